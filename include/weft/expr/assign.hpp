@@ -1,0 +1,78 @@
+#pragma once
+
+#include <weft/expr/operand.hpp>
+#include <weft/ops/arithmetic.hpp>
+
+// Assignment to a name, a port or a slice of either.
+
+namespace weft::detail {
+
+/// Who stands on the left.
+enum class access : unsigned char { in, scratch, out, acc, var, name, temporary };
+
+template <access Access, class Op, class Target, class Source>
+struct assignment {
+    static constexpr fault problem = [] {
+        using T = typename Target::element;
+        constexpr bool plain = Op::code == opcode::copy;
+        constexpr bool adds = Op::code == opcode::add || Op::code == opcode::subtract;
+        text<8> name;
+        name << (plain ? "" : Op::name) << '=';
+        if (!Target::shape::known || !Source::shape::known) return fault{reason::already_reported};
+        if (Access == access::in || Access == access::scratch) return fault_in(name.chars, reason::write_to_input);
+        if (Access == access::var) return fault_in(name.chars, reason::write_to_variable);
+        if (Access == access::temporary) return fault_in(name.chars, reason::write_to_temporary);
+        if (Access == access::acc && !adds) return fault_in(name.chars, reason::write_to_accumulator);
+        return first_fault(check_element<T, Source>(name.chars), check_domain(name.chars, Op::takes, type_of<T>),
+                           ops::check_fills(name.chars, Source::shape::value, Target::shape::value));
+    }();
+};
+
+/// Stores `value` in the selected part of `target`, or combines it with what is there by `op`.
+constexpr void store(tracer& t, handle& target, const builder::selection& part, const operation* op, int value) {
+    const bool whole = part.view == entire && part.count == 0;
+    const int before = target.is_port ? t.contents(target.id) : target.id;
+    const element_type type = t.g.nodes.data[value].type;
+    if (before == none && (!whole || op->code != opcode::copy)) a_tensor_is_read_before_it_has_a_value();
+    int after = value;
+    if (part.count > 0 && (op->code == opcode::add || op->code == opcode::subtract)) {
+        if (op->code == opcode::subtract) value = t.map(operation_of<ops::negate>, type, value);
+        after = t.replace(before, part, value, opcode::add);
+    } else if (op->code != opcode::copy) {
+        after = t.map(op, type, t.select(before, part), value);
+        if (!whole || target.is_port) after = t.replace(before, part, after);
+    } else if (!whole || target.is_port) {
+        after = t.replace(whole ? target.id : before, part, value);
+    }
+    if (target.is_port) t.write(target.id, after);
+    else target = {&t, after, false, t.where};
+}
+
+/// `target(part) = source`, or `op=`, where the part has the type and shape `Target`.
+template <access Access, class Op, class Target, class Source>
+constexpr void assign(handle& target, const builder::selection& part, const Source& source) {
+    tracer& t = enter(source, target);
+    if constexpr (passes<assignment<Access, Op, Target, typed_t<Source>>>) {
+        store(t, target, part, operation_of<Op>, node_as<typename Target::element, typename Target::shape>(t, source));
+    } else {
+        t.g.fail({reason::already_reported});
+        if (target.id == none) target = {&t, 0};
+    }
+}
+
+}  // namespace weft::detail
+
+// The five assignment operators of a class, for one reference qualifier. `...` are the first arguments of `assign`.
+#define WEFT_ASSIGNMENT(symbol, Op, qualifier, Access, ...)                                                        \
+    template <::weft::detail::operand Source>                                                                      \
+    constexpr auto& operator symbol(Source source) qualifier {                                                     \
+        ::weft::detail::assign<Access, ::weft::detail::ops::Op, typename std::remove_cvref_t<decltype(*this)>::typed_type>(__VA_ARGS__, source); \
+        return *this;                                                                                              \
+    }
+
+#define WEFT_ASSIGNMENTS(qualifier, Access, ...)                  \
+    WEFT_ASSIGNMENT(=, copy, qualifier, Access, __VA_ARGS__)      \
+    WEFT_ASSIGNMENT(+=, add, qualifier, Access, __VA_ARGS__)      \
+    WEFT_ASSIGNMENT(-=, subtract, qualifier, Access, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(*=, multiply, qualifier, Access, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(/=, divide, qualifier, Access, __VA_ARGS__)

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <weft/expr/pointwise.hpp>
+#include <weft/expr/reductions.hpp>
+
+// Functions that are written in the language itself, and so fuse with their neighbours like any other statements.
+
+namespace weft::detail {
+
+/// `x` less its greatest element along `Axis`, which may be empty.
+template <fixed_string Subject, int Axis, class X>
+constexpr auto less_its_maximum(const X& x) {
+    using rule = reduction_rule<Subject, keep_dims_t, X, Axis>;
+    if constexpr (passes<domain_check<Subject, ops::domain::floating, typed_t<X>>>)
+        return x - reduction<ops::maximum, typename X::value_type, rule>(x);
+    else
+        return refused(enter(x));
+}
+
+}  // namespace weft::detail
+
+namespace weft {
+
+/// The greater of `x` and 0.
+template <detail::tensor_like X>
+constexpr auto relu(X x) {
+    return detail::pointwise<detail::ops::maximum>(x, 0);
+}
+
+/// `x`, kept between `low` and `high`.
+template <detail::tensor_like X, detail::operand Low, detail::operand High>
+constexpr auto clip(X x, Low low, High high) {
+    return detail::pointwise<detail::ops::minimum>(detail::pointwise<detail::ops::maximum>(x, low), high);
+}
+
+/// `exp(x)`, scaled to sum to 1 along an axis. No finite element overflows.
+template <int Axis, detail::tensor_like X>
+constexpr auto softmax(X x) {
+    const detail::pinned_line pin(x);
+    const auto weights = exp(detail::less_its_maximum<"softmax", Axis>(x));
+    return weights * (1 / sum<Axis>(weights, keep_dims));
+}
+
+/// The logarithm of `softmax`, without its underflow.
+template <int Axis, detail::tensor_like X>
+constexpr auto log_softmax(X x) {
+    const detail::pinned_line pin(x);
+    const auto shifted = detail::less_its_maximum<"log_softmax", Axis>(x);
+    return shifted - log(sum<Axis>(exp(shifted), keep_dims));
+}
+
+}  // namespace weft

@@ -1,0 +1,173 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+#include <weft/expr/shape.hpp>
+#include <weft/ops/pointwise.hpp>
+
+// What may stand beside an operator, and how it becomes a node.
+
+namespace weft::detail {
+
+/// Not constexpr: reaching it stops the compilation with its name.
+inline void a_tensor_is_read_before_it_has_a_value() {}
+
+/// The untyped part of a tensor.
+struct handle {
+    tracer* graph = nullptr;
+    int id = none;
+    bool is_port = false;  ///< `id` is a port, whose contents may still change
+    source_line where{};   ///< where this copy was made, which is how an operator learns its line
+
+    constexpr int node() const {
+        if (id == none) a_tensor_is_read_before_it_has_a_value();
+        return is_port ? graph->read(id) : id;
+    }
+};
+
+template <class T>
+concept tensor_like = std::derived_from<std::remove_cvref_t<T>, handle>;
+
+/// A number, or an extent, which takes the type of the tensor beside it.
+template <class T>
+concept literal = std::is_arithmetic_v<T> || symbolic<T>;
+
+template <class T>
+concept operand = tensor_like<T> || literal<T>;
+
+template <class... Ts>
+concept operands = (operand<Ts> && ...) && (tensor_like<Ts> || ...);
+
+/// An operand's element type and shape, without the rest of its type, so that checks are instantiated once.
+template <class T, class Shape, bool IsLiteral = false>
+struct typed {
+    using element = T;
+    using shape = Shape;
+    static constexpr bool is_literal = IsLiteral;
+};
+
+template <class Operand>
+struct operand_traits {
+    using type = typed<std::conditional_t<symbolic<Operand>, std::int64_t, Operand>, extents<>, true>;
+};
+
+template <tensor_like Operand>
+struct operand_traits<Operand> {
+    using type = typed<typename Operand::value_type, typename Operand::shape_type>;
+};
+
+template <class Operand>
+using typed_t = typename operand_traits<Operand>::type;
+
+template <class Operand>
+using shape_of = typename typed_t<Operand>::shape;
+
+/// The tracer of the first tensor, which is told the line.
+template <class First, class... Others>
+constexpr tracer& enter(const First& first, const Others&... others) {
+    if constexpr (tensor_like<First>) {
+        if (first.id == none) a_tensor_is_read_before_it_has_a_value();
+        if (first.graph->pinned == 0) first.graph->where = first.where;
+        return *first.graph;
+    } else {
+        return enter(others...);
+    }
+}
+
+constexpr tracer& enter_at(source_line where, const handle& value) {
+    return enter(handle{value.graph, value.id, false, where});
+}
+
+/// While it lives, all nodes belong to the line of `value`.
+class pinned_line {
+public:
+    constexpr explicit pinned_line(const handle& value) : tracer_(enter(value)) { ++tracer_.pinned; }
+    constexpr ~pinned_line() { --tracer_.pinned; }
+    pinned_line(const pinned_line&) = delete;
+    pinned_line& operator=(const pinned_line&) = delete;
+
+private:
+    tracer& tracer_;
+};
+
+template <class T, class Literal>
+constexpr bits literal_bits(tracer& t, Literal value) {
+    bool fits = true;
+    if constexpr (std::is_floating_point_v<Literal> && sizeof(T) < sizeof(Literal)) {
+        constexpr Literal limit = sizeof(T) == 4 ? 0x1.ffffffp127 : 0x1.fffffffffffffp1023;
+        const bool finite = value == value && value != __builtin_inf() && value != -__builtin_inf();
+        fits = !finite || (value < limit && value > -limit);
+    } else if constexpr (std::is_integral_v<T> && !std::is_same_v<Literal, bool>) {
+        const auto wide = static_cast<std::int64_t>(value);
+        fits = (std::is_signed_v<Literal> || wide >= 0) && wide >= least_of(type_of<T>) && wide <= greatest_of(type_of<T>);
+    }
+    if (fits) return to_bits(static_cast<T>(value));
+    t.fail(reason::literal_out_of_range);
+    return 0;
+}
+
+/// The node of an operand, with the element type `T` and the shape `Shape`, which it is known to fit.
+template <class T, class Shape, class Operand>
+constexpr int node_as(tracer& t, const Operand& value) {
+    if constexpr (tensor_like<Operand> && std::is_same_v<shape_of<Operand>, Shape>)
+        return value.node();
+    else if constexpr (tensor_like<Operand>)
+        return repeated<shape_of<Operand>, Shape>(t, value.node());
+    else if constexpr (symbolic<Operand>)
+        return repeated<extents<>, Shape>(t, t.convert(t.scalar(t.term_of(to_extent(value))), type_of<T>));
+    else
+        return t.constant(type_of<T>, Shape::index_in(t), literal_bits<T>(t, value));
+}
+
+constexpr fault type_fault(const char* subject, reason why, element_type first, element_type second) {
+    fault problem = fault_in(subject, why);
+    problem.words << ": " << name_of(first);
+    if (second != first) problem.words << " and " << name_of(second);
+    return problem;
+}
+
+constexpr fault check_domain(const char* subject, ops::domain takes, element_type type) {
+    const reason why = type == element_type::invalid                                    ? reason::unknown_element_type
+                       : takes == ops::domain::floating && !is_floating(type)           ? reason::needs_floating
+                       : takes == ops::domain::numbers && type == element_type::boolean ? reason::needs_number
+                       : takes == ops::domain::truth && type != element_type::boolean   ? reason::needs_bool
+                                                                                        : reason::none;
+    return why == reason::none ? fault{} : type_fault(subject, why, type, type);
+}
+
+/// Whether an operand can have the element type `T`.
+template <class T, class Typed>
+constexpr fault check_element(const char* subject) {
+    using given = typename Typed::element;
+    if (!Typed::shape::known) return {reason::already_reported};
+    if (Typed::is_literal ? !std::is_floating_point_v<given> || std::is_floating_point_v<T> : std::is_same_v<given, T>)
+        return {};
+    return type_fault(subject, Typed::is_literal ? reason::floating_literal : reason::types_differ, type_of<T>,
+                      type_of<given>);
+}
+
+constexpr fault first_fault(const auto&... problems) {
+    fault first;
+    ((first = first ? first : problems), ...);
+    return first;
+}
+
+/// A fault that is plain from the types alone.
+template <fixed_string Subject, reason Why>
+struct refusal {
+    static constexpr fault problem = fault_in(Subject.chars, Why);
+};
+
+/// Checks the element type of the only operand.
+template <fixed_string Subject, ops::domain Takes, class Typed>
+struct domain_check {
+    static constexpr fault problem = Typed::shape::known
+                                         ? check_domain(Subject.chars, Takes, type_of<typename Typed::element>)
+                                         : fault{reason::already_reported};
+};
+
+/// Whether `Check` found nothing. If it did, naming this is the compile error.
+template <class Check>
+concept passes = report<Check> && !Check::problem;
+
+}  // namespace weft::detail

@@ -1,0 +1,148 @@
+#pragma once
+
+#include <weft/expr/pointwise.hpp>
+#include <weft/ops/reduction.hpp>
+
+namespace weft::detail {
+
+struct drop_dims_t {};
+struct keep_dims_t {};
+
+template <class T>
+concept dims_choice = std::same_as<T, drop_dims_t> || std::same_as<T, keep_dims_t>;
+
+template <fixed_string Subject, class Keep, class X, int... Axes>
+using reduction_rule = inferred<Subject, ops::reduce_rule<std::same_as<Keep, keep_dims_t>, Axes...>, shape_of<X>>;
+
+/// What `sum`, `prod` and `cumsum` make of an element type.
+template <class T>
+using total_t = std::conditional_t<std::is_floating_point_v<T>, T, std::int64_t>;
+
+/// The mask of declared `axes`, once those of extent 1 are gone.
+constexpr std::int64_t squeezed_mask(const extent_list& from, unsigned axes) {
+    std::int64_t mask = 0;
+    for (int a = 0, kept = 0; a < from.rank; ++a)
+        if (!from.at[a].is(1)) mask |= std::int64_t{axes >> a & 1} << kept++;
+    return mask;
+}
+
+/// For each element, its position among those that it is reduced with, in row-major order.
+constexpr int positions_within(tracer& t, int shape_index, std::int64_t mask) {
+    const shape s = t.g.shapes.data[shape_index];
+    view_map map{shape_index, 0, false, {}, {}, {}, 0};
+    term count = 1;
+    for (int j = s.rank - 1; j >= 0; --j) {
+        map.axis[j] = (mask >> j & 1) != 0 ? 0 : none;
+        map.step[j] = (mask >> j & 1) != 0 ? count : 0;
+        if ((mask >> j & 1) != 0) count = t.multiply(count, s.extent[j]);
+    }
+    map.source = t.add_shape({1, {count}, 0});
+    const int positions = t.source(family::iota, element_type::i64, map.source);
+    return t.look(positions, t.add_view(map));
+}
+
+template <class Rule, bool NeedsElement>
+struct emptiness_check {
+    static constexpr fault problem =
+        NeedsElement && Rule::result.count.is(0) ? fault_in("reduction", reason::nothing_to_reduce) : fault{};
+};
+
+/// Folds `x` with `Op` into elements of type `R`.
+template <class Op, class R, class Rule, ops::domain Takes = ops::domain::any, bool NeedsElement = false, class X>
+constexpr auto reduction(const X& x) {
+    tracer& t = enter(x);
+    if constexpr (passes<Rule> && passes<domain_check<"reduction", Takes, typed_t<X>>> &&
+                  passes<emptiness_check<Rule, NeedsElement>>) {
+        constexpr std::int64_t mask = squeezed_mask(shape_of<X>::value, Rule::result.axes);
+        if constexpr (NeedsElement && !Rule::result.count.is_static())
+            t.g.requirements.push({requirement_kind::not_empty, t.term_of(Rule::result.count), 0, 0, t.where});
+        int id = x.node();
+        const int from = shape_of<X>::index_in(t);
+        if constexpr (ops::finds_index(Op::code))
+            id = mask == 0 ? t.constant(type_of<R>, from, 0)
+                           : t.reduce(operation_of<Op>, type_of<R>, mask, id, positions_within(t, from, mask));
+        else if (id = t.convert(id, type_of<R>); mask != 0)
+            id = t.reduce(operation_of<Op>, type_of<R>, mask, id);
+        return result<supporting<write_mode | add_to_mode>, R>(shape_t<Rule>{}, t, id);
+    } else {
+        return refused(t);
+    }
+}
+
+template <class Rule>
+struct reduced_count {
+    static constexpr const extent& get(int) { return Rule::result.count; }
+};
+
+}  // namespace weft::detail
+
+#define WEFT_REDUCTION(function, Op, R, Takes, NeedsElement)                                               \
+    template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t>          \
+    constexpr auto function(X x, Keep = {}) {                                                              \
+        return detail::reduction<detail::ops::Op, R, detail::reduction_rule<#function, Keep, X, Axes...>,  \
+                                 detail::ops::domain::Takes, NeedsElement>(x);                             \
+    }
+
+namespace weft {
+
+/// As a reduction's second argument: the reduced axes stay, with extent 1.
+inline constexpr detail::keep_dims_t keep_dims{};
+
+// Each of these reduces the axes that are its template arguments, or all if there are none.
+
+/// Integers and bool add up in `std::int64_t`.
+WEFT_REDUCTION(sum, add, detail::total_t<typename X::value_type>, any, false)
+/// Integers and bool multiply in `std::int64_t`.
+WEFT_REDUCTION(prod, multiply, detail::total_t<typename X::value_type>, any, false)
+/// NaN if any element is. There must be an element.
+WEFT_REDUCTION(max, maximum, typename X::value_type, any, true)
+/// NaN if any element is. There must be an element.
+WEFT_REDUCTION(min, minimum, typename X::value_type, any, true)
+/// True of no elements.
+WEFT_REDUCTION(all_of, minimum, bool, truth, false)
+/// False of no elements.
+WEFT_REDUCTION(any_of, maximum, bool, truth, false)
+/// The first index of the greatest element, or of a NaN. Over several axes it counts in row-major order.
+WEFT_REDUCTION(argmax, argmax, std::int64_t, any, true)
+/// The first index of the least element, or of a NaN. Over several axes it counts in row-major order.
+WEFT_REDUCTION(argmin, argmin, std::int64_t, any, true)
+
+/// The sum over the number of elements.
+template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t>
+constexpr auto mean(X x, Keep keep = {}) {
+    using namespace detail;
+    using rule = reduction_rule<"mean", Keep, X, Axes...>;
+    const pinned_line pin(x);
+    if constexpr (passes<rule> && passes<domain_check<"mean", ops::domain::floating, typed_t<X>>>)
+        return sum<Axes...>(x, keep) / to_argument<reduced_count<rule>, 0>();
+    else
+        return refused(enter(x));
+}
+
+/// The mean of the squared distances from the mean.
+template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t>
+constexpr auto variance(X x, Keep keep = {}) {
+    const detail::pinned_line pin(x);
+    const auto centred = x - mean<Axes...>(x, keep_dims);
+    return mean<Axes...>(centred * centred, keep);
+}
+
+/// The running sum along an axis. Integers and bool add up in `std::int64_t`.
+template <int Axis, detail::tensor_like X>
+constexpr auto cumsum(X x) {
+    using namespace detail;
+    using R = total_t<typename X::value_type>;
+    using rule = inferred<"cumsum", ops::axis_rule<Axis>, shape_of<X>>;
+    tracer& t = enter(x);
+    if constexpr (passes<rule>) {
+        const int axis = geometry::squeezed_axis(t.terms_of(rule::result.to), rule::result.axis);
+        const int id = t.convert(x.node(), type_of<R>);
+        return result<supporting<write_mode>, R>(shape_of<X>{}, t, axis == none ? id : t.cumsum(id, axis));
+    } else {
+        return refused(t);
+    }
+}
+
+}  // namespace weft
+
+#undef WEFT_REDUCTION

@@ -1,0 +1,197 @@
+#pragma once
+
+#include <concepts>
+#include <weft/expr/tensor.hpp>
+#include <weft/ops/slice_rule.hpp>
+
+namespace weft::detail {
+
+enum class open_end : unsigned char {};
+
+template <auto Begin, auto End, std::int64_t Step>
+struct range_index {
+    static constexpr ops::slicer value = [] {
+        if constexpr (std::is_same_v<const decltype(End), const open_end>)
+            return ops::slicer{ops::slicer::kind::range, extent_value<Begin>, {}, true, Step};
+        else
+            return ops::slicer{ops::slicer::kind::range, extent_value<Begin>, extent_value<End>, false, Step};
+    }();
+};
+
+template <auto Length, class Start>
+struct window_index {
+    Start start;
+};
+
+template <class Index>
+concept integer_index = std::integral<Index> && !std::same_as<Index, bool>;
+
+/// An index that is known when the graph is traced, at least as a formula.
+template <class Index>
+concept plain_index = integer_index<Index> || symbolic<Index>;
+
+template <class Index>
+concept tensor_index = tensor_like<Index> && Index::rank == 0 && integer_index<typename Index::value_type>;
+
+template <class Index>
+struct slicer_of {
+    using kind = ops::slicer::kind;
+    static constexpr ops::slicer value{std::same_as<Index, absent> ? kind::absent
+                                       : plain_index<Index>        ? kind::number
+                                       : tensor_index<Index>       ? kind::tensor
+                                                                   : kind::invalid};
+};
+
+template <auto Begin, auto End, std::int64_t Step>
+struct slicer_of<range_index<Begin, End, Step>> : range_index<Begin, End, Step> {};
+
+template <auto Length, class Start>
+struct slicer_of<window_index<Length, Start>> {
+    static constexpr ops::slicer value{
+        plain_index<Start> || tensor_index<Start> ? ops::slicer::kind::window : ops::slicer::kind::invalid,
+        extent_value<Length>};
+};
+
+/// The arguments of one `x(...)` that its type does not hold.
+struct slice_arguments {
+    enum class is : unsigned char { nothing, number, start, tensor } kind[max_rank]{};
+    term value[max_rank]{};  ///< a term, or a node
+    int count = 0;
+    bool from_end[max_rank]{};
+
+    template <class Index>
+    constexpr void push(tracer& t, const Index& index, is plain = is::number) {
+        if constexpr (requires { index.start; }) {
+            return push(t, index.start, is::start);
+        } else if constexpr (tensor_like<Index>) {
+            kind[count] = is::tensor, value[count] = index.node();
+        } else if constexpr (symbolic<Index>) {
+            const extent e = to_extent(index);
+            kind[count] = plain, value[count] = t.term_of(e), from_end[count] = e.counts_down();
+        } else if constexpr (integer_index<Index>) {
+            kind[count] = plain, value[count] = static_cast<term>(index), from_end[count] = value[count] < 0;
+        }
+        ++count;
+    }
+};
+
+constexpr int slice_view(tracer& t, const ops::sliced& rule, const slice_arguments& arguments) {
+    const shape from = t.terms_of(rule.from);
+    const shape to = t.terms_of(rule.to);
+    view_map map = t.terms_of_view(rule);
+    for (int a = 0; a < from.rank; ++a) {
+        term low = t.term_of(rule.low[a]);
+        term high = t.term_of(rule.high[a]);
+        if (arguments.kind[a] == slice_arguments::is::number) {
+            low = map.start[a] = arguments.from_end[a] ? t.add(from.extent[a], arguments.value[a]) : arguments.value[a];
+            high = t.add(low, 1);
+            if (arguments.from_end[a]) t.require_at_most(t.multiply(arguments.value[a], -1), from.extent[a]);
+        } else if (arguments.kind[a] == slice_arguments::is::start) {
+            low = map.start[a] = arguments.value[a];
+            high = t.add(low, high);
+        }
+        t.require_at_most(0, low);
+        if (low != 0) t.require_at_most(low, high);
+        t.require_at_most(high, from.extent[a]);
+    }
+    return t.add_view(from, to, map);
+}
+
+constexpr builder::selection select_slice(tracer& t, const ops::sliced& rule, std::uint64_t key,
+                                          const slice_arguments& arguments) {
+    bool moves = false;
+    for (int a = 0; a < rule.from.rank; ++a) {
+        moves = moves || arguments.kind[a] == slice_arguments::is::tensor;
+        key = mix(mix(key, static_cast<int>(arguments.kind[a])), arguments.kind[a] == slice_arguments::is::tensor ? 0 : arguments.value[a]);
+    }
+    builder::selection part{t.remembered(key, [&] { return slice_view(t, rule, arguments); })};
+    for (int a = 0; moves && a < rule.from.rank; ++a) {
+        if (arguments.kind[a] != slice_arguments::is::tensor) continue;
+        const int index = t.convert(static_cast<int>(arguments.value[a]), element_type::i64);
+        part.move_by(t.fill(index, t.add_shape(t.terms_of(rule.to))), geometry::squeezed_axis(t.terms_of(rule.from), a));
+    }
+    return part;
+}
+
+/// `x(...)`: a tensor that also knows what it is a part of. Assigning to it on the spot writes to that. Once it has a
+/// name it is a value like any other.
+template <access Access, class Owner, class T, auto... Extents>
+class slice : public tensor<T, Extents...> {
+public:
+    using owner_type = Owner;
+    static constexpr access owner_access = Access;
+
+    handle port;             ///< the owner, if that is a port
+    handle* name = nullptr;  ///< else the owner. Only the statement that made the slice follows it.
+    builder::selection part;
+    int selected = none;  ///< the node that the slice was made with
+
+    constexpr slice(const handle& value, const handle& owner, handle* owner_name, const builder::selection& region)
+        : tensor<T, Extents...>(value), port(owner), name(owner_name), part(region), selected(value.id) {}
+    constexpr slice(const slice& other, source_line line = source_line::current())
+        : tensor<T, Extents...>(other, line), port(other.port), part(other.part), selected(other.selected) {
+        if constexpr (Access == access::name) is_copy_ = true;
+    }
+
+    constexpr slice& operator=(const slice& other) & {
+        tensor<T, Extents...>::operator=(other);
+        return *this;
+    }
+
+    WEFT_ASSIGNMENTS(&, Access == access::acc ? access::temporary : access::name, *this, {})
+    WEFT_ASSIGNMENTS(&&, Access, target(), part)
+
+private:
+    constexpr handle& target() {
+        port.where = this->where;
+        if (is_copy_) enter(*this).fail(reason::write_to_temporary);
+        return Access == access::name && !is_copy_ ? (name->where = this->where, *name) : port;
+    }
+
+    bool is_copy_ = false;
+};
+
+template <access Access, class Owner, auto... Extents>
+constexpr auto make_slice(extents<Extents...>, tracer& t, const handle& owner, handle* name,
+                          const builder::selection& part) {
+    // A slice of an acc stands for the port, so that reading it is refused as reading the port is.
+    const handle value = Access == access::acc ? handle{&t, owner.id, true, t.where}
+                                               : handle{&t, t.select(owner.node(), part), false, t.where};
+    return slice<Access, Owner, typename Owner::element, Extents...>(value, owner, name, part);
+}
+
+template <access Access, class Owner, class... Indices>
+constexpr auto slice_of(const handle& owner, handle* name, source_line where, const Indices&... indices) {
+    using rule = inferred<"slice", ops::slice_rule<slicer_of<Indices>...>, typename Owner::shape>;
+    tracer& t = enter_at(where, owner);
+    if constexpr (passes<rule>) {
+        constexpr std::uint64_t key = mix(rule::result.hash(), -1);
+        slice_arguments arguments;
+        (arguments.push(t, indices), ...);
+        return make_slice<Access, Owner>(shape_t<rule>{}, t, owner, name, select_slice(t, rule::result, key, arguments));
+    } else {
+        return refused(t);
+    }
+}
+
+}  // namespace weft::detail
+
+namespace weft {
+
+/// As the end of a range: as far as the axis goes, in the direction of the step.
+inline constexpr auto to_end = detail::open_end{};
+
+/// The indices from `Begin` up to, but without, `End`. Negative bounds count from the end. A range never clamps.
+template <auto Begin, auto End = to_end, std::int64_t Step = 1>
+inline constexpr detail::range_index<Begin, End, Step> range{};
+
+/// All of an axis.
+inline constexpr auto whole = range<0>;
+
+/// `Length` indices from `start` on, which may be a rank-0 integer tensor.
+template <auto Length, class Start>
+constexpr detail::window_index<Length, Start> window(Start start) {
+    return {start};
+}
+
+}  // namespace weft

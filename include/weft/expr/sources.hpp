@@ -1,0 +1,69 @@
+#pragma once
+
+#include <weft/expr/tensor.hpp>
+
+// Tensors that come from nothing. Each takes some value of the graph only to know the graph, and does not read it.
+
+namespace weft::detail {
+
+template <class Typed, class Value>
+struct full_check {
+    static constexpr fault problem =
+        first_fault(check_element<typename Typed::element, Typed>("full_like"),
+                    check_element<typename Typed::element, Value>("full_like"),
+                    ops::check_fills("full_like", Value::shape::value, Typed::shape::value));
+};
+
+}  // namespace weft::detail
+
+namespace weft {
+
+/// A tensor with the type and shape of `x`, filled with `value`.
+template <detail::tensor_like X, detail::operand Value>
+constexpr auto full_like(const X& x, Value value, detail::source_line line = detail::source_line::current()) {
+    using namespace detail;
+    using T = typename X::value_type;
+    tracer& t = enter_at(line, x);
+    if constexpr (passes<full_check<typed_t<X>, typed_t<Value>>>)
+        return plain_result<T>(shape_of<X>{}, t, node_as<T, shape_of<X>>(t, value));
+    else
+        return refused(t);
+}
+
+/// Zeros with the type and shape of `x`.
+template <detail::tensor_like X>
+constexpr auto zeros_like(const X& x, detail::source_line line = detail::source_line::current()) {
+    return full_like(x, 0, line);
+}
+
+/// Zeros of any type and shape.
+template <class T, auto... Extents>
+constexpr auto zeros(const detail::handle& x, detail::source_line line = detail::source_line::current()) {
+    using shape = detail::extents<normal_form<Extents>...>;
+    detail::tracer& t = detail::enter_at(line, x);
+    return detail::plain_result<T>(shape{}, t, t.constant(detail::type_of<T>, shape::index_in(t), 0));
+}
+
+/// The integers from 0 to `Extent - 1`.
+template <auto Extent>
+constexpr auto iota(const detail::handle& x, detail::source_line line = detail::source_line::current()) {
+    using namespace detail;
+    using shape_type = extents<normal_form<Extent>>;
+    tracer& t = enter_at(line, x);
+    const family kind = extent_value<Extent>.is(1) ? family::constant : family::iota;
+    return plain_result<std::int64_t>(shape_type{}, t, t.source(kind, element_type::i64, shape_type::index_in(t)));
+}
+
+/// The extent of an axis of `x`, as a tensor of rank 0.
+template <int Axis, detail::tensor_like X>
+constexpr auto extent_of(const X& x, detail::source_line line = detail::source_line::current()) {
+    using namespace detail;
+    using rule = inferred<"extent_of", ops::axis_rule<Axis>, shape_of<X>>;
+    tracer& t = enter_at(line, x);
+    if constexpr (passes<rule>)
+        return plain_result<std::int64_t>(extents<>{}, t, t.scalar(t.term_of(rule::get(rule::result.axis))));
+    else
+        return refused(t);
+}
+
+}  // namespace weft

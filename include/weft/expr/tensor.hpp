@@ -1,0 +1,137 @@
+#pragma once
+
+#include <weft/expr/assign.hpp>
+#include <weft/expr/operand.hpp>
+
+namespace weft::detail {
+
+/// An argument of `x(...)` that was left out.
+struct absent {};
+
+template <access Access, class Owner, class... Indices>
+constexpr auto slice_of(const handle& owner, handle* name, source_line where, const Indices&... indices);
+
+template <class T, class Shape>
+struct declaration {
+    static constexpr fault problem = first_fault(check_domain("tensor", ops::domain::any, type_of<T>),
+                                                 check_extents("tensor", Shape::value));
+};
+
+template <class Target, class Source>
+struct initialisation {
+    static constexpr fault problem =
+        first_fault(check_element<typename Target::element, Source>("tensor"),
+                    Target::shape::known ? ops::check_same("tensor", Source::shape::value, Target::shape::value) : fault{});
+};
+
+}  // namespace weft::detail
+
+// `operator()` for slices. It is no variadic template, since it needs a default argument to learn its line.
+#define WEFT_SLICING(qualifier, Access, name)                                                                       \
+    template <class A = ::weft::detail::absent, class B = ::weft::detail::absent, class C = ::weft::detail::absent, \
+              class D = ::weft::detail::absent, class E = ::weft::detail::absent, class F = ::weft::detail::absent> \
+    constexpr auto operator()(const A& i0 = {}, const B& i1 = {}, const C& i2 = {}, const D& i3 = {},               \
+                              const E& i4 = {}, const F& i5 = {},                                                   \
+                              ::weft::detail::source_line line = ::weft::detail::source_line::current())            \
+        qualifier {                                                                                                 \
+        return ::weft::detail::slice_of<Access, typename std::remove_cvref_t<decltype(*this)>::typed_type>(         \
+            *this, name, line, i0, i1, i2, i3, i4, i5);                                                             \
+    }
+
+namespace weft {
+
+/// A value of a graph. It has value semantics: assigning to it rebinds the name, and changes nothing derived from it.
+template <class T, auto... Extents>
+class tensor : public detail::handle {
+public:
+    using value_type = T;
+    using shape_type = detail::extents<normal_form<Extents>...>;
+    using typed_type = detail::typed<T, shape_type>;
+    static_assert(detail::report<detail::declaration<T, shape_type>>);
+
+    static constexpr int rank = sizeof...(Extents);
+
+    /// The extent of an axis, for use as a template argument.
+    template <int Axis>
+        requires(Axis >= -rank && Axis < rank)
+    static constexpr auto extent = detail::to_argument<shape_type, Axis < 0 ? Axis + rank : Axis>();
+
+    /// A name without a value yet.
+    constexpr tensor() = default;
+
+    constexpr explicit tensor(const detail::handle& value) : handle(value) {}
+
+    constexpr tensor(const tensor& other, detail::source_line line = detail::source_line::current())
+        : handle{other.graph, other.id, false, line} {
+        if (other.is_port) id = (detail::enter(*this), other.node());
+    }
+
+    /// From the same extents in another spelling.
+    template <class U, auto... Others>
+    constexpr tensor(const tensor<U, Others...>& other, detail::source_line line = detail::source_line::current())
+        : handle{other.graph, other.id, false, line} {
+        detail::tracer& t = detail::enter(*this);
+        if constexpr (detail::passes<detail::initialisation<typed_type, detail::typed_t<tensor<U, Others...>>>>)
+            id = other.node();
+        else
+            t.g.fail({detail::reason::already_reported});
+    }
+
+    constexpr tensor& operator=(const tensor& other) & {
+        if (other.id == detail::none) static_cast<handle&>(*this) = other;
+        else detail::assign<detail::access::name, detail::ops::copy, typed_type>(*this, {}, other);
+        return *this;
+    }
+
+    WEFT_ASSIGNMENTS(&, detail::access::name, *this, {})
+    WEFT_ASSIGNMENTS(&&, detail::access::temporary, *this, {})
+    WEFT_SLICING(&, detail::access::name, this)
+    WEFT_SLICING(const&, detail::access::temporary, nullptr)
+};
+
+template <class T, auto... Extents>
+tensor(const tensor<T, Extents...>&) -> tensor<T, Extents...>;
+
+/// What an operation returns: a tensor whose type also names that operation, and so the modes that it supports.
+/// Operands count as plain tensors, so no type grows with the graph.
+template <class Op, class T, auto... Extents>
+class expression : public tensor<T, Extents...> {
+public:
+    using operation = Op;
+
+    constexpr expression() = default;
+    constexpr explicit expression(const detail::handle& value) : tensor<T, Extents...>(value) {}
+    constexpr expression(const expression& other, detail::source_line line = detail::source_line::current())
+        : tensor<T, Extents...>(detail::handle{other.graph, other.id, false, line}) {}
+    constexpr expression& operator=(const expression&) & = default;
+
+    using tensor<T, Extents...>::operator=;
+};
+
+}  // namespace weft
+
+namespace weft::detail {
+
+template <class Op, class T, auto... Extents>
+constexpr expression<Op, T, Extents...> result(extents<Extents...>, tracer& t, int id) {
+    return expression<Op, T, Extents...>(handle{&t, id, false, t.where});
+}
+
+template <class T, auto... Extents>
+constexpr tensor<T, Extents...> plain_result(extents<Extents...>, tracer& t, int id) {
+    return tensor<T, Extents...>(handle{&t, id, false, t.where});
+}
+
+/// Stands in for the result of an operation that was refused.
+constexpr tensor<float, unknown> refused(tracer& t) {
+    t.g.fail({reason::already_reported});
+    return tensor<float, unknown>(handle{&t, 0});
+}
+
+/// The modes of a family of operations, for `must` to check on the user's line.
+template <unsigned Modes>
+struct supporting {
+    static constexpr unsigned modes = Modes;
+};
+
+}  // namespace weft::detail

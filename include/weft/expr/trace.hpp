@@ -1,0 +1,79 @@
+#pragma once
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/length.hpp>
+#include <boost/hana/type.hpp>
+#include <type_traits>
+#include <utility>
+#include <weft/expr/ports.hpp>
+#include <weft/expr/tracer.hpp>
+#include <weft/ir/port_rules.hpp>
+
+// Runs the user's function, and returns the graph that it leaves behind.
+
+namespace weft::detail {
+
+template <class... Ports>
+using port_list = boost::hana::basic_tuple<boost::hana::basic_type<std::remove_cvref_t<Ports>>...>;
+
+template <class... Ports>
+auto parameters_of(void (*)(Ports...)) -> port_list<Ports...>;
+
+/// Anything that is not a function returning void, or a lambda that converts to one, has this bad parameter.
+auto parameters_of(...) -> port_list<int>;
+
+template <class Function>
+constexpr auto ports_of(Function f) {
+    if constexpr (requires { +f; }) return decltype(parameters_of(+f)){};
+    else return port_list<int>{};
+}
+
+/// The ports of the graph `F`, as a Hana sequence of types.
+template <auto F>
+inline constexpr auto graph_ports = ports_of(F);
+
+template <class Ports>
+struct signature_check;
+
+template <class... Ports>
+struct signature_check<boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>> {
+    static constexpr fault problem = (port_like<Ports> && ...) ? fault{} : fault_in("graph", reason::not_a_port);
+};
+
+/// Turns what the ports hold at the end into roots, and checks the rules that need the whole graph.
+constexpr void finish_trace(tracer& t) {
+    graph& g = t.g;
+    if (g.faults.size == 0) check_updates(t, t.updated_at);
+    for (int p = 0; p < g.ports.size; ++p) {
+        if (t.contents(p) != p) {
+            g.roots.push(t.contents(p));
+        } else if (g.ports[p].kind == port_kind::out) {
+            fault problem = fault_at({}, reason::never_assigned);
+            problem.words << ": port " << p;
+            problem.figures[0] = p;
+            g.fail(problem);
+        }
+    }
+    if (g.faults.size == 0) check_assigned(t);
+}
+
+template <class Function, class... Ports, int... Indices>
+constexpr void trace_into(graph& g, Function f, boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>,
+                          std::integer_sequence<int, Indices...>) {
+    tracer t(g);
+    (t.add_port(Ports::kind, type_of<typename Ports::value_type>, Ports::order, Ports::shape_type::value), ...);
+    [&](Ports... ports) { f(ports...); }(Ports(t, Indices)...);
+    finish_trace(t);
+}
+
+/// Adds the graph of `f` to the empty `g`. It also works at run time.
+template <class Function>
+constexpr void trace(graph& g, Function f) {
+    using ports = decltype(ports_of(f));
+    if constexpr (passes<signature_check<ports>>)
+        trace_into(g, f, ports{}, std::make_integer_sequence<int, static_cast<int>(decltype(boost::hana::length(ports{}))::value)>{});
+    else
+        g.fail({reason::already_reported});
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,206 @@
+#pragma once
+
+#include <weft/ir/graph.hpp>
+#include <weft/support/intern.hpp>
+
+namespace weft::detail {
+
+/// Adds terms, shapes and views to a graph, each only once, so that equal indices mean equal things.
+class geometry {
+public:
+    graph& g;
+
+    constexpr explicit geometry(graph& target) : g(target) {}
+
+    // The algebra of terms.
+
+    static constexpr term number(std::int64_t value) { return value; }
+
+    constexpr term dim(const spelling& name) {
+        int index = 0;
+        while (index < g.dims.size && compare(g.dims.data[index].name.chars, name.chars) != 0) ++index;
+        if (index == max_dims) return g.fail(fault_at({}, reason::too_many_dims)), 0;
+        if (index == g.dims.size) g.dims.push({name});
+        return intern(formula_kind::dim, index, 0);
+    }
+
+    constexpr term add(term a, term b) {
+        if (a >= least_constant && b >= least_constant) return a + b;
+        const linear_term x = as_linear(g.formulas.data, a);
+        const linear_term y = as_linear(g.formulas.data, b);
+        if (x.scale == 0 || y.scale == 0 || x.base == y.base)
+            return affine(x.scale != 0 ? x.base : y.base, x.scale + y.scale, x.offset + y.offset);
+        const term first = affine(x.base, x.scale, 0);
+        const term second = affine(y.base, y.scale, 0);
+        return affine(intern(formula_kind::sum, lesser(first, second), greater_of(first, second)), 1,
+                      x.offset + y.offset);
+    }
+
+    constexpr term subtract(term a, term b) { return add(a, multiply(b, -1)); }
+
+    constexpr term multiply(term a, term b) {
+        if (a >= least_constant && b >= least_constant) return a * b;
+        if (a < least_constant && b < least_constant)
+            return intern(formula_kind::product, lesser(a, b), greater_of(a, b));
+        const linear_term x = as_linear(g.formulas.data, lesser(a, b));
+        return affine(x.base, x.scale * greater_of(a, b), x.offset * greater_of(a, b));
+    }
+
+    constexpr term divide(term a, std::int64_t positive) {
+        return is_constant(a) ? floor_quotient(a, positive) : intern(formula_kind::quotient, a, positive);
+    }
+
+    /// From 0 to b - 1, or 0 if b is 0.
+    constexpr term modulo(term a, term b) {
+        if (is_constant(a) && is_constant(b)) return b > 0 ? (a % b + b) % b : 0;
+        return a == 0 ? 0 : intern(formula_kind::modulo, a, b);
+    }
+
+    constexpr term term_of(const extent& e) {
+        return e.form.size == 0 ? e.size : spelling_reader<geometry>{*this, e.form.chars}.sum();
+    }
+
+    // Shapes.
+
+    constexpr shape terms_of(const extent_list& list) {
+        shape result{};
+        for (; result.rank < list.rank; ++result.rank) result.extent[result.rank] = term_of(list.at[result.rank]);
+        return result;
+    }
+
+    /// The index of `declared` without its axes of extent 1.
+    constexpr int add_shape(const shape& declared) {
+        shape s{};
+        for (int a = 0; a < declared.rank; ++a)
+            if (declared.extent[a] != 1) s.hash = mix(s.hash, s.extent[s.rank++] = declared.extent[a]);
+        return shapes_.intern(g.shapes, s);
+    }
+
+    /// Where axis `axis` of `declared` is once the axes of extent 1 are gone, or `none`.
+    static constexpr int squeezed_axis(const shape& declared, int axis) {
+        if (axis == none || declared.extent[axis] == 1) return none;
+        int position = 0;
+        for (int a = 0; a < axis; ++a) position += declared.extent[a] != 1 ? 1 : 0;
+        return position;
+    }
+
+    /// The shape that is left when the axes in `mask` are reduced.
+    constexpr int without_axes(int shape_index, std::int64_t mask) {
+        shape s = g.shapes.data[shape_index];
+        for (int a = 0; a < s.rank; ++a) s.extent[a] = (mask >> a & 1) != 0 ? 1 : s.extent[a];
+        return add_shape(s);
+    }
+
+    // Views.
+
+    /// The index of `map`, or `entire` if it changes nothing.
+    constexpr int add_view(view_map map) {
+        const int rank = g.shapes.data[map.shape].rank;
+        bool same = map.shape == map.source && !map.flat;
+        map.hash = mix(static_cast<std::uint64_t>(map.shape), map.source);
+        for (int j = 0; j < max_rank; ++j) {
+            same = same && map.start[j] == 0 && (j >= rank || (map.axis[j] == j && map.step[j] == 1));
+            map.hash = mix(map.hash, (map.axis[j] << 8 ^ map.step[j]) + (map.start[j] & 0xffffffff) * 4099);
+        }
+        return same ? entire : views_.intern(g.views, map);
+    }
+
+    /// The same for a map between shapes that still have their axes of extent 1.
+    constexpr int add_view(const shape& from, const shape& to, const view_map& declared) {
+        view_map map{add_shape(to), add_shape(from), declared.flat, {}, {}, {}, 0};
+        for (int a = 0, kept = 0; a < from.rank; ++a)
+            if (from.extent[a] != 1) map.start[kept++] = declared.start[a];
+        for (int j = 0, kept = 0; j < to.rank; ++j) {
+            if (to.extent[j] == 1) continue;
+            map.axis[kept] = declared.flat ? declared.axis[j] : squeezed_axis(from, declared.axis[j]);
+            map.step[kept] = map.axis[kept] == none ? 0 : declared.step[j];
+            ++kept;
+        }
+        return add_view(map);
+    }
+
+    /// The view of `length` elements from `start` on along `axis` of `from`.
+    constexpr int add_stretch(const shape& from, int axis, term start, term length) {
+        shape to = from;
+        to.extent[axis] = length;
+        view_map map{0, 0, false, {0, 1, 2, 3, 4, 5}, {1, 1, 1, 1, 1, 1}, {}, 0};
+        map.start[axis] = start;
+        return add_view(from, to, map);
+    }
+
+    /// The view that repeats a reduction's result along the axes in `mask`, back to `shape_index`.
+    constexpr int add_spread(int shape_index, std::int64_t mask) {
+        view_map map{shape_index, without_axes(shape_index, mask), false, {}, {}, {}, 0};
+        for (int j = 0, kept = 0; j < g.shapes.data[shape_index].rank; ++j) {
+            map.axis[j] = (mask >> j & 1) != 0 ? none : kept++;
+            map.step[j] = (mask >> j & 1) != 0 ? 0 : 1;
+        }
+        return add_view(map);
+    }
+
+    /// Whether `compose` can join the two. A flat view needs contiguous elements, which only a flat view keeps.
+    constexpr bool composes(int inner, int outer) {
+        if (inner == entire || outer == entire || !g.views.data[outer].flat) return true;
+        return is_packed(g.views.data[inner]);
+    }
+
+    /// The one view that is `outer` of `inner` of a source.
+    constexpr int compose(int inner, int outer) {
+        if (inner == entire || outer == entire) return inner == entire ? outer : inner;
+        const view_map first = g.views.data[inner];
+        const view_map second = g.views.data[outer];
+        view_map map = first;
+        map.shape = second.shape;
+        const int middle_rank = g.shapes.data[first.shape].rank;
+        for (int a = 0; a < (second.flat ? 1 : middle_rank); ++a) {
+            const int from = second.flat ? middle_rank - 1 : a;
+            if (first.axis[from] != none && second.start[a] != 0)
+                map.start[first.axis[from]] = add(map.start[first.axis[from]], multiply(second.start[a], first.step[from]));
+        }
+        for (int j = 0; j < max_rank; ++j) {
+            const bool exists = j < g.shapes.data[second.shape].rank;
+            const int from = second.flat && second.axis[j] != none ? middle_rank - 1 : second.axis[j];
+            map.axis[j] = !exists ? 0 : from == none ? none : first.axis[from];
+            map.step[j] = !exists || map.axis[j] == none ? 0 : multiply(first.step[from], second.step[j]);
+        }
+        return map.flat && map.shape == map.source && is_packed(map) ? entire : add_view(map);
+    }
+
+    /// Whether a view reads some element more than once.
+    constexpr bool repeats(int view) const {
+        if (view == entire) return false;
+        for (int j = 0; j < g.shapes.data[g.views.data[view].shape].rank; ++j)
+            if (g.views.data[view].axis[j] == none) return true;
+        return false;
+    }
+
+private:
+    /// Whether a view runs through consecutive indices of its source's first axis.
+    constexpr bool is_packed(const view_map& map) {
+        const shape s = g.shapes.data[map.shape];
+        term stride = 1;
+        for (int j = s.rank - 1; j >= 0; stride = multiply(stride, s.extent[j--]))
+            if (map.axis[j] != 0 || map.step[j] != stride) return false;
+        return true;
+    }
+
+    constexpr term affine(term base, std::int64_t scale, std::int64_t offset) {
+        return scale == 0 ? offset : scale == 1 && offset == 0 ? base : intern(formula_kind::affine, base, scale, offset);
+    }
+
+    constexpr std::uint64_t dims_of(term t) const {
+        return t >= least_constant ? 0 : g.formulas.data[t - first_formula].dims;
+    }
+
+    constexpr term intern(formula_kind kind, term a, term b, std::int64_t offset = 0) {
+        const std::uint64_t dims = kind == formula_kind::dim ? std::uint64_t{1} << a : dims_of(a) | dims_of(b);
+        const std::uint64_t hash = mix(mix(mix(static_cast<std::uint64_t>(kind), a), b), offset);
+        return first_formula + formulas_.intern(g.formulas, formula{kind, a, b, offset, dims, hash});
+    }
+
+    intern_index formulas_;
+    intern_index shapes_;
+    intern_index views_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,187 @@
+#pragma once
+
+#include <cstdint>
+#include <weft/core/element.hpp>
+#include <weft/core/extent.hpp>
+#include <weft/core/mode.hpp>
+#include <weft/core/view.hpp>
+#include <weft/ir/operation.hpp>
+#include <weft/ir/term.hpp>
+#include <weft/support/diagnostic.hpp>
+#include <weft/support/frozen.hpp>
+#include <weft/support/vector.hpp>
+
+// The flat graph. Everything refers to everything else by index, and a node refers only to earlier nodes.
+
+namespace weft::detail {
+
+/// The index of nothing.
+inline constexpr int none = -1;
+/// In place of a view's index: all of the source, as it is.
+inline constexpr int entire = -1;
+
+inline constexpr int max_operands = 2 + max_rank;
+inline constexpr int max_dims = 64;
+
+/// A node's shape has no axis of static extent 1. So `keep_dims` and `expand_dims` leave no trace, and [n] and [n, 1]
+/// are one loop.
+struct shape {
+    int rank;
+    term extent[max_rank];
+    std::uint64_t hash;
+
+    constexpr bool operator==(const shape&) const = default;
+};
+
+/// An affine map from the indices of a result to those of a source: source index `a` is `start[a]` plus
+/// `step[j] * index[j]` for every result axis `j` with `axis[j] == a`.
+struct view_map {
+    int shape;           ///< of the result
+    int source;          ///< the source's shape
+    bool flat;           ///< the source counts as one axis, in row-major order
+    int axis[max_rank];  ///< `none` where the result repeats the source
+    term step[max_rank];
+    term start[max_rank];
+    std::uint64_t hash;
+
+    constexpr bool operator==(const view_map&) const = default;
+};
+
+/// What a node does with its operands. Passes and back ends have obligations to families, not to single operations.
+enum class family : unsigned char {
+    port,      ///< what port `attribute` holds when the call starts
+    constant,  ///< the bits `attribute`, everywhere
+    iota,      ///< 0, 1, 2, ...
+    extent,    ///< the term `attribute`
+    blank,     ///< memory that splices fill
+    view,      ///< the operand through `view`
+    map,       ///< `op` on each element. All operands have the node's shape.
+    reduce,    ///< `op` along the axes in the mask `attribute`. A second operand holds the indices for argmax.
+    contract,  ///< [batch..., m, k] times [batch..., k, n]. `attribute` tells which of m, k and n exist.
+    cumsum,    ///< along axis `attribute`
+    gather,    ///< (table, indices...): through `view`, moved by each index along an axis of `attribute`
+    splice,    ///< (base, value): the base, with `value` in the region `view`
+    scatter,   ///< (base, value, indices...): the reverse of gather. It adds if `code` is `add`.
+};
+
+enum contract_axes : unsigned char { has_rows = 1, has_depth = 2, has_columns = 4 };
+
+/// Records that index operand `position` of a gather or a scatter moves along `axis`, or `none` for an axis of extent 1.
+constexpr std::int64_t indexing(int position, int axis) { return std::int64_t{axis + 1} << (4 * position); }
+
+WEFT_INLINE constexpr int indexed_axis(std::int64_t attribute, int position) {
+    return static_cast<int>(attribute >> (4 * position) & 15) - 1;
+}
+
+struct node {
+    family kind;
+    element_type type;
+    int shape;
+    int arity;
+    int operand[max_operands];
+    int view;
+    std::int64_t attribute;
+    opcode code;
+    const operation* op;
+    // The rest is no part of the node's identity.
+    unsigned demands;  ///< the modes that `must` asked for
+    source_line where;
+    source_line demanded_at;
+    std::uint64_t hash;
+
+    constexpr bool operator==(const node& other) const {
+        for (int k = 0; k < arity; ++k)
+            if (operand[k] != other.operand[k]) return false;
+        return kind == other.kind && type == other.type && shape == other.shape && arity == other.arity &&
+               view == other.view && attribute == other.attribute && code == other.code;
+    }
+};
+
+/// Whether a node of this family yields a new version of its first operand.
+constexpr bool is_mutation(family kind) { return kind >= family::splice; }
+
+/// Whether a node of this family computes fresh elements.
+constexpr bool is_computed(family kind) { return kind >= family::map && kind <= family::gather; }
+
+enum class port_kind : unsigned char { in, scratch, out, acc, var };
+
+constexpr const char* name_of(port_kind kind) {
+    constexpr const char* names[] = {"in", "scratch", "out", "acc", "var"};
+    return names[static_cast<int>(kind)];
+}
+
+/// Port `i` is node `i`.
+struct port {
+    port_kind kind;
+    element_type type;
+    layout order;
+    shape declared;  ///< with its axes of extent 1
+};
+
+struct named_dim_record {
+    spelling name;
+};
+
+enum class requirement_kind : unsigned char {
+    at_most,    ///< a <= b
+    not_empty,  ///< a > 0
+    disjoint,   ///< the views a and b share no element
+    covered,    ///< the view a lies within the b views that start at `regions[first]`
+};
+
+/// A condition on the dims that could not be decided at compile time. A call checks it before it writes.
+struct requirement {
+    requirement_kind kind;
+    term a;
+    term b;
+    int first;
+    source_line where;
+};
+
+struct graph {
+    vector<node> nodes;
+    vector<int> roots;  ///< the mutations whose results the caller gets. The base of each leads to a port.
+    vector<port> ports;
+    vector<shape> shapes;
+    vector<view_map> views;
+    vector<formula> formulas;
+    vector<named_dim_record> dims;
+    vector<requirement> requirements;
+    vector<int> regions;
+    vector<fault> faults;  ///< the first fault, if any
+
+    using tables = table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views,
+                              &graph::formulas, &graph::dims, &graph::requirements, &graph::regions, &graph::faults>;
+
+    constexpr void fail(const fault& problem) {
+        if (faults.size == 0) faults.push(problem);
+    }
+};
+
+/// For each node, how many operands and roots refer to it. Nodes that no root needs have 0, and count for nothing.
+constexpr vector<int> count_uses(const graph& g) {
+    vector<int> uses(g.nodes.size, 0);
+    for (const int root : g.roots) ++uses.data[root];
+    for (int id = g.nodes.size - 1; id >= 0; --id)
+        for (int k = uses.data[id] > 0 ? g.nodes.data[id].arity : 0; k-- > 0;) ++uses.data[g.nodes.data[id].operand[k]];
+    return uses;
+}
+
+/// The node at the start of a chain of mutations.
+constexpr int origin_of(const graph& g, int id) {
+    while (g.nodes.data[id].kind >= family::splice) id = g.nodes.data[id].operand[0];
+    return id;
+}
+
+/// The operations that the roots need. Sources and the final stores do not count.
+constexpr int count_operations(const graph& g) {
+    const vector<int> uses = count_uses(g);
+    int count = 0;
+    for (int id = 0; id < g.nodes.size; ++id) {
+        const node& n = g.nodes.data[id];
+        count += uses.data[id] > 0 && n.kind >= family::view && (n.kind != family::splice || n.view != entire) ? 1 : 0;
+    }
+    return count;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <weft/ir/graph.hpp>
+
+// The plan record: what the passes decide, and all that a back end needs.
+
+namespace weft::detail {
+
+/// Memory that holds values. Buffer `i` is port `i`, and the temporaries follow.
+struct buffer {
+    element_type type;
+    int shape;
+    bool col_major;
+    int first_step;  ///< with `last_step`, a temporary's lifetime
+    int last_step;
+    int value;  ///< a node that it holds
+};
+
+enum class stream_kind : unsigned char {
+    memory,    ///< `view` of buffer `source`
+    constant,  ///< the bits `value`
+    extent,    ///< the term `value`
+    iota,      ///< `view` of 0, 1, 2, ...
+    slot,      ///< strip `source` on the stack, with one element for each result of the step's reductions
+    product,   ///< the tile of a product that was just computed
+};
+
+/// The elements that a kernel reads or writes along one pointer.
+struct stream {
+    stream_kind kind;
+    element_type type;
+    store_mode mode;    ///< `no_mode` for a read, and `skip_mode` for a copy whose source already lies in its place
+    bool accumulates;   ///< it belongs to a reduction, and starts as the bits `value`
+    bool uniform;       ///< it stays on one element along the innermost loop
+    bool per_result;    ///< its axes are those that the step's reductions keep
+    int source;
+    int view;
+    std::int64_t value;
+    int node;  ///< the value that it reads or writes, for the verifier
+};
+
+enum class action : unsigned char { load, literal, apply, store, reduce };
+
+/// One line of a loop's body. Operands are positions within the body, and streams count from the phase's first.
+struct instruction {
+    action act;
+    element_type type;
+    element_type carrier;  ///< a bool that comes from comparing floats stays a mask of their width
+    bool uniform;          ///< computed once, ahead of the innermost loop. A uniform reduction folds across lanes.
+    store_mode mode;
+    opcode code;
+    const operation* op;
+    int a;
+    int b;
+    int c;
+    int stream;
+    bits literal;
+};
+
+/// A loop body. Equal bodies exist once, so equal layers share their code.
+struct body {
+    int first;
+    int count;
+};
+
+/// One loop over a step's indices, or over those that its reductions keep.
+struct phase {
+    int body;
+    int first_stream;
+    int stream_count;
+    int inner;        ///< the axis that runs along the vectors, or `none`
+    bool per_result;  ///< runs over the kept axes only
+};
+
+enum class step_kind : unsigned char {
+    loop,     ///< phases, run tile by tile over the kept axes
+    product,  ///< streams a and b, then one phase that is the tail
+    cumsum,   ///< streams source and result
+    gather,   ///< streams table, result, indices...
+    scatter,  ///< streams base, value, indices...
+};
+
+/// One kernel.
+struct step {
+    step_kind kind;
+    int shape;
+    std::int64_t attribute;  ///< that of the node it is built around: for a loop, the mask of reduced axes
+    int view;                ///< of a gather or a scatter
+    term depth;              ///< of a product
+    int first_phase;
+    int phase_count;
+    int first_stream;
+    int stream_count;
+    int slots;
+    int inner;  ///< with `nested_axis`, the order in which a loop cuts its kept axes into tiles
+    source_line where;
+};
+
+/// What the passes have decided about one node.
+struct placement {
+    int group;   ///< the step that computes it, or `none`
+    int origin;  ///< the node at the start of its chain of mutations, or itself
+    int floor;   ///< of a splice: when its region is free. 2g is the start of step g, and 2g + 1 is after its loads.
+    int buffer;  ///< where it is stored, or `none`
+    int region;  ///< the view of that buffer which it fills
+    bool own_store;  ///< false if a splice of it puts it there
+};
+
+/// The nodes that share a kernel.
+struct group {
+    step_kind kind;
+    int shape;
+    std::int64_t reduced;
+    int kept_shape;  ///< with `spread`, `none` unless it reduces
+    int spread;      ///< the view that repeats a reduction's result along the reduced axes
+    int weight;
+    int first_member;
+    int member_count;
+};
+
+struct schedule : graph {
+    vector<placement> placements;
+    vector<group> groups;
+    vector<int> members;  ///< the nodes of each group, in ascending order
+    vector<buffer> buffers;
+    vector<int> stacking;  ///< the temporaries, from the bottom of the workspace up
+    vector<step> steps;
+    vector<phase> phases;
+    vector<stream> streams;
+    vector<body> bodies;
+    vector<instruction> instructions;
+
+    using tables =
+        table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views, &graph::formulas,
+                   &graph::dims, &graph::requirements, &graph::regions, &graph::faults, &schedule::placements,
+                   &schedule::groups, &schedule::members, &schedule::buffers, &schedule::stacking, &schedule::steps,
+                   &schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
+};
+
+/// The axis at `depth` in a loop nest, counted from the inside. A nest that starts with axis 0 runs in column-major
+/// order, and any other in row-major order.
+WEFT_INLINE constexpr int nested_axis(int inner, int rank, int depth) {
+    if (inner <= 0) return depth;
+    return depth == 0 ? inner : rank - depth > inner ? rank - depth : rank - depth - 1;
+}
+
+/// A product works in blocks of at most this many rows and columns, and this many bytes of depth.
+inline constexpr std::int64_t block_rows = 240;
+inline constexpr std::int64_t block_columns = 256;
+inline constexpr std::int64_t block_depth_bytes = 1024;
+
+}  // namespace weft::detail

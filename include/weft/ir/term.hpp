@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <weft/core/polynomial.hpp>
+
+namespace weft::detail {
+
+/// An integer that may depend on dims: an extent, a start or a step. A constant stands for itself, and costs nothing.
+/// Anything else is `first_formula` plus an index into the graph's formulas.
+using term = std::int64_t;
+
+inline constexpr term first_formula = INT64_MIN;
+inline constexpr term least_constant = INT64_MIN / 2;
+
+WEFT_INLINE constexpr bool is_constant(term t) { return t >= least_constant; }
+
+/// The value of `t`, given the values of all formulas.
+WEFT_INLINE constexpr std::int64_t value_of(term t, const std::int64_t* values) {
+    return t >= least_constant ? t : values[t - first_formula];
+}
+
+enum class formula_kind : unsigned char { dim, affine, sum, product, quotient, modulo };
+
+/// One step in computing terms from dims. It refers only to earlier formulas.
+struct formula {
+    formula_kind kind;
+    term a;  ///< of a dim: its index
+    term b;
+    std::int64_t offset;  ///< affine: a * b + offset, with a constant b
+    std::uint64_t dims;   ///< a bit for each dim that it depends on
+    std::uint64_t hash;
+
+    constexpr bool operator==(const formula&) const = default;
+};
+
+/// Computes `count` formulas from the values of the dims. Returns false if one overflows.
+WEFT_PER_ISA constexpr bool evaluate(const formula* formulas, int count, const std::int64_t* dims,
+                                     std::int64_t* values) {
+    bool overflow = false;
+    for (int i = 0; i < count; ++i) {
+        const formula& f = formulas[i];
+        const std::int64_t a = value_of(f.a, values);
+        const std::int64_t b = value_of(f.b, values);
+        std::int64_t result = 0;
+        switch (f.kind) {
+        case formula_kind::dim: result = dims[a]; break;
+        case formula_kind::sum: overflow |= __builtin_add_overflow(a, b, &result); break;
+        case formula_kind::quotient: result = floor_quotient(a, b); break;
+        case formula_kind::modulo: result = b > 0 ? (a % b < 0 ? a % b + b : a % b) : 0; break;
+        default:
+            overflow |= __builtin_mul_overflow(a, b, &result);
+            overflow |= __builtin_add_overflow(result, f.offset, &result);
+        }
+        values[i] = result;
+    }
+    return !overflow;
+}
+
+/// A term as `scale * base + offset`. A constant has scale 0.
+struct linear_term {
+    term base;
+    std::int64_t scale;
+    std::int64_t offset;
+};
+
+constexpr linear_term as_linear(const formula* formulas, term t) {
+    if (t >= least_constant) return {0, 0, t};
+    const formula& f = formulas[t - first_formula];
+    return f.kind == formula_kind::affine ? linear_term{f.a, f.b, f.offset} : linear_term{t, 1, 0};
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <weft/ir/samples.hpp>
+#include <weft/ir/workspace.hpp>
+
+// Checks a finished plan against its graph. It trusts no decision of the passes: it replays the steps' streams, and
+// compares regions by numbers, where the passes compare them by proof.
+
+namespace weft::detail {
+
+class verifier {
+public:
+    constexpr explicit verifier(const schedule& plan)
+        : plan_(plan), stored_(plan.nodes.size, {none, none}), latest_(plan.buffers.size, none) {}
+
+    /// What is wrong with the plan, or an empty string.
+    constexpr const char* run() {
+        choose_sample();
+        for (int index = 0; index < plan_.steps.size; ++index) record_writes(index);
+        for (int id = 0; id < plan_.nodes.size; ++id) complete_version(id);
+        for (int index = 0; index < plan_.steps.size; ++index) check_reads(index);
+        for (const int root : plan_.roots) check_root(root);
+        check_workspace();
+        return complaint_;
+    }
+
+private:
+    struct storing {
+        int step;  ///< after which the value is complete
+        int buffer;
+    };
+
+    struct write {
+        int step;
+        int view;
+        int previous;  ///< to the same buffer
+    };
+
+    constexpr void complain(const char* what) { complaint_ = *complaint_ == 0 ? what : complaint_; }
+
+    constexpr void choose_sample() {
+        for (int sample = 0; sample < sample_count(plan_) && !sampled_; ++sample) {
+            sampled_ = sample_values(plan_, sample, values_);
+            for (const requirement& need : plan_.requirements) sampled_ = sampled_ && is_met(plan_, need, values_.data);
+        }
+    }
+
+    constexpr bool overlap(int a, int b) const {
+        if (!sampled_) return a == b;
+        if (a == entire || b == entire) return a == b || !lattice_of(plan_, a == entire ? b : a, values_.data).empty;
+        return meet(lattice_of(plan_, a, values_.data), lattice_of(plan_, b, values_.data));
+    }
+
+    constexpr void record_writes(int index) {
+        const step& kernel = plan_.steps.data[index];
+        for (int s = 0; s < kernel.stream_count; ++s) {
+            const stream& it = plan_.streams.data[kernel.first_stream + s];
+            if (it.kind != stream_kind::memory) continue;
+            const buffer& memory = plan_.buffers.data[it.source];
+            if (it.type != memory.type) complain("a stream has another type than its buffer");
+            if (it.source >= plan_.ports.size && (index < memory.first_step || index > memory.last_step)) complain("a buffer is used outside its lifetime");
+            if (it.mode == no_mode || it.node == none) continue;
+            stored_.data[it.node] = {index, it.source};
+            if (it.mode == skip_mode) continue;
+            if (it.source < plan_.ports.size && plan_.ports.data[it.source].kind == port_kind::in) complain("an input is written");
+            if (it.mode != write_mode && (kernel.kind == step_kind::cumsum || kernel.kind == step_kind::gather)) complain("a kernel gets a mode that it does not have");
+            for (int j = 0; it.view != entire && j < plan_.shapes.data[plan_.views.data[it.view].shape].rank; ++j)
+                if (plan_.views.data[it.view].axis[j] == none && sampled_ && value_of(plan_.shapes.data[plan_.views.data[it.view].shape].extent[j], values_.data) > 1)
+                    complain("a write goes through a broadcast");
+            for (int w = latest_.data[it.source]; w != none && writes_.data[w].step == index; w = writes_.data[w].previous)
+                if (overlap(writes_.data[w].view, it.view) && !is_empty(memory)) complain("a kernel writes one element twice");
+            latest_.data[it.source] = writes_.push({index, it.view, latest_.data[it.source]});
+        }
+    }
+
+    constexpr bool is_empty(const buffer& memory) const {
+        return sampled_ && bytes_of(plan_.shapes.data[memory.shape], memory.type, values_.data) == 0;
+    }
+
+    constexpr void complete_version(int id) {
+        const node& n = plan_.nodes.data[id];
+        if (n.kind == family::port) stored_.data[id].buffer = id;
+        if (n.kind < family::splice) return;
+        const storing& base = stored_.data[n.operand[0]];
+        if (stored_.data[id].buffer == none) complain("a mutation is never done");
+        if (plan_.nodes.data[n.operand[0]].kind != family::blank && base.buffer != stored_.data[id].buffer) complain("a mutation is not in its base's memory");
+        // The value of a splice can be read from where the splice has put it.
+        if (n.kind == family::splice && stored_.data[n.operand[1]].buffer == none && !plan_.placements.data[n.operand[1]].own_store &&
+            plan_.placements.data[n.operand[1]].buffer == stored_.data[id].buffer)
+            stored_.data[n.operand[1]] = stored_.data[id];
+        stored_.data[id].step = greater_of(stored_.data[id].step, base.step);
+    }
+
+    constexpr void check_reads(int index) {
+        const step& kernel = plan_.steps.data[index];
+        for (int s = 0; s < kernel.stream_count; ++s) {
+            const stream& it = plan_.streams.data[kernel.first_stream + s];
+            if (it.kind != stream_kind::memory || it.mode != no_mode || it.node == none) continue;
+            const storing& value = stored_.data[it.node];
+            if (value.buffer != it.source || value.step >= index) complain("a value is read before it is stored");
+            const bool aligned = kernel.kind == step_kind::loop || (kernel.kind == step_kind::product && s >= 2);
+            for (int w = latest_.data[it.source]; w != none && writes_.data[w].step > value.step; w = writes_.data[w].previous) {
+                const write& later = writes_.data[w];
+                if (later.step > index || (later.step == index && aligned && later.view == it.view)) continue;
+                if (overlap(later.view, it.view) && !is_empty(plan_.buffers.data[it.source])) complain("a value is read after it was overwritten");
+            }
+        }
+    }
+
+    constexpr void check_root(int root) {
+        const int port = origin_of(plan_, root);
+        if (stored_[root].buffer != port) complain("a result does not reach its port");
+        for (int w = latest_[port]; w != none && writes_[w].step > stored_[root].step; w = writes_[w].previous)
+            if (plan_.ports[port].kind != port_kind::var || (plan_.nodes[root].kind == family::splice && overlap(writes_[w].view, plan_.nodes[root].view) &&
+                                                             plan_.steps[writes_[w].step].kind != step_kind::scatter && !is_empty(plan_.buffers[port])))
+                complain("a result is overwritten in its port");
+    }
+
+    /// Temporaries that live at one time share no byte.
+    constexpr void check_workspace() {
+        if (plan_.stacking.size != plan_.buffers.size - plan_.ports.size) return complain("a temporary has no place");
+        vector<std::int64_t> offsets(plan_.buffers.size, 0);
+        vector<std::int64_t> filled(plan_.steps.size, 0);
+        lay_out(plan_, values_.data, offsets.data, filled.data);
+        filled = vector<std::int64_t>(plan_.steps.size, 0);
+        for (const int b : plan_.stacking) {
+            const buffer& memory = plan_.buffers.data[b];
+            const std::int64_t end = lesser(too_many_bytes, offsets.data[b] + bytes_of(plan_.shapes.data[memory.shape], memory.type, values_.data));
+            for (int s = memory.first_step; s <= memory.last_step; filled.data[s++] = end)
+                if (offsets.data[b] < filled.data[s]) complain("two live temporaries overlap");
+        }
+    }
+
+    const schedule& plan_;
+    vector<storing> stored_;
+    vector<int> latest_;
+    vector<write> writes_;
+    vector<std::int64_t> values_;
+    bool sampled_ = false;
+    const char* complaint_ = "";
+};
+
+/// Leaves a fault in a plan that reads a clobbered buffer, uses a mode that a kernel lacks, or loses a result.
+constexpr void verify(schedule& plan) {
+    const char* complaint = verifier(plan).run();
+    if (*complaint == 0) return;
+    fault problem = fault_at({}, reason::invalid_plan);
+    problem.words << ": " << complaint;
+    plan.fail(problem);
+}
+
+}  // namespace weft::detail

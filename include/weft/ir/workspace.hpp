@@ -1,0 +1,71 @@
+#pragma once
+
+#include <weft/ir/schedule.hpp>
+
+// The layout of the workspace for given extents. Lifetimes and the stacking order are fixed by the plan, and only the
+// offsets wait for the call. No offset falls when an extent grows, which is what `reserve` relies on.
+
+namespace weft::detail {
+
+inline constexpr std::int64_t workspace_alignment = 64;
+
+/// Sizes saturate here, so that sums of them cannot overflow. No machine has that much memory.
+inline constexpr std::int64_t too_many_bytes = std::int64_t{1} << 60;
+
+WEFT_INLINE constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) { return (value + unit - 1) / unit * unit; }
+
+WEFT_PER_ISA constexpr std::int64_t bytes_of(const shape& s, element_type type, const std::int64_t* values) {
+    std::int64_t bytes = size_of(type);
+    for (int a = 0; a < s.rank; ++a) {
+        const std::int64_t count = value_of(s.extent[a], values);
+        if (count <= 0) return 0;
+        if (__builtin_mul_overflow(bytes, count, &bytes) || bytes > too_many_bytes) bytes = too_many_bytes;
+    }
+    return bytes;
+}
+
+/// The memory in which a product packs a block of its right operand, and keeps the partial sums of a block of results.
+struct product_scratch {
+    std::int64_t panel_bytes;
+    std::int64_t sums_bytes;
+};
+
+WEFT_PER_ISA constexpr product_scratch scratch_of(const schedule& plan, const step& product, const std::int64_t* values) {
+    if (product.kind != step_kind::product || (product.attribute & has_rows) == 0 || (product.attribute & has_columns) == 0) return {0, 0};
+    const shape& result = plan.shapes.data[product.shape];
+    const std::int64_t size = size_of(plan.streams.data[product.first_stream].type);
+    const std::int64_t rows = value_of(result.extent[2 * result.rank - 3 - product.inner], values);
+    const std::int64_t columns = round_up(lesser(value_of(result.extent[product.inner], values), block_columns), 64);
+    const std::int64_t depth = value_of(product.depth, values);
+    return {lesser(depth, block_depth_bytes / size) * columns * size,
+            depth > block_depth_bytes / size ? round_up(lesser(rows, block_rows), 12) * columns * size : 0};
+}
+
+struct workspace_layout {
+    std::int64_t scratch;  ///< the offset of the products' scratch, above the temporaries
+    std::int64_t bytes;
+};
+
+/// Fills `offsets`, which has an entry for each buffer. `heights` is working memory with an entry for each step.
+WEFT_PER_ISA constexpr workspace_layout lay_out(const schedule& plan, const std::int64_t* values, std::int64_t* offsets, std::int64_t* heights) {
+    std::int64_t top = 0;
+    std::int64_t scratch = 0;
+    for (int s = 0; s < plan.steps.size; ++s) {
+        heights[s] = 0;
+        if (plan.steps.data[s].kind != step_kind::product) continue;
+        const product_scratch needs = scratch_of(plan, plan.steps.data[s], values);
+        scratch = greater_of(scratch, needs.panel_bytes + needs.sums_bytes);
+    }
+    for (int i = 0; i < plan.stacking.size; ++i) {
+        const buffer& memory = plan.buffers.data[plan.stacking.data[i]];
+        std::int64_t offset = 0;
+        for (int s = memory.first_step; s <= memory.last_step; ++s) offset = heights[s] > offset ? heights[s] : offset;
+        const std::int64_t end = lesser(too_many_bytes, offset + round_up(bytes_of(plan.shapes.data[memory.shape], memory.type, values), workspace_alignment));
+        for (int s = memory.first_step; s <= memory.last_step; ++s) heights[s] = end;
+        offsets[plan.stacking.data[i]] = offset;
+        top = greater_of(top, end);
+    }
+    return {top, top + scratch};
+}
+
+}  // namespace weft::detail

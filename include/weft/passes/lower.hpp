@@ -1,0 +1,306 @@
+#pragma once
+
+#include <weft/ir/schedule.hpp>
+#include <weft/ops/reduction.hpp>
+#include <weft/passes/storage.hpp>
+
+// Turns each group into a step: the streams that it reads and writes, and the instructions of its loops.
+//
+// A group with reductions becomes several phases. Element phase d computes the reductions that d others feed, and the
+// result phase ahead of it prepares the values that it repeats. Pointwise values are computed again in each phase that
+// needs them. All stores wait for the last phases, so that a result may replace an input.
+
+namespace weft::detail {
+
+class lowering : public geometry {
+public:
+    constexpr explicit lowering(schedule& plan) : geometry(plan), plan_(plan), at_(plan.placements.data) {}
+
+    constexpr void run() {
+        facts_ = vector<facts>(g.nodes.size, {});
+        plan_.streams.reserve(2 * g.nodes.size + 8);
+        plan_.instructions.reserve(2 * g.nodes.size + 8);
+        for (index_ = 0; index_ < plan_.groups.size; ++index_) {
+            kernel_ = plan_.groups.data + index_;
+            members_ = plan_.members.data + kernel_->first_member;
+            step_ = {kernel_->kind, kernel_->shape, kernel_->reduced, entire, 1, plan_.phases.size, 0, plan_.streams.size, 0, 0, none,
+                     g.nodes.data[members_[0]].where};
+            if (kernel_->kind > step_kind::product) lower_standalone(members_[0]);
+            else lower_loops();
+            step_.phase_count = plan_.phases.size - step_.first_phase;
+            step_.stream_count = plan_.streams.size - step_.first_stream;
+            plan_.steps.push(step_);
+        }
+    }
+
+private:
+    struct facts {
+        int needed = 0;  ///< the phase that last needed it
+        int emitted = 0;
+        int position = 0;  ///< of its instruction in that phase
+        int depth = 0;
+        int accumulator = none;  ///< of a reduction: its slot
+        int spread = none;       ///< the slot from which element phases repeat it
+    };
+
+    struct output {
+        int id;
+        int value;   ///< what is stored, or with `add_to_mode` what is added
+        place where;
+        store_mode mode;
+        opcode code;
+        bool per_result;
+    };
+
+    constexpr int add_input(int id) {
+        const node& n = g.nodes.data[id];
+        const int source = n.kind == family::view ? n.operand[0] : id;
+        const node& from = g.nodes.data[source];
+        const place where = place_of(*this, plan_, id);
+        const stream_kind kind = where.buffer != none ? stream_kind::memory : from.kind == family::iota ? stream_kind::iota
+                                 : from.kind == family::extent ? stream_kind::extent : stream_kind::constant;
+        return plan_.streams.push({kind, n.type, no_mode, false, false, per_result_, where.buffer, where.view, from.attribute, source});
+    }
+
+    constexpr int add_memory(place where, element_type type, store_mode mode, int id) {
+        return plan_.streams.push({stream_kind::memory, type, mode, false, false, per_result_, where.buffer, where.view, 0, id});
+    }
+
+    constexpr int add_slot(int slot, element_type type, store_mode mode, bool accumulates = false, bits start = 0) {
+        return plan_.streams.push({stream_kind::slot, type, mode, accumulates, false, true, slot, entire, start, none});
+    }
+
+    constexpr void lower_standalone(int id) {
+        const node& n = g.nodes.data[id];
+        per_result_ = false, step_.attribute = n.attribute, step_.view = n.view;
+        if (n.kind != family::scatter) add_input(n.operand[0]);
+        const store_mode mode = n.kind != family::scatter ? write_mode : n.code == opcode::add ? add_to_mode : in_place_mode;
+        add_memory(destination_of(*this, plan_, id), n.type, mode, members_[kernel_->member_count - 1]);
+        for (int k = 1; k < n.arity; ++k) add_input(n.operand[k]);
+    }
+
+    constexpr bool is_local(int id) const { return at_[id].group == index_; }
+
+    constexpr void note_output(int id) {
+        const node& n = g.nodes.data[id];
+        const int value = n.kind == family::splice ? n.operand[1] : id;
+        const node& made = g.nodes.data[value];
+        output out{id, value, destination_of(*this, plan_, id), write_mode, opcode::none, made.shape != kernel_->shape};
+        const auto lies_there = [&](int operand) { return !is_local(operand) && place_of(*this, plan_, operand) == out.where; };
+        if (!is_local(value) ? lies_there(value) : made.code == opcode::copy && lies_there(made.operand[0])) {
+            out.mode = skip_mode;
+        } else if (is_local(value) && made.kind == family::map && (made.code == opcode::add || made.code == opcode::subtract)) {
+            const int side = lies_there(made.operand[0]) ? 0 : made.code == opcode::add && lies_there(made.operand[1]) ? 1 : none;
+            if (side != none) out.mode = add_to_mode, out.code = made.code, out.value = made.operand[1 - side], accumulators_.push(made.operand[side]);
+        }
+        outputs_.push(out);
+    }
+
+    constexpr void lower_loops() {
+        outputs_.size = accumulators_.size = 0, per_result_ = false, parked_ = none;
+        int last = 0;
+        for (int m = 0; m < kernel_->member_count; ++m) {
+            const int id = members_[m];
+            const node& n = g.nodes.data[id];
+            if (n.kind == family::contract) lower_product(n);
+            if (at_[id].own_store) note_output(id);
+            if (kernel_->reduced != 0) last = greater_of(last, measure_depth(id));
+        }
+        if (last > 0) choose_parking(last);
+        for (int depth = 0; depth <= last; ++depth) {
+            if (kernel_->reduced != 0) emit_phase(true, depth, false);
+            emit_phase(false, depth, depth == last);
+        }
+        if (kernel_->reduced != 0) emit_phase(true, none, true);
+        // These streams belong to no phase. They tell the verifier what an add_to reads and a skip leaves in place.
+        per_result_ = false;
+        for (const int id : accumulators_) add_input(id);
+        for (const output& out : outputs_)
+            if (out.mode == skip_mode) add_memory(out.where, g.nodes.data[out.id].type, skip_mode, out.id);
+    }
+
+    constexpr void lower_product(const node& n) {
+        const shape& left = g.shapes.data[g.nodes.data[n.operand[0]].shape];
+        step_.attribute = n.attribute, step_.where = n.where;
+        step_.depth = (n.attribute & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
+        add_input(n.operand[0]);
+        add_input(n.operand[1]);
+    }
+
+    /// Gives a member its depth and its slots, and returns the element phase that it needs.
+    constexpr int measure_depth(int id) {
+        const node& n = g.nodes.data[id];
+        facts& self = facts_.data[id];
+        for (int k = n.kind == family::splice ? 1 : 0; k < n.arity; ++k) {
+            const bool repeated = g.nodes.data[n.operand[k]].kind == family::view;
+            const int source = repeated ? g.nodes.data[n.operand[k]].operand[0] : n.operand[k];
+            if (!is_local(source)) continue;
+            facts& from = facts_.data[source];
+            self.depth = greater_of(self.depth, from.depth);
+            if (repeated && from.spread == none) from.spread = is_final(source) ? result_slot(source) : step_.slots++;
+        }
+        if (n.kind != family::reduce) return g.nodes.data[n.kind == family::splice ? n.operand[1] : id].shape == kernel_->shape ? self.depth : 0;
+        self.accumulator = step_.slots;
+        step_.slots += n.arity;
+        return self.depth++;
+    }
+
+    /// Whether a node is a reduction whose accumulator has the type of its result.
+    constexpr bool is_final(int id) const {
+        const node& n = g.nodes.data[id];
+        return n.kind == family::reduce && ops::accumulator_type(n.code, n.type) == n.type;
+    }
+
+    constexpr int result_slot(int id) const { return facts_.data[id].accumulator + g.nodes.data[id].arity - 1; }
+
+    /// Marks what a phase has to compute. Returns whether that is anything.
+    constexpr bool mark(bool per_result, int depth, bool stores) {
+        ++stamp_;
+        bool any = false;
+        for (const output& out : outputs_)
+            if (stores && out.per_result == per_result && out.mode != skip_mode) any = true, facts_.data[out.value].needed = stamp_;
+        for (int m = kernel_->member_count - 1; m >= 0; --m) {
+            const int id = members_[m];
+            const node& n = g.nodes.data[id];
+            facts& self = facts_.data[id];
+            const bool target = kernel_->reduced != 0 && is_target(id, per_result, depth);
+            if (target) any = true, self.needed = stamp_;
+            if (self.needed != stamp_ || n.kind == family::contract || (n.kind == family::reduce && per_result) || (id == parked_ && depth > self.depth)) continue;
+            for (int k = 0; k < n.arity; ++k) facts_.data[n.operand[k]].needed = stamp_;
+        }
+        return any;
+    }
+
+    constexpr bool is_target(int id, bool per_result, int depth) const {
+        const facts& self = facts_.data[id];
+        if (per_result) return self.spread != none && self.depth == depth && !is_final(id);
+        return g.nodes.data[id].kind == family::reduce ? self.depth == depth + 1 : id == parked_ && self.depth == depth;
+    }
+
+    /// A costly value that two phases need waits in the memory of a result, as softmax's exponentials do.
+    constexpr void choose_parking(int last) {
+        for (int m = 0; m < kernel_->member_count; ++m) {
+            const node& n = g.nodes.data[members_[m]];
+            if (n.kind == family::map && n.op->costly && n.shape == kernel_->shape && facts_.data[members_[m]].depth < last) parked_ = members_[m];
+        }
+        for (const output& out : outputs_) {
+            if (parked_ == none || out.per_result || out.mode != write_mode || g.nodes.data[out.id].type != g.nodes.data[parked_].type) continue;
+            bool is_read = false;
+            bool is_safe = true;
+            for (int depth = facts_.data[parked_].depth + 1; depth <= last; ++depth) {
+                mark(false, depth, depth == last);
+                is_read = is_read || facts_.data[parked_].needed == stamp_;
+                for (const output& other : outputs_) is_safe = is_safe && !is_needed_from(other.value, out.where.buffer);
+                for (int m = 0; m < kernel_->member_count; ++m)
+                    for (int k = 0; k < g.nodes.data[members_[m]].arity; ++k)
+                        is_safe = is_safe && !is_needed_from(g.nodes.data[members_[m]].operand[k], out.where.buffer);
+            }
+            if (is_read && is_safe) return void(parking_ = out.where);
+        }
+        parked_ = none;
+    }
+
+    constexpr bool is_needed_from(int id, int buffer) {
+        return facts_.data[id].needed == stamp_ && !is_local(id) && place_of(*this, plan_, id).buffer == buffer;
+    }
+
+    constexpr int add(const instruction& line) { return plan_.instructions.push(line) - first_instruction_; }
+
+    constexpr int load(int stream_index) {
+        const element_type type = plan_.streams.data[stream_index].type;
+        return add({action::load, type, type, false, no_mode, opcode::none, nullptr, 0, 0, 0, stream_index - first_stream_, 0});
+    }
+
+    constexpr void store(int stream_index, int position, opcode code = opcode::none) {
+        const stream& to = plan_.streams.data[stream_index];
+        add({action::store, to.type, to.type, false, to.mode, code, nullptr, position, 0, 0, stream_index - first_stream_, 0});
+    }
+
+    /// The position of an operand's instruction. Whatever comes from outside is loaded at its first use.
+    constexpr int position_of(int id) {
+        facts& self = facts_.data[id];
+        if (self.emitted == stamp_) return self.position;
+        const node& n = g.nodes.data[id];
+        self.emitted = stamp_;
+        if (n.kind == family::constant)
+            return self.position = add({action::literal, n.type, n.type, true, no_mode, opcode::none, nullptr, 0, 0, 0, 0, n.attribute});
+        const bool repeated = n.kind == family::view && is_local(n.operand[0]);
+        return self.position = load(repeated ? add_slot(facts_.data[n.operand[0]].spread, n.type, no_mode) : add_input(id));
+    }
+
+    constexpr int compute(int id, int depth) {
+        const node& n = g.nodes.data[id];
+        if (n.kind == family::contract)
+            return load(plan_.streams.push({stream_kind::product, n.type, no_mode, false, false, false, none, entire, 0, none}));
+        if (id == parked_ && depth > facts_.data[id].depth) return load(add_memory(parking_, n.type, no_mode, none));
+        if (n.kind == family::reduce && per_result_) {
+            const int total = load(add_slot(result_slot(id), ops::accumulator_type(n.code, n.type), no_mode));
+            return is_final(id) ? total : add({action::apply, n.type, n.type, false, no_mode, opcode::cast, operation_of<ops::cast>, total, none, none, 0, 0});
+        }
+        const int a = position_of(n.operand[0]);
+        const int b = n.arity > 1 ? position_of(n.operand[1]) : none;
+        const int c = n.arity > 2 ? position_of(n.operand[2]) : none;
+        if (n.kind == family::map) return n.code == opcode::copy ? a : add({action::apply, n.type, n.type, false, no_mode, n.code, n.op, a, b, c, 0, 0});
+        const element_type type = g.nodes.data[n.operand[0]].type;
+        const element_type wide = ops::accumulator_type(n.code, type);
+        const int first = add_slot(facts_.data[id].accumulator, wide, add_to_mode, true, ops::identity_of(n.code, wide));
+        if (n.arity > 1) add_slot(result_slot(id), element_type::i64, add_to_mode, true, INT64_MAX);
+        return add({action::reduce, type, type, false, add_to_mode, n.code, n.op, a, b, none, first - first_stream_, 0});
+    }
+
+    constexpr void emit_phase(bool per_result, int depth, bool stores) {
+        if (!mark(per_result, depth, stores)) return;
+        per_result_ = per_result, first_stream_ = plan_.streams.size, first_instruction_ = plan_.instructions.size;
+        for (int m = 0; m < kernel_->member_count; ++m) {
+            facts& self = facts_.data[members_[m]];
+            if (self.needed != stamp_) continue;
+            self.position = compute(members_[m], depth), self.emitted = stamp_;
+            if (per_result && is_target(members_[m], true, depth))
+                store(add_slot(self.spread, g.nodes.data[members_[m]].type, write_mode), self.position);
+        }
+        if (parked_ != none && is_target(parked_, per_result, depth))
+            store(add_memory(parking_, g.nodes.data[parked_].type, write_mode, none), facts_.data[parked_].position);
+        if (stores) emit_stores();
+        // Until `shape_loops` merges them, each phase has a body of its own.
+        const int own_body = plan_.bodies.push({first_instruction_, plan_.instructions.size - first_instruction_});
+        plan_.phases.push({own_body, first_stream_, plan_.streams.size - first_stream_, none, per_result});
+    }
+
+    constexpr void emit_stores() {
+        for (const output& out : outputs_)
+            if (out.per_result == per_result_ && out.mode != skip_mode) position_of(out.value);
+        const int loads_end = plan_.streams.size;
+        for (const output& out : outputs_) {
+            if (out.per_result != per_result_ || out.mode == skip_mode) continue;
+            store_mode mode = out.mode;
+            for (int s = step_.first_stream; s < loads_end && mode == write_mode; ++s)
+                if (plan_.streams.data[s].source == out.where.buffer && plan_.streams.data[s].node != none && plan_.streams.data[s].view == out.where.view)
+                    mode = in_place_mode;
+            store(add_memory(out.where, g.nodes.data[out.id].type, mode, out.id), facts_.data[out.value].position, out.code);
+        }
+    }
+
+    schedule& plan_;
+    const placement* at_;
+    vector<facts> facts_;
+    int stamp_ = 0;
+
+    // The step being made.
+    int index_ = 0;
+    const group* kernel_ = nullptr;
+    const int* members_ = nullptr;
+    step step_{};
+    vector<output> outputs_;
+    vector<int> accumulators_;
+    int parked_ = none;
+    place parking_{};
+
+    // The phase being made.
+    bool per_result_ = false;
+    int first_stream_ = 0;
+    int first_instruction_ = 0;
+};
+
+constexpr void lower(schedule& plan) { lowering(plan).run(); }
+
+}  // namespace weft::detail

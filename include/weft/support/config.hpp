@@ -1,0 +1,49 @@
+#pragma once
+
+/// Marks a function that both host and device code may call.
+#if defined(__CUDACC__)
+#define WEFT_HOST_DEVICE __host__ __device__
+#else
+#define WEFT_HOST_DEVICE
+#endif
+
+// Inlined even at -O0, so that no symbol is left for files with different instruction sets to share.
+#define WEFT_INLINE __attribute__((always_inline)) inline
+
+#if defined(__AVX512DQ__) && defined(__AVX512BW__)
+#define WEFT_ISA_BASE avx512bw
+#elif defined(__AVX512F__)
+#define WEFT_ISA_BASE avx512f
+#elif defined(__AVX2__)
+#define WEFT_ISA_BASE avx2
+#elif defined(__AVX__)
+#define WEFT_ISA_BASE avx
+#elif defined(__SSE4_2__)
+#define WEFT_ISA_BASE sse42
+#elif defined(__SSE4_1__)
+#define WEFT_ISA_BASE sse41
+#elif defined(__SSE3__)
+#define WEFT_ISA_BASE sse3
+#elif defined(__SSE2__)
+#define WEFT_ISA_BASE sse2
+#elif defined(__ARM_NEON)
+#define WEFT_ISA_BASE neon
+#else
+#define WEFT_ISA_BASE generic
+#endif
+
+#define WEFT_JOIN_EXPANDED(a, b) a##b
+#define WEFT_JOIN(a, b) WEFT_JOIN_EXPANDED(a, b)
+#define WEFT_QUOTE_EXPANDED(a) #a
+#define WEFT_QUOTE(a) WEFT_QUOTE_EXPANDED(a)
+
+// The inline namespace of everything that runs during a call. The linker merges inline functions by name, so without
+// it a file built for baseline x86-64 could end up calling another file's AVX copy.
+#if defined(__FMA__)
+#define WEFT_ISA WEFT_JOIN(WEFT_ISA_BASE, _fma)
+#else
+#define WEFT_ISA WEFT_ISA_BASE
+#endif
+
+// The same protection for a function outside that namespace, which both the planner and a call use.
+#define WEFT_PER_ISA __attribute__((abi_tag(WEFT_QUOTE(WEFT_ISA))))

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <weft/support/text.hpp>
+
+// A fault is data. Whoever finds one returns it, and `report` turns it into the only compile error.
+
+// Every reason for which weft refuses a graph. `static_assert` takes only a literal in C++20, hence the macro.
+#define WEFT_REASONS(X)                                                                                      \
+    X(unknown_element_type, "the element type must be float, double, int32_t, int64_t, uint8_t or bool")     \
+    X(types_differ, "the element types differ, and do not mix without cast<T>")                              \
+    X(floating_literal, "a floating literal does not mix with an integer or bool tensor")                    \
+    X(literal_out_of_range, "the literal does not fit the tensor's element type")                            \
+    X(needs_floating, "needs float or double: use cast<T>, or floor_divide for integers")                    \
+    X(needs_number, "needs a number, not bool: use cast<T>")                                                 \
+    X(needs_bool, "needs bool: compare, or use cast<bool>")                                                  \
+    X(needs_integer, "an index must be an integer")                                                          \
+    X(rank_too_high, "the rank is at most 6")                                                                \
+    X(negative_extent, "an extent is negative")                                                              \
+    X(no_broadcast, "the shapes do not broadcast")                                                           \
+    X(shapes_differ, "the shapes differ")                                                                    \
+    X(inner_extents_differ, "the inner extents differ")                                                      \
+    X(needs_rank, "an operand of rank 0 has no axis to contract")                                            \
+    X(no_such_axis, "no such axis")                                                                          \
+    X(repeated_axis, "an axis is named twice")                                                               \
+    X(not_a_permutation, "the axes are not a permutation")                                                   \
+    X(sizes_differ, "the numbers of elements differ")                                                        \
+    X(too_many_indices, "there are more indices than axes")                                                  \
+    X(bad_index, "an index is an integer, a rank-0 integer tensor, a range, a window or whole")              \
+    X(zero_step, "the step of a range cannot be 0")                                                          \
+    X(slice_does_not_fit, "the slice does not fit")                                                          \
+    X(nothing_to_reduce, "there is no element to choose from")                                               \
+    X(write_to_input, "cannot assign to an in or a scratch port")                                            \
+    X(write_to_variable, "cannot assign to a var: use update")                                               \
+    X(write_to_temporary, "cannot write through a view, a broadcast or an unnamed result: name it first")    \
+    X(write_to_accumulator, "an acc can only be added to, with += or -=")                                    \
+    X(read_of_accumulator, "an acc cannot be read")                                                          \
+    X(read_of_unassigned, "reads elements of an out that are unassigned")                                    \
+    X(never_assigned, "an out is never assigned")                                                            \
+    X(not_a_variable, "only a var or a slice of one can be updated")                                         \
+    X(updates_overlap, "two updates of one variable overlap")                                                \
+    X(updates_may_overlap, "whether two updates of one variable overlap depends on a tensor's value")        \
+    X(mode_not_supported, "the operation does not support the demanded mode")                                \
+    X(not_an_addend, "cannot add_to: the result is not added to or subtracted from a tensor of its shape")   \
+    X(addend_read_again, "cannot add_to: the addend has another reader")                                     \
+    X(addend_needs_storage, "cannot add_to: the addend cannot be computed in the loop that adds it")         \
+    X(accumulator_read_again, "cannot add_to: the accumulator is read again")                                \
+    X(accumulator_is_operand, "cannot add_to: the product reads its accumulator")                            \
+    X(accumulator_not_writable, "cannot add_to: the accumulator's memory cannot take the sum")               \
+    X(operand_read_again, "cannot work in_place: the operand is read again")                                 \
+    X(operand_read_elsewhere, "cannot work in_place: the operand is read at other indices than are written") \
+    X(operand_not_writable, "cannot work in_place: no operand's memory can take the result")                 \
+    X(not_a_port, "every parameter of a graph must be an in, out, acc, var or scratch port, by value")       \
+    X(too_many_dims, "a graph has at most 64 dims")                                                          \
+    X(argument_count, "the numbers of arguments and ports differ")                                           \
+    X(argument_kind, "an argument is a contiguous range, a view, or a plain value for rank 0")               \
+    X(argument_type, "the element types of an argument and its port differ")                                 \
+    X(argument_rank, "the ranks of a view and its port differ")                                              \
+    X(argument_not_writable, "the port is written, but its argument is const or a temporary")                \
+    X(unknown_dim, "given names a dim that the graph does not have")                                         \
+    X(missing_dim, "a dim needs a given")                                                                    \
+    X(invalid_plan, "the verifier rejects the plan, which is a fault in weft")
+
+namespace weft::detail {
+
+#define WEFT_REASON_NAME(name, sentence) name,
+enum class reason : unsigned char { none, already_reported, WEFT_REASONS(WEFT_REASON_NAME) };
+#undef WEFT_REASON_NAME
+
+#define WEFT_REASON_SENTENCE(name, sentence) sentence,
+inline constexpr const char* reason_sentences[] = {"", "", WEFT_REASONS(WEFT_REASON_SENTENCE)};
+#undef WEFT_REASON_SENTENCE
+
+using message = text<400>;
+
+/// Why a graph is refused. The lines and figures repeat the text for compilers that cannot print one.
+struct fault {
+    reason why = reason::none;
+    message words{};
+    int line = 0;
+    int other_line = 0;
+    std::int64_t figures[2]{};
+
+    constexpr explicit operator bool() const { return why != reason::none; }
+};
+
+/// A fault of the operation `subject`. The caller appends the figures.
+constexpr fault fault_in(const char* subject, reason why) {
+    fault result{why};
+    result.words << "weft: " << subject << ": " << reason_sentences[static_cast<int>(why)];
+    return result;
+}
+
+/// A fault of the statement at `where`, which may involve the one at `other`.
+constexpr fault fault_at(source_line where, reason why, source_line other = {}) {
+    fault result{why, {}, where.line, other.line};
+    result.words << "weft: ";
+    if (where.line > 0) result.words << file_name(where.file) << ':' << where.line << ": ";
+    result.words << reason_sentences[static_cast<int>(why)];
+    if (other.line > 0) result.words << " at " << file_name(other.file) << ':' << other.line;
+    return result;
+}
+
+template <auto...>
+inline constexpr bool never = false;
+
+template <int Line, int OtherLine>
+struct at_line {};
+
+template <reason Why, class Where, auto... Figures>
+struct error {};
+
+#define WEFT_REASON_ERROR(name, sentence)                  \
+    template <class Where, auto... Figures>                \
+    struct error<reason::name, Where, Figures...> {        \
+        static_assert(never<Figures...>, "weft: " sentence); \
+    };
+WEFT_REASONS(WEFT_REASON_ERROR)
+#undef WEFT_REASON_ERROR
+
+/// Naming this raises `Source::problem` as a compile error, if there is one.
+template <class Source, bool = (Source::problem.why > reason::already_reported)>
+inline constexpr bool report = true;
+
+#if defined(__clang__) || defined(__CUDACC__)
+template <class Source>
+inline constexpr bool report<Source, true> =
+    sizeof(error<Source::problem.why, at_line<Source::problem.line, Source::problem.other_line>,
+                 Source::problem.figures[0], Source::problem.figures[1]>) > 0;
+#else
+template <class Source>
+inline constexpr bool report<Source, true> =
+    sizeof(error<Source::problem.why, void,
+                 fixed_string<Source::problem.words.size + 1>(Source::problem.words.chars,
+                                                              Source::problem.words.size)>) > 0;
+#endif
+
+}  // namespace weft::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+
+namespace weft::detail {
+
+/// A string of exactly N - 1 characters that can be a template argument.
+template <int N>
+struct fixed_string {
+    char chars[static_cast<unsigned>(N)]{};
+
+    constexpr fixed_string(const char (&literal)[static_cast<unsigned>(N)]) : fixed_string(literal, N - 1) {}
+    constexpr fixed_string(const char* source, int length) {
+        for (int i = 0; i < length; ++i) chars[i] = source[i];
+    }
+};
+
+template <std::size_t N>
+fixed_string(const char (&)[N]) -> fixed_string<static_cast<int>(N)>;
+
+/// Orders two strings as `strcmp` does.
+constexpr int compare(const char* a, const char* b) {
+    while (*a != 0 && *a == *b) ++a, ++b;
+    return *a - *b;
+}
+
+/// A string under construction. What does not fit is dropped, and `full()` tells.
+template <int Capacity>
+struct text {
+    char chars[static_cast<unsigned>(Capacity)]{};
+    int size = 0;
+
+    constexpr bool full() const { return size == Capacity - 1; }
+
+    constexpr text& operator<<(char c) {
+        if (size < Capacity - 1) chars[size++] = c;
+        return *this;
+    }
+    constexpr text& operator<<(const char* more) {
+        while (*more != 0 && size < Capacity - 1) chars[size++] = *more++;
+        return *this;
+    }
+    constexpr text& operator<<(int number) { return *this << std::int64_t{number}; }
+    constexpr text& operator<<(std::int64_t number) {
+        if (number < 0) *this << '-';
+        std::int64_t unit = 1;
+        while (number / unit >= 10 || number / unit <= -10) unit *= 10;
+        for (; unit > 0; unit /= 10) {
+            const std::int64_t digit = number / unit % 10;
+            *this << static_cast<char>('0' + (digit < 0 ? -digit : digit));
+        }
+        return *this;
+    }
+};
+
+/// A place in the user's source. Line 0 means that it is not known.
+struct source_line {
+    const char* file;
+    int line;
+
+    /// As a default argument, the caller's place.
+    static constexpr source_line current(const char* in_file = __builtin_FILE(), int at_line = __builtin_LINE()) {
+        return {in_file, at_line};
+    }
+};
+
+/// The last component of a path.
+constexpr const char* file_name(const char* path) {
+    const char* name = path;
+    for (; *path != 0; ++path) name = *path == '/' ? path + 1 : name;
+    return name;
+}
+
+}  // namespace weft::detail
