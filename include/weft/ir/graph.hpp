@@ -105,7 +105,7 @@ constexpr bool is_computed(family kind) { return kind >= family::map && kind <= 
 
 enum class port_kind : unsigned char { in, scratch, out, acc, var };
 
-constexpr const char* name_of(port_kind kind) {
+WEFT_PER_ISA constexpr const char* name_of(port_kind kind) {
     constexpr const char* names[] = {"in", "scratch", "out", "acc", "var"};
     return names[static_cast<int>(kind)];
 }

@@ -80,6 +80,9 @@ enum class step_kind : unsigned char {
     scatter,  ///< streams base, value, indices...
 };
 
+/// A step has a phase for each reduction in a chain of them, and one for what lies between two.
+inline constexpr int max_phases = 12;
+
 /// One kernel.
 struct step {
     step_kind kind;

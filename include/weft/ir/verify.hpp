@@ -53,6 +53,7 @@ private:
 
     constexpr void record_writes(int index) {
         const step& kernel = plan_.steps.data[index];
+        if (kernel.phase_count > max_phases) complain("a kernel has too many phases");
         for (int s = 0; s < kernel.stream_count; ++s) {
             const stream& it = plan_.streams.data[kernel.first_stream + s];
             if (it.kind != stream_kind::memory) continue;

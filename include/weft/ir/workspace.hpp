@@ -38,7 +38,7 @@ WEFT_PER_ISA constexpr product_scratch scratch_of(const schedule& plan, const st
     const std::int64_t columns = round_up(lesser(value_of(result.extent[product.inner], values), block_columns), 64);
     const std::int64_t depth = value_of(product.depth, values);
     return {lesser(depth, block_depth_bytes / size) * columns * size,
-            depth > block_depth_bytes / size ? round_up(lesser(rows, block_rows), 12) * columns * size : 0};
+            depth > block_depth_bytes / size ? round_up(lesser(rows, block_rows), 24) * columns * size : 0};
 }
 
 struct workspace_layout {

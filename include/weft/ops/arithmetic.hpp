@@ -118,7 +118,7 @@ struct minimum : pointwise<opcode::minimum, domain::any> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-return select(either(a < b, a != a), a, b);
+return select(a == a, smaller(a, b), a);
     }
 };
 
@@ -128,7 +128,7 @@ struct maximum : pointwise<opcode::maximum, domain::any> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-return select(either(b < a, a != a), a, b);
+return select(a == a, larger(a, b), a);
     }
 };
 

@@ -30,6 +30,18 @@ WEFT_BODY constexpr T select(bool condition, T a, T b) {
     return condition ? a : b;
 }
 
+/// `b` if either is NaN.
+template <scalar T>
+WEFT_BODY constexpr T larger(T a, T b) {
+    return b < a ? a : b;
+}
+
+/// `b` if either is NaN.
+template <scalar T>
+WEFT_BODY constexpr T smaller(T a, T b) {
+    return a < b ? a : b;
+}
+
 WEFT_BODY constexpr bool either(bool a, bool b) { return a || b; }
 WEFT_BODY constexpr bool both(bool a, bool b) { return a && b; }
 

@@ -42,7 +42,8 @@ constexpr void slice_axis(sliced& result, int a, const slicer& s) {
 template <class... Slicers>
 struct slice_rule {
     static constexpr sliced apply(const char* subject, const extent_list& from) {
-        sliced result{{{}, from}};
+        sliced result;
+        result.from = from;
         constexpr int count = ((Slicers::value.is != slicer::kind::absent ? 1 : 0) + ...);
         if (count > from.rank) {
             result.problem = fault_in(subject, reason::too_many_indices);

@@ -11,25 +11,25 @@
 #define WEFT_INLINE __attribute__((always_inline)) inline
 
 #if defined(__AVX512DQ__) && defined(__AVX512BW__)
-#define WEFT_ISA_BASE avx512bw
+#define WEFT_ISA_BASE isa_avx512bw
 #elif defined(__AVX512F__)
-#define WEFT_ISA_BASE avx512f
+#define WEFT_ISA_BASE isa_avx512f
 #elif defined(__AVX2__)
-#define WEFT_ISA_BASE avx2
+#define WEFT_ISA_BASE isa_avx2
 #elif defined(__AVX__)
-#define WEFT_ISA_BASE avx
+#define WEFT_ISA_BASE isa_avx
 #elif defined(__SSE4_2__)
-#define WEFT_ISA_BASE sse42
+#define WEFT_ISA_BASE isa_sse42
 #elif defined(__SSE4_1__)
-#define WEFT_ISA_BASE sse41
+#define WEFT_ISA_BASE isa_sse41
 #elif defined(__SSE3__)
-#define WEFT_ISA_BASE sse3
+#define WEFT_ISA_BASE isa_sse3
 #elif defined(__SSE2__)
-#define WEFT_ISA_BASE sse2
+#define WEFT_ISA_BASE isa_sse2
 #elif defined(__ARM_NEON)
-#define WEFT_ISA_BASE neon
+#define WEFT_ISA_BASE isa_neon
 #else
-#define WEFT_ISA_BASE generic
+#define WEFT_ISA_BASE isa_generic
 #endif
 
 #define WEFT_JOIN_EXPANDED(a, b) a##b

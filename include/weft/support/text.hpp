@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <weft/support/config.hpp>
 
 namespace weft::detail {
 
@@ -32,16 +34,16 @@ struct text {
 
     constexpr bool full() const { return size == Capacity - 1; }
 
-    constexpr text& operator<<(char c) {
+    WEFT_PER_ISA constexpr text& operator<<(char c) {
         if (size < Capacity - 1) chars[size++] = c;
         return *this;
     }
-    constexpr text& operator<<(const char* more) {
+    WEFT_PER_ISA constexpr text& operator<<(const char* more) {
         while (*more != 0 && size < Capacity - 1) chars[size++] = *more++;
         return *this;
     }
-    constexpr text& operator<<(int number) { return *this << std::int64_t{number}; }
-    constexpr text& operator<<(std::int64_t number) {
+    WEFT_PER_ISA constexpr text& operator<<(int number) { return *this << std::int64_t{number}; }
+    WEFT_PER_ISA constexpr text& operator<<(std::int64_t number) {
         if (number < 0) *this << '-';
         std::int64_t unit = 1;
         while (number / unit >= 10 || number / unit <= -10) unit *= 10;
@@ -65,7 +67,7 @@ struct source_line {
 };
 
 /// The last component of a path.
-constexpr const char* file_name(const char* path) {
+WEFT_PER_ISA constexpr const char* file_name(const char* path) {
     const char* name = path;
     for (; *path != 0; ++path) name = *path == '/' ? path + 1 : name;
     return name;

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <weft/ir/schedule.hpp>
+
+// What a call hands to a back end.
+
+namespace weft::detail {
+
+/// An address as a number, so that strides may lead anywhere on the way to an element.
+using address = std::intptr_t;
+
+template <class T>
+WEFT_INLINE T* pointer_to(address at) {
+    return reinterpret_cast<T*>(at);  // NOLINT(performance-no-int-to-ptr)
+}
+
+WEFT_INLINE address address_of(const void* pointer) { return reinterpret_cast<address>(pointer); }
+
+/// Where the elements of a tensor are. Strides are in bytes, one for each axis of its shape in the plan.
+struct strided {
+    address origin;
+    std::int64_t stride[max_rank];
+};
+
+/// The first index of a call that lay outside its axis.
+struct bad_index {
+    bool seen;
+    std::int64_t index;
+    std::int64_t choices;  ///< the valid ones are 0 to `choices - 1`
+    source_line where;
+};
+
+struct frame {
+    const schedule* plan;
+    const std::int64_t* values;  ///< of the formulas
+    const strided* buffers;
+    address scratch;
+    bad_index stray;
+
+    WEFT_INLINE std::int64_t value(term t) const { return value_of(t, values); }
+
+    WEFT_INLINE void report(std::int64_t index, std::int64_t choices, const source_line& where) {
+        if (!stray.seen) stray = {true, index, choices, where};
+    }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <weft/backend/frame.hpp>
+#include <weft/ops/reduction.hpp>
+
+// Single elements of any type, as bit patterns.
+
+namespace weft::detail::plain::inline WEFT_ISA {
+
+/// Calls `f` with a zero of `type`.
+template <class Function>
+bits with_type(element_type type, const Function& f) {
+    switch (type) {
+    case element_type::f32: return f(float{});
+    case element_type::f64: return f(double{});
+    case element_type::i32: return f(std::int32_t{});
+    case element_type::i64: return f(std::int64_t{});
+    case element_type::u8: return f(std::uint8_t{});
+    default: return f(false);
+    }
+}
+
+inline bits read(element_type type, address at) {
+    return with_type(type, [&]<class T>(T) { return to_bits(*pointer_to<T>(at)); });
+}
+
+inline void write(element_type type, address at, bits value) {
+    with_type(type, [&]<class T>(T) { return *pointer_to<T>(at) = from_bits<T>(value), value; });
+}
+
+inline bits converted(element_type from, element_type to, bits value) {
+    return with_type(from, [&]<class From>(From) {
+        return with_type(to, [&]<class To>(To) { return to_bits(ops::convert<To>(from_bits<From>(value))); });
+    });
+}
+
+/// `a * b + c`, rounded twice. Integers wrap.
+inline bits product_plus(element_type type, bits a, bits b, bits c) {
+    return with_type(type, [&]<class T>(T) {
+        return to_bits(static_cast<T>(ops::wrapping(from_bits<T>(a)) * ops::wrapping(from_bits<T>(b)) + ops::wrapping(from_bits<T>(c))));
+    });
+}
+
+using element_function = bits (*)(bits, bits, bits);
+
+/// `Op` on elements of type `T`. For argmax and argmin, whether the first beats the second.
+template <class Op, class T>
+bits apply_to_bits(bits a, bits b, bits c) {
+    const T x = from_bits<T>(a);
+    const T y = from_bits<T>(b);
+    if constexpr (ops::finds_index(Op::code)) return to_bits(Op::beats(x, y));
+    else if constexpr (Op::code == opcode::where) return a != 0 ? b : c;
+    else if constexpr (requires { Op::apply(x); }) return to_bits(Op::apply(x));
+    else if constexpr (requires { Op::apply(x, y); }) return to_bits(Op::apply(x, y));
+    else return to_bits(Op::apply(x, y, from_bits<T>(c)));
+}
+
+}  // namespace weft::detail::plain::inline WEFT_ISA

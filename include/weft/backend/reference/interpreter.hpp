@@ -1,0 +1,185 @@
+#pragma once
+
+#include <weft/backend/reference/elements.hpp>
+
+// The oracle. It computes each node of the traced graph into a packed buffer of its own, one element at a time, and
+// then copies the results to the ports. It shares no loop with the SIMD back end.
+
+namespace weft::detail::plain::inline WEFT_ISA {
+
+/// Counts through the indices of a shape in row-major order.
+struct counter {
+    int rank;
+    std::int64_t extent[max_rank]{};
+    std::int64_t index[max_rank]{};
+    std::int64_t position = 0;
+    std::int64_t size = 1;
+
+    counter(const frame& call, int shape_index) : rank(call.plan->shapes[shape_index].rank) {
+        for (int a = 0; a < rank; ++a) size *= extent[a] = call.value(call.plan->shapes[shape_index].extent[a]);
+    }
+
+    bool running() const { return position < size; }
+
+    void advance() {
+        ++position;
+        for (int a = rank - 1; a >= 0 && ++index[a] == extent[a]; --a) index[a] = 0;
+    }
+
+    /// The number of elements that one step along `axis` skips.
+    std::int64_t pitch(int axis) const {
+        std::int64_t product = 1;
+        for (int a = axis + 1; a < rank; ++a) product *= extent[a];
+        return product;
+    }
+};
+
+class interpreter {
+public:
+    /// `functions` has an entry for each node: its operation, if it is a map or a reduction.
+    interpreter(frame& call, const element_function* functions) : call_(call), plan_(*call.plan), functions_(functions) {}
+
+    void run() {
+        for (int id = 0; id < plan_.nodes.size; ++id)
+            if (plan_.placements[id].buffer != none) compute(id);
+        for (const int root : plan_.roots) commit(root);
+    }
+
+private:
+    address place(int id, std::int64_t position) const {
+        return call_.buffers[plan_.placements[id].buffer].origin + position * size_of(plan_.nodes[id].type);
+    }
+    bits get(int id, std::int64_t position) const { return read(plan_.nodes[id].type, place(id, position)); }
+    void set(int id, std::int64_t position, bits value) const { write(plan_.nodes[id].type, place(id, position), value); }
+
+    address place_in_port(int port_index, const counter& whole, std::int64_t position) const {
+        address at = call_.buffers[port_index].origin;
+        for (int a = whole.rank - 1; a >= 0; position /= whole.extent[a--])
+            at += position % whole.extent[a] * call_.buffers[port_index].stride[a];
+        return at;
+    }
+
+    void compute(int id) {
+        const node& n = plan_.nodes[id];
+        if (n.kind == family::reduce) return reduce(id);
+        for (counter at(call_, n.shape); at.running(); at.advance()) set(id, at.position, element(id, at));
+        if (n.kind < family::splice) return;
+        for (counter at(call_, plan_.nodes[n.operand[1]].shape); at.running(); at.advance()) {
+            const std::int64_t target = selected(n, at);
+            if (target < 0) continue;
+            const bits value = get(n.operand[1], at.position);
+            set(id, target, n.code == opcode::add ? product_plus(n.type, value, small_number(n.type, 1), get(id, target)) : value);
+        }
+    }
+
+    bits element(int id, const counter& at) {
+        const node& n = plan_.nodes[id];
+        const auto operand = [&](int k) { return k < n.arity ? get(n.operand[k], at.position) : 0; };
+        switch (n.kind) {
+        case family::port: return plan_.ports[id].kind == port_kind::out ? 0 : read(n.type, place_in_port(id, at, at.position));
+        case family::constant: return n.attribute;
+        case family::iota: return at.position;
+        case family::extent: return call_.value(n.attribute);
+        case family::blank: return 0;
+        case family::map:
+            if (n.code == opcode::cast) return converted(plan_.nodes[n.operand[0]].type, n.type, operand(0));
+            return functions_[id](operand(0), operand(1), operand(2));
+        case family::contract: return contract(n, at);
+        case family::cumsum: {
+            const int axis = static_cast<int>(n.attribute);
+            if (at.index[axis] == 0) return operand(0);
+            return product_plus(n.type, operand(0), small_number(n.type, 1), get(id, at.position - at.pitch(axis)));
+        }
+        case family::view:
+        case family::gather: {
+            const std::int64_t source = selected(n, at);
+            return source < 0 ? 0 : get(n.operand[0], source);
+        }
+        default: return operand(0);
+        }
+    }
+
+    /// The position in the first operand that the view and the indices of `n` lead to, or -1 for a bad index.
+    std::int64_t selected(const node& n, const counter& at) {
+        const counter source(call_, plan_.nodes[n.operand[0]].shape);
+        std::int64_t position = n.view == entire ? at.position : 0;
+        std::int64_t span[max_rank] = {1, 1, 1, 1, 1, 1};
+        for (int j = 0; j < at.rank && n.view == entire; ++j) span[j] = at.extent[j];
+        if (n.view != entire) {
+            const view_map& map = plan_.views[n.view];
+            for (int a = 0; a < (map.flat ? 1 : source.rank); ++a) position += call_.value(map.start[a]) * (map.flat ? 1 : source.pitch(a));
+            for (int j = 0; j < at.rank; ++j) {
+                if (map.axis[j] == none) continue;
+                position += at.index[j] * call_.value(map.step[j]) * (map.flat ? 1 : source.pitch(map.axis[j]));
+                span[map.axis[j]] = at.extent[j];
+            }
+        }
+        const int first = n.kind >= family::splice ? 2 : 1;
+        for (int k = first; k < n.arity; ++k) {
+            const int axis = indexed_axis(n.attribute, k - first);
+            const std::int64_t choices = axis == none ? 1 : source.extent[axis] - span[axis] + 1;
+            const std::int64_t index = get(n.operand[k], at.position);
+            if (index < 0 || index >= choices) return call_.report(index, choices, n.where), -1;
+            if (axis != none) position += index * source.pitch(axis);
+        }
+        return position;
+    }
+
+    bits contract(const node& n, const counter& at) const {
+        const counter left(call_, plan_.nodes[n.operand[0]].shape);
+        const std::int64_t depth = (n.attribute & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
+        const std::int64_t columns = (n.attribute & has_columns) != 0 ? at.extent[at.rank - 1] : 1;
+        const std::int64_t rows = (n.attribute & has_rows) != 0 ? at.extent[at.rank - ((n.attribute & has_columns) != 0 ? 2 : 1)] : 1;
+        const std::int64_t line = at.position / columns;
+        const element_type wide = ops::accumulator_type(opcode::add, n.type);
+        bits total = 0;
+        for (std::int64_t k = 0; k < depth; ++k) {
+            const bits a = get(n.operand[0], line * depth + k);
+            const bits b = get(n.operand[1], (line / rows * depth + k) * columns + at.position % columns);
+            total = product_plus(wide, converted(n.type, wide, a), converted(n.type, wide, b), total);
+        }
+        return converted(wide, n.type, total);
+    }
+
+    void reduce(int id) const {
+        const node& n = plan_.nodes[id];
+        const element_type type = plan_.nodes[n.operand[0]].type;
+        const element_type wide = ops::accumulator_type(n.code, type);
+        const counter source(call_, plan_.nodes[n.operand[0]].shape);
+        counter first_member = source;
+        first_member.size = 1;
+        for (int a = 0; a < source.rank; ++a) first_member.size *= first_member.extent[a] = (n.attribute >> a & 1) != 0 ? source.extent[a] : 1;
+        for (counter result(call_, n.shape); result.running(); result.advance()) {
+            bits total = ops::identity_of(n.code, wide);
+            std::int64_t winner = 0;
+            for (counter member = first_member; member.running(); member.advance()) {
+                std::int64_t position = 0;
+                for (int a = 0, kept = 0; a < source.rank; ++a)
+                    position = position * source.extent[a] + ((n.attribute >> a & 1) != 0 ? member.index[a] : result.index[kept++]);
+                const bits value = converted(type, wide, get(n.operand[0], position));
+                if (!ops::finds_index(n.code)) total = functions_[id](total, value, 0);
+                else if (functions_[id](value, total, 0) != 0) total = value, winner = member.position;
+            }
+            set(id, result.position, ops::finds_index(n.code) ? winner : converted(wide, n.type, total));
+        }
+    }
+
+    /// Copies to the port those elements of a root that its chain of mutations has touched, and no others.
+    void commit(int root) {
+        int port_index = root;
+        while (port_index >= plan_.ports.size) port_index = plan_.nodes[port_index].operand[0];
+        const counter whole(call_, plan_.nodes[root].shape);
+        for (int id = root; id != port_index; id = plan_.nodes[id].operand[0]) {
+            const node& n = plan_.nodes[id];
+            for (counter at(call_, plan_.nodes[n.operand[1]].shape); at.running(); at.advance())
+                if (const std::int64_t target = selected(n, at); target >= 0)
+                    write(n.type, place_in_port(port_index, whole, target), get(root, target));
+        }
+    }
+
+    frame& call_;
+    const schedule& plan_;
+    const element_function* functions_;
+};
+
+}  // namespace weft::detail::plain::inline WEFT_ISA

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <weft/backend/simd/cursor.hpp>
+
+// Turns the streams of a plan into addresses and strides.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// Stands for an axis that a loop lacks. Every stride along it is 0.
+inline constexpr int no_axis = max_rank;
+
+/// One stream during a step. The "address" of an iota is its value, and its strides count in ones.
+struct access {
+    address origin;
+    std::int64_t stride[max_rank + 1];
+    address at;           ///< where the current plane starts
+    std::int64_t staged;  ///< the offset of its strip, or `none` if the kernel reaches it directly
+    std::int64_t held;    ///< the value of an extent
+};
+
+/// Moves `where` from a tensor to a view of it.
+inline void look_through(const frame& call, int view, access& where) {
+    if (view == entire) return;
+    const view_map& map = call.plan->views[view];
+    const int rank = call.plan->shapes[map.source].rank;
+    std::int64_t source[max_rank];
+    for (int a = 0; a < (map.flat ? 1 : rank); ++a) {
+        source[a] = where.stride[map.flat ? rank - 1 : a];
+        where.origin += call.value(map.start[a]) * source[a];
+    }
+    for (int j = 0; j < max_rank; ++j) {
+        const bool moves = j < call.plan->shapes[map.shape].rank && map.axis[j] != none;
+        where.stride[j] = moves ? call.value(map.step[j]) * source[map.axis[j]] : 0;
+    }
+}
+
+/// Slots and products are left to the driver, which owns their memory.
+inline void locate(const frame& call, const stream& it, access& where) {
+    for (int a = 0; a <= max_rank; ++a) where.stride[a] = 0;
+    where.origin = 0;
+    if (it.kind == stream_kind::memory) {
+        const strided& memory = call.buffers[it.source];
+        where.origin = memory.origin;
+        for (int a = 0; a < max_rank; ++a) where.stride[a] = memory.stride[a];
+        look_through(call, it.view, where);
+    } else if (it.kind == stream_kind::iota) {
+        where.stride[0] = 1;
+        look_through(call, it.view, where);
+    } else if (it.kind <= stream_kind::extent) {
+        // Only a constant's first bytes are read, so they are stored as bytes.
+        const bits value = it.kind == stream_kind::extent ? call.value(it.value) : it.value;
+        __builtin_memcpy(&where.held, &value, sizeof value);
+        where.origin = address_of(&where.held);
+    }
+}
+
+/// The extents of a shape. Those of the axes that it lacks are 1.
+struct box {
+    int rank;
+    std::int64_t count[max_rank + 1];
+
+    WEFT_INLINE box(const frame& call, int shape_index) : rank(call.plan->shapes[shape_index].rank) {
+        for (int a = 0; a <= max_rank; ++a) count[a] = a < rank ? call.value(call.plan->shapes[shape_index].extent[a]) : 1;
+    }
+
+    WEFT_INLINE bool empty() const {
+        for (int a = 0; a < rank; ++a)
+            if (count[a] == 0) return true;
+        return false;
+    }
+
+    /// Moves `index` on in row-major order, leaving the axes in the mask `fixed` alone. Returns false after the last.
+    WEFT_INLINE bool advance(std::int64_t* index, unsigned fixed) const {
+        for (int a = rank - 1; a >= 0; --a) {
+            if ((fixed >> a & 1) != 0) continue;
+            if (++index[a] < count[a]) return true;
+            index[a] = 0;
+        }
+        return false;
+    }
+
+    WEFT_INLINE address place(const access& where, const std::int64_t* index) const {
+        address at = where.origin;
+        for (int a = 0; a < rank; ++a) at += index[a] * where.stride[a];
+        return at;
+    }
+};
+
+/// What every driver is given. `accesses` and `cursors` have room for the streams of any step.
+struct context {
+    frame& call;
+    const kernel* kernels;  ///< one for each body
+    access* accesses;
+    cursor* cursors;
+
+    /// Locates the streams of a step, and returns them.
+    WEFT_INLINE const stream* enter(const step& each) const {
+        const stream* streams = call.plan->streams.data + each.first_stream;
+        for (int s = 0; s < each.stream_count; ++s) locate(call, streams[s], accesses[s]);
+        return streams;
+    }
+};
+
+using driver = void (*)(const context&, const step&);
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <utility>
+#include <weft/backend/simd/indexed.hpp>
+#include <weft/backend/simd/kernel.hpp>
+#include <weft/backend/simd/loops.hpp>
+#include <weft/backend/simd/product.hpp>
+
+// Runs a plan as a table of calls. Only the drivers and bodies that the plan uses are compiled, each of them once.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+enum class driving : unsigned char { nothing, single_row, pointwise, reduction, product, cumsum, gather, scatter, scatter_add };
+
+struct driver_key {
+    driving how;
+    element_type type;
+};
+
+constexpr driver_key key_of(const schedule& plan, const step& each) {
+    if (each.kind <= step_kind::product && each.phase_count == 0) return {};
+    const stream& first = plan.streams[each.first_stream];
+    switch (each.kind) {
+    case step_kind::loop: return {each.attribute != 0 ? driving::reduction : is_single_row(plan, each) ? driving::single_row : driving::pointwise, {}};
+    case step_kind::product: return {driving::product, first.type};
+    case step_kind::cumsum: return {driving::cumsum, first.type};
+    case step_kind::gather: return {driving::gather, first.type};
+    default: return {first.mode == add_to_mode ? driving::scatter_add : driving::scatter, first.type};
+    }
+}
+
+inline void run_nothing(const context&, const step&) {}
+
+template <driving How, element_type Type>
+constexpr driver driver_of() {
+    using T = element_t<Type>;
+    if constexpr (How == driving::nothing) return &run_nothing;
+    else if constexpr (How == driving::single_row) return &run_single_row;
+    else if constexpr (How == driving::pointwise) return &run_pointwise;
+    else if constexpr (How == driving::reduction) return &run_reduction;
+    else if constexpr (How == driving::product) return &run_product<T>;
+    else if constexpr (How == driving::cumsum) return &run_cumsum<T>;
+    else return &run_indexed<T, How == driving::gather ? write_mode : How == driving::scatter ? in_place_mode : add_to_mode>;
+}
+
+constexpr unsigned most_streams(const schedule& plan) {
+    int most = 1;
+    for (const step& each : plan.steps) most = greater_of(most, each.stream_count);
+    return static_cast<unsigned>(most);
+}
+
+template <const schedule& Plan, int... Steps, int... Bodies>
+WEFT_INLINE void run_steps(frame& call, std::integer_sequence<int, Steps...>, std::integer_sequence<int, Bodies...>) {
+    static constexpr driver_key keys[] = {key_of(Plan, Plan.steps[Steps])..., {}};
+    static constexpr driver drivers[] = {driver_of<keys[Steps].how, keys[Steps].type>()..., nullptr};
+    static constexpr kernel kernels[] = {kernel_of<Plan, Bodies>()..., {}};
+    access accesses[most_streams(Plan)];
+    cursor cursors[most_streams(Plan)];
+    const context run{call, kernels, accesses, cursors};
+    for (int s = 0; s < Plan.steps.size; ++s) drivers[s](run, Plan.steps[s]);
+}
+
+struct backend {
+    /// What has to be kept of a plan, beyond what every call needs.
+    using tables = table_list<&schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
+
+    template <const schedule& Plan>
+    static void run(frame& call) {
+        run_steps<Plan>(call, std::make_integer_sequence<int, Plan.steps.size>{}, std::make_integer_sequence<int, Plan.bodies.size>{});
+    }
+};
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

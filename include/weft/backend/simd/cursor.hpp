@@ -1,0 +1,24 @@
+#pragma once
+
+#include <weft/backend/frame.hpp>
+
+// The interface between the drivers, which are plain functions that walk memory, and the kernels, which are generated
+// for each body and see only rows of unit stride.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// A stream's first element, and the bytes from one row to the next. A uniform stream has one element in each row.
+struct cursor {
+    address at;
+    std::int64_t next_row;
+};
+
+/// Takes a cursor for each stream of a phase. Neither count is 0.
+using kernel_function = void (*)(const cursor* streams, std::int64_t columns, std::int64_t rows);
+
+struct kernel {
+    kernel_function run;
+    kernel_function merge;  ///< folds all rows of each accumulator that is not uniform into its first row
+};
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <weft/backend/simd/access.hpp>
+#include <weft/backend/simd/vec.hpp>
+#include <weft/ops/arithmetic.hpp>
+
+// The drivers whose addresses or values depend on data: gather, scatter and cumsum. Each works row by row.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// Elements at equal distances, in bytes.
+template <class T>
+struct row_of {
+    address at;
+    std::int64_t stride;
+
+    WEFT_INLINE T& operator[](std::int64_t i) const { return *pointer_to<T>(at + i * stride); }
+    WEFT_INLINE bool packed() const { return stride == sizeof(T); }
+};
+
+/// `to` may be `a`.
+template <class T>
+WEFT_INLINE void add_rows(row_of<T> to, row_of<T> a, row_of<T> b, std::int64_t count) {
+    std::int64_t i = 0;
+    if constexpr (std::is_floating_point_v<T>)
+        if (to.packed() && a.packed() && b.packed())
+            for (; i + width<T> <= count; i += width<T>) (vec<T>::load(pointer_to<T>(a.at) + i) + vec<T>::load(pointer_to<T>(b.at) + i)).store(pointer_to<T>(to.at) + i);
+    for (; i < count; ++i) to[i] = ops::add::apply(a[i], b[i]);
+}
+
+template <class T>
+WEFT_INLINE void copy_row(row_of<T> to, row_of<T> from, std::int64_t count) {
+    if (to.packed() && from.packed() && count > 4) __builtin_memcpy(&to[0], &from[0], static_cast<std::size_t>(count) * sizeof(T));
+    else for (std::int64_t i = 0; i < count; ++i) __builtin_memcpy(&to[i], &from[i], sizeof(T));
+}
+
+/// The axis along which `dense` has its rows.
+template <class T>
+int row_axis(const box& domain, const access& dense) {
+    if (domain.rank == 0) return no_axis;
+    return dense.stride[0] == sizeof(T) && dense.stride[domain.rank - 1] != sizeof(T) ? 0 : domain.rank - 1;
+}
+
+/// Checks the indices of a gather or a scatter, and turns them into offsets in the table.
+class index_reader {
+public:
+    /// Leaves the first access looking through the step's view.
+    index_reader(const context& run, const step& each, const box& domain) : run_(run), step_(each), count_(each.stream_count - 2) {
+        const frame& call = run.call;
+        const view_map* map = each.view == entire ? nullptr : &call.plan->views[each.view];
+        const box table(call, map != nullptr ? map->source : each.shape);
+        for (int k = 0; k < count_; ++k) {
+            const int axis = indexed_axis(each.attribute, k);
+            stride_[k] = axis == none ? 0 : run.accesses[0].stride[axis];
+            choices_[k] = axis == none || map == nullptr ? 1 : table.count[axis];
+            for (int j = 0; j < domain.rank && axis != none && map != nullptr; ++j)
+                if (map->axis[j] == axis) choices_[k] -= domain.count[j] - 1;
+        }
+        look_through(call, each.view, run.accesses[0]);
+    }
+
+    bool is_uniform(int axis) const {
+        for (int k = 0; k < count_; ++k)
+            if (run_.accesses[2 + k].stride[axis] != 0) return false;
+        return true;
+    }
+
+    WEFT_INLINE void start_row(const box& domain, const std::int64_t* index, int axis) {
+        for (int k = 0; k < count_; ++k) rows_[k] = {domain.place(run_.accesses[2 + k], index), run_.accesses[2 + k].stride[axis]};
+    }
+
+    /// Moves `at` by the indices of element `i` of the row. Returns false, and reports it, if one is out of range.
+    WEFT_INLINE bool move(address& at, std::int64_t i) const {
+        for (int k = 0; k < count_; ++k) {
+            const std::int64_t index = rows_[k][i];
+            if (index < 0 || index >= choices_[k]) [[unlikely]] return run_.call.report(index, choices_[k], step_.where), false;
+            at += index * stride_[k];
+        }
+        return true;
+    }
+
+private:
+    const context& run_;
+    const step& step_;
+    int count_;
+    std::int64_t stride_[max_rank]{};
+    std::int64_t choices_[max_rank]{};
+    row_of<std::int64_t> rows_[max_rank]{};
+};
+
+/// With `write_mode` a gather. With the others, a scatter that adds or replaces.
+template <class T, store_mode Mode>
+void run_indexed(const context& run, const step& each) {
+    const box domain(run.call, each.shape);
+    if (domain.empty()) return;
+    run.enter(each);
+    index_reader indices(run, each, domain);
+    const access& table = run.accesses[0];
+    const access& dense = run.accesses[1];
+    const int axis = row_axis<T>(domain, dense);
+    const std::int64_t length = indices.is_uniform(axis) ? domain.count[axis] : 1;
+    std::int64_t index[max_rank] = {};
+    do {
+        indices.start_row(domain, index, axis);
+        const address table_row = domain.place(table, index);
+        const address dense_row = domain.place(dense, index);
+        for (std::int64_t i = 0; i < domain.count[axis]; i += length) {
+            row_of<T> chosen{table_row + i * table.stride[axis], table.stride[axis]};
+            const row_of<T> own{dense_row + i * dense.stride[axis], dense.stride[axis]};
+            if (!indices.move(chosen.at, i)) {
+                for (std::int64_t j = 0; j < length && Mode == write_mode; ++j) own[j] = T{};
+            } else if constexpr (Mode == write_mode) {
+                copy_row(own, chosen, length);
+            } else if constexpr (Mode == add_to_mode) {
+                add_rows(chosen, chosen, own, length);
+            } else {
+                copy_row(chosen, own, length);
+            }
+        }
+    } while (domain.advance(index, 1U << axis));
+}
+
+template <class T>
+void run_cumsum(const context& run, const step& each) {
+    const box domain(run.call, each.shape);
+    if (domain.empty()) return;
+    run.enter(each);
+    const access& source = run.accesses[0];
+    const access& result = run.accesses[1];
+    const auto along = static_cast<int>(each.attribute);
+    const int axis = row_axis<T>(domain, result);
+    std::int64_t index[max_rank] = {};
+    do {
+        const row_of<T> from{domain.place(source, index), source.stride[axis]};
+        const row_of<T> to{domain.place(result, index), result.stride[axis]};
+        if (axis == along) {
+            T total = to[0] = from[0];
+            for (std::int64_t i = 1; i < domain.count[axis]; ++i) to[i] = total = ops::add::apply(total, from[i]);
+        } else if (index[along] == 0) {
+            copy_row(to, from, domain.count[axis]);
+        } else {
+            add_rows(to, {to.at - result.stride[along], to.stride}, from, domain.count[axis]);
+        }
+    } while (domain.advance(index, 1U << axis));
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,0 +1,184 @@
+#pragma once
+
+#include <utility>
+#include <weft/backend/simd/instructions.hpp>
+
+// Generates the loop of one body: a wide loop that interleaves several packs, and a masked one for the rest of a row.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+constexpr bool folds_lanes(const instruction& line) {
+    return line.act == action::reduce && line.uniform && !ops::finds_index(line.code);
+}
+
+struct body_traits {
+    int count;        ///< of lanes
+    int interleaved;  ///< packs in flight, which hide latency and cost registers and code
+    bool folds;
+    bool merges;
+};
+
+constexpr body_traits traits_of(const instruction* lines, int size) {
+    bool narrow = false;
+    bool real = true;
+    body_traits traits{};
+    int cost = 0;
+    for (int i = 0; i < size; ++i) {
+        const instruction& line = lines[i];
+        narrow = narrow || (size_of(line.carrier) < 8);
+        real = real && is_floating(line.carrier);
+        traits.folds = traits.folds || folds_lanes(line);
+        traits.merges = traits.merges || (line.act == action::reduce && !line.uniform);
+        if (!line.uniform) cost += line.act == action::apply && line.code >= opcode::exp ? 12 : 1;
+    }
+    traits.count = narrow ? width<float> : width<double>;
+    traits.interleaved = !real || cost > 160 ? 1 : traits.folds && cost <= 20 ? 4 : 2;
+    return traits;
+}
+
+template <const schedule& Plan, int Index>
+struct body_of {
+    static constexpr const instruction* lines = Plan.instructions.data + Plan.bodies[Index].first;
+    static constexpr int size = Plan.bodies[Index].count;
+    static constexpr body_traits traits = traits_of(lines, size);
+    static constexpr int count = traits.count;
+};
+
+template <class Body, class Lines = std::make_integer_sequence<int, Body::size>>
+class loop;
+
+template <class Body, int... Is>
+class loop<Body, std::integer_sequence<int, Is...>> {
+public:
+    static void run(const cursor* streams, std::int64_t columns, std::int64_t rows) {
+        constexpr int stride = Body::count * interleaved;
+        // A running total in float takes only so many elements, and is then added to one in double.
+        const std::int64_t stretch = Body::traits.folds ? 64 * stride : columns;
+        for (std::int64_t row = 0; row < rows; ++row) {
+            state s;
+            (start_row<Is>(s, streams, row), ...);
+            for (std::int64_t column = 0; column < columns;) {
+                const std::int64_t end = lesser(columns, column + stretch);
+                if constexpr (Body::traits.folds) (start_totals<Is>(s), ...);
+                for (; column + stride <= end; column += stride) (run_wide<Is>(s, column), ...);
+                for (; column < end; column += Body::count) {
+                    const auto count = static_cast<int>(lesser<std::int64_t>(end - column, Body::count));
+                    (run_partial<Is>(s, column, count), ...);
+                }
+                if constexpr (Body::traits.folds) (finish_totals<Is>(s), ...);
+            }
+        }
+    }
+
+    static void merge(const cursor* streams, std::int64_t columns, std::int64_t rows) {
+        for (std::int64_t row = 1; row < rows; ++row)
+            for (std::int64_t column = 0; column < columns; ++column) (merge_element<Is>(streams, column, row), ...);
+    }
+
+private:
+    static constexpr int interleaved = Body::traits.interleaved;
+
+    struct file : cell<Body, Is>... {};
+    struct row_starts : row_start<Is>... {};
+
+    /// The first file also holds what is uniform.
+    struct state {
+        row_starts row;
+        file first;
+        file second;
+        file third;
+        file fourth;
+    };
+
+    template <int I>
+    static constexpr bool is_hoisted = Body::lines[I].uniform && Body::lines[I].act < action::store;
+
+    template <int I>
+    WEFT_INLINE static auto& value(file& registers) {
+        return static_cast<cell<Body, I>&>(registers).value;
+    }
+
+    template <int I>
+    WEFT_INLINE static void start_row(state& s, const cursor* streams, std::int64_t row) {
+        constexpr const instruction& line = Body::lines[I];
+        using T = typename cell<Body, I>::element;
+        row_start<I>& start = s.row;
+        if constexpr (line.act != action::literal && line.act != action::apply) start.at = streams[line.stream].at + row * streams[line.stream].next_row;
+        if constexpr (ops::finds_index(line.code)) start.indices = streams[line.stream + 1].at + row * streams[line.stream + 1].next_row;
+        if constexpr (line.act == action::literal) value<I>(s.first) = repeat<Body::count>(from_bits<T>(line.literal));
+        else if constexpr (is_hoisted<I> && line.act == action::load) value<I>(s.first) = repeat<Body::count>(*pointer_to<T>(start.at));
+        else if constexpr (is_hoisted<I>) value<I>(s.first) = computed<Body, I>(s.first, s.first);
+    }
+
+    template <int I>
+    WEFT_INLINE static void run_wide(state& s, std::int64_t column) {
+        constexpr int count = Body::count;
+        if constexpr (!is_hoisted<I>) {
+            execute<Body, I, false>(s.first, s.first, s.row, column, count);
+            if constexpr (interleaved > 1) execute<Body, I, false>(s.first, s.second, s.row, column + count, count);
+            if constexpr (interleaved > 2) {
+                execute<Body, I, false>(s.first, s.third, s.row, column + 2 * std::int64_t{count}, count);
+                execute<Body, I, false>(s.first, s.fourth, s.row, column + 3 * std::int64_t{count}, count);
+            }
+        }
+    }
+
+    template <int I>
+    WEFT_INLINE static void run_partial(state& s, std::int64_t column, int count) {
+        if constexpr (!is_hoisted<I>) execute<Body, I, true>(s.first, s.first, s.row, column, count);
+    }
+
+    template <int I>
+    WEFT_INLINE static void start_totals(state& s) {
+        constexpr const instruction& line = Body::lines[I];
+        if constexpr (folds_lanes(line))
+            value<I>(s.first) = value<I>(s.second) = value<I>(s.third) = value<I>(s.fourth) =
+                repeat<Body::count>(from_bits<element_t<line.type>>(ops::identity_of(line.code, line.type)));
+    }
+
+    template <int I>
+    WEFT_INLINE static void finish_totals(state& s) {
+        constexpr const instruction& line = Body::lines[I];
+        if constexpr (folds_lanes(line)) {
+            using Op = described_t<line.op>;
+            using Wide = element_t<ops::accumulator_type(line.code, line.type)>;
+            auto total = value<I>(s.first);
+            if constexpr (interleaved > 1) total = apply<Op, Body::count>(total, value<I>(s.second));
+            if constexpr (interleaved > 2) total = apply<Op, Body::count>(total, apply<Op, Body::count>(value<I>(s.third), value<I>(s.fourth)));
+            Wide& result = *pointer_to<Wide>(static_cast<row_start<I>&>(s.row).at);
+            result = Op::apply(result, static_cast<Wide>(fold<Op, Body::count>(total)));
+        }
+    }
+
+    template <class T>
+    WEFT_INLINE static T& element(const cursor& stream, std::int64_t column, std::int64_t row) {
+        return pointer_to<T>(stream.at + row * stream.next_row)[column];
+    }
+
+    template <int I>
+    WEFT_INLINE static void merge_element(const cursor* streams, std::int64_t column, std::int64_t row) {
+        constexpr const instruction& line = Body::lines[I];
+        if constexpr (line.act == action::reduce && !line.uniform) {
+            using Op = described_t<line.op>;
+            using Wide = element_t<ops::accumulator_type(line.code, line.type)>;
+            Wide& total = element<Wide>(streams[line.stream], column, 0);
+            const Wide part = element<Wide>(streams[line.stream], column, row);
+            if constexpr (ops::finds_index(line.code)) {
+                auto& winner = element<std::int64_t>(streams[line.stream + 1], column, 0);
+                const auto rival = element<std::int64_t>(streams[line.stream + 1], column, row);
+                if (Op::replaces(part, rival, total, winner)) total = part, winner = rival;
+            } else {
+                total = Op::apply(total, part);
+            }
+        }
+    }
+};
+
+template <const schedule& Plan, int Index>
+constexpr kernel kernel_of() {
+    using Body = body_of<Plan, Index>;
+    if constexpr (Body::traits.merges) return {&loop<Body>::run, &loop<Body>::merge};
+    else return {&loop<Body>::run, nullptr};
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <weft/backend/simd/coefficients.hpp>
+#include <weft/backend/simd/vec.hpp>
+
+// Elementary functions on vectors. No lane's result depends on its neighbours. docs/numerics.md states the errors.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+template <unsigned From = 0, class T, unsigned Count>
+WEFT_INLINE vec<T> horner(vec<T> x, const T (&terms)[Count]) {
+    if constexpr (From + 1 == Count) return terms[From];
+    else return fused(horner<From + 1>(x, terms), x, vec<T>(terms[From]));
+}
+
+template <class T>
+WEFT_INLINE vec<T> infinite() {
+    return vec<T>::from_pattern(static_cast<word_t<T>>(greatest_of(type_of<T>)));
+}
+
+/// `x` is `n log(2) + r`, and `exp(r)` is `1 + r * slope`.
+template <class T>
+struct exponent_parts {
+    vec<T> n;
+    vec<T> r;
+    vec<T> curve;  ///< `slope` is `1 + r * curve`
+};
+
+template <class T>
+WEFT_INLINE exponent_parts<T> split_exponent(vec<T> x) {
+    using c = coefficients<T>;
+    const vec<T> n = fused(x, vec<T>(1.4426950408889634), vec<T>(rounder<T>)) - rounder<T>;
+    const vec<T> r = fused(n, vec<T>(-c::ln2[1]), fused(n, vec<T>(-c::ln2[0]), x));
+    return {n, r, horner(r, c::exp)};
+}
+
+/// Just beyond the greatest argument whose exponential is finite.
+template <class T>
+inline constexpr int exp_limit = sizeof(T) == 4 ? 89 : 710;
+
+template <class T>
+WEFT_INLINE vec<T> exp(vec<T> x) {
+    const vec<T> one(1);
+    const auto parts = split_exponent(larger(vec<T>(sizeof(T) == 4 ? -105 : -746), smaller(vec<T>(exp_limit<T>), x)));
+    return scaled(fused(fused(parts.curve, parts.r, one), parts.r, one), parts.n);
+}
+
+template <class T>
+WEFT_INLINE vec<T> expm1(vec<T> x) {
+    const auto parts = split_exponent(larger(vec<T>(-40), smaller(vec<T>(exp_limit<T>), x)));
+    const vec<T> small = fused(parts.curve * parts.r, parts.r, parts.r);
+    const vec<T> half_scale = two_to(parts.n - 1);  // the whole scale can overflow where the result does not
+    return select(x == 0, x, select(parts.n == 0, small, fused(half_scale, small, half_scale - 0.5) * 2));
+}
+
+template <class T>
+WEFT_INLINE vec<T> tanh(vec<T> x) {
+    const auto parts = split_exponent(smaller(vec<T>(20), abs(x)) * 2);
+    const vec<T> scale = two_to(parts.n);
+    const vec<T> grown = fused(scale, fused(parts.curve * parts.r, parts.r, parts.r), scale - 1);
+    return times_sign(grown / (grown + 2), x);
+}
+
+/// Of a positive normal number, less `shift` times log(2).
+template <class T>
+WEFT_INLINE vec<T> log_of_normal(vec<T> x, vec<T> shift) {
+    using c = coefficients<T>;
+    using words = typename vec<T>::words;
+    constexpr auto one = static_cast<word_t<T>>(to_bits(T{1}));
+    constexpr auto root_of_half = static_cast<word_t<T>>(to_bits(static_cast<T>(0.70710678118654752)));
+    constexpr auto unit = word_t<T>{1} << fraction_bits<T>;
+    // x = 2^e (1 + f), with 1 + f between the roots of 1/2 and 2.
+    const words moved = x.pattern() + words(one - root_of_half);
+    const vec<T> f = vec<T>::from_pattern((moved & words(unit - 1)) + words(root_of_half)) - 1;
+    const vec<T> e = vec<T>::from_pattern((moved >> fraction_bits<T>) | vec<T>(unit).pattern()) - (shift + (unit + exponent_bias<T>));
+    const vec<T> s = f / (f + 2);
+    const vec<T> square = s * s;
+    const vec<T> correction = fused(s, fused(square, horner(square, c::log), -f), e * c::ln2[1]);
+    return fused(e, vec<T>(c::ln2[0]), f + correction);
+}
+
+template <class T>
+inline constexpr T least_normal = from_bits<T>(bits{1} << fraction_bits<T>);
+
+template <class T>
+WEFT_INLINE mask<T> is_positive_normal(vec<T> x) {
+    return both(vec<T>(least_normal<T>) <= x, x < infinite<T>());
+}
+
+template <class T>
+__attribute__((noinline)) vec<T> log_of_any(vec<T> x) {
+    const mask<T> ordinary = both(vec<T>(0) < x, x < infinite<T>());
+    const mask<T> tiny = x < least_normal<T>;
+    const vec<T> normal = select(ordinary, x, vec<T>(1)) * select(tiny, vec<T>(0x1p54), vec<T>(1));
+    const vec<T> not_a_number = vec<T>::from_pattern(sign_bit<T> - 1);
+    return select(ordinary, log_of_normal(normal, select(tiny, vec<T>(54), vec<T>(0))),
+                  select(x == 0, -infinite<T>(), select(x < 0, not_a_number, x)));
+}
+
+template <class T>
+WEFT_INLINE vec<T> log(vec<T> x) {
+    if (any(!is_positive_normal(x))) [[unlikely]] return log_of_any(x);
+    return log_of_normal(x, vec<T>(0));
+}
+
+/// The logarithm of the rounded sum, and the first-order term for what the rounding lost.
+template <class T>
+WEFT_INLINE vec<T> log1p(vec<T> x) {
+    const vec<T> sum = x + 1;
+    const vec<T> ordinary = select(is_positive_normal(sum), x, vec<T>(0));
+    const vec<T> ordinary_sum = ordinary + 1;
+    return select(x == 0, x, log(sum) + (ordinary - (ordinary_sum - 1)) / ordinary_sum);
+}
+
+/// `otherwise`, with the C library's `f(x, y)` in the lanes of `hard`.
+template <class T>
+__attribute__((noinline)) vec<T> with_hard_lanes(vec<T> otherwise, vec<T> hard, T (*f)(T, T), vec<T> x, vec<T> y) {
+    T lanes[4][static_cast<unsigned>(width<T>)];
+    otherwise.store(lanes[0]), hard.store(lanes[1]), x.store(lanes[2]), y.store(lanes[3]);
+    for (int i = 0; i < width<T>; ++i)
+        if (lanes[1][i] != 0) lanes[0][i] = f(lanes[2][i], lanes[3][i]);
+    return vec<T>::load(lanes[0]);
+}
+
+/// The sine of `x + Quarters * pi/2`.
+template <int Quarters, class T>
+WEFT_INLINE vec<T> shifted_sine(vec<T> x) {
+    using c = coefficients<T>;
+    constexpr int top = 8 * sizeof(T) - 1;
+    const mask<T> easy = abs(x) <= c::angle_limit;
+    vec<T> r = select(easy, x, vec<T>(0));
+    const vec<T> marked = fused(r, vec<T>(0.63661977236758134), vec<T>(rounder<T>));
+    const vec<T> n = marked - rounder<T>;
+    r = fused(n, vec<T>(-c::half_pi[1]), fused(n, vec<T>(-c::half_pi[0]), r));
+    r = fused(n, vec<T>(-c::half_pi[3]), fused(n, vec<T>(-c::half_pi[2]), r));
+    const vec<T> square = r * r;
+    const auto quadrant = (marked + Quarters).pattern();
+    const mask<T> odd = times_sign(vec<T>(1), vec<T>::from_pattern(quadrant << top)) < 0;
+    const vec<T> value = select(odd, fused(square, horner(square, c::cos), vec<T>(1)), fused(square * r, horner(square, c::sin), r));
+    vec<T> result = times_sign(value, vec<T>::from_pattern(quadrant << (top - 1)));
+    if constexpr (Quarters == 0) result = select(x == 0, x, result);
+    if (!any(!easy)) [[likely]] return result;
+    return with_hard_lanes<T>(result, select(easy, vec<T>(0), vec<T>(1)), [](T a, T) { return Quarters == 0 ? ops::sin(a) : ops::cos(a); }, x, x);
+}
+
+template <class T>
+WEFT_INLINE vec<T> sin(vec<T> x) {
+    return shifted_sine<0>(x);
+}
+
+template <class T>
+WEFT_INLINE vec<T> cos(vec<T> x) {
+    return shifted_sine<1>(x);
+}
+
+template <class T>
+WEFT_INLINE vec<T> erf(vec<T> x) {
+    using c = coefficients<T>;
+    const vec<T> size = smaller(vec<T>(c::erf_limit), abs(x));
+    const vec<T> near = fused(size, horner(size * size, c::erf_near), size);
+    const vec<T> far = vec<T>(1) - exp(horner(larger(vec<T>(1), size) - 1, c::erf_far));
+    return times_sign(select(size < 1, near, far), x);
+}
+
+/// The error of the logarithm grows with the exponent, so double has no shortcut past the C library.
+template <class T>
+WEFT_INLINE vec<T> pow(vec<T> x, vec<T> y) {
+    constexpr auto exact = +[](T a, T b) { return ops::pow(a, b); };
+    if constexpr (sizeof(T) == 8) {
+        return with_hard_lanes<T>(x, vec<T>(1), exact, x, y);
+    } else {
+        constexpr auto count = static_cast<unsigned>(width<T>);
+        const mask<T> easy = both(is_positive_normal(x), abs(y) < infinite<T>());
+        T narrow[2][count];
+        double wide[2][count];
+        select(easy, x, vec<T>(1)).store(narrow[0]), select(easy, y, vec<T>(1)).store(narrow[1]);
+        for (unsigned i = 0; i < count; ++i) wide[0][i] = static_cast<double>(narrow[0][i]), wide[1][i] = static_cast<double>(narrow[1][i]);
+        for (unsigned i = 0; i < count; i += count / 2)
+            exp(log_of_normal(vec<double>::load(wide[0] + i), vec<double>(0)) * vec<double>::load(wide[1] + i)).store(wide[0] + i);
+        for (unsigned i = 0; i < count; ++i) narrow[0][i] = static_cast<T>(wide[0][i]);
+        const vec<T> result = vec<T>::load(narrow[0]);
+        return any(!easy) ? with_hard_lanes<T>(result, select(easy, vec<T>(0), vec<T>(1)), exact, x, y) : result;
+    }
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

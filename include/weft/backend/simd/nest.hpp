@@ -1,0 +1,175 @@
+#pragma once
+
+#include <weft/backend/simd/access.hpp>
+#include <weft/backend/simd/staging.hpp>
+
+// Runs one phase over a box of indices. Axes that are contiguous in every stream become one. A stream without unit
+// stride goes through a strip on the stack, and short rows are laid end to end, so a kernel always has full vectors.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+class nest {
+public:
+    /// Lays the loops out for boxes of `size`, which is not empty. The streams have been located.
+    void prepare(const context& run, const step& owner, const phase& loop, const box& size) {
+        const int first = loop.first_stream - owner.first_stream;
+        streams_ = run.call.plan->streams.data + loop.first_stream, accesses_ = run.accesses + first;
+        cursors_ = run.cursors, kernel_ = run.kernels + loop.body, stream_count_ = loop.stream_count, rank_ = size.rank;
+        depth_ = 1, axis_[0] = loop.inner == none ? no_axis : loop.inner, count_[0] = size.count[axis_[0]];
+        for (int level = 0; level < size.rank; ++level) {
+            const int axis = nested_axis(loop.inner, size.rank, level);
+            const bool reduced = loop.per_result && (owner.attribute >> axis & 1) != 0;
+            if (axis != loop.inner && size.count[axis] != 1 && !reduced) add_axis(axis, size.count[axis]);
+        }
+        if (depth_ == 1) axis_[1] = no_axis, count_[1] = 1, depth_ = 2;
+        choose_staging();
+    }
+
+    /// Runs over the box that starts at `corner`. Slots and products start at their origin in every box.
+    void run(const std::int64_t* corner) {
+        for (int s = 0; s < stream_count_; ++s) {
+            access& where = accesses_[s];
+            where.at = where.origin;
+            for (int a = 0; a < rank_ && streams_[s].kind < stream_kind::slot; ++a) where.at += corner[a] * where.stride[a];
+        }
+        std::int64_t index[max_rank + 1] = {};
+        for (int level = 2;; level = 2) {
+            run_plane();
+            for (; level < depth_ && ++index[level] == count_[level]; ++level) index[level] = 0, move(level, 1 - count_[level]);
+            if (level == depth_) return;
+            move(level, 1);
+        }
+    }
+
+private:
+    static constexpr std::int64_t strip_bytes = 32768;
+    static constexpr std::int64_t longest_strip = 1024;
+    static constexpr std::int64_t short_row = 8;
+
+    void move(int level, std::int64_t steps) {
+        for (int s = 0; s < stream_count_; ++s) accesses_[s].at += steps * accesses_[s].stride[axis_[level]];
+    }
+
+    /// Whether the kernel's idea of what is uniform also holds along `axis`.
+    bool keeps_uniform(int axis) const {
+        for (int s = 0; s < stream_count_; ++s)
+            if (streams_[s].uniform && accesses_[s].stride[axis] != 0) return false;
+        return true;
+    }
+
+    void add_axis(int axis, std::int64_t count) {
+        const int last = depth_ - 1;
+        bool continues = true;
+        for (int s = 0; s < stream_count_; ++s) continues = continues && accesses_[s].stride[axis] == accesses_[s].stride[axis_[last]] * count_[last];
+        if (continues) count_[last] *= count;
+        else axis_[depth_] = axis, count_[depth_++] = count;
+    }
+
+    bool needs_strip(int s) const {
+        const std::int64_t size = size_of(streams_[s].type);
+        if (streams_[s].kind == stream_kind::iota) return true;
+        if (streams_[s].uniform) return false;
+        if (count_[0] > 1 && accesses_[s].stride[axis_[0]] != size) return true;
+        return joined_ && accesses_[s].stride[axis_[1]] != size * count_[0];
+    }
+
+    void choose_staging() {
+        joined_ = count_[0] <= short_row && count_[1] > 4 && keeps_uniform(axis_[1]) && stream_count_ * short_row * 8 * 2 <= strip_bytes;
+        staged_ = 0;
+        for (int s = 0; s < stream_count_; ++s) staged_ += needs_strip(s) ? 1 : 0;
+        const std::int64_t room = lesser(longest_strip, strip_bytes / 8 / greater_of(staged_, 1));
+        // A block of a transposed stream uses whole cache lines if it has 16 rows.
+        const std::int64_t tall = lesser(count_[1], lesser<std::int64_t>(16, greater_of<std::int64_t>(room / 16, 1)));
+        const std::int64_t wide = room / tall;
+        width_ = joined_ ? count_[0] : lesser(count_[0], wide >= 16 ? wide / 16 * 16 : wide);
+        height_ = room / width_;
+        height_ = lesser(count_[1], height_ >= 16 ? height_ / 16 * 16 : height_);
+        for (int s = 0, next = 0; s < stream_count_; ++s) accesses_[s].staged = needs_strip(s) ? room * 8 * next++ : none;
+    }
+
+    void run_plane() {
+        if (staged_ > 0) return run_in_blocks();
+        for (int s = 0; s < stream_count_; ++s) cursors_[s] = {accesses_[s].at, accesses_[s].stride[axis_[1]]};
+        kernel_->run(cursors_, joined_ ? count_[0] * count_[1] : count_[0], joined_ ? 1 : count_[1]);
+    }
+
+    __attribute__((noinline)) void run_in_blocks() {
+        alignas(64) char strips[strip_bytes];
+        for (std::int64_t row = 0; row < count_[1]; row += height_) {
+            for (std::int64_t column = 0; column < count_[0]; column += width_) {
+                const block part{address_of(strips), column, row, lesser(width_, count_[0] - column), lesser(height_, count_[1] - row)};
+                for (int s = 0; s < stream_count_; ++s) stage_in(s, part);
+                kernel_->run(cursors_, joined_ ? part.columns * part.rows : part.columns, joined_ ? 1 : part.rows);
+                const bool last = row + height_ >= count_[1];
+                if (last && has_spread_totals()) kernel_->merge(cursors_, width_, height_);
+                for (int s = 0; s < stream_count_; ++s) stage_out(s, part, last);
+            }
+        }
+    }
+
+    struct block {
+        address strips;
+        std::int64_t column;
+        std::int64_t row;
+        std::int64_t columns;
+        std::int64_t rows;
+    };
+
+    plane in_memory(int s, const block& part) const {
+        const std::int64_t* stride = accesses_[s].stride;
+        return {accesses_[s].at + part.column * stride[axis_[0]] + part.row * stride[axis_[1]], stride[axis_[0]], stride[axis_[1]]};
+    }
+
+    plane in_strip(int s, const block& part) const {
+        const std::int64_t size = size_of(streams_[s].type);
+        return {part.strips + accesses_[s].staged, size, same_in_all_rows(s) && !joined_ ? 0 : size * width_};
+    }
+
+    bool same_in_all_rows(int s) const { return accesses_[s].stride[axis_[1]] == 0; }
+
+    /// Joined rows that add to one row of totals each get totals of their own, which are merged at the end.
+    bool has_spread_totals() const {
+        for (int s = 0; s < stream_count_ && joined_; ++s)
+            if (streams_[s].accumulates && !streams_[s].uniform && same_in_all_rows(s)) return true;
+        return false;
+    }
+
+    void stage_in(int s, const block& part) {
+        const stream& it = streams_[s];
+        const plane memory = in_memory(s, part);
+        if (accesses_[s].staged == none) return void(cursors_[s] = {memory.at, memory.next_row});
+        const plane strip = in_strip(s, part);
+        cursors_[s] = {strip.at, strip.next_row};
+        const bool still_there = same_in_all_rows(s) && width_ == count_[0] && part.row > 0;
+        if (still_there || (it.mode != no_mode && it.mode != add_to_mode)) return;
+        const std::int64_t rows = same_in_all_rows(s) && (!joined_ || it.accumulates) ? 1 : part.rows;
+        if (it.kind == stream_kind::iota) return count_into(strip, memory, it.uniform ? 1 : part.columns, rows);
+        if (joined_ && it.accumulates && same_in_all_rows(s)) fill(size_of(it.type), strip.at, it.value, width_ * height_);
+        copy_plane(size_of(it.type), strip, memory, part.columns, rows);
+    }
+
+    void stage_out(int s, const block& part, bool last) const {
+        if (accesses_[s].staged == none || streams_[s].mode == no_mode) return;
+        if (same_in_all_rows(s) && width_ == count_[0] && !last) return;
+        copy_plane(size_of(streams_[s].type), in_memory(s, part), in_strip(s, part), part.columns, same_in_all_rows(s) ? 1 : part.rows);
+    }
+
+    const stream* streams_;
+    access* accesses_;
+    cursor* cursors_;
+    const kernel* kernel_;
+    int stream_count_;
+    int rank_;
+
+    // The loops, from the inside. There are at least two, and they make a plane.
+    int depth_;
+    int axis_[max_rank + 1];
+    std::int64_t count_[max_rank + 1];
+
+    bool joined_;
+    int staged_;  ///< how many streams go through strips, in blocks of `width_` by `height_`
+    std::int64_t width_;
+    std::int64_t height_;
+};
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <weft/backend/simd/nest.hpp>
+#include <weft/backend/simd/tiles.hpp>
+#include <weft/ir/workspace.hpp>
+
+// The driver of matmul. A block of the right operand is packed and stays in the L2 cache, while strips of the left one
+// pass by unpacked. Each finished strip of sums goes through the step's tail, which applies the mode, while it is in L1.
+//
+// "Columns" run along the axis that the tail stores with unit stride. For a column-major result the operands swap.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+template <class T>
+class product {
+public:
+    product(const context& run, const step& each) : run_(run), step_(each), domain_(run.call, each.shape), strip_(domain_), depth_(run.call.value(each.depth)) {}
+
+    void run() {
+        if (domain_.empty()) return;
+        read_axes();
+        alignas(64) T sums[tallest * block_columns];
+        const unsigned matrix_axes = 1U << row_axis_ | 1U << column_axis_;
+        std::int64_t batch[max_rank + 1] = {};
+        do {
+            for (int a = 0; a < domain_.rank; ++a) corner_[a] = batch[a];
+            left_.at = domain_.place(run_.accesses[swapped_ ? 1 : 0], batch);
+            right_.at = domain_.place(run_.accesses[swapped_ ? 0 : 1], batch);
+            for (std::int64_t column = 0; column < domain_.count[column_axis_]; column += block_columns) {
+                corner_[column_axis_] = column;
+                multiply_block(sums, moved(right_, column, 0), static_cast<int>(lesser(block_columns, domain_.count[column_axis_] - column)));
+            }
+        } while (domain_.advance(batch, matrix_axes));
+    }
+
+private:
+    static constexpr int tallest = 8;
+
+    static plane moved(const plane& p, std::int64_t columns, std::int64_t rows) {
+        return {p.at + columns * p.next_column + rows * p.next_row, p.next_column, p.next_row};
+    }
+
+    void read_axes() {
+        const stream* streams = run_.enter(step_);
+        const bool with_rows = (step_.attribute & has_rows) != 0;
+        const bool with_depth = (step_.attribute & has_depth) != 0;
+        const bool with_columns = (step_.attribute & has_columns) != 0;
+        const int batch = domain_.rank - (with_rows ? 1 : 0) - (with_columns ? 1 : 0);
+        const std::int64_t* a = run_.accesses[0].stride + batch;
+        const std::int64_t* b = run_.accesses[1].stride + batch;
+        const std::int64_t a_row = with_rows ? a[0] : 0;
+        const std::int64_t a_depth = with_depth ? a[with_rows ? 1 : 0] : 0;
+        const std::int64_t b_depth = with_depth ? b[0] : 0;
+        const std::int64_t b_column = with_columns ? b[with_depth ? 1 : 0] : 0;
+        swapped_ = with_rows && step_.inner == batch;
+        left_ = swapped_ ? plane{0, b_depth, b_column} : plane{0, a_depth, a_row};
+        right_ = swapped_ ? plane{0, a_row, a_depth} : plane{0, b_column, b_depth};
+        column_axis_ = step_.inner == none ? no_axis : step_.inner;
+        row_axis_ = with_rows && with_columns ? 2 * batch + 1 - column_axis_ : no_axis;
+        for (int axis = 0; axis <= max_rank; ++axis) strip_.count[axis] = 1;
+        for (int s = 0; s < step_.stream_count; ++s)
+            if (streams[s].kind == stream_kind::product) sums_ = run_.accesses + s;
+    }
+
+    /// Hands finished rows, from `row` on, to the tail.
+    void finish(T* sums, std::int64_t pitch, std::int64_t row, int rows, int columns) {
+        sums_->origin = address_of(sums);
+        corner_[row_axis_] = row;
+        if (pitch != pitch_ || rows != strip_.count[row_axis_] || columns != strip_.count[column_axis_]) {
+            pitch_ = pitch, strip_.count[row_axis_] = rows, strip_.count[column_axis_] = columns;
+            if (column_axis_ != no_axis) sums_->stride[column_axis_] = sizeof(T);
+            if (row_axis_ != no_axis) sums_->stride[row_axis_] = pitch * std::int64_t{sizeof(T)};
+            tail_.prepare(run_, step_, run_.call.plan->phases[step_.first_phase], strip_);
+        }
+        tail_.run(corner_);
+    }
+
+    void multiply_block(T* sums, const plane& right, int columns) {
+        if constexpr (std::is_floating_point_v<T>)
+            if (domain_.count[row_axis_] > 2 && columns > 1 && depth_ > 0) return multiply_packed(sums, right, columns);
+        for (std::int64_t row = 0; row < domain_.count[row_axis_]; row += tallest) {
+            const auto rows = static_cast<int>(lesser<std::int64_t>(tallest, domain_.count[row_axis_] - row));
+            for (int i = 0; i < rows; ++i) multiply_row(sums + std::int64_t{i} * columns, moved(left_, 0, row + i), right, depth_, columns);
+            finish(sums, columns, row, rows, columns);
+        }
+    }
+
+    /// The width in vectors of the tile that starts `rest` columns before the end of a block of `columns`.
+    static int tile_vectors(int rest, int columns) {
+        return columns <= width<T> ? 1 : register_count == 32 && rest > 2 * width<T> ? 4 : 2;
+    }
+
+    void multiply_packed(T* strip_sums, const plane& right, int columns) {
+        const product_scratch room = scratch_of(*run_.call.plan, step_, run_.call.values);
+        T* const panels = pointer_to<T>(run_.call.scratch);
+        int pitch = 0;
+        while (pitch < columns) pitch += tile_vectors(columns - pitch, columns) * width<T>;
+        const std::int64_t block_depth = room.panel_bytes / std::int64_t{sizeof(T)} / pitch;
+        const bool one_pass = depth_ <= block_depth;
+        const std::int64_t all_rows = domain_.count[row_axis_];
+        const std::int64_t height = one_pass ? all_rows : block_rows;
+        const int tile_rows = columns <= width<T> ? tallest : 6;
+        for (std::int64_t top = 0; top < all_rows; top += height) {
+            for (std::int64_t k = 0; k < depth_; k += block_depth) {
+                const std::int64_t depth = lesser(block_depth, depth_ - k);
+                for (int j = 0; j < columns;) {
+                    const int padded = tile_vectors(columns - j, columns) * width<T>;
+                    pack_panel(panels + j * depth, moved(right, j, k), depth, lesser(padded, columns - j), padded);
+                    j += padded;
+                }
+                for (std::int64_t row = top; row < lesser(all_rows, top + height); row += tile_rows) {
+                    T* const sums = one_pass ? strip_sums : pointer_to<T>(run_.call.scratch + room.panel_bytes) + (row - top) * pitch;
+                    const auto rows = static_cast<int>(lesser<std::int64_t>(tile_rows, all_rows - row));
+                    multiply_strip(sums, pitch, k > 0, moved(left_, k, row), rows, panels, depth, columns);
+                    if (k + depth == depth_) finish(sums, pitch, row, rows, columns);
+                }
+            }
+        }
+    }
+
+    static void multiply_strip(T* sums, int pitch, bool adds, const plane& left, int rows, const T* panels, std::int64_t depth, int columns) {
+        for (int j = 0; j < columns;) {
+            const int vectors = tile_vectors(columns - j, columns);
+            const auto tile = vectors == 1 ? multiply_tile<T, tallest, 1> : vectors == 2 ? multiply_tile<T, 6, 2> : multiply_tile<T, 6, register_count / 8>;
+            tile(sums + j, pitch, adds, left, rows, panels + j * depth, depth);
+            j += vectors * width<T>;
+        }
+    }
+
+    const context& run_;
+    const step& step_;
+    box domain_;
+    box strip_;  ///< what `tail_` is prepared for, with `pitch_`
+    std::int64_t pitch_ = 0;
+    std::int64_t depth_;
+    std::int64_t corner_[max_rank + 1] = {};
+    int row_axis_ = no_axis;
+    int column_axis_ = no_axis;
+    bool swapped_ = false;
+    plane left_{};
+    plane right_{};
+    access* sums_ = nullptr;
+    nest tail_{};
+};
+
+template <class T>
+void run_product(const context& run, const step& each) {
+    product<T>(run, each).run();
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <utility>
+#include <weft/backend/simd/staging.hpp>
+#include <weft/backend/simd/vec.hpp>
+#include <weft/ops/arithmetic.hpp>
+
+// The innermost loops of products. The left operand is a plane of rows by depth, and the right one of depth by columns.
+
+#define WEFT_UNROLLED _Pragma("GCC unroll 8")
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// Packs `columns` of the right operand into rows of `padded`. The last column repeats, so that padding cannot trap.
+template <class T>
+void pack_panel(T* to, const plane& right, std::int64_t depth, int columns, int padded) {
+    if (right.next_column != sizeof(T)) copy_plane<sizeof(T)>({address_of(to), sizeof(T), padded * std::int64_t{sizeof(T)}}, right, columns, depth);
+    const int whole = right.next_column == sizeof(T) ? columns / width<T> * width<T> : columns;
+    for (std::int64_t k = 0; k < depth; ++k, to += padded) {
+        const address from = right.at + k * right.next_row;
+        for (int j = 0; j < whole && right.next_column == sizeof(T); j += width<T>) vec<T>::load(pointer_to<T>(from) + j).store(to + j);
+        for (int j = whole; j < padded; ++j) to[j] = *pointer_to<T>(from + lesser(j, columns - 1) * right.next_column);
+    }
+}
+
+/// One register tile: `Rows` rows of `left`, of which `rows` exist, times a packed panel that is `Vectors` wide.
+template <class T, int Rows, int Vectors>
+__attribute__((noinline)) void multiply_tile(T* sums, std::int64_t pitch, bool adds, const plane& left, int rows, const T* panel, std::int64_t depth) {
+    constexpr std::int64_t lanes = width<T>;
+    vec<T> total[static_cast<unsigned>(Rows)][static_cast<unsigned>(Vectors)];
+    address row[static_cast<unsigned>(Rows)];
+    WEFT_UNROLLED for (int i = 0; i < Rows; ++i) {
+        row[i] = left.at + lesser(i, rows - 1) * left.next_row;
+        WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) total[i][j] = 0;
+    }
+    const std::int64_t step = left.next_column;
+    for (std::int64_t k = 0, offset = 0; k < depth; ++k, offset += step, panel += Vectors * lanes) {
+        vec<T> right[static_cast<unsigned>(Vectors)];
+        WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) right[j] = vec<T>::load(panel + j * lanes);
+        WEFT_UNROLLED for (int i = 0; i < Rows; ++i) {
+            const vec<T> factor = *pointer_to<T>(row[i] + offset);
+            WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) total[i][j] = fused(factor, right[j], total[i][j]);
+        }
+    }
+    WEFT_UNROLLED for (int i = 0; i < Rows; ++i) {
+        WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) {
+            T* const to = sums + i * pitch + j * lanes;
+            (adds ? total[i][j] + vec<T>::load(to) : total[i][j]).store(to);
+        }
+    }
+}
+
+/// A row times `4 * width` columns of unit stride.
+template <class T>
+void combine_rows(T* sums, const plane& left, const plane& right, std::int64_t depth) {
+    constexpr std::int64_t lanes = width<T>;
+    vec<T> total[4] = {0, 0, 0, 0};
+    for (std::int64_t k = 0; k < depth; ++k) {
+        const vec<T> factor = *pointer_to<T>(left.at + k * left.next_column);
+        const T* from = pointer_to<T>(right.at + k * right.next_row);
+        WEFT_UNROLLED for (int j = 0; j < 4; ++j) total[j] = fused(factor, vec<T>::load(from + j * lanes), total[j]);
+    }
+    WEFT_UNROLLED for (int j = 0; j < 4; ++j) total[j].store(sums + j * lanes);
+}
+
+/// The same for up to one vector of columns.
+template <class T>
+void combine_short_rows(T* sums, const plane& left, const plane& right, std::int64_t depth, int columns) {
+    vec<T> total = 0;
+    for (std::int64_t k = 0; k < depth; ++k)
+        total = fused(vec<T>(*pointer_to<T>(left.at + k * left.next_column)), load_first(pointer_to<T>(right.at + k * right.next_row), columns), total);
+    store_first(total, sums, columns);
+}
+
+/// Of two sequences of unit stride. As in a sum, the running totals in `T` take only so many terms.
+template <class T>
+T dot(const T* a, const T* b, std::int64_t depth) {
+    constexpr std::int64_t lanes = width<T>;
+    double sum = 0;
+    for (std::int64_t k = 0; k < depth;) {
+        const std::int64_t end = lesser(depth, k + 256 * lanes);
+        vec<T> total[4] = {0, 0, 0, 0};
+        for (; k + 4 * lanes <= end; k += 4 * lanes) {
+            WEFT_UNROLLED for (int j = 0; j < 4; ++j) total[j] = fused(vec<T>::load(a + k + j * lanes), vec<T>::load(b + k + j * lanes), total[j]);
+        }
+        for (; k < end; k += lanes) {
+            const auto count = static_cast<int>(lesser(lanes, end - k));
+            total[0] = select(first_lanes<T>(count), fused(load_first(a + k, count), load_first(b + k, count), total[0]), total[0]);
+        }
+        sum += static_cast<double>(fold_lanes<ops::add>((total[0] + total[1]) + (total[2] + total[3])));
+    }
+    return static_cast<T>(sum);
+}
+
+/// One row of a product, straight from the operands.
+template <class T>
+void multiply_row(T* sums, const plane& left, const plane& right, std::int64_t depth, int columns) {
+    const auto from_column = [&](int j) { return plane{right.at + j * right.next_column, right.next_column, right.next_row}; };
+    int j = 0;
+    if constexpr (std::is_floating_point_v<T>) {
+        if (right.next_column == sizeof(T) && columns > 1) {
+            for (; j + 4 * width<T> <= columns; j += 4 * width<T>) combine_rows(sums + j, left, from_column(j), depth);
+            for (; j < columns; j += width<T>) combine_short_rows(sums + j, left, from_column(j), depth, lesser(width<T>, columns - j));
+        } else if (right.next_row == sizeof(T) && left.next_column == sizeof(T)) {
+            for (; j < columns; ++j) sums[j] = dot(pointer_to<T>(left.at), pointer_to<T>(from_column(j).at), depth);
+        }
+    }
+    for (; j < columns; ++j) {
+        std::conditional_t<std::is_floating_point_v<T>, double, std::uint64_t> sum = 0;
+        for (std::int64_t k = 0; k < depth; ++k)
+            sum += static_cast<decltype(sum)>(*pointer_to<T>(left.at + k * left.next_column)) *
+                   static_cast<decltype(sum)>(*pointer_to<T>(from_column(j).at + k * right.next_row));
+        sums[j] = static_cast<T>(sum);
+    }
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA
+
+#undef WEFT_UNROLLED

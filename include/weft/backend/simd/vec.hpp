@@ -1,0 +1,236 @@
+#pragma once
+
+// g++ 12 warns about its own AVX-512 intrinsics, wherever they are inlined.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+#include <weft/ops/scalar.hpp>
+#include <xsimd/xsimd.hpp>
+
+// One register of floats or doubles. This is the only header that names xsimd. It uses just what versions 8 to 14 agree
+// on, and none of their math, their `max`, their `!=` or their negation, which mishandle NaN, overflow or -0.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+template <class T>
+inline constexpr int width = static_cast<int>(xsimd::batch<T>::size);
+
+#if defined(__AVX512F__) || defined(__aarch64__)
+inline constexpr int register_count = 32;
+#else
+inline constexpr int register_count = 16;
+#endif
+
+template <class T>
+using word_t = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+
+template <class T>
+inline constexpr int fraction_bits = sizeof(T) == 4 ? 23 : 52;
+
+template <class T>
+inline constexpr word_t<T> sign_bit = word_t<T>{1} << (8 * sizeof(T) - 1);
+
+/// The compiler's own vector, for shuffles and conversions. Wider than a register, it must not be passed by value.
+template <class T, int Count>
+struct raw {
+    using type [[gnu::vector_size(sizeof(T) * static_cast<unsigned>(Count))]] = T;
+};
+
+template <class T>
+struct mask {
+    xsimd::batch_bool<T> lanes;
+
+    WEFT_INLINE friend mask operator!(mask a) { return {~a.lanes}; }
+    WEFT_INLINE friend mask either(mask a, mask b) { return {a.lanes | b.lanes}; }
+    WEFT_INLINE friend mask both(mask a, mask b) { return {a.lanes & b.lanes}; }
+    WEFT_INLINE friend bool any(mask a) { return xsimd::any(a.lanes); }
+};
+
+template <class T>
+struct vec {
+    using batch = xsimd::batch<T>;
+    using words = xsimd::batch<word_t<T>>;
+
+    batch lanes;
+
+    vec() = default;
+    template <ops::scalar Number>
+    WEFT_INLINE vec(Number value) : lanes(static_cast<T>(value)) {}
+
+    /// Hides the value from `-ffast-math`, whose reassociation would undo every range reduction.
+    WEFT_INLINE explicit vec(batch value) : lanes(value) {
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#if defined(__x86_64__)
+        __asm__("" : "+v"(lanes.data));
+#else
+        __asm__("" : "+w"(lanes.data));
+#endif
+#endif
+    }
+
+    WEFT_INLINE static vec load(const T* from) { return vec(batch::load_unaligned(from)); }
+    WEFT_INLINE void store(T* to) const { lanes.store_unaligned(to); }
+
+    WEFT_INLINE words pattern() const { return __builtin_bit_cast(words, lanes); }
+    WEFT_INLINE static vec from_pattern(words value) { return vec(__builtin_bit_cast(batch, value)); }
+
+    WEFT_INLINE friend vec operator+(vec a, vec b) { return vec(a.lanes + b.lanes); }
+    WEFT_INLINE friend vec operator-(vec a, vec b) { return vec(a.lanes - b.lanes); }
+    WEFT_INLINE friend vec operator*(vec a, vec b) { return vec(a.lanes * b.lanes); }
+    WEFT_INLINE friend vec operator-(vec a) { return from_pattern(a.pattern() ^ words(sign_bit<T>)); }
+    WEFT_INLINE friend vec fused(vec a, vec b, vec c) { return vec(xsimd::fma(a.lanes, b.lanes, c.lanes)); }
+
+    WEFT_INLINE friend vec operator/(vec a, vec b) {
+#if defined(__FAST_MATH__) && defined(__x86_64__)
+        // The compiler would put an estimate in its place, which gives 0 for a large divisor and not 1 for x / x.
+        if constexpr (sizeof(T) == 4) {
+#if defined(__AVX__)
+            __asm__("vdivps {%1, %0, %0|%0, %0, %1}" : "+v"(a.lanes.data) : "v"(b.lanes.data));
+#else
+            __asm__("divps {%1, %0|%0, %1}" : "+x"(a.lanes.data) : "x"(b.lanes.data));
+#endif
+            return a;
+        }
+#endif
+        return vec(a.lanes / b.lanes);
+    }
+
+    WEFT_INLINE friend mask<T> operator==(vec a, vec b) { return {a.lanes == b.lanes}; }
+    WEFT_INLINE friend mask<T> operator!=(vec a, vec b) { return !(a == b); }
+    WEFT_INLINE friend mask<T> operator<(vec a, vec b) { return {a.lanes < b.lanes}; }
+    WEFT_INLINE friend mask<T> operator<=(vec a, vec b) { return {a.lanes <= b.lanes}; }
+    WEFT_INLINE friend vec select(mask<T> c, vec a, vec b) { return vec(xsimd::select(c.lanes, a.lanes, b.lanes)); }
+
+    WEFT_INLINE friend vec sqrt(vec a) { return vec(xsimd::sqrt(a.lanes)); }
+    WEFT_INLINE friend vec abs(vec a) { return from_pattern(a.pattern() & words(sign_bit<T> - 1)); }
+
+    /// `a`, negated where `source` has its sign bit set.
+    WEFT_INLINE friend vec times_sign(vec a, vec source) {
+        return from_pattern(a.pattern() ^ (source.pattern() & words(sign_bit<T>)));
+    }
+
+    /// `b < a ? a : b`, so `b` if either is NaN.
+    WEFT_INLINE friend vec larger(vec a, vec b) {
+#if defined(__AVX512F__)
+        if constexpr (sizeof(T) == 4) return vec(batch(_mm512_max_ps(a.lanes, b.lanes)));
+        else return vec(batch(_mm512_max_pd(a.lanes, b.lanes)));
+#elif defined(__AVX__)
+        if constexpr (sizeof(T) == 4) return vec(batch(_mm256_max_ps(a.lanes, b.lanes)));
+        else return vec(batch(_mm256_max_pd(a.lanes, b.lanes)));
+#else
+        return select(b < a, a, b);
+#endif
+    }
+
+    /// `a < b ? a : b`, so `b` if either is NaN.
+    WEFT_INLINE friend vec smaller(vec a, vec b) {
+#if defined(__AVX512F__)
+        if constexpr (sizeof(T) == 4) return vec(batch(_mm512_min_ps(a.lanes, b.lanes)));
+        else return vec(batch(_mm512_min_pd(a.lanes, b.lanes)));
+#elif defined(__AVX__)
+        if constexpr (sizeof(T) == 4) return vec(batch(_mm256_min_ps(a.lanes, b.lanes)));
+        else return vec(batch(_mm256_min_pd(a.lanes, b.lanes)));
+#else
+        return select(a < b, a, b);
+#endif
+    }
+
+#if defined(__SSE4_1__)
+    WEFT_INLINE friend vec round(vec a) { return vec(xsimd::nearbyint(a.lanes)); }
+    WEFT_INLINE friend vec floor(vec a) { return vec(xsimd::floor(a.lanes)); }
+    WEFT_INLINE friend vec ceil(vec a) { return vec(xsimd::ceil(a.lanes)); }
+#else
+    WEFT_INLINE friend vec round(vec a) {
+        const vec no_fraction(word_t<T>{1} << fraction_bits<T>);
+        return select(abs(a) < no_fraction, times_sign(abs(a) + no_fraction - no_fraction, a), a);
+    }
+    WEFT_INLINE friend vec floor(vec a) { return select(a < round(a), round(a) - 1, round(a)); }
+    WEFT_INLINE friend vec ceil(vec a) { return -floor(-a); }
+#endif
+};
+
+template <class T>
+inline constexpr int exponent_bias = sizeof(T) == 4 ? 127 : 1023;
+
+/// Adding this leaves a small number's nearest integer in the lowest bits.
+template <class T>
+inline constexpr T rounder = static_cast<T>(word_t<T>{3} << (fraction_bits<T> - 1));
+
+/// 2 to the whole number `n`, which lies in the range of normal numbers.
+template <class T>
+WEFT_INLINE vec<T> two_to(vec<T> n) {
+    return vec<T>::from_pattern((n + (rounder<T> + T{exponent_bias<T>})).pattern() << fraction_bits<T>);
+}
+
+/// `x` times 2 to the whole number `n`, which may lie up to twice as far out.
+template <class T>
+WEFT_INLINE vec<T> scaled(vec<T> x, vec<T> n) {
+#if defined(__AVX512F__)
+    if constexpr (sizeof(T) == 4) return vec<T>(xsimd::batch<T>(_mm512_maskz_scalef_ps(static_cast<__mmask16>(-1), x.lanes, n.lanes)));
+    else return vec<T>(xsimd::batch<T>(_mm512_maskz_scalef_pd(static_cast<__mmask8>(-1), x.lanes, n.lanes)));
+#else
+    const vec<T> half = fused(n, vec<T>(0.5), vec<T>(rounder<T>)) - rounder<T>;
+    return x * two_to(half) * two_to(n - half);
+#endif
+}
+
+/// Reads `count` elements and no byte more. Spare lanes repeat the first, so that they trap only if it does.
+template <class T>
+WEFT_INLINE vec<T> load_first(const T* from, int count) {
+#if defined(__AVX512F__)
+    const xsimd::batch<T> first(*from);
+    if constexpr (sizeof(T) == 4) return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_ps(first, static_cast<__mmask16>((1 << count) - 1), from)));
+    else return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_pd(first, static_cast<__mmask8>((1 << count) - 1), from)));
+#else
+    if (count == width<T>) return vec<T>::load(from);
+    T padded[static_cast<unsigned>(width<T>)];
+    for (int i = 0; i < width<T>; ++i) padded[i] = from[i < count ? i : 0];
+    return vec<T>::load(padded);
+#endif
+}
+
+template <class T>
+WEFT_INLINE void store_first(vec<T> value, T* to, int count) {
+#if defined(__AVX512F__)
+    if constexpr (sizeof(T) == 4) _mm512_mask_storeu_ps(to, static_cast<__mmask16>((1 << count) - 1), value.lanes);
+    else _mm512_mask_storeu_pd(to, static_cast<__mmask8>((1 << count) - 1), value.lanes);
+#else
+    if (count == width<T>) return value.store(to);
+    T padded[static_cast<unsigned>(width<T>)];
+    value.store(padded);
+    for (int i = 0; i < width<T> - 1; ++i)
+        if (i < count) to[i] = padded[i];
+#endif
+}
+
+/// True in the first `count` lanes.
+template <class T>
+WEFT_INLINE mask<T> first_lanes(int count) {
+    static constexpr T numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vec<T>::load(numbers) < vec<T>(count);
+}
+
+template <int Distance, class T, int... Lanes>
+WEFT_INLINE vec<T> swapped(vec<T> x, std::integer_sequence<int, Lanes...>) {
+    const auto all = __builtin_bit_cast(typename raw<T, width<T>>::type, x.lanes);
+    return vec<T>(__builtin_bit_cast(xsimd::batch<T>, __builtin_shufflevector(all, all, (Lanes ^ Distance)...)));
+}
+
+/// Folds the lanes with `Op`, as a tree.
+template <class Op, class T, int Distance = width<T> / 2>
+WEFT_INLINE T fold_lanes(vec<T> x) {
+    if constexpr (Distance == 0) return __builtin_bit_cast(typename raw<T, width<T>>::type, x.lanes)[0];
+    else return fold_lanes<Op, T, Distance / 2>(Op::apply(x, swapped<Distance>(x, std::make_integer_sequence<int, width<T>>{})));
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif

@@ -1,0 +1,130 @@
+"""Prints include/weft/backend/simd/coefficients.hpp. Needs mpmath. Pipe the output through clang-format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import mpmath as mp
+
+mp.mp.dps = 80
+Function = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Format:
+    """A floating-point type, with the bounds that the kernels assume for it."""
+
+    name: str
+    digits: int
+    suffix: str
+    quadrant_bits: int
+    erf_limit: int
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A polynomial for `target`. An error in it, times `weight`, is the relative error of the function's result."""
+
+    name: str
+    meaning: str
+    target: Function
+    weight: Function
+    low: Any
+    high: Any
+
+
+def rounded(value: Any, digits: int) -> Any:
+    with mp.workprec(digits):
+        return +value
+
+
+def solve(fit: Fit, form: Format) -> list[Any]:
+    """Returns the shortest weighted least-squares fit on Chebyshev nodes that errs by under a third of an ULP."""
+    count = 120
+    middle, half = (fit.high + fit.low) / 2, (fit.high - fit.low) / 2
+    nodes = [middle + half * mp.cos(mp.pi * (i + mp.mpf(0.5)) / count) for i in range(count)]
+    weights = [fit.weight(x) for x in nodes]
+    targets = [fit.target(x) * w for x, w in zip(nodes, weights, strict=True)]
+    for terms in range(2, 30):
+        rows = mp.matrix([[w * x**k for k in range(terms)] for x, w in zip(nodes, weights, strict=True)])
+        solution = mp.lu_solve(rows.T * rows, rows.T * mp.matrix(targets))
+        if mp.norm(rows * solution - mp.matrix(targets), mp.inf) < mp.mpf(2) ** -form.digits / 3:
+            return list(solution)
+    raise ValueError(f"no polynomial fits {fit.name}")
+
+
+def split(value: Any, part_digits: int, parts: int, form: Format) -> list[Any]:
+    """Returns a sum for `value`. All terms but the last are so short that small multiples of them are exact."""
+    terms: list[Any] = []
+    for index in range(parts):
+        terms.append(rounded(value - sum(terms), part_digits if index < parts - 1 else form.digits))
+    return terms
+
+
+def fits(form: Format) -> list[Fit]:
+    reach = mp.log(2) / 2 * 1.01
+    quarter = (mp.pi / 4 * 1.01) ** 2
+    ratio = ((mp.sqrt(2) - 1) / (mp.sqrt(2) + 1) * 1.001) ** 2
+    floor = mp.mpf(2) ** (8 - form.digits)
+    root = mp.sqrt
+    return [
+        Fit(
+            "exp",
+            "exp(r) = 1 + r + r^2 p(r)",
+            lambda r: (mp.expm1(r) - r) / r**2,
+            lambda r: abs(r**2 / mp.expm1(r)),
+            -reach,
+            reach,
+        ),
+        Fit(
+            "log",
+            "2 atanh(s) = 2s + s^3 p(s^2)",
+            lambda z: (2 * mp.atanh(root(z)) / root(z) - 2) / z,
+            lambda z: z / 2,
+            0,
+            ratio,
+        ),
+        Fit("sin", "sin(r) = r + r^3 p(r^2)", lambda z: (mp.sinc(root(z)) - 1) / z, lambda z: z, 0, quarter),
+        Fit("cos", "cos(r) = 1 + r^2 p(r^2)", lambda z: (mp.cos(root(z)) - 1) / z, lambda z: z * 1.5, 0, quarter),
+        Fit(
+            "erf_near",
+            "erf(x) = x + x p(x^2), below 1",
+            lambda z: mp.erf(root(z)) / root(z) - 1,
+            lambda z: mp.mpf(1),
+            mp.mpf(0),
+            mp.mpf(1),
+        ),
+        Fit(
+            "erf_far",
+            "erf(x) = 1 - exp(p(x - 1)), from 1 to erf_limit",
+            lambda t: mp.log(mp.erfc(t + 1)),
+            lambda t: max(mp.erfc(t + 1), floor),
+            mp.mpf(0),
+            mp.mpf(form.erf_limit - 1),
+        ),
+    ]
+
+
+def print_table(name: str, meaning: str, values: list[Any], form: Format) -> None:
+    shown = 9 if form.suffix else 17
+    literals = ", ".join(f"{float(rounded(value, form.digits)):.{shown - 1}e}{form.suffix}" for value in values)
+    print(f"    /// {meaning}\n    static constexpr {form.name} {name}[] = {{{literals}}};")
+
+
+def main() -> None:
+    print("#pragma once\n\n// Written by tools/fit_coefficients.py. Each polynomial starts with its constant term.\n")
+    print("namespace weft::detail::simd {\n\ntemplate <class T>\nstruct coefficients;")
+    for form in (Format("float", 24, "F", 12, 4), Format("double", 53, "", 20, 6)):
+        print(f"\ntemplate <>\nstruct coefficients<{form.name}> {{")
+        print(f"    static constexpr int erf_limit = {form.erf_limit};")
+        print(f"    static constexpr int angle_limit = {2**form.quadrant_bits};")
+        print_table("ln2", "log(2), as a sum", split(mp.log(2), form.digits - 11, 2, form), form)
+        print_table("half_pi", "pi/2, as a sum", split(mp.pi / 2, form.digits - form.quadrant_bits, 4, form), form)
+        for fit in fits(form):
+            print_table(fit.name, fit.meaning, solve(fit, form), form)
+        print("};")
+    print("\n}  // namespace weft::detail::simd")
+
+
+if __name__ == "__main__":
+    main()
