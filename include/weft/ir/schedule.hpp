@@ -122,6 +122,7 @@ struct group {
 };
 
 struct schedule : graph {
+    vector<int> operations;  ///< one entry: their number after simplification, before the passes add copies
     vector<placement> placements;
     vector<group> groups;
     vector<int> members;  ///< the nodes of each group, in ascending order
@@ -135,7 +136,7 @@ struct schedule : graph {
 
     using tables =
         table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views, &graph::formulas,
-                   &graph::dims, &graph::requirements, &graph::regions, &graph::faults, &schedule::placements,
+                   &graph::dims, &graph::requirements, &graph::regions, &graph::faults, &schedule::operations, &schedule::placements,
                    &schedule::groups, &schedule::members, &schedule::buffers, &schedule::stacking, &schedule::steps,
                    &schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
 };

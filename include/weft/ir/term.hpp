@@ -33,27 +33,26 @@ struct formula {
     constexpr bool operator==(const formula&) const = default;
 };
 
+/// Computes a formula that is no dim from its operands. Returns false if it overflows.
+WEFT_INLINE constexpr bool apply_formula(const formula& f, std::int64_t a, std::int64_t b, std::int64_t& result) {
+    switch (f.kind) {
+    case formula_kind::sum: return !__builtin_add_overflow(a, b, &result);
+    case formula_kind::quotient: return result = floor_quotient(a, b), true;
+    case formula_kind::modulo: return result = b > 0 ? (a % b < 0 ? a % b + b : a % b) : 0, true;
+    default: return !__builtin_mul_overflow(a, b, &result) && !__builtin_add_overflow(result, f.offset, &result);
+    }
+}
+
 /// Computes `count` formulas from the values of the dims. Returns false if one overflows.
 WEFT_PER_ISA constexpr bool evaluate(const formula* formulas, int count, const std::int64_t* dims,
                                      std::int64_t* values) {
-    bool overflow = false;
+    bool fits = true;
     for (int i = 0; i < count; ++i) {
         const formula& f = formulas[i];
-        const std::int64_t a = value_of(f.a, values);
-        const std::int64_t b = value_of(f.b, values);
-        std::int64_t result = 0;
-        switch (f.kind) {
-        case formula_kind::dim: result = dims[a]; break;
-        case formula_kind::sum: overflow |= __builtin_add_overflow(a, b, &result); break;
-        case formula_kind::quotient: result = floor_quotient(a, b); break;
-        case formula_kind::modulo: result = b > 0 ? (a % b < 0 ? a % b + b : a % b) : 0; break;
-        default:
-            overflow |= __builtin_mul_overflow(a, b, &result);
-            overflow |= __builtin_add_overflow(result, f.offset, &result);
-        }
-        values[i] = result;
+        if (f.kind == formula_kind::dim) values[i] = dims[f.a];
+        else fits = apply_formula(f, value_of(f.a, values), value_of(f.b, values), values[i]) && fits;
     }
-    return !overflow;
+    return fits;
 }
 
 /// A term as `scale * base + offset`. A constant has scale 0.

@@ -20,7 +20,7 @@ inline constexpr int pass_count = 12;
 constexpr void run_passes(schedule& plan, int first, int last, bool fusing) {
     for (int pass = first; pass < last && plan.faults.size == 0; ++pass) {
         switch (pass) {
-        case 0: simplify(plan); break;
+        case 0: simplify(plan), plan.operations.push(count_operations(plan)); break;
         case 1: fusing ? sink_views(plan) : void(); break;
         case 2: flatten_sums(plan); break;
         case 3: fusing ? fuse_multiply_adds(plan) : void(); break;

@@ -15,7 +15,7 @@ struct access {
     std::int64_t stride[max_rank + 1];
     address at;           ///< where the current plane starts
     std::int64_t staged;  ///< the offset of its strip, or `none` if the kernel reaches it directly
-    std::int64_t held;    ///< the value of an extent
+    alignas(bits) char held[sizeof(bits)];  ///< the value of a constant or an extent
 };
 
 /// Moves `where` from a tensor to a view of it.
@@ -47,7 +47,6 @@ inline void locate(const frame& call, const stream& it, access& where) {
         where.stride[0] = 1;
         look_through(call, it.view, where);
     } else if (it.kind <= stream_kind::extent) {
-        // Only a constant's first bytes are read, so they are stored as bytes.
         const bits value = it.kind == stream_kind::extent ? call.value(it.value) : it.value;
         __builtin_memcpy(&where.held, &value, sizeof value);
         where.origin = address_of(&where.held);

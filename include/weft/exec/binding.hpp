@@ -1,0 +1,195 @@
+#pragma once
+
+#include <weft/exec/overlap.hpp>
+#include <weft/exec/solve.hpp>
+#include <weft/ir/region.hpp>
+#include <weft/ir/workspace.hpp>
+
+// Everything that a call checks before it writes.
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The arrays of one program. Each has an entry for every port, dim, formula, buffer or step.
+struct call_tables {
+    const argument* arguments;
+    footprint* footprints;
+    std::int64_t* dims;
+    std::int64_t* values;
+    strided* buffers;
+    std::int64_t* offsets;
+    std::int64_t* heights;
+};
+
+/// Its checks return false once they have written a complaint.
+class binding {
+public:
+    binding(const schedule& plan, const call_tables& tables, message& complaint) : plan_(plan), t_(tables), complaint_(complaint) {}
+
+    /// `given` has a bit for each dim whose value is in the table already.
+    bool check(std::uint64_t given) {
+        if (!find_dims(given)) return false;
+        for (int p = 0; p < plan_.ports.size; ++p)
+            if (!check_extents(p)) return false;
+        if (!check_requirements()) return false;
+        for (int p = 0; p < plan_.ports.size; ++p)
+            if (!place_port(p)) return false;
+        for (int p = 0; p < plan_.ports.size; ++p)
+            if (!check_sharing(p)) return false;
+        return true;
+    }
+
+    workspace_layout layout() const { return lay_out(plan_, t_.values, t_.offsets, t_.heights); }
+
+    /// Puts the temporaries into a workspace of `bytes`, after `layout`.
+    bool place_temporaries(address workspace, std::int64_t bytes) {
+        const footprint memory{workspace, workspace + bytes, 1, 1, {1}, {bytes - 1}};
+        for (int p = 0; p < plan_.ports.size && bytes > 0; ++p)
+            if (overlap(t_.footprints[p], memory) != sharing::no) return about(p) << "it shares memory with the workspace", false;
+        for (int b = plan_.ports.size; b < plan_.buffers.size; ++b) {
+            const buffer& it = plan_.buffers[b];
+            const shape& s = plan_.shapes[it.shape];
+            t_.buffers[b] = {workspace + t_.offsets[b], {}};
+            std::int64_t stride = size_of(it.type);
+            for (int level = 0; level < s.rank; ++level) {
+                const int a = it.col_major ? level : s.rank - 1 - level;
+                t_.buffers[b].stride[a] = stride, stride *= value(s.extent[a]);
+            }
+        }
+        return true;
+    }
+
+private:
+    std::int64_t value(term t) const { return value_of(t, t_.values); }
+
+    message& name_port(int p) {
+        const int last_digit = (p + 1) % 100 / 10 == 1 ? 0 : (p + 1) % 10;
+        const char* const ending = last_digit == 1 ? "st" : last_digit == 2 ? "nd" : last_digit == 3 ? "rd" : "th";
+        return complaint_ << "port " << p << " (the " << p + 1 << ending << ", " << name_of(plan_.ports[p].kind) << ')';
+    }
+
+    message& about(int p) { return name_port(p) << ": "; }
+
+    bool list_dims() {
+        for (int d = 0; d < plan_.dims.size; ++d) complaint_ << (d == 0 ? ", with " : ", ") << plan_.dims[d].name.chars << " = " << t_.dims[d];
+        return false;
+    }
+
+    bool find_dims(std::uint64_t given) {
+        for (int d = 0; d < plan_.dims.size; ++d) {
+            if ((given >> d & 1) == 0) t_.dims[d] = 0;
+            else if (t_.dims[d] < 0) return complaint_ << plan_.dims[d].name.chars << " is given as " << t_.dims[d] << ", which is negative", false;
+        }
+        for (int p = 0; p < plan_.ports.size; ++p)
+            for (int a = 0; a < t_.arguments[p].rank; ++a)
+                if (t_.arguments[p].extents[a] < 0) return about(p) << "axis " << a << " has the negative extent " << t_.arguments[p].extents[a], false;
+        const std::uint64_t known = dim_solver(plan_, t_.arguments, t_.dims, t_.values).run(given);
+        for (int d = 0; d < plan_.dims.size; ++d)
+            if ((known >> d & 1) == 0)
+                return complaint_ << "the dim " << plan_.dims[d].name.chars << " does not follow from the arguments: pass a view, or given("
+                                  << plan_.dims[d].name.chars << ", ...) ahead of them", false;
+        if (!evaluate(plan_.formulas.data, plan_.formulas.size, t_.dims, t_.values)) return complaint_ << "an extent overflows", list_dims();
+        return true;
+    }
+
+    bool check_extents(int p) {
+        const argument& passed = t_.arguments[p];
+        const shape& declared = plan_.ports[p].declared;
+        for (int a = 0; a < declared.rank; ++a) {
+            const std::int64_t wanted = value(declared.extent[a]);
+            if (wanted < 0) return about(p) << "axis " << a << " would have the negative extent " << wanted, list_dims();
+            if (passed.rank > 0 && passed.extents[a] != wanted)
+                return about(p) << "axis " << a << " has extent " << passed.extents[a] << ", but needs " << wanted, list_dims();
+        }
+        const std::int64_t count = bytes_of(declared, element_type::u8, t_.values);
+        if (count >= too_many_bytes / 8) return about(p) << "the number of elements overflows", list_dims();
+        if (passed.rank == 0 && passed.extents[0] != count) return about(p) << "it has " << passed.extents[0] << " elements, but needs " << count, list_dims();
+        return true;
+    }
+
+    bool check_requirements() {
+        for (const requirement& need : plan_.requirements)
+            if (need.kind <= requirement_kind::not_empty && !is_met(plan_, need, t_.values)) return refuse(need);
+        for (const shape& s : plan_.shapes) {
+            std::int64_t count = 1;
+            for (int a = 0; a < s.rank; ++a) {
+                if (value(s.extent[a]) < 0) return complaint_ << "a tensor would have the negative extent " << value(s.extent[a]), list_dims();
+                if (__builtin_mul_overflow(count, greater_of<std::int64_t>(value(s.extent[a]), 1), &count) || count >= too_many_bytes / 8)
+                    return complaint_ << "the number of elements of a tensor overflows", list_dims();
+            }
+        }
+        for (const requirement& need : plan_.requirements)
+            if (need.kind > requirement_kind::not_empty && !is_met(plan_, need, t_.values)) return refuse(need);
+        return true;
+    }
+
+    bool refuse(const requirement& need) {
+        if (need.where.line > 0) complaint_ << file_name(need.where.file) << ':' << need.where.line << ": ";
+        switch (need.kind) {
+        case requirement_kind::at_most: complaint_ << "the slice does not fit: " << value(need.a) << " is beyond " << value(need.b); break;
+        case requirement_kind::not_empty: complaint_ << "a max, min, argmax or argmin is over no elements"; break;
+        case requirement_kind::disjoint: complaint_ << "two updates of one variable overlap"; break;
+        default: complaint_ << "it reads elements of an out that are unassigned";
+        }
+        return list_dims();
+    }
+
+    bool check_layout(int p) {
+        const argument& passed = t_.arguments[p];
+        const weft::layout order = plan_.ports[p].order;
+        if (passed.rank == 0 || order == any_stride) return true;
+        const auto is_unit = [&](std::int64_t a) { return passed.strides[a] == 1 || passed.extents[a] == 1; };
+        const std::int64_t axis = order == col_major ? 0 : passed.rank - 1;
+        if (is_unit(axis)) return true;
+        about(p) << "axis " << axis << " has stride " << passed.strides[axis] << ", but needs 1: declare the port ";
+        if (passed.strides[passed.rank - 1 - axis] == 1) complaint_ << (order == col_major ? "row_major or " : "col_major or ");
+        return complaint_ << "any_stride", false;
+    }
+
+    /// Finds the strides and the footprint of a port.
+    bool place_port(int p) {
+        const argument& passed = t_.arguments[p];
+        const port& it = plan_.ports[p];
+        const int rank = it.declared.rank;
+        footprint& bytes = t_.footprints[p] = {0, 0, size_of(it.type), 0, {}, {}};
+        t_.buffers[p] = {passed.origin, {}};
+        if (bytes_of(it.declared, it.type, t_.values) == 0) return true;
+        if (passed.origin == 0) return about(p) << "the pointer is null", false;
+        if (passed.origin % bytes.size != 0) return about(p) << "the pointer is not aligned to " << bytes.size << " bytes", false;
+        if (!check_layout(p)) return false;
+        std::int64_t packed[max_rank] = {};
+        for (std::int64_t level = 0, stride = 1; level < rank; ++level) {
+            const std::int64_t a = it.order == col_major ? level : rank - 1 - level;
+            packed[a] = stride, stride *= value(it.declared.extent[a]);
+        }
+        bytes.low = passed.origin, bytes.end = passed.origin + bytes.size;
+        for (int a = 0, kept = 0; a < rank; ++a) {
+            const std::int64_t last = value(it.declared.extent[a]) - 1;
+            const std::int64_t step = passed.rank == 0 || last == 0 ? packed[a] : passed.strides[a];
+            const std::int64_t limit = too_many_bytes / 8 / bytes.size / greater_of<std::int64_t>(last, 1);
+            if (step > limit || step < -limit) return about(p) << "the stride " << step << " of axis " << a << " overflows", false;
+            if (it.declared.extent[a] != 1) t_.buffers[p].stride[kept++] = step * bytes.size;
+            if (last == 0) continue;
+            (step < 0 ? bytes.low : bytes.end) += step * bytes.size * last;
+            bytes.stride[bytes.rank] = (step < 0 ? -step : step) * bytes.size, bytes.last[bytes.rank++] = last;
+        }
+        return true;
+    }
+
+    bool check_sharing(int p) {
+        if (plan_.ports[p].kind == port_kind::in) return true;
+        for (int other = 0; other < plan_.ports.size; ++other) {
+            if (other < p && plan_.ports[other].kind != port_kind::in) continue;
+            const sharing answer = other == p ? overlap_within(t_.footprints[p]) : overlap(t_.footprints[p], t_.footprints[other]);
+            if (answer == sharing::no) continue;
+            about(p) << (answer == sharing::yes ? "it is written, and overlaps " : "it is written, and its strides are too intricate to tell whether it overlaps ");
+            return other == p ? complaint_ << "itself" : name_port(other), false;
+        }
+        return true;
+    }
+
+    const schedule& plan_;
+    call_tables t_;
+    message& complaint_;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

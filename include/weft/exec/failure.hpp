@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdlib>
+#include <type_traits>
+#include <weft/backend/frame.hpp>
+#include <weft/core/status.hpp>
+
+// How a call tells what went wrong.
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The name of the function `F`, cut from the compiler's name for this one. Empty for a lambda.
+template <auto F>
+constexpr text<96> find_graph_name() {
+    text<96> name;
+    const char* at = __PRETTY_FUNCTION__;
+    while (*at != 0 && !(at[0] == 'F' && at[1] == ' ' && at[2] == '=')) ++at;
+    if (*at == 0 || !std::is_pointer_v<decltype(F)>) return name;
+    for (at += at[4] == '&' ? 5 : 4; *at != 0 && *at != ']' && *at != ';'; ++at) name << *at;
+    return name;
+}
+
+template <auto F>
+inline constexpr text<96> graph_name = find_graph_name<F>();
+
+inline status failure(const char* graph_label, const message& complaint) {
+    text<512> whole;
+    whole << "weft: " << graph_label << (*graph_label != 0 ? ": " : "") << complaint.chars;
+    return status(whole.chars);
+}
+
+inline status failure(const char* graph_label, const bad_index& stray) {
+    message complaint;
+    if (stray.where.line > 0) complaint << file_name(stray.where.file) << ':' << stray.where.line << ": ";
+    complaint << "the index " << stray.index << " is out of range: it must be at least 0 and below " << stray.choices;
+    return failure(graph_label, complaint);
+}
+
+/// Without exceptions, a failure that nobody asked to hear of ends the process.
+WEFT_INLINE void throw_if_failed(const status& outcome) {
+    if (outcome.ok()) return;
+#if defined(__cpp_exceptions)
+    throw call_error(outcome.message());
+#else
+    std::abort();
+#endif
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

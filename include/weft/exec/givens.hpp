@@ -1,0 +1,43 @@
+#pragma once
+
+#include <weft/core/dim.hpp>
+#include <weft/ir/schedule.hpp>
+
+// The values of dims that a caller states with `given`.
+
+namespace weft::detail {
+
+template <class T>
+inline constexpr bool is_given = false;
+
+template <class Dim>
+inline constexpr bool is_given<given_extent<Dim>> = true;
+
+constexpr int find_dim(const graph& g, const char* name) {
+    for (int d = 0; d < g.dims.size; ++d)
+        if (compare(g.dims[d].name.chars, name) == 0) return d;
+    return none;
+}
+
+template <const schedule& Plan, class Dim>
+inline constexpr int dim_index = find_dim(Plan, pattern_of(Dim{}));
+
+/// With `Complete`, each dim of the graph needs a value.
+template <const schedule& Plan, bool Complete, class... Dims>
+struct givens_check {
+    static constexpr fault problem = [] {
+        const char* const names[] = {pattern_of(Dims{})..., nullptr};
+        fault found;
+        for (int i = 0; names[i] != nullptr; ++i)
+            if (find_dim(Plan, names[i]) == none) return (found = fault_in("given", reason::unknown_dim)).words << ": " << names[i], found;
+        for (int d = 0; d < Plan.dims.size && Complete; ++d)
+            if (!((dim_index<Plan, Dims> == d) || ...))
+                return (found = fault_in("workspace", reason::missing_dim)).words << ": " << Plan.dims[d].name.chars, found;
+        return found;
+    }();
+};
+
+/// An array's size for a table of `count` entries, which may be none.
+constexpr unsigned room_for(int count) { return static_cast<unsigned>(count) + 1; }
+
+}  // namespace weft::detail

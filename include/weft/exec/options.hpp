@@ -1,0 +1,31 @@
+#pragma once
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/contains.hpp>
+#include <boost/hana/type.hpp>
+#include <type_traits>
+
+namespace weft {
+
+/// Runs every node alone, in plain scalar loops and with no optimisation: the oracle. It ignores `must`.
+struct reference {};
+
+/// Gives each operation a kernel of its own. Everything else is planned as usual.
+struct no_fusion {};
+
+namespace detail {
+
+enum class strategy : unsigned char { fused, unfused, plain };
+
+template <class... Options>
+constexpr strategy strategy_of() {
+    namespace hana = boost::hana;
+    static_assert(((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion>) && ...),
+                  "weft: an option is reference or no_fusion");
+    constexpr auto options = hana::make_basic_tuple(hana::type_c<Options>...);
+    if (hana::contains(options, hana::type_c<reference>)) return strategy::plain;
+    return hana::contains(options, hana::type_c<no_fusion>) ? strategy::unfused : strategy::fused;
+}
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <weft/exec/planning.hpp>
+#include <weft/exec/sizing.hpp>
+
+namespace weft::detail {
+
+template <auto F, strategy Strategy>
+struct plan_figures {
+    static_assert(report<planning<F, Strategy>>);
+
+    /// The operations that are left after simplification and merging.
+    int nodes = planning<F, Strategy>::summary.nodes;
+    /// The loop nests in the schedule.
+    int kernels = planning<F, Strategy>::summary.kernels;
+    /// The buffers in the workspace. Strips on the stack and packing panels do not count.
+    int temporaries = planning<F, Strategy>::summary.temporaries;
+
+    /// The whole size of the workspace, with a `given` for each dim.
+    template <class... Dims>
+    WEFT_PER_ISA static constexpr std::size_t workspace_bytes(given_extent<Dims>... givens) {
+        return static_cast<std::size_t>(workspace_for<kept_plan<F, Strategy, table_list<&schedule::streams>>, false>(givens...));
+    }
+};
+
+}  // namespace weft::detail
+
+namespace weft {
+
+/// What the compiler has planned for the graph `F`. The figures may improve from release to release.
+template <auto F, class... Options>
+inline constexpr detail::plan_figures<F, detail::strategy_of<Options...>()> plan{};
+
+}  // namespace weft

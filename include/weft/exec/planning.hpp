@@ -1,0 +1,71 @@
+#pragma once
+
+#include <weft/exec/options.hpp>
+#include <weft/expr/trace.hpp>
+#include <weft/passes/pipeline.hpp>
+#include <weft/passes/plain.hpp>
+
+// Plans a graph at compile time. Compilers limit the work of one constant evaluation, so a large graph takes one for
+// each pass.
+
+namespace weft::detail {
+
+template <auto F>
+struct traced {
+    static constexpr schedule run() {
+        schedule plan;
+        trace(plan, F);
+        return plan;
+    }
+    static constexpr schedule get() { return result_of<traced, 4096>(); }
+};
+
+template <auto F>
+inline constexpr int traced_nodes = traced<F>::get().nodes.size;
+
+/// The plan after the passes up to `Last - 1`.
+template <auto F, strategy Strategy, int Last = pass_count>
+struct planned {
+    static constexpr int first = traced_nodes<F> <= 100 || Strategy == strategy::plain ? 0 : Last - 1;
+
+    static constexpr schedule run() {
+        schedule plan = std::conditional_t<first == 0, traced<F>, planned<F, Strategy, first>>::get();
+        if (Strategy != strategy::plain) run_passes(plan, first, Last, Strategy == strategy::fused);
+        else if (plan.faults.size == 0) plan_plainly(plan);
+        return plan;
+    }
+    static constexpr schedule get() { return result_of<planned, 3 * traced_nodes<F> + 64>(); }
+};
+
+/// What remains to be known of a plan outside its tables.
+struct plan_summary {
+    fault problem;
+    int nodes;
+    int kernels;
+    int temporaries;
+};
+
+constexpr plan_summary summarize(const schedule& plan, strategy how) {
+    if (plan.faults.size > 0) return {plan.faults[0], 0, 0, 0};
+    int kernels = how == strategy::plain ? plan.stacking.size : 0;
+    for (const step& each : plan.steps) kernels += each.phase_count > 0 || each.kind > step_kind::product ? 1 : 0;
+    return {{}, plan.operations.size > 0 ? plan.operations[0] : count_operations(plan), kernels, plan.stacking.size};
+}
+
+template <auto F, strategy Strategy>
+struct planning {
+    static constexpr plan_summary summary = summarize(planned<F, Strategy>::get(), Strategy);
+    static constexpr const fault& problem = summary.problem;
+};
+
+template <auto... Members>
+constexpr auto with_call_tables(table_list<Members...>) {
+    return table_list<&graph::ports, &graph::shapes, &graph::views, &graph::formulas, &graph::dims, &graph::requirements,
+                      &graph::regions, &schedule::buffers, &schedule::stacking, &schedule::steps, Members...>{};
+}
+
+/// The part of a plan that goes into the binary: what every call needs, and `Tables` for the back end.
+template <auto F, strategy Strategy, class Tables = table_list<>>
+inline constexpr schedule kept_plan = keep<planned<F, Strategy>>(with_call_tables(Tables{}));
+
+}  // namespace weft::detail

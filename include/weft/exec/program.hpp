@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <weft/backend/reference/backend.hpp>
+#include <weft/exec/planning.hpp>
+#include <weft/exec/runner.hpp>
+
+// xsimd does not compile in a .cu file, where graphs can still be defined, planned, and run by `reference`.
+#if !defined(__CUDACC__)
+#include <weft/backend/simd/backend.hpp>
+#endif
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <auto F, strategy Strategy>
+constexpr auto runner_type() {
+#if defined(__CUDACC__)
+    static_assert(Strategy == strategy::plain, "weft: the SIMD kernels do not compile with nvcc: put this program in a .cpp file");
+    using backend = plain::backend;
+#else
+    using backend = std::conditional_t<Strategy == strategy::plain, plain::backend, simd::backend>;
+#endif
+    if constexpr (static_cast<bool>(planning<F, Strategy>::problem)) return std::type_identity<no_runner>{};
+    else return std::type_identity<runner<kept_plan<F, Strategy, typename backend::tables>, backend, graph_name<F>>>{};
+}
+
+}  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The graph `F`, ready to be called. Programs share no state, so one for each thread is safe. They can be moved.
+template <auto F, class... Options>
+class program {
+public:
+    /// Owns its workspace, which grows as calls need.
+    program() = default;
+
+    /// Borrows its workspace, which must be aligned to 8 bytes, and is faster at 64. It then never allocates.
+    explicit program(std::span<std::byte> workspace) : runner_(workspace) {}
+
+    /// Runs the graph on one argument for each port, after any `given`s. Throws `call_error` if `try_run` would fail.
+    template <class... Arguments>
+    void operator()(Arguments&&... arguments) {
+        detail::throw_if_failed(runner_.call(0, static_cast<Arguments&&>(arguments)...));
+    }
+
+    /// The same, with the failure as a status. A refused call has written nothing. A call that meets a bad index
+    /// completes first.
+    template <class... Arguments>
+    status try_run(Arguments&&... arguments) {
+        return runner_.call(0, static_cast<Arguments&&>(arguments)...);
+    }
+
+    /// Makes room for every call whose dims are at most the given ones. Throws `call_error` if there is none.
+    template <class... Dims>
+    void reserve(detail::given_extent<Dims>... givens) {
+        detail::throw_if_failed(runner_.reserve(givens...));
+    }
+
+    /// The same, with the failure as a status.
+    template <class... Dims>
+    status try_reserve(detail::given_extent<Dims>... givens) {
+        return runner_.reserve(givens...);
+    }
+
+    /// The memory of the temporaries. It holds nothing between calls.
+    std::span<std::byte> workspace() const { return runner_.workspace(); }
+
+private:
+    static constexpr detail::strategy strategy = detail::strategy_of<Options...>();
+    static_assert(detail::report<detail::planning<F, strategy>>);
+
+    typename decltype(detail::runner_type<F, strategy>())::type runner_;
+};
+
+}  // namespace weft::inline WEFT_ISA

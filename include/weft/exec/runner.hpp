@@ -1,0 +1,110 @@
+#pragma once
+
+#include <weft/exec/binding.hpp>
+#include <weft/exec/failure.hpp>
+#include <weft/exec/sizing.hpp>
+#include <weft/exec/workspace.hpp>
+#include <weft/expr/operand.hpp>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Checks the arguments, finds room for the temporaries, and sets `scratch`. The checks are the same for every graph.
+inline status bind(const schedule& plan, const char* name, const call_tables& tables, std::uint64_t given, workspace_memory& memory, address& scratch) {
+    message complaint;
+    binding call(plan, tables, complaint);
+    if (!call.check(given)) return failure(name, complaint);
+    const workspace_layout needed = call.layout();
+    if (!memory.ensure(needed.bytes, complaint) || !call.place_temporaries(address_of(memory.data()), needed.bytes)) return failure(name, complaint);
+    scratch = address_of(memory.data()) + needed.scratch;
+    return {};
+}
+
+/// The state of a program. It remembers its last arguments, so a call that repeats them skips the checks.
+template <const schedule& Plan, class Backend, const text<96>& Name>
+class runner {
+public:
+    runner() = default;
+    explicit runner(std::span<std::byte> borrowed) : memory_(borrowed) {}
+
+    template <class... Dims>
+    status reserve(given_extent<Dims>... givens) {
+        message complaint;
+        if (memory_.ensure(workspace_for<Plan, true>(givens...), complaint)) return {};
+        return failure(Name.chars, complaint);
+    }
+
+    /// Takes the leading givens off, one by one.
+    template <class Dim, class... Arguments>
+    WEFT_INLINE status call(std::uint64_t given, given_extent<Dim> first, Arguments&&... others) {
+        if constexpr (passes<givens_check<Plan, false, Dim>>) {
+            constexpr int d = dim_index<Plan, Dim>;
+            if (dims_[d] != first.value && (given >> d & 1) != 0) return contradiction(d, first.value);
+            note(dims_[d], first.value, changed_);
+            return call(given | std::uint64_t{1} << d, static_cast<Arguments&&>(others)...);
+        } else {
+            return {};
+        }
+    }
+
+    template <class... Arguments>
+    WEFT_INLINE status call(std::uint64_t given, Arguments&&... arguments) {
+        if constexpr (passes<arguments_check<Plan, Arguments...>>) {
+            record_all(std::index_sequence_for<Arguments...>{}, arguments...);
+            note(given_, given, changed_);
+            return run();
+        } else {
+            return {};
+        }
+    }
+
+    WEFT_INLINE std::span<std::byte> workspace() const { return {memory_.data(), static_cast<std::size_t>(memory_.size())}; }
+
+private:
+    template <std::size_t... Ports, class... Arguments>
+    WEFT_INLINE void record_all(std::index_sequence<Ports...>, const Arguments&... arguments) {
+        (record<Plan.ports[Ports].declared.rank>(arguments_[Ports], arguments, changed_), ...);
+    }
+
+    status contradiction(int d, std::int64_t value) const {
+        message complaint;
+        complaint << Plan.dims[d].name.chars << " is given as " << dims_[d] << " and as " << value;
+        return failure(Name.chars, complaint);
+    }
+
+    status run() {
+        if (changed_ || bound_workspace_ != memory_.data()) {
+            changed_ = true;
+            const call_tables tables{arguments_, footprints_, dims_, values_, buffers_, offsets_, heights_};
+            if (status outcome = detail::bind(Plan, Name.chars, tables, given_, memory_, scratch_); !outcome.ok()) return outcome;
+            changed_ = false, bound_workspace_ = memory_.data();
+        }
+        frame current{&Plan, values_, buffers_, scratch_, {}};
+        Backend::template run<Plan>(current);
+        return current.stray.seen ? failure(Name.chars, current.stray) : status();
+    }
+
+    workspace_memory memory_;
+    bool changed_ = true;
+    std::uint64_t given_ = 0;
+    const std::byte* bound_workspace_ = nullptr;
+    address scratch_ = 0;
+    argument arguments_[room_for(Plan.ports.size)]{};
+    footprint footprints_[room_for(Plan.ports.size)]{};
+    std::int64_t dims_[room_for(Plan.dims.size)]{};
+    std::int64_t values_[room_for(Plan.formulas.size)]{};
+    strided buffers_[room_for(Plan.buffers.size)]{};
+    std::int64_t offsets_[room_for(Plan.buffers.size)]{};
+    std::int64_t heights_[room_for(Plan.steps.size)]{};
+};
+
+/// Stands in for the runner of a graph that was refused, so that its one error has no sequel.
+struct no_runner {
+    no_runner() = default;
+    explicit no_runner(std::span<std::byte>) {}
+
+    static status reserve(const auto&...) { return {}; }
+    static status call(const auto&...) { return {}; }
+    static std::span<std::byte> workspace() { return {}; }
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,17 @@
+#pragma once
+
+// The language, the planner and the CPU back ends.
+
+#include <weft/exec/plan.hpp>
+#include <weft/exec/program.hpp>
+#include <weft/expr/composites.hpp>
+#include <weft/expr/indexing.hpp>
+#include <weft/expr/joins.hpp>
+#include <weft/expr/matmul.hpp>
+#include <weft/expr/must.hpp>
+#include <weft/expr/pointwise.hpp>
+#include <weft/expr/ports.hpp>
+#include <weft/expr/reductions.hpp>
+#include <weft/expr/slice.hpp>
+#include <weft/expr/sources.hpp>
+#include <weft/expr/views.hpp>
