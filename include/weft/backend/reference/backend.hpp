@@ -13,7 +13,7 @@ constexpr element_type operand_type(const schedule& plan, const node& n) {
 
 template <const schedule& Plan, int Id>
 constexpr element_function function_of() {
-    constexpr const node& n = Plan.nodes[Id];
+    constexpr node n = Plan.nodes[Id];
     if constexpr ((n.kind == family::map || n.kind == family::reduce) && n.code != opcode::cast)
         return &apply_to_bits<described_t<n.op>, element_t<operand_type(Plan, n)>>;
     else

@@ -43,7 +43,7 @@ WEFT_INLINE auto apply_op(const Packs&... packs) {
 
 template <class Body, int I, class File>
 WEFT_INLINE auto computed(const File& shared, const File& own) {
-    constexpr const instruction& line = Body::lines[I];
+    constexpr instruction line = Body::lines[I];
     constexpr int count = Body::count;
     using T = typename cell<Body, I>::element;
     using C = typename cell<Body, I>::carrier;
@@ -81,7 +81,7 @@ WEFT_INLINE void challenge(const pack<T, Count>& values, const lanes<std::int64_
 
 template <class Body, int I, bool Partial, class File>
 WEFT_INLINE void accumulate(const File& shared, File& own, const row_start<I>& row, std::int64_t column, int count) {
-    constexpr const instruction& line = Body::lines[I];
+    constexpr instruction line = Body::lines[I];
     using T = typename cell<Body, I>::element;
     using Wide = element_t<ops::accumulator_type(line.code, line.type)>;
     using Op = described_t<line.op>;
@@ -103,7 +103,7 @@ WEFT_INLINE void accumulate(const File& shared, File& own, const row_start<I>& r
 /// Runs line `I` on `count` elements from `column` on.
 template <class Body, int I, bool Partial, class File>
 WEFT_INLINE void execute(const File& shared, File& own, const row_start<I>& row, std::int64_t column, int count) {
-    constexpr const instruction& line = Body::lines[I];
+    constexpr instruction line = Body::lines[I];
     using T = typename cell<Body, I>::element;
     if constexpr (line.act == action::load) {
         static_cast<cell<Body, I>&>(own).value = load<Body::count, Partial>(pointer_to<T>(row.at) + column, count);

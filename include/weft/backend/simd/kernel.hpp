@@ -100,7 +100,7 @@ private:
 
     template <int I>
     WEFT_INLINE static void start_row(state& s, const cursor* streams, std::int64_t row) {
-        constexpr const instruction& line = Body::lines[I];
+        constexpr instruction line = Body::lines[I];
         using T = typename cell<Body, I>::element;
         row_start<I>& start = s.row;
         if constexpr (line.act != action::literal && line.act != action::apply) start.at = streams[line.stream].at + row * streams[line.stream].next_row;
@@ -130,7 +130,7 @@ private:
 
     template <int I>
     WEFT_INLINE static void start_totals(state& s) {
-        constexpr const instruction& line = Body::lines[I];
+        constexpr instruction line = Body::lines[I];
         if constexpr (folds_lanes(line))
             value<I>(s.first) = value<I>(s.second) = value<I>(s.third) = value<I>(s.fourth) =
                 repeat<Body::count>(from_bits<element_t<line.type>>(ops::identity_of(line.code, line.type)));
@@ -138,7 +138,7 @@ private:
 
     template <int I>
     WEFT_INLINE static void finish_totals(state& s) {
-        constexpr const instruction& line = Body::lines[I];
+        constexpr instruction line = Body::lines[I];
         if constexpr (folds_lanes(line)) {
             using Op = described_t<line.op>;
             using Wide = element_t<ops::accumulator_type(line.code, line.type)>;
@@ -157,7 +157,7 @@ private:
 
     template <int I>
     WEFT_INLINE static void merge_element(const cursor* streams, std::int64_t column, std::int64_t row) {
-        constexpr const instruction& line = Body::lines[I];
+        constexpr instruction line = Body::lines[I];
         if constexpr (line.act == action::reduce && !line.uniform) {
             using Op = described_t<line.op>;
             using Wide = element_t<ops::accumulator_type(line.code, line.type)>;
