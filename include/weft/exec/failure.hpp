@@ -23,13 +23,13 @@ constexpr text<96> find_graph_name() {
 template <auto F>
 inline constexpr text<96> graph_name = find_graph_name<F>();
 
-inline status failure(const char* graph_label, const message& complaint) {
+WEFT_RARE inline status failure(const char* graph_label, const message& complaint) {
     text<512> whole;
     whole << "weft: " << graph_label << (*graph_label != 0 ? ": " : "") << complaint.chars;
     return status(whole.chars);
 }
 
-inline status failure(const char* graph_label, const bad_index& stray) {
+WEFT_RARE inline status failure(const char* graph_label, const bad_index& stray) {
     message complaint;
     if (stray.where.line > 0) complaint << file_name(stray.where.file) << ':' << stray.where.line << ": ";
     complaint << "the index " << stray.index << " is out of range: it must be at least 0 and below " << stray.choices;

@@ -34,16 +34,16 @@ struct text {
 
     constexpr bool full() const { return size == Capacity - 1; }
 
-    WEFT_PER_ISA constexpr text& operator<<(char c) {
+    WEFT_RARE constexpr text& operator<<(char c) {
         if (size < Capacity - 1) chars[size++] = c;
         return *this;
     }
-    WEFT_PER_ISA constexpr text& operator<<(const char* more) {
+    WEFT_RARE constexpr text& operator<<(const char* more) {
         while (*more != 0 && size < Capacity - 1) chars[size++] = *more++;
         return *this;
     }
-    WEFT_PER_ISA constexpr text& operator<<(int number) { return *this << std::int64_t{number}; }
-    WEFT_PER_ISA constexpr text& operator<<(std::int64_t number) {
+    WEFT_RARE constexpr text& operator<<(int number) { return *this << std::int64_t{number}; }
+    WEFT_RARE constexpr text& operator<<(std::int64_t number) {
         if (number < 0) *this << '-';
         std::int64_t unit = 1;
         while (number / unit >= 10 || number / unit <= -10) unit *= 10;

@@ -1,0 +1,148 @@
+#pragma once
+
+#include <array>
+#include <harness/arrays.hpp>
+#include <weft/weft.hpp>
+
+// Runs a plan that was made at run time. The drivers are the real ones, and an interpreter stands in for the kernels.
+
+namespace harness {
+
+using detail::opcode;
+
+template <class T, class... Ops>
+detail::plain::element_function find_function(opcode code) {
+    detail::plain::element_function found = nullptr;
+    ((found = Ops::code == code ? &detail::plain::apply_to_bits<Ops, T> : found), ...);
+    return found;
+}
+
+inline detail::plain::element_function function_for(opcode code, detail::element_type type) {
+    using namespace detail::ops;
+    if (is_floating(type))
+        return find_function<double, copy, negate, add, subtract, multiply, minimum, maximum, less, where, hyperbolic_tangent,
+                             multiply_add, multiply_subtract, subtract_product, divide, argmax>(code);
+    return find_function<std::int64_t, copy, negate, add, subtract, multiply, minimum, maximum, less, where, detail::ops::remainder, argmax>(code);
+}
+
+/// Serves graphs of double, `std::int64_t` and bool.
+class body_interpreter {
+public:
+    static inline const detail::schedule* plan = nullptr;
+
+    template <int Body>
+    static void run(const detail::simd::cursor* streams, std::int64_t columns, std::int64_t rows) {
+        body_interpreter(Body, streams).run_rows(columns, rows);
+    }
+
+    template <int Body>
+    static void merge(const detail::simd::cursor* streams, std::int64_t columns, std::int64_t rows) {
+        body_interpreter(Body, streams).merge_rows(columns, rows);
+    }
+
+private:
+    body_interpreter(int body, const detail::simd::cursor* streams)
+        : lines_(plan->instructions.data + plan->bodies[body].first, static_cast<std::size_t>(plan->bodies[body].count)), streams_(streams) {}
+
+    [[nodiscard]] detail::address at(int stream, detail::element_type type, std::int64_t column, std::int64_t row) const {
+        return streams_[stream].at + row * streams_[stream].next_row + column * size_of(type);
+    }
+
+    void accumulate(const detail::instruction& line, std::int64_t column, std::int64_t row, detail::bits value, detail::bits position) const {
+        const detail::address total = at(line.stream, line.type, column, row);
+        const detail::bits before = detail::plain::read(line.type, total);
+        const auto function = function_for(line.code, line.type);
+        if (line.code != opcode::argmax) return detail::plain::write(line.type, total, function(before, value, 0));
+        auto& winner = *detail::pointer_to<std::int64_t>(at(line.stream + 1, detail::element_type::i64, column, row));
+        if (function(value, before, 0) != 0 || (function(before, value, 0) == 0 && position < winner))
+            detail::plain::write(line.type, total, value), winner = position;
+    }
+
+    void run_rows(std::int64_t columns, std::int64_t rows) const {
+        std::vector<detail::bits> values(lines_.size());
+        for (std::int64_t i = 0; i < rows * columns; ++i)
+            for (std::size_t k = 0; k < lines_.size(); ++k) values[k] = execute(lines_[k], values.data(), lines_[k].uniform ? 0 : i % columns, i / columns);
+    }
+
+    detail::bits execute(const detail::instruction& line, const detail::bits* values, std::int64_t column, std::int64_t row) const {
+        const auto operand = [&](int position) { return position == detail::none ? 0 : values[position]; };
+        const auto type_of = [&](int position) { return lines_[static_cast<std::size_t>(position)].type; };
+        switch (line.act) {
+        case detail::action::literal: return line.literal;
+        case detail::action::load: return detail::plain::read(line.type, at(line.stream, line.type, column, row));
+        case detail::action::reduce: return accumulate(line, column, row, operand(line.a), operand(line.b)), 0;
+        case detail::action::apply:
+            if (line.code == opcode::cast) return detail::plain::converted(type_of(line.a), line.type, operand(line.a));
+            return function_for(line.code, type_of(line.a))(operand(line.a), operand(line.b), operand(line.c));
+        default: break;
+        }
+        const detail::address to = at(line.stream, line.type, column, row);
+        const bool adds = line.mode == detail::add_to_mode;
+        detail::plain::write(line.type, to, adds ? function_for(line.code, line.type)(detail::plain::read(line.type, to), operand(line.a), 0) : operand(line.a));
+        return 0;
+    }
+
+    void merge_rows(std::int64_t columns, std::int64_t rows) const {
+        for (const detail::instruction& line : lines_) {
+            for (std::int64_t i = columns; i < rows * columns && line.act == detail::action::reduce; ++i) {
+                const auto part = [&](int stream, detail::element_type type) { return detail::plain::read(type, at(stream, type, i % columns, i / columns)); };
+                accumulate(line, i % columns, 0, part(line.stream, line.type), line.code == opcode::argmax ? part(line.stream + 1, detail::element_type::i64) : 0);
+            }
+        }
+    }
+
+    std::span<const detail::instruction> lines_;
+    const detail::simd::cursor* streams_;
+};
+
+template <detail::element_type Type, int... Kinds>
+detail::simd::driver driver_for(detail::simd::driving how, std::integer_sequence<int, Kinds...>) {
+    return std::array{detail::simd::driver_of<static_cast<detail::simd::driving>(Kinds), Type>()...}.at(static_cast<std::size_t>(how));
+}
+
+inline void run_steps(detail::frame& call) {
+    static constexpr auto kernels = []<int... Bodies>(std::integer_sequence<int, Bodies...>) {
+        return std::array{detail::simd::kernel{body_interpreter::run<Bodies>, body_interpreter::merge<Bodies>}...};
+    }(std::make_integer_sequence<int, 160>{});
+    if (call.plan->bodies.size > std::ssize(kernels)) throw std::length_error("too many bodies");
+    body_interpreter::plan = call.plan;
+    std::vector<detail::simd::access> accesses(detail::simd::most_streams(*call.plan));
+    std::vector<detail::simd::cursor> cursors(accesses.size());
+    for (const detail::step& each : call.plan->steps) {
+        const auto [how, type] = detail::simd::key_of(*call.plan, each);
+        const auto kinds = std::make_integer_sequence<int, 9>{};
+        const auto drive = is_floating(type) ? driver_for<detail::element_type::f64>(how, kinds) : driver_for<detail::element_type::i64>(how, kinds);
+        drive({call, kernels.data(), accesses.data(), cursors.data()}, each);
+    }
+}
+
+inline void run_nodes(detail::frame& call) {
+    std::vector<detail::plain::element_function> functions;
+    for (const detail::node& n : call.plan->nodes) functions.push_back(n.arity > 0 ? function_for(n.code, call.plan->nodes[n.operand[0]].type) : nullptr);
+    detail::plain::interpreter(call, functions.data()).run();
+}
+
+/// Binds the arrays, poisons the workspace, and lets `backend` run.
+inline weft::status call(const detail::schedule& plan, std::vector<array>& arrays, void (*backend)(detail::frame&)) {
+    std::vector<detail::argument> arguments;
+    for (const array& each : arrays) {
+        detail::argument& passed = arguments.emplace_back(detail::argument{each.at(each.first), std::ssize(each.extents), {1}, {}});
+        for (std::size_t a = 0; a < each.extents.size(); ++a) passed.extents[a] = each.extents[a], passed.strides[a] = each.strides[a];
+    }
+    const auto numbers = [](int count) { return std::vector<std::int64_t>(detail::room_for(count)); };
+    std::vector<detail::footprint> footprints(arrays.size());
+    std::vector<detail::strided> buffers(detail::room_for(plan.buffers.size));
+    auto dims = numbers(plan.dims.size);
+    auto values = numbers(plan.formulas.size);
+    auto offsets = numbers(plan.buffers.size);
+    auto heights = numbers(plan.steps.size);
+    detail::workspace_memory memory;
+    detail::frame current{&plan, values.data(), buffers.data(), 0, {}};
+    const detail::call_tables tables{arguments.data(), footprints.data(), dims.data(), values.data(), buffers.data(), offsets.data(), heights.data()};
+    if (weft::status bound = detail::bind(plan, "", tables, 0, memory, current.scratch); !bound.ok()) return bound;
+    if (memory.size() > 0) std::memset(memory.data(), 0xff, static_cast<std::size_t>(memory.size()));
+    backend(current);
+    return current.stray.seen ? detail::failure("", current.stray) : weft::status();
+}
+
+}  // namespace harness
