@@ -119,7 +119,9 @@ private:
 
         int host = at_[id].origin;
         int view = n.kind == family::splice ? n.view : entire;
-        const int floor = greater_of(homes_.data[host].floor, n.kind == family::splice ? at_[id].floor : 0);
+        // A loop can read memory and overwrite it in step only if it writes all of what it reads.
+        const int inherited = homes_.data[host].floor + (view != entire ? homes_.data[host].floor % 2 : 0);
+        const int floor = greater_of(inherited, n.kind == family::splice ? at_[id].floor : 0);
         for (; homes_.data[host].target != none; host = homes_.data[host].target) view = compose(homes_.data[host].view, view);
         const bool whole_temporary = host >= g.ports.size && view == entire;
         if (origin < g.ports.size) {

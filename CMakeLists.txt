@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.21)
+project(weft VERSION 0.1.0 LANGUAGES CXX)
+
+option(WEFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(WEFT_INSTALL "Add rules that install weft" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_DOWNLOAD "Download a pinned release of each dependency that is not installed" OFF)
+
+include(GNUInstallDirs)
+include(tools/cmake/dependencies.cmake)
+
+weft_find_headers(HANA boost/hana.hpp libboost-dev https://github.com/boostorg/hana boost-1.86.0 include)
+weft_find_headers(XSIMD xsimd/xsimd.hpp libxsimd-dev https://github.com/xtensor-stack/xsimd 14.2.0 include)
+
+add_library(weft INTERFACE)
+add_library(weft::weft ALIAS weft)
+target_compile_features(weft INTERFACE cxx_std_20)
+target_include_directories(weft INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(weft SYSTEM INTERFACE $<BUILD_INTERFACE:${WEFT_XSIMD_INCLUDE_DIR}>
+                                                 $<BUILD_INTERFACE:${WEFT_HANA_INCLUDE_DIR}>)
+
+if(WEFT_INSTALL)
+    include(tools/cmake/install.cmake)
+endif()
+if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCHMARKS)
+    include(tools/cmake/development.cmake)
+endif()
+if(WEFT_BUILD_EXAMPLES)
+    add_subdirectory(examples)
+endif()
+if(WEFT_BUILD_BENCHMARKS)
+    add_subdirectory(bench)
+endif()
+if(WEFT_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(test)
+endif()

@@ -1,0 +1,123 @@
+#include <doctest/doctest.h>
+
+#include <bit>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <random>
+#include <vector>
+#include <weft/weft.hpp>
+
+// Measures each function against the C library in the next wider type. With WEFT_TEST_SAMPLES=N it takes N arguments
+// instead of 200,000, and prints the errors. It is also built with -ffast-math, where it keeps to normal numbers.
+
+using namespace weft;
+
+namespace {
+
+#if defined(__FAST_MATH__)
+constexpr bool fast_math = true;
+#else
+constexpr bool fast_math = false;
+#endif
+
+constexpr auto n = dim<"n">;
+
+template <class T>
+using wider = std::conditional_t<sizeof(T) == 4, double, long double>;
+
+template <class T>
+using word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+
+/// Looks at the bits, which -ffast-math cannot assume anything about.
+template <class T>
+bool is_normal(T x) {
+    using limits = std::numeric_limits<T>;
+    const auto size = static_cast<word<T>>(std::bit_cast<word<T>>(x) << 1) >> 1;
+    return size >= std::bit_cast<word<T>>(limits::min()) && size <= std::bit_cast<word<T>>(limits::max());
+}
+
+/// Special values, all bit patterns, the range where most arguments lie, and the neighbours of the zeros of sine and cosine.
+template <class T>
+std::vector<T> arguments(std::mt19937_64& random) {
+    using limits = std::numeric_limits<T>;
+    std::vector<T> x{0, 1, 2, T{0.5}, T{88.5}, 709, limits::min(), limits::denorm_min(), limits::max(), limits::infinity(), limits::quiet_NaN()};
+    for (std::size_t i = x.size(); i-- > 0;) x.push_back(-x[i]);
+    while (x.size() < 200'000) {
+        x.push_back(std::bit_cast<T>(static_cast<word<T>>(random())));
+        for (const T reach : {T{2}, T{12}, T{sizeof(T) == 4 ? 110 : 760}}) x.push_back(std::uniform_real_distribution<T>(-reach, reach)(random));
+        x.push_back(static_cast<T>(static_cast<long double>(random() % (sizeof(T) == 4 ? 3000 : 700'000)) * 1.57079632679489661923L));
+    }
+    return x;
+}
+
+template <class T>
+double ulps(T got, wider<T> exact) {
+    const auto rounded = static_cast<T>(exact);
+    if (!fast_math && (std::isnan(rounded) || std::isnan(got))) return std::isnan(rounded) == std::isnan(got) ? 0 : 1e9;
+    if (std::bit_cast<word<T>>(got) >> (8 * sizeof(T) - 1) != std::bit_cast<word<T>>(rounded) >> (8 * sizeof(T) - 1)) return 1e9;
+    if (fast_math ? !is_normal(got) && got != 0 : std::isinf(rounded)) return !fast_math && got == rounded ? 0 : 1e9;
+    int exponent = 0;
+    std::frexp(std::max<wider<T>>(std::abs(exact), std::numeric_limits<T>::min()), &exponent);
+    return static_cast<double>(std::ldexp(std::abs(got - exact), std::numeric_limits<T>::digits - exponent));
+}
+
+template <class T>
+using batch_function = void (*)(const std::vector<T>&, const std::vector<T>&, std::vector<T>&);
+
+template <class T>
+void measure(const char* name, double bound, batch_function<T> run, wider<T> (*exact)(wider<T>, wider<T>)) {
+    const char* const asked = std::getenv("WEFT_TEST_SAMPLES");
+    std::mt19937_64 random(1);
+    double worst = 0;
+    T worst_argument = 0;
+    for (long done = 0; done < (asked != nullptr ? std::stol(asked) : 1); done += 200'000) {
+        const std::vector<T> x = arguments<T>(random);
+        std::vector<T> y = x;
+        for (std::size_t i = 0; i < y.size(); ++i) y[i] = x[random() % (i % 4 == 0 ? 22 : x.size())];
+        std::vector<T> results(x.size());
+        run(x, y, results);
+        for (std::size_t i = 0; i < x.size(); ++i) {
+            const wider<T> wanted = exact(x[i], y[i]);
+            if (fast_math && !(is_normal(x[i]) && is_normal(y[i]) && is_normal(static_cast<T>(wanted / 4)) && is_normal(static_cast<T>(wanted)))) continue;
+            if (const double error = ulps(results[i], wanted); error > worst) worst = error, worst_argument = x[i];
+        }
+    }
+    if (asked != nullptr) MESSAGE(std::string(name), ": ", worst, " ULP");
+    INFO(std::string(name), " at ", worst_argument);
+    CHECK(worst <= bound);
+}
+
+template <class T, class Function>
+constexpr void graph(in<T, n> x, in<T, n> y, out<T, n> result) {
+    result = Function{}(x, y);
+}
+
+template <class T, class Function>
+void check(const char* name, double bound, Function, wider<T> (*exact)(wider<T>, wider<T>)) {
+    measure<T>(name, bound, [](const auto& x, const auto& y, auto& results) { program<graph<T, Function>>()(x, y, results); }, exact);
+}
+
+}  // namespace
+
+#define WEFT_CHECK_AGAINST(function, bound, exact) \
+    check<T>(#function, bound, [](auto x, auto) { return function(x); }, [](wider<T> x, wider<T>) { return exact; })
+#define WEFT_CHECK(function, bound) WEFT_CHECK_AGAINST(function, bound, std::function(x))
+
+TEST_CASE_TEMPLATE("each function is within its documented error", T, float, double) {
+    WEFT_CHECK(floor, 0);
+    WEFT_CHECK(ceil, 0);
+    WEFT_CHECK_AGAINST(round, 0, std::nearbyint(x));
+    WEFT_CHECK(sqrt, 0.5);
+    WEFT_CHECK_AGAINST(rsqrt, 1.5, 1 / std::sqrt(x));
+    WEFT_CHECK(exp, 1.5);
+    WEFT_CHECK(expm1, 2.5);
+    WEFT_CHECK(log, 1.5);
+    WEFT_CHECK(log1p, 2);
+    WEFT_CHECK(sin, 3);
+    WEFT_CHECK(cos, 3);
+    WEFT_CHECK(tanh, 3);
+    WEFT_CHECK(erf, 2);
+    WEFT_CHECK_AGAINST(sigmoid, 3, 1 / (1 + std::exp(-x)));
+    check<T>("pow", 1, [](auto x, auto y) { return pow(x, y); }, [](wider<T> x, wider<T> y) { return std::pow(x, y); });
+}

@@ -1,0 +1,111 @@
+#include <harness/agree.hpp>
+
+using namespace weft;
+using namespace harness;
+
+namespace {
+
+using state = var<float, n>;
+
+constexpr void rotates(state a, state b, state c) { update(a, b), update(b, c), update(c, a); }
+constexpr void fans_out(state a, state b, state c) { update(a, b), update(c, b), update(b, b + 1); }
+
+constexpr void counts(state a, out<float, n> before, out<float, n> after, out<float, n> both) {
+    auto r = update(a, a + 1);
+    before = a, after = r, both = a + r;
+}
+
+constexpr void pushes(state v) { update(v, concat<0>(zeros<float, 1>(v) + 9, v(range<0, -1>))); }
+constexpr void stays(state a) { update(a, a); }
+
+constexpr void two_slices(state v) {
+    update(v(range<0, 1>), v(range<-1>));
+    update(v(range<-1>), v(range<0, 1>));
+}
+
+constexpr void swaps_flipped(state a, state b) { update(a, flip<0>(b)), update(b, flip<0>(a)); }
+
+constexpr void writes_a_row(var<float, n, m> cache, var<std::int64_t> position, in<float, m> row, out<float, m> total) {
+    total = sum<0>(update(cache(position), row));
+    update(position, remainder(position + 1, 3));
+}
+
+constexpr void adam(in<float, n> g, state w, state first, state second) {
+    auto m1 = update(first, 0.9F * first + 0.1F * g);
+    auto v1 = update(second, 0.999F * second + 0.001F * g * g);
+    update(w, w - 1e-3F * m1 / (sqrt(v1) + 1e-8F));
+}
+
+}  // namespace
+
+TEST_CASE("a cycle of updates is one loop without a temporary") {
+    static_assert(plan<rotates>.kernels == 1 && plan<rotates>.temporaries == 0);
+    holds<rotates>([](auto& run) {
+        floats v{1, 2, 3};
+        const auto step = [&] { run(view(v.data(), {1}), view(&v[1], {1}), view(&v[2], {1})); };
+        step();
+        CHECK(v == floats{2, 3, 1});
+        step();
+        CHECK(v == floats{3, 1, 2});
+    });
+}
+
+TEST_CASE("every update reads the old values") {
+    holds<fans_out>([](auto& run) {
+        floats v{1, 2, 3};
+        run(view(v.data(), {1}), view(&v[1], {1}), view(&v[2], {1}));
+        CHECK(v == floats{2, 3, 2});
+    });
+}
+
+TEST_CASE("a variable reads as its old value, and its update as the new one") {
+    holds<counts>([](auto& run) {
+        floats a{10};
+        std::vector<floats> results(3, nans(1));
+        run(a, results[0], results[1], results[2]);
+        CHECK(results == std::vector<floats>{{10}, {11}, {21}});
+        run(a, results[0], results[1], results[2]);
+        CHECK(results == std::vector<floats>{{11}, {12}, {23}});
+    });
+}
+
+TEST_CASE("a variable can be shifted, although nobody reads the result") {
+    holds<pushes>([](auto& run) {
+        floats v{1, 2, 3};
+        run(v);
+        CHECK(v == floats{9, 1, 2});
+    });
+}
+
+TEST_CASE("updating a variable with itself costs nothing") {
+    static_assert(plan<stays>.kernels == 0);
+    agree<stays>();
+}
+
+TEST_CASE("updates of disjoint slices both land, and touch nothing else") {
+    holds<two_slices>([](auto& run) {
+        floats v{1, 2, 3, 4};
+        run(v);
+        CHECK(v == floats{4, 2, 3, 1});
+        CHECK(run.try_run(view(v.data(), {1})).message().find("two updates of one variable overlap") != std::string::npos);
+    });
+}
+
+TEST_CASE("a cycle that no loop can hold takes one temporary") {
+    static_assert(plan<swaps_flipped>.temporaries == 1);
+    agree<swaps_flipped>();
+}
+
+TEST_CASE("a row at a run-time position is written without a copy of the rest") {
+    static_assert(plan<writes_a_row>.workspace_bytes(given(n, 1000), given(m, 1000)) <= 64);
+    agree<writes_a_row>();
+}
+
+TEST_CASE("the Adam step is one loop over the caller's memory") {
+    static_assert(plan<adam>.kernels == 1 && plan<adam>.workspace_bytes(given(n, 1000)) == 0);
+    each_way<adam>([](auto& run) {
+        std::vector<floats> v(3, floats(19));
+        run(floats(19, 1), v[0], v[1], v[2]);
+        CHECK(v[0][18] == doctest::Approx(-1e-4 / std::sqrt(1e-3)).scale(0));
+    });
+}

@@ -1,0 +1,18 @@
+# The flags of weft's own programs. None of them reaches a project that uses weft.
+
+option(WEFT_WERROR "Treat warnings in weft's own programs as errors" OFF)
+set(WEFT_ARCH "-march=native" CACHE STRING "The instruction set of weft's own programs")
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    add_compile_options(-O2)
+endif()
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+separate_arguments(weft_arch_flags UNIX_COMMAND "${WEFT_ARCH}")
+
+function(weft_add_program name)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE weft::weft)
+    target_compile_options(${name} PRIVATE ${weft_arch_flags})
+endfunction()
