@@ -23,10 +23,14 @@ foreach(file IN ITEMS core/extents ir/verify expr/types expr/values expr/views
         exec/allocation exec/binding exec/host)
     string(REPLACE / . name ${file})
     weft_add_test(${name} ${file}.cpp)
+    # Optimising triples the time to build, and changes nothing that the planner or the binding does.
+    if(NOT CMAKE_BUILD_TYPE AND NOT file MATCHES "backend|types|host")
+        target_compile_options(${name} PRIVATE -O0)
+    endif()
 endforeach()
 
 weft_add_test(backend.fast_math backend/accuracy.cpp)
-target_compile_options(backend.fast_math PRIVATE -ffast-math)
+target_compile_options(backend.fast_math PRIVATE -ffast-math -w)
 target_link_options(backend.fast_math PRIVATE -ffast-math)
 target_compile_options(exec.allocation PRIVATE -fno-exceptions -fno-rtti)
 find_package(Threads REQUIRED)

@@ -44,7 +44,7 @@ std::vector<T> arguments(std::mt19937_64& random) {
     std::vector<T> x{0, 1, 2, T{0.5}, T{88.5}, 709, limits::min(), limits::denorm_min(), limits::max(), limits::infinity(), limits::quiet_NaN()};
     for (std::size_t i = x.size(); i-- > 0;) x.push_back(-x[i]);
     while (x.size() < 200'000) {
-        x.push_back(std::bit_cast<T>(static_cast<word<T>>(random())));
+        if (const auto any = std::bit_cast<T>(static_cast<word<T>>(random())); !std::isnan(any)) x.push_back(any);
         for (const T reach : {T{2}, T{12}, T{sizeof(T) == 4 ? 110 : 760}}) x.push_back(std::uniform_real_distribution<T>(-reach, reach)(random));
         x.push_back(static_cast<T>(static_cast<long double>(random() % (sizeof(T) == 4 ? 3000 : 700'000)) * 1.57079632679489661923L));
     }

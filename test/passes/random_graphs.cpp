@@ -187,8 +187,8 @@ std::string trouble_with(unsigned seed, bool fusing) {
     detail::run_passes(plan, 0, detail::pass_count, fusing);
     if (plan.faults.size > 0) return plan.faults[0].words.chars;
     std::mt19937 random(seed);
-    const std::int64_t sizes[] = {3, 4, 5, 7, 9, 18};
-    const harness::dim_values dims{{"n", sizes[random() % 6]}, {"m", random() % 3 == 0 ? random() % 3 : sizes[random() % 6]}};
+    const std::int64_t sizes[] = {3, 4, 5, 7, 9, 18, 0, 1, 2};
+    const harness::dim_values dims{{"n", sizes[random() % 6]}, {"m", sizes[random() % 9]}};
     auto wanted = harness::random_arguments(plan, dims, random() % 2 == 0, random);
     auto got = wanted;
     const std::string refusals = harness::call(plain, wanted, harness::run_nodes).message() + harness::call(plan, got, harness::run_steps).message();

@@ -26,7 +26,12 @@ struct extent {
 
     constexpr bool is_static() const { return form.size == 0; }
     constexpr bool is(std::int64_t value) const { return form.size == 0 && size == value; }
-    constexpr polynomial expanded() const { return is_static() ? polynomial{{}, size} : read_polynomial(form.chars); }
+    constexpr polynomial expanded() const {
+        if (!is_static()) return read_polynomial(form.chars);
+        polynomial number;  // g++ 12 can lose track of a braced list here
+        number.constant = size;
+        return number;
+    }
 
     /// Whether it is below zero whatever the dims are.
     constexpr bool always_negative() const {

@@ -102,7 +102,7 @@ private:
             const node& reader = g.nodes.data[plan_.members.data[kernel.first_member + m]];
             if (reader.shape != made.shape || reader.kind != family::map) continue;
             for (int k = 0; k < reader.arity; ++k)
-                if (homes_.data[at_[reader.operand[k]].origin].last_read == index && offer(index, id, reader.operand[k], false, false)) return;
+                if (homes_.data[at_[reader.operand[k]].origin].last_read == index && offer(index, id, reader.operand[k], false, any_demand_ && is_demanding(reader))) return;
         }
     }
 
