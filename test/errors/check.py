@@ -1,0 +1,95 @@
+"""Checks that each case of one group in cases.txt is one short compile error, and that its twin compiles.
+
+usage: check.py GROUP FOLDER COMPILER [FLAG...]
+"""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+PORTS = """in<float, n> x, in<float, n, n> a, in<std::int32_t, n> i, scratch<std::uint8_t, n> bytes,
+    var<float, n> v, var<float, n, n> s, acc<float, n> total, out<float, n> y, out<float, n> z"""
+PRELUDE = """using namespace weft;
+constexpr auto n = dim<"n">;
+constexpr auto m = dim<"m">;
+constexpr void copies(in<float, n> x, out<float, n> y) { y = x; }
+"""
+MARK = re.compile(r"\{\{(.*?)\|(.*?)\}\}")
+LIMIT = 3000
+
+
+def source_of(body, name, wrong):
+    text = MARK.sub(lambda match: match[1 if wrong else 2], body)
+    if text.startswith("call:"):
+        setting = "program<copies> run; std::vector<float> floats; std::vector<double> doubles;"
+        return f"void {name}() {{ {setting}\n{text[5:]}\n}}\n"
+    graph = f"constexpr void {name}({PORTS}) {{ y = x;\n{text}\n{'' if 'z(' in text else 'z = x;'} }}\n"
+    return graph + f"program<{name}> run_{name};\n"
+
+
+def marked_line(body):
+    """The index of the line that the error has to name."""
+    lines = body.split("\n")
+    for wanted in ("// here", "must<", "{{"):
+        for index, line in enumerate(lines):
+            if wanted in line:
+                return index
+    raise ValueError(f"nothing is marked in {body}")
+
+
+def readable(output):
+    """Joins text that clang prints in pieces, or as character codes."""
+    output = re.sub(r"\{\{?((?:\d+, )+\d+)\}?\}", lambda m: "".join(chr(int(c)) for c in m[1].split(", ")), output)
+    return re.sub(r'"\}*, [^"]{0,40}\{"', "", output)
+
+
+def complaints_about(output, heading, line):
+    expected = [part.strip() for part in heading.split("|")]
+    found = [f"it lacks '{part}'" for part in expected if part not in readable(output)]
+    if output.count("error:") != 1:
+        found.append(f"it has {output.count('error:')} errors")
+    if len(output.encode()) > LIMIT:
+        found.append(f"it has {len(output.encode())} bytes")
+    if not re.search(rf"(wrong\.cpp:|at_line<){line}\b", output):
+        found.append(f"it does not name line {line}")
+    return found
+
+
+def main():
+    group, folder, *command = sys.argv[1:]
+    cases = [
+        (heading.split(":", 1)[1], body.strip())
+        for case in Path(__file__).with_name("cases.txt").read_text().split("\n== ")[1:]
+        for heading, body in [case.split("\n", 1)]
+        if heading.startswith(group + ":")
+    ]
+    Path(folder).mkdir(parents=True, exist_ok=True)
+
+    def compile_text(name, text, *flags):
+        Path(folder, name).write_text(text)
+        return subprocess.run([*command, "-std=c++20", *flags], cwd=folder, capture_output=True, text=True)
+
+    # Precompiling the headers makes each case five times as fast.
+    header = "#include <utility>\n#include <vector>\n#include <weft/weft.hpp>\n"
+    compile_text("all.hpp", header, "-x", "c++-header", "all.hpp", "-o", "all.hpp.gch").check_returncode()
+    flags = ["-fsyntax-only", "-include", "all.hpp"]
+    twins = PRELUDE + "".join(source_of(body, f"twin{i}", False) for i, (_, body) in enumerate(cases))
+    result = compile_text("twins.cpp", twins, *flags, "twins.cpp")
+    failed = int(result.returncode != 0)
+    print(result.stderr, end="")
+    for heading, body in cases:
+        text = PRELUDE + source_of(body, "graph", True)
+        line = PRELUDE.count("\n") + (2 if body.startswith("call:") else 3) + marked_line(body)
+        output = compile_text("wrong.cpp", text, *flags, "wrong.cpp").stderr
+        complaints = complaints_about(output, heading, line)
+        print(f"{len(output.encode()):5} bytes:{heading}", *complaints, sep="\n    WRONG: ")
+        if complaints:
+            failed += 1
+            print(output[: 2 * LIMIT])
+    Path(folder, "all.hpp.gch").unlink()
+    return int(failed > 0 or not cases)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# Sourced by the scripts that set a machine up. Plain CMake never installs anything.
+
+# Installs those of the named Debian packages that are missing, and says so. Fails if it cannot.
+install_missing() {
+    local package missing=() as_root=()
+    command -v dpkg-query >/dev/null || return 0
+    for package; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing the missing packages: ${missing[*]}"
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null && return 0
+    echo "Could not install: ${missing[*]}" >&2
+    return 1
+}
+
+# What every program of this project needs. Headers that were installed by other means may serve, so CMake decides.
+install_toolchain() {
+    install_missing g++ cmake ninja-build libboost-dev libxsimd-dev zlib1g-dev "$@" || true
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
+}
