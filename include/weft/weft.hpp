@@ -2,6 +2,9 @@
 
 // The language, the planner and the CPU back ends.
 
+// This comes first, so that a compile error starts with a short chain of includes.
+#include <weft/support/diagnostic.hpp>
+
 #include <weft/exec/plan.hpp>
 #include <weft/exec/program.hpp>
 #include <weft/expr/composites.hpp>

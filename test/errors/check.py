@@ -39,8 +39,8 @@ def marked_line(body):
 
 
 def readable(output):
-    """Joins text that clang prints in pieces, or as character codes."""
-    output = re.sub(r"\{\{?((?:\d+, )+\d+)\}?\}", lambda m: "".join(chr(int(c)) for c in m[1].split(", ")), output)
+    """Joins text that clang prints in pieces, or letter by letter."""
+    output = re.sub(r"'(.)'(, (?='.'))?", r"\1", output)
     return re.sub(r'"\}*, [^"]{0,40}\{"', "", output)
 
 

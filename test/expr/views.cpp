@@ -7,18 +7,20 @@ namespace {
 
 using table = in<float, 2, 3>;
 
+template <class View>
+constexpr void flattened(table x, out<float, n> y) {
+    const auto result = View{}(x);
+    constexpr auto count = decltype(result)::shape_type::value.elements().size;
+    y(range<0, count>) = reshape<count>(result);
+}
+
 /// Checks what `View` makes of [[1, 2, 3], [4, 5, 6]].
 template <class View>
 void shows(View, const floats& expected) {
-    constexpr auto graph = +[](table x, out<float, n> y) {
-        const auto result = View{}(x);
-        constexpr auto count = decltype(result)::shape_type::value.elements().size;
-        y(range<0, count>) = reshape<count>(result);
-    };
     floats fast = nans(expected.size());
     floats plain = fast;
-    poisoned<graph>()(floats{1, 2, 3, 4, 5, 6}, fast);
-    poisoned<graph, reference>()(floats{1, 2, 3, 4, 5, 6}, plain);
+    poisoned<flattened<View>>()(floats{1, 2, 3, 4, 5, 6}, fast);
+    poisoned<flattened<View>, reference>()(floats{1, 2, 3, 4, 5, 6}, plain);
     CHECK(fast == expected);
     CHECK(plain == expected);
 }

@@ -214,6 +214,8 @@ constexpr auto named_dim() {
 
 template <class Dim>
 struct given_extent {
+    using dim = Dim;
+
     std::int64_t value;
 };
 

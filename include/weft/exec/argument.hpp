@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <weft/backend/frame.hpp>
 #include <weft/core/view.hpp>
+#include <weft/exec/givens.hpp>
 
 // What a caller may pass for a port, and the record that it becomes.
 
@@ -44,41 +45,61 @@ constexpr auto elements_of() {
 template <class Argument>
 using elements_t = typename decltype(elements_of<Argument>())::type;
 
-/// Why an `Argument`, as a forwarding reference deduces it, cannot bind to port `position`.
-template <class Argument>
-constexpr fault check_argument(const port& target, int position) {
+/// What the checks need to know of an argument's type. It travels as a number, which keeps their errors short.
+struct argument_traits {
+    enum class kind : unsigned char { other, value, range, view, given, unknown_given } is;
+    element_type type;
+    unsigned char rank;  ///< of a view
+    enum class access : unsigned char { constant, temporary, lasting } elements;
+};
+
+/// `Argument` is as a forwarding reference deduces it.
+template <const schedule& Plan, class Argument>
+constexpr int traits_of() {
     using plain = std::remove_cvref_t<Argument>;
     using element = elements_t<Argument>;
-    constexpr element_type type = type_of<std::remove_const_t<element>>;
-    constexpr bool outlives_call = std::is_lvalue_reference_v<Argument> || is_view<plain> || std::ranges::enable_borrowed_range<plain>;
-    int rank = target.declared.rank;
-    if constexpr (is_view<plain>) rank = static_cast<int>(std::extent_v<decltype(plain::extents)>);
-    const bool writable = !std::is_const_v<element> && (outlives_call || target.kind == port_kind::scratch);
-    const reason why = std::is_void_v<element> || (std::is_arithmetic_v<plain> && rank > 0) ? reason::argument_kind
-                       : type != target.type                                                ? reason::argument_type
-                       : rank != target.declared.rank                                       ? reason::argument_rank
-                       : target.kind != port_kind::in && !writable                          ? reason::argument_not_writable
-                                                                                            : reason::none;
-    if (why == reason::none) return {};
+    using kind = argument_traits::kind;
+    using access = argument_traits::access;
+    constexpr bool lasts = std::is_lvalue_reference_v<Argument> || is_view<plain> || std::ranges::enable_borrowed_range<plain>;
+    argument_traits traits{std::is_void_v<element> ? kind::other : std::is_arithmetic_v<plain> ? kind::value : kind::range,
+                           type_of<std::remove_const_t<element>>, 0,
+                           std::is_const_v<element> ? access::constant : lasts ? access::lasting : access::temporary};
+    if constexpr (is_view<plain>) traits.is = kind::view, traits.rank = std::extent_v<decltype(plain::extents)>;
+    if constexpr (requires { typename plain::dim; }) traits.is = dim_index<Plan, typename plain::dim> == none ? kind::unknown_given : kind::given;
+    return __builtin_bit_cast(int, traits);
+}
+
+constexpr fault check_argument(argument_traits passed, const port& target, int position) {
+    using kind = argument_traits::kind;
+    using access = argument_traits::access;
+    const int rank = target.declared.rank;
+    const access least = target.kind == port_kind::in ? access::constant : target.kind == port_kind::scratch ? access::temporary : access::lasting;
+    reason why = reason::none;
+    if (passed.is == kind::other || passed.is > kind::view || (passed.is == kind::value && rank > 0)) why = reason::argument_kind;
+    else if (passed.type != target.type) why = reason::argument_type;
+    else if (passed.is == kind::view && passed.rank != rank) why = reason::argument_rank;
+    else if (passed.elements < least) why = reason::argument_not_writable;
+    else return {};
     fault problem = fault_in("call", why);
     problem.words << ": port " << position;
-    if (why == reason::argument_type) problem.words << " takes " << name_of(target.type) << ", not " << name_of(type);
-    if (why == reason::argument_rank) problem.words << " has rank " << target.declared.rank << ", not " << rank;
+    if (why == reason::argument_type) problem.words << " takes " << name_of(target.type) << ", not " << name_of(passed.type);
+    if (why == reason::argument_rank) problem.words << " has rank " << rank << ", not " << int{passed.rank};
     return problem;
 }
 
-template <const schedule& Plan, class... Arguments>
-struct arguments_check {
-    static constexpr fault problem = [] {
-        fault first;
-        if (Plan.ports.size != static_cast<int>(sizeof...(Arguments))) {
-            first = fault_in("call", reason::argument_count);
-            first.words << ": " << static_cast<int>(sizeof...(Arguments)) << " and " << Plan.ports.size;
-        }
-        [[maybe_unused]] int position = 0;
-        ((first = first ? first : check_argument<Arguments>(Plan.ports[position], position), ++position), ...);
-        return first;
-    }();
+constexpr fault check_arguments(const graph& g, const int* codes, int count) {
+    for (; count > 0 && __builtin_bit_cast(argument_traits, *codes).is >= argument_traits::kind::given; ++codes, --count)
+        if (__builtin_bit_cast(argument_traits, *codes).is != argument_traits::kind::given) return fault_in("call", reason::unknown_dim);
+    fault problem;
+    if (count != g.ports.size) (problem = fault_in("call", reason::argument_count)).words << ": " << count << " and " << g.ports.size;
+    for (int p = 0; p < count && !problem; ++p) problem = check_argument(__builtin_bit_cast(argument_traits, codes[p]), g.ports[p], p);
+    return problem;
+}
+
+template <const schedule& Plan, int... Traits>
+struct call_check {
+    static constexpr int codes[] = {Traits..., 0};
+    static constexpr fault problem = check_arguments(Plan, codes, sizeof...(Traits));
 };
 
 template <class T>

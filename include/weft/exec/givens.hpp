@@ -7,12 +7,6 @@
 
 namespace weft::detail {
 
-template <class T>
-inline constexpr bool is_given = false;
-
-template <class Dim>
-inline constexpr bool is_given<given_extent<Dim>> = true;
-
 constexpr int find_dim(const graph& g, const char* name) {
     for (int d = 0; d < g.dims.size; ++d)
         if (compare(g.dims[d].name.chars, name) == 0) return d;
@@ -22,15 +16,15 @@ constexpr int find_dim(const graph& g, const char* name) {
 template <const schedule& Plan, class Dim>
 inline constexpr int dim_index = find_dim(Plan, pattern_of(Dim{}));
 
-/// With `Complete`, each dim of the graph needs a value.
-template <const schedule& Plan, bool Complete, class... Dims>
+/// Checks that `Dims` are exactly the dims of the graph.
+template <const schedule& Plan, class... Dims>
 struct givens_check {
     static constexpr fault problem = [] {
         const char* const names[] = {pattern_of(Dims{})..., nullptr};
         fault found;
         for (int i = 0; names[i] != nullptr; ++i)
             if (find_dim(Plan, names[i]) == none) return (found = fault_in("given", reason::unknown_dim)).words << ": " << names[i], found;
-        for (int d = 0; d < Plan.dims.size && Complete; ++d)
+        for (int d = 0; d < Plan.dims.size; ++d)
             if (!((dim_index<Plan, Dims> == d) || ...))
                 return (found = fault_in("workspace", reason::missing_dim)).words << ": " << Plan.dims[d].name.chars, found;
         return found;

@@ -42,14 +42,15 @@ public:
     /// Runs the graph on one argument for each port, after any `given`s. Throws `call_error` if `try_run` would fail.
     template <class... Arguments>
     void operator()(Arguments&&... arguments) {
-        detail::throw_if_failed(runner_.call(0, static_cast<Arguments&&>(arguments)...));
+        if constexpr (detail::passes<typename runner::template check<Arguments...>>) detail::throw_if_failed(runner_.call(0, arguments...));
     }
 
     /// The same, with the failure as a status. A refused call has written nothing. A call that meets a bad index
     /// completes first.
     template <class... Arguments>
     status try_run(Arguments&&... arguments) {
-        return runner_.call(0, static_cast<Arguments&&>(arguments)...);
+        if constexpr (detail::passes<typename runner::template check<Arguments...>>) return runner_.call(0, arguments...);
+        else return {};
     }
 
     /// Makes room for every call whose dims are at most the given ones. Throws `call_error` if there is none.
@@ -71,7 +72,9 @@ private:
     static constexpr detail::strategy strategy = detail::strategy_of<Options...>();
     static_assert(detail::report<detail::planning<F, strategy>>);
 
-    typename decltype(detail::runner_type<F, strategy>())::type runner_;
+    using runner = typename decltype(detail::runner_type<F, strategy>())::type;
+
+    runner runner_;
 };
 
 }  // namespace weft::inline WEFT_ISA

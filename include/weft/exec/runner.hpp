@@ -4,7 +4,6 @@
 #include <weft/exec/failure.hpp>
 #include <weft/exec/sizing.hpp>
 #include <weft/exec/workspace.hpp>
-#include <weft/expr/operand.hpp>
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -33,28 +32,23 @@ public:
         return failure(Name.chars, complaint);
     }
 
+    template <class... Arguments>
+    using check = call_check<Plan, traits_of<Plan, Arguments>()...>;
+
     /// Takes the leading givens off, one by one.
     template <class Dim, class... Arguments>
-    WEFT_INLINE status call(std::uint64_t given, given_extent<Dim> first, Arguments&&... others) {
-        if constexpr (passes<givens_check<Plan, false, Dim>>) {
-            constexpr int d = dim_index<Plan, Dim>;
-            if (dims_[d] != first.value && (given >> d & 1) != 0) return contradiction(d, first.value);
-            note(dims_[d], first.value, changed_);
-            return call(given | std::uint64_t{1} << d, static_cast<Arguments&&>(others)...);
-        } else {
-            return {};
-        }
+    WEFT_INLINE status call(std::uint64_t given, const given_extent<Dim>& first, const Arguments&... others) {
+        constexpr int d = dim_index<Plan, Dim>;
+        if (dims_[d] != first.value && (given >> d & 1) != 0) return contradiction(d, first.value);
+        note(dims_[d], first.value, changed_);
+        return call(given | std::uint64_t{1} << d, others...);
     }
 
     template <class... Arguments>
-    WEFT_INLINE status call(std::uint64_t given, Arguments&&... arguments) {
-        if constexpr (passes<arguments_check<Plan, Arguments...>>) {
-            record_all(std::index_sequence_for<Arguments...>{}, arguments...);
-            note(given_, given, changed_);
-            return run();
-        } else {
-            return {};
-        }
+    WEFT_INLINE status call(std::uint64_t given, const Arguments&... arguments) {
+        record_all(std::index_sequence_for<Arguments...>{}, arguments...);
+        note(given_, given, changed_);
+        return run();
     }
 
     WEFT_INLINE std::span<std::byte> workspace() const { return {memory_.data(), static_cast<std::size_t>(memory_.size())}; }
@@ -102,8 +96,11 @@ struct no_runner {
     no_runner() = default;
     explicit no_runner(std::span<std::byte>) {}
 
+    static constexpr fault problem{reason::already_reported};
+    template <class...>
+    using check = no_runner;
+
     static status reserve(const auto&...) { return {}; }
-    static status call(const auto&...) { return {}; }
     static std::span<std::byte> workspace() { return {}; }
 };
 

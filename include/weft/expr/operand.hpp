@@ -166,8 +166,4 @@ struct domain_check {
                                          : fault{reason::already_reported};
 };
 
-/// Whether `Check` found nothing. If it did, naming this is the compile error.
-template <class Check>
-concept passes = report<Check> && !Check::problem;
-
 }  // namespace weft::detail

@@ -103,9 +103,9 @@ private:
         const bool is_constant_value = g.nodes[source].kind == family::constant;
         if (repeats(view_of(accumulator)) || (source < g.ports.size && g.ports[source].kind == port_kind::in))
             return refuse(id, reason::accumulator_not_writable);
-        if (!is_constant_value && is_read_elsewhere(accumulator, use.reader)) return refuse(id, reason::accumulator_is_operand);
         if (const int reader = is_constant_value ? none : later_reader(accumulator, use.reader); reader != none)
             return refuse(id, reason::accumulator_read_again, reader);
+        if (!is_constant_value && is_read_elsewhere(accumulator, use.reader)) return refuse(id, reason::accumulator_is_operand);
         if (group_of(id) != group_of(use.reader)) return refuse(id, reason::addend_needs_storage);
         if (!is_constant_value && !is_virtual(accumulator, use.reader) && storing_of(use.reader, accumulator) == storing::elsewhere)
             refuse(id, reason::accumulator_not_writable);

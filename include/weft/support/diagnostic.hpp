@@ -1,6 +1,8 @@
 #pragma once
 
+#include <utility>
 #include <weft/support/text.hpp>
+#include <weft/support/vector.hpp>
 
 // A fault is data. Whoever finds one returns it, and `report` turns it into the only compile error.
 
@@ -79,6 +81,7 @@ struct fault {
     int line = 0;
     int other_line = 0;
     std::int64_t figures[2]{};
+    int details = 0;  ///< where the words go on after the reason's sentence
 
     constexpr explicit operator bool() const { return why != reason::none; }
 };
@@ -87,6 +90,7 @@ struct fault {
 constexpr fault fault_in(const char* subject, reason why) {
     fault result{why};
     result.words << "weft: " << subject << ": " << reason_sentences[static_cast<int>(why)];
+    result.details = result.words.size;
     return result;
 }
 
@@ -96,42 +100,75 @@ constexpr fault fault_at(source_line where, reason why, source_line other = {}) 
     result.words << "weft: ";
     if (where.line > 0) result.words << file_name(where.file) << ':' << where.line << ": ";
     result.words << reason_sentences[static_cast<int>(why)];
+    result.details = result.words.size;
     if (other.line > 0) result.words << " at " << file_name(other.file) << ':' << other.line;
     return result;
 }
 
-template <auto...>
-inline constexpr bool never = false;
-
 template <int Line, int OtherLine>
 struct at_line {};
 
-template <reason Why, class Where, auto... Figures>
+template <auto... Text>
+struct says {};
+
+template <reason Why, class Details, bool Ok = false>
 struct error {};
 
-#define WEFT_REASON_ERROR(name, sentence)                  \
-    template <class Where, auto... Figures>                \
-    struct error<reason::name, Where, Figures...> {        \
-        static_assert(never<Figures...>, "weft: " sentence); \
+#define WEFT_ERROR(name, why)                  \
+    template <class Details, bool Ok>          \
+    struct error<reason::name, Details, Ok> {  \
+        static constexpr bool raise() {        \
+            static_assert(Ok, "weft: " why);   \
+            return Ok;                         \
+        }                                      \
     };
-WEFT_REASONS(WEFT_REASON_ERROR)
-#undef WEFT_REASON_ERROR
+WEFT_REASONS(WEFT_ERROR)
+#undef WEFT_ERROR
+
+template <class Source, int From, int Length>
+inline constexpr fixed_string<unsigned{Length + 1}> excerpt{Source::problem.words.chars + From, Length};
+
+#if defined(__clang__) || defined(__CUDACC__)
+template <class...>
+struct with {};
+
+// These compilers cannot print a long string argument. So only the figures follow the sentence: in pieces that newer
+// clang does not cut short, or letter by letter.
+#if defined(__clang__) && __clang_major__ >= 15
+inline constexpr int piece_length = 32;
+
+template <class Source, int... Pieces>
+auto in_pieces(std::integer_sequence<int, Pieces...>)
+    -> says<excerpt<Source, Source::problem.details + Pieces * piece_length,
+                    lesser(piece_length, Source::problem.words.size - Source::problem.details - Pieces * piece_length)>...>;
+#else
+inline constexpr int piece_length = 1;
+
+template <class Source, int... Pieces>
+auto in_pieces(std::integer_sequence<int, Pieces...>) -> says<Source::problem.words.chars[Source::problem.details + Pieces]...>;
+#endif
+
+template <class Source, int Length = lesser(64, Source::problem.words.size - Source::problem.details)>
+using details_of = with<at_line<Source::problem.line, Source::problem.other_line>,
+                        decltype(in_pieces<Source>(std::make_integer_sequence<int, (Length + piece_length - 1) / piece_length>{})),
+                        says<Source::problem.figures[0], Source::problem.figures[1]>>;
+#else
+template <class Source>
+using details_of = says<excerpt<Source, 0, Source::problem.words.size>>;
+#endif
 
 /// Naming this raises `Source::problem` as a compile error, if there is one.
 template <class Source, bool = (Source::problem.why > reason::already_reported)>
 inline constexpr bool report = true;
 
-#if defined(__clang__) || defined(__CUDACC__)
+/// The same, but it tells whether there is none.
+template <class Source, bool = (Source::problem.why > reason::already_reported)>
+inline constexpr bool passes = !Source::problem;
+
+// `raise` is instantiated but not evaluated. Otherwise clang gives up on whatever depends on it, with an error each.
 template <class Source>
-inline constexpr bool report<Source, true> =
-    sizeof(error<Source::problem.why, at_line<Source::problem.line, Source::problem.other_line>,
-                 Source::problem.figures[0], Source::problem.figures[1]>) > 0;
-#else
+inline constexpr bool report<Source, true> = true || error<Source::problem.why, details_of<Source>>::raise();
 template <class Source>
-inline constexpr bool report<Source, true> =
-    sizeof(error<Source::problem.why, void,
-                 fixed_string<Source::problem.words.size + 1>(Source::problem.words.chars,
-                                                              Source::problem.words.size)>) > 0;
-#endif
+inline constexpr bool passes<Source, true> = false && error<Source::problem.why, details_of<Source>>::raise();
 
 }  // namespace weft::detail

@@ -7,18 +7,15 @@
 namespace weft::detail {
 
 /// A string of exactly N - 1 characters that can be a template argument.
-template <int N>
+template <unsigned N>
 struct fixed_string {
-    char chars[static_cast<unsigned>(N)]{};
+    char chars[N]{};
 
-    constexpr fixed_string(const char (&literal)[static_cast<unsigned>(N)]) : fixed_string(literal, N - 1) {}
+    constexpr fixed_string(const char (&literal)[N]) : fixed_string(literal, int{N} - 1) {}
     constexpr fixed_string(const char* source, int length) {
         for (int i = 0; i < length; ++i) chars[i] = source[i];
     }
 };
-
-template <std::size_t N>
-fixed_string(const char (&)[N]) -> fixed_string<static_cast<int>(N)>;
 
 /// Orders two strings as `strcmp` does.
 constexpr int compare(const char* a, const char* b) {

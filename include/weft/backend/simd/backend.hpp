@@ -51,7 +51,7 @@ constexpr unsigned most_streams(const schedule& plan) {
 
 template <const schedule& Plan, int... Steps, int... Bodies>
 WEFT_INLINE void run_steps(frame& call, std::integer_sequence<int, Steps...>, std::integer_sequence<int, Bodies...>) {
-    static constexpr driver_key keys[] = {key_of(Plan, Plan.steps[Steps])..., {}};
+    [[maybe_unused]] static constexpr driver_key keys[] = {key_of(Plan, Plan.steps[Steps])..., {}};
     static constexpr driver drivers[] = {driver_of<keys[Steps].how, keys[Steps].type>()..., nullptr};
     static constexpr kernel kernels[] = {kernel_of<Plan, Bodies>()..., {}};
     access accesses[most_streams(Plan)];
