@@ -88,6 +88,10 @@ void measure(const char* name, double bound, batch_function<T> run, wider<T> (*e
     CHECK(worst <= bound);
 }
 
+/// Under -ffast-math, g++ would use the x87 instructions, whose errors are large.
+long double (*volatile const library_sine)(long double) = ::sinl;
+long double (*volatile const library_cosine)(long double) = ::cosl;
+
 template <class T, class Function>
 constexpr void graph(in<T, n> x, in<T, n> y, out<T, n> result) {
     result = Function{}(x, y);
@@ -114,8 +118,8 @@ TEST_CASE_TEMPLATE("each function is within its documented error", T, float, dou
     WEFT_CHECK(expm1, 2.5);
     WEFT_CHECK(log, 1.5);
     WEFT_CHECK(log1p, 2);
-    WEFT_CHECK(sin, 3);
-    WEFT_CHECK(cos, 3);
+    WEFT_CHECK_AGAINST(sin, 3, static_cast<wider<T>>(library_sine(x)));
+    WEFT_CHECK_AGAINST(cos, 3, static_cast<wider<T>>(library_cosine(x)));
     WEFT_CHECK(tanh, 3);
     WEFT_CHECK(erf, 2);
     WEFT_CHECK_AGAINST(sigmoid, 3, 1 / (1 + std::exp(-x)));

@@ -28,7 +28,10 @@ detail::stream& result_of_step(detail::schedule& plan, int step) { return plan.s
 TEST_CASE("the verifier accepts a good plan") { CHECK(verdict([](detail::schedule&) {}) == ""); }
 
 TEST_CASE("the verifier finds a value that was clobbered") {
-    CHECK(verdict([](detail::schedule& plan) { result_of_step(plan, 1).source = result_of_step(plan, 0).source; }) == "a value is read after it was overwritten");
+    CHECK(verdict([](detail::schedule& plan) {
+        const int second = result_of_step(plan, 1).source;
+        for (detail::stream& each : plan.streams) each.source = each.source == second ? result_of_step(plan, 0).source : each.source;
+    }) == "a value is read after it was overwritten");
 }
 
 TEST_CASE("the verifier finds a read ahead of its store") {

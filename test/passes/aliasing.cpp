@@ -8,15 +8,15 @@ namespace {
 using vector_in = in<float, n>;
 using vector_out = out<float, n>;
 
-constexpr void squares_itself(var<float, n, n> a) { update(a, matmul(a, a)); }
-constexpr void adds_its_transpose(var<float, n, n> a) { update(a, a + transpose(a)); }
-constexpr void transposes_itself(var<float, n, n> a) { update(a, transpose(a)); }
-constexpr void less_its_flip(var<float, n> v) { update(v, v - flip<0>(v)); }
+constexpr void squares_itself(var<double, n, n> a) { update(a, matmul(a, a)); }
+constexpr void adds_its_transpose(var<double, n, n> a) { update(a, a + transpose(a)); }
+constexpr void transposes_itself(var<double, n, n> a) { update(a, transpose(a)); }
+constexpr void less_its_flip(var<double, n> v) { update(v, v - flip<0>(v)); }
 
 template <auto F>
-void turns_1234_into(const floats& expected) {
+void turns_1234_into(const std::vector<double>& expected) {
     holds<F>([&](auto& run) {
-        floats state{1, 2, 3, 4};
+        std::vector<double> state{1, 2, 3, 4};
         run(state);
         CHECK(state == expected);
     });

@@ -50,7 +50,7 @@ struct argument_traits {
     enum class kind : unsigned char { other, value, range, view, given, unknown_given } is;
     element_type type;
     unsigned char rank;  ///< of a view
-    enum class access : unsigned char { constant, temporary, lasting } elements;
+    enum class tenure : unsigned char { constant, temporary, lasting } elements;
 };
 
 /// `Argument` is as a forwarding reference deduces it.
@@ -59,11 +59,11 @@ constexpr int traits_of() {
     using plain = std::remove_cvref_t<Argument>;
     using element = elements_t<Argument>;
     using kind = argument_traits::kind;
-    using access = argument_traits::access;
+    using tenure = argument_traits::tenure;
     constexpr bool lasts = std::is_lvalue_reference_v<Argument> || is_view<plain> || std::ranges::enable_borrowed_range<plain>;
     argument_traits traits{std::is_void_v<element> ? kind::other : std::is_arithmetic_v<plain> ? kind::value : kind::range,
                            type_of<std::remove_const_t<element>>, 0,
-                           std::is_const_v<element> ? access::constant : lasts ? access::lasting : access::temporary};
+                           std::is_const_v<element> ? tenure::constant : lasts ? tenure::lasting : tenure::temporary};
     if constexpr (is_view<plain>) traits.is = kind::view, traits.rank = std::extent_v<decltype(plain::extents)>;
     if constexpr (requires { typename plain::dim; }) traits.is = dim_index<Plan, typename plain::dim> == none ? kind::unknown_given : kind::given;
     return __builtin_bit_cast(int, traits);
@@ -71,9 +71,9 @@ constexpr int traits_of() {
 
 constexpr fault check_argument(argument_traits passed, const port& target, int position) {
     using kind = argument_traits::kind;
-    using access = argument_traits::access;
+    using tenure = argument_traits::tenure;
     const int rank = target.declared.rank;
-    const access least = target.kind == port_kind::in ? access::constant : target.kind == port_kind::scratch ? access::temporary : access::lasting;
+    const tenure least = target.kind == port_kind::in ? tenure::constant : target.kind == port_kind::scratch ? tenure::temporary : tenure::lasting;
     reason why = reason::none;
     if (passed.is == kind::other || passed.is > kind::view || (passed.is == kind::value && rank > 0)) why = reason::argument_kind;
     else if (passed.type != target.type) why = reason::argument_type;

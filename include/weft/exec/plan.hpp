@@ -19,8 +19,10 @@ struct plan_figures {
 
     /// The whole size of the workspace, with a `given` for each dim.
     template <class... Dims>
-    WEFT_PER_ISA static constexpr std::size_t workspace_bytes(given_extent<Dims>... givens) {
-        return static_cast<std::size_t>(workspace_for<kept_plan<F, Strategy, table_list<&schedule::streams>>, false>(givens...));
+    WEFT_PER_ISA static constexpr auto workspace_bytes(given_extent<Dims>... givens) {
+        using tables = table_list<&schedule::streams>;
+        static_assert(report<givens_check<kept_plan<F, Strategy, tables>, Dims...>>);
+        return static_cast<std::size_t>(workspace_for<kept_plan<F, Strategy, tables>, false>(givens...));
     }
 };
 

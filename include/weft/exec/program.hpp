@@ -41,27 +41,29 @@ public:
 
     /// Runs the graph on one argument for each port, after any `given`s. Throws `call_error` if `try_run` would fail.
     template <class... Arguments>
-    void operator()(Arguments&&... arguments) {
+    auto operator()(Arguments&&... arguments) {
         if constexpr (detail::passes<typename runner::template check<Arguments...>>) detail::throw_if_failed(runner_.call(0, arguments...));
     }
 
     /// The same, with the failure as a status. A refused call has written nothing. A call that meets a bad index
     /// completes first.
     template <class... Arguments>
-    status try_run(Arguments&&... arguments) {
+    auto try_run(Arguments&&... arguments) {
         if constexpr (detail::passes<typename runner::template check<Arguments...>>) return runner_.call(0, arguments...);
-        else return {};
+        else return status();
     }
 
     /// Makes room for every call whose dims are at most the given ones. Throws `call_error` if there is none.
     template <class... Dims>
-    void reserve(detail::given_extent<Dims>... givens) {
+    auto reserve(detail::given_extent<Dims>... givens) {
+        static_assert(detail::report<typename runner::template dims_check<Dims...>>);
         detail::throw_if_failed(runner_.reserve(givens...));
     }
 
     /// The same, with the failure as a status.
     template <class... Dims>
-    status try_reserve(detail::given_extent<Dims>... givens) {
+    auto try_reserve(detail::given_extent<Dims>... givens) {
+        static_assert(detail::report<typename runner::template dims_check<Dims...>>);
         return runner_.reserve(givens...);
     }
 

@@ -35,6 +35,9 @@ public:
     template <class... Arguments>
     using check = call_check<Plan, traits_of<Plan, Arguments>()...>;
 
+    template <class... Dims>
+    using dims_check = givens_check<Plan, Dims...>;
+
     /// Takes the leading givens off, one by one.
     template <class Dim, class... Arguments>
     WEFT_INLINE status call(std::uint64_t given, const given_extent<Dim>& first, const Arguments&... others) {
@@ -99,6 +102,8 @@ struct no_runner {
     static constexpr fault problem{reason::already_reported};
     template <class...>
     using check = no_runner;
+    template <class...>
+    using dims_check = no_runner;
 
     static status reserve(const auto&...) { return {}; }
     static std::span<std::byte> workspace() { return {}; }

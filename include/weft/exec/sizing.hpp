@@ -27,10 +27,11 @@ WEFT_PER_ISA constexpr bool bound_formulas(const graph& g, const std::int64_t* d
     return !overflow;
 }
 
-/// The bytes that a call with the given dims needs, or with `UpTo` any call whose dims are no greater.
+/// The bytes that a call with the given dims needs, or with `UpTo` any call whose dims are no greater. The caller
+/// reports a wrong set of givens.
 template <const schedule& Plan, bool UpTo, class... Dims>
 WEFT_PER_ISA constexpr std::int64_t workspace_for(given_extent<Dims>... givens) {
-    if constexpr (passes<givens_check<Plan, Dims...>>) {
+    if constexpr (!givens_check<Plan, Dims...>::problem) {
         std::int64_t dims[room_for(Plan.dims.size)] = {};
         ((dims[dim_index<Plan, Dims>] = greater_of<std::int64_t>(givens.value, 0)), ...);
         std::int64_t low[room_for(Plan.formulas.size)] = {};

@@ -48,11 +48,12 @@ constexpr void store(tracer& t, handle& target, const builder::selection& part, 
     else target = {&t, after, false, t.where};
 }
 
-/// `target(part) = source`, or `op=`, where the part has the type and shape `Target`.
-template <access Access, class Op, class Target, class Source>
+/// `target(part) = source`, or `op=`, where the part has the type and shape `Target`. The caller checks
+/// the `assignment`, which keeps the error short.
+template <bool Ok, class Op, class Target, class Source>
 constexpr void assign(handle& target, const builder::selection& part, const Source& source) {
     tracer& t = enter(source, target);
-    if constexpr (passes<assignment<Access, Op, Target, typed_t<Source>>>) {
+    if constexpr (Ok) {
         store(t, target, part, operation_of<Op>, node_as<typename Target::element, typename Target::shape>(t, source));
     } else {
         t.g.fail({reason::already_reported});
@@ -63,11 +64,13 @@ constexpr void assign(handle& target, const builder::selection& part, const Sour
 }  // namespace weft::detail
 
 // The five assignment operators of a class, for one reference qualifier. `...` are the first arguments of `assign`.
-#define WEFT_ASSIGNMENT(symbol, Op, qualifier, Access, ...)                                                        \
-    template <::weft::detail::operand Source>                                                                      \
-    constexpr auto& operator symbol(Source source) qualifier {                                                     \
-        ::weft::detail::assign<Access, ::weft::detail::ops::Op, typename std::remove_cvref_t<decltype(*this)>::typed_type>(__VA_ARGS__, source); \
-        return *this;                                                                                              \
+#define WEFT_ASSIGNMENT(symbol, Op, qualifier, Access, ...) \
+    template <::weft::detail::operand Source> \
+    constexpr auto& operator symbol(Source source) qualifier { \
+        using namespace ::weft::detail; \
+        using self = typename std::remove_cvref_t<decltype(*this)>::typed_type; \
+        assign<passes<assignment<Access, ops::Op, self, typed_t<Source>>>, ops::Op, self>(__VA_ARGS__, source); \
+        return *this; \
     }
 
 #define WEFT_ASSIGNMENTS(qualifier, Access, ...)                  \

@@ -11,8 +11,8 @@ namespace weft::detail {
 template <fixed_string Subject, int Axis, class X>
 constexpr auto less_its_maximum(const X& x) {
     using rule = reduction_rule<Subject, keep_dims_t, X, Axis>;
-    if constexpr (passes<domain_check<Subject, ops::domain::floating, typed_t<X>>>)
-        return x - reduction<ops::maximum, typename X::value_type, rule>(x);
+    if constexpr (passes<reduction_check<Subject, rule, ops::domain::floating, false, typename X::value_type>>)
+        return x - reduction<true, ops::maximum, typename X::value_type, rule, false>(x);
     else
         return refused(enter(x));
 }
@@ -24,13 +24,13 @@ namespace weft {
 /// The greater of `x` and 0.
 template <detail::tensor_like X>
 constexpr auto relu(X x) {
-    return detail::pointwise<detail::ops::maximum>(x, 0);
+    return maximum(x, 0);
 }
 
 /// `x`, kept between `low` and `high`.
 template <detail::tensor_like X, detail::operand Low, detail::operand High>
 constexpr auto clip(X x, Low low, High high) {
-    return detail::pointwise<detail::ops::minimum>(detail::pointwise<detail::ops::maximum>(x, low), high);
+    return minimum(maximum(x, low), high);
 }
 
 /// `exp(x)`, scaled to sum to 1 along an axis. No finite element overflows.

@@ -35,10 +35,14 @@ struct pointwise_check {
 };
 
 template <class Op, class... Operands>
+using check_of = pointwise_check<Op, typed_t<bool>, typed_t<Operands>...>;
+
+/// The caller finds out whether the check passes, which keeps the error short.
+template <class Op, bool Ok, class... Operands>
 constexpr auto pointwise(const Operands&... values) {
-    using check = pointwise_check<Op, typed_t<bool>, typed_t<Operands>...>;
+    using check = check_of<Op, Operands...>;
     tracer& t = enter(values...);
-    if constexpr (passes<check>) {
+    if constexpr (Ok) {
         using T = typename check::element;
         using R = std::conditional_t<Op::compares, bool, T>;
         // A braced list fixes the order, so that every compiler numbers the nodes alike.
@@ -55,14 +59,16 @@ constexpr auto pointwise(const Operands&... values) {
 #define WEFT_UNARY(function, Op)                         \
     template <detail::tensor_like X>                     \
     constexpr auto function(X x) {                       \
-        return detail::pointwise<detail::ops::Op>(x);    \
+        using namespace detail; \
+ return pointwise<ops::Op, passes<check_of<ops::Op, X>>>(x);    \
     }
 
 #define WEFT_BINARY(function, Op, first, second)                     \
     template <class A, class B>                                      \
         requires detail::operands<A, B>                              \
     constexpr auto function(A a, B b) {                              \
-        return detail::pointwise<detail::ops::Op>(first, second);    \
+        using namespace detail; \
+ return pointwise<ops::Op, passes<check_of<ops::Op, A, B>>>(first, second);    \
     }
 
 namespace weft {

@@ -41,18 +41,17 @@ constexpr int positions_within(tracer& t, int shape_index, std::int64_t mask) {
     return t.look(positions, t.add_view(map));
 }
 
-template <class Rule, bool NeedsElement>
-struct emptiness_check {
-    static constexpr fault problem =
-        NeedsElement && Rule::result.count.is(0) ? fault_in("reduction", reason::nothing_to_reduce) : fault{};
+template <fixed_string Subject, class Rule, ops::domain Takes, bool NeedsElement, class T>
+struct reduction_check {
+    static constexpr fault problem = first_fault(Rule::problem, check_domain(Subject.chars, Takes, type_of<T>),
+        NeedsElement && Rule::result.count.is(0) ? fault_in(Subject.chars, reason::nothing_to_reduce) : fault{});
 };
 
 /// Folds `x` with `Op` into elements of type `R`.
-template <class Op, class R, class Rule, ops::domain Takes = ops::domain::any, bool NeedsElement = false, class X>
+template <bool Ok, class Op, class R, class Rule, bool NeedsElement, class X>
 constexpr auto reduction(const X& x) {
     tracer& t = enter(x);
-    if constexpr (passes<Rule> && passes<domain_check<"reduction", Takes, typed_t<X>>> &&
-                  passes<emptiness_check<Rule, NeedsElement>>) {
+    if constexpr (Ok) {
         constexpr std::int64_t mask = squeezed_mask(shape_of<X>::value, Rule::result.axes);
         if constexpr (NeedsElement && !Rule::result.count.is_static())
             t.g.requirements.push({requirement_kind::not_empty, t.term_of(Rule::result.count), 0, 0, t.where});
@@ -79,8 +78,10 @@ struct reduced_count {
 #define WEFT_REDUCTION(function, Op, R, Takes, NeedsElement)                                               \
     template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t>          \
     constexpr auto function(X x, Keep = {}) {                                                              \
-        return detail::reduction<detail::ops::Op, R, detail::reduction_rule<#function, Keep, X, Axes...>,  \
-                                 detail::ops::domain::Takes, NeedsElement>(x);                             \
+        using namespace detail; \
+        using rule = reduction_rule<#function, Keep, X, Axes...>; \
+        using check = reduction_check<#function, rule, ops::domain::Takes, NeedsElement, typename X::value_type>; \
+        return reduction<passes<check>, ops::Op, R, rule, NeedsElement>(x); \
     }
 
 namespace weft {
@@ -113,7 +114,7 @@ constexpr auto mean(X x, Keep keep = {}) {
     using namespace detail;
     using rule = reduction_rule<"mean", Keep, X, Axes...>;
     const pinned_line pin(x);
-    if constexpr (passes<rule> && passes<domain_check<"mean", ops::domain::floating, typed_t<X>>>)
+    if constexpr (passes<reduction_check<"mean", rule, ops::domain::floating, false, typename X::value_type>>)
         return sum<Axes...>(x, keep) / to_argument<reduced_count<rule>, 0>();
     else
         return refused(enter(x));

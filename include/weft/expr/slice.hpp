@@ -52,6 +52,9 @@ struct slicer_of<window_index<Length, Start>> {
         extent_value<Length>};
 };
 
+template <class... Indices>
+struct slicing : ops::slice_rule<slicer_of<Indices>...> {};
+
 /// The arguments of one `x(...)` that its type does not hold.
 struct slice_arguments {
     enum class is : unsigned char { nothing, number, start, tensor } kind[max_rank]{};
@@ -162,7 +165,7 @@ constexpr auto make_slice(extents<Extents...>, tracer& t, const handle& owner, h
 
 template <access Access, class Owner, class... Indices>
 constexpr auto slice_of(const handle& owner, handle* name, source_line where, const Indices&... indices) {
-    using rule = inferred<"slice", ops::slice_rule<slicer_of<Indices>...>, typename Owner::shape>;
+    using rule = inferred<"slice", slicing<Indices...>, typename Owner::shape>;
     tracer& t = enter_at(where, owner);
     if constexpr (passes<rule>) {
         constexpr std::uint64_t key = mix(rule::result.hash(), -1);

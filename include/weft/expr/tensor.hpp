@@ -17,13 +17,6 @@ struct declaration {
                                                  check_extents("tensor", Shape::value));
 };
 
-template <class Target, class Source>
-struct initialisation {
-    static constexpr fault problem =
-        first_fault(check_element<typename Target::element, Source>("tensor"),
-                    Target::shape::known ? ops::check_same("tensor", Source::shape::value, Target::shape::value) : fault{});
-};
-
 }  // namespace weft::detail
 
 // `operator()` for slices. It is no variadic template, since it needs a default argument to learn its line.
@@ -66,20 +59,17 @@ public:
         if (other.is_port) id = (detail::enter(*this), other.node());
     }
 
-    /// From the same extents in another spelling.
+    /// From the same extents in another spelling, or from a result that was refused.
     template <class U, auto... Others>
+        requires(std::is_same_v<typed_type, detail::typed_t<tensor<U, Others...>>> || !detail::extents<Others...>::known)
     constexpr tensor(const tensor<U, Others...>& other, detail::source_line line = detail::source_line::current())
         : handle{other.graph, other.id, false, line} {
-        detail::tracer& t = detail::enter(*this);
-        if constexpr (detail::passes<detail::initialisation<typed_type, detail::typed_t<tensor<U, Others...>>>>)
-            id = other.node();
-        else
-            t.g.fail({detail::reason::already_reported});
+        if (other.is_port) id = (detail::enter(*this), other.node());
     }
 
     constexpr tensor& operator=(const tensor& other) & {
         if (other.id == detail::none) static_cast<handle&>(*this) = other;
-        else detail::assign<detail::access::name, detail::ops::copy, typed_type>(*this, {}, other);
+        else detail::assign<true, detail::ops::copy, typed_type>(*this, {}, other);
         return *this;
     }
 

@@ -125,8 +125,8 @@ struct error {};
 WEFT_REASONS(WEFT_ERROR)
 #undef WEFT_ERROR
 
-template <class Source, int From, int Length>
-inline constexpr fixed_string<unsigned{Length + 1}> excerpt{Source::problem.words.chars + From, Length};
+template <class Source, int From, int Length, unsigned Size = Length + 1>
+inline constexpr fixed_string<Size> excerpt{Source::problem.words.chars + From, Length};
 
 #if defined(__clang__) || defined(__CUDACC__)
 template <class...>

@@ -14,6 +14,7 @@ struct fixed_string {
     constexpr fixed_string(const char (&literal)[N]) : fixed_string(literal, int{N} - 1) {}
     constexpr fixed_string(const char* source, int length) {
         for (int i = 0; i < length; ++i) chars[i] = source[i];
+        chars[length] = 0;  // clang prints the array as a string only if its end has been assigned
     }
 };
 

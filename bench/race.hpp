@@ -1,0 +1,113 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <random>
+#include <span>
+#include <string>
+#include <vector>
+
+#if defined(WEFT_WITH_EIGEN)
+#include <Eigen/Core>
+#endif
+
+// Checks and times the contestants of one row, which all work on the same memory.
+
+namespace bench {
+
+/// Random numbers on huge pages, which last until the process ends. Arrays start at different offsets in their pages,
+/// so that they do not compete for the same sets of the cache.
+template <class T>
+std::span<T> random_array(std::size_t count, double low = -1, double high = 1) {
+    static std::mt19937 random(1);
+    static std::size_t offset = 0;
+    constexpr std::size_t page = std::size_t{2} << 20U;
+    offset += 576 / sizeof(T);
+    const std::size_t bytes = ((count + offset) * sizeof(T) / page + 1) * page;
+    void* const memory = std::aligned_alloc(page, bytes);
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    const std::span<T> array(static_cast<T*>(memory) + offset, count);
+    for (T& element : array) element = static_cast<T>(std::uniform_real_distribution<double>(low, high)(random));
+    return array;
+}
+
+/// The largest error of `got`, over the largest of the values that `exact` gives for each index.
+template <class T>
+double error_of(std::span<T> got, const std::function<double(std::size_t)>& exact) {
+    double error = 0;
+    double size = 0;
+    for (std::size_t i = 0; i < got.size(); ++i) {
+        const double wanted = exact(i);
+        if (std::isnan(got[i])) return INFINITY;
+        error = std::max(error, std::abs(got[i] - wanted)), size = std::max(size, std::abs(wanted));
+    }
+    return error / size;
+}
+
+class race {
+public:
+    /// `check` prepares the memory, calls its argument once, and returns the error against double precision.
+    explicit race(std::function<double(const std::function<void()>&)> check) : check_(std::move(check)) {}
+
+    void enter(const std::string& name, const std::function<void()>& work) {
+        if (const double error = check_(work); !(error < 1e-5)) {
+            std::fprintf(stderr, "%s is wrong by %g\n", name.c_str(), error);
+            std::exit(1);
+        }
+        contestants_.push_back({name, work});
+    }
+
+#if defined(WEFT_WITH_EIGEN)
+    void enter_eigen(const std::function<void()>& work) {
+        const bool semantic = EIGEN_MAJOR_VERSION >= 5;
+        enter("eigen-" + std::to_string(semantic ? EIGEN_MAJOR_VERSION : EIGEN_WORLD_VERSION) + "." + std::to_string(semantic ? EIGEN_MINOR_VERSION : EIGEN_MAJOR_VERSION), work);
+    }
+#endif
+
+    /// Prints each contestant's least time for one call. They take turns, so that a noisy spell hits all of them.
+    void run() {
+        for (int round = 0; round < 12; ++round)
+            for (contestant& each : contestants_)
+                for (double spent = 0; spent < 0.08;) spent += each.time_a_batch();
+        for (const contestant& each : contestants_) std::printf("%s %.4g\n", each.name.c_str(), each.best);
+    }
+
+private:
+    struct contestant {
+        std::string name;
+        std::function<void()> work;
+        double best = INFINITY;
+
+        double time_a_batch() {
+            const int calls = std::max(1, static_cast<int>(1e-3 / best));
+            const auto start = std::chrono::steady_clock::now();
+            for (int i = 0; i < calls; ++i) work();
+            const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+            best = std::min(best, time.count() / calls);
+            return time.count();
+        }
+    };
+
+    std::function<double(const std::function<void()>&)> check_;
+    std::vector<contestant> contestants_;
+};
+
+#if defined(WEFT_WITH_EIGEN)
+template <class T>
+auto as_array(std::span<T> elements) {
+    return Eigen::Map<Eigen::Array<T, Eigen::Dynamic, 1>, Eigen::Aligned64>(elements.data(), std::ssize(elements));
+}
+
+template <class T>
+auto as_rows(std::span<T> elements, int rows) {
+    return Eigen::Map<Eigen::Array<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>, Eigen::Aligned64>(elements.data(), rows, std::ssize(elements) / rows);
+}
+#endif
+
+}  // namespace bench
