@@ -28,7 +28,7 @@ int main() {
     race.enter("weft", [&] { run(given(n, side), u, v); });
 #if defined(WEFT_WITH_EIGEN)
     race.enter_eigen([&] {
-        const auto from = [all = bench::as_rows(u, side)](int row, int column) { return all.block(row, column, side - 2, side - 2); };
+        const auto from = [&, all = bench::as_rows(u, side)](int row, int column) { return all.block(row, column, side - 2, side - 2); };
         bench::as_rows(v, side).block(1, 1, side - 2, side - 2) = 0.25 * (from(0, 1) + from(2, 1) + from(1, 0) + from(1, 2));
     });
 #endif

@@ -41,7 +41,7 @@ def marked_line(body):
 def readable(output):
     """Joins text that clang prints in pieces, or letter by letter."""
     output = re.sub(r"'(.)'(, (?='.'))?", r"\1", output)
-    return re.sub(r'"\}, fixed_string<\d+>\{"', "", output)
+    return re.sub(r'"\}, fixed_string<\w+>\{"', "", output)
 
 
 def complaints_about(output, heading, line):

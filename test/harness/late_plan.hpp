@@ -108,12 +108,15 @@ inline void run_steps(detail::frame& call) {
     body_interpreter::plan = call.plan;
     std::vector<detail::simd::access> accesses(detail::simd::most_streams(*call.plan));
     std::vector<detail::simd::cursor> cursors(accesses.size());
+    std::vector<detail::simd::driver> drivers;
     for (const detail::step& each : call.plan->steps) {
         const auto [how, type] = detail::simd::key_of(*call.plan, each);
         const auto kinds = std::make_integer_sequence<int, 9>{};
-        const auto drive = is_floating(type) ? driver_for<detail::element_type::f64>(how, kinds) : driver_for<detail::element_type::i64>(how, kinds);
-        drive({call, kernels.data(), accesses.data(), cursors.data()}, each);
+        drivers.push_back(is_floating(type) ? driver_for<detail::element_type::f64>(how, kinds) : driver_for<detail::element_type::i64>(how, kinds));
     }
+    detail::simd::context run{call, kernels.data(), accesses.data(), cursors.data()};
+    // Bands of three rows, so that small tensors are cut too.
+    run_sequence(run, drivers.data(), [](const detail::frame&, const detail::step*) { return std::int64_t{3}; });
 }
 
 inline void run_nodes(detail::frame& call) {

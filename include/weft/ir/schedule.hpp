@@ -97,6 +97,8 @@ struct step {
     int slots;
     int inner;  ///< with `nested_axis`, the order in which a loop cuts its kept axes into tiles
     source_line where;
+    int band = 0;       ///< how many steps, from this one on, take turns on stretches of their first axis
+    int shared = none;  ///< the buffer that those steps read more than once
 };
 
 /// What the passes have decided about one node.
@@ -140,6 +142,23 @@ struct schedule : graph {
                    &schedule::groups, &schedule::members, &schedule::buffers, &schedule::stacking, &schedule::steps,
                    &schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
 };
+
+/// Whether the first axis of stream `s` is the first axis of its step. A table's is not, nor is a product's depth.
+WEFT_PER_ISA constexpr bool follows_rows(const schedule& plan, const step& each, int s) {
+    if (each.kind != step_kind::product || s > 1) return each.kind < step_kind::gather || s > 0;
+    const int matrix_axes = ((each.attribute & has_rows) != 0 ? 1 : 0) + ((each.attribute & has_columns) != 0 ? 1 : 0);
+    return plan.shapes.data[each.shape].rank > matrix_axes || (s == 0 && (each.attribute & has_rows) != 0);
+}
+
+/// Whether index i of the step's first axis touches only row i of the buffer of stream `s`.
+constexpr bool is_row_for_row(const schedule& plan, const step& each, int s) {
+    const int view = plan.streams.data[each.first_stream + s].view;
+    if (!follows_rows(plan, each, s) || view == entire) return follows_rows(plan, each, s);
+    const view_map& map = plan.views.data[view];
+    for (int j = 1; j < plan.shapes.data[map.shape].rank; ++j)
+        if (map.axis[j] == 0) return false;
+    return !map.flat && map.axis[0] == 0 && map.step[0] == 1 && map.start[0] == 0;
+}
 
 /// The axis at `depth` in a loop nest, counted from the inside. A nest that starts with axis 0 runs in column-major
 /// order, and any other in row-major order.

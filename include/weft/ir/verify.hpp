@@ -20,6 +20,8 @@ public:
         for (int id = 0; id < plan_.nodes.size; ++id) complete_version(id);
         for (int index = 0; index < plan_.steps.size; ++index) check_reads(index);
         for (const int root : plan_.roots) check_root(root);
+        for (int index = 0; index < plan_.steps.size; ++index)
+            if (plan_.steps.data[index].band > 0) check_band(index, index + plan_.steps.data[index].band - 1);
         check_workspace();
         return complaint_;
     }
@@ -115,6 +117,29 @@ private:
             if (plan_.ports[port].kind != port_kind::var || (plan_.nodes[root].kind == family::splice && overlap(writes_[w].view, plan_.nodes[root].view) &&
                                                              plan_.steps[writes_[w].step].kind != step_kind::scatter && !is_empty(plan_.buffers[port])))
                 complain("a result is overwritten in its port");
+    }
+
+    /// In a band, a later step is done with the first rows before an earlier one gets to the last.
+    constexpr void check_band(int first, int last) {
+        for (int index = first; index <= last; ++index) {
+            const step& kernel = plan_.steps.data[index];
+            for (int s = 0; s < kernel.stream_count; ++s) {
+                const stream& it = plan_.streams.data[kernel.first_stream + s];
+                if (it.kind != stream_kind::memory) continue;
+                const buffer& memory = plan_.buffers.data[it.source];
+                if (it.source >= plan_.ports.size && (memory.first_step > first || memory.last_step < last)) complain("a buffer does not outlive its band");
+                for (int other = first; other <= last && !is_row_for_row(plan_, kernel, s); ++other)
+                    if (other != index && clashes(it, plan_.steps.data[other])) complain("a band shares a buffer across rows");
+            }
+        }
+    }
+
+    constexpr bool clashes(const stream& it, const step& kernel) const {
+        for (int s = 0; s < kernel.stream_count; ++s) {
+            const stream& other = plan_.streams.data[kernel.first_stream + s];
+            if (other.kind == stream_kind::memory && other.source == it.source && (other.mode != no_mode || it.mode != no_mode)) return true;
+        }
+        return false;
     }
 
     /// Temporaries that live at one time share no byte.

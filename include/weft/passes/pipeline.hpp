@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/ir/verify.hpp>
+#include <weft/passes/bands.hpp>
 #include <weft/passes/demands.hpp>
 #include <weft/passes/fuse.hpp>
 #include <weft/passes/lower.hpp>
@@ -14,7 +15,7 @@
 
 namespace weft::detail {
 
-inline constexpr int pass_count = 12;
+inline constexpr int pass_count = 13;
 
 /// Runs passes `first` to `last - 1` on a traced graph, at compile time or at run time. A fault ends the planning.
 constexpr void run_passes(schedule& plan, int first, int last, bool fusing) {
@@ -30,7 +31,8 @@ constexpr void run_passes(schedule& plan, int first, int last, bool fusing) {
         case 7: check_demands(plan); break;
         case 8: lower(plan); break;
         case 9: shape_loops(plan); break;
-        case 10: stack_buffers(plan); break;
+        case 10: fusing ? find_bands(plan) : void(); break;
+        case 11: stack_buffers(plan); break;
         default: verify(plan);
         }
     }

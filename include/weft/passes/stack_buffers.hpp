@@ -9,12 +9,14 @@ namespace weft::detail {
 
 constexpr void find_lifetimes(schedule& plan) {
     plan.buffers.own();
-    for (int index = 0; index < plan.steps.size; ++index) {
+    // The steps of a band take turns, so whatever one of them uses lives throughout.
+    for (int index = 0, first = 0, last = -1; index < plan.steps.size; ++index) {
+        if (index > last) first = index, last = index + greater_of(plan.steps.data[index].band - 1, 0);
         const stream* streams = plan.streams.data + plan.steps.data[index].first_stream;
         for (int s = plan.steps.data[index].stream_count; s-- > 0;) {
             if (streams[s].kind != stream_kind::memory || streams[s].source < plan.ports.size) continue;
             buffer& memory = plan.buffers.data[streams[s].source];
-            memory.first_step = memory.first_step < index ? memory.first_step : index, memory.last_step = index;
+            memory.first_step = memory.first_step < first ? memory.first_step : first, memory.last_step = last;
         }
     }
 }

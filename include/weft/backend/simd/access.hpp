@@ -91,11 +91,21 @@ struct context {
     const kernel* kernels;  ///< one for each body
     access* accesses;
     cursor* cursors;
+    std::int64_t first_row = 0;  ///< with `row_count`, the stretch of the first axis that a band is at
+    std::int64_t row_count = 0;  ///< 0 outside a band
+
+    WEFT_INLINE box domain_of(const step& each) const {
+        box domain(call, each.shape);
+        if (row_count > 0) domain.count[0] = row_count;
+        return domain;
+    }
 
     /// Locates the streams of a step, and returns them.
-    WEFT_INLINE const stream* enter(const step& each) const {
+    const stream* enter(const step& each) const {
         const stream* streams = call.plan->streams.data + each.first_stream;
         for (int s = 0; s < each.stream_count; ++s) locate(call, streams[s], accesses[s]);
+        for (int s = 0; s < each.stream_count && first_row > 0; ++s)
+            if (follows_rows(*call.plan, each, s)) accesses[s].origin += first_row * accesses[s].stride[0];
         return streams;
     }
 };

@@ -5,6 +5,7 @@
 #include <weft/backend/simd/kernel.hpp>
 #include <weft/backend/simd/loops.hpp>
 #include <weft/backend/simd/product.hpp>
+#include <weft/backend/simd/sequence.hpp>
 
 // Runs a plan as a table of calls. Only the drivers and bodies that the plan uses are compiled, each of them once.
 
@@ -56,8 +57,9 @@ WEFT_INLINE void run_steps(frame& call, std::integer_sequence<int, Steps...>, st
     static constexpr kernel kernels[] = {kernel_of<Plan, Bodies>()..., {}};
     access accesses[most_streams(Plan)];
     cursor cursors[most_streams(Plan)];
-    const context run{call, kernels, accesses, cursors};
-    for (int s = 0; s < Plan.steps.size; ++s) drivers[s](run, Plan.steps[s]);
+    context run{call, kernels, accesses, cursors};
+    if constexpr (Plan.steps.size == 1) drivers[0](run, Plan.steps[0]);
+    else run_sequence(run, drivers);
 }
 
 struct backend {

@@ -91,7 +91,7 @@ private:
 /// With `write_mode` a gather. With the others, a scatter that adds or replaces.
 template <class T, store_mode Mode>
 void run_indexed(const context& run, const step& each) {
-    const box domain(run.call, each.shape);
+    const box domain = run.domain_of(each);
     if (domain.empty()) return;
     run.enter(each);
     index_reader indices(run, each, domain);
@@ -122,7 +122,7 @@ void run_indexed(const context& run, const step& each) {
 
 template <class T>
 void run_cumsum(const context& run, const step& each) {
-    const box domain(run.call, each.shape);
+    const box domain = run.domain_of(each);
     if (domain.empty()) return;
     run.enter(each);
     const access& source = run.accesses[0];

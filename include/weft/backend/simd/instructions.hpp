@@ -70,6 +70,17 @@ WEFT_INLINE void challenge(const pack<T, Count>& values, const lanes<std::int64_
                            std::int64_t* winner, int count) {
     if constexpr (Uniform && std::is_same_v<pack<T, Count>, vec<T>>)
         if (!any(!Op::beats(vec<T>(*best), values))) return;
+    if constexpr (!Uniform && std::is_same_v<pack<T, Count>, vec<T>>) {
+        const vec<T> held = load_first(best, count);
+        const mask<T> wins = Op::beats(values, held);
+        if (count == Count && !any(!either(wins, Op::beats(held, values)))) {
+            select(wins, values, held).store(best);
+            const auto won = __builtin_bit_cast(lanes<std::make_signed_t<word_t<T>>, Count>, select(wins, vec<T>(-1), vec<T>(0)));
+            lanes<std::int64_t, Count> winners = load<Count, false>(winner, Count);
+            for (int i = 0; i < Count; ++i) winners.at[i] = winners.at[i] ^ ((positions.at[i] ^ winners.at[i]) & (won.at[i] >> (8 * sizeof(T) - 1)));
+            return store<Count, false>(winners, winner, Count);
+        }
+    }
     const auto each = __builtin_bit_cast(lanes<T, Count>, values);
     for (int i = 0; i < count; ++i) {
         const int to = Uniform ? 0 : i;

@@ -32,7 +32,7 @@ constexpr body_traits traits_of(const instruction* lines, int size) {
         if (!line.uniform) cost += line.act == action::apply && line.code >= opcode::exp ? 12 : 1;
     }
     traits.count = narrow ? width<float> : width<double>;
-    traits.interleaved = !real || cost > 160 ? 1 : traits.folds && cost <= 20 ? 4 : 2;
+    traits.interleaved = !real || cost > 160 ? 1 : !traits.folds || cost > 20 ? 2 : cost > 4 ? 4 : 8;
     return traits;
 }
 
@@ -59,8 +59,8 @@ public:
             (start_row<Is>(s, streams, row), ...);
             for (std::int64_t column = 0; column < columns;) {
                 const std::int64_t end = lesser(columns, column + stretch);
-                if constexpr (Body::traits.folds) (start_totals<Is>(s), ...);
-                for (; column + stride <= end; column += stride) (run_wide<Is>(s, column), ...);
+                if constexpr (Body::traits.folds) (start_totals<Is>(s, turns{}), ...);
+                for (; column + stride <= end; column += stride) (run_wide<Is>(s, column, turns{}), ...);
                 for (; column < end; column += Body::count) {
                     const auto count = static_cast<int>(lesser<std::int64_t>(end - column, Body::count));
                     (run_partial<Is>(s, column, count), ...);
@@ -77,6 +77,7 @@ public:
 
 private:
     static constexpr int interleaved = Body::traits.interleaved;
+    using turns = std::make_integer_sequence<int, interleaved>;
 
     struct file : cell<Body, Is>... {};
     struct row_starts : row_start<Is>... {};
@@ -84,10 +85,7 @@ private:
     /// The first file also holds what is uniform.
     struct state {
         row_starts row;
-        file first;
-        file second;
-        file third;
-        file fourth;
+        file files[static_cast<unsigned>(interleaved)];
     };
 
     template <int I>
@@ -105,35 +103,32 @@ private:
         row_start<I>& start = s.row;
         if constexpr (line.act != action::literal && line.act != action::apply) start.at = streams[line.stream].at + row * streams[line.stream].next_row;
         if constexpr (ops::finds_index(line.code)) start.indices = streams[line.stream + 1].at + row * streams[line.stream + 1].next_row;
-        if constexpr (line.act == action::literal) value<I>(s.first) = repeat<Body::count>(from_bits<T>(line.literal));
-        else if constexpr (is_hoisted<I> && line.act == action::load) value<I>(s.first) = repeat<Body::count>(*pointer_to<T>(start.at));
-        else if constexpr (is_hoisted<I>) value<I>(s.first) = computed<Body, I>(s.first, s.first);
+        if constexpr (line.act == action::literal) value<I>(s.files[0]) = repeat<Body::count>(from_bits<T>(line.literal));
+        else if constexpr (is_hoisted<I> && line.act == action::load) value<I>(s.files[0]) = repeat<Body::count>(*pointer_to<T>(start.at));
+        else if constexpr (is_hoisted<I>) value<I>(s.files[0]) = computed<Body, I>(s.files[0], s.files[0]);
     }
 
-    template <int I>
-    WEFT_INLINE static void run_wide(state& s, std::int64_t column) {
-        constexpr int count = Body::count;
-        if constexpr (!is_hoisted<I>) {
-            execute<Body, I, false>(s.first, s.first, s.row, column, count);
-            if constexpr (interleaved > 1) execute<Body, I, false>(s.first, s.second, s.row, column + count, count);
-            if constexpr (interleaved > 2) {
-                execute<Body, I, false>(s.first, s.third, s.row, column + 2 * std::int64_t{count}, count);
-                execute<Body, I, false>(s.first, s.fourth, s.row, column + 3 * std::int64_t{count}, count);
-            }
-        }
+    template <int I, int... Turns>
+    WEFT_INLINE static void run_wide(state& s, std::int64_t column, std::integer_sequence<int, Turns...>) {
+        if constexpr (!is_hoisted<I>) (execute<Body, I, false>(s.files[0], s.files[Turns], s.row, column + std::int64_t{Turns} * Body::count, Body::count), ...);
     }
 
     template <int I>
     WEFT_INLINE static void run_partial(state& s, std::int64_t column, int count) {
-        if constexpr (!is_hoisted<I>) execute<Body, I, true>(s.first, s.first, s.row, column, count);
+        if constexpr (!is_hoisted<I>) execute<Body, I, true>(s.files[0], s.files[0], s.row, column, count);
     }
 
-    template <int I>
-    WEFT_INLINE static void start_totals(state& s) {
+    template <int I, int... Turns>
+    WEFT_INLINE static void start_totals(state& s, std::integer_sequence<int, Turns...>) {
         constexpr instruction line = Body::lines[I];
         if constexpr (folds_lanes(line))
-            value<I>(s.first) = value<I>(s.second) = value<I>(s.third) = value<I>(s.fourth) =
-                repeat<Body::count>(from_bits<element_t<line.type>>(ops::identity_of(line.code, line.type)));
+            ((value<I>(s.files[Turns]) = repeat<Body::count>(from_bits<element_t<line.type>>(ops::identity_of(line.code, line.type)))), ...);
+    }
+
+    template <int I, class Op, int First, int Count>
+    WEFT_INLINE static auto joint_total(state& s) {
+        if constexpr (Count == 1) return value<I>(s.files[First]);
+        else return apply<Op, Body::count>(joint_total<I, Op, First, Count / 2>(s), joint_total<I, Op, First + Count / 2, Count / 2>(s));
     }
 
     template <int I>
@@ -142,9 +137,7 @@ private:
         if constexpr (folds_lanes(line)) {
             using Op = described_t<line.op>;
             using Wide = element_t<ops::accumulator_type(line.code, line.type)>;
-            auto total = value<I>(s.first);
-            if constexpr (interleaved > 1) total = apply<Op, Body::count>(total, value<I>(s.second));
-            if constexpr (interleaved > 2) total = apply<Op, Body::count>(total, apply<Op, Body::count>(value<I>(s.third), value<I>(s.fourth)));
+            const auto total = joint_total<I, Op, 0, interleaved>(s);
             Wide& result = *pointer_to<Wide>(static_cast<row_start<I>&>(s.row).at);
             result = Op::apply(result, static_cast<Wide>(fold<Op, Body::count>(total)));
         }

@@ -22,13 +22,16 @@ inline void run_single_row(const context& run, const step& each) {
     const schedule& plan = *run.call.plan;
     const phase& only = plan.phases[each.first_phase];
     const shape& domain = plan.shapes[each.shape];
-    const std::int64_t count = domain.rank == 0 ? 1 : run.call.value(domain.extent[0]);
-    for (int s = 0; s < only.stream_count; ++s) run.cursors[s] = {run.call.buffers[plan.streams[only.first_stream + s].source].origin, 0};
+    const std::int64_t count = run.row_count > 0 ? run.row_count : domain.rank == 0 ? 1 : run.call.value(domain.extent[0]);
+    for (int s = 0; s < only.stream_count; ++s) {
+        const strided& memory = run.call.buffers[plan.streams[only.first_stream + s].source];
+        run.cursors[s] = {memory.origin + run.first_row * memory.stride[0], 0};
+    }
     if (count > 0) run.kernels[only.body].run(run.cursors, count, 1);
 }
 
 inline void run_pointwise(const context& run, const step& each) {
-    const box domain(run.call, each.shape);
+    const box domain = run.domain_of(each);
     if (domain.empty()) return;
     run.enter(each);
     const std::int64_t corner[max_rank] = {};
@@ -42,7 +45,7 @@ inline void run_pointwise(const context& run, const step& each) {
 class tiled_reduction {
 public:
     tiled_reduction(const context& run, const step& each)
-        : run_(run), step_(each), phases_(run.call.plan->phases.data + each.first_phase), domain_(run.call, each.shape), tile_(domain_) {}
+        : run_(run), step_(each), phases_(run.call.plan->phases.data + each.first_phase), domain_(run.domain_of(each)), tile_(domain_) {}
 
     void run() {
         if (!choose_tile()) return;

@@ -13,25 +13,34 @@ WEFT_INLINE vec<T> horner(vec<T> x, const T (&terms)[Count]) {
     else return fused(horner<From + 1>(x, terms), x, vec<T>(terms[From]));
 }
 
+/// The same polynomial in half as many dependent steps.
+template <unsigned From = 0, class T, unsigned Count>
+WEFT_INLINE vec<T> in_pairs(vec<T> x, vec<T> square, const T (&terms)[Count]) {
+    if constexpr (From + 2 >= Count) return horner<From>(x, terms);
+    else return fused(in_pairs<From + 2>(x, square, terms), square, fused(vec<T>(terms[From + 1]), x, vec<T>(terms[From])));
+}
+
 template <class T>
 WEFT_INLINE vec<T> infinite() {
     return vec<T>::from_pattern(static_cast<word_t<T>>(greatest_of(type_of<T>)));
 }
 
-/// `x` is `n log(2) + r`, and `exp(r)` is `1 + r * slope`.
+/// `x` is `n log(2) + r`, and `exp(r)` is `1 + r + r^2 curve`.
 template <class T>
 struct exponent_parts {
     vec<T> n;
     vec<T> r;
-    vec<T> curve;  ///< `slope` is `1 + r * curve`
+    vec<T> curve;
+    vec<T> marked;  ///< as `scaled` takes it
 };
 
 template <class T>
 WEFT_INLINE exponent_parts<T> split_exponent(vec<T> x) {
     using c = coefficients<T>;
-    const vec<T> n = fused(x, vec<T>(1.4426950408889634), vec<T>(rounder<T>)) - rounder<T>;
+    const vec<T> marked = fused(x, vec<T>(1.4426950408889634), vec<T>(exponent_rounder<T>));
+    const vec<T> n = marked - exponent_rounder<T>;
     const vec<T> r = fused(n, vec<T>(-c::ln2[1]), fused(n, vec<T>(-c::ln2[0]), x));
-    return {n, r, horner(r, c::exp)};
+    return {n, r, in_pairs(r, r * r, c::exp), marked};
 }
 
 /// Just beyond the greatest argument whose exponential is finite.
@@ -40,15 +49,14 @@ inline constexpr int exp_limit = sizeof(T) == 4 ? 89 : 710;
 
 template <class T>
 WEFT_INLINE vec<T> exp(vec<T> x) {
-    const vec<T> one(1);
     const auto parts = split_exponent(larger(vec<T>(sizeof(T) == 4 ? -105 : -746), smaller(vec<T>(exp_limit<T>), x)));
-    return scaled(fused(fused(parts.curve, parts.r, one), parts.r, one), parts.n);
+    return scaled(fused(parts.curve, parts.r * parts.r, parts.r) + 1, parts.n, parts.marked);
 }
 
 template <class T>
 WEFT_INLINE vec<T> expm1(vec<T> x) {
     const auto parts = split_exponent(larger(vec<T>(-40), smaller(vec<T>(exp_limit<T>), x)));
-    const vec<T> small = fused(parts.curve * parts.r, parts.r, parts.r);
+    const vec<T> small = fused(parts.curve, parts.r * parts.r, parts.r);
     const vec<T> half_scale = two_to(parts.n - 1);  // the whole scale can overflow where the result does not
     return select(x == 0, x, select(parts.n == 0, small, fused(half_scale, small, half_scale - 0.5) * 2));
 }
@@ -57,7 +65,7 @@ template <class T>
 WEFT_INLINE vec<T> tanh(vec<T> x) {
     const auto parts = split_exponent(smaller(vec<T>(20), abs(x)) * 2);
     const vec<T> scale = two_to(parts.n);
-    const vec<T> grown = fused(scale, fused(parts.curve * parts.r, parts.r, parts.r), scale - 1);
+    const vec<T> grown = fused(scale, fused(parts.curve, parts.r * parts.r, parts.r), scale - 1);
     return times_sign(grown / (grown + 2), x);
 }
 

@@ -29,9 +29,14 @@ public:
     void run(const std::int64_t* corner) {
         for (int s = 0; s < stream_count_; ++s) {
             access& where = accesses_[s];
-            where.at = where.origin;
-            for (int a = 0; a < rank_ && streams_[s].kind < stream_kind::slot; ++a) where.at += corner[a] * where.stride[a];
+            address at = where.origin;
+            if (streams_[s].kind < stream_kind::slot) {
+                at += corner[0] * where.stride[0] + corner[1] * where.stride[1];
+                for (int a = 2; a < rank_; ++a) at += corner[a] * where.stride[a];
+            }
+            where.at = at;
         }
+        if (depth_ == 2) return run_plane();
         std::int64_t index[max_rank + 1] = {};
         for (int level = 2;; level = 2) {
             run_plane();

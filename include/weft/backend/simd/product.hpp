@@ -14,7 +14,7 @@ namespace weft::detail::simd::inline WEFT_ISA {
 template <class T>
 class product {
 public:
-    product(const context& run, const step& each) : run_(run), step_(each), domain_(run.call, each.shape), strip_(domain_), depth_(run.call.value(each.depth)) {}
+    product(const context& run, const step& each) : run_(run), step_(each), domain_(run.domain_of(each)), strip_(domain_), depth_(run.call.value(each.depth)) {}
 
     void run() {
         if (domain_.empty()) return;
@@ -90,11 +90,35 @@ private:
         return columns <= width<T> ? 1 : register_count == 32 && rest > 2 * width<T> ? 4 : 2;
     }
 
+    /// Few columns of great depth, as inner products.
+    void multiply_narrow(T* sums, const plane& right, int columns) {
+        constexpr std::int64_t size = sizeof(T);
+        const plane panel{run_.call.scratch, depth_ * size, size};
+        copy_plane<size>(panel, right, columns, depth_);
+        const std::int64_t all_rows = domain_.count[row_axis_];
+        const std::int64_t height = tallest * block_columns / columns / 4 * 4;
+        for (std::int64_t top = 0; top < all_rows; top += height) {
+            const auto rows = static_cast<int>(lesser(height, all_rows - top));
+            for (int i = 0; i < rows; i += 4) {
+                const plane left = moved(left_, 0, top + i);
+                for (int j = 0, turn = 0; j < columns; ++turn) {
+                    const int count = columns - j == 4 ? 2 : lesser(columns - j, 3);
+                    (count == 3 ? dot_tile<T, 3> : dot_tile<T, 2>)(sums + i * columns + j, columns, left, lesser(rows - i, 4), moved(panel, j, 0), depth_, moved(left, 0, 4 + turn % 4).at);
+                    j += count;
+                }
+            }
+            finish(sums, columns, top, rows, columns);
+        }
+    }
+
     void multiply_packed(T* strip_sums, const plane& right, int columns) {
         const product_scratch room = scratch_of(*run_.call.plan, step_, run_.call.values);
         T* const panels = pointer_to<T>(run_.call.scratch);
         int pitch = 0;
         while (pitch < columns) pitch += tile_vectors(columns - pitch, columns) * width<T>;
+        // Folding the lanes of an inner product costs about as much as twelve more vectors of depth.
+        if (left_.next_column == sizeof(T) && columns * (depth_ + 12 * width<T>) < pitch * depth_ && columns * depth_ * std::int64_t{sizeof(T)} <= room.panel_bytes)
+            return multiply_narrow(strip_sums, right, columns);
         const std::int64_t block_depth = room.panel_bytes / std::int64_t{sizeof(T)} / pitch;
         const bool one_pass = depth_ <= block_depth;
         const std::int64_t all_rows = domain_.count[row_axis_];

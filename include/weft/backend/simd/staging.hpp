@@ -73,10 +73,14 @@ void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows) {
         to = {to.at, to.next_row, to.next_column}, from = {from.at, from.next_row, from.next_column};
         rows = columns, columns = longer;
     }
-    for (std::int64_t row = 0; row < rows; ++row)
+    for (; rows > 0; --rows, to.at += to.next_row, from.at += from.next_row) {
+        if (to.next_column == Size && from.next_column == Size && columns > 16) {
+            __builtin_memcpy(pointer_to<char>(to.at), pointer_to<char>(from.at), static_cast<std::size_t>(columns) * Size);
+            continue;
+        }
         for (std::int64_t column = 0; column < columns; ++column)
-            __builtin_memcpy(pointer_to<char>(to.at + row * to.next_row + column * to.next_column),
-                             pointer_to<char>(from.at + row * from.next_row + column * from.next_column), Size);
+            __builtin_memcpy(pointer_to<char>(to.at + column * to.next_column), pointer_to<char>(from.at + column * from.next_column), Size);
+    }
 }
 
 /// Copies elements of `size` bytes between planes that do not overlap.
@@ -93,9 +97,11 @@ inline void count_into(const plane& to, const plane& from, std::int64_t columns,
             pointer_to<std::int64_t>(to.at + row * to.next_row)[column] = from.at + row * from.next_row + column * from.next_column;
 }
 
-/// Sets `count` packed elements to the bits `value`.
-inline void fill(int size, address to, const bits& value, std::int64_t count) {
-    copy_plane(size, {to, size, 0}, {address_of(&value), 0, 0}, count, 1);
+/// Sets `count` packed elements to `pattern`.
+inline void fill(int size, address to, bits pattern, std::int64_t count) {
+    for (std::int64_t i = 0; i < count && size == 8; ++i) __builtin_memcpy(pointer_to<char>(to + 8 * i), &pattern, 8);
+    for (std::int64_t i = 0; i < count && size == 4; ++i) __builtin_memcpy(pointer_to<char>(to + 4 * i), &pattern, 4);
+    for (std::int64_t i = 0; i < count && size == 1; ++i) __builtin_memcpy(pointer_to<char>(to + i), &pattern, 1);
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

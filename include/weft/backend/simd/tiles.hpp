@@ -50,6 +50,35 @@ __attribute__((noinline)) void multiply_tile(T* sums, std::int64_t pitch, bool a
     }
 }
 
+/// A register tile whose vectors run along the depth, so that no lane is spent on padding: four rows of `left`, of which
+/// `rows` exist, times `Columns` columns. Both have unit stride along the depth. It prefetches as much from `ahead` on.
+template <class T, int Columns>
+__attribute__((noinline)) void dot_tile(T* sums, std::int64_t pitch, const plane& left, int rows, const plane& right, std::int64_t depth, address ahead) {
+    vec<T> total[4][static_cast<unsigned>(Columns)];
+    const T* row[4];
+    const T* column[static_cast<unsigned>(Columns)];
+    WEFT_UNROLLED for (int i = 0; i < 4; ++i) {
+        row[i] = pointer_to<T>(left.at + lesser(i, rows - 1) * left.next_row);
+        WEFT_UNROLLED for (int j = 0; j < Columns; ++j) total[i][j] = 0, column[j] = pointer_to<T>(right.at + j * right.next_column);
+    }
+    std::int64_t k = 0;
+    for (; k + width<T> <= depth; k += width<T>) {
+        __builtin_prefetch(pointer_to<T>(ahead + k * std::int64_t{sizeof(T)}));
+        vec<T> factors[static_cast<unsigned>(Columns)];
+        WEFT_UNROLLED for (int j = 0; j < Columns; ++j) factors[j] = vec<T>::load(column[j] + k);
+        WEFT_UNROLLED for (int i = 0; i < 4; ++i) {
+            const vec<T> own = in_register(vec<T>::load(row[i] + k));
+            WEFT_UNROLLED for (int j = 0; j < Columns; ++j) total[i][j] = fused(own, factors[j], total[i][j]);
+        }
+    }
+    WEFT_UNROLLED for (int i = 0; i < 4; ++i) {
+        WEFT_UNROLLED for (int j = 0; j < Columns; ++j) sums[i * pitch + j] = fold_lanes<ops::add>(total[i][j]);
+    }
+    for (; k < depth; ++k)
+        for (int i = 0; i < 4; ++i)
+            for (int j = 0; j < Columns; ++j) sums[i * pitch + j] += row[i][k] * column[j][k];
+}
+
 /// A row times `4 * width` columns of unit stride.
 template <class T>
 void combine_rows(T* sums, const plane& left, const plane& right, std::int64_t depth) {

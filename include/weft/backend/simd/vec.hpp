@@ -155,6 +155,15 @@ struct vec {
 #endif
 };
 
+/// Keeps the compiler from loading `x` again for each of its uses.
+template <class T>
+WEFT_INLINE vec<T> in_register(vec<T> x) {
+#if defined(__x86_64__)
+    __asm__("" : "+v"(x.lanes.data));
+#endif
+    return x;
+}
+
 template <class T>
 inline constexpr int exponent_bias = sizeof(T) == 4 ? 127 : 1023;
 
@@ -168,15 +177,19 @@ WEFT_INLINE vec<T> two_to(vec<T> n) {
     return vec<T>::from_pattern((n + (rounder<T> + T{exponent_bias<T>})).pattern() << fraction_bits<T>);
 }
 
-/// `x` times 2 to the whole number `n`, which may lie up to twice as far out.
+/// Adding this also rounds, and leaves the sum of two biased exponents in the lowest bits.
 template <class T>
-WEFT_INLINE vec<T> scaled(vec<T> x, vec<T> n) {
+inline constexpr T exponent_rounder = rounder<T> + 2 * exponent_bias<T>;
+
+/// `x` times 2 to the whole number `n`, which may lie up to twice as far out. `marked` is `n + exponent_rounder`.
+template <class T>
+WEFT_INLINE vec<T> scaled(vec<T> x, [[maybe_unused]] vec<T> n, [[maybe_unused]] vec<T> marked) {
 #if defined(__AVX512F__)
     if constexpr (sizeof(T) == 4) return vec<T>(xsimd::batch<T>(_mm512_maskz_scalef_ps(static_cast<__mmask16>(-1), x.lanes, n.lanes)));
     else return vec<T>(xsimd::batch<T>(_mm512_maskz_scalef_pd(static_cast<__mmask8>(-1), x.lanes, n.lanes)));
 #else
-    const vec<T> half = fused(n, vec<T>(0.5), vec<T>(rounder<T>)) - rounder<T>;
-    return x * two_to(half) * two_to(n - half);
+    const auto half = (marked.pattern() >> 1) << fraction_bits<T>;
+    return x * vec<T>::from_pattern(half) * vec<T>::from_pattern((marked.pattern() << fraction_bits<T>) - half);
 #endif
 }
 
