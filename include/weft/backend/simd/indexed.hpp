@@ -18,13 +18,21 @@ struct row_of {
     WEFT_INLINE bool packed() const { return stride == sizeof(T); }
 };
 
+/// Returns how many elements it has added.
+template <class T>
+__attribute__((noinline)) std::int64_t add_vectors(T* to, const T* a, const T* b, std::int64_t count) {
+    std::int64_t i = 0;
+#pragma GCC unroll 4
+    for (; i + width<T> <= count; i += width<T>) (vec<T>::load(a + i) + vec<T>::load(b + i)).store(to + i);
+    return i;
+}
+
 /// `to` may be `a`.
 template <class T>
 WEFT_INLINE void add_rows(row_of<T> to, row_of<T> a, row_of<T> b, std::int64_t count) {
     std::int64_t i = 0;
     if constexpr (std::is_floating_point_v<T>)
-        if (to.packed() && a.packed() && b.packed())
-            for (; i + width<T> <= count; i += width<T>) (vec<T>::load(pointer_to<T>(a.at) + i) + vec<T>::load(pointer_to<T>(b.at) + i)).store(pointer_to<T>(to.at) + i);
+        if (count >= width<T> && to.packed() && a.packed() && b.packed()) i = add_vectors(&to[0], &a[0], &b[0], count);
     for (; i < count; ++i) to[i] = ops::add::apply(a[i], b[i]);
 }
 

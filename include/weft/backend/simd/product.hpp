@@ -93,8 +93,8 @@ private:
     /// Few columns of great depth, as inner products.
     void multiply_narrow(T* sums, const plane& right, int columns) {
         constexpr std::int64_t size = sizeof(T);
-        const plane panel{run_.call.scratch, depth_ * size, size};
-        copy_plane<size>(panel, right, columns, depth_);
+        const plane panel = right.next_row == size ? right : plane{run_.call.scratch, depth_ * size, size};
+        if (right.next_row != size) copy_plane<size>(panel, right, columns, depth_);
         const std::int64_t all_rows = domain_.count[row_axis_];
         const std::int64_t height = tallest * block_columns / columns / 4 * 4;
         for (std::int64_t top = 0; top < all_rows; top += height) {
@@ -103,7 +103,7 @@ private:
                 const plane left = moved(left_, 0, top + i);
                 for (int j = 0, turn = 0; j < columns; ++turn) {
                     const int count = columns - j == 4 ? 2 : lesser(columns - j, 3);
-                    (count == 3 ? dot_tile<T, 3> : dot_tile<T, 2>)(sums + i * columns + j, columns, left, lesser(rows - i, 4), moved(panel, j, 0), depth_, moved(left, 0, 4 + turn % 4).at);
+                    (count == 3 ? dot_tile<T, 3> : dot_tile<T, 2>)(sums + i * columns + j, columns, left, lesser(rows - i, 4), moved(panel, j, 0), depth_, moved(left, 0, 12 + turn % 4).at);
                     j += count;
                 }
             }

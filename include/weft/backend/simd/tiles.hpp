@@ -63,9 +63,9 @@ __attribute__((noinline)) void dot_tile(T* sums, std::int64_t pitch, const plane
     }
     std::int64_t k = 0;
     for (; k + width<T> <= depth; k += width<T>) {
-        __builtin_prefetch(pointer_to<T>(ahead + k * std::int64_t{sizeof(T)}));
+        __builtin_prefetch(pointer_to<T>(ahead + k * std::int64_t{sizeof(T)}), 0, 2);
         vec<T> factors[static_cast<unsigned>(Columns)];
-        WEFT_UNROLLED for (int j = 0; j < Columns; ++j) factors[j] = vec<T>::load(column[j] + k);
+        WEFT_UNROLLED for (int j = 0; j < Columns; ++j) factors[j] = in_register(vec<T>::load(column[j] + k));
         WEFT_UNROLLED for (int i = 0; i < 4; ++i) {
             const vec<T> own = in_register(vec<T>::load(row[i] + k));
             WEFT_UNROLLED for (int j = 0; j < Columns; ++j) total[i][j] = fused(own, factors[j], total[i][j]);
