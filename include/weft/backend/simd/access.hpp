@@ -79,9 +79,9 @@ struct box {
     }
 
     WEFT_INLINE address place(const access& where, const std::int64_t* index) const {
-        address at = where.origin;
-        for (int a = 0; a < rank; ++a) at += index[a] * where.stride[a];
-        return at;
+        const std::int64_t* stride = where.stride;
+        const address at = where.origin + index[0] * stride[0] + index[1] * stride[1];
+        return rank <= 2 ? at : at + index[2] * stride[2] + index[3] * stride[3] + index[4] * stride[4] + index[5] * stride[5];
     }
 };
 

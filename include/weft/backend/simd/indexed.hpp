@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/simd/access.hpp>
+#include <weft/backend/simd/staging.hpp>
 #include <weft/backend/simd/vec.hpp>
 #include <weft/ops/arithmetic.hpp>
 
@@ -49,6 +50,10 @@ int row_axis(const box& domain, const access& dense) {
     return dense.stride[0] == sizeof(T) && dense.stride[domain.rank - 1] != sizeof(T) ? 0 : domain.rank - 1;
 }
 
+WEFT_INLINE plane plane_of(const access& where, const box& domain, const std::int64_t* index, int inner, int outer) {
+    return {domain.place(where, index), where.stride[inner], where.stride[outer]};
+}
+
 /// Checks the indices of a gather or a scatter, and turns them into offsets in the table.
 class index_reader {
 public:
@@ -73,14 +78,14 @@ public:
         return true;
     }
 
-    WEFT_INLINE void start_row(const box& domain, const std::int64_t* index, int axis) {
-        for (int k = 0; k < count_; ++k) rows_[k] = {domain.place(run_.accesses[2 + k], index), run_.accesses[2 + k].stride[axis]};
+    WEFT_INLINE void start_plane(const box& domain, const std::int64_t* index, int inner, int outer) {
+        for (int k = 0; k < count_; ++k) planes_[k] = plane_of(run_.accesses[2 + k], domain, index, inner, outer);
     }
 
-    /// Moves `at` by the indices of element `i` of the row. Returns false, and reports it, if one is out of range.
-    WEFT_INLINE bool move(address& at, std::int64_t i) const {
+    /// Moves `at` by the indices of one element of the plane. Returns false, and reports it, if one is out of range.
+    WEFT_INLINE bool move(address& at, std::int64_t column, std::int64_t row) const {
         for (int k = 0; k < count_; ++k) {
-            const std::int64_t index = rows_[k][i];
+            const std::int64_t index = *pointer_to<std::int64_t>(moved(planes_[k], column, row).at);
             if (index < 0 || index >= choices_[k]) [[unlikely]] return run_.call.report(index, choices_[k], step_.where), false;
             at += index * stride_[k];
         }
@@ -93,8 +98,24 @@ private:
     int count_;
     std::int64_t stride_[max_rank]{};
     std::int64_t choices_[max_rank]{};
-    row_of<std::int64_t> rows_[max_rank]{};
+    plane planes_[max_rank]{};
 };
+
+/// Moves `count` elements of one row, which share their indices.
+template <class T, store_mode Mode>
+WEFT_INLINE void transfer(const index_reader& indices, const plane& table, const plane& dense, std::int64_t column, std::int64_t row, std::int64_t count) {
+    row_of<T> chosen{moved(table, column, row).at, table.next_column};
+    const row_of<T> own{moved(dense, column, row).at, dense.next_column};
+    if (!indices.move(chosen.at, column, row)) {
+        for (std::int64_t j = 0; j < count && Mode == write_mode; ++j) own[j] = T{};
+    } else if constexpr (Mode == write_mode) {
+        copy_row(own, chosen, count);
+    } else if constexpr (Mode == add_to_mode) {
+        add_rows(chosen, chosen, own, count);
+    } else {
+        copy_row(chosen, own, count);
+    }
+}
 
 /// With `write_mode` a gather. With the others, a scatter that adds or replaces.
 template <class T, store_mode Mode>
@@ -103,29 +124,20 @@ void run_indexed(const context& run, const step& each) {
     if (domain.empty()) return;
     run.enter(each);
     index_reader indices(run, each, domain);
-    const access& table = run.accesses[0];
-    const access& dense = run.accesses[1];
-    const int axis = row_axis<T>(domain, dense);
-    const std::int64_t length = indices.is_uniform(axis) ? domain.count[axis] : 1;
+    const int inner = row_axis<T>(domain, run.accesses[1]);
+    const int outer = domain.rank < 2 ? no_axis : inner == 0 ? 1 : inner - 1;
+    const std::int64_t columns = domain.count[inner];
+    const std::int64_t rows = domain.count[outer];
+    const bool by_rows = indices.is_uniform(inner);
     std::int64_t index[max_rank] = {};
     do {
-        indices.start_row(domain, index, axis);
-        const address table_row = domain.place(table, index);
-        const address dense_row = domain.place(dense, index);
-        for (std::int64_t i = 0; i < domain.count[axis]; i += length) {
-            row_of<T> chosen{table_row + i * table.stride[axis], table.stride[axis]};
-            const row_of<T> own{dense_row + i * dense.stride[axis], dense.stride[axis]};
-            if (!indices.move(chosen.at, i)) {
-                for (std::int64_t j = 0; j < length && Mode == write_mode; ++j) own[j] = T{};
-            } else if constexpr (Mode == write_mode) {
-                copy_row(own, chosen, length);
-            } else if constexpr (Mode == add_to_mode) {
-                add_rows(chosen, chosen, own, length);
-            } else {
-                copy_row(chosen, own, length);
-            }
-        }
-    } while (domain.advance(index, 1U << axis));
+        indices.start_plane(domain, index, inner, outer);
+        const plane table = plane_of(run.accesses[0], domain, index, inner, outer);
+        const plane dense = plane_of(run.accesses[1], domain, index, inner, outer);
+        for (std::int64_t row = 0; row < rows && by_rows; ++row) transfer<T, Mode>(indices, table, dense, 0, row, columns);
+        for (std::int64_t row = 0; row < rows && !by_rows; ++row)
+            for (std::int64_t column = 0; column < columns; ++column) transfer<T, Mode>(indices, table, dense, column, row, 1);
+    } while (domain.advance(index, 1U << inner | 1U << outer));
 }
 
 template <class T>

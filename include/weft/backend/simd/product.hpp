@@ -36,10 +36,6 @@ public:
 private:
     static constexpr int tallest = 8;
 
-    static plane moved(const plane& p, std::int64_t columns, std::int64_t rows) {
-        return {p.at + columns * p.next_column + rows * p.next_row, p.next_column, p.next_row};
-    }
-
     void read_axes() {
         const stream* streams = run_.enter(step_);
         const bool with_rows = (step_.attribute & has_rows) != 0;
@@ -103,7 +99,7 @@ private:
                 const plane left = moved(left_, 0, top + i);
                 for (int j = 0, turn = 0; j < columns; ++turn) {
                     const int count = columns - j == 4 ? 2 : lesser(columns - j, 3);
-                    (count == 3 ? dot_tile<T, 3> : dot_tile<T, 2>)(sums + i * columns + j, columns, left, lesser(rows - i, 4), moved(panel, j, 0), depth_, moved(left, 0, 12 + turn % 4).at);
+                    (count == 3 ? dot_tile<T, 3> : dot_tile<T, 2>)(sums + i * columns + j, columns, left, lesser(rows - i, 4), moved(panel, j, 0), depth_, moved(left, 0, 8 + turn % 4).at);
                     j += count;
                 }
             }

@@ -16,7 +16,7 @@ inline std::int64_t band_height(const frame& call, const step* band) {
         const shape& result = call.plan->shapes[band[i].shape];
         if (band[i].kind == step_kind::product) height = greater_of(height, call.value(result.extent[result.rank - 1]) > 32 ? 2 * block_rows : 48);
     }
-    return height >= 48 ? height / 48 * 48 : height;
+    return height >= 16 ? height / 16 * 16 : height;
 }
 
 /// `drivers` has an entry for each step.

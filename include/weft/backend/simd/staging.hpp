@@ -13,6 +13,10 @@ struct plane {
     std::int64_t next_row;
 };
 
+    WEFT_INLINE plane moved(const plane& p, std::int64_t columns, std::int64_t rows) {
+        return {p.at + columns * p.next_column + rows * p.next_row, p.next_column, p.next_row};
+    }
+
 /// An element of any type of that size.
 template <int Size>
 struct word {

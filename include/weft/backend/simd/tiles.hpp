@@ -71,8 +71,8 @@ __attribute__((noinline)) void dot_tile(T* sums, std::int64_t pitch, const plane
             WEFT_UNROLLED for (int j = 0; j < Columns; ++j) total[i][j] = fused(own, factors[j], total[i][j]);
         }
     }
-    WEFT_UNROLLED for (int i = 0; i < 4; ++i) {
-        WEFT_UNROLLED for (int j = 0; j < Columns; ++j) sums[i * pitch + j] = fold_lanes<ops::add>(total[i][j]);
+    WEFT_UNROLLED for (int j = 0; j < Columns; ++j) {
+        WEFT_UNROLLED for (int i = 0; i < 4; i += 2) sum_both(total[i][j], total[i + 1][j], sums[i * pitch + j], sums[(i + 1) * pitch + j], std::make_integer_sequence<int, width<T>>{});
     }
     for (; k < depth; ++k)
         for (int i = 0; i < 4; ++i)
@@ -124,7 +124,7 @@ T dot(const T* a, const T* b, std::int64_t depth) {
 /// One row of a product, straight from the operands.
 template <class T>
 void multiply_row(T* sums, const plane& left, const plane& right, std::int64_t depth, int columns) {
-    const auto from_column = [&](int j) { return plane{right.at + j * right.next_column, right.next_column, right.next_row}; };
+    const auto from_column = [&](int j) { return moved(right, j, 0); };
     int j = 0;
     if constexpr (std::is_floating_point_v<T>) {
         if (right.next_column == sizeof(T) && columns > 1) {

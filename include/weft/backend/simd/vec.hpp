@@ -193,6 +193,13 @@ WEFT_INLINE vec<T> scaled(vec<T> x, [[maybe_unused]] vec<T> n, [[maybe_unused]] 
 #endif
 }
 
+/// True in the first `count` lanes.
+template <class T>
+WEFT_INLINE mask<T> first_lanes(int count) {
+    static constexpr T numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vec<T>::load(numbers) < vec<T>(count);
+}
+
 /// Reads `count` elements and no byte more. Spare lanes repeat the first, so that they trap only if it does.
 template <class T>
 WEFT_INLINE vec<T> load_first(const T* from, int count) {
@@ -200,6 +207,11 @@ WEFT_INLINE vec<T> load_first(const T* from, int count) {
     const xsimd::batch<T> first(*from);
     if constexpr (sizeof(T) == 4) return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_ps(first, static_cast<__mmask16>((1 << count) - 1), from)));
     else return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_pd(first, static_cast<__mmask8>((1 << count) - 1), from)));
+#elif defined(__AVX__)
+    if (count == width<T>) return vec<T>::load(from);
+    const mask<T> live = first_lanes<T>(count);
+    if constexpr (sizeof(T) == 4) return select(live, vec<T>(xsimd::batch<T>(_mm256_maskload_ps(from, __builtin_bit_cast(__m256i, live)))), vec<T>(*from));
+    else return select(live, vec<T>(xsimd::batch<T>(_mm256_maskload_pd(from, __builtin_bit_cast(__m256i, live)))), vec<T>(*from));
 #else
     if (count == width<T>) return vec<T>::load(from);
     T padded[static_cast<unsigned>(width<T>)];
@@ -222,13 +234,6 @@ WEFT_INLINE void store_first(vec<T> value, T* to, int count) {
 #endif
 }
 
-/// True in the first `count` lanes.
-template <class T>
-WEFT_INLINE mask<T> first_lanes(int count) {
-    static constexpr T numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return vec<T>::load(numbers) < vec<T>(count);
-}
-
 template <int Distance, class T, int... Lanes>
 WEFT_INLINE vec<T> swapped(vec<T> x, std::integer_sequence<int, Lanes...>) {
     const auto all = __builtin_bit_cast(typename raw<T, width<T>>::type, x.lanes);
@@ -240,6 +245,21 @@ template <class Op, class T, int Distance = width<T> / 2>
 WEFT_INLINE T fold_lanes(vec<T> x) {
     if constexpr (Distance == 0) return __builtin_bit_cast(typename raw<T, width<T>>::type, x.lanes)[0];
     else return fold_lanes<Op, T, Distance / 2>(Op::apply(x, swapped<Distance>(x, std::make_integer_sequence<int, width<T>>{})));
+}
+
+/// Adds up the lanes of two vectors, for little more than the price of one.
+template <class T, int... Lanes>
+WEFT_INLINE void sum_both(vec<T> a, vec<T> b, T& sum_of_a, T& sum_of_b, std::integer_sequence<int, Lanes...> all) {
+    using native = typename raw<T, width<T>>::type;
+    const auto x = __builtin_bit_cast(native, a.lanes);
+    const auto y = __builtin_bit_cast(native, b.lanes);
+    const native own = __builtin_shufflevector(x, y, (Lanes + Lanes % 2 * width<T>)...);
+    const native other = __builtin_shufflevector(y, x, (Lanes + Lanes % 2 * width<T>)...);
+    vec<T> mixed = vec<T>(__builtin_bit_cast(xsimd::batch<T>, own)) + swapped<1>(vec<T>(__builtin_bit_cast(xsimd::batch<T>, other)), all);
+    if constexpr (width<T> > 8) mixed = mixed + swapped<8>(mixed, all);
+    if constexpr (width<T> > 4) mixed = mixed + swapped<4>(mixed, all);
+    if constexpr (width<T> > 2) mixed = mixed + swapped<2>(mixed, all);
+    sum_of_a = __builtin_bit_cast(native, mixed.lanes)[0], sum_of_b = __builtin_bit_cast(native, mixed.lanes)[1];
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA
