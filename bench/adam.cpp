@@ -21,7 +21,9 @@ int main(int count, char** arguments) {
     bench::race race([&](const auto& work) {
         std::ranges::fill(w, 0.0F), std::ranges::fill(m, 0.5F), std::ranges::fill(v, 0.25F);
         work();
-        return bench::error_of(w, [&](std::size_t i) { return -1e-3 * (0.45 + 0.1 * g[i]) / (std::sqrt(0.24975 + 0.001 * g[i] * g[i]) + 1e-8); });
+        return bench::error_of(w, [&](std::size_t i) {
+            return -1e-3 * (0.45 + 0.1 * g[i]) / (std::sqrt(0.24975 + 0.001 * g[i] * g[i]) + 1e-8);
+        });
     });
     program<adam> step;
     race.enter("weft", [&] { step(g, w, m, v); });

@@ -29,11 +29,15 @@ int main() {
     race.enter("weft", [&] { run(a, b, c); });
 #if defined(WEFT_WITH_OPENBLAS)
     race.enter("openblas", [&] {
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, side, side, side, 1, a.data(), side, b.data(), side, 0, c.data(), side);
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, side, side, side, 1, a.data(), side, b.data(), side, 0,
+                    c.data(), side);
     });
 #endif
 #if defined(WEFT_WITH_EIGEN)
-    race.enter_eigen([&] { bench::as_rows(c, side).matrix().noalias() = bench::as_rows(a, side).matrix() * bench::as_rows(b, side).matrix(); });
+    race.enter_eigen([&] {
+        bench::as_rows(c, side).matrix().noalias() =
+            bench::as_rows(a, side).matrix() * bench::as_rows(b, side).matrix();
+    });
 #endif
     race.run();
 }

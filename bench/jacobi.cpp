@@ -9,7 +9,8 @@ constexpr auto m = dim<"m">;
 
 constexpr void sweep(in<double, n, m> u, out<double, n, m> v) {
     constexpr auto inner = range<1, -1>;
-    v(inner, inner) = 0.25 * (u(range<0, -2>, inner) + u(range<2>, inner) + u(inner, range<0, -2>) + u(inner, range<2>));
+    v(inner, inner) =
+        0.25 * (u(range<0, -2>, inner) + u(range<2>, inner) + u(inner, range<0, -2>) + u(inner, range<2>));
 }
 
 int main() {
@@ -28,8 +29,11 @@ int main() {
     race.enter("weft", [&] { run(given(n, side), u, v); });
 #if defined(WEFT_WITH_EIGEN)
     race.enter_eigen([&] {
-        const auto from = [&, all = bench::as_rows(u, side)](int row, int column) { return all.block(row, column, side - 2, side - 2); };
-        bench::as_rows(v, side).block(1, 1, side - 2, side - 2) = 0.25 * (from(0, 1) + from(2, 1) + from(1, 0) + from(1, 2));
+        const auto from = [&, all = bench::as_rows(u, side)](int row, int column) {
+            return all.block(row, column, side - 2, side - 2);
+        };
+        bench::as_rows(v, side).block(1, 1, side - 2, side - 2) =
+            0.25 * (from(0, 1) + from(2, 1) + from(1, 0) + from(1, 2));
     });
 #endif
     race.run();

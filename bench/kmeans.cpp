@@ -16,7 +16,8 @@ int main(int count, char** arguments) try {
         std::array<double, kmeans::k> distances{};
         for (std::size_t j = 0; j < pixels; ++j) {
             squares += double{points[i + j]} * points[i + j];
-            for (std::size_t c = 0; c < kmeans::k; ++c) distances[c] += std::pow(double{points[i + j]} - points[c * pixels + j], 2);
+            for (std::size_t c = 0; c < kmeans::k; ++c)
+                distances[c] += std::pow(double{points[i + j]} - points[c * pixels + j], 2);
         }
         inertia += std::ranges::min(distances);
     }

@@ -21,12 +21,14 @@ int main() {
     std::vector<double> means(rows);
     std::vector<double> variances(rows);
     for (std::size_t i = 0; i < x.size(); ++i) means[i / columns] += double{x[i]} / columns;
-    for (std::size_t i = 0; i < x.size(); ++i) variances[i / columns] += std::pow(x[i] - means[i / columns], 2) / columns;
+    for (std::size_t i = 0; i < x.size(); ++i)
+        variances[i / columns] += std::pow(x[i] - means[i / columns], 2) / columns;
     bench::race race([&](const auto& work) {
         std::ranges::fill(y, NAN);
         work();
         return bench::error_of(y, [&](std::size_t i) {
-            return (x[i] - means[i / columns]) / std::sqrt(variances[i / columns] + 1e-5) * scale[i % columns] + shift[i % columns];
+            return (x[i] - means[i / columns]) / std::sqrt(variances[i / columns] + 1e-5) * scale[i % columns] +
+                   shift[i % columns];
         });
     });
     program<layer_norm> run;
@@ -38,7 +40,8 @@ int main() {
         for (int i = 0; i < rows; ++i) {
             const float centre = from.row(i).mean();
             const float factor = 1 / std::sqrt((from.row(i) - centre).square().mean() + 1e-5F);
-            to.row(i) = (from.row(i) - centre) * factor * bench::as_rows(scale, 1).row(0) + bench::as_rows(shift, 1).row(0);
+            to.row(i) =
+                (from.row(i) - centre) * factor * bench::as_rows(scale, 1).row(0) + bench::as_rows(shift, 1).row(0);
         }
     });
 #endif

@@ -66,7 +66,9 @@ public:
 #if defined(WEFT_WITH_EIGEN)
     void enter_eigen(const std::function<void()>& work) {
         const bool semantic = EIGEN_MAJOR_VERSION >= 5;
-        enter("eigen-" + std::to_string(semantic ? EIGEN_MAJOR_VERSION : EIGEN_WORLD_VERSION) + "." + std::to_string(semantic ? EIGEN_MINOR_VERSION : EIGEN_MAJOR_VERSION), work);
+        enter("eigen-" + std::to_string(semantic ? EIGEN_MAJOR_VERSION : EIGEN_WORLD_VERSION) + "." +
+                  std::to_string(semantic ? EIGEN_MINOR_VERSION : EIGEN_MAJOR_VERSION),
+              work);
     }
 #endif
 
@@ -106,7 +108,8 @@ auto as_array(std::span<T> elements) {
 
 template <class T>
 auto as_rows(std::span<T> elements, int rows) {
-    return Eigen::Map<Eigen::Array<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>, Eigen::Aligned64>(elements.data(), rows, std::ssize(elements) / rows);
+    return Eigen::Map<Eigen::Array<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>, Eigen::Aligned64>(
+        elements.data(), rows, std::ssize(elements) / rows);
 }
 #endif
 

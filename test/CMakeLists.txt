@@ -36,3 +36,55 @@ target_compile_options(exec.allocation PRIVATE -fno-exceptions -fno-rtti)
 find_package(Threads REQUIRED)
 find_package(OpenMP QUIET)
 target_link_libraries(exec.host PRIVATE Threads::Threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+
+# A test that runs `COMMAND`, once the targets in `NEEDS` are built.
+function(weft_add_script name)
+    cmake_parse_arguments(PARSE_ARGV 1 script "" "" "COMMAND;NEEDS")
+    add_custom_target(${name} ALL)
+    if(script_NEEDS)
+        add_dependencies(${name} ${script_NEEDS})
+    endif()
+    add_test(NAME ${name} COMMAND ${script_COMMAND})
+endfunction()
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+weft_add_script(package.consumers COMMAND bash ${here}/package/check.sh ${CMAKE_CURRENT_BINARY_DIR}/consumers
+                                ${CMAKE_CXX_COMPILER} ${WEFT_XSIMD_INCLUDE_DIR} ${WEFT_HANA_INCLUDE_DIR})
+
+find_program(WEFT_PYTHON python3)
+if(NOT WEFT_PYTHON)
+    message(WARNING "The tests of errors, linking, includes and examples are skipped: python3 is missing.")
+    return()
+endif()
+
+weft_add_script(structure.includes COMMAND ${WEFT_PYTHON} ${here}/structure/includes.py)
+
+foreach(group IN ITEMS shapes types ports modes calls)
+    weft_add_script(errors.${group} COMMAND ${WEFT_PYTHON} ${here}/errors/check.py ${group}
+                    ${CMAKE_CURRENT_BINARY_DIR}/errors/${group} ${CMAKE_CXX_COMPILER} -I${PROJECT_SOURCE_DIR}/include
+                    -I${WEFT_XSIMD_INCLUDE_DIR} -I${WEFT_HANA_INCLUDE_DIR})
+endforeach()
+
+if(TARGET kmeans)
+    weft_add_script(examples.adam NEEDS adam COMMAND adam)
+    weft_add_script(examples.kmeans NEEDS kmeans
+                    COMMAND ${WEFT_PYTHON} ${here}/examples/kmeans.py $<TARGET_FILE:kmeans> Files)
+    weft_add_script(examples.fashion_mnist NEEDS kmeans
+                    COMMAND ${WEFT_PYTHON} ${here}/examples/kmeans.py $<TARGET_FILE:kmeans> FashionMnist)
+    set_tests_properties(examples.fashion_mnist PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
+endif()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    foreach(isa IN ITEMS baseline avx2)
+        add_library(link_${isa} OBJECT link/step.cpp)
+        target_link_libraries(link_${isa} PRIVATE weft::weft)
+        target_compile_definitions(link_${isa} PRIVATE ENTRY=on_${isa})
+        target_compile_options(link_${isa} PRIVATE -O0 -march=x86-64)
+    endforeach()
+    target_compile_options(link_avx2 PRIVATE -mavx2 -mfma)
+    add_executable(link_avx2_first $<TARGET_OBJECTS:link_avx2> $<TARGET_OBJECTS:link_baseline> link/main.cpp)
+    add_executable(link_avx2_last $<TARGET_OBJECTS:link_baseline> $<TARGET_OBJECTS:link_avx2> link/main.cpp)
+    weft_add_script(link.instruction_sets NEEDS link_avx2_first link_avx2_last
+                    COMMAND ${WEFT_PYTHON} ${here}/link/check.py $<TARGET_OBJECTS:link_baseline>
+                            $<TARGET_FILE:link_avx2_first> $<TARGET_FILE:link_avx2_last>)
+endif()

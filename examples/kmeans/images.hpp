@@ -65,18 +65,23 @@ inline images read_idx(const std::string& path) {
     if (got == 0) file.fail("is empty");
     if (word[0] != 0 || word[1] != 0) file.fail("is not an IDX file: it does not start with two zero bytes");
     if (got < word.size()) file.fail("is truncated: it ends inside its header");
-    if (word[2] != 8) file.fail("is not an IDX file of unsigned bytes: its type code is " + std::to_string(word[2]) + ", not 8");
+    if (word[2] != 8)
+        file.fail("is not an IDX file of unsigned bytes: its type code is " + std::to_string(word[2]) + ", not 8");
     const int axes = word[3];
-    if (axes != 2 && axes != 3) file.fail("holds no images: its rank is " + std::to_string(axes) + ", not 3" + (axes == 1 ? ". Is it the file of labels?" : ""));
+    if (axes != 2 && axes != 3)
+        file.fail("holds no images: its rank is " + std::to_string(axes) + ", not 3" +
+                  (axes == 1 ? ". Is it the file of labels?" : ""));
 
     const auto extent = [&] {
         if (file.read(word.data(), word.size()) < word.size()) file.fail("is truncated: it ends inside its header");
         return std::size_t{word[0]} << 24U | std::size_t{word[1]} << 16U | std::size_t{word[2]} << 8U | word[3];
     };
     images all{extent(), axes == 3 ? extent() : 1, extent(), {}};
-    const std::string sizes = std::to_string(all.count) + " images of " + std::to_string(all.rows) + " x " + std::to_string(all.columns);
+    const std::string sizes =
+        std::to_string(all.count) + " images of " + std::to_string(all.rows) + " x " + std::to_string(all.columns);
     if (all.rows * all.columns == 0) file.fail("has no pixels: its header gives " + sizes);
-    if (all.count > most_pixels / (all.rows * all.columns)) file.fail("is too large or damaged: its header gives " + sizes + ", and the limit is 2^30 pixels");
+    if (all.count > most_pixels / (all.rows * all.columns))
+        file.fail("is too large or damaged: its header gives " + sizes + ", and the limit is 2^30 pixels");
 
     // Memory grows with what the file really holds, whatever its header claims.
     const std::size_t total = all.count * all.rows * all.columns;
@@ -84,7 +89,9 @@ inline images read_idx(const std::string& path) {
         const std::size_t before = all.pixels.size();
         all.pixels.resize(std::min(total, 2 * before + 65536));
         const std::size_t after = before + file.read(&all.pixels[before], all.pixels.size() - before);
-        if (after < all.pixels.size()) file.fail("is truncated: " + sizes + " need " + std::to_string(total) + " bytes, and it has " + std::to_string(after));
+        if (after < all.pixels.size())
+            file.fail("is truncated: " + sizes + " need " + std::to_string(total) + " bytes, and it has " +
+                      std::to_string(after));
     }
     if (file.read(word.data(), 1) != 0) file.fail("has data beyond the " + sizes + " that its header gives");
     return all;

@@ -12,26 +12,31 @@ namespace kmeans {
 namespace {
 
 constexpr int iterations = 20;
-constexpr const char* usage = "usage: kmeans [FILE [PICTURE]]\nClusters the images of an IDX file, and saves the centroids as a PNG (default: centroids.png).\n";
+constexpr const char* usage =
+    "usage: kmeans [FILE [PICTURE]]\nClusters the images of an IDX file, and saves the centroids as a PNG (default: "
+    "centroids.png).\n";
 constexpr const char* fashion_mnist = "/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz";
 
 images load(const std::string& path) {
     if (!path.empty()) return read_idx(path);
-    if (std::filesystem::exists(fashion_mnist)) return std::printf("Using the Fashion-MNIST training set.\n"), read_idx(fashion_mnist);
+    if (std::filesystem::exists(fashion_mnist))
+        return std::printf("Using the Fashion-MNIST training set.\n"), read_idx(fashion_mnist);
     std::printf("Fashion-MNIST is not installed (Debian: dataset-fashion-mnist). Using generated data.\n");
     return generate(60'000);
 }
 
 void cluster(const images& data, const std::string& picture) {
-    if (data.count < k) throw std::runtime_error("10 clusters need at least 10 images, and the file has " + std::to_string(data.count));
+    if (data.count < k)
+        throw std::runtime_error("10 clusters need at least 10 images, and the file has " + std::to_string(data.count));
     const std::size_t pixels = data.rows * data.columns;
     const std::vector<float> points = data.brightness();
-    const double squares = std::accumulate(points.begin(), points.end(), 0.0, [](double sum, double x) { return sum + x * x; });
+    const double squares =
+        std::accumulate(points.begin(), points.end(), 0.0, [](double sum, double x) { return sum + x * x; });
     std::printf("%zu images of %zu x %zu pixels\n", data.count, data.rows, data.columns);
 
     constexpr auto plan = weft::plan<lloyd>;
-    std::printf("plan: %d nodes, %d kernels, %d temporaries, %zu bytes of workspace\n", plan.nodes, plan.kernels, plan.temporaries,
-                plan.workspace_bytes(weft::given(n, data.count), weft::given(d, pixels)));
+    std::printf("plan: %d nodes, %d kernels, %d temporaries, %zu bytes of workspace\n", plan.nodes, plan.kernels,
+                plan.temporaries, plan.workspace_bytes(weft::given(n, data.count), weft::given(d, pixels)));
 
     weft::program<lloyd> step;
     std::vector<float> centroids(points.data(), points.data() + k * pixels);

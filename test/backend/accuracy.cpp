@@ -37,16 +37,29 @@ bool is_normal(T x) {
     return size >= std::bit_cast<word<T>>(limits::min()) && size <= std::bit_cast<word<T>>(limits::max());
 }
 
-/// Special values, all bit patterns, the range where most arguments lie, and the neighbours of the zeros of sine and cosine.
+/// Special values, all bit patterns, the range where most arguments lie, and the neighbours of the zeros of sine and
+/// cosine.
 template <class T>
 std::vector<T> arguments(std::mt19937_64& random) {
     using limits = std::numeric_limits<T>;
-    std::vector<T> x{0, 1, 2, T{0.5}, T{88.5}, 709, limits::min(), limits::denorm_min(), limits::max(), limits::infinity(), limits::quiet_NaN()};
+    std::vector<T> x{0,
+                     1,
+                     2,
+                     T{0.5},
+                     T{88.5},
+                     709,
+                     limits::min(),
+                     limits::denorm_min(),
+                     limits::max(),
+                     limits::infinity(),
+                     limits::quiet_NaN()};
     for (std::size_t i = x.size(); i-- > 0;) x.push_back(-x[i]);
     while (x.size() < 200'000) {
         if (const auto any = std::bit_cast<T>(static_cast<word<T>>(random())); !std::isnan(any)) x.push_back(any);
-        for (const T reach : {T{2}, T{12}, T{sizeof(T) == 4 ? 110 : 760}}) x.push_back(std::uniform_real_distribution<T>(-reach, reach)(random));
-        x.push_back(static_cast<T>(static_cast<long double>(random() % (sizeof(T) == 4 ? 3000 : 700'000)) * 1.57079632679489661923L));
+        for (const T reach : {T{2}, T{12}, T{sizeof(T) == 4 ? 110 : 760}})
+            x.push_back(std::uniform_real_distribution<T>(-reach, reach)(random));
+        x.push_back(static_cast<T>(static_cast<long double>(random() % (sizeof(T) == 4 ? 3000 : 700'000)) *
+                                   1.57079632679489661923L));
     }
     return x;
 }
@@ -55,7 +68,8 @@ template <class T>
 double ulps(T got, wider<T> exact) {
     const auto rounded = static_cast<T>(exact);
     if (!fast_math && (std::isnan(rounded) || std::isnan(got))) return std::isnan(rounded) == std::isnan(got) ? 0 : 1e9;
-    if (std::bit_cast<word<T>>(got) >> (8 * sizeof(T) - 1) != std::bit_cast<word<T>>(rounded) >> (8 * sizeof(T) - 1)) return 1e9;
+    if (std::bit_cast<word<T>>(got) >> (8 * sizeof(T) - 1) != std::bit_cast<word<T>>(rounded) >> (8 * sizeof(T) - 1))
+        return 1e9;
     if (fast_math ? !is_normal(got) && got != 0 : std::isinf(rounded)) return !fast_math && got == rounded ? 0 : 1e9;
     int exponent = 0;
     std::frexp(std::max<wider<T>>(std::abs(exact), std::numeric_limits<T>::min()), &exponent);
@@ -79,7 +93,9 @@ void measure(const char* name, double bound, batch_function<T> run, wider<T> (*e
         run(x, y, results);
         for (std::size_t i = 0; i < x.size(); ++i) {
             const wider<T> wanted = exact(x[i], y[i]);
-            if (fast_math && !(is_normal(x[i]) && is_normal(y[i]) && is_normal(static_cast<T>(wanted / 4)) && is_normal(static_cast<T>(wanted)))) continue;
+            if (fast_math && !(is_normal(x[i]) && is_normal(y[i]) && is_normal(static_cast<T>(wanted / 4)) &&
+                               is_normal(static_cast<T>(wanted))))
+                continue;
             if (const double error = ulps(results[i], wanted); error > worst) worst = error, worst_argument = x[i];
         }
     }
@@ -99,7 +115,9 @@ constexpr void graph(in<T, n> x, in<T, n> y, out<T, n> result) {
 
 template <class T, class Function>
 void check(const char* name, double bound, Function, wider<T> (*exact)(wider<T>, wider<T>)) {
-    measure<T>(name, bound, [](const auto& x, const auto& y, auto& results) { program<graph<T, Function>>()(x, y, results); }, exact);
+    measure<T>(
+        name, bound, [](const auto& x, const auto& y, auto& results) { program<graph<T, Function>>()(x, y, results); },
+        exact);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-#include <harness/late_plan.hpp>
 #include <doctest/doctest.h>
+#include <harness/late_plan.hpp>
 
 using namespace weft;
 
@@ -9,7 +9,9 @@ constexpr auto n = dim<"n">;
 
 std::int64_t vectors = 0;
 
-void count_vectors(const detail::simd::cursor*, std::int64_t columns, std::int64_t rows) { vectors += (columns + 15) / 16 * rows; }
+void count_vectors(const detail::simd::cursor*, std::int64_t columns, std::int64_t rows) {
+    vectors += (columns + 15) / 16 * rows;
+}
 
 /// How many vectors of 16 lanes the kernels of a graph are asked for, on 16,000 points.
 std::int64_t vectors_of(auto graph) {
@@ -20,11 +22,13 @@ std::int64_t vectors_of(auto graph) {
     auto arrays = harness::random_arguments(plan, {{"n", 16'000}}, false, random);
     vectors = 0;
     const status outcome = harness::call(plan, arrays, [](detail::frame& call) {
-        const std::vector<detail::simd::kernel> kernels(8, {count_vectors, [](const detail::simd::cursor*, std::int64_t, std::int64_t) {}});
+        const std::vector<detail::simd::kernel> kernels(
+            8, {count_vectors, [](const detail::simd::cursor*, std::int64_t, std::int64_t) {}});
         detail::simd::access accesses[16];
         detail::simd::cursor cursors[16];
         for (const detail::step& each : call.plan->steps)
-            (each.attribute != 0 ? detail::simd::run_reduction : detail::simd::run_pointwise)({call, kernels.data(), accesses, cursors}, each);
+            (each.attribute != 0 ? detail::simd::run_reduction : detail::simd::run_pointwise)(
+                {call, kernels.data(), accesses, cursors}, each);
     });
     REQUIRE(outcome.ok());
     return vectors;

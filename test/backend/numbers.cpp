@@ -9,8 +9,12 @@ namespace {
 constexpr void exponential(in<float, n> x, out<float, n> y) { y = exp(x); }
 constexpr void tangent(in<float, n> x, out<float, n> y) { y = tanh(x); }
 constexpr void normalised(in<float, n> x, out<float, n> y) { y = softmax<0>(x); }
-constexpr void extremes(in<float, n> x, out<float> high, out<float> low, out<std::int64_t> at) { high = max(x), low = min(x), at = argmax(x); }
-constexpr void pairs(in<double, n> a, in<double, n> b, out<double, 3, n> y) { y(0) = maximum(a, b), y(1) = minimum(a, b), y(2) = pow(a, b); }
+constexpr void extremes(in<float, n> x, out<float> high, out<float> low, out<std::int64_t> at) {
+    high = max(x), low = min(x), at = argmax(x);
+}
+constexpr void pairs(in<double, n> a, in<double, n> b, out<double, 3, n> y) {
+    y(0) = maximum(a, b), y(1) = minimum(a, b), y(2) = pow(a, b);
+}
 constexpr void total(in<float, n> x, out<float> y) { y = sum(x); }
 constexpr void column_means(in<float, n, 2> x, out<float, 2> y) { y = mean<0>(x); }
 

@@ -6,15 +6,16 @@ using namespace harness;
 namespace {
 
 template <class T, layout Order>
-constexpr void both_ways(in<T, n, m, Order> x, out<T, 2, n> rows, out<T, 2, m> columns, acc<T> total, out<std::int64_t, n> right,
-                         out<std::int64_t, m> low, out<std::int64_t> best) {
+constexpr void both_ways(in<T, n, m, Order> x, out<T, 2, n> rows, out<T, 2, m> columns, acc<T> total,
+                         out<std::int64_t, n> right, out<std::int64_t, m> low, out<std::int64_t> best) {
     rows(0) = sum<1>(x), rows(1) = max<1>(x);
     columns(0) = sum<0>(x), columns(1) = min<0>(x);
     total += sum(x);
     right = argmax<1>(x), low = argmin<0>(x), best = argmax(x);
 }
 
-constexpr void points(in<float, n, 3> x, in<float, 3> origin, out<float, n, 3> directions, out<float, 3> centre, out<std::int64_t, 3> farthest) {
+constexpr void points(in<float, n, 3> x, in<float, 3> origin, out<float, n, 3> directions, out<float, 3> centre,
+                      out<std::int64_t, 3> farthest) {
     const auto offsets = x - origin;
     directions = offsets * rsqrt(sum<1>(offsets * offsets, keep_dims));
     centre = mean<0>(x), farthest = argmax<0>(x);
@@ -25,8 +26,11 @@ constexpr void middle_axis(in<double, n, 4, m> x, out<double, 4> outer, out<doub
     y = log_softmax<1>(x);
 }
 
-const std::initializer_list<dim_values> shapes = {{{"n", 1}, {"m", 1}},    {{"n", 1}, {"m", 5003}}, {{"n", 4500}, {"m", 2}},
-                                                  {{"n", 300}, {"m", 7}}, {{"n", 35}, {"m", 67}}};
+const std::initializer_list<dim_values> shapes = {{{"n", 1}, {"m", 1}},
+                                                  {{"n", 1}, {"m", 5003}},
+                                                  {{"n", 4500}, {"m", 2}},
+                                                  {{"n", 300}, {"m", 7}},
+                                                  {{"n", 35}, {"m", 67}}};
 
 }  // namespace
 

@@ -9,7 +9,8 @@ constexpr void halves(in<float, n> x, out<float, (n + 1) / 2> even, out<float, n
     even = x(range<0, to_end, 2>), odd = x(range<1, to_end, 2>);
 }
 
-constexpr void joins(in<float, n> a, in<float, m> b, in<float, m, n> c, out<float, m + n> joined, out<float, n * m> flat) {
+constexpr void joins(in<float, n> a, in<float, m> b, in<float, m, n> c, out<float, m + n> joined,
+                     out<float, n * m> flat) {
     joined = concat<0>(a, b), flat = reshape<m * n>(c);
 }
 

@@ -33,7 +33,8 @@ TEST_CASE("after reserve, no call allocates") {
     const int at_first = allocations;
     bool ok = run.try_reserve(given(n, 300)).ok();
     const int reserved = allocations;
-    for (int rows = 0; rows <= 300; rows += 25) ok = ok && run.try_run(view(x.data(), {rows, 8}), view(y.data(), {rows, 8})).ok();
+    for (int rows = 0; rows <= 300; rows += 25)
+        ok = ok && run.try_run(view(x.data(), {rows, 8}), view(y.data(), {rows, 8})).ok();
     const int at_last = allocations;
     CHECK(ok);
     CHECK(reserved == at_first + 1);

@@ -30,15 +30,19 @@ bool overlap_is_exact(std::mt19937& random) {
     for (std::size_t i = 0; i < 2; ++i) {
         const auto pick = [&](unsigned count) { return static_cast<std::int64_t>(random() % count); };
         const int size = pick(2) == 0 ? 4 : 8;
-        detail::footprint& a = arrays[i] = {pick(12) * size, 0, size, 2, {pick(20) * size, pick(6) * size}, {pick(4) + 1, pick(4) + 1}};
+        detail::footprint& a =
+            arrays[i] = {pick(12) * size, 0, size, 2, {pick(20) * size, pick(6) * size}, {pick(4) + 1, pick(4) + 1}};
         a.end = a.low + a.stride[0] * a.last[0] + a.stride[1] * a.last[1] + size;
         for (std::int64_t j = 0; j < (a.last[0] + 1) * (a.last[1] + 1) * size; ++j)
-            ++owners[i][static_cast<std::size_t>(a.low + j % size + j / size % (a.last[0] + 1) * a.stride[0] + j / size / (a.last[0] + 1) * a.stride[1])];
+            ++owners[i][static_cast<std::size_t>(a.low + j % size + j / size % (a.last[0] + 1) * a.stride[0] +
+                                                 j / size / (a.last[0] + 1) * a.stride[1])];
     }
     bool shared = false;
     bool repeated = false;
-    for (std::size_t byte = 0; byte < 4000; ++byte) shared = shared || owners[0][byte] * owners[1][byte] > 0, repeated = repeated || owners[0][byte] > 1;
-    return shared == (overlap(arrays[0], arrays[1]) == detail::sharing::yes) && repeated == (overlap_within(arrays[0]) == detail::sharing::yes);
+    for (std::size_t byte = 0; byte < 4000; ++byte)
+        shared = shared || owners[0][byte] * owners[1][byte] > 0, repeated = repeated || owners[0][byte] > 1;
+    return shared == (overlap(arrays[0], arrays[1]) == detail::sharing::yes) &&
+           repeated == (overlap_within(arrays[0]) == detail::sharing::yes);
 }
 
 }  // namespace
@@ -56,7 +60,8 @@ TEST_CASE("every contiguous range binds") {
 TEST_CASE("a refusal names the graph, the port and both figures, and writes nothing") {
     floats y(999, 7);
     CHECK_THROWS_AS(program<twice>()(floats(1000), y), call_error);
-    CHECK(says(program<twice>().try_run(floats(1000), y), "twice: port 1 (the 2nd, out): it has 999 elements, but needs 1000, with n = 1000"));
+    CHECK(says(program<twice>().try_run(floats(1000), y),
+               "twice: port 1 (the 2nd, out): it has 999 elements, but needs 1000, with n = 1000"));
     CHECK(y == floats(999, 7));
 }
 
@@ -113,7 +118,8 @@ TEST_CASE("memory that is written may not overlap another argument, or itself") 
     floats x{1, 2, 3, 4};
     program<twice> run;
     run(view(x.data(), {2}), view(&x[2], {2}));
-    for (int attempt = 0; attempt < 2; ++attempt) CHECK(says(run.try_run(view(x.data(), {2}), view(&x[1], {2})), "overlaps port 0"));
+    for (int attempt = 0; attempt < 2; ++attempt)
+        CHECK(says(run.try_run(view(x.data(), {2}), view(&x[1], {2})), "overlaps port 0"));
     CHECK(says(run.try_run(x, x), "overlaps port 0"));
     CHECK(says(program<doubled<row_major>>().try_run(floats(4), view(x.data(), {2, 2}, {1, 1})), "overlaps itself"));
     CHECK(x == floats{1, 2, 2, 4});

@@ -10,15 +10,23 @@ using namespace harness;
 
 namespace {
 
-constexpr void ramp(in<float, n> x, out<float, n> y, out<double> total) { y = x + cast<float>(iota<n>(x)), total = sum(cast<double>(x)); }
-constexpr void large(in<float, 2048, 2048> x, out<float, 2048> y) { y = sum<0>(softmax<1>(matmul(x(range<0, 8>), cumsum<1>(x)))); }
+constexpr void ramp(in<float, n> x, out<float, n> y, out<double> total) {
+    y = x + cast<float>(iota<n>(x)), total = sum(cast<double>(x));
+}
+constexpr void large(in<float, 2048, 2048> x, out<float, 2048> y) {
+    y = sum<0>(softmax<1>(matmul(x(range<0, 8>), cumsum<1>(x))));
+}
 constexpr void rows(var<std::uint8_t, n, m> x) { update(x, flip<0>(x) + 1); }
-constexpr void needs_room(in<float, n> x, out<float, m> y) { y = sum(cumsum<0>(pad<0, 0, m - n>(x)(range<n>))) + sum(cumsum<0>(x)); }
+constexpr void needs_room(in<float, n> x, out<float, m> y) {
+    y = sum(cumsum<0>(pad<0, 0, m - n>(x)(range<n>))) + sum(cumsum<0>(x));
+}
 
 /// Address space that costs nothing until it is touched.
 class mapping {
 public:
-    explicit mapping(std::size_t bytes) : bytes_(bytes), start_(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
+    explicit mapping(std::size_t bytes)
+        : bytes_(bytes),
+          start_(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
         REQUIRE(start_ != MAP_FAILED);
     }
     mapping(const mapping&) = delete;
@@ -42,7 +50,8 @@ std::ptrdiff_t thread_count() { return std::distance(std::filesystem::directory_
 TEST_CASE("data may end at an unmapped page, or start at any element") {
     const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     const mapping memory(4 * page);
-    REQUIRE(mprotect(memory.at<char>(page), page, PROT_NONE) + mprotect(memory.at<char>(3 * page), page, PROT_NONE) == 0);
+    REQUIRE(mprotect(memory.at<char>(page), page, PROT_NONE) + mprotect(memory.at<char>(3 * page), page, PROT_NONE) ==
+            0);
     program<ramp> run;
     for (int length = 1; length <= 33; ++length) {
         float* const x = memory.at<float>(page) - length;
@@ -53,7 +62,8 @@ TEST_CASE("data may end at an unmapped page, or start at any element") {
             run(view(x, {length}), view(y, {length}), total);
             CHECK(total == 2 * length);
             CHECK(y[length - 1] == static_cast<float>(length + 1));
-            CHECK(std::count(memory.at<float>(2 * page), memory.at<float>(3 * page), -1.0F) == static_cast<int>(page / 4) - length);
+            CHECK(std::count(memory.at<float>(2 * page), memory.at<float>(3 * page), -1.0F) ==
+                  static_cast<int>(page / 4) - length);
         }
     }
 }
@@ -89,7 +99,8 @@ TEST_CASE("calls inside the host's OpenMP loop are right, and start no thread") 
     threads = thread_count();
     std::vector<floats> results(64, floats(100));
 #pragma omp parallel for num_threads(3)
-    for (int i = 0; i < 64; ++i) program<needs_room>()(floats(4, static_cast<float>(i)), results[static_cast<std::size_t>(i)]);
+    for (int i = 0; i < 64; ++i)
+        program<needs_room>()(floats(4, static_cast<float>(i)), results[static_cast<std::size_t>(i)]);
     for (std::size_t i = 0; i < 64; ++i) CHECK(results[i] == floats(100, static_cast<float>(10 * i)));
     CHECK(thread_count() == threads);
 }
@@ -113,6 +124,12 @@ TEST_CASE("a borrowed workspace of the planned size is enough, and a smaller or 
     floats y(200);
     const std::span<std::byte> all = std::as_writable_bytes(std::span(memory));
     CHECK(program<needs_room>(all).try_run(floats(100), y).ok());
-    CHECK(program<needs_room>(all.first(bytes - 1)).try_run(floats(100), y).message().find("but needs " + std::to_string(bytes)) != std::string::npos);
-    CHECK(program<needs_room>(all).try_run(view(memory.data(), {100}), y).message().find("shares memory with the workspace") != std::string::npos);
+    CHECK(program<needs_room>(all.first(bytes - 1))
+              .try_run(floats(100), y)
+              .message()
+              .find("but needs " + std::to_string(bytes)) != std::string::npos);
+    CHECK(program<needs_room>(all)
+              .try_run(view(memory.data(), {100}), y)
+              .message()
+              .find("shares memory with the workspace") != std::string::npos);
 }

@@ -14,11 +14,14 @@ constexpr void arithmetic(in<T, n> a, in<T, n> b, out<T, 4, n> y) {
 }
 
 template <class T>
-constexpr void casts(in<T, n> x, out<float, n> a, out<double, n> b, out<std::int32_t, n> c, out<std::int64_t, n> d, out<std::uint8_t, n> e, out<bool, n> f) {
-    a = cast<float>(x), b = cast<double>(x), c = cast<std::int32_t>(x), d = cast<std::int64_t>(x), e = cast<std::uint8_t>(x), f = cast<bool>(x);
+constexpr void casts(in<T, n> x, out<float, n> a, out<double, n> b, out<std::int32_t, n> c, out<std::int64_t, n> d,
+                     out<std::uint8_t, n> e, out<bool, n> f) {
+    a = cast<float>(x), b = cast<double>(x), c = cast<std::int32_t>(x), d = cast<std::int64_t>(x),
+    e = cast<std::uint8_t>(x), f = cast<bool>(x);
 }
 
-constexpr void mixes_masks(in<float, n> a, in<double, n> b, in<bool, n> c, out<double, n> x, out<std::int32_t, n> y, out<bool, n> z) {
+constexpr void mixes_masks(in<float, n> a, in<double, n> b, in<bool, n> c, out<double, n> x, out<std::int32_t, n> y,
+                           out<bool, n> z) {
     x = where(a > 0, b, cast<double>(b <= 1)) + where(c, b, 0);
     y = where((a > 0) & (b >= 0), cast<std::int32_t>(a < 1), 5);
     z = ((a > 0) == (a < 1)) != c;
@@ -35,9 +38,14 @@ constexpr void truths(in<bool, n, m> x, out<bool, n> all, out<bool, m> any, out<
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("every number type has arithmetic", T, float, double, std::int32_t, std::int64_t, std::uint8_t) { agree<arithmetic<T>>(); }
+TEST_CASE_TEMPLATE("every number type has arithmetic", T, float, double, std::int32_t, std::int64_t, std::uint8_t) {
+    agree<arithmetic<T>>();
+}
 
-TEST_CASE_TEMPLATE("every type casts to every other", T, float, double, std::int32_t, std::int64_t, std::uint8_t, bool) { agree<casts<T>>(); }
+TEST_CASE_TEMPLATE("every type casts to every other", T, float, double, std::int32_t, std::int64_t, std::uint8_t,
+                   bool) {
+    agree<casts<T>>();
+}
 
 TEST_CASE("conditions on one type select among another") { agree<mixes_masks>(); }
 

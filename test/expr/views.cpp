@@ -25,7 +25,9 @@ void shows(View, const floats& expected) {
     CHECK(plain == expected);
 }
 
-constexpr void six_axes(in<float, 2, n, 3, 2, m, 2> x, out<float, m, 2, 2, 3, n, 2, col_major> y) { y = permute<4, 0, 5, 2, 1, 3>(x) + 1; }
+constexpr void six_axes(in<float, 2, n, 3, 2, m, 2> x, out<float, m, 2, 2, 3, n, 2, col_major> y) {
+    y = permute<4, 0, 5, 2, 1, 3>(x) + 1;
+}
 
 constexpr void windows(in<float, n> x, in<std::int32_t> start, out<float, 2> y, var<float, n> v) {
     y = x(window<2>(start));
@@ -37,7 +39,8 @@ constexpr void looks_up(in<float, n, m> x, in<std::int64_t, 4> rows, out<float, 
     sums += scatter_add<0>(zeros_like(x), rows, y);
 }
 
-constexpr void picks(in<double, n, m> x, in<std::uint8_t, n, 2> columns, out<double, n, 2> y, out<double, n, m, col_major> z) {
+constexpr void picks(in<double, n, m> x, in<std::uint8_t, n, 2> columns, out<double, n, 2> y,
+                     out<double, n, m, col_major> z) {
     y = take_along<1>(x, columns);
     z = scatter_add<1>(x, columns, y);
 }
@@ -65,10 +68,13 @@ TEST_CASE("sources count and measure") {
 }
 
 TEST_CASE("reductions and indexing mean what they do in NumPy") {
-    shows([](table x) { return concat<0>(sum<0>(x), prod<1>(x), mean<1>(x), variance<0>(x)); }, {5, 7, 9, 6, 120, 2, 5, 2.25, 2.25, 2.25});
-    shows([](table x) { return concat<0>(cumsum<1>(x), max<0>(x, keep_dims), min<0>(x, keep_dims)); }, {1, 3, 6, 4, 9, 15, 4, 5, 6, 1, 2, 3});
+    shows([](table x) { return concat<0>(sum<0>(x), prod<1>(x), mean<1>(x), variance<0>(x)); },
+          {5, 7, 9, 6, 120, 2, 5, 2.25, 2.25, 2.25});
+    shows([](table x) { return concat<0>(cumsum<1>(x), max<0>(x, keep_dims), min<0>(x, keep_dims)); },
+          {1, 3, 6, 4, 9, 15, 4, 5, 6, 1, 2, 3});
     shows([](table x) { return take_along<1>(x, argmax<1>(clip(x, 0, 5), keep_dims)); }, {3, 5});
-    shows([](table x) { return scatter_add<1>(x, zeros<std::int32_t, 2>(x), take<1>(x, iota<2>(x) + 1)); }, {6, 2, 3, 15, 5, 6});
+    shows([](table x) { return scatter_add<1>(x, zeros<std::int32_t, 2>(x), take<1>(x, iota<2>(x) + 1)); },
+          {6, 2, 3, 15, 5, 6});
 }
 
 TEST_CASE("six axes can be permuted") { agree<six_axes>(); }
@@ -99,7 +105,8 @@ TEST_CASE("a bad index reads 0 or drops its write, and the other indices count")
 TEST_CASE("a slice that does not fit is refused before any write") {
     each_way<takes_first>([](auto& run) {
         floats y(3, 9);
-        CHECK(run.try_run(floats{1, 2}, y).message().find("the slice does not fit: 3 is beyond 2") != std::string::npos);
+        CHECK(run.try_run(floats{1, 2}, y).message().find("the slice does not fit: 3 is beyond 2") !=
+              std::string::npos);
         CHECK(y == floats(3, 9));
     });
 }

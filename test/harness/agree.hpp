@@ -26,7 +26,8 @@ public:
     }
 
 private:
-    std::vector<std::byte> memory_ = std::vector<std::byte>(std::is_same_v<std::tuple<Options...>, std::tuple<weft::reference>> ? 24 << 20 : 3 << 20);
+    std::vector<std::byte> memory_ = std::vector<std::byte>(
+        std::is_same_v<std::tuple<Options...>, std::tuple<weft::reference>> ? 24 << 20 : 3 << 20);
     weft::program<F, Options...> program_{memory_};
 };
 
@@ -37,9 +38,10 @@ void call_with(poisoned<F, Options...>& run, const std::vector<array>& arrays, s
         constexpr auto rank = static_cast<std::size_t>(plan.ports[P].declared.rank);
         auto* const origin = detail::pointer_to<detail::element_t<plan.ports[P].type>>(arrays[P].at(arrays[P].first));
         if constexpr (rank == 0) return *origin;
-        else return [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
-            return weft::view(origin, {arrays[P].extents[Axes]...}, {arrays[P].strides[Axes]...});
-        }(std::make_index_sequence<rank>{});
+        else
+            return [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
+                return weft::view(origin, {arrays[P].extents[Axes]...}, {arrays[P].strides[Axes]...});
+            }(std::make_index_sequence<rank>{});
     };
     run(argument(std::integral_constant<std::size_t, Ports>{})...);
 }
@@ -51,13 +53,15 @@ void run_twice(std::vector<array>& arrays) {
     constexpr auto ports = static_cast<std::size_t>(detail::kept_plan<F, detail::strategy::plain>.ports.size);
     call_with(run, arrays, std::make_index_sequence<ports>{});
     for (std::size_t p = 0; p < ports; ++p)
-        if (arrays[p].port.kind == detail::port_kind::scratch) std::ranges::copy(before[p].memory, arrays[p].memory.begin());
+        if (arrays[p].port.kind == detail::port_kind::scratch)
+            std::ranges::copy(before[p].memory, arrays[p].memory.begin());
     call_with(run, arrays, std::make_index_sequence<ports>{});
 }
 
 using runner = void (*)(std::vector<array>&);
 
-inline void compare(const detail::graph& g, std::initializer_list<dim_values> sizes, runner oracle, std::initializer_list<runner> subjects) {
+inline void compare(const detail::graph& g, std::initializer_list<dim_values> sizes, runner oracle,
+                    std::initializer_list<runner> subjects) {
     std::mt19937 random(1);
     for (const dim_values& dims : sizes) {
         for (const bool padded : {false, true}) {
@@ -81,7 +85,8 @@ inline const std::initializer_list<dim_values> awkward = {
 /// Checks that two calls in a row on random arguments do what the reference does, with fusion and without.
 template <auto F>
 void agree(std::initializer_list<dim_values> sizes = awkward) {
-    compare(detail::kept_plan<F, detail::strategy::plain>, sizes, run_twice<F, weft::reference>, {run_twice<F>, run_twice<F, weft::no_fusion>});
+    compare(detail::kept_plan<F, detail::strategy::plain>, sizes, run_twice<F, weft::reference>,
+            {run_twice<F>, run_twice<F, weft::no_fusion>});
 }
 
 /// Runs `check(program)` twice for each of: fused, unfused and the reference.

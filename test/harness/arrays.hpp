@@ -36,7 +36,8 @@ inline detail::bits random_element(detail::element_type type, std::mt19937& rand
     return static_cast<detail::bits>(random() % (type == detail::element_type::boolean ? 2 : 3));
 }
 
-/// Integers are 0, 1 or 2, so they can serve as indices. With `padded`, every stride that the port leaves free has a gap.
+/// Integers are 0, 1 or 2, so they can serve as indices. With `padded`, every stride that the port leaves free has a
+/// gap.
 inline array random_array(const detail::port& port, const std::int64_t* values, bool padded, std::mt19937& random) {
     const auto rank = static_cast<std::size_t>(port.declared.rank);
     array result{port, std::vector<std::int64_t>(rank), std::vector<std::int64_t>(rank), 17, {}};
@@ -45,7 +46,8 @@ inline array random_array(const detail::port& port, const std::int64_t* values, 
     for (std::size_t level = 0; level < rank; ++level) {
         const std::size_t axis = port.order == weft::col_major ? level : rank - 1 - level;
         count *= result.extents[axis] = detail::value_of(port.declared.extent[axis], values);
-        const bool backwards = padded && port.order == weft::any_stride && result.extents[axis] > 0 && random() % 2 == 0;
+        const bool backwards =
+            padded && port.order == weft::any_stride && result.extents[axis] > 0 && random() % 2 == 0;
         result.strides[axis] = backwards ? -stride : stride;
         result.first += backwards ? stride * (result.extents[axis] - 1) : 0;
         stride = stride * result.extents[axis] + (padded ? 3 : 0);
@@ -54,13 +56,15 @@ inline array random_array(const detail::port& port, const std::int64_t* values, 
     for (std::int64_t i = 0; i < count && port.kind != detail::port_kind::out; ++i) {
         std::int64_t position = result.first;
         std::int64_t rest = i;
-        for (std::size_t axis = 0; axis < rank; rest /= result.extents[axis++]) position += rest % result.extents[axis] * result.strides[axis];
+        for (std::size_t axis = 0; axis < rank; rest /= result.extents[axis++])
+            position += rest % result.extents[axis] * result.strides[axis];
         detail::plain::write(port.type, result.at(position), random_element(port.type, random));
     }
     return result;
 }
 
-inline std::vector<array> random_arguments(const detail::graph& g, const dim_values& dims, bool padded, std::mt19937& random) {
+inline std::vector<array> random_arguments(const detail::graph& g, const dim_values& dims, bool padded,
+                                           std::mt19937& random) {
     std::vector<std::int64_t> numbers;
     for (const auto& dim : g.dims) numbers.push_back(dims.at(dim.name.chars));
     std::vector<std::int64_t> values(static_cast<std::size_t>(g.formulas.size));
@@ -76,7 +80,8 @@ inline bool is_close(detail::element_type type, detail::bits got, detail::bits w
         return detail::from_bits<double>(detail::plain::converted(type, detail::element_type::f64, value));
     };
     if (std::isnan(real(wanted))) return std::isnan(real(got)) && wanted != -1;
-    return std::abs(real(got) - real(wanted)) <= (type == detail::element_type::f32 ? 1e-4 : 1e-9) * (1 + std::abs(real(wanted)));
+    return std::abs(real(got) - real(wanted)) <=
+           (type == detail::element_type::f32 ? 1e-4 : 1e-9) * (1 + std::abs(real(wanted)));
 }
 
 /// Describes the first element, or piece of padding, in which two sets of arguments differ. Empty if there is none.
@@ -88,9 +93,11 @@ inline std::string difference(const std::vector<array>& got, const std::vector<a
             const detail::bits b = detail::plain::read(type, wanted[p].at(i));
             if (is_close(type, a, b) || (got[p].port.kind == detail::port_kind::scratch && b != -1)) continue;
             const auto shown = [&](detail::bits value) {
-                return std::to_string(detail::from_bits<double>(detail::plain::converted(type, detail::element_type::f64, value)));
+                return std::to_string(
+                    detail::from_bits<double>(detail::plain::converted(type, detail::element_type::f64, value)));
             };
-            return "port " + std::to_string(p) + ", position " + std::to_string(i - got[p].first) + ": " + shown(a) + " instead of " + shown(b);
+            return "port " + std::to_string(p) + ", position " + std::to_string(i - got[p].first) + ": " + shown(a) +
+                   " instead of " + shown(b);
         }
     }
     return "";

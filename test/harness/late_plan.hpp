@@ -20,9 +20,11 @@ detail::plain::element_function find_function(opcode code) {
 inline detail::plain::element_function function_for(opcode code, detail::element_type type) {
     using namespace detail::ops;
     if (is_floating(type))
-        return find_function<double, copy, negate, add, subtract, multiply, minimum, maximum, less, where, hyperbolic_tangent,
-                             multiply_add, multiply_subtract, subtract_product, divide, argmax>(code);
-    return find_function<std::int64_t, copy, negate, add, subtract, multiply, minimum, maximum, less, where, detail::ops::remainder, argmax>(code);
+        return find_function<double, copy, negate, add, subtract, multiply, minimum, maximum, less, where,
+                             hyperbolic_tangent, multiply_add, multiply_subtract, subtract_product, divide, argmax>(
+            code);
+    return find_function<std::int64_t, copy, negate, add, subtract, multiply, minimum, maximum, less, where,
+                         detail::ops::remainder, argmax>(code);
 }
 
 /// Serves graphs of double, `std::int64_t` and bool.
@@ -42,13 +44,17 @@ public:
 
 private:
     body_interpreter(int body, const detail::simd::cursor* streams)
-        : lines_(plan->instructions.data + plan->bodies[body].first, static_cast<std::size_t>(plan->bodies[body].count)), streams_(streams) {}
+        : lines_(plan->instructions.data + plan->bodies[body].first,
+                 static_cast<std::size_t>(plan->bodies[body].count)),
+          streams_(streams) {}
 
-    [[nodiscard]] detail::address at(int stream, detail::element_type type, std::int64_t column, std::int64_t row) const {
+    [[nodiscard]] detail::address at(int stream, detail::element_type type, std::int64_t column,
+                                     std::int64_t row) const {
         return streams_[stream].at + row * streams_[stream].next_row + column * size_of(type);
     }
 
-    void accumulate(const detail::instruction& line, std::int64_t column, std::int64_t row, detail::bits value, detail::bits position) const {
+    void accumulate(const detail::instruction& line, std::int64_t column, std::int64_t row, detail::bits value,
+                    detail::bits position) const {
         const detail::address total = at(line.stream, line.type, column, row);
         const detail::bits before = detail::plain::read(line.type, total);
         const auto function = function_for(line.code, line.type);
@@ -61,10 +67,12 @@ private:
     void run_rows(std::int64_t columns, std::int64_t rows) const {
         std::vector<detail::bits> values(lines_.size());
         for (std::int64_t i = 0; i < rows * columns; ++i)
-            for (std::size_t k = 0; k < lines_.size(); ++k) values[k] = execute(lines_[k], values.data(), lines_[k].uniform ? 0 : i % columns, i / columns);
+            for (std::size_t k = 0; k < lines_.size(); ++k)
+                values[k] = execute(lines_[k], values.data(), lines_[k].uniform ? 0 : i % columns, i / columns);
     }
 
-    detail::bits execute(const detail::instruction& line, const detail::bits* values, std::int64_t column, std::int64_t row) const {
+    detail::bits execute(const detail::instruction& line, const detail::bits* values, std::int64_t column,
+                         std::int64_t row) const {
         const auto operand = [&](int position) { return position == detail::none ? 0 : values[position]; };
         const auto type_of = [&](int position) { return lines_[static_cast<std::size_t>(position)].type; };
         switch (line.act) {
@@ -78,15 +86,21 @@ private:
         }
         const detail::address to = at(line.stream, line.type, column, row);
         const bool adds = line.mode == detail::add_to_mode;
-        detail::plain::write(line.type, to, adds ? function_for(line.code, line.type)(detail::plain::read(line.type, to), operand(line.a), 0) : operand(line.a));
+        detail::plain::write(
+            line.type, to,
+            adds ? function_for(line.code, line.type)(detail::plain::read(line.type, to), operand(line.a), 0)
+                 : operand(line.a));
         return 0;
     }
 
     void merge_rows(std::int64_t columns, std::int64_t rows) const {
         for (const detail::instruction& line : lines_) {
             for (std::int64_t i = columns; i < rows * columns && line.act == detail::action::reduce; ++i) {
-                const auto part = [&](int stream, detail::element_type type) { return detail::plain::read(type, at(stream, type, i % columns, i / columns)); };
-                accumulate(line, i % columns, 0, part(line.stream, line.type), line.code == opcode::argmax ? part(line.stream + 1, detail::element_type::i64) : 0);
+                const auto part = [&](int stream, detail::element_type type) {
+                    return detail::plain::read(type, at(stream, type, i % columns, i / columns));
+                };
+                accumulate(line, i % columns, 0, part(line.stream, line.type),
+                           line.code == opcode::argmax ? part(line.stream + 1, detail::element_type::i64) : 0);
             }
         }
     }
@@ -97,7 +111,8 @@ private:
 
 template <detail::element_type Type, int... Kinds>
 detail::simd::driver driver_for(detail::simd::driving how, std::integer_sequence<int, Kinds...>) {
-    return std::array{detail::simd::driver_of<static_cast<detail::simd::driving>(Kinds), Type>()...}.at(static_cast<std::size_t>(how));
+    return std::array{detail::simd::driver_of<static_cast<detail::simd::driving>(Kinds), Type>()...}.at(
+        static_cast<std::size_t>(how));
 }
 
 inline void run_steps(detail::frame& call) {
@@ -112,7 +127,8 @@ inline void run_steps(detail::frame& call) {
     for (const detail::step& each : call.plan->steps) {
         const auto [how, type] = detail::simd::key_of(*call.plan, each);
         const auto kinds = std::make_integer_sequence<int, 9>{};
-        drivers.push_back(is_floating(type) ? driver_for<detail::element_type::f64>(how, kinds) : driver_for<detail::element_type::i64>(how, kinds));
+        drivers.push_back(is_floating(type) ? driver_for<detail::element_type::f64>(how, kinds)
+                                            : driver_for<detail::element_type::i64>(how, kinds));
     }
     detail::simd::context run{call, kernels.data(), accesses.data(), cursors.data()};
     // Bands of three rows, so that small tensors are cut too.
@@ -121,7 +137,8 @@ inline void run_steps(detail::frame& call) {
 
 inline void run_nodes(detail::frame& call) {
     std::vector<detail::plain::element_function> functions;
-    for (const detail::node& n : call.plan->nodes) functions.push_back(n.arity > 0 ? function_for(n.code, call.plan->nodes[n.operand[0]].type) : nullptr);
+    for (const detail::node& n : call.plan->nodes)
+        functions.push_back(n.arity > 0 ? function_for(n.code, call.plan->nodes[n.operand[0]].type) : nullptr);
     detail::plain::interpreter(call, functions.data()).run();
 }
 
@@ -129,8 +146,10 @@ inline void run_nodes(detail::frame& call) {
 inline weft::status call(const detail::schedule& plan, std::vector<array>& arrays, void (*backend)(detail::frame&)) {
     std::vector<detail::argument> arguments;
     for (const array& each : arrays) {
-        detail::argument& passed = arguments.emplace_back(detail::argument{each.at(each.first), std::ssize(each.extents), {1}, {}});
-        for (std::size_t a = 0; a < each.extents.size(); ++a) passed.extents[a] = each.extents[a], passed.strides[a] = each.strides[a];
+        detail::argument& passed =
+            arguments.emplace_back(detail::argument{each.at(each.first), std::ssize(each.extents), {1}, {}});
+        for (std::size_t a = 0; a < each.extents.size(); ++a)
+            passed.extents[a] = each.extents[a], passed.strides[a] = each.strides[a];
     }
     const auto numbers = [](int count) { return std::vector<std::int64_t>(detail::room_for(count)); };
     std::vector<detail::footprint> footprints(arrays.size());
@@ -141,7 +160,8 @@ inline weft::status call(const detail::schedule& plan, std::vector<array>& array
     auto heights = numbers(plan.steps.size);
     detail::workspace_memory memory;
     detail::frame current{&plan, values.data(), buffers.data(), 0, {}};
-    const detail::call_tables tables{arguments.data(), footprints.data(), dims.data(), values.data(), buffers.data(), offsets.data(), heights.data()};
+    const detail::call_tables tables{arguments.data(), footprints.data(), dims.data(),   values.data(),
+                                     buffers.data(),   offsets.data(),    heights.data()};
     if (weft::status bound = detail::bind(plan, "", tables, 0, memory, current.scratch); !bound.ok()) return bound;
     if (memory.size() > 0) std::memset(memory.data(), 0xff, static_cast<std::size_t>(memory.size()));
     backend(current);

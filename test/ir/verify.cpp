@@ -21,17 +21,22 @@ std::string verdict(const auto& damage) {
     return detail::verifier(plan).run();
 }
 
-detail::stream& result_of_step(detail::schedule& plan, int step) { return plan.streams[plan.steps[step].first_stream + 1]; }
+detail::stream& result_of_step(detail::schedule& plan, int step) {
+    return plan.streams[plan.steps[step].first_stream + 1];
+}
 
 }  // namespace
 
-TEST_CASE("the verifier accepts a good plan") { CHECK(verdict([](detail::schedule&) {}) == ""); }
+TEST_CASE("the verifier accepts a good plan") {
+    CHECK(verdict([](detail::schedule&) {}) == "");
+}
 
 TEST_CASE("the verifier finds a value that was clobbered") {
     CHECK(verdict([](detail::schedule& plan) {
-        const int second = result_of_step(plan, 1).source;
-        for (detail::stream& each : plan.streams) each.source = each.source == second ? result_of_step(plan, 0).source : each.source;
-    }) == "a value is read after it was overwritten");
+              const int second = result_of_step(plan, 1).source;
+              for (detail::stream& each : plan.streams)
+                  each.source = each.source == second ? result_of_step(plan, 0).source : each.source;
+          }) == "a value is read after it was overwritten");
 }
 
 TEST_CASE("the verifier finds a read ahead of its store") {
@@ -42,7 +47,8 @@ TEST_CASE("the verifier finds a read ahead of its store") {
 }
 
 TEST_CASE("the verifier finds a mode that a kernel lacks") {
-    CHECK(verdict([](detail::schedule& plan) { result_of_step(plan, 0).mode = detail::add_to_mode; }) == "a kernel gets a mode that it does not have");
+    CHECK(verdict([](detail::schedule& plan) { result_of_step(plan, 0).mode = detail::add_to_mode; }) ==
+          "a kernel gets a mode that it does not have");
 }
 
 TEST_CASE("the verifier finds a write to an input") {
@@ -50,5 +56,6 @@ TEST_CASE("the verifier finds a write to an input") {
 }
 
 TEST_CASE("the verifier finds a lifetime that is too short") {
-    CHECK(verdict([](detail::schedule& plan) { plan.buffers[plan.ports.size].last_step = 0; }) == "a buffer is used outside its lifetime");
+    CHECK(verdict([](detail::schedule& plan) { plan.buffers[plan.ports.size].last_step = 0; }) ==
+          "a buffer is used outside its lifetime");
 }

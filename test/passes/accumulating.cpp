@@ -62,7 +62,8 @@ constexpr auto k = dim<"k">;
 
 constexpr void product(in<float, n, k> a, in<float, k, m> b, out<float, n, m> c) { c = matmul(a, b); }
 
-constexpr void over_nothing(in<float, 2, k> a, in<float, k, 3> b, out<float, 2, 3> c, acc<float, 2, 3> d, out<float> s, acc<float> t) {
+constexpr void over_nothing(in<float, 2, k> a, in<float, k, 3> b, out<float, 2, 3> c, acc<float, 2, 3> d, out<float> s,
+                            acc<float> t) {
     c = matmul(a, b);
     d += matmul(-a, b);
     s = sum(a);
@@ -121,7 +122,9 @@ TEST_CASE("an acc gets every one of k contributions") {
         poisoned<copies<Count>>()(x_values, total);
         CHECK(total == floats{100 + Count, 100 + 2 * Count});
     };
-    [&]<int... Counts>(std::integer_sequence<int, Counts...>) { (check(std::integral_constant<int, Counts + 1>{}), ...); }(std::make_integer_sequence<int, 13>{});
+    [&]<int... Counts>(std::integer_sequence<int, Counts...>) {
+        (check(std::integral_constant<int, Counts + 1>{}), ...);
+    }(std::make_integer_sequence<int, 13>{});
     agree<copies<13>>();
 }
 

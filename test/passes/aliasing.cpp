@@ -49,7 +49,9 @@ constexpr void view_outlives_name(vector_in x, vector_in y, vector_out result) {
     result = v(whole, 0) + u + 3 * y;
 }
 
-constexpr void widens(scratch<std::uint8_t, n> x, vector_out result) { result = flip<0>(must<mode::write>(cast<float>(x))); }
+constexpr void widens(scratch<std::uint8_t, n> x, vector_out result) {
+    result = flip<0>(must<mode::write>(cast<float>(x)));
+}
 
 constexpr void four_outputs(vector_in x, vector_out a, vector_out b, out<float, 1, n> c, vector_out d) {
     auto t = 2 * x;

@@ -26,13 +26,26 @@ constexpr void dense(matrix_in x, in<float, m, m> w, in<float, m> bias, matrix_o
 
 constexpr void sweep(in<double, n, m> u, out<double, n, m> v) {
     constexpr auto inner = range<1, -1>;
-    v(inner, inner) = 0.25 * (u(range<0, -2>, inner) + u(range<2>, inner) + u(inner, range<0, -2>) + u(inner, range<2>));
+    v(inner, inner) =
+        0.25 * (u(range<0, -2>, inner) + u(range<2>, inner) + u(inner, range<0, -2>) + u(inner, range<2>));
 }
 
 constexpr void deep(matrix_in x, in<float, m, m> w, matrix_out y) {
     tensor t = x;
     for (int layer = 0; layer < 100; ++layer) t = tanh(matmul(t, w) * 0.01F + t);
     y = t;
+}
+
+constexpr void clusters(matrix_in x, in<float, 10, m> centres, out<float> spread, out<float, 10, m> totals) {
+    const auto scores = matmul(x, transpose(centres));
+    spread = sum(max<1>(scores));
+    totals = scatter_add<0>(zeros_like(centres), remainder(iota<n>(x), 10), x * max<1>(scores, keep_dims) / 1000);
+}
+
+constexpr bool has_band(const detail::schedule& plan) {
+    for (const detail::step& each : plan.steps)
+        if (each.band > 1) return true;
+    return false;
 }
 
 template <auto F>
@@ -47,7 +60,8 @@ TEST_CASE("a chain with a view and two outputs is one loop") {
 
 TEST_CASE("softmax and layer norm are one kernel each") {
     static_assert(is_one_kernel<normalises<0>> && is_one_kernel<normalises<1>> && is_one_kernel<layer_norm>);
-    const std::initializer_list<dim_values> sizes = {{{"n", 1}, {"m", 1}}, {{"n", 700}, {"m", 3}}, {{"n", 21}, {"m", 530}}, {{"n", 2}, {"m", 5000}}};
+    const std::initializer_list<dim_values> sizes = {
+        {{"n", 1}, {"m", 1}}, {{"n", 700}, {"m", 3}}, {{"n", 21}, {"m", 530}}, {{"n", 2}, {"m", 5000}}};
     agree<normalises<0>>(sizes);
     agree<normalises<1>>(sizes);
     agree<layer_norm>(sizes);
@@ -61,6 +75,11 @@ TEST_CASE("a product takes its pointwise tail along") {
 TEST_CASE("a stencil is one loop, and leaves the halo alone") {
     static_assert(is_one_kernel<sweep>);
     agree<sweep>();
+}
+
+TEST_CASE("kernels that read one matrix take turns on its rows") {
+    static_assert(has_band(detail::planned<clusters, detail::strategy::fused>::get()));
+    agree<clusters>({{{"n", 203}, {"m", 701}}, {{"n", 0}, {"m", 5}}});
 }
 
 TEST_CASE("buffers are reused by lifetime, and equal layers share their code") {

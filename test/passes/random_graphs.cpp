@@ -28,7 +28,8 @@ public:
     /// Favours recent values, so that chains grow.
     template <class Pool>
     auto& any(Pool& pool) {
-        return pool[below(2) == 0 ? below(pool.size()) : pool.size() - 1 - below(std::min<std::size_t>(pool.size(), 2))];
+        return pool[below(2) == 0 ? below(pool.size())
+                                  : pool.size() - 1 - below(std::min<std::size_t>(pool.size(), 2))];
     }
 
     void write_some() {
@@ -73,7 +74,9 @@ public:
         case 0: break;
         case 1: squares.push_back(update(variable(range<1>), any(squares)(range<0, -1>))); break;
         case 2: squares.push_back(update(variable(index_), any(columns))); break;
-        case 3: squares.push_back(update(variable(0), any(columns))), update(variable(range<1>), any(squares)(range<1>)); break;
+        case 3:
+            squares.push_back(update(variable(0), any(columns))), update(variable(range<1>), any(squares)(range<1>));
+            break;
         case 4: update(variable, variable + matmul(any(squares), any(squares))); break;
         default: squares.push_back(update(variable, any(squares)));
         }
@@ -147,7 +150,8 @@ private:
         case 6: return cast<T>(iota<n>(index_));
         case 7: scalars.push_back(below(2) == 0 ? sum(any(wides)) : tensor<T>(any(columns)(-1))); return any(columns);
         default:
-            if constexpr (std::is_integral_v<T>) return below(2) == 0 ? argmax<0>(any(squares)) : argmax<1>(any(squares));
+            if constexpr (std::is_integral_v<T>)
+                return below(2) == 0 ? argmax<0>(any(squares)) : argmax<1>(any(squares));
             else return sum<0>(any(squares));
         }
     }
@@ -158,9 +162,9 @@ private:
 };
 
 template <class T>
-void random_graph(in<T, n, n> a, in<T, n, m, any_stride> b, in<T, n> c, in<T> d, in<std::int64_t, n> indices, in<std::int64_t> index,
-                  scratch<T, n, n> s, var<T, n, n> u, var<T, n, n, col_major> v, var<T, n> w, acc<T, n, n> total,
-                  out<T, n, n> y, out<T, n, n, any_stride> z, out<T, n, m, col_major> x) {
+void random_graph(in<T, n, n> a, in<T, n, m, any_stride> b, in<T, n> c, in<T> d, in<std::int64_t, n> indices,
+                  in<std::int64_t> index, scratch<T, n, n> s, var<T, n, n> u, var<T, n, n, col_major> v, var<T, n> w,
+                  acc<T, n, n> total, out<T, n, n> y, out<T, n, n, any_stride> z, out<T, n, m, col_major> x) {
     author<T> make(indices, index);
     make.squares = {a, s, u, v}, make.wides = {b}, make.columns = {c, w}, make.scalars = {d};
     make.write_some();
@@ -191,7 +195,8 @@ std::string trouble_with(unsigned seed, bool fusing) {
     const harness::dim_values dims{{"n", sizes[random() % 6]}, {"m", sizes[random() % 9]}};
     auto wanted = harness::random_arguments(plan, dims, random() % 2 == 0, random);
     auto got = wanted;
-    const std::string refusals = harness::call(plain, wanted, harness::run_nodes).message() + harness::call(plan, got, harness::run_steps).message();
+    const std::string refusals = harness::call(plain, wanted, harness::run_nodes).message() +
+                                 harness::call(plan, got, harness::run_steps).message();
     return refusals + harness::difference(got, wanted);
 }
 

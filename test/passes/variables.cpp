@@ -87,7 +87,8 @@ TEST_CASE("updates of disjoint slices both land, and touch nothing else") {
         floats v{1, 2, 3, 4};
         run(v);
         CHECK(v == floats{4, 2, 3, 1});
-        CHECK(run.try_run(view(v.data(), {1})).message().find("two updates of one variable overlap") != std::string::npos);
+        CHECK(run.try_run(view(v.data(), {1})).message().find("two updates of one variable overlap") !=
+              std::string::npos);
     });
 }
 

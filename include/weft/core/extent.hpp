@@ -108,7 +108,8 @@ struct extent_list {
 
     friend constexpr message& operator<<(message& out, const extent_list& list) {
         out << '[';
-        for (int axis = 0; axis < lesser(list.rank, max_rank + 1); ++axis) out << (axis > 0 ? ", " : "") << list.at[axis];
+        for (int axis = 0; axis < lesser(list.rank, max_rank + 1); ++axis)
+            out << (axis > 0 ? ", " : "") << list.at[axis];
         return out << ']';
     }
 };

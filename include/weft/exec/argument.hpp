@@ -60,12 +60,18 @@ constexpr int traits_of() {
     using element = elements_t<Argument>;
     using kind = argument_traits::kind;
     using tenure = argument_traits::tenure;
-    constexpr bool lasts = std::is_lvalue_reference_v<Argument> || is_view<plain> || std::ranges::enable_borrowed_range<plain>;
-    argument_traits traits{std::is_void_v<element> ? kind::other : std::is_arithmetic_v<plain> ? kind::value : kind::range,
+    constexpr bool lasts =
+        std::is_lvalue_reference_v<Argument> || is_view<plain> || std::ranges::enable_borrowed_range<plain>;
+    argument_traits traits{std::is_void_v<element>       ? kind::other
+                           : std::is_arithmetic_v<plain> ? kind::value
+                                                         : kind::range,
                            type_of<std::remove_const_t<element>>, 0,
-                           std::is_const_v<element> ? tenure::constant : lasts ? tenure::lasting : tenure::temporary};
+                           std::is_const_v<element> ? tenure::constant
+                           : lasts                  ? tenure::lasting
+                                                    : tenure::temporary};
     if constexpr (is_view<plain>) traits.is = kind::view, traits.rank = std::extent_v<decltype(plain::extents)>;
-    if constexpr (requires { typename plain::dim; }) traits.is = dim_index<Plan, typename plain::dim> == none ? kind::unknown_given : kind::given;
+    if constexpr (requires { typename plain::dim; })
+        traits.is = dim_index<Plan, typename plain::dim> == none ? kind::unknown_given : kind::given;
     return __builtin_bit_cast(int, traits);
 }
 
@@ -73,26 +79,34 @@ constexpr fault check_argument(argument_traits passed, const port& target, int p
     using kind = argument_traits::kind;
     using tenure = argument_traits::tenure;
     const int rank = target.declared.rank;
-    const tenure least = target.kind == port_kind::in ? tenure::constant : target.kind == port_kind::scratch ? tenure::temporary : tenure::lasting;
+    const tenure least = target.kind == port_kind::in        ? tenure::constant
+                         : target.kind == port_kind::scratch ? tenure::temporary
+                                                             : tenure::lasting;
     reason why = reason::none;
-    if (passed.is == kind::other || passed.is > kind::view || (passed.is == kind::value && rank > 0)) why = reason::argument_kind;
+    if (passed.is == kind::other || passed.is > kind::view || (passed.is == kind::value && rank > 0))
+        why = reason::argument_kind;
     else if (passed.type != target.type) why = reason::argument_type;
     else if (passed.is == kind::view && passed.rank != rank) why = reason::argument_rank;
     else if (passed.elements < least) why = reason::argument_not_writable;
     else return {};
     fault problem = fault_in("call", why);
     problem.words << ": port " << position;
-    if (why == reason::argument_type) problem.words << " takes " << name_of(target.type) << ", not " << name_of(passed.type);
+    if (why == reason::argument_type)
+        problem.words << " takes " << name_of(target.type) << ", not " << name_of(passed.type);
     if (why == reason::argument_rank) problem.words << " has rank " << rank << ", not " << int{passed.rank};
     return problem;
 }
 
 constexpr fault check_arguments(const graph& g, const int* codes, int count) {
-    for (; count > 0 && __builtin_bit_cast(argument_traits, *codes).is >= argument_traits::kind::given; ++codes, --count)
-        if (__builtin_bit_cast(argument_traits, *codes).is != argument_traits::kind::given) return fault_in("call", reason::unknown_dim);
+    for (; count > 0 && __builtin_bit_cast(argument_traits, *codes).is >= argument_traits::kind::given;
+         ++codes, --count)
+        if (__builtin_bit_cast(argument_traits, *codes).is != argument_traits::kind::given)
+            return fault_in("call", reason::unknown_dim);
     fault problem;
-    if (count != g.ports.size) (problem = fault_in("call", reason::argument_count)).words << ": " << count << " and " << g.ports.size;
-    for (int p = 0; p < count && !problem; ++p) problem = check_argument(__builtin_bit_cast(argument_traits, codes[p]), g.ports[p], p);
+    if (count != g.ports.size)
+        (problem = fault_in("call", reason::argument_count)).words << ": " << count << " and " << g.ports.size;
+    for (int p = 0; p < count && !problem; ++p)
+        problem = check_argument(__builtin_bit_cast(argument_traits, codes[p]), g.ports[p], p);
     return problem;
 }
 
@@ -110,7 +124,8 @@ WEFT_INLINE void note(T& field, T value, bool& changed) {
 
 template <class Array, std::size_t... Axes>
 WEFT_INLINE auto view_of_array(Array& array, std::index_sequence<Axes...>) {
-    return view<std::remove_all_extents_t<Array>, sizeof...(Axes)>(pointer_to<std::remove_all_extents_t<Array>>(address_of(array)), {std::extent_v<Array, Axes>...});
+    return view<std::remove_all_extents_t<Array>, sizeof...(Axes)>(
+        pointer_to<std::remove_all_extents_t<Array>>(address_of(array)), {std::extent_v<Array, Axes>...});
 }
 
 /// Writes `source` into `to`, and sets `changed` if that held anything else. A nested array of the port's `Rank` keeps
@@ -120,7 +135,8 @@ WEFT_INLINE void record(argument& to, const Source& source, bool& changed) {
     if constexpr (is_view<Source>) {
         note(to.origin, address_of(source.data), changed);
         note<std::int64_t>(to.rank, Rank, changed);
-        for (int a = 0; a < Rank; ++a) note(to.extents[a], source.extents[a], changed), note(to.strides[a], source.strides[a], changed);
+        for (int a = 0; a < Rank; ++a)
+            note(to.extents[a], source.extents[a], changed), note(to.strides[a], source.strides[a], changed);
     } else if constexpr (Rank > 1 && std::rank_v<Source> == Rank) {
         record<Rank>(to, view_of_array(source, std::make_index_sequence<std::rank_v<Source>>{}), changed);
     } else if constexpr (contiguous<const Source>) {

@@ -23,7 +23,8 @@ struct call_tables {
 /// Its checks return false once they have written a complaint.
 class binding {
 public:
-    binding(const schedule& plan, const call_tables& tables, message& complaint) : plan_(plan), t_(tables), complaint_(complaint) {}
+    binding(const schedule& plan, const call_tables& tables, message& complaint)
+        : plan_(plan), t_(tables), complaint_(complaint) {}
 
     /// `given` has a bit for each dim whose value is in the table already.
     bool check(std::uint64_t given) {
@@ -44,7 +45,8 @@ public:
     bool place_temporaries(address workspace, std::int64_t bytes) {
         const footprint memory{workspace, workspace + bytes, 1, 1, {1}, {bytes - 1}};
         for (int p = 0; p < plan_.ports.size && bytes > 0; ++p)
-            if (overlap(t_.footprints[p], memory) != sharing::no) return about(p) << "it shares memory with the workspace", false;
+            if (overlap(t_.footprints[p], memory) != sharing::no)
+                return about(p) << "it shares memory with the workspace", false;
         for (int b = plan_.ports.size; b < plan_.buffers.size; ++b) {
             const buffer& it = plan_.buffers[b];
             const shape& s = plan_.shapes[it.shape];
@@ -70,24 +72,31 @@ private:
     message& about(int p) { return name_port(p) << ": "; }
 
     bool list_dims() {
-        for (int d = 0; d < plan_.dims.size; ++d) complaint_ << (d == 0 ? ", with " : ", ") << plan_.dims[d].name.chars << " = " << t_.dims[d];
+        for (int d = 0; d < plan_.dims.size; ++d)
+            complaint_ << (d == 0 ? ", with " : ", ") << plan_.dims[d].name.chars << " = " << t_.dims[d];
         return false;
     }
 
     bool find_dims(std::uint64_t given) {
         for (int d = 0; d < plan_.dims.size; ++d) {
             if ((given >> d & 1) == 0) t_.dims[d] = 0;
-            else if (t_.dims[d] < 0) return complaint_ << plan_.dims[d].name.chars << " is given as " << t_.dims[d] << ", which is negative", false;
+            else if (t_.dims[d] < 0)
+                return complaint_ << plan_.dims[d].name.chars << " is given as " << t_.dims[d] << ", which is negative",
+                       false;
         }
         for (int p = 0; p < plan_.ports.size; ++p)
             for (int a = 0; a < t_.arguments[p].rank; ++a)
-                if (t_.arguments[p].extents[a] < 0) return about(p) << "axis " << a << " has the negative extent " << t_.arguments[p].extents[a], false;
+                if (t_.arguments[p].extents[a] < 0)
+                    return about(p) << "axis " << a << " has the negative extent " << t_.arguments[p].extents[a], false;
         const std::uint64_t known = dim_solver(plan_, t_.arguments, t_.dims, t_.values).run(given);
         for (int d = 0; d < plan_.dims.size; ++d)
             if ((known >> d & 1) == 0)
-                return complaint_ << "the dim " << plan_.dims[d].name.chars << " does not follow from the arguments: pass a view, or given("
-                                  << plan_.dims[d].name.chars << ", ...) ahead of them", false;
-        if (!evaluate(plan_.formulas.data, plan_.formulas.size, t_.dims, t_.values)) return complaint_ << "an extent overflows", list_dims();
+                return complaint_ << "the dim " << plan_.dims[d].name.chars
+                                  << " does not follow from the arguments: pass a view, or given("
+                                  << plan_.dims[d].name.chars << ", ...) ahead of them",
+                       false;
+        if (!evaluate(plan_.formulas.data, plan_.formulas.size, t_.dims, t_.values))
+            return complaint_ << "an extent overflows", list_dims();
         return true;
     }
 
@@ -96,13 +105,16 @@ private:
         const shape& declared = plan_.ports[p].declared;
         for (int a = 0; a < declared.rank; ++a) {
             const std::int64_t wanted = value(declared.extent[a]);
-            if (wanted < 0) return about(p) << "axis " << a << " would have the negative extent " << wanted, list_dims();
+            if (wanted < 0)
+                return about(p) << "axis " << a << " would have the negative extent " << wanted, list_dims();
             if (passed.rank > 0 && passed.extents[a] != wanted)
-                return about(p) << "axis " << a << " has extent " << passed.extents[a] << ", but needs " << wanted, list_dims();
+                return about(p) << "axis " << a << " has extent " << passed.extents[a] << ", but needs " << wanted,
+                       list_dims();
         }
         const std::int64_t count = bytes_of(declared, element_type::u8, t_.values);
         if (count >= too_many_bytes / 8) return about(p) << "the number of elements overflows", list_dims();
-        if (passed.rank == 0 && passed.extents[0] != count) return about(p) << "it has " << passed.extents[0] << " elements, but needs " << count, list_dims();
+        if (passed.rank == 0 && passed.extents[0] != count)
+            return about(p) << "it has " << passed.extents[0] << " elements, but needs " << count, list_dims();
         return true;
     }
 
@@ -112,8 +124,10 @@ private:
         for (const shape& s : plan_.shapes) {
             std::int64_t count = 1;
             for (int a = 0; a < s.rank; ++a) {
-                if (value(s.extent[a]) < 0) return complaint_ << "a tensor would have the negative extent " << value(s.extent[a]), list_dims();
-                if (__builtin_mul_overflow(count, greater_of<std::int64_t>(value(s.extent[a]), 1), &count) || count >= too_many_bytes / 8)
+                if (value(s.extent[a]) < 0)
+                    return complaint_ << "a tensor would have the negative extent " << value(s.extent[a]), list_dims();
+                if (__builtin_mul_overflow(count, greater_of<std::int64_t>(value(s.extent[a]), 1), &count) ||
+                    count >= too_many_bytes / 8)
                     return complaint_ << "the number of elements of a tensor overflows", list_dims();
             }
         }
@@ -125,7 +139,9 @@ private:
     bool refuse(const requirement& need) {
         if (need.where.line > 0) complaint_ << file_name(need.where.file) << ':' << need.where.line << ": ";
         switch (need.kind) {
-        case requirement_kind::at_most: complaint_ << "the slice does not fit: " << value(need.a) << " is beyond " << value(need.b); break;
+        case requirement_kind::at_most:
+            complaint_ << "the slice does not fit: " << value(need.a) << " is beyond " << value(need.b);
+            break;
         case requirement_kind::not_empty: complaint_ << "a max, min, argmax or argmin is over no elements"; break;
         case requirement_kind::disjoint: complaint_ << "two updates of one variable overlap"; break;
         default: complaint_ << "it reads elements of an out that are unassigned";
@@ -141,7 +157,8 @@ private:
         const std::int64_t axis = order == col_major ? 0 : passed.rank - 1;
         if (is_unit(axis)) return true;
         about(p) << "axis " << axis << " has stride " << passed.strides[axis] << ", but needs 1: declare the port ";
-        if (passed.strides[passed.rank - 1 - axis] == 1) complaint_ << (order == col_major ? "row_major or " : "col_major or ");
+        if (passed.strides[passed.rank - 1 - axis] == 1)
+            complaint_ << (order == col_major ? "row_major or " : "col_major or ");
         return complaint_ << "any_stride", false;
     }
 
@@ -154,7 +171,8 @@ private:
         t_.buffers[p] = {passed.origin, {}};
         if (bytes_of(it.declared, it.type, t_.values) == 0) return true;
         if (passed.origin == 0) return about(p) << "the pointer is null", false;
-        if (passed.origin % bytes.size != 0) return about(p) << "the pointer is not aligned to " << bytes.size << " bytes", false;
+        if (passed.origin % bytes.size != 0)
+            return about(p) << "the pointer is not aligned to " << bytes.size << " bytes", false;
         if (!check_layout(p)) return false;
         std::int64_t packed[max_rank] = {};
         for (std::int64_t level = 0, stride = 1; level < rank; ++level) {
@@ -166,7 +184,8 @@ private:
             const std::int64_t last = value(it.declared.extent[a]) - 1;
             const std::int64_t step = passed.rank == 0 || last == 0 ? packed[a] : passed.strides[a];
             const std::int64_t limit = too_many_bytes / 8 / bytes.size / greater_of<std::int64_t>(last, 1);
-            if (step > limit || step < -limit) return about(p) << "the stride " << step << " of axis " << a << " overflows", false;
+            if (step > limit || step < -limit)
+                return about(p) << "the stride " << step << " of axis " << a << " overflows", false;
             if (it.declared.extent[a] != 1) t_.buffers[p].stride[kept++] = step * bytes.size;
             if (last == 0) continue;
             (step < 0 ? bytes.low : bytes.end) += step * bytes.size * last;
@@ -179,9 +198,12 @@ private:
         if (plan_.ports[p].kind == port_kind::in) return true;
         for (int other = 0; other < plan_.ports.size; ++other) {
             if (other < p && plan_.ports[other].kind != port_kind::in) continue;
-            const sharing answer = other == p ? overlap_within(t_.footprints[p]) : overlap(t_.footprints[p], t_.footprints[other]);
+            const sharing answer =
+                other == p ? overlap_within(t_.footprints[p]) : overlap(t_.footprints[p], t_.footprints[other]);
             if (answer == sharing::no) continue;
-            about(p) << (answer == sharing::yes ? "it is written, and overlaps " : "it is written, and its strides are too intricate to tell whether it overlaps ");
+            about(p) << (answer == sharing::yes
+                             ? "it is written, and overlaps "
+                             : "it is written, and its strides are too intricate to tell whether it overlaps ");
             return other == p ? complaint_ << "itself" : name_port(other), false;
         }
         return true;

@@ -23,10 +23,12 @@ struct givens_check {
         const char* const names[] = {pattern_of(Dims{})..., nullptr};
         fault found;
         for (int i = 0; names[i] != nullptr; ++i)
-            if (find_dim(Plan, names[i]) == none) return (found = fault_in("given", reason::unknown_dim)).words << ": " << names[i], found;
+            if (find_dim(Plan, names[i]) == none)
+                return (found = fault_in("given", reason::unknown_dim)).words << ": " << names[i], found;
         for (int d = 0; d < Plan.dims.size; ++d)
             if (!((dim_index<Plan, Dims> == d) || ...))
-                return (found = fault_in("workspace", reason::missing_dim)).words << ": " << Plan.dims[d].name.chars, found;
+                return (found = fault_in("workspace", reason::missing_dim)).words << ": " << Plan.dims[d].name.chars,
+                       found;
         return found;
     }();
 };

@@ -35,7 +35,8 @@ public:
     sharing reaches(std::int64_t low, std::int64_t high) {
         reach_[count_] = divisor_[count_] = 0;
         for (int i = count_ - 1; i >= 0; --i)
-            reach_[i] = reach_[i + 1] + stride_[i] * last_[i], divisor_[i] = common_divisor(divisor_[i + 1], stride_[i]);
+            reach_[i] = reach_[i + 1] + stride_[i] * last_[i],
+            divisor_[i] = common_divisor(divisor_[i + 1], stride_[i]);
         for (; low <= high; ++low)
             if (search(0, low)) return budget_ < 0 ? sharing::undecided : sharing::yes;
         return sharing::no;
@@ -73,12 +74,14 @@ inline sharing overlap(const footprint& a, const footprint& b) {
 
 /// Whether two indices lead to one element.
 inline sharing overlap_within(const footprint& a) {
-    // Axis `first` is the first on which the indices differ, by at least 1. On later ones they differ in either direction.
+    // Axis `first` is the first on which the indices differ, by at least 1. On later ones they differ in either
+    // direction.
     for (int first = 0; first < a.rank; ++first) {
         stride_equation equation;
         equation.add(a.stride[first], a.last[first] - 1);
         std::int64_t target = -a.stride[first];
-        for (int axis = first + 1; axis < a.rank; ++axis) equation.add(a.stride[axis], 2 * a.last[axis]), target += a.stride[axis] * a.last[axis];
+        for (int axis = first + 1; axis < a.rank; ++axis)
+            equation.add(a.stride[axis], 2 * a.last[axis]), target += a.stride[axis] * a.last[axis];
         if (const sharing answer = equation.reaches(target, target); answer != sharing::no) return answer;
     }
     return sharing::no;

@@ -29,7 +29,7 @@ struct planned {
     static constexpr int first = traced_nodes<F> <= 100 || Strategy == strategy::plain ? 0 : Last - 1;
 
     static constexpr schedule run() {
-        schedule plan = std::conditional_t<first == 0, traced<F>, planned<F, Strategy, first>>::get();
+        schedule plan = std::conditional_t < first == 0, traced<F>, planned < F, Strategy, first >> ::get();
         if (Strategy != strategy::plain) run_passes(plan, first, Last, Strategy == strategy::fused);
         else if (plan.faults.size == 0) plan_plainly(plan);
         return plan;
@@ -60,8 +60,9 @@ struct planning {
 
 template <auto... Members>
 constexpr auto with_call_tables(table_list<Members...>) {
-    return table_list<&graph::ports, &graph::shapes, &graph::views, &graph::formulas, &graph::dims, &graph::requirements,
-                      &graph::regions, &schedule::buffers, &schedule::stacking, &schedule::steps, Members...>{};
+    return table_list<&graph::ports, &graph::shapes, &graph::views, &graph::formulas, &graph::dims,
+                      &graph::requirements, &graph::regions, &schedule::buffers, &schedule::stacking, &schedule::steps,
+                      Members...>{};
 }
 
 /// The part of a plan that goes into the binary: what every call needs, and `Tables` for the back end.

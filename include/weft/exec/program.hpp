@@ -16,7 +16,8 @@ namespace weft::detail::inline WEFT_ISA {
 template <auto F, strategy Strategy>
 constexpr auto runner_type() {
 #if defined(__CUDACC__)
-    static_assert(Strategy == strategy::plain, "weft: the SIMD kernels do not compile with nvcc: put this program in a .cpp file");
+    static_assert(Strategy == strategy::plain,
+                  "weft: the SIMD kernels do not compile with nvcc: put this program in a .cpp file");
     using backend = plain::backend;
 #else
     using backend = std::conditional_t<Strategy == strategy::plain, plain::backend, simd::backend>;
@@ -42,14 +43,16 @@ public:
     /// Runs the graph on one argument for each port, after any `given`s. Throws `call_error` if `try_run` would fail.
     template <class... Arguments>
     auto operator()(Arguments&&... arguments) {
-        if constexpr (detail::passes<typename runner::template check<Arguments...>>) detail::throw_if_failed(runner_.call(0, arguments...));
+        if constexpr (detail::passes<typename runner::template check<Arguments...>>)
+            detail::throw_if_failed(runner_.call(0, arguments...));
     }
 
     /// The same, with the failure as a status. A refused call has written nothing. A call that meets a bad index
     /// completes first.
     template <class... Arguments>
     auto try_run(Arguments&&... arguments) {
-        if constexpr (detail::passes<typename runner::template check<Arguments...>>) return runner_.call(0, arguments...);
+        if constexpr (detail::passes<typename runner::template check<Arguments...>>)
+            return runner_.call(0, arguments...);
         else return status();
     }
 

@@ -8,12 +8,14 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// Checks the arguments, finds room for the temporaries, and sets `scratch`. The checks are the same for every graph.
-inline status bind(const schedule& plan, const char* name, const call_tables& tables, std::uint64_t given, workspace_memory& memory, address& scratch) {
+inline status bind(const schedule& plan, const char* name, const call_tables& tables, std::uint64_t given,
+                   workspace_memory& memory, address& scratch) {
     message complaint;
     binding call(plan, tables, complaint);
     if (!call.check(given)) return failure(name, complaint);
     const workspace_layout needed = call.layout();
-    if (!memory.ensure(needed.bytes, complaint) || !call.place_temporaries(address_of(memory.data()), needed.bytes)) return failure(name, complaint);
+    if (!memory.ensure(needed.bytes, complaint) || !call.place_temporaries(address_of(memory.data()), needed.bytes))
+        return failure(name, complaint);
     scratch = address_of(memory.data()) + needed.scratch;
     return {};
 }
@@ -54,7 +56,9 @@ public:
         return run();
     }
 
-    WEFT_INLINE std::span<std::byte> workspace() const { return {memory_.data(), static_cast<std::size_t>(memory_.size())}; }
+    WEFT_INLINE std::span<std::byte> workspace() const {
+        return {memory_.data(), static_cast<std::size_t>(memory_.size())};
+    }
 
 private:
     template <std::size_t... Ports, class... Arguments>
@@ -72,7 +76,8 @@ private:
         if (changed_ || bound_workspace_ != memory_.data()) {
             changed_ = true;
             const call_tables tables{arguments_, footprints_, dims_, values_, buffers_, offsets_, heights_};
-            if (status outcome = detail::bind(Plan, Name.chars, tables, given_, memory_, scratch_); !outcome.ok()) return outcome;
+            if (status outcome = detail::bind(Plan, Name.chars, tables, given_, memory_, scratch_); !outcome.ok())
+                return outcome;
             changed_ = false, bound_workspace_ = memory_.data();
         }
         frame current{&Plan, values_, buffers_, scratch_, {}};

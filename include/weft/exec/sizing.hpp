@@ -9,7 +9,8 @@ namespace weft::detail {
 
 /// Sets `low` and `high` to bounds on each formula while every dim is between 0 and its value in `dims`. Returns false
 /// if one overflows.
-WEFT_PER_ISA constexpr bool bound_formulas(const graph& g, const std::int64_t* dims, std::int64_t* low, std::int64_t* high) {
+WEFT_PER_ISA constexpr bool bound_formulas(const graph& g, const std::int64_t* dims, std::int64_t* low,
+                                           std::int64_t* high) {
     bool overflow = false;
     for (int i = 0; i < g.formulas.size; ++i) {
         const formula& f = g.formulas[i];
@@ -38,7 +39,8 @@ WEFT_PER_ISA constexpr std::int64_t workspace_for(given_extent<Dims>... givens) 
         std::int64_t values[room_for(Plan.formulas.size)] = {};
         std::int64_t offsets[room_for(Plan.buffers.size)] = {};
         std::int64_t heights[room_for(Plan.steps.size)] = {};
-        const bool fits = UpTo ? bound_formulas(Plan, dims, low, values) : evaluate(Plan.formulas.data, Plan.formulas.size, dims, values);
+        const bool fits = UpTo ? bound_formulas(Plan, dims, low, values)
+                               : evaluate(Plan.formulas.data, Plan.formulas.size, dims, values);
         return fits ? lesser(too_many_bytes, lay_out(Plan, values, offsets, heights).bytes) : too_many_bytes;
     } else {
         return 0;

@@ -22,8 +22,10 @@ public:
                 before = known_;
                 for (int p = 0; p < g_.ports.size; ++p) {
                     const shape& declared = g_.ports[p].declared;
-                    if (arguments_[p].rank == 0) solve(declared.extent, declared.rank, arguments_[p].extents[0], forcing);
-                    for (int a = 0; a < arguments_[p].rank; ++a) solve(declared.extent + a, 1, arguments_[p].extents[a], forcing);
+                    if (arguments_[p].rank == 0)
+                        solve(declared.extent, declared.rank, arguments_[p].extents[0], forcing);
+                    for (int a = 0; a < arguments_[p].rank; ++a)
+                        solve(declared.extent + a, 1, arguments_[p].extents[a], forcing);
                 }
             }
         }
@@ -47,7 +49,9 @@ private:
     /// The least value of the dim that makes the product reach `size`, or for a falling one not exceed it.
     std::int64_t search(std::int64_t size) {
         const bool falls = product_at(0) > 0 && product_at(INT32_MAX) < 0;
-        const auto reaches = [&](std::int64_t guess) { return falls ? product_at(guess) <= size : product_at(guess) >= size; };
+        const auto reaches = [&](std::int64_t guess) {
+            return falls ? product_at(guess) <= size : product_at(guess) >= size;
+        };
         if (product_at(size) == size && !reaches(size - 1)) return size;
         std::int64_t low = 0;
         std::int64_t high = 1;
@@ -73,7 +77,9 @@ private:
         const std::int64_t solution = search(size);
         const bool solves = product_at(solution) == size;
         // An empty argument leaves a dim free if another factor is 0. Then no value is wrong.
-        const bool settles = solves ? product_at(solution + 1) != size || (forcing && size == 0 && product_at(solution + 64) == 0) : forcing;
+        const bool settles =
+            solves ? product_at(solution + 1) != size || (forcing && size == 0 && product_at(solution + 64) == 0)
+                   : forcing;
         dims_[dim_] = settles && solution < INT64_MAX / 4 ? solution : 0;
         if (settles) known_ |= unknown;
     }

@@ -26,12 +26,14 @@ public:
 
     /// Makes sure of `bytes`, and loses the contents if it has to grow. Returns false after writing a complaint.
     bool ensure(std::int64_t bytes, message& complaint) {
-        if (bytes > 0 && address_of(data_) % 8 != 0) return complaint << "the borrowed workspace is not aligned to 8 bytes", false;
+        if (bytes > 0 && address_of(data_) % 8 != 0)
+            return complaint << "the borrowed workspace is not aligned to 8 bytes", false;
         if (bytes <= size_) return true;
         if (bytes >= too_many_bytes) return complaint << "the size of the workspace overflows", false;
         if (!owned_) return complaint << "the borrowed workspace has " << size_ << " bytes, but needs " << bytes, false;
         void* const larger_block = ::operator new(static_cast<std::size_t>(bytes), alignment, std::nothrow);
-        if (larger_block == nullptr) return complaint << "there is no memory for a workspace of " << bytes << " bytes", false;
+        if (larger_block == nullptr)
+            return complaint << "there is no memory for a workspace of " << bytes << " bytes", false;
         release();
         data_ = static_cast<std::byte*>(larger_block), size_ = bytes;
         return true;

@@ -73,9 +73,9 @@ constexpr void assign(handle& target, const builder::selection& part, const Sour
         return *this; \
     }
 
-#define WEFT_ASSIGNMENTS(qualifier, Access, ...)                  \
-    WEFT_ASSIGNMENT(=, copy, qualifier, Access, __VA_ARGS__)      \
-    WEFT_ASSIGNMENT(+=, add, qualifier, Access, __VA_ARGS__)      \
+#define WEFT_ASSIGNMENTS(qualifier, Access, ...) \
+    WEFT_ASSIGNMENT(=, copy, qualifier, Access, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(+=, add, qualifier, Access, __VA_ARGS__) \
     WEFT_ASSIGNMENT(-=, subtract, qualifier, Access, __VA_ARGS__) \
     WEFT_ASSIGNMENT(*=, multiply, qualifier, Access, __VA_ARGS__) \
     WEFT_ASSIGNMENT(/=, divide, qualifier, Access, __VA_ARGS__)

@@ -13,8 +13,7 @@ constexpr auto less_its_maximum(const X& x) {
     using rule = reduction_rule<Subject, keep_dims_t, X, Axis>;
     if constexpr (passes<reduction_check<Subject, rule, ops::domain::floating, false, typename X::value_type>>)
         return x - reduction<true, ops::maximum, typename X::value_type, rule, false>(x);
-    else
-        return refused(enter(x));
+    else return refused(enter(x));
 }
 
 }  // namespace weft::detail

@@ -10,8 +10,9 @@ namespace weft::detail {
 template <fixed_string Subject, class Indices>
 struct index_check {
     static constexpr element_type type = type_of<typename Indices::element>;
-    static constexpr fault problem =
-        integer_index<typename Indices::element> ? fault{} : type_fault(Subject.chars, reason::needs_integer, type, type);
+    static constexpr fault problem = integer_index<typename Indices::element>
+                                         ? fault{}
+                                         : type_fault(Subject.chars, reason::needs_integer, type, type);
 };
 
 template <class Rule>
@@ -43,9 +44,9 @@ constexpr auto gathered(const X& x, const Indices& indices) {
 
 template <class T, class Rule, class Values>
 struct scatter_check {
-    static constexpr fault problem = first_fault(check_element<T, Values>("scatter_add"),
-                                                 check_domain("scatter_add", ops::domain::numbers, type_of<T>),
-                                                 ops::check_fills("scatter_add", Values::shape::value, Rule::result.to));
+    static constexpr fault problem = first_fault(
+        check_element<T, Values>("scatter_add"), check_domain("scatter_add", ops::domain::numbers, type_of<T>),
+        ops::check_fills("scatter_add", Values::shape::value, Rule::result.to));
 };
 
 }  // namespace weft::detail

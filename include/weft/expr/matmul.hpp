@@ -7,8 +7,9 @@ namespace weft::detail {
 template <class A, class B>
 struct matmul_check {
     using element = typename A::element;
-    static constexpr fault problem = first_fault(check_element<element, A>("matmul"), check_element<element, B>("matmul"),
-                                                 check_domain("matmul", ops::domain::numbers, type_of<element>));
+    static constexpr fault problem =
+        first_fault(check_element<element, A>("matmul"), check_element<element, B>("matmul"),
+                    check_domain("matmul", ops::domain::numbers, type_of<element>));
 };
 
 /// An operand of a product, repeated along the batch axes.

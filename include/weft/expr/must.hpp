@@ -35,8 +35,7 @@ constexpr auto must(X&& x, detail::source_line line = detail::source_line::curre
     tracer& t = enter_at(line, x);
     if constexpr (shape_of<value>::known && passes<mode_check<Mode::value, declared_modes<X>()>>)
         return plain_result<typename value::value_type>(shape_of<value>{}, t, t.demand(x.node(), Mode::value));
-    else
-        return refused(t);
+    else return refused(t);
 }
 
 }  // namespace weft

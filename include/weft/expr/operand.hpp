@@ -99,7 +99,8 @@ constexpr bits literal_bits(tracer& t, Literal value) {
         fits = !finite || (value < limit && value > -limit);
     } else if constexpr (std::is_integral_v<T> && !std::is_same_v<Literal, bool>) {
         const auto wide = static_cast<std::int64_t>(value);
-        fits = (std::is_signed_v<Literal> || wide >= 0) && wide >= least_of(type_of<T>) && wide <= greatest_of(type_of<T>);
+        fits =
+            (std::is_signed_v<Literal> || wide >= 0) && wide >= least_of(type_of<T>) && wide <= greatest_of(type_of<T>);
     }
     if (fits) return to_bits(static_cast<T>(value));
     t.fail(reason::literal_out_of_range);
@@ -109,14 +110,11 @@ constexpr bits literal_bits(tracer& t, Literal value) {
 /// The node of an operand, with the element type `T` and the shape `Shape`, which it is known to fit.
 template <class T, class Shape, class Operand>
 constexpr int node_as(tracer& t, const Operand& value) {
-    if constexpr (tensor_like<Operand> && std::is_same_v<shape_of<Operand>, Shape>)
-        return value.node();
-    else if constexpr (tensor_like<Operand>)
-        return repeated<shape_of<Operand>, Shape>(t, value.node());
+    if constexpr (tensor_like<Operand> && std::is_same_v<shape_of<Operand>, Shape>) return value.node();
+    else if constexpr (tensor_like<Operand>) return repeated<shape_of<Operand>, Shape>(t, value.node());
     else if constexpr (symbolic<Operand>)
         return repeated<extents<>, Shape>(t, t.convert(t.scalar(t.term_of(to_extent(value))), type_of<T>));
-    else
-        return t.constant(type_of<T>, Shape::index_in(t), literal_bits<T>(t, value));
+    else return t.constant(type_of<T>, Shape::index_in(t), literal_bits<T>(t, value));
 }
 
 constexpr fault type_fault(const char* subject, reason why, element_type first, element_type second) {

@@ -11,7 +11,8 @@ namespace weft::detail {
 template <class First, class... Others>
 constexpr auto leading_element() {
     if constexpr (!First::is_literal) return typename First::element{};
-    else if constexpr ((Others::is_literal && ...)) return std::common_type_t<typename First::element, typename Others::element...>{};
+    else if constexpr ((Others::is_literal && ...))
+        return std::common_type_t<typename First::element, typename Others::element...>{};
     else return leading_element<Others..., First>();
 }
 
@@ -21,7 +22,8 @@ struct pointwise_check {
     using element = decltype(leading_element<Typed...>());
 
     static constexpr ops::shaped result = [] {
-        if (!(Condition::shape::known && ... && Typed::shape::known)) return ops::shaped{{}, {reason::already_reported}};
+        if (!(Condition::shape::known && ... && Typed::shape::known))
+            return ops::shaped{{}, {reason::already_reported}};
         ops::shaped all{Condition::shape::value};
         all.problem = first_fault(check_domain(Op::name, ops::domain::truth, type_of<typename Condition::element>),
                                   check_element<element, Typed>(Op::name)...,
@@ -56,19 +58,19 @@ constexpr auto pointwise(const Operands&... values) {
 }  // namespace weft::detail
 
 // Operands are taken by value: it is the copy that tells an operator its line.
-#define WEFT_UNARY(function, Op)                         \
-    template <detail::tensor_like X>                     \
-    constexpr auto function(X x) {                       \
+#define WEFT_UNARY(function, Op) \
+    template <detail::tensor_like X> \
+    constexpr auto function(X x) { \
         using namespace detail; \
- return pointwise<ops::Op, passes<check_of<ops::Op, X>>>(x);    \
+        return pointwise<ops::Op, passes<check_of<ops::Op, X>>>(x); \
     }
 
-#define WEFT_BINARY(function, Op, first, second)                     \
-    template <class A, class B>                                      \
-        requires detail::operands<A, B>                              \
-    constexpr auto function(A a, B b) {                              \
+#define WEFT_BINARY(function, Op, first, second) \
+    template <class A, class B> \
+        requires detail::operands<A, B> \
+    constexpr auto function(A a, B b) { \
         using namespace detail; \
- return pointwise<ops::Op, passes<check_of<ops::Op, A, B>>>(first, second);    \
+        return pointwise<ops::Op, passes<check_of<ops::Op, A, B>>>(first, second); \
     }
 
 namespace weft {
@@ -121,7 +123,8 @@ constexpr auto where(Condition condition, A a, B b) {
         using shape = detail::shape_t<check>;
         const int ids[] = {detail::node_as<bool, shape>(t, condition), detail::node_as<T, shape>(t, a),
                            detail::node_as<T, shape>(t, b)};
-        return detail::result<op, T>(shape{}, t, t.map(detail::operation_of<op>, detail::type_of<T>, ids[0], ids[1], ids[2]));
+        return detail::result<op, T>(shape{}, t,
+                                     t.map(detail::operation_of<op>, detail::type_of<T>, ids[0], ids[1], ids[2]));
     } else {
         return detail::refused(t);
     }
@@ -134,8 +137,7 @@ constexpr auto cast(X x) {
     detail::tracer& t = detail::enter(x);
     if constexpr (detail::passes<detail::domain_check<"cast", detail::ops::domain::any, detail::typed<T, shape>>>)
         return detail::result<detail::ops::cast, T>(shape{}, t, t.convert(x.node(), detail::type_of<T>));
-    else
-        return detail::refused(t);
+    else return detail::refused(t);
 }
 
 }  // namespace weft

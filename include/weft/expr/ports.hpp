@@ -22,11 +22,13 @@ struct port_arguments {
     static constexpr parsed result = [] {
         parsed all;
         [[maybe_unused]] bool tagged = false;
-        ([&] {
-            all.misplaced = all.misplaced || tagged;
-            if constexpr (is_layout<Arguments>) all.order = Arguments, tagged = true;
-            else all.to.push(extent_value<Arguments>);
-        }(), ...);
+        (
+            [&] {
+                all.misplaced = all.misplaced || tagged;
+                if constexpr (is_layout<Arguments>) all.order = Arguments, tagged = true;
+                else all.to.push(extent_value<Arguments>);
+            }(),
+            ...);
         return all;
     }();
     static_assert(!result.misplaced, "weft: a port's layout comes once, after its extents");
@@ -63,26 +65,26 @@ struct update_check {
 }  // namespace weft::detail
 
 // A copy of a port is that port, and assigning to one writes to it.
-#define WEFT_PORT(Port)                                                                                       \
-    template <class T, auto... Arguments>                                                                     \
-    class Port : public detail::port_tensor<T, Arguments...> {                                                \
-    public:                                                                                                   \
-        static constexpr detail::port_kind kind = detail::port_kind::Port;                                    \
-        static constexpr layout order = detail::port_arguments<Arguments...>::result.order;                   \
-                                                                                                              \
-        constexpr explicit Port(detail::tracer& t, int index)                                                 \
-            : detail::port_tensor<T, Arguments...>(detail::handle{&t, index, true}) {}                        \
-        constexpr Port(const Port& other, detail::source_line line = detail::source_line::current())          \
-            : detail::port_tensor<T, Arguments...>(detail::handle{other.graph, other.id, true, line}) {}      \
+#define WEFT_PORT(Port) \
+    template <class T, auto... Arguments> \
+    class Port : public detail::port_tensor<T, Arguments...> { \
+    public: \
+        static constexpr detail::port_kind kind = detail::port_kind::Port; \
+        static constexpr layout order = detail::port_arguments<Arguments...>::result.order; \
+\
+        constexpr explicit Port(detail::tracer& t, int index) \
+            : detail::port_tensor<T, Arguments...>(detail::handle{&t, index, true}) {} \
+        constexpr Port(const Port& other, detail::source_line line = detail::source_line::current()) \
+            : detail::port_tensor<T, Arguments...>(detail::handle{other.graph, other.id, true, line}) {} \
         constexpr auto& operator=(const Port& other) { \
             using namespace detail; \
             using self = typename Port::typed_type; \
             assign<passes<assignment<access::Port, ops::copy, self, self>>, ops::copy, self>(*this, {}, other); \
             return *this; \
-        }                                                                                                     \
-                                                                                                              \
-        WEFT_ASSIGNMENTS(, detail::access::Port, *this, {})                                                   \
-        WEFT_SLICING(const, detail::access::Port, nullptr)                                                    \
+        } \
+\
+        WEFT_ASSIGNMENTS(, detail::access::Port, *this, {}) \
+        WEFT_SLICING(const, detail::access::Port, nullptr) \
     }
 
 namespace weft {
@@ -114,7 +116,8 @@ constexpr auto update(const Target& target, const Source& source,
     } else if constexpr (check::is_slice) {
         if (target.id != target.selected) t.fail(detail::reason::not_a_variable);
         const int value = detail::node_as<T, typename Target::shape_type>(t, source);
-        return detail::plain_result<T>(typename Target::owner_type::shape{}, t, t.update(target.port.id, target.part, value));
+        return detail::plain_result<T>(typename Target::owner_type::shape{}, t,
+                                       t.update(target.port.id, target.part, value));
     } else {
         const int value = detail::node_as<T, typename Target::shape_type>(t, source);
         return detail::plain_result<T>(typename Target::shape_type{}, t, t.update(target.id, {}, value));

@@ -43,8 +43,9 @@ constexpr int positions_within(tracer& t, int shape_index, std::int64_t mask) {
 
 template <fixed_string Subject, class Rule, ops::domain Takes, bool NeedsElement, class T>
 struct reduction_check {
-    static constexpr fault problem = first_fault(Rule::problem, check_domain(Subject.chars, Takes, type_of<T>),
-        NeedsElement && Rule::result.count.is(0) ? fault_in(Subject.chars, reason::nothing_to_reduce) : fault{});
+    static constexpr fault problem = first_fault(
+        Rule::problem, check_domain(Subject.chars, Takes, type_of<T>),
+        NeedsElement&& Rule::result.count.is(0) ? fault_in(Subject.chars, reason::nothing_to_reduce) : fault{});
 };
 
 /// Folds `x` with `Op` into elements of type `R`.
@@ -60,8 +61,7 @@ constexpr auto reduction(const X& x) {
         if constexpr (ops::finds_index(Op::code))
             id = mask == 0 ? t.constant(type_of<R>, from, 0)
                            : t.reduce(operation_of<Op>, type_of<R>, mask, id, positions_within(t, from, mask));
-        else if (id = t.convert(id, type_of<R>); mask != 0)
-            id = t.reduce(operation_of<Op>, type_of<R>, mask, id);
+        else if (id = t.convert(id, type_of<R>); mask != 0) id = t.reduce(operation_of<Op>, type_of<R>, mask, id);
         return result<supporting<write_mode | add_to_mode>, R>(shape_t<Rule>{}, t, id);
     } else {
         return refused(t);
@@ -75,9 +75,9 @@ struct reduced_count {
 
 }  // namespace weft::detail
 
-#define WEFT_REDUCTION(function, Op, R, Takes, NeedsElement)                                               \
-    template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t>          \
-    constexpr auto function(X x, Keep = {}) {                                                              \
+#define WEFT_REDUCTION(function, Op, R, Takes, NeedsElement) \
+    template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t> \
+    constexpr auto function(X x, Keep = {}) { \
         using namespace detail; \
         using rule = reduction_rule<#function, Keep, X, Axes...>; \
         using check = reduction_check<#function, rule, ops::domain::Takes, NeedsElement, typename X::value_type>; \
@@ -116,8 +116,7 @@ constexpr auto mean(X x, Keep keep = {}) {
     const pinned_line pin(x);
     if constexpr (passes<reduction_check<"mean", rule, ops::domain::floating, false, typename X::value_type>>)
         return sum<Axes...>(x, keep) / to_argument<reduced_count<rule>, 0>();
-    else
-        return refused(enter(x));
+    else return refused(enter(x));
 }
 
 /// The mean of the squared distances from the mean.

@@ -13,8 +13,7 @@ struct range_index {
     static constexpr ops::slicer value = [] {
         if constexpr (std::is_same_v<const decltype(End), const open_end>)
             return ops::slicer{ops::slicer::kind::range, extent_value<Begin>, {}, true, Step};
-        else
-            return ops::slicer{ops::slicer::kind::range, extent_value<Begin>, extent_value<End>, false, Step};
+        else return ops::slicer{ops::slicer::kind::range, extent_value<Begin>, extent_value<End>, false, Step};
     }();
 };
 
@@ -105,13 +104,15 @@ constexpr builder::selection select_slice(tracer& t, const ops::sliced& rule, st
     bool moves = false;
     for (int a = 0; a < rule.from.rank; ++a) {
         moves = moves || arguments.kind[a] == slice_arguments::is::tensor;
-        key = mix(mix(key, static_cast<int>(arguments.kind[a])), arguments.kind[a] == slice_arguments::is::tensor ? 0 : arguments.value[a]);
+        key = mix(mix(key, static_cast<int>(arguments.kind[a])),
+                  arguments.kind[a] == slice_arguments::is::tensor ? 0 : arguments.value[a]);
     }
     builder::selection part{t.remembered(key, [&] { return slice_view(t, rule, arguments); })};
     for (int a = 0; moves && a < rule.from.rank; ++a) {
         if (arguments.kind[a] != slice_arguments::is::tensor) continue;
         const int index = t.convert(static_cast<int>(arguments.value[a]), element_type::i64);
-        part.move_by(t.fill(index, t.add_shape(t.terms_of(rule.to))), geometry::squeezed_axis(t.terms_of(rule.from), a));
+        part.move_by(t.fill(index, t.add_shape(t.terms_of(rule.to))),
+                     geometry::squeezed_axis(t.terms_of(rule.from), a));
     }
     return part;
 }
@@ -171,7 +172,8 @@ constexpr auto slice_of(const handle& owner, handle* name, source_line where, co
         constexpr std::uint64_t key = mix(rule::result.hash(), -1);
         slice_arguments arguments;
         (arguments.push(t, indices), ...);
-        return make_slice<Access, Owner>(shape_t<rule>{}, t, owner, name, select_slice(t, rule::result, key, arguments));
+        return make_slice<Access, Owner>(shape_t<rule>{}, t, owner, name,
+                                         select_slice(t, rule::result, key, arguments));
     } else {
         return refused(t);
     }

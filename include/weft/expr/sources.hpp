@@ -26,8 +26,7 @@ constexpr auto full_like(const X& x, Value value, detail::source_line line = det
     tracer& t = enter_at(line, x);
     if constexpr (passes<full_check<typed_t<X>, typed_t<Value>>>)
         return plain_result<T>(shape_of<X>{}, t, node_as<T, shape_of<X>>(t, value));
-    else
-        return refused(t);
+    else return refused(t);
 }
 
 /// Zeros with the type and shape of `x`.
@@ -62,8 +61,7 @@ constexpr auto extent_of(const X& x, detail::source_line line = detail::source_l
     tracer& t = enter_at(line, x);
     if constexpr (passes<rule>)
         return plain_result<std::int64_t>(extents<>{}, t, t.scalar(t.term_of(rule::get(rule::result.axis))));
-    else
-        return refused(t);
+    else return refused(t);
 }
 
 }  // namespace weft

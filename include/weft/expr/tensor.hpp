@@ -13,22 +13,21 @@ constexpr auto slice_of(const handle& owner, handle* name, source_line where, co
 
 template <class T, class Shape>
 struct declaration {
-    static constexpr fault problem = first_fault(check_domain("tensor", ops::domain::any, type_of<T>),
-                                                 check_extents("tensor", Shape::value));
+    static constexpr fault problem =
+        first_fault(check_domain("tensor", ops::domain::any, type_of<T>), check_extents("tensor", Shape::value));
 };
 
 }  // namespace weft::detail
 
 // `operator()` for slices. It is no variadic template, since it needs a default argument to learn its line.
-#define WEFT_SLICING(qualifier, Access, name)                                                                       \
+#define WEFT_SLICING(qualifier, Access, name) \
     template <class A = ::weft::detail::absent, class B = ::weft::detail::absent, class C = ::weft::detail::absent, \
               class D = ::weft::detail::absent, class E = ::weft::detail::absent, class F = ::weft::detail::absent> \
-    constexpr auto operator()(const A& i0 = {}, const B& i1 = {}, const C& i2 = {}, const D& i3 = {},               \
-                              const E& i4 = {}, const F& i5 = {},                                                   \
-                              ::weft::detail::source_line line = ::weft::detail::source_line::current())            \
-        qualifier {                                                                                                 \
-        return ::weft::detail::slice_of<Access, typename std::remove_cvref_t<decltype(*this)>::typed_type>(         \
-            *this, name, line, i0, i1, i2, i3, i4, i5);                                                             \
+    constexpr auto operator()(const A& i0 = {}, const B& i1 = {}, const C& i2 = {}, const D& i3 = {}, \
+                              const E& i4 = {}, const F& i5 = {}, \
+                              ::weft::detail::source_line line = ::weft::detail::source_line::current()) qualifier { \
+        return ::weft::detail::slice_of<Access, typename std::remove_cvref_t<decltype(*this)>::typed_type>( \
+            *this, name, line, i0, i1, i2, i3, i4, i5); \
     }
 
 namespace weft {
@@ -47,7 +46,7 @@ public:
     /// The extent of an axis, for use as a template argument.
     template <int Axis>
         requires(Axis >= -rank && Axis < rank)
-    static constexpr auto extent = detail::to_argument<shape_type, Axis < 0 ? Axis + rank : Axis>();
+    static constexpr auto extent = detail::to_argument < shape_type, Axis<0 ? Axis + rank : Axis>();
 
     /// A name without a value yet.
     constexpr tensor() = default;
@@ -61,7 +60,8 @@ public:
 
     /// From the same extents in another spelling, or from a result that was refused.
     template <class U, auto... Others>
-        requires(std::is_same_v<typed_type, detail::typed_t<tensor<U, Others...>>> || !detail::extents<Others...>::known)
+        requires(std::is_same_v<typed_type, detail::typed_t<tensor<U, Others...>>> ||
+                 !detail::extents<Others...>::known)
     constexpr tensor(const tensor<U, Others...>& other, detail::source_line line = detail::source_line::current())
         : handle{other.graph, other.id, false, line} {
         if (other.is_port) id = (detail::enter(*this), other.node());

@@ -71,9 +71,9 @@ template <class Function>
 constexpr void trace(graph& g, Function f) {
     using ports = decltype(ports_of(f));
     if constexpr (passes<signature_check<ports>>)
-        trace_into(g, f, ports{}, std::make_integer_sequence<int, static_cast<int>(decltype(boost::hana::length(ports{}))::value)>{});
-    else
-        g.fail({reason::already_reported});
+        trace_into(g, f, ports{},
+                   std::make_integer_sequence<int, static_cast<int>(decltype(boost::hana::length(ports{}))::value)>{});
+    else g.fail({reason::already_reported});
 }
 
 }  // namespace weft::detail

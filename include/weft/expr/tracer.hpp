@@ -71,9 +71,7 @@ public:
     }
 
     /// Repeats a value of rank 0.
-    constexpr int fill(int id, int shape_index) {
-        return look(id, add_spread(shape_index, (1 << max_rank) - 1));
-    }
+    constexpr int fill(int id, int shape_index) { return look(id, add_spread(shape_index, (1 << max_rank) - 1)); }
 
     constexpr int convert(int id, element_type type) {
         return g.nodes.data[id].type == type ? id : map(operation_of<ops::cast>, type, id);

@@ -61,8 +61,7 @@ constexpr auto expand_dims(X x) {
     detail::tracer& t = detail::enter(x);
     if constexpr (detail::passes<rule>)
         return detail::plain_result<typename X::value_type>(detail::shape_t<rule>{}, t, x.node());
-    else
-        return detail::refused(t);
+    else return detail::refused(t);
 }
 
 }  // namespace weft

@@ -44,24 +44,60 @@ public:
         if (view == entire) return id;
         const node& n = g.nodes.data[id];
         if (n.kind == family::constant) return constant(n.type, g.views.data[view].shape, n.attribute);
-        return intern({family::view, n.type, g.views.data[view].shape, 1, {id}, view, 0, opcode::none, nullptr, 0, where, {}, 0});
+        return intern(
+            {family::view, n.type, g.views.data[view].shape, 1, {id}, view, 0, opcode::none, nullptr, 0, where, {}, 0});
     }
 
     /// A pointwise operation. Commuted operands are put in one order, so that they merge too.
     constexpr int map(const operation* op, element_type type, int a, int b = none, int c = none) {
         const bool swap = op->commutative && b < a;
-        return intern({family::map, type, g.nodes.data[a].shape, b == none ? 1 : c == none ? 2 : 3,
-                       {swap ? b : a, swap ? a : b, c}, entire, 0, op->code, op, 0, where, {}, 0});
+        return intern({family::map,
+                       type,
+                       g.nodes.data[a].shape,
+                       b == none   ? 1
+                       : c == none ? 2
+                                   : 3,
+                       {swap ? b : a, swap ? a : b, c},
+                       entire,
+                       0,
+                       op->code,
+                       op,
+                       0,
+                       where,
+                       {},
+                       0});
     }
 
     constexpr int reduce(const operation* op, element_type type, std::int64_t axes, int value, int index = none) {
-        return intern({family::reduce, type, without_axes(g.nodes.data[value].shape, axes), index == none ? 1 : 2,
-                       {value, index}, entire, axes, op->code, op, 0, where, {}, 0});
+        return intern({family::reduce,
+                       type,
+                       without_axes(g.nodes.data[value].shape, axes),
+                       index == none ? 1 : 2,
+                       {value, index},
+                       entire,
+                       axes,
+                       op->code,
+                       op,
+                       0,
+                       where,
+                       {},
+                       0});
     }
 
     constexpr int contract(int a, int b, int shape_index, int axes) {
-        return intern({family::contract, g.nodes.data[a].type, shape_index, 2, {a, b}, entire, axes, opcode::none,
-                       nullptr, 0, where, {}, 0});
+        return intern({family::contract,
+                       g.nodes.data[a].type,
+                       shape_index,
+                       2,
+                       {a, b},
+                       entire,
+                       axes,
+                       opcode::none,
+                       nullptr,
+                       0,
+                       where,
+                       {},
+                       0});
     }
 
     constexpr int cumsum(int id, int axis) {
@@ -88,16 +124,38 @@ public:
 
     constexpr int select(int base, const selection& part) {
         if (part.count == 0) return look(base, part.view);
-        node n{family::gather, g.nodes.data[base].type, shape_of(base, part), 1, {base}, part.view, part.axes,
-               opcode::none, nullptr, 0, where, {}, 0};
+        node n{family::gather,
+               g.nodes.data[base].type,
+               shape_of(base, part),
+               1,
+               {base},
+               part.view,
+               part.axes,
+               opcode::none,
+               nullptr,
+               0,
+               where,
+               {},
+               0};
         for (int k = 0; k < part.count; ++k) n.operand[n.arity++] = part.index[k];
         return intern(n);
     }
 
     /// `base` with `value` in the selected part. A part with indices can be added to instead, with `opcode::add`.
     constexpr int replace(int base, const selection& part, int value, opcode code = opcode::none) {
-        node n{part.count == 0 ? family::splice : family::scatter, g.nodes.data[base].type, g.nodes.data[base].shape, 2,
-               {base, value}, part.view, part.axes, code, nullptr, 0, where, {}, 0};
+        node n{part.count == 0 ? family::splice : family::scatter,
+               g.nodes.data[base].type,
+               g.nodes.data[base].shape,
+               2,
+               {base, value},
+               part.view,
+               part.axes,
+               code,
+               nullptr,
+               0,
+               where,
+               {},
+               0};
         for (int k = 0; k < part.count; ++k) n.operand[n.arity++] = part.index[k];
         return intern(n);
     }

@@ -155,7 +155,8 @@ public:
         for (int a = 0; a < (second.flat ? 1 : middle_rank); ++a) {
             const int from = second.flat ? middle_rank - 1 : a;
             if (first.axis[from] != none && second.start[a] != 0)
-                map.start[first.axis[from]] = add(map.start[first.axis[from]], multiply(second.start[a], first.step[from]));
+                map.start[first.axis[from]] =
+                    add(map.start[first.axis[from]], multiply(second.start[a], first.step[from]));
         }
         for (int j = 0; j < max_rank; ++j) {
             const bool exists = j < g.shapes.data[second.shape].rank;
@@ -185,7 +186,9 @@ private:
     }
 
     constexpr term affine(term base, std::int64_t scale, std::int64_t offset) {
-        return scale == 0 ? offset : scale == 1 && offset == 0 ? base : intern(formula_kind::affine, base, scale, offset);
+        return scale == 0                  ? offset
+               : scale == 1 && offset == 0 ? base
+                                           : intern(formula_kind::affine, base, scale, offset);
     }
 
     constexpr std::uint64_t dims_of(term t) const {

@@ -66,7 +66,8 @@ enum class family : unsigned char {
 
 enum contract_axes : unsigned char { has_rows = 1, has_depth = 2, has_columns = 4 };
 
-/// Records that index operand `position` of a gather or a scatter moves along `axis`, or `none` for an axis of extent 1.
+/// Records that index operand `position` of a gather or a scatter moves along `axis`, or `none` for an axis of
+/// extent 1.
 constexpr std::int64_t indexing(int position, int axis) { return std::int64_t{axis + 1} << (4 * position); }
 
 WEFT_INLINE constexpr int indexed_axis(std::int64_t attribute, int position) {

@@ -17,7 +17,9 @@ constexpr bool can_hold(graph& g, const requirement& need) {
     for (int sample = 0; sample < lesser(sample_count(g), of_two_views ? 16 : 2); ++sample) {
         if (!sample_values(g, sample, values)) continue;
         // Two updates that are apart only while one of them is empty do meet.
-        if (sample >= 2 && (lattice_of(g, static_cast<int>(need.a), values.data).empty || lattice_of(g, static_cast<int>(need.b), values.data).empty)) continue;
+        if (sample >= 2 && (lattice_of(g, static_cast<int>(need.a), values.data).empty ||
+                            lattice_of(g, static_cast<int>(need.b), values.data).empty))
+            continue;
         refuted = !is_met(g, need, values.data);
         if (!refuted) break;
     }
@@ -95,7 +97,8 @@ constexpr void check_assigned(geometry& views) {
             }
             const bool indexes = k == 0 && n.kind >= family::gather && version[from] == from;
             const int indices = !indexes ? 0 : n.arity - (n.kind == family::gather ? 1 : 2);
-            const int read = reach_of(views, g.nodes[version[from]].shape, indexes ? n.view : through[from], &n, indices);
+            const int read =
+                reach_of(views, g.nodes[version[from]].shape, indexes ? n.view : through[from], &n, indices);
             const int first = g.regions.size;
             for (int write = version[from]; is_mutation(g.nodes[write].kind); write = g.nodes[write].operand[0])
                 if (g.nodes[write].kind == family::splice) g.regions.push(g.nodes[write].view);

@@ -24,7 +24,9 @@ constexpr symbolic_run symbolic_run_of(const graph& g, const view_map& map, int 
         const linear_term count = as_linear(g.formulas.data, s.extent[j]);
         linear_term& end = map.step[j] > 0 ? run.high : run.low;
         if (count.scale != 0 && end.scale != 0 && count.base != end.base) end = {least_constant, map.step[j], 0};
-        else end = {end.scale != 0 ? end.base : count.base, end.scale + count.scale * map.step[j], end.offset + (count.offset - 1) * map.step[j]};
+        else
+            end = {end.scale != 0 ? end.base : count.base, end.scale + count.scale * map.step[j],
+                   end.offset + (count.offset - 1) * map.step[j]};
         run.step = common_divisor(run.step, map.step[j]);
     }
     return run;

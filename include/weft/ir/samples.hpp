@@ -7,7 +7,9 @@
 namespace weft::detail {
 
 /// How many samples `sample_values` has for a graph. The first two are large, and make the dims rise and fall.
-constexpr int sample_count(const graph& g) { return g.dims.size == 0 ? 1 : g.dims.size == 1 ? 2 : 2 << lesser(g.dims.size, 3); }
+constexpr int sample_count(const graph& g) {
+    return g.dims.size == 0 ? 1 : g.dims.size == 1 ? 2 : 2 << lesser(g.dims.size, 3);
+}
 
 /// Sets `values` to those of all formulas in one sample. Returns whether every slice fits then.
 constexpr bool sample_values(const graph& g, int sample, vector<std::int64_t>& values) {

@@ -29,10 +29,10 @@ enum class stream_kind : unsigned char {
 struct stream {
     stream_kind kind;
     element_type type;
-    store_mode mode;    ///< `no_mode` for a read, and `skip_mode` for a copy whose source already lies in its place
-    bool accumulates;   ///< it belongs to a reduction, and starts as the bits `value`
-    bool uniform;       ///< it stays on one element along the innermost loop
-    bool per_result;    ///< its axes are those that the step's reductions keep
+    store_mode mode;   ///< `no_mode` for a read, and `skip_mode` for a copy whose source already lies in its place
+    bool accumulates;  ///< it belongs to a reduction, and starts as the bits `value`
+    bool uniform;      ///< it stays on one element along the innermost loop
+    bool per_result;   ///< its axes are those that the step's reductions keep
     int source;
     int view;
     std::int64_t value;
@@ -136,11 +136,11 @@ struct schedule : graph {
     vector<body> bodies;
     vector<instruction> instructions;
 
-    using tables =
-        table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views, &graph::formulas,
-                   &graph::dims, &graph::requirements, &graph::regions, &graph::faults, &schedule::operations, &schedule::placements,
-                   &schedule::groups, &schedule::members, &schedule::buffers, &schedule::stacking, &schedule::steps,
-                   &schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
+    using tables = table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views,
+                              &graph::formulas, &graph::dims, &graph::requirements, &graph::regions, &graph::faults,
+                              &schedule::operations, &schedule::placements, &schedule::groups, &schedule::members,
+                              &schedule::buffers, &schedule::stacking, &schedule::steps, &schedule::phases,
+                              &schedule::streams, &schedule::bodies, &schedule::instructions>;
 };
 
 /// Whether the first axis of stream `s` is the first axis of its step. A table's is not, nor is a product's depth.

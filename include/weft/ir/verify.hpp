@@ -61,17 +61,23 @@ private:
             if (it.kind != stream_kind::memory) continue;
             const buffer& memory = plan_.buffers.data[it.source];
             if (it.type != memory.type) complain("a stream has another type than its buffer");
-            if (it.source >= plan_.ports.size && (index < memory.first_step || index > memory.last_step)) complain("a buffer is used outside its lifetime");
+            if (it.source >= plan_.ports.size && (index < memory.first_step || index > memory.last_step))
+                complain("a buffer is used outside its lifetime");
             if (it.mode == no_mode || it.node == none) continue;
             stored_.data[it.node] = {index, it.source};
             if (it.mode == skip_mode) continue;
-            if (it.source < plan_.ports.size && plan_.ports.data[it.source].kind == port_kind::in) complain("an input is written");
-            if (it.mode != write_mode && (kernel.kind == step_kind::cumsum || kernel.kind == step_kind::gather)) complain("a kernel gets a mode that it does not have");
+            if (it.source < plan_.ports.size && plan_.ports.data[it.source].kind == port_kind::in)
+                complain("an input is written");
+            if (it.mode != write_mode && (kernel.kind == step_kind::cumsum || kernel.kind == step_kind::gather))
+                complain("a kernel gets a mode that it does not have");
             for (int j = 0; it.view != entire && j < plan_.shapes.data[plan_.views.data[it.view].shape].rank; ++j)
-                if (plan_.views.data[it.view].axis[j] == none && sampled_ && value_of(plan_.shapes.data[plan_.views.data[it.view].shape].extent[j], values_.data) > 1)
+                if (plan_.views.data[it.view].axis[j] == none && sampled_ &&
+                    value_of(plan_.shapes.data[plan_.views.data[it.view].shape].extent[j], values_.data) > 1)
                     complain("a write goes through a broadcast");
-            for (int w = latest_.data[it.source]; w != none && writes_.data[w].step == index; w = writes_.data[w].previous)
-                if (overlap(writes_.data[w].view, it.view) && !is_empty(memory)) complain("a kernel writes one element twice");
+            for (int w = latest_.data[it.source]; w != none && writes_.data[w].step == index;
+                 w = writes_.data[w].previous)
+                if (overlap(writes_.data[w].view, it.view) && !is_empty(memory))
+                    complain("a kernel writes one element twice");
             latest_.data[it.source] = writes_.push({index, it.view, latest_.data[it.source]});
         }
     }
@@ -86,9 +92,11 @@ private:
         if (n.kind < family::splice) return;
         const storing& base = stored_.data[n.operand[0]];
         if (stored_.data[id].buffer == none) complain("a mutation is never done");
-        if (plan_.nodes.data[n.operand[0]].kind != family::blank && base.buffer != stored_.data[id].buffer) complain("a mutation is not in its base's memory");
+        if (plan_.nodes.data[n.operand[0]].kind != family::blank && base.buffer != stored_.data[id].buffer)
+            complain("a mutation is not in its base's memory");
         // The value of a splice can be read from where the splice has put it.
-        if (n.kind == family::splice && stored_.data[n.operand[1]].buffer == none && !plan_.placements.data[n.operand[1]].own_store &&
+        if (n.kind == family::splice && stored_.data[n.operand[1]].buffer == none &&
+            !plan_.placements.data[n.operand[1]].own_store &&
             plan_.placements.data[n.operand[1]].buffer == stored_.data[id].buffer)
             stored_.data[n.operand[1]] = stored_.data[id];
         stored_.data[id].step = greater_of(stored_.data[id].step, base.step);
@@ -102,10 +110,12 @@ private:
             const storing& value = stored_.data[it.node];
             if (value.buffer != it.source || value.step >= index) complain("a value is read before it is stored");
             const bool aligned = kernel.kind == step_kind::loop || (kernel.kind == step_kind::product && s >= 2);
-            for (int w = latest_.data[it.source]; w != none && writes_.data[w].step > value.step; w = writes_.data[w].previous) {
+            for (int w = latest_.data[it.source]; w != none && writes_.data[w].step > value.step;
+                 w = writes_.data[w].previous) {
                 const write& later = writes_.data[w];
                 if (later.step > index || (later.step == index && aligned && later.view == it.view)) continue;
-                if (overlap(later.view, it.view) && !is_empty(plan_.buffers.data[it.source])) complain("a value is read after it was overwritten");
+                if (overlap(later.view, it.view) && !is_empty(plan_.buffers.data[it.source]))
+                    complain("a value is read after it was overwritten");
             }
         }
     }
@@ -114,8 +124,9 @@ private:
         const int port = origin_of(plan_, root);
         if (stored_[root].buffer != port) complain("a result does not reach its port");
         for (int w = latest_[port]; w != none && writes_[w].step > stored_[root].step; w = writes_[w].previous)
-            if (plan_.ports[port].kind != port_kind::var || (plan_.nodes[root].kind == family::splice && overlap(writes_[w].view, plan_.nodes[root].view) &&
-                                                             plan_.steps[writes_[w].step].kind != step_kind::scatter && !is_empty(plan_.buffers[port])))
+            if (plan_.ports[port].kind != port_kind::var ||
+                (plan_.nodes[root].kind == family::splice && overlap(writes_[w].view, plan_.nodes[root].view) &&
+                 plan_.steps[writes_[w].step].kind != step_kind::scatter && !is_empty(plan_.buffers[port])))
                 complain("a result is overwritten in its port");
     }
 
@@ -127,9 +138,11 @@ private:
                 const stream& it = plan_.streams.data[kernel.first_stream + s];
                 if (it.kind != stream_kind::memory) continue;
                 const buffer& memory = plan_.buffers.data[it.source];
-                if (it.source >= plan_.ports.size && (memory.first_step > first || memory.last_step < last)) complain("a buffer does not outlive its band");
+                if (it.source >= plan_.ports.size && (memory.first_step > first || memory.last_step < last))
+                    complain("a buffer does not outlive its band");
                 for (int other = first; other <= last && !is_row_for_row(plan_, kernel, s); ++other)
-                    if (other != index && clashes(it, plan_.steps.data[other])) complain("a band shares a buffer across rows");
+                    if (other != index && clashes(it, plan_.steps.data[other]))
+                        complain("a band shares a buffer across rows");
             }
         }
     }
@@ -137,7 +150,9 @@ private:
     constexpr bool clashes(const stream& it, const step& kernel) const {
         for (int s = 0; s < kernel.stream_count; ++s) {
             const stream& other = plan_.streams.data[kernel.first_stream + s];
-            if (other.kind == stream_kind::memory && other.source == it.source && (other.mode != no_mode || it.mode != no_mode)) return true;
+            if (other.kind == stream_kind::memory && other.source == it.source &&
+                (other.mode != no_mode || it.mode != no_mode))
+                return true;
         }
         return false;
     }
@@ -151,7 +166,8 @@ private:
         filled = vector<std::int64_t>(plan_.steps.size, 0);
         for (const int b : plan_.stacking) {
             const buffer& memory = plan_.buffers.data[b];
-            const std::int64_t end = lesser(too_many_bytes, offsets.data[b] + bytes_of(plan_.shapes.data[memory.shape], memory.type, values_.data));
+            const std::int64_t end = lesser(
+                too_many_bytes, offsets.data[b] + bytes_of(plan_.shapes.data[memory.shape], memory.type, values_.data));
             for (int s = memory.first_step; s <= memory.last_step; filled.data[s++] = end)
                 if (offsets.data[b] < filled.data[s]) complain("two live temporaries overlap");
         }

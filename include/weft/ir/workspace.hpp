@@ -12,7 +12,9 @@ inline constexpr std::int64_t workspace_alignment = 64;
 /// Sizes saturate here, so that sums of them cannot overflow. No machine has that much memory.
 inline constexpr std::int64_t too_many_bytes = std::int64_t{1} << 60;
 
-WEFT_INLINE constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) { return (value + unit - 1) / unit * unit; }
+WEFT_INLINE constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
+    return (value + unit - 1) / unit * unit;
+}
 
 WEFT_PER_ISA constexpr std::int64_t bytes_of(const shape& s, element_type type, const std::int64_t* values) {
     std::int64_t bytes = size_of(type);
@@ -30,8 +32,11 @@ struct product_scratch {
     std::int64_t sums_bytes;
 };
 
-WEFT_PER_ISA constexpr product_scratch scratch_of(const schedule& plan, const step& product, const std::int64_t* values) {
-    if (product.kind != step_kind::product || (product.attribute & has_rows) == 0 || (product.attribute & has_columns) == 0) return {0, 0};
+WEFT_PER_ISA constexpr product_scratch scratch_of(const schedule& plan, const step& product,
+                                                  const std::int64_t* values) {
+    if (product.kind != step_kind::product || (product.attribute & has_rows) == 0 ||
+        (product.attribute & has_columns) == 0)
+        return {0, 0};
     const shape& result = plan.shapes.data[product.shape];
     const std::int64_t size = size_of(plan.streams.data[product.first_stream].type);
     const std::int64_t rows = value_of(result.extent[2 * result.rank - 3 - product.inner], values);
@@ -47,7 +52,8 @@ struct workspace_layout {
 };
 
 /// Fills `offsets`, which has an entry for each buffer. `heights` is working memory with an entry for each step.
-WEFT_PER_ISA constexpr workspace_layout lay_out(const schedule& plan, const std::int64_t* values, std::int64_t* offsets, std::int64_t* heights) {
+WEFT_PER_ISA constexpr workspace_layout lay_out(const schedule& plan, const std::int64_t* values, std::int64_t* offsets,
+                                                std::int64_t* heights) {
     std::int64_t top = 0;
     std::int64_t scratch = 0;
     for (int s = 0; s < plan.steps.size; ++s) {
@@ -60,7 +66,9 @@ WEFT_PER_ISA constexpr workspace_layout lay_out(const schedule& plan, const std:
         const buffer& memory = plan.buffers.data[plan.stacking.data[i]];
         std::int64_t offset = 0;
         for (int s = memory.first_step; s <= memory.last_step; ++s) offset = heights[s] > offset ? heights[s] : offset;
-        const std::int64_t end = lesser(too_many_bytes, offset + round_up(bytes_of(plan.shapes.data[memory.shape], memory.type, values), workspace_alignment));
+        const std::int64_t end = lesser(
+            too_many_bytes,
+            offset + round_up(bytes_of(plan.shapes.data[memory.shape], memory.type, values), workspace_alignment));
         for (int s = memory.first_step; s <= memory.last_step; ++s) heights[s] = end;
         offsets[plan.stacking.data[i]] = offset;
         top = greater_of(top, end);

@@ -8,7 +8,7 @@ struct copy : pointwise<opcode::copy, domain::any> {
     static constexpr const char* name = "copy";
     template <class V>
     WEFT_BODY static V apply(V a) {
-return a;
+        return a;
     }
 };
 
@@ -21,7 +21,7 @@ struct negate : pointwise<opcode::negate, domain::numbers> {
     static constexpr const char* name = "unary -";
     template <class V>
     WEFT_BODY static V apply(V a) {
-return static_cast<V>(-wrapping(a));
+        return static_cast<V>(-wrapping(a));
     }
 };
 
@@ -30,7 +30,7 @@ struct add : pointwise<opcode::add, domain::numbers> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-return static_cast<V>(wrapping(a) + wrapping(b));
+        return static_cast<V>(wrapping(a) + wrapping(b));
     }
 };
 
@@ -38,7 +38,7 @@ struct subtract : pointwise<opcode::subtract, domain::numbers> {
     static constexpr const char* name = "-";
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-return static_cast<V>(wrapping(a) - wrapping(b));
+        return static_cast<V>(wrapping(a) - wrapping(b));
     }
 };
 
@@ -47,7 +47,7 @@ struct multiply : pointwise<opcode::multiply, domain::numbers> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-return static_cast<V>(wrapping(a) * wrapping(b));
+        return static_cast<V>(wrapping(a) * wrapping(b));
     }
 };
 
@@ -55,7 +55,7 @@ struct divide : pointwise<opcode::divide, domain::floating> {
     static constexpr const char* name = "/";
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-return a / b;
+        return a / b;
     }
 };
 
@@ -63,7 +63,7 @@ struct multiply_add : pointwise<opcode::multiply_add, domain::floating> {
     static constexpr const char* name = "multiply_add";
     template <class V>
     WEFT_BODY static V apply(V a, V b, V c) {
-return fused(a, b, c);
+        return fused(a, b, c);
     }
 };
 
@@ -71,7 +71,7 @@ struct multiply_subtract : pointwise<opcode::multiply_subtract, domain::floating
     static constexpr const char* name = "multiply_subtract";
     template <class V>
     WEFT_BODY static V apply(V a, V b, V c) {
-return fused(a, b, -c);
+        return fused(a, b, -c);
     }
 };
 
@@ -79,7 +79,7 @@ struct subtract_product : pointwise<opcode::subtract_product, domain::floating> 
     static constexpr const char* name = "subtract_product";
     template <class V>
     WEFT_BODY static V apply(V a, V b, V c) {
-return fused(-a, b, c);
+        return fused(-a, b, c);
     }
 };
 
@@ -90,12 +90,12 @@ struct remainder : pointwise<opcode::remainder, domain::numbers> {
     static constexpr bool vectorizes = false;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-if (b == 0) return 0;
-V rest = 0;
-if constexpr (std::is_floating_point_v<V>) rest = truncated_remainder(a, b);
-else if (!std::is_signed_v<V> || b != static_cast<V>(-1)) rest = static_cast<V>(a % b);
-if constexpr (std::is_signed_v<V>) return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-else return rest;
+        if (b == 0) return 0;
+        V rest = 0;
+        if constexpr (std::is_floating_point_v<V>) rest = truncated_remainder(a, b);
+        else if (!std::is_signed_v<V> || b != static_cast<V>(-1)) rest = static_cast<V>(a % b);
+        if constexpr (std::is_signed_v<V>) return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+        else return rest;
     }
 };
 
@@ -105,10 +105,11 @@ struct floor_divide : pointwise<opcode::floor_divide, domain::numbers> {
     static constexpr bool vectorizes = false;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-if (b == 0) return 0;
-if constexpr (std::is_floating_point_v<V>) return round((a - remainder::apply(a, b)) / b);
-else if constexpr (std::is_signed_v<V>) return b == -1 ? negate::apply(a) : a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
-else return static_cast<V>(a / b);
+        if (b == 0) return 0;
+        if constexpr (std::is_floating_point_v<V>) return round((a - remainder::apply(a, b)) / b);
+        else if constexpr (std::is_signed_v<V>)
+            return b == -1 ? negate::apply(a) : a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+        else return static_cast<V>(a / b);
     }
 };
 
@@ -118,7 +119,7 @@ struct minimum : pointwise<opcode::minimum, domain::any> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-return select(a == a, smaller(a, b), a);
+        return select(a == a, smaller(a, b), a);
     }
 };
 
@@ -128,7 +129,7 @@ struct maximum : pointwise<opcode::maximum, domain::any> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-return select(a == a, larger(a, b), a);
+        return select(a == a, larger(a, b), a);
     }
 };
 
@@ -136,9 +137,9 @@ struct absolute : pointwise<opcode::abs, domain::numbers> {
     static constexpr const char* name = "abs";
     template <class V>
     WEFT_BODY static V apply(V a) {
-if constexpr (std::is_unsigned_v<V>) return a;
-else if constexpr (std::is_integral_v<V>) return a < 0 ? negate::apply(a) : a;
-else return abs(a);
+        if constexpr (std::is_unsigned_v<V>) return a;
+        else if constexpr (std::is_integral_v<V>) return a < 0 ? negate::apply(a) : a;
+        else return abs(a);
     }
 };
 
@@ -146,8 +147,8 @@ struct round_down : pointwise<opcode::floor, domain::numbers> {
     static constexpr const char* name = "floor";
     template <class V>
     WEFT_BODY static V apply(V a) {
-if constexpr (std::is_integral_v<V>) return a;
-else return floor(a);
+        if constexpr (std::is_integral_v<V>) return a;
+        else return floor(a);
     }
 };
 
@@ -155,8 +156,8 @@ struct round_up : pointwise<opcode::ceil, domain::numbers> {
     static constexpr const char* name = "ceil";
     template <class V>
     WEFT_BODY static V apply(V a) {
-if constexpr (std::is_integral_v<V>) return a;
-else return ceil(a);
+        if constexpr (std::is_integral_v<V>) return a;
+        else return ceil(a);
     }
 };
 
@@ -165,8 +166,8 @@ struct round_nearest : pointwise<opcode::round, domain::numbers> {
     static constexpr const char* name = "round";
     template <class V>
     WEFT_BODY static V apply(V a) {
-if constexpr (std::is_integral_v<V>) return a;
-else return round(a);
+        if constexpr (std::is_integral_v<V>) return a;
+        else return round(a);
     }
 };
 

@@ -10,7 +10,7 @@ struct equal : pointwise<opcode::equal, domain::any> {
     static constexpr bool compares = true;
     template <class V>
     WEFT_BODY static auto apply(V a, V b) {
-return a == b;
+        return a == b;
     }
 };
 
@@ -20,7 +20,7 @@ struct not_equal : pointwise<opcode::not_equal, domain::any> {
     static constexpr bool compares = true;
     template <class V>
     WEFT_BODY static auto apply(V a, V b) {
-return a != b;
+        return a != b;
     }
 };
 
@@ -29,7 +29,7 @@ struct less : pointwise<opcode::less, domain::any> {
     static constexpr bool compares = true;
     template <class V>
     WEFT_BODY static auto apply(V a, V b) {
-return a < b;
+        return a < b;
     }
 };
 
@@ -38,7 +38,7 @@ struct less_equal : pointwise<opcode::less_equal, domain::any> {
     static constexpr bool compares = true;
     template <class V>
     WEFT_BODY static auto apply(V a, V b) {
-return a <= b;
+        return a <= b;
     }
 };
 
@@ -47,7 +47,7 @@ struct logical_and : pointwise<opcode::logical_and, domain::truth> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-return both(a, b);
+        return both(a, b);
     }
 };
 
@@ -56,7 +56,7 @@ struct logical_or : pointwise<opcode::logical_or, domain::truth> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-return either(a, b);
+        return either(a, b);
     }
 };
 
@@ -64,7 +64,7 @@ struct logical_not : pointwise<opcode::logical_not, domain::truth> {
     static constexpr const char* name = "!";
     template <class V>
     WEFT_BODY static V apply(V a) {
-return !a;
+        return !a;
     }
 };
 
@@ -72,7 +72,7 @@ struct where : pointwise<opcode::where, domain::any> {
     static constexpr const char* name = "where";
     template <class Mask, class V>
     WEFT_BODY static V apply(Mask condition, V a, V b) {
-return select(condition, a, b);
+        return select(condition, a, b);
     }
 };
 

@@ -8,7 +8,7 @@ struct square_root : pointwise<opcode::sqrt, domain::floating> {
     static constexpr const char* name = "sqrt";
     template <class V>
     WEFT_BODY static V apply(V a) {
-return sqrt(a);
+        return sqrt(a);
     }
 };
 
@@ -16,7 +16,7 @@ struct reciprocal_root : pointwise<opcode::rsqrt, domain::floating> {
     static constexpr const char* name = "rsqrt";
     template <class V>
     WEFT_BODY static V apply(V a) {
-return V(1) / sqrt(a);
+        return V(1) / sqrt(a);
     }
 };
 
@@ -25,7 +25,7 @@ struct exponential : pointwise<opcode::exp, domain::floating> {
     static constexpr bool costly = true;
     template <class V>
     WEFT_BODY static V apply(V a) {
-return exp(a);
+        return exp(a);
     }
 };
 
@@ -34,7 +34,7 @@ struct exponential_less_one : pointwise<opcode::expm1, domain::floating> {
     static constexpr bool costly = true;
     template <class V>
     WEFT_BODY static V apply(V a) {
-return expm1(a);
+        return expm1(a);
     }
 };
 
@@ -43,7 +43,7 @@ struct logarithm : pointwise<opcode::log, domain::floating> {
     static constexpr bool costly = true;
     template <class V>
     WEFT_BODY static V apply(V a) {
-return log(a);
+        return log(a);
     }
 };
 
@@ -52,7 +52,7 @@ struct logarithm_of_successor : pointwise<opcode::log1p, domain::floating> {
     static constexpr bool costly = true;
     template <class V>
     WEFT_BODY static V apply(V a) {
-return log1p(a);
+        return log1p(a);
     }
 };
 
@@ -61,7 +61,7 @@ struct sine : pointwise<opcode::sin, domain::floating> {
     static constexpr bool costly = true;
     template <class V>
     WEFT_BODY static V apply(V a) {
-return sin(a);
+        return sin(a);
     }
 };
 
@@ -70,7 +70,7 @@ struct cosine : pointwise<opcode::cos, domain::floating> {
     static constexpr bool costly = true;
     template <class V>
     WEFT_BODY static V apply(V a) {
-return cos(a);
+        return cos(a);
     }
 };
 
@@ -79,7 +79,7 @@ struct hyperbolic_tangent : pointwise<opcode::tanh, domain::floating> {
     static constexpr bool costly = true;
     template <class V>
     WEFT_BODY static V apply(V a) {
-return tanh(a);
+        return tanh(a);
     }
 };
 
@@ -88,7 +88,7 @@ struct error_function : pointwise<opcode::erf, domain::floating> {
     static constexpr bool costly = true;
     template <class V>
     WEFT_BODY static V apply(V a) {
-return erf(a);
+        return erf(a);
     }
 };
 
@@ -98,8 +98,8 @@ struct sigmoid : pointwise<opcode::sigmoid, domain::floating> {
     static constexpr bool costly = true;
     template <class V>
     WEFT_BODY static V apply(V a) {
-const V small = exp(-abs(a));
-return select(a < V(0), small, V(1)) / (V(1) + small);
+        const V small = exp(-abs(a));
+        return select(a < V(0), small, V(1)) / (V(1) + small);
     }
 };
 
@@ -108,7 +108,7 @@ struct power : pointwise<opcode::pow, domain::floating> {
     static constexpr bool costly = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-return pow(a, b);
+        return pow(a, b);
     }
 };
 

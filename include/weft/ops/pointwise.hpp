@@ -16,7 +16,7 @@ struct pointwise {
     static constexpr unsigned modes = write_mode | add_to_mode | in_place_mode;
     static constexpr bool commutative = false;
     static constexpr bool costly = false;
-    static constexpr bool compares = false;  ///< the result is bool
+    static constexpr bool compares = false;   ///< the result is bool
     static constexpr bool vectorizes = true;  ///< `apply` takes vectors of float and double
 };
 

@@ -8,7 +8,8 @@
 #include <weft/core/element.hpp>
 #include <weft/support/config.hpp>
 
-// The primitives that operations' bodies are written in, for single elements. A back end overloads them for its vectors.
+// The primitives that operations' bodies are written in, for single elements. A back end overloads them for its
+// vectors.
 
 #define WEFT_BODY WEFT_HOST_DEVICE WEFT_INLINE
 
@@ -66,7 +67,7 @@ WEFT_BODY constexpr To convert(From value) {
     }
 }
 
-#define WEFT_FROM_C(name, c_name)                            \
+#define WEFT_FROM_C(name, c_name) \
     WEFT_BODY float name(float x) { return ::c_name##f(x); } \
     WEFT_BODY double name(double x) { return ::c_name(x); }
 WEFT_FROM_C(abs, fabs)

@@ -140,7 +140,8 @@ struct concat_rule {
         [[maybe_unused]] const auto append = [&](const extent_list& next) {
             for (int a = 0; a < first.rank && !result.problem; ++a)
                 if (next.rank != first.rank || (a != result.axis && next.at[a] != first.at[a]))
-                    result.problem = clash(subject, reason::shapes_differ, first, " and ", next, first.at[a], next.at[a]);
+                    result.problem =
+                        clash(subject, reason::shapes_differ, first, " and ", next, first.at[a], next.at[a]);
             result.to.at[result.axis] = result.to.at[result.axis] + next.at[result.axis];
         };
         (append(others), ...);

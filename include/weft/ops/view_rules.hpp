@@ -54,7 +54,8 @@ struct permute_rule {
         const int count = sizeof...(Axes) == 0 ? from.rank : static_cast<int>(sizeof...(Axes));
         unsigned seen = 0;
         for (int j = 0; j < count; ++j) {
-            const int a = sizeof...(Axes) == 0 ? count - 1 - j : checked_axis(subject, axes[j], from.rank, result.problem);
+            const int a =
+                sizeof...(Axes) == 0 ? count - 1 - j : checked_axis(subject, axes[j], from.rank, result.problem);
             seen |= 1U << a;
             result.push(from.at[a], a);
         }
@@ -107,7 +108,8 @@ struct reshape_rule {
         }
         while (j > 0) result.axis[--j] = none;
         extent stride = 1;
-        for (j = to.rank - 1; j >= 0 && result.flat; stride = stride * to.at[j--]) result.axis[j] = 0, result.step[j] = stride;
+        for (j = to.rank - 1; j >= 0 && result.flat; stride = stride * to.at[j--])
+            result.axis[j] = 0, result.step[j] = stride;
         return result;
     }
 };

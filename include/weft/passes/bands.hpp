@@ -3,8 +3,8 @@
 #include <weft/ir/schedule.hpp>
 
 // Finds kernels that read the same matrix row by row, and makes a band of them and of those that lie between. A band
-// runs on a few rows at a time, so the matrix comes from memory once. Kernels that cannot be cut into rows move ahead of
-// the band or behind it, where their buffers allow.
+// runs on a few rows at a time, so the matrix comes from memory once. Kernels that cannot be cut into rows move ahead
+// of the band or behind it, where their buffers allow.
 
 namespace weft::detail {
 
@@ -28,7 +28,9 @@ private:
         int buffer;
     };
 
-    constexpr const stream& stream_of(const step& each, int s) const { return plan_.streams.data[each.first_stream + s]; }
+    constexpr const stream& stream_of(const step& each, int s) const {
+        return plan_.streams.data[each.first_stream + s];
+    }
 
     constexpr void find_next_readers() {
         partner_ = vector<partner>(plan_.steps.size, {none, none});
@@ -40,7 +42,9 @@ private:
                 if (it.kind != stream_kind::memory) continue;
                 const int earlier = reader.data[it.source];
                 if (it.mode != no_mode) reader.data[it.source] = none;
-                if (it.mode != no_mode || earlier == index || plan_.shapes.data[plan_.buffers.data[it.source].shape].rank < 2 || !is_row_for_row(plan_, each, s)) continue;
+                if (it.mode != no_mode || earlier == index ||
+                    plan_.shapes.data[plan_.buffers.data[it.source].shape].rank < 2 || !is_row_for_row(plan_, each, s))
+                    continue;
                 if (earlier != none && index - earlier <= reach) partner_.data[earlier] = {index, it.source};
                 reader.data[it.source] = index;
             }
@@ -52,9 +56,12 @@ private:
         if (domain.rank == 0 || domain.extent[0] != rows || each.kind == step_kind::cumsum) return false;
         if (each.kind == step_kind::loop && (each.attribute & 1) != 0) return false;
         if (each.kind == step_kind::product && domain.rank == 1 && (each.attribute & has_columns) != 0) return false;
-        if (each.kind >= step_kind::gather && (each.view == entire || plan_.views.data[each.view].axis[0] != none)) return false;
+        if (each.kind >= step_kind::gather && (each.view == entire || plan_.views.data[each.view].axis[0] != none))
+            return false;
         for (int s = 0; s < each.stream_count; ++s)
-            if (stream_of(each, s).kind == stream_kind::memory && plan_.buffers.data[stream_of(each, s).source].col_major) return false;
+            if (stream_of(each, s).kind == stream_kind::memory &&
+                plan_.buffers.data[stream_of(each, s).source].col_major)
+                return false;
         return true;
     }
 
@@ -65,7 +72,9 @@ private:
                 const stream& a = stream_of(each, s);
                 for (int t = 0; t < other.stream_count && a.kind == stream_kind::memory; ++t) {
                     const stream& b = plan_.streams.data[other.first_stream + t];
-                    if (b.source != a.source || b.kind != stream_kind::memory || (a.mode == no_mode && b.mode == no_mode)) continue;
+                    if (b.source != a.source || b.kind != stream_kind::memory ||
+                        (a.mode == no_mode && b.mode == no_mode))
+                        continue;
                     if (!by_rows || !is_row_for_row(plan_, each, s) || !is_row_for_row(plan_, other, t)) return true;
                 }
             }

@@ -28,8 +28,12 @@ private:
         int next;
     };
 
-    constexpr int beneath(int id) const { return g.nodes.data[id].kind == family::view ? g.nodes.data[id].operand[0] : id; }
-    constexpr int view_of(int id) const { return g.nodes.data[id].kind == family::view ? g.nodes.data[id].view : entire; }
+    constexpr int beneath(int id) const {
+        return g.nodes.data[id].kind == family::view ? g.nodes.data[id].operand[0] : id;
+    }
+    constexpr int view_of(int id) const {
+        return g.nodes.data[id].kind == family::view ? g.nodes.data[id].view : entire;
+    }
     constexpr int group_of(int id) const { return plan_.placements.data[id].group; }
 
     /// Each list runs from the last reader to the first.
@@ -64,7 +68,8 @@ private:
     constexpr bool is_read_elsewhere(int operand, int id) const {
         for (int r = first_reader_[beneath(operand)]; r != none; r = readings_[r].next) {
             const reading& read = readings_[r];
-            const bool aligned = g.nodes[read.reader].kind != family::contract && view_of(read.operand) == view_of(operand);
+            const bool aligned =
+                g.nodes[read.reader].kind != family::contract && view_of(read.operand) == view_of(operand);
             if (group_of(read.reader) == group_of(id) && !is_mutation(g.nodes[read.reader].kind) && !aligned &&
                 !provably_disjoint(g, view_of(read.operand), view_of(operand)))
                 return true;
@@ -83,7 +88,8 @@ private:
         };
         if (plan_.placements[id].buffer != none) consider(id);
         for (int r = first_reader_[id]; r != none; r = readings_[r].next)
-            if (g.nodes[readings_[r].reader].kind == family::splice && group_of(readings_[r].reader) == group_of(id)) consider(readings_[r].reader);
+            if (g.nodes[readings_[r].reader].kind == family::splice && group_of(readings_[r].reader) == group_of(id))
+                consider(readings_[r].reader);
         return result;
     }
 
@@ -96,7 +102,8 @@ private:
         const reading& use = readings_[first_reader_[id]];
         const node& sum = g.nodes[use.reader];
         if (use.next != none) return refuse(id, reason::addend_read_again, use.reader);
-        if (sum.kind != family::map || use.operand != id || !(sum.code == opcode::add || (sum.code == opcode::subtract && sum.operand[1] == id)))
+        if (sum.kind != family::map || use.operand != id ||
+            !(sum.code == opcode::add || (sum.code == opcode::subtract && sum.operand[1] == id)))
             return refuse(id, reason::not_an_addend);
         const int accumulator = sum.operand[sum.operand[0] == id ? 1 : 0];
         const int source = beneath(accumulator);
@@ -105,9 +112,11 @@ private:
             return refuse(id, reason::accumulator_not_writable);
         if (const int reader = is_constant_value ? none : later_reader(accumulator, use.reader); reader != none)
             return refuse(id, reason::accumulator_read_again, reader);
-        if (!is_constant_value && is_read_elsewhere(accumulator, use.reader)) return refuse(id, reason::accumulator_is_operand);
+        if (!is_constant_value && is_read_elsewhere(accumulator, use.reader))
+            return refuse(id, reason::accumulator_is_operand);
         if (group_of(id) != group_of(use.reader)) return refuse(id, reason::addend_needs_storage);
-        if (!is_constant_value && !is_virtual(accumulator, use.reader) && storing_of(use.reader, accumulator) == storing::elsewhere)
+        if (!is_constant_value && !is_virtual(accumulator, use.reader) &&
+            storing_of(use.reader, accumulator) == storing::elsewhere)
             refuse(id, reason::accumulator_not_writable);
     }
 
@@ -125,7 +134,8 @@ private:
             const int reader = later_reader(operand, id);
             if (reader == none && is_virtual(operand, id)) return;
             if (is_read_elsewhere(operand, id)) why = reason::operand_read_elsewhere, culprit = none;
-            else if (reader != none && why == reason::operand_not_writable) why = reason::operand_read_again, culprit = reader;
+            else if (reader != none && why == reason::operand_not_writable)
+                why = reason::operand_read_again, culprit = reader;
         }
         refuse(id, why, culprit);
     }

@@ -23,7 +23,17 @@ public:
         for (index_ = 0; index_ < plan_.groups.size; ++index_) {
             kernel_ = plan_.groups.data + index_;
             members_ = plan_.members.data + kernel_->first_member;
-            step_ = {kernel_->kind, kernel_->shape, kernel_->reduced, entire, 1, plan_.phases.size, 0, plan_.streams.size, 0, 0, none,
+            step_ = {kernel_->kind,
+                     kernel_->shape,
+                     kernel_->reduced,
+                     entire,
+                     1,
+                     plan_.phases.size,
+                     0,
+                     plan_.streams.size,
+                     0,
+                     0,
+                     none,
                      g.nodes.data[members_[0]].where};
             if (kernel_->kind > step_kind::product) lower_standalone(members_[0]);
             else lower_loops();
@@ -45,7 +55,7 @@ private:
 
     struct output {
         int id;
-        int value;   ///< what is stored, or with `add_to_mode` what is added
+        int value;  ///< what is stored, or with `add_to_mode` what is added
         place where;
         store_mode mode;
         opcode code;
@@ -57,13 +67,17 @@ private:
         const int source = n.kind == family::view ? n.operand[0] : id;
         const node& from = g.nodes.data[source];
         const place where = place_of(*this, plan_, id);
-        const stream_kind kind = where.buffer != none ? stream_kind::memory : from.kind == family::iota ? stream_kind::iota
-                                 : from.kind == family::extent ? stream_kind::extent : stream_kind::constant;
-        return plan_.streams.push({kind, n.type, no_mode, false, false, per_result_, where.buffer, where.view, from.attribute, source});
+        const stream_kind kind = where.buffer != none          ? stream_kind::memory
+                                 : from.kind == family::iota   ? stream_kind::iota
+                                 : from.kind == family::extent ? stream_kind::extent
+                                                               : stream_kind::constant;
+        return plan_.streams.push(
+            {kind, n.type, no_mode, false, false, per_result_, where.buffer, where.view, from.attribute, source});
     }
 
     constexpr int add_memory(place where, element_type type, store_mode mode, int id) {
-        return plan_.streams.push({stream_kind::memory, type, mode, false, false, per_result_, where.buffer, where.view, 0, id});
+        return plan_.streams.push(
+            {stream_kind::memory, type, mode, false, false, per_result_, where.buffer, where.view, 0, id});
     }
 
     constexpr int add_slot(int slot, element_type type, store_mode mode, bool accumulates = false, bits start = 0) {
@@ -74,7 +88,9 @@ private:
         const node& n = g.nodes.data[id];
         per_result_ = false, step_.attribute = n.attribute, step_.view = n.view;
         if (n.kind != family::scatter) add_input(n.operand[0]);
-        const store_mode mode = n.kind != family::scatter ? write_mode : n.code == opcode::add ? add_to_mode : in_place_mode;
+        const store_mode mode = n.kind != family::scatter ? write_mode
+                                : n.code == opcode::add   ? add_to_mode
+                                                          : in_place_mode;
         add_memory(destination_of(*this, plan_, id), n.type, mode, members_[kernel_->member_count - 1]);
         for (int k = 1; k < n.arity; ++k) add_input(n.operand[k]);
     }
@@ -86,12 +102,19 @@ private:
         const int value = n.kind == family::splice ? n.operand[1] : id;
         const node& made = g.nodes.data[value];
         output out{id, value, destination_of(*this, plan_, id), write_mode, opcode::none, made.shape != kernel_->shape};
-        const auto lies_there = [&](int operand) { return !is_local(operand) && place_of(*this, plan_, operand) == out.where; };
+        const auto lies_there = [&](int operand) {
+            return !is_local(operand) && place_of(*this, plan_, operand) == out.where;
+        };
         if (!is_local(value) ? lies_there(value) : made.code == opcode::copy && lies_there(made.operand[0])) {
             out.mode = skip_mode;
-        } else if (is_local(value) && made.kind == family::map && (made.code == opcode::add || made.code == opcode::subtract)) {
-            const int side = lies_there(made.operand[0]) ? 0 : made.code == opcode::add && lies_there(made.operand[1]) ? 1 : none;
-            if (side != none) out.mode = add_to_mode, out.code = made.code, out.value = made.operand[1 - side], accumulators_.push(made.operand[side]);
+        } else if (is_local(value) && made.kind == family::map &&
+                   (made.code == opcode::add || made.code == opcode::subtract)) {
+            const int side = lies_there(made.operand[0])                               ? 0
+                             : made.code == opcode::add && lies_there(made.operand[1]) ? 1
+                                                                                       : none;
+            if (side != none)
+                out.mode = add_to_mode, out.code = made.code, out.value = made.operand[1 - side],
+                accumulators_.push(made.operand[side]);
         }
         outputs_.push(out);
     }
@@ -139,7 +162,8 @@ private:
             self.depth = greater_of(self.depth, from.depth);
             if (repeated && from.spread == none) from.spread = is_final(source) ? result_slot(source) : step_.slots++;
         }
-        if (n.kind != family::reduce) return g.nodes.data[n.kind == family::splice ? n.operand[1] : id].shape == kernel_->shape ? self.depth : 0;
+        if (n.kind != family::reduce)
+            return g.nodes.data[n.kind == family::splice ? n.operand[1] : id].shape == kernel_->shape ? self.depth : 0;
         self.accumulator = step_.slots;
         step_.slots += n.arity;
         return self.depth++;
@@ -158,14 +182,17 @@ private:
         ++stamp_;
         bool any = false;
         for (const output& out : outputs_)
-            if (stores && out.per_result == per_result && out.mode != skip_mode) any = true, facts_.data[out.value].needed = stamp_;
+            if (stores && out.per_result == per_result && out.mode != skip_mode)
+                any = true, facts_.data[out.value].needed = stamp_;
         for (int m = kernel_->member_count - 1; m >= 0; --m) {
             const int id = members_[m];
             const node& n = g.nodes.data[id];
             facts& self = facts_.data[id];
             const bool target = kernel_->reduced != 0 && is_target(id, per_result, depth);
             if (target) any = true, self.needed = stamp_;
-            if (self.needed != stamp_ || n.kind == family::contract || (n.kind == family::reduce && per_result) || (id == parked_ && depth > self.depth)) continue;
+            if (self.needed != stamp_ || n.kind == family::contract || (n.kind == family::reduce && per_result) ||
+                (id == parked_ && depth > self.depth))
+                continue;
             for (int k = 0; k < n.arity; ++k) facts_.data[n.operand[k]].needed = stamp_;
         }
         return any;
@@ -181,16 +208,21 @@ private:
     constexpr void choose_parking(int last) {
         for (int m = 0; m < kernel_->member_count; ++m) {
             const node& n = g.nodes.data[members_[m]];
-            if (n.kind == family::map && n.op->costly && n.shape == kernel_->shape && facts_.data[members_[m]].depth < last) parked_ = members_[m];
+            if (n.kind == family::map && n.op->costly && n.shape == kernel_->shape &&
+                facts_.data[members_[m]].depth < last)
+                parked_ = members_[m];
         }
         for (const output& out : outputs_) {
-            if (parked_ == none || out.per_result || out.mode != write_mode || g.nodes.data[out.id].type != g.nodes.data[parked_].type) continue;
+            if (parked_ == none || out.per_result || out.mode != write_mode ||
+                g.nodes.data[out.id].type != g.nodes.data[parked_].type)
+                continue;
             bool is_read = false;
             bool is_safe = true;
             for (int depth = facts_.data[parked_].depth + 1; depth <= last; ++depth) {
                 mark(false, depth, depth == last);
                 is_read = is_read || facts_.data[parked_].needed == stamp_;
-                for (const output& other : outputs_) is_safe = is_safe && !is_needed_from(other.value, out.where.buffer);
+                for (const output& other : outputs_)
+                    is_safe = is_safe && !is_needed_from(other.value, out.where.buffer);
                 for (int m = 0; m < kernel_->member_count; ++m)
                     for (int k = 0; k < g.nodes.data[members_[m]].arity; ++k)
                         is_safe = is_safe && !is_needed_from(g.nodes.data[members_[m]].operand[k], out.where.buffer);
@@ -208,12 +240,14 @@ private:
 
     constexpr int load(int stream_index) {
         const element_type type = plan_.streams.data[stream_index].type;
-        return add({action::load, type, type, false, no_mode, opcode::none, nullptr, 0, 0, 0, stream_index - first_stream_, 0});
+        return add({action::load, type, type, false, no_mode, opcode::none, nullptr, 0, 0, 0,
+                    stream_index - first_stream_, 0});
     }
 
     constexpr void store(int stream_index, int position, opcode code = opcode::none) {
         const stream& to = plan_.streams.data[stream_index];
-        add({action::store, to.type, to.type, false, to.mode, code, nullptr, position, 0, 0, stream_index - first_stream_, 0});
+        add({action::store, to.type, to.type, false, to.mode, code, nullptr, position, 0, 0,
+             stream_index - first_stream_, 0});
     }
 
     /// The position of an operand's instruction. Whatever comes from outside is loaded at its first use.
@@ -223,29 +257,39 @@ private:
         const node& n = g.nodes.data[id];
         self.emitted = stamp_;
         if (n.kind == family::constant)
-            return self.position = add({action::literal, n.type, n.type, true, no_mode, opcode::none, nullptr, 0, 0, 0, 0, n.attribute});
+            return self.position = add({action::literal, n.type, n.type, true, no_mode, opcode::none, nullptr, 0, 0, 0,
+                                        0, n.attribute});
         const bool repeated = n.kind == family::view && is_local(n.operand[0]);
-        return self.position = load(repeated ? add_slot(facts_.data[n.operand[0]].spread, n.type, no_mode) : add_input(id));
+        return self.position =
+                   load(repeated ? add_slot(facts_.data[n.operand[0]].spread, n.type, no_mode) : add_input(id));
     }
 
     constexpr int compute(int id, int depth) {
         const node& n = g.nodes.data[id];
         if (n.kind == family::contract)
-            return load(plan_.streams.push({stream_kind::product, n.type, no_mode, false, false, false, none, entire, 0, none}));
+            return load(plan_.streams.push(
+                {stream_kind::product, n.type, no_mode, false, false, false, none, entire, 0, none}));
         if (id == parked_ && depth > facts_.data[id].depth) return load(add_memory(parking_, n.type, no_mode, none));
         if (n.kind == family::reduce && per_result_) {
             const int total = load(add_slot(result_slot(id), ops::accumulator_type(n.code, n.type), no_mode));
-            return is_final(id) ? total : add({action::apply, n.type, n.type, false, no_mode, opcode::cast, operation_of<ops::cast>, total, none, none, 0, 0});
+            return is_final(id) ? total
+                                : add({action::apply, n.type, n.type, false, no_mode, opcode::cast,
+                                       operation_of<ops::cast>, total, none, none, 0, 0});
         }
         const int a = position_of(n.operand[0]);
         const int b = n.arity > 1 ? position_of(n.operand[1]) : none;
         const int c = n.arity > 2 ? position_of(n.operand[2]) : none;
-        if (n.kind == family::map) return n.code == opcode::copy ? a : add({action::apply, n.type, n.type, false, no_mode, n.code, n.op, a, b, c, 0, 0});
+        if (n.kind == family::map)
+            return n.code == opcode::copy
+                       ? a
+                       : add({action::apply, n.type, n.type, false, no_mode, n.code, n.op, a, b, c, 0, 0});
         const element_type type = g.nodes.data[n.operand[0]].type;
         const element_type wide = ops::accumulator_type(n.code, type);
-        const int first = add_slot(facts_.data[id].accumulator, wide, add_to_mode, true, ops::identity_of(n.code, wide));
+        const int first =
+            add_slot(facts_.data[id].accumulator, wide, add_to_mode, true, ops::identity_of(n.code, wide));
         if (n.arity > 1) add_slot(result_slot(id), element_type::i64, add_to_mode, true, INT64_MAX);
-        return add({action::reduce, type, type, false, add_to_mode, n.code, n.op, a, b, none, first - first_stream_, 0});
+        return add(
+            {action::reduce, type, type, false, add_to_mode, n.code, n.op, a, b, none, first - first_stream_, 0});
     }
 
     constexpr void emit_phase(bool per_result, int depth, bool stores) {
@@ -274,9 +318,11 @@ private:
             if (out.per_result != per_result_ || out.mode == skip_mode) continue;
             store_mode mode = out.mode;
             for (int s = step_.first_stream; s < loads_end && mode == write_mode; ++s)
-                if (plan_.streams.data[s].source == out.where.buffer && plan_.streams.data[s].node != none && plan_.streams.data[s].view == out.where.view)
+                if (plan_.streams.data[s].source == out.where.buffer && plan_.streams.data[s].node != none &&
+                    plan_.streams.data[s].view == out.where.view)
                     mode = in_place_mode;
-            store(add_memory(out.where, g.nodes.data[out.id].type, mode, out.id), facts_.data[out.value].position, out.code);
+            store(add_memory(out.where, g.nodes.data[out.id].type, mode, out.id), facts_.data[out.value].position,
+                  out.code);
         }
     }
 

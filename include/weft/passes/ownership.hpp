@@ -48,8 +48,10 @@ private:
             if (old_[root].operand[0] < g_.ports.size) ++updates[old_[root].operand[0]];
         for (const int root : g_.roots) {
             const int base = old_[root].operand[0];
-            facts_[root].deferred = base < g_.ports.size && g_.ports[base].kind == port_kind::var && (uses_[root] == 1 || updates[base] > 1);
-            for (int id = root; is_mutation(old_[id].kind) && !facts_[root].deferred; id = old_[id].operand[0]) facts_[id].in_port = true;
+            facts_[root].deferred = base < g_.ports.size && g_.ports[base].kind == port_kind::var &&
+                                    (uses_[root] == 1 || updates[base] > 1);
+            for (int id = root; is_mutation(old_[id].kind) && !facts_[root].deferred; id = old_[id].operand[0])
+                facts_[id].in_port = true;
         }
     }
 
@@ -68,7 +70,8 @@ private:
 
     constexpr int copy_of(int id, source_line where) {
         const node& n = g_.nodes.data[id];
-        return g_.nodes.push({family::map, n.type, n.shape, 1, {id}, entire, 0, opcode::copy, operation_of<ops::copy>, 0, where, {}, 0});
+        return g_.nodes.push(
+            {family::map, n.type, n.shape, 1, {id}, entire, 0, opcode::copy, operation_of<ops::copy>, 0, where, {}, 0});
     }
 
     /// The new node for an old one. A view is made where it is used, since its source may have been copied by then.
@@ -96,7 +99,8 @@ private:
         for (int k = 0; k < n.arity; ++k) {
             n.operand[k] = current(n.operand[k]);
             // Only loops can count as they go.
-            if (n.kind > family::reduce && n.kind != family::splice && n.operand[k] != none && g_.nodes.data[beneath(n.operand[k])].kind == family::iota)
+            if (n.kind > family::reduce && n.kind != family::splice && n.operand[k] != none &&
+                g_.nodes.data[beneath(n.operand[k])].kind == family::iota)
                 n.operand[k] = copy_of(n.operand[k], n.where);
         }
         facts_.data[id].made = n.kind < family::splice ? g_.nodes.push(n) : emit_mutation(id, n);
@@ -105,16 +109,19 @@ private:
     constexpr int emit_mutation(int id, node& n) {
         const int base = old_.data[id].operand[0];
         facts& from = facts_.data[base];
-        const bool unassigned = old_.data[base].kind == family::blank || (base < g_.ports.size && g_.ports[base].kind == port_kind::out);
+        const bool unassigned =
+            old_.data[base].kind == family::blank || (base < g_.ports.size && g_.ports[base].kind == port_kind::out);
         if (facts_.data[id].in_port) {
             if (from.last_use > id && !unassigned) from.made = copy_of(n.operand[0], n.where);
         } else if (n.kind == family::splice && n.view == entire) {
             return copy_of(n.operand[1], n.where);
         } else if (unassigned) {
-            n.operand[0] = g_.nodes.push({family::blank, n.type, n.shape, 0, {}, entire, 0, opcode::none, nullptr, 0, n.where, {}, 0});
+            n.operand[0] = g_.nodes.push(
+                {family::blank, n.type, n.shape, 0, {}, entire, 0, opcode::none, nullptr, 0, n.where, {}, 0});
         } else if (from.in_port || g_.nodes.data[n.operand[0]].kind < family::map || from.last_use > id) {
             if ((n.demands & in_place_mode) != 0 && g_.nodes.data[n.operand[0]].kind != family::constant)
-                g_.fail(fault_at(n.demanded_at, from.last_use > id ? reason::operand_read_again : reason::operand_not_writable));
+                g_.fail(fault_at(n.demanded_at,
+                                 from.last_use > id ? reason::operand_read_again : reason::operand_not_writable));
             n.operand[0] = copy_of(n.operand[0], n.where);
         }
         detach_operands(n);
@@ -124,7 +131,8 @@ private:
     /// Copies the operands that the mutation could overwrite while it reads them.
     constexpr void detach_operands(node& n) {
         for (int k = 1; k < n.arity; ++k)
-            if (beneath(n.operand[k]) == n.operand[0] || (n.kind == family::splice && !is_computed(g_.nodes.data[n.operand[k]].kind)))
+            if (beneath(n.operand[k]) == n.operand[0] ||
+                (n.kind == family::splice && !is_computed(g_.nodes.data[n.operand[k]].kind)))
                 n.operand[k] = copy_of(n.operand[k], n.where);
     }
 
@@ -140,7 +148,8 @@ private:
             for (int k = 1; k < n.arity; ++k) {
                 n.operand[k] = current(n.operand[k]);
                 const int source = beneath(n.operand[k]);
-                if (n.kind == family::scatter && (g_.nodes[source].kind == family::iota || (source < g_.ports.size && scattered[source] != 0)))
+                if (n.kind == family::scatter &&
+                    (g_.nodes[source].kind == family::iota || (source < g_.ports.size && scattered[source] != 0)))
                     n.operand[k] = copy_of(n.operand[k], n.where);
             }
             detach_operands(n);
@@ -158,7 +167,8 @@ private:
         vector<std::uint64_t> reads(sorts ? g_.nodes.size : 0, 0);
         for (int id = 0; id < reads.size; ++id) {
             if (id < g_.ports.size) reads.data[id] = std::uint64_t{1} << id % 64;
-            for (int k = 0; k < g_.nodes.data[id].arity; ++k) reads.data[id] |= reads.data[g_.nodes.data[id].operand[k]];
+            for (int k = 0; k < g_.nodes.data[id].arity; ++k)
+                reads.data[id] |= reads.data[g_.nodes.data[id].operand[k]];
         }
         vector<int> waiting;
         for (int i = 0; i < updates.size; ++i)
@@ -166,9 +176,12 @@ private:
         for (int first = 0; first < waiting.size; ++first) {
             std::uint64_t awaited = 0;
             for (int i = first; sorts && i < waiting.size; ++i)
-                awaited |= reads.data[updates.data[waiting.data[i]].operand[1]] & ~reads.data[updates.data[waiting.data[i]].operand[0]];
+                awaited |= reads.data[updates.data[waiting.data[i]].operand[1]] &
+                           ~reads.data[updates.data[waiting.data[i]].operand[0]];
             int next = first;
-            while (sorts && next < waiting.size && (awaited & reads.data[updates.data[waiting.data[next]].operand[0]]) != 0) ++next;
+            while (sorts && next < waiting.size &&
+                   (awaited & reads.data[updates.data[waiting.data[next]].operand[0]]) != 0)
+                ++next;
             const int chosen = waiting[next = next < waiting.size ? next : first];
             for (; next > first; --next) waiting.data[next] = waiting.data[next - 1];
             g_.roots.push(g_.nodes.push(updates[chosen]));

@@ -22,13 +22,15 @@ public:
             phase* const phases = plan_.phases.data + each.first_phase;
             for (int p = 0; p < each.phase_count; ++p) {
                 if (phases[p].per_result) continue;
-                phases[p].inner = each.kind == step_kind::product ? columns_of(each, phases[p]) : inner_axis(each, phases[p]);
+                phases[p].inner =
+                    each.kind == step_kind::product ? columns_of(each, phases[p]) : inner_axis(each, phases[p]);
                 if (each.inner == none) each.inner = phases[p].inner;
             }
             for (int p = 0; p < each.phase_count; ++p) {
                 if (phases[p].per_result) phases[p].inner = innermost_kept(each, each.inner);
                 mark_uniform_streams(each, phases[p]);
-                phases[p].body = finish_body(phases[p], lines.data + separate.data[phases[p].body].first, separate.data[phases[p].body].count);
+                phases[p].body = finish_body(phases[p], lines.data + separate.data[phases[p].body].first,
+                                             separate.data[phases[p].body].count);
             }
         }
     }
@@ -47,8 +49,9 @@ private:
             for (int i = 0; i < count && count == other.count; ++i) {
                 const instruction& x = lines->data[first + i];
                 const instruction& y = lines->data[other.first + i];
-                if (x.act != y.act || x.type != y.type || x.uniform != y.uniform || x.mode != y.mode || x.code != y.code || x.a != y.a ||
-                    x.b != y.b || x.c != y.c || x.stream != y.stream || x.literal != y.literal)
+                if (x.act != y.act || x.type != y.type || x.uniform != y.uniform || x.mode != y.mode ||
+                    x.code != y.code || x.a != y.a || x.b != y.b || x.c != y.c || x.stream != y.stream ||
+                    x.literal != y.literal)
                     return false;
             }
             return count == other.count;
@@ -76,7 +79,8 @@ private:
             int moving = 0;
             for (int j = 0; j < rank; ++j) moving += map.axis[j] != none ? 1 : 0;
             // A repeated vector costs little in either direction.
-            for (int j = 0; j < rank && moving > 1; ++j) votes[j] += map.axis[j] == unit && map.step[j] == 1 ? weight : 0;
+            for (int j = 0; j < rank && moving > 1; ++j)
+                votes[j] += map.axis[j] == unit && map.step[j] == 1 ? weight : 0;
         }
         int best = rank > first ? rank - 1 : none;
         for (int j = rank - 2; j >= first; --j) best = votes[j] > votes[best] ? j : best;
@@ -85,7 +89,9 @@ private:
 
     constexpr int columns_of(const step& each, const phase& tail) const {
         const int rank = plan_.shapes.data[each.shape].rank;
-        return best_axis(tail, rank - ((each.attribute & has_rows) != 0 ? 1 : 0) - ((each.attribute & has_columns) != 0 ? 1 : 0), rank);
+        return best_axis(
+            tail, rank - ((each.attribute & has_rows) != 0 ? 1 : 0) - ((each.attribute & has_columns) != 0 ? 1 : 0),
+            rank);
     }
 
     constexpr int innermost_kept(const step& each, int inner) const {
@@ -98,9 +104,12 @@ private:
     constexpr int inner_axis(const step& each, const phase& loop) const {
         const shape& domain = plan_.shapes.data[each.shape];
         const int inner = best_axis(loop, 0, domain.rank);
-        if (inner == none || !is_reduced(each, inner) || !is_constant(domain.extent[inner]) || domain.extent[inner] > short_reduction) return inner;
+        if (inner == none || !is_reduced(each, inner) || !is_constant(domain.extent[inner]) ||
+            domain.extent[inner] > short_reduction)
+            return inner;
         bool reduces = false;
-        for (int s = 0; s < loop.stream_count; ++s) reduces = reduces || plan_.streams.data[loop.first_stream + s].accumulates;
+        for (int s = 0; s < loop.stream_count; ++s)
+            reduces = reduces || plan_.streams.data[loop.first_stream + s].accumulates;
         const int next = domain.rank > 1 ? nested_axis(inner, domain.rank, 1) : none;
         if (!reduces || next == none || is_reduced(each, next)) return inner;
         return !is_constant(domain.extent[next]) || domain.extent[next] > domain.extent[inner] ? next : inner;
@@ -110,19 +119,22 @@ private:
         const shape& domain = plan_.shapes.data[each.shape];
         const int inner = loop.inner;
         // Short rows are laid end to end, so there only what is the same in all of them counts as uniform.
-        const bool joins_rows = inner != none && each.kind == step_kind::loop && is_constant(domain.extent[inner]) && domain.extent[inner] <= short_row;
+        const bool joins_rows = inner != none && each.kind == step_kind::loop && is_constant(domain.extent[inner]) &&
+                                domain.extent[inner] <= short_row;
         int position = inner;
         for (int a = 0; a < inner && loop.per_result; ++a) position -= is_reduced(each, a) ? 1 : 0;
         for (int s = 0; s < loop.stream_count; ++s) {
             stream& it = plan_.streams.data[loop.first_stream + s];
             if (it.kind == stream_kind::slot) {
-                it.uniform = !loop.per_result && is_reduced(each, inner) && (it.accumulates || !joins_rows || innermost_kept(each, inner) == none);
+                it.uniform = !loop.per_result && is_reduced(each, inner) &&
+                             (it.accumulates || !joins_rows || innermost_kept(each, inner) == none);
             } else if (it.kind == stream_kind::extent) {
                 it.uniform = true;
             } else if (it.view != entire && inner != none && it.mode == no_mode) {
                 const view_map& map = plan_.views.data[it.view];
                 it.uniform = map.axis[position] == none;
-                for (int j = 0; joins_rows && j < plan_.shapes.data[map.shape].rank; ++j) it.uniform = it.uniform && map.axis[j] == none;
+                for (int j = 0; joins_rows && j < plan_.shapes.data[map.shape].rank; ++j)
+                    it.uniform = it.uniform && map.axis[j] == none;
             }
         }
     }
@@ -138,13 +150,15 @@ private:
                 const instruction& a = all.data[first + line.a];
                 const instruction& b = all.data[first + (line.b == none ? line.a : line.b)];
                 line.uniform = a.uniform && b.uniform && (line.c == none || all.data[first + line.c].uniform);
-                if (line.code >= opcode::equal && line.code <= opcode::logical_not && is_floating(a.carrier) && a.carrier == b.carrier &&
-                    (line.code <= opcode::less_equal) == (a.type != element_type::boolean))
+                if (line.code >= opcode::equal && line.code <= opcode::logical_not && is_floating(a.carrier) &&
+                    a.carrier == b.carrier && (line.code <= opcode::less_equal) == (a.type != element_type::boolean))
                     line.carrier = a.carrier;
             } else if (line.act != action::literal) {
                 line.uniform = plan_.streams.data[loop.first_stream + line.stream].uniform;
             }
-            hash = (hash + static_cast<std::uint64_t>(line.literal) + static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.a + 1)) * hash_factor;
+            hash = (hash + static_cast<std::uint64_t>(line.literal) +
+                    static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.a + 1)) *
+                   hash_factor;
             all.push(line);
         }
         const int known = known_.size;

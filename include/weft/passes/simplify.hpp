@@ -24,7 +24,8 @@ public:
             if (uses.data[id] == 0 && id >= g.ports.size) continue;
             node n = old.data[id];
             for (int k = 0; k < n.arity; ++k)
-                n.operand[k] = (k == 0 && (n.kind == family::view || n.kind >= family::splice) ? version : value).data[n.operand[k]];
+                n.operand[k] = (k == 0 && (n.kind == family::view || n.kind >= family::splice) ? version : value)
+                                   .data[n.operand[k]];
             where = n.where;
             const int result = n.kind == family::map      ? map_node(n)
                                : n.kind == family::view   ? view_node(n.operand[0], n.view)
@@ -55,13 +56,15 @@ private:
         const node& base = g.nodes.data[n.operand[0]];
         if (base.kind == family::splice && base.view == n.view && base.demands == 0) n.operand[0] = base.operand[0];
         const node& value = g.nodes.data[n.operand[1]];
-        const bool unchanged = n.view == entire ? n.operand[1] == n.operand[0]
-                                                : value.kind == family::view && value.view == n.view && value.operand[0] == n.operand[0];
+        const bool unchanged =
+            n.view == entire ? n.operand[1] == n.operand[0]
+                             : value.kind == family::view && value.view == n.view && value.operand[0] == n.operand[0];
         return unchanged && n.demands == 0 ? n.operand[0] : intern(n);
     }
 
     constexpr int map_node(node n) {
-        if (n.op->commutative && n.operand[1] < n.operand[0]) n.operand[2] = n.operand[0], n.operand[0] = n.operand[1], n.operand[1] = n.operand[2];
+        if (n.op->commutative && n.operand[1] < n.operand[0])
+            n.operand[2] = n.operand[0], n.operand[0] = n.operand[1], n.operand[1] = n.operand[2];
         const int simpler = n.demands != 0 ? none : simpler_form(n);
         return simpler != none ? simpler : intern(n);
     }
@@ -83,7 +86,8 @@ private:
         if (n.operand[0] == n.operand[1]) return with_itself(n);
         if (n.code != opcode::add && n.code != opcode::subtract) return none;
         if (b.code == opcode::negate && (a.demands | b.demands) == 0)
-            return map(n.code == opcode::add ? operation_of<ops::subtract> : operation_of<ops::add>, n.type, n.operand[0], b.operand[0]);
+            return map(n.code == opcode::add ? operation_of<ops::subtract> : operation_of<ops::add>, n.type,
+                       n.operand[0], b.operand[0]);
         if (a.code == opcode::negate && (a.demands | b.demands) == 0 && n.code == opcode::add)
             return map(operation_of<ops::subtract>, n.type, n.operand[1], a.operand[0]);
         return none;
@@ -104,8 +108,8 @@ private:
 
     constexpr int with_itself(const node& n) {
         if (n.code == opcode::subtract && !is_floating(n.type)) return constant(n.type, n.shape, 0);
-        const bool idempotent = n.code == opcode::minimum || n.code == opcode::maximum || n.code == opcode::logical_and ||
-                                n.code == opcode::logical_or;
+        const bool idempotent = n.code == opcode::minimum || n.code == opcode::maximum ||
+                                n.code == opcode::logical_and || n.code == opcode::logical_or;
         return idempotent ? n.operand[0] : none;
     }
 
@@ -119,9 +123,12 @@ private:
         case opcode::subtract: return c == 0 ? x : none;
         case opcode::logical_and: return c != 0 ? x : constant(n.type, n.shape, 0);
         case opcode::logical_or: return c == 0 ? x : constant(n.type, n.shape, 1);
-        case opcode::multiply: return c == small_number(n.type, 1) ? x : c == 0 && !real ? constant(n.type, n.shape, 0) : none;
+        case opcode::multiply:
+            return c == small_number(n.type, 1) ? x : c == 0 && !real ? constant(n.type, n.shape, 0) : none;
         case opcode::pow:
-            return c == small_number(n.type, 1) ? x : c == small_number(n.type, 2) ? map(operation_of<ops::multiply>, n.type, x, x) : none;
+            return c == small_number(n.type, 1)   ? x
+                   : c == small_number(n.type, 2) ? map(operation_of<ops::multiply>, n.type, x, x)
+                                                  : none;
         case opcode::divide: {
             const bool power_of_two = (c & (n.type == element_type::f32 ? 0x7fffff : 0xfffffffffffff)) == 0;
             const folded inverse = fold(opcode::divide, n.type, n.type, small_number(n.type, 1), c);

@@ -32,9 +32,9 @@ private:
     static constexpr int small_scalar = 24;
 
     struct facts {
-        int wanted;  ///< the one view that all readers want, else `entire`
-        int made;    ///< the new node, which is the old one under that view
-        int size;    ///< of its tree of pointwise operations
+        int wanted;     ///< the one view that all readers want, else `entire`
+        int made;       ///< the new node, which is the old one under that view
+        int size;       ///< of its tree of pointwise operations
         bool anchored;  ///< it would fuse with a product or a reduction, or `must` holds it in its place
         bool costly;
     };
@@ -49,11 +49,14 @@ private:
             if (n.kind != family::map && n.kind != family::view) continue;
             for (int k = 0; k < n.arity; ++k) {
                 const facts& from = facts_.data[n.operand[k]];
-                self = {unwanted, none, n.kind == family::view ? 0 : self.size + from.size, self.anchored || from.anchored,
-                        self.costly || from.costly};
+                self = {unwanted, none, n.kind == family::view ? 0 : self.size + from.size,
+                        self.anchored || from.anchored, self.costly || from.costly};
             }
             if (n.kind == family::view) any = any || (!self.anchored && g.nodes.data[n.operand[0]].kind == family::map);
-            else self.size = lesser(self.size + 1, 1000), self.costly = self.costly || n.op->costly || n.code == opcode::divide || n.code == opcode::sqrt || n.code == opcode::rsqrt;
+            else
+                self.size = lesser(self.size + 1, 1000),
+                self.costly = self.costly || n.op->costly || n.code == opcode::divide || n.code == opcode::sqrt ||
+                              n.code == opcode::rsqrt;
         }
         return any;
     }
@@ -68,7 +71,8 @@ private:
         // Readers rebuild a small scalar from its leaves, so it is wanted only as it is.
         const bool sinks = view != entire && !g.views.data[view].flat &&
                            (n.kind == family::view ? composes(n.view, view)
-                                                   : n.kind == family::map && !f.anchored && !is_small_scalar(n, f) && (!f.costly || !repeats(view)));
+                                                   : n.kind == family::map && !f.anchored && !is_small_scalar(n, f) &&
+                                                         (!f.costly || !repeats(view)));
         f.wanted = sinks && (f.wanted == unwanted || f.wanted == view) ? view : entire;
     }
 

@@ -33,7 +33,10 @@ constexpr void stack_buffers(schedule& plan) {
     vector<std::int64_t> sizes(count, 0);
     vector<std::int64_t> keys(count, 0);
     for (int b = 0; b < count; ++b) {
-        sizes.data[b] = round_up(lesser(too_many_bytes >> 16, bytes_of(plan.shapes.data[temporaries[b].shape], temporaries[b].type, values.data)) + 1, workspace_alignment);
+        sizes.data[b] = round_up(lesser(too_many_bytes >> 16, bytes_of(plan.shapes.data[temporaries[b].shape],
+                                                                       temporaries[b].type, values.data)) +
+                                     1,
+                                 workspace_alignment);
         keys.data[b] = count <= few ? -sizes.data[b] : temporaries[b].first_step;
     }
     vector<std::int64_t> offsets(count, 0);
@@ -52,7 +55,8 @@ constexpr void stack_buffers(schedule& plan) {
                 offset = offsets.data[other] + sizes.data[other];
         }
         live = kept + 1;
-        for (; kept > 0 && offsets.data[placed.data[kept - 1]] > offset; --kept) placed.data[kept] = placed.data[kept - 1];
+        for (; kept > 0 && offsets.data[placed.data[kept - 1]] > offset; --kept)
+            placed.data[kept] = placed.data[kept - 1];
         placed.data[kept] = b, offsets.data[b] = offset;
     }
     plan.stacking = sorted_order(offsets);

@@ -27,7 +27,8 @@ public:
             const group& kernel = plan_.groups.data[index];
             if (kernel.kind > step_kind::product) continue;
             for (int round = 0; round < (any_demand_ ? 2 : 1); ++round)
-                for (int m = 0; m < kernel.member_count; ++m) hand_on(index, plan_.members.data[kernel.first_member + m], any_demand_ && round == 0);
+                for (int m = 0; m < kernel.member_count; ++m)
+                    hand_on(index, plan_.members.data[kernel.first_member + m], any_demand_ && round == 0);
         }
         number_buffers();
     }
@@ -43,8 +44,8 @@ private:
         int view = entire;     ///< and where in it
         int floor = 0;         ///< when that place is free, as `placement::floor` counts
         bool stored = false;
-        bool packed = false;   ///< a flat view reads it
-        bool lodged = false;   ///< a splice of it does its store
+        bool packed = false;  ///< a flat view reads it
+        bool lodged = false;  ///< a splice of it does its store
         bool is_root = false;
         bool handed_on = false;
     };
@@ -63,7 +64,8 @@ private:
             if (at_[source].group == index || (kind > family::port && kind < family::blank)) continue;
             home& read = homes_.data[at_[source].origin];
             read.stored = true, read.last_read = index;
-            if (from.kind == family::view || (n.kind > family::reduce && n.kind != family::splice)) read.scattered = index;
+            if (from.kind == family::view || (n.kind > family::reduce && n.kind != family::splice))
+                read.scattered = index;
             if (from.kind == family::view && g.views.data[from.view].flat) read.packed = true;
         }
     }
@@ -80,7 +82,8 @@ private:
 
     constexpr bool is_demanding(const node& n) const {
         bool demanding = (n.demands & in_place_mode) != 0;
-        for (int k = 0; k < n.arity; ++k) demanding = demanding || (g.nodes.data[n.operand[k]].demands & add_to_mode) != 0;
+        for (int k = 0; k < n.arity; ++k)
+            demanding = demanding || (g.nodes.data[n.operand[k]].demands & add_to_mode) != 0;
         return demanding;
     }
 
@@ -102,7 +105,9 @@ private:
             const node& reader = g.nodes.data[plan_.members.data[kernel.first_member + m]];
             if (reader.shape != made.shape || reader.kind != family::map) continue;
             for (int k = 0; k < reader.arity; ++k)
-                if (homes_.data[at_[reader.operand[k]].origin].last_read == index && offer(index, id, reader.operand[k], false, any_demand_ && is_demanding(reader))) return;
+                if (homes_.data[at_[reader.operand[k]].origin].last_read == index &&
+                    offer(index, id, reader.operand[k], false, any_demand_ && is_demanding(reader)))
+                    return;
         }
     }
 
@@ -113,7 +118,9 @@ private:
         const int origin = at_[input].origin;
         home& guest = homes_.data[origin];
         if (!guest.stored || guest.target != none || from.type != n.type || at_[input].group == index) return false;
-        if ((guest.newest != none && guest.newest != input) || ((from.demands & write_mode) != 0 && !demanded && !is_copy)) return false;
+        if ((guest.newest != none && guest.newest != input) ||
+            ((from.demands & write_mode) != 0 && !demanded && !is_copy))
+            return false;
         const bool dies = guest.last_read == index && guest.scattered != index;
         if (!dies && !(is_copy && homes_.data[id].is_root && origin >= g.ports.size)) return false;
 
@@ -122,14 +129,19 @@ private:
         // A loop can read memory and overwrite it in step only if it writes all of what it reads.
         const int inherited = homes_.data[host].floor + (view != entire ? homes_.data[host].floor % 2 : 0);
         const int floor = greater_of(inherited, n.kind == family::splice ? at_[id].floor : 0);
-        for (; homes_.data[host].target != none; host = homes_.data[host].target) view = compose(homes_.data[host].view, view);
+        for (; homes_.data[host].target != none; host = homes_.data[host].target)
+            view = compose(homes_.data[host].view, view);
         const bool whole_temporary = host >= g.ports.size && view == entire;
         if (origin < g.ports.size) {
-            if (g.ports.data[origin].kind != port_kind::scratch || !whole_temporary || homes_.data[host].packed || n.kind == family::splice) return false;
+            if (g.ports.data[origin].kind != port_kind::scratch || !whole_temporary || homes_.data[host].packed ||
+                n.kind == family::splice)
+                return false;
             homes_.data[host].target = origin, guest.stored = false;
             return true;
         }
-        if ((guest.packed && !whole_temporary) || 2 * guest.born + (g.nodes.data[origin].kind == family::blank ? 0 : 1) < floor) return false;
+        if ((guest.packed && !whole_temporary) ||
+            2 * guest.born + (g.nodes.data[origin].kind == family::blank ? 0 : 1) < floor)
+            return false;
         homes_.data[host].packed = homes_.data[host].packed || guest.packed;
         guest.target = host, guest.view = view, guest.floor = floor;
         return true;
@@ -140,12 +152,15 @@ private:
         int votes = 0;
         for (int p = 0; p < g.ports.size; ++p) {
             const port& each = g.ports.data[p];
-            if (g.shapes.data[g.nodes.data[p].shape].rank > 1) votes += each.order == layout::col_major ? 1 : each.order == layout::row_major ? -1 : 0;
-            at_[p].buffer = plan_.buffers.push({each.type, g.nodes.data[p].shape, each.order == layout::col_major, 0, 0, p});
+            if (g.shapes.data[g.nodes.data[p].shape].rank > 1)
+                votes += each.order == layout::col_major ? 1 : each.order == layout::row_major ? -1 : 0;
+            at_[p].buffer =
+                plan_.buffers.push({each.type, g.nodes.data[p].shape, each.order == layout::col_major, 0, 0, p});
         }
         for (int id = g.ports.size; id < g.nodes.size; ++id)
             if (homes_.data[id].stored && homes_.data[id].target == none)
-                at_[id].buffer = plan_.buffers.push({g.nodes.data[id].type, g.nodes.data[id].shape, votes > 0 && !homes_.data[id].packed, INT32_MAX, none, id});
+                at_[id].buffer = plan_.buffers.push({g.nodes.data[id].type, g.nodes.data[id].shape,
+                                                     votes > 0 && !homes_.data[id].packed, INT32_MAX, none, id});
         for (int id = g.ports.size; id < g.nodes.size; ++id) {
             int host = at_[id].origin;
             if (host >= g.ports.size && !homes_.data[host].stored) continue;
@@ -183,7 +198,8 @@ constexpr place place_of(geometry& views, const schedule& plan, int id) {
 /// Where a stored value or a splice writes.
 constexpr place destination_of(geometry& views, const schedule& plan, int id) {
     const placement& its = plan.placements.data[id];
-    return {its.buffer, plan.nodes.data[id].kind == family::splice ? views.compose(its.region, plan.nodes.data[id].view) : its.region};
+    return {its.buffer, plan.nodes.data[id].kind == family::splice ? views.compose(its.region, plan.nodes.data[id].view)
+                                                                   : its.region};
 }
 
 }  // namespace weft::detail

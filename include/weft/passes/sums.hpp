@@ -11,7 +11,8 @@ namespace weft::detail {
 /// Turns `y + (a@b - c@d)` into `(y + a@b) - c@d`, so that each product can be added straight into `y`.
 class sum_flattener {
 public:
-    constexpr explicit sum_flattener(graph& target) : g_(target), uses_(count_uses(target)), products_(target.nodes.size, 0) {}
+    constexpr explicit sum_flattener(graph& target)
+        : g_(target), uses_(count_uses(target)), products_(target.nodes.size, 0) {}
 
     constexpr void run() {
         if (!count_products()) return;
@@ -21,7 +22,8 @@ public:
             node n = old_.data[id];
             const int side = uses_.data[id] > 0 ? side_to_open(old_, n) : none;
             for (int k = 0; k < n.arity; ++k) n.operand[k] = made_.data[n.operand[k]];
-            made_.data[id] = side == none ? g_.nodes.push(n) : add_leaves(n, n.operand[1 - side], old_[id].operand[side]);
+            made_.data[id] =
+                side == none ? g_.nodes.push(n) : add_leaves(n, n.operand[1 - side], old_[id].operand[side]);
         }
         g_.roots.own();
         for (int& root : g_.roots) root = made_[root];
@@ -29,7 +31,8 @@ public:
 
 private:
     static constexpr bool is_sum(const node& n) {
-        return n.kind == family::map && (n.code == opcode::add || n.code == opcode::subtract || n.code == opcode::negate);
+        return n.kind == family::map &&
+               (n.code == opcode::add || n.code == opcode::subtract || n.code == opcode::negate);
     }
 
     constexpr bool opens(const vector<node>& nodes, int id) const {
@@ -43,7 +46,8 @@ private:
             const node& n = g_.nodes.data[id];
             if (n.kind == family::contract) products_.data[id] = 1;
             if (n.kind != family::map || uses_.data[id] == 0) continue;
-            for (int k = 0; k < n.arity; ++k) products_.data[id] += uses_.data[n.operand[k]] == 1 ? products_.data[n.operand[k]] : 0;
+            for (int k = 0; k < n.arity; ++k)
+                products_.data[id] += uses_.data[n.operand[k]] == 1 ? products_.data[n.operand[k]] : 0;
             if (products_.data[id] < 2) continue;
             if (!is_sum(n)) products_.data[id] = 1;
             else any = any || side_to_open(g_.nodes, n) != none;
@@ -58,9 +62,11 @@ private:
             const int sum = n.operand[side];
             const int other = n.operand[1 - side];
             if (products_.data[sum] < 2 || !opens(nodes, sum)) continue;
-            const node& beneath = nodes.data[nodes.data[other].kind == family::view ? nodes.data[other].operand[0] : other];
-            const bool accumulates = beneath.kind == family::port ? g_.ports.data[beneath.attribute].kind != port_kind::in
-                                                                  : is_mutation(beneath.kind) || products_.data[other] > 0;
+            const node& beneath =
+                nodes.data[nodes.data[other].kind == family::view ? nodes.data[other].operand[0] : other];
+            const bool accumulates = beneath.kind == family::port
+                                         ? g_.ports.data[beneath.attribute].kind != port_kind::in
+                                         : is_mutation(beneath.kind) || products_.data[other] > 0;
             if (accumulates && (nodes.data[other].demands & add_to_mode) == 0 &&
                 (products_.data[other] != 1 || (nodes.data[sum].demands & add_to_mode) != 0))
                 return side;
@@ -110,8 +116,9 @@ constexpr void fuse_multiply_adds(graph& g) {
     const vector<int> uses = count_uses(g);
     for (int id = 0; id < g.nodes.size; ++id) {
         const node& sum = g.nodes.data[id];
-        if ((sum.code != opcode::add && sum.code != opcode::subtract) || sum.kind != family::map || !is_floating(sum.type) ||
-            uses.data[id] == 0 || (sum.demands | g.nodes.data[sum.operand[0]].demands | g.nodes.data[sum.operand[1]].demands) != 0)
+        if ((sum.code != opcode::add && sum.code != opcode::subtract) || sum.kind != family::map ||
+            !is_floating(sum.type) || uses.data[id] == 0 ||
+            (sum.demands | g.nodes.data[sum.operand[0]].demands | g.nodes.data[sum.operand[1]].demands) != 0)
             continue;
         for (int side = 1; side >= 0; --side) {
             const node& product = g.nodes.data[sum.operand[side]];

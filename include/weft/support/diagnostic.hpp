@@ -7,59 +7,59 @@
 // A fault is data. Whoever finds one returns it, and `report` turns it into the only compile error.
 
 // Every reason for which weft refuses a graph. `static_assert` takes only a literal in C++20, hence the macro.
-#define WEFT_REASONS(X)                                                                                      \
-    X(unknown_element_type, "the element type must be float, double, int32_t, int64_t, uint8_t or bool")     \
-    X(types_differ, "the element types differ, and do not mix without cast<T>")                              \
-    X(floating_literal, "a floating literal does not mix with an integer or bool tensor")                    \
-    X(literal_out_of_range, "the literal does not fit the tensor's element type")                            \
-    X(needs_floating, "needs float or double: use cast<T>, or floor_divide for integers")                    \
-    X(needs_number, "needs a number, not bool: use cast<T>")                                                 \
-    X(needs_bool, "needs bool: compare, or use cast<bool>")                                                  \
-    X(needs_integer, "an index must be an integer")                                                          \
-    X(rank_too_high, "the rank is at most 6")                                                                \
-    X(negative_extent, "an extent is negative")                                                              \
-    X(no_broadcast, "the shapes do not broadcast")                                                           \
-    X(shapes_differ, "the shapes differ")                                                                    \
-    X(inner_extents_differ, "the inner extents differ")                                                      \
-    X(needs_rank, "an operand of rank 0 has no axis to contract")                                            \
-    X(no_such_axis, "no such axis")                                                                          \
-    X(repeated_axis, "an axis is named twice")                                                               \
-    X(not_a_permutation, "the axes are not a permutation")                                                   \
-    X(sizes_differ, "the numbers of elements differ")                                                        \
-    X(too_many_indices, "there are more indices than axes")                                                  \
-    X(bad_index, "an index is an integer, a rank-0 integer tensor, a range, a window or whole")              \
-    X(zero_step, "the step of a range cannot be 0")                                                          \
-    X(slice_does_not_fit, "the slice does not fit")                                                          \
-    X(nothing_to_reduce, "there is no element to choose from")                                               \
-    X(write_to_input, "cannot assign to an in or a scratch port")                                            \
-    X(write_to_variable, "cannot assign to a var: use update")                                               \
-    X(write_to_temporary, "cannot write through a view, a broadcast or an unnamed result: name it first")    \
-    X(write_to_accumulator, "an acc can only be added to, with += or -=")                                    \
-    X(read_of_accumulator, "an acc cannot be read")                                                          \
-    X(read_of_unassigned, "reads elements of an out that are unassigned")                                    \
-    X(never_assigned, "an out is never assigned")                                                            \
-    X(not_a_variable, "only a var or a slice of one can be updated")                                         \
-    X(updates_overlap, "two updates of one variable overlap")                                                \
-    X(updates_may_overlap, "whether two updates of one variable overlap depends on a tensor's value")        \
-    X(mode_not_supported, "the operation does not support the demanded mode")                                \
-    X(not_an_addend, "cannot add_to: the result is not added to or subtracted from a tensor of its shape")   \
-    X(addend_read_again, "cannot add_to: the addend has another reader")                                     \
-    X(addend_needs_storage, "cannot add_to: the addend cannot be computed in the loop that adds it")         \
-    X(accumulator_read_again, "cannot add_to: the accumulator is read again")                                \
-    X(accumulator_is_operand, "cannot add_to: the product reads its accumulator")                            \
-    X(accumulator_not_writable, "cannot add_to: the accumulator's memory cannot take the sum")               \
-    X(operand_read_again, "cannot work in_place: the operand is read again")                                 \
+#define WEFT_REASONS(X) \
+    X(unknown_element_type, "the element type must be float, double, int32_t, int64_t, uint8_t or bool") \
+    X(types_differ, "the element types differ, and do not mix without cast<T>") \
+    X(floating_literal, "a floating literal does not mix with an integer or bool tensor") \
+    X(literal_out_of_range, "the literal does not fit the tensor's element type") \
+    X(needs_floating, "needs float or double: use cast<T>, or floor_divide for integers") \
+    X(needs_number, "needs a number, not bool: use cast<T>") \
+    X(needs_bool, "needs bool: compare, or use cast<bool>") \
+    X(needs_integer, "an index must be an integer") \
+    X(rank_too_high, "the rank is at most 6") \
+    X(negative_extent, "an extent is negative") \
+    X(no_broadcast, "the shapes do not broadcast") \
+    X(shapes_differ, "the shapes differ") \
+    X(inner_extents_differ, "the inner extents differ") \
+    X(needs_rank, "an operand of rank 0 has no axis to contract") \
+    X(no_such_axis, "no such axis") \
+    X(repeated_axis, "an axis is named twice") \
+    X(not_a_permutation, "the axes are not a permutation") \
+    X(sizes_differ, "the numbers of elements differ") \
+    X(too_many_indices, "there are more indices than axes") \
+    X(bad_index, "an index is an integer, a rank-0 integer tensor, a range, a window or whole") \
+    X(zero_step, "the step of a range cannot be 0") \
+    X(slice_does_not_fit, "the slice does not fit") \
+    X(nothing_to_reduce, "there is no element to choose from") \
+    X(write_to_input, "cannot assign to an in or a scratch port") \
+    X(write_to_variable, "cannot assign to a var: use update") \
+    X(write_to_temporary, "cannot write through a view, a broadcast or an unnamed result: name it first") \
+    X(write_to_accumulator, "an acc can only be added to, with += or -=") \
+    X(read_of_accumulator, "an acc cannot be read") \
+    X(read_of_unassigned, "reads elements of an out that are unassigned") \
+    X(never_assigned, "an out is never assigned") \
+    X(not_a_variable, "only a var or a slice of one can be updated") \
+    X(updates_overlap, "two updates of one variable overlap") \
+    X(updates_may_overlap, "whether two updates of one variable overlap depends on a tensor's value") \
+    X(mode_not_supported, "the operation does not support the demanded mode") \
+    X(not_an_addend, "cannot add_to: the result is not added to or subtracted from a tensor of its shape") \
+    X(addend_read_again, "cannot add_to: the addend has another reader") \
+    X(addend_needs_storage, "cannot add_to: the addend cannot be computed in the loop that adds it") \
+    X(accumulator_read_again, "cannot add_to: the accumulator is read again") \
+    X(accumulator_is_operand, "cannot add_to: the product reads its accumulator") \
+    X(accumulator_not_writable, "cannot add_to: the accumulator's memory cannot take the sum") \
+    X(operand_read_again, "cannot work in_place: the operand is read again") \
     X(operand_read_elsewhere, "cannot work in_place: the operand is read at other indices than are written") \
-    X(operand_not_writable, "cannot work in_place: no operand's memory can take the result")                 \
-    X(not_a_port, "every parameter of a graph must be an in, out, acc, var or scratch port, by value")       \
-    X(too_many_dims, "a graph has at most 64 dims")                                                          \
-    X(argument_count, "the numbers of arguments and ports differ")                                           \
-    X(argument_kind, "an argument is a contiguous range, a view, or a plain value for rank 0")               \
-    X(argument_type, "the element types of an argument and its port differ")                                 \
-    X(argument_rank, "the ranks of a view and its port differ")                                              \
-    X(argument_not_writable, "the port is written, but its argument is const or a temporary")                \
-    X(unknown_dim, "given names a dim that the graph does not have")                                         \
-    X(missing_dim, "a dim needs a given")                                                                    \
+    X(operand_not_writable, "cannot work in_place: no operand's memory can take the result") \
+    X(not_a_port, "every parameter of a graph must be an in, out, acc, var or scratch port, by value") \
+    X(too_many_dims, "a graph has at most 64 dims") \
+    X(argument_count, "the numbers of arguments and ports differ") \
+    X(argument_kind, "an argument is a contiguous range, a view, or a plain value for rank 0") \
+    X(argument_type, "the element types of an argument and its port differ") \
+    X(argument_rank, "the ranks of a view and its port differ") \
+    X(argument_not_writable, "the port is written, but its argument is const or a temporary") \
+    X(unknown_dim, "given names a dim that the graph does not have") \
+    X(missing_dim, "a dim needs a given") \
     X(invalid_plan, "the verifier rejects the plan, which is a fault in weft")
 
 namespace weft::detail {
@@ -114,13 +114,13 @@ struct says {};
 template <reason Why, class Details, bool Ok = false>
 struct error {};
 
-#define WEFT_ERROR(name, why)                  \
-    template <class Details, bool Ok>          \
-    struct error<reason::name, Details, Ok> {  \
-        static constexpr bool raise() {        \
-            static_assert(Ok, "weft: " why);   \
-            return Ok;                         \
-        }                                      \
+#define WEFT_ERROR(name, why) \
+    template <class Details, bool Ok> \
+    struct error<reason::name, Details, Ok> { \
+        static constexpr bool raise() { \
+            static_assert(Ok, "weft: " why); \
+            return Ok; \
+        } \
     };
 WEFT_REASONS(WEFT_ERROR)
 #undef WEFT_ERROR
@@ -138,20 +138,22 @@ struct with {};
 inline constexpr int piece_length = 32;
 
 template <class Source, int... Pieces>
-auto in_pieces(std::integer_sequence<int, Pieces...>)
-    -> says<excerpt<Source, Source::problem.details + Pieces * piece_length,
-                    lesser(piece_length, Source::problem.words.size - Source::problem.details - Pieces * piece_length)>...>;
+auto in_pieces(std::integer_sequence<int, Pieces...>) -> says<
+    excerpt<Source, Source::problem.details + Pieces * piece_length,
+            lesser(piece_length, Source::problem.words.size - Source::problem.details - Pieces * piece_length)>...>;
 #else
 inline constexpr int piece_length = 1;
 
 template <class Source, int... Pieces>
-auto in_pieces(std::integer_sequence<int, Pieces...>) -> says<Source::problem.words.chars[Source::problem.details + Pieces]...>;
+auto in_pieces(std::integer_sequence<int, Pieces...>)
+    -> says<Source::problem.words.chars[Source::problem.details + Pieces]...>;
 #endif
 
 template <class Source, int Length = lesser(64, Source::problem.words.size - Source::problem.details)>
-using details_of = with<at_line<Source::problem.line, Source::problem.other_line>,
-                        decltype(in_pieces<Source>(std::make_integer_sequence<int, (Length + piece_length - 1) / piece_length>{})),
-                        says<Source::problem.figures[0], Source::problem.figures[1]>>;
+using details_of =
+    with<at_line<Source::problem.line, Source::problem.other_line>,
+         decltype(in_pieces<Source>(std::make_integer_sequence<int, (Length + piece_length - 1) / piece_length>{})),
+         says<Source::problem.figures[0], Source::problem.figures[1]>>;
 #else
 template <class Source>
 using details_of = says<excerpt<Source, 0, Source::problem.words.size>>;

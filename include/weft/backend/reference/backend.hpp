@@ -16,8 +16,7 @@ constexpr element_function function_of() {
     constexpr node n = Plan.nodes[Id];
     if constexpr ((n.kind == family::map || n.kind == family::reduce) && n.code != opcode::cast)
         return &apply_to_bits<described_t<n.op>, element_t<operand_type(Plan, n)>>;
-    else
-        return nullptr;
+    else return nullptr;
 }
 
 template <const schedule& Plan, int... Ids>

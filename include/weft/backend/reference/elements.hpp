@@ -37,7 +37,8 @@ inline bits converted(element_type from, element_type to, bits value) {
 /// `a * b + c`, rounded twice. Integers wrap.
 inline bits product_plus(element_type type, bits a, bits b, bits c) {
     return with_type(type, [&]<class T>(T) {
-        return to_bits(static_cast<T>(ops::wrapping(from_bits<T>(a)) * ops::wrapping(from_bits<T>(b)) + ops::wrapping(from_bits<T>(c))));
+        return to_bits(static_cast<T>(ops::wrapping(from_bits<T>(a)) * ops::wrapping(from_bits<T>(b)) +
+                                      ops::wrapping(from_bits<T>(c))));
     });
 }
 

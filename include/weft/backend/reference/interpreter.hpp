@@ -37,7 +37,8 @@ struct counter {
 class interpreter {
 public:
     /// `functions` has an entry for each node: its operation, if it is a map or a reduction.
-    interpreter(frame& call, const element_function* functions) : call_(call), plan_(*call.plan), functions_(functions) {}
+    interpreter(frame& call, const element_function* functions)
+        : call_(call), plan_(*call.plan), functions_(functions) {}
 
     void run() {
         for (int id = 0; id < plan_.nodes.size; ++id)
@@ -50,7 +51,9 @@ private:
         return call_.buffers[plan_.placements[id].buffer].origin + position * size_of(plan_.nodes[id].type);
     }
     bits get(int id, std::int64_t position) const { return read(plan_.nodes[id].type, place(id, position)); }
-    void set(int id, std::int64_t position, bits value) const { write(plan_.nodes[id].type, place(id, position), value); }
+    void set(int id, std::int64_t position, bits value) const {
+        write(plan_.nodes[id].type, place(id, position), value);
+    }
 
     address place_in_port(int port_index, const counter& whole, std::int64_t position) const {
         address at = call_.buffers[port_index].origin;
@@ -68,7 +71,8 @@ private:
             const std::int64_t target = selected(n, at);
             if (target < 0) continue;
             const bits value = get(n.operand[1], at.position);
-            set(id, target, n.code == opcode::add ? product_plus(n.type, value, small_number(n.type, 1), get(id, target)) : value);
+            set(id, target,
+                n.code == opcode::add ? product_plus(n.type, value, small_number(n.type, 1), get(id, target)) : value);
         }
     }
 
@@ -76,7 +80,8 @@ private:
         const node& n = plan_.nodes[id];
         const auto operand = [&](int k) { return k < n.arity ? get(n.operand[k], at.position) : 0; };
         switch (n.kind) {
-        case family::port: return plan_.ports[id].kind == port_kind::out ? 0 : read(n.type, place_in_port(id, at, at.position));
+        case family::port:
+            return plan_.ports[id].kind == port_kind::out ? 0 : read(n.type, place_in_port(id, at, at.position));
         case family::constant: return n.attribute;
         case family::iota: return at.position;
         case family::extent: return call_.value(n.attribute);
@@ -107,7 +112,8 @@ private:
         for (int j = 0; j < at.rank && n.view == entire; ++j) span[j] = at.extent[j];
         if (n.view != entire) {
             const view_map& map = plan_.views[n.view];
-            for (int a = 0; a < (map.flat ? 1 : source.rank); ++a) position += call_.value(map.start[a]) * (map.flat ? 1 : source.pitch(a));
+            for (int a = 0; a < (map.flat ? 1 : source.rank); ++a)
+                position += call_.value(map.start[a]) * (map.flat ? 1 : source.pitch(a));
             for (int j = 0; j < at.rank; ++j) {
                 if (map.axis[j] == none) continue;
                 position += at.index[j] * call_.value(map.step[j]) * (map.flat ? 1 : source.pitch(map.axis[j]));
@@ -129,7 +135,8 @@ private:
         const counter left(call_, plan_.nodes[n.operand[0]].shape);
         const std::int64_t depth = (n.attribute & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
         const std::int64_t columns = (n.attribute & has_columns) != 0 ? at.extent[at.rank - 1] : 1;
-        const std::int64_t rows = (n.attribute & has_rows) != 0 ? at.extent[at.rank - ((n.attribute & has_columns) != 0 ? 2 : 1)] : 1;
+        const std::int64_t rows =
+            (n.attribute & has_rows) != 0 ? at.extent[at.rank - ((n.attribute & has_columns) != 0 ? 2 : 1)] : 1;
         const std::int64_t line = at.position / columns;
         const element_type wide = ops::accumulator_type(opcode::add, n.type);
         bits total = 0;
@@ -148,14 +155,16 @@ private:
         const counter source(call_, plan_.nodes[n.operand[0]].shape);
         counter first_member = source;
         first_member.size = 1;
-        for (int a = 0; a < source.rank; ++a) first_member.size *= first_member.extent[a] = (n.attribute >> a & 1) != 0 ? source.extent[a] : 1;
+        for (int a = 0; a < source.rank; ++a)
+            first_member.size *= first_member.extent[a] = (n.attribute >> a & 1) != 0 ? source.extent[a] : 1;
         for (counter result(call_, n.shape); result.running(); result.advance()) {
             bits total = ops::identity_of(n.code, wide);
             std::int64_t winner = 0;
             for (counter member = first_member; member.running(); member.advance()) {
                 std::int64_t position = 0;
                 for (int a = 0, kept = 0; a < source.rank; ++a)
-                    position = position * source.extent[a] + ((n.attribute >> a & 1) != 0 ? member.index[a] : result.index[kept++]);
+                    position = position * source.extent[a] +
+                               ((n.attribute >> a & 1) != 0 ? member.index[a] : result.index[kept++]);
                 const bits value = converted(type, wide, get(n.operand[0], position));
                 if (!ops::finds_index(n.code)) total = functions_[id](total, value, 0);
                 else if (functions_[id](value, total, 0) != 0) total = value, winner = member.position;

@@ -13,8 +13,8 @@ inline constexpr int no_axis = max_rank;
 struct access {
     address origin;
     std::int64_t stride[max_rank + 1];
-    address at;           ///< where the current plane starts
-    std::int64_t staged;  ///< the offset of its strip, or `none` if the kernel reaches it directly
+    address at;                             ///< where the current plane starts
+    std::int64_t staged;                    ///< the offset of its strip, or `none` if the kernel reaches it directly
     alignas(bits) char held[sizeof(bits)];  ///< the value of a constant or an extent
 };
 
@@ -59,7 +59,8 @@ struct box {
     std::int64_t count[max_rank + 1];
 
     WEFT_INLINE box(const frame& call, int shape_index) : rank(call.plan->shapes[shape_index].rank) {
-        for (int a = 0; a <= max_rank; ++a) count[a] = a < rank ? call.value(call.plan->shapes[shape_index].extent[a]) : 1;
+        for (int a = 0; a <= max_rank; ++a)
+            count[a] = a < rank ? call.value(call.plan->shapes[shape_index].extent[a]) : 1;
     }
 
     WEFT_INLINE bool empty() const {
@@ -81,7 +82,9 @@ struct box {
     WEFT_INLINE address place(const access& where, const std::int64_t* index) const {
         const std::int64_t* stride = where.stride;
         const address at = where.origin + index[0] * stride[0] + index[1] * stride[1];
-        return rank <= 2 ? at : at + index[2] * stride[2] + index[3] * stride[3] + index[4] * stride[4] + index[5] * stride[5];
+        return rank <= 2
+                   ? at
+                   : at + index[2] * stride[2] + index[3] * stride[3] + index[4] * stride[4] + index[5] * stride[5];
     }
 };
 

@@ -11,7 +11,17 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-enum class driving : unsigned char { nothing, single_row, pointwise, reduction, product, cumsum, gather, scatter, scatter_add };
+enum class driving : unsigned char {
+    nothing,
+    single_row,
+    pointwise,
+    reduction,
+    product,
+    cumsum,
+    gather,
+    scatter,
+    scatter_add
+};
 
 struct driver_key {
     driving how;
@@ -22,7 +32,11 @@ constexpr driver_key key_of(const schedule& plan, const step& each) {
     if (each.kind <= step_kind::product && each.phase_count == 0) return {};
     const stream& first = plan.streams[each.first_stream];
     switch (each.kind) {
-    case step_kind::loop: return {each.attribute != 0 ? driving::reduction : is_single_row(plan, each) ? driving::single_row : driving::pointwise, {}};
+    case step_kind::loop:
+        return {each.attribute != 0         ? driving::reduction
+                : is_single_row(plan, each) ? driving::single_row
+                                            : driving::pointwise,
+                {}};
     case step_kind::product: return {driving::product, first.type};
     case step_kind::cumsum: return {driving::cumsum, first.type};
     case step_kind::gather: return {driving::gather, first.type};
@@ -41,7 +55,10 @@ constexpr driver driver_of() {
     else if constexpr (How == driving::reduction) return &run_reduction;
     else if constexpr (How == driving::product) return &run_product<T>;
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;
-    else return &run_indexed<T, How == driving::gather ? write_mode : How == driving::scatter ? in_place_mode : add_to_mode>;
+    else
+        return &run_indexed < T, How == driving::gather    ? write_mode
+                                 : How == driving::scatter ? in_place_mode
+                                                           : add_to_mode > ;
 }
 
 constexpr unsigned most_streams(const schedule& plan) {
@@ -68,7 +85,8 @@ struct backend {
 
     template <const schedule& Plan>
     static void run(frame& call) {
-        run_steps<Plan>(call, std::make_integer_sequence<int, Plan.steps.size>{}, std::make_integer_sequence<int, Plan.bodies.size>{});
+        run_steps<Plan>(call, std::make_integer_sequence<int, Plan.steps.size>{},
+                        std::make_integer_sequence<int, Plan.bodies.size>{});
     }
 };
 

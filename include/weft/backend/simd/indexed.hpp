@@ -39,8 +39,10 @@ WEFT_INLINE void add_rows(row_of<T> to, row_of<T> a, row_of<T> b, std::int64_t c
 
 template <class T>
 WEFT_INLINE void copy_row(row_of<T> to, row_of<T> from, std::int64_t count) {
-    if (to.packed() && from.packed() && count > 4) __builtin_memcpy(&to[0], &from[0], static_cast<std::size_t>(count) * sizeof(T));
-    else for (std::int64_t i = 0; i < count; ++i) __builtin_memcpy(&to[i], &from[i], sizeof(T));
+    if (to.packed() && from.packed() && count > 4)
+        __builtin_memcpy(&to[0], &from[0], static_cast<std::size_t>(count) * sizeof(T));
+    else
+        for (std::int64_t i = 0; i < count; ++i) __builtin_memcpy(&to[i], &from[i], sizeof(T));
 }
 
 /// The axis along which `dense` has its rows.
@@ -58,7 +60,8 @@ WEFT_INLINE plane plane_of(const access& where, const box& domain, const std::in
 class index_reader {
 public:
     /// Leaves the first access looking through the step's view.
-    index_reader(const context& run, const step& each, const box& domain) : run_(run), step_(each), count_(each.stream_count - 2) {
+    index_reader(const context& run, const step& each, const box& domain)
+        : run_(run), step_(each), count_(each.stream_count - 2) {
         const frame& call = run.call;
         const view_map* map = each.view == entire ? nullptr : &call.plan->views[each.view];
         const box table(call, map != nullptr ? map->source : each.shape);
@@ -86,7 +89,8 @@ public:
     WEFT_INLINE bool move(address& at, std::int64_t column, std::int64_t row) const {
         for (int k = 0; k < count_; ++k) {
             const std::int64_t index = *pointer_to<std::int64_t>(moved(planes_[k], column, row).at);
-            if (index < 0 || index >= choices_[k]) [[unlikely]] return run_.call.report(index, choices_[k], step_.where), false;
+            if (index < 0 || index >= choices_[k]) [[unlikely]]
+                return run_.call.report(index, choices_[k], step_.where), false;
             at += index * stride_[k];
         }
         return true;
@@ -103,7 +107,8 @@ private:
 
 /// Moves `count` elements of one row, which share their indices.
 template <class T, store_mode Mode>
-WEFT_INLINE void transfer(const index_reader& indices, const plane& table, const plane& dense, std::int64_t column, std::int64_t row, std::int64_t count) {
+WEFT_INLINE void transfer(const index_reader& indices, const plane& table, const plane& dense, std::int64_t column,
+                          std::int64_t row, std::int64_t count) {
     row_of<T> chosen{moved(table, column, row).at, table.next_column};
     const row_of<T> own{moved(dense, column, row).at, dense.next_column};
     if (!indices.move(chosen.at, column, row)) {
@@ -134,9 +139,11 @@ void run_indexed(const context& run, const step& each) {
         indices.start_plane(domain, index, inner, outer);
         const plane table = plane_of(run.accesses[0], domain, index, inner, outer);
         const plane dense = plane_of(run.accesses[1], domain, index, inner, outer);
-        for (std::int64_t row = 0; row < rows && by_rows; ++row) transfer<T, Mode>(indices, table, dense, 0, row, columns);
+        for (std::int64_t row = 0; row < rows && by_rows; ++row)
+            transfer<T, Mode>(indices, table, dense, 0, row, columns);
         for (std::int64_t row = 0; row < rows && !by_rows; ++row)
-            for (std::int64_t column = 0; column < columns; ++column) transfer<T, Mode>(indices, table, dense, column, row, 1);
+            for (std::int64_t column = 0; column < columns; ++column)
+                transfer<T, Mode>(indices, table, dense, column, row, 1);
     } while (domain.advance(index, 1U << inner | 1U << outer));
 }
 

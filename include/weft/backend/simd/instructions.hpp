@@ -31,7 +31,8 @@ template <class Body, int I, class Carrier, class File>
 WEFT_INLINE auto operand(const File& shared, const File& own) {
     using source = cell<Body, I>;
     const auto& value = static_cast<const source&>(source::line.uniform ? shared : own).value;
-    if constexpr (source::line.type == element_type::boolean) return recarry<Carrier, typename source::carrier, Body::count>(value);
+    if constexpr (source::line.type == element_type::boolean)
+        return recarry<Carrier, typename source::carrier, Body::count>(value);
     else return value;
 }
 
@@ -75,9 +76,12 @@ WEFT_INLINE void challenge(const pack<T, Count>& values, const lanes<std::int64_
         const mask<T> wins = Op::beats(values, held);
         if (count == Count && !any(!either(wins, Op::beats(held, values)))) {
             select(wins, values, held).store(best);
-            const auto won = __builtin_bit_cast(lanes<std::make_signed_t<word_t<T>>, Count>, select(wins, vec<T>(-1), vec<T>(0)));
+            const auto won =
+                __builtin_bit_cast(lanes<std::make_signed_t<word_t<T>>, Count>, select(wins, vec<T>(-1), vec<T>(0)));
             lanes<std::int64_t, Count> winners = load<Count, false>(winner, Count);
-            for (int i = 0; i < Count; ++i) winners.at[i] = winners.at[i] ^ ((positions.at[i] ^ winners.at[i]) & (won.at[i] >> (8 * sizeof(T) - 1)));
+            for (int i = 0; i < Count; ++i)
+                winners.at[i] =
+                    winners.at[i] ^ ((positions.at[i] ^ winners.at[i]) & (won.at[i] >> (8 * sizeof(T) - 1)));
             return store<Count, false>(winners, winner, Count);
         }
     }
@@ -99,15 +103,19 @@ WEFT_INLINE void accumulate(const File& shared, File& own, const row_start<I>& r
     auto value = operand<Body, line.a, T>(shared, own);
     if constexpr (ops::finds_index(line.code)) {
         column = line.uniform ? 0 : column;
-        challenge<Op, line.uniform, T, Body::count>(value, operand<Body, line.b, bool>(shared, own), pointer_to<T>(row.at) + column,
+        challenge<Op, line.uniform, T, Body::count>(value, operand<Body, line.b, bool>(shared, own),
+                                                    pointer_to<T>(row.at) + column,
                                                     pointer_to<std::int64_t>(row.indices) + column, count);
     } else if constexpr (line.uniform) {
         auto& total = static_cast<cell<Body, I>&>(own).value;
-        if constexpr (Partial) value = keep_first<Body::count>(value, count, from_bits<T>(ops::identity_of(line.code, line.type)));
+        if constexpr (Partial)
+            value = keep_first<Body::count>(value, count, from_bits<T>(ops::identity_of(line.code, line.type)));
         total = apply<Op, Body::count>(value, total);
     } else {
         Wide* const totals = pointer_to<Wide>(row.at) + column;
-        store<Body::count, Partial>(apply<Op, Body::count>(convert<Wide, T, Body::count>(value), load<Body::count, Partial>(totals, count)), totals, count);
+        store<Body::count, Partial>(
+            apply<Op, Body::count>(convert<Wide, T, Body::count>(value), load<Body::count, Partial>(totals, count)),
+            totals, count);
     }
 }
 
@@ -126,7 +134,8 @@ WEFT_INLINE void execute(const File& shared, File& own, const row_start<I>& row,
         T* const to = pointer_to<T>(row.at) + column;
         auto value = operand<Body, line.a, T>(shared, own);
         if constexpr (line.mode == add_to_mode)
-            value = apply<std::conditional_t<line.code == opcode::add, ops::add, ops::subtract>, Body::count>(load<Body::count, Partial>(to, count), value);
+            value = apply<std::conditional_t<line.code == opcode::add, ops::add, ops::subtract>, Body::count>(
+                load<Body::count, Partial>(to, count), value);
         store<Body::count, Partial>(value, to, count);
     }
 }

@@ -101,16 +101,23 @@ private:
         constexpr instruction line = Body::lines[I];
         using T = typename cell<Body, I>::element;
         row_start<I>& start = s.row;
-        if constexpr (line.act != action::literal && line.act != action::apply) start.at = streams[line.stream].at + row * streams[line.stream].next_row;
-        if constexpr (ops::finds_index(line.code)) start.indices = streams[line.stream + 1].at + row * streams[line.stream + 1].next_row;
-        if constexpr (line.act == action::literal) value<I>(s.files[0]) = repeat<Body::count>(from_bits<T>(line.literal));
-        else if constexpr (is_hoisted<I> && line.act == action::load) value<I>(s.files[0]) = repeat<Body::count>(*pointer_to<T>(start.at));
+        if constexpr (line.act != action::literal && line.act != action::apply)
+            start.at = streams[line.stream].at + row * streams[line.stream].next_row;
+        if constexpr (ops::finds_index(line.code))
+            start.indices = streams[line.stream + 1].at + row * streams[line.stream + 1].next_row;
+        if constexpr (line.act == action::literal)
+            value<I>(s.files[0]) = repeat<Body::count>(from_bits<T>(line.literal));
+        else if constexpr (is_hoisted<I> && line.act == action::load)
+            value<I>(s.files[0]) = repeat<Body::count>(*pointer_to<T>(start.at));
         else if constexpr (is_hoisted<I>) value<I>(s.files[0]) = computed<Body, I>(s.files[0], s.files[0]);
     }
 
     template <int I, int... Turns>
     WEFT_INLINE static void run_wide(state& s, std::int64_t column, std::integer_sequence<int, Turns...>) {
-        if constexpr (!is_hoisted<I>) (execute<Body, I, false>(s.files[0], s.files[Turns], s.row, column + std::int64_t{Turns} * Body::count, Body::count), ...);
+        if constexpr (!is_hoisted<I>)
+            (execute<Body, I, false>(s.files[0], s.files[Turns], s.row, column + std::int64_t{Turns} * Body::count,
+                                     Body::count),
+             ...);
     }
 
     template <int I>
@@ -122,13 +129,17 @@ private:
     WEFT_INLINE static void start_totals(state& s, std::integer_sequence<int, Turns...>) {
         constexpr instruction line = Body::lines[I];
         if constexpr (folds_lanes(line))
-            ((value<I>(s.files[Turns]) = repeat<Body::count>(from_bits<element_t<line.type>>(ops::identity_of(line.code, line.type)))), ...);
+            ((value<I>(s.files[Turns]) =
+                  repeat<Body::count>(from_bits<element_t<line.type>>(ops::identity_of(line.code, line.type)))),
+             ...);
     }
 
     template <int I, class Op, int First, int Count>
     WEFT_INLINE static auto joint_total(state& s) {
         if constexpr (Count == 1) return value<I>(s.files[First]);
-        else return apply<Op, Body::count>(joint_total<I, Op, First, Count / 2>(s), joint_total<I, Op, First + Count / 2, Count / 2>(s));
+        else
+            return apply<Op, Body::count>(joint_total<I, Op, First, Count / 2>(s),
+                                          joint_total<I, Op, First + Count / 2, Count / 2>(s));
     }
 
     template <int I>

@@ -22,7 +22,9 @@ inline void run_single_row(const context& run, const step& each) {
     const schedule& plan = *run.call.plan;
     const phase& only = plan.phases[each.first_phase];
     const shape& domain = plan.shapes[each.shape];
-    const std::int64_t count = run.row_count > 0 ? run.row_count : domain.rank == 0 ? 1 : run.call.value(domain.extent[0]);
+    const std::int64_t count = run.row_count > 0  ? run.row_count
+                               : domain.rank == 0 ? 1
+                                                  : run.call.value(domain.extent[0]);
     for (int s = 0; s < only.stream_count; ++s) {
         const strided& memory = run.call.buffers[plan.streams[only.first_stream + s].source];
         run.cursors[s] = {memory.origin + run.first_row * memory.stride[0], 0};
@@ -45,7 +47,11 @@ inline void run_pointwise(const context& run, const step& each) {
 class tiled_reduction {
 public:
     tiled_reduction(const context& run, const step& each)
-        : run_(run), step_(each), phases_(run.call.plan->phases.data + each.first_phase), domain_(run.domain_of(each)), tile_(domain_) {}
+        : run_(run),
+          step_(each),
+          phases_(run.call.plan->phases.data + each.first_phase),
+          domain_(run.domain_of(each)),
+          tile_(domain_) {}
 
     void run() {
         if (!choose_tile()) return;
@@ -62,7 +68,8 @@ public:
                 size.count[a] = count;
             }
             for (int s = 0; s < step_.stream_count; ++s)
-                if (streams_[s].accumulates) fill(size_of(streams_[s].type), run_.accesses[s].origin, streams_[s].value, results_);
+                if (streams_[s].accumulates)
+                    fill(size_of(streams_[s].type), run_.accesses[s].origin, streams_[s].value, results_);
             for (int p = 0; p < step_.phase_count; ++p) {
                 if (!phases_[p].per_result && terms_ == 0) continue;
                 if (resized) loops[p].prepare(run_, step_, phases_[p], size);
@@ -88,10 +95,13 @@ private:
         int passes = 0;
         for (int p = 0; p < step_.phase_count; ++p) passes += phases_[p].per_result ? 0 : 1;
         std::int64_t room = slot_bytes / 8 / step_.slots;
-        if (passes > 1) room = lesser(room, greater_of<std::int64_t>(cached_elements / greater_of<std::int64_t>(terms_, 1), is_reduced(axis_at(0)) ? 1 : 256));
+        if (passes > 1)
+            room = lesser(room, greater_of<std::int64_t>(cached_elements / greater_of<std::int64_t>(terms_, 1),
+                                                         is_reduced(axis_at(0)) ? 1 : 256));
         if (room > 16) room = room / 16 * 16;
         for (int level = 0; level < domain_.rank; ++level)
-            if (const int a = axis_at(level); !is_reduced(a)) results_ *= tile_.count[a] = lesser(domain_.count[a], room / results_);
+            if (const int a = axis_at(level); !is_reduced(a))
+                results_ *= tile_.count[a] = lesser(domain_.count[a], room / results_);
         return true;
     }
 
@@ -104,7 +114,8 @@ private:
                 where.origin = slots + streams_[s].source * results_ * 8;
                 std::int64_t stride = size_of(streams_[s].type);
                 for (int level = 0; level < domain_.rank; ++level)
-                    if (const int a = axis_at(level); !is_reduced(a)) where.stride[a] = stride, stride *= tile_.count[a];
+                    if (const int a = axis_at(level); !is_reduced(a))
+                        where.stride[a] = stride, stride *= tile_.count[a];
             } else if (streams_[s].per_result) {
                 int kept = domain_.rank - __builtin_popcountll(static_cast<std::uint64_t>(step_.attribute));
                 for (int a = domain_.rank - 1; a >= 0; --a) where.stride[a] = is_reduced(a) ? 0 : where.stride[--kept];

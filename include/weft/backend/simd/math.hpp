@@ -17,7 +17,9 @@ WEFT_INLINE vec<T> horner(vec<T> x, const T (&terms)[Count]) {
 template <unsigned From = 0, class T, unsigned Count>
 WEFT_INLINE vec<T> in_pairs(vec<T> x, vec<T> square, const T (&terms)[Count]) {
     if constexpr (From + 2 >= Count) return horner<From>(x, terms);
-    else return fused(in_pairs<From + 2>(x, square, terms), square, fused(vec<T>(terms[From + 1]), x, vec<T>(terms[From])));
+    else
+        return fused(in_pairs<From + 2>(x, square, terms), square,
+                     fused(vec<T>(terms[From + 1]), x, vec<T>(terms[From])));
 }
 
 template <class T>
@@ -80,7 +82,8 @@ WEFT_INLINE vec<T> log_of_normal(vec<T> x, vec<T> shift) {
     // x = 2^e (1 + f), with 1 + f between the roots of 1/2 and 2.
     const words moved = x.pattern() + words(one - root_of_half);
     const vec<T> f = vec<T>::from_pattern((moved & words(unit - 1)) + words(root_of_half)) - 1;
-    const vec<T> e = vec<T>::from_pattern((moved >> fraction_bits<T>) | vec<T>(unit).pattern()) - (shift + (unit + exponent_bias<T>));
+    const vec<T> e = vec<T>::from_pattern((moved >> fraction_bits<T>) | vec<T>(unit).pattern()) -
+                     (shift + (unit + exponent_bias<T>));
     const vec<T> s = f / (f + 2);
     const vec<T> square = s * s;
     const vec<T> correction = fused(s, fused(square, horner(square, c::log), -f), e * c::ln2[1]);
@@ -107,7 +110,8 @@ __attribute__((noinline)) vec<T> log_of_any(vec<T> x) {
 
 template <class T>
 WEFT_INLINE vec<T> log(vec<T> x) {
-    if (any(!is_positive_normal(x))) [[unlikely]] return log_of_any(x);
+    if (any(!is_positive_normal(x))) [[unlikely]]
+        return log_of_any(x);
     return log_of_normal(x, vec<T>(0));
 }
 
@@ -144,11 +148,15 @@ WEFT_INLINE vec<T> shifted_sine(vec<T> x) {
     const vec<T> square = r * r;
     const auto quadrant = (marked + Quarters).pattern();
     const mask<T> odd = times_sign(vec<T>(1), vec<T>::from_pattern(quadrant << top)) < 0;
-    const vec<T> value = select(odd, fused(square, horner(square, c::cos), vec<T>(1)), fused(square * r, horner(square, c::sin), r));
+    const vec<T> value =
+        select(odd, fused(square, horner(square, c::cos), vec<T>(1)), fused(square * r, horner(square, c::sin), r));
     vec<T> result = times_sign(value, vec<T>::from_pattern(quadrant << (top - 1)));
     if constexpr (Quarters == 0) result = select(x == 0, x, result);
-    if (!any(!easy)) [[likely]] return result;
-    return with_hard_lanes<T>(result, select(easy, vec<T>(0), vec<T>(1)), [](T a, T) { return Quarters == 0 ? ops::sin(a) : ops::cos(a); }, x, x);
+    if (!any(!easy)) [[likely]]
+        return result;
+    return with_hard_lanes<T>(
+        result, select(easy, vec<T>(0), vec<T>(1)), [](T a, T) { return Quarters == 0 ? ops::sin(a) : ops::cos(a); }, x,
+        x);
 }
 
 template <class T>
@@ -182,9 +190,11 @@ WEFT_INLINE vec<T> pow(vec<T> x, vec<T> y) {
         T narrow[2][count];
         double wide[2][count];
         select(easy, x, vec<T>(1)).store(narrow[0]), select(easy, y, vec<T>(1)).store(narrow[1]);
-        for (unsigned i = 0; i < count; ++i) wide[0][i] = static_cast<double>(narrow[0][i]), wide[1][i] = static_cast<double>(narrow[1][i]);
+        for (unsigned i = 0; i < count; ++i)
+            wide[0][i] = static_cast<double>(narrow[0][i]), wide[1][i] = static_cast<double>(narrow[1][i]);
         for (unsigned i = 0; i < count; i += count / 2)
-            exp(log_of_normal(vec<double>::load(wide[0] + i), vec<double>(0)) * vec<double>::load(wide[1] + i)).store(wide[0] + i);
+            exp(log_of_normal(vec<double>::load(wide[0] + i), vec<double>(0)) * vec<double>::load(wide[1] + i))
+                .store(wide[0] + i);
         for (unsigned i = 0; i < count; ++i) narrow[0][i] = static_cast<T>(wide[0][i]);
         const vec<T> result = vec<T>::load(narrow[0]);
         return any(!easy) ? with_hard_lanes<T>(result, select(easy, vec<T>(0), vec<T>(1)), exact, x, y) : result;

@@ -40,7 +40,8 @@ public:
         std::int64_t index[max_rank + 1] = {};
         for (int level = 2;; level = 2) {
             run_plane();
-            for (; level < depth_ && ++index[level] == count_[level]; ++level) index[level] = 0, move(level, 1 - count_[level]);
+            for (; level < depth_ && ++index[level] == count_[level]; ++level)
+                index[level] = 0, move(level, 1 - count_[level]);
             if (level == depth_) return;
             move(level, 1);
         }
@@ -65,7 +66,8 @@ private:
     void add_axis(int axis, std::int64_t count) {
         const int last = depth_ - 1;
         bool continues = true;
-        for (int s = 0; s < stream_count_; ++s) continues = continues && accesses_[s].stride[axis] == accesses_[s].stride[axis_[last]] * count_[last];
+        for (int s = 0; s < stream_count_; ++s)
+            continues = continues && accesses_[s].stride[axis] == accesses_[s].stride[axis_[last]] * count_[last];
         if (continues) count_[last] *= count;
         else axis_[depth_] = axis, count_[depth_++] = count;
     }
@@ -79,7 +81,8 @@ private:
     }
 
     void choose_staging() {
-        joined_ = count_[0] <= short_row && count_[1] > 4 && keeps_uniform(axis_[1]) && stream_count_ * short_row * 8 * 2 <= strip_bytes;
+        joined_ = count_[0] <= short_row && count_[1] > 4 && keeps_uniform(axis_[1]) &&
+                  stream_count_ * short_row * 8 * 2 <= strip_bytes;
         staged_ = 0;
         for (int s = 0; s < stream_count_; ++s) staged_ += needs_strip(s) ? 1 : 0;
         const std::int64_t room = lesser(longest_strip, strip_bytes / 8 / greater_of(staged_, 1));
@@ -89,7 +92,8 @@ private:
         width_ = joined_ ? count_[0] : lesser(count_[0], wide >= 16 ? wide / 16 * 16 : wide);
         height_ = room / width_;
         height_ = lesser(count_[1], height_ >= 16 ? height_ / 16 * 16 : height_);
-        for (int s = 0, next = 0; s < stream_count_; ++s) accesses_[s].staged = needs_strip(s) ? room * 8 * next++ : none;
+        for (int s = 0, next = 0; s < stream_count_; ++s)
+            accesses_[s].staged = needs_strip(s) ? room * 8 * next++ : none;
     }
 
     void run_plane() {
@@ -102,7 +106,8 @@ private:
         alignas(64) char strips[strip_bytes];
         for (std::int64_t row = 0; row < count_[1]; row += height_) {
             for (std::int64_t column = 0; column < count_[0]; column += width_) {
-                const block part{address_of(strips), column, row, lesser(width_, count_[0] - column), lesser(height_, count_[1] - row)};
+                const block part{address_of(strips), column, row, lesser(width_, count_[0] - column),
+                                 lesser(height_, count_[1] - row)};
                 for (int s = 0; s < stream_count_; ++s) stage_in(s, part);
                 kernel_->run(cursors_, joined_ ? part.columns * part.rows : part.columns, joined_ ? 1 : part.rows);
                 const bool last = row + height_ >= count_[1];
@@ -122,7 +127,8 @@ private:
 
     plane in_memory(int s, const block& part) const {
         const std::int64_t* stride = accesses_[s].stride;
-        return {accesses_[s].at + part.column * stride[axis_[0]] + part.row * stride[axis_[1]], stride[axis_[0]], stride[axis_[1]]};
+        return {accesses_[s].at + part.column * stride[axis_[0]] + part.row * stride[axis_[1]], stride[axis_[0]],
+                stride[axis_[1]]};
     }
 
     plane in_strip(int s, const block& part) const {
@@ -149,14 +155,16 @@ private:
         if (still_there || (it.mode != no_mode && it.mode != add_to_mode)) return;
         const std::int64_t rows = same_in_all_rows(s) && (!joined_ || it.accumulates) ? 1 : part.rows;
         if (it.kind == stream_kind::iota) return count_into(strip, memory, it.uniform ? 1 : part.columns, rows);
-        if (joined_ && it.accumulates && same_in_all_rows(s)) fill(size_of(it.type), strip.at, it.value, width_ * height_);
+        if (joined_ && it.accumulates && same_in_all_rows(s))
+            fill(size_of(it.type), strip.at, it.value, width_ * height_);
         copy_plane(size_of(it.type), strip, memory, part.columns, rows);
     }
 
     void stage_out(int s, const block& part, bool last) const {
         if (accesses_[s].staged == none || streams_[s].mode == no_mode) return;
         if (same_in_all_rows(s) && width_ == count_[0] && !last) return;
-        copy_plane(size_of(streams_[s].type), in_memory(s, part), in_strip(s, part), part.columns, same_in_all_rows(s) ? 1 : part.rows);
+        copy_plane(size_of(streams_[s].type), in_memory(s, part), in_strip(s, part), part.columns,
+                   same_in_all_rows(s) ? 1 : part.rows);
     }
 
     const stream* streams_;

@@ -94,7 +94,8 @@ WEFT_INLINE auto apply(const First& first, const Others&... others) {
         for (int i = 0; i < Count; ++i) result.at[i] = Op::apply(first.at[i], others.at[i]...);
         return result;
     } else if constexpr (is_halves<First>) {
-        return halves<decltype(Op::apply(first.low, others.low...))>{Op::apply(first.low, others.low...), Op::apply(first.high, others.high...)};
+        return halves<decltype(Op::apply(first.low, others.low...))>{Op::apply(first.low, others.low...),
+                                                                     Op::apply(first.high, others.high...)};
     } else {
         return Op::apply(first, others...);
     }
@@ -119,7 +120,8 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
         // Compilers widen bytes well only by way of 32 bits.
         using stored = std::conditional_t<sizeof(From) == 1, std::uint8_t, From>;
         using wide = std::conditional_t<sizeof(From) == 1, std::int32_t, From>;
-        const auto source = __builtin_convertvector(__builtin_bit_cast(typename raw<stored, Count>::type, value), typename raw<wide, Count>::type);
+        const auto source = __builtin_convertvector(__builtin_bit_cast(typename raw<stored, Count>::type, value),
+                                                    typename raw<wide, Count>::type);
         return __builtin_bit_cast(pack<To, Count>, __builtin_convertvector(source, typename raw<To, Count>::type));
     } else {
         const auto source = __builtin_bit_cast(lanes<From, Count>, value);
@@ -133,8 +135,10 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
 template <class To, class From, int Count>
 WEFT_INLINE pack<bool, Count, To> recarry(const pack<bool, Count, From>& value) {
     if constexpr (std::is_same_v<pack<bool, Count, To>, pack<bool, Count, From>>) return value;
-    else if constexpr (!std::is_floating_point_v<From>) return apply<is_not_zero<To>, Count>(convert<To, bool, Count>(value));
-    else if constexpr (!std::is_floating_point_v<To>) return convert<bool, From, Count>(apply<one_where_set<From>, Count>(value));
+    else if constexpr (!std::is_floating_point_v<From>)
+        return apply<is_not_zero<To>, Count>(convert<To, bool, Count>(value));
+    else if constexpr (!std::is_floating_point_v<To>)
+        return convert<bool, From, Count>(apply<one_where_set<From>, Count>(value));
     else return apply<is_not_zero<To>, Count>(convert<To, From, Count>(apply<one_where_set<From>, Count>(value)));
 }
 
@@ -145,7 +149,8 @@ WEFT_INLINE pack<T, Count> keep_first(pack<T, Count> value, int count, T filler)
         for (int i = 0; i < Count; ++i) value.at[i] = i < count ? value.at[i] : filler;
         return value;
     } else if constexpr (is_halves<pack<T, Count>>) {
-        return {keep_first<Count / 2>(value.low, count, filler), keep_first<Count / 2>(value.high, count - Count / 2, filler)};
+        return {keep_first<Count / 2>(value.low, count, filler),
+                keep_first<Count / 2>(value.high, count - Count / 2, filler)};
     } else {
         return select(first_lanes<T>(count), value, vec<T>(filler));
     }

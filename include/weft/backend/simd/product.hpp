@@ -5,7 +5,8 @@
 #include <weft/ir/workspace.hpp>
 
 // The driver of matmul. A block of the right operand is packed and stays in the L2 cache, while strips of the left one
-// pass by unpacked. Each finished strip of sums goes through the step's tail, which applies the mode, while it is in L1.
+// pass by unpacked. Each finished strip of sums goes through the step's tail, which applies the mode, while it is in
+// L1.
 //
 // "Columns" run along the axis that the tail stores with unit stride. For a column-major result the operands swap.
 
@@ -14,7 +15,8 @@ namespace weft::detail::simd::inline WEFT_ISA {
 template <class T>
 class product {
 public:
-    product(const context& run, const step& each) : run_(run), step_(each), domain_(run.domain_of(each)), strip_(domain_), depth_(run.call.value(each.depth)) {}
+    product(const context& run, const step& each)
+        : run_(run), step_(each), domain_(run.domain_of(each)), strip_(domain_), depth_(run.call.value(each.depth)) {}
 
     void run() {
         if (domain_.empty()) return;
@@ -28,7 +30,8 @@ public:
             right_.at = domain_.place(run_.accesses[swapped_ ? 0 : 1], batch);
             for (std::int64_t column = 0; column < domain_.count[column_axis_]; column += block_columns) {
                 corner_[column_axis_] = column;
-                multiply_block(sums, moved(right_, column, 0), static_cast<int>(lesser(block_columns, domain_.count[column_axis_] - column)));
+                multiply_block(sums, moved(right_, column, 0),
+                               static_cast<int>(lesser(block_columns, domain_.count[column_axis_] - column)));
             }
         } while (domain_.advance(batch, matrix_axes));
     }
@@ -76,7 +79,8 @@ private:
             if (domain_.count[row_axis_] > 2 && columns > 1 && depth_ > 0) return multiply_packed(sums, right, columns);
         for (std::int64_t row = 0; row < domain_.count[row_axis_]; row += tallest) {
             const auto rows = static_cast<int>(lesser<std::int64_t>(tallest, domain_.count[row_axis_] - row));
-            for (int i = 0; i < rows; ++i) multiply_row(sums + std::int64_t{i} * columns, moved(left_, 0, row + i), right, depth_, columns);
+            for (int i = 0; i < rows; ++i)
+                multiply_row(sums + std::int64_t{i} * columns, moved(left_, 0, row + i), right, depth_, columns);
             finish(sums, columns, row, rows, columns);
         }
     }
@@ -99,7 +103,9 @@ private:
                 const plane left = moved(left_, 0, top + i);
                 for (int j = 0, turn = 0; j < columns; ++turn) {
                     const int count = columns - j == 4 ? 2 : lesser(columns - j, 3);
-                    (count == 3 ? dot_tile<T, 3> : dot_tile<T, 2>)(sums + i * columns + j, columns, left, lesser(rows - i, 4), moved(panel, j, 0), depth_, moved(left, 0, 8 + turn % 4).at);
+                    (count == 3 ? dot_tile<T, 3> : dot_tile<T, 2>)(sums + i * columns + j, columns, left,
+                                                                   lesser(rows - i, 4), moved(panel, j, 0), depth_,
+                                                                   moved(left, 0, 8 + turn % 4).at);
                     j += count;
                 }
             }
@@ -113,7 +119,8 @@ private:
         int pitch = 0;
         while (pitch < columns) pitch += tile_vectors(columns - pitch, columns) * width<T>;
         // Folding the lanes of an inner product costs about as much as twelve more vectors of depth.
-        if (left_.next_column == sizeof(T) && columns * (depth_ + 12 * width<T>) < pitch * depth_ && columns * depth_ * std::int64_t{sizeof(T)} <= room.panel_bytes)
+        if (left_.next_column == sizeof(T) && columns * (depth_ + 12 * width<T>) < pitch * depth_ &&
+            columns * depth_ * std::int64_t{sizeof(T)} <= room.panel_bytes)
             return multiply_narrow(strip_sums, right, columns);
         const std::int64_t block_depth = room.panel_bytes / std::int64_t{sizeof(T)} / pitch;
         const bool one_pass = depth_ <= block_depth;
@@ -129,7 +136,9 @@ private:
                     j += padded;
                 }
                 for (std::int64_t row = top; row < lesser(all_rows, top + height); row += tile_rows) {
-                    T* const sums = one_pass ? strip_sums : pointer_to<T>(run_.call.scratch + room.panel_bytes) + (row - top) * pitch;
+                    T* const sums = one_pass
+                                        ? strip_sums
+                                        : pointer_to<T>(run_.call.scratch + room.panel_bytes) + (row - top) * pitch;
                     const auto rows = static_cast<int>(lesser<std::int64_t>(tile_rows, all_rows - row));
                     multiply_strip(sums, pitch, k > 0, moved(left_, k, row), rows, panels, depth, columns);
                     if (k + depth == depth_) finish(sums, pitch, row, rows, columns);
@@ -138,10 +147,13 @@ private:
         }
     }
 
-    static void multiply_strip(T* sums, int pitch, bool adds, const plane& left, int rows, const T* panels, std::int64_t depth, int columns) {
+    static void multiply_strip(T* sums, int pitch, bool adds, const plane& left, int rows, const T* panels,
+                               std::int64_t depth, int columns) {
         for (int j = 0; j < columns;) {
             const int vectors = tile_vectors(columns - j, columns);
-            const auto tile = vectors == 1 ? multiply_tile<T, tallest, 1> : vectors == 2 ? multiply_tile<T, 6, 2> : multiply_tile<T, 6, register_count / 8>;
+            const auto tile = vectors == 1   ? multiply_tile<T, tallest, 1>
+                              : vectors == 2 ? multiply_tile<T, 6, 2>
+                                             : multiply_tile<T, 6, register_count / 8>;
             tile(sums + j, pitch, adds, left, rows, panels + j * depth, depth);
             j += vectors * width<T>;
         }

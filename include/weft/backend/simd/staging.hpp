@@ -13,14 +13,15 @@ struct plane {
     std::int64_t next_row;
 };
 
-    WEFT_INLINE plane moved(const plane& p, std::int64_t columns, std::int64_t rows) {
-        return {p.at + columns * p.next_column + rows * p.next_row, p.next_column, p.next_row};
-    }
+WEFT_INLINE plane moved(const plane& p, std::int64_t columns, std::int64_t rows) {
+    return {p.at + columns * p.next_column + rows * p.next_row, p.next_column, p.next_row};
+}
 
 /// An element of any type of that size.
 template <int Size>
 struct word {
-    using type [[gnu::may_alias]] = std::conditional_t<Size == 1, std::uint8_t, std::conditional_t<Size == 4, std::uint32_t, std::uint64_t>>;
+    using type [[gnu::may_alias]] =
+        std::conditional_t<Size == 1, std::uint8_t, std::conditional_t<Size == 4, std::uint32_t, std::uint64_t>>;
 };
 
 /// Copies `Ways` interleaved sequences to rows of their own. Blocks of fixed size let the compiler use shuffles.
@@ -37,7 +38,8 @@ std::int64_t unzip(address to, std::int64_t next_row, address from, std::int64_t
             if constexpr (Ways > 2) rows[2][i] = source[Ways * i + 2];
             if constexpr (Ways > 3) rows[3][i] = source[Ways * i + 3];
         }
-        for (int way = 0; way < Ways; ++way) __builtin_memcpy(pointer_to<char>(to + way * next_row + done * Size), rows[way], sizeof rows[way]);
+        for (int way = 0; way < Ways; ++way)
+            __builtin_memcpy(pointer_to<char>(to + way * next_row + done * Size), rows[way], sizeof rows[way]);
     }
     return done;
 }
@@ -64,11 +66,17 @@ std::int64_t stutter(address to, address from, std::int64_t length) {
 template <int Size>
 void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows) {
     if constexpr (Size > 1) {
-        if (rows >= 2 && rows <= 4 && to.next_column == Size && from.next_row == Size && from.next_column == rows * Size) {
-            const std::int64_t done = (rows == 2 ? unzip<Size, 2> : rows == 3 ? unzip<Size, 3> : unzip<Size, 4>)(to.at, to.next_row, from.at, columns);
+        if (rows >= 2 && rows <= 4 && to.next_column == Size && from.next_row == Size &&
+            from.next_column == rows * Size) {
+            const std::int64_t done = (rows == 2   ? unzip<Size, 2>
+                                       : rows == 3 ? unzip<Size, 3>
+                                                   : unzip<Size, 4>)(to.at, to.next_row, from.at, columns);
             to.at += done * to.next_column, from.at += done * from.next_column, columns -= done;
-        } else if (columns >= 2 && columns <= 4 && to.next_column == Size && to.next_row == columns * Size && from.next_column == 0 && from.next_row == Size) {
-            const std::int64_t done = (columns == 2 ? stutter<Size, 2> : columns == 3 ? stutter<Size, 3> : stutter<Size, 4>)(to.at, from.at, rows);
+        } else if (columns >= 2 && columns <= 4 && to.next_column == Size && to.next_row == columns * Size &&
+                   from.next_column == 0 && from.next_row == Size) {
+            const std::int64_t done = (columns == 2   ? stutter<Size, 2>
+                                       : columns == 3 ? stutter<Size, 3>
+                                                      : stutter<Size, 4>)(to.at, from.at, rows);
             to.at += done * to.next_row, from.at += done * from.next_row, rows -= done;
         }
     }
@@ -79,11 +87,13 @@ void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows) {
     }
     for (; rows > 0; --rows, to.at += to.next_row, from.at += from.next_row) {
         if (to.next_column == Size && from.next_column == Size && columns > 16) {
-            __builtin_memcpy(pointer_to<char>(to.at), pointer_to<char>(from.at), static_cast<std::size_t>(columns) * Size);
+            __builtin_memcpy(pointer_to<char>(to.at), pointer_to<char>(from.at),
+                             static_cast<std::size_t>(columns) * Size);
             continue;
         }
         for (std::int64_t column = 0; column < columns; ++column)
-            __builtin_memcpy(pointer_to<char>(to.at + column * to.next_column), pointer_to<char>(from.at + column * from.next_column), Size);
+            __builtin_memcpy(pointer_to<char>(to.at + column * to.next_column),
+                             pointer_to<char>(from.at + column * from.next_column), Size);
     }
 }
 
@@ -98,7 +108,8 @@ inline void copy_plane(int size, const plane& to, const plane& from, std::int64_
 inline void count_into(const plane& to, const plane& from, std::int64_t columns, std::int64_t rows) {
     for (std::int64_t row = 0; row < rows; ++row)
         for (std::int64_t column = 0; column < columns; ++column)
-            pointer_to<std::int64_t>(to.at + row * to.next_row)[column] = from.at + row * from.next_row + column * from.next_column;
+            pointer_to<std::int64_t>(to.at + row * to.next_row)[column] =
+                from.at + row * from.next_row + column * from.next_column;
 }
 
 /// Sets `count` packed elements to `pattern`.

@@ -14,18 +14,21 @@ namespace weft::detail::simd::inline WEFT_ISA {
 /// Packs `columns` of the right operand into rows of `padded`. The last column repeats, so that padding cannot trap.
 template <class T>
 void pack_panel(T* to, const plane& right, std::int64_t depth, int columns, int padded) {
-    if (right.next_column != sizeof(T)) copy_plane<sizeof(T)>({address_of(to), sizeof(T), padded * std::int64_t{sizeof(T)}}, right, columns, depth);
+    if (right.next_column != sizeof(T))
+        copy_plane<sizeof(T)>({address_of(to), sizeof(T), padded * std::int64_t{sizeof(T)}}, right, columns, depth);
     const int whole = right.next_column == sizeof(T) ? columns / width<T> * width<T> : columns;
     for (std::int64_t k = 0; k < depth; ++k, to += padded) {
         const address from = right.at + k * right.next_row;
-        for (int j = 0; j < whole && right.next_column == sizeof(T); j += width<T>) vec<T>::load(pointer_to<T>(from) + j).store(to + j);
+        for (int j = 0; j < whole && right.next_column == sizeof(T); j += width<T>)
+            vec<T>::load(pointer_to<T>(from) + j).store(to + j);
         for (int j = whole; j < padded; ++j) to[j] = *pointer_to<T>(from + lesser(j, columns - 1) * right.next_column);
     }
 }
 
 /// One register tile: `Rows` rows of `left`, of which `rows` exist, times a packed panel that is `Vectors` wide.
 template <class T, int Rows, int Vectors>
-__attribute__((noinline)) void multiply_tile(T* sums, std::int64_t pitch, bool adds, const plane& left, int rows, const T* panel, std::int64_t depth) {
+__attribute__((noinline)) void multiply_tile(T* sums, std::int64_t pitch, bool adds, const plane& left, int rows,
+                                             const T* panel, std::int64_t depth) {
     constexpr std::int64_t lanes = width<T>;
     vec<T> total[static_cast<unsigned>(Rows)][static_cast<unsigned>(Vectors)];
     address row[static_cast<unsigned>(Rows)];
@@ -50,16 +53,19 @@ __attribute__((noinline)) void multiply_tile(T* sums, std::int64_t pitch, bool a
     }
 }
 
-/// A register tile whose vectors run along the depth, so that no lane is spent on padding: four rows of `left`, of which
-/// `rows` exist, times `Columns` columns. Both have unit stride along the depth. It prefetches as much from `ahead` on.
+/// A register tile whose vectors run along the depth, so that no lane is spent on padding: four rows of `left`, of
+/// which `rows` exist, times `Columns` columns. Both have unit stride along the depth. It prefetches as much from
+/// `ahead` on.
 template <class T, int Columns>
-__attribute__((noinline)) void dot_tile(T* sums, std::int64_t pitch, const plane& left, int rows, const plane& right, std::int64_t depth, address ahead) {
+__attribute__((noinline)) void dot_tile(T* sums, std::int64_t pitch, const plane& left, int rows, const plane& right,
+                                        std::int64_t depth, address ahead) {
     vec<T> total[4][static_cast<unsigned>(Columns)];
     const T* row[4];
     const T* column[static_cast<unsigned>(Columns)];
     WEFT_UNROLLED for (int i = 0; i < 4; ++i) {
         row[i] = pointer_to<T>(left.at + lesser(i, rows - 1) * left.next_row);
-        WEFT_UNROLLED for (int j = 0; j < Columns; ++j) total[i][j] = 0, column[j] = pointer_to<T>(right.at + j * right.next_column);
+        WEFT_UNROLLED for (int j = 0; j < Columns; ++j) total[i][j] = 0,
+                                                        column[j] = pointer_to<T>(right.at + j * right.next_column);
     }
     std::int64_t k = 0;
     for (; k + width<T> <= depth; k += width<T>) {
@@ -72,7 +78,9 @@ __attribute__((noinline)) void dot_tile(T* sums, std::int64_t pitch, const plane
         }
     }
     WEFT_UNROLLED for (int j = 0; j < Columns; ++j) {
-        WEFT_UNROLLED for (int i = 0; i < 4; i += 2) sum_both(total[i][j], total[i + 1][j], sums[i * pitch + j], sums[(i + 1) * pitch + j], std::make_integer_sequence<int, width<T>>{});
+        WEFT_UNROLLED for (int i = 0; i < 4; i += 2)
+            sum_both(total[i][j], total[i + 1][j], sums[i * pitch + j], sums[(i + 1) * pitch + j],
+                     std::make_integer_sequence<int, width<T>>{});
     }
     for (; k < depth; ++k)
         for (int i = 0; i < 4; ++i)
@@ -97,7 +105,8 @@ template <class T>
 void combine_short_rows(T* sums, const plane& left, const plane& right, std::int64_t depth, int columns) {
     vec<T> total = 0;
     for (std::int64_t k = 0; k < depth; ++k)
-        total = fused(vec<T>(*pointer_to<T>(left.at + k * left.next_column)), load_first(pointer_to<T>(right.at + k * right.next_row), columns), total);
+        total = fused(vec<T>(*pointer_to<T>(left.at + k * left.next_column)),
+                      load_first(pointer_to<T>(right.at + k * right.next_row), columns), total);
     store_first(total, sums, columns);
 }
 
@@ -110,11 +119,13 @@ T dot(const T* a, const T* b, std::int64_t depth) {
         const std::int64_t end = lesser(depth, k + 256 * lanes);
         vec<T> total[4] = {0, 0, 0, 0};
         for (; k + 4 * lanes <= end; k += 4 * lanes) {
-            WEFT_UNROLLED for (int j = 0; j < 4; ++j) total[j] = fused(vec<T>::load(a + k + j * lanes), vec<T>::load(b + k + j * lanes), total[j]);
+            WEFT_UNROLLED for (int j = 0; j < 4; ++j) total[j] =
+                fused(vec<T>::load(a + k + j * lanes), vec<T>::load(b + k + j * lanes), total[j]);
         }
         for (; k < end; k += lanes) {
             const auto count = static_cast<int>(lesser(lanes, end - k));
-            total[0] = select(first_lanes<T>(count), fused(load_first(a + k, count), load_first(b + k, count), total[0]), total[0]);
+            total[0] = select(first_lanes<T>(count),
+                              fused(load_first(a + k, count), load_first(b + k, count), total[0]), total[0]);
         }
         sum += static_cast<double>(fold_lanes<ops::add>((total[0] + total[1]) + (total[2] + total[3])));
     }
@@ -129,7 +140,8 @@ void multiply_row(T* sums, const plane& left, const plane& right, std::int64_t d
     if constexpr (std::is_floating_point_v<T>) {
         if (right.next_column == sizeof(T) && columns > 1) {
             for (; j + 4 * width<T> <= columns; j += 4 * width<T>) combine_rows(sums + j, left, from_column(j), depth);
-            for (; j < columns; j += width<T>) combine_short_rows(sums + j, left, from_column(j), depth, lesser(width<T>, columns - j));
+            for (; j < columns; j += width<T>)
+                combine_short_rows(sums + j, left, from_column(j), depth, lesser(width<T>, columns - j));
         } else if (right.next_row == sizeof(T) && left.next_column == sizeof(T)) {
             for (; j < columns; ++j) sums[j] = dot(pointer_to<T>(left.at), pointer_to<T>(from_column(j).at), depth);
         }

@@ -185,11 +185,12 @@ inline constexpr T exponent_rounder = rounder<T> + 2 * exponent_bias<T>;
 template <class T>
 WEFT_INLINE vec<T> scaled(vec<T> x, [[maybe_unused]] vec<T> n, [[maybe_unused]] vec<T> marked) {
 #if defined(__AVX512F__)
-    if constexpr (sizeof(T) == 4) return vec<T>(xsimd::batch<T>(_mm512_maskz_scalef_ps(static_cast<__mmask16>(-1), x.lanes, n.lanes)));
+    if constexpr (sizeof(T) == 4)
+        return vec<T>(xsimd::batch<T>(_mm512_maskz_scalef_ps(static_cast<__mmask16>(-1), x.lanes, n.lanes)));
     else return vec<T>(xsimd::batch<T>(_mm512_maskz_scalef_pd(static_cast<__mmask8>(-1), x.lanes, n.lanes)));
 #else
     const auto half = (marked.pattern() >> 1) << fraction_bits<T>;
-    return x * vec<T>::from_pattern(half) * vec<T>::from_pattern((marked.pattern() << fraction_bits<T>) - half);
+    return x * vec<T>::from_pattern(half) * vec<T>::from_pattern((marked.pattern() << fraction_bits<T>)-half);
 #endif
 }
 
@@ -205,13 +206,18 @@ template <class T>
 WEFT_INLINE vec<T> load_first(const T* from, int count) {
 #if defined(__AVX512F__)
     const xsimd::batch<T> first(*from);
-    if constexpr (sizeof(T) == 4) return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_ps(first, static_cast<__mmask16>((1 << count) - 1), from)));
+    if constexpr (sizeof(T) == 4)
+        return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_ps(first, static_cast<__mmask16>((1 << count) - 1), from)));
     else return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_pd(first, static_cast<__mmask8>((1 << count) - 1), from)));
 #elif defined(__AVX__)
     if (count == width<T>) return vec<T>::load(from);
     const mask<T> live = first_lanes<T>(count);
-    if constexpr (sizeof(T) == 4) return select(live, vec<T>(xsimd::batch<T>(_mm256_maskload_ps(from, __builtin_bit_cast(__m256i, live)))), vec<T>(*from));
-    else return select(live, vec<T>(xsimd::batch<T>(_mm256_maskload_pd(from, __builtin_bit_cast(__m256i, live)))), vec<T>(*from));
+    if constexpr (sizeof(T) == 4)
+        return select(live, vec<T>(xsimd::batch<T>(_mm256_maskload_ps(from, __builtin_bit_cast(__m256i, live)))),
+                      vec<T>(*from));
+    else
+        return select(live, vec<T>(xsimd::batch<T>(_mm256_maskload_pd(from, __builtin_bit_cast(__m256i, live)))),
+                      vec<T>(*from));
 #else
     if (count == width<T>) return vec<T>::load(from);
     T padded[static_cast<unsigned>(width<T>)];
@@ -244,7 +250,9 @@ WEFT_INLINE vec<T> swapped(vec<T> x, std::integer_sequence<int, Lanes...>) {
 template <class Op, class T, int Distance = width<T> / 2>
 WEFT_INLINE T fold_lanes(vec<T> x) {
     if constexpr (Distance == 0) return __builtin_bit_cast(typename raw<T, width<T>>::type, x.lanes)[0];
-    else return fold_lanes<Op, T, Distance / 2>(Op::apply(x, swapped<Distance>(x, std::make_integer_sequence<int, width<T>>{})));
+    else
+        return fold_lanes<Op, T, Distance / 2>(
+            Op::apply(x, swapped<Distance>(x, std::make_integer_sequence<int, width<T>>{})));
 }
 
 /// Adds up the lanes of two vectors, for little more than the price of one.
@@ -255,7 +263,8 @@ WEFT_INLINE void sum_both(vec<T> a, vec<T> b, T& sum_of_a, T& sum_of_b, std::int
     const auto y = __builtin_bit_cast(native, b.lanes);
     const native own = __builtin_shufflevector(x, y, (Lanes + Lanes % 2 * width<T>)...);
     const native other = __builtin_shufflevector(y, x, (Lanes + Lanes % 2 * width<T>)...);
-    vec<T> mixed = vec<T>(__builtin_bit_cast(xsimd::batch<T>, own)) + swapped<1>(vec<T>(__builtin_bit_cast(xsimd::batch<T>, other)), all);
+    vec<T> mixed = vec<T>(__builtin_bit_cast(xsimd::batch<T>, own)) +
+                   swapped<1>(vec<T>(__builtin_bit_cast(xsimd::batch<T>, other)), all);
     if constexpr (width<T> > 8) mixed = mixed + swapped<8>(mixed, all);
     if constexpr (width<T> > 4) mixed = mixed + swapped<4>(mixed, all);
     if constexpr (width<T> > 2) mixed = mixed + swapped<2>(mixed, all);

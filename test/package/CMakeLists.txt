@@ -1,0 +1,16 @@
+# A project that uses weft in the way that HOW names.
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+
+if(HOW STREQUAL "find_package")
+    find_package(weft 0.1 REQUIRED)
+elseif(HOW STREQUAL "add_subdirectory")
+    add_subdirectory(${WEFT_SOURCE} weft)
+else()
+    include(FetchContent)
+    FetchContent_Declare(weft GIT_REPOSITORY ${WEFT_REPOSITORY} GIT_TAG main)
+    FetchContent_MakeAvailable(weft)
+endif()
+
+add_executable(adam ${WEFT_SOURCE}/examples/adam.cpp)
+target_link_libraries(adam PRIVATE weft::weft)

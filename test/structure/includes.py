@@ -1,0 +1,50 @@
+"""Checks the rules of docs/design.md on which header may include which."""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2] / "include" / "weft"
+BENEATH = {
+    "support": [],
+    "core": ["support"],
+    "ir": ["core"],
+    "ops": ["ir"],
+    "expr": ["ops"],
+    "passes": ["ops"],
+    "backend": ["ops"],
+    "backend/reference": ["backend"],
+    "backend/simd": ["backend"],
+    "exec": ["expr", "passes", "backend/reference", "backend/simd"],
+    ".": ["exec"],
+}
+LIBRARIES = {"xsimd/": {"backend/simd"}, "boost/hana/": {"expr", "exec"}}
+
+
+def reachable(folder):
+    return {folder}.union(*map(reachable, BENEATH[folder]))
+
+
+def is_allowed(folder, included):
+    if included.startswith("weft/"):
+        return str(Path(included).relative_to("weft").parent) in reachable(folder)
+    return "/" not in included or any(included.startswith(name) and folder in LIBRARIES[name] for name in LIBRARIES)
+
+
+def main():
+    assert not is_allowed("passes", "weft/expr/tensor.hpp")
+    assert not is_allowed("exec", "xsimd/xsimd.hpp")
+    assert not is_allowed("exec", "boost/hana.hpp")
+    found = [
+        (header.relative_to(ROOT), included)
+        for header in sorted(ROOT.rglob("*.hpp"))
+        for included in re.findall(r'#include [<"](.*)[>"]', header.read_text())
+    ]
+    broken = [
+        f"{header} includes {included}" for header, included in found if not is_allowed(str(header.parent), included)
+    ]
+    return "\n".join(broken) or int(not found)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
