@@ -14,17 +14,19 @@ template <access Access, class Op, class Target, class Source>
 struct assignment {
     static constexpr fault problem = [] {
         using T = typename Target::element;
-        constexpr bool plain = Op::code == opcode::copy;
-        constexpr bool adds = Op::code == opcode::add || Op::code == opcode::subtract;
-        text<8> name;
-        name << (plain ? "" : Op::name) << '=';
+        constexpr bool replaces_all = Op::code == opcode::copy;
+        constexpr bool only_adds = Op::code == opcode::add || Op::code == opcode::subtract;
+        text<8> operator_name;
+        operator_name << (replaces_all ? "" : Op::name) << '=';
         if (!Target::shape::known || !Source::shape::known) return fault{reason::already_reported};
-        if (Access == access::in || Access == access::scratch) return fault_in(name.chars, reason::write_to_input);
-        if (Access == access::var) return fault_in(name.chars, reason::write_to_variable);
-        if (Access == access::temporary) return fault_in(name.chars, reason::write_to_temporary);
-        if (Access == access::acc && !adds) return fault_in(name.chars, reason::write_to_accumulator);
-        return first_fault(check_element<T, Source>(name.chars), check_domain(name.chars, Op::takes, type_of<T>),
-                           ops::check_fills(name.chars, Source::shape::value, Target::shape::value));
+        if (Access == access::in || Access == access::scratch)
+            return fault_in(operator_name.chars, reason::write_to_input);
+        if (Access == access::var) return fault_in(operator_name.chars, reason::write_to_variable);
+        if (Access == access::temporary) return fault_in(operator_name.chars, reason::write_to_temporary);
+        if (Access == access::acc && !only_adds) return fault_in(operator_name.chars, reason::write_to_accumulator);
+        return first_fault(check_element<T, Source>(operator_name.chars),
+                           check_domain(operator_name.chars, Op::takes, type_of<T>),
+                           ops::check_fills(operator_name.chars, Source::shape::value, Target::shape::value));
     }();
 };
 

@@ -24,12 +24,15 @@ struct pointwise_check {
     static constexpr ops::shaped result = [] {
         if (!(Condition::shape::known && ... && Typed::shape::known))
             return ops::shaped{{}, {reason::already_reported}};
-        ops::shaped all{Condition::shape::value};
-        all.problem = first_fault(check_domain(Op::name, ops::domain::truth, type_of<typename Condition::element>),
-                                  check_element<element, Typed>(Op::name)...,
-                                  check_domain(Op::name, Op::takes, type_of<element>));
-        ((all = all.problem ? all : ops::broadcast_together(Op::name, all.to, Typed::shape::value)), ...);
-        return all;
+        ops::shaped shape_so_far{Condition::shape::value};
+        shape_so_far.problem = first_fault(
+            check_domain(Op::name, ops::domain::truth, type_of<typename Condition::element>),
+            check_element<element, Typed>(Op::name)..., check_domain(Op::name, Op::takes, type_of<element>));
+        ((shape_so_far = shape_so_far.problem
+                             ? shape_so_far
+                             : ops::broadcast_together(Op::name, shape_so_far.to, Typed::shape::value)),
+         ...);
+        return shape_so_far;
     }();
     static constexpr const fault& problem = result.problem;
 

@@ -20,16 +20,16 @@ struct port_arguments {
     };
 
     static constexpr parsed result = [] {
-        parsed all;
-        [[maybe_unused]] bool tagged = false;
+        parsed parsed_so_far;
+        [[maybe_unused]] bool seen_a_tag = false;
         (
             [&] {
-                all.misplaced = all.misplaced || tagged;
-                if constexpr (is_layout<Arguments>) all.order = Arguments, tagged = true;
-                else all.to.push(extent_value<Arguments>);
+                parsed_so_far.misplaced = parsed_so_far.misplaced || seen_a_tag;
+                if constexpr (is_layout<Arguments>) parsed_so_far.order = Arguments, seen_a_tag = true;
+                else parsed_so_far.to.push(extent_value<Arguments>);
             }(),
             ...);
-        return all;
+        return parsed_so_far;
     }();
     static_assert(!result.misplaced, "weft: a port's layout comes once, after its extents");
     static_assert(result.to.rank <= max_rank, "weft: the rank is at most 6");

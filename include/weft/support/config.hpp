@@ -8,7 +8,12 @@
 #endif
 
 // Inlined even at -O0, so that no symbol is left for files with different instruction sets to share.
+// Under AddressSanitizer that would double the time to compile.
+#if defined(__SANITIZE_ADDRESS__)
+#define WEFT_INLINE inline
+#else
 #define WEFT_INLINE __attribute__((always_inline)) inline
+#endif
 
 #if defined(__AVX512DQ__) && defined(__AVX512BW__)
 #define WEFT_ISA_BASE isa_avx512bw

@@ -42,6 +42,15 @@ WEFT_INLINE auto apply_op(const Packs&... packs) {
     else return __builtin_bit_cast(pack<T, Count>, apply<Op, Count>(__builtin_bit_cast(lanes<T, Count>, packs)...));
 }
 
+/// `Op`, compiled once instead of at each use.
+template <class Op>
+struct out_of_line : Op {
+    template <class... Values>
+    __attribute__((noinline)) static auto apply(Values... values) {
+        return Op::apply(values...);
+    }
+};
+
 template <class Body, int I, class File>
 WEFT_INLINE auto computed(const File& shared, const File& own) {
     constexpr instruction line = Body::lines[I];
@@ -49,7 +58,8 @@ WEFT_INLINE auto computed(const File& shared, const File& own) {
     using T = typename cell<Body, I>::element;
     using C = typename cell<Body, I>::carrier;
     using first = cell<Body, line.a>;
-    using Op = described_t<line.op>;
+    using Op = std::conditional_t<Body::traits.is_long && line.op->costly, out_of_line<described_t<line.op>>,
+                                  described_t<line.op>>;
     if constexpr (line.code == opcode::cast && first::line.carrier != first::line.type) {
         using From = typename first::carrier;
         return convert<T, From, count>(apply<one_where_set<From>, count>(operand<Body, line.a, From>(shared, own)));

@@ -16,6 +16,7 @@ struct body_traits {
     int interleaved;  ///< packs in flight, which hide latency and cost registers and code
     bool folds;
     bool merges;
+    bool is_long;  ///< so long that one masked loop and calls to the functions run as fast, and compile far faster
 };
 
 constexpr body_traits traits_of(const instruction* lines, int size) {
@@ -33,6 +34,10 @@ constexpr body_traits traits_of(const instruction* lines, int size) {
     }
     traits.count = narrow ? width<float> : width<double>;
     traits.interleaved = !real || cost > 160 ? 1 : !traits.folds || cost > 20 ? 2 : cost > 4 ? 4 : 8;
+#if defined(__SANITIZE_ADDRESS__)
+    traits.interleaved = 1;  // each copy of an instrumented body takes seconds to compile
+#endif
+    traits.is_long = cost > 250;
     return traits;
 }
 
@@ -60,7 +65,8 @@ public:
             for (std::int64_t column = 0; column < columns;) {
                 const std::int64_t end = lesser(columns, column + stretch);
                 if constexpr (Body::traits.folds) (start_totals<Is>(s, turns{}), ...);
-                for (; column + stride <= end; column += stride) (run_wide<Is>(s, column, turns{}), ...);
+                if constexpr (!Body::traits.is_long)
+                    for (; column + stride <= end; column += stride) (run_wide<Is>(s, column, turns{}), ...);
                 for (; column < end; column += Body::count) {
                     const auto count = static_cast<int>(lesser<std::int64_t>(end - column, Body::count));
                     (run_partial<Is>(s, column, count), ...);

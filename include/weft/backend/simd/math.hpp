@@ -134,6 +134,16 @@ __attribute__((noinline)) vec<T> with_hard_lanes(vec<T> otherwise, vec<T> hard, 
     return vec<T>::load(lanes[0]);
 }
 
+template <int Quarters, class T>
+T library_sine(T x, T) {
+    return Quarters == 0 ? ops::sin(x) : ops::cos(x);
+}
+
+template <class T>
+T library_power(T x, T y) {
+    return ops::pow(x, y);
+}
+
 /// The sine of `x + Quarters * pi/2`.
 template <int Quarters, class T>
 WEFT_INLINE vec<T> shifted_sine(vec<T> x) {
@@ -154,9 +164,7 @@ WEFT_INLINE vec<T> shifted_sine(vec<T> x) {
     if constexpr (Quarters == 0) result = select(x == 0, x, result);
     if (!any(!easy)) [[likely]]
         return result;
-    return with_hard_lanes<T>(
-        result, select(easy, vec<T>(0), vec<T>(1)), [](T a, T) { return Quarters == 0 ? ops::sin(a) : ops::cos(a); }, x,
-        x);
+    return with_hard_lanes<T>(result, select(easy, vec<T>(0), vec<T>(1)), library_sine<Quarters, T>, x, x);
 }
 
 template <class T>
@@ -181,7 +189,7 @@ WEFT_INLINE vec<T> erf(vec<T> x) {
 /// The error of the logarithm grows with the exponent, so double has no shortcut past the C library.
 template <class T>
 WEFT_INLINE vec<T> pow(vec<T> x, vec<T> y) {
-    constexpr auto exact = +[](T a, T b) { return ops::pow(a, b); };
+    constexpr auto exact = library_power<T>;
     if constexpr (sizeof(T) == 8) {
         return with_hard_lanes<T>(x, vec<T>(1), exact, x, y);
     } else {

@@ -135,22 +135,22 @@ T dot(const T* a, const T* b, std::int64_t depth) {
 /// One row of a product, straight from the operands.
 template <class T>
 void multiply_row(T* sums, const plane& left, const plane& right, std::int64_t depth, int columns) {
-    const auto from_column = [&](int j) { return moved(right, j, 0); };
     int j = 0;
     if constexpr (std::is_floating_point_v<T>) {
         if (right.next_column == sizeof(T) && columns > 1) {
-            for (; j + 4 * width<T> <= columns; j += 4 * width<T>) combine_rows(sums + j, left, from_column(j), depth);
+            for (; j + 4 * width<T> <= columns; j += 4 * width<T>)
+                combine_rows(sums + j, left, moved(right, j, 0), depth);
             for (; j < columns; j += width<T>)
-                combine_short_rows(sums + j, left, from_column(j), depth, lesser(width<T>, columns - j));
+                combine_short_rows(sums + j, left, moved(right, j, 0), depth, lesser(width<T>, columns - j));
         } else if (right.next_row == sizeof(T) && left.next_column == sizeof(T)) {
-            for (; j < columns; ++j) sums[j] = dot(pointer_to<T>(left.at), pointer_to<T>(from_column(j).at), depth);
+            for (; j < columns; ++j) sums[j] = dot(pointer_to<T>(left.at), pointer_to<T>(moved(right, j, 0).at), depth);
         }
     }
     for (; j < columns; ++j) {
         std::conditional_t<std::is_floating_point_v<T>, double, std::uint64_t> sum = 0;
         for (std::int64_t k = 0; k < depth; ++k)
             sum += static_cast<decltype(sum)>(*pointer_to<T>(left.at + k * left.next_column)) *
-                   static_cast<decltype(sum)>(*pointer_to<T>(from_column(j).at + k * right.next_row));
+                   static_cast<decltype(sum)>(*pointer_to<T>(moved(right, j, 0).at + k * right.next_row));
         sums[j] = static_cast<T>(sum);
     }
 }
