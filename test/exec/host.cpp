@@ -16,6 +16,7 @@ constexpr void ramp(in<float, n> x, out<float, n> y, out<double> total) {
 constexpr void large(in<float, 2048, 2048> x, out<float, 2048> y) {
     y = sum<0>(softmax<1>(matmul(x(range<0, 8>), cumsum<1>(x))));
 }
+constexpr void doubles_rows(in<float, n, m> x, out<float, n, m> y) { y = 2 * x; }
 constexpr void rows(var<std::uint8_t, n, m> x) { update(x, flip<0>(x) + 1); }
 constexpr void needs_room(in<float, n> x, out<float, m> y) {
     y = sum(cumsum<0>(pad<0, 0, m - n>(x)(range<n>))) + sum(cumsum<0>(x));
@@ -81,6 +82,16 @@ TEST_CASE("a static shape of 16 MiB runs on a stack of 512 KiB") {
     REQUIRE(pthread_create(&thread, &attributes, work, &y) == 0);
     pthread_join(thread, nullptr);
     CHECK(y == floats(2048, 8.0F / 2048));
+}
+
+TEST_CASE("a result that exceeds the cache is stored whole, at any alignment") {
+    const std::size_t width = 2501;
+    const floats x(width * width + 1, 1);
+    floats y(x.size() + 2, -1);
+    program<doubles_rows>()(view(x.data(), {width, width - 1}, {width, 1}),
+                            view(&y[1], {width, width - 1}, {width, 1}));
+    CHECK(std::ranges::count(y, 2.0F) == width * (width - 1));
+    CHECK(floats{y[0], y[1], y[width - 1], y[width], y[width + 1]} == floats{-1, 2, 2, -1, 2});
 }
 
 TEST_CASE("two rows may lie 2^31 elements apart") {

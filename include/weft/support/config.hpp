@@ -15,6 +15,9 @@
 #define WEFT_INLINE __attribute__((always_inline)) inline
 #endif
 
+// For a loop over registers, which -O2 would leave in memory.
+#define WEFT_UNROLLED _Pragma("GCC unroll 8")
+
 #if defined(__AVX512DQ__) && defined(__AVX512BW__)
 #define WEFT_ISA_BASE isa_avx512bw
 #elif defined(__AVX512F__)

@@ -11,7 +11,13 @@ namespace weft::detail::simd::inline WEFT_ISA {
 struct cursor {
     address at;
     std::int64_t next_row;
+    bool bypasses_cache = false;  ///< a hint on a stream that is too large to be read from the cache later
 };
+
+/// Whether a result is so large that, with its inputs, it leaves little of itself in a last-level cache.
+WEFT_INLINE bool exceeds_cache(std::int64_t elements, element_type type) {
+    return elements * size_of(type) >= 24 << 20;
+}
 
 /// Takes a cursor for each stream of a phase. Neither count is 0.
 using kernel_function = void (*)(const cursor* streams, std::int64_t columns, std::int64_t rows);

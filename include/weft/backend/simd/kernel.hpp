@@ -14,6 +14,7 @@ constexpr bool folds_lanes(const instruction& line) {
 struct body_traits {
     int count;        ///< of lanes
     int interleaved;  ///< packs in flight, which hide latency and cost registers and code
+    int lone_store;   ///< the line of a body's only store, if that overwrites whole vectors, or `none`
     bool folds;
     bool merges;
     bool is_long;  ///< so long that one masked loop and calls to the functions run as fast, and compile far faster
@@ -24,12 +25,14 @@ constexpr body_traits traits_of(const instruction* lines, int size) {
     bool real = true;
     body_traits traits{};
     int cost = 0;
+    int stores = 0;
     for (int i = 0; i < size; ++i) {
         const instruction& line = lines[i];
         narrow = narrow || (size_of(line.carrier) < 8);
         real = real && is_floating(line.carrier);
         traits.folds = traits.folds || folds_lanes(line);
         traits.merges = traits.merges || (line.act == action::reduce && !line.uniform);
+        stores += line.act >= action::store ? 1 : 0;
         if (!line.uniform) cost += line.act == action::apply && line.code >= opcode::exp ? 12 : 1;
     }
     traits.count = narrow ? width<float> : width<double>;
@@ -37,6 +40,9 @@ constexpr body_traits traits_of(const instruction* lines, int size) {
 #if defined(__SANITIZE_ADDRESS__)
     traits.interleaved = 1;  // each copy of an instrumented body takes seconds to compile
 #endif
+    const instruction& last = lines[size - 1];
+    const bool whole_vectors = is_floating(last.type) && (last.type == element_type::f32 || !narrow);
+    traits.lone_store = stores == 1 && last.mode == write_mode && whole_vectors ? size - 1 : none;
     traits.is_long = cost > 250;
     return traits;
 }
@@ -62,8 +68,9 @@ public:
         for (std::int64_t row = 0; row < rows; ++row) {
             state s;
             (start_row<Is>(s, streams, row), ...);
+            const std::int64_t head = unaligned_head(s);
             for (std::int64_t column = 0; column < columns;) {
-                const std::int64_t end = lesser(columns, column + stretch);
+                const std::int64_t end = lesser(columns, column < head ? head : column + stretch);
                 if constexpr (Body::traits.folds) (start_totals<Is>(s, turns{}), ...);
                 if constexpr (!Body::traits.is_long)
                     for (; column + stride <= end; column += stride) (run_wide<Is>(s, column, turns{}), ...);
@@ -71,9 +78,12 @@ public:
                     const auto count = static_cast<int>(lesser<std::int64_t>(end - column, Body::count));
                     (run_partial<Is>(s, column, count), ...);
                 }
+                column = end;
                 if constexpr (Body::traits.folds) (finish_totals<Is>(s), ...);
             }
         }
+        if constexpr (lone_store != none)
+            if (streams[Body::lines[lone_store].stream].bypasses_cache) finish_bypassing();
     }
 
     static void merge(const cursor* streams, std::int64_t columns, std::int64_t rows) {
@@ -83,6 +93,7 @@ public:
 
 private:
     static constexpr int interleaved = Body::traits.interleaved;
+    static constexpr int lone_store = Body::traits.lone_store;
     using turns = std::make_integer_sequence<int, interleaved>;
 
     struct file : cell<Body, Is>... {};
@@ -102,6 +113,16 @@ private:
         return static_cast<cell<Body, I>&>(registers).value;
     }
 
+    /// The elements ahead of the first aligned vector, which a store that bypasses the cache needs.
+    WEFT_INLINE static std::int64_t unaligned_head(const state& s) {
+        if constexpr (lone_store != none) {
+            const row_start<lone_store>& start = s.row;
+            constexpr std::int64_t size = size_of(Body::lines[lone_store].type);
+            if (start.bypasses_cache) return (-start.at & (Body::count * size - 1)) / size;
+        }
+        return 0;
+    }
+
     template <int I>
     WEFT_INLINE static void start_row(state& s, const cursor* streams, std::int64_t row) {
         constexpr instruction line = Body::lines[I];
@@ -109,6 +130,7 @@ private:
         row_start<I>& start = s.row;
         if constexpr (line.act != action::literal && line.act != action::apply)
             start.at = streams[line.stream].at + row * streams[line.stream].next_row;
+        if constexpr (I == lone_store) start.bypasses_cache = streams[line.stream].bypasses_cache;
         if constexpr (ops::finds_index(line.code))
             start.indices = streams[line.stream + 1].at + row * streams[line.stream + 1].next_row;
         if constexpr (line.act == action::literal)
@@ -120,7 +142,12 @@ private:
 
     template <int I, int... Turns>
     WEFT_INLINE static void run_wide(state& s, std::int64_t column, std::integer_sequence<int, Turns...>) {
-        if constexpr (!is_hoisted<I>)
+        constexpr instruction line = Body::lines[I];
+        if constexpr (line.code == opcode::exp && !line.uniform && !is_halves<decltype(cell<Body, I>::value)>) {
+            vec<element_t<line.type>> all[] = {value<line.a>(s.files[Turns])...};
+            exp_abreast(all);
+            ((value<I>(s.files[Turns]) = all[Turns]), ...);
+        } else if constexpr (!is_hoisted<I>)
             (execute<Body, I, false>(s.files[0], s.files[Turns], s.row, column + std::int64_t{Turns} * Body::count,
                                      Body::count),
              ...);

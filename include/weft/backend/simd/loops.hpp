@@ -26,8 +26,9 @@ inline void run_single_row(const context& run, const step& each) {
                                : domain.rank == 0 ? 1
                                                   : run.call.value(domain.extent[0]);
     for (int s = 0; s < only.stream_count; ++s) {
-        const strided& memory = run.call.buffers[plan.streams[only.first_stream + s].source];
-        run.cursors[s] = {memory.origin + run.first_row * memory.stride[0], 0};
+        const stream& it = plan.streams[only.first_stream + s];
+        const strided& memory = run.call.buffers[it.source];
+        run.cursors[s] = {memory.origin + run.first_row * memory.stride[0], 0, exceeds_cache(count, it.type)};
     }
     if (count > 0) run.kernels[only.body].run(run.cursors, count, 1);
 }
@@ -81,7 +82,7 @@ public:
 
 private:
     static constexpr std::int64_t slot_bytes = 32768;
-    static constexpr std::int64_t cached_elements = 4096;
+    static constexpr std::int64_t cached_elements = 16384;
 
     bool is_reduced(int axis) const { return (step_.attribute >> axis & 1) != 0; }
     int axis_at(int level) const { return nested_axis(step_.inner, domain_.rank, level); }

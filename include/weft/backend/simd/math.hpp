@@ -27,32 +27,59 @@ WEFT_INLINE vec<T> infinite() {
     return vec<T>::from_pattern(static_cast<word_t<T>>(greatest_of(type_of<T>)));
 }
 
+/// `x / log(2)`, rounded by adding `exponent_rounder`.
+template <class T>
+WEFT_INLINE vec<T> marked_exponent(vec<T> x) {
+    return fused(x, vec<T>(1.4426950408889634), vec<T>(exponent_rounder<T>));
+}
+
 /// `x` is `n log(2) + r`, and `exp(r)` is `1 + r + r^2 curve`.
 template <class T>
 struct exponent_parts {
     vec<T> n;
     vec<T> r;
     vec<T> curve;
-    vec<T> marked;  ///< as `scaled` takes it
 };
 
 template <class T>
 WEFT_INLINE exponent_parts<T> split_exponent(vec<T> x) {
     using c = coefficients<T>;
-    const vec<T> marked = fused(x, vec<T>(1.4426950408889634), vec<T>(exponent_rounder<T>));
-    const vec<T> n = marked - exponent_rounder<T>;
+    const vec<T> n = marked_exponent(x) - exponent_rounder<T>;
     const vec<T> r = fused(n, vec<T>(-c::ln2[1]), fused(n, vec<T>(-c::ln2[0]), x));
-    return {n, r, in_pairs(r, r * r, c::exp), marked};
+    return {n, r, in_pairs(r, r * r, c::exp)};
 }
 
 /// Just beyond the greatest argument whose exponential is finite.
 template <class T>
 inline constexpr int exp_limit = sizeof(T) == 4 ? 89 : 710;
 
+/// Replaces each vector with its exponential. They go through each stage together, since one whole chain after another
+/// is more than a processor's scheduler can overlap.
+template <class T, unsigned Count>
+WEFT_INLINE void exp_abreast(vec<T> (&x)[Count]) {
+    using c = coefficients<T>;
+    vec<T> marked[Count];
+    vec<T> n[Count];
+    vec<T> curve[Count];
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) x[i] =
+        larger(vec<T>(sizeof(T) == 4 ? -105 : -746), smaller(vec<T>(exp_limit<T>), x[i]));
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) marked[i] = marked_exponent(x[i]);
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) n[i] = marked[i] - exponent_rounder<T>;
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) x[i] = fused(n[i], vec<T>(-c::ln2[0]), x[i]);
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) x[i] = fused(n[i], vec<T>(-c::ln2[1]), x[i]);
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) curve[i] = horner<2>(x[i], c::exp);
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) curve[i] = fused(curve[i], x[i], vec<T>(c::exp[1]));
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) curve[i] = fused(curve[i], x[i], vec<T>(c::exp[0]));
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) curve[i] = fused(curve[i], x[i], vec<T>(1));
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) x[i] = fused(curve[i], x[i], vec<T>(1));
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) x[i] = scaled(x[i], n[i], marked[i]);
+}
+
 template <class T>
 WEFT_INLINE vec<T> exp(vec<T> x) {
-    const auto parts = split_exponent(larger(vec<T>(sizeof(T) == 4 ? -105 : -746), smaller(vec<T>(exp_limit<T>), x)));
-    return scaled(fused(parts.curve, parts.r * parts.r, parts.r) + 1, parts.n, parts.marked);
+    vec<T> alone[] = {x};
+    exp_abreast(alone);
+    return alone[0];
 }
 
 template <class T>

@@ -23,6 +23,10 @@ public:
         }
         if (depth_ == 1) axis_[1] = no_axis, count_[1] = 1, depth_ = 2;
         choose_staging();
+        std::int64_t elements = 1;
+        for (int level = 0; level < depth_; ++level) elements *= count_[level];
+        bypasses_cache_ = owner.kind == step_kind::loop && owner.attribute == 0 && count_[0] >= 256 &&
+                          exceeds_cache(elements, streams_[stream_count_ - 1].type);
     }
 
     /// Runs over the box that starts at `corner`. Slots and products start at their origin in every box.
@@ -98,7 +102,8 @@ private:
 
     void run_plane() {
         if (staged_ > 0) return run_in_blocks();
-        for (int s = 0; s < stream_count_; ++s) cursors_[s] = {accesses_[s].at, accesses_[s].stride[axis_[1]]};
+        for (int s = 0; s < stream_count_; ++s)
+            cursors_[s] = {accesses_[s].at, accesses_[s].stride[axis_[1]], bypasses_cache_};
         kernel_->run(cursors_, joined_ ? count_[0] * count_[1] : count_[0], joined_ ? 1 : count_[1]);
     }
 
@@ -179,6 +184,7 @@ private:
     int axis_[max_rank + 1];
     std::int64_t count_[max_rank + 1];
 
+    bool bypasses_cache_;
     bool joined_;
     int staged_;  ///< how many streams go through strips, in blocks of `width_` by `height_`
     std::int64_t width_;

@@ -7,8 +7,6 @@
 
 // The innermost loops of products. The left operand is a plane of rows by depth, and the right one of depth by columns.
 
-#define WEFT_UNROLLED _Pragma("GCC unroll 8")
-
 namespace weft::detail::simd::inline WEFT_ISA {
 
 /// Packs `columns` of the right operand into rows of `padded`. The last column repeats, so that padding cannot trap.
@@ -156,5 +154,3 @@ void multiply_row(T* sums, const plane& left, const plane& right, std::int64_t d
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA
-
-#undef WEFT_UNROLLED

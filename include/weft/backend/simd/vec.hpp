@@ -155,6 +155,26 @@ struct vec {
 #endif
 };
 
+/// Stores without first reading the line into the cache. `to` is aligned to the vector. `finish_bypassing` must follow.
+template <class T>
+WEFT_INLINE void store_bypassing(vec<T> value, T* to) {
+#if defined(__AVX512F__)
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(to), __builtin_bit_cast(__m512i, value.lanes));
+#elif defined(__AVX__)
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(to), __builtin_bit_cast(__m256i, value.lanes));
+#elif defined(__SSE2__)
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to), __builtin_bit_cast(__m128i, value.lanes));
+#else
+    value.store(to);
+#endif
+}
+
+WEFT_INLINE void finish_bypassing() {
+#if defined(__SSE2__)
+    _mm_sfence();
+#endif
+}
+
 /// Keeps the compiler from loading `x` again for each of its uses.
 template <class T>
 WEFT_INLINE vec<T> in_register(vec<T> x) {
