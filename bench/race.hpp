@@ -74,9 +74,9 @@ public:
 
     /// Prints each contestant's least time for one call. They take turns, so that a noisy spell hits all of them.
     void run() {
-        for (int round = 0; round < 12; ++round)
+        for (int round = 0; round < 40; ++round)
             for (contestant& each : contestants_)
-                for (double spent = 0; spent < 0.08;) spent += each.time_a_batch();
+                for (double spent = 0; spent < 0.04;) spent += each.time_a_batch();
         for (const contestant& each : contestants_) std::printf("%s %.4g\n", each.name.c_str(), each.best);
     }
 

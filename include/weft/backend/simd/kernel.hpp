@@ -113,12 +113,12 @@ private:
         return static_cast<cell<Body, I>&>(registers).value;
     }
 
-    /// The elements ahead of the first aligned vector, which a store that bypasses the cache needs.
+    /// The elements ahead of the first whole cache line, which a store that bypasses the cache needs.
     WEFT_INLINE static std::int64_t unaligned_head(const state& s) {
         if constexpr (lone_store != none) {
             const row_start<lone_store>& start = s.row;
             constexpr std::int64_t size = size_of(Body::lines[lone_store].type);
-            if (start.bypasses_cache) return (-start.at & (Body::count * size - 1)) / size;
+            if (start.bypasses_cache) return (-start.at & 63) / size;
         }
         return 0;
     }
@@ -143,6 +143,11 @@ private:
     template <int I, int... Turns>
     WEFT_INLINE static void run_wide(state& s, std::int64_t column, std::integer_sequence<int, Turns...>) {
         constexpr instruction line = Body::lines[I];
+        // A sweep that exceeds the cache waits for memory, and the processor's own prefetcher does not look far enough.
+        if constexpr (lone_store != none && line.act == action::load && !line.uniform)
+            if (static_cast<row_start<lone_store>&>(s.row).bypasses_cache)
+                __builtin_prefetch(
+                    pointer_to<char>(static_cast<row_start<I>&>(s.row).at + column * size_of(line.type) + 2048), 0, 2);
         if constexpr (line.code == opcode::exp && !line.uniform && !is_halves<decltype(cell<Body, I>::value)>) {
             vec<element_t<line.type>> all[] = {value<line.a>(s.files[Turns])...};
             exp_abreast(all);
