@@ -107,7 +107,24 @@ struct vec {
     WEFT_INLINE friend mask<T> operator<=(vec a, vec b) { return {a.lanes <= b.lanes}; }
     WEFT_INLINE friend vec select(mask<T> c, vec a, vec b) { return vec(xsimd::select(c.lanes, a.lanes, b.lanes)); }
 
-    WEFT_INLINE friend vec sqrt(vec a) { return vec(xsimd::sqrt(a.lanes)); }
+    WEFT_INLINE friend vec sqrt(vec a) {
+#if defined(__AVX512F__)
+        // The divider takes 19 cycles over sixteen floats. Away from the ends of the range, two refinements of an
+        // estimate give the same correctly rounded bits in a quarter of that.
+        if constexpr (sizeof(T) == 4) {
+            const words offset = a.pattern() - words(0x20000000U);
+            if (_mm512_cmpge_epu32_mask(offset, words(0x40000000U)) == 0) {
+                const vec inverse(batch(_mm512_maskz_rsqrt14_ps(static_cast<__mmask16>(-1), a.lanes)));
+                const vec rough = a * inverse;
+                const vec half = inverse * vec(0.5);
+                const vec error = fused(-rough, half, vec(0.5));
+                const vec root = fused(rough, error, rough);
+                return fused(fused(-root, root, a), fused(half, error, half), root);
+            }
+        }
+#endif
+        return vec(xsimd::sqrt(a.lanes));
+    }
     WEFT_INLINE friend vec abs(vec a) { return from_pattern(a.pattern() & words(sign_bit<T> - 1)); }
 
     /// `a`, negated where `source` has its sign bit set.
