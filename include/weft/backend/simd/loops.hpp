@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/simd/nest.hpp>
+#include <weft/backend/simd/vec.hpp>
 
 // The drivers of pointwise loops and reductions.
 
@@ -82,7 +83,8 @@ public:
 
 private:
     static constexpr std::int64_t slot_bytes = 32768;
-    static constexpr std::int64_t cached_elements = 16384;
+    // Short tiles let reads and writes overlap, which pays once a vector fills a cache line.
+    static constexpr std::int64_t cached_elements = width<float> == 16 ? 4096 : 16384;
 
     bool is_reduced(int axis) const { return (step_.attribute >> axis & 1) != 0; }
     int axis_at(int level) const { return nested_axis(step_.inner, domain_.rank, level); }
