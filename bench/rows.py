@@ -96,9 +96,9 @@ ROWS = {
     "jacobi-1": Row(partial(race, "jacobi"), ("eigen",)),
     "gemm-256": Row(partial(race, "gemm"), ("openblas", "eigen")),
     "kmeans": Row(kmeans, ("scikit-learn",)),
-}
+} | {f"user-{body}": Row(partial(race, "user_op", body), ("built-in",)) for body in ("exp", "gelu", "polynomial")}
 SUBJECTS = {"example": ("examples/adam.cpp",)} | {
-    str(nodes): ("bench/layers.cpp", f"-DNODES={nodes}") for nodes in (10, 100, 1000)
+    str(nodes): ("bench/layers.cpp", f"-DNODES={nodes}") for nodes in (10, 100, 1000, 5000)
 }
 COMPILE_ROWS = {
     f"compile-{name}-{compiler}": Row(partial(compile_time, compiler, *subject), ("xsimd-only",))

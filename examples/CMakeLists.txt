@@ -1,4 +1,7 @@
-weft_add_program(adam adam.cpp)
+foreach(example IN ITEMS adam operations passes backend inspect)
+    weft_add_program(${example} ${example}.cpp)
+endforeach()
+weft_add_program(to_c to_c/main.cpp)
 
 find_package(ZLIB QUIET)
 if(ZLIB_FOUND)

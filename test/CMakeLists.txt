@@ -20,11 +20,13 @@ endfunction()
 foreach(file IN ITEMS core/extents ir/verify expr/types expr/values expr/views
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         backend/accuracy backend/nest backend/numbers backend/product backend/reductions
-        exec/allocation exec/binding exec/host)
+        exec/allocation exec/binding exec/host
+        custom_op/built_in custom_op/checker custom_op/opaque custom_op/pointwise
+        visitor/rewrite visitor/visit partition/regions inspect/describe)
     string(REPLACE / . name ${file})
     weft_add_test(${name} ${file}.cpp)
     # Optimising triples the time to build, and changes nothing that the planner or the binding does.
-    if(NOT CMAKE_BUILD_TYPE AND NOT file MATCHES "backend|types|host")
+    if(NOT CMAKE_BUILD_TYPE AND NOT file MATCHES "backend|types|host|pointwise")
         target_compile_options(${name} PRIVATE -O0)
     endif()
 endforeach()
@@ -36,6 +38,32 @@ target_compile_options(exec.allocation PRIVATE -fno-exceptions -fno-rtti)
 find_package(Threads REQUIRED)
 find_package(OpenMP QUIET)
 target_link_libraries(exec.host PRIVATE Threads::Threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+
+# -fsanitize=undefined implies this flag, with which g++ cannot compare the addresses that tell operations apart.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    set_source_files_properties(custom_op/opaque.cpp PROPERTIES COMPILE_OPTIONS -fno-delete-null-pointer-checks)
+endif()
+
+find_path(WEFT_CBLAS_INCLUDE_DIR cblas.h)
+find_library(WEFT_OPENBLAS_LIBRARY openblas)
+if(WEFT_CBLAS_INCLUDE_DIR AND WEFT_OPENBLAS_LIBRARY)
+    weft_add_test(partition.blas partition/blas.cpp)
+    target_compile_options(partition.blas PRIVATE -O0)
+    target_include_directories(partition.blas SYSTEM PRIVATE ${WEFT_CBLAS_INCLUDE_DIR})
+    target_link_libraries(partition.blas PRIVATE ${WEFT_OPENBLAS_LIBRARY} -Wl,--wrap=cblas_sgemm)
+else()
+    add_custom_target(partition.blas)
+    add_test(NAME partition.blas COMMAND ${CMAKE_COMMAND} -E echo "skipped: OpenBLAS is missing (Debian: libopenblas-dev)")
+    set_tests_properties(partition.blas PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()
+
+if(TARGET to_c)
+    add_custom_command(OUTPUT mlp.o DEPENDS to_c COMMAND to_c > mlp.c
+                       COMMAND ${CMAKE_CXX_COMPILER} -x c -std=c99 -pedantic -Wall -Werror -fPIC -c mlp.c -o mlp.o)
+    weft_add_test(visitor.to_c visitor/to_c.cpp ${CMAKE_CURRENT_BINARY_DIR}/mlp.o)
+    target_compile_options(visitor.to_c PRIVATE -O0)
+    target_include_directories(visitor.to_c PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+endif()
 
 # A test that runs `COMMAND`, once the targets in `NEEDS` are built.
 function(weft_add_script name)
@@ -59,14 +87,26 @@ endif()
 
 weft_add_script(structure.includes COMMAND ${WEFT_PYTHON} ${here}/structure/includes.py)
 
-foreach(group IN ITEMS shapes types ports modes calls)
-    weft_add_script(errors.${group} COMMAND ${WEFT_PYTHON} ${here}/errors/check.py ${group}
+foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls
+        custom_op.errors visitor.errors partition.errors)
+    string(REGEX REPLACE "^errors\\.|\\.errors$" "" group ${name})
+    weft_add_script(${name} COMMAND ${WEFT_PYTHON} ${here}/errors/check.py ${group}
                     ${CMAKE_CURRENT_BINARY_DIR}/errors/${group} ${CMAKE_CXX_COMPILER} -I${PROJECT_SOURCE_DIR}/include
                     -I${WEFT_XSIMD_INCLUDE_DIR} -I${WEFT_HANA_INCLUDE_DIR})
 endforeach()
 
+weft_add_script(inspect.pictures NEEDS inspect.describe
+                COMMAND ${WEFT_PYTHON} ${here}/inspect/pictures.py $<TARGET_FILE:inspect.describe>)
+set_tests_properties(inspect.pictures PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
+weft_add_script(structure.quotes COMMAND ${WEFT_PYTHON} ${here}/structure/quotes.py)
+
+if(TARGET adam)
+    foreach(example IN ITEMS adam operations passes backend inspect)
+        weft_add_script(examples.${example} NEEDS ${example} COMMAND ${example})
+    endforeach()
+endif()
+
 if(TARGET kmeans)
-    weft_add_script(examples.adam NEEDS adam COMMAND adam)
     weft_add_script(examples.kmeans NEEDS kmeans
                     COMMAND ${WEFT_PYTHON} ${here}/examples/kmeans.py $<TARGET_FILE:kmeans> Files)
     weft_add_script(examples.fashion_mnist NEEDS kmeans

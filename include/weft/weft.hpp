@@ -12,6 +12,7 @@
 #include <weft/expr/joins.hpp>
 #include <weft/expr/matmul.hpp>
 #include <weft/expr/must.hpp>
+#include <weft/expr/op.hpp>
 #include <weft/expr/pointwise.hpp>
 #include <weft/expr/ports.hpp>
 #include <weft/expr/reductions.hpp>

@@ -14,13 +14,27 @@ PRELUDE = """using namespace weft;
 constexpr auto n = dim<"n">;
 constexpr auto m = dim<"m">;
 constexpr void copies(in<float, n> x, out<float, n> y) { y = x; }
+struct same_shape { template <class T, auto... Es> static tensor<T, Es...> shape(tensor<T, Es...>) { return {}; } };
+template <class... Modes> struct foo_op : same_shape {
+    static constexpr const char* name = "foo";
+    using modes = mode_list<Modes...>;
+    using reads = read_list<same_element>;
+    static void run(auto y, auto x) { y(0) = x(0); }
+};
+constexpr auto foo = op<foo_op<mode::write, mode::add_to, mode::in_place>>;
+constexpr auto plain_foo = op<foo_op<mode::write>>;
+template <class Op> constexpr void sums(in<float, n> x, acc<float, n> y) { y += op<Op>(x); }
+template <class Op> void use(std::vector<float>& v) { program<sums<Op>>()(v, v); }
 """
 MARK = re.compile(r"\{\{(.*?)\|(.*?)\}\}")
 LIMIT = 3000
+OWN = "(in any form)"
 
 
 def source_of(body, name, wrong):
     text = MARK.sub(lambda match: match[1 if wrong else 2], body)
+    if text.startswith("file:"):
+        return f"namespace {name} {{{text[5:]}\n}}\n"
     if text.startswith("call:"):
         setting = "program<copies> run; std::vector<float> floats; std::vector<double> doubles;"
         return f"void {name}() {{ {setting}\n{text[5:]}\n}}\n"
@@ -45,8 +59,10 @@ def readable(output):
 
 
 def complaints_about(output, heading, line):
-    expected = [part.strip() for part in heading.split("|")]
-    found = [f"it lacks '{part}'" for part in expected if part not in readable(output)]
+    expected = [part.strip() for part in heading.replace(OWN, "").split("|")]
+    found = [f"it lacks '{part}'" for part in expected if not any(w in readable(output) for w in part.split(" OR "))]
+    if OWN in heading:
+        return found + ([] if "error:" in output else ["it compiles"])
     if output.count("error:") != 1:
         found.append(f"it has {output.count('error:')} errors")
     if len(output.encode()) > LIMIT:
@@ -72,6 +88,8 @@ def main():
 
     # Precompiling the headers makes each case five times as fast.
     header = "#include <utility>\n#include <vector>\n#include <weft/weft.hpp>\n"
+    if group in ("visitor", "partition"):
+        header += "#include <weft/extend.hpp>\n"
     compile_text("all.hpp", header, "-x", "c++-header", "all.hpp", "-o", "all.hpp.gch").check_returncode()
     flags = ["-fsyntax-only", "-include", "all.hpp"]
     twins = PRELUDE + "".join(source_of(body, f"twin{i}", False) for i, (_, body) in enumerate(cases))
@@ -80,7 +98,7 @@ def main():
     print(result.stderr, end="")
     for heading, body in cases:
         text = PRELUDE + source_of(body, "graph", True)
-        line = PRELUDE.count("\n") + (2 if body.startswith("call:") else 3) + marked_line(body)
+        line = PRELUDE.count("\n") + {"file:": 1, "call:": 2}.get(body[:5], 3) + marked_line(body)
         output = compile_text("wrong.cpp", text, *flags, "wrong.cpp").stderr
         complaints = complaints_about(output, heading, line)
         print(f"{len(output.encode()):5} bytes:{heading}", *complaints, sep="\n    WRONG: ")

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <harness/arrays.hpp>
 #include <initializer_list>
 #include <weft/weft.hpp>
@@ -33,28 +34,20 @@ private:
 
 template <auto F, class... Options, std::size_t... Ports>
 void call_with(poisoned<F, Options...>& run, const std::vector<array>& arrays, std::index_sequence<Ports...>) {
-    static constexpr const detail::schedule& plan = detail::kept_plan<F, detail::strategy::plain>;
-    const auto argument = [&]<std::size_t P>(std::integral_constant<std::size_t, P>) -> decltype(auto) {
-        constexpr auto rank = static_cast<std::size_t>(plan.ports[P].declared.rank);
-        auto* const origin = detail::pointer_to<detail::element_t<plan.ports[P].type>>(arrays[P].at(arrays[P].first));
-        if constexpr (rank == 0) return *origin;
-        else
-            return [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
-                return weft::view(origin, {arrays[P].extents[Axes]...}, {arrays[P].strides[Axes]...});
-            }(std::make_index_sequence<rank>{});
-    };
-    run(argument(std::integral_constant<std::size_t, Ports>{})...);
+    static constexpr const detail::schedule& plan = detail::kept_plan<F, detail::table_list<>, weft::reference>;
+    run(arrays[Ports]
+            .template argument<detail::element_t<plan.ports[Ports].type>, plan.ports[Ports].declared.rank>()...);
 }
 
 template <auto F, class... Options>
 void run_twice(std::vector<array>& arrays) {
     poisoned<F, Options...> run;
     std::vector<array> before = arrays;
-    constexpr auto ports = static_cast<std::size_t>(detail::kept_plan<F, detail::strategy::plain>.ports.size);
+    constexpr auto ports =
+        static_cast<std::size_t>(detail::kept_plan<F, detail::table_list<>, weft::reference>.ports.size);
     call_with(run, arrays, std::make_index_sequence<ports>{});
     for (std::size_t p = 0; p < ports; ++p)
-        if (arrays[p].port.kind == detail::port_kind::scratch)
-            std::ranges::copy(before[p].memory, arrays[p].memory.begin());
+        if (arrays[p].target().kind == detail::port_kind::scratch) arrays[p] = before[p];
     call_with(run, arrays, std::make_index_sequence<ports>{});
 }
 
@@ -83,10 +76,10 @@ inline const std::initializer_list<dim_values> awkward = {
     {{"n", 4}, {"m", 3}}, {{"n", 3}, {"m", 16}}, {{"n", 17}, {"m", 5}}, {{"n", 33}, {"m", 67}}, {{"n", 71}, {"m", 9}}};
 
 /// Checks that two calls in a row on random arguments do what the reference does, with fusion and without.
-template <auto F>
+template <auto F, class... Options>
 void agree(std::initializer_list<dim_values> sizes = awkward) {
-    compare(detail::kept_plan<F, detail::strategy::plain>, sizes, run_twice<F, weft::reference>,
-            {run_twice<F>, run_twice<F, weft::no_fusion>});
+    compare(detail::kept_plan<F, detail::table_list<>, weft::reference>, sizes, run_twice<F, weft::reference>,
+            {run_twice<F, Options...>, run_twice<F, Options..., weft::no_fusion>});
 }
 
 /// Runs `check(program)` twice for each of: fused, unfused and the reference.

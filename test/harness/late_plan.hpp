@@ -2,30 +2,12 @@
 
 #include <array>
 #include <harness/arrays.hpp>
+#include <harness/late_calls.hpp>
 #include <weft/weft.hpp>
 
 // Runs a plan that was made at run time. The drivers are the real ones, and an interpreter stands in for the kernels.
 
 namespace harness {
-
-using detail::opcode;
-
-template <class T, class... Ops>
-detail::plain::element_function find_function(opcode code) {
-    detail::plain::element_function found = nullptr;
-    ((found = Ops::code == code ? &detail::plain::apply_to_bits<Ops, T> : found), ...);
-    return found;
-}
-
-inline detail::plain::element_function function_for(opcode code, detail::element_type type) {
-    using namespace detail::ops;
-    if (is_floating(type))
-        return find_function<double, copy, negate, add, subtract, multiply, minimum, maximum, less, where,
-                             hyperbolic_tangent, multiply_add, multiply_subtract, subtract_product, divide, argmax>(
-            code);
-    return find_function<std::int64_t, copy, negate, add, subtract, multiply, minimum, maximum, less, where,
-                         detail::ops::remainder, argmax>(code);
-}
 
 /// Serves graphs of double, `std::int64_t` and bool.
 class body_interpreter {
@@ -58,9 +40,9 @@ private:
         const detail::address total = at(line.stream, line.type, column, row);
         const detail::bits before = detail::plain::read(line.type, total);
         const auto function = function_for(line.code, line.type);
-        if (line.code != opcode::argmax) return detail::plain::write(line.type, total, function(before, value, 0));
+        if (line.code != opcode::argmax) return detail::plain::write(line.type, total, function({before, value}));
         auto& winner = *detail::pointer_to<std::int64_t>(at(line.stream + 1, detail::element_type::i64, column, row));
-        if (function(value, before, 0) != 0 || (function(before, value, 0) == 0 && position < winner))
+        if (function({value, before}) != 0 || (function({before, value}) == 0 && position < winner))
             detail::plain::write(line.type, total, value), winner = position;
     }
 
@@ -81,14 +63,14 @@ private:
         case detail::action::reduce: return accumulate(line, column, row, operand(line.a), operand(line.b)), 0;
         case detail::action::apply:
             if (line.code == opcode::cast) return detail::plain::converted(type_of(line.a), line.type, operand(line.a));
-            return function_for(line.code, type_of(line.a))(operand(line.a), operand(line.b), operand(line.c));
+            return function_for(line.code, type_of(line.a))({operand(line.a), operand(line.b), operand(line.c)});
         default: break;
         }
         const detail::address to = at(line.stream, line.type, column, row);
         const bool adds = line.mode == detail::add_to_mode;
         detail::plain::write(
             line.type, to,
-            adds ? function_for(line.code, line.type)(detail::plain::read(line.type, to), operand(line.a), 0)
+            adds ? function_for(line.code, line.type)({detail::plain::read(line.type, to), operand(line.a)})
                  : operand(line.a));
         return 0;
     }
@@ -125,10 +107,11 @@ inline void run_steps(detail::frame& call) {
     std::vector<detail::simd::cursor> cursors(accesses.size());
     std::vector<detail::simd::driver> drivers;
     for (const detail::step& each : call.plan->steps) {
-        const auto [how, type] = detail::simd::key_of(*call.plan, each);
+        const auto [how, type, first] = detail::simd::key_of(*call.plan, each);
         const auto kinds = std::make_integer_sequence<int, 9>{};
-        drivers.push_back(is_floating(type) ? driver_for<detail::element_type::f64>(how, kinds)
-                                            : driver_for<detail::element_type::i64>(how, kinds));
+        drivers.push_back(first != detail::none ? run_late_call
+                          : is_floating(type)   ? driver_for<detail::element_type::f64>(how, kinds)
+                                                : driver_for<detail::element_type::i64>(how, kinds));
     }
     detail::simd::context run{call, kernels.data(), accesses.data(), cursors.data()};
     // Bands of three rows, so that small tensors are cut too.
@@ -136,9 +119,11 @@ inline void run_steps(detail::frame& call) {
 }
 
 inline void run_nodes(detail::frame& call) {
-    std::vector<detail::plain::element_function> functions;
+    std::vector<detail::plain::node_function> functions;
     for (const detail::node& n : call.plan->nodes)
-        functions.push_back(n.arity > 0 ? function_for(n.code, call.plan->nodes[n.operand[0]].type) : nullptr);
+        functions.push_back(
+            {n.arity > 0 ? function_for(n.code, call.plan->nodes[n.operand[0]].type) : nullptr,
+             n.kind == detail::family::call ? kernel_for(n.op, detail::write_mode, detail::write_mode) : nullptr});
     detail::plain::interpreter(call, functions.data()).run();
 }
 
@@ -147,9 +132,8 @@ inline weft::status call(const detail::schedule& plan, std::vector<array>& array
     std::vector<detail::argument> arguments;
     for (const array& each : arrays) {
         detail::argument& passed =
-            arguments.emplace_back(detail::argument{each.at(each.first), std::ssize(each.extents), {1}, {}});
-        for (std::size_t a = 0; a < each.extents.size(); ++a)
-            passed.extents[a] = each.extents[a], passed.strides[a] = each.strides[a];
+            arguments.emplace_back(detail::argument{each.origin(), each.target().declared.rank, {1}, {}});
+        for (int a = 0; a < passed.rank; ++a) passed.extents[a] = each.extents[a], passed.strides[a] = each.strides[a];
     }
     const auto numbers = [](int count) { return std::vector<std::int64_t>(detail::room_for(count)); };
     std::vector<detail::footprint> footprints(arrays.size());

@@ -78,7 +78,7 @@ TEST_CASE("a stencil is one loop, and leaves the halo alone") {
 }
 
 TEST_CASE("kernels that read one matrix take turns on its rows") {
-    static_assert(has_band(detail::planned<clusters, detail::strategy::fused>::get()));
+    static_assert(has_band(detail::finished<clusters>::get()));
     agree<clusters>({{{"n", 203}, {"m", 701}}, {{"n", 0}, {"m", 5}}});
 }
 
@@ -86,6 +86,6 @@ TEST_CASE("buffers are reused by lifetime, and equal layers share their code") {
     constexpr std::size_t layer_bytes = sizeof(float) * 4096 * 64;
     static_assert(plan<deep>.kernels == 100);
     static_assert(plan<deep>.workspace_bytes(given(n, 4096), given(m, 64)) < 2 * layer_bytes + 100'000);
-    static_assert(detail::planned<deep, detail::strategy::fused>::get().bodies.size <= 2);
+    static_assert(detail::finished<deep>::get().bodies.size <= 2);
     agree<deep>({{{"n", 7}, {"m", 5}}});
 }

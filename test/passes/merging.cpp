@@ -66,7 +66,6 @@ TEST_CASE("identities that fail for -0 or infinity are not applied") {
 }
 
 TEST_CASE("a product that only a sum reads becomes a multiply-add") {
-    constexpr bool fused =
-        has_instruction(detail::planned<multiply_add, detail::strategy::fused>::get(), detail::opcode::multiply_add);
+    constexpr bool fused = has_instruction(detail::finished<multiply_add>::get(), detail::opcode::multiply_add);
     CHECK(fused);
 }

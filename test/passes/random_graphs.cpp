@@ -12,6 +12,9 @@ constexpr auto m = dim<"m">;
 
 unsigned current_seed = 0;
 
+/// A third of the graphs have opaque operations, and another third go through a back end too.
+bool has_calls() { return current_seed % 3 > 0; }
+
 /// Makes random statements from pools of the values so far. Integers wrap, so with them every result is exact.
 template <class T>
 class author {
@@ -35,7 +38,8 @@ public:
     void write_some() {
         for (std::size_t count = below(12); count > 0; --count) {
             const std::size_t kind = below(10);
-            if (kind < 3) squares.push_back(pointwise(squares));
+            if (has_calls() && below(3) == 0) call();
+            else if (kind < 3) squares.push_back(pointwise(squares));
             else if (kind == 3) wides.push_back(pointwise(wides)), columns.push_back(pointwise(columns));
             else if (kind == 4) scalars.push_back(pointwise(scalars));
             else if (kind < 7) squares.push_back(square());
@@ -46,6 +50,7 @@ public:
     }
 
     void mutate(auto& target) {
+        if (has_calls() && below(4) == 0) return void(target(range<1>) += harness::foo(any(squares)(range<0, -1>)));
         switch (below(9)) {
         case 0: target(range<1>) = any(squares)(range<0, -1>); break;
         case 1: target(0) += any(columns); break;
@@ -60,6 +65,8 @@ public:
     }
 
     void add_to(acc<T, n, n> total) {
+        if (has_calls() && below(2) == 0)
+            total += called(), total += below(2) == 0 ? called() : tensor(called() + called());
         switch (below(5)) {
         case 0: total += matmul(any(squares), any(squares)) - matmul(any(wides), transpose(any(wides))); break;
         case 1: total(range<1>, 0) -= any(columns)(range<1>); break;
@@ -70,8 +77,14 @@ public:
     }
 
     void change(auto variable) {
-        switch (below(7)) {
+        if (has_calls() && below(3) == 0) {
+            if (below(2) == 0) return void(update(variable, variable + called()));
+            const auto [first, second] = harness::two(variable, any(squares));
+            return squares.push_back(below(2) == 0 ? update(variable, first) : update(variable, second));
+        }
+        switch (below(8)) {
         case 0: break;
+        case 7: squares.push_back(update(variable, scatter_add<0>(variable, indices_, any(squares)))); break;
         case 1: squares.push_back(update(variable(range<1>), any(squares)(range<0, -1>))); break;
         case 2: squares.push_back(update(variable(index_), any(columns))); break;
         case 3:
@@ -83,6 +96,27 @@ public:
     }
 
 private:
+    tensor<T, n, n> called() {
+        const auto a = any(squares);
+        switch (below(7)) {
+        case 0: return harness::writing_foo(a);
+        case 1: return harness::adding_foo(a);
+        case 2: return harness::stamp(a);
+        case 3: return std::get<1>(harness::two(a, any(squares)));
+        case 4: {
+            const auto [first, second] = harness::two(a, any(squares));
+            return squares.push_back(second), first;
+        }
+        default: return harness::foo(a);
+        }
+    }
+
+    void call() {
+        if (below(2) == 0) return squares.push_back(called());
+        const auto addend = called();
+        any(squares) += addend;
+    }
+
     /// Keeps doubles small, so that rounding errors stay small too.
     template <auto... Extents>
     tensor<T, Extents...> tamed(tensor<T, Extents...> x) {
@@ -180,6 +214,17 @@ void random_graph(in<T, n, n> a, in<T, n, m, any_stride> b, in<T, n> c, in<T> d,
     x = make.any(make.wides);
 }
 
+/// Makes up its mind at random.
+struct fickle {
+    using modes = mode_list<mode::write, mode::add_to>;
+    static inline std::mt19937 random;
+
+    static bool takes(ir::map) { return random() % 4 > 0; }
+    static bool takes(ir::view part) { return !part.is_flat() && random() % 2 == 0; }
+    static bool joins(ir::edge) { return random() % 8 > 0; }
+    static bool accepts(ir::graph) { return random() % 4 > 0; }
+};
+
 /// What goes wrong with the graph of one seed.
 template <class T>
 std::string trouble_with(unsigned seed, bool fusing) {
@@ -188,6 +233,11 @@ std::string trouble_with(unsigned seed, bool fusing) {
     detail::trace(plain, random_graph<T>);
     detail::schedule plan = plain;
     detail::plan_plainly(plain);
+    for (int round = 0; round < 2 && seed % 3 == 2; ++round) {
+        fickle::random.seed(2 * seed + static_cast<unsigned>(round));
+        simplify(plan), flatten_sums(plan), compact(plan);
+        detail::partitioner(plan, detail::rules_of<fickle>()).run();
+    }
     detail::run_passes(plan, 0, detail::pass_count, fusing);
     if (plan.faults.size > 0) return plan.faults[0].words.chars;
     std::mt19937 random(seed);
@@ -195,8 +245,12 @@ std::string trouble_with(unsigned seed, bool fusing) {
     const harness::dim_values dims{{"n", sizes[random() % 6]}, {"m", sizes[random() % 9]}};
     auto wanted = harness::random_arguments(plan, dims, random() % 2 == 0, random);
     auto got = wanted;
-    const std::string refusals = harness::call(plain, wanted, harness::run_nodes).message() +
-                                 harness::call(plan, got, harness::run_steps).message();
+    harness::stamp_op::calls = 0;
+    std::string refusals = harness::call(plain, wanted, harness::run_nodes).message();
+    const int effects = std::exchange(harness::stamp_op::calls, 0);
+    refusals += harness::call(plan, got, harness::run_steps).message();
+    harness::stores.clear();
+    if (harness::stamp_op::calls != effects) return "an effect is lost";
     return refusals + harness::difference(got, wanted);
 }
 

@@ -102,6 +102,16 @@ TEST_CASE("a row at a run-time position is written without a copy of the rest") 
     agree<writes_a_row>();
 }
 
+TEST_CASE("a variable is scattered into where it lies") {
+    static constexpr auto f = [](var<float, n, m> table, in<std::int64_t, 4> at, in<float, 4, m> rows,
+                                 out<float> before) {
+        update(table, must<mode::in_place>(scatter_add<0>(table, at, rows)));
+        before = sum(table);
+    };
+    static_assert(plan<f>.kernels == 2 && plan<f>.temporaries == 0);
+    agree<f>();
+}
+
 TEST_CASE("the Adam step is one loop over the caller's memory") {
     static_assert(plan<adam>.kernels == 1 && plan<adam>.workspace_bytes(given(n, 1000)) == 0);
     each_way<adam>([](auto& run) {

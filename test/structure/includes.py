@@ -15,8 +15,11 @@ BENEATH = {
     "backend": ["ops"],
     "backend/reference": ["backend"],
     "backend/simd": ["backend"],
+    "backend/blas": ["backend"],
     "exec": ["expr", "passes", "backend/reference", "backend/simd"],
-    ".": ["exec"],
+    "check": ["exec"],
+    "inspect": ["exec"],
+    ".": ["check", "inspect", "backend/blas"],
 }
 LIBRARIES = {"xsimd/": {"backend/simd"}, "boost/hana/": {"expr", "exec"}}
 
@@ -26,6 +29,8 @@ def reachable(folder):
 
 
 def is_allowed(folder, included):
+    if included == "cblas.h":
+        return folder == "backend/blas"
     if included.startswith("weft/"):
         return str(Path(included).relative_to("weft").parent) in reachable(folder)
     return "/" not in included or any(included.startswith(name) and folder in LIBRARIES[name] for name in LIBRARIES)

@@ -1,5 +1,5 @@
 #include <vector>
-#include <weft/weft.hpp>
+#include <weft/extend.hpp>
 
 // A .cu file can define and plan a graph, and run its reference, without xsimd and without a GPU.
 
@@ -16,9 +16,34 @@ constexpr void layer(in<float, n, m> x, var<float, m, m> w, out<float, (n + 1) /
 static_assert(plan<layer>.kernels <= 3 && plan<layer>.temporaries == 0);
 static_assert(plan<layer>.workspace_bytes(given(n, 8), given(m, 4)) < 10'000);
 
+struct squared_op {
+    template <class V>
+    WEFT_HOST_DEVICE static V apply(V x) {
+        return x * x;
+    }
+};
+
+struct doubled_op {
+    using modes = mode_list<mode::write, mode::add_to>;
+
+    template <auto N>
+    static tensor<float, N> shape(tensor<float, N>) {
+        return {};
+    }
+    static void run(auto y, operand<float, 1> x) {
+        for (std::int64_t i = 0; i < x.size(); ++i) y(i) = 2 * x(i);
+    }
+};
+
+constexpr void own(in<float, n> x, acc<float, n> y) { y += op<doubled_op>(op<squared_op>(x)); }
+
+static_assert(plan<own>.kernels == 2 && graph_of<own>[2].is(op<squared_op>));
+
 int main() {
+    std::vector<float> total{1};
+    program<own, reference>()(std::vector<float>{3}, total);
     std::vector<float> w(4, 2);
     std::vector<float> y(4);
     program<layer, reference>()(std::vector<float>(6, 1), w, y);
-    return y[3] == 0.5F && w[0] == 1 ? 0 : 1;
+    return y[3] == 0.5F && w[0] == 1 && total[0] == 19 ? 0 : 1;
 }

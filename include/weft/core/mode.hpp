@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 namespace weft::detail {
 
 /// A storage mode as a value. Each is one bit, so that a set of modes is their sum.
@@ -35,3 +37,40 @@ struct skip {
 };
 
 }  // namespace weft::mode
+
+namespace weft {
+
+/// The modes that a kernel supports.
+template <class... Modes>
+struct mode_list {
+    static constexpr unsigned bits = (0U | ... | Modes::value);
+};
+
+/// A kernel may read any element of this operand at any time.
+struct any_element {
+    static constexpr bool in_step = false;
+};
+
+/// A kernel reads an element of this operand only before it stores any result's element at the same index.
+struct same_element {
+    static constexpr bool in_step = true;
+};
+
+/// How a kernel reads each of its tensor operands.
+template <class... Reads>
+struct read_list {
+    static constexpr int size = sizeof...(Reads);
+    static constexpr bool in_step[] = {Reads::in_step..., false};
+};
+
+}  // namespace weft
+
+namespace weft::detail {
+
+template <store_mode Mode>
+using mode_type =
+    std::conditional_t<Mode == write_mode, mode::write,
+                       std::conditional_t<Mode == add_to_mode, mode::add_to,
+                                          std::conditional_t<Mode == in_place_mode, mode::in_place, mode::skip>>>;
+
+}  // namespace weft::detail

@@ -4,10 +4,12 @@
 #include <boost/hana/contains.hpp>
 #include <boost/hana/type.hpp>
 #include <type_traits>
+#include <weft/support/members.hpp>
 
 namespace weft {
 
-/// Runs every node alone, in plain scalar loops and with no optimisation: the oracle. It ignores `must`.
+/// Runs every node alone, in plain scalar loops and with no optimisation: the oracle. It ignores `must`, passes
+/// and back ends.
 struct reference {};
 
 /// Gives each operation a kernel of its own. Everything else is planned as usual.
@@ -17,11 +19,19 @@ namespace detail {
 
 enum class strategy : unsigned char { fused, unfused, plain };
 
+template <class Option>
+concept extends = declares_pass<Option> || declares_backend<Option>;
+
+/// The graph of `Source` after a user's pass or back end. <weft/extend.hpp> defines it.
+template <class Source, class Option>
+struct extended;
+
 template <class... Options>
 constexpr strategy strategy_of() {
     namespace hana = boost::hana;
-    static_assert(((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion>) && ...),
-                  "weft: an option is reference or no_fusion");
+    static_assert(
+        ((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion> || extends<Options>) && ...),
+        "weft: an option is reference, no_fusion, a pass with rewrite, or a back end with takes");
     constexpr auto options = hana::make_basic_tuple(hana::type_c<Options>...);
     if (hana::contains(options, hana::type_c<reference>)) return strategy::plain;
     return hana::contains(options, hana::type_c<no_fusion>) ? strategy::unfused : strategy::fused;

@@ -6,23 +6,23 @@
 
 namespace weft::detail {
 
-template <auto F, strategy Strategy>
+template <auto F, class... Options>
 struct plan_figures {
-    static_assert(report<planning<F, Strategy>>);
+    static_assert(report<planning<F, Options...>>);
 
     /// The operations that are left after simplification and merging.
-    int nodes = planning<F, Strategy>::summary.nodes;
+    int nodes = planning<F, Options...>::summary.nodes;
     /// The loop nests in the schedule.
-    int kernels = planning<F, Strategy>::summary.kernels;
+    int kernels = planning<F, Options...>::summary.kernels;
     /// The buffers in the workspace. Strips on the stack and packing panels do not count.
-    int temporaries = planning<F, Strategy>::summary.temporaries;
+    int temporaries = planning<F, Options...>::summary.temporaries;
 
     /// The whole size of the workspace, with a `given` for each dim.
     template <class... Dims>
-    WEFT_PER_ISA static constexpr auto workspace_bytes(given_extent<Dims>... givens) {
+    WEFT_INLINE static constexpr auto workspace_bytes(given_extent<Dims>... givens) {
         using tables = table_list<&schedule::streams>;
-        static_assert(report<givens_check<kept_plan<F, Strategy, tables>, Dims...>>);
-        return static_cast<std::size_t>(workspace_for<kept_plan<F, Strategy, tables>, false>(givens...));
+        static_assert(report<givens_check<kept_plan<F, tables, Options...>, Dims...>>);
+        return static_cast<std::size_t>(workspace_for<kept_plan<F, tables, Options...>, false>(givens...));
     }
 };
 
@@ -32,6 +32,6 @@ namespace weft {
 
 /// What the compiler has planned for the graph `F`. The figures may improve from release to release.
 template <auto F, class... Options>
-inline constexpr detail::plan_figures<F, detail::strategy_of<Options...>()> plan{};
+inline constexpr detail::plan_figures<F, Options...> plan{};
 
 }  // namespace weft

@@ -23,19 +23,36 @@ struct traced {
 template <auto F>
 inline constexpr int traced_nodes = traced<F>::get().nodes.size;
 
+/// `Source`, after the passes and back ends among `Options`, in their order.
+template <class Source, class... Options>
+struct with_extensions {
+    using type = Source;
+};
+
+template <class Source, class First, class... Others>
+struct with_extensions<Source, First, Others...>
+    : with_extensions<std::conditional_t<extends<First>, extended<Source, First>, Source>, Others...> {};
+
 /// The plan after the passes up to `Last - 1`.
-template <auto F, strategy Strategy, int Last = pass_count>
+template <auto F, int Last, class... Options>
 struct planned {
-    static constexpr int first = traced_nodes<F> <= 100 || Strategy == strategy::plain ? 0 : Last - 1;
+    static constexpr strategy how = strategy_of<Options...>();
+    static constexpr int first = traced_nodes<F> <= 100 || how == strategy::plain ? 0 : Last - 1;
+
+    using start =
+        std::conditional_t<how == strategy::plain, traced<F>, typename with_extensions<traced<F>, Options...>::type>;
 
     static constexpr schedule run() {
-        schedule plan = std::conditional_t < first == 0, traced<F>, planned < F, Strategy, first >> ::get();
-        if (Strategy != strategy::plain) run_passes(plan, first, Last, Strategy == strategy::fused);
+        schedule plan = std::conditional_t<(first > 0), planned<F, first, Options...>, start>::get();
+        if (how != strategy::plain) run_passes(plan, first, Last, how == strategy::fused);
         else if (plan.faults.size == 0) plan_plainly(plan);
         return plan;
     }
     static constexpr schedule get() { return result_of<planned, 3 * traced_nodes<F> + 64>(); }
 };
+
+template <auto F, class... Options>
+using finished = planned<F, pass_count, Options...>;
 
 /// What remains to be known of a plan outside its tables.
 struct plan_summary {
@@ -48,13 +65,13 @@ struct plan_summary {
 constexpr plan_summary summarize(const schedule& plan, strategy how) {
     if (plan.faults.size > 0) return {plan.faults[0], 0, 0, 0};
     int kernels = how == strategy::plain ? plan.stacking.size : 0;
-    for (const step& each : plan.steps) kernels += each.phase_count > 0 || each.kind > step_kind::product ? 1 : 0;
+    for (const step& each : plan.steps) kernels += does_work(each) ? 1 : 0;
     return {{}, plan.operations.size > 0 ? plan.operations[0] : count_operations(plan), kernels, plan.stacking.size};
 }
 
-template <auto F, strategy Strategy>
+template <auto F, class... Options>
 struct planning {
-    static constexpr plan_summary summary = summarize(planned<F, Strategy>::get(), Strategy);
+    static constexpr plan_summary summary = summarize(finished<F, Options...>::get(), strategy_of<Options...>());
     static constexpr const fault& problem = summary.problem;
 };
 
@@ -66,7 +83,7 @@ constexpr auto with_call_tables(table_list<Members...>) {
 }
 
 /// The part of a plan that goes into the binary: what every call needs, and `Tables` for the back end.
-template <auto F, strategy Strategy, class Tables = table_list<>>
-inline constexpr schedule kept_plan = keep<planned<F, Strategy>>(with_call_tables(Tables{}));
+template <auto F, class Tables, class... Options>
+inline constexpr schedule kept_plan = keep<finished<F, Options...>>(with_call_tables(Tables{}));
 
 }  // namespace weft::detail

@@ -13,17 +13,18 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-template <auto F, strategy Strategy>
+template <auto F, class... Options>
 constexpr auto runner_type() {
 #if defined(__CUDACC__)
-    static_assert(Strategy == strategy::plain,
+    static_assert(strategy_of<Options...>() == strategy::plain,
                   "weft: the SIMD kernels do not compile with nvcc: put this program in a .cpp file");
     using backend = plain::backend;
 #else
-    using backend = std::conditional_t<Strategy == strategy::plain, plain::backend, simd::backend>;
+    using backend = std::conditional_t<strategy_of<Options...>() == strategy::plain, plain::backend, simd::backend>;
 #endif
-    if constexpr (static_cast<bool>(planning<F, Strategy>::problem)) return std::type_identity<no_runner>{};
-    else return std::type_identity<runner<kept_plan<F, Strategy, typename backend::tables>, backend, graph_name<F>>>{};
+    if constexpr (static_cast<bool>(planning<F, Options...>::problem)) return std::type_identity<no_runner>{};
+    else
+        return std::type_identity<runner<kept_plan<F, typename backend::tables, Options...>, backend, graph_name<F>>>{};
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -74,10 +75,9 @@ public:
     std::span<std::byte> workspace() const { return runner_.workspace(); }
 
 private:
-    static constexpr detail::strategy strategy = detail::strategy_of<Options...>();
-    static_assert(detail::report<detail::planning<F, strategy>>);
+    static_assert(detail::report<detail::planning<F, Options...>>);
 
-    using runner = typename decltype(detail::runner_type<F, strategy>())::type;
+    using runner = typename decltype(detail::runner_type<F, Options...>())::type;
 
     runner runner_;
 };

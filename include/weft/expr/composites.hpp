@@ -23,12 +23,14 @@ namespace weft {
 /// The greater of `x` and 0.
 template <detail::tensor_like X>
 constexpr auto relu(X x) {
+    const detail::pinned_line pin(x);
     return maximum(x, 0);
 }
 
 /// `x`, kept between `low` and `high`.
 template <detail::tensor_like X, detail::operand Low, detail::operand High>
 constexpr auto clip(X x, Low low, High high) {
+    const detail::pinned_line pin(x);
     return minimum(maximum(x, low), high);
 }
 

@@ -16,7 +16,7 @@ struct mode_check {
     }();
 };
 
-/// A name may have been rebound, so only an unnamed expression's type tells its operation.
+/// A name may have been rebound, so only an unnamed expression's type tells its operation. The tracer checks the rest.
 template <class X>
 constexpr unsigned declared_modes() {
     if constexpr (requires { X::operation::modes; }) return X::operation::modes;
@@ -26,6 +26,18 @@ constexpr unsigned declared_modes() {
 }  // namespace weft::detail
 
 namespace weft {
+
+/// The value of `x` in memory of its own, which it shares with nothing that `x` is a view of.
+template <detail::tensor_like X>
+constexpr auto copy(X x) {
+    using namespace detail;
+    using T = typename X::value_type;
+    tracer& t = enter(x);
+    if constexpr (shape_of<X>::known)
+        return plain_result<T>(shape_of<X>{}, t,
+                               t.demand(t.map(operation_of<ops::copy>, type_of<T>, x.node()), write_mode));
+    else return refused(t);
+}
 
 /// Demands that `x` is stored in `Mode`. If the planner cannot comply without a copy, a compile error says why.
 template <class Mode, detail::tensor_like X>

@@ -52,7 +52,9 @@ constexpr auto pointwise(const Operands&... values) {
         using R = std::conditional_t<Op::compares, bool, T>;
         // A braced list fixes the order, so that every compiler numbers the nodes alike.
         const int ids[] = {node_as<T, shape_t<check>>(t, values)..., none};
-        return result<Op, R>(shape_t<check>{}, t, t.map(operation_of<Op>, type_of<R>, ids[0], ids[1]));
+        if constexpr (sizeof...(values) > 2)
+            return result<Op, R>(shape_t<check>{}, t, t.map(operation_of<Op>, type_of<R>, ids, int{sizeof...(values)}));
+        else return result<Op, R>(shape_t<check>{}, t, t.map(operation_of<Op>, type_of<R>, ids[0], ids[1]));
     } else {
         return refused(t);
     }
@@ -118,16 +120,16 @@ WEFT_UNARY(sigmoid, sigmoid)
 template <class Condition, class A, class B>
     requires detail::operands<Condition, A, B>
 constexpr auto where(Condition condition, A a, B b) {
-    using op = detail::ops::where;
-    using check = detail::pointwise_check<op, detail::typed_t<Condition>, detail::typed_t<A>, detail::typed_t<B>>;
+    using choice = detail::ops::where;
+    using check = detail::pointwise_check<choice, detail::typed_t<Condition>, detail::typed_t<A>, detail::typed_t<B>>;
     detail::tracer& t = detail::enter(condition, a, b);
     if constexpr (detail::passes<check>) {
         using T = typename check::element;
         using shape = detail::shape_t<check>;
         const int ids[] = {detail::node_as<bool, shape>(t, condition), detail::node_as<T, shape>(t, a),
                            detail::node_as<T, shape>(t, b)};
-        return detail::result<op, T>(shape{}, t,
-                                     t.map(detail::operation_of<op>, detail::type_of<T>, ids[0], ids[1], ids[2]));
+        return detail::result<choice, T>(
+            shape{}, t, t.map(detail::operation_of<choice>, detail::type_of<T>, ids[0], ids[1], ids[2]));
     } else {
         return detail::refused(t);
     }

@@ -76,10 +76,9 @@ struct update_check {
             : detail::port_tensor<T, Arguments...>(detail::handle{&t, index, true}) {} \
         constexpr Port(const Port& other, detail::source_line line = detail::source_line::current()) \
             : detail::port_tensor<T, Arguments...>(detail::handle{other.graph, other.id, true, line}) {} \
-        constexpr auto& operator=(const Port& other) { \
-            using namespace detail; \
-            using self = typename Port::typed_type; \
-            assign<passes<assignment<access::Port, ops::copy, self, self>>, ops::copy, self>(*this, {}, other); \
+        /* std::tuple probes this one, so it leaves its check to the tracer. */ \
+        constexpr Port& operator=(Port other) { \
+            detail::assign<true, detail::ops::copy, typename Port::typed_type>(*this, {}, other); \
             return *this; \
         } \
 \

@@ -97,15 +97,19 @@ public:
         const family beneath = n.kind == family::view ? g.nodes.data[n.operand[0]].kind : n.kind;
         if (!is_computed(n.kind) && (mode == write_mode || (mode == add_to_mode && beneath < family::blank)))
             id = map(operation_of<ops::copy>, n.type, id);
-        else if (mode == in_place_mode ? n.kind != family::map && !is_mutation(n.kind)
-                                       : !is_computed(n.kind) || (mode == add_to_mode && n.kind > family::contract))
-            fail(reason::mode_not_supported);
+        else if ((supported_modes(n) & mode) == 0) refuse_mode(n, mode);
         g.nodes.data[id].demands |= mode;
         g.nodes.data[id].demanded_at = where;
         return id;
     }
 
 private:
+    constexpr void refuse_mode(const node& n, store_mode mode) {
+        fault problem = fault_at(where, reason::mode_not_supported);
+        if (n.kind == family::result) problem.words << ": " << n.op->name << " has no " << name_of(mode);
+        g.fail(problem);
+    }
+
     struct memo {
         std::uint64_t hash;
         int value;

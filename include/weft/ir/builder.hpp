@@ -68,6 +68,39 @@ public:
                        0});
     }
 
+    /// The same for up to `max_map_operands`.
+    constexpr int map(const operation* op, element_type type, const int* operands, int arity) {
+        if (arity <= 2) return map(op, type, operands[0], arity > 1 ? operands[1] : none);
+        node n{family::map, type, g.nodes.data[operands[0]].shape, arity, {}, entire, 0, op->code, op, 0, where, {}, 0};
+        for (int k = 0; k < arity; ++k) n.operand[k] = operands[k];
+        return intern(n);
+    }
+
+    /// The caller goes on to add every `result`.
+    constexpr int call(const operation* op, const int* operands, int arity) {
+        const int serial = g.calls.push(op->kernel.has_effect ? 1 : 0);
+        node n{family::call, {}, add_shape({}), arity, {}, none, op->kernel.has_effect ? serial : 0, op->code,
+               op,           0,  where,         {},    0};
+        for (int k = 0; k < arity; ++k) n.operand[k] = operands[k];
+        return intern(n);
+    }
+
+    constexpr int result(int call_id, int position, element_type type, int shape_index) {
+        return intern({family::result,
+                       type,
+                       shape_index,
+                       1,
+                       {call_id},
+                       entire,
+                       position,
+                       opcode::none,
+                       g.nodes.data[call_id].op,
+                       0,
+                       where,
+                       {},
+                       0});
+    }
+
     constexpr int reduce(const operation* op, element_type type, std::int64_t axes, int value, int index = none) {
         return intern({family::reduce,
                        type,

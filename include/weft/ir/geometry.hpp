@@ -100,7 +100,7 @@ public:
         map.hash = mix(static_cast<std::uint64_t>(map.shape), map.source);
         for (int j = 0; j < max_rank; ++j) {
             same = same && map.start[j] == 0 && (j >= rank || (map.axis[j] == j && map.step[j] == 1));
-            map.hash = mix(map.hash, (map.axis[j] << 8 ^ map.step[j]) + (map.start[j] & 0xffffffff) * 4099);
+            map.hash = mix(map.hash, (map.axis[j] * 256 ^ map.step[j]) + (map.start[j] & 0xffffffff) * 4099);
         }
         return same ? entire : views_.intern(g.views, map);
     }

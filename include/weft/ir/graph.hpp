@@ -20,7 +20,8 @@ inline constexpr int none = -1;
 /// In place of a view's index: all of the source, as it is.
 inline constexpr int entire = -1;
 
-inline constexpr int max_operands = 2 + max_rank;
+inline constexpr int max_operands = 32;
+inline constexpr int max_map_operands = 8;
 inline constexpr int max_dims = 64;
 
 /// A node's shape has no axis of static extent 1. So `keep_dims` and `expand_dims` leave no trace, and [n] and [n, 1]
@@ -59,6 +60,9 @@ enum class family : unsigned char {
     reduce,    ///< `op` along the axes in the mask `attribute`. A second operand holds the indices for argmax.
     contract,  ///< [batch..., m, k] times [batch..., k, n]. `attribute` tells which of m, k and n exist.
     cumsum,    ///< along axis `attribute`
+    call,      ///< the kernel `op`. All its results follow it at once. A back end's kernel runs the region at
+               ///< `enclosed[view]`. One with an effect has a serial number in `attribute`.
+    result,    ///< result `attribute` of the call that is its operand
     gather,    ///< (table, indices...): through `view`, moved by each index along an axis of `attribute`
     splice,    ///< (base, value): the base, with `value` in the region `view`
     scatter,   ///< (base, value, indices...): the reverse of gather. It adds if `code` is `add`.
@@ -94,9 +98,31 @@ struct node {
         for (int k = 0; k < arity; ++k)
             if (operand[k] != other.operand[k]) return false;
         return kind == other.kind && type == other.type && shape == other.shape && arity == other.arity &&
-               view == other.view && attribute == other.attribute && code == other.code;
+               view == other.view && attribute == other.attribute && code == other.code &&
+               (code != opcode::user || is_same_operation(op, other.op));
     }
 };
+
+constexpr bool has_effect(const node& n) { return n.kind == family::call && n.op->kernel.has_effect; }
+
+/// Whether a result of `n` may replace its operand `k`.
+constexpr bool reads_in_step(const node& n, int k) {
+    return n.kind == family::call && (n.op->kernel.in_step >> k & 1) != 0;
+}
+
+/// The modes in which a node can be stored.
+constexpr unsigned supported_modes(const node& n) {
+    switch (n.kind) {
+    case family::map: return write_mode | add_to_mode | in_place_mode;
+    case family::reduce:
+    case family::contract: return write_mode | add_to_mode;
+    case family::result: return write_mode | n.op->kernel.modes;
+    default: return write_mode | (n.kind >= family::splice ? in_place_mode : no_mode);
+    }
+}
+
+/// The `attribute` of a copy.
+enum copy_cause : unsigned char { asked_for, needs_packing, needs_memory, still_needed, being_overwritten, moved };
 
 /// Whether a node of this family yields a new version of its first operand.
 constexpr bool is_mutation(family kind) { return kind >= family::splice; }
@@ -149,23 +175,54 @@ struct graph {
     vector<named_dim_record> dims;
     vector<requirement> requirements;
     vector<int> regions;
-    vector<fault> faults;  ///< the first fault, if any
+    vector<int> calls;      ///< for each call that was ever added, 1 if it has an effect
+    vector<node> enclosed;  ///< what back ends have taken. Each region is a graph of its own, from ports to results.
+    vector<fault> faults;   ///< the first fault, if any
 
     using tables = table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views,
-                              &graph::formulas, &graph::dims, &graph::requirements, &graph::regions, &graph::faults>;
+                              &graph::formulas, &graph::dims, &graph::requirements, &graph::regions, &graph::calls,
+                              &graph::enclosed, &graph::faults>;
 
     constexpr void fail(const fault& problem) {
         if (faults.size == 0) faults.push(problem);
     }
 };
 
-/// For each node, how many operands and roots refer to it. Nodes that no root needs have 0, and count for nothing.
+/// For each node, how many operands and roots refer to it. Nodes that no root or effect needs have 0, and count for
+/// nothing. A call that is needed keeps all its results.
 constexpr vector<int> count_uses(const graph& g) {
     vector<int> uses(g.nodes.size, 0);
     for (const int root : g.roots) ++uses.data[root];
+    const int searched = g.calls.size > 0 ? g.nodes.size : 0;
+    for (int id = 0; id < searched; ++id)
+        if (g.nodes.data[id].kind == family::call && has_effect(g.nodes.data[id])) ++uses.data[id];
     for (int id = g.nodes.size - 1; id >= 0; --id)
         for (int k = uses.data[id] > 0 ? g.nodes.data[id].arity : 0; k-- > 0;) ++uses.data[g.nodes.data[id].operand[k]];
+    for (int id = 0; id < searched; ++id)
+        if (g.nodes.data[id].kind == family::result && uses.data[id] == 0 && uses.data[g.nodes.data[id].operand[0]] > 0)
+            uses.data[id] = 1;
     return uses;
+}
+
+/// The index after the last result of a call.
+constexpr int end_of_results(const graph& g, int call) {
+    int id = call + 1;
+    while (id < g.nodes.size && g.nodes.data[id].kind == family::result) ++id;
+    return id;
+}
+
+/// Whether a result is its call's working memory.
+constexpr bool is_scratch(const graph& g, int result) {
+    return g.nodes.data[result].op->kernel.has_scratch && end_of_results(g, result) == result + 1;
+}
+
+/// The node that `id` shows, if it is a view, or else itself.
+constexpr int beneath(const graph& g, int id) {
+    return g.nodes.data[id].kind == family::view ? g.nodes.data[id].operand[0] : id;
+}
+
+constexpr int view_in_node(const graph& g, int id) {
+    return g.nodes.data[id].kind == family::view ? g.nodes.data[id].view : entire;
 }
 
 /// The node at the start of a chain of mutations.
@@ -180,7 +237,10 @@ constexpr int count_operations(const graph& g) {
     int count = 0;
     for (int id = 0; id < g.nodes.size; ++id) {
         const node& n = g.nodes.data[id];
-        count += uses.data[id] > 0 && n.kind >= family::view && (n.kind != family::splice || n.view != entire) ? 1 : 0;
+        count += uses.data[id] > 0 && n.kind >= family::view && n.kind != family::result &&
+                         (n.kind != family::splice || n.view != entire)
+                     ? 1
+                     : 0;
     }
     return count;
 }

@@ -4,16 +4,29 @@
 
 namespace weft::detail {
 
-/// Names an operation for the passes, which compare codes and never pointers: under g++ `-fsanitize=undefined`,
-/// comparing the addresses of descriptors is not a constant expression.
+/// Names an operation for the passes, which compare codes rather than pointers: under g++ `-fsanitize=undefined`,
+/// comparing the addresses of two descriptors is not a constant expression.
 enum class opcode : unsigned char {
     // clang-format off
     none, copy, cast, negate, add, subtract, multiply, divide, floor_divide, remainder,
     multiply_add, multiply_subtract, subtract_product, minimum, maximum, abs, floor, ceil, round,
     equal, not_equal, less, less_equal, logical_and, logical_or, logical_not, where,
-    sqrt, rsqrt, exp, expm1, log, log1p, sin, cos, tanh, erf, sigmoid, pow, argmin, argmax
+    sqrt, rsqrt, exp, expm1, log, log1p, sin, cos, tanh, erf, sigmoid, pow, argmin, argmax,
+    user
     // clang-format on
 };
+
+/// What the kernel of an opaque operation or of a back end declares.
+struct kernel_traits {
+    unsigned modes = 0;
+    unsigned in_step = 0;  ///< a bit for each operand that a result may replace
+    bool has_effect = false;
+    bool has_scratch = false;  ///< its last result is working memory
+};
+
+/// Not constexpr: a visitor that reaches it stops the compilation with the name of the node.
+template <class Node>
+void the_visitor_has_no_handler_for() {}
 
 /// What the planner knows of an operation's type.
 struct operation {
@@ -21,10 +34,29 @@ struct operation {
     opcode code;
     bool commutative;
     bool costly;  ///< worth storing rather than computing twice
+    kernel_traits kernel;
+    void (*unhandled)();
+    const char* declared;  ///< the `identity` of a user's struct
 };
+
+/// Its address stands for `T`. Names would not do, since two types can have the same.
+template <class T>
+inline char identity = 0;
+
+/// Two addresses that g++ cannot compare are different ones.
+constexpr bool is_same_operation(const void* a, const void* b) {
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+    if (__builtin_is_constant_evaluated()) return __builtin_constant_p(a == b) && a == b;
+#endif
+    return a == b;
+}
 
 // A node points to the descriptor of its operation. Instantiating the descriptor defines a friend function keyed on
 // its address, whose return type leads back to the operation's type. So nothing has to be registered.
+#if defined(__CUDACC__)
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1301
+#endif
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wnon-template-friend"
@@ -36,9 +68,18 @@ struct descriptor_key {
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic pop
 #endif
+#if defined(__CUDACC__)
+#pragma nv_diagnostic pop
+#endif
 
 template <class Op>
-inline constexpr operation descriptor{Op::name, Op::code, Op::commutative, Op::costly};
+inline constexpr operation descriptor{Op::name,
+                                      Op::code,
+                                      Op::commutative,
+                                      Op::costly,
+                                      Op::kernel,
+                                      &the_visitor_has_no_handler_for<Op>,
+                                      &identity<typename Op::declared>};
 
 template <class Op>
 struct description {

@@ -36,7 +36,8 @@ struct stream {
     int source;
     int view;
     std::int64_t value;
-    int node;  ///< the value that it reads or writes, for the verifier
+    int node;          ///< the value that it reads or writes, for the verifier
+    int shape = none;  ///< of an argument of a call
 };
 
 enum class action : unsigned char { load, literal, apply, store, reduce };
@@ -54,8 +55,24 @@ struct instruction {
     int b;
     int c;
     int stream;
-    bits literal;
+    bits literal;  ///< of an `apply`: its further operands, as `further_operand` packs them
 };
+
+/// Operand `k` of a line, from the fourth on. Each takes twelve bits, and 0 stands for `none`.
+constexpr bits further_operand(int k, int position) { return bits{position + 1} << (12 * (k - 3)); }
+
+constexpr int operand_of(const instruction& line, int k) {
+    return k == 0   ? line.a
+           : k == 1 ? line.b
+           : k == 2 ? line.c
+                    : static_cast<int>(line.literal >> (12 * (k - 3)) & 4095) - 1;
+}
+
+constexpr int arity_of(const instruction& line) {
+    int arity = 1;
+    while (arity < max_map_operands && operand_of(line, arity) != none) ++arity;
+    return arity;
+}
 
 /// A loop body. Equal bodies exist once, so equal layers share their code.
 struct body {
@@ -78,6 +95,7 @@ enum class step_kind : unsigned char {
     cumsum,   ///< streams source and result
     gather,   ///< streams table, result, indices...
     scatter,  ///< streams base, value, indices...
+    call,     ///< streams results..., operands...
 };
 
 /// A step has a phase for each reduction in a chain of them, and one for what lies between two.
@@ -97,9 +115,14 @@ struct step {
     int slots;
     int inner;  ///< with `nested_axis`, the order in which a loop cuts its kept axes into tiles
     source_line where;
-    int band = 0;       ///< how many steps, from this one on, take turns on stretches of their first axis
-    int shared = none;  ///< the buffer that those steps read more than once
+    int band = 0;                   ///< how many steps, from this one on, take turns on stretches of their first axis
+    int shared = none;              ///< the buffer that those steps read more than once
+    const operation* op = nullptr;  ///< of a call
+    int group = none;
 };
+
+/// A loop whose stores have all become unnecessary is no kernel.
+constexpr bool does_work(const step& each) { return each.phase_count > 0 || each.kind > step_kind::product; }
 
 /// What the passes have decided about one node.
 struct placement {
@@ -109,6 +132,7 @@ struct placement {
     int buffer;  ///< where it is stored, or `none`
     int region;  ///< the view of that buffer which it fills
     bool own_store;  ///< false if a splice of it puts it there
+    int sum = none;  ///< of a result that its call adds to an accumulator: the node that this completes
 };
 
 /// The nodes that share a kernel.
@@ -136,11 +160,12 @@ struct schedule : graph {
     vector<body> bodies;
     vector<instruction> instructions;
 
-    using tables = table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views,
-                              &graph::formulas, &graph::dims, &graph::requirements, &graph::regions, &graph::faults,
-                              &schedule::operations, &schedule::placements, &schedule::groups, &schedule::members,
-                              &schedule::buffers, &schedule::stacking, &schedule::steps, &schedule::phases,
-                              &schedule::streams, &schedule::bodies, &schedule::instructions>;
+    using tables =
+        table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views, &graph::formulas,
+                   &graph::dims, &graph::requirements, &graph::regions, &graph::calls, &graph::enclosed, &graph::faults,
+                   &schedule::operations, &schedule::placements, &schedule::groups, &schedule::members,
+                   &schedule::buffers, &schedule::stacking, &schedule::steps, &schedule::phases, &schedule::streams,
+                   &schedule::bodies, &schedule::instructions>;
 };
 
 /// Whether the first axis of stream `s` is the first axis of its step. A table's is not, nor is a product's depth.

@@ -33,13 +33,31 @@ struct formula {
     constexpr bool operator==(const formula&) const = default;
 };
 
+// nvcc has no overflow builtins in constant evaluation.
+
+/// Returns false if it overflows.
+WEFT_INLINE constexpr bool checked_sum(std::int64_t a, std::int64_t b, std::int64_t& result) {
+    result = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+    return ((a ^ result) & (b ^ result)) >= 0;
+}
+
+/// Returns false if it overflows.
+WEFT_INLINE constexpr bool checked_product(std::int64_t a, std::int64_t b, std::int64_t& result) {
+#if defined(__CUDACC__)
+    result = static_cast<std::int64_t>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
+    return a == 0 || (a == -1 ? b != INT64_MIN : result / a == b);
+#else
+    return !__builtin_mul_overflow(a, b, &result);
+#endif
+}
+
 /// Computes a formula that is no dim from its operands. Returns false if it overflows.
 WEFT_INLINE constexpr bool apply_formula(const formula& f, std::int64_t a, std::int64_t b, std::int64_t& result) {
     switch (f.kind) {
-    case formula_kind::sum: return !__builtin_add_overflow(a, b, &result);
+    case formula_kind::sum: return checked_sum(a, b, result);
     case formula_kind::quotient: return result = floor_quotient(a, b), true;
     case formula_kind::modulo: return result = b > 0 ? (a % b < 0 ? a % b + b : a % b) : 0, true;
-    default: return !__builtin_mul_overflow(a, b, &result) && !__builtin_add_overflow(result, f.offset, &result);
+    default: return checked_product(a, b, result) && checked_sum(result, f.offset, result);
     }
 }
 

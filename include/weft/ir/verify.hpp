@@ -23,6 +23,7 @@ public:
         for (int index = 0; index < plan_.steps.size; ++index)
             if (plan_.steps.data[index].band > 0) check_band(index, index + plan_.steps.data[index].band - 1);
         check_workspace();
+        if (plan_.calls.size > 0) check_effects();
         return complaint_;
     }
 
@@ -36,6 +37,7 @@ private:
         int step;
         int view;
         int previous;  ///< to the same buffer
+        store_mode mode;
     };
 
     constexpr void complain(const char* what) { complaint_ = *complaint_ == 0 ? what : complaint_; }
@@ -53,11 +55,42 @@ private:
         return meet(lattice_of(plan_, a, values_.data), lattice_of(plan_, b, values_.data));
     }
 
+    /// A kernel that can only add gets zeros to add to.
+    static constexpr bool supports(const kernel_traits& kernel, store_mode mode) {
+        return (kernel.modes & (mode == write_mode ? write_mode | add_to_mode : mode)) != 0;
+    }
+
+    /// Whether the read that is stream `s` of a call allows that call to store over it in `mode`.
+    constexpr bool yields_to(const step& call, int s, store_mode mode) const {
+        const stream* streams = plan_.streams.data + call.first_stream;
+        if (streams[s].shape == none) return mode == add_to_mode;
+        int results = 0;
+        while (streams[results].mode != no_mode) ++results;
+        return mode == in_place_mode && (call.op->kernel.in_step >> (s - results) & 1) != 0;
+    }
+
+    /// Every effect happens once, in the order of the statements.
+    constexpr void check_effects() {
+        int next = 0;
+        const auto skip_pure_calls = [&] {
+            while (next < plan_.calls.size && plan_.calls.data[next] == 0) ++next;
+        };
+        for (const step& kernel : plan_.steps) {
+            if (kernel.kind != step_kind::call || !kernel.op->kernel.has_effect) continue;
+            skip_pure_calls();
+            if (kernel.attribute != next++) complain("an effect is out of order");
+        }
+        skip_pure_calls();
+        if (next < plan_.calls.size) complain("an effect is lost");
+    }
+
     constexpr void record_writes(int index) {
         const step& kernel = plan_.steps.data[index];
         if (kernel.phase_count > max_phases) complain("a kernel has too many phases");
         for (int s = 0; s < kernel.stream_count; ++s) {
             const stream& it = plan_.streams.data[kernel.first_stream + s];
+            if (kernel.kind == step_kind::call && it.mode != no_mode && !supports(kernel.op->kernel, it.mode))
+                complain("a kernel gets a mode that it does not have");
             if (it.kind != stream_kind::memory) continue;
             const buffer& memory = plan_.buffers.data[it.source];
             if (it.type != memory.type) complain("a stream has another type than its buffer");
@@ -78,7 +111,7 @@ private:
                  w = writes_.data[w].previous)
                 if (overlap(writes_.data[w].view, it.view) && !is_empty(memory))
                     complain("a kernel writes one element twice");
-            latest_.data[it.source] = writes_.push({index, it.view, latest_.data[it.source]});
+            latest_.data[it.source] = writes_.push({index, it.view, latest_.data[it.source], it.mode});
         }
     }
 
@@ -113,7 +146,10 @@ private:
             for (int w = latest_.data[it.source]; w != none && writes_.data[w].step > value.step;
                  w = writes_.data[w].previous) {
                 const write& later = writes_.data[w];
-                if (later.step > index || (later.step == index && aligned && later.view == it.view)) continue;
+                if (later.step > index ||
+                    (later.step == index && later.view == it.view &&
+                     (aligned || (kernel.kind == step_kind::call && yields_to(kernel, s, later.mode)))))
+                    continue;
                 if (overlap(later.view, it.view) && !is_empty(plan_.buffers.data[it.source]))
                     complain("a value is read after it was overwritten");
             }

@@ -21,7 +21,7 @@ WEFT_PER_ISA constexpr std::int64_t bytes_of(const shape& s, element_type type, 
     for (int a = 0; a < s.rank; ++a) {
         const std::int64_t count = value_of(s.extent[a], values);
         if (count <= 0) return 0;
-        if (__builtin_mul_overflow(bytes, count, &bytes) || bytes > too_many_bytes) bytes = too_many_bytes;
+        if (!checked_product(bytes, count, bytes) || bytes > too_many_bytes) bytes = too_many_bytes;
     }
     return bytes;
 }

@@ -28,12 +28,8 @@ private:
         int next;
     };
 
-    constexpr int beneath(int id) const {
-        return g.nodes.data[id].kind == family::view ? g.nodes.data[id].operand[0] : id;
-    }
-    constexpr int view_of(int id) const {
-        return g.nodes.data[id].kind == family::view ? g.nodes.data[id].view : entire;
-    }
+    constexpr int beneath(int id) const { return detail::beneath(g, id); }
+    constexpr int view_of(int id) const { return view_in_node(g, id); }
     constexpr int group_of(int id) const { return plan_.placements.data[id].group; }
 
     /// Each list runs from the last reader to the first.
@@ -49,7 +45,9 @@ private:
     }
 
     constexpr void refuse(int id, reason why, int other = none) {
-        g.fail(fault_at(g.nodes[id].demanded_at, why, other == none ? source_line{} : g.nodes[other].where));
+        fault problem = fault_at(g.nodes[id].demanded_at, why, other == none ? source_line{} : g.nodes[other].where);
+        if (g.nodes[id].kind == family::result) problem.words << " (" << g.nodes[id].op->name << ')';
+        g.fail(problem);
     }
 
     /// A reader of `operand` that still needs it after `id`, in the user's order or in the plan's.
@@ -99,6 +97,8 @@ private:
     }
 
     constexpr void check_add_to(int id) {
+        if (plan_.placements[id].sum != none) return;
+        if (first_reader_[id] == none) return refuse(id, reason::not_an_addend);
         const reading& use = readings_[first_reader_[id]];
         const node& sum = g.nodes[use.reader];
         if (use.next != none) return refuse(id, reason::addend_read_again, use.reader);
@@ -112,6 +112,11 @@ private:
             return refuse(id, reason::accumulator_not_writable);
         if (const int reader = is_constant_value ? none : later_reader(accumulator, use.reader); reader != none)
             return refuse(id, reason::accumulator_read_again, reader);
+        if (g.nodes[id].kind == family::result)
+            return refuse(id, sum.code == opcode::subtract ? reason::addend_is_subtracted
+                              : reads_from(g, g.nodes[g.nodes[id].operand[0]], accumulator)
+                                  ? reason::accumulator_is_read
+                                  : reason::accumulator_not_writable);
         if (!is_constant_value && is_read_elsewhere(accumulator, use.reader))
             return refuse(id, reason::accumulator_is_operand);
         if (group_of(id) != group_of(use.reader)) return refuse(id, reason::addend_needs_storage);
@@ -122,13 +127,16 @@ private:
 
     constexpr void check_in_place(int id) {
         if (storing_of(id, none) == storing::nowhere) return;
-        const node& n = g.nodes[id];
+        const bool of_call = g.nodes[id].kind == family::result;
+        const node& n = g.nodes[of_call ? g.nodes[id].operand[0] : id];
         reason why = reason::operand_not_writable;
         int culprit = none;
         for (int k = 0; k < n.arity; ++k) {
             const int operand = n.operand[k];
             const int source = beneath(operand);
-            if (g.nodes[operand].type != n.type || g.nodes[source].kind == family::constant) continue;
+            if (g.nodes[operand].type != g.nodes[id].type || (of_call && !reads_in_step(n, k)) ||
+                g.nodes[source].kind == family::constant)
+                continue;
             if (storing_of(id, operand) == storing::over_operand) return;
             if (source < g.ports.size && g.ports[source].kind == port_kind::in) continue;
             const int reader = later_reader(operand, id);

@@ -35,8 +35,10 @@ public:
                      0,
                      none,
                      g.nodes.data[members_[0]].where};
-            if (kernel_->kind > step_kind::product) lower_standalone(members_[0]);
+            if (kernel_->kind == step_kind::call) lower_call(members_[0]);
+            else if (kernel_->kind > step_kind::product) lower_standalone(members_[0]);
             else lower_loops();
+            step_.group = index_;
             step_.phase_count = plan_.phases.size - step_.first_phase;
             step_.stream_count = plan_.streams.size - step_.first_stream;
             plan_.steps.push(step_);
@@ -93,6 +95,34 @@ private:
                                                           : in_place_mode;
         add_memory(destination_of(*this, plan_, id), n.type, mode, members_[kernel_->member_count - 1]);
         for (int k = 1; k < n.arity; ++k) add_input(n.operand[k]);
+    }
+
+    constexpr store_mode mode_of_result(const node& call, int id) {
+        if (at_[id].buffer == none) return skip_mode;
+        if (at_[id].sum != none) return add_to_mode;
+        for (int k = 0; k < call.arity; ++k)
+            if (reads_in_step(call, k) && place_of(*this, plan_, call.operand[k]) == destination_of(*this, plan_, id))
+                return in_place_mode;
+        return write_mode;
+    }
+
+    constexpr void lower_call(int call) {
+        const node& n = g.nodes.data[call];
+        const int end = end_of_results(g, call);
+        per_result_ = false, step_.attribute = n.attribute, step_.view = n.view, step_.op = n.op;
+        for (int id = call + 1; id < end; ++id) {
+            const int s = add_memory(destination_of(*this, plan_, id), g.nodes.data[id].type, mode_of_result(n, id),
+                                     at_[id].sum != none ? at_[id].sum : id);
+            plan_.streams.data[s].shape = g.nodes.data[id].shape;
+            if (at_[id].buffer == none) plan_.streams.data[s].kind = stream_kind::constant;
+        }
+        for (int k = 0; k < n.arity; ++k) {
+            const int s = add_input(n.operand[k]);
+            plan_.streams.data[s].shape = g.nodes.data[n.operand[k]].shape;
+        }
+        // These tell the verifier what an add_to reads.
+        for (int id = call + 1; id < end; ++id)
+            if (at_[id].sum != none) add_input(accumulator_of(g.nodes.data[at_[id].sum]));
     }
 
     constexpr bool is_local(int id) const { return at_[id].group == index_; }
@@ -279,10 +309,12 @@ private:
         const int a = position_of(n.operand[0]);
         const int b = n.arity > 1 ? position_of(n.operand[1]) : none;
         const int c = n.arity > 2 ? position_of(n.operand[2]) : none;
+        bits further = 0;
+        for (int k = 3; k < n.arity; ++k) further |= further_operand(k, position_of(n.operand[k]));
         if (n.kind == family::map)
             return n.code == opcode::copy
                        ? a
-                       : add({action::apply, n.type, n.type, false, no_mode, n.code, n.op, a, b, c, 0, 0});
+                       : add({action::apply, n.type, n.type, false, no_mode, n.code, n.op, a, b, c, 0, further});
         const element_type type = g.nodes.data[n.operand[0]].type;
         const element_type wide = ops::accumulator_type(n.code, type);
         const int first =

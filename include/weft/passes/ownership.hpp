@@ -68,10 +68,21 @@ private:
         }
     }
 
-    constexpr int copy_of(int id, source_line where) {
+    constexpr int copy_of(int id, source_line where, copy_cause cause) {
         const node& n = g_.nodes.data[id];
-        return g_.nodes.push(
-            {family::map, n.type, n.shape, 1, {id}, entire, 0, opcode::copy, operation_of<ops::copy>, 0, where, {}, 0});
+        return g_.nodes.push({family::map,
+                              n.type,
+                              n.shape,
+                              1,
+                              {id},
+                              entire,
+                              cause,
+                              opcode::copy,
+                              operation_of<ops::copy>,
+                              0,
+                              where,
+                              {},
+                              0});
     }
 
     /// The new node for an old one. A view is made where it is used, since its source may have been copied by then.
@@ -85,14 +96,11 @@ private:
         return self.made = g_.nodes.push(view);
     }
 
-    constexpr int beneath(int made) const {
-        return g_.nodes.data[made].kind == family::view ? g_.nodes.data[made].operand[0] : made;
-    }
-
     constexpr void emit(int id) {
         node n = old_.data[id];
         if (n.kind == family::view) {
-            if (facts_.data[id].copied) facts_.data[id].beneath = copy_of(current(n.operand[0]), n.where);
+            if (facts_.data[id].copied)
+                facts_.data[id].beneath = copy_of(current(n.operand[0]), n.where, needs_packing);
             return;
         }
         if (n.kind == family::blank) return;
@@ -100,8 +108,8 @@ private:
             n.operand[k] = current(n.operand[k]);
             // Only loops can count as they go.
             if (n.kind > family::reduce && n.kind != family::splice && n.operand[k] != none &&
-                g_.nodes.data[beneath(n.operand[k])].kind == family::iota)
-                n.operand[k] = copy_of(n.operand[k], n.where);
+                g_.nodes.data[beneath(g_, n.operand[k])].kind == family::iota)
+                n.operand[k] = copy_of(n.operand[k], n.where, needs_memory);
         }
         facts_.data[id].made = n.kind < family::splice ? g_.nodes.push(n) : emit_mutation(id, n);
     }
@@ -112,9 +120,12 @@ private:
         const bool unassigned =
             old_.data[base].kind == family::blank || (base < g_.ports.size && g_.ports[base].kind == port_kind::out);
         if (facts_.data[id].in_port) {
-            if (from.last_use > id && !unassigned) from.made = copy_of(n.operand[0], n.where);
+            if (from.last_use > id && !unassigned) {
+                if ((n.demands & in_place_mode) != 0) g_.fail(fault_at(n.demanded_at, reason::operand_read_again));
+                from.made = copy_of(n.operand[0], n.where, still_needed);
+            }
         } else if (n.kind == family::splice && n.view == entire) {
-            return copy_of(n.operand[1], n.where);
+            return copy_of(n.operand[1], n.where, moved);
         } else if (unassigned) {
             n.operand[0] = g_.nodes.push(
                 {family::blank, n.type, n.shape, 0, {}, entire, 0, opcode::none, nullptr, 0, n.where, {}, 0});
@@ -122,7 +133,8 @@ private:
             if ((n.demands & in_place_mode) != 0 && g_.nodes.data[n.operand[0]].kind != family::constant)
                 g_.fail(fault_at(n.demanded_at,
                                  from.last_use > id ? reason::operand_read_again : reason::operand_not_writable));
-            n.operand[0] = copy_of(n.operand[0], n.where);
+            n.operand[0] = copy_of(n.operand[0], n.where,
+                                   g_.nodes.data[n.operand[0]].kind == family::constant ? needs_memory : still_needed);
         }
         detach_operands(n);
         return g_.nodes.push(n);
@@ -131,9 +143,10 @@ private:
     /// Copies the operands that the mutation could overwrite while it reads them.
     constexpr void detach_operands(node& n) {
         for (int k = 1; k < n.arity; ++k)
-            if (beneath(n.operand[k]) == n.operand[0] ||
+            if (beneath(g_, n.operand[k]) == n.operand[0] ||
                 (n.kind == family::splice && !is_computed(g_.nodes.data[n.operand[k]].kind)))
-                n.operand[k] = copy_of(n.operand[k], n.where);
+                n.operand[k] = copy_of(n.operand[k], n.where,
+                                       beneath(g_, n.operand[k]) == n.operand[0] ? being_overwritten : moved);
     }
 
     /// All values come first, then the scatters, then the splices.
@@ -147,10 +160,11 @@ private:
             node n = old_[root];
             for (int k = 1; k < n.arity; ++k) {
                 n.operand[k] = current(n.operand[k]);
-                const int source = beneath(n.operand[k]);
+                const int source = beneath(g_, n.operand[k]);
                 if (n.kind == family::scatter &&
                     (g_.nodes[source].kind == family::iota || (source < g_.ports.size && scattered[source] != 0)))
-                    n.operand[k] = copy_of(n.operand[k], n.where);
+                    n.operand[k] =
+                        copy_of(n.operand[k], n.where, source < g_.ports.size ? being_overwritten : needs_memory);
             }
             detach_operands(n);
             updates.push(n);

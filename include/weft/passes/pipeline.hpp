@@ -6,6 +6,7 @@
 #include <weft/passes/fuse.hpp>
 #include <weft/passes/lower.hpp>
 #include <weft/passes/ownership.hpp>
+#include <weft/passes/place_addends.hpp>
 #include <weft/passes/shape_loops.hpp>
 #include <weft/passes/simplify.hpp>
 #include <weft/passes/sink_views.hpp>
@@ -23,12 +24,12 @@ constexpr void run_passes(schedule& plan, int first, int last, bool fusing) {
         switch (pass) {
         case 0: simplify(plan), plan.operations.push(count_operations(plan)); break;
         case 1: fusing ? sink_views(plan) : void(); break;
-        case 2: flatten_sums(plan); break;
+        case 2: flatten_sums(plan), pair_addends(plan); break;
         case 3: fusing ? fuse_multiply_adds(plan) : void(); break;
         case 4: settle_ownership(plan); break;
         case 5: fuse(plan, fusing); break;
         case 6: assign_storage(plan); break;
-        case 7: check_demands(plan); break;
+        case 7: place_addends(plan), check_demands(plan); break;
         case 8: lower(plan); break;
         case 9: shape_loops(plan); break;
         case 10: fusing ? find_bands(plan) : void(); break;

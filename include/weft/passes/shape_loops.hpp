@@ -51,7 +51,7 @@ private:
                 const instruction& y = lines->data[other.first + i];
                 if (x.act != y.act || x.type != y.type || x.uniform != y.uniform || x.mode != y.mode ||
                     x.code != y.code || x.a != y.a || x.b != y.b || x.c != y.c || x.stream != y.stream ||
-                    x.literal != y.literal)
+                    x.literal != y.literal || (x.code == opcode::user && !is_same_operation(x.op, y.op)))
                     return false;
             }
             return count == other.count;
@@ -150,6 +150,8 @@ private:
                 const instruction& a = all.data[first + line.a];
                 const instruction& b = all.data[first + (line.b == none ? line.a : line.b)];
                 line.uniform = a.uniform && b.uniform && (line.c == none || all.data[first + line.c].uniform);
+                for (int k = 3; line.literal != 0 && k < arity_of(line); ++k)
+                    line.uniform = line.uniform && all.data[first + operand_of(line, k)].uniform;
                 if (line.code >= opcode::equal && line.code <= opcode::logical_not && is_floating(a.carrier) &&
                     a.carrier == b.carrier && (line.code <= opcode::less_equal) == (a.type != element_type::boolean))
                     line.carrier = a.carrier;

@@ -56,6 +56,10 @@ private:
         const node& base = g.nodes.data[n.operand[0]];
         if (base.kind == family::splice && base.view == n.view && base.demands == 0) n.operand[0] = base.operand[0];
         const node& value = g.nodes.data[n.operand[1]];
+        // A variable that is replaced by a scatter into itself is scattered into.
+        if (n.view == entire && value.kind == family::scatter && value.operand[0] == n.operand[0] && n.demands == 0 &&
+            n.operand[0] < g.ports.size && g.ports[n.operand[0]].kind == port_kind::var)
+            return n.operand[1];
         const bool unchanged =
             n.view == entire ? n.operand[1] == n.operand[0]
                              : value.kind == family::view && value.view == n.view && value.operand[0] == n.operand[0];
@@ -65,7 +69,7 @@ private:
     constexpr int map_node(node n) {
         if (n.op->commutative && n.operand[1] < n.operand[0])
             n.operand[2] = n.operand[0], n.operand[0] = n.operand[1], n.operand[1] = n.operand[2];
-        const int simpler = n.demands != 0 ? none : simpler_form(n);
+        const int simpler = n.demands != 0 || n.code == opcode::user ? none : simpler_form(n);
         return simpler != none ? simpler : intern(n);
     }
 

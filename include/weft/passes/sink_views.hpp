@@ -16,6 +16,7 @@ public:
         facts_ = vector<facts>(g.nodes.size, {unwanted, none, 0, false, false});
         if (!classify()) return;
         for (const int root : g.roots) facts_[root].wanted = entire;
+        if (g.calls.size > 0) keep_calls();
         for (int id = g.nodes.size - 1; id >= 0; --id)
             if (facts_.data[id].wanted != unwanted) pass_on_wish(g.nodes.data[id], facts_.data[id]);
         old_ = std::move(g.nodes);
@@ -59,6 +60,14 @@ private:
                               n.code == opcode::rsqrt;
         }
         return any;
+    }
+
+    /// Effects and unread results are wanted by no root.
+    constexpr void keep_calls() {
+        const vector<int> uses = count_uses(g);
+        for (int id = 0; id < g.nodes.size; ++id)
+            if (uses.data[id] > 0 && (g.nodes.data[id].kind == family::call || g.nodes.data[id].kind == family::result))
+                facts_.data[id].wanted = entire;
     }
 
     constexpr bool is_small_scalar(const node& n, const facts& f) const {

@@ -2,6 +2,7 @@
 
 #include <weft/ir/geometry.hpp>
 #include <weft/ir/schedule.hpp>
+#include <weft/passes/addends.hpp>
 
 // Decides which values are stored, and where.
 //
@@ -23,9 +24,10 @@ public:
         for (const int id : plan_.members) note_reads(id);
         for (const int id : plan_.members)
             if (g.nodes.data[id].kind == family::splice) lodge_with_splice(id);
+        if (g.calls.size > 0) note_results();
         for (int index = plan_.groups.size - 1; index >= 0; --index) {
             const group& kernel = plan_.groups.data[index];
-            if (kernel.kind > step_kind::product) continue;
+            if (kernel.kind > step_kind::product && kernel.kind != step_kind::call) continue;
             for (int round = 0; round < (any_demand_ ? 2 : 1); ++round)
                 for (int m = 0; m < kernel.member_count; ++m)
                     hand_on(index, plan_.members.data[kernel.first_member + m], any_demand_ && round == 0);
@@ -64,9 +66,21 @@ private:
             if (at_[source].group == index || (kind > family::port && kind < family::blank)) continue;
             home& read = homes_.data[at_[source].origin];
             read.stored = true, read.last_read = index;
-            if (from.kind == family::view || (n.kind > family::reduce && n.kind != family::splice))
+            if (from.kind == family::view ||
+                (n.kind > family::reduce && n.kind != family::splice && !reads_in_step(n, k)))
                 read.scattered = index;
             if (from.kind == family::view && g.views.data[from.view].flat) read.packed = true;
+        }
+    }
+
+    /// A result that nobody reads needs memory unless its kernel can skip it. A paired one waits for `place_addends`.
+    constexpr void note_results() {
+        for (const int id : plan_.members) {
+            const node& n = g.nodes.data[id];
+            if (n.kind == family::result && ((n.op->kernel.modes & skip_mode) == 0 || is_scratch(g, id)))
+                homes_.data[id].stored = true;
+            if (is_paired(n) && plan_.groups.data[at_[id].group].member_count == 1)
+                homes_.data[addend_of(n)].stored = false;
         }
     }
 
@@ -98,6 +112,7 @@ private:
         own.handed_on = true;
         if (at_[value].group != index) return void(offer(index, id, value, true, true));
         if ((made.demands & write_mode) != 0) return;
+        if (made.kind == family::result) return hand_on_result(index, id);
         for (int k = 0; k < made.arity && made.kind == family::map; ++k)
             if (offer(index, id, made.operand[k], made.code == opcode::copy, any_demand_ && is_demanding(made))) return;
         const group& kernel = plan_.groups.data[index];
@@ -109,6 +124,15 @@ private:
                     offer(index, id, reader.operand[k], false, any_demand_ && is_demanding(reader)))
                     return;
         }
+    }
+
+    constexpr void hand_on_result(int index, int id) {
+        const node& result = g.nodes.data[id];
+        const node& call = g.nodes.data[result.operand[0]];
+        for (int k = 0; k < call.arity && !is_scratch(g, id); ++k)
+            if (reads_in_step(call, k) && g.nodes.data[call.operand[k]].shape == result.shape &&
+                offer(index, id, call.operand[k], false, result.demands != 0))
+                return;
     }
 
     /// Lets `input` and the result of `id` share memory, if that is safe. A plain copy then has nothing left to do.

@@ -8,6 +8,11 @@
 
 namespace weft::detail {
 
+/// Whether the kernel of `n` can add it to an accumulator, where a loop would need it in memory first.
+constexpr bool can_be_added(const node& n) {
+    return n.kind == family::contract || (n.kind == family::result && (n.op->kernel.modes & add_to_mode) != 0);
+}
+
 /// Turns `y + (a@b - c@d)` into `(y + a@b) - c@d`, so that each product can be added straight into `y`.
 class sum_flattener {
 public:
@@ -44,7 +49,7 @@ private:
         bool any = false;
         for (int id = 0; id < g_.nodes.size; ++id) {
             const node& n = g_.nodes.data[id];
-            if (n.kind == family::contract) products_.data[id] = 1;
+            if (n.kind >= family::contract && can_be_added(n)) products_.data[id] = 1;
             if (n.kind != family::map || uses_.data[id] == 0) continue;
             for (int k = 0; k < n.arity; ++k)
                 products_.data[id] += uses_.data[n.operand[k]] == 1 ? products_.data[n.operand[k]] : 0;
@@ -95,7 +100,7 @@ private:
             link.operand[0] = total;
             link.operand[1] = made_[next.id];
             link.demands = stack.size == 0 ? top.demands : 0;
-            if (node& leaf = g_.nodes[link.operand[1]]; leaf.kind == family::contract && old_[sum].demands != 0)
+            if (node& leaf = g_.nodes[link.operand[1]]; can_be_added(leaf) && old_[sum].demands != 0)
                 leaf.demands |= add_to_mode, leaf.demanded_at = old_[sum].demanded_at;
             total = g_.nodes.push(link);
         }
@@ -117,7 +122,7 @@ constexpr void fuse_multiply_adds(graph& g) {
     for (int id = 0; id < g.nodes.size; ++id) {
         const node& sum = g.nodes.data[id];
         if ((sum.code != opcode::add && sum.code != opcode::subtract) || sum.kind != family::map ||
-            !is_floating(sum.type) || uses.data[id] == 0 ||
+            !is_floating(sum.type) || uses.data[id] == 0 || sum.attribute != 0 ||
             (sum.demands | g.nodes.data[sum.operand[0]].demands | g.nodes.data[sum.operand[1]].demands) != 0)
             continue;
         for (int side = 1; side >= 0; --side) {

@@ -43,14 +43,28 @@
     X(updates_may_overlap, "whether two updates of one variable overlap depends on a tensor's value") \
     X(mode_not_supported, "the operation does not support the demanded mode") \
     X(not_an_addend, "cannot add_to: the result is not added to or subtracted from a tensor of its shape") \
+    X(addend_is_subtracted, "cannot add_to: the operation can only add its result, which is subtracted") \
     X(addend_read_again, "cannot add_to: the addend has another reader") \
     X(addend_needs_storage, "cannot add_to: the addend cannot be computed in the loop that adds it") \
     X(accumulator_read_again, "cannot add_to: the accumulator is read again") \
     X(accumulator_is_operand, "cannot add_to: the product reads its accumulator") \
+    X(accumulator_is_read, "cannot add_to: the operation reads its accumulator") \
     X(accumulator_not_writable, "cannot add_to: the accumulator's memory cannot take the sum") \
     X(operand_read_again, "cannot work in_place: the operand is read again") \
     X(operand_read_elsewhere, "cannot work in_place: the operand is read at other indices than are written") \
     X(operand_not_writable, "cannot work in_place: no operand's memory can take the result") \
+    X(not_an_operation, "an operation is an empty struct with a static apply, run or view") \
+    X(too_many_operands, "a pointwise operation has at most 8 operands, and an opaque one 32") \
+    X(body_does_not_fit, "apply does not take these operands, or returns another type") \
+    X(no_shape_rule, "the shape rule does not take these operands") \
+    X(no_storing_mode, "modes must be a mode_list with write or add_to") \
+    X(reads_do_not_fit, "reads must be a read_list with an entry for each tensor operand") \
+    X(nothing_to_replace, "in_place needs an operand that is read as same_element") \
+    X(kernel_does_not_fit, "run must take a sink for each result and then the arguments, in every declared mode") \
+    X(kernel_returns, "run must return nothing: a result goes through its sink, or is a declared view") \
+    X(view_does_not_fit, "view must map the result's indices to the operand's") \
+    X(derivative_does_not_fit, "derivative must return a tensor like each floating operand") \
+    X(bad_rewrite, "a pass would corrupt the graph") \
     X(not_a_port, "every parameter of a graph must be an in, out, acc, var or scratch port, by value") \
     X(too_many_dims, "a graph has at most 64 dims") \
     X(argument_count, "the numbers of arguments and ports differ") \
@@ -137,22 +151,27 @@ struct with {};
 #if defined(__clang__) && __clang_major__ >= 15
 inline constexpr int piece_length = 32;
 
-template <class Source, int... Pieces>
-auto in_pieces(std::integer_sequence<int, Pieces...>) -> says<
-    excerpt<Source, Source::problem.details + Pieces * piece_length,
-            lesser(piece_length, Source::problem.words.size - Source::problem.details - Pieces * piece_length)>...>;
+template <class Source, int From>
+inline constexpr auto piece = excerpt<Source, From, lesser(piece_length, Source::problem.words.size - From)>;
 #else
 inline constexpr int piece_length = 1;
 
-template <class Source, int... Pieces>
-auto in_pieces(std::integer_sequence<int, Pieces...>)
-    -> says<Source::problem.words.chars[Source::problem.details + Pieces]...>;
+template <class Source, int From>
+inline constexpr char piece = Source::problem.words.chars[From];
 #endif
+
+template <class Source, class Pieces>
+struct in_pieces;
+
+template <class Source, int... Pieces>
+struct in_pieces<Source, std::integer_sequence<int, Pieces...>> {
+    using type = says<piece<Source, Source::problem.details + Pieces * piece_length>...>;
+};
 
 template <class Source, int Length = lesser(64, Source::problem.words.size - Source::problem.details)>
 using details_of =
     with<at_line<Source::problem.line, Source::problem.other_line>,
-         decltype(in_pieces<Source>(std::make_integer_sequence<int, (Length + piece_length - 1) / piece_length>{})),
+         typename in_pieces<Source, std::make_integer_sequence<int, (Length + piece_length - 1) / piece_length>>::type,
          says<Source::problem.figures[0], Source::problem.figures[1]>>;
 #else
 template <class Source>

@@ -55,8 +55,9 @@ struct frozen<Record, Capacity, table_list<Members...>> : frozen_table<Members, 
     }
 };
 
-template <class Step, int Capacity>
-inline constexpr auto frozen_result = frozen<decltype(Step::run()), Capacity>::from(Step::run());
+// nvcc crashes if this variable's type is deduced.
+template <class Step, int Capacity, class Frozen = frozen<decltype(Step::run()), Capacity>>
+inline constexpr Frozen frozen_result = Frozen::from(Step::run());
 
 /// The record that `Step::run()` returns, computed in a constant evaluation of its own. It runs a second time only if
 /// a table outgrows `Guess`.

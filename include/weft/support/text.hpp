@@ -53,6 +53,31 @@ struct text {
     }
 };
 
+/// The name of a type without its scopes, cut from the compiler's name for this function.
+template <class T>
+constexpr text<96> find_type_name() {
+    text<96> name;
+    const char* at = __PRETTY_FUNCTION__;
+    while (*at != 0 && !(at[0] == 'T' && at[1] == ' ' && at[2] == '=')) ++at;
+    int depth = 0;
+    for (at += *at != 0 ? 4 : 0; *at != 0 && at[1] != 0 && *at != ';'; ++at) {
+        depth += *at == '<' ? 1 : *at == '>' ? -1 : 0;
+        if (*at == ':' && depth == 0) name = {};
+        else name << *at;
+    }
+    return name;
+}
+
+template <class T>
+inline constexpr text<96> type_name = find_type_name<T>();
+
+/// What an operation or a back end is called: its member `name`, or else its type.
+template <class T>
+constexpr const char* declared_name() {
+    if constexpr (requires { static_cast<const char*>(T::name); }) return T::name;
+    else return type_name<T>.chars;
+}
+
 /// A place in the user's source. Line 0 means that it is not known.
 struct source_line {
     const char* file;

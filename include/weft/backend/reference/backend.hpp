@@ -11,17 +11,25 @@ constexpr element_type operand_type(const schedule& plan, const node& n) {
     return n.kind == family::reduce ? ops::accumulator_type(n.code, type) : type;
 }
 
+template <class Op, int... Results>
+constexpr call_function writing(std::integer_sequence<int, Results...>) {
+    return &Op::template invoke<void, (static_cast<void>(Results), write_mode)...>;
+}
+
 template <const schedule& Plan, int Id>
-constexpr element_function function_of() {
+constexpr node_function function_of() {
     constexpr node n = Plan.nodes[Id];
     if constexpr ((n.kind == family::map || n.kind == family::reduce) && n.code != opcode::cast)
-        return &apply_to_bits<described_t<n.op>, element_t<operand_type(Plan, n)>>;
-    else return nullptr;
+        return {&apply_to_bits<described_t<n.op>, element_t<operand_type(Plan, n)>>, nullptr};
+    else if constexpr (n.kind == family::call)
+        return {nullptr,
+                writing<described_t<n.op>>(std::make_integer_sequence<int, end_of_results(Plan, Id) - Id - 1>{})};
+    else return {};
 }
 
 template <const schedule& Plan, int... Ids>
 void run_nodes(frame& call, std::integer_sequence<int, Ids...>) {
-    static constexpr element_function functions[] = {function_of<Plan, Ids>()..., nullptr};
+    static constexpr node_function functions[] = {function_of<Plan, Ids>()..., {}};
     interpreter(call, functions).run();
 }
 

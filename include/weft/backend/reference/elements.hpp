@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/backend/frame.hpp>
 #include <weft/ops/reduction.hpp>
 
@@ -42,18 +43,23 @@ inline bits product_plus(element_type type, bits a, bits b, bits c) {
     });
 }
 
-using element_function = bits (*)(bits, bits, bits);
+using element_function = bits (*)(const bits (&operands)[max_map_operands]);
+
+template <class Op, class T, int... Ks>
+bits apply_to_first(const bits* operands, std::integer_sequence<int, Ks...>) {
+    return to_bits(Op::apply(from_bits<T>(operands[Ks])...));
+}
 
 /// `Op` on elements of type `T`. For argmax and argmin, whether the first beats the second.
 template <class Op, class T>
-bits apply_to_bits(bits a, bits b, bits c) {
-    const T x = from_bits<T>(a);
-    const T y = from_bits<T>(b);
-    if constexpr (ops::finds_index(Op::code)) return to_bits(Op::beats(x, y));
-    else if constexpr (Op::code == opcode::where) return a != 0 ? b : c;
-    else if constexpr (requires { Op::apply(x); }) return to_bits(Op::apply(x));
-    else if constexpr (requires { Op::apply(x, y); }) return to_bits(Op::apply(x, y));
-    else return to_bits(Op::apply(x, y, from_bits<T>(c)));
+bits apply_to_bits(const bits (&operands)[max_map_operands]) {
+    if constexpr (ops::finds_index(Op::code)) {
+        return to_bits(Op::beats(from_bits<T>(operands[0]), from_bits<T>(operands[1])));
+    } else if constexpr (Op::code == opcode::where) {
+        return operands[operands[0] != 0 ? 1 : 2];
+    } else {
+        return apply_to_first<Op, T>(operands, std::make_integer_sequence<int, ops::arity_of<Op>()>{});
+    }
 }
 
 }  // namespace weft::detail::plain::inline WEFT_ISA

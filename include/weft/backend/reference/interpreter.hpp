@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/backend/call.hpp>
 #include <weft/backend/reference/elements.hpp>
 
 // The oracle. It computes each node of the traced graph into a packed buffer of its own, one element at a time, and
@@ -34,11 +35,16 @@ struct counter {
     }
 };
 
+/// The operation of a map or a reduction, or the kernel of a call, which writes all its results.
+struct node_function {
+    element_function element;
+    call_function kernel;
+};
+
 class interpreter {
 public:
-    /// `functions` has an entry for each node: its operation, if it is a map or a reduction.
-    interpreter(frame& call, const element_function* functions)
-        : call_(call), plan_(*call.plan), functions_(functions) {}
+    /// `functions` has an entry for each node.
+    interpreter(frame& call, const node_function* functions) : call_(call), plan_(*call.plan), functions_(functions) {}
 
     void run() {
         for (int id = 0; id < plan_.nodes.size; ++id)
@@ -65,6 +71,8 @@ private:
     void compute(int id) {
         const node& n = plan_.nodes[id];
         if (n.kind == family::reduce) return reduce(id);
+        if (n.kind == family::call) return run_kernel(id);
+        if (n.kind == family::result) return;
         for (counter at(call_, n.shape); at.running(); at.advance()) set(id, at.position, element(id, at));
         if (n.kind < family::splice) return;
         for (counter at(call_, plan_.nodes[n.operand[1]].shape); at.running(); at.advance()) {
@@ -74,6 +82,21 @@ private:
             set(id, target,
                 n.code == opcode::add ? product_plus(n.type, value, small_number(n.type, 1), get(id, target)) : value);
         }
+    }
+
+    void run_kernel(int id) const {
+        const node& n = plan_.nodes[id];
+        located arguments[2 * max_operands];
+        int count = 0;
+        const auto pass = [&](int value) {
+            const strided& memory = call_.buffers[plan_.placements[value].buffer];
+            arguments[count++] =
+                locate_argument(call_, plan_.nodes[value].type, plan_.nodes[value].shape, memory.origin, memory.stride);
+        };
+        for (int result = id + 1; result < plan_.nodes.size && plan_.nodes[result].kind == family::result; ++result)
+            pass(result);
+        for (int k = 0; k < n.arity; ++k) pass(n.operand[k]);
+        functions_[id].kernel(arguments, call_.values);
     }
 
     bits element(int id, const counter& at) {
@@ -88,7 +111,8 @@ private:
         case family::blank: return 0;
         case family::map:
             if (n.code == opcode::cast) return converted(plan_.nodes[n.operand[0]].type, n.type, operand(0));
-            return functions_[id](operand(0), operand(1), operand(2));
+            return functions_[id].element(
+                {operand(0), operand(1), operand(2), operand(3), operand(4), operand(5), operand(6), operand(7)});
         case family::contract: return contract(n, at);
         case family::cumsum: {
             const int axis = static_cast<int>(n.attribute);
@@ -166,8 +190,8 @@ private:
                     position = position * source.extent[a] +
                                ((n.attribute >> a & 1) != 0 ? member.index[a] : result.index[kept++]);
                 const bits value = converted(type, wide, get(n.operand[0], position));
-                if (!ops::finds_index(n.code)) total = functions_[id](total, value, 0);
-                else if (functions_[id](value, total, 0) != 0) total = value, winner = member.position;
+                if (!ops::finds_index(n.code)) total = functions_[id].element({total, value});
+                else if (functions_[id].element({value, total}) != 0) total = value, winner = member.position;
             }
             set(id, result.position, ops::finds_index(n.code) ? winner : converted(wide, n.type, total));
         }
@@ -188,7 +212,7 @@ private:
 
     frame& call_;
     const schedule& plan_;
-    const element_function* functions_;
+    const node_function* functions_;
 };
 
 }  // namespace weft::detail::plain::inline WEFT_ISA

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <utility>
+#include <weft/backend/simd/calls.hpp>
 #include <weft/backend/simd/indexed.hpp>
 #include <weft/backend/simd/kernel.hpp>
 #include <weft/backend/simd/loops.hpp>
@@ -20,16 +21,19 @@ enum class driving : unsigned char {
     cumsum,
     gather,
     scatter,
-    scatter_add
+    scatter_add,
+    call
 };
 
 struct driver_key {
     driving how;
     element_type type;
+    int step = none;  ///< of a call: the first one like it
 };
 
 constexpr driver_key key_of(const schedule& plan, const step& each) {
-    if (each.kind <= step_kind::product && each.phase_count == 0) return {};
+    if (!does_work(each)) return {};
+    if (each.kind == step_kind::call) return {driving::call, {}, first_like(plan, each)};
     const stream& first = plan.streams[each.first_stream];
     switch (each.kind) {
     case step_kind::loop:
@@ -61,6 +65,12 @@ constexpr driver driver_of() {
                                                            : add_to_mode > ;
 }
 
+template <const schedule& Plan, driving How, element_type Type, int Step>
+constexpr driver driver_in() {
+    if constexpr (How == driving::call) return &run_call<Plan, Step>;
+    else return driver_of<How, Type>();
+}
+
 constexpr unsigned most_streams(const schedule& plan) {
     int most = 1;
     for (const step& each : plan.steps) most = greater_of(most, each.stream_count);
@@ -70,7 +80,8 @@ constexpr unsigned most_streams(const schedule& plan) {
 template <const schedule& Plan, int... Steps, int... Bodies>
 WEFT_INLINE void run_steps(frame& call, std::integer_sequence<int, Steps...>, std::integer_sequence<int, Bodies...>) {
     [[maybe_unused]] static constexpr driver_key keys[] = {key_of(Plan, Plan.steps[Steps])..., {}};
-    static constexpr driver drivers[] = {driver_of<keys[Steps].how, keys[Steps].type>()..., nullptr};
+    static constexpr driver drivers[] = {driver_in<Plan, keys[Steps].how, keys[Steps].type, keys[Steps].step>()...,
+                                         nullptr};
     static constexpr kernel kernels[] = {kernel_of<Plan, Bodies>()..., {}};
     access accesses[most_streams(Plan)];
     cursor cursors[most_streams(Plan)];
@@ -81,7 +92,8 @@ WEFT_INLINE void run_steps(frame& call, std::integer_sequence<int, Steps...>, st
 
 struct backend {
     /// What has to be kept of a plan, beyond what every call needs.
-    using tables = table_list<&schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
+    using tables =
+        table_list<&graph::enclosed, &schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
 
     template <const schedule& Plan>
     static void run(frame& call) {

@@ -52,8 +52,8 @@ struct out_of_line : Op {
     }
 };
 
-template <class Body, int I, class File>
-WEFT_INLINE auto computed(const File& shared, const File& own) {
+template <class Body, int I, class File, int... Ks>
+WEFT_INLINE auto computed(const File& shared, const File& own, std::integer_sequence<int, Ks...>) {
     constexpr instruction line = Body::lines[I];
     constexpr int count = Body::count;
     using T = typename cell<Body, I>::element;
@@ -66,15 +66,13 @@ WEFT_INLINE auto computed(const File& shared, const File& own) {
         return convert<T, From, count>(apply<one_where_set<From>, count>(operand<Body, line.a, From>(shared, own)));
     } else if constexpr (line.code == opcode::cast) {
         return convert<T, typename first::element, count>(operand<Body, line.a, bool>(shared, own));
-    } else if constexpr (line.b == none) {
-        return apply_op<Op, T, count>(operand<Body, line.a, C>(shared, own));
-    } else if constexpr (line.c == none) {
-        return apply_op<Op, T, count>(operand<Body, line.a, C>(shared, own), operand<Body, line.b, C>(shared, own));
     } else {
-        return apply_op<Op, T, count>(operand<Body, line.a, C>(shared, own), operand<Body, line.b, C>(shared, own),
-                                      operand<Body, line.c, C>(shared, own));
+        return apply_op<Op, T, count>(operand<Body, operand_of(line, Ks), C>(shared, own)...);
     }
 }
+
+template <class Body, int I>
+using operand_indices = std::make_integer_sequence<int, arity_of(Body::lines[I])>;
 
 /// Lets `count` candidates challenge the best so far: one for all of them if `Uniform`, else one for each.
 template <class Op, bool Uniform, class T, int Count>
@@ -138,7 +136,7 @@ WEFT_INLINE void execute(const File& shared, File& own, const row_start<I>& row,
     if constexpr (line.act == action::load) {
         static_cast<cell<Body, I>&>(own).value = load<Body::count, Partial>(pointer_to<T>(row.at) + column, count);
     } else if constexpr (line.act == action::apply) {
-        static_cast<cell<Body, I>&>(own).value = computed<Body, I>(shared, own);
+        static_cast<cell<Body, I>&>(own).value = computed<Body, I>(shared, own, operand_indices<Body, I>{});
     } else if constexpr (line.act == action::reduce) {
         accumulate<Body, I, Partial>(shared, own, row, column, count);
     } else {

@@ -17,6 +17,7 @@ struct body_traits {
     int lone_store;   ///< the line of a body's only store, if that overwrites whole vectors, or `none`
     bool folds;
     bool merges;
+    bool has_user_body;
     bool is_long;  ///< so long that one masked loop and calls to the functions run as fast, and compile far faster
 };
 
@@ -32,6 +33,7 @@ constexpr body_traits traits_of(const instruction* lines, int size) {
         real = real && is_floating(line.carrier);
         traits.folds = traits.folds || folds_lanes(line);
         traits.merges = traits.merges || (line.act == action::reduce && !line.uniform);
+        traits.has_user_body = traits.has_user_body || line.code == opcode::user;
         stores += line.act >= action::store ? 1 : 0;
         if (!line.uniform) cost += line.act == action::apply && line.code >= opcode::exp ? 12 : 1;
     }
@@ -86,6 +88,11 @@ public:
             if (streams[Body::lines[lone_store].stream].bypasses_cache) finish_bypassing();
     }
 
+    /// g++ would call a user's body, since that is not marked to be inlined.
+    __attribute__((flatten)) static void run_flattened(const cursor* streams, std::int64_t columns, std::int64_t rows) {
+        run(streams, columns, rows);
+    }
+
     static void merge(const cursor* streams, std::int64_t columns, std::int64_t rows) {
         for (std::int64_t row = 1; row < rows; ++row)
             for (std::int64_t column = 0; column < columns; ++column) (merge_element<Is>(streams, column, row), ...);
@@ -137,7 +144,8 @@ private:
             value<I>(s.files[0]) = repeat<Body::count>(from_bits<T>(line.literal));
         else if constexpr (is_hoisted<I> && line.act == action::load)
             value<I>(s.files[0]) = repeat<Body::count>(*pointer_to<T>(start.at));
-        else if constexpr (is_hoisted<I>) value<I>(s.files[0]) = computed<Body, I>(s.files[0], s.files[0]);
+        else if constexpr (is_hoisted<I>)
+            value<I>(s.files[0]) = computed<Body, I>(s.files[0], s.files[0], operand_indices<Body, I>{});
     }
 
     template <int I, int... Turns>
@@ -219,8 +227,11 @@ private:
 template <const schedule& Plan, int Index>
 constexpr kernel kernel_of() {
     using Body = body_of<Plan, Index>;
-    if constexpr (Body::traits.merges) return {&loop<Body>::run, &loop<Body>::merge};
-    else return {&loop<Body>::run, nullptr};
+    kernel made{};
+    if constexpr (Body::traits.has_user_body) made.run = &loop<Body>::run_flattened;
+    else made.run = &loop<Body>::run;
+    if constexpr (Body::traits.merges) made.merge = &loop<Body>::merge;
+    return made;
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

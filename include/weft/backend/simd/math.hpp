@@ -208,7 +208,11 @@ template <class T>
 WEFT_INLINE vec<T> erf(vec<T> x) {
     using c = coefficients<T>;
     const vec<T> size = smaller(vec<T>(c::erf_limit), abs(x));
-    const vec<T> near = fused(size, horner(size * size, c::erf_near), size);
+    vec<T> near = fused(size, horner(size * size, c::erf_near), size);
+#if defined(__FAST_MATH__) && !defined(__FMA__)
+    // The product alone can be subnormal, and is then flushed to zero.
+    near = select(size < T{0x1p-60}, size * 1.12837916709551257390, near);
+#endif
     const vec<T> far = vec<T>(1) - exp(horner(larger(vec<T>(1), size) - 1, c::erf_far));
     return times_sign(select(size < 1, near, far), x);
 }

@@ -116,6 +116,10 @@ template <class To, class From, int Count>
 WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
     if constexpr (std::is_same_v<To, From>) {
         return value;
+    } else if constexpr (is_halves<pack<To, Count>> && std::is_integral_v<From>) {
+        // g++ 12 crashes on converting sixteen integers to double at once.
+        const auto both = __builtin_bit_cast(halves<lanes<From, Count / 2>>, value);
+        return {convert<To, From, Count / 2>(both.low), convert<To, From, Count / 2>(both.high)};
     } else if constexpr (std::is_floating_point_v<To>) {
         // Compilers widen bytes well only by way of 32 bits.
         using stored = std::conditional_t<sizeof(From) == 1, std::uint8_t, From>;

@@ -84,7 +84,32 @@ struct vec {
     WEFT_INLINE friend vec operator-(vec a, vec b) { return vec(a.lanes - b.lanes); }
     WEFT_INLINE friend vec operator*(vec a, vec b) { return vec(a.lanes * b.lanes); }
     WEFT_INLINE friend vec operator-(vec a) { return from_pattern(a.pattern() ^ words(sign_bit<T>)); }
-    WEFT_INLINE friend vec fused(vec a, vec b, vec c) { return vec(xsimd::fma(a.lanes, b.lanes, c.lanes)); }
+
+    /// xsimd 8 multiplies and then adds on AVX-512.
+    WEFT_INLINE friend vec fused(vec a, vec b, vec c) {
+#if defined(__AVX512F__)
+        if constexpr (sizeof(T) == 4) return vec(batch(_mm512_fmadd_ps(a.lanes, b.lanes, c.lanes)));
+        else return vec(batch(_mm512_fmadd_pd(a.lanes, b.lanes, c.lanes)));
+#else
+        return vec(xsimd::fma(a.lanes, b.lanes, c.lanes));
+#endif
+    }
+
+#if defined(__clang__)
+    // For users' bodies. clang fuses a product and a sum from two functions only if both allow it.
+    WEFT_INLINE friend vec fusable_product(vec a, vec b) {
+#pragma clang fp contract(fast)
+        return vec(batch(a.lanes.data * b.lanes.data));
+    }
+    WEFT_INLINE friend vec fusable_sum(vec a, vec b) {
+#pragma clang fp contract(fast)
+        return vec(batch(a.lanes.data + b.lanes.data));
+    }
+    WEFT_INLINE friend vec fusable_difference(vec a, vec b) {
+#pragma clang fp contract(fast)
+        return vec(batch(a.lanes.data - b.lanes.data));
+    }
+#endif
 
     WEFT_INLINE friend vec operator/(vec a, vec b) {
 #if defined(__FAST_MATH__) && defined(__x86_64__)
@@ -121,6 +146,17 @@ struct vec {
                 const vec root = fused(rough, error, rough);
                 return fused(fused(-root, root, a), fused(half, error, half), root);
             }
+        }
+#endif
+#if defined(__FAST_MATH__) && defined(__x86_64__)
+        // As with division, the compiler would put an estimate in its place.
+        if constexpr (sizeof(T) == 4) {
+#if defined(__AVX__)
+            __asm__("vsqrtps %0, %0" : "+v"(a.lanes.data));
+#else
+            __asm__("sqrtps %0, %0" : "+x"(a.lanes.data));
+#endif
+            return a;
         }
 #endif
         return vec(xsimd::sqrt(a.lanes));

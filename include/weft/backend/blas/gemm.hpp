@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cblas.h>
+
+#include <cstdint>
+#include <weft/support/vector.hpp>
+
+// One product through CBLAS, on any strides.
+
+namespace weft::detail::cblas::inline WEFT_ISA {
+
+template <class T>
+struct matrix {
+    T* origin;
+    std::int64_t rows;
+    std::int64_t columns;
+    std::int64_t row_stride;
+    std::int64_t column_stride;
+
+    matrix transposed() const { return {origin, columns, rows, column_stride, row_stride}; }
+    T& at(std::int64_t i, std::int64_t j) const { return origin[i * row_stride + j * column_stride]; }
+
+    /// The leading dimension, if BLAS can take it as row-major, or else 0.
+    int pitch() const {
+        const std::int64_t leading = rows == 1 ? columns : row_stride;
+        const bool fits =
+            (column_stride == 1 || columns == 1) && leading >= columns && leading <= INT32_MAX && rows <= INT32_MAX;
+        return fits ? static_cast<int>(leading) : 0;
+    }
+    bool suits_blas() const { return pitch() > 0 || transposed().pitch() > 0; }
+};
+
+/// `c` is row-major, and `a` and `b` suit BLAS.
+template <class T>
+void call_gemm(T alpha, const matrix<const T>& a, const matrix<const T>& b, T beta, const matrix<T>& c) {
+    const auto order = [](const matrix<const T>& m) { return m.pitch() > 0 ? CblasNoTrans : CblasTrans; };
+    const auto pitch = [](const matrix<const T>& m) { return m.pitch() > 0 ? m.pitch() : m.transposed().pitch(); };
+    const auto call = [&](auto routine) {
+        routine(CblasRowMajor, order(a), order(b), static_cast<int>(c.rows), static_cast<int>(c.columns),
+                static_cast<int>(a.columns), alpha, a.origin, pitch(a), b.origin, pitch(b), beta, c.origin, c.pitch());
+    };
+    if constexpr (sizeof(T) == 4) call(cblas_sgemm);
+    else call(cblas_dgemm);
+}
+
+inline constexpr std::int64_t tile_side = 48;
+
+/// The tile of `from` whose corner is (i, j): in its place if BLAS can take it, and else copied to `room`.
+template <class T>
+matrix<const T> tile_of(const matrix<const T>& from, std::int64_t i, std::int64_t j, T* room) {
+    const matrix<const T> tile{&from.at(i, j), lesser(tile_side, from.rows - i), lesser(tile_side, from.columns - j),
+                               from.row_stride, from.column_stride};
+    if (tile.suits_blas()) return tile;
+    for (std::int64_t row = 0; row < tile.rows; ++row)
+        for (std::int64_t column = 0; column < tile.columns; ++column)
+            room[row * tile_side + column] = tile.at(row, column);
+    return {room, tile.rows, tile.columns, tile_side, 1};
+}
+
+/// Through tiles on the stack.
+template <class T>
+__attribute__((noinline)) void gemm_in_tiles(T alpha, const matrix<const T>& a, const matrix<const T>& b, bool adds,
+                                             const matrix<T>& c) {
+    alignas(64) T room[3][tile_side * tile_side];
+    for (std::int64_t i = 0; i < c.rows; i += tile_side) {
+        for (std::int64_t j = 0; j < c.columns; j += tile_side) {
+            const matrix<T> sums{room[2], lesser(tile_side, c.rows - i), lesser(tile_side, c.columns - j), tile_side,
+                                 1};
+            for (T& sum : room[2]) sum = 0;
+            for (std::int64_t k = 0; k < a.columns; k += tile_side)
+                call_gemm(T{1}, tile_of(a, i, k, room[0]), tile_of(b, k, j, room[1]), T{1}, sums);
+            for (std::int64_t row = 0; row < sums.rows; ++row) {
+                for (std::int64_t column = 0; column < sums.columns; ++column) {
+                    T& to = c.at(i + row, j + column);
+                    to = adds ? to + alpha * sums.at(row, column) : alpha * sums.at(row, column);
+                }
+            }
+        }
+    }
+}
+
+/// `c = alpha * a @ b`, or `+=`. Tiles serve where the caller's strides turn out not to suit BLAS, and for a factor of
+/// 0, with which BLAS would overlook a NaN.
+template <class T>
+void gemm(T alpha, const matrix<const T>& a, const matrix<const T>& b, bool adds, const matrix<T>& c) {
+    if (c.rows == 0 || c.columns == 0) return;
+    if (a.columns == 0 || alpha == 0 || !a.suits_blas() || !b.suits_blas() || !c.suits_blas())
+        gemm_in_tiles(alpha, a, b, adds, c);
+    else if (c.pitch() > 0) call_gemm(alpha, a, b, adds ? T{1} : T{0}, c);
+    else call_gemm(alpha, b.transposed(), a.transposed(), adds ? T{1} : T{0}, c.transposed());
+}
+
+}  // namespace weft::detail::cblas::inline WEFT_ISA

@@ -1,0 +1,219 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+#include <weft/ir/kinds.hpp>
+#include <weft/ir/workspace.hpp>
+
+// Names and figures for the parts of a finished plan, which the listing and both pictures share.
+
+namespace weft::detail::inline WEFT_ISA {
+
+inline std::string joined(const std::vector<std::string>& parts, const char* separator) {
+    std::string whole;
+    for (const std::string& part : parts) whole += (&part == parts.data() ? "" : separator) + part;
+    return whole;
+}
+
+/// As in "12.3 kB".
+inline std::string amount(double count, const std::string& unit) {
+    int thousands = 0;
+    for (; count >= 999.5 && thousands < 6; ++thousands) count /= 1000;
+    const bool has_tenths = thousands > 0 && count < 99.95;
+    const auto digits = static_cast<std::int64_t>(count * (has_tenths ? 10 : 1) + 0.5);
+    const std::string number =
+        has_tenths ? std::to_string(digits / 10) + '.' + std::to_string(digits % 10) : std::to_string(digits);
+    return number + ' ' + (thousands > 0 ? std::string(1, "kMGTPE"[thousands - 1]) : "") + unit;
+}
+
+struct kernel_account {
+    int step;
+    int group;
+    double bytes;  ///< each element that it reads or writes counts once
+    double flops;  ///< each floating operation counts once, whatever it costs
+};
+
+class account {
+public:
+    /// A dim that is not given is taken to be this.
+    static constexpr std::int64_t assumed_extent = 1000;
+
+    account(const schedule& finished, std::string graph_name, const std::map<std::string, std::int64_t>& givens)
+        : plan(finished),
+          name(std::move(graph_name)),
+          values_(room(plan.formulas.size)),
+          offsets_(room(plan.buffers.size)) {
+        std::int64_t dims[max_dims] = {};
+        for (int d = 0; d < plan.dims.size; ++d) {
+            const auto given = givens.find(plan.dims[d].name.chars);
+            dims[d] = given != givens.end() ? given->second : assumed_extent;
+            settings.push_back(plan.dims[d].name.chars + (" = " + std::to_string(dims[d])) +
+                               (given != givens.end() ? "" : " (assumed)"));
+        }
+        fits = evaluate(plan.formulas.data, plan.formulas.size, dims, values_.data());
+        for (const shape& s : plan.shapes)
+            for (int a = 0; a < s.rank; ++a) fits = fits && value(s.extent[a]) >= 0;
+        if (!fits) std::ranges::fill(values_, 0);
+        std::vector<std::int64_t> heights(room(plan.steps.size));
+        layout = lay_out(plan, values_.data(), offsets_.data(), heights.data());
+        for (int index = 0; index < plan.steps.size; ++index)
+            if (does_work(plan.steps[index]))
+                kernels.push_back(
+                    {index, plan.steps[index].group, traffic_of(plan.steps[index]), work_of(plan.steps[index].group)});
+    }
+
+    const schedule& plan;
+    std::string name;
+    std::vector<std::string> settings;  ///< of the dims
+    bool fits = true;                   ///< no extent is negative or overflows
+    workspace_layout layout{};
+    std::vector<kernel_account> kernels;
+
+    std::int64_t offset_of(int b) const { return offsets_[static_cast<std::size_t>(b)]; }
+    std::int64_t bytes_in(int b) const {
+        return bytes_of(plan.shapes[plan.buffers[b].shape], plan.buffers[b].type, values_.data());
+    }
+
+    /// The most that the temporaries hold at any one time. No layout can do with less.
+    std::int64_t lower_bound() const {
+        std::vector<std::int64_t> live(room(plan.steps.size));
+        for (const int b : plan.stacking)
+            for (int s = plan.buffers[b].first_step; s <= plan.buffers[b].last_step; ++s)
+                live[static_cast<std::size_t>(s)] =
+                    lesser(too_many_bytes, live[static_cast<std::size_t>(s)] + bytes_in(b));
+        return std::ranges::max(live);
+    }
+
+    /// The number of the first kernel from a step on, counted from 1.
+    int kernel_at(int step_index) const {
+        return 1 + static_cast<int>(std::ranges::lower_bound(kernels, step_index, {}, &kernel_account::step) -
+                                    kernels.begin());
+    }
+
+    ir::node node_at(int id) const { return handles::node_in(plan, id); }
+
+    std::string buffer_name(int b) const {
+        return b < plan.ports.size ? "port " + std::to_string(b) : 't' + std::to_string(b - plan.ports.size + 1);
+    }
+
+    std::string type_name(element_type type, const shape& s) const {
+        std::vector<std::string> extents;
+        for (int a = 0; a < s.rank; ++a) extents.push_back(handles::size_in(plan, s.extent[a]).text());
+        return name_of(type) + (s.rank > 0 ? '[' + joined(extents, ", ") + ']' : "");
+    }
+
+    std::string type_name(const ir::node& n) const {
+        return type_name(n.type(), plan.shapes[handles::record(n).shape]);
+    }
+
+    std::vector<int> members_of(int group_index) const {
+        const int* first = plan.members.data + plan.groups[group_index].first_member;
+        return {first, first + plan.groups[group_index].member_count};
+    }
+
+    /// The nodes that a group computes, with those of a region in the place of its call.
+    std::vector<ir::node> operations_of(int group_index) const {
+        std::vector<ir::node> all;
+        for (const int id : members_of(group_index)) {
+            const node& n = plan.nodes[id];
+            if (n.kind == family::call && n.view != none) {
+                for (const ir::node inner : handles::graph_in(plan, n.view))
+                    if (inner.arity() > 0) all.push_back(inner);
+            } else if (n.kind != family::result && n.kind != family::splice) {
+                all.push_back(node_at(id));
+            }
+            if (plan.placements[id].sum != none) all.push_back(node_at(plan.placements[id].sum));
+        }
+        return all;
+    }
+
+    std::string kind_of(const kernel_account& kernel) const {
+        const step& each = plan.steps[kernel.step];
+        constexpr const char* kinds[] = {"loop", "product", "cumsum", "gather", "scatter"};
+        if (each.kind == step_kind::call)
+            return (each.view != none ? "region of " : "call of ") + std::string(each.op->name);
+        return each.kind == step_kind::loop && each.attribute != 0 ? "reduction" : kinds[static_cast<int>(each.kind)];
+    }
+
+    /// As in "model.cpp:3, 4".
+    std::string lines_of(const std::vector<int>& ids) const {
+        std::map<std::string, std::set<int>> files;
+        for (const int id : ids)
+            if (plan.nodes[id].where.line > 0)
+                files[file_name(plan.nodes[id].where.file)].insert(plan.nodes[id].where.line);
+        std::vector<std::string> places;
+        for (const auto& [file, lines] : files)
+            for (const int line : lines)
+                places.push_back((line == *lines.begin() ? file + ':' : "") + std::to_string(line));
+        return joined(places, ", ");
+    }
+
+private:
+    static std::size_t room(int count) { return static_cast<std::size_t>(count) + 1; }
+
+    std::int64_t value(term t) const { return value_of(t, values_.data()); }
+
+    double elements_in(int shape_index) const {
+        return static_cast<double>(bytes_of(plan.shapes[shape_index], element_type::u8, values_.data()));
+    }
+
+    /// A view that repeats its source, or overlaps itself, moves each element once.
+    double elements_in(const stream& it) const {
+        const double whole = elements_in(plan.buffers[it.source].shape);
+        if (it.view == entire) return whole;
+        const view_map& map = plan.views[it.view];
+        double count = 1;
+        for (int j = 0; j < plan.shapes[map.shape].rank; ++j)
+            if (map.axis[j] != none) count *= static_cast<double>(value(plan.shapes[map.shape].extent[j]));
+        return std::min(count, whole);
+    }
+
+    double traffic_of(const step& each) const {
+        std::map<int, std::map<int, double>> moved[2];  // read and written, by buffer and view
+        for (int s = 0; s < each.stream_count; ++s) {
+            const stream& it = plan.streams[each.first_stream + s];
+            if (it.kind != stream_kind::memory || it.mode == skip_mode) continue;
+            const bool is_table = s == 0 && (each.kind == step_kind::gather || each.kind == step_kind::scatter);
+            const double count = is_table ? std::min(elements_in(it), elements_in(each.shape)) : elements_in(it);
+            moved[it.mode != no_mode ? 1 : 0][it.source][it.view] = count;
+            if (it.mode == add_to_mode) moved[0][it.source][it.view] = count;
+        }
+        double bytes = 0;
+        for (const auto& direction : moved) {
+            for (const auto& [b, views] : direction) {
+                double count = 0;
+                for (const auto& part : views) count += part.second;
+                bytes += std::min(count, elements_in(plan.buffers[b].shape)) * size_of(plan.buffers[b].type);
+            }
+        }
+        return bytes;
+    }
+
+    double work_of(int group_index) const {
+        double flops = 0;
+        for (const ir::node& each : operations_of(group_index)) {
+            const node& n = handles::record(each);
+            if (n.kind == family::call || n.kind == family::view || n.kind == family::gather ||
+                n.code == opcode::copy || !is_floating(each.operand(n.code == opcode::where ? 1 : 0).type()))
+                continue;
+            const ir::node from = each.operand(n.kind == family::scatter ? 1 : 0);
+            const bool fused = n.code >= opcode::multiply_add && n.code <= opcode::subtract_product;
+            if (n.kind == family::contract)
+                flops += 2 * elements_in(n.shape) *
+                         static_cast<double>((n.attribute & has_depth) != 0
+                                                 ? value(handles::term_in(from.extent(from.rank() - 1)))
+                                                 : 1);
+            else if (n.kind != family::scatter || n.code == opcode::add)
+                flops += (fused ? 2 : 1) * elements_in(handles::record(from).shape);
+        }
+        return flops;
+    }
+
+    std::vector<std::int64_t> values_;
+    std::vector<std::int64_t> offsets_;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

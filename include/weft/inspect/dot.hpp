@@ -1,0 +1,164 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <weft/inspect/account.hpp>
+#include <weft/inspect/escape.hpp>
+
+// The plan in Graphviz's language: a cluster for each kernel or region, and an edge for each use of a value.
+
+namespace weft::detail::inline WEFT_ISA {
+
+class dot_writer {
+public:
+    explicit dot_writer(const account& figures) : figures_(figures), plan_(figures.plan) {}
+
+    std::string text() {
+        out_ = "digraph plan {\n  label=" + quoted(figures_.name) +
+               "; labelloc=t; fontname=Helvetica; ranksep=0.3; nodesep=0.25;\n";
+        out_ +=
+            "  node [fontname=Helvetica, fontsize=11, shape=box, style=\"rounded,filled\", fillcolor=white, "
+            "height=0.3];\n";
+        out_ += "  edge [fontname=Helvetica, fontsize=10, color=\"#555555\", arrowsize=0.7];\n";
+        for (int p = 0; p < plan_.ports.size; ++p)
+            if (plan_.ports[p].kind != port_kind::out) add_port('n' + std::to_string(p), p);
+        for (const kernel_account& kernel : figures_.kernels) add_cluster(kernel);
+        for (const int root : plan_.roots)
+            add_port('o' + std::to_string(origin_of(plan_, root)), origin_of(plan_, root));
+        for (const kernel_account& kernel : figures_.kernels) add_stores(kernel);
+        for (const std::string& edge : edges_) out_ += "  " + edge + ";\n";
+        return out_ + "}\n";
+    }
+
+private:
+    static std::string quoted(const std::string& first, const std::string& second = "") {
+        return '"' + escaped(first, true) + (second.empty() ? "" : "\\n" + escaped(second, true)) + '"';
+    }
+
+    void add_port(const std::string& key, int p) {
+        const port& it = plan_.ports[p];
+        out_ += "  " + key + " [label=" +
+                quoted(figures_.buffer_name(p) + ": " + name_of(it.kind), figures_.type_name(it.type, it.declared)) +
+                ", style=filled, fillcolor=\"#eeeeee\"];\n";
+    }
+
+    void add_node(const std::string& key, const ir::node& n) {
+        out_ += "    " + key + " [label=" + quoted(std::string(n.name())) +
+                ", tooltip=" + quoted(figures_.type_name(n)) + "];\n";
+    }
+
+    /// Whether a member does anything: a copy or a splice may have found its value in place.
+    bool is_drawn(int id) const {
+        const placement& its = plan_.placements[id];
+        const node& n = plan_.nodes[id];
+        if (its.group == none || n.kind == family::result) return false;
+        if (n.kind == family::map && n.code == opcode::add && n.attribute != 0 &&
+            plan_.placements[n.operand[n.attribute - 1]].sum == id)
+            return true;
+        if (n.kind == family::splice) return plan_.placements[n.operand[1]].group != its.group && stores(id);
+        for (const kernel_account& kernel : figures_.kernels)
+            if (kernel.group == its.group) return true;
+        return false;
+    }
+
+    bool stores(int id) const {
+        for (const stream& it : plan_.streams)
+            if (it.node == id && it.mode != no_mode && it.mode != skip_mode) return true;
+        return false;
+    }
+
+    /// What stands for a value in the picture.
+    std::string key_of(int id) const {
+        const node& n = plan_.nodes[id];
+        if (n.kind != family::result) return 'n' + std::to_string(id);
+        const node& call = plan_.nodes[n.operand[0]];
+        const std::string key = 'n' + std::to_string(n.operand[0]);
+        return call.view == none
+                   ? key
+                   : key + '_' +
+                         std::to_string(handles::graph_in(plan_, call.view).output(static_cast<int>(n.attribute)).id());
+    }
+
+    /// Draws an edge to `to` from whatever has made the value `id`.
+    void add_edges(int id, const std::string& to, const std::string& label) {
+        std::vector<int> pending{id};
+        while (!pending.empty()) {
+            const int from = beneath(plan_, pending.back());
+            const node& n = plan_.nodes[from];
+            pending.pop_back();
+            const bool is_port = n.kind == family::port && plan_.ports[from].kind != port_kind::out;
+            if (is_port || n.kind == family::result || is_drawn(from))
+                edges_.insert(key_of(from) + " -> " + to +
+                              (label.empty() ? "" : " [label=" + quoted(' ' + label) + ']'));
+            else if (n.arity > 0) pending.push_back(n.operand[n.kind == family::splice ? 1 : 0]);
+            if (n.kind == family::splice && n.view != entire && to[0] != 'o') pending.push_back(n.operand[0]);
+        }
+    }
+
+    void add_use(int id, int reader_group, const std::string& to) {
+        const placement& source = plan_.placements[beneath(plan_, id)];
+        const bool in_memory = source.buffer != none && source.group != none && source.group != reader_group;
+        add_edges(id, to, in_memory ? figures_.buffer_name(source.buffer) : "");
+    }
+
+    void add_region(int call, int group_index) {
+        const std::string prefix = key_of(call) + '_';
+        for (const ir::node n : handles::graph_in(plan_, plan_.nodes[call].view)) {
+            if (n.arity() > 0) add_node(prefix + std::to_string(n.id()), n);
+            for (int k = 0; k < n.arity(); ++k) {
+                const ir::node from = n.operand(k);
+                if (from.is("port"))
+                    add_use(plan_.nodes[call].operand[from.id()], group_index, prefix + std::to_string(n.id()));
+                else if (from.arity() > 0)
+                    edges_.insert(prefix + std::to_string(from.id()) + " -> " + prefix + std::to_string(n.id()));
+            }
+        }
+    }
+
+    void add_member(int id, int group_index) {
+        const node& n = plan_.nodes[id];
+        if (n.kind == family::call && n.view != none) return add_region(id, group_index);
+        add_node(key_of(id), figures_.node_at(id));
+        for (int k = n.kind == family::splice ? 1 : 0; k < n.arity; ++k) add_use(n.operand[k], group_index, key_of(id));
+    }
+
+    void add_cluster(const kernel_account& kernel) {
+        const step& each = plan_.steps[kernel.step];
+        const std::string number = std::to_string(figures_.kernel_at(kernel.step));
+        const char* const colour = each.kind != step_kind::call ? "#dbe9f6" : each.view != none ? "#fde5c8" : "#dcefd6";
+        out_ += "  subgraph cluster_" + number + " {\n    label=" + quoted(number + ": " + figures_.kind_of(kernel)) +
+                "; labeljust=l; fontsize=11; style=\"rounded,filled\"; color=\"" + colour +
+                "\"; tooltip=" + quoted(figures_.lines_of(figures_.members_of(kernel.group))) + ";\n";
+        for (const int id : figures_.members_of(kernel.group)) {
+            if (is_drawn(id)) add_member(id, kernel.group);
+            if (plan_.placements[id].sum != none) add_member(plan_.placements[id].sum, kernel.group);
+        }
+        out_ += "  }\n";
+    }
+
+    /// Only the last store to a place in a port is drawn. The others reach it through their readers.
+    void add_stores(const kernel_account& kernel) {
+        const step& each = plan_.steps[kernel.step];
+        for (int s = each.first_stream; s < each.first_stream + each.stream_count; ++s) {
+            const stream& it = plan_.streams[s];
+            if (it.kind != stream_kind::memory || it.source >= plan_.ports.size ||
+                plan_.ports[it.source].kind == port_kind::scratch || it.mode == no_mode || it.mode == skip_mode ||
+                it.node == none)
+                continue;
+            bool is_last = true;
+            for (int later = each.first_stream + each.stream_count; later < plan_.streams.size; ++later) {
+                const stream& other = plan_.streams[later];
+                is_last = is_last && (other.kind != stream_kind::memory || other.source != it.source ||
+                                      other.view != it.view || other.mode == no_mode || other.mode == skip_mode);
+            }
+            if (is_last) add_edges(it.node, 'o' + std::to_string(it.source), name_of(it.mode));
+        }
+    }
+
+    const account& figures_;
+    const schedule& plan_;
+    std::set<std::string> edges_;
+    std::string out_;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+#include <weft/inspect/reasons.hpp>
+
+// The plan as text.
+
+namespace weft::detail::inline WEFT_ISA {
+
+inline std::string counted(std::int64_t count, const char* one, const char* many) {
+    return std::to_string(count) + ' ' + (count == 1 ? one : many);
+}
+
+class listing {
+public:
+    explicit listing(const account& figures) : figures_(figures), plan_(figures.plan), reasons_(figures) {}
+
+    std::string text() {
+        out_ = figures_.name + ": " + counted(plan_.operations[0], "node", "nodes") + ", " +
+               counted(std::ssize(figures_.kernels), "kernel", "kernels") + ", " +
+               counted(plan_.stacking.size, "temporary", "temporaries") + '\n';
+        if (!figures_.settings.empty()) out_ += "with " + joined(figures_.settings, ", ") + '\n';
+        if (!figures_.fits) out_ += "An extent is then negative or overflows, so the figures below mean nothing.\n";
+        out_ += '\n';
+        for (int p = 0; p < plan_.ports.size; ++p) add_port(p);
+        for (const kernel_account& kernel : figures_.kernels) add_kernel(kernel);
+        if (plan_.stacking.size > 0) out_ += '\n';
+        for (int b = plan_.ports.size; b < plan_.buffers.size; ++b) add_temporary(b);
+        add_totals();
+        return out_;
+    }
+
+private:
+    void add_row(const std::string& label, const std::string& content) {
+        if (!content.empty()) out_ += "  " + label + std::string(10 - label.size(), ' ') + content + '\n';
+    }
+
+    void add_port(int p) {
+        const port& it = plan_.ports[p];
+        out_ += figures_.buffer_name(p) + ": " + name_of(it.kind) + ' ' + figures_.type_name(it.type, it.declared) +
+                (it.order == col_major    ? ", col_major\n"
+                 : it.order == any_stride ? ", any_stride\n"
+                                          : "\n");
+    }
+
+    void add_kernel(const kernel_account& kernel) {
+        const step& each = plan_.steps[kernel.step];
+        const std::string lines = figures_.lines_of(figures_.members_of(kernel.group));
+        out_ += "\nkernel " + std::to_string(figures_.kernel_at(kernel.step)) + ": " + figures_.kind_of(kernel) +
+                (lines.empty() ? "" : ", from " + lines) + '\n';
+        std::vector<std::string> names;
+        for (const ir::node& n : figures_.operations_of(kernel.group)) names.emplace_back(n.name());
+        add_row("computes", joined(names, ", "));
+        add_streams(each);
+        for (const int id : figures_.members_of(kernel.group))
+            if (is_copy(each, id)) add_row("copies", "because " + reasons_.for_copy(id));
+        if (each.band > 1)
+            add_row("band",
+                    "takes turns on the rows of " + figures_.buffer_name(each.shared) + " with the next " +
+                        counted(figures_.kernel_at(kernel.step + each.band) - figures_.kernel_at(kernel.step + 1),
+                                "kernel", "kernels"));
+        const bool is_opaque = each.kind == step_kind::call && each.view == none;
+        add_row("costs", amount(kernel.bytes, "B") + " moved, " + amount(kernel.flops, "FLOP") +
+                             (is_opaque ? " besides its own" : ""));
+    }
+
+    void add_streams(const step& each) {
+        std::vector<std::string> reads;
+        std::vector<std::string> stores;
+        for (int s = 0; s < each.stream_count; ++s) {
+            const stream& it = plan_.streams[each.first_stream + s];
+            if (it.mode == skip_mode && each.kind == step_kind::call)
+                stores.push_back("result " + std::to_string(s) + " (skip)");
+            if (it.kind != stream_kind::memory || it.node == none || it.mode == skip_mode) continue;
+            const std::string name = figures_.buffer_name(it.source);
+            if (it.mode != no_mode)
+                stores.push_back((it.view != entire ? "a view of " : "") + name + " (" + name_of(it.mode) + ')');
+            else if (std::ranges::find(reads, name) == reads.end()) reads.push_back(name);
+        }
+        add_row("reads", joined(reads, ", "));
+        add_row("stores", joined(stores, ", "));
+    }
+
+    /// Whether a member moves elements from memory to memory, and does nothing else.
+    bool is_copy(const step& each, int id) const {
+        const node& n = plan_.nodes[id];
+        const int value = n.kind == family::splice ? n.operand[1] : id;
+        const bool moves = n.kind == family::splice ? plan_.placements[value].group != plan_.placements[id].group
+                                                    : n.code == opcode::copy;
+        for (int s = 0; moves && s < each.stream_count; ++s) {
+            const stream& it = plan_.streams[each.first_stream + s];
+            if (it.kind == stream_kind::memory && it.mode != no_mode && it.mode != skip_mode && it.node != none &&
+                (it.node == id ||
+                 (plan_.nodes[it.node].kind == family::splice && plan_.nodes[it.node].operand[1] == id)))
+                return true;
+        }
+        return false;
+    }
+
+    void add_temporary(int b) {
+        const buffer& it = plan_.buffers[b];
+        const int first = figures_.kernel_at(it.first_step);
+        const int last = figures_.kernel_at(it.last_step + 1) - 1;
+        out_ += figures_.buffer_name(b) + ": " + figures_.type_name(it.type, plan_.shapes[it.shape]) + ", " +
+                amount(static_cast<double>(figures_.bytes_in(b)), "B") + ", " +
+                (first == last ? "kernel " : "kernels " + std::to_string(first) + " to ") + std::to_string(last) + '\n';
+        add_row("needed", reasons_.for_temporary(b));
+    }
+
+    void add_totals() {
+        double bytes = 0;
+        double flops = 0;
+        for (const kernel_account& kernel : figures_.kernels) bytes += kernel.bytes, flops += kernel.flops;
+        out_ += "\ntotal: " + amount(bytes, "B") + " moved, " + amount(flops, "FLOP") + '\n';
+        out_ += "workspace: " + std::to_string(figures_.layout.bytes) + " bytes, of which temporaries take " +
+                std::to_string(figures_.layout.scratch) + " (lower bound " + std::to_string(figures_.lower_bound()) +
+                ") and packing " + std::to_string(figures_.layout.bytes - figures_.layout.scratch) + '\n';
+    }
+
+    const account& figures_;
+    const schedule& plan_;
+    reasons reasons_;
+    std::string out_;
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

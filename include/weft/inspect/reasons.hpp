@@ -1,0 +1,107 @@
+#pragma once
+
+#include <string>
+#include <vector>
+#include <weft/inspect/account.hpp>
+
+// Says why a plan has each of its temporaries and copies.
+
+namespace weft::detail::inline WEFT_ISA {
+
+class reasons {
+public:
+    explicit reasons(const account& figures)
+        : figures_(figures), plan_(figures.plan), readings_(static_cast<std::size_t>(plan_.nodes.size)) {
+        for (const int id : plan_.members)
+            for (int k = is_mutation(plan_.nodes[id].kind) ? 1 : 0; k < plan_.nodes[id].arity; ++k)
+                if (const int from = plan_.nodes[id].operand[k]; group_of(beneath(plan_, from)) != group_of(id))
+                    readings_[static_cast<std::size_t>(origin_of(plan_, beneath(plan_, from)))].push_back({id, from});
+    }
+
+    std::string for_temporary(int b) const {
+        const int id = plan_.buffers[b].value;
+        const node& n = plan_.nodes[id];
+        if (n.code == opcode::copy && n.attribute != moved) return "a copy: " + for_copy(id);
+        if ((n.demands & write_mode) != 0) return "must<mode::write> demands it";
+        if (n.kind == family::result && is_scratch(plan_, id)) return "the scratch space of " + name_of_node(id);
+        const std::string what = n.kind == family::blank ? "pieces are joined in it, and " : "";
+        const std::vector<reading>& readers = readings_[static_cast<std::size_t>(id)];
+        if (readers.empty())
+            return n.kind == family::result ? name_of_node(id) + " cannot skip this result"
+                                            : "a part of it is overwritten";
+        for (const reading& each : readers)
+            if (const std::string why = forced_by(id, each); !why.empty()) return what + why;
+        return what + "a later kernel reads it (" + reader_of(readers[0]) + "), and " +
+               why_apart(id, readers[0].reader);
+    }
+
+    /// `id` is a copy, or a splice of a value from another kernel.
+    std::string for_copy(int id) const {
+        const node& n = plan_.nodes[id];
+        if (n.kind == family::splice) return why_late(id);
+        switch (n.attribute) {
+        case asked_for: return "the graph asks for it";
+        case needs_packing: return "a reshape or a declared view needs packed elements, and the strides are free";
+        case needs_memory: return "constants or indices have to be in memory for the kernel that goes on with them";
+        case still_needed: return "a part of the tensor is written, and the old value has to stay";
+        case being_overwritten: return "the elements move within the memory that they come from";
+        default: return "the value lies in other memory than it is assigned to";
+        }
+    }
+
+private:
+    struct reading {
+        int reader;
+        int operand;
+    };
+
+    int group_of(int id) const { return plan_.placements[id].group; }
+    std::string name_of_node(int id) const { return std::string(figures_.node_at(id).name()); }
+
+    std::string reader_of(const reading& each) const {
+        const std::string line = figures_.lines_of({each.reader});
+        return name_of_node(each.reader) + (line.empty() ? "" : " at " + line);
+    }
+
+    std::string why_late(int splice) const {
+        const int value = plan_.nodes[splice].operand[1];
+        if (plan_.placements[splice].floor > 2 * group_of(value) + 1)
+            return "its destination is still in use when it is computed";
+        return "the value is needed in two places";
+    }
+
+    /// What about a reading rules registers out, if anything.
+    std::string forced_by(int id, const reading& each) const {
+        const node& n = plan_.nodes[id];
+        const node& reader = plan_.nodes[each.reader];
+        if (reader.kind == family::splice)
+            return "it waits for its assignment at " + figures_.lines_of({each.reader}) + ": " + why_late(each.reader);
+        if (reader.kind > family::reduce) return reader_of(each) + " takes its operands from memory";
+        if (plan_.nodes[each.operand].kind == family::view) return reader_of(each) + " reads it through a view";
+        if (n.kind == family::result && reader.kind == family::map && reader.code == opcode::add)
+            return (n.op->kernel.modes & add_to_mode) == 0 ? name_of_node(id) + " has no add_to, for " + reader_of(each)
+                                                           : name_of_node(id) + " cannot add to the other side of " +
+                                                                 reader_of(each) + ", whose memory is not free";
+        if (n.kind > family::contract) return name_of_node(id) + " stores its result in memory, for " + reader_of(each);
+        return "";
+    }
+
+    std::string why_apart(int id, int reader) const {
+        const group& first = plan_.groups[group_of(id)];
+        const group& second = plan_.groups[group_of(reader)];
+        if (first.kind == step_kind::product && second.kind == step_kind::product)
+            return "a kernel has only one product";
+        if (first.kind == step_kind::product && second.reduced != 0)
+            return "a product does not share a kernel with a reduction";
+        if (first.reduced != 0 && second.reduced != 0 && first.reduced != second.reduced)
+            return "the two reduce different axes";
+        if (group_of(reader) > group_of(id) + 1) return "other kernels come between the two";
+        return first.shape != second.shape ? "the two loop over different shapes" : "the two are not fused";
+    }
+
+    const account& figures_;
+    const schedule& plan_;
+    std::vector<std::vector<reading>> readings_;  ///< of each origin, by other kernels
+};
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <weft/ir/handles.hpp>
+
+// A type for each kind of node, for visitors to overload on.
+
+namespace weft::ir::inline WEFT_ISA {
+
+/// What is known of a stride before the call.
+enum class stride : unsigned char { unit, forward, backward, zero, unknown };
+
+/// What a port holds when the call starts, or an input of a region.
+struct port : node {
+    constexpr int position() const { return static_cast<int>(record().attribute); }
+    constexpr port_kind kind() const { return is_enclosed() ? port_kind::in : tables().ports[position()].kind; }
+
+    /// Of a region's input. It is a forecast: the caller chooses the free strides, and a kernel must take any.
+    constexpr stride stride_of(int axis) const {
+        return is_enclosed() ? static_cast<stride>(record().view >> (3 * axis) & 7) : stride::unknown;
+    }
+};
+
+/// One value, everywhere.
+struct constant : node {
+    /// Converted to `T`.
+    template <class T>
+    constexpr T value() const {
+        const detail::bits pattern = record().attribute;
+        return holds<float>()    ? static_cast<T>(detail::from_bits<float>(pattern))
+               : holds<double>() ? static_cast<T>(detail::from_bits<double>(pattern))
+                                 : static_cast<T>(pattern);
+    }
+};
+
+/// 0, 1, 2, ...
+struct iota : node {};
+
+/// An extent, as a tensor of rank 0.
+struct dimension : node {
+    constexpr size value() const { return size_of(record().attribute); }
+};
+
+/// Memory that splices go on to fill.
+struct blank : node {};
+
+/// A node that reaches into its first operand. Index `a` there is `start(a)`, plus `step(j) * index[j]` for each of
+/// the part's axes `j` whose `source_axis(j)` is `a`.
+struct reaching : node {
+    /// Whether the first operand counts as one axis, in row-major order.
+    constexpr bool is_flat() const { return !is_whole() && map().flat; }
+
+    /// Whether the part is all of the first operand, as it is.
+    constexpr bool is_whole() const { return record().view == detail::entire; }
+
+    /// -1 where the part repeats the operand.
+    constexpr int source_axis(int axis) const { return is_whole() ? axis : map().axis[axis]; }
+    constexpr size step(int axis) const { return size_of(is_whole() ? 1 : map().step[axis]); }
+    constexpr size start(int operand_axis) const { return size_of(is_whole() ? 0 : map().start[operand_axis]); }
+
+private:
+    constexpr const detail::view_map& map() const { return tables().views[record().view]; }
+};
+
+/// A part of its operand: a slice, a transpose, a broadcast, a reshape or a declared view.
+struct view : reaching {};
+
+/// A pointwise operation. All operands have its shape.
+struct map : node {};
+
+/// "sum", "prod", "max", "min", "argmax" or "argmin". The last two have the indices as a second operand.
+struct reduce : node {
+    constexpr bool reduces(int operand_axis) const { return (record().attribute >> operand_axis & 1) != 0; }
+};
+
+/// [batch..., rows, depth] times [batch..., depth, columns]. An axis of static extent 1 is left out.
+struct product : node {
+    constexpr bool has_rows() const { return (record().attribute & detail::has_rows) != 0; }
+    constexpr bool has_depth() const { return (record().attribute & detail::has_depth) != 0; }
+    constexpr bool has_columns() const { return (record().attribute & detail::has_columns) != 0; }
+};
+
+struct cumsum : node {
+    constexpr int axis() const { return static_cast<int>(record().attribute); }
+};
+
+/// An opaque operation, or a region that a back end has taken. It has no value: its results follow it.
+struct call : node {
+    constexpr bool has_effect() const { return record().op->kernel.has_effect; }
+};
+
+/// A result of the call that is its operand. Scratch space counts as the last one.
+struct result : node {
+    constexpr int position() const { return static_cast<int>(record().attribute); }
+};
+
+/// Operands: a table, and tensors of indices that move the part within it.
+struct gather : reaching {
+    /// The table's axis along which operand `k` moves, or -1 for one of static extent 1.
+    constexpr int moved_axis(int k) const { return detail::indexed_axis(record().attribute, k - 1); }
+};
+
+/// Operands: a base, and the value that replaces the part.
+struct splice : reaching {};
+
+/// Operands: a base, a value, and tensors of indices. The reverse of a gather.
+struct scatter : reaching {
+    constexpr bool adds() const { return record().code == detail::opcode::add; }
+    constexpr int moved_axis(int k) const { return detail::indexed_axis(record().attribute, k - 2); }
+};
+
+/// The port that an output of a whole graph goes to.
+constexpr port port_of(node output) {
+    while (detail::is_mutation(detail::handles::record(output).kind)) output = output.operand(0);
+    return {output};
+}
+
+}  // namespace weft::ir::inline WEFT_ISA
+
+namespace weft::detail {
+
+/// Calls `f` with `n` as the type of its kind.
+template <class Result, class Function>
+constexpr Result with_kind(const ir::node& n, const Function& f) {
+    switch (handles::record(n).kind) {
+    case family::port: return f(ir::port{n});
+    case family::constant: return f(ir::constant{n});
+    case family::iota: return f(ir::iota{n});
+    case family::extent: return f(ir::dimension{n});
+    case family::blank: return f(ir::blank{n});
+    case family::view: return f(ir::view{{n}});
+    case family::map: return f(ir::map{n});
+    case family::reduce: return f(ir::reduce{n});
+    case family::contract: return f(ir::product{n});
+    case family::cumsum: return f(ir::cumsum{n});
+    case family::call: return f(ir::call{n});
+    case family::result: return f(ir::result{n});
+    case family::gather: return f(ir::gather{{n}});
+    case family::splice: return f(ir::splice{{n}});
+    default: return f(ir::scatter{{n}});
+    }
+}
+
+template <class... Kinds>
+struct kind_list {};
+
+using all_kinds = kind_list<ir::port, ir::constant, ir::iota, ir::dimension, ir::blank, ir::view, ir::map, ir::reduce,
+                            ir::product, ir::cumsum, ir::call, ir::result, ir::gather, ir::splice, ir::scatter>;
+
+}  // namespace weft::detail

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <weft/core/sink.hpp>
+#include <weft/ops/pointwise.hpp>
+#include <weft/support/text.hpp>
+
+// Makes a user's struct with a `run` into the operation of a call. Its type leaves the extents out, so that layers of
+// different sizes share one kernel.
+
+namespace weft::detail::ops {
+
+template <class Op>
+constexpr unsigned modes_of() {
+    if constexpr (requires { Op::modes::bits; }) return Op::modes::bits;
+    else return requires { typename Op::modes; } ? no_mode : write_mode;
+}
+
+template <class Op>
+constexpr bool declares_effect() {
+    if constexpr (requires { Op::has_effect; }) return Op::has_effect;
+    else return false;
+}
+
+/// A tensor among a kernel's arguments. `UnitAxes` has a bit for each axis of static extent 1.
+template <class T, int Rank, unsigned UnitAxes = 0>
+struct tensor_slot {
+    using element = T;
+    using passed = weft::operand<T, Rank>;
+    template <store_mode Mode>
+    using sink_in = sink<mode_type<Mode>, T, Rank>;
+
+    static constexpr bool is_tensor = true;
+
+    WEFT_INLINE static passed argument(const located& where) { return {where, UnitAxes}; }
+
+    /// A kernel that can only add gets zeros to add to.
+    template <store_mode Mode, unsigned Declared>
+    WEFT_INLINE static auto result(const located& where) {
+        if constexpr (Mode == write_mode && (Declared & write_mode) == 0) {
+            sink<mode::write, T, Rank>(where, UnitAxes).clear();
+            return sink<mode::add_to, T, Rank>(where, UnitAxes);
+        } else {
+            return sink<mode_type<Mode>, T, Rank>(where, UnitAxes);
+        }
+    }
+
+    WEFT_INLINE static std::span<T> scratch(const located& where) {
+        return {static_cast<T*>(where.origin), static_cast<std::size_t>(argument(where).size())};
+    }
+};
+
+/// A number or an enumerator among them. The graph holds it as a constant of rank 0.
+template <class T>
+struct attribute_slot {
+    using passed = T;
+    using held = std::conditional_t<std::is_floating_point_v<T>, double, std::int64_t>;
+
+    static constexpr bool is_tensor = false;
+
+    WEFT_INLINE static T argument(const located& where) {
+        held value{};
+        __builtin_memcpy(&value, where.origin, sizeof value);
+        return static_cast<T>(value);
+    }
+};
+
+template <class... Slots>
+struct slots {};
+
+/// `Scratch` has one slot or none.
+template <class Op, class Results, class Scratch, class Arguments>
+struct user_call;
+
+template <class Op, class... Results, class... Scratch, class... Arguments>
+struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> : opaque {
+    using declared = Op;
+
+    static constexpr const char* name = declared_name<Op>();
+
+    static constexpr kernel_traits kernel = [] {
+        kernel_traits traits{modes_of<Op>(), 0, declares_effect<Op>(), sizeof...(Scratch) > 0};
+        if constexpr (requires { Op::reads::in_step; }) {
+            const bool is_tensor[] = {Arguments::is_tensor...};
+            for (int k = 0, tensors = 0; k < int{sizeof...(Arguments)} && tensors < Op::reads::size; ++k)
+                if (is_tensor[k] && Op::reads::in_step[tensors++] && (traits.modes & in_place_mode) != 0)
+                    traits.in_step |= 1U << k;
+        }
+        return traits;
+    }();
+
+    /// The kernel's arguments with all its results in `Mode`.
+    template <store_mode Mode>
+    using parameters = slots<typename Results::template sink_in<Mode>..., typename Arguments::passed...,
+                             std::span<typename Scratch::element>...>;
+
+    template <class, store_mode... Modes>
+    static void invoke(const located* places, const std::int64_t*) {
+        run<Modes...>(places, std::index_sequence_for<Results...>{}, std::index_sequence_for<Arguments...>{});
+    }
+
+private:
+    template <store_mode... Modes, std::size_t... Rs, std::size_t... Ks>
+    WEFT_INLINE static void run(const located* places, std::index_sequence<Rs...>, std::index_sequence<Ks...>) {
+        [[maybe_unused]] static constexpr store_mode chosen[] = {Modes..., no_mode};
+        Op::run(Results::template result<chosen[Rs], kernel.modes>(places[Rs])...,
+                Arguments::argument(places[sizeof...(Modes) + Ks])..., Scratch::scratch(places[sizeof...(Rs)])...);
+    }
+};
+
+}  // namespace weft::detail::ops

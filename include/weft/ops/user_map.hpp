@@ -1,0 +1,50 @@
+#pragma once
+
+#include <weft/ops/packet.hpp>
+#include <weft/support/text.hpp>
+
+// Makes a user's struct with an `apply` look like a built-in pointwise operation.
+
+namespace weft::detail::ops {
+
+template <class Op>
+constexpr bool takes_packets() {
+    if constexpr (requires { Op::vectorizes; }) return Op::vectorizes;
+    else return true;
+}
+
+/// What the body of `Op` is given, where a back end has `Lanes`.
+template <class Op, class T, class Lanes = T>
+using body_value = std::conditional_t<takes_packets<Op>(), packet<T, Lanes>, T>;
+
+template <class Op>
+constexpr bool is_commutative() {
+    if constexpr (requires { Op::commutative; }) return Op::commutative;
+    else return false;
+}
+
+/// A body that compares gives 1 or 0.
+template <class Op, class T, int Arity>
+struct user_map : pointwise<opcode::user, domain::numbers> {
+    using declared = Op;
+
+    static constexpr const char* name = declared_name<Op>();
+    static constexpr int arity = Arity;
+    static constexpr bool commutative = Arity == 2 && is_commutative<Op>();
+    static constexpr bool costly = true;
+    static constexpr bool vectorizes = takes_packets<Op>();
+
+    template <class Lanes, class... Others>
+    __attribute__((flatten)) WEFT_BODY static Lanes apply(Lanes first, Others... others) {
+        if constexpr (vectorizes) {
+            using values = packet<T, Lanes>;
+            const auto result = Op::apply(values(first, nullptr), values(others, nullptr)...);
+            if constexpr (std::is_same_v<decltype(result), const values>) return result.lanes;
+            else return weft::where(result, 1, 0).lanes;
+        } else {
+            return static_cast<T>(Op::apply(first, others...));
+        }
+    }
+};
+
+}  // namespace weft::detail::ops

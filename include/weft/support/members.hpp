@@ -1,0 +1,38 @@
+#pragma once
+
+#include <type_traits>
+
+// Tells by a member's name what a user's struct is meant to be. The member may be a template or overloaded, so it is
+// found by the ambiguity that a second one of its name causes.
+
+namespace weft::detail {
+
+struct every_member {
+    int apply;
+    int run;
+    int view;
+    int derivative;
+    int rewrite;
+    int takes;
+};
+
+template <class T>
+struct with_every_member : T, every_member {};
+
+template <class T>
+concept extensible = std::is_class_v<T> && !std::is_final_v<T>;
+
+template <class T>
+concept declares_body = extensible<T> && !requires { &with_every_member<T>::apply; };
+template <class T>
+concept declares_kernel = extensible<T> && !requires { &with_every_member<T>::run; };
+template <class T>
+concept declares_view = extensible<T> && !requires { &with_every_member<T>::view; };
+template <class T>
+concept declares_derivative = extensible<T> && !requires { &with_every_member<T>::derivative; };
+template <class T>
+concept declares_pass = extensible<T> && !requires { &with_every_member<T>::rewrite; };
+template <class T>
+concept declares_backend = extensible<T> && !requires { &with_every_member<T>::takes; };
+
+}  // namespace weft::detail

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <harness/arrays.hpp>
+#include <harness/operations.hpp>
+#include <map>
+#include <tuple>
+#include <weft/extend.hpp>
+
+// Finds the operations and the kernels of a plan that was made at run time.
+
+namespace harness {
+
+using detail::opcode;
+
+template <class T, class... Ops>
+detail::plain::element_function find_function(opcode code) {
+    detail::plain::element_function found = nullptr;
+    ((found = Ops::code == code ? &detail::plain::apply_to_bits<Ops, T> : found), ...);
+    return found;
+}
+
+inline detail::plain::element_function function_for(opcode code, detail::element_type type) {
+    using namespace detail::ops;
+    if (is_floating(type))
+        return find_function<double, copy, negate, add, subtract, multiply, minimum, maximum, less, where,
+                             hyperbolic_tangent, multiply_add, multiply_subtract, subtract_product, divide, argmax>(
+            code);
+    return find_function<std::int64_t, copy, negate, add, subtract, multiply, minimum, maximum, less, where,
+                         detail::ops::remainder, argmax>(code);
+}
+
+using kernel_table =
+    std::map<std::tuple<const detail::operation*, detail::store_mode, detail::store_mode>, detail::call_function>;
+
+/// Lists a kernel of one result or two, for each pair of modes.
+template <class Call, int Results, int... Pairs>
+void enlist(kernel_table& table, std::integer_sequence<int, Pairs...>) {
+    (
+        [&] {
+            constexpr auto first = static_cast<detail::store_mode>(1 << Pairs % 4);
+            constexpr auto second = static_cast<detail::store_mode>(1 << Pairs / 4);
+            if constexpr (((first | second) & ~(Call::kernel.modes | detail::write_mode)) != 0) return;
+            else if constexpr (Results == 1)
+                table[{detail::operation_of<Call>, first, second}] = Call::template invoke<void, first>;
+            else table[{detail::operation_of<Call>, first, second}] = Call::template invoke<void, first, second>;
+        }(),
+        ...);
+}
+
+template <class Tensor, class... Functions>
+void enlist_for(kernel_table& table, Functions...) {
+    const auto pairs = std::make_integer_sequence<int, 16>{};
+    (enlist<typename detail::signature_of<typename Functions::declared, Tensor>::call, 1>(table, pairs), ...);
+    enlist<typename detail::signature_of<fork_op, Tensor, Tensor>::call, 2>(table, pairs);
+}
+
+/// Serves the operations of operations.hpp on matrices of double and `std::int64_t`.
+inline detail::call_function kernel_for(const detail::operation* op, detail::store_mode first,
+                                        detail::store_mode second) {
+    static const kernel_table table = [] {
+        kernel_table all;
+        enlist_for<weft::tensor<double, 2, 2>>(all, foo, writing_foo, adding_foo, stamp);
+        enlist_for<weft::tensor<std::int64_t, 2, 2>>(all, foo, writing_foo, adding_foo, stamp);
+        return all;
+    }();
+    return table.at({op, first, second});
+}
+
+/// Computes a region of pointwise operations, and of views that are not flat.
+class region_interpreter {
+public:
+    using elements = std::vector<detail::bits>;
+    using operands = weft::ir::operands<elements>;
+
+    region_interpreter(const detail::frame& call, const detail::located* inputs) : call_(call), inputs_(inputs) {}
+
+    elements operator()(weft::ir::port n, operands) const {
+        return each_element(n, [&](const std::int64_t* index, std::size_t) {
+            return detail::plain::read(n.type(), place(inputs_[n.position()], n, index));
+        });
+    }
+    elements operator()(weft::ir::constant n, operands) const {
+        return each_element(n, [&](const std::int64_t*, std::size_t) { return detail::handles::record(n).attribute; });
+    }
+    elements operator()(weft::ir::map n, operands in) const {
+        const opcode code = detail::handles::record(n).code;
+        return each_element(n, [&](const std::int64_t*, std::size_t i) {
+            if (code == opcode::cast) return detail::plain::converted(n.operand(0).type(), n.type(), in[0][i]);
+            return function_for(code, n.operand(0).type())({in[0][i], in[1 % in.size()][i], in[2 % in.size()][i]});
+        });
+    }
+    elements operator()(weft::ir::view n, operands in) const {
+        return each_element(n, [&](const std::int64_t* index, std::size_t) {
+            std::int64_t position = 0;
+            for (int a = 0; a < n.operand(0).rank(); ++a) {
+                position = position * value(n.operand(0).extent(a)) + value(n.start(a));
+                for (int j = 0; j < n.rank(); ++j) position += n.source_axis(j) == a ? index[j] * value(n.step(j)) : 0;
+            }
+            return in[0].at(static_cast<std::size_t>(position));
+        });
+    }
+
+    void store(weft::ir::node n, const elements& result, const detail::located& where, detail::store_mode mode) const {
+        each_element(n, [&](const std::int64_t* index, std::size_t i) {
+            const detail::address at = place(where, n, index);
+            detail::plain::write(n.type(), at,
+                                 mode == detail::write_mode ? result[i]
+                                                            : function_for(opcode::add, n.type())(
+                                                                  {detail::plain::read(n.type(), at), result[i]}));
+            return 0;
+        });
+    }
+
+private:
+    std::int64_t value(const weft::ir::size& s) const { return call_.value(detail::handles::term_in(s)); }
+
+    static detail::address place(const detail::located& where, weft::ir::node n, const std::int64_t* index) {
+        detail::address at = detail::address_of(where.origin);
+        for (int a = 0; a < n.rank(); ++a) at += index[a] * where.stride[a] * size_of(n.type());
+        return at;
+    }
+
+    template <class Function>
+    elements each_element(weft::ir::node n, const Function& f) const {
+        elements all;
+        for (detail::plain::counter at(call_, detail::handles::record(n).shape); at.running(); at.advance())
+            all.push_back(f(at.index, all.size()));
+        return all;
+    }
+
+    const detail::frame& call_;
+    const detail::located* inputs_;
+};
+
+inline void run_late_call(const detail::simd::context& run, const detail::step& each) {
+    const detail::schedule& plan = *run.call.plan;
+    const detail::stream* results = plan.streams.data + each.first_stream;
+    std::vector<detail::located> arguments(static_cast<std::size_t>(each.stream_count));
+    if (each.view == detail::none)
+        return run_call_with(
+            run, each, arguments.data(),
+            kernel_for(each.op, results[0].mode, results[results[1].mode != detail::no_mode ? 1 : 0].mode));
+    run_call_with(run, each, arguments.data(), [](const detail::located*, const std::int64_t*) {});
+    const weft::ir::graph region = detail::handles::graph_in(plan, each.view);
+    const region_interpreter interpreter(run.call, arguments.data() + region.output_count());
+    const auto values = weft::ir::translate<region_interpreter::elements>(region, interpreter);
+    for (int r = 0; r < region.output_count(); ++r)
+        interpreter.store(region.output(r), values.output(r), arguments[static_cast<std::size_t>(r)], results[r].mode);
+}
+
+}  // namespace harness
