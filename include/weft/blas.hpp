@@ -4,4 +4,8 @@
 
 #include <weft/extend.hpp>
 
+WEFT_BEGIN_HEADER
+
 #include <weft/backend/blas/backend.hpp>
+
+WEFT_END_HEADER

@@ -4,6 +4,8 @@
 
 #include <weft/weft.hpp>
 
+WEFT_BEGIN_HEADER
+
 #include <weft/check/examiner.hpp>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -56,3 +58,5 @@ status check_operation([[maybe_unused]] Function function, const check_options& 
 }
 
 }  // namespace weft::inline WEFT_ISA
+
+WEFT_END_HEADER

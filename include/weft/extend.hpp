@@ -4,5 +4,9 @@
 
 #include <weft/weft.hpp>
 
+WEFT_BEGIN_HEADER
+
 #include <weft/exec/extensions.hpp>
 #include <weft/ir/translate.hpp>
+
+WEFT_END_HEADER

@@ -5,6 +5,8 @@
 
 #include <weft/weft.hpp>
 
+WEFT_BEGIN_HEADER
+
 #include <weft/inspect/dot.hpp>
 #include <weft/inspect/listing.hpp>
 #include <weft/inspect/timeline.hpp>
@@ -50,3 +52,5 @@ std::string describe_svg(detail::given_extent<Dims>... givens) {
 }
 
 }  // namespace weft::inline WEFT_ISA
+
+WEFT_END_HEADER

@@ -5,6 +5,8 @@
 // This comes first, so that a compile error starts with a short chain of includes.
 #include <weft/support/diagnostic.hpp>
 
+WEFT_BEGIN_HEADER
+
 #include <weft/exec/plan.hpp>
 #include <weft/exec/program.hpp>
 #include <weft/expr/composites.hpp>
@@ -19,3 +21,5 @@
 #include <weft/expr/slice.hpp>
 #include <weft/expr/sources.hpp>
 #include <weft/expr/views.hpp>
+
+WEFT_END_HEADER

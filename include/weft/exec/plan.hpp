@@ -12,7 +12,7 @@ struct plan_figures {
 
     /// The operations that are left after simplification and merging.
     int nodes = planning<F, Options...>::summary.nodes;
-    /// The loop nests in the schedule.
+    /// The loop nests and calls in the schedule.
     int kernels = planning<F, Options...>::summary.kernels;
     /// The buffers in the workspace. Strips on the stack and packing panels do not count.
     int temporaries = planning<F, Options...>::summary.temporaries;

@@ -15,7 +15,7 @@ public:
 
     std::string text() {
         out_ = "digraph plan {\n  label=" + quoted(figures_.name) +
-               "; labelloc=t; fontname=Helvetica; ranksep=0.3; nodesep=0.25;\n";
+               "; labelloc=t; rankdir=LR; fontname=Helvetica; ranksep=0.3; nodesep=0.25;\n";
         out_ +=
             "  node [fontname=Helvetica, fontsize=11, shape=box, style=\"rounded,filled\", fillcolor=white, "
             "height=0.3];\n";

@@ -15,6 +15,15 @@
 #define WEFT_INLINE __attribute__((always_inline)) inline
 #endif
 
+// Around each public header. g++ warns where a name within a generic lambda is also one of the user's globals.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define WEFT_BEGIN_HEADER _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")
+#define WEFT_END_HEADER _Pragma("GCC diagnostic pop")
+#else
+#define WEFT_BEGIN_HEADER
+#define WEFT_END_HEADER
+#endif
+
 // For a loop over registers, which -O2 would leave in memory.
 #define WEFT_UNROLLED _Pragma("GCC unroll 8")
 
