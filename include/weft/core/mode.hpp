@@ -60,7 +60,7 @@ struct same_element {
 template <class... Reads>
 struct read_list {
     static constexpr int size = sizeof...(Reads);
-    static constexpr bool in_step[] = {Reads::in_step..., false};
+    static constexpr bool in_step[sizeof...(Reads) + 1] = {Reads::in_step..., false};
 };
 
 }  // namespace weft
