@@ -66,6 +66,8 @@ def kmeans() -> Times:
 def compile_once(compiler: str, source: Path, *flags: str) -> tuple[float, int]:
     """Returns the seconds, and the peak memory in MB."""
     folders = [str(ROOT / "include"), *re.findall(r"WEFT_(?:XSIMD|HANA)_INCLUDE_DIR:PATH=(.*)", configure())]
+    if "clang" in compiler and "-DNODES=5000" in flags:
+        flags = (*flags, "-fconstexpr-steps=16000000")
     command = [compiler, "-std=c++20", "-O2", "-march=native", *(f"-I{folder}" for folder in folders), *flags]
     start = time.perf_counter()
     process = subprocess.Popen([*command, "-c", str(source), "-o", os.devnull])

@@ -27,9 +27,9 @@ struct pool_op {
     }
 
     template <class Mode, class T>
-    static void run(sink<Mode, T, 1> y, operand<T, 1> x, T scale) {
+    static void run(sink<Mode, T, 1> y, operand<T, 1> x, double scale) {
         y.clear();
-        for (std::int64_t i = 0; i < y.size() * Width; ++i) y(i / Width) += scale * x(i);
+        for (std::int64_t i = 0; i < y.size() * Width; ++i) y(i / Width) += static_cast<T>(scale) * x(i);
     }
 };
 constexpr auto pool = op<pool_op<2>>;
@@ -46,8 +46,8 @@ constexpr auto windows = op<windows_op>;
 constexpr auto n = dim<"n">;
 
 constexpr void both(in<float, 2 * n> a, in<float, 2 * n> b, out<float, n> y) {
-    auto t = pool(a, 1.0F);  // write
-    t += pool(b, 0.5F);      // add_to, on the same memory
+    auto t = pool(a, 1.0);  // write
+    t += pool(b, 0.5);      // add_to, on the same memory
     y = t;
 }
 static_assert(plan<both>.kernels == 2 && plan<both>.temporaries == 0);
@@ -62,7 +62,7 @@ int main() {
     program<both>()(x, x, sums);
     program<peaks>()(x, heights);
 
-    const status verdict = check_operation<tensor<float, 37>>([](auto values) { return pool(values, 0.5F); });
+    const status verdict = check_operation<tensor<float, 37>>([](auto values) { return pool(values, 0.5); });
     if (!verdict.ok()) std::cerr << verdict.message() << '\n';
     return verdict.ok() && sums[1] == 105 && heights[0] == 40 ? 0 : 1;
 }

@@ -14,7 +14,7 @@ constexpr void normalize(in<float, n> x, out<float, n> y) { y = x / sqrt(x * x +
 constexpr int depth_of(ir::graph g) {
     const auto depth = [](ir::node, ir::operands<int> in) {
         int deepest = 0;
-        for (int k = 0; k < in.size(); ++k) deepest = std::max(deepest, in[k] + 1);
+        for (const int below : in) deepest = std::max(deepest, below + 1);
         return deepest;
     };
     return ir::translate<int>(g, depth).output(0);

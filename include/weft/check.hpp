@@ -13,6 +13,12 @@ namespace weft::detail::inline WEFT_ISA {
 template <class Function>
 concept has_derivative = declares_derivative<typename Function::declared>;
 
+template <class Function, class... Operands>
+concept commutes =
+    ops::is_commutative<typename Function::declared>() && sizeof...(Operands) == 2 &&
+    std::is_same_v<types<Operands...>,
+                   types<std::conditional_t<true, std::tuple_element_t<0, std::tuple<Operands...>>, Operands>...>>;
+
 template <class Function>
 status verdict_on(const std::string& fault) {
     if (fault.empty()) return {};
@@ -49,7 +55,9 @@ status check_operation([[maybe_unused]] Function function, const check_options& 
     using trials = trials_of<Function, Operands...>;
     static_assert(report<givens_check<trials::plan, Dims...>>);
     const examiner judge(options, int{sizeof...(Operands)}, {{pattern_of(Dims{}), givens.value}...});
-    const std::string fault = judge.check_modes(trials::oracle(), trials::writing(), trials::others());
+    std::string fault = judge.check_modes(trials::oracle(), trials::writing(), trials::others());
+    if constexpr (commutes<Function, Operands...>)
+        if (fault.empty()) fault = judge.check_commuting(trials::writing());
     if constexpr (has_derivative<Function>)
         if (fault.empty())
             return check_derivative<Operands...>(

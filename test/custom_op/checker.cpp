@@ -36,6 +36,7 @@ enum class lie : unsigned char {
     writes_past_the_end,
     reads_past_the_end,
     ignores_strides,
+    counts_forward,
     writes_its_operand,
     overruns_scratch,
     trusts_scratch,
@@ -62,6 +63,7 @@ struct liar : same_shape {
             else if (Lie == lie::reads_behind) y(i) = x(i > 0 ? i - 1 : 0);
             else if (Lie == lie::reads_past_the_end) y(i) = x(i + 1);
             else if (Lie == lie::ignores_strides) y(i) = x.data()[i];
+            else if (Lie == lie::counts_forward) y(i) = x.data()[i * std::abs(x.stride(0))];
             else if (Lie == lie::trusts_scratch) y(i) = x(i) + room[0];
             else if (Lie == lie::keeps_state) y(i) = x(i) + ++calls;
             else if (Lie != lie::leaves_a_gap || i < last) y(i) = x(i);
@@ -81,12 +83,13 @@ void is_caught(const std::string& words) {
 
 TEST_CASE("operations that lie are caught") {
     is_caught<lie::overwrites_in_add_to>("in add_to, element 0 of result 0 is");
-    is_caught<lie::adds_in_write>("in write, element 0 of result 0 is");
+    is_caught<lie::adds_in_write>("in write, element 0 of result 0 ");
     is_caught<lie::leaves_a_gap>("in write, element 18 of result 0 is never stored");
     is_caught<lie::reads_behind>("in_place over operand 0, element 2 of result 0 is");
     is_caught<lie::writes_past_the_end>("in write, it writes outside result 0");
     is_caught<lie::reads_past_the_end>("in write, element 18");
     is_caught<lie::ignores_strides>("in write on padded strides");
+    is_caught<lie::counts_forward>("in write on negative strides");
     is_caught<lie::writes_its_operand>("in write, it changes operand 0");
     is_caught<lie::overruns_scratch>("in write, it writes outside its memory in the workspace");
     is_caught<lie::trusts_scratch>("in write, element 0");
@@ -108,6 +111,18 @@ struct leaning_op {
 TEST_CASE("a result that depends on a skipped one is caught") {
     CHECK(
         check_operation<row>(op<leaning_op>).message().starts_with("weft: leaning_op: with all but result 1 skipped"));
+}
+
+template <int Sign>
+struct commuting_op {
+    static constexpr bool commutative = true;
+    static constexpr std::string_view name = "commuting";
+    static auto apply(auto a, auto b) { return a + Sign * b; }
+};
+
+TEST_CASE("a false claim to commute is caught") {
+    CHECK(check_operation<row, row>(op<commuting_op<1>>).ok());
+    CHECK(check_operation<row, row>(op<commuting_op<-1>>).message() == "weft: commuting: it is not commutative");
 }
 
 /// `a * a * b`

@@ -163,16 +163,36 @@ TEST_CASE("each result has its own mode") {
 }
 
 TEST_CASE("a result replaces only an operand that is read in step, and is dead") {
-    static constexpr auto chain = [](line a, line b, out<float, n> y) { y = std::get<0>(two(foo(a), b)); };
+    static constexpr auto chain = [](line a, line b, out<float, n> y) { y = mixed(foo(a), b); };
     static constexpr auto both = [](line a, line, out<float, n> y) {
         const auto t = foo(a);
-        y = std::get<1>(two(t, t));
+        y = mixed(t, t);
     };
     static constexpr auto reversed = [](var<float, n> v) { update(v, foo(v)); };
     static_assert(plan<chain>.temporaries == 0 && plan<both>.temporaries == 1 && plan<reversed>.temporaries == 1);
-    gives<chain>({5, 3}, "write in_place skip");
-    gives<both>({2, -2}, "write skip write");
+    gives<chain>({-16, -8}, "write in_place");
+    gives<both>({2, -2}, "write write");
     agree<reversed>();
+}
+
+struct butterfly_op : fork_op {
+    void run(auto sum, auto difference, auto a, auto b) const {
+        for (std::int64_t i = 0; i < a.size(); ++i) sum(i) = a(i) + b(i), difference(i) = a(i), difference(i) -= b(i);
+    }
+};
+
+TEST_CASE("a kernel with several results works in place only on demand") {
+    static constexpr auto f = [](var<float, n> a, line b, out<float, n> y) {
+        const auto [sum, difference] = op<butterfly_op>(a, b);
+        update(a, sum), y = difference;
+    };
+    agree<f>();
+}
+
+TEST_CASE("a computed value that is broadcast for a call is stored at its own size") {
+    static constexpr auto f = [](in<float> s, out<float, n> y) { y = foo(broadcast<n>(2 * s)); };
+    static_assert(plan<f>.workspace_bytes(given(n, 1000)) == 64);
+    agree<f>();
 }
 
 enum class side : unsigned char { left, right };

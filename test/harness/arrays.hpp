@@ -23,7 +23,7 @@ inline std::vector<array> random_arguments(const detail::graph& g, const dim_val
     evaluate(g.formulas.data, g.formulas.size, numbers.data(), values.data());
     std::vector<array> arrays;
     for (const detail::port& port : g.ports) {
-        arrays.emplace_back(port, values.data(), padded, -1, random);
+        arrays.emplace_back(port, values.data(), static_cast<detail::spacing>(padded ? 1 + random() % 4 : 0), -1);
         if (port.kind != detail::port_kind::out) arrays.back().randomize(random);
     }
     return arrays;

@@ -51,6 +51,7 @@ template <class Tensor, class... Functions>
 void enlist_for(kernel_table& table, Functions...) {
     const auto pairs = std::make_integer_sequence<int, 16>{};
     (enlist<typename detail::signature_of<typename Functions::declared, Tensor>::call, 1>(table, pairs), ...);
+    enlist<typename detail::signature_of<mix_op, Tensor, Tensor>::call, 1>(table, pairs);
     enlist<typename detail::signature_of<fork_op, Tensor, Tensor>::call, 2>(table, pairs);
 }
 

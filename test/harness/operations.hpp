@@ -72,6 +72,20 @@ struct fork_op {
 
 inline constexpr auto two = weft::op<fork_op>;
 
+/// The second result of `two`, alone.
+struct mix_op : fork_op {
+    template <class Tensor>
+    static Tensor shape(Tensor, Tensor);
+
+    static void run(auto y, auto a, auto b) {
+        note(y);
+        a.for_each_index(
+            [&](auto i, auto... others) { y(i, others...) = a(i, others...) - b(b.extent(0) - 1 - i, others...); });
+    }
+};
+
+inline constexpr auto mixed = weft::op<mix_op>;
+
 /// The operand plus the number of calls so far.
 struct stamp_op : same_shape {
     static constexpr bool has_effect = true;

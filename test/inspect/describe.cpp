@@ -47,10 +47,10 @@ TEST_CASE("each temporary and each copy has its reason") {
     static constexpr auto shifted = [](line a, out<float, n> y) { y = a / sum(exp(flip<0>(a)) * a(0)) + foo(a)(1); };
     has(describe<unadded>(), {"call of foo", "foo has no add_to"});
     has(describe<turned>(), {"a copy: the elements move within the memory that they come from",
-                             "copies    because its destination is still in use"});
+                             "copies    into port 0, because its destination is still in use"});
     has(describe<flattened>(), {"needs packed elements", "cumsum stores its result in memory"});
     has(describe<demanded>(), {"must<mode::write> demands it"});
-    has(describe<twice>(), {"result 1 (skip)", "copies    because the value is needed in two places"});
+    has(describe<twice>(), {"result 1 (skip)", ", because the value is needed in two places"});
     has(describe<shifted>(), {"reads it through a view"});
 }
 

@@ -95,6 +95,25 @@ TEST_CASE("strides that turn out not to suit BLAS are right all the same") {
     CHECK(c == floats{9, 12, 21, 28});
 }
 
+TEST_CASE("computed and indexed factors are absorbed, and stay single numbers") {
+    static constexpr auto f = [](in<float, 2> rates, in<float, m, n> x, var<float, n, n> w) {
+        update(w, w - rates(0) * (rates(1) / m * matmul(transpose(x), x)));
+    };
+    static_assert(plan<f, blas>.kernels == 2 && plan<f, blas>.workspace_bytes(given(n, 99), given(m, 99)) == 64);
+    agree<f, blas>();
+}
+
+TEST_CASE("a factor that guards against overflow is applied first") {
+    static constexpr auto f = [](in<float> size, square a, out<float, n, n> c) {
+        c = matmul(a / size, transpose(a) / size);
+    };
+    for (const float size : {1e20F, 1e-25F}) {
+        floats c(4);
+        program<f, blas>()(size, floats(4, size), c);
+        CHECK(c == floats(4, 2));
+    }
+}
+
 TEST_CASE("an empty depth writes zeros, and a factor of 0 keeps a NaN") {
     static constexpr auto f = [](in<float> factor, in<float, n, m> a, out<float, n, n> c) {
         c = factor * matmul(a, transpose(a));

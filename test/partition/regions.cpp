@@ -152,7 +152,7 @@ TEST_CASE("a region is asked to add to its output, and to take over a minus sign
         total += sin(x);
         total -= must<mode::add_to>(exp(x));
     };
-    using unary = by_element<1, "sin", "exp", "unary -">;
+    using unary = by_element<1, "sin", "exp", "unary -", "+", "-">;
     static_assert(plan<f, unary>.kernels == 2 && plan<f, unary>.temporaries == 0);
     agree<f, unary>();
     floats total{5};

@@ -79,6 +79,7 @@ public:
     void change(auto variable) {
         if (has_calls() && below(3) == 0) {
             if (below(2) == 0) return void(update(variable, variable + called()));
+            if (below(2) == 0) return void(update(variable, harness::mixed(variable, any(squares))));
             const auto [first, second] = harness::two(variable, any(squares));
             return squares.push_back(below(2) == 0 ? update(variable, first) : update(variable, second));
         }
@@ -98,7 +99,9 @@ public:
 private:
     tensor<T, n, n> called() {
         const auto a = any(squares);
-        switch (below(7)) {
+        switch (below(9)) {
+        case 5:
+        case 6: return harness::mixed(a, any(squares));
         case 0: return harness::writing_foo(a);
         case 1: return harness::adding_foo(a);
         case 2: return harness::stamp(a);

@@ -35,24 +35,35 @@ public:
         : options_(options), operands_(static_cast<std::size_t>(operand_count)), givens_(std::move(givens)) {}
 
     std::string check_modes(const trial& oracle, const trial& writing, std::vector<trial> others) const {
-        arrays wanted = arguments(writing, false, poisons[0]);
-        if (const std::string fault = run(writing, wanted, poisons[0]); !fault.empty()) return "in write, " + fault;
+        constexpr const char* strides[] = {"", " on padded strides", " on negative strides", " on transposed strides",
+                                           " on broadcast operands"};
         others.insert(others.begin(), {writing, oracle});
         for (const trial& each : others)
-            for (const bool padded : {false, true})
+            for (int how = 0; how < 5; ++how)
                 for (const bits poison : poisons)
-                    if (const std::string fault = compare(each, wanted, padded, poison); !fault.empty())
-                        return (&each == &others[1] ? std::string("in reference") : describe(each.key)) +
-                               (padded ? " on padded strides, " : ", ") + fault;
+                    if (const std::string fault = compare(each, writing, static_cast<spacing>(how), poison);
+                        !fault.empty())
+                        return (&each == &others[1] ? std::string("in reference") : describe(each.key)) + strides[how] +
+                               ", " + fault;
         return "";
+    }
+
+    std::string check_commuting(const trial& writing) const {
+        arrays straight = arguments(writing, spacing::packed, poisons[0]);
+        arrays crossed = straight;
+        std::swap(crossed[0], crossed[1]);
+        const bool ran = run(writing, straight, poisons[0]).empty() && run(writing, crossed, poisons[0]).empty();
+        return ran && crossed[2].first_difference(straight[2], tolerance_for(straight[2])) == none
+                   ? ""
+                   : "it is not commutative";
     }
 
     /// Compares with differences of a weighted sum of the results. At a kink, either side's slope will do.
     std::string check_derivative(const trial& writing, const trial& derivative) const {
-        arrays exact = arguments(derivative, false, poisons[0]);
+        arrays exact = arguments(derivative, spacing::packed, poisons[0]);
         if (const std::string fault = run(derivative, exact, poisons[0]); !fault.empty())
             return "in its derivative, " + fault;
-        const arrays start = arguments(writing, false, poisons[0]);
+        const arrays start = arguments(writing, spacing::packed, poisons[0]);
         for (std::size_t k = 0, next = start.size(); k < operands_; ++k) {
             if (!is_floating(start[k].type())) continue;
             const guarded_array& gradient = exact[next++];
@@ -61,6 +72,7 @@ public:
             for (std::int64_t i = 0; i < gradient.size(); i += 1 + gradient.size() / 64) {
                 const auto loss = [&](double offset) { return weighted_sum(writing, start, exact, k, i, offset); };
                 const double slopes[] = {(loss(step) - loss(0)) / step, (loss(0) - loss(-step)) / step};
+                if (std::isnan(slopes[0] + slopes[1])) return "its results are not finite: choose other low and high";
                 const double slack = (single ? 1e-2 : 1e-4) * (1 + std::abs(slopes[0]));
                 if (!(gradient.real(i) >= std::ranges::min(slopes) - slack &&
                       gradient.real(i) <= std::ranges::max(slopes) + slack))
@@ -93,13 +105,13 @@ private:
     }
 
     /// The elements are the same in every trial. An out is all poison.
-    arrays arguments(const trial& each, bool padded, bits poison) const {
+    arrays arguments(const trial& each, spacing how, bits poison) const {
         const std::vector<std::int64_t> values = values_for(*each.plan);
-        std::mt19937 strides(1);
+
         arrays made;
         for (const port& target : each.plan->ports) {
             std::mt19937 elements(static_cast<unsigned>(made.size()));
-            made.emplace_back(target, values.data(), padded, poison, strides);
+            made.emplace_back(target, values.data(), how, poison);
             if (target.kind != port_kind::out) made.back().randomize(elements, options_.low, options_.high);
         }
         return made;
@@ -137,8 +149,17 @@ private:
         return p < operands_ ? "operand " + std::to_string(p) : "result " + std::to_string(p - operands_);
     }
 
-    std::string compare(const trial& each, arrays wanted, bool padded, bits poison) const {
-        arrays got = arguments(each, padded, poison);
+    double tolerance_for(const guarded_array& result) const {
+        return options_.tolerance > 0 ? options_.tolerance : result.type() == element_type::f32 ? 1e-4 : 1e-9;
+    }
+
+    /// With a plain write of the same operands, packed.
+    std::string compare(const trial& each, const trial& writing, spacing how, bits poison) const {
+        arrays got = arguments(each, how, poison);
+        arrays wanted = arguments(writing, spacing::packed, poisons[0]);
+        for (std::size_t p = 0; p < operands_; ++p)
+            for (std::int64_t i = 0; i < got[p].size(); ++i) wanted[p].set(i, got[p].get(i));
+        if (std::string fault = run(writing, wanted, poisons[0]); !fault.empty()) return fault;
         for (std::size_t p = operands_; p < got.size() && each.key.mode == add_to_mode; ++p)
             for (std::int64_t i = 0; i < got[p].size() && got[p].target().kind == port_kind::acc; ++i)
                 wanted[p].set(i, plain::product_plus(got[p].type(), wanted[p].get(i), small_number(got[p].type(), 1),
@@ -149,13 +170,12 @@ private:
             if (each.key.mode == skip_mode && !chosen) continue;
             const guarded_array& result =
                 got[each.key.mode == in_place_mode && chosen ? static_cast<std::size_t>(each.key.operand) : p];
-            const double tolerance = options_.tolerance > 0               ? options_.tolerance
-                                     : result.type() == element_type::f32 ? 1e-4
-                                                                          : 1e-9;
-            const std::int64_t i = result.first_difference(wanted[p], tolerance);
+            const std::int64_t i = result.first_difference(wanted[p], tolerance_for(result));
             if (i == none) continue;
             const std::string element = "element " + std::to_string(i) + " of " + name_port(p);
             if (result.is_poison(i) && wanted[p].is_poison(i)) return element + " is never stored";
+            if (each.run == writing.run && how == spacing::packed)
+                return element + " depends on memory that it has not written, or on hidden state";
             return element + " is " + std::to_string(result.real(i)) + " instead of " +
                    std::to_string(wanted[p].real(i));
         }

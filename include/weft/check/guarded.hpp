@@ -12,24 +12,29 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// How the strides are chosen that a port leaves free. All but the first leave gaps.
+enum class spacing : unsigned char { packed, padded, reversed, transposed, repeated };
+
 class guarded_array {
 public:
     static constexpr std::int64_t guard = 67;  ///< elements on either side, which is more than a vector
 
-    /// With `padded`, every stride that the port leaves free has a gap, and some run backwards. All of it is `poison`.
-    guarded_array(const port& target, const std::int64_t* values, bool padded, bits poison, std::mt19937& random)
+    /// All of it is `poison`. Only an `in` repeats its elements, along its first axis.
+    guarded_array(const port& target, const std::int64_t* values, spacing how, bits poison)
         : port_(target), poison_(target.type == element_type::boolean ? poison & 1 : poison) {
         const int rank = target.declared.rank;
-        const bool loose = padded && target.order == any_stride;
-        std::int64_t stride = loose ? 2 : 1;
+        const bool loose = how != spacing::packed && target.order == any_stride;
+        const bool by_columns = target.order == col_major || (loose && how == spacing::transposed);
+        std::int64_t stride = loose && how != spacing::transposed ? 2 : 1;
         for (int level = 0; level < rank; ++level) {
-            const int axis = target.order == col_major ? level : rank - 1 - level;
+            const int axis = by_columns ? level : rank - 1 - level;
             size_ *= extents[axis] = value_of(target.declared.extent[axis], values);
-            const bool backwards = loose && extents[axis] > 0 && random() % 2 == 0;
+            const bool backwards = loose && how == spacing::reversed && extents[axis] > 0;
             strides[axis] = backwards ? -stride : stride;
             first_ += backwards ? stride * (extents[axis] - 1) : 0;
-            stride = stride * extents[axis] + (padded ? 3 : 0);
+            stride = stride * extents[axis] + (how != spacing::packed ? 3 : 0);
         }
+        if (loose && how == spacing::repeated && target.kind == port_kind::in) strides[0] = 0;
         memory_.resize(static_cast<std::size_t>(stride + 2 * guard));
         for (std::int64_t position = 0; position < room(); ++position) plain::write(type(), place(position), poison_);
         poison_ = plain::read(type(), place(0));

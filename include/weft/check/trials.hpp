@@ -92,8 +92,9 @@ private:
 
     template <store_mode Mode, int Result, int Operand>
     struct graph {
-        static constexpr void trace(port_for<var, Operands>... operands,
-                                    result_port<mode_for<Mode, Result, Rs, Results>, Results>... results) {
+        static constexpr void trace(
+            std::conditional_t<Mode == in_place_mode, port_for<var, Operands>, port_for<in, Operands>>... operands,
+            result_port<mode_for<Mode, Result, Rs, Results>, Results>... results) {
             [[maybe_unused]] const auto replaced = std::get<Operand>(std::tie(operands...));
             if constexpr (sizeof...(Rs) == 0) {
                 Function{}(Operands(operands)...);
@@ -126,7 +127,9 @@ private:
             for (int k = 0; k < maker.arity; ++k) {
                 const node& from = g.nodes[maker.operand[k]];
                 if (from.kind == family::port && from.shape == result.shape && from.type == result.type &&
-                    (maker.kind == family::map || reads_in_step(maker, k) || (is_mutation(maker.kind) && k == 0)))
+                    (maker.kind == family::map ||
+                     (maker.kind == family::call && (maker.op->kernel.in_step >> k & 1) != 0) ||
+                     (is_mutation(maker.kind) && k == 0)))
                     found.replaceable[r] |= std::uint64_t{1} << from.attribute;
             }
         }

@@ -102,6 +102,12 @@ public:
         if constexpr (Mode::value != skip_mode) add(value);
     }
 
+    WEFT_INLINE void operator-=(T value) && {
+        if constexpr (Mode::value == skip_mode) return;
+        else if constexpr (std::is_floating_point_v<T>) add(-value);
+        else add(static_cast<T>(-static_cast<std::uint64_t>(value)));
+    }
+
 private:
     WEFT_INLINE void add(T value) {
         if constexpr (std::is_floating_point_v<T>) *at_ += value;

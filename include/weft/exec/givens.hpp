@@ -27,8 +27,7 @@ struct givens_check {
                 return (found = fault_in("given", reason::unknown_dim)).words << ": " << names[i], found;
         for (int d = 0; d < Plan.dims.size; ++d)
             if (!((dim_index<Plan, Dims> == d) || ...))
-                return (found = fault_in("workspace", reason::missing_dim)).words << ": " << Plan.dims[d].name.chars,
-                       found;
+                return (found = fault_in("given", reason::missing_dim)).words << ": " << Plan.dims[d].name.chars, found;
         return found;
     }();
 };

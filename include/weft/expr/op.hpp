@@ -20,10 +20,11 @@ enum class body_kind : unsigned char { unfit, computes, compares };
 template <class Op, class T, class... Each>
 constexpr body_kind kind_of_body() {
     using value = ops::body_value<Op, T>;
-    if constexpr (requires(std::conditional_t<true, value, Each>... operands) { Op::apply(operands...); }) {
-        using returned = decltype(Op::apply(std::conditional_t<true, value, Each>{}...));
+    if constexpr (requires(std::conditional_t<true, value, Each>... operands) { Op{}.apply(operands...); }) {
+        using returned = decltype(Op{}.apply(std::conditional_t<true, value, Each>{}...));
         if (std::is_same_v<returned, value>) return body_kind::computes;
         if (std::is_same_v<returned, decltype(value{} < value{})>) return body_kind::compares;
+        if (std::is_arithmetic_v<value> && std::is_arithmetic_v<returned>) return body_kind::computes;
     }
     return body_kind::unfit;
 }
@@ -62,9 +63,9 @@ template <class Op, tensor_like X>
 struct view_rule<Op, X> {
     static constexpr auto find_result() {
         if constexpr (requires {
-                          { Op::shape(bare_t<X>{}) } -> tensor_like;
+                          { Op{}.shape(bare_t<X>{}) } -> tensor_like;
                       })
-            return decltype(Op::shape(bare_t<X>{})){};
+            return decltype(Op{}.shape(bare_t<X>{})){};
         else return tensor<float, unknown>{};
     }
     using made = decltype(find_result());
@@ -141,6 +142,9 @@ struct user_function {
         if constexpr (kinds != 1 || !std::is_empty_v<Op>) {
             static_assert(report<std::conditional_t<true, refusal<"op", reason::not_an_operation>, Op>>);
             return refused(enter(arguments...));
+        } else if constexpr (!declares_kernel<Op> && ops::effect_of<Op>()) {
+            static_assert(report<std::conditional_t<true, refusal<"op", reason::effect_needs_kernel>, Op>>);
+            return refused(enter(arguments...));
         } else if constexpr (declares_body<Op>) {
             return call_body<Op, passes<body_check<Op, typed_t<Arguments>...>>>(arguments...);
         } else if constexpr (declares_kernel<Op>) {
@@ -154,9 +158,9 @@ struct user_function {
     template <class Gradient, class... Arguments>
         requires declares_derivative<Op> && call_arguments<Arguments...>
     constexpr auto derivative(Gradient gradient, Arguments... arguments) const {
-        using returned = decltype(Op::derivative(gradient, arguments...));
+        using returned = decltype(Op{}.derivative(gradient, arguments...));
         if constexpr (passes<decltype(check_derivative_of<returned>(tensors_of<Arguments...>{}))>)
-            return Op::derivative(gradient, arguments...);
+            return Op{}.derivative(gradient, arguments...);
         else return refused(enter(arguments...));
     }
 };

@@ -46,7 +46,10 @@ constexpr bool are_tensors(types<Tensors...>) {
 }
 
 template <class Op, class... Tensors>
-concept has_shape_rule = are_tensors(typename results_in<decltype(Op::shape(Tensors{}...))>::type{});
+concept has_shape_rule = are_tensors(typename results_in<decltype(Op{}.shape(Tensors{}...))>::type{});
+
+template <class Op, class... Tensors>
+concept has_scratch_rule = tensor_like<decltype(Op{}.scratch(Tensors{}...))>;
 
 template <class... Tensors>
 constexpr fault operand_fault(const char* subject, reason why, types<Tensors...>) {
@@ -76,17 +79,20 @@ template <class... Xs>
 auto slots_for(types<Xs...>) -> ops::slots<decltype(slot_for<Xs>())...>;
 
 template <class Op, class... Parameters>
-concept runs_on = requires { Op::run(std::declval<Parameters>()...); };
+concept runs_on = requires { Op{}.run(std::declval<Parameters>()...); };
 
 template <class Op, class... Parameters>
 constexpr fault kernel_fault([[maybe_unused]] store_mode mode, ops::slots<Parameters...>) {
     if constexpr (runs_on<Op, Parameters...>) {
-        return std::is_void_v<decltype(Op::run(std::declval<Parameters>()...))>
+        return std::is_void_v<decltype(Op{}.run(std::declval<Parameters>()...))>
                    ? fault{}
                    : fault_in(declared_name<Op>(), reason::kernel_returns);
     } else {
         fault problem = fault_in(declared_name<Op>(), reason::kernel_does_not_fit);
-        return problem.words << ": " << declared_name<Op>() << " in " << name_of(mode), problem;
+        problem.words << ": in " << name_of(mode) << " it gets";
+        [[maybe_unused]] const char* separator = " ";
+        ((problem.words << separator << type_name<Parameters>.chars, separator = ", "), ...);
+        return problem;
     }
 }
 
@@ -97,12 +103,11 @@ struct signature;
 template <class Op, class... Tensors, class... Arguments>
 struct signature<Op, types<Tensors...>, Arguments...> {
     static constexpr auto find_scratch() {
-        if constexpr (requires { &Op::scratch; } || requires { Op::scratch(Tensors{}...); })
-            return types<decltype(Op::scratch(Tensors{}...))>{};
+        if constexpr (has_scratch_rule<Op, Tensors...>) return types<decltype(Op{}.scratch(Tensors{}...))>{};
         else return types<>{};
     }
 
-    using returned = decltype(Op::shape(Tensors{}...));
+    using returned = decltype(Op{}.shape(Tensors{}...));
     using results = typename results_in<returned>::type;
     using scratch = decltype(find_scratch());
     using call = ops::user_call<Op, decltype(slots_for(results{})), decltype(slots_for(scratch{})),
@@ -116,7 +121,7 @@ struct signature<Op, types<Tensors...>, Arguments...> {
 
     static constexpr bool reads_fit() {
         if constexpr (requires { Op::reads::size; }) return Op::reads::size == sizeof...(Tensors);
-        else return !requires { typename Op::reads; };
+        else return !declares_reads<Op>;
     }
 
     template <class... Results>
@@ -125,6 +130,8 @@ struct signature<Op, types<Tensors...>, Arguments...> {
             return fault_in(call::name, reason::too_many_operands);
         if ((call::kernel.modes & (write_mode | add_to_mode)) == 0)
             return fault_in(call::name, reason::no_storing_mode);
+        if (declares_scratch<Op> && !has_scratch_rule<Op, Tensors...>)
+            return operand_fault(call::name, reason::no_scratch_rule, types<Tensors...>{});
         if (!reads_fit()) return fault_in(call::name, reason::reads_do_not_fit);
         if ((call::kernel.modes & in_place_mode) != 0 && call::kernel.in_step == 0)
             return fault_in(call::name, reason::nothing_to_replace);

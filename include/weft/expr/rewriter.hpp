@@ -45,9 +45,15 @@ public:
     /// The built-in pointwise operation of this name, on nodes of one shape and on numbers.
     template <detail::rewrite_operand... Operands>
     constexpr node make(std::string_view name, const Operands&... values) {
+        if constexpr (sizeof...(Operands) == 2)
+            if (name == ">" || name == ">=")
+                return [&](const auto& a, const auto& b) { return make(name == ">" ? "<" : "<=", b, a); }(values...);
         for (const detail::named_operation& each : detail::ops::by_name)
             if (name == each.op->name && each.arity == sizeof...(Operands)) return make_map(each, values...);
-        return refuse("no pointwise operation has this name and this many operands");
+        detail::text<96> why;
+        why << "no primitive of " << int{sizeof...(Operands)} << " operands is named ";
+        for (const char letter : name) why << letter;
+        return refuse(why.chars);
     }
 
     /// The same for a user's pointwise operation on elements of type `T`.

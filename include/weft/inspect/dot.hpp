@@ -43,8 +43,9 @@ private:
     }
 
     void add_node(const std::string& key, const ir::node& n) {
-        out_ += "    " + key + " [label=" + quoted(std::string(n.name())) +
-                ", tooltip=" + quoted(figures_.type_name(n)) + "];\n";
+        out_ += "    " + key + " [label=" + quoted(std::string(n.is("splice") ? "copy" : n.name())) +
+                ", tooltip=" + quoted(handles::record(n).kind == family::call ? "call" : figures_.type_name(n)) +
+                "];\n";
     }
 
     /// Whether a member does anything: a copy or a splice may have found its value in place.

@@ -55,7 +55,8 @@ private:
         add_row("computes", joined(names, ", "));
         add_streams(each);
         for (const int id : figures_.members_of(kernel.group))
-            if (is_copy(each, id)) add_row("copies", "because " + reasons_.for_copy(id));
+            if (const int to = copy_into(each, id); to != none)
+                add_row("copies", "into " + figures_.buffer_name(to) + ", because " + reasons_.for_copy(id));
         if (each.band > 1)
             add_row("band",
                     "takes turns on the rows of " + figures_.buffer_name(each.shared) + " with the next " +
@@ -75,16 +76,19 @@ private:
                 stores.push_back("result " + std::to_string(s) + " (skip)");
             if (it.kind != stream_kind::memory || it.node == none || it.mode == skip_mode) continue;
             const std::string name = figures_.buffer_name(it.source);
+            const bool zeroes =
+                each.kind == step_kind::call && it.mode == write_mode && (each.op->kernel.modes & write_mode) == 0;
             if (it.mode != no_mode)
-                stores.push_back((it.view != entire ? "a view of " : "") + name + " (" + name_of(it.mode) + ')');
+                stores.push_back((it.view != entire ? "a view of " : "") + name + " (" +
+                                 (zeroes ? "zeroed, then add_to" : name_of(it.mode)) + ')');
             else if (std::ranges::find(reads, name) == reads.end()) reads.push_back(name);
         }
         add_row("reads", joined(reads, ", "));
         add_row("stores", joined(stores, ", "));
     }
 
-    /// Whether a member moves elements from memory to memory, and does nothing else.
-    bool is_copy(const step& each, int id) const {
+    /// The buffer into which a member only moves elements, or `none`.
+    int copy_into(const step& each, int id) const {
         const node& n = plan_.nodes[id];
         const int value = n.kind == family::splice ? n.operand[1] : id;
         const bool moves = n.kind == family::splice ? plan_.placements[value].group != plan_.placements[id].group
@@ -94,9 +98,9 @@ private:
             if (it.kind == stream_kind::memory && it.mode != no_mode && it.mode != skip_mode && it.node != none &&
                 (it.node == id ||
                  (plan_.nodes[it.node].kind == family::splice && plan_.nodes[it.node].operand[1] == id)))
-                return true;
+                return it.source;
         }
-        return false;
+        return none;
     }
 
     void add_temporary(int b) {

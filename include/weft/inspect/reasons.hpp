@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 #include <weft/inspect/account.hpp>
+#include <weft/passes/addends.hpp>
 
 // Says why a plan has each of its temporaries and copies.
 
@@ -79,11 +80,16 @@ private:
         if (reader.kind > family::reduce) return reader_of(each) + " takes its operands from memory";
         if (plan_.nodes[each.operand].kind == family::view) return reader_of(each) + " reads it through a view";
         if (n.kind == family::result && reader.kind == family::map && reader.code == opcode::add)
-            return (n.op->kernel.modes & add_to_mode) == 0 ? name_of_node(id) + " has no add_to, for " + reader_of(each)
-                                                           : name_of_node(id) + " cannot add to the other side of " +
-                                                                 reader_of(each) + ", whose memory is not free";
+            return name_of_node(id) + why_not_added(n, reader.operand[reader.operand[0] == id ? 1 : 0]) +
+                   reader_of(each);
         if (n.kind > family::contract) return name_of_node(id) + " stores its result in memory, for " + reader_of(each);
         return "";
+    }
+
+    const char* why_not_added(const node& result, int accumulator) const {
+        if ((result.op->kernel.modes & add_to_mode) == 0) return " has no add_to, for ";
+        if (reads_from(plan_, plan_.nodes[result.operand[0]], accumulator)) return " reads the accumulator of ";
+        return " cannot add_to: the other side is read-only, still in use, or not in memory by then, in ";
     }
 
     std::string why_apart(int id, int reader) const {

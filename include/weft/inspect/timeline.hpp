@@ -30,7 +30,8 @@ public:
         const reasons why(figures_);
         for (const int b : plan_.stacking) add_buffer(b, why.for_temporary(b));
         if (figures_.layout.scratch == 0) {
-            add_text((left + right_) / 2, (top + bottom) / 2, "middle", "no temporaries");
+            add_text((left + right_) / 2, (top + bottom) / 2, "middle",
+                     plan_.stacking.size == 0 ? "no temporaries" : "all temporaries are empty");
         } else {
             add_line(left, y_of(figures_.lower_bound()), right_, y_of(figures_.lower_bound()),
                      R"(stroke="#b03030" stroke-dasharray="6 4")");

@@ -93,6 +93,7 @@ struct node {
     source_line where;
     source_line demanded_at;
     std::uint64_t hash;
+    bool may_overwrite = false;  ///< of a call: the planner may put its results over operands
 
     constexpr bool operator==(const node& other) const {
         for (int k = 0; k < arity; ++k)
@@ -106,9 +107,7 @@ struct node {
 constexpr bool has_effect(const node& n) { return n.kind == family::call && n.op->kernel.has_effect; }
 
 /// Whether a result of `n` may replace its operand `k`.
-constexpr bool reads_in_step(const node& n, int k) {
-    return n.kind == family::call && (n.op->kernel.in_step >> k & 1) != 0;
-}
+constexpr bool reads_in_step(const node& n, int k) { return n.may_overwrite && (n.op->kernel.in_step >> k & 1) != 0; }
 
 /// The modes in which a node can be stored.
 constexpr unsigned supported_modes(const node& n) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdlib>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,20 @@ namespace weft::detail {
 
 /// Lets weft's own passes make handles and look into them.
 struct handles;
+
+/// Not constexpr: reaching it stops the compilation with its name.
+[[noreturn]] WEFT_RARE inline void the_node_has_no_such_operand_or_axis() {
+#if defined(__cpp_exceptions)
+    throw std::out_of_range("weft: the node has no such operand or axis");
+#else
+    std::abort();
+#endif
+}
+
+WEFT_INLINE constexpr int within(int position, int count) {
+    if (position < 0 || position >= count) the_node_has_no_such_operand_or_axis();
+    return position;
+}
 
 /// The first of a region's nodes in `enclosed`. Its inputs, its members and a `result` for each output follow.
 constexpr node region_header(const operation* backend, int count, int inputs, int outputs) {
@@ -117,10 +133,12 @@ public:
     }
 
     constexpr int rank() const { return g_->shapes[record().shape].rank; }
-    constexpr size extent(int axis) const { return size_of(g_->shapes[record().shape].extent[axis]); }
+    constexpr size extent(int axis) const {
+        return size_of(g_->shapes[record().shape].extent[detail::within(axis, rank())]);
+    }
 
     constexpr int arity() const { return record().arity; }
-    constexpr node operand(int k) const { return {g_, first_, record().operand[k]}; }
+    constexpr node operand(int k) const { return {g_, first_, record().operand[detail::within(k, record().arity)]}; }
 
     /// Where the statement is that made it. The line is 0 if there is none.
     constexpr std::string_view file() const { return line() > 0 ? record().where.file : ""; }

@@ -44,7 +44,19 @@ public:
         : all_(&all), positions_(positions), count_(count) {}
 
     constexpr int size() const { return count_; }
-    constexpr const Out& operator[](int k) const { return (*all_)[positions_[k]]; }
+    constexpr const Out& operator[](int k) const { return (*all_)[positions_[detail::within(k, count_)]]; }
+
+    struct iterator {
+        const detail::boxes<Out>* all;
+        const int* position;
+
+        constexpr const Out& operator*() const { return (*all)[*position]; }
+        constexpr iterator& operator++() { return ++position, *this; }
+        constexpr bool operator==(const iterator&) const = default;
+    };
+
+    constexpr iterator begin() const { return {all_, positions_}; }
+    constexpr iterator end() const { return {all_, positions_ + count_}; }
 
 private:
     const detail::boxes<Out>* all_;
@@ -76,7 +88,7 @@ constexpr translation<Out> translate(const graph& g, Visitor&& visitor) {
     for (int id = 0; id < count; ++id) {
         const node n = g[id];
         const detail::node& record = detail::handles::record(n);
-        all.adopt(id, new Out(ir::visit(n, visitor, operands<Out>(all, record.operand, record.arity))));
+        all.adopt(id, new Out(visit_as<Out>(n, visitor, operands<Out>(all, record.operand, record.arity))));
     }
     detail::vector<int> outputs;
     for (int i = 0; i < g.output_count(); ++i) outputs.push(g.output(i).id());
@@ -115,7 +127,7 @@ constexpr translation<Out> translate(const graph& g, const Context& start, Desce
     for (int id = 0; id < g.size(); ++id) {
         for (int i = latest[id]; i != detail::none; i = needs[i].next) {
             const operands<Out> translated(all, positions.data + needs[i].first_operand, g[id].arity());
-            all.adopt(i, new Out(ir::visit(g[id], visitor, translated, contexts[i])));
+            all.adopt(i, new Out(visit_as<Out>(g[id], visitor, translated, contexts[i])));
         }
     }
     return {std::move(all), std::move(outputs)};

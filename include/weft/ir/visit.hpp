@@ -72,15 +72,23 @@ template <class... Handlers>
 cases(Handlers...) -> cases<Handlers...>;
 
 /// Calls `visitor(kind, extra...)` with `n` as the type of its kind, and remembers nothing. A handler for `ir::node`
-/// takes the kinds that have none of their own. Without one, those are `unsupported`.
-template <class Visitor, class... Extra>
-constexpr decltype(auto) visit(const node& n, Visitor&& visitor, Extra&&... extra) {
-    using returned = typename decltype(detail::result_of_visit<Visitor&, Extra...>(detail::all_kinds{}))::type;
-    return detail::with_kind<returned>(n, [&]<class Kind>(Kind kind) -> returned {
+/// takes the kinds that have none of their own. Without one, those are `unsupported`. What a handler returns is
+/// converted to `Result`.
+template <class Result, class Visitor, class... Extra>
+constexpr Result visit_as(const node& n, Visitor&& visitor, Extra&&... extra) {
+    static_assert(sizeof(detail::result_of_visit<Visitor&, Extra...>(detail::all_kinds{})) > 0);
+    return detail::with_kind<Result>(n, [&]<class Kind>(Kind kind) -> Result {
         if constexpr (std::is_invocable_v<Visitor&, Kind, Extra...>)
             return visitor(kind, std::forward<Extra>(extra)...);
         else unsupported(kind);
     });
+}
+
+/// The same, for handlers that all return one type.
+template <class Visitor, class... Extra>
+constexpr decltype(auto) visit(const node& n, Visitor&& visitor, Extra&&... extra) {
+    using returned = typename decltype(detail::result_of_visit<Visitor&, Extra...>(detail::all_kinds{}))::type;
+    return visit_as<returned>(n, visitor, std::forward<Extra>(extra)...);
 }
 
 }  // namespace weft::ir::inline WEFT_ISA

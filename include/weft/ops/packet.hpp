@@ -29,6 +29,8 @@ struct packet {
 
         decltype(Lanes() < Lanes()) lanes;
 
+        WEFT_BODY friend truth operator&&(truth a, truth b) { return a & b; }
+        WEFT_BODY friend truth operator||(truth a, truth b) { return a | b; }
         WEFT_BODY friend truth operator!(truth a) { return {!a.lanes}; }
         WEFT_BODY friend truth operator&(truth a, truth b) {
             return {detail::ops::logical_and::apply(a.lanes, b.lanes)};
@@ -62,6 +64,7 @@ struct packet {
     {
         return of<detail::ops::divide>(a, b);
     }
+    WEFT_BODY friend packet operator+(packet a) { return a; }
     WEFT_BODY friend packet operator-(packet a) { return of<detail::ops::negate>(a); }
 
     WEFT_BODY packet& operator+=(packet other) { return *this = *this + other; }

@@ -47,6 +47,7 @@ struct region_call : opaque {
 
     template <class Enclosure, store_mode... Modes>
     static void invoke(const located* places, const std::int64_t* values) {
+        static_assert(declares_kernel<Backend>, "weft: a back end needs a run to be part of a program");
         using region = ir::region<Enclosure>;
         run<region, Modes...>(region(values), places, std::make_integer_sequence<int, int{sizeof...(Modes)}>{},
                               std::make_integer_sequence<int, region::graph.port_count()>{});
@@ -62,9 +63,9 @@ private:
         const auto outputs = std::make_tuple(
             slot<Region, Region::graph.output(Rs).id()>::template result<Modes, kernel.modes>(places[Rs])...);
         const auto inputs = std::make_tuple(slot<Region, Ks>::argument(places[int{sizeof...(Rs)} + Ks])...);
-        static_assert(std::is_void_v<decltype(Backend::run(region, outputs, inputs))>,
+        static_assert(std::is_void_v<decltype(Backend{}.run(region, outputs, inputs))>,
                       "weft: a back end's run must return nothing");
-        Backend::run(region, outputs, inputs);
+        Backend{}.run(region, outputs, inputs);
     }
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <weft/core/sink.hpp>
 #include <weft/ops/pointwise.hpp>
+#include <weft/support/members.hpp>
 #include <weft/support/text.hpp>
 
 // Makes a user's struct with a `run` into the operation of a call. Its type leaves the extents out, so that layers of
@@ -15,12 +16,12 @@ namespace weft::detail::ops {
 template <class Op>
 constexpr unsigned modes_of() {
     if constexpr (requires { Op::modes::bits; }) return Op::modes::bits;
-    else return requires { typename Op::modes; } ? no_mode : write_mode;
+    else return declares_modes<Op> ? no_mode : write_mode;
 }
 
 template <class Op>
-constexpr bool declares_effect() {
-    if constexpr (requires { Op::has_effect; }) return Op::has_effect;
+constexpr bool effect_of() {
+    if constexpr (declares_effect<Op>) return Op{}.has_effect;
     else return false;
 }
 
@@ -81,7 +82,7 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
     static constexpr const char* name = declared_name<Op>();
 
     static constexpr kernel_traits kernel = [] {
-        kernel_traits traits{modes_of<Op>(), 0, declares_effect<Op>(), sizeof...(Scratch) > 0};
+        kernel_traits traits{modes_of<Op>(), 0, effect_of<Op>(), sizeof...(Scratch) > 0};
         if constexpr (requires { Op::reads::in_step; }) {
             const bool is_tensor[] = {Arguments::is_tensor...};
             for (int k = 0, tensors = 0; k < int{sizeof...(Arguments)} && tensors < Op::reads::size; ++k)
@@ -105,8 +106,8 @@ private:
     template <store_mode... Modes, std::size_t... Rs, std::size_t... Ks>
     WEFT_INLINE static void run(const located* places, std::index_sequence<Rs...>, std::index_sequence<Ks...>) {
         [[maybe_unused]] static constexpr store_mode chosen[] = {Modes..., no_mode};
-        Op::run(Results::template result<chosen[Rs], kernel.modes>(places[Rs])...,
-                Arguments::argument(places[sizeof...(Modes) + Ks])..., Scratch::scratch(places[sizeof...(Rs)])...);
+        Op{}.run(Results::template result<chosen[Rs], kernel.modes>(places[Rs])...,
+                 Arguments::argument(places[sizeof...(Modes) + Ks])..., Scratch::scratch(places[sizeof...(Rs)])...);
     }
 };
 

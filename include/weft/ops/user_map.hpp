@@ -38,11 +38,11 @@ struct user_map : pointwise<opcode::user, domain::numbers> {
     __attribute__((flatten)) WEFT_BODY static Lanes apply(Lanes first, Others... others) {
         if constexpr (vectorizes) {
             using values = packet<T, Lanes>;
-            const auto result = Op::apply(values(first, nullptr), values(others, nullptr)...);
+            const auto result = Op{}.apply(values(first, nullptr), values(others, nullptr)...);
             if constexpr (std::is_same_v<decltype(result), const values>) return result.lanes;
             else return weft::where(result, 1, 0).lanes;
         } else {
-            return static_cast<T>(Op::apply(first, others...));
+            return static_cast<T>(Op{}.apply(first, others...));
         }
     }
 };

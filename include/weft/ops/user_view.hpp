@@ -49,8 +49,8 @@ constexpr source_indices listed(const Indices& indices, std::index_sequence<Axes
 
 template <class Op, int... Axes>
 constexpr source_indices declared_indices(std::integer_sequence<int, Axes...>) {
-    if constexpr (requires { Op::view(affine_index::along(Axes)...); }) {
-        const auto indices = Op::view(affine_index::along(Axes)...);
+    if constexpr (requires { Op{}.view(affine_index::along(Axes)...); }) {
+        const auto indices = Op{}.view(affine_index::along(Axes)...);
         if constexpr (std::is_convertible_v<decltype(indices), affine_index>) return {1, {indices}};
         else return listed(indices, std::make_index_sequence<std::tuple_size_v<decltype(indices)>>{});
     } else {

@@ -157,8 +157,21 @@ private:
     bool rearranges_ = false;
 };
 
+/// A kernel with several results is apt to read an element again after storing the first. So it works in place only
+/// where `must` says so.
+constexpr void allow_overwriting(graph& g) {
+    g.nodes.own();
+    for (int id = 0; id < g.nodes.size; ++id) {
+        const node& n = g.nodes.data[id];
+        if (n.kind != family::result || is_scratch(g, id)) continue;
+        node& call = g.nodes.data[n.operand[0]];
+        const int results = end_of_results(g, n.operand[0]) - n.operand[0] - (n.op->kernel.has_scratch ? 2 : 1);
+        call.may_overwrite = call.may_overwrite || results == 1 || (n.demands & in_place_mode) != 0;
+    }
+}
+
 constexpr void pair_addends(graph& g) {
-    if (g.calls.size > 0) addend_pairer(g).run();
+    if (g.calls.size > 0) allow_overwriting(g), addend_pairer(g).run();
 }
 
 }  // namespace weft::detail

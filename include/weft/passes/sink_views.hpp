@@ -38,6 +38,7 @@ private:
         int size;       ///< of its tree of pointwise operations
         bool anchored;  ///< it would fuse with a product or a reduction, or `must` holds it in its place
         bool costly;
+        bool stays = false;  ///< a broadcast that a kernel reads from memory, where sinking would make it full size
     };
 
     /// Returns whether there is any view to sink.
@@ -86,18 +87,21 @@ private:
     }
 
     constexpr void pass_on_wish(const node& n, const facts& f) {
-        if (n.kind == family::view) return wish(n.operand[0], compose(n.view, f.wanted));
+        if (n.kind == family::view) return wish(n.operand[0], f.stays ? entire : compose(n.view, f.wanted));
         for (int k = 0; k < n.arity; ++k) {
+            if (n.kind > family::reduce && n.kind != family::splice && repeats(view_in_node(g, n.operand[k])))
+                facts_.data[n.operand[k]].stays = true;
             if (f.wanted == entire) facts_.data[n.operand[k]].wanted = entire;
             else wish(n.operand[k], f.wanted);
         }
     }
 
     /// Old node `id` under `view`.
-    constexpr int under(int id, int view) {
+    constexpr int under(int id, int view, bool stays = false) {
         const facts& f = facts_.data[id];
         if (f.wanted == view) return f.made;
-        if (is_small_scalar(old_.data[id], f) && !g.views.data[view].flat) return rebuilt(old_.data[id], view);
+        if (!stays && is_small_scalar(old_.data[id], f) && !g.views.data[view].flat)
+            return rebuilt(old_.data[id], view);
         const node& made = g.nodes.data[f.made];
         if (made.kind != family::view || !composes(made.view, view)) return look(f.made, view);
         return look(made.operand[0], compose(made.view, view));
@@ -115,7 +119,8 @@ private:
         facts& f = facts_.data[id];
         where = n.where;
         if (f.wanted == unwanted) f.wanted = entire;
-        f.made = n.kind == family::view ? under(n.operand[0], compose(n.view, f.wanted)) : rebuilt(n, f.wanted);
+        f.made =
+            n.kind == family::view ? under(n.operand[0], compose(n.view, f.wanted), f.stays) : rebuilt(n, f.wanted);
         if (n.demands != 0) g.nodes.data[f.made].demands |= n.demands, g.nodes.data[f.made].demanded_at = n.demanded_at;
     }
 

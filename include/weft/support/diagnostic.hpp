@@ -55,9 +55,11 @@
     X(operand_not_writable, "cannot work in_place: no operand's memory can take the result") \
     X(not_an_operation, "an operation is an empty struct with a static apply, run or view") \
     X(too_many_operands, "a pointwise operation has at most 8 operands, and an opaque one 32") \
-    X(body_does_not_fit, "apply does not take these operands, or returns another type") \
-    X(no_shape_rule, "the shape rule does not take these operands") \
-    X(no_storing_mode, "modes must be a mode_list with write or add_to") \
+    X(body_does_not_fit, "apply must take one generic type for all operands, and return it (see vectorizes)") \
+    X(no_shape_rule, "the shape rule does not take these operands (it gets no attributes)") \
+    X(no_scratch_rule, "scratch does not take these operands, or returns no tensor") \
+    X(effect_needs_kernel, "only an opaque operation can have an effect") \
+    X(no_storing_mode, "modes must name a type: a mode_list with write or add_to") \
     X(reads_do_not_fit, "reads must be a read_list with an entry for each tensor operand") \
     X(nothing_to_replace, "in_place needs an operand that is read as same_element") \
     X(kernel_does_not_fit, "run must take a sink for each result and then the arguments, in every declared mode") \

@@ -14,6 +14,12 @@ struct every_member {
     int derivative;
     int rewrite;
     int takes;
+    int joins;
+    int accepts;
+    int modes;
+    int reads;
+    int scratch;
+    int has_effect;
 };
 
 template <class T>
@@ -34,5 +40,17 @@ template <class T>
 concept declares_pass = extensible<T> && !requires { &with_every_member<T>::rewrite; };
 template <class T>
 concept declares_backend = extensible<T> && !requires { &with_every_member<T>::takes; };
+template <class T>
+concept declares_joins = extensible<T> && !requires { &with_every_member<T>::joins; };
+template <class T>
+concept declares_review = extensible<T> && !requires { &with_every_member<T>::accepts; };
+template <class T>
+concept declares_modes = extensible<T> && !requires { &with_every_member<T>::modes; };
+template <class T>
+concept declares_reads = extensible<T> && !requires { &with_every_member<T>::reads; };
+template <class T>
+concept declares_scratch = extensible<T> && !requires { &with_every_member<T>::scratch; };
+template <class T>
+concept declares_effect = extensible<T> && !requires { &with_every_member<T>::has_effect; };
 
 }  // namespace weft::detail

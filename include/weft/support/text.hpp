@@ -71,10 +71,18 @@ constexpr text<96> find_type_name() {
 template <class T>
 inline constexpr text<96> type_name = find_type_name<T>();
 
+template <class T>
+inline constexpr text<96> copied_name = [] {
+    text<96> name;
+    for (const char letter : T::name) name << letter;
+    return name;
+}();
+
 /// What an operation or a back end is called: its member `name`, or else its type.
 template <class T>
 constexpr const char* declared_name() {
     if constexpr (requires { static_cast<const char*>(T::name); }) return T::name;
+    else if constexpr (requires { T::name.size(); }) return copied_name<T>.chars;
     else return type_name<T>.chars;
 }
 

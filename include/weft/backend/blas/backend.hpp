@@ -45,10 +45,10 @@ struct blas {
         const auto& b = std::get<found.inputs[1]>(inputs);
         const auto& c = std::get<0>(outputs);
         if (c.size() == 0) return;
-        const T alpha = scale<T, found>(inputs, std::make_integer_sequence<int, found.factor_count>{});
+        const auto factors = scale<T, found>(inputs, std::make_integer_sequence<int, found.factor_count>{});
         const std::int64_t batches = c.size() / c.extent(Rank - 2) / c.extent(Rank - 1);
         for (std::int64_t batch = 0; batch < batches; ++batch)
-            detail::cblas::gemm(alpha, matrix_in(a, a.data(), batch, found.transposed[0]),
+            detail::cblas::gemm(factors, matrix_in(a, a.data(), batch, found.transposed[0]),
                                 matrix_in(b, b.data(), batch, found.transposed[1]), std::is_same_v<Mode, mode::add_to>,
                                 matrix_in(c, c.data(Mode{}), batch, found.transposed[2]));
     }
@@ -71,8 +71,8 @@ private:
     }
 
     template <class T, const detail::cblas::gemm_pattern& Found, int... Factors>
-    static T scale(const auto& inputs, std::integer_sequence<int, Factors...>) {
-        T alpha = 1;
+    static detail::cblas::factors<T> scale(const auto& inputs, std::integer_sequence<int, Factors...>) {
+        detail::cblas::factors<T> all;
         (
             [&] {
                 constexpr detail::cblas::factor each = Found.factors[Factors];
@@ -80,10 +80,10 @@ private:
                 // A factor on an operand without elements has none either.
                 if constexpr (each.input != detail::none)
                     value = std::get<each.input>(inputs).size() > 0 ? *std::get<each.input>(inputs).data() : 1;
-                alpha = each.divides ? alpha / value : alpha * value;
+                all.of[each.side] = each.divides ? all.of[each.side] / value : all.of[each.side] * value;
             }(),
             ...);
-        return alpha;
+        return all;
     }
 
     template <class Tensor, class T>

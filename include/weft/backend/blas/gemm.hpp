@@ -3,6 +3,7 @@
 #include <cblas.h>
 
 #include <cstdint>
+#include <type_traits>
 #include <weft/support/vector.hpp>
 
 // One product through CBLAS, on any strides.
@@ -43,24 +44,39 @@ void call_gemm(T alpha, const matrix<const T>& a, const matrix<const T>& b, T be
     else call(cblas_dgemm);
 }
 
+template <class T>
+using wider = std::conditional_t<sizeof(T) == 4, double, long double>;
+
+/// What the two operands and the result are multiplied by.
+template <class T>
+struct factors {
+    wider<T> of[3] = {1, 1, 1};
+};
+
+/// Moving any other factor across the product could overflow. And with a factor of 0, BLAS would overlook a NaN.
+template <class Real>
+bool is_moderate(Real factor) {
+    return (factor >= Real{0x1p-24} && factor <= Real{0x1p24}) || (factor <= Real{-0x1p-24} && factor >= Real{-0x1p24});
+}
+
 inline constexpr std::int64_t tile_side = 48;
 
-/// The tile of `from` whose corner is (i, j): in its place if BLAS can take it, and else copied to `room`.
+/// The tile of `from` whose corner is (i, j), times `factor`: in its place if that will do, and else in `room`.
 template <class T>
-matrix<const T> tile_of(const matrix<const T>& from, std::int64_t i, std::int64_t j, T* room) {
+matrix<const T> tile_of(const matrix<const T>& from, std::int64_t i, std::int64_t j, wider<T> factor, T* room) {
     const matrix<const T> tile{&from.at(i, j), lesser(tile_side, from.rows - i), lesser(tile_side, from.columns - j),
                                from.row_stride, from.column_stride};
-    if (tile.suits_blas()) return tile;
+    if (tile.suits_blas() && factor == 1) return tile;
     for (std::int64_t row = 0; row < tile.rows; ++row)
         for (std::int64_t column = 0; column < tile.columns; ++column)
-            room[row * tile_side + column] = tile.at(row, column);
+            room[row * tile_side + column] = static_cast<T>(factor * tile.at(row, column));
     return {room, tile.rows, tile.columns, tile_side, 1};
 }
 
-/// Through tiles on the stack.
+/// Through tiles on the stack, with each factor in its own place.
 template <class T>
-__attribute__((noinline)) void gemm_in_tiles(T alpha, const matrix<const T>& a, const matrix<const T>& b, bool adds,
-                                             const matrix<T>& c) {
+__attribute__((noinline)) void gemm_in_tiles(const factors<T>& scale, const matrix<const T>& a,
+                                             const matrix<const T>& b, bool adds, const matrix<T>& c) {
     alignas(64) T room[3][tile_side * tile_side];
     for (std::int64_t i = 0; i < c.rows; i += tile_side) {
         for (std::int64_t j = 0; j < c.columns; j += tile_side) {
@@ -68,25 +84,27 @@ __attribute__((noinline)) void gemm_in_tiles(T alpha, const matrix<const T>& a, 
                                  1};
             for (T& sum : room[2]) sum = 0;
             for (std::int64_t k = 0; k < a.columns; k += tile_side)
-                call_gemm(T{1}, tile_of(a, i, k, room[0]), tile_of(b, k, j, room[1]), T{1}, sums);
+                call_gemm(T{1}, tile_of(a, i, k, scale.of[0], room[0]), tile_of(b, k, j, scale.of[1], room[1]), T{1},
+                          sums);
             for (std::int64_t row = 0; row < sums.rows; ++row) {
                 for (std::int64_t column = 0; column < sums.columns; ++column) {
+                    const auto value = static_cast<T>(scale.of[2] * sums.at(row, column));
                     T& to = c.at(i + row, j + column);
-                    to = adds ? to + alpha * sums.at(row, column) : alpha * sums.at(row, column);
+                    to = adds ? to + value : value;
                 }
             }
         }
     }
 }
 
-/// `c = alpha * a @ b`, or `+=`. Tiles serve where the caller's strides turn out not to suit BLAS, and for a factor of
-/// 0, with which BLAS would overlook a NaN.
+/// `c = a @ b`, or `+=`, with factors. Tiles serve where those or the caller's strides turn out not to suit BLAS.
 template <class T>
-void gemm(T alpha, const matrix<const T>& a, const matrix<const T>& b, bool adds, const matrix<T>& c) {
-    if (c.rows == 0 || c.columns == 0) return;
-    if (a.columns == 0 || alpha == 0 || !a.suits_blas() || !b.suits_blas() || !c.suits_blas())
-        gemm_in_tiles(alpha, a, b, adds, c);
-    else if (c.pitch() > 0) call_gemm(alpha, a, b, adds ? T{1} : T{0}, c);
+void gemm(const factors<T>& scale, const matrix<const T>& a, const matrix<const T>& b, bool adds, const matrix<T>& c) {
+    const bool moderate = is_moderate(scale.of[0]) && is_moderate(scale.of[1]) && is_moderate(scale.of[2]);
+    if (a.columns == 0 || !moderate || !a.suits_blas() || !b.suits_blas() || !c.suits_blas())
+        return gemm_in_tiles(scale, a, b, adds, c);
+    const auto alpha = static_cast<T>(scale.of[0] * scale.of[1] * scale.of[2]);
+    if (c.pitch() > 0) call_gemm(alpha, a, b, adds ? T{1} : T{0}, c);
     else call_gemm(alpha, b.transposed(), a.transposed(), adds ? T{1} : T{0}, c.transposed());
 }
 

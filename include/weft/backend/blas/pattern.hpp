@@ -8,9 +8,10 @@ namespace weft::detail::cblas::inline WEFT_ISA {
 
 /// Whether a value is the same everywhere.
 constexpr bool is_factor(const ir::node& n) {
-    if (n.is("constant") || (n.is("view") && n.operand(0).rank() == 0)) return true;
-    bool repeats = n.is("port");
-    for (int axis = 0; axis < n.rank(); ++axis) repeats = repeats && ir::port{n}.stride_of(axis) == ir::stride::zero;
+    bool repeats = n.is("constant") || n.is("view") || n.is("port");
+    for (int axis = 0; repeats && axis < n.rank() && !n.is("constant"); ++axis)
+        repeats =
+            n.is("view") ? ir::view{{n}}.source_axis(axis) == none : ir::port{n}.stride_of(axis) == ir::stride::zero;
     return repeats;
 }
 
@@ -47,6 +48,7 @@ struct factor {
     int input = none;  ///< or else `value`
     double value = 1;
     bool divides = false;
+    int side = 0;  ///< an operand, or 2 for the result
 };
 
 struct gemm_pattern {
@@ -69,6 +71,7 @@ struct gemm_pattern {
                                           : by.is("constant")
                                               ? factor{none, ir::constant{by}.value<double>(), n.is("/")}
                                               : factor{by.id(), 1, n.is("/")};
+                factors[factor_count - 1].side = side;
             } else {
                 break;
             }
