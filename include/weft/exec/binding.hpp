@@ -63,7 +63,7 @@ public:
 private:
     std::int64_t value(term t) const { return value_of(t, t_.values); }
 
-    message& name_port(int p) {
+    WEFT_ONCE message& name_port(int p) {
         const int last_digit = (p + 1) % 100 / 10 == 1 ? 0 : (p + 1) % 10;
         const char* const ending = last_digit == 1 ? "st" : last_digit == 2 ? "nd" : last_digit == 3 ? "rd" : "th";
         return complaint_ << "port " << p << " (the " << p + 1 << ending << ", " << name_of(plan_.ports[p].kind) << ')';
@@ -71,7 +71,7 @@ private:
 
     message& about(int p) { return name_port(p) << ": "; }
 
-    bool list_dims() {
+    WEFT_ONCE bool list_dims() {
         for (int d = 0; d < plan_.dims.size; ++d)
             complaint_ << (d == 0 ? ", with " : ", ") << plan_.dims[d].name.chars << " = " << t_.dims[d];
         return false;
@@ -136,7 +136,7 @@ private:
         return true;
     }
 
-    bool refuse(const requirement& need) {
+    WEFT_ONCE bool refuse(const requirement& need) {
         if (need.where.line > 0) complaint_ << file_name(need.where.file) << ':' << need.where.line << ": ";
         switch (need.kind) {
         case requirement_kind::at_most:

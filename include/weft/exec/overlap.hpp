@@ -22,7 +22,7 @@ enum class sharing : unsigned char { no, yes, undecided };
 /// a budget. For strides that nest, as those of any slice of one array do, it takes a few steps.
 class stride_equation {
 public:
-    void add(std::int64_t stride, std::int64_t last) {
+    WEFT_ONCE void add(std::int64_t stride, std::int64_t last) {
         int at = 0;
         while (at < count_ && stride_[at] > stride) ++at;
         if (stride == 0) return;
@@ -32,7 +32,7 @@ public:
     }
 
     /// Whether the sum can be any number from `low` to `high`.
-    sharing reaches(std::int64_t low, std::int64_t high) {
+    WEFT_ONCE sharing reaches(std::int64_t low, std::int64_t high) {
         reach_[count_] = divisor_[count_] = 0;
         for (int i = count_ - 1; i >= 0; --i)
             reach_[i] = reach_[i + 1] + stride_[i] * last_[i],
@@ -45,7 +45,7 @@ public:
 private:
     static constexpr int capacity = 2 * max_rank + 1;
 
-    bool search(int i, std::int64_t target) {
+    WEFT_ONCE bool search(int i, std::int64_t target) {
         if (target == 0 || --budget_ < 0) return true;
         if (target < 0 || target > reach_[i] || target % divisor_[i] != 0) return false;
         const std::int64_t most = lesser(last_[i], target / stride_[i]);
@@ -62,7 +62,7 @@ private:
     std::int64_t divisor_[capacity]{};  ///< of every such sum
 };
 
-inline sharing overlap(const footprint& a, const footprint& b) {
+__attribute__((noinline)) inline sharing overlap(const footprint& a, const footprint& b) {
     if (a.end <= b.low || b.end <= a.low) return sharing::no;
     // Counting b's indices from its far end makes every term positive.
     stride_equation equation;
@@ -74,6 +74,8 @@ inline sharing overlap(const footprint& a, const footprint& b) {
 
 /// Whether two indices lead to one element.
 inline sharing overlap_within(const footprint& a) {
+    if (a.rank == 1) return a.stride[0] == 0 ? sharing::yes : sharing::no;
+    if (a.rank == 2 && a.stride[1] > 0 && a.stride[0] > a.stride[1] * a.last[1]) return sharing::no;
     // Axis `first` is the first on which the indices differ, by at least 1. On later ones they differ in either
     // direction.
     for (int first = 0; first < a.rank; ++first) {

@@ -34,7 +34,7 @@ public:
 
 private:
     /// The product of the factors if `dim` is `guess`: -1 if one is negative, and the greatest integer on overflow.
-    std::int64_t product_at(std::int64_t guess) {
+    WEFT_ONCE std::int64_t product_at(std::int64_t guess) {
         dims_[dim_] = guess;
         if (guess < 0) return -1;
         if (!evaluate(g_.formulas.data, last_formula_ + 1, dims_, values_)) return INT64_MAX;
@@ -47,7 +47,7 @@ private:
     }
 
     /// The least value of the dim that makes the product reach `size`, or for a falling one not exceed it.
-    std::int64_t search(std::int64_t size) {
+    WEFT_ONCE std::int64_t search(std::int64_t size) {
         const bool falls = product_at(0) > 0 && product_at(INT32_MAX) < 0;
         const auto reaches = [&](std::int64_t guess) {
             return falls ? product_at(guess) <= size : product_at(guess) >= size;
@@ -64,7 +64,7 @@ private:
         return low;
     }
 
-    void solve(const term* factors, int count, std::int64_t size, bool forcing) {
+    __attribute__((noinline)) void solve(const term* factors, int count, std::int64_t size, bool forcing) {
         std::uint64_t unknown = 0;
         factors_ = factors, count_ = count, last_formula_ = 0;
         for (int a = 0; a < count; ++a) {
@@ -74,6 +74,8 @@ private:
         }
         if (unknown == 0 || (unknown & (unknown - 1)) != 0) return;
         dim_ = __builtin_ctzll(unknown);
+        if (count == 1 && g_.formulas[last_formula_].kind == formula_kind::dim && size < INT64_MAX / 4)
+            return dims_[dim_] = size, void(known_ |= unknown);
         const std::int64_t solution = search(size);
         const bool solves = product_at(solution) == size;
         // An empty argument leaves a dim free if another factor is 0. Then no value is wrong.

@@ -65,7 +65,7 @@ struct lattice {
 };
 
 /// Exact for a slice. For a reshaped view it may hold more than the view visits.
-WEFT_PER_ISA constexpr lattice lattice_of(const graph& g, int view, const std::int64_t* values) {
+WEFT_PER_ISA WEFT_ONCE constexpr lattice lattice_of(const graph& g, int view, const std::int64_t* values) {
     const view_map& map = g.views.data[view];
     const shape& from = g.shapes.data[map.source];
     const shape& to = g.shapes.data[map.shape];
@@ -86,7 +86,7 @@ WEFT_PER_ISA constexpr lattice lattice_of(const graph& g, int view, const std::i
     return box;
 }
 
-WEFT_PER_ISA constexpr bool meet(const lattice& x, const lattice& y) {
+WEFT_PER_ISA WEFT_ONCE constexpr bool meet(const lattice& x, const lattice& y) {
     if (x.empty || y.empty) return false;
     for (int a = 0; a < x.rank; ++a) {
         const std::int64_t from = greater_of(x.low[a], y.low[a]);
@@ -108,7 +108,7 @@ struct coverage {
     std::int64_t point[max_rank]{};
 
     /// Between two ends of writes the picture repeats with the steps' common period, so one period stands for all.
-    WEFT_PER_ISA constexpr bool holds(int axis = 0) {
+    WEFT_PER_ISA WEFT_ONCE constexpr bool holds(int axis = 0) {
         if (read.empty) return true;
         for (std::int64_t from = axis < read.rank ? read.low[axis] : 0;;) {
             std::int64_t to = axis < read.rank ? read.high[axis] + 1 : 0;

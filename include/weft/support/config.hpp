@@ -65,5 +65,8 @@
 // The same protection for a function outside that namespace, which both the planner and a call use.
 #define WEFT_PER_ISA __attribute__((abi_tag(WEFT_QUOTE(WEFT_ISA))))
 
-// For code that runs only when a call fails. It stays out of line and unoptimised, which saves compile time.
-#define WEFT_RARE WEFT_PER_ISA __attribute__((cold, noinline))
+// For checks that a call makes once. Inlined at each use, they would take longer to compile than a small graph does.
+#define WEFT_ONCE __attribute__((cold, noinline))
+
+// The same for code that runs only when a call fails.
+#define WEFT_RARE WEFT_PER_ISA WEFT_ONCE
