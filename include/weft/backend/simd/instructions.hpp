@@ -24,7 +24,6 @@ template <int I>
 struct row_start {
     address at;
     address indices;  ///< of argmax and argmin
-    bool bypasses_cache;
 };
 
 /// Operand `I` in the form of `Carrier`. What is uniform exists only in the `shared` file.
@@ -145,11 +144,9 @@ WEFT_INLINE void execute(const File& shared, File& own, const row_start<I>& row,
         if constexpr (line.mode == add_to_mode)
             value = apply<std::conditional_t<line.code == opcode::add, ops::add, ops::subtract>, Body::count>(
                 load<Body::count, Partial>(to, count), value);
-        if constexpr (!Partial && I == Body::traits.lone_store) {
-            if (row.bypasses_cache) return store_bypassing(value, to);
-            // Where a vector fills a cache line, stores that miss queue up behind each other.
-            if constexpr (sizeof value == 64) __builtin_prefetch(pointer_to<char>(address_of(to) + 1024));
-        }
+        // Where a vector fills a cache line, stores that miss queue up behind each other.
+        if constexpr (!Partial && I == Body::traits.lone_store && sizeof value == 64)
+            __builtin_prefetch(pointer_to<char>(address_of(to) + 1024));
         store<Body::count, Partial>(value, to, count);
     }
 }

@@ -15,6 +15,7 @@ struct body_traits {
     int count;        ///< of lanes
     int interleaved;  ///< packs in flight, which hide latency and cost registers and code
     int lone_store;   ///< the line of a body's only store, if that overwrites whole vectors, or `none`
+    bool may_bypass;  ///< it has a lone store, and is so cheap that memory would hold it up
     bool folds;
     bool merges;
     bool has_user_body;
@@ -45,6 +46,7 @@ constexpr body_traits traits_of(const instruction* lines, int size) {
     const instruction& last = lines[size - 1];
     const bool whole_vectors = is_floating(last.type) && (last.type == element_type::f32 || !narrow);
     traits.lone_store = stores == 1 && last.mode == write_mode && whole_vectors ? size - 1 : none;
+    traits.may_bypass = traits.lone_store != none && cost <= 40;
     traits.is_long = cost > 250;
     return traits;
 }
@@ -67,13 +69,17 @@ public:
         constexpr int stride = Body::count * interleaved;
         // A running total in float takes only so many elements, and is then added to one in double.
         const std::int64_t stretch = Body::traits.folds ? 64 * stride : columns;
+        const bool bypasses = Body::traits.may_bypass && streams[Body::lines[Body::size - 1].stream].bypasses_cache;
         for (std::int64_t row = 0; row < rows; ++row) {
             state s;
             (start_row<Is>(s, streams, row), ...);
-            const std::int64_t head = unaligned_head(s);
+            const std::int64_t head = bypasses ? unaligned_head(s) : 0;
             for (std::int64_t column = 0; column < columns;) {
                 const std::int64_t end = lesser(columns, column < head ? head : column + stretch);
                 if constexpr (Body::traits.folds) (start_totals<Is>(s, turns{}), ...);
+                if constexpr (Body::traits.may_bypass)
+                    for (; bypasses && column >= head && column + Body::count <= end; column += Body::count)
+                        (run_bypassing<Is>(s, column), ...);
                 if constexpr (!Body::traits.is_long)
                     for (; column + stride <= end; column += stride) (run_wide<Is>(s, column, turns{}), ...);
                 for (; column < end; column += Body::count) {
@@ -84,8 +90,7 @@ public:
                 if constexpr (Body::traits.folds) (finish_totals<Is>(s), ...);
             }
         }
-        if constexpr (lone_store != none)
-            if (streams[Body::lines[lone_store].stream].bypasses_cache) finish_bypassing();
+        if (bypasses) finish_bypassing();
     }
 
     /// g++ would call a user's body, since that is not marked to be inlined.
@@ -122,12 +127,9 @@ private:
 
     /// The elements ahead of the first whole cache line, which a store that bypasses the cache needs.
     WEFT_INLINE static std::int64_t unaligned_head(const state& s) {
-        if constexpr (lone_store != none) {
-            const row_start<lone_store>& start = s.row;
-            constexpr std::int64_t size = size_of(Body::lines[lone_store].type);
-            if (start.bypasses_cache) return (-start.at & 63) / size;
-        }
-        return 0;
+        if constexpr (Body::traits.may_bypass)
+            return (-static_cast<const row_start<lone_store>&>(s.row).at & 63) / size_of(Body::lines[lone_store].type);
+        else return 0;
     }
 
     template <int I>
@@ -137,7 +139,7 @@ private:
         row_start<I>& start = s.row;
         if constexpr (line.act != action::literal && line.act != action::apply)
             start.at = streams[line.stream].at + row * streams[line.stream].next_row;
-        if constexpr (I == lone_store) start.bypasses_cache = streams[line.stream].bypasses_cache;
+
         if constexpr (ops::finds_index(line.code))
             start.indices = streams[line.stream + 1].at + row * streams[line.stream + 1].next_row;
         if constexpr (line.act == action::literal)
@@ -151,11 +153,6 @@ private:
     template <int I, int... Turns>
     WEFT_INLINE static void run_wide(state& s, std::int64_t column, std::integer_sequence<int, Turns...>) {
         constexpr instruction line = Body::lines[I];
-        // A sweep that exceeds the cache waits for memory, and the processor's own prefetcher does not look far enough.
-        if constexpr (lone_store != none && line.act == action::load && !line.uniform)
-            if (static_cast<row_start<lone_store>&>(s.row).bypasses_cache)
-                __builtin_prefetch(
-                    pointer_to<char>(static_cast<row_start<I>&>(s.row).at + column * size_of(line.type) + 2048), 0, 2);
         if constexpr (line.code == opcode::exp && !line.uniform && !is_halves<decltype(cell<Body, I>::value)>) {
             vec<element_t<line.type>> all[] = {value<line.a>(s.files[Turns])...};
             exp_abreast(all);
@@ -164,6 +161,19 @@ private:
             (execute<Body, I, false>(s.files[0], s.files[Turns], s.row, column + std::int64_t{Turns} * Body::count,
                                      Body::count),
              ...);
+    }
+
+    /// A sweep that exceeds the cache waits for memory, and the processor's own prefetcher does not look far enough.
+    template <int I>
+    WEFT_INLINE static void run_bypassing(state& s, std::int64_t column) {
+        constexpr instruction line = Body::lines[I];
+        using T = typename cell<Body, I>::element;
+        const row_start<I>& start = s.row;
+        if constexpr (line.act == action::load && !line.uniform)
+            __builtin_prefetch(pointer_to<T>(start.at + 2048) + column, 0, 2);
+        if constexpr (I == lone_store)
+            store_bypassing(operand<Body, line.a, T>(s.files[0], s.files[0]), pointer_to<T>(start.at) + column);
+        else if constexpr (!is_hoisted<I>) execute<Body, I, false>(s.files[0], s.files[0], start, column, Body::count);
     }
 
     template <int I>
