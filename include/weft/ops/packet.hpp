@@ -8,6 +8,32 @@
 // The values in the body of a user's pointwise operation. They have the spellings and the meanings of tensors, whether
 // a back end passes one element or a vector.
 
+namespace weft::detail::ops {
+
+/// `Op` on lanes. A back end may pass two vectors as `low` and `high`, whose instructions then alternate.
+template <class Op, class First, class... Others>
+WEFT_BODY auto on_lanes(First first, Others... others) {
+    if constexpr (requires { first.low; })
+        return first.with(Op::apply(first.low, others.low...), Op::apply(first.high, others.high...));
+    else return Op::apply(first, others...);
+}
+
+// The same as `add`, `subtract` and `multiply`, but with the back end's leave for the compiler to fuse them.
+#define WEFT_FUSABLE(name, function, Op) \
+    struct name { \
+        template <class V> \
+        WEFT_BODY static V apply(V a, V b) { \
+            if constexpr (requires { function(a, b); }) return function(a, b); \
+            else return Op::apply(a, b); \
+        } \
+    }
+WEFT_FUSABLE(loose_add, fusable_sum, add);
+WEFT_FUSABLE(loose_subtract, fusable_difference, subtract);
+WEFT_FUSABLE(loose_multiply, fusable_product, multiply);
+#undef WEFT_FUSABLE
+
+}  // namespace weft::detail::ops
+
 namespace weft::inline WEFT_ISA {
 
 /// One or more elements of type `T`, which a back end holds in a `Lanes`. A number converts to it.
@@ -27,38 +53,27 @@ struct packet {
     struct truth {
         using compared = packet;
 
-        decltype(Lanes() < Lanes()) lanes;
+        decltype(detail::ops::on_lanes<detail::ops::less>(Lanes(), Lanes())) lanes;
 
         WEFT_BODY friend truth operator&&(truth a, truth b) { return a & b; }
         WEFT_BODY friend truth operator||(truth a, truth b) { return a | b; }
-        WEFT_BODY friend truth operator!(truth a) { return {!a.lanes}; }
+        WEFT_BODY friend truth operator!(truth a) { return {detail::ops::on_lanes<detail::ops::logical_not>(a.lanes)}; }
         WEFT_BODY friend truth operator&(truth a, truth b) {
-            return {detail::ops::logical_and::apply(a.lanes, b.lanes)};
+            return {detail::ops::on_lanes<detail::ops::logical_and>(a.lanes, b.lanes)};
         }
         WEFT_BODY friend truth operator|(truth a, truth b) {
-            return {detail::ops::logical_or::apply(a.lanes, b.lanes)};
+            return {detail::ops::on_lanes<detail::ops::logical_or>(a.lanes, b.lanes)};
         }
     };
 
     template <class Op, class... Packets>
     WEFT_BODY static packet of(Packets... operands) {
-        return {Op::apply(packet(operands).lanes...), nullptr};
+        return {detail::ops::on_lanes<Op>(packet(operands).lanes...), nullptr};
     }
 
-    WEFT_BODY friend packet operator+(packet a, packet b) {
-        if constexpr (requires { fusable_sum(a.lanes, b.lanes); }) return {fusable_sum(a.lanes, b.lanes), nullptr};
-        else return of<detail::ops::add>(a, b);
-    }
-    WEFT_BODY friend packet operator-(packet a, packet b) {
-        if constexpr (requires { fusable_difference(a.lanes, b.lanes); })
-            return {fusable_difference(a.lanes, b.lanes), nullptr};
-        else return of<detail::ops::subtract>(a, b);
-    }
-    WEFT_BODY friend packet operator*(packet a, packet b) {
-        if constexpr (requires { fusable_product(a.lanes, b.lanes); })
-            return {fusable_product(a.lanes, b.lanes), nullptr};
-        else return of<detail::ops::multiply>(a, b);
-    }
+    WEFT_BODY friend packet operator+(packet a, packet b) { return of<detail::ops::loose_add>(a, b); }
+    WEFT_BODY friend packet operator-(packet a, packet b) { return of<detail::ops::loose_subtract>(a, b); }
+    WEFT_BODY friend packet operator*(packet a, packet b) { return of<detail::ops::loose_multiply>(a, b); }
     WEFT_BODY friend packet operator/(packet a, packet b)
         requires std::is_floating_point_v<T>
     {
@@ -72,10 +87,18 @@ struct packet {
     WEFT_BODY packet& operator*=(packet other) { return *this = *this * other; }
     WEFT_BODY packet& operator/=(packet other) { return *this = *this / other; }
 
-    WEFT_BODY friend truth operator==(packet a, packet b) { return {a.lanes == b.lanes}; }
-    WEFT_BODY friend truth operator!=(packet a, packet b) { return {a.lanes != b.lanes}; }
-    WEFT_BODY friend truth operator<(packet a, packet b) { return {a.lanes < b.lanes}; }
-    WEFT_BODY friend truth operator<=(packet a, packet b) { return {a.lanes <= b.lanes}; }
+    WEFT_BODY friend truth operator==(packet a, packet b) {
+        return {detail::ops::on_lanes<detail::ops::equal>(a.lanes, b.lanes)};
+    }
+    WEFT_BODY friend truth operator!=(packet a, packet b) {
+        return {detail::ops::on_lanes<detail::ops::not_equal>(a.lanes, b.lanes)};
+    }
+    WEFT_BODY friend truth operator<(packet a, packet b) {
+        return {detail::ops::on_lanes<detail::ops::less>(a.lanes, b.lanes)};
+    }
+    WEFT_BODY friend truth operator<=(packet a, packet b) {
+        return {detail::ops::on_lanes<detail::ops::less_equal>(a.lanes, b.lanes)};
+    }
     WEFT_BODY friend truth operator>(packet a, packet b) { return b < a; }
     WEFT_BODY friend truth operator>=(packet a, packet b) { return b <= a; }
 };
@@ -141,7 +164,7 @@ WEFT_BODY X clip(X x, std::type_identity_t<X> low, std::type_identity_t<X> high)
 
 template <class Truth>
 WEFT_BODY typename Truth::compared where(Truth condition, typename Truth::compared a, typename Truth::compared b) {
-    return {detail::ops::where::apply(condition.lanes, a.lanes, b.lanes), nullptr};
+    return {detail::ops::on_lanes<detail::ops::where>(condition.lanes, a.lanes, b.lanes), nullptr};
 }
 
 }  // namespace weft

@@ -11,6 +11,22 @@ constexpr bool folds_lanes(const instruction& line) {
     return line.act == action::reduce && line.uniform && !ops::finds_index(line.code);
 }
 
+/// Two vectors for a user's body, which is too long for the processor to overlap with its next call.
+template <class Vector>
+struct abreast {
+    Vector low;
+    Vector high;
+
+    abreast() = default;
+    WEFT_INLINE abreast(Vector first, Vector second) : low(first), high(second) {}
+    WEFT_INLINE explicit abreast(ops::scalar auto value) : low(value), high(value) {}
+
+    template <class Other>
+    WEFT_INLINE static abreast<Other> with(Other first, Other second) {
+        return {first, second};
+    }
+};
+
 struct body_traits {
     int count;        ///< of lanes
     int interleaved;  ///< packs in flight, which hide latency and cost registers and code
@@ -157,10 +173,29 @@ private:
             vec<element_t<line.type>> all[] = {value<line.a>(s.files[Turns])...};
             exp_abreast(all);
             ((value<I>(s.files[Turns]) = all[Turns]), ...);
+        } else if constexpr (runs_abreast<I>()) {
+            run_abreast<I>(s, operand_indices<Body, I>{});
         } else if constexpr (!is_hoisted<I>)
             (execute<Body, I, false>(s.files[0], s.files[Turns], s.row, column + std::int64_t{Turns} * Body::count,
                                      Body::count),
              ...);
+    }
+
+    template <int I>
+    static constexpr bool runs_abreast() {
+        constexpr instruction line = Body::lines[I];
+        if constexpr (line.code != opcode::user || line.uniform || interleaved != 2) return false;
+        else return described_t<line.op>::vectorizes && !is_halves<decltype(cell<Body, I>::value)>;
+    }
+
+    template <int I, int... Ks>
+    WEFT_INLINE static void run_abreast(state& s, std::integer_sequence<int, Ks...>) {
+        constexpr instruction line = Body::lines[I];
+        using T = element_t<line.type>;
+        const auto both = described_t<line.op>::apply(
+            abreast<vec<T>>(operand<Body, operand_of(line, Ks), T>(s.files[0], s.files[0]),
+                            operand<Body, operand_of(line, Ks), T>(s.files[0], s.files[1]))...);
+        value<I>(s.files[0]) = both.low, value<I>(s.files[1]) = both.high;
     }
 
     /// A sweep that exceeds the cache waits for memory, and the processor's own prefetcher does not look far enough.
