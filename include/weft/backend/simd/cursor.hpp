@@ -12,6 +12,7 @@ struct cursor {
     address at;
     std::int64_t next_row;
     bool bypasses_cache = false;  ///< a hint on a stream that is too large to be read from the cache later
+    address wanted_next = 0;      ///< a hint on the first stream: what to fetch while a reduction runs on cached rows
 };
 
 /// Whether a result is so large that, with its inputs, it leaves little of itself in a last-level cache.

@@ -86,6 +86,8 @@ public:
         // A running total in float takes only so many elements, and is then added to one in double.
         const std::int64_t stretch = Body::traits.folds ? 64 * stride : columns;
         const bool bypasses = Body::traits.may_bypass && streams[Body::lines[Body::size - 1].stream].bypasses_cache;
+        [[maybe_unused]] address wanted = streams[0].wanted_next != 0 ? streams[0].wanted_next : streams[0].at;
+        [[maybe_unused]] const address advance = streams[0].wanted_next != 0 ? 64 : 0;
         for (std::int64_t row = 0; row < rows; ++row) {
             state s;
             (start_row<Is>(s, streams, row), ...);
@@ -97,7 +99,11 @@ public:
                     for (; bypasses && column >= head && column + Body::count <= end; column += Body::count)
                         (run_bypassing<Is>(s, column), ...);
                 if constexpr (!Body::traits.is_long)
-                    for (; column + stride <= end; column += stride) (run_wide<Is>(s, column, turns{}), ...);
+                    for (; column + stride <= end; column += stride) {
+                        if constexpr (Body::traits.folds)
+                            __builtin_prefetch(pointer_to<char>(wanted), 0, 2), wanted += advance;
+                        (run_wide<Is>(s, column, turns{}), ...);
+                    }
                 for (; column < end; column += Body::count) {
                     const auto count = static_cast<int>(lesser<std::int64_t>(end - column, Body::count));
                     (run_partial<Is>(s, column, count), ...);

@@ -75,7 +75,7 @@ public:
             for (int p = 0; p < step_.phase_count; ++p) {
                 if (!phases_[p].per_result && terms_ == 0) continue;
                 if (resized) loops[p].prepare(run_, step_, phases_[p], size);
-                loops[p].run(corner);
+                loops[p].run(corner, p > 0 ? start_of_next_tile() : 0);
             }
             resized = false;
         } while (next_tile(corner));
@@ -88,6 +88,12 @@ private:
 
     bool is_reduced(int axis) const { return (step_.attribute >> axis & 1) != 0; }
     int axis_at(int level) const { return nested_axis(step_.inner, domain_.rank, level); }
+
+    /// Of the first stream, once the first phase has run. The later ones leave the memory free to deliver it.
+    address start_of_next_tile() const {
+        if (is_reduced(0) || streams_[0].kind != stream_kind::memory || phases_[0].per_result) return 0;
+        return run_.accesses[0].at + tile_.count[0] * run_.accesses[0].stride[0];
+    }
 
     /// Returns whether there is any result.
     bool choose_tile() {

@@ -30,7 +30,8 @@ public:
     }
 
     /// Runs over the box that starts at `corner`. Slots and products start at their origin in every box.
-    void run(const std::int64_t* corner) {
+    void run(const std::int64_t* corner, address wanted_next = 0) {
+        wanted_next_ = wanted_next;
         for (int s = 0; s < stream_count_; ++s) {
             access& where = accesses_[s];
             address at = where.origin;
@@ -104,6 +105,7 @@ private:
         if (staged_ > 0) return run_in_blocks();
         for (int s = 0; s < stream_count_; ++s)
             cursors_[s] = {accesses_[s].at, accesses_[s].stride[axis_[1]], bypasses_cache_};
+        cursors_[0].wanted_next = wanted_next_;
         kernel_->run(cursors_, joined_ ? count_[0] * count_[1] : count_[0], joined_ ? 1 : count_[1]);
     }
 
@@ -185,6 +187,7 @@ private:
     std::int64_t count_[max_rank + 1];
 
     bool bypasses_cache_;
+    address wanted_next_;
     bool joined_;
     int staged_;  ///< how many streams go through strips, in blocks of `width_` by `height_`
     std::int64_t width_;
