@@ -93,6 +93,7 @@ private:
     /// Few columns of great depth, as inner products.
     void multiply_narrow(T* sums, const plane& right, int columns) {
         constexpr std::int64_t size = sizeof(T);
+        constexpr int widest = register_count == 32 ? 5 : 3;
         const plane panel = right.next_row == size ? right : plane{run_.call.scratch, depth_ * size, size};
         if (right.next_row != size) copy_plane<size>(panel, right, columns, depth_);
         const std::int64_t all_rows = domain_.count[row_axis_];
@@ -101,12 +102,14 @@ private:
             const auto rows = static_cast<int>(lesser(height, all_rows - top));
             for (int i = 0; i < rows; i += 4) {
                 const plane left = moved(left_, 0, top + i);
-                for (int j = 0, turn = 0; j < columns; ++turn) {
-                    const int count = columns - j == 4 ? 2 : lesser(columns - j, 3);
-                    (count == 3 ? dot_tile<T, 3> : dot_tile<T, 2>)(sums + i * columns + j, columns, left,
-                                                                   lesser(rows - i, 4), moved(panel, j, 0), depth_,
-                                                                   moved(left, 0, 8 + turn % 4).at);
-                    j += count;
+                for (int j = 0, turn = 0; j < columns;) {
+                    const int rest = columns - j;
+                    const int count = rest >= widest && rest != widest + 1 ? widest : rest % 3 == 0 ? 3 : 2;
+                    (count == 2   ? dot_tile<T, 2>
+                     : count == 3 ? dot_tile<T, 3>
+                                  : dot_tile<T, widest>)(sums + i * columns + j, columns, left, lesser(rows - i, 4),
+                                                         moved(panel, j, 0), depth_, moved(left, 0, 8 + turn % 4).at);
+                    j += count, turn += count > 3 ? 2 : 1;
                 }
             }
             finish(sums, columns, top, rows, columns);

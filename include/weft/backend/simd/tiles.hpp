@@ -52,8 +52,8 @@ __attribute__((noinline)) void multiply_tile(T* sums, std::int64_t pitch, bool a
 }
 
 /// A register tile whose vectors run along the depth, so that no lane is spent on padding: four rows of `left`, of
-/// which `rows` exist, times `Columns` columns. Both have unit stride along the depth. It prefetches as much from
-/// `ahead` on.
+/// which `rows` exist, times `Columns` columns. Both have unit stride along the depth. It prefetches one row from
+/// `ahead` on, and a wide tile two.
 template <class T, int Columns>
 __attribute__((noinline)) void dot_tile(T* sums, std::int64_t pitch, const plane& left, int rows, const plane& right,
                                         std::int64_t depth, address ahead) {
@@ -68,6 +68,8 @@ __attribute__((noinline)) void dot_tile(T* sums, std::int64_t pitch, const plane
     std::int64_t k = 0;
     for (; k + width<T> <= depth; k += width<T>) {
         __builtin_prefetch(pointer_to<T>(ahead + k * std::int64_t{sizeof(T)}), 0, 2);
+        if constexpr (Columns > 3)
+            __builtin_prefetch(pointer_to<T>(ahead + left.next_row + k * std::int64_t{sizeof(T)}), 0, 2);
         vec<T> factors[static_cast<unsigned>(Columns)];
         WEFT_UNROLLED for (int j = 0; j < Columns; ++j) factors[j] = in_register(vec<T>::load(column[j] + k));
         WEFT_UNROLLED for (int i = 0; i < 4; ++i) {
