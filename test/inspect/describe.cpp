@@ -27,11 +27,10 @@ constexpr void layer(in<float, n, 32> x, in<float, 32, 32> w, acc<float, n, 32> 
 TEST_CASE("the listing gives each kernel's lines, operations, modes and costs") {
     has(describe<layer>(given(n, 10)),
         {"layer: 4 nodes, 2 kernels, 1 temporary\nwith n = 10\n", "port 2: acc float[n, 32]",
-         "kernel 1: product, from model.cpp:101\n  computes  matmul, tanh\n  reads     port 0, port 1\n  stores    t1 "
-         "(write)\n",
-         "costs     6.7 kB moved, 20.8 kFLOP", "stores    port 2 (add_to)\n  costs     7.9 kB moved",
-         "t1: float[n, 32], 1.3 kB, kernels 1 to 2\n  needed    matmul at model.cpp:102 takes its operands from memory",
-         "(lower bound 1280)"});
+         "kernel 1: product, from model.cpp:101\n  computes  matmul, tanh\n",
+         "  reads     port 0, port 1\n  stores    t1 (write)\n", "costs     6.7 kB moved, 20.8 kFLOP",
+         "stores    port 2 (add_to)\n  costs     7.9 kB moved", "t1: float[n, 32], 1.3 kB, kernels 1 to 2\n",
+         "  needed    matmul at model.cpp:102 takes its operands from memory", "(lower bound 1280)"});
     const std::string bytes = "workspace: " + std::to_string(plan<layer>.workspace_bytes(given(n, 1000))) + " bytes";
     has(describe<layer>(), {"n = 1000 (assumed)", bytes.c_str()});
     has(describe<layer, no_fusion>(), {"4 kernels"});
