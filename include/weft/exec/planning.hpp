@@ -10,6 +10,13 @@
 
 namespace weft::detail {
 
+/// Room for a traced graph. A larger one is traced twice. nvcc spends memory on every unused element.
+#if defined(__CUDACC__)
+inline constexpr int usual_nodes = 32;
+#else
+inline constexpr int usual_nodes = 4096;
+#endif
+
 template <auto F>
 struct traced {
     static constexpr schedule run() {
@@ -17,7 +24,7 @@ struct traced {
         trace(plan, F);
         return plan;
     }
-    static constexpr schedule get() { return result_of<traced, 4096>(); }
+    static constexpr schedule get() { return result_of<traced, usual_nodes>(); }
 };
 
 template <auto F>

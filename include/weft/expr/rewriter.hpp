@@ -32,6 +32,9 @@ inline constexpr const auto& by_name =
 template <class T>
 concept rewrite_operand = std::derived_from<T, ir::node> || std::is_arithmetic_v<T>;
 
+template <class Pass, class Kind, class Rewriter>
+concept rewrites = requires(Pass pass, Kind kind, Rewriter& r) { pass.rewrite(kind, r); };
+
 template <class Pass>
 constexpr void rewrite(graph& g);
 
@@ -156,14 +159,18 @@ private:
         return at(t_.map(made.op, made.compares ? element_type::boolean : model.type, ids, made.arity));
     }
 
+    template <class Pass, class Kind>
+    constexpr node answer_of(Pass& pass, Kind kind) {
+        [[maybe_unused]] rewriter& self = *this;
+        if constexpr (!detail::rewrites<Pass, Kind, rewriter>) return kind;
+        else if constexpr (detail::tensor_like<decltype(pass.rewrite(kind, self))>)
+            return node_of(pass.rewrite(kind, self));
+        else return pass.rewrite(kind, self);
+    }
+
     template <class Pass>
     constexpr int offer(Pass& pass, int id) {
-        const node made = detail::with_kind<node>(at(id), [&](auto kind) -> node {
-            if constexpr (!requires { pass.rewrite(kind, *this); }) return kind;
-            else if constexpr (detail::tensor_like<decltype(pass.rewrite(kind, *this))>)
-                return node_of(pass.rewrite(kind, *this));
-            else return pass.rewrite(kind, *this);
-        });
+        const node made = detail::with_kind<node>(at(id), [&](auto kind) { return answer_of(pass, kind); });
         if (made == at(id)) return id;
         const detail::node& other = record_of(made);
         if (other.type != t_.g.nodes[id].type || other.shape != t_.g.nodes[id].shape)
@@ -216,12 +223,9 @@ private:
 
 namespace weft::detail {
 
-template <class Pass, class Kind>
-concept rewrites = requires(Pass pass, Kind kind, ir::rewriter& r) { pass.rewrite(kind, r); };
-
 template <class Pass, class... Kinds>
 constexpr bool rewrites_any(kind_list<Kinds...>) {
-    return (rewrites<Pass, Kinds> || ...);
+    return (rewrites<Pass, Kinds, ir::rewriter> || ...);
 }
 
 template <class Pass>

@@ -145,6 +145,8 @@ struct port {
 };
 
 struct named_dim_record {
+    static constexpr int most = max_dims;
+
     spelling name;
 };
 

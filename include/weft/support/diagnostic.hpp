@@ -92,6 +92,8 @@ using message = text<400>;
 
 /// Why a graph is refused. The lines and figures repeat the text for compilers that cannot print one.
 struct fault {
+    static constexpr int most = 1;  ///< in a graph
+
     reason why = reason::none;
     message words{};
     int line = 0;

@@ -14,11 +14,17 @@ struct table_list {};
 template <class Record, class T>
 T element_of_table(vector<T> Record::*);
 
-template <auto Member, int Capacity>
+/// A table of elements that state their `most` has no more room than that.
+template <auto Member, int Wanted>
 struct frozen_table {
     using element = decltype(element_of_table(Member));
 
-    element elements[static_cast<unsigned>(Capacity)];
+    static constexpr int capacity = [] {
+        if constexpr (requires { element::most; }) return lesser(element::most, Wanted);
+        else return Wanted;
+    }();
+
+    element elements[static_cast<unsigned>(capacity)];
     const element* earlier;  ///< where the elements are if this evaluation only borrowed them
     bool borrowed;
     int size;
@@ -28,7 +34,7 @@ struct frozen_table {
         size = table.size;
         borrowed = table.capacity == 0 && size > 0;
         if (borrowed) return earlier = table.data, 0;
-        if (size <= Capacity)
+        if (size <= capacity)
             for (int i = 0; i < size; ++i) elements[i] = table.data[i];
         return size;
     }
