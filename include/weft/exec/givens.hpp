@@ -22,7 +22,7 @@ struct givens_check {
     static constexpr fault problem = [] {
         const char* const names[] = {pattern_of(Dims{})..., nullptr};
         fault found;
-        for (int i = 0; names[i] != nullptr; ++i)
+        for (int i = 0; i < int{sizeof...(Dims)}; ++i)
             if (find_dim(Plan, names[i]) == none)
                 return (found = fault_in("given", reason::unknown_dim)).words << ": " << names[i], found;
         for (int d = 0; d < Plan.dims.size; ++d)
