@@ -29,6 +29,11 @@ inline std::string amount(double count, const std::string& unit) {
     return number + ' ' + (thousands > 0 ? std::string(1, "kMGTPE"[thousands - 1]) : "") + unit;
 }
 
+/// Whether a stream changes memory.
+constexpr bool is_store(const stream& it) {
+    return it.kind == stream_kind::memory && it.mode != no_mode && it.mode != skip_mode;
+}
+
 struct kernel_account {
     int step;
     int group;

@@ -4,6 +4,7 @@
 #include <string>
 #include <weft/inspect/account.hpp>
 #include <weft/inspect/escape.hpp>
+#include <weft/passes/addends.hpp>
 
 // The plan in Graphviz's language: a cluster for each kernel or region, and an edge for each use of a value.
 
@@ -53,9 +54,7 @@ private:
         const placement& its = plan_.placements[id];
         const node& n = plan_.nodes[id];
         if (its.group == none || n.kind == family::result) return false;
-        if (n.kind == family::map && n.code == opcode::add && n.attribute != 0 &&
-            plan_.placements[n.operand[n.attribute - 1]].sum == id)
-            return true;
+        if (is_paired(n) && plan_.placements[addend_of(n)].sum == id) return true;
         if (n.kind == family::splice) return plan_.placements[n.operand[1]].group != its.group && stores(id);
         for (const kernel_account& kernel : figures_.kernels)
             if (kernel.group == its.group) return true;
@@ -64,7 +63,7 @@ private:
 
     bool stores(int id) const {
         for (const stream& it : plan_.streams)
-            if (it.node == id && it.mode != no_mode && it.mode != skip_mode) return true;
+            if (it.node == id && is_store(it)) return true;
         return false;
     }
 
@@ -142,15 +141,13 @@ private:
         const step& each = plan_.steps[kernel.step];
         for (int s = each.first_stream; s < each.first_stream + each.stream_count; ++s) {
             const stream& it = plan_.streams[s];
-            if (it.kind != stream_kind::memory || it.source >= plan_.ports.size ||
-                plan_.ports[it.source].kind == port_kind::scratch || it.mode == no_mode || it.mode == skip_mode ||
+            if (!is_store(it) || it.source >= plan_.ports.size || plan_.ports[it.source].kind == port_kind::scratch ||
                 it.node == none)
                 continue;
             bool is_last = true;
             for (int later = each.first_stream + each.stream_count; later < plan_.streams.size; ++later) {
                 const stream& other = plan_.streams[later];
-                is_last = is_last && (other.kind != stream_kind::memory || other.source != it.source ||
-                                      other.view != it.view || other.mode == no_mode || other.mode == skip_mode);
+                is_last = is_last && (!is_store(other) || other.source != it.source || other.view != it.view);
             }
             if (is_last) add_edges(it.node, 'o' + std::to_string(it.source), name_of(it.mode));
         }

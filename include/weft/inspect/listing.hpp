@@ -95,7 +95,7 @@ private:
                                                     : n.code == opcode::copy;
         for (int s = 0; moves && s < each.stream_count; ++s) {
             const stream& it = plan_.streams[each.first_stream + s];
-            if (it.kind == stream_kind::memory && it.mode != no_mode && it.mode != skip_mode && it.node != none &&
+            if (is_store(it) && it.node != none &&
                 (it.node == id ||
                  (plan_.nodes[it.node].kind == family::splice && plan_.nodes[it.node].operand[1] == id)))
                 return it.source;
