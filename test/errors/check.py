@@ -58,6 +58,11 @@ def readable(output):
     return re.sub(r'"\}, fixed_string<\w+>\{"', "", output)
 
 
+def size_of(output):
+    """In bytes, with paths relative to the project, so that the place of the checkout does not count."""
+    return len(output.replace(f"{Path(__file__).resolve().parents[2]}/", "").encode())
+
+
 def complaints_about(output, heading, line):
     expected = [part.strip() for part in heading.replace(OWN, "").split("|")]
     found = [f"it lacks '{part}'" for part in expected if not any(w in readable(output) for w in part.split(" OR "))]
@@ -65,8 +70,8 @@ def complaints_about(output, heading, line):
         return found + ([] if "error:" in output else ["it compiles"])
     if output.count("error:") != 1:
         found.append(f"it has {output.count('error:')} errors")
-    if len(output.encode()) > LIMIT:
-        found.append(f"it has {len(output.encode())} bytes")
+    if size_of(output) > LIMIT:
+        found.append(f"it has {size_of(output)} bytes")
     if not re.search(rf"(wrong\.cpp:|at_line<){line}\b", output):
         found.append(f"it does not name line {line}")
     return found
@@ -101,7 +106,7 @@ def main():
         line = PRELUDE.count("\n") + {"file:": 1, "call:": 2}.get(body[:5], 3) + marked_line(body)
         output = compile_text("wrong.cpp", text, *flags, "wrong.cpp").stderr
         complaints = complaints_about(output, heading, line)
-        print(f"{len(output.encode()):5} bytes:{heading}", *complaints, sep="\n    WRONG: ")
+        print(f"{size_of(output):5} bytes:{heading}", *complaints, sep="\n    WRONG: ")
         if complaints:
             failed += 1
             print(output[: 2 * LIMIT])
