@@ -19,7 +19,9 @@ BENEATH = {
     "exec": ["expr", "passes", "backend/reference", "backend/simd"],
     "check": ["exec"],
     "inspect": ["exec"],
-    ".": ["check", "inspect", "backend/blas"],
+    "io": ["exec"],
+    "nn": ["exec"],
+    ".": ["check", "inspect", "io", "nn", "backend/blas"],
 }
 LIBRARIES = {"xsimd/": {"backend/simd"}, "boost/hana/": {"expr", "exec"}}
 

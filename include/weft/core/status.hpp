@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -30,3 +31,17 @@ public:
 };
 
 }  // namespace weft
+
+namespace weft::detail {
+
+/// Without exceptions, a failure that nobody asked to hear of ends the process.
+WEFT_INLINE void throw_if_failed(const status& outcome) {
+    if (outcome.ok()) return;
+#if defined(__cpp_exceptions)
+    throw call_error(outcome.message());
+#else
+    std::abort();
+#endif
+}
+
+}  // namespace weft::detail

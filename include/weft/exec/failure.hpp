@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdlib>
 #include <type_traits>
 #include <weft/backend/frame.hpp>
 #include <weft/core/status.hpp>
@@ -34,16 +33,6 @@ WEFT_RARE inline status failure(const char* graph_label, const bad_index& stray)
     if (stray.where.line > 0) complaint << file_name(stray.where.file) << ':' << stray.where.line << ": ";
     complaint << "the index " << stray.index << " is out of range: it must be at least 0 and below " << stray.choices;
     return failure(graph_label, complaint);
-}
-
-/// Without exceptions, a failure that nobody asked to hear of ends the process.
-WEFT_INLINE void throw_if_failed(const status& outcome) {
-    if (outcome.ok()) return;
-#if defined(__cpp_exceptions)
-    throw call_error(outcome.message());
-#else
-    std::abort();
-#endif
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

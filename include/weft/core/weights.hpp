@@ -1,0 +1,301 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <new>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <weft/core/element.hpp>
+#include <weft/core/status.hpp>
+#include <weft/core/view.hpp>
+#include <weft/support/diagnostic.hpp>
+#include <weft/support/intern.hpp>
+
+namespace weft::detail {
+
+/// The element type and the extents of a stored tensor.
+struct stored_form {
+    element_type type;
+    int rank;
+    std::int64_t extents[max_rank];
+
+    /// Negative if an extent is, or if the size overflows.
+    WEFT_PER_ISA std::int64_t bytes() const {
+        std::int64_t size = size_of(type);
+        bool empty = false;
+        for (int a = 0; a < rank; ++a) {
+            if (extents[a] < 0 || extents[a] > (std::int64_t{1} << 57) / size) return -1;
+            size *= extents[a] > 0 ? extents[a] : 1, empty = empty || extents[a] == 0;
+        }
+        return empty ? 0 : size;
+    }
+
+    WEFT_PER_ISA bool operator==(const stored_form& other) const {
+        for (int a = 0; a < rank && rank == other.rank; ++a)
+            if (extents[a] != other.extents[a]) return false;
+        return type == other.type && rank == other.rank;
+    }
+
+    /// As in `float[256, 784]`.
+    WEFT_RARE friend message& operator<<(message& out, const stored_form& form) {
+        out << name_of(form.type) << '[';
+        for (int a = 0; a < form.rank; ++a) out << (a > 0 ? ", " : "") << form.extents[a];
+        return out << ']';
+    }
+};
+
+WEFT_PER_ISA constexpr std::uint64_t hash_of_name(std::string_view name) {
+    std::uint64_t hash = 0;
+    for (const char letter : name) hash = mix(hash, static_cast<unsigned char>(letter));
+    return hash;
+}
+
+/// Starts a complaint about a tensor. A long name is cut, so that the rest has room.
+WEFT_RARE inline message& about_tensor(message& out, std::string_view name) {
+    out << '"';
+    for (const char letter : name.substr(0, 200)) out << (static_cast<unsigned char>(letter) < ' ' ? '?' : letter);
+    return out << (name.size() > 200 ? "...\"" : "\"");
+}
+
+struct store_access;
+
+}  // namespace weft::detail
+
+namespace weft {
+
+/// One tensor of a store. It keeps its address, its type and its extents as long as the store lives.
+class stored_tensor {
+public:
+    stored_tensor(const stored_tensor&) = delete;
+    stored_tensor& operator=(const stored_tensor&) = delete;
+
+    WEFT_INLINE std::string_view name() const { return name_; }
+    WEFT_INLINE std::span<const std::int64_t> extents() const { return {form_.extents, form_.extents + form_.rank}; }
+
+    /// The elements, packed in row-major order.
+    WEFT_INLINE std::span<const std::byte> bytes() const { return {data_, data_ + form_.bytes()}; }
+
+    template <class T>
+    WEFT_INLINE bool holds() const {
+        return form_.type == detail::type_of<T>;
+    }
+
+private:
+    friend class weights;
+    friend detail::store_access;
+    stored_tensor() = default;
+
+    std::string_view name_;
+    detail::stored_form form_{};
+    std::byte* data_ = nullptr;
+    std::uint64_t version_ = 0;  ///< counts the writes, so that programs know when their copies are stale
+    stored_tensor* next_ = nullptr;
+    stored_tensor* next_in_bucket_ = nullptr;
+};
+
+/// Named tensors, which a `params` port binds. Any number of threads may read one store at a time.
+///
+/// It hands out no pointer to write through, so it sees every change.
+class weights {
+public:
+    /// Takes its memory from the heap.
+    WEFT_INLINE weights() = default;
+
+    /// Takes its memory from `arena`, and never from the heap. A tensor takes its elements, its name, and up to 256
+    /// bytes.
+    WEFT_INLINE explicit weights(std::span<std::byte> arena)
+        : state_{arena.data(), arena.data() + arena.size(), true} {}
+
+    /// A copy on the heap.
+    WEFT_PER_ISA weights(const weights& other) : weights() {
+        for (const stored_tensor& each : other)
+            detail::throw_if_failed(assign(each.name_, each.form_, each.data_, each.form_.bytes()));
+    }
+
+    WEFT_INLINE weights(weights&& other) noexcept : state_(std::exchange(other.state_, {})) {}
+
+    WEFT_PER_ISA weights& operator=(weights other) noexcept {
+        std::swap(state_, other.state_);
+        return *this;
+    }
+
+    WEFT_INLINE ~weights() { drop_after(nullptr); }
+
+    /// Visits the tensors in the order in which they were added.
+    struct iterator {
+        const stored_tensor* at;
+        WEFT_INLINE const stored_tensor& operator*() const { return *at; }
+        WEFT_INLINE iterator& operator++() { return at = at->next_, *this; }
+        WEFT_INLINE bool operator==(const iterator& other) const { return at == other.at; }
+    };
+
+    WEFT_INLINE iterator begin() const { return {state_.first}; }
+    WEFT_INLINE iterator end() const { return {nullptr}; }
+    WEFT_INLINE std::size_t size() const { return state_.count; }
+
+    /// The tensor of this name, or null.
+    WEFT_INLINE const stored_tensor* find(std::string_view name) const { return look_up(name); }
+
+    /// The elements of a tensor. Throws `call_error` if there is none of this name and type.
+    template <class T>
+    WEFT_PER_ISA std::span<const T> get(std::string_view name) const {
+        const stored_tensor* found = find(name);
+        if (found != nullptr && found->holds<T>())
+            return {reinterpret_cast<const T*>(found->data_), found->bytes().size() / sizeof(T)};
+        detail::message complaint = about(name);
+        if (found == nullptr) complaint << " is missing";
+        else complaint << " is " << found->form_ << ", not " << name_of(detail::type_of<T>);
+        return detail::throw_if_failed(status(complaint.chars)), std::span<const T>();
+    }
+
+    /// Copies a contiguous range into a tensor, which is added if it is missing. One that exists keeps its type and
+    /// its extents. Throws `call_error` if `try_set` would fail.
+    template <class Range>
+    WEFT_INLINE void set(std::string_view name, const Range& elements,
+                         std::initializer_list<detail::any_integer> extents) {
+        detail::throw_if_failed(try_set(name, elements, extents));
+    }
+
+    /// The same, with the failure as a status. A failure changes nothing.
+    template <class Range>
+    WEFT_PER_ISA status try_set(std::string_view name, const Range& elements,
+                                std::initializer_list<detail::any_integer> extents) {
+        const std::span all(elements);
+        detail::stored_form form{detail::type_of<typename decltype(all)::value_type>, 0, {}};
+        static_assert(detail::type_of<typename decltype(all)::value_type> != detail::element_type::invalid,
+                      "weft: set: the element type must be float, double, int32_t, int64_t, uint8_t or bool");
+        if (extents.size() > detail::max_rank) return status((about(name) << " has over 6 axes").chars);
+        for (const detail::any_integer each : extents) form.extents[form.rank++] = each.value;
+        return assign(name, form, all.data(), static_cast<std::int64_t>(all.size_bytes()));
+    }
+
+private:
+    friend detail::store_access;
+    static constexpr std::size_t alignment = 64;
+    static constexpr std::size_t bucket_count = 128;
+
+    WEFT_INLINE static std::size_t bucket_of(std::string_view name) {
+        return (detail::hash_of_name(name) >> 40) % bucket_count;
+    }
+
+    WEFT_RARE static detail::message about(std::string_view name) {
+        detail::message complaint;
+        return about_tensor(complaint << "weft: weights: ", name);
+    }
+
+    WEFT_PER_ISA stored_tensor* look_up(std::string_view name) const {
+        stored_tensor* each = state_.buckets[bucket_of(name)];
+        while (each != nullptr && each->name_ != name) each = each->next_in_bucket_;
+        return each;
+    }
+
+    WEFT_PER_ISA status assign(std::string_view name, const detail::stored_form& form, const void* from,
+                               std::int64_t bytes) {
+        stored_tensor* target = look_up(name);
+        if (target != nullptr && !(target->form_ == form))
+            return status((about(name) << " is " << target->form_ << ", not " << form).chars);
+        if (form.bytes() != bytes)
+            return status((about(name) << ": " << bytes / size_of(form.type) << " elements are no " << form).chars);
+        if (target == nullptr && (target = add(name, form)) == nullptr)
+            return status((about(name) << ": there is no memory for " << form).chars);
+        if (bytes > 0) __builtin_memmove(target->data_, from, static_cast<std::size_t>(bytes));
+        return ++target->version_, status();
+    }
+
+    WEFT_PER_ISA std::byte* allocate(std::size_t bytes) {
+        if (!state_.in_arena)
+            return static_cast<std::byte*>(::operator new(bytes, std::align_val_t{alignment}, std::nothrow));
+        const std::size_t gap = -reinterpret_cast<std::uintptr_t>(state_.free) % alignment;
+        if (gap + bytes > static_cast<std::size_t>(state_.limit - state_.free)) return nullptr;
+        return std::exchange(state_.free, state_.free + gap + bytes) + gap;
+    }
+
+    /// Returns null if there is no memory. The elements have no values yet.
+    WEFT_PER_ISA stored_tensor* add(std::string_view name, const detail::stored_form& form) {
+        const std::size_t head = (sizeof(stored_tensor) + name.size() + alignment - 1) / alignment * alignment;
+        std::byte* const block = form.bytes() < 0 ? nullptr : allocate(head + static_cast<std::size_t>(form.bytes()));
+        if (block == nullptr) return nullptr;
+        auto* const made = new (block) stored_tensor;
+        char* const letters = reinterpret_cast<char*>(made + 1);
+        made->name_ = {letters, name.copy(letters, name.size())}, made->form_ = form, made->data_ = block + head;
+        made->next_in_bucket_ = std::exchange(state_.buckets[bucket_of(name)], made);
+        (state_.last != nullptr ? state_.last->next_ : state_.first) = made;
+        if (state_.count++ == 0) state_.identity = {&issued, __atomic_add_fetch(&issued, 1, __ATOMIC_RELAXED)};
+        return state_.last = made;
+    }
+
+    /// Removes the tensors that were added after `kept`, or all if that is null.
+    WEFT_PER_ISA void drop_after(stored_tensor* kept) {
+        stored_tensor* next = std::exchange(kept != nullptr ? kept->next_ : state_.first, nullptr);
+        if (next != nullptr && state_.in_arena) state_.free = reinterpret_cast<std::byte*>(next);
+        // A bucket lists its newest tensors first, so as many leave its front as are dropped from it.
+        for (const stored_tensor* each = next; each != nullptr; each = each->next_, --state_.count)
+            state_.buckets[bucket_of(each->name_)] = state_.buckets[bucket_of(each->name_)]->next_in_bucket_;
+        while (next != nullptr && !state_.in_arena)
+            ::operator delete(std::exchange(next, next->next_), std::align_val_t{alignment});
+        state_.last = kept;
+    }
+
+    /// Tells a store from one that had its address before. Each shared library may have a counter of its own.
+    struct serial {
+        const std::uint64_t* counter;
+        std::uint64_t number;
+        WEFT_INLINE bool operator==(const serial& other) const {
+            return counter == other.counter && number == other.number;
+        }
+    };
+    static inline std::uint64_t issued = 0;
+
+    struct state {
+        std::byte* free;
+        std::byte* limit;
+        bool in_arena;
+        serial identity{};
+        std::size_t count = 0;
+        stored_tensor* first = nullptr;
+        stored_tensor* last = nullptr;
+        stored_tensor* buckets[bucket_count]{};
+    } state_{nullptr, nullptr, false};
+};
+
+}  // namespace weft
+
+namespace weft::detail {
+
+/// What programs and file readers may do to a store, and users may not.
+struct store_access {
+    using serial = weights::serial;
+
+    WEFT_INLINE static serial identity(const weights& store) { return store.state_.identity; }
+    WEFT_INLINE static const stored_form& form(const stored_tensor& tensor) { return tensor.form_; }
+    WEFT_INLINE static std::uint64_t version(const stored_tensor& tensor) { return tensor.version_; }
+
+    /// The elements of a tensor, which counts as changed from here on.
+    WEFT_INLINE static std::byte* overwrite(const stored_tensor& tensor) {
+        return ++const_cast<stored_tensor&>(tensor).version_, tensor.data_;
+    }
+
+    /// Adds tensors, and takes them out again unless it is committed.
+    class growth {
+    public:
+        WEFT_INLINE explicit growth(weights& store) : store_(store), kept_(store.state_.last) {}
+        growth(const growth&) = delete;
+        growth& operator=(const growth&) = delete;
+        WEFT_INLINE ~growth() { store_.drop_after(kept_); }
+
+        /// The name must be new. Returns null if there is no memory. The elements have no values yet.
+        WEFT_INLINE const stored_tensor* add(std::string_view name, const stored_form& form) {
+            return store_.add(name, form);
+        }
+
+        WEFT_INLINE void commit() { kept_ = store_.state_.last; }
+
+    private:
+        weights& store_;
+        stored_tensor* kept_;
+    };
+};
+
+}  // namespace weft::detail
