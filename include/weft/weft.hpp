@@ -7,6 +7,7 @@
 
 WEFT_BEGIN_HEADER
 
+#include <weft/derive/grad.hpp>
 #include <weft/exec/plan.hpp>
 #include <weft/exec/program.hpp>
 #include <weft/expr/composites.hpp>
@@ -18,6 +19,7 @@ WEFT_BEGIN_HEADER
 #include <weft/expr/pointwise.hpp>
 #include <weft/expr/ports.hpp>
 #include <weft/expr/reductions.hpp>
+#include <weft/expr/scan.hpp>
 #include <weft/expr/slice.hpp>
 #include <weft/expr/sources.hpp>
 #include <weft/expr/views.hpp>

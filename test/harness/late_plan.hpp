@@ -100,7 +100,7 @@ detail::simd::driver driver_for(detail::simd::driving how, std::integer_sequence
 inline void run_steps(detail::frame& call) {
     static constexpr auto kernels = []<int... Bodies>(std::integer_sequence<int, Bodies...>) {
         return std::array{detail::simd::kernel{body_interpreter::run<Bodies>, body_interpreter::merge<Bodies>}...};
-    }(std::make_integer_sequence<int, 160>{});
+    }(std::make_integer_sequence<int, 600>{});
     if (call.plan->bodies.size > std::ssize(kernels)) throw std::length_error("too many bodies");
     body_interpreter::plan = call.plan;
     std::vector<detail::simd::access> accesses(detail::simd::most_streams(*call.plan));
@@ -115,16 +115,29 @@ inline void run_steps(detail::frame& call) {
     }
     detail::simd::context run{call, kernels.data(), accesses.data(), cursors.data()};
     // Bands of three rows, so that small tensors are cut too.
-    run_sequence(run, drivers.data(), [](const detail::frame&, const detail::step*) { return std::int64_t{3}; });
+    detail::simd::sequence(run, drivers.data(), [](const detail::frame&, const detail::step*) { return std::int64_t{3}; }).run<true>(0, call.plan->steps.size, call.stale);
 }
 
 inline void run_nodes(detail::frame& call) {
     std::vector<detail::plain::node_function> functions;
-    for (const detail::node& n : call.plan->nodes)
-        functions.push_back(
-            {n.arity > 0 ? function_for(n.code, call.plan->nodes[n.operand[0]].type) : nullptr,
-             n.kind == detail::family::call ? kernel_for(n.op, detail::write_mode, detail::write_mode) : nullptr});
+    for (int id = 0; id < call.plan->placements.size; ++id) {
+        const detail::node& n = *detail::plain::entry_at(*call.plan, id);
+        functions.push_back({});
+        if (call.plan->placements[id].buffer == detail::none || n.arity == 0 || is_scan(n)) continue;
+        if (n.kind == detail::family::call) functions.back().kernel = kernel_for(n.op, detail::write_mode, detail::write_mode);
+        else functions.back().element = function_for(n.code, detail::plain::operand_type(*call.plan, id));
+    }
     detail::plain::interpreter(call, functions.data()).run();
+}
+
+/// Plans a traced graph, and the bodies of its scans.
+inline void finish(detail::schedule& plan, bool fusing) {
+    run_passes(plan, 0, detail::pass_count, fusing);
+    while (next_scan(plan) != detail::none) {
+        detail::schedule body = open_body(plan);
+        finish(body, fusing);
+        join_body(plan, body);
+    }
 }
 
 /// Binds the arrays, poisons the workspace, and lets `backend` run.

@@ -11,6 +11,7 @@ BENEATH = {
     "ir": ["core"],
     "ops": ["ir"],
     "expr": ["ops"],
+    "derive": ["expr"],
     "passes": ["ops"],
     "backend": ["ops"],
     "backend/reference": ["backend"],
@@ -20,7 +21,7 @@ BENEATH = {
     "check": ["exec"],
     "inspect": ["exec"],
     "io": ["exec"],
-    "nn": ["exec"],
+    "nn": ["exec", "derive"],
     ".": ["check", "inspect", "io", "nn", "backend/blas"],
 }
 LIBRARIES = {"xsimd/": {"backend/simd"}, "boost/hana/": {"expr", "exec"}}

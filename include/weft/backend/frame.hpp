@@ -34,9 +34,10 @@ struct bad_index {
 struct frame {
     const schedule* plan;
     const std::int64_t* values;  ///< of the formulas
-    const strided* buffers;
+    strided* buffers;
     address scratch;
     bad_index stray;
+    bool stale = true;  ///< the kept buffers have to be filled
 
     WEFT_INLINE std::int64_t value(term t) const { return value_of(t, values); }
 

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <weft/backend/frame.hpp>
 #include <weft/core/view.hpp>
+#include <weft/core/weights.hpp>
 #include <weft/exec/givens.hpp>
 
 // What a caller may pass for a port, and the record that it becomes.
@@ -47,7 +48,7 @@ using elements_t = typename decltype(elements_of<Argument>())::type;
 
 /// What the checks need to know of an argument's type. It travels as a number, which keeps their errors short.
 struct argument_traits {
-    enum class kind : unsigned char { other, value, range, view, given, unknown_given } is;
+    enum class kind : unsigned char { other, value, range, view, store, given, unknown_given } is;
     element_type type;
     unsigned char rank;  ///< of a view
     enum class tenure : unsigned char { constant, temporary, lasting } elements;
@@ -70,25 +71,42 @@ constexpr int traits_of() {
                            : lasts                  ? tenure::lasting
                                                     : tenure::temporary};
     if constexpr (is_view<plain>) traits.is = kind::view, traits.rank = std::extent_v<decltype(plain::extents)>;
+    if constexpr (std::is_same_v<plain, weights>)
+        traits.is = kind::store, traits.elements = std::is_const_v<std::remove_reference_t<Argument>> ? tenure::constant : traits.elements;
     if constexpr (requires { typename plain::dim; })
         traits.is = dim_index<Plan, typename plain::dim> == none ? kind::unknown_given : kind::given;
     return __builtin_bit_cast(int, traits);
 }
 
-constexpr fault check_argument(argument_traits passed, const port& target, int position) {
+/// The ports that are no weights.
+WEFT_PER_ISA constexpr int count_parameters(const graph& g) {
+    int count = 0;
+    while (count < g.ports.size && g.ports.data[count].store == none) ++count;
+    return count;
+}
+
+constexpr bool is_written(const graph& g, int position) {
+    for (const port& each : g.ports)
+        if (each.store == position && each.kind == port_kind::var) return true;
+    return g.ports[position].kind != port_kind::in && g.ports[position].kind != port_kind::params;
+}
+
+constexpr fault check_argument(argument_traits passed, const graph& g, int position) {
+    const port& target = g.ports[position];
     using kind = argument_traits::kind;
     using tenure = argument_traits::tenure;
     const int rank = target.declared.rank;
-    const tenure least = target.kind == port_kind::in        ? tenure::constant
+    const tenure least = !is_written(g, position) ? tenure::constant
                          : target.kind == port_kind::scratch ? tenure::temporary
                                                              : tenure::lasting;
     reason why = reason::none;
-    if (passed.is == kind::other || passed.is > kind::view || (passed.is == kind::value && rank > 0))
+    if (target.kind == port_kind::params) why = passed.is == kind::store ? why : reason::argument_not_a_store;
+    else if (passed.is == kind::other || passed.is > kind::view || (passed.is == kind::value && rank > 0))
         why = reason::argument_kind;
     else if (passed.type != target.type) why = reason::argument_type;
     else if (passed.is == kind::view && passed.rank != rank) why = reason::argument_rank;
-    else if (passed.elements < least) why = reason::argument_not_writable;
-    else return {};
+    if (why == reason::none && passed.elements < least) why = reason::argument_not_writable;
+    if (why == reason::none) return {};
     fault problem = fault_in("call", why);
     problem.words << ": port " << position;
     if (why == reason::argument_type)
@@ -103,10 +121,10 @@ constexpr fault check_arguments(const graph& g, const int* codes, int count) {
         if (__builtin_bit_cast(argument_traits, *codes).is != argument_traits::kind::given)
             return fault_in("call", reason::unknown_dim);
     fault problem;
-    if (count != g.ports.size)
-        (problem = fault_in("call", reason::argument_count)).words << ": " << count << " and " << g.ports.size;
+    if (count != count_parameters(g))
+        (problem = fault_in("call", reason::argument_count)).words << ": " << count << " and " << count_parameters(g);
     for (int p = 0; p < count && !problem; ++p)
-        problem = check_argument(__builtin_bit_cast(argument_traits, codes[p]), g.ports[p], p);
+        problem = check_argument(__builtin_bit_cast(argument_traits, codes[p]), g, p);
     return problem;
 }
 

@@ -64,6 +64,7 @@ private:
     std::int64_t value(term t) const { return value_of(t, t_.values); }
 
     WEFT_ONCE message& name_port(int p) {
+        if (plan_.ports[p].store != none) return about_tensor(complaint_ << "the weight ", plan_.spelled(plan_.ports[p].name));
         const int last_digit = (p + 1) % 100 / 10 == 1 ? 0 : (p + 1) % 10;
         const char* const ending = last_digit == 1 ? "st" : last_digit == 2 ? "nd" : last_digit == 3 ? "rd" : "th";
         return complaint_ << "port " << p << " (the " << p + 1 << ending << ", " << name_of(plan_.ports[p].kind) << ')';
@@ -126,7 +127,7 @@ private:
             for (int a = 0; a < s.rank; ++a) {
                 if (value(s.extent[a]) < 0)
                     return complaint_ << "a tensor would have the negative extent " << value(s.extent[a]), list_dims();
-                if (__builtin_mul_overflow(count, greater_of<std::int64_t>(value(s.extent[a]), 1), &count) ||
+                if (!checked_product(count, greater_of<std::int64_t>(value(s.extent[a]), 1), count) ||
                     count >= too_many_bytes / 8)
                     return complaint_ << "the number of elements of a tensor overflows", list_dims();
             }
@@ -198,6 +199,7 @@ private:
         if (plan_.ports[p].kind == port_kind::in) return true;
         for (int other = 0; other < plan_.ports.size; ++other) {
             if (other < p && plan_.ports[other].kind != port_kind::in) continue;
+            if (plan_.ports[p].store != none && plan_.ports[other].store == plan_.ports[p].store) continue;
             const sharing answer =
                 other == p ? overlap_within(t_.footprints[p]) : overlap(t_.footprints[p], t_.footprints[other]);
             if (answer == sharing::no) continue;

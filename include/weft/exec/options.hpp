@@ -16,6 +16,13 @@ struct reference {};
 struct no_fusion {};
 
 namespace detail {
+struct exclusive_t {};
+}  // namespace detail
+
+/// After a borrowed workspace: the program is its only user.
+inline constexpr detail::exclusive_t exclusive{};
+
+namespace detail {
 
 enum class strategy : unsigned char { fused, unfused, plain };
 

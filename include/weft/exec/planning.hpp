@@ -4,6 +4,7 @@
 #include <weft/expr/trace.hpp>
 #include <weft/passes/pipeline.hpp>
 #include <weft/passes/plain.hpp>
+#include <weft/passes/scans.hpp>
 
 // Plans a graph at compile time. Compilers limit the work of one constant evaluation, so a large graph takes one for
 // each pass.
@@ -27,8 +28,8 @@ struct traced {
     static constexpr schedule get() { return result_of<traced, usual_nodes>(); }
 };
 
-template <auto F>
-inline constexpr int traced_nodes = traced<F>::get().nodes.size;
+template <class Source>
+inline constexpr int nodes_in = Source::get().nodes.size;
 
 /// `Source`, after the passes and back ends among `Options`, in their order.
 template <class Source, class... Options>
@@ -40,26 +41,56 @@ template <class Source, class First, class... Others>
 struct with_extensions<Source, First, Others...>
     : with_extensions<std::conditional_t<extends<First>, extended<Source, First>, Source>, Others...> {};
 
-/// The plan after the passes up to `Last - 1`.
-template <auto F, int Last, class... Options>
+/// The plan of the graph `Source` after the passes up to `Last - 1`.
+template <class Source, int Last, class... Options>
 struct planned {
     static constexpr strategy how = strategy_of<Options...>();
-    static constexpr int first = traced_nodes<F> <= 100 || how == strategy::plain ? 0 : Last - 1;
-
-    using start =
-        std::conditional_t<how == strategy::plain, traced<F>, typename with_extensions<traced<F>, Options...>::type>;
+    static constexpr int first = nodes_in<Source> <= 100 || how == strategy::plain ? 0 : Last - 1;
+    using start = std::conditional_t<how == strategy::plain, Source, typename with_extensions<Source, Options...>::type>;
 
     static constexpr schedule run() {
-        schedule plan = std::conditional_t<(first > 0), planned<F, first, Options...>, start>::get();
+        schedule plan = std::conditional_t<(first > 0), planned<Source, first, Options...>, start>::get();
         if (how != strategy::plain) run_passes(plan, first, Last, how == strategy::fused);
         else if (plan.faults.size == 0) plan_plainly(plan);
         return plan;
     }
-    static constexpr schedule get() { return result_of<planned, 3 * traced_nodes<F> + 64>(); }
+    static constexpr schedule get() { return result_of<planned, 3 * nodes_in<Source> + 64>(); }
+};
+
+/// The plan `Outer`, with the bodies of all its scans.
+template <class Outer, bool Complete, class... Options>
+struct with_bodies {
+    using type = Outer;
+};
+
+template <class Outer, class... Options>
+using completed = typename with_bodies<Outer, next_scan(Outer::get()) == none, Options...>::type;
+
+template <class Outer>
+struct next_body {
+    static constexpr schedule run() { return open_body(Outer::get()); }
+    static constexpr schedule get() { return result_of<next_body, Outer::get().enclosed.size + 3 * max_operands>(); }
+};
+
+template <class Outer, class... Options>
+struct with_next_body {
+    using body = completed<planned<next_body<Outer>, pass_count, Options...>, Options...>;
+
+    static constexpr schedule run() {
+        schedule plan = Outer::get();
+        join_body(plan, body::get());
+        return plan;
+    }
+    static constexpr schedule get() { return result_of<with_next_body, 2 * (nodes_in<Outer> + nodes_in<body>) + 64>(); }
+};
+
+template <class Outer, class... Options>
+struct with_bodies<Outer, false, Options...> {
+    using type = completed<with_next_body<Outer, Options...>, Options...>;
 };
 
 template <auto F, class... Options>
-using finished = planned<F, pass_count, Options...>;
+struct finished : completed<planned<traced<F>, pass_count, Options...>, Options...> {};
 
 /// What remains to be known of a plan outside its tables.
 struct plan_summary {
@@ -73,7 +104,7 @@ constexpr plan_summary summarize(const schedule& plan, strategy how) {
     if (plan.faults.size > 0) return {plan.faults[0], 0, 0, 0};
     int kernels = how == strategy::plain ? plan.stacking.size : 0;
     for (const step& each : plan.steps) kernels += does_work(each) ? 1 : 0;
-    return {{}, plan.operations.size > 0 ? plan.operations[0] : count_operations(plan), kernels, plan.stacking.size};
+    return {{}, plan.operations.size > 0 ? plan.operations[0] : count_operations(plan), kernels, count_temporaries(plan)};
 }
 
 template <auto F, class... Options>
@@ -85,7 +116,7 @@ struct planning {
 template <auto... Members>
 constexpr auto with_call_tables(table_list<Members...>) {
     return table_list<&graph::ports, &graph::shapes, &graph::views, &graph::formulas, &graph::dims,
-                      &graph::requirements, &graph::regions, &schedule::buffers, &schedule::stacking, &schedule::steps,
+                      &graph::requirements, &graph::regions, &graph::letters, &schedule::buffers, &schedule::stacking, &schedule::steps,
                       Members...>{};
 }
 

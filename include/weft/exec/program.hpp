@@ -39,7 +39,25 @@ public:
     program() = default;
 
     /// Borrows its workspace, which must be aligned to 8 bytes, and is faster at 64. It then never allocates.
-    explicit program(std::span<std::byte> workspace) : runner_(workspace) {}
+    explicit program(std::span<std::byte> workspace) : runner_(workspace, false) {}
+
+    /// The same, with the promise that nothing else writes to that memory. So work on weights is kept between calls.
+    program(std::span<std::byte> workspace, detail::exclusive_t) : runner_(workspace, true) {}
+
+    /// Adds to `store` each weight that the graph names and the store lacks, with first values that depend only on `seed` and its
+    /// name. `Store` counts the `params` ports from 0. Throws `call_error` if `try_initialize` would fail.
+    template <int Store = 0, class... Dims>
+    static auto initialize(weights& store, std::uint64_t seed = 0, detail::given_extent<Dims>... givens) {
+        detail::throw_if_failed(try_initialize<Store>(store, seed, givens...));
+    }
+
+    /// The same, with the failure as a status. A failure changes nothing.
+    template <int Store = 0, class... Dims>
+    static auto try_initialize(weights& store, std::uint64_t seed = 0, detail::given_extent<Dims>... givens) {
+        using check = typename runner::template weights_check<Store, Dims...>;
+        if constexpr (detail::passes<check>) return runner::initialize(check::position, store, seed, givens...);
+        else return status();
+    }
 
     /// Runs the graph on one argument for each port, after any `given`s. Throws `call_error` if `try_run` would fail.
     template <class... Arguments>

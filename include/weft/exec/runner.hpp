@@ -3,6 +3,7 @@
 #include <weft/exec/binding.hpp>
 #include <weft/exec/failure.hpp>
 #include <weft/exec/sizing.hpp>
+#include <weft/exec/stores.hpp>
 #include <weft/exec/workspace.hpp>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -25,7 +26,21 @@ template <const schedule& Plan, class Backend, const text<96>& Name>
 class runner {
 public:
     runner() = default;
-    explicit runner(std::span<std::byte> borrowed) : memory_(borrowed) {}
+    runner(std::span<std::byte> borrowed, bool is_exclusive) : memory_(borrowed), keeps_(is_exclusive) {}
+
+    template <class... Dims>
+    static status initialize(int position, weights& store, std::uint64_t seed, given_extent<Dims>... givens) {
+        std::int64_t dims[room_for(Plan.dims.size)] = {};
+        std::int64_t values[room_for(Plan.formulas.size)] = {};
+        ((dims[dim_index<Plan, Dims>] = givens.value), ...);
+        message complaint;
+        if (!evaluate(Plan.formulas.data, Plan.formulas.size, dims, values)) complaint << "an extent overflows";
+        else if (detail::initialize(Plan, values, position, store, seed, complaint)) return {};
+        return failure(Name.chars, complaint);
+    }
+
+    template <int Store, class... Dims>
+    using weights_check = initialize_check<Plan, Store, Dims...>;
 
     template <class... Dims>
     status reserve(given_extent<Dims>... givens) {
@@ -57,13 +72,23 @@ public:
     }
 
     WEFT_INLINE std::span<std::byte> workspace() const {
-        return {memory_.data(), static_cast<std::size_t>(memory_.size())};
+        const std::int64_t hidden = keeps_ ? lesser(kept, memory_.size()) : 0;
+        return {memory_.data() + hidden, static_cast<std::size_t>(memory_.size() - hidden)};
     }
 
 private:
+    static constexpr bool has_weights = count_parameters(Plan) < Plan.ports.size;
+    static constexpr std::int64_t kept = kept_bytes(Plan);
+
+    template <int Port, class Argument>
+    WEFT_INLINE void record_one(const Argument& passed) {
+        if constexpr (std::is_same_v<Argument, weights>) stores_.record(Port, passed, changed_);
+        else record<Plan.ports[Port].declared.rank>(arguments_[Port], passed, changed_);
+    }
+
     template <std::size_t... Ports, class... Arguments>
     WEFT_INLINE void record_all(std::index_sequence<Ports...>, const Arguments&... arguments) {
-        (record<Plan.ports[Ports].declared.rank>(arguments_[Ports], arguments, changed_), ...);
+        (record_one<int{Ports}>(arguments), ...);
     }
 
     status contradiction(int d, std::int64_t value) const {
@@ -75,17 +100,25 @@ private:
     status run() {
         if (changed_ || bound_workspace_ != memory_.data()) {
             changed_ = true;
+            if constexpr (has_weights)
+                if (message complaint; !stores_.find(arguments_, complaint)) return failure(Name.chars, complaint);
             const call_tables tables{arguments_, footprints_, dims_, values_, buffers_, offsets_, heights_};
             if (status outcome = detail::bind(Plan, Name.chars, tables, given_, memory_, scratch_); !outcome.ok())
                 return outcome;
             changed_ = false, bound_workspace_ = memory_.data();
         }
         frame current{&Plan, values_, buffers_, scratch_, {}};
+        if constexpr (has_weights) current.stale = stores_.begin_call() || !keeps_ || filled_size_ != memory_.size();
+        filled_size_ = none;  // in case a user's kernel throws
         Backend::template run<Plan>(current);
+        if (!current.stray.seen) filled_size_ = memory_.size();
         return current.stray.seen ? failure(Name.chars, current.stray) : status();
     }
 
     workspace_memory memory_;
+    bool keeps_ = true;                 ///< nobody else writes to the workspace
+    std::int64_t filled_size_ = none;  ///< of the workspace whose kept buffers are filled. A new one is always larger.
+    std::conditional_t<has_weights, store_binding<Plan>, no_stores> stores_;
     bool changed_ = true;
     std::uint64_t given_ = 0;
     const std::byte* bound_workspace_ = nullptr;
@@ -102,7 +135,7 @@ private:
 /// Stands in for the runner of a graph that was refused, so that its one error has no sequel.
 struct no_runner {
     no_runner() = default;
-    explicit no_runner(std::span<std::byte>) {}
+    no_runner(std::span<std::byte>, bool) {}
 
     static constexpr fault problem{reason::already_reported};
     template <class...>
@@ -110,6 +143,10 @@ struct no_runner {
     template <class...>
     using dims_check = no_runner;
 
+    template <int, class...>
+    using weights_check = no_runner;
+
+    
     static status reserve(const auto&...) { return {}; }
     static std::span<std::byte> workspace() { return {}; }
 };

@@ -41,7 +41,7 @@ private:
         std::int64_t product = 1;
         for (int a = 0; a < count_; ++a) {
             if (value_of(factors_[a], values_) < 0) return -1;
-            if (__builtin_mul_overflow(product, value_of(factors_[a], values_), &product)) return INT64_MAX;
+            if (!checked_product(product, value_of(factors_[a], values_), product)) return INT64_MAX;
         }
         return product;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/expr/marks.hpp>
 #include <weft/expr/pointwise.hpp>
 #include <weft/expr/reductions.hpp>
 
@@ -7,12 +8,12 @@
 
 namespace weft::detail {
 
-/// `x` less its greatest element along `Axis`, which may be empty.
+/// `x` less its greatest element along `Axis`, which may be empty. No softmax depends on that shift.
 template <fixed_string Subject, int Axis, class X>
 constexpr auto less_its_maximum(const X& x) {
     using rule = reduction_rule<Subject, keep_dims_t, X, Axis>;
     if constexpr (passes<reduction_check<Subject, rule, ops::domain::floating, false, typename X::value_type>>)
-        return x - reduction<true, ops::maximum, typename X::value_type, rule, false>(x);
+        return x - stop_gradient(reduction<true, ops::maximum, typename X::value_type, rule, false>(x));
     else return refused(enter(x));
 }
 
@@ -20,18 +21,19 @@ constexpr auto less_its_maximum(const X& x) {
 
 namespace weft {
 
-/// The greater of `x` and 0.
+/// The greater of `x` and 0. Its derivative at 0 is 0.
 template <detail::tensor_like X>
 constexpr auto relu(X x) {
     const detail::pinned_line pin(x);
-    return maximum(x, 0);
+    return detail::with_tie_winner(maximum(x, 0), x.node(), false);
 }
 
-/// `x`, kept between `low` and `high`.
+/// `x`, kept between `low` and `high`. Its derivative at either is 1.
 template <detail::tensor_like X, detail::operand Low, detail::operand High>
 constexpr auto clip(X x, Low low, High high) {
     const detail::pinned_line pin(x);
-    return minimum(maximum(x, low), high);
+    const auto raised = detail::with_tie_winner(maximum(x, low), x.node(), true);
+    return detail::with_tie_winner(minimum(raised, high), raised.node(), true);
 }
 
 /// `exp(x)`, scaled to sum to 1 along an axis. No finite element overflows.

@@ -14,7 +14,9 @@ public:
         : t_(t), whole_(t.terms_of(extents)), axis_(axis), id_(t.source(family::blank, type, t.add_shape(whole_))) {}
 
     constexpr void append(int piece, term length) {
-        if (length != 0) id_ = t_.replace(id_, {t_.add_stretch(whole_, axis_, filled_, length)}, piece);
+        if (length == 0) return;
+        id_ = t_.replace(id_, {t_.add_stretch(whole_, axis_, filled_, length)}, piece);
+        t_.g.nodes.data[id_].rule = fills_a_gap;
         filled_ = t_.add(filled_, length);
     }
 

@@ -2,7 +2,7 @@
 
 #include <type_traits>
 #include <utility>
-#include <weft/expr/opaque.hpp>
+#include <weft/expr/declared.hpp>
 #include <weft/expr/pointwise.hpp>
 #include <weft/ops/user_map.hpp>
 #include <weft/ops/user_view.hpp>
@@ -107,26 +107,6 @@ constexpr auto call_view(const X& x, const Others&... others) {
     }
 }
 
-template <class Returned, class... Tensors>
-struct derivative_check {
-    template <class X>
-    using if_floating =
-        std::type_identity<std::conditional_t<std::is_floating_point_v<typename X::value_type>, X, int>>;
-
-    template <class... Found>
-    static constexpr bool matches(types<Found...>) {
-        return std::is_same_v<tensors_of<Found...>, decltype(tensors_among(types<>{}, if_floating<Tensors>{}...))>;
-    }
-
-    static constexpr fault problem =
-        matches(typename results_in<Returned>::type{})
-            ? fault{}
-            : operand_fault("derivative", reason::derivative_does_not_fit, types<Tensors...>{});
-};
-
-template <class Returned, class... Tensors>
-auto check_derivative_of(types<Tensors...>) -> derivative_check<Returned, Tensors...>;
-
 /// An attribute may also be an enumerator.
 template <class... Ts>
 concept call_arguments = ((operand<Ts> || std::is_enum_v<Ts>) && ...) && (tensor_like<Ts> || ...);
@@ -146,9 +126,25 @@ struct user_function {
             static_assert(report<std::conditional_t<true, refusal<"op", reason::effect_needs_kernel>, Op>>);
             return refused(enter(arguments...));
         } else if constexpr (declares_body<Op>) {
-            return call_body<Op, passes<body_check<Op, typed_t<Arguments>...>>>(arguments...);
+            constexpr bool ok = passes<body_check<Op, typed_t<Arguments>...>>;
+            // The first return settles the type, so that a derivative can call its own operation.
+            if (!ok || !declares_derivative<Op>) return call_body<Op, ok>(arguments...);
+            const auto y = call_body<Op, ok>(arguments...);
+            if constexpr (ok && declares_derivative<Op>)
+                declare_derivative<Op, bare_t<decltype(y)>>(*y.graph, y.id, (static_cast<void>(arguments), y)...);
+            return y;
         } else if constexpr (declares_kernel<Op>) {
-            return call_opaque<Op, passes<opaque_check<Op, Arguments...>>>(arguments...);
+            constexpr bool ok = passes<opaque_check<Op, Arguments...>>;
+            if (!ok || !declares_derivative<Op>) return call_opaque<Op, ok>(arguments...);
+            if constexpr (ok && declares_derivative<Op>) {
+                const auto y = call_opaque<Op, ok>(arguments...);
+                const handle first = first_leaf(y);
+                declare_derivative<Op, std::remove_const_t<decltype(y)>>(
+                    *first.graph, first.graph->g.nodes[first.id].operand[0], arguments...);
+                return y;
+            } else {
+                return call_opaque<Op, ok>(arguments...);
+            }
         } else {
             return call_view<Op, passes<view_rule<Op, Arguments...>>>(arguments...);
         }

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <weft/expr/marks.hpp>
 #include <weft/expr/op.hpp>
 #include <weft/ir/kinds.hpp>
 
@@ -213,6 +214,7 @@ private:
             if (g.calls[i] != 0) refuse("it adds an effect");
         g.roots.own();
         for (int& root : g.roots) root = made[root];
+        if (t_.has_marks()) bypass_marks(g);
     }
 
     detail::tracer t_;

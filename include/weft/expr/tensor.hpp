@@ -54,7 +54,7 @@ public:
     constexpr explicit tensor(const detail::handle& value) : handle(value) {}
 
     constexpr tensor(const tensor& other, detail::source_line line = detail::source_line::current())
-        : handle{other.graph, other.id, false, line} {
+        : handle{other.graph, other.id, false, other.line_of_copy(line)} {
         if (other.is_port) id = (detail::enter(*this), other.node());
     }
 
@@ -63,7 +63,7 @@ public:
         requires(std::is_same_v<typed_type, detail::typed_t<tensor<U, Others...>>> ||
                  !detail::extents<Others...>::known)
     constexpr tensor(const tensor<U, Others...>& other, detail::source_line line = detail::source_line::current())
-        : handle{other.graph, other.id, false, line} {
+        : handle{other.graph, other.id, false, other.line_of_copy(line)} {
         if (other.is_port) id = (detail::enter(*this), other.node());
     }
 
@@ -92,7 +92,7 @@ public:
     constexpr expression() = default;
     constexpr explicit expression(const detail::handle& value) : tensor<T, Extents...>(value) {}
     constexpr expression(const expression& other, detail::source_line line = detail::source_line::current())
-        : tensor<T, Extents...>(detail::handle{other.graph, other.id, false, line}) {}
+        : tensor<T, Extents...>(detail::handle{other.graph, other.id, false, other.line_of_copy(line)}) {}
     constexpr expression& operator=(const expression&) & = default;
 
     using tensor<T, Extents...>::operator=;

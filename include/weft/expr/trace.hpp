@@ -5,7 +5,8 @@
 #include <boost/hana/type.hpp>
 #include <type_traits>
 #include <utility>
-#include <weft/expr/ports.hpp>
+#include <weft/expr/marks.hpp>
+#include <weft/expr/params.hpp>
 #include <weft/expr/tracer.hpp>
 #include <weft/ir/port_rules.hpp>
 
@@ -37,14 +38,21 @@ struct signature_check;
 
 template <class... Ports>
 struct signature_check<boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>> {
-    static constexpr fault problem = (port_like<Ports> && ...) ? fault{} : fault_in("graph", reason::not_a_port);
+    static constexpr fault problem = ((port_like<Ports> || std::is_same_v<Ports, params>) && ...) ? fault{} : fault_in("graph", reason::not_a_port);
 };
+
+/// Refuses a graph that still needs a value from inside a scan's body.
+constexpr void check_placeholders(graph& g) {
+    const vector<int> uses = count_uses(g);
+    for (int id = 0; id < g.nodes.size; ++id)
+        if (uses.data[id] > 0 && is_placeholder(g.nodes.data[id]))
+            g.fail(fault_at(g.nodes.data[id].where, reason::body_leaks));
+}
 
 /// Turns what the ports hold at the end into roots, and checks the rules that need the whole graph.
 constexpr void finish_trace(tracer& t) {
     graph& g = t.g;
-    if (g.faults.size == 0) check_updates(t, t.updated_at);
-    for (int p = 0; p < g.ports.size; ++p) {
+    for (int p = 0; p < g.ports.size - t.weights.size; ++p) {
         if (t.contents(p) != p) {
             g.roots.push(t.contents(p));
         } else if (g.ports[p].kind == port_kind::out) {
@@ -54,6 +62,10 @@ constexpr void finish_trace(tracer& t) {
             g.fail(problem);
         }
     }
+    if (g.faults.size > 0) return;
+    if (t.has_marks()) bypass_marks(g), check_placeholders(g);
+    if (t.weights.size > 0) gather_weights(t);
+    check_updates(t, t.updated_at);
     if (g.faults.size == 0) check_assigned(t);
 }
 

@@ -1,17 +1,102 @@
 #pragma once
 
+#include <weft/core/weights.hpp>
 #include <weft/ir/builder.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/view_rules.hpp>
 
 namespace weft::detail {
 
+class tracer;
+
+/// A node of `opcode::mark` has the value of its first operand. It tells derivatives something, and ends with the trace.
+enum mark_kind : unsigned char { watched, stopped, overridden };
+
+/// A derivative that a user has declared. `operands` and `gradients` are those of the call and of its results. It sets
+/// `by` for each floating operand. `attributes` has the bits of each argument that is no tensor.
+using derivative_function = void (*)(tracer&, const int* operands, const bits* attributes, const int* gradients, int* by);
+
+/// The `rule` of a splice whose part nothing has written before.
+inline constexpr int fills_a_gap = none - 1;
+
+struct declared_derivative {
+    derivative_function apply;
+    int first_attribute;
+};
+
+/// The nodes from `first` up to `end` are computed again for a derivative.
+struct transient_range {
+    int first;
+    int end;
+    int epoch;
+};
+
 /// Records a graph while the compiler runs the user's function.
 class tracer : public builder {
 public:
     int pinned = 0;  ///< above 0 inside a composite, whose nodes all belong to the user's line
 
+    int turn = none;  ///< inside scans: a number that differs from each turn to every other
+    int writes = 0;   ///< to `out` and `acc` ports, so far
+    int draws = 0;    ///< of random numbers, so far
+    vector<declared_derivative> derivatives;
+    vector<bits> attributes;
+    vector<transient_range> transients;
+
     using builder::builder;
+
+    constexpr int new_epoch() { return ++epochs_; }
+
+    /// Whether there may be a mark or a placeholder.
+    constexpr bool has_marks() const { return epochs_ > 0; }
+
+    /// Marks of one kind on one node never merge, unless they stop the gradient.
+    constexpr int mark(int id, mark_kind kind, const int* inputs = nullptr, int count = 0) {
+        node n = copy_node(g.nodes.data[id], id, kind, where);
+        n.code = opcode::mark, n.epoch = new_epoch();
+        if (kind == stopped) n.epoch = 0;
+        for (int k = 0; k < count; ++k) n.operand[n.arity++] = inputs[k];
+        return intern(n);
+    }
+
+    /// Stands for a port of a scan's body, until that is cut out of the graph.
+    constexpr int placeholder(element_type type, int shape_index) {
+        node n = source_node(family::blank, type, shape_index, 1, where);
+        return n.epoch = new_epoch(), intern(n);
+    }
+
+    /// Gives node `id` a derivative, whose attributes are the last `count`.
+    constexpr void declare(int id, derivative_function apply, int count = 0) {
+        g.nodes.data[id].rule = derivatives.push({apply, attributes.size - count});
+    }
+
+    /// The node of the weight `described`, which becomes a port when its name is first used.
+    constexpr int weight(const port& described) {
+        const std::uint64_t hash = mix(hash_of_name(g.spelled(described.name)), described.store);
+        const int index = weight_index_.intern(weights, {hash, &g, described.store, described.name, none});
+        if (weights.data[index].id == none)
+            return weights.data[index].id =
+                       source(family::port, described.type, add_shape(described.declared), g.ports.push(described));
+        const port& known = g.ports.data[contents_.size + index];
+        if (known.type == described.type && known.declared == described.declared && known.trained == described.trained)
+            return weights.data[index].id;
+        fault problem = fault_at(where, reason::weight_differs, g.nodes.data[weights.data[index].id].where);
+        problem.words << ": ";
+        for (const char letter : g.spelled(described.name)) problem.words << letter;
+        return g.fail(problem), constant(described.type, add_shape(described.declared), 0);
+    }
+
+    struct named_weight {
+        std::uint64_t hash;
+        const graph* owner;
+        int store;
+        name_span name;
+        int id;
+        constexpr bool operator==(const named_weight& other) const {
+            return store == other.store && owner->spelled(name) == owner->spelled(other.name);
+        }
+    };
+    vector<named_weight> weights;  ///< in the order of their ports
 
     constexpr void fail(reason why) { g.fail(fault_at(where, why)); }
 
@@ -21,17 +106,18 @@ public:
         return contents_.push(source(family::port, type, add_shape(declared), index));
     }
 
-    /// What a port holds at this point of the function.
-    constexpr int contents(int port) const { return contents_.data[port]; }
+    /// What a port holds at this point of the function. Here a weight goes by its node.
+    constexpr int contents(int port) const { return port < contents_.size ? contents_.data[port] : port; }
 
     constexpr int read(int port) {
+        if (port >= contents_.size) return port;
         if (g.ports.data[port].kind == port_kind::acc) fail(reason::read_of_accumulator);
         return contents_.data[port];
     }
 
     constexpr void write(int port, int version) {
-        const port_kind kind = g.ports.data[port].kind;
-        if (kind == port_kind::out || kind == port_kind::acc) contents_.data[port] = version;
+        const port_kind kind = port < contents_.size ? g.ports.data[port].kind : port_kind::var;
+        if (kind == port_kind::out || kind == port_kind::acc) contents_.data[port] = version, ++writes;
         else fail(kind == port_kind::var ? reason::write_to_variable : reason::write_to_input);
     }
 
@@ -41,6 +127,12 @@ public:
         updated_at.push(where);
         g.roots.push(version);
         return part.view == entire && part.count == 0 ? value : version;
+    }
+
+    constexpr bool is_updated(int variable) const {
+        for (const int root : g.roots)
+            if (g.nodes.data[root].operand[0] == variable) return true;
+        return false;
     }
 
     vector<source_line> updated_at;  ///< for each update, in order
@@ -93,7 +185,11 @@ public:
     }
 
     constexpr int demand(int id, store_mode mode) {
-        const node n = g.nodes.data[id];
+        node n = g.nodes.data[id];
+        if (n.code == opcode::mark) {
+            const int marked = demand(n.operand[0], mode);
+            return marked == n.operand[0] ? id : demand(map(operation_of<ops::copy>, n.type, id), mode);
+        }
         const family beneath = n.kind == family::view ? g.nodes.data[n.operand[0]].kind : n.kind;
         if (!is_computed(n.kind) && (mode == write_mode || (mode == add_to_mode && beneath < family::blank)))
             id = map(operation_of<ops::copy>, n.type, id);
@@ -120,6 +216,8 @@ private:
     vector<int> contents_;
     vector<memo> memos_;
     intern_index memo_index_;
+    intern_index weight_index_;
+    int epochs_ = 0;
 };
 
 }  // namespace weft::detail

@@ -8,11 +8,11 @@
 namespace weft::detail {
 
 template <class Rule, class X>
-constexpr auto viewed(const X& x) {
+constexpr auto viewed(const X& x, bool reshapes = false) {
     tracer& t = enter(x);
     if constexpr (passes<Rule>) {
         const int id = x.node();
-        return plain_result<typename X::value_type>(shape_t<Rule>{}, t, t.look(id, view_in<Rule>(t)));
+        return plain_result<typename X::value_type>(shape_t<Rule>{}, t, t.look(id, view_in<Rule>(t), reshapes));
     } else {
         return refused(t);
     }
@@ -38,7 +38,7 @@ constexpr auto permute(X x) {
 template <auto... Extents, detail::tensor_like X>
 constexpr auto reshape(X x) {
     using to = detail::extents<normal_form<Extents>...>;
-    return detail::viewed<detail::inferred<"reshape", detail::ops::reshape_rule, detail::shape_of<X>, to>>(x);
+    return detail::viewed<detail::inferred<"reshape", detail::ops::reshape_rule, detail::shape_of<X>, to>>(x, true);
 }
 
 /// Repeats `x` to fill `Extents`.

@@ -34,6 +34,7 @@ constexpr bool is_store(const stream& it) {
     return it.kind == stream_kind::memory && it.mode != no_mode && it.mode != skip_mode;
 }
 
+/// The figures of a kernel in a scan are those of all its turns.
 struct kernel_account {
     int step;
     int group;
@@ -64,10 +65,14 @@ public:
         if (!fits) std::ranges::fill(values_, 0);
         std::vector<std::int64_t> heights(room(plan.steps.size));
         layout = lay_out(plan, values_.data(), offsets_.data(), heights.data());
-        for (int index = 0; index < plan.steps.size; ++index)
-            if (does_work(plan.steps[index]))
-                kernels.push_back(
-                    {index, plan.steps[index].group, traffic_of(plan.steps[index]), work_of(plan.steps[index].group)});
+        std::vector<double> turns(room(plan.steps.size), 1);
+        for (int index = 0; index < plan.steps.size; ++index) {
+            const step& each = plan.steps[index];
+            const double own = turns[static_cast<std::size_t>(index)];
+            for (int inner = index + 1; inner <= index + each.inner_steps; ++inner)
+                turns[static_cast<std::size_t>(inner)] = plan.steps[inner].once ? own : own * static_cast<double>(value(each.depth));
+            if (does_work(each)) kernels.push_back({index, each.group, own * traffic_of(each), own * work_of(each.group)});
+        }
     }
 
     const schedule& plan;
@@ -98,10 +103,31 @@ public:
                                     kernels.begin());
     }
 
+    /// For a port of a scan's body: the node outside that it shows. A stack has none.
+    int shown_by(int port_node) const {
+        for (const step& each : plan.steps) {
+            const int k = plan.placements[port_node].buffer - each.buffer;
+            const node& call = plan.nodes[plan.members[plan.groups[each.group].first_member]];
+            if (each.kind == step_kind::scan && k >= 0 && k < call.arity) return call.operand[k];
+        }
+        return none;
+    }
+
+    /// The innermost scan that a step belongs to, or `none`.
+    int scan_around(int step_index) const {
+        int index = step_index - 1;
+        while (index >= 0 && index + plan.steps[index].inner_steps < step_index) --index;
+        return index;
+    }
+
+    std::string turns_of(const step& scan) const { return handles::size_in(plan, scan.depth).text(); }
+
     ir::node node_at(int id) const { return handles::node_in(plan, id); }
 
     std::string buffer_name(int b) const {
-        return b < plan.ports.size ? "port " + std::to_string(b) : 't' + std::to_string(b - plan.ports.size + 1);
+        if (b >= plan.ports.size) return (plan.buffers[b].alias ? 's' : 't') + std::to_string(b - plan.ports.size + 1);
+        if (plan.ports[b].store != none) return '"' + std::string(plan.spelled(plan.ports[b].name)) + '"';
+        return "port " + std::to_string(b);
     }
 
     std::string type_name(element_type type, const shape& s) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 #include <string>
 #include <weft/inspect/account.hpp>
 #include <weft/inspect/escape.hpp>
@@ -22,11 +23,13 @@ public:
             "height=0.3];\n";
         out_ += "  edge [fontname=Helvetica, fontsize=10, color=\"#555555\", arrowsize=0.7];\n";
         for (int p = 0; p < plan_.ports.size; ++p)
-            if (plan_.ports[p].kind != port_kind::out) add_port('n' + std::to_string(p), p);
+            if (plan_.ports[p].kind != port_kind::out && plan_.ports[p].kind != port_kind::params) add_port('n' + std::to_string(p), p);
         for (const kernel_account& kernel : figures_.kernels) add_cluster(kernel);
+        for (const step& each : plan_.steps)
+            if (each.kind == step_kind::scan) add_scan(each);
         for (const int root : plan_.roots)
             add_port('o' + std::to_string(origin_of(plan_, root)), origin_of(plan_, root));
-        for (const kernel_account& kernel : figures_.kernels) add_stores(kernel);
+        for (const step& each : plan_.steps) add_stores(each);
         for (const std::string& edge : edges_) out_ += "  " + edge + ";\n";
         return out_ + "}\n";
     }
@@ -73,8 +76,7 @@ private:
         if (n.kind != family::result) return 'n' + std::to_string(id);
         const node& call = plan_.nodes[n.operand[0]];
         const std::string key = 'n' + std::to_string(n.operand[0]);
-        return call.view == none
-                   ? key
+        return call.view == none || is_scan(call) ? key
                    : key + '_' +
                          std::to_string(handles::graph_in(plan_, call.view).output(static_cast<int>(n.attribute)).id());
     }
@@ -86,6 +88,10 @@ private:
             const int from = beneath(plan_, pending.back());
             const node& n = plan_.nodes[from];
             pending.pop_back();
+            if (n.kind == family::port && from >= plan_.ports.size) {
+                if (figures_.shown_by(from) != none) pending.push_back(figures_.shown_by(from));
+                continue;
+            }
             const bool is_port = n.kind == family::port && plan_.ports[from].kind != port_kind::out;
             if (is_port || n.kind == family::result || is_drawn(from))
                 edges_.insert(key_of(from) + " -> " + to +
@@ -122,6 +128,17 @@ private:
         for (int k = n.kind == family::splice ? 1 : 0; k < n.arity; ++k) add_use(n.operand[k], group_index, key_of(id));
     }
 
+    /// A scan stands for its results, which the kernels of its body feed.
+    void add_scan(const step& each) {
+        const std::string key = key_of(figures_.members_of(each.group)[0]);
+        out_ += "  " + key + " [label=" + quoted("scan", figures_.turns_of(each) + " turns") + ", shape=ellipse];\n";
+        for (const step& inner : std::span(&each + 1, static_cast<std::size_t>(each.inner_steps))) {
+            if (plan_.steps.data + figures_.scan_around(static_cast<int>(&inner - plan_.steps.data)) != &each) continue;
+            for (const stream& it : std::span(plan_.streams.data + inner.first_stream, static_cast<std::size_t>(inner.stream_count)))
+                if (is_store(it) && it.node != none && plan_.buffers[it.source].alias) add_edges(it.node, key, name_of(it.mode));
+        }
+    }
+
     void add_cluster(const kernel_account& kernel) {
         const step& each = plan_.steps[kernel.step];
         const std::string number = std::to_string(figures_.kernel_at(kernel.step));
@@ -137,8 +154,7 @@ private:
     }
 
     /// Only the last store to a place in a port is drawn. The others reach it through their readers.
-    void add_stores(const kernel_account& kernel) {
-        const step& each = plan_.steps[kernel.step];
+    void add_stores(const step& each) {
         for (int s = each.first_stream; s < each.first_stream + each.stream_count; ++s) {
             const stream& it = plan_.streams[s];
             if (!is_store(it) || it.source >= plan_.ports.size || plan_.ports[it.source].kind == port_kind::scratch ||

@@ -20,14 +20,18 @@ public:
     std::string text() {
         out_ = figures_.name + ": " + counted(plan_.operations[0], "node", "nodes") + ", " +
                counted(std::ssize(figures_.kernels), "kernel", "kernels") + ", " +
-               counted(plan_.stacking.size, "temporary", "temporaries") + '\n';
+               counted(count_temporaries(plan_), "temporary", "temporaries") + '\n';
         if (!figures_.settings.empty()) out_ += "with " + joined(figures_.settings, ", ") + '\n';
         if (!figures_.fits) out_ += "An extent is then negative or overflows, so the figures below mean nothing.\n";
         out_ += '\n';
         for (int p = 0; p < plan_.ports.size; ++p) add_port(p);
-        for (const kernel_account& kernel : figures_.kernels) add_kernel(kernel);
+        for (int index = 0; index < plan_.steps.size; ++index) {
+            if (plan_.steps[index].kind == step_kind::scan) add_scan(index);
+            else if (does_work(plan_.steps[index])) add_kernel(figures_.kernels[static_cast<std::size_t>(figures_.kernel_at(index) - 1)]);
+        }
         if (plan_.stacking.size > 0) out_ += '\n';
-        for (int b = plan_.ports.size; b < plan_.buffers.size; ++b) add_temporary(b);
+        for (int b = plan_.ports.size; b < plan_.buffers.size; ++b)
+ if (!plan_.buffers[b].alias) add_temporary(b);
         add_totals();
         return out_;
     }
@@ -39,10 +43,33 @@ private:
 
     void add_port(int p) {
         const port& it = plan_.ports[p];
+        if (it.kind == port_kind::params) return void(out_ += figures_.buffer_name(p) + ": params\n");
         out_ += figures_.buffer_name(p) + ": " + name_of(it.kind) + ' ' + figures_.type_name(it.type, it.declared) +
                 (it.order == col_major    ? ", col_major\n"
                  : it.order == any_stride ? ", any_stride\n"
                                           : "\n");
+    }
+
+    void add_scan(int index) {
+        const step& each = plan_.steps[index];
+        const loop_body body = loop_body::at(plan_, each.view);
+        out_ += "\nscan: " + figures_.turns_of(each) + " turns" + (body.descends ? " backwards" : "") + " of the next " +
+                counted(figures_.kernel_at(index + 1 + each.inner_steps) - figures_.kernel_at(index), "kernel", "kernels") + '\n';
+        int port = each.buffer;
+        const auto add_ports = [&](const char* label, int first, int end) {
+            std::vector<std::string> ports;
+            for (int s = first; s < end; ++s) {
+                const stream& it = plan_.streams[each.first_stream + s];
+                if (it.mode == skip_mode) continue;
+                ports.push_back(figures_.buffer_name(port++) + " of " + (it.kind == stream_kind::memory ? figures_.buffer_name(it.source) : "a constant"));
+            }
+            add_row(label, joined(ports, ", "));
+        };
+        const int captured = body.outputs + body.carries + body.sliced;
+        add_ports("carries", 0, body.carries);
+        add_ports("slices", body.outputs + body.carries, captured);
+        add_ports("captures", captured, body.outputs + body.inputs);
+        add_ports("stacks", body.carries, body.outputs);
     }
 
     void add_kernel(const kernel_account& kernel) {
@@ -57,6 +84,7 @@ private:
         for (const int id : figures_.members_of(kernel.group))
             if (const int to = copy_into(each, id); to != none)
                 add_row("copies", "into " + figures_.buffer_name(to) + ", because " + reasons_.for_copy(id));
+        if (each.once) add_row("runs", figures_.scan_around(kernel.step) != none ? "in the first turn" : "when a weight has changed");
         if (each.band > 1)
             add_row("band",
                     "takes turns on the rows of " + figures_.buffer_name(each.shared) + " with the next " +

@@ -20,11 +20,14 @@ public:
     }
 
     std::string for_temporary(int b) const {
+        if (plan_.buffers[b].panels) return "a product keeps its right operand packed";
+        if (plan_.buffers[b].kept) return "it keeps work on weights from call to call";
         const int id = plan_.buffers[b].value;
         const node& n = plan_.nodes[id];
         if (n.code == opcode::copy && n.attribute != moved) return "a copy: " + for_copy(id);
         if ((n.demands & write_mode) != 0) return "must<mode::write> demands it";
         if (n.kind == family::result && is_scratch(plan_, id)) return "the scratch space of " + name_of_node(id);
+        if (n.kind == family::result && is_carry(plan_, n)) return "a scan carries it";
         const std::string what = n.kind == family::blank ? "pieces are joined in it, and " : "";
         const std::vector<reading>& readers = readings_[static_cast<std::size_t>(id)];
         if (readers.empty())

@@ -20,7 +20,7 @@ public:
     constexpr int intern(node n) {
         n.hash = static_cast<std::uint64_t>(n.attribute) * hash_factor +
                  static_cast<std::uint64_t>(((n.view + 1) * 1021 + n.shape) * std::int64_t{1024} +
-                                            static_cast<int>(n.kind) * 64 + static_cast<int>(n.code));
+                                            static_cast<int>(n.kind) * 64 + static_cast<int>(n.code) + (std::int64_t{n.epoch} << 40));
         for (int k = 0; k < n.arity; ++k)
             n.hash = ((n.hash >> 29 ^ n.hash) + static_cast<std::uint64_t>(n.operand[k])) * hash_factor;
         return n.hash = (n.hash >> 32 ^ n.hash) * hash_factor, nodes_.intern(g.nodes, n);
@@ -40,12 +40,13 @@ public:
         return source(is_constant(value) ? family::constant : family::extent, element_type::i64, add_shape({}), value);
     }
 
-    constexpr int look(int id, int view) {
+    /// A derivative can undo a view that `reshapes` with another one.
+    constexpr int look(int id, int view, bool reshapes = false) {
         if (view == entire) return id;
         const node& n = g.nodes.data[id];
         if (n.kind == family::constant) return constant(n.type, g.views.data[view].shape, n.attribute);
         return intern(
-            {family::view, n.type, g.views.data[view].shape, 1, {id}, view, 0, opcode::none, nullptr, 0, where, {}, 0});
+            {family::view, n.type, g.views.data[view].shape, 1, {id}, view, reshapes ? 1 : 0, opcode::none, nullptr, 0, where, {}, 0});
     }
 
     /// A pointwise operation. Commuted operands are put in one order, so that they merge too.
@@ -77,9 +78,9 @@ public:
     }
 
     /// The caller goes on to add every `result`.
-    constexpr int call(const operation* op, const int* operands, int arity) {
+    constexpr int call(const operation* op, const int* operands, int arity, int enclosed = none) {
         const int serial = g.calls.push(op->kernel.has_effect ? 1 : 0);
-        node n{family::call, {}, add_shape({}), arity, {}, none, op->kernel.has_effect ? serial : 0, op->code,
+        node n{family::call, {}, add_shape({}), arity, {}, enclosed, op->kernel.has_effect ? serial : 0, op->code,
                op,           0,  where,         {},    0};
         for (int k = 0; k < arity; ++k) n.operand[k] = operands[k];
         return intern(n);
@@ -191,6 +192,13 @@ public:
                0};
         for (int k = 0; k < part.count; ++k) n.operand[n.arity++] = part.index[k];
         return intern(n);
+    }
+
+/// The part of its first operand that a view, a gather or a mutation reaches.
+    static constexpr selection selection_of(const node& n) {
+        selection part{n.view, 0, {}, n.kind == family::view ? 0 : n.attribute};
+        for (int k = is_mutation(n.kind) ? 2 : 1; k < n.arity; ++k) part.index[part.count++] = n.operand[k];
+        return part;
     }
 
 private:

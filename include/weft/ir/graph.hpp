@@ -1,8 +1,11 @@
 #pragma once
 
+#include <string_view>
+
 #include <cstdint>
 #include <weft/core/element.hpp>
 #include <weft/core/extent.hpp>
+#include <weft/core/init.hpp>
 #include <weft/core/mode.hpp>
 #include <weft/core/view.hpp>
 #include <weft/ir/operation.hpp>
@@ -60,7 +63,7 @@ enum class family : unsigned char {
     reduce,    ///< `op` along the axes in the mask `attribute`. A second operand holds the indices for argmax.
     contract,  ///< [batch..., m, k] times [batch..., k, n]. `attribute` tells which of m, k and n exist.
     cumsum,    ///< along axis `attribute`
-    call,      ///< the kernel `op`. All its results follow it at once. A back end's kernel runs the region at
+    call,      ///< the kernel `op`. All its results follow it at once. A scan or a back end's kernel runs the graph at
                ///< `enclosed[view]`. One with an effect has a serial number in `attribute`.
     result,    ///< result `attribute` of the call that is its operand
     gather,    ///< (table, indices...): through `view`, moved by each index along an axis of `attribute`
@@ -88,21 +91,32 @@ struct node {
     std::int64_t attribute;
     opcode code;
     const operation* op;
-    // The rest is no part of the node's identity.
+    // Up to `epoch`, the rest is no part of the node's identity.
     unsigned demands;  ///< the modes that `must` asked for
     source_line where;
     source_line demanded_at;
     std::uint64_t hash;
     bool may_overwrite = false;  ///< of a call: the planner may put its results over operands
+    bool backward = false;       ///< it is a part of a derivative
+    bool once = false;           ///< it depends on steady ports alone, so its value is kept until they change
+    int rule = none;             ///< while tracing: the derivative that a user has declared for it
+    int epoch = 0;               ///< equal nodes of different epochs do not merge
 
     constexpr bool operator==(const node& other) const {
         for (int k = 0; k < arity; ++k)
             if (operand[k] != other.operand[k]) return false;
         return kind == other.kind && type == other.type && shape == other.shape && arity == other.arity &&
-               view == other.view && attribute == other.attribute && code == other.code &&
+               view == other.view && attribute == other.attribute && code == other.code && epoch == other.epoch &&
                (code != opcode::user || is_same_operation(op, other.op));
     }
 };
+
+/// A node without operands.
+constexpr node source_node(family kind, element_type type, int shape_index, std::int64_t attribute, source_line where) {
+    return {kind, type, shape_index, 0, {}, entire, attribute, opcode::none, nullptr, 0, where, {}, 0};
+}
+
+constexpr bool is_placeholder(const node& n) { return n.kind == family::blank && n.attribute != 0; }
 
 constexpr bool has_effect(const node& n) { return n.kind == family::call && n.op->kernel.has_effect; }
 
@@ -129,19 +143,33 @@ constexpr bool is_mutation(family kind) { return kind >= family::splice; }
 /// Whether a node of this family computes fresh elements.
 constexpr bool is_computed(family kind) { return kind >= family::map && kind <= family::gather; }
 
-enum class port_kind : unsigned char { in, scratch, out, acc, var };
+/// A `params` port has no elements. Each weight that is named through it is a port of its own.
+enum class port_kind : unsigned char { in, scratch, out, acc, var, params };
 
 WEFT_PER_ISA constexpr const char* name_of(port_kind kind) {
-    constexpr const char* names[] = {"in", "scratch", "out", "acc", "var"};
+    constexpr const char* names[] = {"in", "scratch", "out", "acc", "var", "params"};
     return names[static_cast<int>(kind)];
 }
 
-/// Port `i` is node `i`.
+/// A stretch of a graph's `letters`.
+struct name_span {
+    int first;
+    int size;
+};
+
+/// Port `i` is node `i`. The weights come last.
 struct port {
     port_kind kind;
     element_type type;
     layout order;
-    shape declared;  ///< with its axes of extent 1
+    shape declared;       ///< with its axes of extent 1
+    bool steady = false;  ///< it is only read, and seldom changes between runs
+
+    // Of a weight.
+    bool trained = false;
+    int store = none;  ///< its `params` port
+    name_span name{};
+    init::rule start{};
 };
 
 struct named_dim_record {
@@ -177,12 +205,17 @@ struct graph {
     vector<requirement> requirements;
     vector<int> regions;
     vector<int> calls;      ///< for each call that was ever added, 1 if it has an effect
-    vector<node> enclosed;  ///< what back ends have taken. Each region is a graph of its own, from ports to results.
+    vector<node> enclosed;  ///< scans' bodies and back ends' regions. Each is a graph of its own, from ports to results.
+    vector<char> letters;
     vector<fault> faults;   ///< the first fault, if any
 
     using tables = table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views,
                               &graph::formulas, &graph::dims, &graph::requirements, &graph::regions, &graph::calls,
-                              &graph::enclosed, &graph::faults>;
+                              &graph::enclosed, &graph::letters, &graph::faults>;
+
+    WEFT_INLINE constexpr std::string_view spelled(name_span name) const {
+        return name.size == 0 ? "" : std::string_view(letters.data + name.first, static_cast<std::size_t>(name.size));
+    }
 
     constexpr void fail(const fault& problem) {
         if (faults.size == 0) faults.push(problem);

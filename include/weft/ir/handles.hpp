@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include <weft/ir/graph.hpp>
+#include <weft/ir/loop.hpp>
 
 // The graph as visitors, passes and back ends see it: handles that can read it, and cannot change it.
 
@@ -28,11 +28,6 @@ WEFT_INLINE constexpr int within(int position, int count) {
     return position;
 }
 
-/// The first of a region's nodes in `enclosed`. Its inputs, its members and a `result` for each output follow.
-constexpr node region_header(const operation* backend, int count, int inputs, int outputs) {
-    return {family::call, {}, outputs, 0, {}, inputs, count, opcode::user, backend, 0, {}, {}, 0};
-}
-
 }  // namespace weft::detail
 
 namespace weft::ir::inline WEFT_ISA {
@@ -40,7 +35,7 @@ namespace weft::ir::inline WEFT_ISA {
 /// `f32`, `f64`, `i32`, `i64`, `u8` or `boolean`.
 using element_type = detail::element_type;
 
-/// `in`, `scratch`, `out`, `acc` or `var`.
+/// `in`, `scratch`, `out`, `acc`, `var` or `params`.
 using port_kind = detail::port_kind;
 
 /// An extent, a start or a step, which may depend on dims.

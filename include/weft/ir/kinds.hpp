@@ -14,6 +14,11 @@ struct port : node {
     constexpr int position() const { return static_cast<int>(record().attribute); }
     constexpr port_kind kind() const { return is_enclosed() ? port_kind::in : tables().ports[position()].kind; }
 
+    /// Of a weight. Any other port has none.
+    constexpr std::string_view weight_name() const {
+        return is_enclosed() ? "" : tables().spelled(tables().ports[position()].name);
+    }
+
     /// Of a region's input. It is a forecast: the caller chooses the free strides, and a kernel must take any.
     constexpr stride stride_of(int axis) const {
         return is_enclosed() ? static_cast<stride>(record().view >> (3 * axis) & 7) : stride::unknown;
@@ -83,9 +88,12 @@ struct cumsum : node {
     constexpr int axis() const { return static_cast<int>(record().attribute); }
 };
 
-/// An opaque operation, or a region that a back end has taken. It has no value: its results follow it.
+/// An opaque operation, a scan, or a region that a back end has taken. It has no value: its results follow it.
 struct call : node {
     constexpr bool has_effect() const { return record().op->kernel.has_effect; }
+
+    /// Requires `is("scan")`. It has a port for each operand, and an output for each result.
+    constexpr graph body() const { return detail::handles::graph_in(tables(), record().view); }
 };
 
 /// A result of the call that is its operand. Scratch space counts as the last one.

@@ -12,7 +12,7 @@ enum class opcode : unsigned char {
     multiply_add, multiply_subtract, subtract_product, minimum, maximum, abs, floor, ceil, round,
     equal, not_equal, less, less_equal, logical_and, logical_or, logical_not, where,
     sqrt, rsqrt, exp, expm1, log, log1p, sin, cos, tanh, erf, sigmoid, pow, argmin, argmax,
-    user
+    mark, scan, user
     // clang-format on
 };
 

@@ -14,6 +14,10 @@ struct buffer {
     int first_step;  ///< with `last_step`, a temporary's lifetime
     int last_step;
     int value;  ///< a node that it holds
+
+    bool kept = false;    ///< it holds work on steady ports from one run to the next
+    bool panels = false;  ///< it holds the packed right operand of a product
+    bool alias = false;   ///< it is a port of a scan's body, which lies in the scan's arguments
 };
 
 enum class stream_kind : unsigned char {
@@ -96,6 +100,7 @@ enum class step_kind : unsigned char {
     gather,   ///< streams table, result, indices...
     scatter,  ///< streams base, value, indices...
     call,     ///< streams results..., operands...
+    scan,     ///< the same, and the steps of its body follow it
 };
 
 /// A step has a phase for each reduction in a chain of them, and one for what lies between two.
@@ -107,7 +112,7 @@ struct step {
     int shape;
     std::int64_t attribute;  ///< that of the node it is built around: for a loop, the mask of reduced axes
     int view;                ///< of a gather or a scatter
-    term depth;              ///< of a product
+    term depth;  ///< of a product; of a scan, the number of turns
     int first_phase;
     int phase_count;
     int first_stream;
@@ -119,10 +124,13 @@ struct step {
     int shared = none;              ///< the buffer that those steps read more than once
     const operation* op = nullptr;  ///< of a call
     int group = none;
+    bool once = false;   ///< it runs only when the kept buffers are stale
+    int buffer = none;   ///< of a product: its kept panels. Of a scan: the first port of its body.
+    int inner_steps = 0;  ///< of a scan
 };
 
-/// A loop whose stores have all become unnecessary is no kernel.
-constexpr bool does_work(const step& each) { return each.phase_count > 0 || each.kind > step_kind::product; }
+/// A loop whose stores have all become unnecessary is no kernel, and nor is a scan, which only runs others.
+constexpr bool does_work(const step& each) { return each.phase_count > 0 || (each.kind > step_kind::product && each.kind != step_kind::scan); }
 
 /// What the passes have decided about one node.
 struct placement {
@@ -162,11 +170,17 @@ struct schedule : graph {
 
     using tables =
         table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views, &graph::formulas,
-                   &graph::dims, &graph::requirements, &graph::regions, &graph::calls, &graph::enclosed, &graph::faults,
+                   &graph::dims, &graph::requirements, &graph::regions, &graph::calls, &graph::enclosed, &graph::letters, &graph::faults,
                    &schedule::operations, &schedule::placements, &schedule::groups, &schedule::members,
                    &schedule::buffers, &schedule::stacking, &schedule::steps, &schedule::phases, &schedule::streams,
                    &schedule::bodies, &schedule::instructions>;
 };
+
+constexpr int count_temporaries(const schedule& plan) {
+    int count = 0;
+    for (int i = 0; i < plan.stacking.size; ++i) count += plan.buffers.data[plan.stacking.data[i]].panels ? 0 : 1;
+    return count;
+}
 
 /// Whether the first axis of stream `s` is the first axis of its step. A table's is not, nor is a product's depth.
 WEFT_PER_ISA constexpr bool follows_rows(const schedule& plan, const step& each, int s) {
@@ -196,5 +210,8 @@ WEFT_INLINE constexpr int nested_axis(int inner, int rank, int depth) {
 inline constexpr std::int64_t block_rows = 240;
 inline constexpr std::int64_t block_columns = 256;
 inline constexpr std::int64_t block_depth_bytes = 1024;
+
+/// No instruction set pads the columns of a panel beyond a multiple of this.
+inline constexpr std::int64_t panel_unit = 64;
 
 }  // namespace weft::detail

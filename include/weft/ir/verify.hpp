@@ -23,6 +23,7 @@ public:
         for (int index = 0; index < plan_.steps.size; ++index)
             if (plan_.steps.data[index].band > 0) check_band(index, index + plan_.steps.data[index].band - 1);
         check_workspace();
+        check_kept();
         if (plan_.calls.size > 0) check_effects();
         return complaint_;
     }
@@ -191,6 +192,20 @@ private:
                 return true;
         }
         return false;
+    }
+
+    /// A step that runs once reads nothing that changes, and nothing changes what it leaves for the others.
+    constexpr void check_kept() {
+        if (plan_.steps.size == 0 || !plan_.steps.data[0].once) return;
+        for (const step& kernel : plan_.steps) {
+            for (int s = 0; s < kernel.stream_count; ++s) {
+                const stream& it = plan_.streams.data[kernel.first_stream + s];
+                if (it.kind != stream_kind::memory) continue;
+                if (kernel.once && it.source < plan_.ports.size && !plan_.ports.data[it.source].steady)
+                    complain("a step that runs once uses a port that changes");
+                if (!kernel.once && it.mode != no_mode && plan_.buffers.data[it.source].kept) complain("a kept buffer is overwritten");
+            }
+        }
     }
 
     /// Temporaries that live at one time share no byte.

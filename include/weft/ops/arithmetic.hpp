@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/ir/graph.hpp>
 #include <weft/ops/pointwise.hpp>
 
 namespace weft::detail::ops {
@@ -172,3 +173,14 @@ struct round_nearest : pointwise<opcode::round, domain::numbers> {
 };
 
 }  // namespace weft::detail::ops
+
+namespace weft::detail {
+
+/// A copy of node `id`, which is `original`.
+constexpr node copy_node(const node& original, int id, std::int64_t cause, source_line where) {
+    node n = source_node(family::map, original.type, original.shape, cause, where);
+    n.arity = 1, n.operand[0] = id, n.code = opcode::copy, n.op = operation_of<ops::copy>;
+    return n;
+}
+
+}  // namespace weft::detail

@@ -38,4 +38,13 @@ struct opaque {
     static constexpr bool costly = true;
 };
 
+/// Back ends run a scan themselves, so it has no `invoke`.
+template <bool HasEffect>
+struct scan : opaque {
+    using declared = void;
+    static constexpr opcode code = opcode::scan;
+    static constexpr const char* name = "scan";
+    static constexpr kernel_traits kernel{write_mode | skip_mode, 0, HasEffect};
+};
+
 }  // namespace weft::detail::ops

@@ -85,7 +85,7 @@ private:
         const int addend = n.operand[side];
         const int accumulator = n.operand[1 - side];
         const node& result = g_.nodes.data[addend];
-        if (result.kind != family::result || !can_be_added(result) || uses_.data[addend] != 1 ||
+        if (result.kind != family::result || !can_be_added(result) || result.once != g_.nodes.data[accumulator].once || uses_.data[addend] != 1 ||
             ((result.demands & ~unsigned{add_to_mode}) | (g_.nodes.data[accumulator].demands & add_to_mode)) != 0)
             return false;
         const int call = result.operand[0];
@@ -133,19 +133,7 @@ private:
             if (sum == none || old_.data[accumulator_of(old_.data[sum])].kind != family::constant) continue;
             const node& n = old_.data[sum];
             const int constant = g_.nodes.push(old_.data[accumulator_of(n)]);
-            facts_.data[sum].made = g_.nodes.push({family::map,
-                                                   n.type,
-                                                   n.shape,
-                                                   1,
-                                                   {constant},
-                                                   entire,
-                                                   needs_memory,
-                                                   opcode::copy,
-                                                   operation_of<ops::copy>,
-                                                   0,
-                                                   n.where,
-                                                   {},
-                                                   0});
+            facts_.data[sum].made = g_.nodes.push(copy_node(n, constant, needs_memory, n.where));
         }
         for (int id = call; id < end; ++id) emit(id);
     }

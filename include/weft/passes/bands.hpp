@@ -90,7 +90,7 @@ private:
         vector<step> behind;
         for (int index = first; index <= last; ++index) {
             const step& each = plan_.steps.data[index];
-            if (each.kind == step_kind::call) return false;
+            if (each.kind == step_kind::call || each.once) return false;
             const bool waits = depends(each, behind, false);
             if (!waits && can_be_cut(each, rows) && !depends(each, band, true)) band.push(each);
             else if (index == first || index == last) return false;

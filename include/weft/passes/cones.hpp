@@ -80,7 +80,7 @@ protected:
     };
 
     constexpr needs needs_of(int count) const {
-        needs all;
+        needs all{open_};
         for (int i = 0; i < count; ++i) {
             const node& n = g.nodes.data[cone_.data[i]];
             const int earliest = facts_.data[cone_.data[i]].earliest;
@@ -178,6 +178,7 @@ protected:
     vector<facts> facts_;
     vector<int> cone_;
     int stamp_ = 0;
+    int open_ = 0;  ///< the first group that can still be joined
 };
 
 }  // namespace weft::detail

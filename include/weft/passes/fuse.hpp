@@ -3,6 +3,7 @@
 #include <weft/ir/region.hpp>
 #include <weft/passes/addends.hpp>
 #include <weft/passes/cones.hpp>
+#include <weft/passes/steady.hpp>
 
 // Sorts the nodes into groups, each of which becomes one kernel. The groups' order is the schedule. This decides
 // when a node is placed, by who reads and overwrites what, and cones.hpp decides where.
@@ -18,7 +19,11 @@ public:
         const int count = g.nodes.size;
         survey();
         if (g.calls.size > 0) survey_calls();
-        for (int id = g.ports.size; id < count; ++id)
+        int id = g.ports.size;
+        for (; id < count && (g.nodes.data[id].once || g.nodes.data[id].kind < family::blank); ++id)
+            if (g.nodes.data[id].kind > family::view) visit(id);
+        if (has_steady_ports(g)) close_steady_work(id);
+        for (; id < count; ++id)
             if (g.nodes.data[id].kind > family::view) visit(id);
         list_members();
     }
@@ -61,11 +66,21 @@ private:
         }
     }
 
+    /// The nodes before `end` are done once, so no later one shares a kernel with them.
+    constexpr void close_steady_work(int end) {
+        for (int id = end; id < g.nodes.size; ++id)
+            for (int k = 0; k < g.nodes.data[id].arity; ++k)
+                if (const int source = beneath(g, g.nodes.data[id].operand[k]); source < end) force(source);
+        open_ = plan_.groups.size;
+    }
+
     constexpr void visit(int id) {
         const node& n = g.nodes.data[id];
         facts& self = facts_.data[id];
         const bool aligned = n.kind <= family::reduce || n.kind == family::splice;
         self.weight = 1;
+        // What is recomputed must not move back to the kernel that first computed it.
+        if (n.epoch != 0) self.earliest = greater_of(self.earliest, plan_.groups.size - 1);
         for (int k = n.kind >= family::splice ? 1 : 0; k < n.arity; ++k) {
             const node& from = g.nodes.data[n.operand[k]];
             const int source = from.kind == family::view ? from.operand[0] : n.operand[k];
@@ -182,7 +197,7 @@ private:
         const int group = at_[value].group;
         if (group != none && plan_.groups.data[group].kind > step_kind::product &&
             plan_.groups.data[group].kind != step_kind::call && facts_.data[value].uses == 1 &&
-            group >= facts_.data[id].earliest)
+            group >= greater_of(facts_.data[id].earliest, open_))
             at_[id].group = group;
         else place(id, false);
         at_[id].floor = free_from(origin, n.view, id);

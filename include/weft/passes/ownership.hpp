@@ -3,6 +3,7 @@
 #include <utility>
 #include <weft/ir/graph.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/passes/hasten.hpp>
 
 // Makes every mutation safe to do in its base's memory, with as few copies as the order of the statements allows.
 //
@@ -10,7 +11,8 @@
 // - a chain of mutations starts at a port that it belongs to, at a blank or at a computed value, and never forks;
 // - every reader of a version comes before the mutation that ends that version;
 // - the value of a splice is computed, so that its loads can be scheduled apart from its store;
-// - the updates of variables come last, as one parallel move, unless somebody reads the updated variable.
+// - the updates of variables come last, as one parallel move, unless somebody reads the updated variable
+//   or `hasten_updates` has placed them.
 
 namespace weft::detail {
 
@@ -49,7 +51,8 @@ private:
         for (const int root : g_.roots) {
             const int base = old_[root].operand[0];
             facts_[root].deferred = base < g_.ports.size && g_.ports[base].kind == port_kind::var &&
-                                    (uses_[root] == 1 || updates[base] > 1);
+                                    (uses_[root] == 1 || updates[base] > 1) &&
+                                    (old_[root].kind != family::splice || old_[root].attribute != is_due);
             for (int id = root; is_mutation(old_[id].kind) && !facts_[root].deferred; id = old_[id].operand[0])
                 facts_[id].in_port = true;
         }
@@ -69,20 +72,7 @@ private:
     }
 
     constexpr int copy_of(int id, source_line where, copy_cause cause) {
-        const node& n = g_.nodes.data[id];
-        return g_.nodes.push({family::map,
-                              n.type,
-                              n.shape,
-                              1,
-                              {id},
-                              entire,
-                              cause,
-                              opcode::copy,
-                              operation_of<ops::copy>,
-                              0,
-                              where,
-                              {},
-                              0});
+        return g_.nodes.push(copy_node(g_.nodes.data[id], id, cause, where));
     }
 
     /// The new node for an old one. A view is made where it is used, since its source may have been copied by then.
@@ -127,8 +117,7 @@ private:
         } else if (n.kind == family::splice && n.view == entire) {
             return copy_of(n.operand[1], n.where, moved);
         } else if (unassigned) {
-            n.operand[0] = g_.nodes.push(
-                {family::blank, n.type, n.shape, 0, {}, entire, 0, opcode::none, nullptr, 0, n.where, {}, 0});
+            n.operand[0] = g_.nodes.push(source_node(family::blank, n.type, n.shape, 0, n.where));
         } else if (from.in_port || g_.nodes.data[n.operand[0]].kind < family::map || from.last_use > id) {
             if ((n.demands & in_place_mode) != 0 && g_.nodes.data[n.operand[0]].kind != family::constant)
                 g_.fail(fault_at(n.demanded_at,

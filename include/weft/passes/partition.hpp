@@ -189,7 +189,7 @@ private:
         const int size = g_.enclosed.size - header_;
         int other = 0;
         for (; other < header_;
-             other += 1 + static_cast<int>(g_.enclosed[other].attribute) + g_.enclosed[other].shape) {
+             other += enclosed_size(g_.enclosed[other])) {
             int i = 0;
             while (i < size && g_.enclosed.data[other + i] == g_.enclosed.data[header_ + i]) ++i;
             if (i == size) break;

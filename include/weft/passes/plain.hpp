@@ -1,21 +1,34 @@
 #pragma once
 
+#include <weft/ir/loop.hpp>
 #include <weft/ir/schedule.hpp>
 
 namespace weft::detail {
+
+/// The placements of the entries of `enclosed` follow those of the nodes.
+constexpr void place_body(schedule& plan, int header) {
+    const loop_body body = loop_body::at(plan, header);
+    placement* const at = plan.placements.data + plan.nodes.size + header + 1;
+    for (int id = 0; id < body.size && at[id].buffer == none; ++id) {
+        plan.stacking.push(at[id].buffer = plan.buffers.push({body.nodes[id].type, body.nodes[id].shape, false, 0, 0, 0}));
+        if (is_scan(body.nodes[id])) place_body(plan, body.nodes[id].view);
+    }
+}
 
 /// The plan of `reference`: each node that a root needs gets a packed buffer, which lives throughout the call.
 constexpr void plan_plainly(schedule& plan) {
     const vector<int> uses = count_uses(plan);
     for (int p = 0; p < plan.ports.size; ++p)
         plan.buffers.push({plan.ports[p].type, plan.nodes[p].shape, false, 0, 0, p});
-    plan.placements = vector<placement>(plan.nodes.size, {none, none, 0, none, entire, false});
+    plan.placements = vector<placement>(plan.nodes.size + plan.enclosed.size, {none, none, 0, none, entire, false});
     for (int id = 0; id < plan.nodes.size; ++id) {
         if (uses.data[id] == 0) continue;
         plan.placements.data[id].buffer =
             plan.buffers.push({plan.nodes.data[id].type, plan.nodes.data[id].shape, false, 0, 0, id});
         plan.stacking.push(plan.placements.data[id].buffer);
     }
+    for (int id = 0; id < plan.nodes.size; ++id)
+        if (uses.data[id] > 0 && is_scan(plan.nodes.data[id])) place_body(plan, plan.nodes.data[id].view);
     plan.steps.push({});
 }
 

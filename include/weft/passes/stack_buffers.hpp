@@ -19,13 +19,14 @@ constexpr void find_lifetimes(schedule& plan) {
             memory.first_step = memory.first_step < first ? memory.first_step : first, memory.last_step = last;
         }
     }
+    for (int b = plan.ports.size; b < plan.buffers.size; ++b)
+        if (plan.buffers.data[b].kept) plan.buffers.data[b].first_step = 0, plan.buffers.data[b].last_step = plan.steps.size - 1;
 }
 
 /// Each temporary goes into the lowest gap that it fits, at sample extents. Taking the largest first wastes least, but
 /// is quadratic. So a long list is taken in the order of time, where a buffer that has died can be forgotten.
 constexpr void stack_buffers(schedule& plan) {
     constexpr int few = 200;
-    find_lifetimes(plan);
     const int count = plan.buffers.size - plan.ports.size;
     const buffer* temporaries = plan.buffers.data + (count > 0 ? plan.ports.size : 0);
     vector<std::int64_t> values;
@@ -37,7 +38,7 @@ constexpr void stack_buffers(schedule& plan) {
                                                                        temporaries[b].type, values.data)) +
                                      1,
                                  workspace_alignment);
-        keys.data[b] = count <= few ? -sizes.data[b] : temporaries[b].first_step;
+        keys.data[b] = temporaries[b].kept ? INT64_MIN : count <= few ? -sizes.data[b] : temporaries[b].first_step;
     }
     vector<std::int64_t> offsets(count, 0);
     vector<int> placed(count, 0);  // by offset
@@ -59,8 +60,10 @@ constexpr void stack_buffers(schedule& plan) {
             placed.data[kept] = placed.data[kept - 1];
         placed.data[kept] = b, offsets.data[b] = offset;
     }
-    plan.stacking = sorted_order(offsets);
-    for (int& b : plan.stacking) b += plan.ports.size;
+    const vector<int> upwards = sorted_order(offsets);
+    plan.stacking = {};
+    for (const int b : upwards)
+        if (!temporaries[b].alias) plan.stacking.push(plan.ports.size + b);
 }
 
 }  // namespace weft::detail

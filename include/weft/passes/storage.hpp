@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/ir/geometry.hpp>
+#include <weft/ir/loop.hpp>
 #include <weft/ir/schedule.hpp>
 #include <weft/passes/addends.hpp>
 
@@ -77,8 +78,8 @@ private:
     constexpr void note_results() {
         for (const int id : plan_.members) {
             const node& n = g.nodes.data[id];
-            if (n.kind == family::result && ((n.op->kernel.modes & skip_mode) == 0 || is_scratch(g, id)))
-                homes_.data[id].stored = true;
+            if (n.kind == family::result && ((n.op->kernel.modes & skip_mode) == 0 || is_scratch(g, id) || is_carry(g, n)))
+ homes_.data[id].stored = true;
             if (is_paired(n) && plan_.groups.data[at_[id].group].member_count == 1)
                 homes_.data[addend_of(n)].stored = false;
         }
@@ -141,6 +142,7 @@ private:
         const node& from = g.nodes.data[input];
         const int origin = at_[input].origin;
         home& guest = homes_.data[origin];
+        if (from.once != n.once || (from.once && guest.last_read != index)) return false;
         if (!guest.stored || guest.target != none || from.type != n.type || at_[input].group == index) return false;
         if ((guest.newest != none && guest.newest != input) ||
             ((from.demands & write_mode) != 0 && !demanded && !is_copy))

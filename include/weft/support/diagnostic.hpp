@@ -66,11 +66,27 @@
     X(kernel_returns, "run must return nothing: a result goes through its sink, or is a declared view") \
     X(view_does_not_fit, "view must map the result's indices to the operand's") \
     X(derivative_does_not_fit, "derivative must return a tensor like each floating operand") \
+    X(no_derivative, "the operation has no derivative") \
+    X(not_a_loss, "the loss must have rank 0: reduce it, or use vjp") \
+    X(not_watched, "a derivative is by a port, a weight or a watch(e)") \
+    X(no_jacobian, "needs [rows..., m] and [rows..., n], with a static m of at most 64") \
+    X(rows_are_mixed, "jacobian: a row of the result depends on other rows") \
+    X(has_captures, "the function and its derivative cannot capture: pass tensors as arguments") \
+    X(body_returns_no_pair, "the body must return a std::pair of tensors, or of tuples of them") \
+    X(carry_differs, "the body changes the type or the shape of what it carries") \
+    X(lengths_differ, "the scanned axes differ") \
+    X(body_leaks, "a scan's body cannot write to ports or to names outside it: carry or return the value") \
+    X(loop_too_wide, "a scan, or its derivative, has over 32 tensors that it carries, scans or captures") \
+    X(weight_differs, "one name is used for two different weights") \
+    X(no_weights, "no trained weight has been named under this prefix") \
+    X(bad_setting, "a setting is out of range") \
     X(bad_rewrite, "a pass would corrupt the graph") \
-    X(not_a_port, "every parameter of a graph must be an in, out, acc, var or scratch port, by value") \
+    X(not_a_port, "every parameter of a graph must be an in, out, acc, var, scratch or params port, by value") \
     X(too_many_dims, "a graph has at most 64 dims") \
     X(argument_count, "the numbers of arguments and ports differ") \
     X(argument_kind, "an argument is a contiguous range, a view, or a plain value for rank 0") \
+    X(argument_not_a_store, "a params port takes a weights store") \
+    X(no_store, "the graph has no such params port") \
     X(argument_type, "the element types of an argument and its port differ") \
     X(argument_rank, "the ranks of a view and its port differ") \
     X(argument_not_writable, "the port is written, but its argument is const or a temporary") \

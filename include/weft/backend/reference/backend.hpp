@@ -5,25 +5,40 @@
 
 namespace weft::detail::plain::inline WEFT_ISA {
 
-/// The type that the operation of a map or a reduction takes.
-constexpr element_type operand_type(const schedule& plan, const node& n) {
-    const element_type type = plan.nodes[n.operand[0]].type;
-    return n.kind == family::reduce ? ops::accumulator_type(n.code, type) : type;
-}
-
 template <class Op, int... Results>
 constexpr call_function writing(std::integer_sequence<int, Results...>) {
     return &Op::template invoke<void, (static_cast<void>(Results), write_mode)...>;
 }
 
+/// The entries of `enclosed` count on from the nodes.
+constexpr const node* entry_at(const schedule& plan, int id) {
+    return id < plan.nodes.size ? plan.nodes.data + id : plan.enclosed.data + (id - plan.nodes.size);
+}
+
+/// The type that the operation of a map or a reduction takes.
+constexpr element_type operand_type(const schedule& plan, int id) {
+    int first = 0;
+    for (int header = plan.nodes.size; header < id; header += enclosed_size(*entry_at(plan, header))) first = header + 1;
+    const node& n = *entry_at(plan, id);
+    const element_type type = entry_at(plan, first + n.operand[0])->type;
+    return n.kind == family::reduce ? ops::accumulator_type(n.code, type) : type;
+}
+
+/// Results have placements, which the outputs of a body lack.
+constexpr int count_results(const schedule& plan, int call) {
+    int id = call + 1;
+    while (id < plan.placements.size && entry_at(plan, id)->kind == family::result && plan.placements[id].buffer != none) ++id;
+    return id - call - 1;
+}
+
 template <const schedule& Plan, int Id>
 constexpr node_function function_of() {
-    constexpr node n = Plan.nodes[Id];
-    if constexpr ((n.kind == family::map || n.kind == family::reduce) && n.code != opcode::cast)
-        return {&apply_to_bits<described_t<n.op>, element_t<operand_type(Plan, n)>>, nullptr};
-    else if constexpr (n.kind == family::call)
-        return {nullptr,
-                writing<described_t<n.op>>(std::make_integer_sequence<int, end_of_results(Plan, Id) - Id - 1>{})};
+    constexpr node n = *entry_at(Plan, Id);
+    if constexpr (Plan.placements[Id].buffer == none) return {};
+    else if constexpr ((n.kind == family::map || n.kind == family::reduce) && n.code != opcode::cast)
+        return {&apply_to_bits<described_t<n.op>, element_t<operand_type(Plan, Id)>>, nullptr};
+    else if constexpr (n.kind == family::call && !is_scan(n))
+        return {nullptr, writing<described_t<n.op>>(std::make_integer_sequence<int, count_results(Plan, Id)>{})};
     else return {};
 }
 
@@ -35,11 +50,11 @@ void run_nodes(frame& call, std::integer_sequence<int, Ids...>) {
 
 struct backend {
     /// What has to be kept of a plan, beyond what every call needs.
-    using tables = table_list<&graph::nodes, &graph::roots, &schedule::placements>;
+    using tables = table_list<&graph::nodes, &graph::roots, &graph::enclosed, &schedule::placements>;
 
     template <const schedule& Plan>
     static void run(frame& call) {
-        run_nodes<Plan>(call, std::make_integer_sequence<int, Plan.nodes.size>{});
+        run_nodes<Plan>(call, std::make_integer_sequence<int, Plan.placements.size>{});
     }
 };
 

@@ -43,22 +43,22 @@ struct node_function {
 
 class interpreter {
 public:
-    /// `functions` has an entry for each node.
-    interpreter(frame& call, const node_function* functions) : call_(call), plan_(*call.plan), functions_(functions) {}
+    /// `functions` has an entry for each node, and then for each of `enclosed`.
+    interpreter(frame& call, const node_function* functions) : call_(call), plan_(*call.plan), nodes_(plan_.nodes.data), size_(plan_.nodes.size), at_(plan_.placements.data), functions_(functions) {}
 
     void run() {
-        for (int id = 0; id < plan_.nodes.size; ++id)
-            if (plan_.placements[id].buffer != none) compute(id);
+        for (int id = 0; id < size_; ++id)
+            if (at_[id].buffer != none) compute(id);
         for (const int root : plan_.roots) commit(root);
     }
 
 private:
     address place(int id, std::int64_t position) const {
-        return call_.buffers[plan_.placements[id].buffer].origin + position * size_of(plan_.nodes[id].type);
+        return call_.buffers[at_[id].buffer].origin + position * size_of(nodes_[id].type);
     }
-    bits get(int id, std::int64_t position) const { return read(plan_.nodes[id].type, place(id, position)); }
+    bits get(int id, std::int64_t position) const { return read(nodes_[id].type, place(id, position)); }
     void set(int id, std::int64_t position, bits value) const {
-        write(plan_.nodes[id].type, place(id, position), value);
+        write(nodes_[id].type, place(id, position), value);
     }
 
     address place_in_port(int port_index, const counter& whole, std::int64_t position) const {
@@ -69,13 +69,13 @@ private:
     }
 
     void compute(int id) {
-        const node& n = plan_.nodes[id];
+        const node& n = nodes_[id];
         if (n.kind == family::reduce) return reduce(id);
-        if (n.kind == family::call) return run_kernel(id);
+        if (n.kind == family::call) return is_scan(n) ? run_scan(id) : run_kernel(id);
         if (n.kind == family::result) return;
         for (counter at(call_, n.shape); at.running(); at.advance()) set(id, at.position, element(id, at));
         if (n.kind < family::splice) return;
-        for (counter at(call_, plan_.nodes[n.operand[1]].shape); at.running(); at.advance()) {
+        for (counter at(call_, nodes_[n.operand[1]].shape); at.running(); at.advance()) {
             const std::int64_t target = selected(n, at);
             if (target < 0) continue;
             const bits value = get(n.operand[1], at.position);
@@ -84,23 +84,52 @@ private:
         }
     }
 
+    std::int64_t bytes_in(int id) const { return counter(call_, nodes_[id].shape).size * size_of(nodes_[id].type); }
+
+    static void copy(address to, address from, std::int64_t bytes) {
+        if (bytes > 0) __builtin_memcpy(pointer_to<char>(to), pointer_to<char>(from), static_cast<std::size_t>(bytes));
+    }
+
+    void run_scan(int id) const {
+        const node& n = nodes_[id];
+        const loop_body body = loop_body::at(plan_, n.view);
+        interpreter inner = *this;
+        inner.nodes_ = body.nodes, inner.size_ = body.size, inner.at_ = plan_.placements.data + plan_.nodes.size + n.view + 1;
+        inner.functions_ += inner.at_ - at_;
+        for (int k = 0; k < body.carries; ++k) copy(place(id + 1 + k, 0), place(n.operand[k], 0), inner.bytes_in(k));
+        const std::int64_t length = call_.value(length_of(plan_, nodes_, n));
+        for (std::int64_t turn = 0; turn < length; ++turn) {
+            const std::int64_t index = body.descends ? length - 1 - turn : turn;
+            for (int k = 0; k < body.inputs; ++k) {
+                const bool is_slice = k >= body.carries && k < body.carries + body.sliced;
+                const address whole = place(k < body.carries ? id + 1 + k : n.operand[k], 0);
+                copy(inner.place(k, 0), whole + (is_slice ? index * inner.bytes_in(k) : 0), inner.bytes_in(k));
+            }
+            for (int member = body.inputs; member < body.size; ++member) inner.compute(member);
+            for (int i = 0; i < body.outputs; ++i) {
+                const std::int64_t bytes = inner.bytes_in(body.output(i));
+                copy(place(id + 1 + i, 0) + (i < body.carries ? 0 : index * bytes), inner.place(body.output(i), 0), bytes);
+            }
+        }
+    }
+
     void run_kernel(int id) const {
-        const node& n = plan_.nodes[id];
+        const node& n = nodes_[id];
         located arguments[2 * max_operands];
         int count = 0;
         const auto pass = [&](int value) {
-            const strided& memory = call_.buffers[plan_.placements[value].buffer];
+            const strided& memory = call_.buffers[at_[value].buffer];
             arguments[count++] =
-                locate_argument(call_, plan_.nodes[value].type, plan_.nodes[value].shape, memory.origin, memory.stride);
+                locate_argument(call_, nodes_[value].type, nodes_[value].shape, memory.origin, memory.stride);
         };
-        for (int result = id + 1; result < plan_.nodes.size && plan_.nodes[result].kind == family::result; ++result)
+        for (int result = id + 1; result < size_ && nodes_[result].kind == family::result; ++result)
             pass(result);
         for (int k = 0; k < n.arity; ++k) pass(n.operand[k]);
         functions_[id].kernel(arguments, call_.values);
     }
 
     bits element(int id, const counter& at) {
-        const node& n = plan_.nodes[id];
+        const node& n = nodes_[id];
         const auto operand = [&](int k) { return k < n.arity ? get(n.operand[k], at.position) : 0; };
         switch (n.kind) {
         case family::port:
@@ -110,7 +139,7 @@ private:
         case family::extent: return call_.value(n.attribute);
         case family::blank: return 0;
         case family::map:
-            if (n.code == opcode::cast) return converted(plan_.nodes[n.operand[0]].type, n.type, operand(0));
+            if (n.code == opcode::cast) return converted(nodes_[n.operand[0]].type, n.type, operand(0));
             return functions_[id].element(
                 {operand(0), operand(1), operand(2), operand(3), operand(4), operand(5), operand(6), operand(7)});
         case family::contract: return contract(n, at);
@@ -130,7 +159,7 @@ private:
 
     /// The position in the first operand that the view and the indices of `n` lead to, or -1 for a bad index.
     std::int64_t selected(const node& n, const counter& at) {
-        const counter source(call_, plan_.nodes[n.operand[0]].shape);
+        const counter source(call_, nodes_[n.operand[0]].shape);
         std::int64_t position = n.view == entire ? at.position : 0;
         std::int64_t span[max_rank] = {1, 1, 1, 1, 1, 1};
         for (int j = 0; j < at.rank && n.view == entire; ++j) span[j] = at.extent[j];
@@ -156,7 +185,7 @@ private:
     }
 
     bits contract(const node& n, const counter& at) const {
-        const counter left(call_, plan_.nodes[n.operand[0]].shape);
+        const counter left(call_, nodes_[n.operand[0]].shape);
         const std::int64_t depth = (n.attribute & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
         const std::int64_t columns = (n.attribute & has_columns) != 0 ? at.extent[at.rank - 1] : 1;
         const std::int64_t rows =
@@ -173,10 +202,10 @@ private:
     }
 
     void reduce(int id) const {
-        const node& n = plan_.nodes[id];
-        const element_type type = plan_.nodes[n.operand[0]].type;
+        const node& n = nodes_[id];
+        const element_type type = nodes_[n.operand[0]].type;
         const element_type wide = ops::accumulator_type(n.code, type);
-        const counter source(call_, plan_.nodes[n.operand[0]].shape);
+        const counter source(call_, nodes_[n.operand[0]].shape);
         counter first_member = source;
         first_member.size = 1;
         for (int a = 0; a < source.rank; ++a)
@@ -200,11 +229,11 @@ private:
     /// Copies to the port those elements of a root that its chain of mutations has touched, and no others.
     void commit(int root) {
         int port_index = root;
-        while (port_index >= plan_.ports.size) port_index = plan_.nodes[port_index].operand[0];
-        const counter whole(call_, plan_.nodes[root].shape);
-        for (int id = root; id != port_index; id = plan_.nodes[id].operand[0]) {
-            const node& n = plan_.nodes[id];
-            for (counter at(call_, plan_.nodes[n.operand[1]].shape); at.running(); at.advance())
+        while (port_index >= plan_.ports.size) port_index = nodes_[port_index].operand[0];
+        const counter whole(call_, nodes_[root].shape);
+        for (int id = root; id != port_index; id = nodes_[id].operand[0]) {
+            const node& n = nodes_[id];
+            for (counter at(call_, nodes_[n.operand[1]].shape); at.running(); at.advance())
                 if (const std::int64_t target = selected(n, at); target >= 0)
                     write(n.type, place_in_port(port_index, whole, target), get(root, target));
         }
@@ -212,6 +241,10 @@ private:
 
     frame& call_;
     const schedule& plan_;
+    // Of the graph, or of the body of a scan.
+    const node* nodes_;
+    int size_;
+    const placement* at_;
     const node_function* functions_;
 };
 

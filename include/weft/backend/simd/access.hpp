@@ -96,6 +96,7 @@ struct context {
     cursor* cursors;
     std::int64_t first_row = 0;  ///< with `row_count`, the stretch of the first axis that a band is at
     std::int64_t row_count = 0;  ///< 0 outside a band
+    bool stale = true;           ///< a product has to fill its kept panels
 
     WEFT_INLINE box domain_of(const step& each) const {
         box domain(call, each.shape);

@@ -71,6 +71,12 @@ constexpr driver driver_in() {
     else return driver_of<How, Type>();
 }
 
+constexpr bool has_scans(const schedule& plan) {
+    for (const step& each : plan.steps)
+        if (each.kind == step_kind::scan) return true;
+    return false;
+}
+
 constexpr unsigned most_streams(const schedule& plan) {
     int most = 1;
     for (const step& each : plan.steps) most = greater_of(most, each.stream_count);
@@ -85,9 +91,9 @@ WEFT_INLINE void run_steps(frame& call, std::integer_sequence<int, Steps...>, st
     static constexpr kernel kernels[] = {kernel_of<Plan, Bodies>()..., {}};
     access accesses[most_streams(Plan)];
     cursor cursors[most_streams(Plan)];
-    context run{call, kernels, accesses, cursors};
-    if constexpr (Plan.steps.size == 1) drivers[0](run, Plan.steps[0]);
-    else run_sequence(run, drivers);
+    context run{call, kernels, accesses, cursors, 0, 0, call.stale};
+    if constexpr (Plan.steps.size == 1 && !has_scans(Plan)) drivers[0](run, Plan.steps[0]);
+    else sequence(run, drivers).run<has_scans(Plan)>(0, Plan.steps.size, call.stale);
 }
 
 struct backend {

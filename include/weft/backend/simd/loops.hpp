@@ -12,7 +12,7 @@ constexpr bool is_single_row(const schedule& plan, const step& each) {
     if (each.kind != step_kind::loop || each.attribute != 0 || plan.shapes[each.shape].rank > 1) return false;
     for (int s = 0; s < plan.phases[each.first_phase].stream_count; ++s) {
         const stream& it = plan.streams[each.first_stream + s];
-        if (it.kind != stream_kind::memory || it.view != entire) return false;
+        if (it.kind != stream_kind::memory || it.view != entire || plan.buffers[it.source].alias) return false;
         if (it.source >= plan.ports.size) continue;
         if (plan.ports[it.source].order == layout::any_stride || plan.ports[it.source].declared.rank > 1) return false;
     }

@@ -19,8 +19,12 @@ public:
         : run_(run), step_(each), domain_(run.domain_of(each)), strip_(domain_), depth_(run.call.value(each.depth)) {}
 
     void run() {
-        if (domain_.empty()) return;
+        const bool packs = step_.buffer != none && run_.stale;
+        if (domain_.empty() && !packs) return;
         read_axes();
+        if constexpr (std::is_floating_point_v<T>)
+            if (packs) fill_kept_panels();
+        if (domain_.empty()) return;
         alignas(64) T sums[tallest * block_columns];
         const unsigned matrix_axes = 1U << row_axis_ | 1U << column_axis_;
         std::int64_t batch[max_rank + 1] = {};
@@ -90,6 +94,24 @@ private:
         return columns <= width<T> ? 1 : register_count == 32 && rest > 2 * width<T> ? 4 : 2;
     }
 
+    /// Kept panels have the whole depth, and lie side by side.
+    T* kept_panel(std::int64_t column) const { return pointer_to<T>(run_.call.buffers[step_.buffer].origin) + column * depth_; }
+
+    void fill_kept_panels() {
+        right_.at = run_.accesses[1].origin;
+        for (std::int64_t column = 0; column < domain_.count[column_axis_]; column += block_columns)
+            pack_block(kept_panel(column), moved(right_, column, 0), depth_,
+                       static_cast<int>(lesser(block_columns, domain_.count[column_axis_] - column)));
+    }
+
+    static void pack_block(T* panels, const plane& right, std::int64_t depth, int columns) {
+        for (int j = 0; j < columns;) {
+            const int padded = tile_vectors(columns - j, columns) * width<T>;
+            pack_panel(panels + j * depth, moved(right, j, 0), depth, lesser(padded, columns - j), padded);
+            j += padded;
+        }
+    }
+
     /// Few columns of great depth, as inner products.
     void multiply_narrow(T* sums, const plane& right, int columns) {
         constexpr std::int64_t size = sizeof(T);
@@ -118,12 +140,13 @@ private:
 
     void multiply_packed(T* strip_sums, const plane& right, int columns) {
         const product_scratch room = scratch_of(*run_.call.plan, step_, run_.call.values);
-        T* const panels = pointer_to<T>(run_.call.scratch);
+        const bool is_kept = step_.buffer != none;
+        T* const panels = is_kept ? kept_panel(corner_[column_axis_]) : pointer_to<T>(run_.call.scratch);
         int pitch = 0;
         while (pitch < columns) pitch += tile_vectors(columns - pitch, columns) * width<T>;
         // Folding the lanes of an inner product costs about as much as twelve more vectors of depth.
         if (left_.next_column == sizeof(T) && columns * (depth_ + 12 * width<T>) < pitch * depth_ &&
-            columns * depth_ * std::int64_t{sizeof(T)} <= room.panel_bytes)
+            columns * depth_ * std::int64_t{sizeof(T)} <= room.panel_bytes && (!is_kept || right.next_row == sizeof(T)))
             return multiply_narrow(strip_sums, right, columns);
         const std::int64_t block_depth = room.panel_bytes / std::int64_t{sizeof(T)} / pitch;
         const bool one_pass = depth_ <= block_depth;
@@ -133,31 +156,35 @@ private:
         for (std::int64_t top = 0; top < all_rows; top += height) {
             for (std::int64_t k = 0; k < depth_; k += block_depth) {
                 const std::int64_t depth = lesser(block_depth, depth_ - k);
-                for (int j = 0; j < columns;) {
-                    const int padded = tile_vectors(columns - j, columns) * width<T>;
-                    pack_panel(panels + j * depth, moved(right, j, k), depth, lesser(padded, columns - j), padded);
-                    j += padded;
-                }
+                if (!is_kept) pack_block(panels, moved(right, 0, k), depth, columns);
                 for (std::int64_t row = top; row < lesser(all_rows, top + height); row += tile_rows) {
                     T* const sums = one_pass
                                         ? strip_sums
                                         : pointer_to<T>(run_.call.scratch + room.panel_bytes) + (row - top) * pitch;
                     const auto rows = static_cast<int>(lesser<std::int64_t>(tile_rows, all_rows - row));
-                    multiply_strip(sums, pitch, k > 0, moved(left_, k, row), rows, panels, depth, columns);
+                    multiply_strip(sums, pitch, k > 0, moved(left_, k, row), rows,
+ {panels, is_kept ? depth_ : depth, is_kept ? k : 0}, depth, columns);
                     if (k + depth == depth_) finish(sums, pitch, row, rows, columns);
                 }
             }
         }
     }
 
-    static void multiply_strip(T* sums, int pitch, bool adds, const plane& left, int rows, const T* panels,
+    /// Panels of `depth` rows each, from row `first` on.
+    struct panel_rows {
+        const T* data;
+        std::int64_t depth;
+        std::int64_t first;
+    };
+
+    static void multiply_strip(T* sums, int pitch, bool adds, const plane& left, int rows, const panel_rows& panels,
                                std::int64_t depth, int columns) {
         for (int j = 0; j < columns;) {
             const int vectors = tile_vectors(columns - j, columns);
             const auto tile = vectors == 1   ? multiply_tile<T, tallest, 1>
                               : vectors == 2 ? multiply_tile<T, 6, 2>
                                              : multiply_tile<T, 6, register_count / 8>;
-            tile(sums + j, pitch, adds, left, rows, panels + j * depth, depth);
+            tile(sums + j, pitch, adds, left, rows, panels.data + j * panels.depth + panels.first * vectors * width<T>, depth);
             j += vectors * width<T>;
         }
     }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <weft/backend/simd/access.hpp>
+#include <weft/backend/simd/scan.hpp>
 #include <weft/ir/workspace.hpp>
 
-// Calls the drivers of a plan's steps in order, and those of a band in turns.
+// Calls the drivers of a plan's steps in order, those of a band in turns, and those of a scan again and again.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
@@ -24,24 +24,52 @@ inline std::int64_t band_height(const frame& call, const step* band) {
     return height >= 16 ? height / 16 * 16 : height;
 }
 
-/// `drivers` has an entry for each step.
-inline void run_sequence(context& run, const driver* drivers,
-                         std::int64_t (*height_of)(const frame&, const step*) = band_height) {
-    const schedule& plan = *run.call.plan;
-    for (int s = 0; s < plan.steps.size; s += greater_of(plan.steps[s].band, 1)) {
-        const step* steps = plan.steps.data + s;
-        if (steps->band == 0) {
-            drivers[s](run, *steps);
-            continue;
+/// Runs steps. `drivers` has an entry for each.
+class sequence {
+public:
+    using height_function = std::int64_t (*)(const frame&, const step*);
+
+    sequence(context& run, const driver* drivers, height_function height_of = band_height)
+        : run_(run), plan_(*run.call.plan), drivers_(drivers), height_of_(height_of) {}
+
+    /// Without `HasScans`, their code is not compiled.
+    template <bool HasScans>
+    void run(int first, int end, bool stale) {
+        for (int s = first; s < end; s += greater_of(plan_.steps[s].band, 1) + plan_.steps[s].inner_steps) {
+            const step& each = plan_.steps[s];
+            if (each.once && !stale) continue;
+            run_.stale = stale;
+            if (each.band > 0) run_band(s);
+            else if (each.kind != step_kind::scan) drivers_[s](run_, each);
+            else if constexpr (HasScans) run_scan(s);
         }
-        const std::int64_t rows = run.call.value(plan.shapes[steps->shape].extent[0]);
-        const std::int64_t height = height_of(run.call, steps);
-        for (run.first_row = 0; run.first_row < rows; run.first_row += height) {
-            run.row_count = lesser(height, rows - run.first_row);
-            for (int i = 0; i < steps->band; ++i) drivers[s + i](run, steps[i]);
-        }
-        run.first_row = run.row_count = 0;
     }
-}
+
+private:
+    void run_band(int first) {
+        const step* steps = plan_.steps.data + first;
+        const std::int64_t rows = run_.call.value(plan_.shapes[steps->shape].extent[0]);
+        const std::int64_t height = greater_of<std::int64_t>(height_of_(run_.call, steps), 1);
+        // Even without rows there is one turn, for the kept panels.
+        do {
+            run_.row_count = lesser(height, rows - run_.first_row);
+            for (int i = 0; i < steps->band; ++i) drivers_[first + i](run_, steps[i]);
+            run_.stale = false;
+        } while ((run_.first_row += height) < rows);
+        run_.first_row = run_.row_count = 0;
+    }
+
+    void run_scan(int index) {
+        const step& each = plan_.steps[index];
+        scan_ports ports(run_.call, each);
+        for (std::int64_t turn = 0; turn < run_.call.value(each.depth); ++turn, ports.advance())
+            run<true>(index + 1, index + 1 + each.inner_steps, turn == 0);
+    }
+
+    context& run_;
+    const schedule& plan_;
+    const driver* drivers_;
+    height_function height_of_;
+};
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+/// The values that `program::initialize` gives a weight.
+namespace weft::init {
+
+/// Zeros, unless one of the functions below has made it.
+struct rule {
+    enum class kind : unsigned char { constant, uniform, normal, fan_in, key } is = kind::constant;
+    double first = 0;
+    double second = 0;
+};
+
+constexpr rule constant(double value) { return {rule::kind::constant, value}; }
+constexpr rule uniform(double low, double high) { return {rule::kind::uniform, low, high}; }
+constexpr rule normal(double mean, double deviation) { return {rule::kind::normal, mean, deviation}; }
+
+/// Uniform within `gain / sqrt(inputs)` of 0.
+constexpr rule fan_in(std::int64_t inputs, double gain = 1) {
+    return {rule::kind::fan_in, static_cast<double>(inputs), gain};
+}
+
+/// Random bits, for an integer that keys a generator.
+constexpr rule key() { return {rule::kind::key}; }
+
+}  // namespace weft::init

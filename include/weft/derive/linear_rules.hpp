@@ -1,0 +1,184 @@
+#pragma once
+
+#include <weft/derive/untyped.hpp>
+#include <weft/ir/region.hpp>
+
+// The derivatives of what moves elements, and of products. Each adds to `total`, the gradient by the operand so far.
+namespace weft::detail {
+
+constexpr untyped plus(untyped total, untyped more) { return total.is_zero() ? more : more.is_zero() ? total : total + more; }
+
+/// The same elements in row-major order. It is a flat view only if it merges axes.
+constexpr untyped reshaped(untyped x, int shape_index) {
+    tracer& t = *x.t;
+    const shape from = x.extents();
+    const shape to = t.g.shapes[shape_index];
+    view_map map{shape_index, x.shape_index(), false, {}, {}, {}, 0};
+    int j = to.rank;
+    for (int a = from.rank - 1; a >= 0; --a) {
+        term covered = 1;
+        for (; covered != from.extent[a] && j > 0; covered = t.multiply(covered, to.extent[j]))
+            map.axis[--j] = a, map.step[j] = covered;
+        map.flat = map.flat || covered != from.extent[a];
+    }
+    map.flat = map.flat || j > 0;
+    term stride = 1;
+    for (j = to.rank - 1; j >= 0 && map.flat; stride = t.multiply(stride, to.extent[j--]))
+        map.axis[j] = 0, map.step[j] = stride;
+    return shape_index == x.shape_index() ? x : x.at(t.look(x.id, t.add_view(map), true));
+}
+
+/// The view of a shape that swaps `first` and the next axis, or with `flips` reverses `first`.
+constexpr int turned(tracer& t, const shape& from, int first, bool flips = false) {
+    shape to = from;
+    view_map map{0, 0, false, {0, 1, 2, 3, 4, 5}, {1, 1, 1, 1, 1, 1}, {}, 0};
+    if (flips) map.step[first] = -1, map.start[first] = t.subtract(from.extent[first], 1);
+    else
+        map.axis[first] = first + 1, map.axis[first + 1] = first, to.extent[first] = from.extent[first + 1],
+        to.extent[first + 1] = from.extent[first];
+    return t.add_view(from, to, map);
+}
+
+/// Whether a node is the view that swaps the last two axes of its operand.
+constexpr bool is_transposed(untyped x) {
+    const node n = x.record();
+    if (n.kind != family::view) return false;
+    const shape from = x.at(n.operand[0]).extents();
+    return from.rank >= 2 && n.view == turned(*x.t, from, from.rank - 2);
+}
+
+constexpr untyped transposed(untyped x) {
+    return is_transposed(x) ? x.at(x.record().operand[0]) : x.through(turned(*x.t, x.extents(), x.extents().rank - 2));
+}
+
+/// A part of `x`, from beneath the splices that leave it alone.
+constexpr untyped part_of(untyped x, int view) {
+    const graph& g = x.t->g;
+    int id = x.id;
+    for (; g.nodes.data[id].kind == family::splice; id = g.nodes.data[id].operand[0]) {
+        if (g.nodes.data[id].view == view) return x.at(g.nodes.data[id].operand[1]);
+        if (!provably_disjoint(g, g.nodes.data[id].view, view)) break;
+    }
+    return x.at(g.nodes.data[id].kind == family::constant ? id : x.id).through(view);
+}
+
+/// Adds `g` at the places of a view that may visit an element many times.
+constexpr untyped add_through(untyped total, untyped g, int view) {
+    builder::selection part{view};
+    part.move_by(g.t->constant(element_type::i64, g.shape_index(), 0), none);
+    return g.at(g.t->replace(total.id, part, g.id, opcode::add));
+}
+
+/// The view that undoes `map`, if that only permutes and flips axes. Else `none - 1`.
+constexpr int inverse_of(tracer& t, const view_map& map) {
+    const shape from = t.g.shapes[map.source];
+    const shape to = t.g.shapes[map.shape];
+    view_map inverse{map.source, map.shape, false, {}, {}, {}, 0};
+    for (int j = 0; j < to.rank; ++j) {
+        const int a = map.axis[j];
+        if (to.extent[j] != from.extent[a] || (map.step[j] != 1 && map.step[j] != -1)) return none - 1;
+        inverse.axis[a] = j, inverse.step[a] = map.step[j], inverse.start[j] = map.start[a];
+    }
+    return to.rank == from.rank ? t.add_view(inverse) : none - 1;
+}
+
+constexpr untyped view_rule_of(const node& n, untyped total, untyped g) {
+    tracer& t = *g.t;
+    if (n.attribute != 0) return plus(total, reshaped(g, total.shape_index()));
+    const view_map seen = t.g.views[n.view];
+    view_map map{0, seen.source, false, {}, {}, {}, 0};
+    std::int64_t repeated = 0;
+    unsigned visited = 0;
+    bool overlaps = false;
+    for (int j = 0, kept = 0; j < t.g.shapes[seen.shape].rank; ++j) {
+        if (seen.axis[j] == none) {
+            repeated |= 1 << j;
+            continue;
+        }
+        overlaps = overlaps || (visited >> seen.axis[j] & 1) != 0, visited |= 1U << seen.axis[j];
+        map.axis[kept] = seen.axis[j], map.step[kept++] = seen.step[j];
+    }
+    for (int a = 0; a < max_rank; ++a) map.start[a] = seen.start[a];
+    g = g.reduced(repeated), map.shape = g.shape_index();
+    if (seen.flat) {
+        shape line{1, {1}, 0};
+        for (int a = 0; a < total.extents().rank; ++a) line.extent[0] = t.multiply(line.extent[0], total.extents().extent[a]);
+        map.source = t.add_shape(line);
+        return reshaped(add_through(reshaped(total, map.source), g, t.add_view(map)), total.shape_index());
+    }
+    if (overlaps) return add_through(total, g, t.add_view(map));
+    if (const int inverse = inverse_of(t, map); inverse >= entire) return plus(total, g.through(inverse));
+    const int view = t.add_view(map);
+    return g.at(t.replace(total.id, {view}, plus(part_of(total, view), g).id));
+}
+
+/// A product that is still to be made: the transpose of [batch..., depth, rows] times [batch..., depth, columns]. It is
+/// the gradient by node `target`. `axes` says which of the three exist.
+struct pending_product {
+    untyped left;
+    untyped right;
+    int axes;
+    int target;
+
+    /// Moves on to the operand of a transpose, or of a broadcast along the batch. So a weight's gradient comes out as one
+    /// product in the weight's own layout, which can be added straight to it.
+    constexpr bool absorb_view() {
+        tracer& t = *left.t;
+        const node n = t.g.nodes[target];
+        if (n.kind != family::view) return false;
+        const int batch = t.g.shapes[n.shape].rank - count(has_rows) - count(has_columns);
+        if (count(has_rows) + count(has_columns) == 2 && is_transposed(left.at(target))) {
+            const untyped first = left;
+            left = right, right = first;
+        } else if (batch > 0 && n.view == t.add_spread(n.shape, (1 << batch) - 1)) {
+            left = folded(left, batch + count(has_depth)), right = folded(right, batch + count(has_depth));
+            axes |= has_depth;
+        } else {
+            return false;
+        }
+        return target = n.operand[0], true;
+    }
+
+    constexpr untyped made() const {
+        const untyped rows = count(has_rows) + count(has_depth) == 2 ? transposed(left) : left;
+        return left.at(left.t->contract(rows.id, right.id, left.at(target).shape_index(), axes));
+    }
+
+private:
+    constexpr int count(contract_axes axis) const { return (axes & axis) != 0 ? 1 : 0; }
+
+    /// `x` with its first `leading` axes as one.
+    static constexpr untyped folded(untyped x, int leading) {
+        shape to = x.extents();
+        for (int a = 1; a < leading; ++a) to.extent[0] = x.t->multiply(to.extent[0], to.extent[a]), to.extent[a] = 1;
+        return reshaped(x, x.t->add_shape(to));
+    }
+};
+
+/// The gradient by operand `k` of the product `n`, whose operands are nodes `a` and `b` in the derivative's eyes.
+constexpr pending_product contract_rule(const node& n, int k, untyped g, untyped a, untyped b) {
+    const bool rows = (n.attribute & has_rows) != 0;
+    const bool depth = (n.attribute & has_depth) != 0;
+    const bool columns = (n.attribute & has_columns) != 0;
+    const auto axes = [](bool r, bool d, bool c) { return (r ? has_rows : 0) | (d ? has_depth : 0) | (c ? has_columns : 0); };
+    if (k == 1) return {a, g, axes(depth, rows, columns), n.operand[1]};
+    return {rows && columns ? transposed(g) : g, depth && columns ? transposed(b) : b, axes(rows, columns, depth), n.operand[0]};
+}
+
+constexpr untyped cumsum_rule(const node& n, untyped g) {
+    const auto axis = static_cast<int>(n.attribute);
+    const int flipped = turned(*g.t, g.extents(), axis, true);
+    return g.at(g.t->cumsum(g.through(flipped).id, axis)).through(flipped);
+}
+
+/// The gradient by operand `k` of the splice or the scatter `n`.
+constexpr untyped mutation_rule(const node& n, int k, untyped g) {
+    tracer& t = *g.t;
+    const builder::selection part = builder::selection_of(n);
+    if (k == 1) return part.count == 0 ? part_of(g, n.view) : g.at(t.select(g.id, part));
+    if (n.code == opcode::add || n.rule == fills_a_gap) return g;
+    if (part.count == 0 && n.view == entire) return g.like(0);
+    return g.at(t.replace(g.id, part, g.at(n.operand[1]).like(0).id));
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <weft/derive/untyped.hpp>
+
+// The derivatives of maps and reductions. `g` is the gradient by the result `y`.
+namespace weft::detail {
+
+/// `value`, or 0 where `g` is 0. So a branch that is not taken adds no NaN, whatever its own derivative is. The attribute
+/// lets further derivatives go to `value` alone, which is linear in `g`.
+constexpr untyped unless_zero(untyped g, untyped value) {
+    if (g.is_constant() || g.shape_index() != value.shape_index()) return value;
+    node n = g.equals(0.0).choose(0.0, value).record();
+    return n.attribute = 1, g.at(g.t->intern(n));
+}
+
+/// Whether an operation is constant between its jumps.
+constexpr bool is_flat(opcode code) {
+    return code == opcode::floor || code == opcode::ceil || code == opcode::round || code == opcode::floor_divide;
+}
+
+/// The gradient by operand `k`, which is `own`, of a minimum or a maximum.
+constexpr untyped extreme_rule(const node& n, int k, untyped g, untyped y, untyped own, untyped other) {
+    const auto is_result = [&](untyped x) { return n.code == opcode::maximum ? y <= x : x <= y; };
+    if (n.attribute == 0) return is_result(other).choose(is_result(own).choose(g * 0.5, 0.0), g);
+    return n.attribute == 1 + k ? is_result(own).choose(g, 0.0) : is_result(other).choose(0.0, g);
+}
+
+/// The gradient by the only operand `a`, for an operation that is not linear.
+constexpr untyped function_rule(opcode code, untyped g, untyped y, untyped a) {
+    switch (code) {
+    case opcode::sqrt: return g * 0.5 / y;
+    case opcode::rsqrt: return g * -0.5 * y / a;
+    case opcode::exp: return g * y;
+    case opcode::expm1: return g * a.apply<ops::exponential>();
+    case opcode::log: return g / a;
+    case opcode::log1p: return g / (a + 1);
+    case opcode::sin: return g * a.apply<ops::cosine>();
+    case opcode::cos: return -g * a.apply<ops::sine>();
+    case opcode::tanh: return g * (y.like(1) - y * y);
+    case opcode::sigmoid: return g * y * (y.like(1) - y);
+    default: return g * 1.1283791670955126 * (-a * a).apply<ops::exponential>();  // erf: 2 / sqrt(pi)
+    }
+}
+
+/// The gradient by operand `k` of the built-in map `n`.
+constexpr untyped map_rule(const node& n, int k, untyped g, untyped y) {
+    const untyped a = g.at(n.operand[0]);
+    const untyped b = g.at(n.operand[n.arity - 1]);
+    const untyped own = g.at(n.operand[k]);
+    const untyped other = k == 0 ? b : a;
+    switch (n.code) {
+    case opcode::copy:
+    case opcode::add: return g;
+    case opcode::cast: return a.like(g);
+    case opcode::negate: return -g;
+    case opcode::subtract: return k == 0 ? g : -g;
+    case opcode::multiply: return other.is_constant() ? g * other : unless_zero(g, g * other);
+    case opcode::divide: return b.is_constant() ? g / b : unless_zero(g, k == 0 ? g / b : -(g / b) * y);
+    case opcode::remainder: return k == 0 ? b.equals(0.0).choose(0.0, g) : unless_zero(g, -g * a.apply<ops::floor_divide>(b));
+    case opcode::minimum:
+    case opcode::maximum: return extreme_rule(n, k, g, y, own, other);
+    case opcode::abs: return (a < 0.0).choose(-g, a.equals(0.0).choose(0.0, g));
+    case opcode::where: return n.attribute != 0 ? g : k == 1 ? a.choose(g, 0.0) : a.choose(0.0, g);
+    case opcode::pow:
+        return unless_zero(g, k == 0 ? b.equals(0.0).choose(0.0, g * b * a.apply<ops::power>(b - 1))
+                                     : g * y * a.equals(0.0).choose(1.0, a).apply<ops::logarithm>());
+    default: return unless_zero(g, function_rule(n.code, g, y, a));
+    }
+}
+
+/// For each element, the product of the others that it is reduced with. It divides by no zero, and its own derivative is
+/// right at a zero too.
+constexpr untyped product_of_others(untyped x, std::int64_t mask, int spread) {
+    const untyped is_zero = x.equals(0.0);
+    const auto over_others = [&](untyped each) { return each.reduced(mask).through(spread) - each; };
+    const untyped nonzero = is_zero.choose(1.0, x);
+    const untyped zeros = over_others(x.like(is_zero));
+    const untyped factor = zeros.equals(0.0).choose(1.0, zeros.equals(1.0).choose(over_others(is_zero.choose(x, 0.0)), 0.0));
+    return nonzero.reduced<ops::multiply>(mask).through(spread) / nonzero * factor;
+}
+
+/// The gradient by the operand of the reduction `n`. Equal extremes share it.
+constexpr untyped reduce_rule(const node& n, untyped g, untyped y) {
+    const untyped x = g.at(n.operand[0]);
+    const int spread = g.t->add_spread(x.shape_index(), n.attribute);
+    if (n.code == opcode::add) return g.through(spread);
+    if (n.code == opcode::multiply)
+        return unless_zero(g.through(spread), g.through(spread) * product_of_others(x, n.attribute, spread));
+    const untyped wins = x.equals(y.through(spread));
+    return wins.choose((g / x.like(wins).reduced(n.attribute)).through(spread), 0.0);
+}
+
+}  // namespace weft::detail

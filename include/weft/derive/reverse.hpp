@@ -1,0 +1,257 @@
+#pragma once
+
+#include <weft/derive/linear_rules.hpp>
+#include <weft/derive/pointwise_rules.hpp>
+#include <weft/expr/loop_builder.hpp>
+
+// Reverse mode. A sweep goes through the nodes backwards, and adds the derivative to the graph as further nodes, so a
+// derivative can be differentiated, merged and fused like anything else. Forward mode is two such sweeps.
+namespace weft::detail {
+
+/// Whether `n` changes smoothly with an operand that is `active`.
+constexpr bool is_active(const node& n, const bool* active) {
+    if (n.kind != family::call && (!is_floating(n.type) || is_flat(n.code))) return false;
+    const bool is_mark = n.code == opcode::mark;
+    if (is_mark && n.attribute == stopped) return false;
+    for (int k = is_mark && n.attribute == overridden ? 1 : 0; k < n.arity; ++k)
+        if (active[n.operand[k]]) return true;
+    return false;
+}
+
+/// Adds a copy of `n`, which has its operands already, and keeps what is no part of its identity.
+constexpr int add_clone(tracer& t, const node& n) {
+    if (n.kind == family::call) t.g.calls.push(0);
+    return n.kind == family::view ? t.look(n.operand[0], n.view, n.attribute != 0) : t.intern(n);
+}
+
+class reverse_sweep {
+public:
+    /// Takes derivatives by the nodes `sources`, of any nodes that exist by now.
+    constexpr reverse_sweep(tracer& t, const vector<int>& sources)
+        : t_(t), where_(t.where), first_(t.g.nodes.size), end_(t.g.nodes.size), active_(end_, false), gradients_(end_, none) {
+        for (const int id : sources) active_[id] = true, first_ = lesser(first_, id);
+        for (int id = first_; id < end_; ++id) active_.data[id] = active_.data[id] || is_active(t.g.nodes.data[id], active_.data);
+    }
+
+    constexpr bool depends(int id) const { return active_[id]; }
+
+    /// Adds to the gradient by node `id`.
+    constexpr void add(int id, int gradient) {
+        if (active_[id]) gradients_[id] = plus(total(id), at(gradient)).id;
+    }
+
+    constexpr void run() {
+        ++t_.pinned;
+        for (int id = end_ - 1; id >= first_ && t_.g.faults.size == 0; --id) {
+            if (!active_.data[id] || (gradients_.data[id] == none && t_.g.nodes.data[id].kind != family::call)) continue;
+            t_.where = t_.g.nodes.data[id].where;
+            if (t_.g.nodes.data[id].kind == family::call) visit_call(id);
+            else if (has_gradient(id)) visit(id);
+        }
+        --t_.pinned, t_.where = where_;
+        for (int id = end_; id < t_.g.nodes.size; ++id) t_.g.nodes.data[id].backward = true;
+    }
+
+    /// The gradient by node `id` so far.
+    constexpr untyped total(int id) const { return gradients_[id] != none ? at(gradients_[id]) : at(id).like(0); }
+
+private:
+    constexpr untyped at(int id) const { return {&t_, id}; }
+    constexpr bool has_gradient(int id) const { return gradients_[id] != none && !at(gradients_[id]).is_zero(); }
+
+    /// The node from which a rule reads the value of `id`: itself, or its twin if it is to be recomputed.
+    constexpr int value(int id) {
+        for (const transient_range& range : t_.transients) {
+            if (id < range.first || id >= range.end) continue;
+            if (twins_.size == 0) twins_ = vector<int>(end_, none);
+            if (twins_[id] == none) repeat(range);
+            return twins_[id];
+        }
+        return id;
+    }
+
+    constexpr void repeat(const transient_range& range) {
+        for (int id = range.first; id < lesser(range.end, end_); ++id) {
+            node n = t_.g.nodes.data[id];
+            const bool is_original = n.arity == 0 || has_effect(n) || (n.code == opcode::mark && n.attribute == watched) ||
+                                     (n.kind == family::result && twins_.data[n.operand[0]] == n.operand[0]);
+            for (int k = 0; k < n.arity; ++k)
+                if (n.operand[k] >= range.first) n.operand[k] = twins_.data[n.operand[k]];
+            n.epoch = range.epoch, n.demands &= write_mode;
+            twins_.data[id] = is_original ? id : add_clone(t_, n);
+        }
+    }
+
+    /// `n` as the rules see it.
+    constexpr node with_values(node n) {
+        for (int k = 0; k < n.arity && t_.transients.size > 0; ++k) n.operand[k] = value(n.operand[k]);
+        return n;
+    }
+
+    constexpr void refuse(const node& n, const char* name) {
+        fault problem = fault_at(n.where, reason::no_derivative);
+        problem.words << ": " << name;
+        t_.g.fail(problem);
+    }
+
+    constexpr void visit(int id) {
+        const node n = t_.g.nodes.data[id];
+        const untyped g = at(gradients_.data[id]);
+        if (n.kind == family::result || n.arity == 0) return;
+        if (n.rule >= 0 || n.code == opcode::user) return visit_declared(n, &g.id);
+        if (n.code == opcode::mark) return add(n.operand[0], g.id);
+        const node seen = with_values(n);
+        // The operand that is no weight comes first, so that the weight's last reader is done before its update.
+        const bool swaps = n.kind == family::contract && is_weight(n.operand[0]);
+        for (int i = 0; i < n.arity; ++i) {
+            const int k = swaps ? 1 - i : i;
+            const int from = n.operand[k];
+            if (!active_.data[from]) continue;
+            switch (n.kind) {
+            case family::view: gradients_[from] = view_rule_of(n, total(from), g).id; break;
+            case family::map: add(from, map_rule(seen, k, g, at(value(id))).id); break;
+            case family::reduce: add(from, reduce_rule(seen, g, at(value(id))).id); break;
+            case family::contract: add_product(contract_rule(n, k, g, at(seen.operand[0]), at(seen.operand[1]))); break;
+            case family::cumsum: add(from, cumsum_rule(n, g).id); break;
+            case family::gather: gradients_[from] = t_.replace(total(from).id, builder::selection_of(seen), g.id, opcode::add); break;
+            default: add(from, mutation_rule(seen, k, g).id);
+            }
+        }
+    }
+
+    constexpr bool is_weight(int id) const {
+        while (t_.g.nodes.data[id].kind == family::view) id = t_.g.nodes.data[id].operand[0];
+        return t_.g.nodes.data[id].kind == family::port;
+    }
+
+    constexpr void add_product(pending_product product) {
+        while (product.absorb_view()) {}
+        add(product.target, product.made().id);
+    }
+
+    /// `gradients` are those by the results.
+    constexpr void visit_declared(const node& n, const int* gradients) {
+        if (n.rule == none) return refuse(n, n.op->name);
+        const declared_derivative rule = t_.derivatives[n.rule];
+        const int first = n.code == opcode::mark ? 1 : 0;
+        const node seen = with_values(n);
+        bits attributes[max_operands]{};
+        int by[max_operands]{};
+        for (int k = first; k < n.arity; ++k) attributes[k - first] = t_.attributes[rule.first_attribute + k - first];
+        rule.apply(t_, seen.operand + first, attributes, gradients, by);
+        for (int k = first; k < n.arity && t_.g.faults.size == 0; ++k)
+            if (active_[n.operand[k]])
+                add(n.operand[k], n.kind == family::map ? unless_zero(at(*gradients), at(by[k - first])).id : by[k]);
+    }
+
+    constexpr void visit_call(int id) {
+        const node n = t_.g.nodes.data[id];
+        const int end = lesser(end_, end_of_results(t_.g, id));
+        bool wanted = false;
+        for (int result = id + 1; result < end; ++result) wanted = wanted || has_gradient(result);
+        if (!wanted) return;
+        if (is_scan(n)) return visit_scan(id);
+        vector<int> gradients;
+        for (int result = id + 1; result < end; ++result) gradients.push(total(result).id);
+        visit_declared(n, gradients.data);
+    }
+
+    constexpr void visit_scan(int id);
+
+    tracer& t_;
+    source_line where_;
+    int first_;
+    int end_;
+    vector<bool> active_;
+    vector<int> gradients_;
+    vector<int> twins_;
+};
+
+/// Which nodes of a body depend on the operands that are `active`, in any turn.
+constexpr vector<bool> active_in_body(const loop_body& body, const node& scan, const vector<bool>& active) {
+    vector<bool> inside(body.size, false);
+    for (int k = 0; k < body.inputs; ++k) inside[k] = active[scan.operand[k]];
+    for (bool grows = true; grows;) {
+        for (int id = body.inputs; id < body.size; ++id) inside.data[id] = is_active(body.nodes[id], inside.data);
+        grows = false;
+        for (int k = 0; k < body.carries; ++k)
+            if (!inside[k] && inside[body.output(k)]) inside[k] = grows = true;
+    }
+    return inside;
+}
+
+/// The derivative of a scan is a scan in the other direction. Each turn computes the body again from the carries that were
+/// stacked, and carries the gradients by the carries and the totals of those by the captures.
+constexpr void reverse_sweep::visit_scan(int id) {
+    const node n = t_.g.nodes[id];
+    const node seen = with_values(n);
+    loop_body body = loop_body::at(t_.g, n.view);
+    vector<node> nodes;  // `enclosed` may grow
+    for (int i = 0; i < body.size + body.outputs; ++i) nodes.push(body.nodes[i]);
+    body.nodes = nodes.data;
+    for (const node& each : nodes)
+        if (has_effect(each)) return refuse(n, "a scan whose body has an effect");
+    const vector<bool> active = active_in_body(body, n, active_);
+
+    loop_builder loop(t_, length_of(t_.g, t_.g.nodes.data, n), !body.descends);
+    vector<int> made(body.size, none);
+    vector<int> sources;
+    for (int k = 0; k < body.inputs; ++k) {
+        int stack = body.carries;
+        while (k < body.carries && stack < body.outputs && body.output(stack) != k) ++stack;
+        if (k < body.carries && stack == body.outputs) return refuse(n, "a scan that carries a tensor of rank 6");
+        made[k] = k < body.carries                 ? loop.slice(value(id + 1 + stack))
+                  : k < body.carries + body.sliced ? loop.slice(seen.operand[k])
+                  : active[k]                      ? t_.mark(seen.operand[k], watched)
+                                                   : seen.operand[k];
+        if (active[k]) sources.push(made[k]);
+    }
+    for (int i = body.inputs; i < body.size; ++i) {
+        node each = nodes[i];
+        for (int k = 0; k < each.arity; ++k) each.operand[k] = made[each.operand[k]];
+        each.demands &= write_mode;
+        made[i] = add_clone(t_, each);
+    }
+
+    reverse_sweep turn(t_, sources);
+    vector<int> inputs;  // those whose gradients are the results, in order
+    for (int k = 0; k < body.inputs; ++k) {
+        if (!active[k] || (k >= body.carries && k < body.carries + body.sliced)) continue;
+        if (k < body.carries) turn.add(made[body.output(k)], loop.carry(total(id + 1 + k).id));
+        else turn.add(made[k], loop.carry(at(n.operand[k]).like(0).id));
+        inputs.push(k);
+    }
+    for (int k = body.carries; k < body.carries + body.sliced; ++k)
+        if (active[k]) inputs.push(k);
+    for (int i = body.carries; i < body.outputs; ++i)
+        if (has_gradient(id + 1 + i)) turn.add(made[body.output(i)], loop.slice(gradients_[id + 1 + i]));
+    turn.run();
+
+    vector<int> outputs;
+    for (const int k : inputs) outputs.push(turn.total(made[k]).id);
+    const int first = loop.finish(outputs);
+    for (int i = 0; i < inputs.size; ++i) add(n.operand[inputs[i]], first + i);
+}
+
+/// The gradient by each of `sources`, given `gradient`, that by `result`.
+constexpr vector<int> pull_back(tracer& t, int result, int gradient, const vector<int>& sources) {
+    reverse_sweep sweep(t, sources);
+    sweep.add(result, gradient);
+    sweep.run();
+    vector<int> found;
+    for (const int id : sources) found.push(sweep.total(id).id);
+    return found;
+}
+
+/// The change of `result` along `tangents`, those of `sources`. A pull-back is linear in the gradient that it starts from, so
+/// its own pull-back is this, and no longer needs that gradient.
+constexpr int push_forward(tracer& t, int result, const vector<int>& sources, const vector<int>& tangents) {
+    const vector<int> start(1, t.mark(untyped{&t, result}.like(0).id, watched));
+    const vector<int> pulled = pull_back(t, result, start[0], sources);
+    reverse_sweep sweep(t, start);
+    for (int i = 0; i < sources.size; ++i) sweep.add(pulled[i], tangents[i]);
+    sweep.run();
+    return sweep.total(start[0]).id;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <weft/expr/tracer.hpp>
+#include <weft/ir/loop.hpp>
+
+namespace weft::detail {
+
+/// Makes a scan. Its body is traced like any other statements, on placeholders, and then cut out of the graph. What does
+/// not depend on a placeholder stays outside, and so is computed once.
+class loop_builder {
+public:
+    constexpr loop_builder(tracer& t, term length, bool descends)
+        : t_(t), length_(length), descends_(descends), first_(t.g.nodes.size), where_(t.where), writes_(t.writes) {}
+
+    /// The value of a carry at the start of a turn.
+    constexpr int carry(int start) {
+        const int inner = t_.placeholder(t_.g.nodes[start].type, t_.g.nodes[start].shape);
+        return carries_.push({start, inner}), inner;
+    }
+
+    /// One slice along the first axis.
+    constexpr int slice(int whole) {
+        const int inner = t_.placeholder(t_.g.nodes[whole].type, t_.without_axes(t_.g.nodes[whole].shape, 1));
+        return slices_.push({whole, inner}), inner;
+    }
+
+    /// `outputs` are the carries' next values, and then what is stacked. Returns the first result, which the others follow.
+    ///
+    /// A derivative needs the carries of each turn, so these are stacked as well. Unless it is taken, that is skipped.
+    constexpr int finish(vector<int> outputs) {
+        t_.where = where_;
+        for (const input& each : carries_)
+            if (t_.g.shapes[t_.g.nodes[each.inner].shape].rank < max_rank) outputs.push(each.inner);
+        if (t_.writes != writes_) t_.fail(reason::body_leaks);
+        classify(outputs);
+        const int header = enclose(outputs);
+        if (operands_.size > max_operands || outputs.size > 2 * max_operands)
+            t_.fail(reason::loop_too_wide), operands_.size = 0;
+        const int call = t_.call(operation(), operands_.data, operands_.size, header);
+        for (int i = 0; i < outputs.size; ++i) {
+            const node made = t_.g.nodes[outputs[i]];
+            t_.result(call, i, made.type, i < carries_.size ? made.shape : stacked(made.shape));
+        }
+        return call + 1;
+    }
+
+private:
+    struct input {
+        int outer;
+        int inner;
+    };
+
+    struct facts {
+        bool varies = false;
+        bool needed = false;
+        int local = none;
+    };
+
+    constexpr const detail::operation* operation() const {
+        return has_effect_ ? operation_of<ops::scan<true>> : operation_of<ops::scan<false>>;
+    }
+
+    constexpr int stacked(int row) {
+        const shape from = t_.g.shapes[row];
+        shape to{lesser(from.rank + 1, max_rank), {length_}, 0};
+        for (int a = 1; a < to.rank; ++a) to.extent[a] = from.extent[a - 1];
+        return t_.add_shape(to);
+    }
+
+    /// What costs nothing is repeated in the body, where the planner can see through it.
+    constexpr bool is_inside(int id) const {
+        const node& n = t_.g.nodes.data[id];
+        return facts_.data[id].varies || n.kind == family::constant || n.kind == family::extent ||
+               (n.kind == family::blank && !is_placeholder(n)) ||
+               (n.kind == family::view && !t_.g.views.data[n.view].flat);
+    }
+
+    constexpr void classify(const vector<int>& outputs) {
+        const vector<node>& nodes = t_.g.nodes;
+        facts_ = vector<facts>(nodes.size, {});
+        for (const input& each : carries_) facts_[each.inner].varies = true;
+        for (const input& each : slices_) facts_[each.inner].varies = true;
+        for (int id = first_; id < nodes.size; ++id) {
+            if (has_effect(nodes.data[id])) facts_.data[id] = {true, true}, has_effect_ = true;
+            for (int k = 0; k < nodes.data[id].arity; ++k)
+                if (facts_.data[nodes.data[id].operand[k]].varies) facts_.data[id].varies = true;
+        }
+        for (const int id : outputs) facts_[id].needed = true;
+        for (int id = nodes.size - 1; id >= 0; --id) {
+            if (!facts_.data[id].needed || !is_inside(id)) continue;
+            for (int k = 0; k < nodes.data[id].arity; ++k) facts_.data[nodes.data[id].operand[k]].needed = true;
+            for (int result = id + 1; nodes.data[id].kind == family::call && result < end_of_results(t_.g, id); ++result)
+                facts_.data[result].needed = true;
+        }
+    }
+
+    constexpr void add_port(int outer, int inner) {
+        const node& n = t_.g.nodes[inner];
+        node made = source_node(family::port, n.type, n.shape, operands_.push(outer), where_);
+        made.view = 0x24924;  // every stride is unknown
+        facts_[inner].local = body_.push(made);
+    }
+
+    /// Returns the position of the header.
+    constexpr int enclose(const vector<int>& outputs) {
+        graph& g = t_.g;
+        for (const input& each : carries_) add_port(each.outer, each.inner);
+        for (const input& each : slices_)
+            if (facts_[each.inner].needed || &each == slices_.data) add_port(each.outer, each.inner);
+        const int sliced = operands_.size - carries_.size;
+        for (int id = 0; id < facts_.size; ++id)
+            if (facts_.data[id].needed && !is_inside(id)) add_port(id, id);
+        for (int id = 0; id < facts_.size; ++id) {
+            if (!facts_.data[id].needed || facts_.data[id].local != none) continue;
+            node n = g.nodes.data[id];
+            for (int k = 0; k < n.arity; ++k) n.operand[k] = facts_.data[n.operand[k]].local;
+            facts_.data[id].local = body_.push(n);
+            if (has_effect(n)) retire(id);
+        }
+        const loop_body body{nullptr, body_.size, operands_.size, outputs.size, carries_.size, sliced, descends_};
+        for (int i = 0; i < outputs.size; ++i) {
+            node output = source_node(family::result, {}, 0, i, where_);
+            output.arity = 1, output.operand[0] = facts_[outputs[i]].local;
+            body_.push(output);
+        }
+        return intern_body(body.header(operation()));
+    }
+
+    /// An effect that has moved into the body must not happen outside too.
+    constexpr void retire(int call) {
+        node& n = t_.g.nodes[call];
+        t_.g.calls[static_cast<int>(n.attribute)] = 0;
+        n.op = operation_of<ops::scan<false>>, n.epoch = t_.new_epoch();
+    }
+
+    constexpr int intern_body(const node& header) {
+        vector<node>& all = t_.g.enclosed;
+        for (int other = 0; other < all.size; other += enclosed_size(all.data[other])) {
+            bool same = all.data[other] == header;
+            for (int k = 0; k < 3; ++k) same = same && all.data[other].operand[k] == header.operand[k];
+            for (int i = 0; same && i < body_.size; ++i) same = all.data[other + 1 + i] == body_.data[i];
+            if (same) return other;
+        }
+        const int position = all.push(header);
+        for (const node& n : body_) all.push(n);
+        return position;
+    }
+
+    tracer& t_;
+    term length_;
+    bool descends_;
+    int first_;
+    source_line where_;
+    int writes_;
+    bool has_effect_ = false;
+    vector<input> carries_;
+    vector<input> slices_;
+    vector<facts> facts_;
+    vector<int> operands_;
+    vector<node> body_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <weft/expr/loop_builder.hpp>
+#include <weft/expr/trees.hpp>
+
+namespace weft::detail {
+
+/// Takes `Axis` out of a shape, or with `Stacks` finds its place in a shape that lacks it.
+template <int Axis, bool Stacks>
+struct scan_rule {
+    static constexpr ops::along_axis apply(const char* subject, const extent_list& from, const extent_list& length) {
+        ops::along_axis result;
+        const int rank = from.rank + (Stacks ? 1 : 0);
+        result.axis = ops::checked_axis(subject, Axis, rank, result.problem);
+        for (int a = 0, next = 0; a < rank; ++a) {
+            if (a != result.axis) result.to.push(from.at[next++]);
+            else if (Stacks) result.to.push(length.at[0]);
+            else ++next;
+        }
+        if (!Stacks && !result.problem && length.rank > 0 && from.at[result.axis] != length.at[0])
+            result.problem = ops::clash(subject, reason::lengths_differ, length, " and ", from, length.at[0],
+                                        from.at[result.axis]);
+        return result;
+    }
+};
+
+template <int Axis, bool Stacks, class X, class Length>
+using scanned = inferred<"scan", scan_rule<Axis, Stacks>, shape_of<X>, Length>;
+
+/// The shape of rank 1 that has the extent of the scanned axis.
+template <int Axis, class First, class... Others>
+constexpr auto length_among(types<First, Others...>) {
+    if constexpr (scanned<Axis, false, First, extents<>>::ok) return extents<First::template extent<Axis>>{};
+    else return extents<>{};
+}
+
+template <int Axis, bool Stacks, class Length, class... Tensors>
+constexpr fault check_axes(types<Tensors...>) {
+    return first_fault(scanned<Axis, Stacks, Tensors, Length>::problem...);
+}
+
+template <int Axis, class Length, class Carry, class Inputs>
+struct scan_check {
+    static constexpr fault problem =
+        are_known(Carry{}) ? check_axes<Axis, false, Length>(Inputs{}) : fault{reason::already_reported};
+};
+
+template <int Axis, class Length, class Carry, class Returned>
+struct scan_body_check {
+    static constexpr fault problem = fault_in("scan", reason::body_returns_no_pair);
+};
+
+template <int Axis, class Length, class Carry, tree Next, tree Outputs>
+struct scan_body_check<Axis, Length, Carry, std::pair<Next, Outputs>> {
+    static constexpr fault problem = !are_known(leaves_t<Next>{}) ? fault{reason::already_reported}
+                                     : !std::is_same_v<Carry, leaves_t<Next>>
+                                         ? operand_fault("scan", reason::carry_differs, chained(Carry{}, leaves_t<Next>{}))
+                                         : check_axes<Axis, true, Length>(leaves_t<Outputs>{});
+};
+
+/// Node `id` with its axis `from` moved to the position `to`.
+constexpr int move_axis(tracer& t, int id, int from, int to) {
+    const shape source = t.g.shapes[t.g.nodes[id].shape];
+    shape moved = source;
+    view_map map{};
+    for (int j = 0, next = 0; j < source.rank; ++j) {
+        next += j != to && next == from ? 1 : 0;
+        map.axis[j] = j == to ? from : next++, map.step[j] = 1, moved.extent[j] = source.extent[map.axis[j]];
+    }
+    return t.look(id, t.add_view(source, moved, map));
+}
+
+/// Numbers the turns of a scan for as long as it lives, so that random numbers differ from turn to turn.
+class turn_counter {
+public:
+    constexpr turn_counter(tracer& t, loop_builder& loop, term length) : t_(t), outer_(t.turn) {
+        if (length == 1) return;
+        t.turn = loop.slice(t.source(family::iota, element_type::i64, t.add_shape({1, {length}, 0})));
+        if (outer_ == none) return;
+        const int before = t.map(operation_of<ops::multiply>, element_type::i64, outer_, t.scalar(length));
+        t.turn = t.map(operation_of<ops::add>, element_type::i64, before, t.turn);
+    }
+    constexpr ~turn_counter() { t_.turn = outer_; }
+    turn_counter(const turn_counter&) = delete;
+    turn_counter& operator=(const turn_counter&) = delete;
+
+private:
+    tracer& t_;
+    int outer_;
+};
+
+template <int Axis, class Length, class Carry, class Inputs, class Body>
+constexpr auto run_scan(tracer& t, const Carry& start, const Inputs& inputs, const Body& body) {
+    // A shape has no axis of static extent 1, so a single turn needs no loop.
+    constexpr bool loops = !Length::get(0).is(1);
+    const source_line line = t.where;
+    const term length = t.term_of(Length::get(0));
+    loop_builder loop(t, length, false);
+    const auto carried = map_tree(start, [&]<class X>(const X& x) {
+        return tensor_at<X>(t, loops ? loop.carry(x.node()) : x.node());
+    });
+    const auto slices = map_tree(inputs, [&]<class X>(const X& x) {
+        using rule = scanned<Axis, false, X, Length>;
+        const int axis = geometry::squeezed_axis(t.terms_of(shape_of<X>::value), rule::result.axis);
+        const int id = loops ? loop.slice(move_axis(t, x.node(), axis, 0)) : x.node();
+        return plain_result<typename X::value_type>(shape_t<rule>{}, t, id);
+    });
+    const turn_counter counter(t, loop, length);
+    const auto returned = body(carried, slices);
+    t.where = line;
+    if constexpr (passes<scan_body_check<Axis, Length, leaves_t<Carry>, std::remove_const_t<decltype(returned)>>>) {
+        vector<int> outputs;
+        append_nodes(outputs, returned);
+        const int first = loops ? loop.finish(outputs) : none;
+        int position = 0;
+        const auto next = [&] { return loops ? first + position++ : outputs[position++]; };
+        return std::pair{map_tree(carried, [&]<class X>(const X&) { return tensor_at<X>(t, next()); }),
+                         map_tree(returned.second, [&]<class X>(const X&) {
+                             using rule = scanned<Axis, true, X, Length>;
+                             const int axis = geometry::squeezed_axis(t.terms_of(rule::result.to), rule::result.axis);
+                             const int id = loops ? move_axis(t, next(), 0, axis) : next();
+                             return plain_result<typename X::value_type>(shape_t<rule>{}, t, id);
+                         })};
+    } else {
+        return std::pair{map_tree(carried, [&](const auto&) { return refused(t); }), refused(t)};
+    }
+}
+
+}  // namespace weft::detail
+
+namespace weft {
+
+/// Runs `body(h, x)` for each slice `x` of `inputs` along an axis. It returns `std::pair{next h, y}`, and may capture
+/// values. The result is the pair of the last `h` and of the `y`s, stacked along that axis.
+///
+/// Each of `start`, `inputs` and `y` is a tensor or a tuple of tensors.
+template <int Axis, detail::tree Carry, detail::tree Inputs, class Body>
+    requires(!std::is_same_v<detail::leaves_t<Inputs>, detail::types<>>)
+constexpr auto scan(const Carry& start, const Inputs& inputs, const Body& body,
+                    detail::source_line line = detail::source_line::current()) {
+    using namespace detail;
+    using length = decltype(length_among<Axis>(leaves_t<Inputs>{}));
+    tracer& t = enter_at(line, first_leaf(inputs));
+    if constexpr (passes<scan_check<Axis, length, leaves_t<Carry>, leaves_t<Inputs>>>)
+        return run_scan<Axis, length>(t, start, inputs, body);
+    else return std::pair{map_tree(start, [&](const auto&) { return refused(t); }), refused(t)};
+}
+
+}  // namespace weft

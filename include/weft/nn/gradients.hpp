@@ -1,0 +1,110 @@
+#pragma once
+
+#include <weft/derive/grad.hpp>
+#include <weft/expr/params.hpp>
+#include <weft/nn/settings.hpp>
+
+namespace weft::detail {
+class optimizer;
+}
+
+namespace weft::nn {
+
+/// The gradient of a loss by every trained weight under a prefix, for an optimiser.
+class gradients {
+public:
+    /// Of the floating weights that the graph has named so far.
+    template <detail::tensor_like Loss>
+    constexpr gradients(params p, Loss loss) : under_(p), where_(loss.where) {
+        using namespace detail;
+        tracer& t = enter(loss);
+        if constexpr (passes<derive_check<"gradients", typed_t<Loss>, typed_t<int>>>) {
+            for (const tracer::named_weight& each : t.weights)
+                if (const port& it = port_of(each.id); it.trained && is_floating(it.type) && params_access::covers(p, it))
+                    weights_.push(each.id);
+            if (weights_.size == 0) t.fail(reason::no_weights);
+            found_ = pull_back(t, loss.node(), untyped{&t, loss.node()}.like(1).id, weights_);
+        } else {
+            refused(t);
+        }
+    }
+
+    /// The Euclidean norm of all of them together.
+    template <class T = float>
+    constexpr tensor<T> norm() const {
+        detail::tracer& t = graph();
+        detail::untyped total{&t, t.constant(detail::type_of<T>, t.add_shape({}), 0)};
+        for_each([&](auto, auto g) { total = plus(total, total.like((g * g).reduced((1 << g.extents().rank) - 1))); });
+        return detail::plain_result<T>(detail::extents<>{}, t, total.apply<detail::ops::square_root>().id);
+    }
+
+    /// Scaled down, if need be, to a norm of at most `limit`.
+    constexpr gradients clip_norm(double limit) const {
+        detail::require_setting(graph(), limit >= 0, "a limit is not negative");
+        const bool single = weights_.size > 0 && port_of(weights_[0]).type == detail::element_type::f32;
+        const detail::untyped size{&graph(), single ? norm<float>().id : norm<double>().id};
+        const detail::untyped scale = (size.like(limit) / (size + 1e-6)).apply<detail::ops::minimum>(1.0);
+        return transformed([&](auto, auto g) { return g * scale; });
+    }
+
+    /// With each element kept within `limit` of 0.
+    constexpr gradients clip_value(double limit) const {
+        detail::require_setting(graph(), limit >= 0, "a limit is not negative");
+        return transformed([&](auto, detail::untyped g) { return g.apply<detail::ops::maximum>(-limit).apply<detail::ops::minimum>(limit); });
+    }
+
+    /// For a micro-batch that is not the last: adds them to the store, under "gradient." and each weight's name.
+    constexpr void accumulate() const {
+        for_each([&](auto w, auto g) { assign(companion(w, "gradient"), companion(w, "gradient") + g); });
+    }
+
+    /// For the last micro-batch: these plus what `accumulate` has stored, which is set to zero.
+    constexpr gradients with_accumulated() const {
+        return transformed([&](auto w, auto g) {
+            const detail::untyped stored = companion(w, "gradient");
+            return assign(stored, stored.like(0)), stored + g;
+        });
+    }
+
+private:
+    friend class detail::optimizer;
+
+    constexpr detail::tracer& graph() const {
+        detail::tracer& t = detail::params_access::graph_of(under_);
+        return t.where = where_, t;
+    }
+
+    constexpr const detail::port& port_of(int id) const {
+        const detail::graph& g = detail::params_access::graph_of(under_).g;
+        return g.ports[static_cast<int>(g.nodes[id].attribute)];
+    }
+
+    constexpr detail::untyped companion(detail::untyped w, std::string_view before, std::string_view after = "") const {
+        return w.at(detail::params_access::companion(*w.t, detail::port(port_of(w.id)), before, after));
+    }
+
+    static constexpr detail::untyped assign(detail::untyped variable, detail::untyped value) {
+        return variable.t->update(variable.id, {}, value.id), value;
+    }
+
+    /// Calls `f(weight, gradient)` for each weight.
+    template <class Function>
+    constexpr void for_each(const Function& f) const {
+        for (int i = 0; i < weights_.size; ++i) f(detail::untyped{&graph(), weights_[i]}, detail::untyped{&graph(), found_[i]});
+    }
+
+    template <class Function>
+    constexpr gradients transformed(const Function& f) const {
+        gradients changed = *this;
+        int i = 0;
+        for_each([&](auto w, auto g) { changed.found_[i++] = f(w, g).id; });
+        return changed;
+    }
+
+    params under_;
+    detail::source_line where_;
+    detail::vector<int> weights_;
+    detail::vector<int> found_;
+};
+
+}  // namespace weft::nn

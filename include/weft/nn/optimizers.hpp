@@ -1,0 +1,116 @@
+#pragma once
+
+#include <weft/nn/gradients.hpp>
+
+// With PyTorch's formulas. Their state lies in the store, under "optimizer.", the weight's name and PyTorch's name for it.
+namespace weft::nn {
+
+struct sgd_options {
+    double momentum = 0;
+    double weight_decay = 0;
+    bool nesterov = false;
+};
+
+struct adam_options {
+    double beta1 = 0.9;
+    double beta2 = 0.999;
+    double eps = 1e-8;
+    double weight_decay = 0;
+};
+
+struct adamw_options {
+    double beta1 = 0.9;
+    double beta2 = 0.999;
+    double eps = 1e-8;
+    double weight_decay = 0.01;
+};
+
+}  // namespace weft::nn
+
+namespace weft::detail {
+
+/// A learning rate: a number, or a floating tensor of rank 0.
+template <class T>
+concept learning_rate = std::is_arithmetic_v<T> || (tensor_like<T> && T::rank == 0 && std::is_floating_point_v<typename T::value_type>);
+
+class optimizer {
+public:
+    template <class Rate>
+    constexpr optimizer(const nn::gradients& found, const Rate& rate) : found_(found), t_(found.graph()) {
+        if constexpr (tensor_like<Rate>) {
+            rate_ = t_.convert(rate.node(), element_type::f64);
+        } else {
+            require_setting(t_, rate >= 0, "a learning rate is not negative");
+            rate_ = t_.constant(element_type::f64, t_.add_shape({}), to_bits(static_cast<double>(rate)));
+        }
+    }
+
+    constexpr void sgd(const nn::sgd_options& options) const {
+        require_setting(t_, options.momentum >= 0 && options.weight_decay >= 0, "momentum and weight decay are not negative");
+        require_setting(t_, !options.nesterov || options.momentum > 0, "nesterov needs momentum");
+        found_.for_each([&](untyped w, untyped g) {
+            if (options.weight_decay != 0) g = g + w * options.weight_decay;
+            if (options.momentum != 0) {
+                const untyped before = found_.companion(w, "optimizer", "momentum_buffer");
+                const untyped velocity = nn::gradients::assign(before, before * options.momentum + g);
+                g = options.nesterov ? g + velocity * options.momentum : velocity;
+            }
+            nn::gradients::assign(w, w - g * rate());
+        });
+    }
+
+    /// With `decoupled`, the decay shrinks the weights instead of joining the gradient.
+    constexpr void adam(const nn::adam_options& options, bool decoupled) const {
+        require_setting(t_, options.beta1 >= 0 && options.beta1 < 1 && options.beta2 >= 0 && options.beta2 < 1, "a beta is from 0 to below 1");
+        require_setting(t_, options.eps >= 0 && options.weight_decay >= 0, "eps and weight decay are not negative");
+        const untyped before{&t_, params_access::counter(found_.under_, "optimizer", "step")};
+        const untyped step = rate().like(nn::gradients::assign(before, before + 1));
+        const auto unbiased = [&](double beta) { return step.like(1) - step.like(beta).apply<ops::power>(step); };
+        const untyped pace = rate() / unbiased(options.beta1);
+        const untyped correction = unbiased(options.beta2).apply<ops::reciprocal_root>();
+        found_.for_each([&](untyped w, untyped g) {
+            if (options.weight_decay != 0 && !decoupled) g = g + w * options.weight_decay;
+            const untyped first = found_.companion(w, "optimizer", "exp_avg");
+            const untyped second = found_.companion(w, "optimizer", "exp_avg_sq");
+            const untyped m = nn::gradients::assign(first, first + (g - first) * (1 - options.beta1));
+            const untyped v = nn::gradients::assign(second, second * options.beta2 + g * g * (1 - options.beta2));
+            const untyped kept = options.weight_decay != 0 && decoupled ? w * (step.like(1) - rate() * options.weight_decay) : w;
+            const untyped root = v.apply<ops::square_root>() * stored(correction, w) + options.eps;
+            nn::gradients::assign(w, kept - m * stored(pace, w) / root);
+        });
+    }
+
+private:
+    constexpr untyped rate() const { return {&t_, rate_}; }
+
+    /// A scalar in the type of `w`, which is computed once and not in every loop that uses it.
+    constexpr untyped stored(untyped scalar, untyped w) const { return w.at(t_.demand(t_.convert(scalar.id, w.type()), write_mode)); }
+
+    const nn::gradients& found_;
+    tracer& t_;
+    int rate_ = none;
+};
+
+}  // namespace weft::detail
+
+namespace weft::nn {
+
+/// Updates the weights by stochastic gradient descent.
+template <detail::learning_rate Rate>
+constexpr void sgd(const gradients& found, const Rate& rate, sgd_options options = {}) {
+    detail::optimizer(found, rate).sgd(options);
+}
+
+/// Updates the weights by Adam.
+template <detail::learning_rate Rate = double>
+constexpr void adam(const gradients& found, const Rate& rate = 1e-3, adam_options options = {}) {
+    detail::optimizer(found, rate).adam(options, false);
+}
+
+/// Updates the weights by Adam with decoupled weight decay.
+template <detail::learning_rate Rate = double>
+constexpr void adamw(const gradients& found, const Rate& rate = 1e-3, adamw_options options = {}) {
+    detail::optimizer(found, rate).adam({options.beta1, options.beta2, options.eps, options.weight_decay}, true);
+}
+
+}  // namespace weft::nn

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <weft/core/random.hpp>
+#include <weft/expr/op.hpp>
+#include <weft/expr/params.hpp>
+#include <weft/nn/settings.hpp>
+
+// Counter-based random numbers. The store holds a key and counts the calls, so a checkpoint resumes the same sequence.
+namespace weft::detail {
+
+/// Element `i` is number `i` of the sequence that the key, the call, the turn of a scan and the draw select.
+template <class T, auto... Extents>
+struct uniform_op {
+    static constexpr const char* name = "random_uniform";
+
+    static tensor<T, Extents...> shape(tensor<std::int64_t>, tensor<std::int64_t>, tensor<std::int64_t>);
+
+    template <int Rank>
+    static void run(sink<mode::write, T, Rank> y, weft::operand<std::int64_t, 0> key, weft::operand<std::int64_t, 0> call,
+                    weft::operand<std::int64_t, 0> turn, int draw) {
+        auto sequence = static_cast<std::uint64_t>(key());
+        for (const std::int64_t part : {call(), turn(), std::int64_t{draw}})
+            sequence = random_bits(sequence, static_cast<std::uint64_t>(part));
+        std::uint64_t i = 0;
+        if (!y.is_packed()) return y.for_each_index([&](auto... at) { y(at...) = unit_interval<T>(random_bits(sequence, i++)); });
+        T* const to = y.data(mode::write{});
+        const auto count = static_cast<std::uint64_t>(y.size());
+        // Blocks of a fixed length are vectorized at -O2.
+        for (; i + 16 <= count; i += 16)
+            for (std::uint64_t j = 0; j < 16; ++j) to[i + j] = unit_interval<T>(random_bits(sequence, i + j));
+        for (; i < count; ++i) to[i] = unit_interval<T>(random_bits(sequence, i));
+    }
+};
+
+template <class T, auto... Extents>
+constexpr auto draw_uniform(const params& p, extents<Extents...>) {
+    tracer& t = params_access::graph_of(p);
+    const params random = params_access::root_of(p) / "random";
+    const auto key = random.state<std::int64_t>("key", init::key());
+    const auto calls = random.state<std::int64_t>("calls");
+    if (!t.is_updated(calls.id)) update(calls, calls + 1);
+    const auto turn = plain_result<std::int64_t>(extents<>{}, t, t.turn != none ? t.turn : t.scalar(0));
+    return op<uniform_op<T, Extents...>>(key, calls, turn, t.draws++);
+}
+
+}  // namespace weft::detail
+
+namespace weft::nn {
+
+/// Numbers from 0 up to 1, with the type and shape of `x`. They differ from draw to draw, call to call and turn to turn.
+template <detail::tensor_like X>
+constexpr auto uniform_like(params p, X x) {
+    using namespace detail;
+    const pinned_line pin(x);
+    if constexpr (passes<domain_check<"uniform_like", ops::domain::floating, typed_t<X>>>)
+        return draw_uniform<typename X::value_type>(p, shape_of<X>{});
+    else return refused(enter(x));
+}
+
+/// The same from the standard normal distribution.
+template <detail::tensor_like X>
+constexpr auto normal_like(params p, X x) {
+    const detail::pinned_line pin(x);
+    const auto radius = sqrt(-2 * log1p(-uniform_like(p, x)));
+    return radius * cos(6.283185307179586 * uniform_like(p, x));
+}
+
+/// Zeroes each element with probability `rate`, and scales the others to keep the mean. Unless `training`, it is `x`.
+template <detail::tensor_like X>
+constexpr detail::bare_t<X> dropout(params p, X x, double rate, bool training = true) {
+    const detail::pinned_line pin(x);
+    detail::require_setting(*x.graph, rate >= 0 && rate <= 1, "dropout's rate is from 0 to 1");
+    if (!training || rate <= 0) return x;
+    return where(uniform_like(p, x) < rate, 0, x * (rate < 1 ? 1 / (1 - rate) : 0));
+}
+
+}  // namespace weft::nn
