@@ -20,11 +20,11 @@ BENEATH = {
     "exec": ["expr", "passes", "backend/reference", "backend/simd"],
     "check": ["exec"],
     "inspect": ["exec"],
-    "io": ["exec"],
     "nn": ["exec", "derive"],
+    "io": ["core"],
     ".": ["check", "inspect", "io", "nn", "backend/blas"],
 }
-LIBRARIES = {"xsimd/": {"backend/simd"}, "boost/hana/": {"expr", "exec"}}
+LIBRARIES = {"xsimd/": {"backend/simd"}, "boost/hana/": {"expr", "exec"}, "nlohmann/": {"io"}, "sys/": {"io"}}
 
 
 def reachable(folder):
@@ -34,6 +34,8 @@ def reachable(folder):
 def is_allowed(folder, included):
     if included == "cblas.h":
         return folder == "backend/blas"
+    if included in ("fcntl.h", "unistd.h"):
+        return folder == "io"
     if included.startswith("weft/"):
         return str(Path(included).relative_to("weft").parent) in reachable(folder)
     return "/" not in included or any(included.startswith(name) and folder in LIBRARIES[name] for name in LIBRARIES)
@@ -43,6 +45,8 @@ def main():
     assert not is_allowed("passes", "weft/expr/tensor.hpp")
     assert not is_allowed("exec", "xsimd/xsimd.hpp")
     assert not is_allowed("exec", "boost/hana.hpp")
+    assert not is_allowed("core", "nlohmann/json.hpp")
+    assert not is_allowed("core", "unistd.h")
     found = [
         (header.relative_to(ROOT), included)
         for header in sorted(ROOT.rglob("*.hpp"))

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <string_view>
+#include <type_traits>
+#include <weft/core/element.hpp>
+
+// How files spell an element, and the exact conversions from there to weft's types.
+
+namespace weft::detail::io::inline WEFT_ISA {
+
+static_assert(std::endian::native == std::endian::little, "weft: files need a little-endian machine");
+
+/// Converts `count` packed elements, which need no alignment, to every `step`th element from `to` on.
+using decoder = void (*)(const std::byte* from, bool big_endian, std::int64_t count, std::byte* to, std::int64_t step);
+
+template <class Integer>
+struct integer_format {
+    using pattern = std::make_unsigned_t<Integer>;
+
+    template <class To>
+    static constexpr bool fits = std::is_integral_v<To> && std::is_signed_v<To> >= std::is_signed_v<Integer> &&
+                                 std::numeric_limits<To>::digits >= std::numeric_limits<Integer>::digits;
+
+    template <class To>
+    static To widen(pattern raw) {
+        return static_cast<Integer>(raw);
+    }
+};
+
+struct bool_format {
+    using pattern = std::uint8_t;
+
+    template <class To>
+    static constexpr bool fits = std::is_same_v<To, bool>;
+
+    template <class To>
+    static bool widen(pattern raw) {
+        return raw != 0;
+    }
+};
+
+template <class Pattern, int FractionBits>
+struct floating_format {
+    using pattern = Pattern;
+
+    template <class To>
+    static constexpr bool fits = std::is_floating_point_v<To> && sizeof(To) >= sizeof(Pattern);
+
+    /// Returns the bits of the result. The processor's conversion would quieten NaNs, and might flush subnormals.
+    template <class To>
+    static auto widen(pattern raw) {
+        using wide = std::conditional_t<sizeof(To) == 4, std::uint32_t, std::uint64_t>;
+        constexpr int width = 8 * sizeof(Pattern), wide_width = 8 * sizeof(To);
+        constexpr int wide_fraction_bits = std::numeric_limits<To>::digits - 1;
+        constexpr int top = (1 << (width - 1 - FractionBits)) - 1;
+        constexpr int wide_top = (1 << (wide_width - 1 - wide_fraction_bits)) - 1;
+        if constexpr (top == wide_top) {
+            return wide{raw} << (wide_width - width);
+        } else {
+            constexpr wide fraction_mask = (wide{1} << FractionBits) - 1;
+            const wide sign = wide{raw} >> (width - 1) << (wide_width - 1);
+            wide fraction = raw & fraction_mask;
+            int exponent = static_cast<int>(raw >> FractionBits) & top;
+            if (exponent == 0) {
+                if (fraction == 0) return sign;
+                const int shift = std::countl_zero(fraction) - (wide_width - 1 - FractionBits);
+                fraction = fraction << shift & fraction_mask, exponent = 1 - shift;
+            }
+            exponent = exponent == top ? wide_top : exponent + (wide_top - top) / 2;
+            return sign | static_cast<wide>(exponent) << wide_fraction_bits |
+                   fraction << (wide_fraction_bits - FractionBits);
+        }
+    }
+};
+
+template <class Format, class To>
+void decode(const std::byte* from, bool big_endian, std::int64_t count, std::byte* to, std::int64_t step) {
+    using pattern = typename Format::pattern;
+    for (std::int64_t i = 0; i < count; ++i, from += sizeof(pattern)) {
+        pattern raw;
+        std::memcpy(&raw, from, sizeof raw);
+        if (big_endian) raw = static_cast<pattern>(__builtin_bswap64(raw) >> (64 - 8 * sizeof raw));
+        const auto element = Format::template widen<To>(raw);
+        std::memcpy(to + i * step * std::int64_t{sizeof element}, &element, sizeof element);
+    }
+}
+
+/// Null if some value would be lost. Integers do not become floats, since they may be quantised weights.
+template <class Format, class To>
+constexpr decoder decoder_to() {
+    if constexpr (Format::template fits<To>) return decode<Format, To>;
+    else return nullptr;
+}
+
+/// An element type of files.
+struct encoding {
+    std::string_view safetensors_name;
+    std::string_view npy_name;  ///< without the byte order; empty if NumPy has none
+    int size;
+    element_type narrowest;  ///< of weft's types that hold every value
+    decoder decoders[6];     ///< by element type
+
+    decoder decoder_for(element_type type) const { return decoders[static_cast<int>(type)]; }
+};
+
+template <class Format, class Narrowest>
+constexpr encoding make_encoding(std::string_view safetensors_name, std::string_view npy_name) {
+    return {safetensors_name,
+            npy_name,
+            sizeof(typename Format::pattern),
+            type_of<Narrowest>,
+            {decoder_to<Format, float>(), decoder_to<Format, double>(), decoder_to<Format, std::int32_t>(),
+             decoder_to<Format, std::int64_t>(), decoder_to<Format, std::uint8_t>(), decoder_to<Format, bool>()}};
+}
+
+/// weft's own types come first, in the order of `element_type`.
+inline constexpr encoding encodings[] = {
+    make_encoding<floating_format<std::uint32_t, 23>, float>("F32", "f4"),
+    make_encoding<floating_format<std::uint64_t, 52>, double>("F64", "f8"),
+    make_encoding<integer_format<std::int32_t>, std::int32_t>("I32", "i4"),
+    make_encoding<integer_format<std::int64_t>, std::int64_t>("I64", "i8"),
+    make_encoding<integer_format<std::uint8_t>, std::uint8_t>("U8", "u1"),
+    make_encoding<bool_format, bool>("BOOL", "b1"),
+    make_encoding<floating_format<std::uint16_t, 10>, float>("F16", "f2"),
+    make_encoding<floating_format<std::uint16_t, 7>, float>("BF16", ""),
+    make_encoding<integer_format<std::int8_t>, std::int32_t>("I8", "i1"),
+    make_encoding<integer_format<std::int16_t>, std::int32_t>("I16", "i2"),
+    make_encoding<integer_format<std::uint16_t>, std::int32_t>("U16", "u2"),
+    make_encoding<integer_format<std::uint32_t>, std::int64_t>("U32", "u4"),
+};
+
+inline const encoding& encoding_of(element_type type) { return encodings[static_cast<int>(type)]; }
+
+/// The encoding that has `name` in `column`, or null.
+inline const encoding* find_encoding(std::string_view encoding::* column, std::string_view name) {
+    for (const encoding& each : encodings)
+        if (!name.empty() && each.*column == name) return &each;
+    return nullptr;
+}
+
+}  // namespace weft::detail::io::inline WEFT_ISA

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <weft/core/view.hpp>
+#include <weft/core/weights.hpp>
+
+namespace weft::detail {
+struct array_access;
+}
+
+namespace weft {
+
+/// The contents of a .npy file: a contiguous range that owns its elements, in row-major order, and knows its extents.
+template <class T>
+class npy_array {
+    static_assert(detail::type_of<T> != detail::element_type::invalid,
+                  "weft: npy_array: the element type must be float, double, int32_t, int64_t, uint8_t or bool");
+
+public:
+    /// One for each axis. Before a load, there is one axis with no elements.
+    WEFT_INLINE std::span<const std::int64_t> extents() const { return tensor() ? tensor()->extents() : unloaded; }
+
+    WEFT_INLINE std::size_t size() const { return tensor() ? tensor()->bytes().size() / sizeof(T) : 0; }
+    WEFT_INLINE const T* data() const {
+        return tensor() ? reinterpret_cast<const T*>(tensor()->bytes().data()) : nullptr;
+    }
+    WEFT_INLINE T* data() { return const_cast<T*>(std::as_const(*this).data()); }
+    WEFT_INLINE const T* begin() const { return data(); }
+    WEFT_INLINE T* begin() { return data(); }
+    WEFT_INLINE const T* end() const { return data() + size(); }
+    WEFT_INLINE T* end() { return data() + size(); }
+    WEFT_INLINE const T& operator[](std::size_t index) const { return data()[index]; }
+    WEFT_INLINE T& operator[](std::size_t index) { return data()[index]; }
+
+    /// The elements with their shape, for a call to check. Throws `call_error` if the array has another rank.
+    template <std::size_t Rank>
+    WEFT_INLINE view<const T, Rank> as_view() const {
+        return shaped(data(), std::make_index_sequence<Rank>{});
+    }
+
+    /// The same, for a port that writes.
+    template <std::size_t Rank>
+    WEFT_INLINE view<T, Rank> as_view() {
+        return shaped(data(), std::make_index_sequence<Rank>{});
+    }
+
+private:
+    friend detail::array_access;
+    static constexpr std::int64_t unloaded[1] = {0};
+
+    WEFT_INLINE const stored_tensor* tensor() const { return store_.begin().at; }
+
+    template <class Element, std::size_t... Axes>
+    WEFT_PER_ISA view<Element, sizeof...(Axes)> shaped(Element* first, std::index_sequence<Axes...>) const {
+        if (extents().size() != sizeof...(Axes))
+            detail::throw_if_failed(status("weft: as_view: the array has rank " + std::to_string(extents().size()) +
+                                           ", not " + std::to_string(sizeof...(Axes))));
+        return {first, {extents()[Axes]...}};
+    }
+
+    weights store_;  ///< of one tensor, or none
+};
+
+}  // namespace weft
+
+namespace weft::detail {
+
+struct array_access {
+    template <class T>
+    WEFT_INLINE static weights& store(npy_array<T>& array) {
+        return array.store_;
+    }
+};
+
+}  // namespace weft::detail
