@@ -1,0 +1,66 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+#include <weft/io/loading.hpp>
+#include <weft/io/safetensors_header.hpp>
+
+namespace weft::detail::io::inline WEFT_ISA {
+
+inline status read_safetensors_header(const input& file, safetensors_header& header) {
+    std::uint64_t length = 0;
+    if (file.size() < 8) return file.is_no("safetensors", "it is shorter than 8 bytes");
+    if (status read = file.read(0, 8, &length); !read) return read;
+    if (length > static_cast<std::uint64_t>(file.size() - 8))
+        return file.is_no("whole safetensors", "its header claims " + std::to_string(length) + " bytes, but only " +
+                                                   std::to_string(file.size() - 8) + " follow");
+    if (length > longest_safetensors_header) return status("its header is over 32 MiB");
+    header.payload = 8 + static_cast<std::int64_t>(length);
+    fetched json;
+    if (status read = file.fetch(8, header.payload - 8, json); !read) return read;
+    return safetensors_parser::parse({reinterpret_cast<const char*>(json.data), length}, header);
+}
+
+/// The tensors must tile the payload. So a small file cannot fill memory, and one whose bytes have shifted is noticed.
+inline status check_ranges(const safetensors_header& header, std::int64_t file_size) {
+    std::vector<const record*> in_order;
+    for (const record& each : header.tensors) {
+        if (status checked = each.check(file_size); !checked) return checked;
+        if (each.begin != each.end) in_order.push_back(&each);
+    }
+    std::ranges::stable_sort(in_order, {}, &record::begin);
+    const record* previous = nullptr;
+    std::int64_t reached = header.payload;
+    for (const record* each : in_order) {
+        if (previous != nullptr && each->begin < reached)
+            return status(each->subject() + " overlaps " + previous->subject());
+        if (each->begin > reached) return status("the bytes before " + each->subject() + " belong to no tensor");
+        previous = each, reached = each->end;
+    }
+    if (reached == file_size) return {};
+    return status("its last " + std::to_string(file_size - reached) + " bytes belong to no tensor");
+}
+
+inline status read_safetensors(weights& store, const input& file, file_metadata* metadata) {
+    safetensors_header header;
+    if (status read = read_safetensors_header(file, header); !read) return read;
+    if (status checked = check_ranges(header, file.size()); !checked) return checked;
+
+    std::vector<transfer> transfers(header.tensors.size());
+    for (std::size_t i = 0; i < transfers.size(); ++i) transfers[i].from = &header.tensors[i];
+    for (const stored_tensor& each : store) {
+        const auto found = header.positions.find(each.name());
+        if (found == header.positions.end())
+            return status(in_quotes(each.name()) + " is missing from the file, but " +
+                          spelled(store_access::form(each)) + " in the store");
+        transfers[found->second].to = &each;
+    }
+    status outcome = load(store, file, transfers);
+    if (outcome && metadata != nullptr) *metadata = std::move(header.metadata);
+    return outcome;
+}
+
+}  // namespace weft::detail::io::inline WEFT_ISA
