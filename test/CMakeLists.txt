@@ -86,6 +86,7 @@ if(NOT WEFT_PYTHON)
 endif()
 
 weft_add_script(structure.includes COMMAND ${WEFT_PYTHON} ${here}/structure/includes.py)
+add_subdirectory(io)
 
 foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls
         custom_op.errors visitor.errors partition.errors)

@@ -1,0 +1,30 @@
+if(NOT CMAKE_BUILD_TYPE)
+    add_compile_options(-O0)
+endif()
+
+weft_add_test(io.npy npy.cpp)
+target_link_libraries(io.npy PRIVATE Threads::Threads)
+
+weft_find_headers(JSON nlohmann/json.hpp nlohmann-json3-dev https://github.com/nlohmann/json v3.11.3 include OPTIONAL)
+if(NOT WEFT_JSON_INCLUDE_DIR)
+    foreach(name IN ITEMS io.safetensors io.no_exceptions io.python)
+        weft_add_script(${name} COMMAND ${CMAKE_COMMAND} -E echo
+                        "skipped: nlohmann-json is missing (Debian: nlohmann-json3-dev)")
+        set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
+    endforeach()
+    return()
+endif()
+
+include_directories(SYSTEM ${WEFT_JSON_INCLUDE_DIR})
+weft_add_test(io.safetensors safetensors.cpp)
+weft_add_test(io.no_exceptions safetensors.cpp)
+target_compile_options(io.no_exceptions PRIVATE -fno-exceptions -fno-rtti)
+
+# .ci/run puts NumPy and safetensors into this environment.
+set(python ${PROJECT_SOURCE_DIR}/build/dependencies/numpy/bin/python)
+if(NOT EXISTS ${python})
+    set(python ${WEFT_PYTHON})
+endif()
+weft_add_script(io.python NEEDS io.safetensors
+                COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/interoperability.py $<TARGET_FILE:io.safetensors>)
+set_tests_properties(io.python PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: Python")
