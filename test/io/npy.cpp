@@ -134,6 +134,8 @@ TEST_CASE("an array is an argument of a program, as a range or as a view") {
     run(std::as_const(y).as_view<2>(), x.as_view<2>());
     CHECK(listed(x) == floats{4, 8, 12, 16, 20, 24});
     CHECK_THROWS_WITH_AS(x.as_view<1>(), "weft: as_view: the array has rank 2, not 1", call_error);
+    x = std::move(y);
+    CHECK(listed(x) == floats{2, 4, 6, 8, 10, 12});
     CHECK_THROWS_AS(npy_array<float>().as_view<2>(), call_error);
 }
 

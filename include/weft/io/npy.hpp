@@ -51,7 +51,7 @@ status try_load_npy(npy_array<T>& array, const path_or_bytes& source) {
     return detail::io::input::with("load_npy", source, [&](const detail::io::input& file) {
         weights loaded;
         status outcome = detail::io::read_npy(loaded, "", detail::type_of<T>, file);
-        if (outcome) detail::array_access::store(array) = std::move(loaded);
+        if (outcome) detail::array_access::adopt(array, std::move(loaded));
         return outcome;
     });
 }

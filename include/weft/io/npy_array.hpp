@@ -21,14 +21,18 @@ class npy_array {
                   "weft: npy_array: the element type must be float, double, int32_t, int64_t, uint8_t or bool");
 
 public:
+    WEFT_INLINE npy_array() = default;
+    WEFT_INLINE npy_array(const npy_array& other) { adopt(other.store_); }
+    WEFT_INLINE npy_array(npy_array&& other) noexcept
+        : store_(std::move(other.store_)), elements_(std::exchange(other.elements_, {})) {}
+    WEFT_INLINE npy_array& operator=(npy_array other) noexcept { return adopt(std::move(other.store_)), *this; }
+
     /// One for each axis. Before a load, there is one axis with no elements.
     WEFT_INLINE std::span<const std::int64_t> extents() const { return tensor() ? tensor()->extents() : unloaded; }
 
-    WEFT_INLINE std::size_t size() const { return tensor() ? tensor()->bytes().size() / sizeof(T) : 0; }
-    WEFT_INLINE const T* data() const {
-        return tensor() ? reinterpret_cast<const T*>(tensor()->bytes().data()) : nullptr;
-    }
-    WEFT_INLINE T* data() { return const_cast<T*>(std::as_const(*this).data()); }
+    WEFT_INLINE std::size_t size() const { return elements_.size(); }
+    WEFT_INLINE const T* data() const { return elements_.data(); }
+    WEFT_INLINE T* data() { return elements_.data(); }
     WEFT_INLINE const T* begin() const { return data(); }
     WEFT_INLINE T* begin() { return data(); }
     WEFT_INLINE const T* end() const { return data() + size(); }
@@ -54,6 +58,13 @@ private:
 
     WEFT_INLINE const stored_tensor* tensor() const { return store_.begin().at; }
 
+    WEFT_PER_ISA void adopt(weights store) {
+        store_ = std::move(store), elements_ = {};
+        if (const stored_tensor* only = tensor())
+            elements_ = {reinterpret_cast<T*>(detail::store_access::overwrite(*only)),
+                         only->bytes().size() / sizeof(T)};
+    }
+
     template <class Element, std::size_t... Axes>
     WEFT_PER_ISA view<Element, sizeof...(Axes)> shaped(Element* first, std::index_sequence<Axes...>) const {
         if (extents().size() != sizeof...(Axes))
@@ -62,7 +73,8 @@ private:
         return {first, {extents()[Axes]...}};
     }
 
-    weights store_;  ///< of one tensor, or none
+    weights store_;          ///< of one tensor, or none
+    std::span<T> elements_;  ///< kept, since a store works a size out from the extents each time
 };
 
 }  // namespace weft
@@ -71,8 +83,8 @@ namespace weft::detail {
 
 struct array_access {
     template <class T>
-    WEFT_INLINE static weights& store(npy_array<T>& array) {
-        return array.store_;
+    WEFT_INLINE static void adopt(npy_array<T>& array, weights&& store) {
+        array.adopt(std::move(store));
     }
 };
 
