@@ -15,7 +15,7 @@ inline status read_safetensors_header(const input& file, safetensors_header& hea
     if (file.size() < 8) return file.is_no("safetensors", "it is shorter than 8 bytes");
     if (status read = file.read(0, 8, &length); !read) return read;
     if (length > static_cast<std::uint64_t>(file.size() - 8))
-        return file.is_no("whole safetensors", "its header claims " + std::to_string(length) + " bytes, but only " +
+        return file.is_no("valid safetensors", "its header claims " + std::to_string(length) + " bytes, but only " +
                                                    std::to_string(file.size() - 8) + " follow");
     if (length > longest_safetensors_header) return status("its header is over 32 MiB");
     header.payload = 8 + static_cast<std::int64_t>(length);
@@ -31,7 +31,7 @@ inline status check_ranges(const safetensors_header& header, std::int64_t file_s
         if (status checked = each.check(file_size); !checked) return checked;
         if (each.begin != each.end) in_order.push_back(&each);
     }
-    std::ranges::stable_sort(in_order, {}, &record::begin);
+    std::ranges::sort(in_order, {}, [](const record* each) { return std::pair(each->begin, each); });
     const record* previous = nullptr;
     std::int64_t reached = header.payload;
     for (const record* each : in_order) {
