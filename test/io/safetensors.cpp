@@ -178,6 +178,7 @@ TEST_CASE("a bad file is refused with its reason") {
         {"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"},
         {std::string(9, '\xff'), "claims 18446744073709551615 bytes, but only 1 follow"},
         {file_of("{}" + std::string(32 << 20, ' ')), "over 32 MiB"},
+        {file_of("{}" + std::string(2'000'001, '\n')), "line breaks"},
         {file_of("[]"), "not a JSON object"},
         {file_of("{} x"), "not valid JSON"},
         {file_of("{\"\xff\":{}}"), "not valid JSON"},

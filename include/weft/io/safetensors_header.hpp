@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -23,6 +24,7 @@ inline constexpr const char* version_key = "weft.format";
 inline constexpr const char* format_version = "1";
 inline constexpr std::size_t longest_safetensors_header = std::size_t{32} << 20;
 inline constexpr std::size_t most_entries = 100'000;  ///< of tensors, and of metadata
+inline constexpr int most_control_characters = 2'000'000;
 inline constexpr int deepest_nesting = 16;
 
 struct safetensors_header {
@@ -36,6 +38,9 @@ struct safetensors_header {
 class safetensors_parser {
 public:
     static status parse(std::string_view json, safetensors_header& header) {
+        // For an error, nlohmann spells out each control character since the last token, which can take seconds.
+        if (std::ranges::count_if(json, [](unsigned char letter) { return letter < ' '; }) > most_control_characters)
+            return status("its header has over 2000000 line breaks, tabs or other control characters");
         safetensors_parser events(header);
         nlohmann::json::sax_parse(json.begin(), json.end(), &events);
         return events.refusal_;
