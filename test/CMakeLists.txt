@@ -17,10 +17,10 @@ function(weft_add_test name)
     add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-foreach(file IN ITEMS core/extents ir/verify expr/types expr/values expr/views
+foreach(file IN ITEMS core/extents ir/verify expr/types expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         backend/accuracy backend/nest backend/numbers backend/product backend/reductions
-        exec/allocation exec/binding exec/host
+        exec/allocation exec/binding exec/host exec/weights
         custom_op/built_in custom_op/checker custom_op/opaque custom_op/pointwise
         visitor/rewrite visitor/visit partition/regions inspect/describe)
     string(REPLACE / . name ${file})
@@ -37,6 +37,7 @@ target_link_options(backend.fast_math PRIVATE -ffast-math)
 target_compile_options(exec.allocation PRIVATE -fno-exceptions -fno-rtti)
 find_package(Threads REQUIRED)
 find_package(OpenMP QUIET)
+target_link_libraries(exec.weights PRIVATE Threads::Threads)
 target_link_libraries(exec.host PRIVATE Threads::Threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
 # -fsanitize=undefined implies this flag, with which g++ cannot compare the addresses that tell operations apart.

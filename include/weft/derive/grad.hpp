@@ -52,6 +52,7 @@ constexpr auto one_or_tuple(const Tensors&... tensors) {
 
 template <bool Ok, class Y, class Seed, class... Xs, std::size_t... Ks>
 constexpr auto pulled_back(std::index_sequence<Ks...>, const Y& y, const Seed& seed, const Xs&... xs) {
+    const pinned_line pin(y);
     tracer& t = enter(y);
     if constexpr (Ok) {
         vector<int> sources;
@@ -178,6 +179,7 @@ constexpr auto recompute(const Function& function, const X& x, const Others&... 
     });
     t.transients.size = known;  // the outermost one decides
     t.transients.push({first, end, t.new_epoch()});
+    const detail::pinned_line pin(detail::first_leaf(result));
     return result;
 }
 

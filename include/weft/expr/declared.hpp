@@ -4,6 +4,9 @@
 
 // A derivative that a user has written is a function of typed tensors, and the graph has only nodes. So each call leaves
 // behind a plain function that knows the types.
+//
+// A derivative may call its own operation, and so reach these functions while they are being instantiated. clang needs
+// them to return `auto`, so each starts with a `return` that settles the type.
 namespace weft::detail {
 
 template <class Returned, class... Tensors>
@@ -63,6 +66,7 @@ struct typed_derivative;
 template <class Rule, class Returned, std::size_t... Ks, class... Arguments>
 struct typed_derivative<Rule, Returned, std::index_sequence<Ks...>, Arguments...> {
     static constexpr auto apply(tracer& t, const int* operands, const bits* attributes, const int* gradients, int* by) {
+        if (t.g.faults.size > 0) return;
         const auto gradient = map_tree(Returned{}, [&]<class X>(const X&) { return tensor_at<X>(t, *gradients++); });
         const auto found = Rule{}.derivative(gradient, restored<Arguments>(t, operands[Ks], attributes[Ks])...);
         using check = decltype(check_derivative_of<std::remove_const_t<decltype(found)>>(tensors_of<Arguments...>{}));
@@ -78,6 +82,7 @@ struct typed_derivative<Rule, Returned, std::index_sequence<Ks...>, Arguments...
 /// Gives node `id` the derivative of `Rule`. It has an operand for each of `arguments`.
 template <class Rule, class Returned, class... Arguments>
 constexpr auto declare_derivative(tracer& t, int id, const Arguments&... arguments) {
+    if (t.g.faults.size > 0) return;
     if constexpr ((is_floating_tensor<Arguments>() || ...)) {
         (t.attributes.push(attribute_bits(arguments)), ...);
         using typed = typed_derivative<Rule, Returned, std::index_sequence_for<Arguments...>, argument_t<Arguments>...>;

@@ -130,6 +130,7 @@ struct user_function {
             // The first return settles the type, so that a derivative can call its own operation.
             if (!ok || !declares_derivative<Op>) return call_body<Op, ok>(arguments...);
             const auto y = call_body<Op, ok>(arguments...);
+            const pinned_line pin(y);
             if constexpr (ok && declares_derivative<Op>)
                 declare_derivative<Op, bare_t<decltype(y)>>(*y.graph, y.id, (static_cast<void>(arguments), y)...);
             return y;
@@ -139,6 +140,7 @@ struct user_function {
             if constexpr (ok && declares_derivative<Op>) {
                 const auto y = call_opaque<Op, ok>(arguments...);
                 const handle first = first_leaf(y);
+                const pinned_line pin(first);
                 declare_derivative<Op, std::remove_const_t<decltype(y)>>(
                     *first.graph, first.graph->g.nodes[first.id].operand[0], arguments...);
                 return y;
