@@ -6,7 +6,7 @@ find_path(WEFT_CBLAS_INCLUDE_DIR cblas.h)
 find_library(WEFT_OPENBLAS_LIBRARY openblas)
 find_package(ZLIB REQUIRED)
 
-foreach(row IN ITEMS adam black_scholes softmax layer_norm jacobi gemm kmeans user_op)
+foreach(row IN ITEMS adam black_scholes softmax layer_norm jacobi gemm kmeans user_op train_step)
     weft_add_program(bench_${row} ${row}.cpp)
     if(WEFT_EIGEN_INCLUDE_DIR)
         target_include_directories(bench_${row} SYSTEM PRIVATE ${WEFT_EIGEN_INCLUDE_DIR})

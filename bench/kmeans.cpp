@@ -1,4 +1,4 @@
-#include <kmeans/images.hpp>
+#include <idx.hpp>
 #include <kmeans/lloyd.hpp>
 
 #include "race.hpp"
@@ -6,7 +6,7 @@
 // One iteration on the images of an IDX file, from the first ten. Its peer is in scikit_kmeans.py.
 
 int main(int count, char** arguments) try {
-    const kmeans::images data = kmeans::read_idx(count > 1 ? arguments[1] : "");
+    const idx::images data = idx::read_images(count > 1 ? arguments[1] : "");
     const std::size_t pixels = data.rows * data.columns;
     const auto points = bench::random_array<float>(data.pixels.size());
     std::ranges::copy(data.brightness(), points.begin());

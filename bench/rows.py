@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,10 +26,12 @@ class Row:
 
 
 def output_of(*command: str | Path) -> str:
-    """Runs a command with one thread, and with OpenBLAS free to choose its kernels."""
+    """Runs a command with one thread on one core, and with OpenBLAS free to choose its kernels."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
     environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    # JAX takes every core that it may use.
+    confine = partial(os.sched_setaffinity, 0, {max(os.sched_getaffinity(0))})
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, preexec_fn=confine)
     if result.returncode != 0:
         sys.exit(f"{result.stdout}{result.stderr}bench/run: {command[0]} failed")
     return result.stdout
@@ -51,16 +54,41 @@ def race(program: str, *arguments: str) -> Times:
     return times_in(output_of(BUILD / "bench" / f"bench_{program}", *arguments))
 
 
-def kmeans() -> Times:
-    if not Path(IMAGES).exists():
-        print("  skipped: Fashion-MNIST is missing (Debian: dataset-fashion-mnist)")
-        return {}
-    times = race("kmeans", IMAGES)
-    if importlib.util.find_spec("sklearn"):
-        times |= times_in(output_of(sys.executable, ROOT / "bench" / "scikit_kmeans.py", IMAGES))
-        # The peer takes longer to measure, so weft runs on both sides of it.
-        times["weft"] = min(times["weft"], race("kmeans", IMAGES)["weft"])
+def with_python_peer(measure: Callable[[], Times], module: str, script: str, *arguments: str) -> Times:
+    """The peer runs in a process of its own, so weft runs on both sides of it."""
+    times = measure()
+    if importlib.util.find_spec(module):
+        times |= times_in(output_of(sys.executable, ROOT / "bench" / script, *arguments))
+        times["weft"] = min(times["weft"], measure()["weft"])
     return times
+
+
+def with_data(measure: Callable[[], Times]) -> Times:
+    if Path(IMAGES).exists():
+        return measure()
+    print("  skipped: Fashion-MNIST is missing (Debian: dataset-fashion-mnist)")
+    return {}
+
+
+def kmeans() -> Times:
+    return with_python_peer(partial(race, "kmeans", IMAGES), "sklearn", "scikit_kmeans.py", IMAGES)
+
+
+def train_step() -> Times:
+    return with_python_peer(partial(race, "train_step"), "jax", "jax_train_step.py")
+
+
+def epoch(model: str) -> Times:
+    def measure() -> Times:
+        configure()
+        output_of("cmake", "--build", BUILD, "--target", "fashion")
+        with tempfile.TemporaryDirectory() as folder:
+            log = output_of(BUILD / "examples" / "fashion", model, "--epochs", "3" if model == "mlp" else "1", "--out", folder)
+        if float(log.rsplit("=", 1)[1]) < 0.8:
+            sys.exit(f"{log}bench/run: weft has not learnt")
+        return {"weft": min(map(float, re.findall(r"in ([\d.]+) s", log)))}
+
+    return with_python_peer(measure, "torch", "torch_epoch.py", model, str(Path(IMAGES).parent))
 
 
 def compile_once(compiler: str, source: Path, *flags: str) -> tuple[float, int]:
@@ -97,7 +125,10 @@ ROWS = {
     "layer-norm": Row(partial(race, "layer_norm"), ("eigen",)),
     "jacobi-1": Row(partial(race, "jacobi"), ("eigen",)),
     "gemm-256": Row(partial(race, "gemm"), ("openblas", "eigen")),
-    "kmeans": Row(kmeans, ("scikit-learn",)),
+    "kmeans": Row(partial(with_data, kmeans), ("scikit-learn",)),
+    "train-step": Row(train_step, ("jax",)),
+    "epoch-mlp": Row(partial(with_data, partial(epoch, "mlp")), ("pytorch",)),
+    "epoch-cnn": Row(partial(with_data, partial(epoch, "cnn")), ("pytorch",)),
 } | {f"user-{body}": Row(partial(race, "user_op", body), ("built-in",)) for body in ("exp", "gelu", "polynomial")}
 SUBJECTS = {"example": ("examples/adam.cpp",)} | {
     str(nodes): ("bench/layers.cpp", f"-DNODES={nodes}") for nodes in (10, 100, 1000, 5000)

@@ -3,8 +3,9 @@
 #include <cstdio>
 #include <filesystem>
 #include <numeric>
+#include <random>
 
-#include "images.hpp"
+#include "../idx.hpp"
 #include "lloyd.hpp"
 #include "picture.hpp"
 
@@ -17,10 +18,25 @@ constexpr const char* usage =
     "centroids.png).\n";
 constexpr const char* fashion_mnist = "/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz";
 
+using idx::images;
+
+/// Noisy pictures of a bright bar in one of ten places.
+images generate(std::size_t count) {
+    constexpr std::size_t side = 28;
+    images all{count, side, side, std::vector<std::uint8_t>(count * side * side)};
+    std::mt19937 random(1);
+    for (std::size_t i = 0; i < all.pixels.size(); ++i) {
+        const std::size_t kind = i / (side * side) % 10;
+        const std::size_t position = kind < 5 ? i % side : i / side % side;
+        all.pixels[i] = static_cast<std::uint8_t>(random() % 96 + (position / 6 == kind % 5 ? 160 : 0));
+    }
+    return all;
+}
+
 images load(const std::string& path) {
-    if (!path.empty()) return read_idx(path);
+    if (!path.empty()) return idx::read_images(path);
     if (std::filesystem::exists(fashion_mnist))
-        return std::printf("Using the Fashion-MNIST training set.\n"), read_idx(fashion_mnist);
+        return std::printf("Using the Fashion-MNIST training set.\n"), idx::read_images(fashion_mnist);
     std::printf("Fashion-MNIST is not installed (Debian: dataset-fashion-mnist). Using generated data.\n");
     return generate(60'000);
 }

@@ -5,7 +5,6 @@ endif()
 weft_add_test(io.npy npy.cpp)
 target_link_libraries(io.npy PRIVATE Threads::Threads)
 
-weft_find_headers(JSON nlohmann/json.hpp nlohmann-json3-dev https://github.com/nlohmann/json v3.11.3 include OPTIONAL)
 if(NOT WEFT_JSON_INCLUDE_DIR)
     foreach(name IN ITEMS io.safetensors io.no_exceptions io.python)
         weft_add_script(${name} COMMAND ${CMAKE_COMMAND} -E echo

@@ -11,6 +11,8 @@ endif()
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${WEFT_WERROR}>:-Werror>)
 separate_arguments(weft_arch_flags UNIX_COMMAND "${WEFT_ARCH}")
 
+weft_find_headers(JSON nlohmann/json.hpp nlohmann-json3-dev https://github.com/nlohmann/json v3.11.3 include OPTIONAL)
+
 function(weft_add_program name)
     add_executable(${name} ${ARGN})
     target_link_libraries(${name} PRIVATE weft::weft)
