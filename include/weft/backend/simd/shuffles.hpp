@@ -1,0 +1,160 @@
+#pragma once
+
+#include <utility>
+#include <weft/backend/simd/vec.hpp>
+#include <weft/support/vector.hpp>
+
+// Moves elements between lanes, and between parts of a vector and memory.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// The first `count` lanes, which may be none or more than all. Memory under the others is not touched.
+template <class T>
+class leading_lanes {
+public:
+    WEFT_INLINE explicit leading_lanes(std::int64_t count)
+        : live_(select_first(static_cast<int>(greater_of<std::int64_t>(lesser<std::int64_t>(count, width<T>), 0)))) {}
+
+    /// The other lanes are 0.
+    WEFT_INLINE vec<T> load(const T* from) const {
+#if defined(__AVX512F__)
+        if constexpr (sizeof(T) == 4) return __builtin_bit_cast(vec<T>, _mm512_maskz_loadu_ps(live_, from));
+        else return __builtin_bit_cast(vec<T>, _mm512_maskz_loadu_pd(live_, from));
+#elif defined(__AVX__)
+        if constexpr (sizeof(T) == 4) return __builtin_bit_cast(vec<T>, _mm256_maskload_ps(from, live_));
+        else return __builtin_bit_cast(vec<T>, _mm256_maskload_pd(from, live_));
+#else
+        return live_ == 0 ? vec<T>(0) : select(first_lanes<T>(live_), load_first(from, live_), vec<T>(0));
+#endif
+    }
+
+    WEFT_INLINE void store(vec<T> value, T* to) const {
+#if defined(__AVX512F__)
+        if constexpr (sizeof(T) == 4) _mm512_mask_storeu_ps(to, live_, value.lanes);
+        else _mm512_mask_storeu_pd(to, live_, value.lanes);
+#elif defined(__AVX__)
+        if constexpr (sizeof(T) == 4) _mm256_maskstore_ps(to, live_, value.lanes);
+        else _mm256_maskstore_pd(to, live_, value.lanes);
+#else
+        store_first(value, to, live_);
+#endif
+    }
+
+    WEFT_INLINE void store(vec<T> value, T* to, bool adds) const { store(adds ? value + load(to) : value, to); }
+
+private:
+    WEFT_INLINE static auto select_first(int count) {
+#if defined(__AVX512F__)
+        return static_cast<std::conditional_t<sizeof(T) == 4, __mmask16, __mmask8>>((1 << count) - 1);
+#elif defined(__AVX__)
+        return __builtin_bit_cast(__m256i, first_lanes<T>(count));
+#else
+        return count;
+#endif
+    }
+
+    decltype(select_first(0)) live_;
+};
+
+/// The lanes of a vector, one by one.
+template <class T>
+struct lane_values {
+    T at[static_cast<unsigned>(width<T>)];
+
+    WEFT_INLINE explicit lane_values(vec<T> value) { value.store(at); }
+};
+
+template <auto Source, class T, int... Lanes>
+WEFT_INLINE vec<T> shuffled(vec<T> a, vec<T> b, std::integer_sequence<int, Lanes...>) {
+    using native = typename raw<T, width<T>>::type;
+    return __builtin_bit_cast(vec<T>,
+                              __builtin_shufflevector(__builtin_bit_cast(native, a), __builtin_bit_cast(native, b),
+                                                      Source(Lanes, width<T>)...));
+}
+
+/// Each lane takes the one that `Source` names among those of `a` and then `b`.
+template <auto Source, class T>
+WEFT_INLINE vec<T> shuffled(vec<T> a, vec<T> b) {
+    return shuffled<Source>(a, b, std::make_integer_sequence<int, width<T>>{});
+}
+
+template <int First>
+constexpr int every_other(int lane, int) {
+    return First + 2 * lane;
+}
+
+template <int Half>
+constexpr int interleaved(int lane, int count) {
+    return Half * count / 2 + lane / 2 + lane % 2 * count;
+}
+
+template <int Distance, int Half>
+constexpr int exchanged(int lane, int count) {
+    return ((lane & Distance) == 0 ? lane : count + lane - Distance) + Half * Distance;
+}
+
+/// Up to a vector of elements that lie `step` apart. The other lanes are 0.
+template <class T>
+class spaced_lanes {
+public:
+    WEFT_INLINE spaced_lanes(std::int64_t count, std::int64_t step)
+        : count_(lesser<std::int64_t>(count, width<T>)),
+          step_(count == 1 ? 1 : step),
+          low_(step_ == 2 ? 2 * count_ - 1 : count_),
+          high_(2 * count_ - 1 - width<T>) {}
+
+    WEFT_INLINE vec<T> load(const T* from) const {
+        if (step_ == 1) return low_.load(from);
+        if (step_ == 2) return shuffled<every_other<0>>(low_.load(from), high_.load(from + width<T>));
+        lane_values<T> values(0);
+        for (std::int64_t i = 0; i < count_; ++i) values.at[i] = from[i * step_];
+        return vec<T>::load(values.at);
+    }
+
+    WEFT_INLINE void store(vec<T> value, T* to, bool adds) const {
+        if (step_ == 1) return low_.store(value, to, adds);
+        const lane_values<T> values(value);
+        for (std::int64_t i = 0; i < count_; ++i) to[i * step_] = adds ? to[i * step_] + values.at[i] : values.at[i];
+    }
+
+private:
+    std::int64_t count_;
+    std::int64_t step_;
+    leading_lanes<T> low_;
+    leading_lanes<T> high_;
+};
+
+/// Transposes a square of `width` vectors.
+template <class T, int Distance = width<T> / 2>
+WEFT_INLINE void transpose_square(vec<T>* rows) {
+    WEFT_UNROLLED for (int pair = 0; pair < width<T> / 2; ++pair) {
+        const int i = pair / Distance * 2 * Distance + pair % Distance;
+        const vec<T> upper = shuffled<exchanged<Distance, 0>>(rows[i], rows[i + Distance]);
+        rows[i + Distance] = shuffled<exchanged<Distance, 1>>(rows[i], rows[i + Distance]);
+        rows[i] = upper;
+    }
+    if constexpr (Distance > 1) transpose_square<T, Distance / 2>(rows);
+}
+
+/// Stores or adds the transpose of `rows` by `columns` elements. Both sides have rows of unit stride.
+template <class T>
+void store_transposed(T* to, std::int64_t to_pitch, bool adds, const T* from, std::int64_t from_pitch,
+                      std::int64_t rows, std::int64_t columns) {
+    for (std::int64_t i = 0; i < rows; i += width<T>) {
+        const leading_lanes<T> written(rows - i);
+        for (std::int64_t j = 0; j < columns; j += width<T>) {
+            const leading_lanes<T> read(columns - j);
+            vec<T> square[static_cast<unsigned>(width<T>)];
+            const T* source = from + i * from_pitch + j;
+#pragma GCC unroll 16
+            for (int k = 0; k < width<T>; ++k, source += from_pitch) square[k] = k < rows - i ? read.load(source) : 0;
+            transpose_square(square);
+            T* target = to + j * to_pitch + i;
+#pragma GCC unroll 16
+            for (int k = 0; k < width<T>; ++k, target += to_pitch)
+                if (k < columns - j) written.store(square[k], target, adds);
+        }
+    }
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA
