@@ -31,6 +31,9 @@ foreach(file IN ITEMS core/extents ir/verify expr/types expr/values expr/views e
     endif()
 endforeach()
 
+weft_add_test(nn.convolution nn/convolution.cpp)
+weft_add_test(nn.pooling nn/pooling.cpp)
+
 weft_add_test(backend.fast_math backend/accuracy.cpp)
 target_compile_options(backend.fast_math PRIVATE -ffast-math -w)
 target_link_options(backend.fast_math PRIVATE -ffast-math)

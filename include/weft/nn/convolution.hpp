@@ -1,0 +1,151 @@
+#pragma once
+
+#include <span>
+#include <tuple>
+#include <weft/backend/simd/convolution.hpp>
+#include <weft/backend/simd/weight_gradient.hpp>
+#include <weft/expr/reductions.hpp>
+#include <weft/nn/window_rules.hpp>
+
+// Three operations are the derivatives of one trilinear form, of input, weight and result. So each one's derivative
+// needs only the other two.
+
+namespace weft::detail {
+
+template <auto Geometry, class Shape>
+struct transposed_convolution_op;
+
+template <auto Geometry, class Shape>
+struct weight_gradient_op;
+
+/// The scratch of `Kernel`, for `channels` in all groups together.
+template <class Kernel>
+constexpr std::int64_t scratch_for(const extent& channels, std::int64_t groups) {
+    return Kernel::room(channels.is_static() ? channels.size / groups : Kernel::most_outputs);
+}
+
+template <class Gradient, class Bias>
+constexpr auto bias_gradient(const Gradient& gradient, const Bias&) {
+    if constexpr (Gradient::rank == 3) return sum<0, 2>(gradient);
+    else return sum<0, 2, 3>(gradient);
+}
+
+template <auto Geometry, class Shape>
+struct filtering_operation : window_operation<Shape> {
+    template <class X, class... Others, class T = typename X::value_type>
+    static tensor<T, scratch_for<simd::correlator<T>>(Shape::get(1), Geometry.groups)> scratch(X, Others...) {
+        return {};
+    }
+};
+
+template <auto Geometry, class Shape>
+struct convolution_op : filtering_operation<Geometry, Shape> {
+    static constexpr const char* name = "conv";
+
+    template <class T>
+    static void run(auto y, auto x, auto weight, std::span<T> scratch) {
+        simd::convolve<T>(simd::images_of(y), simd::images_of(x), simd::images_of(weight), {}, Geometry,
+                          scratch.data());
+    }
+
+    template <class T>
+    static void run(auto y, auto x, auto weight, auto bias, std::span<T> scratch) {
+        simd::convolve<T>(simd::images_of(y), simd::images_of(x), simd::images_of(weight),
+                          {bias.data(), bias.stride(0)}, Geometry, scratch.data());
+    }
+
+    template <class Gradient, class X, class Weight, class... Bias>
+    static constexpr std::tuple<bare_t<X>, bare_t<Weight>, bare_t<Bias>...> derivative(Gradient gradient, X x,
+                                                                                       Weight weight, Bias... bias) {
+        return {op<transposed_convolution_op<Geometry, shape_of<X>>>(gradient, weight),
+                op<weight_gradient_op<Geometry, shape_of<Weight>>>(x, gradient), bias_gradient(gradient, bias)...};
+    }
+};
+
+template <auto Geometry, class Shape>
+struct transposed_convolution_op : filtering_operation<Geometry, Shape> {
+    static constexpr const char* name = "conv_transpose";
+
+    template <class T>
+    static void run(auto x, auto y, auto weight, std::span<T> scratch) {
+        simd::convolve_transposed<T>(simd::images_of(x), simd::images_of(y), simd::images_of(weight), {}, Geometry,
+                                     scratch.data());
+    }
+
+    template <class T>
+    static void run(auto x, auto y, auto weight, auto bias, std::span<T> scratch) {
+        simd::convolve_transposed<T>(simd::images_of(x), simd::images_of(y), simd::images_of(weight),
+                                     {bias.data(), bias.stride(0)}, Geometry, scratch.data());
+    }
+
+    template <class Gradient, class Y, class Weight, class... Bias>
+    static constexpr std::tuple<bare_t<Y>, bare_t<Weight>, bare_t<Bias>...> derivative(Gradient gradient, Y y,
+                                                                                       Weight weight, Bias... bias) {
+        return {op<convolution_op<Geometry, shape_of<Y>>>(gradient, weight),
+                op<weight_gradient_op<Geometry, shape_of<Weight>>>(gradient, y), bias_gradient(gradient, bias)...};
+    }
+};
+
+template <auto Geometry, class Shape>
+struct weight_gradient_op : window_operation<Shape> {
+    static constexpr const char* name = "conv_weight_gradient";
+
+    template <class X, class Y, class T = typename X::value_type>
+    static tensor<T, scratch_for<simd::weight_gradient<T>>(Shape::get(0), Geometry.groups)> scratch(X, Y) {
+        return {};
+    }
+
+    template <class T>
+    static void run(auto weight, auto x, auto y, std::span<T> scratch) {
+        simd::find_weight_gradient<T>(simd::images_of(weight), simd::images_of(x), simd::images_of(y), Geometry,
+                                      scratch.data());
+    }
+
+    template <class Gradient, class X, class Y>
+    static constexpr std::tuple<bare_t<X>, bare_t<Y>> derivative(Gradient gradient, X x, Y y) {
+        return {op<transposed_convolution_op<Geometry, shape_of<X>>>(y, gradient),
+                op<convolution_op<Geometry, shape_of<Y>>>(x, gradient)};
+    }
+};
+
+template <fixed_string Subject, nn::conv Options, int Rank, bool Transposed, class... Operands>
+using convolution_check = window_check<Subject, convolution_rule<Options, Rank, Transposed>, typed_t<Operands>...>;
+
+}  // namespace weft::detail
+
+namespace weft::nn {
+
+/// Correlates `x`, of `[batch, in, length]`, with `weight`, of `[out, in / groups, taps]`, and adds any `bias`, of
+/// `[out]`.
+template <conv Options = conv{}, detail::tensor_like X, detail::tensor_like Weight, detail::tensor_like... Bias>
+    requires(sizeof...(Bias) <= 1)
+constexpr auto conv1d(X x, Weight weight, Bias... bias) {
+    using check = detail::convolution_check<"conv1d", Options, 3, false, X, Weight, Bias...>;
+    return detail::call_windowed<detail::convolution_op, check, detail::passes<check>>(x, weight, bias...);
+}
+
+/// The same for `[batch, in, rows, columns]` and `[out, in / groups, rows, columns]`.
+template <conv Options = conv{}, detail::tensor_like X, detail::tensor_like Weight, detail::tensor_like... Bias>
+    requires(sizeof...(Bias) <= 1)
+constexpr auto conv2d(X x, Weight weight, Bias... bias) {
+    using check = detail::convolution_check<"conv2d", Options, 4, false, X, Weight, Bias...>;
+    return detail::call_windowed<detail::convolution_op, check, detail::passes<check>>(x, weight, bias...);
+}
+
+/// The adjoint of `conv1d` with the same options, so `weight` is `[in, out / groups, taps]`, plus any `bias`.
+template <conv Options = conv{}, detail::tensor_like X, detail::tensor_like Weight, detail::tensor_like... Bias>
+    requires(sizeof...(Bias) <= 1)
+constexpr auto conv_transpose1d(X x, Weight weight, Bias... bias) {
+    using check = detail::convolution_check<"conv_transpose1d", Options, 3, true, X, Weight, Bias...>;
+    return detail::call_windowed<detail::transposed_convolution_op, check, detail::passes<check>>(x, weight, bias...);
+}
+
+/// The adjoint of `conv2d` with the same options, so `weight` is `[in, out / groups, rows, columns]`, plus any `bias`.
+template <conv Options = conv{}, detail::tensor_like X, detail::tensor_like Weight, detail::tensor_like... Bias>
+    requires(sizeof...(Bias) <= 1)
+constexpr auto conv_transpose2d(X x, Weight weight, Bias... bias) {
+    using check = detail::convolution_check<"conv_transpose2d", Options, 4, true, X, Weight, Bias...>;
+    return detail::call_windowed<detail::transposed_convolution_op, check, detail::passes<check>>(x, weight, bias...);
+}
+
+}  // namespace weft::nn
