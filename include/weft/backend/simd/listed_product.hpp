@@ -23,6 +23,13 @@ struct listed_product {
     std::int64_t depth;
 };
 
+/// Keeps g++ from splitting `at` into a base and an offset, which would take more registers than there are.
+template <class T>
+WEFT_INLINE const T* in_register(const T* at) {
+    __asm__("" : "+r"(at));
+    return at;
+}
+
 /// One register tile, from element `(top, first)` on.
 template <class T, int Rows, int Vectors>
 __attribute__((noinline)) void multiply_listed_tile(T* sums, std::int64_t pitch, bool adds, const listed_product<T>& of,
@@ -30,31 +37,42 @@ __attribute__((noinline)) void multiply_listed_tile(T* sums, std::int64_t pitch,
     constexpr std::int64_t lanes = width<T>;
     vec<T> total[static_cast<unsigned>(Rows)][static_cast<unsigned>(Vectors)];
     const T* row[static_cast<unsigned>(Rows)];
-    WEFT_UNROLLED for (int i = 0; i < Rows; ++i) {
-        row[i] = of.left + of.rows[top + i];
+    WEFT_UNROLLED_16 for (int i = 0; i < Rows; ++i) {
+        row[i] = in_register(of.left + of.rows[top + i]);
         WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) total[i][j] = 0;
     }
-    const T* const columns = of.right + first;
+    const T* const columns = in_register(of.right + first);
     for (const listed_term *next = of.terms, *end = next + of.depth; next != end; ++next) {
         vec<T> right[static_cast<unsigned>(Vectors)];
         WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) right[j] =
             in_register(vec<T>::load(columns + next->right + j * lanes));
-        WEFT_UNROLLED for (int i = 0; i < Rows; ++i) {
+        WEFT_UNROLLED_16 for (int i = 0; i < Rows; ++i) {
             const vec<T> factor = row[i][next->left];
             WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) total[i][j] = fused(factor, right[j], total[i][j]);
         }
     }
     T* to = sums + top * pitch + first;
-    WEFT_UNROLLED for (int i = 0; i < Rows; ++i, to += pitch) {
-        WEFT_UNROLLED for (int j = 0; j < Vectors; ++j)(adds ? total[i][j] + vec<T>::load(to + j * lanes) : total[i][j])
-            .store(to + j * lanes);
+    WEFT_UNROLLED_16 for (int i = 0; i < Rows; ++i, to += pitch) {
+        WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) {
+            T* const sum = to + j * lanes;
+            (adds ? total[i][j] + vec<T>::load(sum) : total[i][j]).store(sum);
+        }
     }
 }
 
+inline constexpr int listed_tile_rows = register_count / 4;
+
 /// The rows from `top` on, in the tallest tiles that they fill.
-template <class T, int Vectors, int Rows = register_count / 4>
+template <class T, int Vectors, int Rows = listed_tile_rows>
 WEFT_INLINE void multiply_listed_columns(T* sums, std::int64_t pitch, bool adds, const listed_product<T>& of,
                                          std::int64_t rows, std::int64_t first, std::int64_t top = 0) {
+    // Alone, the last row of an odd window would take almost as long as a whole tile.
+    if constexpr (Rows == listed_tile_rows && Vectors < 3) {
+        if (rows > Rows && rows % Rows == 1) {
+            multiply_listed_tile<T, Rows + 1, Vectors>(sums, pitch, adds, of, top, first);
+            top += Rows + 1;
+        }
+    }
     for (; top + Rows <= rows; top += Rows) multiply_listed_tile<T, Rows, Vectors>(sums, pitch, adds, of, top, first);
     if constexpr (Rows > 1) multiply_listed_columns<T, Vectors, Rows / 2>(sums, pitch, adds, of, rows, first, top);
 }

@@ -1,39 +1,10 @@
 #pragma once
 
-#include <weft/backend/simd/window_runs.hpp>
+#include <weft/backend/simd/pair_runs.hpp>
 
 // Pooling and its gradients. Throughout, `x` has the shape of the input, and `y` that of the result.
 
 namespace weft::detail::simd::inline WEFT_ISA {
-
-/// Whether `next` replaces the maximum so far. So the first of equals wins, and the last NaN, as in PyTorch.
-template <class T>
-WEFT_INLINE mask<T> displaces(vec<T> next, vec<T> best) {
-    return either(best < next, next != next);
-}
-
-template <class T, class Run>
-WEFT_INLINE chosen_taps<T> find_maxima(const Run& run, const images<const T>& x) {
-    vec<T> best = -__builtin_inf();
-    chosen_taps<T> chosen;
-    run.read_taps(x, [&](std::int64_t i, std::int64_t j, vec<T> next) {
-        const mask<T> wins = displaces(next, best);
-        best = select(wins, next, best);
-        chosen = {select(wins, vec<T>(i), chosen.row), select(wins, vec<T>(j), chosen.column)};
-    });
-    return chosen;
-}
-
-/// Whether `pair_run` serves.
-template <class T>
-bool pools_pairs(const images<const T>& x, const images<const T>& y, const ops::pooling_geometry& geometry) {
-    const auto abut = [](const ops::pooling_axis& along, const strided_axis& from, const strided_axis& to) {
-        return along.taps == along.stride && along.dilation == 1 && along.before == 0 &&
-               to.count * along.stride <= from.count;
-    };
-    return geometry.rows.taps <= 2 && geometry.columns.taps == 2 && x.columns.stride == 1 && y.columns.stride == 1 &&
-           abut(geometry.rows, x.rows, y.rows) && abut(geometry.columns, x.columns, y.columns);
-}
 
 template <class T, class Function>
 WEFT_INLINE void for_each_run(bool in_pairs, const images<const T>& x, const images<const T>& y,
@@ -74,7 +45,7 @@ void scatter_to_maxima(const image_sink<T>& result, const images<const T>& x, co
     const bool in_pairs = pools_pairs(x, y, geometry) && result.columns.stride == 1;
     prepare_to_send(result, y, geometry, in_pairs);
     for_each_run(in_pairs, x, y, geometry,
-                 [result, x, y](const auto& run) { run.send_to(result, find_maxima(run, x), run.load(y)); });
+                 [result, x, y](const auto& run) { run.send_to_maxima(result, x, run.load(y)); });
 }
 
 /// Takes from `values` at the place of each window's maximum in `x`.
@@ -82,7 +53,7 @@ template <class T>
 void gather_from_maxima(const image_sink<T>& y, const images<const T>& x, const images<const T>& values,
                         const ops::pooling_geometry& geometry) {
     for_each_window_run(x, y.read_only(), geometry, [&](const window_run<T>& run) {
-        const chosen_taps<T> chosen = find_maxima(run, x);
+        const auto chosen = run.find_maxima(x);
         vec<T> taken = 0;
         run.read_taps(values, [&](std::int64_t i, std::int64_t j, vec<T> next) {
             taken = select(both(chosen.row == i, chosen.column == j), next, taken);

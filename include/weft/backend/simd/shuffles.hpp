@@ -6,7 +6,17 @@
 
 // Moves elements between lanes, and between parts of a vector and memory.
 
+// For a loop over more registers than WEFT_UNROLLED covers.
+#define WEFT_UNROLLED_16 _Pragma("GCC unroll 16")
+
 namespace weft::detail::simd::inline WEFT_ISA {
+
+/// As `leading_lanes`, without the cost of a mask.
+template <class T>
+struct all_lanes {
+    WEFT_INLINE vec<T> load(const T* from) const { return vec<T>::load(from); }
+    WEFT_INLINE void store(vec<T> value, T* to, bool adds) const { (adds ? value + load(to) : value).store(to); }
+};
 
 /// The first `count` lanes, which may be none or more than all. Memory under the others is not touched.
 template <class T>
@@ -28,7 +38,8 @@ public:
 #endif
     }
 
-    WEFT_INLINE void store(vec<T> value, T* to) const {
+    WEFT_INLINE void store(vec<T> value, T* to, bool adds) const {
+        if (adds) value = value + load(to);
 #if defined(__AVX512F__)
         if constexpr (sizeof(T) == 4) _mm512_mask_storeu_ps(to, live_, value.lanes);
         else _mm512_mask_storeu_pd(to, live_, value.lanes);
@@ -39,8 +50,6 @@ public:
         store_first(value, to, live_);
 #endif
     }
-
-    WEFT_INLINE void store(vec<T> value, T* to, bool adds) const { store(adds ? value + load(to) : value, to); }
 
 private:
     WEFT_INLINE static auto select_first(int count) {
@@ -93,17 +102,18 @@ constexpr int exchanged(int lane, int count) {
     return ((lane & Distance) == 0 ? lane : count + lane - Distance) + Half * Distance;
 }
 
-/// Up to a vector of elements that lie `step` apart. The other lanes are 0.
+/// Up to a vector of elements that lie `step` apart. A load leaves the other lanes unspecified.
 template <class T>
 class spaced_lanes {
 public:
     WEFT_INLINE spaced_lanes(std::int64_t count, std::int64_t step)
         : count_(lesser<std::int64_t>(count, width<T>)),
-          step_(count == 1 ? 1 : step),
+          step_(step),
           low_(step_ == 2 ? 2 * count_ - 1 : count_),
           high_(2 * count_ - 1 - width<T>) {}
 
     WEFT_INLINE vec<T> load(const T* from) const {
+        if (count_ == 1) return *from;
         if (step_ == 1) return low_.load(from);
         if (step_ == 2) return shuffled<every_other<0>>(low_.load(from), high_.load(from + width<T>));
         lane_values<T> values(0);
@@ -112,7 +122,7 @@ public:
     }
 
     WEFT_INLINE void store(vec<T> value, T* to, bool adds) const {
-        if (step_ == 1) return low_.store(value, to, adds);
+        if (step_ == 1 && count_ > 1) return low_.store(value, to, adds);
         const lane_values<T> values(value);
         for (std::int64_t i = 0; i < count_; ++i) to[i * step_] = adds ? to[i * step_] + values.at[i] : values.at[i];
     }
@@ -146,12 +156,10 @@ void store_transposed(T* to, std::int64_t to_pitch, bool adds, const T* from, st
             const leading_lanes<T> read(columns - j);
             vec<T> square[static_cast<unsigned>(width<T>)];
             const T* source = from + i * from_pitch + j;
-#pragma GCC unroll 16
-            for (int k = 0; k < width<T>; ++k, source += from_pitch) square[k] = k < rows - i ? read.load(source) : 0;
+            WEFT_UNROLLED_16 for (int k = 0; k < width<T>; ++k, source += from_pitch) square[k] = k < rows - i ? read.load(source) : 0;
             transpose_square(square);
             T* target = to + j * to_pitch + i;
-#pragma GCC unroll 16
-            for (int k = 0; k < width<T>; ++k, target += to_pitch)
+            WEFT_UNROLLED_16 for (int k = 0; k < width<T>; ++k, target += to_pitch)
                 if (k < columns - j) written.store(square[k], target, adds);
         }
     }

@@ -7,12 +7,11 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// A tap for each lane.
+/// Whether `next` replaces the maximum so far. So the first of equals wins, and the last NaN, as in PyTorch.
 template <class T>
-struct chosen_taps {
-    vec<T> row = 0;
-    vec<T> column = 0;
-};
+WEFT_INLINE mask<T> displaces(vec<T> next, vec<T> best) {
+    return either(best < next, next != next);
+}
 
 /// Along one axis, the taps of a window that lie on the input.
 struct clipped_window {
@@ -66,13 +65,30 @@ struct window_run {
             for (std::int64_t j = 0; j < across.taps; ++j) lanes.store(values, tap(x, i, j), true);
     }
 
-    WEFT_INLINE void send_to(const image_sink<T>& x, const chosen_taps<T>& chosen, vec<T> values) const {
+    struct chosen_taps {
+        vec<T> row = 0;
+        vec<T> column = 0;
+    };
+
+    WEFT_INLINE chosen_taps find_maxima(const images<const T>& x) const {
+        vec<T> best = -__builtin_inf();
+        chosen_taps chosen;
+        read_taps(x, [&](std::int64_t i, std::int64_t j, vec<T> next) {
+            const mask<T> wins = displaces(next, best);
+            best = select(wins, next, best);
+            chosen = {select(wins, vec<T>(i), chosen.row), select(wins, vec<T>(j), chosen.column)};
+        });
+        return chosen;
+    }
+
+    WEFT_INLINE void send_to_maxima(const image_sink<T>& to, const images<const T>& x, vec<T> values) const {
         if (down.taps == 0 || across.taps == 0) return;
+        const chosen_taps chosen = find_maxima(x);
         const lane_values<T> i(chosen.row);
         const lane_values<T> j(chosen.column);
         const lane_values<T> sent(values);
         for (std::int64_t k = 0; k < columns.count; ++k)
-            *tap(x, static_cast<std::int64_t>(i.at[k]), static_cast<std::int64_t>(j.at[k]), k) += sent.at[k];
+            *tap(to, static_cast<std::int64_t>(i.at[k]), static_cast<std::int64_t>(j.at[k]), k) += sent.at[k];
     }
 
     template <class Element>
@@ -82,10 +98,11 @@ struct window_run {
     }
 };
 
-/// Calls `f` with runs that make up all windows. A window that hangs over a side is a run alone.
+/// Calls `f` with runs that make up all windows. A window that hangs over a side is a run alone. The arguments are copies,
+/// so that the compiler knows that no store changes them.
 template <class T, class Function>
-void for_each_window_run(const images<const T>& x, const images<const T>& y, const ops::pooling_geometry& geometry,
-                         Function f) {
+__attribute__((flatten)) void for_each_window_run(const images<const T> x, const images<const T> y, const ops::pooling_geometry geometry,
+                         const Function f) {
     const ops::pooling_axis& along = geometry.columns;
     const std::int64_t starts = greater_of<std::int64_t>(x.columns.count - (along.taps - 1) * along.dilation, 0);
     const interval whole = within(starts, -along.before, along.stride, y.columns.count);
@@ -99,76 +116,6 @@ void for_each_window_run(const images<const T>& x, const images<const T>& y, con
                     const clipped_window across(along, x.columns.count, j, geometry.counts_padding);
                     f(window_run<T>{geometry, n, c, i, {j, count}, down, across});
                 }
-            }
-        }
-    }
-}
-
-/// The same for windows of `Rows` by 2 that abut, on rows of unit stride. Two vectors hold a row of their taps, so
-/// shuffles do the work of gathering and scattering. Only these runs heed the mode when they send.
-template <class T, int Rows>
-struct pair_run {
-    std::int64_t image;
-    std::int64_t channel;
-    std::int64_t row;
-    std::int64_t column;
-    leading_lanes<T> results;
-    leading_lanes<T> low;
-    leading_lanes<T> high;
-
-    WEFT_INLINE T divisor() const { return 2 * Rows; }
-    WEFT_INLINE vec<T> load(const images<const T>& y) const { return results.load(y.at(image, channel, row) + column); }
-
-    WEFT_INLINE void store(const image_sink<T>& y, vec<T> values) const {
-        results.store(values, y.at(image, channel, row) + column, y.adds);
-    }
-
-    template <class Function>
-    WEFT_INLINE void read_taps(const images<const T>& x, const Function& f) const {
-        WEFT_UNROLLED for (int i = 0; i < Rows; ++i) {
-            const vec<T> a = low.load(taps(x, i));
-            const vec<T> b = high.load(taps(x, i) + width<T>);
-            f(i, 0, shuffled<every_other<0>>(a, b));
-            f(i, 1, shuffled<every_other<1>>(a, b));
-        }
-    }
-
-    WEFT_INLINE void send_to_all(const image_sink<T>& x, vec<T> values) const {
-        WEFT_UNROLLED for (int i = 0; i < Rows; ++i) send_to_row(x, i, values, values);
-    }
-
-    WEFT_INLINE void send_to(const image_sink<T>& x, const chosen_taps<T>& chosen, vec<T> values) const {
-        const vec<T> left = select(chosen.column == 0, values, vec<T>(0));
-        const vec<T> right = select(chosen.column == 0, vec<T>(0), values);
-        WEFT_UNROLLED for (int i = 0; i < Rows; ++i)
-            send_to_row(x, i, select(chosen.row == i, left, vec<T>(0)), select(chosen.row == i, right, vec<T>(0)));
-    }
-
-    WEFT_INLINE void send_to_row(const image_sink<T>& x, int i, vec<T> left, vec<T> right) const {
-        low.store(shuffled<interleaved<0>>(left, right), taps(x, i), x.adds);
-        high.store(shuffled<interleaved<1>>(left, right), taps(x, i) + width<T>, x.adds);
-    }
-
-    template <class Element>
-    WEFT_INLINE Element* taps(const images<Element>& x, int i) const {
-        return x.at(image, channel, Rows * row + i) + 2 * column;
-    }
-};
-
-/// `f` is a copy, so that the compiler knows that no store changes what it has captured.
-template <int Rows, class T, class Function>
-__attribute__((flatten)) void for_each_pair_run(const images<const T> y, const Function f) {
-    const std::int64_t last = (y.columns.count - 1) / width<T> * width<T>;
-    const std::int64_t rest = y.columns.count - last;
-    const leading_lanes<T> all(width<T>);
-    const leading_lanes<T> results(rest);
-    const leading_lanes<T> low(2 * rest);
-    const leading_lanes<T> high(2 * rest - width<T>);
-    for (std::int64_t n = 0; n < y.batch.count; ++n) {
-        for (std::int64_t c = 0; c < y.channels.count; ++c) {
-            for (std::int64_t i = 0; i < y.rows.count; ++i) {
-                for (std::int64_t j = 0; j < last; j += width<T>) f(pair_run<T, Rows>{n, c, i, j, all, all, all});
-                f(pair_run<T, Rows>{n, c, i, last, results, low, high});
             }
         }
     }

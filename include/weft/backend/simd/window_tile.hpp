@@ -90,7 +90,11 @@ public:
     /// Copies what `taps` read at `positions` from some channels of image `n`.
     void fill(const images<const T>& x, std::int64_t n, interval channels, const patch& positions,
               const patch& taps) const {
-        fill_zeros(memory_, channels.count * channel_size() + width<T>);
+        const bool unpadded = rows_.is_unpadded(x.rows.count, positions.rows, taps.rows.first) &&
+                              columns_.is_unpadded(x.columns.count, positions.columns, taps.columns.first);
+        const std::int64_t size = channels.count * channel_size();
+        if (unpadded) fill_zeros(memory_ + size, width<T>);
+        else fill_zeros(memory_, size + width<T>);
         for (std::int64_t p = 0; p < rows_.phases; ++p) {
             const auto [top, down] = rows_.source(x.rows.count, positions.rows, taps.rows.first + p);
             for (std::int64_t q = 0; q < columns_.phases && down.count > 0; ++q) {
@@ -140,6 +144,13 @@ private:
             const std::int64_t start = at.first * stride + tap * dilation - before;
             const interval inside = within(extent, start, stride, at.count + halo);
             return {start + inside.first * stride, inside};
+        }
+
+        /// Whether the input fills every phase, from the one that starts with `tap` on.
+        WEFT_INLINE bool is_unpadded(std::int64_t extent, interval at, std::int64_t tap) const {
+            const std::int64_t start = at.first * stride + tap * dilation - before;
+            return at.count == positions && start >= 0 &&
+                   start + (phases - 1) * dilation + (length() - 1) * stride < extent;
         }
 
         template <class Function>
