@@ -147,6 +147,11 @@ static_assert(has_extents<decltype(nn::conv1d<nn::conv{.stride = 2, .padding = 1
                                                                                    tensor<float, 8, 1, 3>{})),
                           1, 8, (m + 1) / 2>);
 
+template <nn::conv Options, class... Operands>
+std::string complaint() {
+    return detail::convolution_check<"conv1d", Options, 3, false, Operands...>::problem.words.chars;
+}
+
 constexpr void stream(in<float, 1, 1, m> x, in<float, 1, 1, 3> w, in<float, 1> b, out<float, 1, 1, m - 2> valid,
                       out<float, 1, 1, m> delayed, out<float, 1, 1, 2 * m> stretched) {
     valid = nn::conv1d(x, w, b);
@@ -182,6 +187,33 @@ TEST_CASE("sequences of any length are convolved, unless the kernel does not fit
     valid.resize(0), delayed.resize(2), stretched.resize(4);
     CHECK(run.try_run(floats{1, 2}, w, b, valid, delayed, stretched).message().find("does not fit") !=
           std::string::npos);
+}
+
+TEST_CASE("operands that do not fit are named with their shapes") {
+    using x = tensor<float, n, 4, 9>;
+    using w = tensor<float, 5, 4, 3>;
+    CHECK(complaint<nn::conv{}, x, w, tensor<float, 5>>() == "");
+    CHECK(complaint<nn::conv{}, tensor<float, 4, 9>, w>() ==
+          "weft: conv1d: the shapes differ: [4, 9] by [5, 4, 3] need rank 3");
+    CHECK(complaint<nn::conv{}, x, tensor<float, 5, 2, 3>>() ==
+          "weft: conv1d: the inner extents differ: [n, 4, 9] by [5, 2, 3]");
+    CHECK(complaint<nn::conv{.groups = 2}, x, tensor<float, 5, 2, 3>>().ends_with("by [5, 2, 3] in 2 groups"));
+    CHECK(complaint<nn::conv{.dilation = 5}, x, w>().ends_with("does not fit: [n, 4, 9] by [5, 4, 3]"));
+    CHECK(complaint<nn::conv{}, x, w, tensor<float, 4>>().ends_with("[5, 4, 3] and the bias [4]"));
+    CHECK(complaint<nn::conv{}, x, tensor<double, 5, 4, 3>>().ends_with("float and double"));
+    CHECK(complaint<nn::conv{.stride = 0}, x, w>().ends_with("must be at least 1"));
+    CHECK(complaint<nn::conv{.padding = {2, 0}}, x, w>().ends_with("each option is one integer"));
+}
+
+TEST_CASE("a transposed convolution refuses an input that its padding would more than consume") {
+    constexpr auto cropped = [](in<float, 1, 1, m> x, in<float, 1, 1, 1> w, out<float> y) {
+        y = sum(nn::conv_transpose1d<nn::conv{.padding = 1}>(x, w));
+    };
+    poisoned<cropped> run;
+    float total = NAN;
+    run(floats{1, 2, 3}, floats{5}, total);
+    CHECK(total == 10);
+    CHECK(!run.try_run(floats{1}, floats{5}, total).ok());
 }
 
 TEST_CASE("each operation of the family keeps its modes, and has the right derivative") {

@@ -16,14 +16,15 @@ struct plain_window {
     std::int64_t counted = 0;
 
     plain_window(const pooling_geometry& geometry, const quadruple& extents, const quadruple& at) {
-        const auto& [down, across, counts_padding] = geometry;
-        for_each_index({1, 1, down.taps, across.taps}, [&, down = down, across = across](auto, auto, auto p, auto q) {
+        const pooling_axis& down = geometry.rows;
+        const pooling_axis& across = geometry.columns;
+        for_each_index({1, 1, down.taps, across.taps}, [&](auto, auto, auto p, auto q) {
             const std::int64_t i = at[2] * down.stride + p * down.dilation - down.before;
             const std::int64_t j = at[3] * across.stride + q * across.dilation - across.before;
             if (i >= 0 && i < extents[2] && j >= 0 && j < extents[3]) taps.push_back({at[0], at[1], i, j});
             if (i < extents[2] + down.after && j < extents[3] + across.after) ++counted;
         });
-        if (!counts_padding) counted = std::ssize(taps);
+        if (!geometry.counts_padding) counted = std::ssize(taps);
     }
 
     /// There is a tap.
@@ -140,6 +141,11 @@ static_assert(std::is_same_v<decltype(nn::avg_pool2d<2>(picture{})), tensor<doub
 static_assert(decltype(nn::max_pool1d<nn::pool{.kernel = 2, .padding = 1, .ceil_mode = true}>(
                   tensor<float, 1, 1, 5>{}))::extent<2> == 3);
 
+template <nn::pool Options>
+std::string complaint() {
+    return detail::pooling_check<"avg_pool2d", Options, 4, true, picture>::problem.words.chars;
+}
+
 constexpr void sequences(in<float, 1, 1, m> x, out<float, 1, 1, m / 2> greatest, out<float, 1, 1, m / 3> thirds,
                          out<float, 1, 1, (m + 1) / 2> rounded, out<float, 1, 1, m> trailing) {
     greatest = nn::max_pool1d<2>(x);
@@ -173,6 +179,13 @@ TEST_CASE("sequences of any length are pooled, unless the window does not fit") 
     greatest.resize(1), thirds.resize(0), rounded.resize(1), trailing.resize(2);
     CHECK(run.try_run(floats{1, 2}, greatest, thirds, rounded, trailing).message().find("does not fit") !=
           std::string::npos);
+}
+
+TEST_CASE("a window that does not fit is named with the input's shape") {
+    CHECK(complaint<overlapping>() == "");
+    CHECK(complaint<nn::pool{.kernel = 5}>() == "weft: avg_pool2d: the slice does not fit: [n, 2, 5, 4] by [5, 5]");
+    CHECK(complaint<nn::pool{.kernel = 2, .padding = 2}>().ends_with("by [2, 2] padded by 2"));
+    CHECK(complaint<nn::pool{.kernel = 2, .dilation = 2}>().ends_with("only max pooling has dilation"));
 }
 
 TEST_CASE("each operation of the family keeps its modes, and has the right derivative") {

@@ -43,7 +43,7 @@ struct windowed : ops::shaped {
 };
 
 constexpr windowed refused_window(fault problem, const auto&... remarks) {
-    ((problem.words << remarks), ...);
+    static_cast<void>((problem.words << ... << remarks));
     return {{{}, problem}};
 }
 
@@ -62,10 +62,13 @@ struct convolution_rule {
         if (x.rank != Rank || weight.rank != Rank)
             return refused_window(clash(reason::shapes_differ, x.rank, weight.rank), " need rank ", Rank);
         const extent inputs = Transposed ? weight.at[0] : weight.at[1] * Options.groups;
-        if (x.at[1] != inputs) return refused_window(clash(reason::inner_extents_differ, x.at[1], inputs));
+        const auto in_groups = [](const fault& problem) {
+            return Options.groups == 1 ? refused_window(problem)
+                                       : refused_window(problem, " in ", Options.groups, " groups");
+        };
+        if (x.at[1] != inputs) return in_groups(clash(reason::inner_extents_differ, x.at[1], inputs));
         if (weight.at[0] / Options.groups * Options.groups != weight.at[0])
-            return refused_window(clash(reason::sizes_differ, weight.at[0], Options.groups), " in ", Options.groups,
-                                  " groups");
+            return in_groups(clash(reason::sizes_differ, weight.at[0], Options.groups));
 
         windowed result{{list_of(x.at[0], Transposed ? weight.at[1] * Options.groups : weight.at[0])}};
         for (int axis = 2; axis < Rank; ++axis) {

@@ -123,8 +123,9 @@ WEFT_INLINE void fill_zeros(T* to, std::int64_t count) {
 /// Calls `f(target, source, raise)` for some rows of each channel. The arguments are copies, so that the compiler knows
 /// that no store changes them.
 template <class T, class Function>
-__attribute__((flatten, noinline)) void for_each_row(const images<T> to, const images<const T> from, const channel_values<T> bias,
-                              std::int64_t rows, const Function f) {
+__attribute__((flatten, noinline)) void for_each_row(const images<T> to, const images<const T> from,
+                                                     const channel_values<T> bias, std::int64_t rows,
+                                                     const Function f) {
     for (std::int64_t c = 0; c < to.channels.count; ++c) {
         const T raise = bias[c];
         for (std::int64_t i = 0; i < rows; ++i) f(to.at(0, c, i), from.at(0, c, i), raise);
@@ -144,8 +145,9 @@ void copy_image(const image_sink<T>& to, const images<const T>& from, channel_va
     const all_lanes<T> all;
     const leading_lanes<T> tail(columns - last);
     if (write_step == 1 && read_step == 1 && last == 0 && !adds) {
-        for_each_row(to, from, bias, rows,
-                     [=](T* target, const T* source, vec<T> raise) { tail.store(tail.load(source) + raise, target, false); });
+        for_each_row(to, from, bias, rows, [=](T* target, const T* source, vec<T> raise) {
+            tail.store(tail.load(source) + raise, target, false);
+        });
     } else if (write_step == 1 && read_step == 1) {
         for_each_row(to, from, bias, rows, [=](T* target, const T* source, vec<T> raise) {
             for (std::int64_t j = 0; j < last; j += width<T>) all.store(all.load(source + j) + raise, target + j, adds);
@@ -156,7 +158,8 @@ void copy_image(const image_sink<T>& to, const images<const T>& from, channel_va
         for_each_row(to, from, bias, rows, [=](T* target, const T* source, vec<T> raise) {
             for (std::int64_t j = 0; j < last; j += width<T>) {
                 const T* pairs = source + 2 * j;
-                all.store(shuffled<every_other<0>>(all.load(pairs), all.load(pairs + width<T>)) + raise, target + j, adds);
+                all.store(shuffled<every_other<0>>(all.load(pairs), all.load(pairs + width<T>)) + raise, target + j,
+                          adds);
             }
             tail.store(rest.load(source + 2 * last) + raise, target + last, adds);
         });

@@ -156,11 +156,12 @@ void store_transposed(T* to, std::int64_t to_pitch, bool adds, const T* from, st
             const leading_lanes<T> read(columns - j);
             vec<T> square[static_cast<unsigned>(width<T>)];
             const T* source = from + i * from_pitch + j;
-            WEFT_UNROLLED_16 for (int k = 0; k < width<T>; ++k, source += from_pitch) square[k] = k < rows - i ? read.load(source) : 0;
+            WEFT_UNROLLED_16 for (int k = 0; k < width<T>; ++k, source += from_pitch) square[k] =
+                k < rows - i ? read.load(source) : 0;
             transpose_square(square);
             T* target = to + j * to_pitch + i;
-            WEFT_UNROLLED_16 for (int k = 0; k < width<T>; ++k, target += to_pitch)
-                if (k < columns - j) written.store(square[k], target, adds);
+            WEFT_UNROLLED_16 for (int k = 0; k < width<T>; ++k, target += to_pitch) if (k < columns - j)
+                written.store(square[k], target, adds);
         }
     }
 }

@@ -98,11 +98,11 @@ struct window_run {
     }
 };
 
-/// Calls `f` with runs that make up all windows. A window that hangs over a side is a run alone. The arguments are copies,
-/// so that the compiler knows that no store changes them.
+/// Calls `f` with runs that make up all windows. A window that hangs over a side is a run alone. The arguments are
+/// copies, so that the compiler knows that no store changes them.
 template <class T, class Function>
-__attribute__((flatten)) void for_each_window_run(const images<const T> x, const images<const T> y, const ops::pooling_geometry geometry,
-                         const Function f) {
+__attribute__((flatten)) void for_each_window_run(const images<const T> x, const images<const T> y,
+                                                  const ops::pooling_geometry geometry, const Function f) {
     const ops::pooling_axis& along = geometry.columns;
     const std::int64_t starts = greater_of<std::int64_t>(x.columns.count - (along.taps - 1) * along.dilation, 0);
     const interval whole = within(starts, -along.before, along.stride, y.columns.count);
