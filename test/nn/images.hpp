@@ -67,7 +67,7 @@ public:
     void plant(T value, std::mt19937& random) {
         if (all().empty()) return;
         const auto any = [&](std::size_t axis) { return between(random, 0, extents_[axis] - 1); };
-        (*this)(any(0), any(1), any(2), any(3)) = value;
+        (*this)[{any(0), any(1), any(2), any(3)}] = value;
     }
 
     /// Whether `kernel` stores or adds what `plain` adds to zeros, and leaves the gaps alone.

@@ -144,6 +144,7 @@ void copy_image(const image_sink<T>& to, const images<const T>& from, channel_va
     const bool adds = to.adds;
     const all_lanes<T> all;
     const leading_lanes<T> tail(columns - last);
+    // On a row of one vector, an empty loop and a test of the mode would rival the copy.
     if (write_step == 1 && read_step == 1 && last == 0 && !adds) {
         for_each_row(to, from, bias, rows, [=](T* target, const T* source, vec<T> raise) {
             tail.store(tail.load(source) + raise, target, false);
