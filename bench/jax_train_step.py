@@ -30,7 +30,10 @@ def main() -> None:
     step = jax.jit(train, donate_argnums=0)
     x, y = jnp.array(pixels, jnp.float32), jnp.array(labels)
     weights, loss = step([jnp.array(weight, jnp.float32) for weight in start], x, y)
-    if any(np.abs(np.asarray(got) - wanted).max() > 1e-5 * np.abs(wanted).max() for got, wanted in zip(weights, exact, strict=True)):
+    if any(
+        np.abs(np.asarray(got) - wanted).max() > 1e-5 * np.abs(wanted).max()
+        for got, wanted in zip(weights, exact, strict=True)
+    ):
         sys.exit("JAX is wrong")
     best = float("inf")
     for _ in range(300):

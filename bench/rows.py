@@ -83,7 +83,9 @@ def epoch(model: str) -> Times:
         configure()
         output_of("cmake", "--build", BUILD, "--target", "fashion")
         with tempfile.TemporaryDirectory() as folder:
-            log = output_of(BUILD / "examples" / "fashion", model, "--epochs", "3" if model == "mlp" else "1", "--out", folder)
+            log = output_of(
+                BUILD / "examples" / "fashion", model, "--epochs", "3" if model == "mlp" else "1", "--out", folder
+            )
         if float(log.rsplit("=", 1)[1]) < 0.8:
             sys.exit(f"{log}bench/run: weft has not learnt")
         return {"weft": min(map(float, re.findall(r"in ([\d.]+) s", log)))}

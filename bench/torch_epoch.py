@@ -17,7 +17,9 @@ def network(name: str) -> nn.Module:
     if name == "mlp":
         return nn.Sequential(nn.Flatten(), nn.Linear(784, 256), nn.ReLU(inplace=True), nn.Linear(256, 10))
     blocks = [
-        nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True), nn.MaxPool2d(2))
+        nn.Sequential(
+            nn.Conv2d(inputs, outputs, 3, padding=1), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True), nn.MaxPool2d(2)
+        )
         for inputs, outputs in [(1, 16), (16, 32)]
     ]
     return nn.Sequential(*blocks, nn.Flatten(), nn.Dropout(0.25), nn.Linear(32 * 7 * 7, 10))

@@ -30,7 +30,8 @@ int main() {
         work();
         double error = std::abs(loss / exact_loss - 1);
         for (const stored_tensor& each : store)
-            error = std::max(error, bench::error_of(store.get<float>(each.name()), [&](std::size_t i) { return exact.get<double>(each.name())[i]; }));
+            error = std::max(error, bench::error_of(store.get<float>(each.name()),
+                                                    [&](std::size_t i) { return exact.get<double>(each.name())[i]; }));
         return error;
     });
     race.enter("weft", [&] { step(store, x, labels, loss); });

@@ -1,7 +1,9 @@
-foreach(example IN ITEMS adam operations passes backend inspect)
+foreach(example IN ITEMS adam derivatives  operations passes backend inspect)
     weft_add_program(${example} ${example}.cpp)
 endforeach()
 weft_add_program(to_c to_c/main.cpp)
+weft_add_program(audio audio/main.cpp)
+target_compile_options(audio PRIVATE -fno-exceptions -fno-rtti)
 
 find_package(ZLIB QUIET)
 if(ZLIB_FOUND)

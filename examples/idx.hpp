@@ -62,7 +62,8 @@ public:
         if (got == 0) fail("is empty");
         if (word_[0] != 0 || word_[1] != 0) fail("is not an IDX file: it does not start with two zero bytes");
         if (got < word_.size()) fail("is truncated: it ends inside its header");
-        if (word_[2] != 8) fail("is not an IDX file of unsigned bytes: its type code is " + std::to_string(word_[2]) + ", not 8");
+        if (word_[2] != 8)
+            fail("is not an IDX file of unsigned bytes: its type code is " + std::to_string(word_[2]) + ", not 8");
         rank = word_[3];
     }
 
@@ -81,7 +82,8 @@ public:
             all.resize(std::min(total, 2 * before + 65536));
             const std::size_t after = before + read(&all[before], all.size() - before);
             if (after < all.size())
-                fail("is truncated: " + sizes + " need " + std::to_string(total) + " bytes, and it has " + std::to_string(after));
+                fail("is truncated: " + sizes + " need " + std::to_string(total) + " bytes, and it has " +
+                     std::to_string(after));
         }
         if (read(word_.data(), 1) != 0) fail("has data beyond the " + sizes + " that its header gives");
         return all;
@@ -97,9 +99,11 @@ inline constexpr std::size_t most_elements = std::size_t{1} << 30;
 inline images read_images(const std::string& path) {
     reader file(path);
     if (file.rank != 2 && file.rank != 3)
-        file.fail("holds no images: its rank is " + std::to_string(file.rank) + ", not 3" + (file.rank == 1 ? ". Is it the file of labels?" : ""));
+        file.fail("holds no images: its rank is " + std::to_string(file.rank) + ", not 3" +
+                  (file.rank == 1 ? ". Is it the file of labels?" : ""));
     images all{file.next_extent(), file.rank == 3 ? file.next_extent() : 1, file.next_extent(), {}};
-    const std::string sizes = std::to_string(all.count) + " images of " + std::to_string(all.rows) + " x " + std::to_string(all.columns);
+    const std::string sizes =
+        std::to_string(all.count) + " images of " + std::to_string(all.rows) + " x " + std::to_string(all.columns);
     if (all.rows * all.columns == 0) file.fail("has no pixels: its header gives " + sizes);
     if (all.count > most_elements / (all.rows * all.columns))
         file.fail("is too large or damaged: its header gives " + sizes + ", and the limit is 2^30 pixels");

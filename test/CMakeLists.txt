@@ -17,6 +17,12 @@ function(weft_add_test name)
     add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+function(weft_skip_test name why)
+    add_custom_target(${name})
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped: ${why}")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endfunction()
+
 foreach(file IN ITEMS core/extents ir/verify expr/types expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         backend/accuracy backend/nest backend/numbers backend/product backend/reductions
@@ -38,6 +44,7 @@ weft_add_test(backend.fast_math backend/accuracy.cpp)
 target_compile_options(backend.fast_math PRIVATE -ffast-math -w)
 target_link_options(backend.fast_math PRIVATE -ffast-math)
 target_compile_options(exec.allocation PRIVATE -fno-exceptions -fno-rtti)
+target_include_directories(exec.allocation PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 find_package(Threads REQUIRED)
 find_package(OpenMP QUIET)
 target_link_libraries(exec.weights PRIVATE Threads::Threads)
@@ -56,9 +63,7 @@ if(WEFT_CBLAS_INCLUDE_DIR AND WEFT_OPENBLAS_LIBRARY)
     target_include_directories(partition.blas SYSTEM PRIVATE ${WEFT_CBLAS_INCLUDE_DIR})
     target_link_libraries(partition.blas PRIVATE ${WEFT_OPENBLAS_LIBRARY} -Wl,--wrap=cblas_sgemm)
 else()
-    add_custom_target(partition.blas)
-    add_test(NAME partition.blas COMMAND ${CMAKE_COMMAND} -E echo "skipped: OpenBLAS is missing (Debian: libopenblas-dev)")
-    set_tests_properties(partition.blas PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+    weft_skip_test(partition.blas "OpenBLAS is missing (Debian: libopenblas-dev)")
 endif()
 
 if(TARGET to_c)
@@ -93,7 +98,7 @@ weft_add_script(structure.includes COMMAND ${WEFT_PYTHON} ${here}/structure/incl
 add_subdirectory(io)
 
 foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls
-        custom_op.errors visitor.errors partition.errors)
+        custom_op.errors derive.errors nn.errors visitor.errors partition.errors)
     string(REGEX REPLACE "^errors\\.|\\.errors$" "" group ${name})
     weft_add_script(${name} COMMAND ${WEFT_PYTHON} ${here}/errors/check.py ${group}
                     ${CMAKE_CURRENT_BINARY_DIR}/errors/${group} ${CMAKE_CXX_COMPILER} -I${PROJECT_SOURCE_DIR}/include
@@ -106,7 +111,7 @@ set_tests_properties(inspect.pictures PROPERTIES SKIP_REGULAR_EXPRESSION "skippe
 weft_add_script(structure.quotes COMMAND ${WEFT_PYTHON} ${here}/structure/quotes.py)
 
 if(TARGET adam)
-    foreach(example IN ITEMS adam operations passes backend inspect)
+    foreach(example IN ITEMS adam derivatives  operations passes backend inspect audio)
         weft_add_script(examples.${example} NEEDS ${example} COMMAND ${example})
     endforeach()
 endif()
@@ -118,6 +123,24 @@ if(TARGET kmeans)
                     COMMAND ${WEFT_PYTHON} ${here}/examples/kmeans.py $<TARGET_FILE:kmeans> FashionMnist)
     set_tests_properties(examples.fashion_mnist PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
 endif()
+
+if(TARGET fashion)
+    weft_add_script(examples.training NEEDS fashion
+                    COMMAND ${WEFT_PYTHON} ${here}/examples/fashion.py $<TARGET_FILE:fashion> Generated)
+    weft_add_script(examples.accuracy NEEDS fashion
+                    COMMAND ${WEFT_PYTHON} ${here}/examples/fashion.py $<TARGET_FILE:fashion> FashionMnist)
+    set_tests_properties(examples.accuracy PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
+endif()
+
+foreach(name IN ITEMS layers training)
+    if(WEFT_JSON_INCLUDE_DIR)
+        weft_add_test(nn.${name} nn/${name}.cpp)
+        target_include_directories(nn.${name} SYSTEM PRIVATE ${WEFT_JSON_INCLUDE_DIR})
+        target_compile_options(nn.${name} PRIVATE $<$<CONFIG:>:-O0>)
+    else()
+        weft_skip_test(nn.${name} "nlohmann-json is missing (Debian: nlohmann-json3-dev)")
+    endif()
+endforeach()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     foreach(isa IN ITEMS baseline avx2)

@@ -15,13 +15,15 @@ inline void save_curve(const std::filesystem::path& path, const std::vector<doub
     constexpr int top = 30;
     constexpr int height = 280;
     double highest = 0.2;
-    for (const double loss : losses) highest = std::isfinite(loss) ? std::max(highest, std::ceil(loss * 5) / 5) : highest;
+    for (const double loss : losses)
+        highest = std::isfinite(loss) ? std::max(highest, std::ceil(loss * 5) / 5) : highest;
 
     std::ofstream out(path);
     const auto label = [&](double x, double y, const char* anchor, const auto& text) {
         out << "<text x=\"" << x << "\" y=\"" << y << "\" text-anchor=\"" << anchor << "\">" << text << "</text>\n";
     };
-    out << R"(<svg xmlns="http://www.w3.org/2000/svg" width="640" height="360" font-family="sans-serif" font-size="12">)" << '\n'
+    out << R"(<svg xmlns="http://www.w3.org/2000/svg" width="640" height="360" font-family="sans-serif" font-size="12">)"
+        << '\n'
         << R"(<rect width="100%" height="100%" fill="white"/>)" << '\n';
     for (int i = 0; i <= 4; ++i) {
         const int y = top + height - height * i / 4;

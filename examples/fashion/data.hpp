@@ -24,12 +24,15 @@ inline data_set read_part(const std::filesystem::path& folder, const std::string
     idx::images images = idx::read_images(images_path);
     data_set all{std::move(images.pixels), idx::read_labels(labels_path)};
     if (images.rows * images.columns != image_size || images.count == 0)
-        throw std::runtime_error(images_path + ": has " + std::to_string(images.count) + " images of " + std::to_string(images.rows) + " x " +
-                                 std::to_string(images.columns) + ", but needs some of 28 x 28");
+        throw std::runtime_error(images_path + ": has " + std::to_string(images.count) + " images of " +
+                                 std::to_string(images.rows) + " x " + std::to_string(images.columns) +
+                                 ", but needs some of 28 x 28");
     if (all.labels.size() != images.count)
-        throw std::runtime_error(labels_path + ": has " + std::to_string(all.labels.size()) + " labels for " + std::to_string(images.count) + " images");
+        throw std::runtime_error(labels_path + ": has " + std::to_string(all.labels.size()) + " labels for " +
+                                 std::to_string(images.count) + " images");
     if (const int highest = std::ranges::max(all.labels); highest > 9)
-        throw std::runtime_error(labels_path + ": has the label " + std::to_string(highest) + ", but the classes are 0 to 9");
+        throw std::runtime_error(labels_path + ": has the label " + std::to_string(highest) +
+                                 ", but the classes are 0 to 9");
     return all;
 }
 

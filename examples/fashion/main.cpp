@@ -35,7 +35,9 @@ std::optional<settings> parse(const std::vector<std::string>& words) {
 
 void run(const settings& chosen) {
     if (!std::filesystem::is_directory(chosen.data))
-        throw std::runtime_error(chosen.data.string() + " is no folder. Install Fashion-MNIST (Debian: dataset-fashion-mnist), or use --data.");
+        throw std::runtime_error(
+            chosen.data.string() +
+            " is no folder. Install Fashion-MNIST (Debian: dataset-fashion-mnist), or use --data.");
     const data_set training = read_part(chosen.data, "train");
     const data_set test = read_part(chosen.data, "t10k");
     std::filesystem::create_directories(chosen.out);
@@ -49,7 +51,8 @@ void run(const settings& chosen) {
 int main(int count, char** arguments) {
     try {
         const std::vector<std::string> words(arguments + 1, arguments + count);
-        if (std::ranges::count(words, "-h") + std::ranges::count(words, "--help") > 0) return std::fputs(fashion::usage, stdout), 0;
+        if (std::ranges::count(words, "-h") + std::ranges::count(words, "--help") > 0)
+            return std::fputs(fashion::usage, stdout), 0;
         const auto chosen = fashion::parse(words);
         if (!chosen) return std::fputs(fashion::usage, stderr), 2;
         fashion::run(*chosen);

@@ -25,18 +25,22 @@ constexpr auto cnn = [](params p, tensor<float, b, 1, 28, 28> x, bool training) 
     return nn::linear<10>(p / "fc", nn::dropout(p, reshape<b, 32 * 7 * 7>(features), 0.25, training));
 };
 
-constexpr auto brightness(tensor<std::uint8_t, b, 784> pixels) { return reshape<b, 1, 28, 28>(cast<float>(pixels) / 255); }
+constexpr auto brightness(tensor<std::uint8_t, b, 784> pixels) {
+    return reshape<b, 1, 28, 28>(cast<float>(pixels) / 255);
+}
 
 /// One step of Adam on the images at `rows`.
 template <auto Model>
-constexpr void train(params p, in<std::uint8_t, n, 784> images, in<std::uint8_t, n> labels, in<std::int64_t, b> rows, out<float> loss) {
+constexpr void train(params p, in<std::uint8_t, n, 784> images, in<std::uint8_t, n> labels, in<std::int64_t, b> rows,
+                     out<float> loss) {
     loss = nn::cross_entropy(Model(p, brightness(take<0>(images, rows)), true), take<0>(labels, rows));
     nn::adam(nn::gradients(p, loss), 1e-3);
 }
 
 /// Counts the images that are classified rightly.
 template <auto Model>
-constexpr void evaluate(params p, in<std::uint8_t, b, 784> images, in<std::uint8_t, b> labels, acc<std::int64_t> right) {
+constexpr void evaluate(params p, in<std::uint8_t, b, 784> images, in<std::uint8_t, b> labels,
+                        acc<std::int64_t> right) {
     right += sum(argmax<1>(Model(p, brightness(images), false)) == cast<std::int64_t>(labels));
 }
 

@@ -20,13 +20,14 @@ template <auto Model>
 class trainer {
 public:
     /// Resumes from `stem`.safetensors if that exists.
-    trainer(const data_set& training, const data_set& test, const std::string& stem) : training_(training), test_(test), stem_(stem) {
+    trainer(const data_set& training, const data_set& test, const std::string& stem)
+        : training_(training), test_(test), stem_(stem) {
         step_.initialize(store_, 1);
         step_.reserve(given(b, batch), given(n, training.labels.size()));
         if (std::filesystem::exists(checkpoint())) resume();
         constexpr auto figures = plan<train<Model>>;
-        std::printf("a step: %d nodes, %d kernels, %d temporaries, %zu bytes of workspace\n", figures.nodes, figures.kernels,
-                    figures.temporaries, step_.workspace().size());
+        std::printf("a step: %d nodes, %d kernels, %d temporaries, %zu bytes of workspace\n", figures.nodes,
+                    figures.kernels, figures.temporaries, step_.workspace().size());
     }
 
     void run(int epochs) {
@@ -34,7 +35,8 @@ public:
             const auto start = std::chrono::steady_clock::now();
             const double loss = run_epoch(epochs);
             const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-            std::printf("epoch %d/%d: loss %.4f, test accuracy %.2f%%, in %.3f s\n", ++epoch_, epochs, loss, 100 * accuracy(), time.count());
+            std::printf("epoch %d/%d: loss %.4f, test accuracy %.2f%%, in %.3f s\n", ++epoch_, epochs, loss,
+                        100 * accuracy(), time.count());
             std::fflush(stdout);
             save();
         }
@@ -87,14 +89,17 @@ private:
     void show_progress(int epochs, int done, int all) const {
         if (isatty(STDERR_FILENO) == 0) return;
         if (done == all) std::fputs("\r\033[K", stderr);
-        else std::fprintf(stderr, "\repoch %d/%d [%-*s] loss %.4f", epoch_ + 1, epochs, all, std::string(static_cast<std::size_t>(done), '#').c_str(), losses_.back());
+        else
+            std::fprintf(stderr, "\repoch %d/%d [%-*s] loss %.4f", epoch_ + 1, epochs, all,
+                         std::string(static_cast<std::size_t>(done), '#').c_str(), losses_.back());
     }
 
     double accuracy() {
         std::int64_t right = 0;
         for (std::size_t first = 0; first < test_.labels.size(); first += batch) {
             const std::size_t count = std::min(batch, test_.labels.size() - first);
-            evaluate_(store_, std::span(test_.pixels).subspan(first * image_size, count * image_size), std::span(test_.labels).subspan(first, count), right);
+            evaluate_(store_, std::span(test_.pixels).subspan(first * image_size, count * image_size),
+                      std::span(test_.labels).subspan(first, count), right);
         }
         return static_cast<double>(right) / static_cast<double>(test_.labels.size());
     }

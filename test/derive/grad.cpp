@@ -24,7 +24,8 @@ void has_gradient(const floats& x, const floats& expected) {
     });
 }
 
-constexpr void broadcasts(in<float, 2, 3> x, in<float, 1, 3> row, in<float, 2, 1> column, in<float> scalar, out<float, 6> all) {
+constexpr void broadcasts(in<float, 2, 3> x, in<float, 1, 3> row, in<float, 2, 1> column, in<float> scalar,
+                          out<float, 6> all) {
     const auto [a, b, c] = grad(sum(x * row) + sum(x * column) + sum(x * scalar), row, column, scalar);
     all = concat<0>(reshape<3>(a), reshape<2>(b), reshape<1>(c));
 }
@@ -56,7 +57,9 @@ constexpr auto rectified = [](auto x) { return relu(x) + 10 * maximum(x, 0) + 10
 constexpr auto guarded_root = [](auto x) { return where(x > 0, sqrt(x), 0); };
 constexpr auto unused_part = [](auto x) { return (log(x) * x)(range<1>); };
 constexpr auto product = [](auto x) { return prod(x); };
-constexpr auto stopped = [](auto x) { return x * stop_gradient(x * x) + cast<float>(cast<double>(x) * 2 + cast<double>(cast<std::int32_t>(x))); };
+constexpr auto stopped = [](auto x) {
+    return x * stop_gradient(x * x) + cast<float>(cast<double>(x) * 2 + cast<double>(cast<std::int32_t>(x)));
+};
 
 constexpr void watches(vector_in x, vector_out by_first, vector_out by_x) {
     const auto first = watch(2 * x);
@@ -66,13 +69,16 @@ constexpr void watches(vector_in x, vector_out by_first, vector_out by_x) {
 }
 
 /// Rounds, and lets the gradient through.
-constexpr auto straight_through = with_derivative([](auto x, auto step) { return round(x / step) * step; },
-                                                  [](auto g, auto, auto step) { return std::tuple{g, zeros_like(step)}; });
+constexpr auto straight_through =
+    with_derivative([](auto x, auto step) { return round(x / step) * step; },
+                    [](auto g, auto, auto step) { return std::tuple{g, zeros_like(step)}; });
 constexpr auto quantized = [](auto x) { return straight_through(x, zeros<float>(x) + 2) * x; };
 
 struct cube_op {
     static auto apply(auto x, auto scale) { return scale * x * x * x; }
-    static constexpr auto derivative(auto g, auto x, auto scale) { return std::tuple{3 * g * scale * x * x, g * op<cube_op>(x, 1)}; }
+    static constexpr auto derivative(auto g, auto x, auto scale) {
+        return std::tuple{3 * g * scale * x * x, g * op<cube_op>(x, 1)};
+    }
 };
 constexpr auto cubed = [](auto x) { return op<cube_op>(x, 2) + op<cube_op>(1, x); };
 
@@ -171,7 +177,8 @@ TEST_CASE("the gradient of forty doublings takes no more nodes than they do") {
 
 TEST_CASE("a value that is used k times gets k products added straight into its gradient") {
     []<int... Counts>(std::integer_sequence<int, Counts...>) {
-        static_assert(((plan<used_often<Counts>>.temporaries == 0 && plan<used_often<Counts>>.kernels == Counts) && ...));
+        static_assert(
+            ((plan<used_often<Counts>>.temporaries == 0 && plan<used_often<Counts>>.kernels == Counts) && ...));
     }(std::integer_sequence<int, 1, 2, 3, 4, 8, 9, 13>{});
     agree<used_often<9>>({{{"n", 5}}});
 }
@@ -212,10 +219,12 @@ TEST_CASE("each row has a Jacobian of its own") {
 
 TEST_CASE("recompute gives the same gradient from more kernels and less memory") {
     static_assert(plan<deep<true>>.kernels > plan<deep<false>>.kernels);
-    static_assert(2 * plan<deep<true>>.workspace_bytes(given(n, 4096)) < plan<deep<false>>.workspace_bytes(given(n, 4096)));
+    static_assert(2 * plan<deep<true>>.workspace_bytes(given(n, 4096)) <
+                  plan<deep<false>>.workspace_bytes(given(n, 4096)));
     std::mt19937 random(1);
     floats x(5 * 32), weights(4 * 32 * 256), kept(x.size()), recomputed(x.size());
-    for (floats* each : {&x, &weights}) std::ranges::generate(*each, [&] { return std::uniform_real_distribution<float>(-1, 1)(random); });
+    for (floats* each : {&x, &weights})
+        std::ranges::generate(*each, [&] { return std::uniform_real_distribution<float>(-1, 1)(random); });
     poisoned<deep<false>>()(x, weights, weights, kept);
     poisoned<deep<true>>()(x, weights, weights, recomputed);
     for (std::size_t i = 0; i < x.size(); ++i) CHECK(recomputed[i] == doctest::Approx(kept[i]));

@@ -17,7 +17,8 @@ tensor<double> loss_of(const detail::handle& y) {
     detail::tracer& t = *y.graph;
     const detail::untyped value{&t, y.node()};
     const int all = (1 << value.extents().rank) - 1;
-    const auto positions = all == 0 ? value.like(0) : value.like(value.at(positions_within(t, value.shape_index(), all)));
+    const auto positions =
+        all == 0 ? value.like(0) : value.like(value.at(positions_within(t, value.shape_index(), all)));
     const auto terms = (value * 0.25 + positions).apply<detail::ops::sine>();
     return tensor<double>(detail::handle{&t, terms.reduced(all).id});
 }
@@ -70,9 +71,8 @@ void check_current(double low, double high) {
 #define CHECK_BETWEEN(low, high, ...) \
     do { \
         INFO(#__VA_ARGS__); \
-        current = []([[maybe_unused]] matrix a, [[maybe_unused]] matrix b, [[maybe_unused]] tensor<std::int64_t, n> i) { \
-            return loss_of(__VA_ARGS__); \
-        }; \
+        current = []([[maybe_unused]] matrix a, [[maybe_unused]] matrix b, \
+                     [[maybe_unused]] tensor<std::int64_t, n> i) { return loss_of(__VA_ARGS__); }; \
         check_current(low, high); \
     } while (false)
 #define CHECK_RULE(...) CHECK_BETWEEN(-2, 2, __VA_ARGS__)
@@ -105,10 +105,13 @@ auto recurrence(matrix a, matrix b) {
 }
 
 auto nested(matrix a, matrix b) {
-    return scan<1>(b(whole, 0), std::tuple{a, b}, [](auto h, auto columns) {
-               const auto inner = scan<0>(sum(h), std::get<0>(columns), [](auto s, auto x) { return std::pair{sin(s * x), s + x}; });
-               return std::pair{inner.second * std::get<1>(columns), h * inner.first};
-           }).second;
+    return scan<1>(b(whole, 0), std::tuple{a, b},
+                   [](auto h, auto columns) {
+                       const auto inner = scan<0>(sum(h), std::get<0>(columns),
+                                                  [](auto s, auto x) { return std::pair{sin(s * x), s + x}; });
+                       return std::pair{inner.second * std::get<1>(columns), h * inner.first};
+                   })
+        .second;
 }
 
 }  // namespace

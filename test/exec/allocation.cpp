@@ -1,8 +1,9 @@
 #include <doctest/doctest.h>
 
+#include <audio/effect.hpp>
 #include <cstdlib>
 #include <vector>
-#include <weft/weft.hpp>
+#include <weft/nn.hpp>
 
 // Built with -fno-exceptions and -fno-rtti.
 
@@ -15,6 +16,11 @@ int allocations = 0;
 constexpr auto n = dim<"n">;
 
 constexpr void attends(in<float, n, 8> x, out<float, n, 8> y) { y = matmul(softmax<1>(matmul(x, transpose(x))), x); }
+
+constexpr void trains(params p, in<float, n, 1, 4, 4> x, in<std::int64_t, n> labels) {
+    const auto features = nn::max_pool2d<2>(nn::conv2d<2, 3, nn::conv{.padding = 1}>(p / "conv", x));
+    nn::adam(nn::gradients(p, nn::cross_entropy(nn::dropout(p, reshape<n, 8>(features), 0.5), labels)));
+}
 
 }  // namespace
 
@@ -45,4 +51,30 @@ TEST_CASE("after reserve, no call allocates") {
 TEST_CASE("without exceptions, a refusal is a status") {
     std::vector<float> y(8);
     CHECK(!program<attends>().try_run(std::vector<float>(16), y).ok());
+}
+
+TEST_CASE("no training step allocates") {
+    const std::vector<float> x(160, 1);
+    const std::vector<std::int64_t> labels(10, 3);
+    weights store;
+    program<trains> step;
+    bool ok = step.try_initialize(store).ok() && step.try_reserve(given(n, 10)).ok();
+    const int reserved = allocations;
+    for (std::size_t rows = 1; rows <= 10; ++rows)
+        ok = ok && step.try_run(store, std::span(x).first(16 * rows), std::span(labels).first(rows)).ok();
+    const int at_last = allocations;
+    CHECK(ok);
+    CHECK(at_last == reserved);
+    CHECK(store.get<std::int64_t>("optimizer.step")[0] == 10);
+}
+
+TEST_CASE("the audio effect never touches the heap") {
+    const int at_first = allocations;
+    static audio::effect effect;
+    float dry[100] = {1}, wet[100] = {};
+    const bool ok = effect(dry, wet).ok();
+    const int at_last = allocations;
+    CHECK(ok);
+    CHECK(at_last == at_first);
+    CHECK(wet[1] != wet[99]);
 }

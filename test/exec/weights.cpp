@@ -8,7 +8,9 @@ using doctest::Contains;
 
 namespace {
 
-constexpr void scales(in<float, n> x, params p, out<float, n> y) { y = x * (p / "layers" / 3).get<float>("gain", init::constant(2)); }
+constexpr void scales(in<float, n> x, params p, out<float, n> y) {
+    y = x * (p / "layers" / 3).get<float>("gain", init::constant(2));
+}
 
 constexpr void counts(params p) {
     update(p.get<float>("layers.3.gain"), (p / "layers.3").get<float>("gain") + 1);
@@ -28,7 +30,8 @@ struct costly_op {
 constexpr void folds(params p, in<float, n, 4> x, out<float, n, 4> y) {
     const auto calls = p.state<std::int64_t>("calls");
     update(calls, calls + 1);
-    y = matmul(x * (op<costly_op>(p.get<float, 4>("scale", init::constant(1))) + 1), transpose(p.get<float, 4, 4>("matrix", init::constant(1))));
+    y = matmul(x * (op<costly_op>(p.get<float, 4>("scale", init::constant(1))) + 1),
+               transpose(p.get<float, 4, 4>("matrix", init::constant(1))));
 }
 
 constexpr void trains(params p) {
@@ -40,11 +43,13 @@ constexpr void wide(params p, in<float, n, 300> x, out<float, n, 270> y) {
     y = matmul(x, transpose(p.get<float, 270, 300>("weight", init::normal(0, 0.1))));
 }
 
-constexpr void copies(params from, params to) { update(to.get<float, 4>("scale"), flip<0>(from.get<float, 4>("scale"))); }
+constexpr void copies(params from, params to) {
+    update(to.get<float, 4>("scale"), flip<0>(from.get<float, 4>("scale")));
+}
 
 constexpr void starts(params p, out<float> y) {
-    y = sum(p.get<float, 10000>("uniform", init::uniform(1, 3))) + sum(p.get<float, 10000>("normal", init::normal(1, 2))) +
-        sum(p.get<float, 10000>("fan", init::fan_in(16)));
+    y = sum(p.get<float, 10000>("uniform", init::uniform(1, 3))) +
+        sum(p.get<float, 10000>("normal", init::normal(1, 2))) + sum(p.get<float, 10000>("fan", init::fan_in(16)));
 }
 
 float first_of(auto& run, weights& store, std::size_t rows = 3) {
@@ -76,7 +81,8 @@ TEST_CASE("a weight that is missing or has another form is named, and nothing ch
     program<trains> run;
     CHECK_THROWS_WITH(run(store), Contains(R"("scale", float[4], is not in the store)"));
     store.set("matrix", floats(12), {4, 3});
-    CHECK_THROWS_WITH(run.initialize(store), Contains(R"("matrix" is float[4, 3] in the store, but the graph needs float[4, 4])"));
+    CHECK_THROWS_WITH(run.initialize(store),
+                      Contains(R"("matrix" is float[4, 3] in the store, but the graph needs float[4, 4])"));
     CHECK(store.size() == 1);
     store.set("scale", floats(4), {4});
     CHECK_THROWS_WITH(run(store), Contains("float[4, 3]"));
@@ -123,7 +129,8 @@ TEST_CASE("a borrowed workspace keeps that work only if it is exclusive") {
     std::vector<std::byte> memory(plan<folds>.workspace_bytes(given(n, 3)));
     program<folds> shared(memory), alone(memory, exclusive);
     costly_op::calls = 0;
-    for (int call = 0; call < 2; ++call) CHECK((std::ranges::fill(memory, std::byte{0xff}), first_of(shared, store)) == 12);
+    for (int call = 0; call < 2; ++call)
+        CHECK((std::ranges::fill(memory, std::byte{0xff}), first_of(shared, store)) == 12);
     CHECK(costly_op::calls == 2);
     for (int call = 0; call < 2; ++call) CHECK(first_of(alone, store) == 12);
     CHECK(costly_op::calls == 3);

@@ -24,7 +24,8 @@ constexpr void fibonacci(var<std::int64_t> a, var<std::int64_t> b) {
     update(a, std::get<0>(last)), update(b, std::get<1>(last));
 }
 
-constexpr void along_columns(in<float, n, m> x, in<float, m> scales, in<float, n, n> w, out<float, n, m> ys, out<float, n, n> dw) {
+constexpr void along_columns(in<float, n, m> x, in<float, m> scales, in<float, n, n> w, out<float, n, m> ys,
+                             out<float, n, n> dw) {
     const auto [last, all] = scan<-1>(x(whole, 0), std::pair{x, scales}, [&](auto h, auto each) {
         const auto next = tanh(matmul(w, h) * 0.1 + each.first * each.second);
         return std::pair{next, next};
@@ -92,7 +93,10 @@ TEST_CASE("an effect in the body happens in every turn, in its place among the o
     });
 }
 
-TEST_CASE("equal scans merge") { static_assert(plan<twice>.kernels == 2); CHECK(describe<twice>().find("scan: n turns of the next 1 kernel") != std::string::npos); }
+TEST_CASE("equal scans merge") {
+    static_assert(plan<twice>.kernels == 2);
+    CHECK(describe<twice>().find("scan: n turns of the next 1 kernel") != std::string::npos);
+}
 
 TEST_CASE("the listing and the pictures show a scan and its derivative") {
     CHECK(describe<along_columns>().find("scan: m turns backwards") != std::string::npos);

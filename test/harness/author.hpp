@@ -19,7 +19,7 @@ public:
     std::vector<tensor<T>> scalars;
 
     author(unsigned seed, bool has_calls, tensor<std::int64_t, N> indices, tensor<std::int64_t> index)
- : random_(seed), has_calls_(has_calls), indices_(indices), index_(index) {}
+        : random_(seed), has_calls_(has_calls), indices_(indices), index_(index) {}
 
     std::size_t below(std::size_t count) { return random_() % count; }
 
@@ -35,7 +35,7 @@ public:
             const std::size_t kind = below(10);
             if (has_calls_ && below(3) == 0) call();
             else if (depth_ < 2 && below(16 << 2 * depth_) == 0) loop();
- else if (kind < 3) squares.push_back(pointwise(squares));
+            else if (kind < 3) squares.push_back(pointwise(squares));
             else if (kind == 3) wides.push_back(pointwise(wides)), columns.push_back(pointwise(columns));
             else if (kind == 4) scalars.push_back(pointwise(scalars));
             else if (kind < 7) squares.push_back(square());
@@ -46,7 +46,10 @@ public:
     }
 
     /// A smooth function of some of the values so far.
-    tensor<T> loss() { return sum(tamed(any(squares)) * any(squares)) + sum(tamed(any(wides))) - sum(tamed(any(columns))) * any(scalars); }
+    tensor<T> loss() {
+        return sum(tamed(any(squares)) * any(squares)) + sum(tamed(any(wides))) -
+               sum(tamed(any(columns))) * any(scalars);
+    }
 
     void mutate(auto& target) {
         if (has_calls_ && below(4) == 0) return void(target(range<1>) += foo(any(squares)(range<0, -1>)));
@@ -105,12 +108,16 @@ private:
             inner.columns.push_back(std::get<2>(carried)), inner.columns.push_back(std::get<0>(slices));
             inner.columns.push_back(std::get<1>(slices));
             inner.write_some();
-            const auto next = [&](auto& pool) { return below(3) > 0 ? tamed(inner.any(pool)) : below(2) == 0 ? pool[pool.size() / 2] : pool[0]; };
+            const auto next = [&](auto& pool) {
+                return below(3) > 0 ? tamed(inner.any(pool)) : below(2) == 0 ? pool[pool.size() / 2] : pool[0];
+            };
             return std::pair{std::tuple{next(inner.squares), next(inner.squares), next(inner.columns)},
                              std::tuple{inner.any(inner.columns), inner.any(inner.scalars)}};
         };
-        const auto [last, stacks] = scan<0>(std::tuple{any(squares), any(squares), any(columns)}, std::tuple{any(squares), any(squares)}, body);
-        squares.push_back(std::get<0>(last)), squares.push_back(std::get<1>(last)), squares.push_back(std::get<0>(stacks));
+        const auto [last, stacks] =
+            scan<0>(std::tuple{any(squares), any(squares), any(columns)}, std::tuple{any(squares), any(squares)}, body);
+        squares.push_back(std::get<0>(last)), squares.push_back(std::get<1>(last)),
+            squares.push_back(std::get<0>(stacks));
         columns.push_back(std::get<2>(last)), columns.push_back(std::get<1>(stacks));
     }
 

@@ -22,8 +22,11 @@ detail::plain::element_function find_function(opcode code) {
 inline detail::plain::element_function function_for(opcode code, detail::element_type type) {
     using namespace detail::ops;
     if (is_floating(type))
-        return find_function<double, copy, negate, add, subtract, multiply, minimum, maximum, less, where,
-                             hyperbolic_tangent, multiply_add, multiply_subtract, subtract_product, divide, argmax, equal, less_equal, absolute, square_root, reciprocal_root, exponential, exponential_less_one, logarithm, logarithm_of_successor, sine, cosine, error_function, detail::ops::sigmoid, power, round_down, detail::ops::remainder, detail::ops::floor_divide>(
+        return find_function<
+            double, copy, negate, add, subtract, multiply, minimum, maximum, less, where, hyperbolic_tangent,
+            multiply_add, multiply_subtract, subtract_product, divide, argmax, equal, less_equal, absolute, square_root,
+            reciprocal_root, exponential, exponential_less_one, logarithm, logarithm_of_successor, sine, cosine,
+            error_function, detail::ops::sigmoid, power, round_down, detail::ops::remainder, detail::ops::floor_divide>(
             code);
     return find_function<std::int64_t, copy, negate, add, subtract, multiply, minimum, maximum, less, where,
                          detail::ops::remainder, argmax>(code);

@@ -115,7 +115,9 @@ inline void run_steps(detail::frame& call) {
     }
     detail::simd::context run{call, kernels.data(), accesses.data(), cursors.data()};
     // Bands of three rows, so that small tensors are cut too.
-    detail::simd::sequence(run, drivers.data(), [](const detail::frame&, const detail::step*) { return std::int64_t{3}; }).run<true>(0, call.plan->steps.size, call.stale);
+    detail::simd::sequence(run, drivers.data(), [](const detail::frame&, const detail::step*) {
+        return std::int64_t{3};
+    }).run<true>(0, call.plan->steps.size, call.stale);
 }
 
 inline void run_nodes(detail::frame& call) {
@@ -124,7 +126,8 @@ inline void run_nodes(detail::frame& call) {
         const detail::node& n = *detail::plain::entry_at(*call.plan, id);
         functions.push_back({});
         if (call.plan->placements[id].buffer == detail::none || n.arity == 0 || is_scan(n)) continue;
-        if (n.kind == detail::family::call) functions.back().kernel = kernel_for(n.op, detail::write_mode, detail::write_mode);
+        if (n.kind == detail::family::call)
+            functions.back().kernel = kernel_for(n.op, detail::write_mode, detail::write_mode);
         else functions.back().element = function_for(n.code, detail::plain::operand_type(*call.plan, id));
     }
     detail::plain::interpreter(call, functions.data()).run();

@@ -7,9 +7,7 @@ target_link_libraries(io.npy PRIVATE Threads::Threads)
 
 if(NOT WEFT_JSON_INCLUDE_DIR)
     foreach(name IN ITEMS io.safetensors io.no_exceptions io.python)
-        weft_add_script(${name} COMMAND ${CMAKE_COMMAND} -E echo
-                        "skipped: nlohmann-json is missing (Debian: nlohmann-json3-dev)")
-        set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
+        weft_skip_test(${name} "nlohmann-json is missing (Debian: nlohmann-json3-dev)")
     endforeach()
     return()
 endif()

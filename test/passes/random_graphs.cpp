@@ -84,7 +84,8 @@ std::string trouble_with(unsigned seed, bool fusing) {
     current_seed = seed;
     detail::schedule plain;
     detail::trace(plain, random_graph<T, N, M>);
-    if (plain.faults.size > 0) return plain.faults[0].why == detail::reason::loop_too_wide ? "" : plain.faults[0].words.chars;
+    if (plain.faults.size > 0)
+        return plain.faults[0].why == detail::reason::loop_too_wide ? "" : plain.faults[0].words.chars;
     const bool steady = plain.dims.size == 0;
     for (detail::port& each : plain.ports) {
         if (steady && each.kind == detail::port_kind::scratch) each.kind = detail::port_kind::in;

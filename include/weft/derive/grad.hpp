@@ -9,12 +9,13 @@ namespace weft::detail {
 /// Checks that all of `Tensors` are floating, and that `Seed` fits `Result`.
 template <fixed_string Subject, class Result, class Seed, class... Tensors>
 struct derive_check {
-    static constexpr fault problem = first_fault(
-        domain_check<Subject, ops::domain::floating, Result>::problem,
-        domain_check<Subject, ops::domain::floating, Tensors>::problem...,
-        check_element<typename Result::element, Seed>(Subject.chars),
-        Seed::is_literal && Result::shape::rank > 0 ? ops::clash(Subject.chars, reason::not_a_loss, Result::shape::value, " is not ", {})
-                                                    : ops::check_same(Subject.chars, Seed::shape::value, Result::shape::value));
+    static constexpr fault problem =
+        first_fault(domain_check<Subject, ops::domain::floating, Result>::problem,
+                    domain_check<Subject, ops::domain::floating, Tensors>::problem...,
+                    check_element<typename Result::element, Seed>(Subject.chars),
+                    Seed::is_literal&& Result::shape::rank > 0
+                        ? ops::clash(Subject.chars, reason::not_a_loss, Result::shape::value, " is not ", {})
+                        : ops::check_same(Subject.chars, Seed::shape::value, Result::shape::value));
 };
 
 template <class Y, class X>
@@ -23,7 +24,8 @@ struct jacobian_check {
         const extent_list& y = Y::shape::value;
         const extent_list& x = X::shape::value;
         ops::shaped found{y, derive_check<"jacobian", Y, Y, X>::problem};
-        bool fits = y.rank > 0 && y.rank < max_rank && y.rank == x.rank && y.at[y.rank - 1].is_static() && y.at[y.rank - 1].size <= 64;
+        bool fits = y.rank > 0 && y.rank < max_rank && y.rank == x.rank && y.at[y.rank - 1].is_static() &&
+                    y.at[y.rank - 1].size <= 64;
         for (int a = 0; fits && a + 1 < y.rank; ++a) fits = y.at[a] == x.at[a];
         if (fits) found.to.push(x.at[x.rank - 1]);
         else if (!found.problem) found.problem = ops::clash("jacobian", reason::no_jacobian, y, " by ", x);
@@ -37,8 +39,9 @@ struct jacobian_check {
 constexpr int source_node_of(tracer& t, const handle& x) {
     const int id = x.node();
     const node& n = t.g.nodes[id];
-    const bool is_source = n.kind == family::port ? t.g.ports[static_cast<int>(n.attribute)].kind != port_kind::out
-                                                  : is_placeholder(n) || (n.code == opcode::mark && n.attribute == watched);
+    const bool is_source = n.kind == family::port
+                               ? t.g.ports[static_cast<int>(n.attribute)].kind != port_kind::out
+                               : is_placeholder(n) || (n.code == opcode::mark && n.attribute == watched);
     if (!is_source) t.fail(reason::not_watched);
     return id;
 }
@@ -159,12 +162,13 @@ template <class Function, class Derivative>
 constexpr auto with_derivative(Function, Derivative) {
     constexpr bool captures = !std::is_empty_v<Function> || !std::is_empty_v<Derivative>;
     if constexpr (captures)
-        static_assert(detail::report<std::conditional_t<captures, detail::refusal<"with_derivative", detail::reason::has_captures>, Function>>);
+        static_assert(detail::report<std::conditional_t<
+                          captures, detail::refusal<"with_derivative", detail::reason::has_captures>, Function>>);
     else return detail::composite<Function, Derivative>{};
 }
 
-/// `function(x, others...)`. A derivative computes what lies between the arguments and the result again, instead of keeping
-/// it in memory.
+/// `function(x, others...)`. A derivative computes what lies between the arguments and the result again, instead of
+/// keeping it in memory.
 template <class Function, detail::tensor_like X, class... Others>
 constexpr auto recompute(const Function& function, const X& x, const Others&... others) {
     detail::tracer& t = *x.graph;

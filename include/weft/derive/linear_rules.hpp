@@ -6,7 +6,9 @@
 // The derivatives of what moves elements, and of products. Each adds to `total`, the gradient by the operand so far.
 namespace weft::detail {
 
-constexpr untyped plus(untyped total, untyped more) { return total.is_zero() ? more : more.is_zero() ? total : total + more; }
+constexpr untyped plus(untyped total, untyped more) {
+    return total.is_zero() ? more : more.is_zero() ? total : total + more;
+}
 
 /// The same elements in row-major order. It is a flat view only if it merges axes.
 constexpr untyped reshaped(untyped x, int shape_index) {
@@ -102,7 +104,8 @@ constexpr untyped view_rule_of(const node& n, untyped total, untyped g) {
     g = g.reduced(repeated), map.shape = g.shape_index();
     if (seen.flat) {
         shape line{1, {1}, 0};
-        for (int a = 0; a < total.extents().rank; ++a) line.extent[0] = t.multiply(line.extent[0], total.extents().extent[a]);
+        for (int a = 0; a < total.extents().rank; ++a)
+            line.extent[0] = t.multiply(line.extent[0], total.extents().extent[a]);
         map.source = t.add_shape(line);
         return reshaped(add_through(reshaped(total, map.source), g, t.add_view(map)), total.shape_index());
     }
@@ -120,8 +123,8 @@ struct pending_product {
     int axes;
     int target;
 
-    /// Moves on to the operand of a transpose, or of a broadcast along the batch. So a weight's gradient comes out as one
-    /// product in the weight's own layout, which can be added straight to it.
+    /// Moves on to the operand of a transpose, or of a broadcast along the batch. So a weight's gradient comes out as
+    /// one product in the weight's own layout, which can be added straight to it.
     constexpr bool absorb_view() {
         tracer& t = *left.t;
         const node n = t.g.nodes[target];
@@ -160,9 +163,12 @@ constexpr pending_product contract_rule(const node& n, int k, untyped g, untyped
     const bool rows = (n.attribute & has_rows) != 0;
     const bool depth = (n.attribute & has_depth) != 0;
     const bool columns = (n.attribute & has_columns) != 0;
-    const auto axes = [](bool r, bool d, bool c) { return (r ? has_rows : 0) | (d ? has_depth : 0) | (c ? has_columns : 0); };
+    const auto axes = [](bool r, bool d, bool c) {
+        return (r ? has_rows : 0) | (d ? has_depth : 0) | (c ? has_columns : 0);
+    };
     if (k == 1) return {a, g, axes(depth, rows, columns), n.operand[1]};
-    return {rows && columns ? transposed(g) : g, depth && columns ? transposed(b) : b, axes(rows, columns, depth), n.operand[0]};
+    return {rows && columns ? transposed(g) : g, depth && columns ? transposed(b) : b, axes(rows, columns, depth),
+            n.operand[0]};
 }
 
 constexpr untyped cumsum_rule(const node& n, untyped g) {

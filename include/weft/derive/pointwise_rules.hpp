@@ -5,8 +5,8 @@
 // The derivatives of maps and reductions. `g` is the gradient by the result `y`.
 namespace weft::detail {
 
-/// `value`, or 0 where `g` is 0. So a branch that is not taken adds no NaN, whatever its own derivative is. The attribute
-/// lets further derivatives go to `value` alone, which is linear in `g`.
+/// `value`, or 0 where `g` is 0. So a branch that is not taken adds no NaN, whatever its own derivative is. The
+/// attribute lets further derivatives go to `value` alone, which is linear in `g`.
 constexpr untyped unless_zero(untyped g, untyped value) {
     if (g.is_constant() || g.shape_index() != value.shape_index()) return value;
     node n = g.equals(0.0).choose(0.0, value).record();
@@ -56,7 +56,8 @@ constexpr untyped map_rule(const node& n, int k, untyped g, untyped y) {
     case opcode::subtract: return k == 0 ? g : -g;
     case opcode::multiply: return other.is_constant() ? g * other : unless_zero(g, g * other);
     case opcode::divide: return b.is_constant() ? g / b : unless_zero(g, k == 0 ? g / b : -(g / b) * y);
-    case opcode::remainder: return k == 0 ? b.equals(0.0).choose(0.0, g) : unless_zero(g, -g * a.apply<ops::floor_divide>(b));
+    case opcode::remainder:
+        return k == 0 ? b.equals(0.0).choose(0.0, g) : unless_zero(g, -g * a.apply<ops::floor_divide>(b));
     case opcode::minimum:
     case opcode::maximum: return extreme_rule(n, k, g, y, own, other);
     case opcode::abs: return (a < 0.0).choose(-g, a.equals(0.0).choose(0.0, g));
@@ -68,14 +69,15 @@ constexpr untyped map_rule(const node& n, int k, untyped g, untyped y) {
     }
 }
 
-/// For each element, the product of the others that it is reduced with. It divides by no zero, and its own derivative is
-/// right at a zero too.
+/// For each element, the product of the others that it is reduced with. It divides by no zero, and its own derivative
+/// is right at a zero too.
 constexpr untyped product_of_others(untyped x, std::int64_t mask, int spread) {
     const untyped is_zero = x.equals(0.0);
     const auto over_others = [&](untyped each) { return each.reduced(mask).through(spread) - each; };
     const untyped nonzero = is_zero.choose(1.0, x);
     const untyped zeros = over_others(x.like(is_zero));
-    const untyped factor = zeros.equals(0.0).choose(1.0, zeros.equals(1.0).choose(over_others(is_zero.choose(x, 0.0)), 0.0));
+    const untyped factor =
+        zeros.equals(0.0).choose(1.0, zeros.equals(1.0).choose(over_others(is_zero.choose(x, 0.0)), 0.0));
     return nonzero.reduced<ops::multiply>(mask).through(spread) / nonzero * factor;
 }
 

@@ -28,9 +28,15 @@ class reverse_sweep {
 public:
     /// Takes derivatives by the nodes `sources`, of any nodes that exist by now.
     constexpr reverse_sweep(tracer& t, const vector<int>& sources)
-        : t_(t), where_(t.where), first_(t.g.nodes.size), end_(t.g.nodes.size), active_(end_, false), gradients_(end_, none) {
+        : t_(t),
+          where_(t.where),
+          first_(t.g.nodes.size),
+          end_(t.g.nodes.size),
+          active_(end_, false),
+          gradients_(end_, none) {
         for (const int id : sources) active_[id] = true, first_ = lesser(first_, id);
-        for (int id = first_; id < end_; ++id) active_.data[id] = active_.data[id] || is_active(t.g.nodes.data[id], active_.data);
+        for (int id = first_; id < end_; ++id)
+            active_.data[id] = active_.data[id] || is_active(t.g.nodes.data[id], active_.data);
     }
 
     constexpr bool depends(int id) const { return active_[id]; }
@@ -43,7 +49,8 @@ public:
     constexpr void run() {
         ++t_.pinned;
         for (int id = end_ - 1; id >= first_ && t_.g.faults.size == 0; --id) {
-            if (!active_.data[id] || (gradients_.data[id] == none && t_.g.nodes.data[id].kind != family::call)) continue;
+            if (!active_.data[id] || (gradients_.data[id] == none && t_.g.nodes.data[id].kind != family::call))
+                continue;
             t_.where = t_.g.nodes.data[id].where;
             if (t_.g.nodes.data[id].kind == family::call) visit_call(id);
             else if (has_gradient(id)) visit(id);
@@ -73,7 +80,8 @@ private:
     constexpr void repeat(const transient_range& range) {
         for (int id = range.first; id < lesser(range.end, end_); ++id) {
             node n = t_.g.nodes.data[id];
-            const bool is_original = n.arity == 0 || has_effect(n) || (n.code == opcode::mark && n.attribute == watched) ||
+            const bool is_original = n.arity == 0 || has_effect(n) ||
+                                     (n.code == opcode::mark && n.attribute == watched) ||
                                      (n.kind == family::result && twins_.data[n.operand[0]] == n.operand[0]);
             for (int k = 0; k < n.arity; ++k)
                 if (n.operand[k] >= range.first) n.operand[k] = twins_.data[n.operand[k]];
@@ -113,7 +121,9 @@ private:
             case family::reduce: add(from, reduce_rule(seen, g, at(value(id))).id); break;
             case family::contract: add_product(contract_rule(n, k, g, at(seen.operand[0]), at(seen.operand[1]))); break;
             case family::cumsum: add(from, cumsum_rule(n, g).id); break;
-            case family::gather: gradients_[from] = t_.replace(total(from).id, builder::selection_of(seen), g.id, opcode::add); break;
+            case family::gather:
+                gradients_[from] = t_.replace(total(from).id, builder::selection_of(seen), g.id, opcode::add);
+                break;
             default: add(from, mutation_rule(seen, k, g).id);
             }
         }
@@ -125,7 +135,8 @@ private:
     }
 
     constexpr void add_product(pending_product product) {
-        while (product.absorb_view()) {}
+        while (product.absorb_view()) {
+        }
         add(product.target, product.made().id);
     }
 
@@ -180,8 +191,8 @@ constexpr vector<bool> active_in_body(const loop_body& body, const node& scan, c
     return inside;
 }
 
-/// The derivative of a scan is a scan in the other direction. Each turn computes the body again from the carries that were
-/// stacked, and carries the gradients by the carries and the totals of those by the captures.
+/// The derivative of a scan is a scan in the other direction. Each turn computes the body again from the carries that
+/// were stacked, and carries the gradients by the carries and the totals of those by the captures.
 constexpr void reverse_sweep::visit_scan(int id) {
     const node n = t_.g.nodes[id];
     const node seen = with_values(n);
@@ -243,8 +254,8 @@ constexpr vector<int> pull_back(tracer& t, int result, int gradient, const vecto
     return found;
 }
 
-/// The change of `result` along `tangents`, those of `sources`. A pull-back is linear in the gradient that it starts from, so
-/// its own pull-back is this, and no longer needs that gradient.
+/// The change of `result` along `tangents`, those of `sources`. A pull-back is linear in the gradient that it starts
+/// from, so its own pull-back is this, and no longer needs that gradient.
 constexpr int push_forward(tracer& t, int result, const vector<int>& sources, const vector<int>& tangents) {
     const vector<int> start(1, t.mark(untyped{&t, result}.like(0).id, watched));
     const vector<int> pulled = pull_back(t, result, start[0], sources);

@@ -2,8 +2,8 @@
 
 #include <weft/derive/reverse.hpp>
 
-// A Jacobian for each row takes one sweep for each column, over all rows at once. That is right only if no row depends on
-// another, so the axis of the rows is followed from the source to the result.
+// A Jacobian for each row takes one sweep for each column, over all rows at once. That is right only if no row depends
+// on another, so the axis of the rows is followed from the source to the result.
 namespace weft::detail {
 
 class row_tracker {
@@ -12,7 +12,8 @@ public:
 
     constexpr row_tracker(const graph& g, const reverse_sweep& sweep) : g_(g), sweep_(sweep) {}
 
-    /// Whether index i along `axis` of `result` depends only on that of `source`. Opaque operations and scans are trusted.
+    /// Whether index i along `axis` of `result` depends only on that of `source`. Opaque operations and scans are
+    /// trusted.
     constexpr bool keeps(int source, int result, int axis) {
         if (!sweep_.depends(result)) return true;
         axes_ = vector<int>(result + 1, none);
@@ -48,7 +49,8 @@ private:
         const int batch = rank - ((n.attribute & has_rows) != 0 ? 1 : 0) - ((n.attribute & has_columns) != 0 ? 1 : 0);
         if (axis < batch) return axis;
         if (k == 0) return axis == batch && (n.attribute & has_rows) != 0 ? axis : mixed;
-        return axis == g_.shapes[g_.nodes[n.operand[1]].shape].rank - 1 && (n.attribute & has_columns) != 0 ? rank - 1 : mixed;
+        return axis == g_.shapes[g_.nodes[n.operand[1]].shape].rank - 1 && (n.attribute & has_columns) != 0 ? rank - 1
+                                                                                                            : mixed;
     }
 
     constexpr int axis_of(const node& n) const {
@@ -58,7 +60,9 @@ private:
         case family::gather: return in_part(n, first);
         case family::reduce:
             if (first < 0) return first;
-            return (n.attribute >> first & 1) != 0 ? mixed : first - __builtin_popcountll(static_cast<std::uint64_t>(n.attribute) % (1U << first));
+            return (n.attribute >> first & 1) != 0
+                       ? mixed
+                       : first - __builtin_popcountll(static_cast<std::uint64_t>(n.attribute) % (1U << first));
         case family::contract: return common(in_product(n, 0), in_product(n, 1));
         case family::cumsum: return first == n.attribute ? mixed : first;
         case family::splice:
@@ -73,7 +77,8 @@ private:
         int axis = none;
         for (int k = 0; k < n.arity; ++k) {
             const int each = axes_[n.operand[k]];
-            axis = common(axis, (n.kind == family::map && (n.code != opcode::mark || k == 0)) || each == mixed ? each : none);
+            axis = common(axis,
+                          (n.kind == family::map && (n.code != opcode::mark || k == 0)) || each == mixed ? each : none);
         }
         return axis;
     }
@@ -89,10 +94,12 @@ constexpr int row_jacobian(tracer& t, int result, int source, const shape& of_re
     const int last = of_result.rank - 1;
     const reverse_sweep reach(t, sources);
     for (int a = 0; a < last; ++a)
-        if (const int axis = geometry::squeezed_axis(of_result, a); axis != none && !row_tracker(t.g, reach).keeps(source, result, axis))
+        if (const int axis = geometry::squeezed_axis(of_result, a);
+            axis != none && !row_tracker(t.g, reach).keeps(source, result, axis))
             t.fail(reason::rows_are_mixed);
     const untyped y{&t, result};
-    int made = t.source(of_result.extent[last] > 0 ? family::blank : family::constant, t.g.nodes[source].type, t.add_shape(whole));
+    int made = t.source(of_result.extent[last] > 0 ? family::blank : family::constant, t.g.nodes[source].type,
+                        t.add_shape(whole));
     for (term i = 0; i < of_result.extent[last]; ++i) {
         const int column = t.add_stretch(of_result, last, i, 1);
         const int ones = y.through(column).like(1).id;

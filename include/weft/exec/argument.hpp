@@ -72,7 +72,8 @@ constexpr int traits_of() {
                                                     : tenure::temporary};
     if constexpr (is_view<plain>) traits.is = kind::view, traits.rank = std::extent_v<decltype(plain::extents)>;
     if constexpr (std::is_same_v<plain, weights>)
-        traits.is = kind::store, traits.elements = std::is_const_v<std::remove_reference_t<Argument>> ? tenure::constant : traits.elements;
+        traits.is = kind::store,
+        traits.elements = std::is_const_v<std::remove_reference_t<Argument>> ? tenure::constant : traits.elements;
     if constexpr (requires { typename plain::dim; })
         traits.is = dim_index<Plan, typename plain::dim> == none ? kind::unknown_given : kind::given;
     return __builtin_bit_cast(int, traits);
@@ -96,7 +97,7 @@ constexpr fault check_argument(argument_traits passed, const graph& g, int posit
     using kind = argument_traits::kind;
     using tenure = argument_traits::tenure;
     const int rank = target.declared.rank;
-    const tenure least = !is_written(g, position) ? tenure::constant
+    const tenure least = !is_written(g, position)            ? tenure::constant
                          : target.kind == port_kind::scratch ? tenure::temporary
                                                              : tenure::lasting;
     reason why = reason::none;

@@ -64,7 +64,8 @@ private:
     std::int64_t value(term t) const { return value_of(t, t_.values); }
 
     WEFT_ONCE message& name_port(int p) {
-        if (plan_.ports[p].store != none) return about_tensor(complaint_ << "the weight ", plan_.spelled(plan_.ports[p].name));
+        if (plan_.ports[p].store != none)
+            return about_tensor(complaint_ << "the weight ", plan_.spelled(plan_.ports[p].name));
         const int last_digit = (p + 1) % 100 / 10 == 1 ? 0 : (p + 1) % 10;
         const char* const ending = last_digit == 1 ? "st" : last_digit == 2 ? "nd" : last_digit == 3 ? "rd" : "th";
         return complaint_ << "port " << p << " (the " << p + 1 << ending << ", " << name_of(plan_.ports[p].kind) << ')';

@@ -46,7 +46,8 @@ template <class Source, int Last, class... Options>
 struct planned {
     static constexpr strategy how = strategy_of<Options...>();
     static constexpr int first = nodes_in<Source> <= 100 || how == strategy::plain ? 0 : Last - 1;
-    using start = std::conditional_t<how == strategy::plain, Source, typename with_extensions<Source, Options...>::type>;
+    using start =
+        std::conditional_t<how == strategy::plain, Source, typename with_extensions<Source, Options...>::type>;
 
     static constexpr schedule run() {
         schedule plan = std::conditional_t<(first > 0), planned<Source, first, Options...>, start>::get();
@@ -81,7 +82,7 @@ struct with_next_body {
         join_body(plan, body::get());
         return plan;
     }
-    static constexpr schedule get() { return result_of<with_next_body, 2 * (nodes_in<Outer> + nodes_in<body>) + 64>(); }
+    static constexpr schedule get() { return result_of<with_next_body, 2 * (nodes_in<Outer> + nodes_in<body>)+64>(); }
 };
 
 template <class Outer, class... Options>
@@ -104,7 +105,8 @@ constexpr plan_summary summarize(const schedule& plan, strategy how) {
     if (plan.faults.size > 0) return {plan.faults[0], 0, 0, 0};
     int kernels = how == strategy::plain ? plan.stacking.size : 0;
     for (const step& each : plan.steps) kernels += does_work(each) ? 1 : 0;
-    return {{}, plan.operations.size > 0 ? plan.operations[0] : count_operations(plan), kernels, count_temporaries(plan)};
+    return {
+        {}, plan.operations.size > 0 ? plan.operations[0] : count_operations(plan), kernels, count_temporaries(plan)};
 }
 
 template <auto F, class... Options>
@@ -116,8 +118,8 @@ struct planning {
 template <auto... Members>
 constexpr auto with_call_tables(table_list<Members...>) {
     return table_list<&graph::ports, &graph::shapes, &graph::views, &graph::formulas, &graph::dims,
-                      &graph::requirements, &graph::regions, &graph::letters, &schedule::buffers, &schedule::stacking, &schedule::steps,
-                      Members...>{};
+                      &graph::requirements, &graph::regions, &graph::letters, &schedule::buffers, &schedule::stacking,
+                      &schedule::steps, Members...>{};
 }
 
 /// The part of a plan that goes into the binary: what every call needs, and `Tables` for the back end.

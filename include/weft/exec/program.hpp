@@ -44,8 +44,9 @@ public:
     /// The same, with the promise that nothing else writes to that memory. So work on weights is kept between calls.
     program(std::span<std::byte> workspace, detail::exclusive_t) : runner_(workspace, true) {}
 
-    /// Adds to `store` each weight that the graph names and the store lacks, with first values that depend only on `seed` and its
-    /// name. `Store` counts the `params` ports from 0. Throws `call_error` if `try_initialize` would fail.
+    /// Adds to `store` each weight that the graph names and the store lacks, with first values that depend only on
+    /// `seed` and its name. `Store` counts the `params` ports from 0. Throws `call_error` if `try_initialize` would
+    /// fail.
     template <int Store = 0, class... Dims>
     static auto initialize(weights& store, std::uint64_t seed = 0, detail::given_extent<Dims>... givens) {
         detail::throw_if_failed(try_initialize<Store>(store, seed, givens...));

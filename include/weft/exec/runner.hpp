@@ -116,7 +116,7 @@ private:
     }
 
     workspace_memory memory_;
-    bool keeps_ = true;                 ///< nobody else writes to the workspace
+    bool keeps_ = true;                ///< nobody else writes to the workspace
     std::int64_t filled_size_ = none;  ///< of the workspace whose kept buffers are filled. A new one is always larger.
     std::conditional_t<has_weights, store_binding<Plan>, no_stores> stores_;
     bool changed_ = true;
@@ -146,7 +146,6 @@ struct no_runner {
     template <int, class...>
     using weights_check = no_runner;
 
-    
     static status reserve(const auto&...) { return {}; }
     static std::span<std::byte> workspace() { return {}; }
 };

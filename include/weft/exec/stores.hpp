@@ -18,9 +18,11 @@ inline stored_form form_of(const port& weight, const std::int64_t* values, const
     return form;
 }
 
-WEFT_ONCE inline bool refuse_weight(message& complaint, std::string_view name, const stored_tensor* found, const stored_form& wanted) {
+WEFT_ONCE inline bool refuse_weight(message& complaint, std::string_view name, const stored_tensor* found,
+                                    const stored_form& wanted) {
     about_tensor(complaint << "the weight ", name);
-    if (found != nullptr) complaint << " is " << store_access::form(*found) << " in the store, but the graph needs " << wanted;
+    if (found != nullptr)
+        complaint << " is " << store_access::form(*found) << " in the store, but the graph needs " << wanted;
     else complaint << ", " << wanted << ", is not in the store: load it, or call initialize";
     return false;
 }
@@ -42,7 +44,8 @@ public:
         for (int p = first; p < Plan.ports.size && !found_; ++p) {
             const port& weight = Plan.ports[p];
             const stored_tensor* tensor = tensors_[p - first] = stores_[weight.store]->find(Plan.spelled(weight.name));
-            const stored_form form = form_of(weight, nullptr, tensor != nullptr ? store_access::form(*tensor) : stored_form{});
+            const stored_form form =
+                form_of(weight, nullptr, tensor != nullptr ? store_access::form(*tensor) : stored_form{});
             if (tensor == nullptr || !(store_access::form(*tensor) == form))
                 return refuse_weight(complaint, Plan.spelled(weight.name), tensor, form);
             argument& passed = arguments[p] = {address_of(tensor->bytes().data()), form.rank, {1}, {}};
@@ -53,7 +56,8 @@ public:
         return found_ = true;
     }
 
-    /// Counts the call as a change of the weights that it updates. Returns whether another one has changed since the last call.
+    /// Counts the call as a change of the weights that it updates. Returns whether another one has changed since the
+    /// last call.
     WEFT_INLINE bool begin_call() {
         std::uint64_t total = 1;
         for (int p = first; p < Plan.ports.size; ++p) {
@@ -76,7 +80,8 @@ struct no_stores {
     WEFT_INLINE static void record(int, const weights&, bool&) {}
 };
 
-/// Checks that a graph has a `params` port number `Store`, counted among those alone, and that `Dims` settle its weights.
+/// Checks that a graph has a `params` port number `Store`, counted among those alone, and that `Dims` settle its
+/// weights.
 template <const schedule& Plan, int Store, class... Dims>
 struct initialize_check {
     static constexpr int position = [] {
@@ -95,7 +100,9 @@ struct initialize_check {
                     missing |= Plan.formulas[static_cast<int>(weight.declared.extent[a] - first_formula)].dims;
         ((missing &= ~(std::uint64_t{1} << greater_of(dim_index<Plan, Dims>, 0))), ...);
         fault found;
-        if (missing != 0) (found = fault_in("initialize", reason::missing_dim)).words << ": " << Plan.dims[__builtin_ctzll(missing)].name.chars;
+        if (missing != 0)
+            (found = fault_in("initialize", reason::missing_dim)).words
+                << ": " << Plan.dims[__builtin_ctzll(missing)].name.chars;
         return found;
     }();
 };
@@ -116,7 +123,8 @@ inline double start_value(const init::rule& start, std::uint64_t key, std::uint6
 }
 
 /// Adds the weights of port `position` that a store lacks, or none. Returns false after writing a complaint.
-inline bool initialize(const graph& g, const std::int64_t* values, int position, weights& store, std::uint64_t seed, message& complaint) {
+inline bool initialize(const graph& g, const std::int64_t* values, int position, weights& store, std::uint64_t seed,
+                       message& complaint) {
     store_access::growth added(store);
     for (const port& weight : g.ports) {
         if (weight.store != position) continue;
@@ -127,12 +135,14 @@ inline bool initialize(const graph& g, const std::int64_t* values, int position,
             return refuse_weight(complaint, name, known, form);
         }
         const stored_tensor* made = added.add(name, form);
-        if (made == nullptr) return about_tensor(complaint << "there is no memory for the weight ", name) << ", " << form, false;
+        if (made == nullptr)
+            return about_tensor(complaint << "there is no memory for the weight ", name) << ", " << form, false;
         const address data = address_of(store_access::overwrite(*made));
         const std::uint64_t key = random_bits(scramble(seed), hash_of_name(name));
         for (std::int64_t i = 0; i < form.bytes() / size_of(form.type); ++i) {
             const bits value = to_bits(start_value(weight.start, key, static_cast<std::uint64_t>(i)));
-            plain::write(form.type, data + i * size_of(form.type), plain::converted(element_type::f64, form.type, value));
+            plain::write(form.type, data + i * size_of(form.type),
+                         plain::converted(element_type::f64, form.type, value));
         }
     }
     return added.commit(), true;

@@ -2,8 +2,8 @@
 
 #include <weft/expr/trees.hpp>
 
-// A derivative that a user has written is a function of typed tensors, and the graph has only nodes. So each call leaves
-// behind a plain function that knows the types.
+// A derivative that a user has written is a function of typed tensors, and the graph has only nodes. So each call
+// leaves behind a plain function that knows the types.
 //
 // A derivative may call its own operation, and so reach these functions while they are being instantiated. clang needs
 // them to return `auto`, so each starts with a `return` that settles the type.

@@ -5,8 +5,8 @@
 
 namespace weft::detail {
 
-/// Makes a scan. Its body is traced like any other statements, on placeholders, and then cut out of the graph. What does
-/// not depend on a placeholder stays outside, and so is computed once.
+/// Makes a scan. Its body is traced like any other statements, on placeholders, and then cut out of the graph. What
+/// does not depend on a placeholder stays outside, and so is computed once.
 class loop_builder {
 public:
     constexpr loop_builder(tracer& t, term length, bool descends)
@@ -24,7 +24,8 @@ public:
         return slices_.push({whole, inner}), inner;
     }
 
-    /// `outputs` are the carries' next values, and then what is stacked. Returns the first result, which the others follow.
+    /// `outputs` are the carries' next values, and then what is stacked. Returns the first result, which the others
+    /// follow.
     ///
     /// A derivative needs the carries of each turn, so these are stacked as well. Unless it is taken, that is skipped.
     constexpr int finish(vector<int> outputs) {
@@ -89,7 +90,8 @@ private:
         for (int id = nodes.size - 1; id >= 0; --id) {
             if (!facts_.data[id].needed || !is_inside(id)) continue;
             for (int k = 0; k < nodes.data[id].arity; ++k) facts_.data[nodes.data[id].operand[k]].needed = true;
-            for (int result = id + 1; nodes.data[id].kind == family::call && result < end_of_results(t_.g, id); ++result)
+            for (int result = id + 1; nodes.data[id].kind == family::call && result < end_of_results(t_.g, id);
+                 ++result)
                 facts_.data[result].needed = true;
         }
     }

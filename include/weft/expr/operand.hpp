@@ -20,7 +20,9 @@ struct handle {
     source_line where{};   ///< where this copy was made, which is how an operator learns its line
 
     /// The line of a copy that is made at `line`. Within a composite that is the user's.
-    constexpr source_line line_of_copy(source_line line) const { return id != none && graph->pinned > 0 ? graph->where : line; }
+    constexpr source_line line_of_copy(source_line line) const {
+        return id != none && graph->pinned > 0 ? graph->where : line;
+    }
 
     constexpr int node() const {
         if (id == none) a_tensor_is_read_before_it_has_a_value();

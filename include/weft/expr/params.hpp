@@ -61,13 +61,16 @@ private:
         using variable_type = var<T, Extents...>;
         static_assert(variable_type::order == row_major, "weft: a weight is packed in row-major order");
         if (graph_->pinned == 0) graph_->where = line;
-        return variable_type(*graph_, (*this / name).weight(detail::type_of<T>,
-                                                            graph_->terms_of(variable_type::shape_type::value), trained, start));
+        return variable_type(*graph_, (*this / name)
+                                          .weight(detail::type_of<T>,
+                                                  graph_->terms_of(variable_type::shape_type::value), trained, start));
     }
 
     /// The node of the weight whose whole name is the prefix.
-    constexpr int weight(detail::element_type type, const detail::shape& extents, bool trained, init::rule start) const {
-        return graph_->weight({detail::port_kind::var, type, row_major, extents, false, trained, store_, prefix_, start});
+    constexpr int weight(detail::element_type type, const detail::shape& extents, bool trained,
+                         init::rule start) const {
+        return graph_->weight(
+            {detail::port_kind::var, type, row_major, extents, false, trained, store_, prefix_, start});
     }
 
     detail::tracer* graph_;
@@ -103,10 +106,12 @@ struct params_access {
     }
 
 private:
-    static constexpr params between(tracer& t, int store, std::string_view before, name_span middle, std::string_view after) {
+    static constexpr params between(tracer& t, int store, std::string_view before, name_span middle,
+                                    std::string_view after) {
         vector<char> name(1, 0);  // a copy, since the graph's letters move as they grow
         for (const char letter : t.g.spelled(middle)) name.push(letter);
-        return params(t, store) / before / std::string_view(name.data + 1, static_cast<std::size_t>(middle.size)) / after;
+        return params(t, store) / before / std::string_view(name.data + 1, static_cast<std::size_t>(middle.size)) /
+               after;
     }
 };
 

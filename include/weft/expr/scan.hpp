@@ -18,8 +18,8 @@ struct scan_rule {
             else ++next;
         }
         if (!Stacks && !result.problem && length.rank > 0 && from.at[result.axis] != length.at[0])
-            result.problem = ops::clash(subject, reason::lengths_differ, length, " and ", from, length.at[0],
-                                        from.at[result.axis]);
+            result.problem =
+                ops::clash(subject, reason::lengths_differ, length, " and ", from, length.at[0], from.at[result.axis]);
         return result;
     }
 };
@@ -45,18 +45,28 @@ struct scan_check {
         are_known(Carry{}) ? check_axes<Axis, false, Length>(Inputs{}) : fault{reason::already_reported};
 };
 
-template <int Axis, class Length, class Carry, class Returned>
-struct scan_body_check {
-    static constexpr fault problem = fault_in("scan", reason::body_returns_no_pair);
+template <class Before, class After>
+struct carry_check {
+    static constexpr fault problem = !are_known(After{}) ? fault{reason::already_reported}
+                                     : std::is_same_v<Before, After>
+                                         ? fault{}
+                                         : operand_fault("scan", reason::carry_differs, chained(Before{}, After{}));
 };
 
-template <int Axis, class Length, class Carry, tree Next, tree Outputs>
-struct scan_body_check<Axis, Length, Carry, std::pair<Next, Outputs>> {
-    static constexpr fault problem = !are_known(leaves_t<Next>{}) ? fault{reason::already_reported}
-                                     : !std::is_same_v<Carry, leaves_t<Next>>
-                                         ? operand_fault("scan", reason::carry_differs, chained(Carry{}, leaves_t<Next>{}))
-                                         : check_axes<Axis, true, Length>(leaves_t<Outputs>{});
+template <int Axis, class Length, class Outputs>
+struct stack_check {
+    static constexpr fault problem = check_axes<Axis, true, Length>(Outputs{});
 };
+
+/// The first check that what a body returns fails, or else the last. Each names few types, which keeps the error short.
+template <int Axis, class Length, class Carry, class Returned>
+constexpr auto check_body() {
+    if constexpr (!tree<Returned> || !requires { typename Returned::second_type; })
+        return refusal<"scan", reason::body_returns_no_pair>{};
+    else if constexpr (!std::is_same_v<Carry, leaves_t<typename Returned::first_type>>)
+        return carry_check<Carry, leaves_t<typename Returned::first_type>>{};
+    else return stack_check<Axis, Length, leaves_t<typename Returned::second_type>>{};
+}
 
 /// Node `id` with its axis `from` moved to the position `to`.
 constexpr int move_axis(tracer& t, int id, int from, int to) {
@@ -89,41 +99,62 @@ private:
     int outer_;
 };
 
-template <int Axis, class Length, class Carry, class Inputs, class Body>
-constexpr auto run_scan(tracer& t, const Carry& start, const Inputs& inputs, const Body& body) {
-    // A shape has no axis of static extent 1, so a single turn needs no loop.
-    constexpr bool loops = !Length::get(0).is(1);
-    const source_line line = t.where;
-    const term length = t.term_of(Length::get(0));
-    loop_builder loop(t, length, false);
-    const auto carried = map_tree(start, [&]<class X>(const X& x) {
-        return tensor_at<X>(t, loops ? loop.carry(x.node()) : x.node());
-    });
-    const auto slices = map_tree(inputs, [&]<class X>(const X& x) {
-        using rule = scanned<Axis, false, X, Length>;
-        const int axis = geometry::squeezed_axis(t.terms_of(shape_of<X>::value), rule::result.axis);
-        const int id = loops ? loop.slice(move_axis(t, x.node(), axis, 0)) : x.node();
-        return plain_result<typename X::value_type>(shape_t<rule>{}, t, id);
-    });
-    const turn_counter counter(t, loop, length);
-    const auto returned = body(carried, slices);
-    t.where = line;
-    if constexpr (passes<scan_body_check<Axis, Length, leaves_t<Carry>, std::remove_const_t<decltype(returned)>>>) {
+/// The typed side of a scan. A shape has no axis of static extent 1, so a single turn needs no loop.
+template <int Axis, class Length>
+class scanner {
+public:
+    constexpr explicit scanner(tracer& t)
+        : t_(t), line_(t.where), length_(t.term_of(Length::get(0))), loop_(t, length_, false) {}
+
+    template <class Carry>
+    constexpr auto carried(const Carry& start) {
+        return map_tree(
+            start, [&]<class X>(const X& x) { return tensor_at<X>(t_, loops ? loop_.carry(x.node()) : x.node()); });
+    }
+
+    template <class Inputs>
+    constexpr auto sliced(const Inputs& inputs) {
+        return map_tree(inputs, [&]<class X>(const X& x) {
+            using rule = scanned<Axis, false, X, Length>;
+            const int axis = geometry::squeezed_axis(t_.terms_of(shape_of<X>::value), rule::result.axis);
+            const int id = loops ? loop_.slice(move_axis(t_, x.node(), axis, 0)) : x.node();
+            return plain_result<typename X::value_type>(shape_t<rule>{}, t_, id);
+        });
+    }
+
+    constexpr turn_counter count_turns() { return {t_, loop_, length_}; }
+
+    template <class Carry, class Returned>
+    constexpr auto finish(const Carry& carry, const Returned& returned) {
+        t_.where = line_;
         vector<int> outputs;
         append_nodes(outputs, returned);
-        const int first = loops ? loop.finish(outputs) : none;
+        const int first = loops ? loop_.finish(outputs) : none;
         int position = 0;
         const auto next = [&] { return loops ? first + position++ : outputs[position++]; };
-        return std::pair{map_tree(carried, [&]<class X>(const X&) { return tensor_at<X>(t, next()); }),
-                         map_tree(returned.second, [&]<class X>(const X&) {
-                             using rule = scanned<Axis, true, X, Length>;
-                             const int axis = geometry::squeezed_axis(t.terms_of(rule::result.to), rule::result.axis);
-                             const int id = loops ? move_axis(t, next(), 0, axis) : next();
-                             return plain_result<typename X::value_type>(shape_t<rule>{}, t, id);
-                         })};
-    } else {
-        return std::pair{map_tree(carried, [&](const auto&) { return refused(t); }), refused(t)};
+        const auto stack = [&]<class X>(const X&) {
+            using rule = scanned<Axis, true, X, Length>;
+            const int axis = geometry::squeezed_axis(t_.terms_of(rule::result.to), rule::result.axis);
+            return plain_result<typename X::value_type>(shape_t<rule>{}, t_,
+                                                        loops ? move_axis(t_, next(), 0, axis) : next());
+        };
+        const pinned_line pin(handle{&t_, 0, false, line_});
+        return std::pair{map_tree(carry, [&]<class X>(const X&) { return tensor_at<X>(t_, next()); }),
+                         map_tree(returned.second, stack)};
     }
+
+private:
+    static constexpr bool loops = !Length::get(0).is(1);
+
+    tracer& t_;
+    source_line line_;
+    term length_;
+    loop_builder loop_;
+};
+
+template <class Carry>
+constexpr auto refused_scan(tracer& t, const Carry& start) {
+    return std::pair{map_tree(start, [&](const auto&) { return refused(t); }), refused(t)};
 }
 
 }  // namespace weft::detail
@@ -141,9 +172,18 @@ constexpr auto scan(const Carry& start, const Inputs& inputs, const Body& body,
     using namespace detail;
     using length = decltype(length_among<Axis>(leaves_t<Inputs>{}));
     tracer& t = enter_at(line, first_leaf(inputs));
-    if constexpr (passes<scan_check<Axis, length, leaves_t<Carry>, leaves_t<Inputs>>>)
-        return run_scan<Axis, length>(t, start, inputs, body);
-    else return std::pair{map_tree(start, [&](const auto&) { return refused(t); }), refused(t)};
+    if constexpr (passes<scan_check<Axis, length, leaves_t<Carry>, leaves_t<Inputs>>>) {
+        scanner<Axis, length> loop(t);
+        const auto carry = loop.carried(start);
+        const auto slices = loop.sliced(inputs);
+        const turn_counter counter = loop.count_turns();
+        auto returned = body(carry, slices);
+        if constexpr (passes<decltype(check_body<Axis, length, leaves_t<Carry>, decltype(returned)>())>)
+            return loop.finish(carry, returned);
+        else return refused_scan(t, start);
+    } else {
+        return refused_scan(t, start);
+    }
 }
 
 }  // namespace weft

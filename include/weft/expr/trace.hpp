@@ -38,7 +38,8 @@ struct signature_check;
 
 template <class... Ports>
 struct signature_check<boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>> {
-    static constexpr fault problem = ((port_like<Ports> || std::is_same_v<Ports, params>) && ...) ? fault{} : fault_in("graph", reason::not_a_port);
+    static constexpr fault problem =
+        ((port_like<Ports> || std::is_same_v<Ports, params>) && ...) ? fault{} : fault_in("graph", reason::not_a_port);
 };
 
 /// Refuses a graph that still needs a value from inside a scan's body.

@@ -9,12 +9,14 @@ namespace weft::detail {
 
 class tracer;
 
-/// A node of `opcode::mark` has the value of its first operand. It tells derivatives something, and ends with the trace.
+/// A node of `opcode::mark` has the value of its first operand. It tells derivatives something, and ends with the
+/// trace.
 enum mark_kind : unsigned char { watched, stopped, overridden };
 
 /// A derivative that a user has declared. `operands` and `gradients` are those of the call and of its results. It sets
 /// `by` for each floating operand. `attributes` has the bits of each argument that is no tensor.
-using derivative_function = void (*)(tracer&, const int* operands, const bits* attributes, const int* gradients, int* by);
+using derivative_function = void (*)(tracer&, const int* operands, const bits* attributes, const int* gradients,
+                                     int* by);
 
 /// The `rule` of a splice whose part nothing has written before.
 inline constexpr int fills_a_gap = none - 1;

@@ -23,7 +23,8 @@ public:
             "height=0.3];\n";
         out_ += "  edge [fontname=Helvetica, fontsize=10, color=\"#555555\", arrowsize=0.7];\n";
         for (int p = 0; p < plan_.ports.size; ++p)
-            if (plan_.ports[p].kind != port_kind::out && plan_.ports[p].kind != port_kind::params) add_port('n' + std::to_string(p), p);
+            if (plan_.ports[p].kind != port_kind::out && plan_.ports[p].kind != port_kind::params)
+                add_port('n' + std::to_string(p), p);
         for (const kernel_account& kernel : figures_.kernels) add_cluster(kernel);
         for (const step& each : plan_.steps)
             if (each.kind == step_kind::scan) add_scan(each);
@@ -76,7 +77,8 @@ private:
         if (n.kind != family::result) return 'n' + std::to_string(id);
         const node& call = plan_.nodes[n.operand[0]];
         const std::string key = 'n' + std::to_string(n.operand[0]);
-        return call.view == none || is_scan(call) ? key
+        return call.view == none || is_scan(call)
+                   ? key
                    : key + '_' +
                          std::to_string(handles::graph_in(plan_, call.view).output(static_cast<int>(n.attribute)).id());
     }
@@ -134,8 +136,10 @@ private:
         out_ += "  " + key + " [label=" + quoted("scan", figures_.turns_of(each) + " turns") + ", shape=ellipse];\n";
         for (const step& inner : std::span(&each + 1, static_cast<std::size_t>(each.inner_steps))) {
             if (plan_.steps.data + figures_.scan_around(static_cast<int>(&inner - plan_.steps.data)) != &each) continue;
-            for (const stream& it : std::span(plan_.streams.data + inner.first_stream, static_cast<std::size_t>(inner.stream_count)))
-                if (is_store(it) && it.node != none && plan_.buffers[it.source].alias) add_edges(it.node, key, name_of(it.mode));
+            for (const stream& it :
+                 std::span(plan_.streams.data + inner.first_stream, static_cast<std::size_t>(inner.stream_count)))
+                if (is_store(it) && it.node != none && plan_.buffers[it.source].alias)
+                    add_edges(it.node, key, name_of(it.mode));
         }
     }
 

@@ -27,11 +27,12 @@ public:
         for (int p = 0; p < plan_.ports.size; ++p) add_port(p);
         for (int index = 0; index < plan_.steps.size; ++index) {
             if (plan_.steps[index].kind == step_kind::scan) add_scan(index);
-            else if (does_work(plan_.steps[index])) add_kernel(figures_.kernels[static_cast<std::size_t>(figures_.kernel_at(index) - 1)]);
+            else if (does_work(plan_.steps[index]))
+                add_kernel(figures_.kernels[static_cast<std::size_t>(figures_.kernel_at(index) - 1)]);
         }
         if (plan_.stacking.size > 0) out_ += '\n';
         for (int b = plan_.ports.size; b < plan_.buffers.size; ++b)
- if (!plan_.buffers[b].alias) add_temporary(b);
+            if (!plan_.buffers[b].alias) add_temporary(b);
         add_totals();
         return out_;
     }
@@ -53,15 +54,18 @@ private:
     void add_scan(int index) {
         const step& each = plan_.steps[index];
         const loop_body body = loop_body::at(plan_, each.view);
-        out_ += "\nscan: " + figures_.turns_of(each) + " turns" + (body.descends ? " backwards" : "") + " of the next " +
-                counted(figures_.kernel_at(index + 1 + each.inner_steps) - figures_.kernel_at(index), "kernel", "kernels") + '\n';
+        out_ +=
+            "\nscan: " + figures_.turns_of(each) + " turns" + (body.descends ? " backwards" : "") + " of the next " +
+            counted(figures_.kernel_at(index + 1 + each.inner_steps) - figures_.kernel_at(index), "kernel", "kernels") +
+            '\n';
         int port = each.buffer;
         const auto add_ports = [&](const char* label, int first, int end) {
             std::vector<std::string> ports;
             for (int s = first; s < end; ++s) {
                 const stream& it = plan_.streams[each.first_stream + s];
                 if (it.mode == skip_mode) continue;
-                ports.push_back(figures_.buffer_name(port++) + " of " + (it.kind == stream_kind::memory ? figures_.buffer_name(it.source) : "a constant"));
+                ports.push_back(figures_.buffer_name(port++) + " of " +
+                                (it.kind == stream_kind::memory ? figures_.buffer_name(it.source) : "a constant"));
             }
             add_row(label, joined(ports, ", "));
         };
@@ -84,7 +88,9 @@ private:
         for (const int id : figures_.members_of(kernel.group))
             if (const int to = copy_into(each, id); to != none)
                 add_row("copies", "into " + figures_.buffer_name(to) + ", because " + reasons_.for_copy(id));
-        if (each.once) add_row("runs", figures_.scan_around(kernel.step) != none ? "in the first turn" : "when a weight has changed");
+        if (each.once)
+            add_row("runs",
+                    figures_.scan_around(kernel.step) != none ? "in the first turn" : "when a weight has changed");
         if (each.band > 1)
             add_row("band",
                     "takes turns on the rows of " + figures_.buffer_name(each.shared) + " with the next " +

@@ -20,7 +20,8 @@ public:
     constexpr int intern(node n) {
         n.hash = static_cast<std::uint64_t>(n.attribute) * hash_factor +
                  static_cast<std::uint64_t>(((n.view + 1) * 1021 + n.shape) * std::int64_t{1024} +
-                                            static_cast<int>(n.kind) * 64 + static_cast<int>(n.code) + (std::int64_t{n.epoch} << 40));
+                                            static_cast<int>(n.kind) * 64 + static_cast<int>(n.code) +
+                                            (std::int64_t{n.epoch} << 40));
         for (int k = 0; k < n.arity; ++k)
             n.hash = ((n.hash >> 29 ^ n.hash) + static_cast<std::uint64_t>(n.operand[k])) * hash_factor;
         return n.hash = (n.hash >> 32 ^ n.hash) * hash_factor, nodes_.intern(g.nodes, n);
@@ -45,8 +46,19 @@ public:
         if (view == entire) return id;
         const node& n = g.nodes.data[id];
         if (n.kind == family::constant) return constant(n.type, g.views.data[view].shape, n.attribute);
-        return intern(
-            {family::view, n.type, g.views.data[view].shape, 1, {id}, view, reshapes ? 1 : 0, opcode::none, nullptr, 0, where, {}, 0});
+        return intern({family::view,
+                       n.type,
+                       g.views.data[view].shape,
+                       1,
+                       {id},
+                       view,
+                       reshapes ? 1 : 0,
+                       opcode::none,
+                       nullptr,
+                       0,
+                       where,
+                       {},
+                       0});
     }
 
     /// A pointwise operation. Commuted operands are put in one order, so that they merge too.
@@ -194,7 +206,7 @@ public:
         return intern(n);
     }
 
-/// The part of its first operand that a view, a gather or a mutation reaches.
+    /// The part of its first operand that a view, a gather or a mutation reaches.
     static constexpr selection selection_of(const node& n) {
         selection part{n.view, 0, {}, n.kind == family::view ? 0 : n.attribute};
         for (int k = is_mutation(n.kind) ? 2 : 1; k < n.arity; ++k) part.index[part.count++] = n.operand[k];

@@ -204,10 +204,11 @@ struct graph {
     vector<named_dim_record> dims;
     vector<requirement> requirements;
     vector<int> regions;
-    vector<int> calls;      ///< for each call that was ever added, 1 if it has an effect
-    vector<node> enclosed;  ///< scans' bodies and back ends' regions. Each is a graph of its own, from ports to results.
+    vector<int> calls;  ///< for each call that was ever added, 1 if it has an effect
+    vector<node>
+        enclosed;  ///< scans' bodies and back ends' regions. Each is a graph of its own, from ports to results.
     vector<char> letters;
-    vector<fault> faults;   ///< the first fault, if any
+    vector<fault> faults;  ///< the first fault, if any
 
     using tables = table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views,
                               &graph::formulas, &graph::dims, &graph::requirements, &graph::regions, &graph::calls,

@@ -7,7 +7,8 @@
 // stacks. The body has a port for each operand, and an output for each result.
 namespace weft::detail {
 
-/// The first of a region's or a body's nodes in `enclosed`. Its ports, its members and a `result` for each output follow.
+/// The first of a region's or a body's nodes in `enclosed`. Its ports, its members and a `result` for each output
+/// follow.
 constexpr node region_header(const operation* op, int count, int inputs, int outputs) {
     return {family::call, {}, outputs, 0, {}, inputs, count, opcode::user, op, 0, {}, {}, 0};
 }

@@ -112,7 +112,7 @@ struct step {
     int shape;
     std::int64_t attribute;  ///< that of the node it is built around: for a loop, the mask of reduced axes
     int view;                ///< of a gather or a scatter
-    term depth;  ///< of a product; of a scan, the number of turns
+    term depth;              ///< of a product; of a scan, the number of turns
     int first_phase;
     int phase_count;
     int first_stream;
@@ -124,13 +124,15 @@ struct step {
     int shared = none;              ///< the buffer that those steps read more than once
     const operation* op = nullptr;  ///< of a call
     int group = none;
-    bool once = false;   ///< it runs only when the kept buffers are stale
-    int buffer = none;   ///< of a product: its kept panels. Of a scan: the first port of its body.
+    bool once = false;    ///< it runs only when the kept buffers are stale
+    int buffer = none;    ///< of a product: its kept panels. Of a scan: the first port of its body.
     int inner_steps = 0;  ///< of a scan
 };
 
 /// A loop whose stores have all become unnecessary is no kernel, and nor is a scan, which only runs others.
-constexpr bool does_work(const step& each) { return each.phase_count > 0 || (each.kind > step_kind::product && each.kind != step_kind::scan); }
+constexpr bool does_work(const step& each) {
+    return each.phase_count > 0 || (each.kind > step_kind::product && each.kind != step_kind::scan);
+}
 
 /// What the passes have decided about one node.
 struct placement {
@@ -170,10 +172,10 @@ struct schedule : graph {
 
     using tables =
         table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views, &graph::formulas,
-                   &graph::dims, &graph::requirements, &graph::regions, &graph::calls, &graph::enclosed, &graph::letters, &graph::faults,
-                   &schedule::operations, &schedule::placements, &schedule::groups, &schedule::members,
-                   &schedule::buffers, &schedule::stacking, &schedule::steps, &schedule::phases, &schedule::streams,
-                   &schedule::bodies, &schedule::instructions>;
+                   &graph::dims, &graph::requirements, &graph::regions, &graph::calls, &graph::enclosed,
+                   &graph::letters, &graph::faults, &schedule::operations, &schedule::placements, &schedule::groups,
+                   &schedule::members, &schedule::buffers, &schedule::stacking, &schedule::steps, &schedule::phases,
+                   &schedule::streams, &schedule::bodies, &schedule::instructions>;
 };
 
 constexpr int count_temporaries(const schedule& plan) {

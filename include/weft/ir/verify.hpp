@@ -203,7 +203,8 @@ private:
                 if (it.kind != stream_kind::memory) continue;
                 if (kernel.once && it.source < plan_.ports.size && !plan_.ports.data[it.source].steady)
                     complain("a step that runs once uses a port that changes");
-                if (!kernel.once && it.mode != no_mode && plan_.buffers.data[it.source].kept) complain("a kept buffer is overwritten");
+                if (!kernel.once && it.mode != no_mode && plan_.buffers.data[it.source].kept)
+                    complain("a kept buffer is overwritten");
             }
         }
     }

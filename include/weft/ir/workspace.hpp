@@ -40,7 +40,8 @@ WEFT_PER_ISA constexpr product_scratch scratch_of(const schedule& plan, const st
     const shape& result = plan.shapes.data[product.shape];
     const std::int64_t size = size_of(plan.streams.data[product.first_stream].type);
     const std::int64_t rows = value_of(result.extent[2 * result.rank - 3 - product.inner], values);
-    const std::int64_t columns = round_up(lesser(value_of(result.extent[product.inner], values), block_columns), panel_unit);
+    const std::int64_t columns =
+        round_up(lesser(value_of(result.extent[product.inner], values), block_columns), panel_unit);
     const std::int64_t depth = value_of(product.depth, values);
     return {lesser(depth, block_depth_bytes / size) * columns * size,
             depth > block_depth_bytes / size ? round_up(lesser(rows, block_rows), 24) * columns * size : 0};

@@ -54,29 +54,33 @@ inline constexpr detail::no_mask_t no_mask{};
 /// As a mask: query `i` attends to the keys up to `i`.
 inline constexpr detail::causal_t causal{};
 
-/// `softmax(query @ transpose(key) / sqrt(width)) @ value` over the last two axes. A floating mask is added to the scores. One of
-/// bool is true where a query may attend.
-template <detail::tensor_like Query, detail::tensor_like Key, detail::tensor_like Value, detail::attention_mask Mask = detail::no_mask_t>
+/// `softmax(query @ transpose(key) / sqrt(width)) @ value` over the last two axes. A floating mask is added to the
+/// scores. One of bool is true where a query may attend.
+template <detail::tensor_like Query, detail::tensor_like Key, detail::tensor_like Value,
+          detail::attention_mask Mask = detail::no_mask_t>
 constexpr auto scaled_dot_product_attention(Query query, Key key, Value value, Mask mask = {}) {
     using namespace detail;
     const pinned_line pin(query);
-    if constexpr (passes<layer_check<"attention", "[..., length, width]", typed_t<Query>, 2, max_rank, (Key::rank >= 2)>>)
+    if constexpr (passes<
+                      layer_check<"attention", "[..., length, width]", typed_t<Query>, 2, max_rank, (Key::rank >= 2)>>)
         return matmul(attention_weights<true>(query, key, mask), value);
     else return refused(enter(query));
 }
 
-/// Attention with `Heads` heads on [length, width] or [batch, length, width]. Its weights are "in_proj_weight", "in_proj_bias",
-/// "out_proj.weight" and "out_proj.bias". The mask is broadcast to [batch, heads, queries, keys]. As in PyTorch's module, one of
-/// bool is true where a query may not attend. `dropout_rate` applies to the attention weights.
+/// Attention with `Heads` heads on [length, width] or [batch, length, width]. Its weights are "in_proj_weight",
+/// "in_proj_bias", "out_proj.weight" and "out_proj.bias". The mask is broadcast to [batch, heads, queries, keys]. As in
+/// PyTorch's module, one of bool is true where a query may not attend. `dropout_rate` applies to the attention weights.
 template <std::int64_t Heads, detail::tensor_like Query, detail::tensor_like Key, detail::tensor_like Value,
           detail::attention_mask Mask = detail::no_mask_t>
-constexpr auto multi_head_attention(params p, Query query, Key key, Value value, Mask mask = {}, double dropout_rate = 0) {
+constexpr auto multi_head_attention(params p, Query query, Key key, Value value, Mask mask = {},
+                                    double dropout_rate = 0) {
     using namespace detail;
     using T = typename Query::value_type;
     const pinned_line pin(query);
     constexpr std::int64_t width = static_extent<-1, Query>;
     constexpr bool divides = Heads > 0 && width > 0 && width % greater_of<std::int64_t>(Heads, 1) == 0;
-    if constexpr (passes<layer_check<"multi_head_attention", "[..., length, a static multiple of the heads]", typed_t<Query>, 2, 3, divides>>) {
+    if constexpr (passes<layer_check<"multi_head_attention", "[..., length, a static multiple of the heads]",
+                                     typed_t<Query>, 2, 3, divides>>) {
         const auto weight = p.get<T, 3 * width, width>("in_proj_weight", init::fan_in(width, square_root(1.5)));
         const auto bias = p.get<T, 3 * width>("in_proj_bias");
         const auto heads_of = [&](const auto& x, auto part) {

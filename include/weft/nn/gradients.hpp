@@ -20,7 +20,8 @@ public:
         tracer& t = enter(loss);
         if constexpr (passes<derive_check<"gradients", typed_t<Loss>, typed_t<int>>>) {
             for (const tracer::named_weight& each : t.weights)
-                if (const port& it = port_of(each.id); it.trained && is_floating(it.type) && params_access::covers(p, it))
+                if (const port& it = port_of(each.id);
+                    it.trained && is_floating(it.type) && params_access::covers(p, it))
                     weights_.push(each.id);
             if (weights_.size == 0) t.fail(reason::no_weights);
             found_ = pull_back(t, loss.node(), untyped{&t, loss.node()}.like(1).id, weights_);
@@ -50,7 +51,9 @@ public:
     /// With each element kept within `limit` of 0.
     constexpr gradients clip_value(double limit) const {
         detail::require_setting(graph(), limit >= 0, "a limit is not negative");
-        return transformed([&](auto, detail::untyped g) { return g.apply<detail::ops::maximum>(-limit).apply<detail::ops::minimum>(limit); });
+        return transformed([&](auto, detail::untyped g) {
+            return g.apply<detail::ops::maximum>(-limit).apply<detail::ops::minimum>(limit);
+        });
     }
 
     /// For a micro-batch that is not the last: adds them to the store, under "gradient." and each weight's name.
@@ -90,7 +93,8 @@ private:
     /// Calls `f(weight, gradient)` for each weight.
     template <class Function>
     constexpr void for_each(const Function& f) const {
-        for (int i = 0; i < weights_.size; ++i) f(detail::untyped{&graph(), weights_[i]}, detail::untyped{&graph(), found_[i]});
+        for (int i = 0; i < weights_.size; ++i)
+            f(detail::untyped{&graph(), weights_[i]}, detail::untyped{&graph(), found_[i]});
     }
 
     template <class Function>

@@ -19,7 +19,8 @@ constexpr auto linear(params p, X x, bool has_bias = true) {
     using T = typename X::value_type;
     const pinned_line pin(x);
     constexpr std::int64_t inputs = static_extent<-1, X>;
-    if constexpr (passes<layer_check<"linear", "[..., a static number of inputs]", typed_t<X>, 1, max_rank, (inputs > 0)>>) {
+    if constexpr (passes<layer_check<"linear", "[..., a static number of inputs]", typed_t<X>, 1, max_rank,
+                                     (inputs > 0)>>) {
         tensor y = matmul(x, transpose(p.get<T, Outputs, inputs>("weight", init::fan_in(inputs))));
         if (has_bias) y += p.get<T, Outputs>("bias", init::fan_in(inputs));
         return y;

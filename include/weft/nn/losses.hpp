@@ -42,19 +42,20 @@ inline constexpr int class_axis = X::rank > 1 ? 1 : 0;
 
 template <fixed_string Subject, class X, class Labels>
 struct labels_check {
-    using without_classes = reduction_rule<Subject, drop_dims_t, X, class_axis<X>>;
+    using without_classes =
+        inferred<Subject, ops::reduce_rule<false, class_axis<typename X::shape>>, typename X::shape>;
     static constexpr fault problem =
-        first_fault(domain_check<Subject, ops::domain::floating, typed_t<X>>::problem, without_classes::problem,
-                    index_check<Subject, typed_t<Labels>>::problem,
-                    ops::check_same(Subject.chars, Labels::shape_type::value, without_classes::result.to));
+        first_fault(domain_check<Subject, ops::domain::floating, X>::problem, without_classes::problem,
+                    index_check<Subject, Labels>::problem,
+                    ops::check_same(Subject.chars, Labels::shape::value, without_classes::result.to));
 };
 
 /// The label that counts for nothing.
 inline constexpr std::int64_t ignored_label = -100;
 
-template <fixed_string Subject, nn::reduction How, class X, class Labels>
+template <bool Ok, nn::reduction How, class X, class Labels>
 constexpr auto negative_likelihood(const X& logs, const Labels& labels, double smoothing) {
-    if constexpr (passes<labels_check<Subject, X, Labels>>) {
+    if constexpr (Ok) {
         constexpr int axis = class_axis<X>;
         const auto wide = cast<std::int64_t>(labels);
         const auto counts = wide != ignored_label;
@@ -62,7 +63,8 @@ constexpr auto negative_likelihood(const X& logs, const Labels& labels, double s
         require_setting(*logs.graph, smoothing >= 0 && smoothing <= 1, "label smoothing is from 0 to 1");
         if (smoothing > 0) terms = (1 - smoothing) * terms - smoothing * weft::mean<axis>(logs);
         terms = where(counts, terms, 0);
-        if constexpr (How == nn::reduction::mean) return weft::sum(terms) / weft::sum(cast<typename X::value_type>(counts));
+        if constexpr (How == nn::reduction::mean)
+            return weft::sum(terms) / weft::sum(cast<typename X::value_type>(counts));
         else return total_loss<How>(terms);
     } else {
         return refused(enter(logs));
@@ -108,12 +110,13 @@ constexpr auto binary_cross_entropy_with_logits(X logits, Target target) {
         logits, target, [](auto a, auto b) { return (1 - b) * a + softplus(-a); });
 }
 
-/// Of log-probabilities, [classes] or [batch, classes, ...], and integer labels. The label -100 is ignored, and any other
-/// that is no class is reported by the call.
+/// Of log-probabilities, [classes] or [batch, classes, ...], and integer labels. The label -100 is ignored, and any
+/// other that is no class is reported by the call.
 template <reduction How = reduction::mean, detail::tensor_like X, detail::tensor_like Labels>
 constexpr auto nll_loss(X logs, Labels labels) {
     const detail::pinned_line pin(logs);
-    return detail::negative_likelihood<"nll_loss", How>(logs, labels, 0);
+    using check = detail::labels_check<"nll_loss", detail::typed_t<X>, detail::typed_t<Labels>>;
+    return detail::negative_likelihood<detail::passes<check>, How>(logs, labels, 0);
 }
 
 /// The same for logits. The target may also be the probabilities of the classes.
@@ -121,13 +124,15 @@ template <reduction How = reduction::mean, detail::tensor_like X, detail::tensor
 constexpr auto cross_entropy(X logits, Target target, double label_smoothing = 0) {
     const detail::pinned_line pin(logits);
     constexpr int axis = detail::class_axis<X>;
+    using check = detail::labels_check<"cross_entropy", detail::typed_t<decltype(log_softmax<axis>(logits))>,
+                                       detail::typed_t<Target>>;
     const auto logs = log_softmax<axis>(logits);
     if constexpr (std::is_floating_point_v<typename Target::value_type>)
         return detail::compare_each<"cross_entropy", How>(logs, target, [&](auto a, auto b) {
             const auto terms = -sum<axis>(a * b);
             return label_smoothing > 0 ? (1 - label_smoothing) * terms - label_smoothing * mean<axis>(a) : terms - 0;
         });
-    else return detail::negative_likelihood<"cross_entropy", How>(logs, target, label_smoothing);
+    else return detail::negative_likelihood<detail::passes<check>, How>(logs, target, label_smoothing);
 }
 
 }  // namespace weft::nn

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <weft/derive/grad.hpp>
 #include <weft/expr/marks.hpp>
 #include <weft/expr/params.hpp>
 #include <weft/expr/reductions.hpp>
 #include <weft/expr/sources.hpp>
 #include <weft/expr/views.hpp>
-#include <weft/derive/grad.hpp>
 #include <weft/nn/settings.hpp>
 
 namespace weft::detail {
@@ -48,7 +48,8 @@ constexpr auto batch_statistics(const X& x, const Epsilon& epsilon) {
 inline constexpr auto normalized_batch = with_derivative(
     []<class X>(X x, auto weight, auto bias, auto epsilon) {
         const auto [middle, spread, inverse] = batch_statistics(x, epsilon);
-        return (x - along_channels<X::rank>(middle)) * along_channels<X::rank>(inverse * weight) + along_channels<X::rank>(bias);
+        return (x - along_channels<X::rank>(middle)) * along_channels<X::rank>(inverse * weight) +
+               along_channels<X::rank>(bias);
     },
     []<class X>(X gradient, X x, auto weight, auto, auto epsilon) {
         const auto [middle, spread, inverse] = batch_statistics(x, epsilon);
@@ -68,7 +69,8 @@ constexpr auto normalized_groups(const X& x, double epsilon, extents<Batch, Chan
     const auto groups = reshape<Batch, Groups, Channels / Groups, Later...>(x);
     return [&]<int... Axes>(std::integer_sequence<int, Axes...>) {
         const auto centred = groups - mean<(Axes + 2)...>(groups, keep_dims);
-        return reshape<Batch, Channels, Later...>(centred * rsqrt(mean<(Axes + 2)...>(centred * centred, keep_dims) + epsilon));
+        return reshape<Batch, Channels, Later...>(centred *
+                                                  rsqrt(mean<(Axes + 2)...>(centred * centred, keep_dims) + epsilon));
     }(std::make_integer_sequence<int, X::rank - 1>{});
 }
 
@@ -81,22 +83,25 @@ struct batch_norm_options {
     double momentum = 0.1;
 };
 
-/// Normalises each channel of [batch, channels, ...], and applies "weight" and "bias". In `training` it uses the batch's
-/// statistics, and updates the variables "running_mean", "running_var" and "num_batches_tracked". Else it uses those.
+/// Normalises each channel of [batch, channels, ...], and applies "weight" and "bias". In `training` it uses the
+/// batch's statistics, and updates the variables "running_mean", "running_var" and "num_batches_tracked". Else it uses
+/// those.
 template <detail::tensor_like X>
 constexpr auto batch_norm(params p, X x, bool training, batch_norm_options options = {}) {
     using namespace detail;
     using T = typename X::value_type;
     const pinned_line pin(x);
     constexpr std::int64_t channels = static_extent<1, X>;
-    if constexpr (passes<layer_check<"batch_norm", "[batch, a static number of channels, ...]", typed_t<X>, 2, max_rank, (channels > 0)>>) {
+    if constexpr (passes<layer_check<"batch_norm", "[batch, a static number of channels, ...]", typed_t<X>, 2, max_rank,
+                                     (channels > 0)>>) {
         const auto weight = p.get<T, channels>("weight", init::constant(1));
         const auto bias = p.get<T, channels>("bias");
         const auto running_mean = p.state<T, channels>("running_mean");
         const auto running_var = p.state<T, channels>("running_var", init::constant(1));
         if (!training) {
             const auto scale = weight * rsqrt(running_var + options.eps);
-            return bare_t<X>((x - along_channels<X::rank>(running_mean)) * along_channels<X::rank>(scale) + along_channels<X::rank>(bias));
+            return bare_t<X>((x - along_channels<X::rank>(running_mean)) * along_channels<X::rank>(scale) +
+                             along_channels<X::rank>(bias));
         }
         const auto epsilon = zeros<T>(x) + options.eps;
         const auto [middle, spread, inverse] = batch_statistics(x, epsilon);
@@ -120,25 +125,29 @@ constexpr auto layer_norm(params p, X x, double eps = 1e-5) {
     constexpr std::int64_t width = static_extent<-1, X>;
     if constexpr (passes<layer_check<"layer_norm", "[..., a static width]", typed_t<X>, 1, max_rank, (width > 0)>>) {
         const auto centred = x - mean<-1>(x, keep_dims);
-        const auto scaled = centred * rsqrt(mean<-1>(centred * centred, keep_dims) + eps) * p.get<T, width>("weight", init::constant(1));
+        const auto scaled = centred * rsqrt(mean<-1>(centred * centred, keep_dims) + eps) *
+                            p.get<T, width>("weight", init::constant(1));
         return scaled + p.get<T, width>("bias");
     } else {
         return refused(enter(x));
     }
 }
 
-/// Divides by the root of the mean square along the last axis, and applies "weight". `eps` defaults to the type's precision.
+/// Divides by the root of the mean square along the last axis, and applies "weight". `eps` defaults to the type's
+/// precision.
 template <detail::tensor_like X>
 constexpr auto rms_norm(params p, X x, double eps = sizeof(typename X::value_type) == 4 ? 0x1p-23 : 0x1p-52) {
     using namespace detail;
     const pinned_line pin(x);
     constexpr std::int64_t width = static_extent<-1, X>;
     if constexpr (passes<layer_check<"rms_norm", "[..., a static width]", typed_t<X>, 1, max_rank, (width > 0)>>)
-        return x * rsqrt(mean<-1>(x * x, keep_dims) + eps) * p.get<typename X::value_type, width>("weight", init::constant(1));
+        return x * rsqrt(mean<-1>(x * x, keep_dims) + eps) *
+               p.get<typename X::value_type, width>("weight", init::constant(1));
     else return refused(enter(x));
 }
 
-/// Normalises each of `Groups` groups of channels in each sample of [batch, channels, ...], and applies "weight" and "bias".
+/// Normalises each of `Groups` groups of channels in each sample of [batch, channels, ...], and applies "weight" and
+/// "bias".
 template <std::int64_t Groups, detail::tensor_like X>
 constexpr auto group_norm(params p, X x, double eps = 1e-5) {
     using namespace detail;
@@ -146,8 +155,10 @@ constexpr auto group_norm(params p, X x, double eps = 1e-5) {
     const pinned_line pin(x);
     constexpr std::int64_t channels = static_extent<1, X>;
     constexpr bool divides = Groups > 0 && channels > 0 && channels % greater_of<std::int64_t>(Groups, 1) == 0;
-    if constexpr (passes<layer_check<"group_norm", "[batch, a static multiple of the groups, ...]", typed_t<X>, 2, max_rank - 1, divides>>) {
-        const auto scaled = normalized_groups<Groups>(x, eps, shape_of<X>{}) * along_channels<X::rank>(p.get<T, channels>("weight", init::constant(1)));
+    if constexpr (passes<layer_check<"group_norm", "[batch, a static multiple of the groups, ...]", typed_t<X>, 2,
+                                     max_rank - 1, divides>>) {
+        const auto scaled = normalized_groups<Groups>(x, eps, shape_of<X>{}) *
+                            along_channels<X::rank>(p.get<T, channels>("weight", init::constant(1)));
         return scaled + along_channels<X::rank>(p.get<T, channels>("bias"));
     } else {
         return refused(enter(x));

@@ -2,7 +2,8 @@
 
 #include <weft/nn/gradients.hpp>
 
-// With PyTorch's formulas. Their state lies in the store, under "optimizer.", the weight's name and PyTorch's name for it.
+// With PyTorch's formulas. Their state lies in the store, under "optimizer.", the weight's name and PyTorch's name for
+// it.
 namespace weft::nn {
 
 struct sgd_options {
@@ -31,7 +32,8 @@ namespace weft::detail {
 
 /// A learning rate: a number, or a floating tensor of rank 0.
 template <class T>
-concept learning_rate = std::is_arithmetic_v<T> || (tensor_like<T> && T::rank == 0 && std::is_floating_point_v<typename T::value_type>);
+concept learning_rate =
+    std::is_arithmetic_v<T> || (tensor_like<T> && T::rank == 0 && std::is_floating_point_v<typename T::value_type>);
 
 class optimizer {
 public:
@@ -46,13 +48,14 @@ public:
     }
 
     constexpr void sgd(const nn::sgd_options& options) const {
-        require_setting(t_, options.momentum >= 0 && options.weight_decay >= 0, "momentum and weight decay are not negative");
+        require_setting(t_, options.momentum >= 0 && options.weight_decay >= 0,
+                        "momentum and weight decay are not negative");
         require_setting(t_, !options.nesterov || options.momentum > 0, "nesterov needs momentum");
         found_.for_each([&](untyped w, untyped g) {
             if (options.weight_decay != 0) g = g + w * options.weight_decay;
             if (options.momentum != 0) {
                 const untyped before = found_.companion(w, "optimizer", "momentum_buffer");
-                const untyped velocity = nn::gradients::assign(before, before * options.momentum + g);
+                const untyped velocity = nn::gradients::assign(before, flushed(before * options.momentum + g));
                 g = options.nesterov ? g + velocity * options.momentum : velocity;
             }
             nn::gradients::assign(w, w - g * rate());
@@ -61,7 +64,8 @@ public:
 
     /// With `decoupled`, the decay shrinks the weights instead of joining the gradient.
     constexpr void adam(const nn::adam_options& options, bool decoupled) const {
-        require_setting(t_, options.beta1 >= 0 && options.beta1 < 1 && options.beta2 >= 0 && options.beta2 < 1, "a beta is from 0 to below 1");
+        require_setting(t_, options.beta1 >= 0 && options.beta1 < 1 && options.beta2 >= 0 && options.beta2 < 1,
+                        "a beta is from 0 to below 1");
         require_setting(t_, options.eps >= 0 && options.weight_decay >= 0, "eps and weight decay are not negative");
         const untyped before{&t_, params_access::counter(found_.under_, "optimizer", "step")};
         const untyped step = rate().like(nn::gradients::assign(before, before + 1));
@@ -72,9 +76,10 @@ public:
             if (options.weight_decay != 0 && !decoupled) g = g + w * options.weight_decay;
             const untyped first = found_.companion(w, "optimizer", "exp_avg");
             const untyped second = found_.companion(w, "optimizer", "exp_avg_sq");
-            const untyped m = nn::gradients::assign(first, first + (g - first) * (1 - options.beta1));
+            const untyped m = nn::gradients::assign(first, flushed(first + (g - first) * (1 - options.beta1)));
             const untyped v = nn::gradients::assign(second, second * options.beta2 + g * g * (1 - options.beta2));
-            const untyped kept = options.weight_decay != 0 && decoupled ? w * (step.like(1) - rate() * options.weight_decay) : w;
+            const untyped kept =
+                options.weight_decay != 0 && decoupled ? w * (step.like(1) - rate() * options.weight_decay) : w;
             const untyped root = v.apply<ops::square_root>() * stored(correction, w) + options.eps;
             nn::gradients::assign(w, kept - m * stored(pace, w) / root);
         });
@@ -83,8 +88,16 @@ public:
 private:
     constexpr untyped rate() const { return {&t_, rate_}; }
 
+    /// Where the gradient stays 0, as at a dead unit, a running mean would decay into subnormal numbers, which are
+    /// slow.
+    static constexpr untyped flushed(untyped x) {
+        return (x.apply<ops::absolute>() < (x.type() == element_type::f32 ? 1e-30 : 1e-290)).choose(0.0, x);
+    }
+
     /// A scalar in the type of `w`, which is computed once and not in every loop that uses it.
-    constexpr untyped stored(untyped scalar, untyped w) const { return w.at(t_.demand(t_.convert(scalar.id, w.type()), write_mode)); }
+    constexpr untyped stored(untyped scalar, untyped w) const {
+        return w.at(t_.demand(t_.convert(scalar.id, w.type()), write_mode));
+    }
 
     const nn::gradients& found_;
     tracer& t_;

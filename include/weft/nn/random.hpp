@@ -16,13 +16,14 @@ struct uniform_op {
     static tensor<T, Extents...> shape(tensor<std::int64_t>, tensor<std::int64_t>, tensor<std::int64_t>);
 
     template <int Rank>
-    static void run(sink<mode::write, T, Rank> y, weft::operand<std::int64_t, 0> key, weft::operand<std::int64_t, 0> call,
-                    weft::operand<std::int64_t, 0> turn, int draw) {
+    static void run(sink<mode::write, T, Rank> y, weft::operand<std::int64_t, 0> key,
+                    weft::operand<std::int64_t, 0> call, weft::operand<std::int64_t, 0> turn, int draw) {
         auto sequence = static_cast<std::uint64_t>(key());
         for (const std::int64_t part : {call(), turn(), std::int64_t{draw}})
             sequence = random_bits(sequence, static_cast<std::uint64_t>(part));
         std::uint64_t i = 0;
-        if (!y.is_packed()) return y.for_each_index([&](auto... at) { y(at...) = unit_interval<T>(random_bits(sequence, i++)); });
+        if (!y.is_packed())
+            return y.for_each_index([&](auto... at) { y(at...) = unit_interval<T>(random_bits(sequence, i++)); });
         T* const to = y.data(mode::write{});
         const auto count = static_cast<std::uint64_t>(y.size());
         // Blocks of a fixed length are vectorized at -O2.
@@ -47,7 +48,8 @@ constexpr auto draw_uniform(const params& p, extents<Extents...>) {
 
 namespace weft::nn {
 
-/// Numbers from 0 up to 1, with the type and shape of `x`. They differ from draw to draw, call to call and turn to turn.
+/// Numbers from 0 up to 1, with the type and shape of `x`. They differ from draw to draw, call to call and turn to
+/// turn.
 template <detail::tensor_like X>
 constexpr auto uniform_like(params p, X x) {
     using namespace detail;

@@ -5,8 +5,8 @@
 #include <weft/expr/sources.hpp>
 #include <weft/nn/linear.hpp>
 
-// One layer and one direction at a time, on [time, inputs] or [time, batch, inputs]. The weights are "weight_ih", "weight_hh",
-// "bias_ih" and "bias_hh", each followed by a suffix, as PyTorch's are.
+// One layer and one direction at a time, on [time, inputs] or [time, batch, inputs]. The weights are "weight_ih",
+// "weight_hh", "bias_ih" and "bias_hh", each followed by a suffix, as PyTorch's are.
 namespace weft::detail {
 
 template <class T, std::int64_t Gates, std::int64_t Hidden>
@@ -49,12 +49,14 @@ constexpr auto zero_state(const X& x) {
 }
 
 template <fixed_string Subject, class X>
-using sequence_check = layer_check<Subject, "[time, a static number of inputs] or [time, batch, that]", typed_t<X>, 2, 3, (static_extent<-1, X> > 0)>;
+using sequence_check = layer_check<Subject, "[time, a static number of inputs] or [time, batch, that]", typed_t<X>, 2,
+                                   3, (static_extent<-1, X> > 0)>;
 
 template <fixed_string Subject, class State, class... Given>
 struct state_check {
-    static constexpr fault problem = first_fault(check_element<typename State::element, Given>(Subject.chars)...,
-                                                 ops::check_same(Subject.chars, Given::shape::value, State::shape::value)...);
+    static constexpr fault problem =
+        first_fault(check_element<typename State::element, Given>(Subject.chars)...,
+                    ops::check_same(Subject.chars, Given::shape::value, State::shape::value)...);
 };
 
 template <fixed_string Subject, std::int64_t Hidden, class X, class... States>
@@ -96,7 +98,8 @@ constexpr auto gru(params p, X x, std::string_view suffix = "_l0") {
     return gru<Hidden>(p, x, detail::zero_state<Hidden>(x), suffix);
 }
 
-/// An LSTM that starts from the state `h` and the cell `c`. Returns the tuple of its outputs, its last state and its last cell.
+/// An LSTM that starts from the state `h` and the cell `c`. Returns the tuple of its outputs, its last state and its
+/// last cell.
 template <std::int64_t Hidden, detail::tensor_like X, detail::tensor_like H, detail::tensor_like C>
 constexpr auto lstm(params p, X x, H h, C c, std::string_view suffix = "_l0") {
     using namespace detail;

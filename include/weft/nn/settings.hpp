@@ -18,7 +18,8 @@ struct layer_check {
     static constexpr fault problem = [] {
         fault found = domain_check<Subject, ops::domain::floating, Typed>::problem;
         if (found || (Typed::shape::rank >= Least && Typed::shape::rank <= Most && Fits)) return found;
-        (found = fault_in(Subject.chars, reason::shapes_differ)).words << ": " << Typed::shape::value << " is not " << Needs.chars;
+        (found = fault_in(Subject.chars, reason::shapes_differ)).words << ": " << Typed::shape::value << " is not "
+                                                                       << Needs.chars;
         return found;
     }();
 };

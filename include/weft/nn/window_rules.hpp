@@ -19,10 +19,10 @@ constexpr fault check_window_options(const char* subject, int rank, int least, c
                                      const auto&... options) {
     fault problem;
     if (rank == 3 && ((options.rows != options.columns) || ...)) {
-        problem = fault_in(subject, reason::too_many_indices);
+        problem = fault_in(subject, reason::bad_setting);
         problem.words << ": each option is one integer";
     } else if (((lesser(options.rows, options.columns) < least) || ...)) {
-        problem = fault_in(subject, least > 0 ? reason::zero_step : reason::negative_extent);
+        problem = fault_in(subject, reason::bad_setting);
         problem.words << ": " << names << " must be at least " << least;
     }
     return problem;
@@ -98,7 +98,7 @@ struct convolution_rule {
 private:
     static constexpr fault check_options(const char* subject) {
         if (!Transposed && (Options.output_padding.rows != 0 || Options.output_padding.columns != 0))
-            return refused_window(fault_in(subject, reason::shapes_differ), ": only a transpose has output_padding")
+            return refused_window(fault_in(subject, reason::bad_setting), ": only a transpose has output_padding")
                 .problem;
         return first_fault(check_window_options(subject, Rank, 1, "stride, dilation and groups", Options.stride,
                                                 Options.dilation, nn::per_axis(Options.groups)),
@@ -147,7 +147,7 @@ struct pooling_rule {
 private:
     static constexpr fault check_options(const char* subject) {
         if (Averages && (Options.dilation.rows != 1 || Options.dilation.columns != 1))
-            return refused_window(fault_in(subject, reason::shapes_differ), ": only max pooling has dilation").problem;
+            return refused_window(fault_in(subject, reason::bad_setting), ": only max pooling has dilation").problem;
         return first_fault(check_window_options(subject, Rank, 1, "kernel, stride and dilation", Options.kernel,
                                                 Options.stride, Options.dilation),
                            check_window_options(subject, Rank, 0, "padding", Options.padding, Options.padding_after));

@@ -85,7 +85,8 @@ private:
         const int addend = n.operand[side];
         const int accumulator = n.operand[1 - side];
         const node& result = g_.nodes.data[addend];
-        if (result.kind != family::result || !can_be_added(result) || result.once != g_.nodes.data[accumulator].once || uses_.data[addend] != 1 ||
+        if (result.kind != family::result || !can_be_added(result) || result.once != g_.nodes.data[accumulator].once ||
+            uses_.data[addend] != 1 ||
             ((result.demands & ~unsigned{add_to_mode}) | (g_.nodes.data[accumulator].demands & add_to_mode)) != 0)
             return false;
         const int call = result.operand[0];

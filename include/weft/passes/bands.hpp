@@ -92,7 +92,8 @@ private:
             const step& each = plan_.steps.data[index];
             if (each.kind == step_kind::call || each.once) return false;
             // A band's temporaries all live at once, which would undo what recomputing saves.
-            if (index > first && plan_.nodes[plan_.members[plan_.groups[each.group].first_member]].epoch != 0) return false;
+            if (index > first && plan_.nodes[plan_.members[plan_.groups[each.group].first_member]].epoch != 0)
+                return false;
             const bool waits = depends(each, behind, false);
             if (!waits && can_be_cut(each, rows) && !depends(each, band, true)) band.push(each);
             else if (index == first || index == last) return false;

@@ -2,8 +2,8 @@
 
 #include <weft/passes/reorder.hpp>
 
-// A training step names its updates last, so in the order of its statements every gradient, or all that it is made from,
-// would live to the end. This moves what is done with a gradient up to where the gradient is made.
+// A training step names its updates last, so in the order of its statements every gradient, or all that it is made
+// from, would live to the end. This moves what is done with a gradient up to where the gradient is made.
 namespace weft::detail {
 
 /// The `attribute` of an update that is in its place already, and need not wait for the end.
@@ -21,7 +21,8 @@ constexpr void hasten_updates(graph& g) {
     vector<std::int64_t> last_read(g.nodes.size, 0);
     for (int id = 0; id < g.nodes.size; ++id) {
         const node& n = g.nodes.data[id];
-        const bool moves = id > first && n.kind <= family::reduce && n.epoch == 0 && (n.demands & ~unsigned{write_mode}) == 0;
+        const bool moves =
+            id > first && n.kind <= family::reduce && n.epoch == 0 && (n.demands & ~unsigned{write_mode}) == 0;
         std::int64_t& key = keys.data[id] = room * (moves ? first : id);
         for (int k = 0; k < n.arity; ++k) key = greater_of(key, keys.data[n.operand[k]]);
         if (n.kind == family::result) key = keys.data[n.operand[0]];
@@ -33,7 +34,9 @@ constexpr void hasten_updates(graph& g) {
         const int target = n.operand[0];
         if (n.kind != family::splice || n.view != entire || uses[g.roots[i]] > 1 || g.roots[i] < first) continue;
         // Of several that are due at once, the last goes first: it is the weight's, and has to wait longest.
-        keys[g.roots[i]] = greater_of(room * first, greater_of(keys[n.operand[1]], greater_of(keys[target], last_read[target]))) + room - 1 - i;
+        keys[g.roots[i]] =
+            greater_of(room * first, greater_of(keys[n.operand[1]], greater_of(keys[target], last_read[target]))) +
+            room - 1 - i;
         n.attribute = is_due;
     }
     reorder(g, keys);

@@ -188,8 +188,7 @@ private:
     constexpr int first_equal() const {
         const int size = g_.enclosed.size - header_;
         int other = 0;
-        for (; other < header_;
-             other += enclosed_size(g_.enclosed[other])) {
+        for (; other < header_; other += enclosed_size(g_.enclosed[other])) {
             int i = 0;
             while (i < size && g_.enclosed.data[other + i] == g_.enclosed.data[header_ + i]) ++i;
             if (i == size) break;

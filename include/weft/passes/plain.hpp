@@ -10,7 +10,8 @@ constexpr void place_body(schedule& plan, int header) {
     const loop_body body = loop_body::at(plan, header);
     placement* const at = plan.placements.data + plan.nodes.size + header + 1;
     for (int id = 0; id < body.size && at[id].buffer == none; ++id) {
-        plan.stacking.push(at[id].buffer = plan.buffers.push({body.nodes[id].type, body.nodes[id].shape, false, 0, 0, 0}));
+        plan.stacking.push(at[id].buffer =
+                               plan.buffers.push({body.nodes[id].type, body.nodes[id].shape, false, 0, 0, 0}));
         if (is_scan(body.nodes[id])) place_body(plan, body.nodes[id].view);
     }
 }

@@ -3,14 +3,15 @@
 #include <weft/ir/loop.hpp>
 #include <weft/passes/stack_buffers.hpp>
 
-// A scan's body is planned as a graph of its own, once the plan around it is done, and its steps then go behind the scan's.
-// Its carries are variables, so they are updated in place like any others.
+// A scan's body is planned as a graph of its own, once the plan around it is done, and its steps then go behind the
+// scan's. Its carries are variables, so they are updated in place like any others.
 namespace weft::detail {
 
 /// The first step that is a scan without its body yet, or `none`.
 constexpr int next_scan(const schedule& plan) {
     for (int index = 0; index < plan.steps.size && plan.faults.size == 0; ++index)
-        if (plan.steps.data[index].kind == step_kind::call && plan.steps.data[index].op->code == opcode::scan) return index;
+        if (plan.steps.data[index].kind == step_kind::call && plan.steps.data[index].op->code == opcode::scan)
+            return index;
     return none;
 }
 
@@ -20,7 +21,8 @@ constexpr void share_geometry(graph& to, const graph& from) {
     to.requirements = from.requirements, to.regions = from.regions, to.enclosed = from.enclosed;
 }
 
-/// The graph of the body of `next_scan(outer)`. Its ports are the scan's operands, and then the stacks that are not skipped.
+/// The graph of the body of `next_scan(outer)`. Its ports are the scan's operands, and then the stacks that are not
+/// skipped.
 constexpr schedule open_body(const schedule& outer) {
     const step& scan = outer.steps[next_scan(outer)];
     const loop_body body = loop_body::at(outer, scan.view);
@@ -56,7 +58,12 @@ constexpr schedule open_body(const schedule& outer) {
 class body_joiner {
 public:
     constexpr body_joiner(schedule& outer, const schedule& body)
-        : to_(outer), from_(body), index_(next_scan(outer)), node_(outer.nodes.size), group_(outer.groups.size), buffer_(outer.buffers.size) {}
+        : to_(outer),
+          from_(body),
+          index_(next_scan(outer)),
+          node_(outer.nodes.size),
+          group_(outer.groups.size),
+          buffer_(outer.buffers.size) {}
 
     constexpr void run() {
         if (from_.faults.size > 0) return to_.fail(from_.faults[0]);
@@ -88,7 +95,8 @@ private:
     }
 
     constexpr void add_kernels() {
-        for (phase each : from_.phases) each.body += to_.bodies.size, each.first_stream += to_.streams.size, to_.phases.push(each);
+        for (phase each : from_.phases)
+            each.body += to_.bodies.size, each.first_stream += to_.streams.size, to_.phases.push(each);
         for (body each : from_.bodies) each.first += to_.instructions.size, to_.bodies.push(each);
         for (const instruction& line : from_.instructions) to_.instructions.push(line);
         for (stream it : from_.streams) {

@@ -72,7 +72,8 @@ private:
     }
 
     constexpr bool is_small_scalar(const node& n, const facts& f) const {
-        return n.kind == family::map && !f.anchored && !n.once && f.size <= small_scalar && g.shapes.data[n.shape].rank == 0;
+        return n.kind == family::map && !f.anchored && !n.once && f.size <= small_scalar &&
+               g.shapes.data[n.shape].rank == 0;
     }
 
     constexpr void wish(int id, int view) {
@@ -81,8 +82,8 @@ private:
         // Readers rebuild a small scalar from its leaves, so it is wanted only as it is.
         const bool sinks = view != entire && !g.views.data[view].flat &&
                            (n.kind == family::view ? composes(n.view, view)
-                                                   : n.kind == family::map && !f.anchored && !n.once && !is_small_scalar(n, f) &&
-                                                         (!f.costly || !repeats(view)));
+                                                   : n.kind == family::map && !f.anchored && !n.once &&
+                                                         !is_small_scalar(n, f) && (!f.costly || !repeats(view)));
         f.wanted = sinks && (f.wanted == unwanted || f.wanted == view) ? view : entire;
     }
 

@@ -20,7 +20,8 @@ constexpr void find_lifetimes(schedule& plan) {
         }
     }
     for (int b = plan.ports.size; b < plan.buffers.size; ++b)
-        if (plan.buffers.data[b].kept) plan.buffers.data[b].first_step = 0, plan.buffers.data[b].last_step = plan.steps.size - 1;
+        if (plan.buffers.data[b].kept)
+            plan.buffers.data[b].first_step = 0, plan.buffers.data[b].last_step = plan.steps.size - 1;
 }
 
 /// Each temporary goes into the lowest gap that it fits, at sample extents. Taking the largest first wastes least, but

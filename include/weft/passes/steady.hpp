@@ -1,8 +1,8 @@
 #pragma once
 
+#include <weft/ir/geometry.hpp>
 #include <weft/ir/schedule.hpp>
 #include <weft/ir/workspace.hpp>
-#include <weft/ir/geometry.hpp>
 #include <weft/passes/reorder.hpp>
 
 // Work that depends only on steady ports: the weights that a graph does not update, and what a scan's body captures. It
@@ -51,7 +51,9 @@ private:
         bool needed = false;  ///< by a node that is done once
     };
 
-    constexpr int maker_of(int id) const { return g_.nodes.data[id].kind == family::result ? g_.nodes.data[id].operand[0] : id; }
+    constexpr int maker_of(int id) const {
+        return g_.nodes.data[id].kind == family::result ? g_.nodes.data[id].operand[0] : id;
+    }
 
     constexpr void bar(int id) { facts_.data[maker_of(beneath(g_, id))].barred = true; }
 
@@ -59,10 +61,12 @@ private:
     constexpr void bar_demands() {
         for (int id = 0; id < g_.nodes.size; ++id) {
             const node& n = g_.nodes.data[id];
-            if (has_effect(n) || !is_static(g_, n) || (n.kind == family::call && n.code == opcode::scan && g_.dims.size > 0))
+            if (has_effect(n) || !is_static(g_, n) ||
+                (n.kind == family::call && n.code == opcode::scan && g_.dims.size > 0))
                 facts_.data[maker_of(id)].barred = true;
             bool demanding = (n.demands & (add_to_mode | in_place_mode)) != 0;
-            for (int k = 0; k < n.arity; ++k) demanding = demanding || (g_.nodes.data[n.operand[k]].demands & add_to_mode) != 0;
+            for (int k = 0; k < n.arity; ++k)
+                demanding = demanding || (g_.nodes.data[n.operand[k]].demands & add_to_mode) != 0;
             if (demanding) bar(id);
             const node& maker = g_.nodes.data[maker_of(id)];
             for (int k = 0; k < maker.arity && demanding && maker.kind != family::contract; ++k)
@@ -77,7 +81,8 @@ private:
             self.steady = id < g_.ports.size && g_.ports.data[id].steady;
             self.fixed = !self.barred && (id >= g_.ports.size || self.steady);
             for (int k = 0; k < n.arity; ++k)
-                self.fixed = self.fixed && facts_.data[n.operand[k]].fixed, self.steady = self.steady || facts_.data[n.operand[k]].steady;
+                self.fixed = self.fixed && facts_.data[n.operand[k]].fixed,
+                self.steady = self.steady || facts_.data[n.operand[k]].steady;
         }
     }
 
@@ -89,16 +94,19 @@ private:
         for (int id = 0; id < g_.nodes.size; ++id) {
             const node& n = g_.nodes.data[id];
             if (n.kind == family::view || (facts_.data[id].fixed && facts_.data[id].steady)) continue;
-            for (int k = is_mutation(n.kind) ? 1 : 0; k < n.arity; ++k) read_later.data[beneath(g_, n.operand[k])] = true;
+            for (int k = is_mutation(n.kind) ? 1 : 0; k < n.arity; ++k)
+                read_later.data[beneath(g_, n.operand[k])] = true;
         }
         for (int id = g_.nodes.size - 1; id >= 0; --id) {
             const node& n = g_.nodes.data[id];
             if (!is_mutation(n.kind)) continue;
-            if (facts_.data[id].fixed && read_later.data[n.operand[0]] && g_.nodes.data[n.operand[0]].kind >= family::map)
+            if (facts_.data[id].fixed && read_later.data[n.operand[0]] &&
+                g_.nodes.data[n.operand[0]].kind >= family::map)
                 any = facts_.data[id].barred = true;
             if (facts_.data[id].fixed && !facts_.data[id].barred) continue;
             const int base = maker_of(n.operand[0]);
-            if (facts_.data[base].fixed && g_.nodes.data[base].kind >= family::blank && g_.nodes.data[base].kind != family::view)
+            if (facts_.data[base].fixed && g_.nodes.data[base].kind >= family::blank &&
+                g_.nodes.data[base].kind != family::view)
                 any = facts_.data[base].barred = true;
         }
         return any;
@@ -118,7 +126,8 @@ constexpr void advance_steady_work(graph& g) {
     if (!has_steady_ports(g)) return;
     steady_marker(g).run();
     vector<std::int64_t> keys(g.nodes.size, 0);
-    for (int id = 0; id < g.nodes.size; ++id) keys.data[id] = g.nodes.data[id].once || g.nodes.data[id].kind < family::blank ? 0 : 1;
+    for (int id = 0; id < g.nodes.size; ++id)
+        keys.data[id] = g.nodes.data[id].once || g.nodes.data[id].kind < family::blank ? 0 : 1;
     reorder(g, keys);
 }
 
@@ -129,13 +138,15 @@ constexpr bool has_steady_panels(const schedule& plan, const step& each) {
     const shape& result = plan.shapes[each.shape];
     const stream& right = plan.streams[each.first_stream + 1];
     const term rows = result.extent[result.rank - 2];
-    if (right.kind != stream_kind::memory || !is_floating(right.type) || each.inner != result.rank - 1 || (is_constant(rows) && rows <= 2))
+    if (right.kind != stream_kind::memory || !is_floating(right.type) || each.inner != result.rank - 1 ||
+        (is_constant(rows) && rows <= 2))
         return false;
     for (int a = 0; a < result.rank - 2; ++a)
         if (right.view == entire || plan.views[right.view].axis[a] != none) return false;
     for (int a = 0; a < max_rank && right.view != entire; ++a)
         if (!is_constant(plan.views[right.view].start[a])) return false;
-    return is_constant(each.depth) && each.depth > 0 && is_constant(result.extent[each.inner]) && result.extent[each.inner] > 0 &&
+    return is_constant(each.depth) && each.depth > 0 && is_constant(result.extent[each.inner]) &&
+           result.extent[each.inner] > 0 &&
            (right.source < plan.ports.size ? plan.ports[right.source].steady : plan.buffers[right.source].kept);
 }
 
@@ -159,7 +170,8 @@ constexpr void keep_steady_work(schedule& plan) {
         if (!has_steady_panels(plan, each)) continue;
         const stream& right = plan.streams[each.first_stream + 1];
         const term columns = round_up(plan.shapes[each.shape].extent[each.inner], panel_unit);
-        each.buffer = plan.buffers.push({right.type, shapes.add_shape({2, {each.depth, columns}, 0}), false, 0, 0, right.node, true, true});
+        each.buffer = plan.buffers.push(
+            {right.type, shapes.add_shape({2, {each.depth, columns}, 0}), false, 0, 0, right.node, true, true});
     }
 }
 

@@ -78,8 +78,9 @@ private:
     constexpr void note_results() {
         for (const int id : plan_.members) {
             const node& n = g.nodes.data[id];
-            if (n.kind == family::result && ((n.op->kernel.modes & skip_mode) == 0 || is_scratch(g, id) || is_carry(g, n)))
- homes_.data[id].stored = true;
+            if (n.kind == family::result &&
+                ((n.op->kernel.modes & skip_mode) == 0 || is_scratch(g, id) || is_carry(g, n)))
+                homes_.data[id].stored = true;
             if (is_paired(n) && plan_.groups.data[at_[id].group].member_count == 1)
                 homes_.data[addend_of(n)].stored = false;
         }

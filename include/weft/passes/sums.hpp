@@ -41,7 +41,8 @@ private:
     }
 
     constexpr bool opens(const vector<node>& nodes, int id) const {
-        return is_sum(nodes.data[id]) && uses_.data[id] == 1 && !nodes.data[id].once && (nodes.data[id].demands & ~unsigned{add_to_mode}) == 0;
+        return is_sum(nodes.data[id]) && uses_.data[id] == 1 && !nodes.data[id].once &&
+               (nodes.data[id].demands & ~unsigned{add_to_mode}) == 0;
     }
 
     /// Returns whether there is a sum to flatten.
@@ -127,7 +128,8 @@ constexpr void fuse_multiply_adds(graph& g) {
             continue;
         for (int side = 1; side >= 0; --side) {
             const node& product = g.nodes.data[sum.operand[side]];
-            if (product.code != opcode::multiply || product.kind != family::map || uses.data[sum.operand[side]] != 1 || product.once != sum.once ||
+            if (product.code != opcode::multiply || product.kind != family::map || uses.data[sum.operand[side]] != 1 ||
+                product.once != sum.once ||
                 (g.nodes.data[product.operand[0]].demands | g.nodes.data[product.operand[1]].demands) == add_to_mode)
                 continue;
             node fused = sum;

@@ -26,6 +26,7 @@
 
 // For a loop over registers, which -O2 would leave in memory.
 #define WEFT_UNROLLED _Pragma("GCC unroll 8")
+#define WEFT_UNROLLED_16 _Pragma("GCC unroll 16")
 
 #if defined(__AVX512DQ__) && defined(__AVX512BW__)
 #define WEFT_ISA_BASE isa_avx512bw

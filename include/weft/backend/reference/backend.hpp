@@ -18,7 +18,8 @@ constexpr const node* entry_at(const schedule& plan, int id) {
 /// The type that the operation of a map or a reduction takes.
 constexpr element_type operand_type(const schedule& plan, int id) {
     int first = 0;
-    for (int header = plan.nodes.size; header < id; header += enclosed_size(*entry_at(plan, header))) first = header + 1;
+    for (int header = plan.nodes.size; header < id; header += enclosed_size(*entry_at(plan, header)))
+        first = header + 1;
     const node& n = *entry_at(plan, id);
     const element_type type = entry_at(plan, first + n.operand[0])->type;
     return n.kind == family::reduce ? ops::accumulator_type(n.code, type) : type;
@@ -27,7 +28,9 @@ constexpr element_type operand_type(const schedule& plan, int id) {
 /// Results have placements, which the outputs of a body lack.
 constexpr int count_results(const schedule& plan, int call) {
     int id = call + 1;
-    while (id < plan.placements.size && entry_at(plan, id)->kind == family::result && plan.placements[id].buffer != none) ++id;
+    while (id < plan.placements.size && entry_at(plan, id)->kind == family::result &&
+           plan.placements[id].buffer != none)
+        ++id;
     return id - call - 1;
 }
 

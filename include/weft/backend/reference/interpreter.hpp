@@ -16,7 +16,7 @@ struct counter {
     std::int64_t position = 0;
     std::int64_t size = 1;
 
-    counter(const frame& call, int shape_index) : rank(call.plan->shapes[shape_index].rank) {
+    counter(const frame& call, int shape_index) : rank(lesser(call.plan->shapes[shape_index].rank, max_rank)) {
         for (int a = 0; a < rank; ++a) size *= extent[a] = call.value(call.plan->shapes[shape_index].extent[a]);
     }
 
@@ -44,7 +44,13 @@ struct node_function {
 class interpreter {
 public:
     /// `functions` has an entry for each node, and then for each of `enclosed`.
-    interpreter(frame& call, const node_function* functions) : call_(call), plan_(*call.plan), nodes_(plan_.nodes.data), size_(plan_.nodes.size), at_(plan_.placements.data), functions_(functions) {}
+    interpreter(frame& call, const node_function* functions)
+        : call_(call),
+          plan_(*call.plan),
+          nodes_(plan_.nodes.data),
+          size_(plan_.nodes.size),
+          at_(plan_.placements.data),
+          functions_(functions) {}
 
     void run() {
         for (int id = 0; id < size_; ++id)
@@ -57,9 +63,7 @@ private:
         return call_.buffers[at_[id].buffer].origin + position * size_of(nodes_[id].type);
     }
     bits get(int id, std::int64_t position) const { return read(nodes_[id].type, place(id, position)); }
-    void set(int id, std::int64_t position, bits value) const {
-        write(nodes_[id].type, place(id, position), value);
-    }
+    void set(int id, std::int64_t position, bits value) const { write(nodes_[id].type, place(id, position), value); }
 
     address place_in_port(int port_index, const counter& whole, std::int64_t position) const {
         address at = call_.buffers[port_index].origin;
@@ -94,7 +98,8 @@ private:
         const node& n = nodes_[id];
         const loop_body body = loop_body::at(plan_, n.view);
         interpreter inner = *this;
-        inner.nodes_ = body.nodes, inner.size_ = body.size, inner.at_ = plan_.placements.data + plan_.nodes.size + n.view + 1;
+        inner.nodes_ = body.nodes, inner.size_ = body.size,
+        inner.at_ = plan_.placements.data + plan_.nodes.size + n.view + 1;
         inner.functions_ += inner.at_ - at_;
         for (int k = 0; k < body.carries; ++k) copy(place(id + 1 + k, 0), place(n.operand[k], 0), inner.bytes_in(k));
         const std::int64_t length = call_.value(length_of(plan_, nodes_, n));
@@ -108,7 +113,8 @@ private:
             for (int member = body.inputs; member < body.size; ++member) inner.compute(member);
             for (int i = 0; i < body.outputs; ++i) {
                 const std::int64_t bytes = inner.bytes_in(body.output(i));
-                copy(place(id + 1 + i, 0) + (i < body.carries ? 0 : index * bytes), inner.place(body.output(i), 0), bytes);
+                copy(place(id + 1 + i, 0) + (i < body.carries ? 0 : index * bytes), inner.place(body.output(i), 0),
+                     bytes);
             }
         }
     }
@@ -122,8 +128,7 @@ private:
             arguments[count++] =
                 locate_argument(call_, nodes_[value].type, nodes_[value].shape, memory.origin, memory.stride);
         };
-        for (int result = id + 1; result < size_ && nodes_[result].kind == family::result; ++result)
-            pass(result);
+        for (int result = id + 1; result < size_ && nodes_[result].kind == family::result; ++result) pass(result);
         for (int k = 0; k < n.arity; ++k) pass(n.operand[k]);
         functions_[id].kernel(arguments, call_.values);
     }

@@ -95,7 +95,9 @@ private:
     }
 
     /// Kept panels have the whole depth, and lie side by side.
-    T* kept_panel(std::int64_t column) const { return pointer_to<T>(run_.call.buffers[step_.buffer].origin) + column * depth_; }
+    T* kept_panel(std::int64_t column) const {
+        return pointer_to<T>(run_.call.buffers[step_.buffer].origin) + column * depth_;
+    }
 
     void fill_kept_panels() {
         right_.at = run_.accesses[1].origin;
@@ -163,7 +165,7 @@ private:
                                         : pointer_to<T>(run_.call.scratch + room.panel_bytes) + (row - top) * pitch;
                     const auto rows = static_cast<int>(lesser<std::int64_t>(tile_rows, all_rows - row));
                     multiply_strip(sums, pitch, k > 0, moved(left_, k, row), rows,
- {panels, is_kept ? depth_ : depth, is_kept ? k : 0}, depth, columns);
+                                   {panels, is_kept ? depth_ : depth, is_kept ? k : 0}, depth, columns);
                     if (k + depth == depth_) finish(sums, pitch, row, rows, columns);
                 }
             }
@@ -184,7 +186,8 @@ private:
             const auto tile = vectors == 1   ? multiply_tile<T, tallest, 1>
                               : vectors == 2 ? multiply_tile<T, 6, 2>
                                              : multiply_tile<T, 6, register_count / 8>;
-            tile(sums + j, pitch, adds, left, rows, panels.data + j * panels.depth + panels.first * vectors * width<T>, depth);
+            tile(sums + j, pitch, adds, left, rows, panels.data + j * panels.depth + panels.first * vectors * width<T>,
+                 depth);
             j += vectors * width<T>;
         }
     }

@@ -48,7 +48,8 @@ private:
         std::int64_t index[max_rank] = {};
         for (bool more = !size.empty(); more; more = size.advance(index, 1U << inner | 1U << outer))
             copy_plane(size_of(type), {size.place(to, index), to.stride[inner], to.stride[outer]},
-                       {size.place(from, index), from.stride[inner], from.stride[outer]}, size.count[inner], size.count[outer]);
+                       {size.place(from, index), from.stride[inner], from.stride[outer]}, size.count[inner],
+                       size.count[outer]);
     }
 
     void add_port(const access& where, int first_axis = 0) {

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <utility>
-#include <weft/backend/simd/vec.hpp>
+#include <weft/backend/simd/transpose.hpp>
 #include <weft/support/vector.hpp>
 
 // Moves elements between lanes, and between parts of a vector and memory.
-
-// For a loop over more registers than WEFT_UNROLLED covers.
-#define WEFT_UNROLLED_16 _Pragma("GCC unroll 16")
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
@@ -73,20 +69,6 @@ struct lane_values {
     WEFT_INLINE explicit lane_values(vec<T> value) { value.store(at); }
 };
 
-template <auto Source, class T, int... Lanes>
-WEFT_INLINE vec<T> shuffled(vec<T> a, vec<T> b, std::integer_sequence<int, Lanes...>) {
-    using native = typename raw<T, width<T>>::type;
-    return __builtin_bit_cast(vec<T>,
-                              __builtin_shufflevector(__builtin_bit_cast(native, a), __builtin_bit_cast(native, b),
-                                                      Source(Lanes, width<T>)...));
-}
-
-/// Each lane takes the one that `Source` names among those of `a` and then `b`.
-template <auto Source, class T>
-WEFT_INLINE vec<T> shuffled(vec<T> a, vec<T> b) {
-    return shuffled<Source>(a, b, std::make_integer_sequence<int, width<T>>{});
-}
-
 template <int First>
 constexpr int every_other(int lane, int) {
     return First + 2 * lane;
@@ -95,11 +77,6 @@ constexpr int every_other(int lane, int) {
 template <int Half>
 constexpr int interleaved(int lane, int count) {
     return Half * count / 2 + lane / 2 + lane % 2 * count;
-}
-
-template <int Distance, int Half>
-constexpr int exchanged(int lane, int count) {
-    return ((lane & Distance) == 0 ? lane : count + lane - Distance) + Half * Distance;
 }
 
 /// Up to a vector of elements that lie `step` apart. A load leaves the other lanes unspecified.
@@ -133,18 +110,6 @@ private:
     leading_lanes<T> low_;
     leading_lanes<T> high_;
 };
-
-/// Transposes a square of `width` vectors.
-template <class T, int Distance = width<T> / 2>
-WEFT_INLINE void transpose_square(vec<T>* rows) {
-    WEFT_UNROLLED for (int pair = 0; pair < width<T> / 2; ++pair) {
-        const int i = pair / Distance * 2 * Distance + pair % Distance;
-        const vec<T> upper = shuffled<exchanged<Distance, 0>>(rows[i], rows[i + Distance]);
-        rows[i + Distance] = shuffled<exchanged<Distance, 1>>(rows[i], rows[i + Distance]);
-        rows[i] = upper;
-    }
-    if constexpr (Distance > 1) transpose_square<T, Distance / 2>(rows);
-}
 
 /// Stores or adds the transpose of `rows` by `columns` elements. Both sides have rows of unit stride.
 template <class T>

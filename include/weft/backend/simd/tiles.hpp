@@ -2,16 +2,36 @@
 
 #include <utility>
 #include <weft/backend/simd/staging.hpp>
-#include <weft/backend/simd/vec.hpp>
+#include <weft/backend/simd/transpose.hpp>
 #include <weft/ops/arithmetic.hpp>
 
 // The innermost loops of products. The left operand is a plane of rows by depth, and the right one of depth by columns.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
+/// `pack_panel` for an operand with unit stride along a depth of at least one vector.
+template <class T>
+__attribute__((noinline)) void pack_transposed(T* to, const plane& right, std::int64_t depth, int columns, int padded) {
+    for (int j = 0; j < padded; j += width<T>) {
+        for (std::int64_t next = 0; next < depth; next += width<T>) {
+            const std::int64_t k = lesser(next, depth - width<T>);
+            vec<T> square[static_cast<unsigned>(width<T>)];
+            address from = moved(right, lesser(j, columns - 1), k).at;
+            WEFT_UNROLLED_16 for (int i = 0; i < width<T>; ++i) {
+                square[i] = vec<T>::load(pointer_to<T>(from));
+                from += j + i + 1 < columns ? right.next_column : 0;
+            }
+            transpose_square(square);
+            WEFT_UNROLLED_16 for (int i = 0; i < width<T>; ++i) square[i].store(to + (k + i) * padded + j);
+        }
+    }
+}
+
 /// Packs `columns` of the right operand into rows of `padded`. The last column repeats, so that padding cannot trap.
 template <class T>
 void pack_panel(T* to, const plane& right, std::int64_t depth, int columns, int padded) {
+    if (right.next_column != sizeof(T) && right.next_row == sizeof(T) && depth >= width<T>)
+        return pack_transposed(to, right, depth, columns, padded);
     if (right.next_column != sizeof(T))
         copy_plane<sizeof(T)>({address_of(to), sizeof(T), padded * std::int64_t{sizeof(T)}}, right, columns, depth);
     const int whole = right.next_column == sizeof(T) ? columns / width<T> * width<T> : columns;
