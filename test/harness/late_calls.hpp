@@ -144,7 +144,7 @@ inline void run_late_call(const detail::simd::context& run, const detail::step& 
         return run_call_with(
             run, each, arguments.data(),
             kernel_for(each.op, results[0].mode, results[results[1].mode != detail::no_mode ? 1 : 0].mode));
-    run_call_with(run, each, arguments.data(), [](const detail::located*, const std::int64_t*) {});
+    run_call_with(run, each, arguments.data(), [](const auto*, const auto*, const auto&) {});
     const weft::ir::graph region = detail::handles::graph_in(plan, each.view);
     const region_interpreter interpreter(run.call, arguments.data() + region.output_count());
     const auto values = weft::ir::translate<region_interpreter::elements>(region, interpreter);

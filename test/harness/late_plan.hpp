@@ -103,7 +103,7 @@ inline void run_steps(detail::frame& call) {
     }(std::make_integer_sequence<int, 600>{});
     if (call.plan->bodies.size > std::ssize(kernels)) throw std::length_error("too many bodies");
     body_interpreter::plan = call.plan;
-    std::vector<detail::simd::access> accesses(detail::simd::most_streams(*call.plan));
+    std::vector<detail::simd::access> accesses(static_cast<std::size_t>(most_streams(*call.plan)));
     std::vector<detail::simd::cursor> cursors(accesses.size());
     std::vector<detail::simd::driver> drivers;
     for (const detail::step& each : call.plan->steps) {
@@ -115,9 +115,9 @@ inline void run_steps(detail::frame& call) {
     }
     detail::simd::context run{call, kernels.data(), accesses.data(), cursors.data()};
     // Bands of three rows, so that small tensors are cut too.
-    detail::simd::sequence(run, drivers.data(), [](const detail::frame&, const detail::step*) {
-        return std::int64_t{3};
-    }).run<true>(0, call.plan->steps.size, call.stale);
+    detail::simd::sequence<detail::simd::in_parallel<>, true, false>(
+        run, drivers.data(), [](const detail::frame&, const detail::step*) { return std::int64_t{3}; })
+        .run(0, call.plan->steps.size, call.stale);
 }
 
 inline void run_nodes(detail::frame& call) {
@@ -162,7 +162,8 @@ inline weft::status call(const detail::schedule& plan, std::vector<array>& array
     detail::frame current{&plan, values.data(), buffers.data(), 0, {}};
     const detail::call_tables tables{arguments.data(), footprints.data(), dims.data(),   values.data(),
                                      buffers.data(),   offsets.data(),    heights.data()};
-    if (weft::status bound = detail::bind(plan, "", tables, 0, memory, current.scratch); !bound.ok()) return bound;
+    if (weft::status bound = detail::bind(plan, "", tables, 0, memory, current.scratch, current.threads); !bound.ok())
+        return bound;
     if (memory.size() > 0) std::memset(memory.data(), 0xff, static_cast<std::size_t>(memory.size()));
     backend(current);
     return current.stray.seen ? detail::failure("", current.stray) : weft::status();

@@ -24,7 +24,13 @@ BENEATH = {
     "io": ["core"],
     ".": ["check", "inspect", "io", "nn", "backend/blas"],
 }
-LIBRARIES = {"xsimd/": {"backend/simd"}, "boost/hana/": {"expr", "exec"}, "nlohmann/": {"io"}, "sys/": {"io"}}
+LIBRARIES = {
+    "oneapi/tbb/": {"."},
+    "xsimd/": {"backend/simd"},
+    "boost/hana/": {"expr", "exec"},
+    "nlohmann/": {"io"},
+    "sys/": {"io"},
+}
 
 
 def reachable(folder):

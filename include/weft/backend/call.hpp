@@ -8,7 +8,7 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// Takes the results and then the operands of a call.
-using call_function = void (*)(const located* arguments, const std::int64_t* values);
+using call_function = void (*)(const located* arguments, const std::int64_t* values, const team& threads);
 
 /// Tells a back end's kernel which region it runs. An operation's kernel has no use for it.
 template <const schedule& Plan, int First>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/core/team.hpp>
 #include <weft/ir/schedule.hpp>
 
 // What a call hands to a back end.
@@ -38,6 +39,7 @@ struct frame {
     address scratch;
     bad_index stray;
     bool stale = true;  ///< the kept buffers have to be filled
+    team threads{};     ///< their scratch starts at `scratch`
 
     WEFT_INLINE std::int64_t value(term t) const { return value_of(t, values); }
 

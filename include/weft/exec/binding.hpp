@@ -39,7 +39,7 @@ public:
         return true;
     }
 
-    workspace_layout layout() const { return lay_out(plan_, t_.values, t_.offsets, t_.heights); }
+    workspace_layout layout(int threads) const { return lay_out(plan_, t_.values, t_.offsets, t_.heights, threads); }
 
     /// Puts the temporaries into a workspace of `bytes`, after `layout`.
     bool place_temporaries(address workspace, std::int64_t bytes) {

@@ -10,6 +10,8 @@ template <auto F, class... Options>
 struct plan_figures {
     static_assert(report<planning<F, Options...>>);
 
+    using tables = table_list<&schedule::streams>;
+
     /// The operations that are left after simplification and merging.
     int nodes = planning<F, Options...>::summary.nodes;
     /// The loop nests and calls in the schedule.
@@ -20,9 +22,16 @@ struct plan_figures {
     /// The whole size of the workspace, with a `given` for each dim.
     template <class... Dims>
     WEFT_INLINE static constexpr auto workspace_bytes(given_extent<Dims>... givens) {
-        using tables = table_list<&schedule::streams>;
         static_assert(report<givens_check<kept_plan<F, tables, Options...>, Dims...>>);
-        return static_cast<std::size_t>(workspace_for<kept_plan<F, tables, Options...>, false>(givens...));
+        return static_cast<std::size_t>(workspace_for<kept_plan<F, tables, Options...>, false>(1, givens...));
+    }
+
+    /// The same for an executor with so many threads.
+    template <class... Dims>
+    WEFT_INLINE static constexpr auto workspace_bytes(int threads, given_extent<Dims>... givens) {
+        static_assert(report<givens_check<kept_plan<F, tables, Options...>, Dims...>>);
+        return static_cast<std::size_t>(
+            workspace_for<kept_plan<F, tables, Options...>, false>(greater_of(threads, 1), givens...));
     }
 };
 

@@ -5,6 +5,7 @@
 #include <weft/backend/reference/backend.hpp>
 #include <weft/exec/planning.hpp>
 #include <weft/exec/runner.hpp>
+#include <weft/exec/threads.hpp>
 
 // xsimd does not compile in a .cu file, where graphs can still be defined, planned, and run by `reference`.
 #if !defined(__CUDACC__)
@@ -25,6 +26,26 @@ constexpr auto runner_type() {
     if constexpr (static_cast<bool>(planning<F, Options...>::problem)) return std::type_identity<no_runner>{};
     else
         return std::type_identity<runner<kept_plan<F, typename backend::tables, Options...>, backend, graph_name<F>>>{};
+}
+
+template <class Port>
+concept needs_session = requires { typename Port::session; };
+
+template <class Ports>
+inline constexpr bool has_sessions = false;
+template <class... Ports>
+inline constexpr bool has_sessions<boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>> =
+    (needs_session<Ports> || ...);
+
+template <class Ports>
+inline constexpr int port_count = static_cast<int>(decltype(boost::hana::length(Ports{}))::value);
+
+/// The argument for port `Position`, or a session on it if the port needs one.
+template <int Position, class... Ports, class Argument>
+WEFT_INLINE decltype(auto) adapted(boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>, Argument&& passed) {
+    using port_type = std::tuple_element_t<(Position < 0 ? 0 : Position + 1), std::tuple<int, Ports...>>;
+    if constexpr (needs_session<port_type>) return typename port_type::session(passed);
+    else return std::forward<Argument>(passed);
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -60,19 +81,25 @@ public:
         else return status();
     }
 
-    /// Runs the graph on one argument for each port, after any `given`s. Throws `call_error` if `try_run` would fail.
+    /// Runs the graph on one argument for each port, after any executor and any `given`s. Throws `call_error` if
+    /// `try_run` would fail.
     template <class... Arguments>
     auto operator()(Arguments&&... arguments) {
-        if constexpr (detail::passes<typename runner::template check<Arguments...>>)
-            detail::throw_if_failed(runner_.call(0, arguments...));
+        if constexpr (is_plain<Arguments...>) {
+            if constexpr (detail::passes<typename runner::template check<Arguments...>>)
+                detail::throw_if_failed(runner_.template call<false>({}, arguments...));
+        } else {
+            detail::throw_if_failed(adapt_call(std::forward<Arguments>(arguments)...));
+        }
     }
 
     /// The same, with the failure as a status. A refused call has written nothing. A call that meets a bad index
     /// completes first.
     template <class... Arguments>
     auto try_run(Arguments&&... arguments) {
-        if constexpr (detail::passes<typename runner::template check<Arguments...>>)
-            return runner_.call(0, arguments...);
+        if constexpr (!is_plain<Arguments...>) return adapt_call(std::forward<Arguments>(arguments)...);
+        else if constexpr (detail::passes<typename runner::template check<Arguments...>>)
+            return runner_.template call<false>({}, arguments...);
         else return status();
     }
 
@@ -80,14 +107,26 @@ public:
     template <class... Dims>
     auto reserve(detail::given_extent<Dims>... givens) {
         static_assert(detail::report<typename runner::template dims_check<Dims...>>);
-        detail::throw_if_failed(runner_.reserve(givens...));
+        detail::throw_if_failed(runner_.reserve(1, givens...));
     }
 
     /// The same, with the failure as a status.
     template <class... Dims>
     auto try_reserve(detail::given_extent<Dims>... givens) {
         static_assert(detail::report<typename runner::template dims_check<Dims...>>);
-        return runner_.reserve(givens...);
+        return runner_.reserve(1, givens...);
+    }
+
+    /// The same two, for calls on an executor.
+    template <executor Pool, class... Dims>
+    auto reserve(Pool&& pool, detail::given_extent<Dims>... givens) {
+        detail::throw_if_failed(try_reserve(pool, givens...));
+    }
+
+    template <executor Pool, class... Dims>
+    auto try_reserve(Pool&& pool, detail::given_extent<Dims>... givens) {
+        static_assert(detail::report<typename runner::template dims_check<Dims...>>);
+        return runner_.reserve(detail::team_of(pool).size, givens...);
     }
 
     /// The memory of the temporaries. It holds nothing between calls.
@@ -97,6 +136,37 @@ private:
     static_assert(detail::report<detail::planning<F, Options...>>);
 
     using runner = typename decltype(detail::runner_type<F, Options...>())::type;
+
+    using ports = std::remove_const_t<decltype(detail::graph_ports<F>)>;
+
+    /// Such calls take the shortest way, which keeps their errors short.
+    template <class... Arguments>
+    static constexpr bool is_plain =
+        sizeof...(Arguments) == 0 || (!detail::has_sessions<ports> && !(executor<Arguments> || ...));
+
+    template <class First, class... Others>
+    auto adapt_call(First&& first, Others&&... others) {
+        if constexpr (executor<First>)
+            return call_on<true>(detail::team_of(first), std::index_sequence_for<Others...>{},
+                                 std::forward<Others>(others)...);
+        else
+            return call_on<false>({}, std::index_sequence_for<First, Others...>{}, std::forward<First>(first),
+                                  std::forward<Others>(others)...);
+    }
+
+    template <bool HasThreads, std::size_t... Positions, class... Arguments>
+    auto call_on(const detail::team& threads, std::index_sequence<Positions...>, Arguments&&... arguments) {
+        constexpr int givens = int{sizeof...(Arguments)} - detail::port_count<ports>;
+        return checked_call<HasThreads>(
+            threads, detail::adapted<int{Positions} - givens>(ports{}, std::forward<Arguments>(arguments))...);
+    }
+
+    template <bool HasThreads, class... Arguments>
+    auto checked_call(const detail::team& threads, Arguments&&... arguments) {
+        if constexpr (detail::passes<typename runner::template check<Arguments...>>)
+            return runner_.template call<HasThreads>(threads, arguments...);
+        else return status();
+    }
 
     runner runner_;
 };

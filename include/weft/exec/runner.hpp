@@ -8,18 +8,26 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Checks the arguments, finds room for the temporaries, and sets `scratch`. The checks are the same for every graph.
+/// Checks the arguments, finds room for the temporaries, and places the scratch. The checks are the same for every
+/// graph.
 inline status bind(const schedule& plan, const char* name, const call_tables& tables, std::uint64_t given,
-                   workspace_memory& memory, address& scratch) {
+                   workspace_memory& memory, address& scratch, team& threads) {
     message complaint;
     binding call(plan, tables, complaint);
     if (!call.check(given)) return failure(name, complaint);
-    const workspace_layout needed = call.layout();
+    const workspace_layout needed = call.layout(threads.size);
     if (!memory.ensure(needed.bytes, complaint) || !call.place_temporaries(address_of(memory.data()), needed.bytes))
         return failure(name, complaint);
     scratch = address_of(memory.data()) + needed.scratch;
+    threads.scratch = pointer_to<std::byte>(scratch), threads.scratch_bytes = needed.scratch_bytes;
     return {};
 }
+
+/// Stands for the argument of a port that reaches other processes, during one call. `open(port)` gives the integer that
+/// the port holds. `agree` is called even if the call is refused, so that the others hear of it, and `outcome` once it
+/// has run.
+template <class T>
+concept is_session = std::remove_cvref_t<T>::is_session;
 
 /// The state of a program. It remembers its last arguments, so a call that repeats them skips the checks.
 template <const schedule& Plan, class Backend, const text<96>& Name>
@@ -43,32 +51,36 @@ public:
     using weights_check = initialize_check<Plan, Store, Dims...>;
 
     template <class... Dims>
-    status reserve(given_extent<Dims>... givens) {
+    status reserve(int threads, given_extent<Dims>... givens) {
         message complaint;
-        if (memory_.ensure(workspace_for<Plan, true>(givens...), complaint)) return {};
+        if (memory_.ensure(workspace_for<Plan, true>(threads, givens...), complaint)) return {};
         return failure(Name.chars, complaint);
     }
 
     template <class... Arguments>
-    using check = call_check<Plan, traits_of<Plan, Arguments>()...>;
+    using check =
+        call_check<Plan, traits_of<Plan, std::conditional_t<is_session<Arguments>, std::int64_t, Arguments>>()...>;
 
     template <class... Dims>
     using dims_check = givens_check<Plan, Dims...>;
 
-    /// Takes the leading givens off, one by one.
-    template <class Dim, class... Arguments>
-    WEFT_INLINE status call(std::uint64_t given, const given_extent<Dim>& first, const Arguments&... others) {
-        constexpr int d = dim_index<Plan, Dim>;
-        if (dims_[d] != first.value && (given >> d & 1) != 0) return contradiction(d, first.value);
-        note(dims_[d], first.value, changed_);
-        return call(given | std::uint64_t{1} << d, others...);
-    }
-
-    template <class... Arguments>
-    WEFT_INLINE status call(std::uint64_t given, const Arguments&... arguments) {
-        record_all(std::index_sequence_for<Arguments...>{}, arguments...);
+    template <bool HasThreads, class... Arguments>
+    WEFT_INLINE status call(const team& threads, Arguments&... arguments) {
+        note(team_.size, threads.size, changed_);
+        team_.launch = threads.launch, team_.pool = threads.pool;
+        std::uint64_t given = 0;
+        int contradicted = none;
+        record_all<0>(given, contradicted, arguments...);
         note(given_, given, changed_);
-        return run();
+        if constexpr ((is_session<Arguments> || ...)) {
+            status outcome = prepare(contradicted);
+            (open_session(arguments, outcome), ...);
+            if (!outcome.ok()) return outcome;
+            outcome = execute<HasThreads>();
+            return (close_session(arguments, outcome), ...), outcome;
+        } else {
+            return run<HasThreads>(contradicted);
+        }
     }
 
     WEFT_INLINE std::span<std::byte> workspace() const {
@@ -80,39 +92,66 @@ private:
     static constexpr bool has_weights = count_parameters(Plan) < Plan.ports.size;
     static constexpr std::int64_t kept = kept_bytes(Plan);
 
-    template <int Port, class Argument>
-    WEFT_INLINE void record_one(const Argument& passed) {
-        if constexpr (std::is_same_v<Argument, weights>) stores_.record(Port, passed, changed_);
-        else record<Plan.ports[Port].declared.rank>(arguments_[Port], passed, changed_);
-    }
+    template <int Port>
+    WEFT_INLINE void record_all(std::uint64_t&, int&) {}
 
-    template <std::size_t... Ports, class... Arguments>
-    WEFT_INLINE void record_all(std::index_sequence<Ports...>, const Arguments&... arguments) {
-        (record_one<int{Ports}>(arguments), ...);
-    }
-
-    status contradiction(int d, std::int64_t value) const {
-        message complaint;
-        complaint << Plan.dims[d].name.chars << " is given as " << dims_[d] << " and as " << value;
-        return failure(Name.chars, complaint);
-    }
-
-    status run() {
-        if (changed_ || bound_workspace_ != memory_.data()) {
-            changed_ = true;
-            if constexpr (has_weights)
-                if (message complaint; !stores_.find(arguments_, complaint)) return failure(Name.chars, complaint);
-            const call_tables tables{arguments_, footprints_, dims_, values_, buffers_, offsets_, heights_};
-            if (status outcome = detail::bind(Plan, Name.chars, tables, given_, memory_, scratch_); !outcome.ok())
-                return outcome;
-            changed_ = false, bound_workspace_ = memory_.data();
+    template <int Port, class First, class... Others>
+    WEFT_INLINE void record_all(std::uint64_t& given, int& contradicted, First& first, Others&... others) {
+        constexpr bool is_given = requires { typename First::dim; };
+        if constexpr (is_given) {
+            constexpr int d = dim_index<Plan, typename First::dim>;
+            if (dims_[d] != first.value && (given >> d & 1) != 0) contradicted = d, other_value_ = dims_[d];
+            note(dims_[d], first.value, changed_), given |= std::uint64_t{1} << d;
+        } else if constexpr (std::is_same_v<const First, const weights>) {
+            stores_.record(Port, first, changed_);
+        } else if constexpr (is_session<First>) {
+            record<0>(arguments_[Port], first.open(Port), changed_);
+        } else {
+            record<Plan.ports[Port].declared.rank>(arguments_[Port], std::as_const(first), changed_);
         }
-        frame current{&Plan, values_, buffers_, scratch_, {}};
+        record_all<Port + (is_given ? 0 : 1)>(given, contradicted, others...);
+    }
+
+    template <class Argument>
+    WEFT_INLINE void open_session(Argument& passed, status& outcome) const {
+        if constexpr (is_session<Argument>) outcome = passed.agree(Name.chars, Plan, values_, outcome);
+    }
+
+    template <class Argument>
+    WEFT_INLINE void close_session(Argument& passed, status& outcome) const {
+        if constexpr (is_session<Argument>)
+            if (outcome.ok()) outcome = passed.outcome(Name.chars);
+    }
+
+    WEFT_INLINE status prepare(int contradicted) {
+        if (contradicted == none && !changed_ && bound_workspace_ == memory_.data()) return {};
+        changed_ = true;
+        message complaint;
+        if (contradicted != none)
+            return failure(Name.chars, complaint << Plan.dims[contradicted].name.chars << " is given as "
+                                                 << other_value_ << " and as " << dims_[contradicted]);
+        if constexpr (has_weights)
+            if (!stores_.find(arguments_, complaint)) return failure(Name.chars, complaint);
+        const call_tables tables{arguments_, footprints_, dims_, values_, buffers_, offsets_, heights_};
+        status outcome = detail::bind(Plan, Name.chars, tables, given_, memory_, scratch_, team_);
+        changed_ = !outcome.ok(), bound_workspace_ = memory_.data();
+        return outcome;
+    }
+
+    template <bool HasThreads>
+    WEFT_INLINE status execute() {
+        frame current{&Plan, values_, buffers_, scratch_, {}, true, team_};
         if constexpr (has_weights) current.stale = stores_.begin_call() || !keeps_ || filled_size_ != memory_.size();
         filled_size_ = none;  // in case a user's kernel throws
-        Backend::template run<Plan>(current);
+        Backend::template run<Plan, HasThreads>(current);
         if (!current.stray.seen) filled_size_ = memory_.size();
         return current.stray.seen ? failure(Name.chars, current.stray) : status();
+    }
+
+    template <bool HasThreads>
+    status run(int contradicted) {
+        if (status outcome = prepare(contradicted); !outcome.ok()) return outcome;
+        return execute<HasThreads>();
     }
 
     workspace_memory memory_;
@@ -122,7 +161,9 @@ private:
     bool changed_ = true;
     std::uint64_t given_ = 0;
     const std::byte* bound_workspace_ = nullptr;
+    std::int64_t other_value_ = 0;  ///< of a dim that is given twice
     address scratch_ = 0;
+    team team_;
     argument arguments_[room_for(Plan.ports.size)]{};
     footprint footprints_[room_for(Plan.ports.size)]{};
     std::int64_t dims_[room_for(Plan.dims.size)]{};

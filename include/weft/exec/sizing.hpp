@@ -31,7 +31,7 @@ WEFT_PER_ISA constexpr bool bound_formulas(const graph& g, const std::int64_t* d
 /// The bytes that a call with the given dims needs, or with `UpTo` any call whose dims are no greater. The caller
 /// reports a wrong set of givens.
 template <const schedule& Plan, bool UpTo, class... Dims>
-WEFT_PER_ISA constexpr std::int64_t workspace_for(given_extent<Dims>... givens) {
+WEFT_PER_ISA constexpr std::int64_t workspace_for(int threads, given_extent<Dims>... givens) {
     if constexpr (!givens_check<Plan, Dims...>::problem) {
         std::int64_t dims[room_for(Plan.dims.size)] = {};
         ((dims[dim_index<Plan, Dims>] = greater_of<std::int64_t>(givens.value, 0)), ...);
@@ -41,7 +41,7 @@ WEFT_PER_ISA constexpr std::int64_t workspace_for(given_extent<Dims>... givens) 
         std::int64_t heights[room_for(Plan.steps.size)] = {};
         const bool fits = UpTo ? bound_formulas(Plan, dims, low, values)
                                : evaluate(Plan.formulas.data, Plan.formulas.size, dims, values);
-        return fits ? lesser(too_many_bytes, lay_out(Plan, values, offsets, heights).bytes) : too_many_bytes;
+        return fits ? lesser(too_many_bytes, lay_out(Plan, values, offsets, heights, threads).bytes) : too_many_bytes;
     } else {
         return 0;
     }

@@ -22,6 +22,9 @@ struct kernel_traits {
     unsigned in_step = 0;  ///< a bit for each operand that a result may replace
     bool has_effect = false;
     bool has_scratch = false;  ///< its last result is working memory
+    bool shares_work = false;  ///< each thread needs that memory
+    bool packs = false;        ///< it combines messages element by element, so several calls can share one
+    bool is_late = false;      ///< it may return before the margins of its result have arrived
 };
 
 /// Not constexpr: a visitor that reaches it stops the compilation with the name of the node.

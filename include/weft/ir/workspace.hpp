@@ -58,15 +58,39 @@ WEFT_PER_ISA constexpr std::int64_t kept_bytes(const schedule& plan) {
 struct workspace_layout {
     std::int64_t scratch;  ///< the offset of the products' scratch, above the temporaries
     std::int64_t bytes;
+    std::int64_t scratch_bytes;  ///< of each thread
 };
+
+/// The most memory that the totals of one tile of a reduction take.
+inline constexpr std::int64_t slot_bytes = 32768;
+
+/// Above their scratch, threads each have this much for every stream of a step.
+inline constexpr std::int64_t stream_record_bytes = 128;
+
+WEFT_PER_ISA constexpr int most_streams(const schedule& plan) {
+    int most = 1;
+    for (const step& each : plan.steps) most = greater_of(most, each.stream_count);
+    return most;
+}
+
+/// The scratch that each thread needs for a step other than a product.
+WEFT_PER_ISA constexpr std::int64_t shared_scratch_of(const schedule& plan, const step& each,
+                                                      const std::int64_t* values) {
+    if (each.kind == step_kind::loop && each.attribute != 0) return slot_bytes;
+    if (each.kind != step_kind::call || !each.op->kernel.shares_work || !each.op->kernel.has_scratch) return 0;
+    const stream* last = plan.streams.data + each.first_stream;
+    while (last[1].mode != no_mode) ++last;
+    return round_up(bytes_of(plan.shapes[last->shape], last->type, values), workspace_alignment);
+}
 
 /// Fills `offsets`, which has an entry for each buffer. `heights` is working memory with an entry for each step.
 WEFT_PER_ISA constexpr workspace_layout lay_out(const schedule& plan, const std::int64_t* values, std::int64_t* offsets,
-                                                std::int64_t* heights) {
+                                                std::int64_t* heights, int threads = 1) {
     std::int64_t top = 0;
     std::int64_t scratch = 0;
     for (int s = 0; s < plan.steps.size; ++s) {
         heights[s] = 0;
+        if (threads > 1) scratch = greater_of(scratch, shared_scratch_of(plan, plan.steps.data[s], values));
         if (plan.steps.data[s].kind != step_kind::product) continue;
         const product_scratch needs = scratch_of(plan, plan.steps.data[s], values);
         scratch = greater_of(scratch, needs.panel_bytes + needs.sums_bytes);
@@ -82,7 +106,8 @@ WEFT_PER_ISA constexpr workspace_layout lay_out(const schedule& plan, const std:
         offsets[plan.stacking.data[i]] = offset;
         top = greater_of(top, end);
     }
-    return {top, top + scratch};
+    const std::int64_t each = scratch + (threads > 1 ? most_streams(plan) * stream_record_bytes : 0);
+    return {top, each < too_many_bytes / threads ? top + threads * each : too_many_bytes, scratch};
 }
 
 }  // namespace weft::detail

@@ -30,6 +30,13 @@ constexpr auto bias_gradient(const Gradient& gradient, const Bias&) {
     else return sum<0, 2, 3>(gradient);
 }
 
+/// Each element of the forward result `y` takes the weights of one channel. Two count as one operation, as in a
+/// product.
+WEFT_INLINE double multiplications(const auto& y, const auto& weight) {
+    return static_cast<double>(y.size()) *
+           static_cast<double>(weight.size() / greater_of<std::int64_t>(weight.extent(0), 1) + 4) / 2;
+}
+
 template <auto Geometry, class Shape>
 struct filtering_operation : window_operation<Shape> {
     template <class X, class... Others, class T = typename X::value_type>
@@ -43,15 +50,19 @@ struct convolution_op : filtering_operation<Geometry, Shape> {
     static constexpr const char* name = "conv";
 
     template <class T>
-    static void run(auto y, auto x, auto weight, std::span<T> scratch) {
-        simd::convolve<T>(simd::images_of(y), simd::images_of(x), simd::images_of(weight), {}, Geometry,
-                          scratch.data());
+    static void run(auto y, auto x, auto weight, teamwork<T> work) {
+        work.split(multiplications(y, weight), [&](share part, std::span<T> scratch) {
+            simd::convolve<T>(simd::images_of(y), simd::images_of(x), simd::images_of(weight), {}, Geometry,
+                              scratch.data(), part);
+        });
     }
 
     template <class T>
-    static void run(auto y, auto x, auto weight, auto bias, std::span<T> scratch) {
-        simd::convolve<T>(simd::images_of(y), simd::images_of(x), simd::images_of(weight),
-                          {bias.data(), bias.stride(0)}, Geometry, scratch.data());
+    static void run(auto y, auto x, auto weight, auto bias, teamwork<T> work) {
+        work.split(multiplications(y, weight), [&](share part, std::span<T> scratch) {
+            simd::convolve<T>(simd::images_of(y), simd::images_of(x), simd::images_of(weight),
+                              {bias.data(), bias.stride(0)}, Geometry, scratch.data(), part);
+        });
     }
 
     template <class Gradient, class X, class Weight, class... Bias>
@@ -67,15 +78,19 @@ struct transposed_convolution_op : filtering_operation<Geometry, Shape> {
     static constexpr const char* name = "conv_transpose";
 
     template <class T>
-    static void run(auto x, auto y, auto weight, std::span<T> scratch) {
-        simd::convolve_transposed<T>(simd::images_of(x), simd::images_of(y), simd::images_of(weight), {}, Geometry,
-                                     scratch.data());
+    static void run(auto x, auto y, auto weight, teamwork<T> work) {
+        work.split(multiplications(y, weight), [&](share part, std::span<T> scratch) {
+            simd::convolve_transposed<T>(simd::images_of(x), simd::images_of(y), simd::images_of(weight), {}, Geometry,
+                                         scratch.data(), part);
+        });
     }
 
     template <class T>
-    static void run(auto x, auto y, auto weight, auto bias, std::span<T> scratch) {
-        simd::convolve_transposed<T>(simd::images_of(x), simd::images_of(y), simd::images_of(weight),
-                                     {bias.data(), bias.stride(0)}, Geometry, scratch.data());
+    static void run(auto x, auto y, auto weight, auto bias, teamwork<T> work) {
+        work.split(multiplications(y, weight), [&](share part, std::span<T> scratch) {
+            simd::convolve_transposed<T>(simd::images_of(x), simd::images_of(y), simd::images_of(weight),
+                                         {bias.data(), bias.stride(0)}, Geometry, scratch.data(), part);
+        });
     }
 
     template <class Gradient, class Y, class Weight, class... Bias>
@@ -96,9 +111,11 @@ struct weight_gradient_op : window_operation<Shape> {
     }
 
     template <class T>
-    static void run(auto weight, auto x, auto y, std::span<T> scratch) {
-        simd::find_weight_gradient<T>(simd::images_of(weight), simd::images_of(x), simd::images_of(y), Geometry,
-                                      scratch.data());
+    static void run(auto weight, auto x, auto y, teamwork<T> work) {
+        work.split(multiplications(y, weight), [&](share part, std::span<T> scratch) {
+            simd::find_weight_gradient<T>(simd::images_of(weight), simd::images_of(x), simd::images_of(y), Geometry,
+                                          scratch.data(), part);
+        });
     }
 
     template <class Gradient, class X, class Y>

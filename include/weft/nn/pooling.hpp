@@ -9,6 +9,12 @@
 
 namespace weft::detail {
 
+/// Calls `kernel` on shares of `tensors`, which agree in their images and channels. `input` is the largest.
+void pool_in_shares(teamwork<> work, const auto& input, const auto& kernel, const auto&... tensors) {
+    work.split(8 * static_cast<double>(input.size()),
+               [&](share part, auto) { kernel(simd::share_of(simd::images_of(tensors), part)...); });
+}
+
 template <auto Geometry, class Shape>
 struct gather_maxima_op;
 
@@ -17,8 +23,9 @@ template <auto Geometry, class Shape>
 struct scatter_maxima_op : window_operation<Shape> {
     static constexpr const char* name = "max_pool_gradient";
 
-    static void run(auto result, auto x, auto y) {
-        simd::scatter_to_maxima(simd::images_of(result), simd::images_of(x), simd::images_of(y), Geometry);
+    static void run(auto result, auto x, auto y, teamwork<> work) {
+        pool_in_shares(
+            work, x, [](const auto&... parts) { simd::scatter_to_maxima(parts..., Geometry); }, result, x, y);
     }
 
     template <class Gradient, class X, class Y>
@@ -32,8 +39,9 @@ template <auto Geometry, class Shape>
 struct gather_maxima_op : window_operation<Shape> {
     static constexpr const char* name = "max_pool_tangent";
 
-    static void run(auto y, auto x, auto values) {
-        simd::gather_from_maxima(simd::images_of(y), simd::images_of(x), simd::images_of(values), Geometry);
+    static void run(auto y, auto x, auto values, teamwork<> work) {
+        pool_in_shares(
+            work, x, [](const auto&... parts) { simd::gather_from_maxima(parts..., Geometry); }, y, x, values);
     }
 
     template <class Gradient, class X, class Values>
@@ -46,7 +54,9 @@ template <auto Geometry, class Shape>
 struct max_pool_op : window_operation<Shape> {
     static constexpr const char* name = "max_pool";
 
-    static void run(auto y, auto x) { simd::pool_maxima(simd::images_of(y), simd::images_of(x), Geometry); }
+    static void run(auto y, auto x, teamwork<> work) {
+        pool_in_shares(work, x, [](const auto&... parts) { simd::pool_maxima(parts..., Geometry); }, y, x);
+    }
 
     template <class Gradient, class X>
     static constexpr bare_t<X> derivative(Gradient gradient, X x) {
@@ -61,7 +71,9 @@ template <auto Geometry, class Shape>
 struct avg_pool_op : window_operation<Shape> {
     static constexpr const char* name = "avg_pool";
 
-    static void run(auto y, auto x) { simd::pool_averages(simd::images_of(y), simd::images_of(x), Geometry); }
+    static void run(auto y, auto x, teamwork<> work) {
+        pool_in_shares(work, x, [](const auto&... parts) { simd::pool_averages(parts..., Geometry); }, y, x);
+    }
 
     template <class Gradient, class X>
     static constexpr bare_t<X> derivative(Gradient gradient, X) {
@@ -73,7 +85,9 @@ template <auto Geometry, class Shape>
 struct spread_averages_op : window_operation<Shape> {
     static constexpr const char* name = "avg_pool_gradient";
 
-    static void run(auto x, auto y) { simd::spread_averages(simd::images_of(x), simd::images_of(y), Geometry); }
+    static void run(auto x, auto y, teamwork<> work) {
+        pool_in_shares(work, x, [](const auto&... parts) { simd::spread_averages(parts..., Geometry); }, x, y);
+    }
 
     template <class Gradient, class Y>
     static constexpr bare_t<Y> derivative(Gradient gradient, Y) {

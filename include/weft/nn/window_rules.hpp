@@ -169,6 +169,7 @@ struct window_check {
 template <class Shape>
 struct window_operation {
     using modes = mode_list<mode::write, mode::add_to>;
+    static constexpr bool shares_work = true;
 
     template <class X, class... Others>
     static decltype(bare<typename X::value_type>(Shape{})) shape(X, Others...) {

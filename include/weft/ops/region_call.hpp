@@ -46,7 +46,7 @@ struct region_call : opaque {
                   "weft: a back end's modes are a mode_list with write or add_to, and without in_place");
 
     template <class Enclosure, store_mode... Modes>
-    static void invoke(const located* places, const std::int64_t* values) {
+    static void invoke(const located* places, const std::int64_t* values, const team&) {
         static_assert(declares_kernel<Backend>, "weft: a back end needs a run to be part of a program");
         using region = ir::region<Enclosure>;
         run<region, Modes...>(region(values), places, std::make_integer_sequence<int, int{sizeof...(Modes)}>{},

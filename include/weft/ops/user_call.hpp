@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 #include <weft/core/sink.hpp>
+#include <weft/core/team.hpp>
 #include <weft/ops/pointwise.hpp>
 #include <weft/support/members.hpp>
 #include <weft/support/text.hpp>
@@ -24,6 +25,9 @@ constexpr bool effect_of() {
     if constexpr (declares_effect<Op>) return Op{}.has_effect;
     else return false;
 }
+
+template <class Op>
+concept shares_work = requires { requires Op::shares_work; };
 
 /// A tensor among a kernel's arguments. `UnitAxes` has a bit for each axis of static extent 1.
 template <class T, int Rank, unsigned UnitAxes = 0>
@@ -71,6 +75,11 @@ struct attribute_slot {
 template <class... Slots>
 struct slots {};
 
+template <class... Slots>
+struct first_element : std::type_identity<std::byte> {};
+template <class Slot>
+struct first_element<Slot> : std::type_identity<typename Slot::element> {};
+
 /// `Scratch` has one slot or none.
 template <class Op, class Results, class Scratch, class Arguments>
 struct user_call;
@@ -82,7 +91,7 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
     static constexpr const char* name = declared_name<Op>();
 
     static constexpr kernel_traits kernel = [] {
-        kernel_traits traits{modes_of<Op>(), 0, effect_of<Op>(), sizeof...(Scratch) > 0};
+        kernel_traits traits{modes_of<Op>(), 0, effect_of<Op>(), sizeof...(Scratch) > 0, shares_work<Op>};
         if constexpr (requires { Op::reads::in_step; }) {
             const bool is_tensor[] = {Arguments::is_tensor...};
             for (int k = 0, tensors = 0; k < int{sizeof...(Arguments)} && tensors < Op::reads::size; ++k)
@@ -92,22 +101,33 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
         return traits;
     }();
 
+    using team_argument = teamwork<typename first_element<Scratch...>::type>;
+
     /// The kernel's arguments with all its results in `Mode`.
+    template <store_mode Mode, class... Last>
+    using ending_with = slots<typename Results::template sink_in<Mode>..., typename Arguments::passed..., Last...>;
+
     template <store_mode Mode>
-    using parameters = slots<typename Results::template sink_in<Mode>..., typename Arguments::passed...,
-                             std::span<typename Scratch::element>...>;
+    using parameters = std::conditional_t<shares_work<Op>, ending_with<Mode, team_argument>,
+                                          ending_with<Mode, std::span<typename Scratch::element>...>>;
 
     template <class, store_mode... Modes>
-    static void invoke(const located* places, const std::int64_t*) {
-        run<Modes...>(places, std::index_sequence_for<Results...>{}, std::index_sequence_for<Arguments...>{});
+    static void invoke(const located* places, const std::int64_t*, const team& threads) {
+        run<Modes...>(places, threads, std::index_sequence_for<Results...>{}, std::index_sequence_for<Arguments...>{});
     }
 
 private:
     template <store_mode... Modes, std::size_t... Rs, std::size_t... Ks>
-    WEFT_INLINE static void run(const located* places, std::index_sequence<Rs...>, std::index_sequence<Ks...>) {
+    WEFT_INLINE static void run(const located* places, [[maybe_unused]] const team& threads, std::index_sequence<Rs...>,
+                                std::index_sequence<Ks...>) {
         [[maybe_unused]] static constexpr store_mode chosen[] = {Modes..., no_mode};
-        Op{}.run(Results::template result<chosen[Rs], kernel.modes>(places[Rs])...,
-                 Arguments::argument(places[sizeof...(Modes) + Ks])..., Scratch::scratch(places[sizeof...(Rs)])...);
+        if constexpr (shares_work<Op>)
+            Op{}.run(Results::template result<chosen[Rs], kernel.modes>(places[Rs])...,
+                     Arguments::argument(places[sizeof...(Modes) + Ks])...,
+                     team_argument(threads, {Scratch::scratch(places[sizeof...(Rs)])...}));
+        else
+            Op{}.run(Results::template result<chosen[Rs], kernel.modes>(places[Rs])...,
+                     Arguments::argument(places[sizeof...(Modes) + Ks])..., Scratch::scratch(places[sizeof...(Rs)])...);
     }
 };
 

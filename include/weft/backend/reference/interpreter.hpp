@@ -130,7 +130,7 @@ private:
         };
         for (int result = id + 1; result < size_ && nodes_[result].kind == family::result; ++result) pass(result);
         for (int k = 0; k < n.arity; ++k) pass(n.operand[k]);
-        functions_[id].kernel(arguments, call_.values);
+        functions_[id].kernel(arguments, call_.values, team{});
     }
 
     bits element(int id, const counter& at) {

@@ -69,6 +69,12 @@ struct box {
         return false;
     }
 
+    WEFT_INLINE std::int64_t elements() const {
+        std::int64_t product = 1;
+        for (int a = 0; a < rank; ++a) product *= count[a];
+        return product;
+    }
+
     /// Moves `index` on in row-major order, leaving the axes in the mask `fixed` alone. Returns false after the last.
     WEFT_INLINE bool advance(std::int64_t* index, unsigned fixed) const {
         for (int a = rank - 1; a >= 0; --a) {
@@ -87,33 +93,5 @@ struct box {
                    : at + index[2] * stride[2] + index[3] * stride[3] + index[4] * stride[4] + index[5] * stride[5];
     }
 };
-
-/// What every driver is given. `accesses` and `cursors` have room for the streams of any step.
-struct context {
-    frame& call;
-    const kernel* kernels;  ///< one for each body
-    access* accesses;
-    cursor* cursors;
-    std::int64_t first_row = 0;  ///< with `row_count`, the stretch of the first axis that a band is at
-    std::int64_t row_count = 0;  ///< 0 outside a band
-    bool stale = true;           ///< a product has to fill its kept panels
-
-    WEFT_INLINE box domain_of(const step& each) const {
-        box domain(call, each.shape);
-        if (row_count > 0) domain.count[0] = row_count;
-        return domain;
-    }
-
-    /// Locates the streams of a step, and returns them.
-    const stream* enter(const step& each) const {
-        const stream* streams = call.plan->streams.data + each.first_stream;
-        for (int s = 0; s < each.stream_count; ++s) locate(call, streams[s], accesses[s]);
-        for (int s = 0; s < each.stream_count && first_row > 0; ++s)
-            if (follows_rows(*call.plan, each, s)) accesses[s].origin += first_row * accesses[s].stride[0];
-        return streams;
-    }
-};
-
-using driver = void (*)(const context&, const step&);
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

@@ -5,7 +5,9 @@
 #include <weft/backend/simd/indexed.hpp>
 #include <weft/backend/simd/kernel.hpp>
 #include <weft/backend/simd/loops.hpp>
+#include <weft/backend/simd/parallel.hpp>
 #include <weft/backend/simd/product.hpp>
+#include <weft/backend/simd/reduction.hpp>
 #include <weft/backend/simd/sequence.hpp>
 
 // Runs a plan as a table of calls. Only the drivers and bodies that the plan uses are compiled, each of them once.
@@ -77,23 +79,24 @@ constexpr bool has_scans(const schedule& plan) {
     return false;
 }
 
-constexpr unsigned most_streams(const schedule& plan) {
-    int most = 1;
-    for (const step& each : plan.steps) most = greater_of(most, each.stream_count);
-    return static_cast<unsigned>(most);
+constexpr bool has_late_calls(const schedule& plan) {
+    for (const step& each : plan.steps)
+        if (each.kind == step_kind::call && each.op->kernel.is_late) return true;
+    return false;
 }
 
-template <const schedule& Plan, int... Steps, int... Bodies>
+template <const schedule& Plan, class Strategy, int... Steps, int... Bodies>
 WEFT_INLINE void run_steps(frame& call, std::integer_sequence<int, Steps...>, std::integer_sequence<int, Bodies...>) {
     [[maybe_unused]] static constexpr driver_key keys[] = {key_of(Plan, Plan.steps[Steps])..., {}};
     static constexpr driver drivers[] = {driver_in<Plan, keys[Steps].how, keys[Steps].type, keys[Steps].step>()...,
                                          nullptr};
     static constexpr kernel kernels[] = {kernel_of<Plan, Bodies>()..., {}};
-    access accesses[most_streams(Plan)];
-    cursor cursors[most_streams(Plan)];
-    context run{call, kernels, accesses, cursors, 0, 0, call.stale};
-    if constexpr (Plan.steps.size == 1 && !has_scans(Plan)) drivers[0](run, Plan.steps[0]);
-    else sequence(run, drivers).run<has_scans(Plan)>(0, Plan.steps.size, call.stale);
+    access accesses[unsigned{most_streams(Plan)}];
+    cursor cursors[unsigned{most_streams(Plan)}];
+    context run{call, kernels, accesses, cursors, call.stale};
+    constexpr bool is_plain = std::is_same_v<Strategy, serially> && !has_scans(Plan) && !has_late_calls(Plan);
+    if constexpr (Plan.steps.size == 1 && is_plain) drivers[0](run, Plan.steps[0]);
+    else sequence<Strategy, has_scans(Plan), has_late_calls(Plan)>(run, drivers).run(0, Plan.steps.size, call.stale);
 }
 
 struct backend {
@@ -101,10 +104,11 @@ struct backend {
     using tables =
         table_list<&graph::enclosed, &schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
 
-    template <const schedule& Plan>
+    template <const schedule& Plan, bool HasThreads>
     static void run(frame& call) {
-        run_steps<Plan>(call, std::make_integer_sequence<int, Plan.steps.size>{},
-                        std::make_integer_sequence<int, Plan.bodies.size>{});
+        run_steps<Plan, std::conditional_t<HasThreads, in_parallel<>, serially>>(
+            call, std::make_integer_sequence<int, Plan.steps.size>{},
+            std::make_integer_sequence<int, Plan.bodies.size>{});
     }
 };
 

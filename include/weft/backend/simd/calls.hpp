@@ -2,7 +2,7 @@
 
 #include <utility>
 #include <weft/backend/call.hpp>
-#include <weft/backend/simd/access.hpp>
+#include <weft/backend/simd/context.hpp>
 
 // The driver of opaque operations, and of the regions of other back ends.
 
@@ -36,7 +36,7 @@ inline void run_call_with(const context& run, const step& each, located* argumen
     for (int s = 0; s < each.stream_count && streams[s].shape != none; ++s)
         arguments[s] = locate_argument(run.call, streams[s].type, streams[s].shape, run.accesses[s].origin,
                                        run.accesses[s].stride);
-    kernel(arguments, run.call.values);
+    kernel(arguments, run.call.values, run.call.threads);
 }
 
 template <const schedule& Plan, int Step, int... Results>

@@ -38,13 +38,18 @@ public:
           tile_(scratch, geometry, y.read_only(), filters),
           sums_(scratch + window_tile<T>::room) {}
 
-    void run() {
+    /// Does every `part.count`th portion.
+    void run(share part) {
+        int turn = 0;
         const std::int64_t block = lesser(filters_.batch.count, most_outputs);
         for (std::int64_t o = 0; o < block; ++o) filter_starts_[o] = o * filters_.batch.stride;
         for_each_interval(filters_.batch.count, block, [&](interval outputs) {
             for (std::int64_t n = 0; n < y_.batch.count; ++n)
                 for (std::int64_t group = 0; group < geometry_.groups; ++group)
-                    tile_.for_each_tile([&](const patch& positions) { compute({n, group, outputs, positions}); });
+                    tile_.for_each_tile([&](const patch& positions) {
+                        if (turn == part.index) compute({n, group, outputs, positions});
+                        turn = turn + 1 == part.count ? 0 : turn + 1;
+                    });
         });
     }
 
@@ -149,12 +154,12 @@ private:
 /// says.
 template <class T>
 void convolve(const image_sink<T>& y, const images<const T>& x, const images<const T>& weights, channel_values<T> bias,
-              const ops::convolution_geometry& geometry, T* scratch) {
+              const ops::convolution_geometry& geometry, T* scratch, share part = {}) {
     if (y.empty()) return;
     filter_bank<T> filters{weights, 0, bias};
     filters.batch.count = pieces_of(weights.batch.count, geometry.groups);
     filters.next_group = filters.batch.count * weights.batch.stride;
-    correlator<T>(y, x, filters, geometry, overhang::is_zero, scratch).run();
+    correlator<T>(y, x, filters, geometry, overhang::is_zero, scratch).run(part);
 }
 
 /// Along one axis of a transposed convolution, the results from `phase` on that lie a stride apart. They are a
@@ -181,7 +186,8 @@ struct transposed_phase {
 /// The adjoint of `convolve` with the same weights and geometry, plus a bias.
 template <class T>
 void convolve_transposed(const image_sink<T>& x, const images<const T>& y, const images<const T>& weights,
-                         channel_values<T> bias, const ops::convolution_geometry& geometry, T* scratch) {
+                         channel_values<T> bias, const ops::convolution_geometry& geometry, T* scratch,
+                         share part = {}) {
     if (x.empty()) return;
     const strided_axis inputs{weights.batch.count / geometry.groups, weights.batch.stride};
     for (std::int64_t i = 0; i < lesser(geometry.rows.stride, x.rows.count); ++i) {
@@ -193,7 +199,7 @@ void convolve_transposed(const image_sink<T>& x, const images<const T>& y, const
             const filter_bank<T> filters{
                 {last, weights.channels, inputs, down.taps, across.taps}, inputs.count * inputs.stride, bias};
             const ops::convolution_geometry dense{down.along, across.along, geometry.groups};
-            correlator<T>(results, y, filters, dense, overhang::is_absent, scratch).run();
+            correlator<T>(results, y, filters, dense, overhang::is_absent, scratch).run(part);
         }
     }
 }

@@ -25,7 +25,7 @@ using kernel_function = void (*)(const cursor* streams, std::int64_t columns, st
 
 struct kernel {
     kernel_function run;
-    kernel_function merge;  ///< folds all rows of each accumulator that is not uniform into its first row
+    kernel_function merge;  ///< folds all rows of each accumulator into its first row
 };
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

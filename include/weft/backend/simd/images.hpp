@@ -2,6 +2,7 @@
 
 #include <weft/backend/simd/shuffles.hpp>
 #include <weft/core/sink.hpp>
+#include <weft/core/team.hpp>
 
 // The tensors of convolution and pooling, and parts of them.
 
@@ -98,6 +99,16 @@ struct image_sink : images<T> {
 template <class Mode, class T, int Rank>
 WEFT_INLINE image_sink<T> images_of(const sink<Mode, T, Rank>& y) {
     return {images_at(y.data(Mode{}), y), Mode::value == add_to_mode};
+}
+
+/// One share of the images, or of their channels if they are few.
+template <class Images>
+WEFT_INLINE Images share_of(Images all, share part) {
+    strided_axis& axis =
+        all.batch.count >= all.channels.count || all.batch.count >= 4 * part.count ? all.batch : all.channels;
+    all.data += part.begin(axis.count) * axis.stride;
+    axis.count = part.end(axis.count) - part.begin(axis.count);
+    return all;
 }
 
 /// A number for each channel, or zeros if `data` is null.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/backend/simd/access.hpp>
+#include <weft/backend/simd/context.hpp>
 #include <weft/backend/simd/staging.hpp>
 #include <weft/backend/simd/vec.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -60,9 +60,9 @@ WEFT_INLINE plane plane_of(const access& where, const box& domain, const std::in
 class index_reader {
 public:
     /// Leaves the first access looking through the step's view.
-    index_reader(const context& run, const step& each, const box& domain)
-        : run_(run), step_(each), count_(each.stream_count - 2) {
+    index_reader(const context& run, const step& each) : run_(run), step_(each), count_(each.stream_count - 2) {
         const frame& call = run.call;
+        const box domain(call, each.shape);
         const view_map* map = each.view == entire ? nullptr : &call.plan->views[each.view];
         const box table(call, map != nullptr ? map->source : each.shape);
         for (int k = 0; k < count_; ++k) {
@@ -73,6 +73,8 @@ public:
                 if (map->axis[j] == axis) choices_[k] -= domain.count[j] - 1;
         }
         look_through(call, each.view, run.accesses[0]);
+        run.move_to_part(run.accesses[0]);
+        if (run.targets.count > 1) least_ = run.targets.begin(choices_[0]), end_ = run.targets.end(choices_[0]);
     }
 
     bool is_uniform(int axis) const {
@@ -85,12 +87,14 @@ public:
         for (int k = 0; k < count_; ++k) planes_[k] = plane_of(run_.accesses[2 + k], domain, index, inner, outer);
     }
 
-    /// Moves `at` by the indices of one element of the plane. Returns false, and reports it, if one is out of range.
+    /// Moves `at` by the indices of one element of the plane. Returns false if one is out of range, which it reports,
+    /// or is left to another thread.
     WEFT_INLINE bool move(address& at, std::int64_t column, std::int64_t row) const {
         for (int k = 0; k < count_; ++k) {
             const std::int64_t index = *pointer_to<std::int64_t>(moved(planes_[k], column, row).at);
             if (index < 0 || index >= choices_[k]) [[unlikely]]
                 return run_.call.report(index, choices_[k], step_.where), false;
+            if (index < least_ || index >= end_) return false;
             at += index * stride_[k];
         }
         return true;
@@ -100,6 +104,8 @@ private:
     const context& run_;
     const step& step_;
     int count_;
+    std::int64_t least_ = 0;
+    std::int64_t end_ = INT64_MAX;
     std::int64_t stride_[max_rank]{};
     std::int64_t choices_[max_rank]{};
     plane planes_[max_rank]{};
@@ -128,7 +134,7 @@ void run_indexed(const context& run, const step& each) {
     const box domain = run.domain_of(each);
     if (domain.empty()) return;
     run.enter(each);
-    index_reader indices(run, each, domain);
+    index_reader indices(run, each);
     const int inner = row_axis<T>(domain, run.accesses[1]);
     const int outer = domain.rank < 2 ? no_axis : inner == 0 ? 1 : inner - 1;
     const std::int64_t columns = domain.count[inner];

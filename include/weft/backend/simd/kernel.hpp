@@ -49,7 +49,7 @@ constexpr body_traits traits_of(const instruction* lines, int size) {
         narrow = narrow || (size_of(line.carrier) < 8);
         real = real && is_floating(line.carrier);
         traits.folds = traits.folds || folds_lanes(line);
-        traits.merges = traits.merges || (line.act == action::reduce && !line.uniform);
+        traits.merges = traits.merges || line.act == action::reduce;
         traits.has_user_body = traits.has_user_body || line.code == opcode::user;
         stores += line.act >= action::store ? 1 : 0;
         if (!line.uniform) cost += line.act == action::apply && line.code >= opcode::exp ? 12 : 1;
@@ -259,7 +259,7 @@ private:
     template <int I>
     WEFT_INLINE static void merge_element(const cursor* streams, std::int64_t column, std::int64_t row) {
         constexpr instruction line = Body::lines[I];
-        if constexpr (line.act == action::reduce && !line.uniform) {
+        if constexpr (line.act == action::reduce) {
             using Op = described_t<line.op>;
             using Wide = element_t<ops::accumulator_type(line.code, line.type)>;
             Wide& total = element<Wide>(streams[line.stream], column, 0);

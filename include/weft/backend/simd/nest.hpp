@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/backend/simd/access.hpp>
+#include <weft/backend/simd/context.hpp>
 #include <weft/backend/simd/staging.hpp>
 
 // Runs one phase over a box of indices. Axes that are contiguous in every stream become one. A stream without unit
@@ -26,7 +26,7 @@ public:
         std::int64_t elements = 1;
         for (int level = 0; level < depth_; ++level) elements *= count_[level];
         bypasses_cache_ = owner.kind == step_kind::loop && owner.attribute == 0 && count_[0] >= 256 &&
-                          exceeds_cache(elements, streams_[stream_count_ - 1].type);
+                          exceeds_cache(elements * run.siblings, streams_[stream_count_ - 1].type);
     }
 
     /// Runs over the box that starts at `corner`. Slots and products start at their origin in every box.

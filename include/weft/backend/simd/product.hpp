@@ -25,23 +25,112 @@ public:
         if constexpr (std::is_floating_point_v<T>)
             if (packs) fill_kept_panels();
         if (domain_.empty()) return;
-        alignas(64) T sums[tallest * block_columns];
-        const unsigned matrix_axes = 1U << row_axis_ | 1U << column_axis_;
-        std::int64_t batch[max_rank + 1] = {};
-        do {
-            for (int a = 0; a < domain_.rank; ++a) corner_[a] = batch[a];
-            left_.at = domain_.place(run_.accesses[swapped_ ? 1 : 0], batch);
-            right_.at = domain_.place(run_.accesses[swapped_ ? 0 : 1], batch);
-            for (std::int64_t column = 0; column < domain_.count[column_axis_]; column += block_columns) {
-                corner_[column_axis_] = column;
-                multiply_block(sums, moved(right_, column, 0),
-                               static_cast<int>(lesser(block_columns, domain_.count[column_axis_] - column)));
-            }
-        } while (domain_.advance(batch, matrix_axes));
+        const double work = static_cast<double>(domain_.elements()) * static_cast<double>(depth_ + 4) / 2;
+        const int threads = run_.fan_out != nullptr ? run_.call.threads.threads_for(work) : 1;
+        const grid blocks = cut(threads);
+        if (threads == 1) return multiply_blocks(blocks, 0, blocks.count);
+        run_.fan_out(run_, threads, blocks.count, [&](context& own, std::int64_t index) {
+            product copy(own, step_);
+            copy.read_axes(), copy.multiply_blocks(blocks, index, index + 1);
+        });
     }
 
 private:
     static constexpr int tallest = 8;
+    static constexpr std::int64_t block_depth = depth_of_block<T>;
+
+    enum class method : unsigned char { direct, narrow, packed };
+
+    /// The blocks of results in all matrices of the batch.
+    struct grid {
+        std::int64_t rows;
+        std::int64_t columns;
+        std::int64_t down;
+        std::int64_t across;
+        std::int64_t count;
+    };
+
+    /// The rows from `first` up to `end`, times some columns.
+    struct block {
+        std::int64_t first;
+        std::int64_t end;
+        plane right;
+        int columns;
+    };
+
+    std::int64_t all_rows() const { return domain_.count[row_axis_]; }
+    std::int64_t all_columns() const { return domain_.count[column_axis_]; }
+
+    /// Threads get smaller blocks. Cutting the rows of a packed product repeats its packing, so columns go first.
+    grid cut(int threads) const {
+        const std::int64_t batch = domain_.elements() / all_rows() / all_columns();
+        const auto with = [&](std::int64_t rows, std::int64_t columns) {
+            const std::int64_t down = (all_rows() - 1) / rows + 1;
+            const std::int64_t across = (all_columns() - 1) / columns + 1;
+            return grid{rows, columns, down, across, batch * down * across};
+        };
+        grid blocks = with(all_rows(), block_columns);
+        const bool repacks = method_ == method::packed && step_.buffer == none;
+        while (threads > 1 && blocks.count < 8 * threads) {
+            const std::int64_t half = round_up((blocks.rows + 1) / 2, 24);
+            if (blocks.rows > (repacks ? block_rows : 48)) blocks = with(half, blocks.columns);
+            else if (blocks.columns > panel_unit && method_ != method::narrow)
+                blocks = with(blocks.rows, blocks.columns / 2);
+            else if (blocks.rows > 24 && blocks.count < threads) blocks = with(half, blocks.columns);
+            else break;
+        }
+        return blocks;
+    }
+
+    __attribute__((noinline)) void multiply_blocks(const grid& blocks, std::int64_t first, std::int64_t end) {
+        alignas(64) T sums[tallest * block_columns];
+        for (std::int64_t index = first; index < end; ++index) {
+            std::int64_t row = 0, column = 0;
+            for (int a = 0; a <= max_rank; ++a) corner_[a] = 0;
+            if (index > 0) {
+                std::int64_t rest = index / blocks.down / blocks.across;
+                row = index % blocks.down * blocks.rows, column = index / blocks.down % blocks.across * blocks.columns;
+                for (int a = domain_.rank - 1; a >= 0 && rest > 0; --a)
+                    if (a != row_axis_ && a != column_axis_)
+                        corner_[a] = rest % domain_.count[a], rest /= domain_.count[a];
+            }
+            left_.at = domain_.place(run_.accesses[swapped_ ? 1 : 0], corner_);
+            right_.at = domain_.place(run_.accesses[swapped_ ? 0 : 1], corner_);
+            corner_[column_axis_] = column;
+            const block at{row, lesser(all_rows(), row + blocks.rows), moved(right_, column, 0),
+                           static_cast<int>(lesser(blocks.columns, all_columns() - column))};
+            if (method_ == method::direct) multiply_directly(sums, at);
+            else if constexpr (std::is_floating_point_v<T>)
+                method_ == method::narrow ? multiply_narrow(sums, at) : multiply_packed(sums, at);
+        }
+    }
+
+    /// Inner products add in another order than tiles do. Only static extents choose between the two, so that a row's
+    /// bits do not depend on how many rows a call has.
+    method choose_method() const {
+        if constexpr (!std::is_floating_point_v<T>) {
+            return method::direct;
+        } else {
+            constexpr std::int64_t size = sizeof(T);
+            const shape& declared = run_.call.plan->shapes[step_.shape];
+            if (depth_ == 0 || row_axis_ == no_axis) return method::direct;
+            const bool is_kept = step_.buffer != none;
+            const bool few = is_constant(declared.extent[row_axis_]) && declared.extent[row_axis_] <= 2;
+            if (few) return method::direct;
+            const std::int64_t columns = all_columns();
+            int pitch = 0;
+            while (pitch < lesser(columns, block_columns))
+                pitch += tile_vectors(static_cast<int>(lesser(columns, block_columns)) - pitch) * width<T>;
+            // Folding the lanes of an inner product costs about as much as twelve more vectors of depth.
+            if (is_constant(declared.extent[column_axis_]) && columns <= block_columns && left_.next_column == size &&
+                left_.next_row != size && columns * (depth_ + 12 * width<T>) < pitch * depth_ &&
+                (right_.next_row == size || (!is_kept && columns * depth_ * size <= room().panel_bytes)))
+                return method::narrow;
+            return all_rows() <= 2 && right_.next_column == size && !is_kept ? method::direct : method::packed;
+        }
+    }
+
+    product_scratch room() const { return scratch_of(*run_.call.plan, step_, run_.call.values); }
 
     void read_axes() {
         const stream* streams = run_.enter(step_);
@@ -63,6 +152,7 @@ private:
         for (int axis = 0; axis <= max_rank; ++axis) strip_.count[axis] = 1;
         for (int s = 0; s < step_.stream_count; ++s)
             if (streams[s].kind == stream_kind::product) sums_ = run_.accesses + s;
+        method_ = choose_method();
     }
 
     /// Hands finished rows, from `row` on, to the tail.
@@ -78,20 +168,19 @@ private:
         tail_.run(corner_);
     }
 
-    void multiply_block(T* sums, const plane& right, int columns) {
-        if constexpr (std::is_floating_point_v<T>)
-            if (domain_.count[row_axis_] > 2 && columns > 1 && depth_ > 0) return multiply_packed(sums, right, columns);
-        for (std::int64_t row = 0; row < domain_.count[row_axis_]; row += tallest) {
-            const auto rows = static_cast<int>(lesser<std::int64_t>(tallest, domain_.count[row_axis_] - row));
+    void multiply_directly(T* sums, const block& at) {
+        for (std::int64_t row = at.first; row < at.end; row += tallest) {
+            const auto rows = static_cast<int>(lesser<std::int64_t>(tallest, at.end - row));
             for (int i = 0; i < rows; ++i)
-                multiply_row(sums + std::int64_t{i} * columns, moved(left_, 0, row + i), right, depth_, columns);
-            finish(sums, columns, row, rows, columns);
+                multiply_row(sums + std::int64_t{i} * at.columns, moved(left_, 0, row + i), at.right, depth_,
+                             at.columns);
+            finish(sums, at.columns, row, rows, at.columns);
         }
     }
 
-    /// The width in vectors of the tile that starts `rest` columns before the end of a block of `columns`.
-    static int tile_vectors(int rest, int columns) {
-        return columns <= width<T> ? 1 : register_count == 32 && rest > 2 * width<T> ? 4 : 2;
+    /// The width in vectors of the tile that starts `rest` columns before the end of a block.
+    int tile_vectors(int rest) const {
+        return all_columns() <= width<T> ? 1 : register_count == 32 && rest > 2 * width<T> ? 4 : 2;
     }
 
     /// Kept panels have the whole depth, and lie side by side.
@@ -106,24 +195,24 @@ private:
                        static_cast<int>(lesser(block_columns, domain_.count[column_axis_] - column)));
     }
 
-    static void pack_block(T* panels, const plane& right, std::int64_t depth, int columns) {
+    void pack_block(T* panels, const plane& right, std::int64_t depth, int columns) const {
         for (int j = 0; j < columns;) {
-            const int padded = tile_vectors(columns - j, columns) * width<T>;
+            const int padded = tile_vectors(columns - j) * width<T>;
             pack_panel(panels + j * depth, moved(right, j, 0), depth, lesser(padded, columns - j), padded);
             j += padded;
         }
     }
 
     /// Few columns of great depth, as inner products.
-    void multiply_narrow(T* sums, const plane& right, int columns) {
+    void multiply_narrow(T* sums, const block& at) {
+        const auto& [first, end, right, columns] = at;
         constexpr std::int64_t size = sizeof(T);
         constexpr int widest = register_count == 32 ? 5 : 3;
         const plane panel = right.next_row == size ? right : plane{run_.call.scratch, depth_ * size, size};
         if (right.next_row != size) copy_plane<size>(panel, right, columns, depth_);
-        const std::int64_t all_rows = domain_.count[row_axis_];
         const std::int64_t height = tallest * block_columns / columns / 4 * 4;
-        for (std::int64_t top = 0; top < all_rows; top += height) {
-            const auto rows = static_cast<int>(lesser(height, all_rows - top));
+        for (std::int64_t top = first; top < end; top += height) {
+            const auto rows = static_cast<int>(lesser(height, end - top));
             for (int i = 0; i < rows; i += 4) {
                 const plane left = moved(left_, 0, top + i);
                 for (int j = 0, turn = 0; j < columns;) {
@@ -140,33 +229,25 @@ private:
         }
     }
 
-    void multiply_packed(T* strip_sums, const plane& right, int columns) {
-        const product_scratch room = scratch_of(*run_.call.plan, step_, run_.call.values);
+    void multiply_packed(T* strip_sums, const block& at) {
         const bool is_kept = step_.buffer != none;
         T* const panels = is_kept ? kept_panel(corner_[column_axis_]) : pointer_to<T>(run_.call.scratch);
         int pitch = 0;
-        while (pitch < columns) pitch += tile_vectors(columns - pitch, columns) * width<T>;
-        // Folding the lanes of an inner product costs about as much as twelve more vectors of depth.
-        if (left_.next_column == sizeof(T) && columns * (depth_ + 12 * width<T>) < pitch * depth_ &&
-            columns * depth_ * std::int64_t{sizeof(T)} <= room.panel_bytes && (!is_kept || right.next_row == sizeof(T)))
-            return multiply_narrow(strip_sums, right, columns);
-        const std::int64_t block_depth = room.panel_bytes / std::int64_t{sizeof(T)} / pitch;
+        while (pitch < at.columns) pitch += tile_vectors(at.columns - pitch) * width<T>;
         const bool one_pass = depth_ <= block_depth;
-        const std::int64_t all_rows = domain_.count[row_axis_];
-        const std::int64_t height = one_pass ? all_rows : block_rows;
-        const int tile_rows = columns <= width<T> ? tallest : 6;
-        for (std::int64_t top = 0; top < all_rows; top += height) {
+        T* const block_sums = one_pass ? nullptr : pointer_to<T>(run_.call.scratch + room().panel_bytes);
+        const std::int64_t height = one_pass ? at.end - at.first : block_rows;
+        const int tile_rows = all_columns() <= width<T> ? tallest : 6;
+        for (std::int64_t top = at.first; top < at.end; top += height) {
             for (std::int64_t k = 0; k < depth_; k += block_depth) {
                 const std::int64_t depth = lesser(block_depth, depth_ - k);
-                if (!is_kept) pack_block(panels, moved(right, 0, k), depth, columns);
-                for (std::int64_t row = top; row < lesser(all_rows, top + height); row += tile_rows) {
-                    T* const sums = one_pass
-                                        ? strip_sums
-                                        : pointer_to<T>(run_.call.scratch + room.panel_bytes) + (row - top) * pitch;
-                    const auto rows = static_cast<int>(lesser<std::int64_t>(tile_rows, all_rows - row));
+                if (!is_kept) pack_block(panels, moved(at.right, 0, k), depth, at.columns);
+                for (std::int64_t row = top; row < lesser(at.end, top + height); row += tile_rows) {
+                    T* const sums = one_pass ? strip_sums : block_sums + (row - top) * pitch;
+                    const auto rows = static_cast<int>(lesser<std::int64_t>(tile_rows, at.end - row));
                     multiply_strip(sums, pitch, k > 0, moved(left_, k, row), rows,
-                                   {panels, is_kept ? depth_ : depth, is_kept ? k : 0}, depth, columns);
-                    if (k + depth == depth_) finish(sums, pitch, row, rows, columns);
+                                   {panels, is_kept ? depth_ : depth, is_kept ? k : 0}, depth, at.columns);
+                    if (k + depth == depth_) finish(sums, pitch, row, rows, at.columns);
                 }
             }
         }
@@ -179,13 +260,14 @@ private:
         std::int64_t first;
     };
 
-    static void multiply_strip(T* sums, int pitch, bool adds, const plane& left, int rows, const panel_rows& panels,
-                               std::int64_t depth, int columns) {
+    void multiply_strip(T* sums, int pitch, bool adds, const plane& left, int rows, const panel_rows& panels,
+                        std::int64_t depth, int columns) const {
         for (int j = 0; j < columns;) {
-            const int vectors = tile_vectors(columns - j, columns);
-            const auto tile = vectors == 1   ? multiply_tile<T, tallest, 1>
-                              : vectors == 2 ? multiply_tile<T, 6, 2>
-                                             : multiply_tile<T, 6, register_count / 8>;
+            const int vectors = tile_vectors(columns - j);
+            const auto tile = vectors == 1                                 ? multiply_tile<T, tallest, 1>
+                              : vectors == register_count / 8 && rows <= 2 ? multiply_tile<T, 2, register_count / 8>
+                              : vectors == 2                               ? multiply_tile<T, 6, 2>
+                                                                           : multiply_tile<T, 6, register_count / 8>;
             tile(sums + j, pitch, adds, left, rows, panels.data + j * panels.depth + panels.first * vectors * width<T>,
                  depth);
             j += vectors * width<T>;
@@ -202,6 +284,7 @@ private:
     int row_axis_ = no_axis;
     int column_axis_ = no_axis;
     bool swapped_ = false;
+    method method_ = method::direct;
     plane left_{};
     plane right_{};
     access* sums_ = nullptr;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/backend/simd/access.hpp>
+#include <weft/backend/simd/context.hpp>
 #include <weft/backend/simd/staging.hpp>
 #include <weft/ir/loop.hpp>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/backend/simd/overlap.hpp>
 #include <weft/backend/simd/scan.hpp>
 #include <weft/ir/workspace.hpp>
 
@@ -24,23 +25,37 @@ inline std::int64_t band_height(const frame& call, const step* band) {
     return height >= 16 ? height / 16 * 16 : height;
 }
 
-/// Runs steps. `drivers` has an entry for each.
+/// How steps run on the calling thread.
+struct serially {
+    WEFT_INLINE static void prepare(context&) {}
+    WEFT_INLINE static void run_step(context& run, driver drive, const step& each) { drive(run, each); }
+
+    /// Returns whether it has run the turns of a band itself.
+    WEFT_INLINE static bool share_band(context&, const step*, std::int64_t, const auto&) { return false; }
+};
+
+/// Runs steps. `drivers` has an entry for each. The code of scans and of late calls is compiled only where a plan has
+/// them.
+template <class Strategy, bool HasScans, bool HasLateCalls>
 class sequence {
 public:
     using height_function = std::int64_t (*)(const frame&, const step*);
 
     sequence(context& run, const driver* drivers, height_function height_of = band_height)
-        : run_(run), plan_(*run.call.plan), drivers_(drivers), height_of_(height_of) {}
+        : run_(run), plan_(*run.call.plan), drivers_(drivers), height_of_(height_of) {
+        Strategy::prepare(run);
+    }
 
-    /// Without `HasScans`, their code is not compiled.
-    template <bool HasScans>
     void run(int first, int end, bool stale) {
+        [[maybe_unused]] std::conditional_t<HasLateCalls, overlapper<Strategy>, context&> late(run_);
         for (int s = first; s < end; s += greater_of(plan_.steps[s].band, 1) + plan_.steps[s].inner_steps) {
             const step& each = plan_.steps[s];
             if (each.once && !stale) continue;
             run_.stale = stale;
+            if constexpr (HasLateCalls)
+                if (late.takes(s, drivers_[s])) continue;
             if (each.band > 0) run_band(s);
-            else if (each.kind != step_kind::scan) drivers_[s](run_, each);
+            else if (each.kind != step_kind::scan) Strategy::run_step(run_, drivers_[s], each);
             else if constexpr (HasScans) run_scan(s);
         }
     }
@@ -50,20 +65,24 @@ private:
         const step* steps = plan_.steps.data + first;
         const std::int64_t rows = run_.call.value(plan_.shapes[steps->shape].extent[0]);
         const std::int64_t height = greater_of<std::int64_t>(height_of_(run_.call, steps), 1);
-        // Even without rows there is one turn, for the kept panels.
-        do {
-            run_.row_count = lesser(height, rows - run_.first_row);
-            for (int i = 0; i < steps->band; ++i) drivers_[first + i](run_, steps[i]);
-            run_.stale = false;
-        } while ((run_.first_row += height) < rows);
-        run_.first_row = run_.row_count = 0;
+        const auto take_turn = [&](context& own, std::int64_t turn) {
+            own.part.narrow(0, turn * height, lesser(height, rows - turn * height));
+            for (int i = 0; i < steps->band; ++i) Strategy::run_step(own, drivers_[first + i], steps[i]);
+            own.part.axes = 0;
+        };
+        // Even without rows there is a first turn, which fills the kept panels.
+        take_turn(run_, 0);
+        run_.stale = false;
+        const std::int64_t further = greater_of<std::int64_t>(rows - 1, 0) / height;
+        if (!Strategy::share_band(run_, steps, further, [&](context& own, std::int64_t i) { take_turn(own, i + 1); }))
+            for (std::int64_t turn = 1; turn <= further; ++turn) take_turn(run_, turn);
     }
 
     void run_scan(int index) {
         const step& each = plan_.steps[index];
         scan_ports ports(run_.call, each);
         for (std::int64_t turn = 0; turn < run_.call.value(each.depth); ++turn, ports.advance())
-            run<true>(index + 1, index + 1 + each.inner_steps, turn == 0);
+            run(index + 1, index + 1 + each.inner_steps, turn == 0);
     }
 
     context& run_;

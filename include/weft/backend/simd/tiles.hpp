@@ -3,6 +3,7 @@
 #include <utility>
 #include <weft/backend/simd/staging.hpp>
 #include <weft/backend/simd/transpose.hpp>
+#include <weft/ir/schedule.hpp>
 #include <weft/ops/arithmetic.hpp>
 
 // The innermost loops of products. The left operand is a plane of rows by depth, and the right one of depth by columns.
@@ -107,27 +108,39 @@ __attribute__((noinline)) void dot_tile(T* sums, std::int64_t pitch, const plane
             for (int j = 0; j < Columns; ++j) sums[i * pitch + j] += row[i][k] * column[j][k];
 }
 
-/// A row times `4 * width` columns of unit stride.
+/// Tiles add up this many terms at a time, and then those sums.
+template <class T>
+inline constexpr std::int64_t depth_of_block = block_depth_bytes / std::int64_t{sizeof(T)};
+
+/// A row times `4 * width` columns of unit stride, with the bits that tiles would give.
 template <class T>
 void combine_rows(T* sums, const plane& left, const plane& right, std::int64_t depth) {
     constexpr std::int64_t lanes = width<T>;
-    vec<T> total[4] = {0, 0, 0, 0};
-    for (std::int64_t k = 0; k < depth; ++k) {
-        const vec<T> factor = *pointer_to<T>(left.at + k * left.next_column);
-        const T* from = pointer_to<T>(right.at + k * right.next_row);
-        WEFT_UNROLLED for (int j = 0; j < 4; ++j) total[j] = fused(factor, vec<T>::load(from + j * lanes), total[j]);
+    for (std::int64_t first = 0; first == 0 || first < depth; first += depth_of_block<T>) {
+        vec<T> total[4] = {0, 0, 0, 0};
+        for (std::int64_t k = first; k < lesser(depth, first + depth_of_block<T>); ++k) {
+            const vec<T> factor = *pointer_to<T>(left.at + k * left.next_column);
+            const T* from = pointer_to<T>(right.at + k * right.next_row);
+            WEFT_UNROLLED for (int j = 0; j < 4; ++j) total[j] =
+                fused(factor, vec<T>::load(from + j * lanes), total[j]);
+        }
+        WEFT_UNROLLED for (int j = 0; j < 4; ++j)(first > 0 ? total[j] + vec<T>::load(sums + j * lanes) : total[j])
+            .store(sums + j * lanes);
     }
-    WEFT_UNROLLED for (int j = 0; j < 4; ++j) total[j].store(sums + j * lanes);
 }
 
 /// The same for up to one vector of columns.
 template <class T>
 void combine_short_rows(T* sums, const plane& left, const plane& right, std::int64_t depth, int columns) {
-    vec<T> total = 0;
-    for (std::int64_t k = 0; k < depth; ++k)
-        total = fused(vec<T>(*pointer_to<T>(left.at + k * left.next_column)),
-                      load_first(pointer_to<T>(right.at + k * right.next_row), columns), total);
-    store_first(total, sums, columns);
+    vec<T> all = 0;
+    for (std::int64_t first = 0; first < depth; first += depth_of_block<T>) {
+        vec<T> total = 0;
+        for (std::int64_t k = first; k < lesser(depth, first + depth_of_block<T>); ++k)
+            total = fused(vec<T>(*pointer_to<T>(left.at + k * left.next_column)),
+                          load_first(pointer_to<T>(right.at + k * right.next_row), columns), total);
+        all = first > 0 ? total + all : total;
+    }
+    store_first(all, sums, columns);
 }
 
 /// Of two sequences of unit stride. As in a sum, the running totals in `T` take only so many terms.
@@ -157,7 +170,7 @@ template <class T>
 void multiply_row(T* sums, const plane& left, const plane& right, std::int64_t depth, int columns) {
     int j = 0;
     if constexpr (std::is_floating_point_v<T>) {
-        if (right.next_column == sizeof(T) && columns > 1) {
+        if (right.next_column == sizeof(T)) {
             for (; j + 4 * width<T> <= columns; j += 4 * width<T>)
                 combine_rows(sums + j, left, moved(right, j, 0), depth);
             for (; j < columns; j += width<T>)

@@ -32,7 +32,12 @@ public:
           panel_(scratch + tile::room),
           sums_(panel_ + pitch_ * tile::longest_run) {}
 
-    void run() {
+    /// Shares divide the channels, so that each weight has its sum over the batch in one place.
+    void run(share part) {
+        const std::int64_t blocks = groups_ * pieces_of(outputs_, pitch_);
+        const std::int64_t most_inputs =
+            lesser(tile_.channels(), pieces_of(weights_.channels.count, pieces_of(part.count, blocks)));
+        int turn = 0;
         // Lanes beyond the last channel are never used, but what the workspace holds there might be slow to multiply.
         if (outputs_ % width<T> != 0) fill_zeros(panel_, pitch_ * tile::longest_run);
         tile_.for_each_window_part([&](const patch& taps) {
@@ -40,8 +45,10 @@ public:
             tile_.for_each_tap(taps, [&](auto, auto, auto, std::int64_t start) { *next++ = start; });
             for (std::int64_t group = 0; group < groups_; ++group) {
                 for_each_interval(outputs_, pitch_, [&](interval outputs) {
-                    for_each_interval(weights_.channels.count, tile_.channels(), [&](interval inputs) {
-                        compute({group, {group * outputs_ + outputs.first, outputs.count}, inputs, taps});
+                    for_each_interval(weights_.channels.count, most_inputs, [&](interval inputs) {
+                        if (turn == part.index)
+                            compute({group, {group * outputs_ + outputs.first, outputs.count}, inputs, taps});
+                        turn = turn + 1 == part.count ? 0 : turn + 1;
                     });
                 });
             }
@@ -152,8 +159,8 @@ private:
 /// `y` is the gradient by the result of convolving `x`. `scratch` is as large as `weight_gradient::room` says.
 template <class T>
 void find_weight_gradient(const image_sink<T>& weights, const images<const T>& x, const images<const T>& y,
-                          const ops::convolution_geometry& geometry, T* scratch) {
-    if (!weights.empty()) weight_gradient<T>(weights, x, y, geometry, scratch).run();
+                          const ops::convolution_geometry& geometry, T* scratch, share part = {}) {
+    if (!weights.empty()) weight_gradient<T>(weights, x, y, geometry, scratch).run(part);
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

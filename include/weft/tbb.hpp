@@ -1,0 +1,30 @@
+#pragma once
+
+// An executor on oneTBB. Link with -ltbb.
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <weft/weft.hpp>
+
+namespace weft {
+
+/// Runs a call on an arena of the host's, or else on the current one.
+struct tbb_executor {
+    tbb::task_arena* arena = nullptr;
+
+    WEFT_INLINE int concurrency() const {
+        return arena != nullptr ? arena->max_concurrency() : tbb::this_task_arena::max_concurrency();
+    }
+
+    WEFT_PER_ISA void run(int count, task work) const {
+        // Without isolation, a waiting thread could start one of the host's tasks, and so enter the same program again.
+        const auto spread = [&] {
+            tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, count, work, tbb::simple_partitioner()); });
+        };
+        if (arena != nullptr) arena->execute(spread);
+        else spread();
+    }
+};
+
+}  // namespace weft
