@@ -55,6 +55,7 @@ constexpr void used_often(in<float, 13, n, n> a, in<float, n, n> w, in<float, 13
 constexpr auto largest = [](auto x) { return max(x); };
 constexpr auto rectified = [](auto x) { return relu(x) + 10 * maximum(x, 0) + 100 * clip(x, 0, 2) + 1000 * abs(x); };
 constexpr auto guarded_root = [](auto x) { return where(x > 0, sqrt(x), 0); };
+constexpr auto guarded_curvature = [](auto x) { return grad(sum(guarded_root(x) + where(x > 0, log(x) / x, 0)), x); };
 constexpr auto unused_part = [](auto x) { return (log(x) * x)(range<1>); };
 constexpr auto product = [](auto x) { return prod(x); };
 constexpr auto stopped = [](auto x) {
@@ -144,6 +145,7 @@ TEST_CASE("ties and kinks have PyTorch's gradients") {
 
 TEST_CASE("a branch or an element that is not taken adds no NaN") {
     has_gradient<guarded_root>({-1, 4}, {0, 0.25});
+    has_gradient<guarded_curvature>({-1, 1}, {0, -3.25});
     has_gradient<unused_part>({-1, 1}, {0, 1});
     agree<gradient_of<guarded_root>>();
 }

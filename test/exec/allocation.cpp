@@ -65,7 +65,7 @@ TEST_CASE("no training step allocates") {
     const int at_last = allocations;
     CHECK(ok);
     CHECK(at_last == reserved);
-    CHECK(store.get<std::int64_t>("optimizer.step")[0] == 10);
+    CHECK(store.get<std::int64_t>("optimizer.conv.bias.step")[0] == 10);
 }
 
 TEST_CASE("the audio effect never touches the heap") {

@@ -121,6 +121,8 @@ TEST_CASE("work on weights alone is done once, and again after any change") {
     program<trains>()(copy);
     *store = std::move(copy);
     gives(40, 1);
+    const program<folds> heir = std::move(run);
+    gives(40, 1, 5000);
 }
 
 TEST_CASE("a borrowed workspace keeps that work only if it is exclusive") {

@@ -39,6 +39,11 @@ constexpr void stamped(in<float, n, 1> x, out<float, n, 1> ys) {
     ys = inside + 100 * stamp(zeros<float, 1>(x));
 }
 
+template <int Turns>
+constexpr void derives_inside(in<float> start, in<float, Turns> x, out<float, Turns> y) {
+    y = scan<0>(start, x, [&](auto h, auto each) { return std::pair{h, grad(h * start * each, h)}; }).second;
+}
+
 constexpr void twice(in<float, n> x, out<float, n> y) {
     const auto sums = [&] { return scan<0>(x(0), x, [](auto h, auto each) { return std::pair{h + each, h}; }).second; };
     y = sums() * sums();
@@ -102,4 +107,12 @@ TEST_CASE("the listing and the pictures show a scan and its derivative") {
     CHECK(describe<along_columns>().find("scan: m turns backwards") != std::string::npos);
     CHECK(describe_dot<along_columns>().find("m turns") != std::string::npos);
     CHECK(describe_svg<along_columns>().find("a scan carries it") != std::string::npos);
+}
+
+TEST_CASE("a carry is not the value that it starts from, even in a single turn") {
+    floats y(2);
+    poisoned<derives_inside<1>>()(2.F, floats{3}, std::span(y).first(1));
+    CHECK(y[0] == 6);
+    poisoned<derives_inside<2>>()(2.F, floats{3, 4}, y);
+    CHECK(y == floats{6, 8});
 }

@@ -55,6 +55,24 @@ constexpr void draws(params p, in<float, b> x, out<float, 2, b> twice, out<float
     normal = nn::normal_like(p, x);
 }
 
+constexpr void normalizes_twice(params p, in<float, b, 1> x) {
+    p.get<float>("idle", init::constant(1));
+    nn::adamw(nn::gradients(p, sum(nn::batch_norm(p, x, true) * nn::batch_norm(p, x + 10, true))));
+}
+
+template <bool HasHead>
+constexpr void grows(params p) {
+    tensor loss = p.get<float>("body") * 1;
+    if (HasHead) loss += p.get<float>("head");
+    nn::adam(nn::gradients(p, loss), 0.1);
+}
+
+constexpr void edges(in<float, 2, 1> x, in<bool, 2, 2> allowed, out<float, 2, 1> y, out<float, 2, 1> dx,
+                     out<float, 2, 1> by_sure) {
+    y = nn::scaled_dot_product_attention(x, x, x, allowed), dx = grad(sum(y), x);
+    by_sure = grad(nn::binary_cross_entropy<nn::reduction::sum>(x, 1 - x), x);
+}
+
 bool are_equal(const weights& a, const weights& other) {
     bool same = a.size() == other.size();
     for (const stored_tensor& each : a)
@@ -137,4 +155,35 @@ TEST_CASE(
     CHECK(std::abs(std::inner_product(normal.begin(), normal.end(), normal.begin(), 0.0) / count - 1) < 0.08);
     program<draws, reference>()(copy, x, twice, turns, dx, normal);
     CHECK(std::equal(turns.begin(), turns.end(), masks.begin() + 2 * count));
+}
+
+TEST_CASE(
+    "batch norm follows each of its uses, an empty batch changes no statistic, and an idle weight does not decay") {
+    weights store;
+    program<normalizes_twice> run;
+    run.initialize(store);
+    for (const floats& x : {floats{1, 3}, floats{}}) {
+        run(store, x);
+        CHECK(store.get<float>("running_mean")[0] == doctest::Approx(0.9 * 0.2 + 1.2));
+        CHECK(store.get<float>("weight")[0] == doctest::Approx(1).epsilon(0.01));
+    }
+    CHECK(store.get<float>("idle")[0] == 1);
+}
+
+TEST_CASE("a weight that joins the training late has an Adam step of its own") {
+    weights store;
+    program<grows<false>>::initialize(store);
+    for (int i = 0; i < 50; ++i) program<grows<false>>()(store);
+    program<grows<true>>::initialize(store);
+    program<grows<true>>()(store);
+    CHECK(store.get<float>("head")[0] == doctest::Approx(-0.1));
+}
+
+TEST_CASE("a query that may attend to nothing gets zeros, and a sure but wrong prediction a gradient") {
+    floats y(2), dx(2), by_sure(2);
+    program<edges>()(floats{0, 1}, std::array{false, false, false, true}, y, dx, by_sure);
+    CHECK(y == floats{0, 1});
+    CHECK(dx == floats{0, 1});
+    CHECK(by_sure[0] < -1e11);
+    CHECK(by_sure[1] > 1e11);
 }

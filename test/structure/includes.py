@@ -22,7 +22,8 @@ BENEATH = {
     "inspect": ["exec"],
     "nn": ["exec", "derive"],
     "io": ["core"],
-    ".": ["check", "inspect", "io", "nn", "backend/blas"],
+    "mpi": ["nn"],
+    ".": ["mpi", "check", "inspect", "io", "nn", "backend/blas"],
 }
 LIBRARIES = {
     "oneapi/tbb/": {"."},
@@ -42,6 +43,8 @@ def is_allowed(folder, included):
         return folder == "backend/blas"
     if included in ("fcntl.h", "unistd.h"):
         return folder == "io"
+    if included == "mpi.h":
+        return folder == "mpi"
     if included.startswith("weft/"):
         return str(Path(included).relative_to("weft").parent) in reachable(folder)
     return "/" not in included or any(included.startswith(name) and folder in LIBRARIES[name] for name in LIBRARIES)

@@ -167,14 +167,18 @@ constexpr auto with_derivative(Function, Derivative) {
     else return detail::composite<Function, Derivative>{};
 }
 
-/// `function(x, others...)`. A derivative computes what lies between the arguments and the result again, instead of
-/// keeping it in memory.
-template <class Function, detail::tensor_like X, class... Others>
-constexpr auto recompute(const Function& function, const X& x, const Others&... others) {
-    detail::tracer& t = *x.graph;
+/// `function(arguments...)`, of which one at least is a tensor. Nothing that it computes is merged with anything
+/// outside it, and a derivative computes what lies between the arguments and the result again, instead of keeping it in
+/// memory.
+template <class Function, class... Arguments>
+    requires(detail::tensor_like<Arguments> || ...)
+constexpr auto recompute(const Function& function, const Arguments&... arguments) {
+    detail::tracer& t = detail::enter(arguments...);
     const int first = t.g.nodes.size;
     const int known = t.transients.size;
-    auto result = function(x, others...);
+    const int outer = std::exchange(t.epoch, t.new_epoch());
+    auto result = function(arguments...);
+    t.epoch = outer;
     int end = t.g.nodes.size;
     detail::map_tree(result, [&](const detail::handle& kept) {
         const int id = beneath(t.g, kept.node());

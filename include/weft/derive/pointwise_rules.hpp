@@ -13,6 +13,11 @@ constexpr untyped unless_zero(untyped g, untyped value) {
     return n.attribute = 1, g.at(g.t->intern(n));
 }
 
+/// As one product, so that in a further derivative a `g` of 0 also cuts off the slope's own.
+constexpr untyped scaled_by(untyped g, untyped slope) {
+    return slope.is_constant() ? g * slope : unless_zero(g, g * slope);
+}
+
 /// Whether an operation is constant between its jumps.
 constexpr bool is_flat(opcode code) {
     return code == opcode::floor || code == opcode::ceil || code == opcode::round || code == opcode::floor_divide;
@@ -25,20 +30,20 @@ constexpr untyped extreme_rule(const node& n, int k, untyped g, untyped y, untyp
     return n.attribute == 1 + k ? is_result(own).choose(g, 0.0) : is_result(other).choose(0.0, g);
 }
 
-/// The gradient by the only operand `a`, for an operation that is not linear.
-constexpr untyped function_rule(opcode code, untyped g, untyped y, untyped a) {
+/// The derivative of a function of `a`, whose value is `y`.
+constexpr untyped slope_of(opcode code, untyped y, untyped a) {
     switch (code) {
-    case opcode::sqrt: return g * 0.5 / y;
-    case opcode::rsqrt: return g * -0.5 * y / a;
-    case opcode::exp: return g * y;
-    case opcode::expm1: return g * a.apply<ops::exponential>();
-    case opcode::log: return g / a;
-    case opcode::log1p: return g / (a + 1);
-    case opcode::sin: return g * a.apply<ops::cosine>();
-    case opcode::cos: return -g * a.apply<ops::sine>();
-    case opcode::tanh: return g * (y.like(1) - y * y);
-    case opcode::sigmoid: return g * y * (y.like(1) - y);
-    default: return g * 1.1283791670955126 * (-a * a).apply<ops::exponential>();  // erf: 2 / sqrt(pi)
+    case opcode::sqrt: return y.like(0.5) / y;
+    case opcode::rsqrt: return y * -0.5 / a;
+    case opcode::exp: return y;
+    case opcode::expm1: return a.apply<ops::exponential>();
+    case opcode::log: return a.like(1) / a;
+    case opcode::log1p: return a.like(1) / (a + 1);
+    case opcode::sin: return a.apply<ops::cosine>();
+    case opcode::cos: return -a.apply<ops::sine>();
+    case opcode::tanh: return y.like(1) - y * y;
+    case opcode::sigmoid: return y * (y.like(1) - y);
+    default: return (-a * a).apply<ops::exponential>() * 1.1283791670955126;  // erf: 2 / sqrt(pi)
     }
 }
 
@@ -54,18 +59,17 @@ constexpr untyped map_rule(const node& n, int k, untyped g, untyped y) {
     case opcode::cast: return a.like(g);
     case opcode::negate: return -g;
     case opcode::subtract: return k == 0 ? g : -g;
-    case opcode::multiply: return other.is_constant() ? g * other : unless_zero(g, g * other);
-    case opcode::divide: return b.is_constant() ? g / b : unless_zero(g, k == 0 ? g / b : -(g / b) * y);
-    case opcode::remainder:
-        return k == 0 ? b.equals(0.0).choose(0.0, g) : unless_zero(g, -g * a.apply<ops::floor_divide>(b));
+    case opcode::multiply: return scaled_by(g, other);
+    case opcode::divide: return b.is_constant() ? g / b : scaled_by(g, k == 0 ? b.like(1) / b : -y / b);
+    case opcode::remainder: return k == 0 ? b.equals(0.0).choose(0.0, g) : scaled_by(g, -a.apply<ops::floor_divide>(b));
     case opcode::minimum:
     case opcode::maximum: return extreme_rule(n, k, g, y, own, other);
     case opcode::abs: return (a < 0.0).choose(-g, a.equals(0.0).choose(0.0, g));
     case opcode::where: return n.attribute != 0 ? g : k == 1 ? a.choose(g, 0.0) : a.choose(0.0, g);
     case opcode::pow:
-        return unless_zero(g, k == 0 ? b.equals(0.0).choose(0.0, g * b * a.apply<ops::power>(b - 1))
-                                     : g * y * a.equals(0.0).choose(1.0, a).apply<ops::logarithm>());
-    default: return unless_zero(g, function_rule(n.code, g, y, a));
+        return scaled_by(g, k == 0 ? b.equals(0.0).choose(0.0, b * a.apply<ops::power>(b - 1))
+                                   : y * a.equals(0.0).choose(1.0, a).apply<ops::logarithm>());
+    default: return scaled_by(g, slope_of(n.code, y, a));
     }
 }
 
@@ -86,8 +90,7 @@ constexpr untyped reduce_rule(const node& n, untyped g, untyped y) {
     const untyped x = g.at(n.operand[0]);
     const int spread = g.t->add_spread(x.shape_index(), n.attribute);
     if (n.code == opcode::add) return g.through(spread);
-    if (n.code == opcode::multiply)
-        return unless_zero(g.through(spread), g.through(spread) * product_of_others(x, n.attribute, spread));
+    if (n.code == opcode::multiply) return scaled_by(g.through(spread), product_of_others(x, n.attribute, spread));
     const untyped wins = x.equals(y.through(spread));
     return wins.choose((g / x.like(wins).reduced(n.attribute)).through(spread), 0.0);
 }

@@ -141,10 +141,10 @@ private:
     template <bool HasThreads>
     WEFT_INLINE status execute() {
         frame current{&Plan, values_, buffers_, scratch_, {}, true, team_};
-        if constexpr (has_weights) current.stale = stores_.begin_call() || !keeps_ || filled_size_ != memory_.size();
-        filled_size_ = none;  // in case a user's kernel throws
+        if constexpr (has_weights) current.stale = stores_.begin_call() || !keeps_ || !memory_.is_filled;
+        memory_.is_filled = false;  // in case a user's kernel throws
         Backend::template run<Plan, HasThreads>(current);
-        if (!current.stray.seen) filled_size_ = memory_.size();
+        memory_.is_filled = !current.stray.seen;
         return current.stray.seen ? failure(Name.chars, current.stray) : status();
     }
 
@@ -155,8 +155,7 @@ private:
     }
 
     workspace_memory memory_;
-    bool keeps_ = true;                ///< nobody else writes to the workspace
-    std::int64_t filled_size_ = none;  ///< of the workspace whose kept buffers are filled. A new one is always larger.
+    bool keeps_ = true;  ///< nobody else writes to the workspace
     std::conditional_t<has_weights, store_binding<Plan>, no_stores> stores_;
     bool changed_ = true;
     std::uint64_t given_ = 0;

@@ -21,6 +21,9 @@ public:
     }
     ~workspace_memory() { release(); }
 
+    /// Whether the kept buffers hold what a call has left in them. New memory does not.
+    bool is_filled = false;
+
     WEFT_INLINE std::byte* data() const { return data_; }
     WEFT_INLINE std::int64_t size() const { return size_; }
 
@@ -35,7 +38,7 @@ public:
         if (larger_block == nullptr)
             return complaint << "there is no memory for a workspace of " << bytes << " bytes", false;
         release();
-        data_ = static_cast<std::byte*>(larger_block), size_ = bytes;
+        data_ = static_cast<std::byte*>(larger_block), size_ = bytes, is_filled = false;
         return true;
     }
 
@@ -47,7 +50,7 @@ private:
     }
 
     void take(workspace_memory& other) {
-        data_ = other.data_, size_ = other.size_, owned_ = other.owned_;
+        data_ = other.data_, size_ = other.size_, owned_ = other.owned_, is_filled = other.is_filled;
         other.data_ = nullptr, other.size_ = 0, other.owned_ = true;
     }
 

@@ -100,9 +100,9 @@ struct params_access {
         return between(t, weight.store, before, weight.name, after).weight(weight.type, weight.declared, false, {});
     }
 
-    /// The same for an integer of rank 0, whose name has the prefix of `p` in the middle.
-    static constexpr int counter(const params& p, std::string_view before, std::string_view after) {
-        return between(*p.graph_, p.store_, before, p.prefix_, after).weight(element_type::i64, {}, false, {});
+    /// The same for an integer of rank 0.
+    static constexpr int counter(tracer& t, const port& weight, std::string_view before, std::string_view after) {
+        return between(t, weight.store, before, weight.name, after).weight(element_type::i64, {}, false, {});
     }
 
 private:

@@ -108,8 +108,9 @@ public:
 
     template <class Carry>
     constexpr auto carried(const Carry& start) {
-        return map_tree(
-            start, [&]<class X>(const X& x) { return tensor_at<X>(t_, loops ? loop_.carry(x.node()) : x.node()); });
+        return map_tree(start, [&]<class X>(const X& x) {
+            return tensor_at<X>(t_, loops ? loop_.carry(x.node()) : t_.mark(x.node(), watched));
+        });
     }
 
     template <class Inputs>
@@ -117,7 +118,7 @@ public:
         return map_tree(inputs, [&]<class X>(const X& x) {
             using rule = scanned<Axis, false, X, Length>;
             const int axis = geometry::squeezed_axis(t_.terms_of(shape_of<X>::value), rule::result.axis);
-            const int id = loops ? loop_.slice(move_axis(t_, x.node(), axis, 0)) : x.node();
+            const int id = loops ? loop_.slice(move_axis(t_, x.node(), axis, 0)) : t_.mark(x.node(), watched);
             return plain_result<typename X::value_type>(shape_t<rule>{}, t_, id);
         });
     }

@@ -33,6 +33,11 @@ struct transient_range {
     int epoch;
 };
 
+struct weight_gradient_pair {
+    int weight;
+    int gradient;
+};
+
 /// Records a graph while the compiler runs the user's function.
 class tracer : public builder {
 public:
@@ -44,6 +49,7 @@ public:
     vector<declared_derivative> derivatives;
     vector<bits> attributes;
     vector<transient_range> transients;
+    vector<weight_gradient_pair> gradients;  ///< of every `nn::gradients`
 
     using builder::builder;
 
@@ -131,10 +137,13 @@ public:
         return part.view == entire && part.count == 0 ? value : version;
     }
 
-    constexpr bool is_updated(int variable) const {
-        for (const int root : g.roots)
-            if (g.nodes.data[root].operand[0] == variable) return true;
-        return false;
+    /// The position among the roots of an update of all of a variable, or `none`.
+    constexpr int update_of(int variable) const {
+        for (int i = 0; i < g.roots.size; ++i)
+            if (const node& n = g.nodes.data[g.roots.data[i]];
+                n.operand[0] == variable && n.view == entire && n.arity == 2)
+                return i;
+        return none;
     }
 
     vector<source_line> updated_at;  ///< for each update, in order

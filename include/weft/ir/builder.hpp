@@ -9,6 +9,7 @@ namespace weft::detail {
 class builder : public geometry {
 public:
     source_line where{};  ///< of the statement being traced
+    int epoch = 0;        ///< of what is computed from here on
 
     using geometry::geometry;
 
@@ -18,6 +19,7 @@ public:
     }
 
     constexpr int intern(node n) {
+        if (epoch != 0 && n.epoch == 0 && is_computed(n.kind)) n.epoch = epoch;
         n.hash = static_cast<std::uint64_t>(n.attribute) * hash_factor +
                  static_cast<std::uint64_t>(((n.view + 1) * 1021 + n.shape) * std::int64_t{1024} +
                                             static_cast<int>(n.kind) * 64 + static_cast<int>(n.code) +

@@ -183,6 +183,11 @@ enum class requirement_kind : unsigned char {
     not_empty,  ///< a > 0
     disjoint,   ///< the views a and b share no element
     covered,    ///< the view a lies within the b views that start at `regions[first]`
+
+    // These are between processes, so the session of port `first` checks them.
+    agreed,      ///< a is the same everywhere
+    neighbours,  ///< the grid has a axes
+    interior,    ///< a, the extent within margins of b, is 0 or at least b
 };
 
 /// A condition on the dims that could not be decided at compile time. A call checks it before it writes.

@@ -69,7 +69,10 @@ constexpr void check_updates(geometry& views, const vector<source_line>& lines) 
             const int b = reach(second);
             if (provably_disjoint(g, a, b) || can_hold(g, {requirement_kind::disjoint, a, b, 0, lines[i]})) continue;
             const bool moves = first.kind == family::scatter || second.kind == family::scatter;
-            g.fail(fault_at(lines[i], moves ? reason::updates_may_overlap : reason::updates_overlap, lines[j]));
+            fault problem = fault_at(lines[i], moves ? reason::updates_may_overlap : reason::updates_overlap, lines[j]);
+            if (g.ports[second.operand[0]].store != none) problem.words << ": ";
+            for (const char letter : g.spelled(g.ports[second.operand[0]].name)) problem.words << letter;
+            g.fail(problem);
         }
     }
 }

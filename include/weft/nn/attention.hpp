@@ -25,23 +25,31 @@ constexpr auto swap_axes(const X& x) {
 /// `x` with its last `Dropped` axes replaced by `Extents`.
 template <int Dropped, auto... Extents, class X>
 constexpr auto reshape_end(const X& x) {
-    return [&]<int... Axes>(std::integer_sequence<int, Axes...>) {
-        return reshape<X::template extent<Axes>..., Extents...>(x);
-    }(std::make_integer_sequence<int, X::rank - Dropped>{});
+    if constexpr (!X::shape_type::known) return x;
+    else
+        return [&]<int... Axes>(std::integer_sequence<int, Axes...>) {
+            return reshape<X::template extent<Axes>..., Extents...>(x);
+        }(std::make_integer_sequence<int, greater_of(X::rank - Dropped, 0)>{});
 }
 
-/// How much each query attends to each key. `Allows` is what true means in a mask of bool.
+/// How much each query attends to each key. `Allows` is what true means in a mask of bool. A query
+/// that may attend to nothing gets zeros.
 template <bool Allows, class Query, class Key, class Mask>
 constexpr auto attention_weights(const Query& query, const Key& key, const Mask& mask) {
     using T = typename Query::value_type;
     const auto scores = matmul(query, swap_axes<-2>(key)) * rsqrt(cast<T>(extent_of<-1>(query)));
-    const auto only = [&](const auto& allowed) { return softmax<-1>(where(allowed, scores, -__builtin_inf())); };
+    constexpr double never = -__builtin_inf();
+    const auto unless_blind = [&](const auto& masked) {
+        return where(any_of<-1>(masked != never, keep_dims), softmax<-1>(masked), 0);
+    };
     if constexpr (std::is_same_v<Mask, no_mask_t>) return softmax<-1>(scores);
     else if constexpr (std::is_same_v<Mask, causal_t>)
-        return only(iota<Key::template extent<-2>>(key) <= expand_dims<1>(iota<Query::template extent<-2>>(query)));
-    else if constexpr (!std::is_same_v<typename Mask::value_type, bool>) return softmax<-1>(scores + mask);
-    else if constexpr (Allows) return only(mask);
-    else return only(!mask);
+        return softmax<-1>(
+            where(iota<Key::template extent<-2>>(key) <= expand_dims<1>(iota<Query::template extent<-2>>(query)),
+                  scores, never));
+    else if constexpr (!std::is_same_v<typename Mask::value_type, bool>) return unless_blind(scores + mask);
+    else if constexpr (Allows) return unless_blind(where(mask, scores, never));
+    else return unless_blind(where(mask, never, scores));
 }
 
 }  // namespace weft::detail

@@ -6,25 +6,50 @@
 
 namespace weft::detail {
 class optimizer;
-}
+struct gradients_access;
+}  // namespace weft::detail
 
 namespace weft::nn {
 
 /// The gradient of a loss by every trained weight under a prefix, for an optimiser.
 class gradients {
+    // clang needs these ahead of their first use.
+
+    /// Calls `f(weight, gradient)` for each weight.
+    template <class Function>
+    constexpr void for_each(const Function& f) const {
+        for (int i = first_; i < end_; ++i) {
+            const auto [weight, gradient] = detail::weight_gradient_pair{graph().gradients[i]};
+            f(detail::untyped{&graph(), weight}, detail::untyped{&graph(), gradient});
+        }
+    }
+
+    template <class Function>
+    constexpr gradients transformed(const Function& f) const {
+        gradients changed = *this;
+        changed.first_ = graph().gradients.size;
+        for_each([&](auto w, auto g) { graph().gradients.push({w.id, f(w, g).id}); });
+        return changed.end_ = graph().gradients.size, changed;
+    }
+
 public:
-    /// Of the floating weights that the graph has named so far.
+    /// Of the floating weights that the loss depends on.
     template <detail::tensor_like Loss>
     constexpr gradients(params p, Loss loss) : under_(p), where_(loss.where) {
         using namespace detail;
         tracer& t = enter(loss);
         if constexpr (passes<derive_check<"gradients", typed_t<Loss>, typed_t<int>>>) {
+            vector<int> weights;
             for (const tracer::named_weight& each : t.weights)
                 if (const port& it = port_of(each.id);
                     it.trained && is_floating(it.type) && params_access::covers(p, it))
-                    weights_.push(each.id);
-            if (weights_.size == 0) t.fail(reason::no_weights);
-            found_ = pull_back(t, loss.node(), untyped{&t, loss.node()}.like(1).id, weights_);
+                    weights.push(each.id);
+            if (weights.size == 0) t.fail(reason::no_weights);
+            const vector<int> found = pull_back(t, loss.node(), untyped{&t, loss.node()}.like(1).id, weights);
+            first_ = t.gradients.size;
+            for (int i = 0; i < weights.size; ++i)
+                if (!untyped{&t, found[i]}.is_zero()) t.gradients.push({weights[i], found[i]});
+            end_ = t.gradients.size;
         } else {
             refused(t);
         }
@@ -42,7 +67,8 @@ public:
     /// Scaled down, if need be, to a norm of at most `limit`.
     constexpr gradients clip_norm(double limit) const {
         detail::require_setting(graph(), limit >= 0, "a limit is not negative");
-        const bool single = weights_.size > 0 && port_of(weights_[0]).type == detail::element_type::f32;
+        const bool single =
+            end_ > first_ && port_of(graph().gradients[first_].weight).type == detail::element_type::f32;
         const detail::untyped size{&graph(), single ? norm<float>().id : norm<double>().id};
         const detail::untyped scale = (size.like(limit) / (size + 1e-6)).apply<detail::ops::minimum>(1.0);
         return transformed([&](auto, auto g) { return g * scale; });
@@ -71,6 +97,7 @@ public:
 
 private:
     friend class detail::optimizer;
+    friend struct detail::gradients_access;
 
     constexpr detail::tracer& graph() const {
         detail::tracer& t = detail::params_access::graph_of(under_);
@@ -90,25 +117,24 @@ private:
         return variable.t->update(variable.id, {}, value.id), value;
     }
 
-    /// Calls `f(weight, gradient)` for each weight.
-    template <class Function>
-    constexpr void for_each(const Function& f) const {
-        for (int i = 0; i < weights_.size; ++i)
-            f(detail::untyped{&graph(), weights_[i]}, detail::untyped{&graph(), found_[i]});
-    }
-
-    template <class Function>
-    constexpr gradients transformed(const Function& f) const {
-        gradients changed = *this;
-        int i = 0;
-        for_each([&](auto w, auto g) { changed.found_[i++] = f(w, g).id; });
-        return changed;
-    }
-
     params under_;
     detail::source_line where_;
-    detail::vector<int> weights_;
-    detail::vector<int> found_;
+
+    // A stretch of the tracer's list. g++ 12 would free a list of its own twice, in a conditional expression.
+    int first_ = 0;
+    int end_ = 0;
 };
 
 }  // namespace weft::nn
+
+namespace weft::detail {
+
+struct gradients_access {
+    /// The gradients after `f` on the node of each.
+    template <class Function>
+    static constexpr nn::gradients mapped(const nn::gradients& found, const Function& f) {
+        return found.transformed([&](auto, untyped g) { return f(g); });
+    }
+};
+
+}  // namespace weft::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/derive/grad.hpp>
 #include <weft/expr/indexing.hpp>
 #include <weft/expr/views.hpp>
 #include <weft/nn/activations.hpp>
@@ -35,6 +36,14 @@ constexpr auto compare_each(const X& x, const Target& target, const Terms& terms
     if constexpr (passes<target_check<Subject, typed_t<X>, typed_t<Target>>>) return total_loss<How>(terms(x, target));
     else return refused(enter(x));
 }
+
+/// A prediction that is sure and wrong still has a gradient.
+inline constexpr auto binary_terms = with_derivative(
+    [](auto p, auto target) { return (target - 1) * maximum(log1p(-p), -100) - target * maximum(log(p), -100); },
+    [](auto gradient, auto p, auto target) {
+        return std::tuple{gradient * (p - target) / maximum(p * (1 - p), 1e-12),
+                          gradient * (maximum(log1p(-p), -100) - maximum(log(p), -100))};
+    });
 
 /// The axis of the classes.
 template <class X>
@@ -98,9 +107,7 @@ constexpr auto huber_loss(X x, Target target, double delta = 1) {
 /// Of probabilities. A logarithm counts as at least -100.
 template <reduction How = reduction::mean, detail::tensor_like X, detail::tensor_like Target>
 constexpr auto binary_cross_entropy(X probabilities, Target target) {
-    return detail::compare_each<"binary_cross_entropy", How>(probabilities, target, [](auto a, auto b) {
-        return (b - 1) * maximum(log1p(-a), -100) - b * maximum(log(a), -100);
-    });
+    return detail::compare_each<"binary_cross_entropy", How>(probabilities, target, detail::binary_terms);
 }
 
 /// The same for `sigmoid(logits)`, without overflow.

@@ -24,6 +24,7 @@ constexpr auto sum_by_channel(const X& x, std::integer_sequence<int, Later...>) 
     else return sum<0>(sum<(Later + 2)...>(x));
 }
 
+/// The means, which are 0 in an empty batch, and the number of terms in each.
 template <class X>
 constexpr auto mean_by_channel(const X& x) {
     using T = typename X::value_type;
@@ -32,7 +33,7 @@ constexpr auto mean_by_channel(const X& x) {
     term count = t.term_of(all.at[0]);
     for (int a = 2; a < all.rank; ++a) count = t.multiply(count, t.term_of(all.at[a]));
     const auto divisor = plain_result<T>(extents<>{}, t, t.convert(t.scalar(count), type_of<T>));
-    return std::pair{sum_by_channel(x, std::make_integer_sequence<int, X::rank - 2>{}) / divisor, divisor};
+    return std::pair{sum_by_channel(x, std::make_integer_sequence<int, X::rank - 2>{}) / maximum(divisor, 1), divisor};
 }
 
 /// The batch's mean and the inverse of its deviation.
@@ -57,12 +58,22 @@ inline constexpr auto normalized_batch = with_derivative(
         const auto later = std::make_integer_sequence<int, X::rank - 2>{};
         const auto by_bias = sum_by_channel(gradient, later);
         const auto by_weight = sum_by_channel(gradient * centred, later) * inverse;
-        const auto count = mean_by_channel(x).second;
+        const auto count = maximum(mean_by_channel(x).second, 1);
         const auto by_x = (gradient - along_channels<X::rank>(by_bias / count) -
                            centred * along_channels<X::rank>(by_weight * inverse / count)) *
                           along_channels<X::rank>(inverse * weight);
         return std::tuple{by_x, by_weight, by_bias, zeros_like(epsilon)};
     });
+
+/// Updates a variable to `next` of its value, or of the one that an earlier use of the same layer has given it.
+template <class Variable, class Next>
+constexpr void advance(const Variable& variable, const Next& next) {
+    tracer& t = *variable.graph;
+    const int root = t.update_of(variable.id);
+    if (root == none) return void(update(variable, next(variable)));
+    const int value = next(tensor_at<Variable>(t, t.g.nodes[t.g.roots[root]].operand[1])).node();
+    t.g.roots[root] = t.replace(variable.id, {}, value);
+}
 
 template <std::int64_t Groups, class X, auto Batch, auto Channels, auto... Later>
 constexpr auto normalized_groups(const X& x, double epsilon, extents<Batch, Channels, Later...>) {
@@ -107,9 +118,11 @@ constexpr auto batch_norm(params p, X x, bool training, batch_norm_options optio
         const auto [middle, spread, inverse] = batch_statistics(x, epsilon);
         const auto count = mean_by_channel(x).second;
         const auto tracked = p.state<std::int64_t>("num_batches_tracked");
-        update(running_mean, running_mean + options.momentum * (middle - running_mean));
-        update(running_var, running_var + options.momentum * (spread * (count / maximum(count - 1, 1)) - running_var));
-        update(tracked, tracked + 1);
+        const auto momentum = minimum(count, 1) * options.momentum;
+        advance(running_mean, [&](auto old) { return old + momentum * (middle - old); });
+        advance(running_var,
+                [&](auto old) { return old + momentum * (spread * (count / maximum(count - 1, 1)) - old); });
+        advance(tracked, [](auto old) { return old + 1; });
         return bare_t<X>(normalized_batch(x, weight, bias, epsilon));
     } else {
         return refused(enter(x));

@@ -67,12 +67,12 @@ public:
         require_setting(t_, options.beta1 >= 0 && options.beta1 < 1 && options.beta2 >= 0 && options.beta2 < 1,
                         "a beta is from 0 to below 1");
         require_setting(t_, options.eps >= 0 && options.weight_decay >= 0, "eps and weight decay are not negative");
-        const untyped before{&t_, params_access::counter(found_.under_, "optimizer", "step")};
-        const untyped step = rate().like(nn::gradients::assign(before, before + 1));
-        const auto unbiased = [&](double beta) { return step.like(1) - step.like(beta).apply<ops::power>(step); };
-        const untyped pace = rate() / unbiased(options.beta1);
-        const untyped correction = unbiased(options.beta2).apply<ops::reciprocal_root>();
         found_.for_each([&](untyped w, untyped g) {
+            const untyped before = w.at(params_access::counter(t_, port(found_.port_of(w.id)), "optimizer", "step"));
+            const untyped step = rate().like(nn::gradients::assign(before, before + 1));
+            const auto unbiased = [&](double beta) { return step.like(1) - step.like(beta).apply<ops::power>(step); };
+            const untyped pace = rate() / unbiased(options.beta1);
+            const untyped correction = unbiased(options.beta2).apply<ops::reciprocal_root>();
             if (options.weight_decay != 0 && !decoupled) g = g + w * options.weight_decay;
             const untyped first = found_.companion(w, "optimizer", "exp_avg");
             const untyped second = found_.companion(w, "optimizer", "exp_avg_sq");

@@ -39,7 +39,7 @@ constexpr auto draw_uniform(const params& p, extents<Extents...>) {
     const params random = params_access::root_of(p) / "random";
     const auto key = random.state<std::int64_t>("key", init::key());
     const auto calls = random.state<std::int64_t>("calls");
-    if (!t.is_updated(calls.id)) update(calls, calls + 1);
+    if (t.update_of(calls.id) == none) update(calls, calls + 1);
     const auto turn = plain_result<std::int64_t>(extents<>{}, t, t.turn != none ? t.turn : t.scalar(0));
     return op<uniform_op<T, Extents...>>(key, calls, turn, t.draws++);
 }

@@ -5,6 +5,7 @@
 #include <weft/passes/demands.hpp>
 #include <weft/passes/fuse.hpp>
 #include <weft/passes/lower.hpp>
+#include <weft/passes/messages.hpp>
 #include <weft/passes/ownership.hpp>
 #include <weft/passes/place_addends.hpp>
 #include <weft/passes/shape_loops.hpp>
@@ -22,7 +23,9 @@ inline constexpr int pass_count = 13;
 constexpr void run_passes(schedule& plan, int first, int last, bool fusing) {
     for (int pass = first; pass < last && plan.faults.size == 0; ++pass) {
         switch (pass) {
-        case 0: simplify(plan), plan.operations.push(count_operations(plan)), mark_steady_work(plan); break;
+        case 0:
+            simplify(plan), plan.operations.push(count_operations(plan)), pack_messages(plan), mark_steady_work(plan);
+            break;
         case 1: fusing ? sink_views(plan) : void(); break;
         case 2: flatten_sums(plan), pair_addends(plan); break;
         case 3: fusing ? fuse_multiply_adds(plan) : void(), hasten_updates(plan); break;

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <weft/expr/trees.hpp>
+#include <weft/mpi/communicator.hpp>
+#include <weft/mpi/exchange.hpp>
+
+namespace weft::mpi {
+
+/// Which halos an exchange fills. A five-point or a seven-point stencil reads only the faces.
+enum class halos : unsigned char { all, faces };
+
+}  // namespace weft::mpi
+
+namespace weft::detail {
+
+/// (communicator, array). It may return while the halos travel.
+template <halo_layout Layout>
+struct exchange_op : ops::opaque {
+    using declared = void;
+    static constexpr const char* name = "exchange_halos";
+    static constexpr kernel_traits kernel{write_mode | in_place_mode, 2, true, false, false, false, true};
+
+    template <class, store_mode Mode>
+    static void invoke(const located* places, const std::int64_t*, const team& threads) {
+        static constexpr halo_layout layout = Layout;
+        mpi_session& session = mpi_session::at(places[1]);
+        if (Mode == write_mode)
+            copy(static_cast<char*>(places[0].origin), places[0], static_cast<const char*>(places[2].origin), places[2],
+                 0);
+        if (!halo_exchange(session, places[0], layout).start()) return;
+        if (threads.late == nullptr) return session.wait();
+        *threads.late = {[](void* owner) { static_cast<mpi_session*>(owner)->wait(); }, &session};
+        for (int a = 0; a < layout.rank; ++a) threads.late->margin[a] = layout.width[a];
+    }
+
+private:
+    /// Only `reference` has no `in_place`.
+    static void copy(char* to, const located& target, const char* from, const located& source, int axis) {
+        if (axis >= Layout.rank) return void(__builtin_memcpy(to, from, Layout.element_bytes));
+        for (std::int64_t i = 0; i < target.extent[axis]; ++i)
+            copy(to + i * target.stride[axis] * Layout.element_bytes, target,
+                 from + i * source.stride[axis] * Layout.element_bytes, source, axis + 1);
+    }
+};
+
+template <class X, int... Widths>
+struct halo_check {
+    static constexpr int widths[] = {Widths..., 0};
+    static constexpr int axes = (0 + ... + (Widths > 0 ? 1 : 0));
+
+    static constexpr fault problem = [] {
+        const extent_list& all = X::shape::value;
+        if (!X::shape::known) return fault{reason::already_reported};
+        fault found;
+        if (sizeof...(Widths) != all.rank || ((Widths < 0) || ...) || axes < 1 || axes > most_grid_axes)
+            (found = fault_in("exchange_halos", reason::bad_setting)).words
+                << ": " << all << " needs a width for each axis, 1 to 3 above 0";
+        for (int a = 0; a < all.rank && !found; ++a)
+            if ((all.at[a] - 2 * widths[a]).always_negative())
+                (found = fault_in("exchange_halos", reason::slice_does_not_fit)).words << ": two halos of " << widths[a]
+                                                                                       << " in " << all;
+        return found;
+    }();
+
+    static constexpr halo_layout layout(bool has_corners) {
+        halo_layout found{0, size_of(type_of<typename X::element>), {}, has_corners};
+        for (int a = 0; a < X::shape::rank; ++a)
+            if (!X::shape::get(a).is(1)) found.width[found.rank++] = widths[a];
+        return found;
+    }
+};
+
+}  // namespace weft::detail
+
+namespace weft::mpi {
+
+/// `x` with its halos filled from the neighbours on a Cartesian communicator. There is a width for each axis of `x`,
+/// and those above 0 are the grid's axes, in order. A halo without a neighbour stays as it is. It works in place, or is
+/// a compile error.
+template <int... Widths, detail::tensor_like X>
+constexpr auto exchange_halos(const communicator& comm, X x, halos which = halos::all) {
+    using namespace detail;
+    using check = halo_check<typed_t<X>, Widths...>;
+    tracer& t = enter(x);
+    if constexpr (passes<check>) {
+        require_of_ranks(t, comm.id, requirement_kind::neighbours, check::axes, static_cast<int>(which));
+        for (int a = 0; a < X::rank; ++a) {
+            const term whole = t.term_of(shape_of<X>::get(a));
+            t.require_at_most(2 * check::widths[a], whole), t.require_at_most(whole, INT32_MAX);
+            if (check::widths[a] > 0)
+                require_of_ranks(t, comm.id, requirement_kind::interior, t.subtract(whole, 2 * check::widths[a]),
+                                 check::widths[a]);
+        }
+        const int operands[] = {comm.id, x.node()};
+        const int call = t.call(which == halos::all ? operation_of<exchange_op<check::layout(true)>>
+                                                    : operation_of<exchange_op<check::layout(false)>>,
+                                operands, 2);
+        return tensor_at<X>(
+            t, t.demand(t.result(call, 0, type_of<typename X::value_type>, shape_of<X>::index_in(t)), in_place_mode));
+    } else {
+        return refused(t);
+    }
+}
+
+}  // namespace weft::mpi

@@ -1,0 +1,152 @@
+#include <random>
+#include <weft/inspect.hpp>
+#include <weft/nn.hpp>
+
+#include "world.hpp"
+
+using namespace weft;
+using namespace harness;
+
+namespace {
+
+constexpr auto n = dim<"n">;
+using doubles = std::vector<double>;
+
+constexpr void statistics(mpi::communicator comm, in<double, n> x, in<double, 2, 2> m, out<double, 5> y,
+                          out<double, 2, 2, col_major> all) {
+    const auto total = mpi::all_sum(comm, sum(x));
+    y(0) = total * 2;
+    const auto count = mpi::all_sum(comm, cast<double>(extent_of<0>(x)));
+    all = transpose(mpi::all_sum(comm, matmul(m, m))) + count;
+    y(1) = mpi::all_sum(comm, sum(x - total));
+    y(2) = mpi::all_max(comm, m(0, 0)), y(3) = mpi::all_min(comm, cast<double>(mpi::rank(comm)) + 5);
+    y(4) = mpi::all_mean(comm, m(0, 0));
+}
+
+constexpr void sums(in<double, n> x, mpi::communicator comm, out<double, n> y) { y = mpi::all_sum(comm, x); }
+constexpr void greatest(mpi::communicator comm, var<float> x) { update(x, mpi::all_max(comm, x)); }
+
+constexpr void derives(mpi::communicator comm, in<double> x, out<double> dx, out<double> exact) {
+    dx = grad(x * mpi::all_sum(comm, x * x), x), exact = grad(mpi::exact_sum(comm, 3 * x), x);
+}
+
+template <class T>
+constexpr void exactly(mpi::communicator comm, in<T, n> x, out<T> y) {
+    y = mpi::exact_sum(comm, x);
+}
+
+template <class T>
+T exact_sum_of(const std::vector<T>& all) {
+    // Rank 0 gets nothing unless it is alone.
+    const share part = ranks == 1 ? share{} : share{std::max(rank - 1, 0), ranks - 1};
+    const std::vector<T> own(all.begin() + part.begin(std::ssize(all)),
+                             all.begin() + (rank == 0 && ranks > 1 ? 0 : part.end(std::ssize(all))));
+    T y = 0;
+    program<exactly<T>>()(MPI_COMM_WORLD, own, y);
+    return y;
+}
+
+template <bool Shared>
+constexpr void trains(mpi::communicator comm, params p, in<double, n, 3> x) {
+    const nn::gradients own(p, mean(nn::linear<2>(p / "b", tanh(nn::linear<4>(p / "a", x)))));
+    nn::sgd(Shared ? mpi::all_mean(comm, own) : own, 0.5);
+}
+
+template <class... Options>
+void check_statistics(int messages) {
+    const doubles x(static_cast<std::size_t>(rank), 1), m{static_cast<double>(rank), 1, 0, 0};
+    doubles y(5), all(4);
+    const double total = ranks * (ranks - 1) / 2.0;
+    all_reduces = 0;
+    program<statistics, Options...>()(MPI_COMM_WORLD, x, m, y, all);
+    CHECK(all_reduces == 1 + messages);
+    CHECK(y == doubles{2 * total, total - total * total, ranks - 1.0, 5, total / ranks});
+    CHECK(all == doubles{total * (2 * ranks - 1) / 3 + total, 2 * total, total, total});
+}
+
+}  // namespace
+
+TEST_CASE("independent reductions share a message, and a rank may own nothing") {
+    check_statistics<>(5);
+    check_statistics<no_fusion>(5);
+    check_statistics<reference>(7);
+}
+
+TEST_CASE("a NaN on any rank is the maximum") {
+    for (int odd = 0; odd < ranks; ++odd) {
+        float x = rank == odd ? NAN : 1;
+        program<greatest>()(MPI_COMM_WORLD, x);
+        CHECK(std::isnan(x));
+    }
+}
+
+TEST_CASE("a gradient is that of the sum of all ranks' losses") {
+    double dx = 0, exact = 0;
+    program<derives>()(MPI_COMM_WORLD, rank + 1.0, dx, exact);
+    CHECK(dx == ranks * (ranks + 1) * (2 * ranks + 1) / 6.0 + (rank + 1.0) * ranks * (ranks + 1));
+    CHECK(exact == 3 * ranks);
+}
+
+TEST_CASE("the exact sum is rounded once, however the terms are spread") {
+    CHECK(exact_sum_of<double>({1e308, 1e308, 1, -1e308, 5e-324, -1e308, -1}) == 5e-324);
+    CHECK(exact_sum_of<double>({-1, -0x1p-53, -1e-300}) == -1 - 0x1p-52);
+    CHECK(exact_sum_of<double>({1, 0x1p-53}) == 1);
+    CHECK(exact_sum_of<float>({1, 0x1p-24F, 1e-40F}) == 1 + 0x1p-23F);
+    CHECK(exact_sum_of<double>({}) == 0);
+    CHECK(exact_sum_of<double>({1e308, 1e308}) == INFINITY);
+    CHECK(exact_sum_of<float>({1, -INFINITY}) == -INFINITY);
+    CHECK(std::isnan(exact_sum_of<double>({INFINITY, 1, -INFINITY})));
+    std::mt19937 random(1);
+    doubles terms{0.1};
+    for (int i = 0; i < 5000; ++i)
+        terms.push_back(std::ldexp(std::normal_distribution()(random), i % 200 - 100)), terms.push_back(-terms.back());
+    std::shuffle(terms.begin(), terms.end(), random);
+    CHECK(exact_sum_of(terms) == 0.1);
+}
+
+TEST_CASE("data-parallel training takes one message, and makes the step of the whole batch") {
+    doubles batch(static_cast<std::size_t>(6 * ranks));
+    for (std::size_t i = 0; i < batch.size(); ++i) batch[i] = std::sin(static_cast<double>(i));
+    weights shared, alone;
+    program<trains<true>>::initialize(shared), program<trains<false>>::initialize(alone);
+    all_reduces = 0;
+    program<trains<true>>()(MPI_COMM_WORLD, shared, std::span(batch).subspan(static_cast<std::size_t>(6 * rank), 6));
+    CHECK(all_reduces == 2);
+    program<trains<false>>()(MPI_COMM_SELF, alone, batch);
+    for (const stored_tensor& each : alone)
+        for (std::size_t i = 0; i < each.bytes().size() / 8; ++i)
+            CHECK(shared.get<double>(each.name())[i] ==
+                  doctest::Approx(alone.get<double>(each.name())[i]).epsilon(1e-12));
+    CHECK(describe<trains<true>>().find("copies") == std::string::npos);
+}
+
+TEST_CASE("every rank hears of a call that one refuses, and none writes") {
+    program<sums> run;
+    doubles x(3, 1), y(rank == ranks - 1 ? 2 : 3, 7);
+    const std::string message = run.try_run(x, MPI_COMM_WORLD, y).message();
+    CHECK(message.find("it has 2 elements, but needs 3") != std::string::npos);
+    CHECK((message.find("rank " + std::to_string(ranks - 1) + " has refused") != std::string::npos) ==
+          (rank != ranks - 1));
+    CHECK(y[0] == 7);
+    CHECK(!run.try_run(given(n, 3), given(n, 3 + (rank == 0)), x, MPI_COMM_WORLD, y).ok());
+    x.resize(y.size());
+    CHECK((run.try_run(x, MPI_COMM_WORLD, y).message().find("different sizes") != std::string::npos) == (ranks > 1));
+    x.resize(3, 1), y.resize(3);
+    CHECK(run.try_run(x, MPI_COMM_NULL, y).message().find("MPI_COMM_NULL") != std::string::npos);
+    run(x, MPI_COMM_WORLD, y);
+    CHECK(y[2] == ranks);
+}
+
+TEST_CASE("communicators can come and go") {
+    program<sums> run;
+    for (int parts = 1; parts <= 3; ++parts) {
+        MPI_Comm part = MPI_COMM_NULL;
+        MPI_Comm_split(MPI_COMM_WORLD, rank % parts, 0, &part);
+        double y[1] = {};
+        run(doubles{1}, part, y);
+        int members = 0;
+        MPI_Comm_size(part, &members);
+        CHECK(y[0] == members);
+        MPI_Comm_free(&part);
+    }
+}
