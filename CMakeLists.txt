@@ -9,6 +9,7 @@ option(WEFT_DOWNLOAD "Download a pinned release of each dependency that is not i
 
 include(GNUInstallDirs)
 include(tools/cmake/dependencies.cmake)
+include(tools/cmake/export/export.cmake)
 
 weft_find_headers(HANA boost/hana.hpp libboost-dev https://github.com/boostorg/hana boost-1.86.0 include)
 weft_find_headers(XSIMD xsimd/xsimd.hpp libxsimd-dev https://github.com/xtensor-stack/xsimd 14.2.0 include)

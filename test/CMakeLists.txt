@@ -96,6 +96,7 @@ endif()
 
 weft_add_script(structure.includes COMMAND ${WEFT_PYTHON} ${here}/structure/includes.py)
 add_subdirectory(io)
+add_subdirectory(interop)
 
 foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls
         custom_op.errors derive.errors nn.errors visitor.errors partition.errors)

@@ -23,7 +23,8 @@ BENEATH = {
     "nn": ["exec", "derive"],
     "io": ["core"],
     "mpi": ["nn"],
-    ".": ["mpi", "check", "inspect", "io", "nn", "backend/blas"],
+    "interop": ["exec"],
+    ".": ["mpi", "interop", "check", "inspect", "io", "nn", "backend/blas"],
 }
 LIBRARIES = {
     "oneapi/tbb/": {"."},

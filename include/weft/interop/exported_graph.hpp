@@ -1,0 +1,168 @@
+#pragma once
+
+#include <tuple>
+#include <utility>
+#include <weft/exec/program.hpp>
+#include <weft/interop/manifest.hpp>
+
+namespace weft::detail::c {
+
+template <auto F, class... Options>
+struct graph_and_options {};
+
+template <auto F>
+constexpr auto with_any_options() {
+    if constexpr (requires { +F; }) return graph_and_options<F>{};
+    else return F;
+}
+
+}  // namespace weft::detail::c
+
+namespace weft {
+
+/// In `WEFT_EXPORT`, the graph `F` with the options of a `program`.
+template <auto F, class... Options>
+inline constexpr detail::c::graph_and_options<F, Options...> with_options{};
+
+}  // namespace weft
+
+namespace weft::detail::c::inline WEFT_ISA {
+
+/// The C functions of a graph whose `run` takes `Parameters`.
+template <class Graph, class... Parameters>
+class functions;
+
+template <auto F, class... Options, class... Parameters>
+class functions<graph_and_options<F, Options...>, Parameters...> {
+public:
+    struct dims {
+        static constexpr int count = finished<F, Options...>::get().dims.size;
+        static constexpr spelling at(int d) { return finished<F, Options...>::get().dims[d].name; }
+    };
+
+    template <std::size_t Index>
+    using parameter = std::tuple_element_t<Index, std::tuple<typename Parameters::type...>>;
+
+    static constexpr role roles[] = {Parameters::role...};
+
+private:
+    static constexpr int stores = (0 + ... + std::is_same_v<Parameters, store_parameter>);
+
+    struct state : handle {
+        program<F, Options...> call;
+    };
+
+    static constexpr bool weights_have_dims = [] {
+        const schedule plan = finished<F, Options...>::get();
+        for (const port& each : plan.ports)
+            for (int a = 0; a < each.declared.rank && each.store != none; ++a)
+                if (!is_constant(each.declared.extent[a])) return true;
+        return false;
+    }();
+
+    template <int D>
+    static auto given_from(const std::int64_t* values) {
+        constexpr spelling name = dims::at(D);
+        using dim_type = typename form<fixed_string<name.size + 1>(name.chars, name.size)>::type;
+        return given_extent<dim_type>{values != nullptr ? values[D] : 0};
+    }
+
+    /// Calls `action` with a `given` for each dim.
+    template <class Action>
+    static status with_givens([[maybe_unused]] const std::int64_t* values, Action action) {
+        return [&]<int... Dims>(std::integer_sequence<int, Dims...>) {
+            return action(given_from<Dims>(values)...);
+        }(std::make_integer_sequence<int, dims::count>{});
+    }
+
+    static void destroy(handle* self) { delete static_cast<state*>(self); }
+
+    static int reserve(handle* self, const std::int64_t* values) {
+        return guarded(self, [&] {
+            if (values == nullptr && dims::count > 0) return refuse_null(*self, "the dims");
+            const auto action = [&](auto... givens) { return static_cast<state*>(self)->call.try_reserve(givens...); };
+            return code_of(*self, with_givens(values, action));
+        });
+    }
+
+    template <int Store = 0>
+    static int initialize(handle* self, store* target, int which, std::uint64_t seed, const std::int64_t* values) {
+        if constexpr (Store == stores) {
+            return guarded(self,
+                           [&] { return refuse(*self, refused, message() << "it has no params port " << which); });
+        } else {
+            if (which != Store) return initialize<Store + 1>(self, target, which, seed, values);
+            return guarded(self, [&] {
+                if (target == nullptr) return refuse_null(*self, "the store");
+                if (values == nullptr && weights_have_dims) return refuse_null(*self, "the dims");
+                const auto action = [&](auto... givens) {
+                    return program<F, Options...>::template try_initialize<Store>(target->tensors, seed, givens...);
+                };
+                return code_of(*self, with_givens(values, action));
+            });
+        }
+    }
+
+    template <class Passed>
+    static bool is_null(const Passed& passed) {
+        if constexpr (std::is_pointer_v<Passed>) return passed == nullptr;
+        else return false;
+    }
+
+    static int run(handle* self, typename Parameters::type... passed) {
+        return guarded(self, [&] {
+            if (int position = 0; ((++position, is_null(passed)) || ...))
+                return refuse_null(*self, (message() << "argument " << position << " after the handle").chars);
+            return code_of(*self, static_cast<state*>(self)->call.try_run(Parameters::argument(passed)...));
+        });
+    }
+
+    static int refuse(handle& self, code why, const message& complaint) {
+        return fail(self, why, failure(graph_name<F>.chars, complaint).message());
+    }
+
+    static int refuse_null(handle& self, const char* what) {
+        return refuse(self, null_pointer, message() << "a null pointer is passed for " << what);
+    }
+
+public:
+    static constexpr entry_points<typename Parameters::type...> table{
+        &WEFT_QUOTE(WEFT_ISA)[sizeof "isa_" - 1], create<state, handle>, destroy, reserve, initialize<>, run};
+};
+
+/// The graph `Graph`, exported as `Name`. `Names` has the dims that the caller gives, and then the ports.
+template <fixed_string Name, auto Graph, fixed_string Names>
+struct exported_graph {
+    template <int Index>
+    static constexpr auto given_dim() {
+        constexpr std::string_view name = name_at(Names.chars, Index);
+        return typename form<fixed_string<name.size() + 1>(name.data(), static_cast<int>(name.size()))>::type{};
+    }
+
+    template <auto F, class... Options, class... Ports>
+    static constexpr auto functions_for(graph_and_options<F, Options...>,
+                                        boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>) {
+        constexpr int givens = count_names(Names.chars) - int{sizeof...(Ports)};
+        static_assert(givens >= 0, "weft: export: every port needs a name");
+        return []<int... Givens>(std::integer_sequence<int, Givens...>) {
+            return functions<graph_and_options<F, Options...>, dim_parameter<decltype(given_dim<Givens>())>...,
+                             decltype(parameter_for<Ports>())...>{};
+        }(std::make_integer_sequence<int, greater_of(givens, 0)>{});
+    }
+
+    template <auto F, class... Options>
+    static constexpr auto functions_for(graph_and_options<F, Options...> graph) {
+        return functions_for(graph, graph_ports<F>);
+    }
+
+    using type = decltype(functions_for(with_any_options<Graph>()));
+
+    static constexpr manifest describe() {
+        manifest made("graph", Name.chars);
+        for (int d = 0; d < type::dims::count; ++d) made.add_dim(type::dims::at(d).chars);
+        for (int index = 0; const role& each : type::roles) made.add_parameter(name_at(Names.chars, index++), each);
+        return made;
+    }
+};
+
+}  // namespace weft::detail::c::inline WEFT_ISA

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <weft/interop/manifest.hpp>
+
+// The C functions of a store.
+
+namespace weft::detail::c::inline WEFT_ISA {
+
+/// A tensor as a caller in C describes it.
+struct tensor_request {
+    const char* name;
+    const char* type;
+    int rank;
+    const std::int64_t* extents;
+    const void* data;
+};
+
+inline int refuse_tensor(store& self, code why, const char* name, const message& reason) {
+    message complaint;
+    about_tensor(complaint << "weft: weights: ", name) << reason.chars;
+    return fail(self, why, complaint.chars);
+}
+
+inline int refuse_null(store& self) { return fail(self, null_pointer, "weft: weights: a pointer is null"); }
+
+/// Sets `form`, and checks it against the tensor of that name if there is one.
+inline int check_request(store& self, const tensor_request& it, stored_form& form) {
+    if (it.name == nullptr || it.type == nullptr || (it.extents == nullptr && it.rank > 0)) return refuse_null(self);
+    if (it.rank < 0 || it.rank > max_rank)
+        return refuse_tensor(self, refused, it.name, message() << ": a rank is 0 to 6");
+    form = {element_type::f32, it.rank, {}};
+    while (form.type != element_type::invalid && std::string_view(name_of(form.type)) != it.type)
+        form.type = static_cast<element_type>(static_cast<int>(form.type) + 1);
+    if (form.type == element_type::invalid)
+        return refuse_tensor(self, refused, it.name,
+                             message() << ": a type is float, double, int32_t, int64_t, uint8_t or bool");
+    for (int a = 0; a < it.rank; ++a) form.extents[a] = it.extents[a];
+    message reason;
+    if (form.bytes() < 0) return refuse_tensor(self, refused, it.name, reason << " cannot be " << form);
+    if (const stored_tensor* known = self.tensors.find(it.name); known && !(store_access::form(*known) == form))
+        return refuse_tensor(self, refused, it.name,
+                             reason << " is " << store_access::form(*known) << ", not " << form);
+    return it.data == nullptr && form.bytes() > 0 ? refuse_null(self) : ok;
+}
+
+inline void copy_bytes(void* to, const void* from, const stored_form& form) {
+    if (form.bytes() > 0) __builtin_memcpy(to, from, static_cast<std::size_t>(form.bytes()));
+}
+
+inline int set_tensor(store* self, const tensor_request& it) {
+    if (self == nullptr) return null_pointer;
+    stored_form form{};
+    if (const int outcome = check_request(*self, it, form); outcome != ok) return outcome;
+    store_access::growth added(self->tensors);
+    const stored_tensor* target = self->tensors.find(it.name);
+    if (target == nullptr) target = added.add(it.name, form);
+    if (target == nullptr) return refuse_tensor(*self, no_memory, it.name, message() << ": there is no memory for it");
+    copy_bytes(store_access::overwrite(*target), it.data, form);
+    return added.commit(), ok;
+}
+
+inline int get_tensor(store* self, const tensor_request& it, void* destination) {
+    if (self == nullptr) return null_pointer;
+    stored_form form{};
+    if (const int outcome = check_request(*self, it, form); outcome != ok) return outcome;
+    const stored_tensor* found = self->tensors.find(it.name);
+    if (found == nullptr) return refuse_tensor(*self, refused, it.name, message() << " is missing");
+    return copy_bytes(destination, found->bytes().data(), form), ok;
+}
+
+/// The store that is exported as `Name`. It has files if <weft/io.hpp> was included ahead of the export.
+template <fixed_string Name, class Weights = weights>
+struct exported_store {
+    static constexpr bool has_files = requires(Weights& tensors) { try_load_safetensors(tensors, ""); };
+
+    static int load(store* self, const char* path) {
+        return on_file(self, path, [&](auto& tensors) { return try_load_safetensors(tensors, path); });
+    }
+
+    static int save(store* self, const char* path) {
+        return on_file(self, path, [&](auto& tensors) { return try_save_safetensors(tensors, path); });
+    }
+
+    static constexpr manifest describe() {
+        manifest made("store", Name.chars);
+        if (has_files) made.add_flag("files");
+        return made;
+    }
+
+private:
+    template <class Action>
+    static int on_file(store* self, const char* path, [[maybe_unused]] Action action) {
+        return guarded(self, [&] {
+            if (path == nullptr) return refuse_null(*self);
+            if constexpr (has_files) return code_of(*self, action(self->tensors));
+            else return fail(*self, refused, "weft: weights: files need <weft/io.hpp> ahead of WEFT_EXPORT_STORE");
+        });
+    }
+};
+
+}  // namespace weft::detail::c::inline WEFT_ISA

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <weft/interop/parameters.hpp>
+
+// A line of text in the object file describes each export. tools/cmake/export/generate.cmake finds it there, so nothing
+// has to run on the machine that builds.
+
+namespace weft::detail::c {
+
+class manifest {
+public:
+    constexpr manifest(const char* what, std::string_view name) {
+        line_ << "\nweft-export " << what << ' ';
+        add_name(name);
+    }
+
+    constexpr void add_flag(const char* flag) { line_ << " flag:" << flag; }
+
+    constexpr void add_dim(std::string_view name) {
+        line_ << " dim:";
+        add_name(name);
+    }
+
+    constexpr void add_parameter(std::string_view name, const role& it) {
+        constexpr const char* orders[] = {"row_major", "col_major", "any_stride"};
+        line_ << " parameter:";
+        add_name(name);
+        line_ << ':' << it.passed_as << ':' << name_of(it.type) << ':' << it.rank << ':'
+              << orders[static_cast<int>(it.order)] << ':' << name_of(it.kind);
+    }
+
+    constexpr auto finished() { return line_ << " end\n"; }
+
+private:
+    /// Whatever could mean something to CMake, C or Fortran becomes a question mark.
+    constexpr void add_name(std::string_view name) {
+        for (const char it : name.empty() ? "?" : name) {
+            const bool plain = (it >= 'a' && it <= 'z') || (it >= 'A' && it <= 'Z') || is_digit(it) || it == '_';
+            line_ << (plain ? it : '?');
+        }
+    }
+
+    text<8192> line_;
+};
+
+/// The manifest of `Export`, without the room to spare.
+template <class Export>
+constexpr auto manifest_of() {
+    constexpr auto line = Export::describe().finished();
+    static_assert(!line.full(), "weft: export: the names are too long");
+    return fixed_string<line.size + 1>(line.chars, line.size);
+}
+
+}  // namespace weft::detail::c

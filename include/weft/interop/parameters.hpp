@@ -1,0 +1,99 @@
+#pragma once
+
+#include <string_view>
+#include <type_traits>
+#include <weft/core/dim.hpp>
+#include <weft/expr/ports.hpp>
+#include <weft/interop/boundary.hpp>
+
+// The parameters of a graph's `run` in C. Each has a `type`, a `role` in the manifest, and makes a C++ `argument`.
+
+namespace weft::detail::c {
+
+/// What the generator of the header and the module knows of a parameter.
+struct role {
+    const char* passed_as;
+    element_type type;
+    int rank = 0;
+    layout order = any_stride;
+    port_kind kind = port_kind::in;
+};
+
+}  // namespace weft::detail::c
+
+namespace weft::detail::c::inline WEFT_ISA {
+
+template <class Dim>
+struct dim_parameter {
+    using type = std::int64_t;
+    static constexpr c::role role{"dim", element_type::i64};
+    static given_extent<Dim> argument(type value) { return {value}; }
+};
+
+template <class Port>
+struct foreign_parameter {
+    using type = typename Port::foreign_type;
+    static_assert(type_of<type> != element_type::invalid, "weft: export: a foreign_type is one of the element types");
+    static constexpr c::role role{"value", type_of<type>};
+    static auto argument(type value) { return Port::from_foreign(value); }
+};
+
+struct store_parameter {
+    using type = store*;
+    static constexpr c::role role{"store", element_type::u8};
+    static weights& argument(type passed) { return passed->tensors; }
+};
+
+template <class T, port_kind Kind>
+struct scalar_parameter {
+    static constexpr bool by_value = Kind == port_kind::in;
+    using type = std::conditional_t<by_value, T, T*>;
+    static constexpr c::role role{by_value ? "value" : "pointer", type_of<T>, 0, any_stride, Kind};
+
+    static T& argument(type& passed) {
+        if constexpr (by_value) return passed;
+        else return *passed;
+    }
+};
+
+template <class T, port_kind Kind, int Rank, layout Order>
+struct array_parameter {
+    using element = std::conditional_t<Kind == port_kind::in, const T, T>;
+    static constexpr auto rank = static_cast<std::size_t>(Rank);
+    using type = array<element, rank>;
+    static constexpr c::role role{"array", type_of<T>, Rank, Order, Kind};
+
+    static view<element, rank> argument(const type& passed) {
+        return [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
+            return view<element, rank>(passed.data, {passed.extents[Axes]...}, {passed.strides[Axes]...});
+        }(std::make_index_sequence<rank>{});
+    }
+};
+
+template <class Port>
+constexpr auto parameter_for() {
+    using element = typename Port::value_type;
+    constexpr int rank = Port::shape_type::value.rank;
+    if constexpr (requires { typename Port::foreign_type; }) return foreign_parameter<Port>{};
+    else if constexpr (Port::kind == port_kind::params) return store_parameter{};
+    else if constexpr (rank == 0) return scalar_parameter<element, Port::kind>{};
+    else return array_parameter<element, Port::kind, rank, Port::order>{};
+}
+
+/// Name number `index` of a list with commas between, or nothing if there are fewer.
+constexpr std::string_view name_at(std::string_view names, int index) {
+    std::size_t first = 0;
+    for (; first < names.size() && (index > 0 || names[first] == ' '); ++first) index -= names[first] == ',' ? 1 : 0;
+    std::size_t end = first;
+    while (end < names.size() && names[end] != ',') ++end;
+    while (end > first && names[end - 1] == ' ') --end;
+    return names.substr(first, end - first);
+}
+
+constexpr int count_names(std::string_view names) {
+    int count = 1;
+    for (const char letter : names) count += letter == ',' ? 1 : 0;
+    return count;
+}
+
+}  // namespace weft::detail::c::inline WEFT_ISA

@@ -1,0 +1,80 @@
+#include <graphs.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Built as C99 and as C++. */
+
+static int failures = 0;
+
+#define CHECK(condition) ((condition) ? 0 : (++failures, printf("line %d: %s\n", __LINE__, #condition)))
+
+static void arrays_keep_their_padding_and_refusals_write_nothing(void) {
+    const double x[] = {1, 2, -1, 3, 4, -1};
+    double y[] = {0, 0, 9, 0, 0, 9};
+    const graphs_const_double_2d from = {x, {2, 2}, {1, 3}};
+    const graphs_double_2d to = {y, {2, 2}, {1, 3}}, narrow = {y, {2, 1}, {1, 3}}, absent = {NULL, {2, 2}, {1, 2}};
+    const int64_t dims[] = {100, 100};
+    scale_handle* scale = NULL;
+    CHECK(scale_create(&scale) == graphs_ok && scale_reserve(scale, dims) == graphs_ok);
+    CHECK(scale_run(scale, from, 2, to) == graphs_ok);
+    CHECK(scale_run(scale, from, 3, narrow) == graphs_refused && strstr(scale_message(scale), "extent 1, but needs 2"));
+    CHECK(scale_run(scale, from, 3, absent) == graphs_refused && strstr(scale_message(scale), "null"));
+    CHECK(y[0] == 2 && y[1] == 4 && y[2] == 9 && y[3] == 6 && y[4] == 8 && y[5] == 9);
+
+    CHECK(scale_create(NULL) == graphs_null_pointer && scale_reserve(scale, NULL) == graphs_null_pointer);
+    CHECK(scale_run(NULL, from, 2, to) == graphs_null_pointer && strstr(scale_message(NULL), "null"));
+    scale_destroy(scale);
+    scale_destroy(NULL);
+}
+
+static void givens_scalars_and_foreign_ports_pass_and_exceptions_do_not(void) {
+    const bool flags[] = {true, false, true};
+    const graphs_const_bool_1d passed = {flags, {3}, {1}};
+    int64_t total = 1;
+    tally_handle* tally = NULL;
+    CHECK(tally_create(&tally) == graphs_ok);
+    CHECK(tally_run(tally, 5, 7, passed, 200, &total) == graphs_ok && total == 1 + 7000 + 2 + 10 + 200);
+    CHECK(tally_run(tally, 5, -1, passed, 0, &total) == graphs_exception);
+    CHECK(strcmp(tally_message(tally), "no such ticket") == 0);
+    CHECK(tally_run(tally, 5, 7, passed, 0, NULL) == graphs_null_pointer && strstr(tally_message(tally), "argument 5"));
+    tally_destroy(tally);
+}
+
+static void handles_share_a_store(void) {
+    const float x[] = {1, 2, 3}, weight[] = {1, 0, 0, 1, 1, 1};
+    const int64_t extents[] = {3, 2}, turned[] = {2, 3}, negative[] = {-1};
+    float y[2], copy[6];
+    const graphs_const_float_2d from = {x, {1, 3}, {3, 1}};
+    const graphs_float_2d to = {y, {1, 2}, {2, 1}};
+    layer_handle *first = NULL, *second = NULL;
+    model_handle* model = NULL;
+    CHECK(layer_create(&first) == graphs_ok && layer_create(&second) == graphs_ok && model_create(&model) == graphs_ok);
+    CHECK(layer_run(first, model, from, to) == graphs_refused && strstr(layer_message(first), "\"weight\""));
+    CHECK(layer_run(first, NULL, from, to) == graphs_null_pointer);
+    CHECK(layer_initialize(first, NULL, 0, 0, NULL) == graphs_null_pointer);
+    CHECK(layer_initialize(first, model, 1, 0, NULL) == graphs_refused);
+    CHECK(layer_initialize(first, model, 0, 0, NULL) == graphs_ok);
+    CHECK(layer_run(second, model, from, to) == graphs_ok && y[0] == 6 && y[1] == 6);
+    CHECK(model_set(model, "weight", "float", 2, extents, weight) == graphs_ok);
+    CHECK(layer_run(second, model, from, to) == graphs_ok && y[0] == 4 && y[1] == 5);
+    CHECK(model_get(model, "weight", "float", 2, extents, copy) == graphs_ok && !memcmp(copy, weight, sizeof copy));
+
+    CHECK(model_get(model, "weight", "float", 2, turned, copy) == graphs_refused);
+    CHECK(strstr(model_message(model), "is float[3, 2], not float[2, 3]"));
+    CHECK(model_get(model, "bias", "float", 0, NULL, copy) == graphs_refused);
+    CHECK(model_set(model, "bias", "half", 0, NULL, weight) == graphs_refused);
+    CHECK(model_set(model, "bias", "float", 7, extents, weight) == graphs_refused);
+    CHECK(model_set(model, "bias", "float", 1, negative, weight) == graphs_refused);
+    CHECK(model_set(model, "bias", "float", 1, extents, NULL) == graphs_null_pointer);
+    CHECK(model_set(model, NULL, "float", 1, extents, weight) == graphs_null_pointer);
+    layer_destroy(first);
+    layer_destroy(second);
+    model_destroy(model);
+}
+
+int main(void) {
+    arrays_keep_their_padding_and_refusals_write_nothing();
+    givens_scalars_and_foreign_ports_pass_and_exceptions_do_not();
+    handles_share_a_store();
+    return failures;
+}

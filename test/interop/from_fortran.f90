@@ -1,0 +1,83 @@
+program from_fortran
+  use, intrinsic :: iso_c_binding
+  use graphs
+  implicit none
+
+  call sections_bind_in_place()
+  call awkward_names_are_replaced()
+  call row_major_axes_are_reversed()
+
+contains
+
+  subroutine check(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+    if (.not. holds) error stop what
+  end subroutine
+
+  subroutine sections_bind_in_place()
+    type(scale_handle) :: scale
+    type(scale_any_handle) :: scale_any
+    real(c_double) :: x(0:5, 0:4), y(0:5, 0:4), wanted(0:5, 0:4)
+    integer :: i, status
+    x = reshape([(real(i, c_double), i = 1, 30)], shape(x))
+    y = -1
+    wanted = y
+    call scale%run(x, 2d0, y, status)
+    call check(status == graphs_null_pointer, "a handle that was not created")
+
+    call scale%create()
+    call scale%reserve(m=6, n=5)
+    call scale%run(x(1:4, 3:1:-1), 2d0, y(1:4, 0:4:2))
+    wanted(1:4, 0:4:2) = 2 * x(1:4, 3:1:-1)
+    call scale%run(x(1:0, :), 2d0, y(3:2, :))
+    call scale%run(x(0:4:2, :), 2d0, y(0:2, :), status)
+    call check(status == graphs_refused .and. index(scale%message(), "any_stride") > 0, "a stride is refused")
+    call scale%run(y(0:3, :), 2d0, y(1:4, :), status)
+    call check(index(scale%message(), "overlaps") > 0, "the graph sees the caller's own memory")
+    call check(all(nint(y) == nint(wanted)), "sections of unit stride")
+    call check(len(scale%instruction_set()) > 0, "the instruction set")
+    call scale%destroy()
+
+    call scale_any%create()
+    call scale_any%run(y=y(5:0:-2, 1:2), x=x(0:2, 0:4:4), factor=3d0)
+    wanted(5:0:-2, 1:2) = 3 * x(0:2, 0:4:4)
+    call check(all(nint(y) == nint(wanted)), "sections of any stride")
+    call scale_any%destroy()
+  end subroutine
+
+  subroutine awkward_names_are_replaced()
+    type(tally_handle) :: tally
+    integer(c_int64_t) :: total
+    total = 1
+    call tally%create()
+    call tally%reserve(arg_1=3, n=5)
+    call tally%run(n=5, arg_2=7, arg_3=[.true._c_bool, .true._c_bool], arg_4=100_c_int8_t, arg_5=total)
+    call check(total == 1 + 7000 + 2 + 10 + 100, "the tally")
+    call tally%destroy()
+  end subroutine
+
+  subroutine row_major_axes_are_reversed()
+    type(layer_handle) :: layer
+    type(model_handle) :: model
+    real(c_float) :: x(3, 4), weight(2, 3), y(2, 4), scalar
+    integer :: i, status
+    x = reshape([(real(i), i = 1, 12)], shape(x))
+    call layer%create()
+    call model%create()
+    call layer%initialize(model, seed=1)
+    call model%get("weight", weight)
+    call check(all(nint(weight) == 1), "first values")
+    weight = x(1:2, 2:4)
+    call model%set("weight   ", x(1:2, 2:4))
+    call layer%run(model, x, y)
+    call check(all(nint(y) == nint(matmul(weight, x))), "the product")
+    call model%set("weight", x, status)
+    call check(index(model%message(), "not float[4, 3]") > 0, "a weight keeps its shape")
+    call model%set("scalar", 5.0)
+    call model%get("scalar", scalar)
+    call check(nint(scalar) == 5, "a weight of rank 0")
+    call layer%destroy()
+    call model%destroy()
+  end subroutine
+end program

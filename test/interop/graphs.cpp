@@ -1,0 +1,48 @@
+#include <stdexcept>
+#include <weft/export.hpp>
+
+#if defined(WEFT_WITH_FILES)
+#include <weft/io.hpp>
+#endif
+
+// What the callers in C, Fortran and Python share.
+
+using namespace weft;
+
+constexpr auto m = dim<"m">;
+constexpr auto n = dim<"n">;
+
+template <class T, layout Order>
+constexpr void scale(in<T, m, n, Order> x, in<T> factor, out<T, m, n, Order> y) {
+    y = x * factor;
+}
+
+WEFT_EXPORT(scale, (scale<double, col_major>), x, factor, y);
+WEFT_EXPORT(scale_any, (with_options<scale<double, any_stride>, reference>), x, factor, y);
+
+/// A port that other languages know by a number, as they do a communicator.
+struct ticket : in<std::int64_t> {
+    using in::in;
+    using foreign_type = std::int32_t;
+
+    static std::int64_t from_foreign(foreign_type number) {
+        if (number < 0) throw std::runtime_error("no such ticket");
+        return std::int64_t{1000} * number;
+    }
+};
+
+constexpr auto odd = dim<"x; \"$y\" & !z">;
+
+// No argument tells `n`. The other names are keywords, are needed by the module, or differ only in case.
+constexpr auto tally = [](ticket t, in<bool, odd> flags, in<std::uint8_t> extra, acc<std::int64_t> total) {
+    total += in<std::int64_t>(t) + sum(flags) + sum(iota<n>(flags)) + cast<std::int64_t>(extra);
+};
+
+WEFT_EXPORT(tally, (with_options<tally, reference>), n, int, status, N, _total);
+
+constexpr void layer(params p, in<float, n, 3> x, out<float, n, 2> y) {
+    y = matmul(x, p.get<float, 3, 2>("weight", init::constant(1)));
+}
+
+WEFT_EXPORT(layer, (with_options<layer, reference>), p, x, y);
+WEFT_EXPORT_STORE(model);
