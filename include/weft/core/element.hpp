@@ -36,7 +36,7 @@ WEFT_INLINE constexpr int size_of(element_type type) {
     return type == element_type::f64 || type == element_type::i64 ? 8 : type >= element_type::u8 ? 1 : 4;
 }
 
-constexpr const char* name_of(element_type type) {
+WEFT_PER_ISA constexpr const char* name_of(element_type type) {
     constexpr const char* names[] = {"float", "double", "int32_t", "int64_t", "uint8_t", "bool", "another type"};
     return names[static_cast<int>(type)];
 }

@@ -6,6 +6,7 @@
 #include <weft/backend/frame.hpp>
 #include <weft/core/view.hpp>
 #include <weft/core/weights.hpp>
+#include <weft/exec/foreign.hpp>
 #include <weft/exec/givens.hpp>
 
 // What a caller may pass for a port, and the record that it becomes.
@@ -18,6 +19,7 @@ struct argument {
     std::int64_t rank;
     std::int64_t extents[max_rank];
     std::int64_t strides[max_rank];
+    claims claimed{};
 };
 
 template <class T>
@@ -38,7 +40,9 @@ template <class Argument>
 constexpr auto elements_of() {
     using plain = std::remove_reference_t<Argument>;
     if constexpr (is_view<std::remove_const_t<plain>>) return std::remove_pointer<decltype(plain::data)>{};
-    else if constexpr (contiguous<plain>) return std::remove_pointer<decltype(std::declval<plain&>().data())>{};
+    else if constexpr (mdspan_like<plain>) return std::type_identity<typename plain::element_type>{};
+    else if constexpr (eigen_array<plain> || contiguous<plain>)
+        return std::remove_pointer<decltype(std::declval<plain&>().data())>{};
     else if constexpr (std::is_arithmetic_v<std::remove_all_extents_t<plain>>) return std::remove_all_extents<plain>{};
     else return std::type_identity<void>{};
 }
@@ -48,7 +52,19 @@ using elements_t = typename decltype(elements_of<Argument>())::type;
 
 /// What the checks need to know of an argument's type. It travels as a number, which keeps their errors short.
 struct argument_traits {
-    enum class kind : unsigned char { other, value, range, view, store, given, unknown_given } is;
+    enum class kind : unsigned char {
+        other,
+        unevaluated,  ///< an expression of Eigen's
+        unstrided,    ///< an mdspan that no view can stand for
+        claimed,      ///< its type and its rank are known only at run time
+        value,
+        range,
+        vector,  ///< a view of rank 2 that also serves as one of rank 1
+        view,
+        store,
+        given,
+        unknown_given
+    } is;
     element_type type;
     unsigned char rank;  ///< of a view
     enum class tenure : unsigned char { constant, temporary, lasting } elements;
@@ -61,8 +77,8 @@ constexpr int traits_of() {
     using element = elements_t<Argument>;
     using kind = argument_traits::kind;
     using tenure = argument_traits::tenure;
-    constexpr bool lasts =
-        std::is_lvalue_reference_v<Argument> || is_view<plain> || std::ranges::enable_borrowed_range<plain>;
+    constexpr bool lasts = std::is_lvalue_reference_v<Argument> || is_view<plain> ||
+                           std::ranges::enable_borrowed_range<plain> || eigen_borrower<plain> || mdspan_like<plain>;
     argument_traits traits{std::is_void_v<element>       ? kind::other
                            : std::is_arithmetic_v<plain> ? kind::value
                                                          : kind::range,
@@ -71,6 +87,12 @@ constexpr int traits_of() {
                            : lasts                  ? tenure::lasting
                                                     : tenure::temporary};
     if constexpr (is_view<plain>) traits.is = kind::view, traits.rank = std::extent_v<decltype(plain::extents)>;
+    if constexpr (eigen_array<plain>)
+        traits.is = plain::IsVectorAtCompileTime ? kind::vector : kind::view, traits.rank = 2;
+    else if constexpr (eigen_expression<plain>) traits.is = kind::unevaluated;
+    if constexpr (mdspan_like<plain>)
+        traits.is = strided_mdspan<plain> ? kind::view : kind::unstrided, traits.rank = plain::rank();
+    if constexpr (dlpack_tensor<plain>) traits.is = kind::claimed;
     if constexpr (std::is_same_v<plain, weights>)
         traits.is = kind::store,
         traits.elements = std::is_const_v<std::remove_reference_t<Argument>> ? tenure::constant : traits.elements;
@@ -102,10 +124,14 @@ constexpr fault check_argument(argument_traits passed, const graph& g, int posit
                                                              : tenure::lasting;
     reason why = reason::none;
     if (target.kind == port_kind::params) why = passed.is == kind::store ? why : reason::argument_not_a_store;
+    else if (passed.is == kind::claimed) return {};
+    else if (passed.is == kind::unevaluated) why = reason::argument_unevaluated;
+    else if (passed.is == kind::unstrided) why = reason::argument_unstrided;
     else if (passed.is == kind::other || passed.is > kind::view || (passed.is == kind::value && rank > 0))
         why = reason::argument_kind;
     else if (passed.type != target.type) why = reason::argument_type;
-    else if (passed.is == kind::view && passed.rank != rank) why = reason::argument_rank;
+    else if (passed.is >= kind::vector && passed.rank != rank && (passed.is == kind::view || rank != 1))
+        why = reason::argument_rank;
     if (why == reason::none && passed.elements < least) why = reason::argument_not_writable;
     if (why == reason::none) return {};
     fault problem = fault_in("call", why);
@@ -147,15 +173,43 @@ WEFT_INLINE auto view_of_array(Array& array, std::index_sequence<Axes...>) {
         pointer_to<std::remove_all_extents_t<Array>>(address_of(array)), {std::extent_v<Array, Axes>...});
 }
 
+WEFT_INLINE void note_claims(argument& to, claims claimed, bool& changed) {
+    note(to.claimed.is, claimed.is, changed), note(to.claimed.type, claimed.type, changed);
+    note(to.claimed.read_only, claimed.read_only, changed), note(to.claimed.figure, claimed.figure, changed);
+}
+
+/// Its elements are recorded only if its claims make them safe to look up. The binding refuses any others.
+template <int Rank, class Tensor>
+WEFT_INLINE void record_dlpack(argument& to, const Tensor* tensor, bool& changed) {
+    const claims claimed = claims_of(tensor);
+    note_claims(to, claimed, changed);
+    if (claimed.is != claims::flaw::none || claimed.figure != Rank) return;
+    const auto& it = unmanaged(*tensor);
+    note(to.origin, it.data == nullptr ? 0 : address_of(static_cast<const char*>(it.data) + it.byte_offset), changed);
+    note<std::int64_t>(to.rank, Rank, changed);
+    if constexpr (Rank == 0) note<std::int64_t>(to.extents[0], 1, changed);
+    std::uint64_t packed = 1;  // unsigned, since it is the binding that refuses extents that overflow
+    for (int a = Rank - 1; a >= 0; packed *= static_cast<std::uint64_t>(it.shape[a--])) {
+        note(to.extents[a], it.shape[a], changed);
+        note(to.strides[a], it.strides != nullptr ? it.strides[a] : static_cast<std::int64_t>(packed), changed);
+    }
+}
+
 /// Writes `source` into `to`, and sets `changed` if that held anything else. A nested array of the port's `Rank` keeps
 /// its shape.
 template <int Rank, class Source>
 WEFT_INLINE void record(argument& to, const Source& source, bool& changed) {
+    if constexpr (!dlpack_tensor<Source>) note(to.claimed.is, claims::flaw::unclaimed, changed);
     if constexpr (is_view<Source>) {
         note(to.origin, address_of(source.data), changed);
         note<std::int64_t>(to.rank, Rank, changed);
-        for (int a = 0; a < Rank; ++a)
+        for (int a = 0; a < (Rank > 0 ? Rank : 1); ++a)
             note(to.extents[a], source.extents[a], changed), note(to.strides[a], source.strides[a], changed);
+    } else if constexpr (eigen_array<Source> || mdspan_like<Source>) {
+        record<Rank>(to, view_of<Rank>(source), changed);
+    } else if constexpr (dlpack_tensor<Source>) {
+        if constexpr (std::is_pointer_v<Source>) record_dlpack<Rank>(to, source, changed);
+        else record_dlpack<Rank>(to, &source, changed);
     } else if constexpr (Rank > 1 && std::rank_v<Source> == Rank) {
         record<Rank>(to, view_of_array(source, std::make_index_sequence<std::rank_v<Source>>{}), changed);
     } else if constexpr (contiguous<const Source>) {

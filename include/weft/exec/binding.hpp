@@ -28,6 +28,8 @@ public:
 
     /// `given` has a bit for each dim whose value is in the table already.
     bool check(std::uint64_t given) {
+        for (int p = 0; p < plan_.ports.size; ++p)
+            if (t_.arguments[p].claimed.is != claims::flaw::unclaimed && !check_claims(p)) return false;
         if (!find_dims(given)) return false;
         for (int p = 0; p < plan_.ports.size; ++p)
             if (!check_extents(p)) return false;
@@ -76,6 +78,22 @@ private:
     WEFT_ONCE bool list_dims() {
         for (int d = 0; d < plan_.dims.size; ++d)
             complaint_ << (d == 0 ? ", with " : ", ") << plan_.dims[d].name.chars << " = " << t_.dims[d];
+        return false;
+    }
+
+    WEFT_ONCE bool check_claims(int p) {
+        using flaw = claims::flaw;
+        const auto [is, type, read_only, figure] = t_.arguments[p].claimed;
+        const port& it = plan_.ports[p];
+        if (is == flaw::null) about(p) << "the tensor or its shape is null";
+        else if (is == flaw::version) about(p) << "the tensor is of DLPack " << figure << ", but needs DLPack 1";
+        else if (is == flaw::device)
+            about(p) << "the tensor is on a device of type " << figure << ", not in host memory";
+        else if (is == flaw::lanes) about(p) << "the tensor has " << figure << " lanes, but needs 1";
+        else if (type != it.type) about(p) << "it takes " << name_of(it.type) << ", not " << name_of(type);
+        else if (figure != it.declared.rank) about(p) << "it has rank " << it.declared.rank << ", not " << figure;
+        else if (read_only && it.kind != port_kind::in) about(p) << "it is written, but the tensor is read-only";
+        else return true;
         return false;
     }
 

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <type_traits>
+#include <utility>
+#include <weft/core/element.hpp>
+#include <weft/core/view.hpp>
+#include <weft/support/text.hpp>
+
+// Other libraries' arrays. They are known by their members, so none of those libraries is included.
+
+namespace weft::detail {
+
+template <class T>
+concept eigen_expression = requires {
+    typename T::Scalar;
+    T::RowsAtCompileTime;
+    T::Flags;
+};
+
+/// One whose elements lie in memory, which Eigen calls DirectAccessBit.
+template <class T>
+concept eigen_array = eigen_expression<T> && (static_cast<unsigned>(T::Flags) & 0x40U) != 0;
+
+/// One that refers to another's elements, as a block or a map does.
+template <class T>
+concept eigen_borrower =
+    eigen_array<T> && !requires(T& array) { array.conservativeResize(array.rows(), array.cols()); };
+
+template <class T>
+concept mdspan_like = requires(const T& span) {
+    typename T::accessor_type;
+    span.mapping();
+    span.data_handle();
+    T::rank();
+};
+
+/// Nothing but its name tells the default accessor from one that scales or skips elements.
+template <class Accessor>
+constexpr bool is_default_accessor() {
+    const char* name = type_name<Accessor>.chars;
+    for (const char* wanted = "default_accessor<"; *wanted != 0; ++wanted, ++name)
+        if (*name != *wanted) return false;
+    return true;
+}
+
+template <class T>
+concept strided_mdspan = mdspan_like<T> && T::is_always_strided() && is_default_accessor<typename T::accessor_type>();
+
+template <int Rank, eigen_array Array>
+WEFT_INLINE auto view_of(const Array& array) {
+    using result = view<const typename Array::Scalar, std::size_t{Rank}>;
+    if constexpr (Rank == 1) return result(array.data(), {array.size()}, {array.innerStride()});
+    else return result(array.data(), {array.rows(), array.cols()}, {array.rowStride(), array.colStride()});
+}
+
+template <class Span, std::size_t... Axes>
+WEFT_INLINE auto view_of_span(const Span& span, std::index_sequence<Axes...>) {
+    const bool is_empty = ((span.extent(Axes) == 0) || ...);
+    const auto first = is_empty ? 0 : span.mapping()(typename Span::index_type{Axes * 0}...);
+    return view<const typename Span::element_type, sizeof...(Axes)>(span.data_handle() + first, {span.extent(Axes)...},
+                                                                    {span.stride(Axes)...});
+}
+
+template <int Rank, strided_mdspan Span>
+WEFT_INLINE auto view_of(const Span& span) {
+    if constexpr (Rank == 0)
+        return view<const typename Span::element_type, 1>(span.data_handle() + span.mapping()(), {1});
+    else return view_of_span(span, std::make_index_sequence<Span::rank()>{});
+}
+
+/// `DLTensor`, `DLManagedTensor` or `DLManagedTensorVersioned`, or a pointer to one.
+template <class T>
+concept dlpack_tensor = requires(std::remove_pointer_t<T>& it) { it.dtype.lanes + it.byte_offset; } ||
+                        requires(std::remove_pointer_t<T>& it) { it.dl_tensor.dtype.lanes; };
+
+/// What an argument says of itself only at run time.
+struct claims {
+    enum class flaw : unsigned char { unclaimed, none, null, version, device, lanes } is = flaw::unclaimed;
+    element_type type = element_type::invalid;
+    bool read_only = false;
+    int figure = 0;  ///< the version, the device or the lanes if that is the flaw, and else the rank
+};
+
+WEFT_INLINE constexpr element_type dlpack_type(int code, int width) {
+    enum { signed_integer = 0, unsigned_integer = 1, floating = 2, boolean = 6 };
+    if (code == floating && (width == 32 || width == 64)) return width == 32 ? element_type::f32 : element_type::f64;
+    if (code == signed_integer && (width == 32 || width == 64))
+        return width == 32 ? element_type::i32 : element_type::i64;
+    if (width != 8) return element_type::invalid;
+    return code == unsigned_integer ? element_type::u8
+           : code == boolean        ? element_type::boolean
+                                    : element_type::invalid;
+}
+
+template <class Tensor>
+WEFT_INLINE const auto& unmanaged(const Tensor& tensor) {
+    if constexpr (requires { tensor.dl_tensor; }) return tensor.dl_tensor;
+    else return tensor;
+}
+
+template <class Tensor>
+WEFT_INLINE claims claims_of(const Tensor* tensor) {
+    using flaw = claims::flaw;
+    if (tensor == nullptr) return {flaw::null};
+    bool read_only = false;
+    if constexpr (requires { tensor->version.major; }) {
+        // Another major version may lay out everything after it differently.
+        if (tensor->version.major != 1) return {flaw::version, {}, false, static_cast<int>(tensor->version.major)};
+        read_only = (tensor->flags & 1) != 0;
+    }
+    const auto& it = unmanaged(*tensor);
+    enum { cpu = 1, cuda_host = 3, rocm_host = 11 };
+    const auto device = static_cast<int>(it.device.device_type);
+    if (device != cpu && device != cuda_host && device != rocm_host) return {flaw::device, {}, false, device};
+    if (it.dtype.lanes != 1) return {flaw::lanes, {}, false, it.dtype.lanes};
+    if (it.ndim > 0 && it.shape == nullptr) return {flaw::null};
+    return {flaw::none, dlpack_type(it.dtype.code, it.dtype.bits), read_only, it.ndim};
+}
+
+}  // namespace weft::detail
