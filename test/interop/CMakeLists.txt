@@ -36,3 +36,48 @@ if(CMAKE_Fortran_COMPILER)
 else()
     weft_skip_test(interop.fortran "a Fortran compiler is missing (Debian: gfortran)")
 endif()
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+weft_add_script(interop.python NEEDS graphs COMMAND ${WEFT_PYTHON} ${here}/from_python.py $<TARGET_FILE:graphs>
+                                                    $<$<BOOL:${WEFT_JSON_INCLUDE_DIR}>:files>)
+weft_add_script(interop.names COMMAND ${WEFT_PYTHON} ${here}/names.py ${CMAKE_COMMAND}
+                                      ${PROJECT_SOURCE_DIR}/tools/cmake/export/generate.cmake)
+
+if(CMAKE_C_COMPILER AND CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    weft_add_export(variants SOURCES variants.cpp DISPATCH)
+    add_executable(pick_baseline_first pick.c)
+    target_link_libraries(pick_baseline_first PRIVATE variants)
+    add_executable(pick_baseline_last pick.c)
+    set(sealed ${CMAKE_CURRENT_BINARY_DIR}/variants_export)
+    target_link_libraries(pick_baseline_last PRIVATE ${sealed}/v4.o ${sealed}/v3.o variants)
+    weft_add_script(interop.dispatch NEEDS pick_baseline_first pick_baseline_last
+                    COMMAND ${WEFT_PYTHON} ${here}/dispatch.py $<TARGET_FILE:pick_baseline_first>
+                            $<TARGET_FILE:pick_baseline_last>)
+    set_tests_properties(interop.dispatch PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
+else()
+    weft_skip_test(interop.dispatch "it needs a C compiler, and Linux on x86-64")
+endif()
+
+# .ci/run puts mdspan and a recent DLPack into this environment.
+set(recent ${PROJECT_SOURCE_DIR}/build/dependencies/arrays/include)
+find_path(WEFT_EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3)
+find_path(WEFT_MDSPAN_INCLUDE_DIR experimental/mdspan HINTS ${recent})
+find_path(WEFT_DLPACK_INCLUDE_DIR dlpack/dlpack.h HINTS ${recent})
+weft_add_program(foreign_arrays arrays.cpp)
+target_link_libraries(foreign_arrays PRIVATE doctest_main)
+
+# The cases of arrays.cpp whose names start with `name`. It has none if `folder` lacks their library.
+function(weft_add_array_test name folder)
+    if(folder)
+        target_include_directories(foreign_arrays SYSTEM PRIVATE ${folder})
+        weft_add_script(interop.${name} NEEDS foreign_arrays COMMAND foreign_arrays --test-case=${name}:*)
+        set_tests_properties(interop.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
+    else()
+        weft_skip_test(interop.${name} "the library is missing (see docs/interop.md)")
+    endif()
+endfunction()
+
+weft_add_array_test(eigen ${WEFT_EIGEN_INCLUDE_DIR})
+weft_add_array_test(mdspan ${WEFT_MDSPAN_INCLUDE_DIR})
+weft_add_array_test(dlpack ${WEFT_DLPACK_INCLUDE_DIR})
+weft_add_array_test(versioned ${WEFT_DLPACK_INCLUDE_DIR})

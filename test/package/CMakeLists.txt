@@ -14,3 +14,10 @@ endif()
 
 add_executable(adam ${WEFT_SOURCE}/examples/adam.cpp)
 target_link_libraries(adam PRIVATE weft::weft)
+
+if(NOT COMMAND weft_add_export)
+    message(FATAL_ERROR "weft_add_export is missing")
+elseif(HOW STREQUAL "find_package")
+    # The installed generator needs its templates.
+    weft_add_export(graphs SOURCES ${WEFT_SOURCE}/test/interop/variants.cpp)
+endif()

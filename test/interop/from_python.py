@@ -1,0 +1,49 @@
+"""Calls the exported graphs through ctypes.
+
+usage: from_python.py LIBRARY [files]
+"""
+
+import ctypes
+import sys
+import tempfile
+import unittest
+from ctypes import byref, c_double, c_float, c_int64, c_void_p
+
+LIBRARY = ctypes.CDLL(sys.argv[1])
+LIBRARY.scale_message.restype = LIBRARY.model_message.restype = ctypes.c_char_p
+
+
+class Matrix(ctypes.Structure):
+    _fields_ = (("data", c_void_p), ("extents", c_int64 * 2), ("strides", c_int64 * 2))
+
+
+class Calls(unittest.TestCase):
+    def create(self, name):
+        handle = c_void_p()
+        self.assertEqual(getattr(LIBRARY, f"{name}_create")(byref(handle)), 0)
+        self.addCleanup(getattr(LIBRARY, f"{name}_destroy"), handle)
+        return handle
+
+    def test_a_graph_runs_and_refuses(self):
+        scale, x, y = self.create("scale"), (c_double * 6)(*range(6)), (c_double * 6)()
+        to = Matrix(ctypes.addressof(y), (2, 3), (1, 2))
+        self.assertEqual(LIBRARY.scale_run(scale, Matrix(ctypes.addressof(x), (2, 3), (1, 2)), c_double(2), to), 0)
+        self.assertEqual(LIBRARY.scale_run(scale, Matrix(ctypes.addressof(x), (2, 3), (3, 1)), c_double(3), to), 1)
+        self.assertIn(b"row_major or any_stride", LIBRARY.scale_message(scale))
+        self.assertEqual(list(y), [0, 2, 4, 6, 8, 10])
+
+    @unittest.skipUnless("files" in sys.argv, "nlohmann-json is missing")
+    def test_weights_pass_through_a_file(self):
+        saved, loaded, extents, values = self.create("model"), self.create("model"), (c_int64 * 1)(2), (c_float * 2)()
+        self.assertEqual(LIBRARY.model_set(saved, b"w", b"float", 1, extents, (c_float * 2)(3, 4)), 0)
+        with tempfile.TemporaryDirectory() as folder:
+            path = f"{folder}/model.safetensors".encode()
+            self.assertEqual(LIBRARY.model_load(loaded, path), 1)
+            self.assertIn(path, LIBRARY.model_message(loaded))
+            self.assertEqual((LIBRARY.model_save(saved, path), LIBRARY.model_load(loaded, path)), (0, 0))
+        self.assertEqual(LIBRARY.model_get(loaded, b"w", b"float", 1, extents, values), 0)
+        self.assertEqual(list(values), [3, 4])
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
