@@ -6,6 +6,7 @@ program from_fortran
   call sections_bind_in_place()
   call awkward_names_are_replaced()
   call row_major_axes_are_reversed()
+  call a_weight_needs_its_dim()
 
 contains
 
@@ -78,6 +79,23 @@ contains
     call model%get("scalar", scalar)
     call check(nint(scalar) == 5, "a weight of rank 0")
     call layer%destroy()
+    call model%destroy()
+  end subroutine
+
+  subroutine a_weight_needs_its_dim()
+    type(lookup_handle) :: lookup
+    type(model_handle) :: model
+    real(c_float) :: y
+    integer :: status
+    call lookup%create()
+    call model%create()
+    call lookup%initialize(model, 1)
+    call lookup%initialize(model, 1, which=1, status=status)
+    call check(index(lookup%message(), "needs the value of dim") > 0, "an absent dim")
+    call lookup%initialize(model, 1, n=4, which=1)
+    call lookup%run(model, model, y)
+    call check(nint(y) == 8, "the second params port")
+    call lookup%destroy()
     call model%destroy()
   end subroutine
 end program

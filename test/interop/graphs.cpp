@@ -45,4 +45,10 @@ constexpr void layer(params p, in<float, n, 3> x, out<float, n, 2> y) {
 }
 
 WEFT_EXPORT(layer, (with_options<layer, reference>), p, x, y);
+
+constexpr void lookup(params first, params second, out<float> y) {
+    y = first.get<float>("a") + sum(second.get<float, n>("b", init::constant(2)));
+}
+
+WEFT_EXPORT(lookup, (with_options<lookup, reference>), first, second, y);
 WEFT_EXPORT_STORE(model);

@@ -183,7 +183,7 @@ template <int Rank, class Tensor>
 WEFT_INLINE void record_dlpack(argument& to, const Tensor* tensor, bool& changed) {
     const claims claimed = claims_of(tensor);
     note_claims(to, claimed, changed);
-    if (claimed.is != claims::flaw::none || claimed.figure != Rank) return;
+    if (claimed.is != claims::flaw::sound || claimed.figure != Rank) return;
     const auto& it = unmanaged(*tensor);
     note(to.origin, it.data == nullptr ? 0 : address_of(static_cast<const char*>(it.data) + it.byte_offset), changed);
     note<std::int64_t>(to.rank, Rank, changed);

@@ -75,7 +75,7 @@ concept dlpack_tensor = requires(std::remove_pointer_t<T>& it) { it.dtype.lanes 
 
 /// What an argument says of itself only at run time.
 struct claims {
-    enum class flaw : unsigned char { unclaimed, none, null, version, device, lanes } is = flaw::unclaimed;
+    enum class flaw : unsigned char { unclaimed, sound, null, version, device, lanes } is = flaw::unclaimed;
     element_type type = element_type::invalid;
     bool read_only = false;
     int figure = 0;  ///< the version, the device or the lanes if that is the flaw, and else the rank
@@ -114,7 +114,7 @@ WEFT_INLINE claims claims_of(const Tensor* tensor) {
     if (device != cpu && device != cuda_host && device != rocm_host) return {flaw::device, {}, false, device};
     if (it.dtype.lanes != 1) return {flaw::lanes, {}, false, it.dtype.lanes};
     if (it.ndim > 0 && it.shape == nullptr) return {flaw::null};
-    return {flaw::none, dlpack_type(it.dtype.code, it.dtype.bits), read_only, it.ndim};
+    return {flaw::sound, dlpack_type(it.dtype.code, it.dtype.bits), read_only, it.ndim};
 }
 
 }  // namespace weft::detail

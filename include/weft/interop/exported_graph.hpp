@@ -52,12 +52,18 @@ private:
         program<F, Options...> call;
     };
 
-    static constexpr bool weights_have_dims = [] {
+    /// A bit for each dim that a weight of store number `Store` has.
+    template <int Store>
+    static constexpr std::uint64_t dims_of_store = [] {
         const schedule plan = finished<F, Options...>::get();
+        int position = 0;
+        for (int seen = 0; plan.ports[position].kind != port_kind::params || seen++ < Store;) ++position;
+        std::uint64_t found = 0;
         for (const port& each : plan.ports)
-            for (int a = 0; a < each.declared.rank && each.store != none; ++a)
-                if (!is_constant(each.declared.extent[a])) return true;
-        return false;
+            for (int a = 0; a < each.declared.rank && each.store == position; ++a)
+                if (!is_constant(each.declared.extent[a]))
+                    found |= plan.formulas[static_cast<int>(each.declared.extent[a] - first_formula)].dims;
+        return found;
     }();
 
     template <int D>
@@ -94,7 +100,9 @@ private:
             if (which != Store) return initialize<Store + 1>(self, target, which, seed, values);
             return guarded(self, [&] {
                 if (target == nullptr) return refuse_null(*self, "the store");
-                if (values == nullptr && weights_have_dims) return refuse_null(*self, "the dims");
+                for (int d = 0; d < dims::count; ++d)
+                    if ((dims_of_store<Store> >> d & 1) != 0 && (values == nullptr || values[d] < 0))
+                        return refuse(*self, refused, message() << "a weight needs the value of dim number " << d);
                 const auto action = [&](auto... givens) {
                     return program<F, Options...>::template try_initialize<Store>(target->tensors, seed, givens...);
                 };
