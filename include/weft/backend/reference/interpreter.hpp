@@ -2,6 +2,7 @@
 
 #include <weft/backend/call.hpp>
 #include <weft/backend/reference/elements.hpp>
+#include <weft/ir/loop.hpp>
 
 // The oracle. It computes each node of the traced graph into a packed buffer of its own, one element at a time, and
 // then copies the results to the ports. It shares no loop with the SIMD back end.
