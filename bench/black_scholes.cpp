@@ -29,7 +29,7 @@ constexpr void prices(in<float, n> spot, in<float, n> strike, in<float, n> years
     put = call - spot + discounted;
 }
 
-int main() {
+int main(int count, char**) {
     constexpr std::size_t size = std::size_t{1} << 20U;
     const auto spot = bench::random_array<float>(size, 5, 30);
     const auto strike = bench::random_array<float>(size, 1, 100);
@@ -51,6 +51,7 @@ int main() {
                         bench::error_of(put, [&](std::size_t i) { return exact(i, -1); }));
     });
     program<prices> price;
+    if (count > 1) return race.run_on_threads([&](auto... pool) { price(pool..., spot, strike, years, call, put); }), 0;
     race.enter("weft", [&] { price(spot, strike, years, call, put); });
 #if defined(WEFT_WITH_EIGEN)
     // In strips, so that the intermediate arrays stay in the L1 cache.

@@ -12,6 +12,7 @@
 #include <span>
 #include <string>
 #include <vector>
+#include <weft/openmp.hpp>
 
 #if defined(WEFT_WITH_EIGEN)
 #include <Eigen/Core>
@@ -78,6 +79,13 @@ public:
             for (contestant& each : contestants_)
                 for (double spent = 0; spent < 0.04;) spent += each.time_a_batch();
         for (const contestant& each : contestants_) std::printf("%s %.4g\n", each.name.c_str(), each.best);
+    }
+
+    /// Races `call(executor)` on two threads against `call()`.
+    void run_on_threads(const auto& call) {
+        enter("weft", [&] { call(weft::openmp_executor{2}); });
+        enter("one-thread", [&] { call(); });
+        run();
     }
 
 private:

@@ -25,12 +25,13 @@ class Row:
     peers: tuple[str, ...]
 
 
-def output_of(*command: str | Path) -> str:
-    """Runs a command with one thread on one core, and with OpenBLAS free to choose its kernels."""
+def output_of(*command: str | Path, cores: int = 1) -> str:
+    """Runs a command on so many cores, with one thread unless it asks for more, and with OpenBLAS free to choose its kernels."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
-    environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OMP_PROC_BIND": "true"}
+    environment |= {"OMPI_MCA_btl": "self", "OMPI_MCA_ess_singleton_isolated": "1"}
     # JAX takes every core that it may use.
-    confine = partial(os.sched_setaffinity, 0, {max(os.sched_getaffinity(0))})
+    confine = partial(os.sched_setaffinity, 0, sorted(os.sched_getaffinity(0))[-cores:])
     result = subprocess.run(command, env=environment, capture_output=True, text=True, preexec_fn=confine)
     if result.returncode != 0:
         sys.exit(f"{result.stdout}{result.stderr}bench/run: {command[0]} failed")
@@ -51,7 +52,26 @@ def configure() -> str:
 def race(program: str, *arguments: str) -> Times:
     configure()
     output_of("cmake", "--build", BUILD, "--target", f"bench_{program}")
-    return times_in(output_of(BUILD / "bench" / f"bench_{program}", *arguments))
+    return times_in(
+        output_of(BUILD / "bench" / f"bench_{program}", *arguments, cores=2 if "threads" in arguments else 1)
+    )
+
+
+def poisson() -> Times:
+    """The fastest of 30 iterations on one rank, in three runs of each that take turns."""
+    if "MPI_Fortran_HAVE_F08_MODULE:INTERNAL=TRUE" not in configure():
+        print("  skipped: MPI or Fortran is missing (Debian: libopenmpi-dev, gfortran)")
+        return {}
+    output_of("cmake", "--build", BUILD, "--target", "poisson")
+    times: Times = {}
+    residuals = []
+    for name, method in [("weft", "weft"), ("fortran", "plain")] * 3:
+        figures = dict(re.findall(r"(\w+)=(\S+)", output_of(BUILD / "examples" / "poisson", "2048", method, "30")))
+        times[name] = min(times.get(name, float("inf")), float(figures["seconds"]))
+        residuals.append(float(figures["residual"]))
+    if max(residuals) > min(residuals) * (1 + 1e-9):
+        sys.exit(f"bench/run: the residuals differ: {residuals}")
+    return times
 
 
 def with_python_peer(measure: Callable[[], Times], module: str, script: str, *arguments: str) -> Times:
@@ -126,7 +146,11 @@ ROWS = {
     "softmax": Row(partial(race, "softmax"), ("eigen",)),
     "layer-norm": Row(partial(race, "layer_norm"), ("eigen",)),
     "jacobi-1": Row(partial(race, "jacobi"), ("eigen",)),
-    "gemm-256": Row(partial(race, "gemm"), ("openblas", "eigen")),
+    "gemm-256": Row(partial(race, "gemm", "256"), ("openblas", "eigen")),
+    "gemm-1024": Row(partial(race, "gemm", "1024"), ("openblas", "eigen")),
+    "threads-gemm-1024": Row(partial(race, "gemm", "1024", "threads"), ("one-thread",)),
+    "threads-black-scholes": Row(partial(race, "black_scholes", "threads"), ("one-thread",)),
+    "poisson": Row(poisson, ("fortran",)),
     "kmeans": Row(partial(with_data, kmeans), ("scikit-learn",)),
     "train-step": Row(train_step, ("jax",)),
     "epoch-mlp": Row(partial(with_data, partial(epoch, "mlp")), ("pytorch",)),

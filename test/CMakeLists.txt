@@ -45,10 +45,20 @@ target_compile_options(backend.fast_math PRIVATE -ffast-math -w)
 target_link_options(backend.fast_math PRIVATE -ffast-math)
 target_compile_options(exec.allocation PRIVATE -fno-exceptions -fno-rtti)
 target_include_directories(exec.allocation PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-find_package(Threads REQUIRED)
-find_package(OpenMP QUIET)
 target_link_libraries(exec.weights PRIVATE Threads::Threads)
 target_link_libraries(exec.host PRIVATE Threads::Threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+
+weft_add_test(exec.threads exec/threads.cpp)
+target_link_libraries(exec.threads PRIVATE Threads::Threads)
+target_compile_options(exec.threads PRIVATE $<$<CONFIG:>:-O1>)
+
+if(OpenMP_CXX_FOUND AND TBB_FOUND)
+    weft_add_test(exec.executors exec/executors.cpp)
+    target_link_libraries(exec.executors PRIVATE OpenMP::OpenMP_CXX TBB::tbb)
+    target_compile_options(exec.executors PRIVATE $<$<CONFIG:>:-O0>)
+else()
+    weft_skip_test(exec.executors "OpenMP or oneTBB is missing (Debian: libtbb-dev)")
+endif()
 
 # -fsanitize=undefined implies this flag, with which g++ cannot compare the addresses that tell operations apart.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
@@ -96,6 +106,7 @@ endif()
 
 weft_add_script(structure.includes COMMAND ${WEFT_PYTHON} ${here}/structure/includes.py)
 add_subdirectory(io)
+add_subdirectory(mpi)
 add_subdirectory(interop)
 
 foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls
@@ -131,6 +142,12 @@ if(TARGET fashion)
     weft_add_script(examples.accuracy NEEDS fashion
                     COMMAND ${WEFT_PYTHON} ${here}/examples/fashion.py $<TARGET_FILE:fashion> FashionMnist)
     set_tests_properties(examples.accuracy PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
+endif()
+
+if(TARGET closure)
+    weft_add_script(examples.closure NEEDS closure COMMAND closure)
+else()
+    weft_skip_test(examples.closure "OpenMP is missing")
 endif()
 
 foreach(name IN ITEMS layers training)

@@ -46,3 +46,27 @@ TEST_CASE_TEMPLATE("a vector is a row on the left and a column on the right", T,
 }
 
 TEST_CASE("batch axes are broadcast") { agree<batches>({{{"n", 7}, {"k", 5}, {"m", 19}}}); }
+
+namespace {
+
+constexpr void rows_of(weft::in<float, harness::n, 300> x, weft::in<float, 70, 300> w, weft::in<float, 300, 70> v,
+                       weft::out<float, harness::n, 70> y, weft::out<float, harness::n, 70, weft::col_major> z) {
+    y = matmul(x, transpose(w)) + matmul(x, v), z = matmul(x, v + 1);
+}
+
+}  // namespace
+
+TEST_CASE("the bits of a row do not depend on how many rows a call has") {
+    harness::floats x(std::size_t{19} * 300), w(std::size_t{70} * 300);
+    for (harness::floats* each : {&x, &w})
+        for (std::size_t i = 0; i < each->size(); ++i) (*each)[i] = std::sin(static_cast<float>(i));
+    weft::program<rows_of> run;
+    const auto first_row = [&](std::size_t rows) {
+        harness::floats y(rows * 70), z(rows * 70);
+        run(std::span(x).first(rows * 300), w, w, y, z);
+        y.resize(70);
+        for (std::size_t j = 0; j < 70; ++j) y.push_back(z[j * rows]);
+        return y;
+    };
+    for (const std::size_t rows : {1U, 2U, 3U, 7U, 16U}) CHECK(first_row(rows) == first_row(19));
+}

@@ -13,6 +13,21 @@ separate_arguments(weft_arch_flags UNIX_COMMAND "${WEFT_ARCH}")
 
 weft_find_headers(JSON nlohmann/json.hpp nlohmann-json3-dev https://github.com/nlohmann/json v3.11.3 include OPTIONAL)
 
+# A test or an example that lacks one of these is skipped.
+include(CheckLanguage)
+foreach(language IN ITEMS C Fortran)
+    check_language(${language})
+    if(CMAKE_${language}_COMPILER)
+        enable_language(${language})
+    endif()
+endforeach()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET)
+find_package(OpenMP QUIET COMPONENTS CXX)
+find_package(TBB QUIET CONFIG)
+find_package(Threads REQUIRED)
+
 function(weft_add_program name)
     add_executable(${name} ${ARGN})
     target_link_libraries(${name} PRIVATE weft::weft)

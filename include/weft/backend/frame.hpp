@@ -18,6 +18,9 @@ WEFT_INLINE T* pointer_to(address at) {
 
 WEFT_INLINE address address_of(const void* pointer) { return reinterpret_cast<address>(pointer); }
 
+/// g++ warns if memory that has no values yet is passed as const.
+WEFT_INLINE address address_of(void* pointer) { return reinterpret_cast<address>(pointer); }
+
 /// Where the elements of a tensor are. Strides are in bytes, one for each axis of its shape in the plan.
 struct strided {
     address origin;

@@ -59,8 +59,9 @@ struct box {
     std::int64_t count[max_rank + 1];
 
     WEFT_INLINE box(const frame& call, int shape_index) : rank(call.plan->shapes[shape_index].rank) {
-        for (int a = 0; a <= max_rank; ++a)
+        for (int a = 0; a < max_rank; ++a)
             count[a] = a < rank ? call.value(call.plan->shapes[shape_index].extent[a]) : 1;
+        count[no_axis] = 1;
     }
 
     WEFT_INLINE bool empty() const {

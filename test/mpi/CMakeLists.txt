@@ -1,0 +1,24 @@
+if(NOT MPI_CXX_FOUND)
+    foreach(name IN ITEMS mpi.ranks examples.poisson examples.data_parallel)
+        weft_skip_test(${name} "MPI is missing (Debian: libopenmpi-dev)")
+    endforeach()
+    return()
+endif()
+
+weft_add_program(mpi_cases main.cpp halos.cpp reductions.cpp)
+target_link_libraries(mpi_cases PRIVATE MPI::MPI_CXX Threads::Threads)
+target_compile_options(mpi_cases PRIVATE $<$<CONFIG:>:-O0>)
+
+function(weft_add_ranks_test name program class)
+    if(NOT TARGET ${program})
+        weft_skip_test(${name} "${program} is not built: see docs/parallel.md")
+        return()
+    endif()
+    weft_add_script(${name} NEEDS ${program} COMMAND ${WEFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/on_ranks.py
+                    ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:${program}> ${class})
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+endfunction()
+
+weft_add_ranks_test(mpi.ranks mpi_cases Cases)
+weft_add_ranks_test(examples.poisson poisson Poisson)
+weft_add_ranks_test(examples.data_parallel data_parallel DataParallel)
