@@ -59,7 +59,7 @@ def race(program: str, *arguments: str) -> Times:
 
 def poisson() -> Times:
     """The fastest of 30 iterations on one rank, in three runs of each that take turns."""
-    if "MPI_Fortran_HAVE_F08_MODULE:INTERNAL=TRUE" not in configure():
+    if "MPI_RESULT_Fortran_test_mpi_F08_MODULE:INTERNAL=TRUE" not in configure():
         print("  skipped: MPI or Fortran is missing (Debian: libopenmpi-dev, gfortran)")
         return {}
     output_of("cmake", "--build", BUILD, "--target", "poisson")

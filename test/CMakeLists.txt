@@ -106,15 +106,19 @@ endif()
 
 weft_add_script(structure.includes COMMAND ${WEFT_PYTHON} ${here}/structure/includes.py)
 add_subdirectory(io)
-add_subdirectory(mpi)
 add_subdirectory(interop)
+
+# One group of errors/cases.txt. Further arguments go to the compiler.
+function(weft_add_errors_test name)
+    string(REGEX REPLACE "^errors\\.|\\.errors$" "" group ${name})
+    weft_add_script(${name} COMMAND ${WEFT_PYTHON} ${PROJECT_SOURCE_DIR}/test/errors/check.py ${group}
+                    ${PROJECT_BINARY_DIR}/test/errors/${group} ${CMAKE_CXX_COMPILER} -I${PROJECT_SOURCE_DIR}/include
+                    -I${WEFT_XSIMD_INCLUDE_DIR} -I${WEFT_HANA_INCLUDE_DIR} ${ARGN})
+endfunction()
 
 foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls
         custom_op.errors derive.errors nn.errors visitor.errors partition.errors)
-    string(REGEX REPLACE "^errors\\.|\\.errors$" "" group ${name})
-    weft_add_script(${name} COMMAND ${WEFT_PYTHON} ${here}/errors/check.py ${group}
-                    ${CMAKE_CURRENT_BINARY_DIR}/errors/${group} ${CMAKE_CXX_COMPILER} -I${PROJECT_SOURCE_DIR}/include
-                    -I${WEFT_XSIMD_INCLUDE_DIR} -I${WEFT_HANA_INCLUDE_DIR})
+    weft_add_errors_test(${name})
 endforeach()
 
 weft_add_script(inspect.pictures NEEDS inspect.describe
@@ -174,3 +178,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
                     COMMAND ${WEFT_PYTHON} ${here}/link/check.py $<TARGET_OBJECTS:link_baseline>
                             $<TARGET_FILE:link_avx2_first> $<TARGET_FILE:link_avx2_last>)
 endif()
+
+add_subdirectory(mpi)

@@ -24,9 +24,10 @@ program poisson
   ! The solution is profile(x) * profile(y), and bend is minus the second derivative of profile. Every rank computes all
   ! of both, since a vectorized exp rounds by position.
   h = 1d0 / (n + 1)
-  t = [(i * h, i=1, n)]
-  profile = t * (1 - t) * exp(t)
-  bend = t * (t + 3) * exp(t)
+  allocate (t(n), profile(n), bend(n))
+  t(:) = [(i * h, i=1, n)]
+  profile(:) = t * (1 - t) * exp(t)
+  bend(:) = t * (t + 3) * exp(t)
   allocate (x(0:nx + 1, 0:ny + 1), r(0:nx + 1, 0:ny + 1), p(0:nx + 1, 0:ny + 1), source=0d0)
   if (method == "plain") allocate (q, source=x)
   do concurrent(j=1:ny, i=1:nx)

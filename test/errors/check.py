@@ -95,6 +95,8 @@ def main():
     header = "#include <utility>\n#include <vector>\n#include <weft/weft.hpp>\n"
     if group in ("visitor", "partition"):
         header += "#include <weft/extend.hpp>\n"
+    if group == "mpi":
+        header += "#include <weft/mpi.hpp>\n"
     if group == "nn":
         header += "#include <weft/nn.hpp>\n"
     compile_text("all.hpp", header, "-x", "c++-header", "all.hpp", "-o", "all.hpp.gch").check_returncode()

@@ -143,8 +143,10 @@ inline void finish(detail::schedule& plan, bool fusing) {
     }
 }
 
-/// Binds the arrays, poisons the workspace, and lets `backend` run.
-inline weft::status call(const detail::schedule& plan, std::vector<array>& arrays, void (*backend)(detail::frame&)) {
+/// Binds the arrays, poisons the workspace, and lets `backend` run. `threads` cut even the least work, and take
+/// turns on the calling thread.
+inline weft::status call(const detail::schedule& plan, std::vector<array>& arrays, void (*backend)(detail::frame&),
+                         int threads = 1) {
     std::vector<detail::argument> arguments;
     for (const array& each : arrays) {
         detail::argument& passed =
@@ -160,6 +162,10 @@ inline weft::status call(const detail::schedule& plan, std::vector<array>& array
     auto heights = numbers(plan.steps.size);
     detail::workspace_memory memory;
     detail::frame current{&plan, values.data(), buffers.data(), 0, {}};
+    current.threads.size = threads, current.threads.least_work = 1;
+    current.threads.launch = [](void*, int count, weft::task work) {
+        while (count-- > 0) work(count);
+    };
     const detail::call_tables tables{arguments.data(), footprints.data(), dims.data(),   values.data(),
                                      buffers.data(),   offsets.data(),    heights.data()};
     if (weft::status bound = detail::bind(plan, "", tables, 0, memory, current.scratch, current.threads); !bound.ok())

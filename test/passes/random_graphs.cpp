@@ -108,7 +108,9 @@ std::string trouble_with(unsigned seed, bool fusing) {
     harness::stamp_op::calls = 0;
     std::string refusals = harness::call(plain, wanted, steady ? run_nodes_twice : harness::run_nodes).message();
     const int effects = std::exchange(harness::stamp_op::calls, 0);
-    refusals += harness::call(plan, got, steady ? run_steps_twice : harness::run_steps).message();
+    refusals +=
+        harness::call(plan, got, steady ? run_steps_twice : harness::run_steps, 1 + static_cast<int>(random() % 3))
+            .message();
     harness::stores.clear();
     if (harness::stamp_op::calls != effects) return "an effect is lost";
     return refusals + harness::difference(got, wanted);

@@ -58,12 +58,10 @@ struct team {
     transit* late = nullptr;  ///< where a kernel may leave unfinished work
 
     /// A thread pays off after about this many operations on elements, which take some microseconds.
-    static constexpr std::int64_t least_work = 1 << 18;
+    double least_work = 1 << 18;
 
     WEFT_INLINE int threads_for(double work) const {
-        return work >= static_cast<double>(least_work * size) ? size
-               : work < 2 * least_work                        ? 1
-                                                              : static_cast<int>(work / least_work);
+        return work >= least_work * size ? size : work < 2 * least_work ? 1 : static_cast<int>(work / least_work);
     }
 
     template <class Function>

@@ -21,8 +21,8 @@ public:
             placement& addend = plan_.placements[addend_of(n)];
             const place target{sum.buffer, sum.region};
             addend.own_store = true;
-            if (sum.own_store && target == place_of(*this, plan_, accumulator_of(n)) &&
-                is_untouched(target, addend.group, sum.group)) {
+            if (sum.own_store && g.nodes[addend_of(n)].once == n.once &&
+                target == place_of(*this, plan_, accumulator_of(n)) && is_untouched(target, addend.group, sum.group)) {
                 addend.buffer = sum.buffer, addend.region = sum.region, addend.sum = id;
                 sum.own_store = false;
             } else {
