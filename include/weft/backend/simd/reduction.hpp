@@ -2,6 +2,7 @@
 
 #include <utility>
 #include <weft/backend/simd/nest.hpp>
+#include <weft/backend/simd/vec.hpp>
 #include <weft/ir/workspace.hpp>
 
 // The driver of reductions. How it cuts the work depends on the extents alone, and totals are joined in a fixed order.
