@@ -1,4 +1,6 @@
+#include <harness/pool.hpp>
 #include <random>
+#include <weft/export.hpp>
 #include <weft/inspect.hpp>
 #include <weft/nn.hpp>
 
@@ -64,7 +66,27 @@ void check_statistics(int messages) {
     CHECK(all == doubles{total * (2 * ranks - 1) / 3 + total, 2 * total, total, total});
 }
 
+struct asked_pool : counting_pool {
+    static inline int questions = 0;
+    asked_pool() : counting_pool{2} {}
+    [[nodiscard]] int concurrency() const { return ++questions, threads; }
+};
+
 }  // namespace
+
+WEFT_EXPORT(exported, (with_executor<greatest, asked_pool>), comm, x);
+
+TEST_CASE("an export takes the Fortran handle and an executor, and a null pointer on one rank reaches all") {
+    detail::c::handle* run = nullptr;
+    REQUIRE(exported_create(&run) == 0);
+    auto x = static_cast<float>(rank);
+    CHECK(exported_run(run, MPI_Comm_c2f(MPI_COMM_WORLD), rank == 0 ? nullptr : &x) != 0);
+    CHECK(std::string(exported_message(run)).find("null pointer") != std::string::npos);
+    CHECK(exported_run(run, MPI_Comm_c2f(MPI_COMM_WORLD), &x) == 0);
+    CHECK(x == static_cast<float>(ranks - 1));
+    CHECK(asked_pool::questions > 0);
+    exported_destroy(run);
+}
 
 TEST_CASE("independent reductions share a message, and a rank may own nothing") {
     check_statistics<>(5);

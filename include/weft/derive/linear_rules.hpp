@@ -24,9 +24,7 @@ constexpr untyped reshaped(untyped x, int shape_index) {
         map.flat = map.flat || covered != from.extent[a];
     }
     map.flat = map.flat || j > 0;
-    term stride = 1;
-    for (j = to.rank - 1; j >= 0 && map.flat; stride = t.multiply(stride, to.extent[j--]))
-        map.axis[j] = 0, map.step[j] = stride;
+    if (map.flat) t.make_packed(map, to);
     return shape_index == x.shape_index() ? x : x.at(t.look(x.id, t.add_view(map), true));
 }
 
@@ -103,10 +101,7 @@ constexpr untyped view_rule_of(const node& n, untyped total, untyped g) {
     for (int a = 0; a < max_rank; ++a) map.start[a] = seen.start[a];
     g = g.reduced(repeated), map.shape = g.shape_index();
     if (seen.flat) {
-        shape line{1, {1}, 0};
-        for (int a = 0; a < total.extents().rank; ++a)
-            line.extent[0] = t.multiply(line.extent[0], total.extents().extent[a]);
-        map.source = t.add_shape(line);
+        map.source = t.add_shape({1, {t.count_of(total.extents())}, 0});
         return reshaped(add_through(reshaped(total, map.source), g, t.add_view(map)), total.shape_index());
     }
     if (overlaps) return add_through(total, g, t.add_view(map));

@@ -80,24 +80,33 @@ struct no_stores {
     WEFT_INLINE static void record(int, const weights&, bool&) {}
 };
 
+/// The port that is `params` port number `store`, or `none`.
+constexpr int store_position(const graph& g, int store) {
+    for (int p = 0; p < g.ports.size; ++p)
+        if (g.ports[p].kind == port_kind::params && store-- == 0) return p;
+    return none;
+}
+
+/// A bit for each dim that a weight of port `position` has.
+constexpr std::uint64_t dims_of_weights(const graph& g, int position) {
+    std::uint64_t dims = 0;
+    for (const port& weight : g.ports)
+        for (int a = 0; a < weight.declared.rank && weight.store == position; ++a)
+            if (!is_constant(weight.declared.extent[a]))
+                dims |= g.formulas[static_cast<int>(weight.declared.extent[a] - first_formula)].dims;
+    return dims;
+}
+
 /// Checks that a graph has a `params` port number `Store`, counted among those alone, and that `Dims` settle its
 /// weights.
 template <const schedule& Plan, int Store, class... Dims>
 struct initialize_check {
-    static constexpr int position = [] {
-        for (int p = 0, seen = 0; p < Plan.ports.size; ++p)
-            if (Plan.ports[p].kind == port_kind::params && seen++ == Store) return p;
-        return none;
-    }();
+    static constexpr int position = store_position(Plan, Store);
 
     static constexpr fault problem = [] {
         if (position == none) return fault_in("initialize", reason::no_store);
         if (((dim_index<Plan, Dims> == none) || ...)) return fault_in("initialize", reason::unknown_dim);
-        std::uint64_t missing = 0;
-        for (const port& weight : Plan.ports)
-            for (int a = 0; a < weight.declared.rank && weight.store == position; ++a)
-                if (!is_constant(weight.declared.extent[a]))
-                    missing |= Plan.formulas[static_cast<int>(weight.declared.extent[a] - first_formula)].dims;
+        std::uint64_t missing = dims_of_weights(Plan, position);
         ((missing &= ~(std::uint64_t{1} << greater_of(dim_index<Plan, Dims>, 0))), ...);
         fault found;
         if (missing != 0)

@@ -7,12 +7,13 @@
 
 namespace weft::detail::c {
 
-template <auto F, class... Options>
+/// `Executor` is void for serial calls.
+template <auto F, class Executor, class... Options>
 struct graph_and_options {};
 
 template <auto F>
 constexpr auto with_any_options() {
-    if constexpr (requires { +F; }) return graph_and_options<F>{};
+    if constexpr (requires { +F; }) return graph_and_options<F, void>{};
     else return F;
 }
 
@@ -22,7 +23,11 @@ namespace weft {
 
 /// In `WEFT_EXPORT`, the graph `F` with the options of a `program`.
 template <auto F, class... Options>
-inline constexpr detail::c::graph_and_options<F, Options...> with_options{};
+inline constexpr detail::c::graph_and_options<F, void, Options...> with_options{};
+
+/// The same, run on an `Executor{}`.
+template <auto F, executor Executor, class... Options>
+inline constexpr detail::c::graph_and_options<F, Executor, Options...> with_executor{};
 
 }  // namespace weft
 
@@ -32,8 +37,8 @@ namespace weft::detail::c::inline WEFT_ISA {
 template <class Graph, class... Parameters>
 class functions;
 
-template <auto F, class... Options, class... Parameters>
-class functions<graph_and_options<F, Options...>, Parameters...> {
+template <auto F, class Executor, class... Options, class... Parameters>
+class functions<graph_and_options<F, Executor, Options...>, Parameters...> {
 public:
     struct dims {
         static constexpr int count = finished<F, Options...>::get().dims.size;
@@ -52,19 +57,9 @@ private:
         program<F, Options...> call;
     };
 
-    /// A bit for each dim that a weight of store number `Store` has.
     template <int Store>
-    static constexpr std::uint64_t dims_of_store = [] {
-        const schedule plan = finished<F, Options...>::get();
-        int position = 0;
-        for (int seen = 0; plan.ports[position].kind != port_kind::params || seen++ < Store;) ++position;
-        std::uint64_t found = 0;
-        for (const port& each : plan.ports)
-            for (int a = 0; a < each.declared.rank && each.store == position; ++a)
-                if (!is_constant(each.declared.extent[a]))
-                    found |= plan.formulas[static_cast<int>(each.declared.extent[a] - first_formula)].dims;
-        return found;
-    }();
+    static constexpr std::uint64_t dims_of_store =
+        dims_of_weights(finished<F, Options...>::get(), store_position(finished<F, Options...>::get(), Store));
 
     template <int D>
     static auto given_from(const std::int64_t* values) {
@@ -81,12 +76,21 @@ private:
         }(std::make_integer_sequence<int, dims::count>{});
     }
 
+    /// Calls `action` with the executor, if there is one.
+    static status on_executor(const auto& action) {
+        if constexpr (std::is_void_v<Executor>) return action();
+        else return action(Executor{});
+    }
+
     static void destroy(handle* self) { delete static_cast<state*>(self); }
 
     static int reserve(handle* self, const std::int64_t* values) {
         return guarded(self, [&] {
             if (values == nullptr && dims::count > 0) return refuse_null(*self, "the dims");
-            const auto action = [&](auto... givens) { return static_cast<state*>(self)->call.try_reserve(givens...); };
+            const auto action = [&](auto... givens) {
+                return on_executor(
+                    [&](auto... pool) { return static_cast<state*>(self)->call.try_reserve(pool..., givens...); });
+            };
             return code_of(*self, with_givens(values, action));
         });
     }
@@ -117,11 +121,25 @@ private:
         else return false;
     }
 
+    /// Other ranks are waiting to hear whether this one makes the call.
+    template <class Parameter>
+    static void decline(const typename Parameter::type& passed) {
+        if constexpr (requires { typename Parameter::port::session; }) {
+            const status refusal = failure(graph_name<F>.chars, message() << "a null pointer is passed");
+            static_cast<void>(
+                typename Parameter::port::session(Parameter::argument(passed)).agree("", {}, nullptr, refusal));
+        }
+    }
+
     static int run(handle* self, typename Parameters::type... passed) {
+        if (self == nullptr || (is_null(passed) || ...)) (decline<Parameters>(passed), ...);
         return guarded(self, [&] {
             if (int position = 0; ((++position, is_null(passed)) || ...))
                 return refuse_null(*self, (message() << "argument " << position << " after the handle").chars);
-            return code_of(*self, static_cast<state*>(self)->call.try_run(Parameters::argument(passed)...));
+            const auto action = [&](auto... pool) {
+                return static_cast<state*>(self)->call.try_run(pool..., Parameters::argument(passed)...);
+            };
+            return code_of(*self, on_executor(action));
         });
     }
 
@@ -147,19 +165,19 @@ struct exported_graph {
         return typename form<fixed_string<name.size() + 1>(name.data(), static_cast<int>(name.size()))>::type{};
     }
 
-    template <auto F, class... Options, class... Ports>
-    static constexpr auto functions_for(graph_and_options<F, Options...>,
+    template <auto F, class Executor, class... Options, class... Ports>
+    static constexpr auto functions_for(graph_and_options<F, Executor, Options...>,
                                         boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>) {
         constexpr int givens = count_names(Names.chars) - int{sizeof...(Ports)};
         static_assert(givens >= 0, "weft: export: every port needs a name");
         return []<int... Givens>(std::integer_sequence<int, Givens...>) {
-            return functions<graph_and_options<F, Options...>, dim_parameter<decltype(given_dim<Givens>())>...,
-                             decltype(parameter_for<Ports>())...>{};
+            return functions<graph_and_options<F, Executor, Options...>,
+                             dim_parameter<decltype(given_dim<Givens>())>..., decltype(parameter_for<Ports>())...>{};
         }(std::make_integer_sequence<int, greater_of(givens, 0)>{});
     }
 
-    template <auto F, class... Options>
-    static constexpr auto functions_for(graph_and_options<F, Options...> graph) {
+    template <auto F, class Executor, class... Options>
+    static constexpr auto functions_for(graph_and_options<F, Executor, Options...> graph) {
         return functions_for(graph, graph_ports<F>);
     }
 

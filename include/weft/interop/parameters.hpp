@@ -32,6 +32,7 @@ struct dim_parameter {
 
 template <class Port>
 struct foreign_parameter {
+    using port = Port;
     using type = typename Port::foreign_type;
     static_assert(type_of<type> != element_type::invalid, "weft: export: a foreign_type is one of the element types");
     static constexpr c::role role{"value", type_of<type>};

@@ -76,6 +76,19 @@ public:
         return shapes_.intern(g.shapes, s);
     }
 
+    constexpr term count_of(const shape& s) {
+        term count = 1;
+        for (int a = 0; a < s.rank; ++a) count = multiply(count, s.extent[a]);
+        return count;
+    }
+
+    /// Gives a view's result the strides of packed rows along the first axis of its source.
+    constexpr void make_packed(view_map& map, const shape& to) {
+        term stride = 1;
+        for (int j = to.rank - 1; j >= 0; stride = multiply(stride, to.extent[j--]))
+            map.axis[j] = 0, map.step[j] = stride;
+    }
+
     /// Where axis `axis` of `declared` is once the axes of extent 1 are gone, or `none`.
     static constexpr int squeezed_axis(const shape& declared, int axis) {
         if (axis == none || declared.extent[axis] == 1) return none;

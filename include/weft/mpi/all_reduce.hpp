@@ -49,8 +49,7 @@ private:
 template <class Fold, class T>
 constexpr auto all_reduce(int communicator, untyped x) {
     tracer& t = *x.t;
-    term count = 1;
-    for (int a = 0; a < x.extents().rank; ++a) count = t.multiply(count, x.extents().extent[a]);
+    const term count = t.count_of(x.extents());
     require_of_ranks(t, communicator, requirement_kind::agreed, count,
                      static_cast<int>(Fold::code) * 8 + static_cast<int>(type_of<T>));
     const int operands[] = {communicator, x.id, t.scalar(count)};

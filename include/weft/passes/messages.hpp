@@ -46,12 +46,6 @@ private:
         int view = entire;
     };
 
-    constexpr term size_of_shape(int shape_index) {
-        term size = 1;
-        for (int a = 0; a < g.shapes[shape_index].rank; ++a) size = multiply(size, g.shapes[shape_index].extent[a]);
-        return size;
-    }
-
     /// Returns keys by which whatever reads a result comes after the last call of its message.
     constexpr vector<std::int64_t> find_messages() {
         pieces_ = vector<piece>(g.nodes.size, {});
@@ -70,7 +64,7 @@ private:
                 last.operand[0] != n.operand[0])
                 open = messages_.push({id, 0});
             pieces_[id] = {open, messages_[open].size};
-            messages_[open] = {id, add(messages_[open].size, size_of_shape(g.nodes[n.operand[1]].shape))};
+            messages_[open] = {id, add(messages_[open].size, count_of(g.shapes[g.nodes[n.operand[1]].shape]))};
             awaited[id] = open;
         }
         vector<std::int64_t> keys(g.nodes.size, 0);
@@ -92,10 +86,8 @@ private:
         const int buffer = add_shape({1, {add(whole.size, 1)}, 0});
         const shape to = g.shapes[value.shape];
         view_map map{value.shape, buffer, false, {}, {}, {own.start}, 0};
-        term stride = 1;
-        for (int j = to.rank - 1; j >= 0; stride = multiply(stride, to.extent[j--]))
-            map.axis[j] = whole.size == 0 ? none : 0, map.step[j] = whole.size == 0 ? 0 : stride;
-        own.view = add_view(map);
+        make_packed(map, to);
+        own.view = whole.size != 0 ? add_view(map) : add_spread(value.shape, (1 << max_rank) - 1);
         if (whole.id == none) whole.id = source(whole.size == 0 ? family::constant : family::blank, value.type, buffer);
         if (whole.size != 0) whole.id = replace(whole.id, {own.view}, call.operand[1]);
         if (id != whole.last) return void(g.calls[static_cast<int>(call.attribute)] = 0);
