@@ -26,7 +26,7 @@ class Row:
 
 
 def output_of(*command: str | Path, cores: int = 1) -> str:
-    """Runs a command on so many cores, with one thread unless it asks for more, and with OpenBLAS free to choose its kernels."""
+    """Runs a command on so many cores, with one thread unless it asks for more. OpenBLAS chooses its own kernels."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
     environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OMP_PROC_BIND": "true"}
     environment |= {"OMPI_MCA_btl": "self", "OMPI_MCA_ess_singleton_isolated": "1"}

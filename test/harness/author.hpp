@@ -94,6 +94,14 @@ public:
             squares.push_back(update(variable(0), any(columns))), update(variable(range<1>), any(squares)(range<1>));
             break;
         case 4: update(variable, variable + matmul(any(squares), any(squares))); break;
+        case 5: {
+            tensor next = variable;
+            for (auto edits = 1 + below(3); edits > 0; --edits) {
+                mutate(next);
+                if (below(2) == 0) squares.push_back(next);
+            }
+            return void(update(variable, next));
+        }
         default: squares.push_back(update(variable, any(squares)));
         }
     }

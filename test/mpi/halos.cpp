@@ -98,6 +98,16 @@ constexpr void shifts(mpi::communicator comm, var<double, nx + 2, ny + 2, col_ma
               }).first);
 }
 
+constexpr void doubles_first(mpi::communicator comm, var<double, nx + 2, ny + 2, col_major> u) {
+    tensor next = u;
+    next(range<1, -1>, range<1, -1>) *= 2;
+    update(u, mpi::exchange_halos<1, 1>(comm, next));
+}
+
+constexpr void exchanges_twice(mpi::communicator comm, var<double, nx + 2, ny + 2, col_major> u) {
+    update(u, mpi::exchange_halos<1, 1>(comm, u * 3) - mpi::exchange_halos<1, 1>(comm, u * 3) / 3);
+}
+
 template <bool Reduces>
 void check_sweep(int size, int threads) {
     patch u({size, size + 1}, {1, 0}, 1);
@@ -151,6 +161,14 @@ TEST_CASE("the interior is computed while the halos travel") {
     static_assert(plan<sweeps<false>>.temporaries == 0);
     check_sweep<false>(12, 1), check_sweep<true>(12, 1);
     check_sweep<false>(900, 2), check_sweep<true>(900, 2);
+}
+
+TEST_CASE("a variable is written in part and exchanged without a copy, and a temporary is copied if it must be") {
+    static_assert(plan<doubles_first>.kernels == 2 && plan<doubles_first>.temporaries == 0);
+    patch u({9, 4}, {1, 1}, 1), v({9, 4}, {1, 1}, 1);
+    program<doubles_first>()(u.comm, u.all());
+    program<exchanges_twice>()(v.comm, v.all());
+    u.each(1, [&](int i, int j) { CHECK((u.at(i, j) == 2 * u.expected(i, j) && v.at(i, j) == u.at(i, j))); });
 }
 
 TEST_CASE("a scan exchanges in every turn") {

@@ -11,7 +11,8 @@ from pathlib import Path
 
 MPIRUN, PROGRAM = sys.argv.pop(1), sys.argv.pop(1)
 # These let Open MPI run more ranks than cores, in a container, over shared memory alone.
-OPEN_MPI = "--allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"
+OPEN_MPI = """--allow-run-as-root --oversubscribe --bind-to none
+    --mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"""
 VERSION = subprocess.run([MPIRUN, "--version"], capture_output=True, text=True).stdout
 FLAGS = OPEN_MPI.split() if "Open" in VERSION else []
 

@@ -32,6 +32,23 @@ constexpr void derives(mpi::communicator comm, in<double> x, out<double> dx, out
     dx = grad(x * mpi::all_sum(comm, x * x), x), exact = grad(mpi::exact_sum(comm, 3 * x), x);
 }
 
+constexpr auto k = dim<"k">;
+constexpr void tables(mpi::communicator comm, var<double, n, k> x) { update(x, mpi::all_sum(comm, x)); }
+
+constexpr void turns(mpi::communicator comm, in<double, n> x, out<double> y) {
+    y = scan<0>(zeros<double>(x), x, [&](auto h, auto each) {
+            return std::pair{h + mpi::all_sum(comm, each), std::tuple{}};
+        }).first;
+}
+
+constexpr void looks_up(mpi::communicator comm, in<double, 2> x, in<int> index, out<double> y) {
+    y = mpi::all_sum(comm, x(index));
+}
+
+constexpr void crosses(mpi::communicator row, mpi::communicator column, var<double> x, var<double, n> y) {
+    update(x, mpi::all_sum(row, x)), update(y, mpi::all_sum(column, y));
+}
+
 template <class T>
 constexpr void exactly(mpi::communicator comm, in<T, n> x, out<T> y) {
     y = mpi::exact_sum(comm, x);
@@ -147,10 +164,9 @@ TEST_CASE("every rank hears of a call that one refuses, and none writes") {
     doubles x(3, 1), y(rank == ranks - 1 ? 2 : 3, 7);
     const std::string message = run.try_run(x, MPI_COMM_WORLD, y).message();
     CHECK(message.find("it has 2 elements, but needs 3") != std::string::npos);
-    CHECK((message.find("rank " + std::to_string(ranks - 1) + " has refused") != std::string::npos) ==
-          (rank != ranks - 1));
+    CHECK((message.find("on rank " + std::to_string(ranks - 1)) != std::string::npos) == (rank != ranks - 1));
     CHECK(y[0] == 7);
-    CHECK(!run.try_run(given(n, 3), given(n, 3 + (rank == 0)), x, MPI_COMM_WORLD, y).ok());
+    CHECK(!run.try_run(given(n, 3), given(n, rank == 0 ? 4 : 3), x, MPI_COMM_WORLD, y).ok());
     x.resize(y.size());
     CHECK((run.try_run(x, MPI_COMM_WORLD, y).message().find("different sizes") != std::string::npos) == (ranks > 1));
     x.resize(3, 1), y.resize(3);
@@ -171,4 +187,33 @@ TEST_CASE("communicators can come and go") {
         CHECK(y[0] == members);
         MPI_Comm_free(&part);
     }
+}
+
+TEST_CASE("ranks that disagree on a shape or on the turns of a scan all fail") {
+    doubles x(6, 1);
+    CHECK(program<tables>().try_run(MPI_COMM_WORLD, view(x.data(), {rank == 0 ? 2 : 3, rank == 0 ? 3 : 2})).ok() ==
+          (ranks == 1));
+    double y = 0;
+    program<turns>()(MPI_COMM_WORLD, x, y);
+    CHECK(y == 6 * ranks);
+    x.resize(rank == 0 ? 2 : 3);
+    CHECK(program<turns>().try_run(MPI_COMM_WORLD, x, y).ok() == (ranks == 1));
+}
+
+TEST_CASE("a bad index on one rank fails the call on all") {
+    double y = 0;
+    program<looks_up> run;
+    CHECK(run.try_run(MPI_COMM_WORLD, doubles{1, 2}, rank == 0 ? 5 : 0, y).message().find("index 5") !=
+          std::string::npos);
+    run(MPI_COMM_WORLD, doubles{1, 2}, 1, y);
+    CHECK(y == 2 * ranks);
+}
+
+TEST_CASE("a failure in one column of a grid reaches the rows") {
+    MPI_Comm row = MPI_COMM_NULL, column = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, rank / 2, 0, &row), MPI_Comm_split(MPI_COMM_WORLD, rank % 2, 0, &column);
+    double x = 1;
+    doubles y(rank == 0 ? 1 : 2);
+    CHECK(program<crosses>().try_run(row, column, x, y).ok() == (ranks < 3));
+    MPI_Comm_free(&row), MPI_Comm_free(&column);
 }

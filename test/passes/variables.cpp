@@ -23,6 +23,19 @@ constexpr void two_slices(state v) {
     update(v(range<-1>), v(range<0, 1>));
 }
 
+constexpr void edits(state v, out<float> old) {
+    tensor next = v;
+    next(range<1>) *= 2, next(0) = next(1);
+    old = v(1);
+    update(v, next);
+}
+
+constexpr void edits_a_part(state v) {
+    tensor next = v;
+    next(range<1>) *= 2;
+    update(v, next);
+}
+
 constexpr void swaps_flipped(state a, state b) { update(a, flip<0>(b)), update(b, flip<0>(a)); }
 
 constexpr void writes_a_row(var<float, n, m> cache, var<std::int64_t> position, in<float, m> row, out<float, m> total) {
@@ -118,5 +131,16 @@ TEST_CASE("the Adam step is one loop over the caller's memory") {
         std::vector<floats> v(3, floats(19));
         run(floats(19, 1), v[0], v[1], v[2]);
         CHECK(v[0][18] == doctest::Approx(-1e-4 / std::sqrt(1e-3)).scale(0));
+    });
+}
+
+TEST_CASE("partial writes to a name for a variable happen in the variable that they end up in") {
+    static_assert(plan<edits_a_part>.kernels == 1 && plan<edits_a_part>.temporaries == 0);
+    holds<edits>([](auto& run) {
+        floats v{1, 2, 3};
+        float old = 0;
+        run(v, old);
+        CHECK(v == floats{4, 4, 6});
+        CHECK(old == 2);
     });
 }

@@ -60,6 +60,8 @@ struct team {
     /// A thread pays off after about this many operations on elements, which take some microseconds.
     double least_work = 1 << 18;
 
+    WEFT_INLINE constexpr team() = default;
+
     WEFT_INLINE int threads_for(double work) const {
         return work >= least_work * size ? size : work < 2 * least_work ? 1 : static_cast<int>(work / least_work);
     }

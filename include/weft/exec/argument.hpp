@@ -50,10 +50,14 @@ constexpr auto elements_of() {
 template <class Argument>
 using elements_t = typename decltype(elements_of<Argument>())::type;
 
+/// Stands for an argument that cannot start the session of its port.
+struct no_session {};
+
 /// What the checks need to know of an argument's type. It travels as a number, which keeps their errors short.
 struct argument_traits {
     enum class kind : unsigned char {
         other,
+        no_session,
         unevaluated,  ///< an expression of Eigen's
         unstrided,    ///< an mdspan that no view can stand for
         claimed,      ///< its type and its rank are known only at run time
@@ -93,6 +97,7 @@ constexpr int traits_of() {
     if constexpr (mdspan_like<plain>)
         traits.is = strided_mdspan<plain> ? kind::view : kind::unstrided, traits.rank = plain::rank();
     if constexpr (dlpack_tensor<plain>) traits.is = kind::claimed;
+    if constexpr (std::is_same_v<plain, no_session>) traits.is = kind::no_session;
     if constexpr (std::is_same_v<plain, weights>)
         traits.is = kind::store,
         traits.elements = std::is_const_v<std::remove_reference_t<Argument>> ? tenure::constant : traits.elements;
@@ -125,6 +130,7 @@ constexpr fault check_argument(argument_traits passed, const graph& g, int posit
     reason why = reason::none;
     if (target.kind == port_kind::params) why = passed.is == kind::store ? why : reason::argument_not_a_store;
     else if (passed.is == kind::claimed) return {};
+    else if (passed.is == kind::no_session) why = reason::argument_not_a_communicator;
     else if (passed.is == kind::unevaluated) why = reason::argument_unevaluated;
     else if (passed.is == kind::unstrided) why = reason::argument_unstrided;
     else if (passed.is == kind::other || passed.is > kind::view || (passed.is == kind::value && rank > 0))

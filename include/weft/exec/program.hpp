@@ -37,15 +37,18 @@ template <class... Ports>
 inline constexpr bool has_sessions<boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>> =
     (needs_session<Ports> || ...);
 
-template <class Ports>
-inline constexpr int port_count = static_cast<int>(decltype(boost::hana::length(Ports{}))::value);
+template <class Argument>
+concept is_given = requires { typename std::remove_cvref_t<Argument>::dim; };
 
 /// The argument for port `Position`, or a session on it if the port needs one.
 template <int Position, class... Ports, class Argument>
 WEFT_INLINE decltype(auto) adapted(boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>, Argument&& passed) {
-    using port_type = std::tuple_element_t<(Position < 0 ? 0 : Position + 1), std::tuple<int, Ports...>>;
-    if constexpr (needs_session<port_type>) return typename port_type::session(passed);
-    else return std::forward<Argument>(passed);
+    constexpr std::size_t index = Position < 0 || Position >= int{sizeof...(Ports)} ? 0 : Position + 1;
+    using port_type = std::tuple_element_t<index, std::tuple<int, Ports...>>;
+    if constexpr (!needs_session<port_type>) return std::forward<Argument>(passed);
+    else if constexpr (std::is_constructible_v<typename port_type::session, Argument&>)
+        return typename port_type::session(passed);
+    else return no_session{};
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -147,24 +150,22 @@ private:
     template <class First, class... Others>
     auto adapt_call(First&& first, Others&&... others) {
         if constexpr (executor<First>)
-            return call_on<true>(detail::team_of(first), std::index_sequence_for<Others...>{},
+            return call_on<true>(detail::team_of(first), std::make_integer_sequence<int, sizeof...(Others)>{},
                                  std::forward<Others>(others)...);
         else
-            return call_on<false>({}, std::index_sequence_for<First, Others...>{}, std::forward<First>(first),
-                                  std::forward<Others>(others)...);
+            return call_on<false>({}, std::make_integer_sequence<int, sizeof...(Others) + 1>{},
+                                  std::forward<First>(first), std::forward<Others>(others)...);
     }
 
-    template <bool HasThreads, std::size_t... Positions, class... Arguments>
-    auto call_on(const detail::team& threads, std::index_sequence<Positions...>, Arguments&&... arguments) {
-        constexpr int givens = int{sizeof...(Arguments)} - detail::port_count<ports>;
-        return checked_call<HasThreads>(
-            threads, detail::adapted<int{Positions} - givens>(ports{}, std::forward<Arguments>(arguments))...);
-    }
-
-    template <bool HasThreads, class... Arguments>
-    auto checked_call(const detail::team& threads, Arguments&&... arguments) {
-        if constexpr (detail::passes<typename runner::template check<Arguments...>>)
-            return runner_.template call<HasThreads>(threads, arguments...);
+    template <bool HasThreads, int... Positions, class... Arguments>
+    auto call_on(const detail::team& threads, std::integer_sequence<int, Positions...>, Arguments&&... arguments) {
+        constexpr int givens = (0 + ... + int{detail::is_given<Arguments>});
+        using check = typename runner::template check<decltype(detail::adapted<Positions - givens>(
+            ports{}, std::declval<Arguments>()))...>;
+        if constexpr (detail::passes<check>)
+            return [&](auto&&... ready) {
+                return runner_.template call<HasThreads>(threads, ready...);
+            }(detail::adapted<Positions - givens>(ports{}, arguments)...);
         else return status();
     }
 

@@ -74,10 +74,12 @@ public:
         note(given_, given, changed_);
         if constexpr ((is_session<Arguments> || ...)) {
             status outcome = prepare(contradicted);
-            (open_session(arguments, outcome), ...);
+            agree(Plan, outcome, arguments...);
             if (!outcome.ok()) return outcome;
             outcome = execute<HasThreads>();
-            return (close_session(arguments, outcome), ...), outcome;
+            (close_session(arguments, outcome), ...);
+            if constexpr (reads_indices(Plan)) agree({}, outcome, arguments...);
+            return outcome;
         } else {
             return run<HasThreads>(contradicted);
         }
@@ -112,9 +114,13 @@ private:
         record_all<Port + (is_given ? 0 : 1)>(given, contradicted, others...);
     }
 
-    template <class Argument>
-    WEFT_INLINE void open_session(Argument& passed, status& outcome) const {
-        if constexpr (is_session<Argument>) outcome = passed.agree(Name.chars, Plan, values_, outcome);
+    /// With several sessions, a second round carries what a later one finds to the earlier ones.
+    template <class... Arguments>
+    void agree(const schedule& plan, status& outcome, Arguments&... arguments) const {
+        const auto ask = [&]<class Argument>(Argument& passed) {
+            if constexpr (is_session<Argument>) outcome = passed.agree(Name.chars, plan, values_, outcome);
+        };
+        for (int round = 0; round < lesser((int{is_session<Arguments>} + ...), 2); ++round) (ask(arguments), ...);
     }
 
     template <class Argument>

@@ -30,10 +30,10 @@ void launch_on(void* pool, int count, task work) {
 template <class Pool>
 WEFT_INLINE team team_of(Pool& pool) {
     const auto size = static_cast<int>(pool.concurrency());
-    return {size < 1              ? 1
-            : size > most_threads ? most_threads
-                                  : size,
-            &launch_on<Pool>, const_cast<void*>(static_cast<const void*>(&pool))};
+    team made;
+    made.size = size < 1 ? 1 : size > most_threads ? most_threads : size;
+    made.launch = &launch_on<Pool>, made.pool = const_cast<void*>(static_cast<const void*>(&pool));
+    return made;
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -104,7 +104,11 @@ template <int Axis, class Length>
 class scanner {
 public:
     constexpr explicit scanner(tracer& t)
-        : t_(t), line_(t.where), length_(t.term_of(Length::get(0))), loop_(t, length_, false) {}
+        : t_(t),
+          line_(t.where),
+          length_(t.term_of(Length::get(0))),
+          loop_(t, length_, false),
+          requirements_(t.g.requirements.size) {}
 
     template <class Carry>
     constexpr auto carried(const Carry& start) {
@@ -128,6 +132,10 @@ public:
     template <class Carry, class Returned>
     constexpr auto finish(const Carry& carry, const Returned& returned) {
         t_.where = line_;
+        // Processes that talk in the body have to make as many turns.
+        for (int i = requirements_, end = t_.g.requirements.size; i < end; ++i)
+            if (const requirement need = t_.g.requirements[i]; need.kind >= requirement_kind::agreed)
+                t_.g.requirements.push({requirement_kind::agreed, length_, 0, need.first, line_});
         vector<int> outputs;
         append_nodes(outputs, returned);
         const int first = loops ? loop_.finish(outputs) : none;
@@ -151,6 +159,7 @@ private:
     source_line line_;
     term length_;
     loop_builder loop_;
+    int requirements_;  ///< those before the body's
 };
 
 template <class Carry>

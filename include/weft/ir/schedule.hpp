@@ -216,4 +216,24 @@ inline constexpr std::int64_t block_depth_bytes = 1024;
 /// No instruction set pads the columns of a panel beyond a multiple of this.
 inline constexpr std::int64_t panel_unit = 64;
 
+/// Whether most ports that have a layout are column-major.
+WEFT_PER_ISA constexpr bool prefers_columns(const graph& g) {
+    int votes = 0;
+    for (const port& each : g.ports) {
+        int axes = 0;
+        for (int a = 0; a < each.declared.rank; ++a) axes += each.declared.extent[a] != 1 ? 1 : 0;
+        if (axes > 1) votes += each.order == layout::col_major ? 1 : each.order == layout::row_major ? -1 : 0;
+    }
+    return votes > 0;
+}
+
+/// Whether a kernel reads indices, which may turn out to be bad.
+constexpr bool reads_indices(const schedule& plan) {
+    for (const step& each : plan.steps)
+        if (each.kind == step_kind::gather || each.kind == step_kind::scatter) return true;
+    for (const node& n : plan.nodes)  // `reference` keeps these instead
+        if (n.kind == family::gather || n.kind == family::scatter) return true;
+    return false;
+}
+
 }  // namespace weft::detail

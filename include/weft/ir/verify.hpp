@@ -32,6 +32,7 @@ private:
     struct storing {
         int step;  ///< after which the value is complete
         int buffer;
+        int own_step = none;  ///< that stores it. A mutation's base may be complete later.
     };
 
     struct write {
@@ -98,7 +99,7 @@ private:
             if (it.source >= plan_.ports.size && (index < memory.first_step || index > memory.last_step))
                 complain("a buffer is used outside its lifetime");
             if (it.mode == no_mode || it.node == none) continue;
-            stored_.data[it.node] = {index, it.source};
+            stored_.data[it.node] = {index, it.source, index};
             if (it.mode == skip_mode) continue;
             if (it.source < plan_.ports.size && plan_.ports.data[it.source].kind == port_kind::in)
                 complain("an input is written");
@@ -120,14 +121,24 @@ private:
         return sampled_ && bytes_of(plan_.shapes.data[memory.shape], memory.type, values_.data) == 0;
     }
 
+    constexpr int region_of(int mutation) const {
+        return plan_.nodes.data[mutation].kind == family::splice ? plan_.nodes.data[mutation].view : entire;
+    }
+
     constexpr void complete_version(int id) {
         const node& n = plan_.nodes.data[id];
         if (n.kind == family::port) stored_.data[id].buffer = id;
         if (n.kind < family::splice) return;
         const storing& base = stored_.data[n.operand[0]];
-        if (stored_.data[id].buffer == none) complain("a mutation is never done");
+        if (stored_.data[id].buffer == none) return complain("a mutation is never done");
         if (plan_.nodes.data[n.operand[0]].kind != family::blank && base.buffer != stored_.data[id].buffer)
             complain("a mutation is not in its base's memory");
+        for (int earlier = n.operand[0];
+             is_mutation(plan_.nodes.data[earlier].kind) && stored_.data[earlier].step > stored_.data[id].own_step;
+             earlier = plan_.nodes.data[earlier].operand[0])
+            if (stored_.data[earlier].own_step > stored_.data[id].own_step &&
+                overlap(region_of(earlier), region_of(id)) && !is_empty(plan_.buffers.data[stored_.data[id].buffer]))
+                complain("two writes to one element are out of order");
         // The value of a splice can be read from where the splice has put it.
         if (n.kind == family::splice && stored_.data[n.operand[1]].buffer == none &&
             !plan_.placements.data[n.operand[1]].own_store &&

@@ -50,6 +50,8 @@ template <class Fold, class T>
 constexpr auto all_reduce(int communicator, untyped x) {
     tracer& t = *x.t;
     const term count = t.count_of(x.extents());
+    for (int a = 1; a < x.extents().rank; ++a)
+        require_of_ranks(t, communicator, requirement_kind::agreed, x.extents().extent[a]);
     require_of_ranks(t, communicator, requirement_kind::agreed, count,
                      static_cast<int>(Fold::code) * 8 + static_cast<int>(type_of<T>));
     const int operands[] = {communicator, x.id, t.scalar(count)};
@@ -110,8 +112,11 @@ constexpr auto all_min(const communicator& comm, X x) {
 /// Likewise the mean.
 template <detail::tensor_like X>
 constexpr auto all_mean(const communicator& comm, X x) {
-    const detail::pinned_line pin(x);
-    return all_sum(comm, x) / cast<typename X::value_type>(size(comm));
+    using namespace detail;
+    const pinned_line pin(x);
+    if constexpr (passes<domain_check<"all_mean", ops::domain::floating, typed_t<X>>>)
+        return all_sum(comm, x) / cast<typename X::value_type>(size(comm));
+    else return refused(enter(x));
 }
 
 /// The sum over all ranks of each gradient.

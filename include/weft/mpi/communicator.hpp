@@ -16,8 +16,7 @@ public:
     static MPI_Comm from_foreign(foreign_type handle) {
         int started = 0, ended = 0;
         MPI_Initialized(&started), MPI_Finalized(&ended);
-        MPI_Comm found = started != 0 && ended == 0 ? MPI_Comm_f2c(handle) : MPI_COMM_NULL;
-        return found == MPI_Comm{} ? MPI_COMM_NULL : found;
+        return started != 0 && ended == 0 ? MPI_Comm_f2c(handle) : MPI_COMM_NULL;
     }
 };
 

@@ -91,9 +91,12 @@ private:
         std::int64_t bytes = layout_.element_bytes;
         MPI_Datatype type = MPI_DATATYPE_NULL;
         MPI_Type_contiguous(layout_.element_bytes, MPI_BYTE, &type);
-        for (int a = layout_.rank - 1, d = axes_; a >= 0; --a) {
+        int sides[max_rank]{};
+        for (int d = 0; d < axes_; ++d) sides[axis_of_[d]] = side[d];
+        for (int depth = 0; depth < layout_.rank; ++depth) {
+            const int a = session_.is_column_major() ? depth : layout_.rank - 1 - depth;
             const std::int64_t width = layout_.width[a];
-            const int toward = width > 0 ? side[--d] : 0;
+            const int toward = sides[a];
             const std::int64_t first = toward == 0  ? width
                                        : toward < 0 ? (sends ? width : 0)
                                                     : interior(a) + (sends ? 0 : width);

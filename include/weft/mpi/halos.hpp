@@ -26,7 +26,7 @@ struct exchange_op : ops::opaque {
         mpi_session& session = mpi_session::at(places[1]);
         if (Mode == write_mode)
             copy(static_cast<char*>(places[0].origin), places[0], static_cast<const char*>(places[2].origin), places[2],
-                 0);
+                 Layout.rank);
         if (!halo_exchange(session, places[0], layout).start()) return;
         if (threads.late == nullptr) return session.wait();
         *threads.late = {[](void* owner) { static_cast<mpi_session*>(owner)->wait(); }, &session};
@@ -34,18 +34,29 @@ struct exchange_op : ops::opaque {
     }
 
 private:
-    /// Only `reference` has no `in_place`.
-    static void copy(char* to, const located& target, const char* from, const located& source, int axis) {
-        if (axis >= Layout.rank) return void(__builtin_memcpy(to, from, Layout.element_bytes));
+    /// Copies along the `axes` whose strides in the target are the shortest.
+    static void copy(char* to, const located& target, const char* from, const located& source, int axes) {
+        if (axes <= 0) return void(__builtin_memcpy(to, from, Layout.element_bytes));
+        const int axis = target.stride[0] == 1 ? axes - 1 : Layout.rank - axes;
         for (std::int64_t i = 0; i < target.extent[axis]; ++i)
             copy(to + i * target.stride[axis] * Layout.element_bytes, target,
-                 from + i * source.stride[axis] * Layout.element_bytes, source, axis + 1);
+                 from + i * source.stride[axis] * Layout.element_bytes, source, axes - 1);
     }
 };
 
+/// Whether a value is a port, or comes from one by views, partial writes and exchanges alone.
+constexpr bool is_callers_array(const graph& g, int id) {
+    for (;;) {
+        const node& n = g.nodes[id];
+        if (n.kind == family::result && n.op->kernel.is_late) id = g.nodes[n.operand[0]].operand[1];
+        else if (n.kind == family::view || is_mutation(n.kind)) id = n.operand[0];
+        else return n.kind == family::port;
+    }
+}
+
 template <class X, int... Widths>
 struct halo_check {
-    static constexpr int widths[] = {Widths..., 0};
+    static constexpr int widths[sizeof...(Widths) + 1] = {Widths..., 0};
     static constexpr int axes = (0 + ... + (Widths > 0 ? 1 : 0));
 
     static constexpr fault problem = [] {
@@ -75,8 +86,8 @@ struct halo_check {
 namespace weft::mpi {
 
 /// `x` with its halos filled from the neighbours on a Cartesian communicator. There is a width for each axis of `x`,
-/// and those above 0 are the grid's axes, in order. A halo without a neighbour stays as it is. It works in place, or is
-/// a compile error.
+/// and those above 0 are the grid's axes, in order. A halo without a neighbour stays as it is. A port's array is
+/// exchanged in place, or it is a compile error.
 template <int... Widths, detail::tensor_like X>
 constexpr auto exchange_halos(const communicator& comm, X x, halos which = halos::all) {
     using namespace detail;
@@ -95,8 +106,8 @@ constexpr auto exchange_halos(const communicator& comm, X x, halos which = halos
         const int call = t.call(which == halos::all ? operation_of<exchange_op<check::layout(true)>>
                                                     : operation_of<exchange_op<check::layout(false)>>,
                                 operands, 2);
-        return tensor_at<X>(
-            t, t.demand(t.result(call, 0, type_of<typename X::value_type>, shape_of<X>::index_in(t)), in_place_mode));
+        const int filled = t.result(call, 0, type_of<typename X::value_type>, shape_of<X>::index_in(t));
+        return tensor_at<X>(t, is_callers_array(t.g, x.node()) ? t.demand(filled, in_place_mode) : filled);
     } else {
         return refused(t);
     }

@@ -43,7 +43,10 @@ public:
         if (!succeeds(MPI_Allreduce(MPI_IN_PLACE, highest, 4, MPI_INT64_T, MPI_MAX, comm_))) return outcome(name);
         has_empty_ranks_ = highest[3] != 0;
         if (highest[0] != 0) return spread_refusal(size_ - static_cast<int>(highest[0]), verdict);
-        if (highest[1] != -highest[2]) fail("the ranks call different graphs, or reduce tensors of different sizes");
+        if (highest[1] != -highest[2])
+            fail(
+                "the ranks call different graphs, or with different sizes of a reduced tensor or of a scan that "
+                "communicates");
         return outcome(name);
     }
 
@@ -55,6 +58,9 @@ public:
 
     /// Whether some rank has no interior in some exchange.
     bool has_empty_ranks() const { return has_empty_ranks_; }
+
+    /// The order of the elements in a message. It follows from the graph alone, so all ranks have the same.
+    bool is_column_major() const { return is_column_major_; }
 
     /// The call goes on, so that no rank is left waiting, and reports the first failure at its end.
     void fail(const char* cause) {
@@ -104,7 +110,7 @@ private:
         int started = 0, ended = 0, is_between_groups = 0, found = 0;
         MPI_Initialized(&started), MPI_Finalized(&ended);
         if (started == 0 || ended != 0) return fail("MPI is not initialized"), false;
-        if (hosts_ == MPI_COMM_NULL) return fail("the communicator is MPI_COMM_NULL"), false;
+        if (hosts_ == MPI_COMM_NULL || hosts_ == MPI_Comm{}) return fail("the communicator is MPI_COMM_NULL"), false;
         static const int key = [] {
             int made = MPI_KEYVAL_INVALID;
             return MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_duplicate, &made, nullptr), made;
@@ -124,6 +130,7 @@ private:
     }
 
     status check(const char* name, const schedule& plan, const std::int64_t* values) {
+        is_column_major_ = prefers_columns(plan);
         message complaint;
         for (const requirement& need : plan.requirements) {
             if (need.kind < requirement_kind::agreed || need.first != port_) continue;
@@ -153,8 +160,7 @@ private:
         if (rank_ == culprit) words << own.message().c_str();
         MPI_Bcast(words.chars, sizeof words.chars, MPI_CHAR, culprit, comm_);
         if (!own.ok()) return own;
-        return status("weft: rank " + std::to_string(culprit) +
-                      " has refused the call: " + (words.chars + sizeof "weft:"));
+        return status("weft: on rank " + std::to_string(culprit) + ": " + (words.chars + sizeof "weft:"));
     }
 
     MPI_Comm hosts_;
@@ -165,6 +171,7 @@ private:
     int size_ = 1;
     std::uint64_t fingerprint_ = 0;
     bool has_empty_ranks_ = false;
+    bool is_column_major_ = false;
     message complaint_;
     int pending_ = 0;
     MPI_Request requests_[most_requests];

@@ -47,6 +47,8 @@ private:
     constexpr void refuse(int id, reason why, int other = none) {
         fault problem = fault_at(g.nodes[id].demanded_at, why, other == none ? source_line{} : g.nodes[other].where);
         if (g.nodes[id].kind == family::result) problem.words << " (" << g.nodes[id].op->name << ')';
+        if (g.nodes[id].kind == family::result && g.nodes[id].op->kernel.is_late)
+            problem.words << ": give the result to its var's update, or pass a copy";
         g.fail(problem);
     }
 

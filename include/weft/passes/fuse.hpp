@@ -208,7 +208,7 @@ private:
         const int base = g.nodes.data[id].operand[0];
         facts_.data[id].ready = greater_of(at_[id].group, facts_.data[base].ready);
         // The updates of one variable are known not to meet.
-        if (base < g.ports.size && g.ports.data[base].kind == port_kind::var) return;
+        if (base < g.ports.size && g.ports.data[base].kind == port_kind::var && facts_.data[id].uses == 0) return;
         facts& memory = facts_.data[at_[id].origin];
         memory.touches = touches_.push({id, view, false, memory.touches});
     }

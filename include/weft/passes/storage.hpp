@@ -176,18 +176,16 @@ private:
 
     /// Temporaries are column-major where most ports are, so that every loop runs along memory.
     constexpr void number_buffers() {
-        int votes = 0;
+        const bool by_columns = prefers_columns(g);
         for (int p = 0; p < g.ports.size; ++p) {
             const port& each = g.ports.data[p];
-            if (g.shapes.data[g.nodes.data[p].shape].rank > 1)
-                votes += each.order == layout::col_major ? 1 : each.order == layout::row_major ? -1 : 0;
             at_[p].buffer =
                 plan_.buffers.push({each.type, g.nodes.data[p].shape, each.order == layout::col_major, 0, 0, p});
         }
         for (int id = g.ports.size; id < g.nodes.size; ++id)
             if (homes_.data[id].stored && homes_.data[id].target == none)
                 at_[id].buffer = plan_.buffers.push({g.nodes.data[id].type, g.nodes.data[id].shape,
-                                                     votes > 0 && !homes_.data[id].packed, INT32_MAX, none, id});
+                                                     by_columns && !homes_.data[id].packed, INT32_MAX, none, id});
         for (int id = g.ports.size; id < g.nodes.size; ++id) {
             int host = at_[id].origin;
             if (host >= g.ports.size && !homes_.data[host].stored) continue;

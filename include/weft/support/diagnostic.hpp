@@ -85,6 +85,7 @@
     X(too_many_dims, "a graph has at most 64 dims") \
     X(argument_count, "the numbers of arguments and ports differ") \
     X(argument_kind, "an argument is a contiguous range, a view, or a plain value for rank 0") \
+    X(argument_not_a_communicator, "a communicator port takes an MPI_Comm") \
     X(argument_unevaluated, "an Eigen expression has no dense memory to bind: assign it to a matrix, or call eval()") \
     X(argument_unstrided, "an mdspan needs a strided layout and the default accessor") \
     X(argument_not_a_store, "a params port takes a weights store") \
