@@ -37,20 +37,20 @@ public:
     elements_at(const elements_at&) = default;
     elements_at& operator=(const elements_at&) = delete;
 
-    WEFT_INLINE std::int64_t extent(int axis) const { return extents_[axis]; }
+    WEFT_HOST_DEVICE WEFT_INLINE std::int64_t extent(int axis) const { return extents_[axis]; }
 
     /// In elements. It may be negative, and an operand's may be 0.
-    WEFT_INLINE std::int64_t stride(int axis) const { return strides_[axis]; }
+    WEFT_HOST_DEVICE WEFT_INLINE std::int64_t stride(int axis) const { return strides_[axis]; }
 
     /// The number of elements.
-    WEFT_INLINE std::int64_t size() const {
+    WEFT_HOST_DEVICE WEFT_INLINE std::int64_t size() const {
         std::int64_t count = 1;
         for (int axis = 0; axis < Rank; ++axis) count *= extents_[axis];
         return count;
     }
 
     /// Whether the elements follow each other in row-major order.
-    WEFT_INLINE bool is_packed() const {
+    WEFT_HOST_DEVICE WEFT_INLINE bool is_packed() const {
         std::int64_t step = 1;
         for (int axis = Rank - 1; axis >= 0; step *= extents_[axis--])
             if (extents_[axis] != 1 && strides_[axis] != step) return false;
@@ -64,7 +64,7 @@ public:
     }
 
 protected:
-    WEFT_INLINE T* address(std::integral auto... indices) const {
+    WEFT_HOST_DEVICE WEFT_INLINE T* address(std::integral auto... indices) const {
         static_assert(sizeof...(indices) == Rank, "weft: an element has one index for each axis");
         [[maybe_unused]] int axis = 0;
         std::int64_t offset = 0;
@@ -72,7 +72,7 @@ protected:
         return origin_ + offset;
     }
 
-    WEFT_INLINE T* origin() const { return origin_; }
+    WEFT_HOST_DEVICE WEFT_INLINE T* origin() const { return origin_; }
 
 private:
     WEFT_INLINE void count_on(const auto& f, auto... outer) const {
@@ -90,26 +90,26 @@ private:
 template <class Mode, class T>
 class sink_element {
 public:
-    WEFT_INLINE explicit sink_element(T* at) : at_(at) {}
+    WEFT_HOST_DEVICE WEFT_INLINE explicit sink_element(T* at) : at_(at) {}
     void operator=(const sink_element&) = delete;
 
-    WEFT_INLINE void operator=(T value) && {
+    WEFT_HOST_DEVICE WEFT_INLINE void operator=(T value) && {
         if constexpr (Mode::value == add_to_mode) add(value);
         else if constexpr (Mode::value != skip_mode) *at_ = value;
     }
 
-    WEFT_INLINE void operator+=(T value) && {
+    WEFT_HOST_DEVICE WEFT_INLINE void operator+=(T value) && {
         if constexpr (Mode::value != skip_mode) add(value);
     }
 
-    WEFT_INLINE void operator-=(T value) && {
+    WEFT_HOST_DEVICE WEFT_INLINE void operator-=(T value) && {
         if constexpr (Mode::value == skip_mode) return;
         else if constexpr (std::is_floating_point_v<T>) add(-value);
         else add(static_cast<T>(-static_cast<std::uint64_t>(value)));
     }
 
 private:
-    WEFT_INLINE void add(T value) {
+    WEFT_HOST_DEVICE WEFT_INLINE void add(T value) {
         if constexpr (std::is_floating_point_v<T>) *at_ += value;
         else *at_ = static_cast<T>(static_cast<std::uint64_t>(*at_) + static_cast<std::uint64_t>(value));
     }
@@ -129,10 +129,10 @@ public:
     using detail::elements_at<T, Rank>::elements_at;
 
     /// A copy of one element.
-    WEFT_INLINE T operator()(std::integral auto... indices) const { return *this->address(indices...); }
+    WEFT_HOST_DEVICE WEFT_INLINE T operator()(std::integral auto... indices) const { return *this->address(indices...); }
 
     /// The element whose indices are all 0, for calling a library.
-    WEFT_INLINE const T* data() const { return this->origin(); }
+    WEFT_HOST_DEVICE WEFT_INLINE const T* data() const { return this->origin(); }
 };
 
 /// A result of a kernel, with any strides. Either store each element once, or `clear()` and then add any number of
@@ -144,7 +144,7 @@ public:
     using detail::elements_at<T, Rank>::elements_at;
 
     /// `y(i, j) = value` stores in `Mode`, and `y(i, j) += value` adds to what this kernel has stored.
-    WEFT_INLINE detail::sink_element<Mode, T> operator()(std::integral auto... indices) const {
+    WEFT_HOST_DEVICE WEFT_INLINE detail::sink_element<Mode, T> operator()(std::integral auto... indices) const {
         return detail::sink_element<Mode, T>(this->address(indices...));
     }
 
@@ -157,7 +157,7 @@ public:
 
     /// The element whose indices are all 0, for calling a library. Whoever names the mode undertakes to apply it.
     template <class Named>
-    WEFT_INLINE T* data(Named) const {
+    WEFT_HOST_DEVICE WEFT_INLINE T* data(Named) const {
         static_assert(std::is_same_v<Named, Mode>, "weft: data: the sink has another mode than the kernel names");
         static_assert(Mode::value != detail::skip_mode, "weft: data: a skipped result has no memory");
         return this->origin();

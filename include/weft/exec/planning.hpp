@@ -11,12 +11,8 @@
 
 namespace weft::detail {
 
-/// Room for a traced graph. A larger one is traced twice. nvcc spends memory on every unused element.
-#if defined(__CUDACC__)
-inline constexpr int usual_nodes = 32;
-#else
+/// Room for a traced graph. A larger one is traced twice.
 inline constexpr int usual_nodes = 4096;
-#endif
 
 template <auto F>
 struct traced {

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <span>
 #include <tuple>
-#include <weft/backend/simd/convolution.hpp>
-#include <weft/backend/simd/weight_gradient.hpp>
+#include <weft/backend/window_room.hpp>
 #include <weft/expr/reductions.hpp>
 #include <weft/nn/window_rules.hpp>
 
@@ -30,40 +28,18 @@ constexpr auto bias_gradient(const Gradient& gradient, const Bias&) {
     else return sum<0, 2, 3>(gradient);
 }
 
-/// Each element of the forward result `y` takes the weights of one channel. Two count as one operation, as in a
-/// product.
-WEFT_INLINE double multiplications(const auto& y, const auto& weight) {
-    return static_cast<double>(y.size()) *
-           static_cast<double>(weight.size() / greater_of<std::int64_t>(weight.extent(0), 1) + 4) / 2;
-}
-
 template <auto Geometry, class Shape>
 struct filtering_operation : window_operation<Shape> {
     template <class X, class... Others, class T = typename X::value_type>
-    static tensor<T, scratch_for<simd::correlator<T>>(Shape::get(1), Geometry.groups)> scratch(X, Others...) {
-        return {};
+    static auto scratch(X, Others...) {
+        constexpr std::int64_t size = scratch_for<correlator_room<T>>(Shape::get(1), Geometry.groups);
+        return tensor<T, size>{};
     }
 };
 
 template <auto Geometry, class Shape>
-struct convolution_op : filtering_operation<Geometry, Shape> {
+struct convolution_op : filtering_operation<Geometry, Shape>, window_kernels::filtering<Geometry, false> {
     static constexpr const char* name = "conv";
-
-    template <class T>
-    static void run(auto y, auto x, auto weight, teamwork<T> work) {
-        work.split(multiplications(y, weight), [&](share part, std::span<T> scratch) {
-            simd::convolve<T>(simd::images_of(y), simd::images_of(x), simd::images_of(weight), {}, Geometry,
-                              scratch.data(), part);
-        });
-    }
-
-    template <class T>
-    static void run(auto y, auto x, auto weight, auto bias, teamwork<T> work) {
-        work.split(multiplications(y, weight), [&](share part, std::span<T> scratch) {
-            simd::convolve<T>(simd::images_of(y), simd::images_of(x), simd::images_of(weight),
-                              {bias.data(), bias.stride(0)}, Geometry, scratch.data(), part);
-        });
-    }
 
     template <class Gradient, class X, class Weight, class... Bias>
     static constexpr std::tuple<bare_t<X>, bare_t<Weight>, bare_t<Bias>...> derivative(Gradient gradient, X x,
@@ -74,24 +50,8 @@ struct convolution_op : filtering_operation<Geometry, Shape> {
 };
 
 template <auto Geometry, class Shape>
-struct transposed_convolution_op : filtering_operation<Geometry, Shape> {
+struct transposed_convolution_op : filtering_operation<Geometry, Shape>, window_kernels::filtering<Geometry, true> {
     static constexpr const char* name = "conv_transpose";
-
-    template <class T>
-    static void run(auto x, auto y, auto weight, teamwork<T> work) {
-        work.split(multiplications(y, weight), [&](share part, std::span<T> scratch) {
-            simd::convolve_transposed<T>(simd::images_of(x), simd::images_of(y), simd::images_of(weight), {}, Geometry,
-                                         scratch.data(), part);
-        });
-    }
-
-    template <class T>
-    static void run(auto x, auto y, auto weight, auto bias, teamwork<T> work) {
-        work.split(multiplications(y, weight), [&](share part, std::span<T> scratch) {
-            simd::convolve_transposed<T>(simd::images_of(x), simd::images_of(y), simd::images_of(weight),
-                                         {bias.data(), bias.stride(0)}, Geometry, scratch.data(), part);
-        });
-    }
 
     template <class Gradient, class Y, class Weight, class... Bias>
     static constexpr std::tuple<bare_t<Y>, bare_t<Weight>, bare_t<Bias>...> derivative(Gradient gradient, Y y,
@@ -102,20 +62,13 @@ struct transposed_convolution_op : filtering_operation<Geometry, Shape> {
 };
 
 template <auto Geometry, class Shape>
-struct weight_gradient_op : window_operation<Shape> {
+struct weight_gradient_op : window_operation<Shape>, window_kernels::weight_filtering<Geometry> {
     static constexpr const char* name = "conv_weight_gradient";
 
     template <class X, class Y, class T = typename X::value_type>
-    static tensor<T, scratch_for<simd::weight_gradient<T>>(Shape::get(0), Geometry.groups)> scratch(X, Y) {
-        return {};
-    }
-
-    template <class T>
-    static void run(auto weight, auto x, auto y, teamwork<T> work) {
-        work.split(multiplications(y, weight), [&](share part, std::span<T> scratch) {
-            simd::find_weight_gradient<T>(simd::images_of(weight), simd::images_of(x), simd::images_of(y), Geometry,
-                                          scratch.data(), part);
-        });
+    static auto scratch(X, Y) {
+        constexpr std::int64_t size = scratch_for<weight_gradient_room<T>>(Shape::get(0), Geometry.groups);
+        return tensor<T, size>{};
     }
 
     template <class Gradient, class X, class Y>

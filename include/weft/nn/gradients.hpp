@@ -28,7 +28,7 @@ class gradients {
     constexpr gradients transformed(const Function& f) const {
         gradients changed = *this;
         changed.first_ = graph().gradients.size;
-        for_each([&](auto w, auto g) { graph().gradients.push({w.id, f(w, g).id}); });
+        for_each([&](auto w, auto g) { graph().gradients.push(detail::weight_gradient_pair{w.id, f(w, g).id}); });
         return changed.end_ = graph().gradients.size, changed;
     }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <tuple>
-#include <weft/backend/simd/pooling.hpp>
 #include <weft/expr/sources.hpp>
 #include <weft/nn/window_rules.hpp>
 
@@ -9,24 +8,13 @@
 
 namespace weft::detail {
 
-/// Calls `kernel` on shares of `tensors`, which agree in their images and channels. `input` is the largest.
-void pool_in_shares(teamwork<> work, const auto& input, const auto& kernel, const auto&... tensors) {
-    work.split(8 * static_cast<double>(input.size()),
-               [&](share part, auto) { kernel(simd::share_of(simd::images_of(tensors), part)...); });
-}
-
 template <auto Geometry, class Shape>
 struct gather_maxima_op;
 
 /// Sends each element of `y` to the place of its window's maximum in `x`.
 template <auto Geometry, class Shape>
-struct scatter_maxima_op : window_operation<Shape> {
+struct scatter_maxima_op : window_operation<Shape>, window_kernels::maxima_scattering<Geometry> {
     static constexpr const char* name = "max_pool_gradient";
-
-    static void run(auto result, auto x, auto y, teamwork<> work) {
-        pool_in_shares(
-            work, x, [](const auto&... parts) { simd::scatter_to_maxima(parts..., Geometry); }, result, x, y);
-    }
 
     template <class Gradient, class X, class Y>
     static constexpr std::tuple<bare_t<X>, bare_t<Y>> derivative(Gradient gradient, X x, Y) {
@@ -36,13 +24,8 @@ struct scatter_maxima_op : window_operation<Shape> {
 
 /// Takes from `values` at the place of each window's maximum in `x`.
 template <auto Geometry, class Shape>
-struct gather_maxima_op : window_operation<Shape> {
+struct gather_maxima_op : window_operation<Shape>, window_kernels::maxima_gathering<Geometry> {
     static constexpr const char* name = "max_pool_tangent";
-
-    static void run(auto y, auto x, auto values, teamwork<> work) {
-        pool_in_shares(
-            work, x, [](const auto&... parts) { simd::gather_from_maxima(parts..., Geometry); }, y, x, values);
-    }
 
     template <class Gradient, class X, class Values>
     static constexpr std::tuple<bare_t<X>, bare_t<X>> derivative(Gradient gradient, X x, Values) {
@@ -51,12 +34,8 @@ struct gather_maxima_op : window_operation<Shape> {
 };
 
 template <auto Geometry, class Shape>
-struct max_pool_op : window_operation<Shape> {
+struct max_pool_op : window_operation<Shape>, window_kernels::max_pooling<Geometry> {
     static constexpr const char* name = "max_pool";
-
-    static void run(auto y, auto x, teamwork<> work) {
-        pool_in_shares(work, x, [](const auto&... parts) { simd::pool_maxima(parts..., Geometry); }, y, x);
-    }
 
     template <class Gradient, class X>
     static constexpr bare_t<X> derivative(Gradient gradient, X x) {
@@ -68,12 +47,8 @@ template <auto Geometry, class Shape>
 struct spread_averages_op;
 
 template <auto Geometry, class Shape>
-struct avg_pool_op : window_operation<Shape> {
+struct avg_pool_op : window_operation<Shape>, window_kernels::averaging<Geometry> {
     static constexpr const char* name = "avg_pool";
-
-    static void run(auto y, auto x, teamwork<> work) {
-        pool_in_shares(work, x, [](const auto&... parts) { simd::pool_averages(parts..., Geometry); }, y, x);
-    }
 
     template <class Gradient, class X>
     static constexpr bare_t<X> derivative(Gradient gradient, X) {
@@ -82,12 +57,8 @@ struct avg_pool_op : window_operation<Shape> {
 };
 
 template <auto Geometry, class Shape>
-struct spread_averages_op : window_operation<Shape> {
+struct spread_averages_op : window_operation<Shape>, window_kernels::average_spreading<Geometry> {
     static constexpr const char* name = "avg_pool_gradient";
-
-    static void run(auto x, auto y, teamwork<> work) {
-        pool_in_shares(work, x, [](const auto&... parts) { simd::spread_averages(parts..., Geometry); }, x, y);
-    }
 
     template <class Gradient, class Y>
     static constexpr bare_t<Y> derivative(Gradient gradient, Y) {

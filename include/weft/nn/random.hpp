@@ -8,6 +8,25 @@
 // Counter-based random numbers. The store holds a key and counts the calls, so a checkpoint resumes the same sequence.
 namespace weft::detail {
 
+/// The same numbers as `uniform_op` makes, for one element at a time.
+template <class T, int Rank>
+struct uniform_formula {
+    weft::operand<std::int64_t, 0> key, call, turn;
+    int draw;
+    std::int64_t extents[unsigned{Rank} + 1];
+
+    WEFT_HOST_DEVICE std::uint64_t sequence() const {
+        const std::uint64_t of_call = random_bits(static_cast<std::uint64_t>(key()), static_cast<std::uint64_t>(call()));
+        return random_bits(random_bits(of_call, static_cast<std::uint64_t>(turn())), static_cast<std::uint64_t>(draw));
+    }
+
+    WEFT_HOST_DEVICE T operator()(const std::int64_t* index) const {
+        std::int64_t position = 0;
+        for (int a = 0; a < Rank; ++a) position = position * extents[a] + index[a];
+        return unit_interval<T>(random_bits(sequence(), static_cast<std::uint64_t>(position)));
+    }
+};
+
 /// Element `i` is number `i` of the sequence that the key, the call, the turn of a scan and the draw select.
 template <class T, auto... Extents>
 struct uniform_op {
@@ -16,11 +35,17 @@ struct uniform_op {
     static tensor<T, Extents...> shape(tensor<std::int64_t>, tensor<std::int64_t>, tensor<std::int64_t>);
 
     template <int Rank>
+    static uniform_formula<T, Rank> formula(sink<mode::write, T, Rank> y, weft::operand<std::int64_t, 0> key,
+                    weft::operand<std::int64_t, 0> call, weft::operand<std::int64_t, 0> turn, int draw) {
+        uniform_formula<T, Rank> made{key, call, turn, draw, {}};
+        for (int a = 0; a < Rank; ++a) made.extents[a] = y.extent(a);
+        return made;
+    }
+
+    template <int Rank>
     static void run(sink<mode::write, T, Rank> y, weft::operand<std::int64_t, 0> key,
                     weft::operand<std::int64_t, 0> call, weft::operand<std::int64_t, 0> turn, int draw) {
-        auto sequence = static_cast<std::uint64_t>(key());
-        for (const std::int64_t part : {call(), turn(), std::int64_t{draw}})
-            sequence = random_bits(sequence, static_cast<std::uint64_t>(part));
+        const std::uint64_t sequence = formula(y, key, call, turn, draw).sequence();
         std::uint64_t i = 0;
         if (!y.is_packed())
             return y.for_each_index([&](auto... at) { y(at...) = unit_interval<T>(random_bits(sequence, i++)); });

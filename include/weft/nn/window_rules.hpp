@@ -5,9 +5,21 @@
 #include <weft/ops/shape_rules.hpp>
 #include <weft/ops/sliding.hpp>
 
+#if defined(__CUDACC__)
+#include <weft/backend/window_kernels.hpp>
+#else
+#include <weft/backend/simd/window_kernels.hpp>
+#endif
+
 // The shapes of convolutions and poolings, which have one spatial axis or two.
 
 namespace weft::detail {
+
+#if defined(__CUDACC__)
+namespace window_kernels = windows;
+#else
+namespace window_kernels = simd;
+#endif
 
 /// An option's value for `axis` of an operand of `rank`.
 constexpr int option_along(const nn::per_axis& option, int axis, int rank) {

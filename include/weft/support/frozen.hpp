@@ -1,5 +1,6 @@
 #pragma once
 
+#include <type_traits>
 #include <weft/support/vector.hpp>
 
 // Memory from a constant evaluation cannot outlive it, and every compiler limits the work of one evaluation. So a
@@ -30,7 +31,9 @@ struct frozen_table {
     int size;
 
     /// Returns the capacity that the table needs.
-    constexpr int store(const vector<element>& table) {
+    template <class Record>
+    constexpr int store(const Record& record) {
+        const vector<element>& table = record.*Member;
         size = table.size;
         borrowed = table.capacity == 0 && size > 0;
         if (borrowed) return earlier = table.data, 0;
@@ -38,39 +41,68 @@ struct frozen_table {
             for (int i = 0; i < size; ++i) elements[i] = table.data[i];
         return size;
     }
-    constexpr void lend(vector<element>& table) const { table.borrow(borrowed ? earlier : elements, size); }
+
+    template <class Record>
+    constexpr void lend(Record& record) const { (record.*Member).borrow(borrowed ? earlier : elements, size); }
 };
 
-template <class Record, int Capacity, class Tables = typename Record::tables>
-struct frozen;
-
-template <class Record, int Capacity, auto... Members>
-struct frozen<Record, Capacity, table_list<Members...>> : frozen_table<Members, Capacity>... {
+template <class Record, class... Tables>
+struct frozen : Tables... {
     int needed;
 
     static constexpr frozen from(const Record& record) {
         frozen result{};
-        ((result.needed = greater_of(result.needed, result.frozen_table<Members, Capacity>::store(record.*Members))),
-         ...);
+        ((result.needed = greater_of(result.needed, result.Tables::store(record))), ...);
         return result;
     }
     constexpr Record thaw() const {
         Record record;
-        (frozen_table<Members, Capacity>::lend(record.*Members), ...);
+        (Tables::lend(record), ...);
         return record;
     }
 };
 
 // nvcc crashes if this variable's type is deduced.
-template <class Step, int Capacity, class Frozen = frozen<decltype(Step::run()), Capacity>>
+template <class Step, class Frozen>
 inline constexpr Frozen frozen_result = Frozen::from(Step::run());
+
+#if defined(__CUDACC__)
+// nvcc spends hundreds of bytes on each member of each element, used or not. So a first run finds the sizes.
+
+template <auto Member>
+struct table_size {
+    int size;
+
+    constexpr int store(const auto& record) { return size = (record.*Member).capacity > 0 ? (record.*Member).size : 0; }
+};
+
+template <class Step, class Record, auto... Members>
+constexpr auto exact_frozen(table_list<Members...>) {
+    using sizes = frozen<Record, table_size<Members>...>;
+    return static_cast<frozen<Record, frozen_table<Members, greater_of(1, static_cast<const table_size<Members>&>(frozen_result<Step, sizes>).size)>...>*>(nullptr);
+}
+
+template <class Step, int>
+constexpr auto result_of() {
+    using record = decltype(Step::run());
+    return frozen_result<Step, std::remove_pointer_t<decltype(exact_frozen<Step, record>(typename record::tables{}))>>.thaw();
+}
+#else
+template <class Record, int Capacity, auto... Members>
+auto even_frozen(table_list<Members...>) -> frozen<Record, frozen_table<Members, Capacity>...>;
+
+template <class Record, int Capacity>
+using frozen_in = decltype(even_frozen<Record, Capacity>(typename Record::tables{}));
 
 /// The record that `Step::run()` returns, computed in a constant evaluation of its own. It runs a second time only if
 /// a table outgrows `Guess`.
 template <class Step, int Guess>
 constexpr auto result_of() {
-    return frozen_result<Step, greater_of(Guess, frozen_result<Step, Guess>.needed)>.thaw();
+    using record = decltype(Step::run());
+    constexpr int capacity = greater_of(Guess, frozen_result<Step, frozen_in<record, Guess>>.needed);
+    return frozen_result<Step, frozen_in<record, capacity>>.thaw();
 }
+#endif
 
 template <class T, int Size>
 struct exact_table {

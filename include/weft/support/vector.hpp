@@ -72,12 +72,12 @@ struct vector {
 };
 
 template <class T>
-WEFT_INLINE constexpr T lesser(T a, T b) {
+WEFT_HOST_DEVICE WEFT_INLINE constexpr T lesser(T a, T b) {
     return b < a ? b : a;
 }
 
 template <class T>
-WEFT_INLINE constexpr T greater_of(T a, T b) {
+WEFT_HOST_DEVICE WEFT_INLINE constexpr T greater_of(T a, T b) {
     return a < b ? b : a;
 }
 

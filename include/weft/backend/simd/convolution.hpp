@@ -18,14 +18,9 @@ struct filter_bank : images<const T> {
 enum class overhang : bool { is_zero, is_absent };
 
 template <class T>
-class correlator {
+class correlator : public correlator_room<T> {
 public:
-    static constexpr std::int64_t most_outputs = 128;
-
-    /// The elements of scratch for a result with so many channels.
-    static constexpr std::int64_t room(std::int64_t outputs) {
-        return window_tile<T>::room + lesser(outputs, most_outputs) * window_tile<T>::longest_run;
-    }
+    using correlator_room<T>::most_outputs;
 
     /// `y` is not empty.
     correlator(const image_sink<T>& y, const images<const T>& x, const filter_bank<T>& filters,

@@ -10,14 +10,9 @@
 namespace weft::detail::simd::inline WEFT_ISA {
 
 template <class T>
-class weight_gradient {
+class weight_gradient : public weight_gradient_room<T> {
 public:
-    static constexpr std::int64_t most_outputs = 96;
-
-    /// The elements of scratch for weights with so many output channels.
-    static constexpr std::int64_t room(std::int64_t outputs) {
-        return tile::room + (lesser(outputs, most_outputs) + 15) / 16 * 16 * (tile::longest_run + tile::most_taps);
-    }
+    using weight_gradient_room<T>::most_outputs;
 
     /// `weights` is not empty.
     weight_gradient(const image_sink<T>& weights, const images<const T>& x, const images<const T>& y,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/simd/images.hpp>
+#include <weft/backend/window_room.hpp>
 #include <weft/ops/sliding.hpp>
 
 // A padded copy of the input under a tile of window positions. It has a plane for each phase of the stride, so one tap
@@ -30,11 +31,9 @@ struct patch {
 };
 
 template <class T>
-class window_tile {
+class window_tile : public tile_room<T> {
 public:
-    static constexpr std::int64_t room = 65536 / sizeof(T);  ///< elements of scratch
-    static constexpr std::int64_t longest_run = 384;
-    static constexpr std::int64_t most_taps = 256;  ///< over all the channels in a tile
+    using tile_room<T>::room, tile_room<T>::longest_run, tile_room<T>::most_taps;
 
     /// `y` tells the positions, and `weights` the channels and taps.
     window_tile(T* memory, const ops::convolution_geometry& geometry, const images<const T>& y,
