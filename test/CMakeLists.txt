@@ -180,3 +180,4 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 add_subdirectory(mpi)
+add_subdirectory(cuda)

@@ -24,7 +24,7 @@ std::int64_t vectors_of(auto graph) {
     const status outcome = harness::call(plan, arrays, [](detail::frame& call) {
         const std::vector<detail::simd::kernel> kernels(
             8, {count_vectors, [](const detail::simd::cursor*, std::int64_t, std::int64_t) {}});
-        detail::simd::access accesses[16];
+        detail::access accesses[16];
         detail::simd::cursor cursors[16];
         for (const detail::step& each : call.plan->steps)
             (each.attribute != 0 ? detail::simd::run_reduction : detail::simd::run_pointwise)(

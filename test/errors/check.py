@@ -97,6 +97,8 @@ def main():
         header += "#include <weft/extend.hpp>\n"
     if group == "mpi":
         header += "#include <weft/mpi.hpp>\n"
+    if group == "cuda":
+        header += "#include <weft/cuda.hpp>\n#include <weft/extend.hpp>\n"
     if group == "nn":
         header += "#include <weft/nn.hpp>\n"
     compile_text("all.hpp", header, "-x", "c++-header", "all.hpp", "-o", "all.hpp.gch").check_returncode()

@@ -103,7 +103,7 @@ inline void run_steps(detail::frame& call) {
     }(std::make_integer_sequence<int, 600>{});
     if (call.plan->bodies.size > std::ssize(kernels)) throw std::length_error("too many bodies");
     body_interpreter::plan = call.plan;
-    std::vector<detail::simd::access> accesses(static_cast<std::size_t>(most_streams(*call.plan)));
+    std::vector<detail::access> accesses(static_cast<std::size_t>(most_streams(*call.plan)));
     std::vector<detail::simd::cursor> cursors(accesses.size());
     std::vector<detail::simd::driver> drivers;
     for (const detail::step& each : call.plan->steps) {

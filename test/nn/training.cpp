@@ -100,17 +100,17 @@ TEST_CASE("with plain SGD, a weight matrix's gradient has no buffer") {
 }
 
 TEST_CASE("micro-batches that accumulate in the store make the step of the whole batch") {
-    weights whole, parts;
+    weights entire, parts;
     program<micro_batch<true>> last;
-    last.initialize(whole), last.initialize(parts);
+    last.initialize(entire), last.initialize(parts);
     for (int round = 0; round < 2; ++round) {
-        last(whole, batch);
+        last(entire, batch);
         for (std::size_t row = 0; row < 3; ++row)
             program<micro_batch<false>>()(parts, std::span(batch).subspan(3 * row, 3));
         last(parts, std::span(batch).subspan(9));
     }
     for (std::size_t i = 0; i < 6; ++i)
-        CHECK(parts.get<float>("weight")[i] == doctest::Approx(whole.get<float>("weight")[i]));
+        CHECK(parts.get<float>("weight")[i] == doctest::Approx(entire.get<float>("weight")[i]));
 }
 
 TEST_CASE("a run that resumes from a checkpoint gives the same bits") {

@@ -17,6 +17,7 @@ BENEATH = {
     "backend/reference": ["backend"],
     "backend/simd": ["backend"],
     "backend/blas": ["backend"],
+    "backend/cuda": ["backend"],
     "exec": ["expr", "passes", "backend/reference", "backend/simd"],
     "check": ["exec"],
     "inspect": ["exec"],
@@ -24,7 +25,8 @@ BENEATH = {
     "io": ["core"],
     "mpi": ["nn"],
     "interop": ["exec"],
-    ".": ["mpi", "interop", "check", "inspect", "io", "nn", "backend/blas"],
+    "cuda": ["exec", "backend/cuda", "backend/blas"],
+    ".": ["mpi", "interop", "check", "inspect", "io", "nn", "cuda"],
 }
 LIBRARIES = {
     "oneapi/tbb/": {"."},
@@ -44,6 +46,8 @@ def is_allowed(folder, included):
         return folder == "backend/blas"
     if included in ("fcntl.h", "unistd.h"):
         return folder == "io"
+    if included in ("cuda_runtime.h", "cublas_v2.h", "cudnn.h"):
+        return folder in ("cuda", "backend/cuda")
     if included == "mpi.h":
         return folder == "mpi"
     if included.startswith("weft/"):

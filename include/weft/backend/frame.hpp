@@ -44,7 +44,7 @@ struct frame {
     bool stale = true;  ///< the kept buffers have to be filled
     team threads{};     ///< their scratch starts at `scratch`
 
-    WEFT_INLINE std::int64_t value(term t) const { return value_of(t, values); }
+    WEFT_INLINE constexpr std::int64_t value(term t) const { return value_of(t, values); }
 
     WEFT_INLINE void report(std::int64_t index, std::int64_t choices, const source_line& where) {
         if (!stray.seen) stray = {true, index, choices, where};

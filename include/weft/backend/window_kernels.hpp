@@ -4,7 +4,7 @@
 
 #include <weft/backend/window_elements.hpp>
 
-// The kernels of convolution and pooling, as bases of their operations. `formula` takes the result and the operands, and
+// The kernels of convolution and pooling, as bases of their operations. `element_formula` takes the result and the operands, and
 // returns the function of an element's indices. The SIMD kernels of the same names put another `run` in its place.
 
 namespace weft::detail::windows::inline WEFT_ISA {
@@ -13,7 +13,7 @@ template <class Kernel>
 struct by_formula {
     template <class Result, class... Arguments>
     static void run(Result y, Arguments... arguments) {
-        const auto element = Kernel::formula(y, arguments...);
+        const auto element = Kernel::element_formula(y, arguments...);
         y.for_each_index([&](auto... indices) {
             const std::int64_t index[] = {indices...};
             y(indices...) = element(index);
@@ -24,7 +24,7 @@ struct by_formula {
 template <auto Geometry, bool Transposed>
 struct filtering : by_formula<filtering<Geometry, Transposed>> {
     template <class T, int Rank>
-    static filtered<T, Rank, Transposed> formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> weight,
+    static filtered<T, Rank, Transposed> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> weight,
                                                  const auto& bias, const auto&...) {
         if constexpr (std::is_same_v<decltype(bias), const weft::operand<T, 1>&>) return {Geometry, x, weight, bias};
         else return {Geometry, x, weight};
@@ -34,7 +34,7 @@ struct filtering : by_formula<filtering<Geometry, Transposed>> {
 template <auto Geometry>
 struct weight_filtering : by_formula<weight_filtering<Geometry>> {
     template <class T, int Rank>
-    static weight_slopes<T, Rank> formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> y, const auto&) {
+    static weight_slopes<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> y, const auto&) {
         return {Geometry, x, y};
     }
 };
@@ -42,7 +42,7 @@ struct weight_filtering : by_formula<weight_filtering<Geometry>> {
 template <auto Geometry>
 struct max_pooling : by_formula<max_pooling<Geometry>> {
     template <class T, int Rank>
-    static at_maxima<T, Rank> formula(const auto&, weft::operand<T, Rank> x, const auto&) {
+    static at_maxima<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, const auto&) {
         return {Geometry, x, x, -INFINITY};
     }
 };
@@ -50,7 +50,7 @@ struct max_pooling : by_formula<max_pooling<Geometry>> {
 template <auto Geometry>
 struct maxima_gathering : by_formula<maxima_gathering<Geometry>> {
     template <class T, int Rank>
-    static at_maxima<T, Rank> formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> values, const auto&) {
+    static at_maxima<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> values, const auto&) {
         return {Geometry, x, values, 0};
     }
 };
@@ -58,7 +58,7 @@ struct maxima_gathering : by_formula<maxima_gathering<Geometry>> {
 template <auto Geometry>
 struct maxima_scattering : by_formula<maxima_scattering<Geometry>> {
     template <class T, int Rank>
-    static sent_back<T, Rank, false> formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> y, const auto&) {
+    static sent_back<T, Rank, false> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> y, const auto&) {
         return {Geometry, x, y};
     }
 };
@@ -66,7 +66,7 @@ struct maxima_scattering : by_formula<maxima_scattering<Geometry>> {
 template <auto Geometry>
 struct averaging : by_formula<averaging<Geometry>> {
     template <class T, int Rank>
-    static averages<T, Rank> formula(const auto&, weft::operand<T, Rank> x, const auto&) {
+    static averages<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, const auto&) {
         return {Geometry, x};
     }
 };
@@ -74,7 +74,7 @@ struct averaging : by_formula<averaging<Geometry>> {
 template <auto Geometry>
 struct average_spreading : by_formula<average_spreading<Geometry>> {
     template <class T, int Rank>
-    static sent_back<T, Rank, true> formula(const auto& result, weft::operand<T, Rank> y, const auto&) {
+    static sent_back<T, Rank, true> element_formula(const auto& result, weft::operand<T, Rank> y, const auto&) {
         images<T> x;
         x.count = {0, 0, Rank == 4 ? result.extent(2) : 1, result.extent(Rank - 1)};
         return {Geometry, x, y};

@@ -48,6 +48,9 @@ public:
     std::int64_t size() const { return size_; }
     address origin() const { return place(first_); }
 
+    /// All of it, with the guards.
+    std::vector<bits>& memory() { return memory_; }
+
     /// Elements count in row-major order.
     bits get(std::int64_t element) const { return plain::read(type(), place(position_of(element))); }
     void set(std::int64_t element, bits value) { plain::write(type(), place(position_of(element)), value); }

@@ -212,14 +212,16 @@ private:
         return std::exchange(state_.free, state_.free + gap + bytes) + gap;
     }
 
-    /// Returns null if there is no memory. The elements have no values yet.
-    WEFT_PER_ISA stored_tensor* add(std::string_view name, const detail::stored_form& form) {
+    /// Returns null if there is no memory. The elements have no values yet, and lie `elsewhere` if that is given.
+    WEFT_PER_ISA stored_tensor* add(std::string_view name, const detail::stored_form& form, std::byte* elsewhere = nullptr) {
         const std::size_t head = (sizeof(stored_tensor) + name.size() + alignment - 1) / alignment * alignment;
-        std::byte* const block = form.bytes() < 0 ? nullptr : allocate(head + static_cast<std::size_t>(form.bytes()));
+        const std::size_t size = head + (elsewhere != nullptr ? 0 : static_cast<std::size_t>(form.bytes()));
+        std::byte* const block = form.bytes() < 0 ? nullptr : allocate(size);
         if (block == nullptr) return nullptr;
         auto* const made = new (block) stored_tensor;
         char* const letters = reinterpret_cast<char*>(made + 1);
-        made->name_ = {letters, name.copy(letters, name.size())}, made->form_ = form, made->data_ = block + head;
+        made->name_ = {letters, name.copy(letters, name.size())}, made->form_ = form;
+        made->data_ = elsewhere != nullptr ? elsewhere : block + head;
         made->next_in_bucket_ = std::exchange(state_.buckets[bucket_of(name)], made);
         (state_.last != nullptr ? state_.last->next_ : state_.first) = made;
         if (state_.count++ == 0) state_.identity = {&issued, __atomic_add_fetch(&issued, 1, __ATOMIC_RELAXED)};
@@ -286,8 +288,8 @@ struct store_access {
         WEFT_INLINE ~growth() { store_.drop_after(kept_); }
 
         /// The name must be new. Returns null if there is no memory. The elements have no values yet.
-        WEFT_INLINE const stored_tensor* add(std::string_view name, const stored_form& form) {
-            return store_.add(name, form);
+        WEFT_INLINE const stored_tensor* add(std::string_view name, const stored_form& form, std::byte* elsewhere = nullptr) {
+            return store_.add(name, form, elsewhere);
         }
 
         WEFT_INLINE void commit() { kept_ = store_.state_.last; }

@@ -182,6 +182,7 @@ WEFT_INLINE auto view_of_array(Array& array, std::index_sequence<Axes...>) {
 WEFT_INLINE void note_claims(argument& to, claims claimed, bool& changed) {
     note(to.claimed.is, claimed.is, changed), note(to.claimed.type, claimed.type, changed);
     note(to.claimed.read_only, claimed.read_only, changed), note(to.claimed.figure, claimed.figure, changed);
+    note(to.claimed.device, claimed.device, changed);
 }
 
 /// Its elements are recorded only if its claims make them safe to look up. The binding refuses any others.

@@ -20,11 +20,18 @@ struct call_tables {
     std::int64_t* heights;
 };
 
+WEFT_ONCE inline message& name_port(message& out, const graph& g, int p) {
+    if (g.ports[p].store != none) return about_tensor(out << "the weight ", g.spelled(g.ports[p].name));
+    const int last_digit = (p + 1) % 100 / 10 == 1 ? 0 : (p + 1) % 10;
+    const char* const ending = last_digit == 1 ? "st" : last_digit == 2 ? "nd" : last_digit == 3 ? "rd" : "th";
+    return out << "port " << p << " (the " << p + 1 << ending << ", " << name_of(g.ports[p].kind) << ')';
+}
+
 /// Its checks return false once they have written a complaint.
 class binding {
 public:
-    binding(const schedule& plan, const call_tables& tables, message& complaint)
-        : plan_(plan), t_(tables), complaint_(complaint) {}
+    binding(const schedule& plan, const call_tables& tables, bool on_device, message& complaint)
+        : plan_(plan), t_(tables), on_device_(on_device), complaint_(complaint) {}
 
     /// `given` has a bit for each dim whose value is in the table already.
     bool check(std::uint64_t given) {
@@ -65,15 +72,7 @@ public:
 private:
     std::int64_t value(term t) const { return value_of(t, t_.values); }
 
-    WEFT_ONCE message& name_port(int p) {
-        if (plan_.ports[p].store != none)
-            return about_tensor(complaint_ << "the weight ", plan_.spelled(plan_.ports[p].name));
-        const int last_digit = (p + 1) % 100 / 10 == 1 ? 0 : (p + 1) % 10;
-        const char* const ending = last_digit == 1 ? "st" : last_digit == 2 ? "nd" : last_digit == 3 ? "rd" : "th";
-        return complaint_ << "port " << p << " (the " << p + 1 << ending << ", " << name_of(plan_.ports[p].kind) << ')';
-    }
-
-    message& about(int p) { return name_port(p) << ": "; }
+    message& about(int p) { return name_port(complaint_, plan_, p) << ": "; }
 
     WEFT_ONCE bool list_dims() {
         for (int d = 0; d < plan_.dims.size; ++d)
@@ -83,12 +82,12 @@ private:
 
     WEFT_ONCE bool check_claims(int p) {
         using flaw = claims::flaw;
-        const auto [is, type, read_only, figure] = t_.arguments[p].claimed;
+        const auto [is, type, read_only, figure, device] = t_.arguments[p].claimed;
         const port& it = plan_.ports[p];
         if (is == flaw::null) about(p) << "the tensor or its shape is null";
         else if (is == flaw::version) about(p) << "the tensor is of DLPack " << figure << ", but needs DLPack 1";
-        else if (is == flaw::device)
-            about(p) << "the tensor is on a device of type " << figure << ", not in host memory";
+        else if (on_device_ ? !is_cuda_memory(device) : !is_host_memory(device))
+            about(p) << "the tensor is on a device of type " << device << (on_device_ ? ", not in CUDA device memory" : ", not in host memory");
         else if (is == flaw::lanes) about(p) << "the tensor has " << figure << " lanes, but needs 1";
         else if (type != it.type) about(p) << "it takes " << name_of(it.type) << ", not " << name_of(type);
         else if (figure != it.declared.rank) about(p) << "it has rank " << it.declared.rank << ", not " << figure;
@@ -225,13 +224,14 @@ private:
             about(p) << (answer == sharing::yes
                              ? "it is written, and overlaps "
                              : "it is written, and its strides are too intricate to tell whether it overlaps ");
-            return other == p ? complaint_ << "itself" : name_port(other), false;
+            return other == p ? complaint_ << "itself" : name_port(complaint_, plan_, other), false;
         }
         return true;
     }
 
     const schedule& plan_;
     call_tables t_;
+    bool on_device_;
     message& complaint_;
 };
 

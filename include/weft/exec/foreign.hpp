@@ -75,11 +75,18 @@ concept dlpack_tensor = requires(std::remove_pointer_t<T>& it) { it.dtype.lanes 
 
 /// What an argument says of itself only at run time.
 struct claims {
-    enum class flaw : unsigned char { unclaimed, sound, null, version, device, lanes } is = flaw::unclaimed;
+    enum class flaw : unsigned char { unclaimed, sound, null, version, lanes } is = flaw::unclaimed;
     element_type type = element_type::invalid;
     bool read_only = false;
-    int figure = 0;  ///< the version, the device or the lanes if that is the flaw, and else the rank
+    int figure = 0;  ///< the version or the lanes if that is the flaw, and else the rank
+    int device = 0;  ///< a `DLDeviceType`
 };
+
+/// kDLCPU, kDLCUDAHost or kDLROCMHost.
+WEFT_INLINE constexpr bool is_host_memory(int device) { return device == 1 || device == 3 || device == 11; }
+
+/// kDLCUDA or kDLCUDAManaged.
+WEFT_INLINE constexpr bool is_cuda_memory(int device) { return device == 2 || device == 13; }
 
 WEFT_INLINE constexpr element_type dlpack_type(int code, int width) {
     enum { signed_integer = 0, unsigned_integer = 1, floating = 2, boolean = 6 };
@@ -109,12 +116,10 @@ WEFT_INLINE claims claims_of(const Tensor* tensor) {
         read_only = (tensor->flags & 1) != 0;
     }
     const auto& it = unmanaged(*tensor);
-    enum { cpu = 1, cuda_host = 3, rocm_host = 11 };
     const auto device = static_cast<int>(it.device.device_type);
-    if (device != cpu && device != cuda_host && device != rocm_host) return {flaw::device, {}, false, device};
-    if (it.dtype.lanes != 1) return {flaw::lanes, {}, false, it.dtype.lanes};
+    if (it.dtype.lanes != 1) return {flaw::lanes, {}, false, it.dtype.lanes, device};
     if (it.ndim > 0 && it.shape == nullptr) return {flaw::null};
-    return {flaw::sound, dlpack_type(it.dtype.code, it.dtype.bits), read_only, it.ndim};
+    return {flaw::sound, dlpack_type(it.dtype.code, it.dtype.bits), read_only, it.ndim, device};
 }
 
 }  // namespace weft::detail

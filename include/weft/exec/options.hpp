@@ -29,6 +29,9 @@ enum class strategy : unsigned char { fused, unfused, plain };
 template <class Option>
 concept extends = declares_pass<Option> || declares_backend<Option>;
 
+/// An option that changes how a plan runs, and not the plan.
+struct device_option {};
+
 /// The graph of `Source` after a user's pass or back end. <weft/extend.hpp> defines it.
 template <class Source, class Option>
 struct extended;
@@ -37,8 +40,8 @@ template <class... Options>
 constexpr strategy strategy_of() {
     namespace hana = boost::hana;
     static_assert(
-        ((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion> || extends<Options>) && ...),
-        "weft: an option is reference, no_fusion, a pass with rewrite, or a back end with takes");
+        ((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion> || std::is_base_of_v<device_option, Options> || extends<Options>) && ...),
+        "weft: an option is reference, no_fusion, on_cuda, a pass with rewrite, or a back end with takes");
     constexpr auto options = hana::make_basic_tuple(hana::type_c<Options>...);
     if (hana::contains(options, hana::type_c<reference>)) return strategy::plain;
     return hana::contains(options, hana::type_c<no_fusion>) ? strategy::unfused : strategy::fused;

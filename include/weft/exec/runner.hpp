@@ -10,10 +10,11 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// Checks the arguments, finds room for the temporaries, and places the scratch. The checks are the same for every
 /// graph.
-inline status bind(const schedule& plan, const char* name, const call_tables& tables, std::uint64_t given,
-                   workspace_memory& memory, address& scratch, team& threads) {
+template <class Memory>
+status bind(const schedule& plan, const char* name, const call_tables& tables, std::uint64_t given,
+                   Memory& memory, address& scratch, team& threads) {
     message complaint;
-    binding call(plan, tables, complaint);
+    binding call(plan, tables, Memory::is_on_device, complaint);
     if (!call.check(given)) return failure(name, complaint);
     const workspace_layout needed = call.layout(threads.size);
     if (!memory.ensure(needed.bytes, complaint) || !call.place_temporaries(address_of(memory.data()), needed.bytes))
@@ -30,7 +31,7 @@ template <class T>
 concept is_session = std::remove_cvref_t<T>::is_session;
 
 /// The state of a program. It remembers its last arguments, so a call that repeats them skips the checks.
-template <const schedule& Plan, class Backend, const text<96>& Name>
+template <const schedule& Plan, class Backend, const text<96>& Name, class Memory = workspace_memory>
 class runner {
 public:
     runner() = default;
@@ -68,10 +69,7 @@ public:
     WEFT_INLINE status call(const team& threads, Arguments&... arguments) {
         note(team_.size, threads.size, changed_);
         team_.launch = threads.launch, team_.pool = threads.pool;
-        std::uint64_t given = 0;
-        int contradicted = none;
-        record_all<0>(given, contradicted, arguments...);
-        note(given_, given, changed_);
+        const int contradicted = record_call(arguments...);
         if constexpr ((is_session<Arguments> || ...)) {
             status outcome = prepare(contradicted);
             agree(Plan, outcome, arguments...);
@@ -85,14 +83,33 @@ public:
         }
     }
 
+    /// The checks of a call alone, for a back end that goes on with `bound()` itself.
+    template <class... Arguments>
+    status bind_to(Arguments&... arguments) {
+        return prepare(record_call(arguments...));
+    }
+
+    WEFT_INLINE frame bound() { return {&Plan, values_, buffers_, scratch_, {}, true, team_}; }
+    WEFT_INLINE Memory& memory() { return memory_; }
+
     WEFT_INLINE std::span<std::byte> workspace() const {
-        const std::int64_t hidden = keeps_ ? lesser(kept, memory_.size()) : 0;
+        const std::int64_t hidden = keeps_ && !Memory::is_on_device ? lesser(kept, memory_.size()) : 0;
         return {memory_.data() + hidden, static_cast<std::size_t>(memory_.size() - hidden)};
     }
 
 private:
     static constexpr bool has_weights = count_parameters(Plan) < Plan.ports.size;
     static constexpr std::int64_t kept = kept_bytes(Plan);
+
+    /// Returns a dim that is given two values, or `none`.
+    template <class... Arguments>
+    WEFT_INLINE int record_call(Arguments&... arguments) {
+        std::uint64_t given = 0;
+        int contradicted = none;
+        record_all<0>(given, contradicted, arguments...);
+        note(given_, given, changed_);
+        return contradicted;
+    }
 
     template <int Port>
     WEFT_INLINE void record_all(std::uint64_t&, int&) {}
@@ -146,7 +163,7 @@ private:
 
     template <bool HasThreads>
     WEFT_INLINE status execute() {
-        frame current{&Plan, values_, buffers_, scratch_, {}, true, team_};
+        frame current = bound();
         if constexpr (has_weights) current.stale = stores_.begin_call() || !keeps_ || !memory_.is_filled;
         memory_.is_filled = false;  // in case a user's kernel throws
         Backend::template run<Plan, HasThreads>(current);
@@ -160,7 +177,7 @@ private:
         return execute<HasThreads>();
     }
 
-    workspace_memory memory_;
+    Memory memory_;
     bool keeps_ = true;  ///< nobody else writes to the workspace
     std::conditional_t<has_weights, store_binding<Plan>, no_stores> stores_;
     bool changed_ = true;

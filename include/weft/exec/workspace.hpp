@@ -11,6 +11,8 @@ namespace weft::detail::inline WEFT_ISA {
 /// Memory that a program owns and grows, or borrows at a fixed size.
 class workspace_memory {
 public:
+    static constexpr bool is_on_device = false;
+
     workspace_memory() = default;
     explicit workspace_memory(std::span<std::byte> borrowed)
         : data_(borrowed.data()), size_(static_cast<std::int64_t>(borrowed.size())), owned_(false) {}

@@ -8,9 +8,9 @@
 namespace weft::detail {
 
 /// Who stands on the left.
-enum class access : unsigned char { in, scratch, out, acc, var, name, temporary };
+enum class rights : unsigned char { in, scratch, out, acc, var, name, temporary };
 
-template <access Access, class Op, class Target, class Source>
+template <rights Rights, class Op, class Target, class Source>
 struct assignment {
     static constexpr fault problem = [] {
         using T = typename Target::element;
@@ -19,11 +19,11 @@ struct assignment {
         text<8> operator_name;
         operator_name << (replaces_all ? "" : Op::name) << '=';
         if (!Target::shape::known || !Source::shape::known) return fault{reason::already_reported};
-        if (Access == access::in || Access == access::scratch)
+        if (Rights == rights::in || Rights == rights::scratch)
             return fault_in(operator_name.chars, reason::write_to_input);
-        if (Access == access::var) return fault_in(operator_name.chars, reason::write_to_variable);
-        if (Access == access::temporary) return fault_in(operator_name.chars, reason::write_to_temporary);
-        if (Access == access::acc && !only_adds) return fault_in(operator_name.chars, reason::write_to_accumulator);
+        if (Rights == rights::var) return fault_in(operator_name.chars, reason::write_to_variable);
+        if (Rights == rights::temporary) return fault_in(operator_name.chars, reason::write_to_temporary);
+        if (Rights == rights::acc && !only_adds) return fault_in(operator_name.chars, reason::write_to_accumulator);
         return first_fault(check_element<T, Source>(operator_name.chars),
                            check_domain(operator_name.chars, Op::takes, type_of<T>),
                            ops::check_fills(operator_name.chars, Source::shape::value, Target::shape::value));
@@ -66,18 +66,18 @@ constexpr void assign(handle& target, const builder::selection& part, const Sour
 }  // namespace weft::detail
 
 // The five assignment operators of a class, for one reference qualifier. `...` are the first arguments of `assign`.
-#define WEFT_ASSIGNMENT(symbol, Op, qualifier, Access, ...) \
+#define WEFT_ASSIGNMENT(symbol, Op, qualifier, Rights, ...) \
     template <::weft::detail::operand Source> \
     constexpr auto& operator symbol(Source source) qualifier { \
         using namespace ::weft::detail; \
         using self = typename std::remove_cvref_t<decltype(*this)>::typed_type; \
-        assign<passes<assignment<Access, ops::Op, self, typed_t<Source>>>, ops::Op, self>(__VA_ARGS__, source); \
+        assign<passes<assignment<Rights, ops::Op, self, typed_t<Source>>>, ops::Op, self>(__VA_ARGS__, source); \
         return *this; \
     }
 
-#define WEFT_ASSIGNMENTS(qualifier, Access, ...) \
-    WEFT_ASSIGNMENT(=, copy, qualifier, Access, __VA_ARGS__) \
-    WEFT_ASSIGNMENT(+=, add, qualifier, Access, __VA_ARGS__) \
-    WEFT_ASSIGNMENT(-=, subtract, qualifier, Access, __VA_ARGS__) \
-    WEFT_ASSIGNMENT(*=, multiply, qualifier, Access, __VA_ARGS__) \
-    WEFT_ASSIGNMENT(/=, divide, qualifier, Access, __VA_ARGS__)
+#define WEFT_ASSIGNMENTS(qualifier, Rights, ...) \
+    WEFT_ASSIGNMENT(=, copy, qualifier, Rights, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(+=, add, qualifier, Rights, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(-=, subtract, qualifier, Rights, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(*=, multiply, qualifier, Rights, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(/=, divide, qualifier, Rights, __VA_ARGS__)

@@ -48,11 +48,11 @@ concept port_like = tensor_like<T> && requires { T::kind; };
 
 template <class Target, class Source>
 struct update_check {
-    static constexpr bool is_slice = requires { Target::owner_access; };
+    static constexpr bool is_slice = requires { Target::owner_rights; };
 
     static constexpr fault problem = [] {
         bool variable = false;
-        if constexpr (is_slice) variable = Target::owner_access == access::var;
+        if constexpr (is_slice) variable = Target::owner_rights == rights::var;
         else if constexpr (port_like<Target>) variable = Target::kind == port_kind::var;
         if (!Target::shape_type::known) return fault{reason::already_reported};
         if (!variable) return fault_in("update", reason::not_a_variable);
@@ -82,8 +82,8 @@ struct update_check {
             return *this; \
         } \
 \
-        WEFT_ASSIGNMENTS(, detail::access::Port, *this, {}) \
-        WEFT_SLICING(const, detail::access::Port, nullptr) \
+        WEFT_ASSIGNMENTS(, detail::rights::Port, *this, {}) \
+        WEFT_SLICING(const, detail::rights::Port, nullptr) \
     }
 
 namespace weft {

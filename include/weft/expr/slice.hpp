@@ -119,11 +119,11 @@ constexpr builder::selection select_slice(tracer& t, const ops::sliced& rule, st
 
 /// `x(...)`: a tensor that also knows what it is a part of. Assigning to it on the spot writes to that. Once it has a
 /// name it is a value like any other.
-template <access Access, class Owner, class T, auto... Extents>
+template <rights Rights, class Owner, class T, auto... Extents>
 class slice : public tensor<T, Extents...> {
 public:
     using owner_type = Owner;
-    static constexpr access owner_access = Access;
+    static constexpr rights owner_rights = Rights;
 
     handle port;             ///< the owner, if that is a port
     handle* name = nullptr;  ///< else the owner. Only the statement that made the slice follows it.
@@ -134,7 +134,7 @@ public:
         : tensor<T, Extents...>(value), port(owner), name(owner_name), part(region), selected(value.id) {}
     constexpr slice(const slice& other, source_line line = source_line::current())
         : tensor<T, Extents...>(other, line), port(other.port), part(other.part), selected(other.selected) {
-        if constexpr (Access == access::name) is_copy_ = true;
+        if constexpr (Rights == rights::name) is_copy_ = true;
     }
 
     constexpr slice& operator=(const slice& other) & {
@@ -142,29 +142,29 @@ public:
         return *this;
     }
 
-    WEFT_ASSIGNMENTS(&, Access == access::acc ? access::temporary : access::name, *this, {})
-    WEFT_ASSIGNMENTS(&&, Access, target(), part)
+    WEFT_ASSIGNMENTS(&, Rights == rights::acc ? rights::temporary : rights::name, *this, {})
+    WEFT_ASSIGNMENTS(&&, Rights, target(), part)
 
 private:
     constexpr handle& target() {
         port.where = this->where;
         if (is_copy_) enter(*this).fail(reason::write_to_temporary);
-        return Access == access::name && !is_copy_ ? (name->where = this->where, *name) : port;
+        return Rights == rights::name && !is_copy_ ? (name->where = this->where, *name) : port;
     }
 
     bool is_copy_ = false;
 };
 
-template <access Access, class Owner, auto... Extents>
+template <rights Rights, class Owner, auto... Extents>
 constexpr auto make_slice(extents<Extents...>, tracer& t, const handle& owner, handle* name,
                           const builder::selection& part) {
     // A slice of an acc stands for the port, so that reading it is refused as reading the port is.
-    const handle value = Access == access::acc ? handle{&t, owner.id, true, t.where}
+    const handle value = Rights == rights::acc ? handle{&t, owner.id, true, t.where}
                                                : handle{&t, t.select(owner.node(), part), false, t.where};
-    return slice<Access, Owner, typename Owner::element, Extents...>(value, owner, name, part);
+    return slice<Rights, Owner, typename Owner::element, Extents...>(value, owner, name, part);
 }
 
-template <access Access, class Owner, class... Indices>
+template <rights Rights, class Owner, class... Indices>
 constexpr auto slice_of(const handle& owner, handle* name, source_line where, const Indices&... indices) {
     using rule = inferred<"slice", slicing<Indices...>, typename Owner::shape>;
     tracer& t = enter_at(where, owner);
@@ -172,7 +172,7 @@ constexpr auto slice_of(const handle& owner, handle* name, source_line where, co
         constexpr std::uint64_t key = mix(rule::result.hash(), -1);
         slice_arguments arguments;
         (arguments.push(t, indices), ...);
-        return make_slice<Access, Owner>(shape_t<rule>{}, t, owner, name,
+        return make_slice<Rights, Owner>(shape_t<rule>{}, t, owner, name,
                                          select_slice(t, rule::result, key, arguments));
     } else {
         return refused(t);

@@ -8,7 +8,7 @@ namespace weft::detail {
 /// An argument of `x(...)` that was left out.
 struct absent {};
 
-template <access Access, class Owner, class... Indices>
+template <rights Rights, class Owner, class... Indices>
 constexpr auto slice_of(const handle& owner, handle* name, source_line where, const Indices&... indices);
 
 template <class T, class Shape>
@@ -20,13 +20,13 @@ struct declaration {
 }  // namespace weft::detail
 
 // `operator()` for slices. It is no variadic template, since it needs a default argument to learn its line.
-#define WEFT_SLICING(qualifier, Access, name) \
+#define WEFT_SLICING(qualifier, Rights, name) \
     template <class A = ::weft::detail::absent, class B = ::weft::detail::absent, class C = ::weft::detail::absent, \
               class D = ::weft::detail::absent, class E = ::weft::detail::absent, class F = ::weft::detail::absent> \
     constexpr auto operator()(const A& i0 = {}, const B& i1 = {}, const C& i2 = {}, const D& i3 = {}, \
                               const E& i4 = {}, const F& i5 = {}, \
                               ::weft::detail::source_line line = ::weft::detail::source_line::current()) qualifier { \
-        return ::weft::detail::slice_of<Access, typename std::remove_cvref_t<decltype(*this)>::typed_type>( \
+        return ::weft::detail::slice_of<Rights, typename std::remove_cvref_t<decltype(*this)>::typed_type>( \
             *this, name, line, i0, i1, i2, i3, i4, i5); \
     }
 
@@ -73,10 +73,10 @@ public:
         return *this;
     }
 
-    WEFT_ASSIGNMENTS(&, detail::access::name, *this, {})
-    WEFT_ASSIGNMENTS(&&, detail::access::temporary, *this, {})
-    WEFT_SLICING(&, detail::access::name, this)
-    WEFT_SLICING(const&, detail::access::temporary, nullptr)
+    WEFT_ASSIGNMENTS(&, detail::rights::name, *this, {})
+    WEFT_ASSIGNMENTS(&&, detail::rights::temporary, *this, {})
+    WEFT_SLICING(&, detail::rights::name, this)
+    WEFT_SLICING(const&, detail::rights::temporary, nullptr)
 };
 
 template <class T, auto... Extents>

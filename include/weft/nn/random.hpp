@@ -35,7 +35,7 @@ struct uniform_op {
     static tensor<T, Extents...> shape(tensor<std::int64_t>, tensor<std::int64_t>, tensor<std::int64_t>);
 
     template <int Rank>
-    static uniform_formula<T, Rank> formula(sink<mode::write, T, Rank> y, weft::operand<std::int64_t, 0> key,
+    static uniform_formula<T, Rank> element_formula(sink<mode::write, T, Rank> y, weft::operand<std::int64_t, 0> key,
                     weft::operand<std::int64_t, 0> call, weft::operand<std::int64_t, 0> turn, int draw) {
         uniform_formula<T, Rank> made{key, call, turn, draw, {}};
         for (int a = 0; a < Rank; ++a) made.extents[a] = y.extent(a);
@@ -45,7 +45,7 @@ struct uniform_op {
     template <int Rank>
     static void run(sink<mode::write, T, Rank> y, weft::operand<std::int64_t, 0> key,
                     weft::operand<std::int64_t, 0> call, weft::operand<std::int64_t, 0> turn, int draw) {
-        const std::uint64_t sequence = formula(y, key, call, turn, draw).sequence();
+        const std::uint64_t sequence = element_formula(y, key, call, turn, draw).sequence();
         std::uint64_t i = 0;
         if (!y.is_packed())
             return y.for_each_index([&](auto... at) { y(at...) = unit_interval<T>(random_bits(sequence, i++)); });

@@ -53,10 +53,10 @@ struct region_call : opaque {
                               std::make_integer_sequence<int, region::graph.port_count()>{});
     }
 
-private:
     template <class Region, int Id>
     using slot = tensor_slot<element_t<Region::graph[Id].type()>, Region::graph[Id].rank()>;
 
+private:
     template <class Region, store_mode... Modes, int... Rs, int... Ks>
     WEFT_INLINE static void run(Region region, const located* places, std::integer_sequence<int, Rs...>,
                                 std::integer_sequence<int, Ks...>) {

@@ -89,6 +89,8 @@
     X(argument_unevaluated, "an Eigen expression has no dense memory to bind: assign it to a matrix, or call eval()") \
     X(argument_unstrided, "an mdspan needs a strided layout and the default accessor") \
     X(argument_not_a_store, "a params port takes a weights store") \
+    X(argument_not_on_device, "on_cuda, a params port takes device_weights: upload the store to them") \
+    X(not_for_one_thread, "per_thread takes static extents, weights that it only reads, and loops and products alone") \
     X(no_store, "the graph has no such params port") \
     X(argument_type, "the element types of an argument and its port differ") \
     X(argument_rank, "the ranks of a view and its port differ") \

@@ -10,6 +10,8 @@ namespace weft::detail {
 struct every_member {
     int apply;
     int run;
+    int launch;
+    int element_formula;
     int view;
     int derivative;
     int rewrite;
@@ -32,6 +34,10 @@ template <class T>
 concept declares_body = extensible<T> && !requires { &with_every_member<T>::apply; };
 template <class T>
 concept declares_kernel = extensible<T> && !requires { &with_every_member<T>::run; };
+template <class T>
+concept declares_launch = extensible<T> && !requires { &with_every_member<T>::launch; };
+template <class T>
+concept declares_formula = extensible<T> && !requires { &with_every_member<T>::element_formula; };
 template <class T>
 concept declares_view = extensible<T> && !requires { &with_every_member<T>::view; };
 template <class T>

@@ -4,32 +4,12 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <weft/backend/blas/matrix.hpp>
 #include <weft/support/vector.hpp>
 
 // One product through CBLAS, on any strides.
 
 namespace weft::detail::cblas::inline WEFT_ISA {
-
-template <class T>
-struct matrix {
-    T* origin;
-    std::int64_t rows;
-    std::int64_t columns;
-    std::int64_t row_stride;
-    std::int64_t column_stride;
-
-    matrix transposed() const { return {origin, columns, rows, column_stride, row_stride}; }
-    T& at(std::int64_t i, std::int64_t j) const { return origin[i * row_stride + j * column_stride]; }
-
-    /// The leading dimension, if BLAS can take it as row-major, or else 0.
-    int pitch() const {
-        const std::int64_t leading = rows == 1 ? columns : row_stride;
-        const bool fits =
-            (column_stride == 1 || columns == 1) && leading >= columns && leading <= INT32_MAX && rows <= INT32_MAX;
-        return fits ? static_cast<int>(leading) : 0;
-    }
-    bool suits_blas() const { return pitch() > 0 || transposed().pitch() > 0; }
-};
 
 /// `c` is row-major, and `a` and `b` suit BLAS.
 template <class T>
@@ -52,12 +32,6 @@ template <class T>
 struct factors {
     wider<T> of[3] = {1, 1, 1};
 };
-
-/// Moving any other factor across the product could overflow. And with a factor of 0, BLAS would overlook a NaN.
-template <class Real>
-bool is_moderate(Real factor) {
-    return (factor >= Real{0x1p-24} && factor <= Real{0x1p24}) || (factor <= Real{-0x1p-24} && factor >= Real{-0x1p24});
-}
 
 inline constexpr std::int64_t tile_side = 48;
 

@@ -8,28 +8,6 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// The number of a call's streams that are arguments, or with `results_only` results.
-constexpr int count_arguments(const schedule& plan, const step& call, bool results_only) {
-    int count = 0;
-    for (int s = 0; s < call.stream_count; ++s) {
-        const stream& it = plan.streams[call.first_stream + s];
-        count += it.shape != none && (!results_only || it.mode != no_mode) ? 1 : 0;
-    }
-    return count;
-}
-
-/// The first step that runs the same code as `call`, so that equal layers share one instantiation.
-constexpr int first_like(const schedule& plan, const step& call) {
-    const int results = count_arguments(plan, call, true);
-    for (int index = 0;; ++index) {
-        const step& other = plan.steps[index];
-        bool same = other.kind == step_kind::call && is_same_operation(other.op, call.op) && other.view == call.view;
-        for (int s = 0; same && s < results; ++s)
-            same = plan.streams[other.first_stream + s].mode == plan.streams[call.first_stream + s].mode;
-        if (same) return index;
-    }
-}
-
 /// `arguments` has room for those of the step.
 inline void run_call_with(const context& run, const step& each, located* arguments, call_function kernel) {
     const stream* streams = run.enter(each);

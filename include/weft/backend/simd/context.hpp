@@ -1,6 +1,7 @@
 #pragma once
 
-#include <weft/backend/simd/access.hpp>
+#include <weft/backend/access.hpp>
+#include <weft/backend/simd/cursor.hpp>
 
 // What a driver is given: the call, and the part of a step that is its to do.
 

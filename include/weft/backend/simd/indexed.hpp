@@ -62,15 +62,9 @@ public:
     /// Leaves the first access looking through the step's view.
     index_reader(const context& run, const step& each) : run_(run), step_(each), count_(each.stream_count - 2) {
         const frame& call = run.call;
-        const box domain(call, each.shape);
-        const view_map* map = each.view == entire ? nullptr : &call.plan->views[each.view];
-        const box table(call, map != nullptr ? map->source : each.shape);
         for (int k = 0; k < count_; ++k) {
             const int axis = indexed_axis(each.attribute, k);
-            stride_[k] = axis == none ? 0 : run.accesses[0].stride[axis];
-            choices_[k] = axis == none || map == nullptr ? 1 : table.count[axis];
-            for (int j = 0; j < domain.rank && axis != none && map != nullptr; ++j)
-                if (map->axis[j] == axis) choices_[k] -= domain.count[j] - 1;
+            stride_[k] = axis == none ? 0 : run.accesses[0].stride[axis], choices_[k] = choices_of(call, each, k);
         }
         look_through(call, each.view, run.accesses[0]);
         run.move_to_part(run.accesses[0]);

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <weft/backend/scan_ports.hpp>
 #include <weft/backend/simd/overlap.hpp>
-#include <weft/backend/simd/scan.hpp>
+#include <weft/backend/simd/staging.hpp>
 #include <weft/ir/workspace.hpp>
 
 // Calls the drivers of a plan's steps in order, those of a band in turns, and those of a scan again and again.
@@ -78,9 +79,19 @@ private:
             for (std::int64_t turn = 1; turn <= further; ++turn) take_turn(run_, turn);
     }
 
+    static void copy_box(const box& size, element_type type, const access& to, const access& from) {
+        const int inner = size.rank > 0 ? size.rank - 1 : no_axis;
+        const int outer = size.rank > 1 ? size.rank - 2 : no_axis;
+        std::int64_t index[max_rank] = {};
+        for (bool more = !size.empty(); more; more = size.advance(index, 1U << inner | 1U << outer))
+            copy_plane(size_of(type), {size.place(to, index), to.stride[inner], to.stride[outer]},
+                       {size.place(from, index), from.stride[inner], from.stride[outer]}, size.count[inner],
+                       size.count[outer]);
+    }
+
     void run_scan(int index) {
         const step& each = plan_.steps[index];
-        scan_ports ports(run_.call, each);
+        scan_ports ports(run_.call, each, [&](const stream& it, access& where) { locate(run_.call, it, where); }, copy_box);
         for (std::int64_t turn = 0; turn < run_.call.value(each.depth); ++turn, ports.advance())
             run(index + 1, index + 1 + each.inner_steps, turn == 0);
     }

@@ -1,30 +1,29 @@
 #pragma once
 
-#include <weft/backend/simd/context.hpp>
-#include <weft/backend/simd/staging.hpp>
+#include <weft/backend/access.hpp>
 #include <weft/ir/loop.hpp>
 
-namespace weft::detail::simd::inline WEFT_ISA {
+namespace weft::detail::inline WEFT_ISA {
 
 /// Lays the ports of a scan's body over the scan's arguments, and moves them on from turn to turn.
 class scan_ports {
 public:
-    /// Gives the carries their first values.
-    scan_ports(frame& call, const step& scan) : ports_(call.buffers + scan.buffer) {
+    /// Gives the carries their first values. The back end brings its own ways to locate a stream and to copy.
+    scan_ports(frame& call, const step& scan, const auto& find, const auto& copy_box) : ports_(call.buffers + scan.buffer) {
         const loop_body body = loop_body::at(*call.plan, scan.view);
         const stream* results = call.plan->streams.data + scan.first_stream;
         const stream* operands = results + body.outputs;
         const std::int64_t start = body.descends ? call.value(scan.depth) - 1 : 0;
         for (int k = 0; k < body.inputs; ++k) {
             access& where = operands_[k];
-            locate(call, operands[k], where);
+            find(operands[k], where);
             if (k >= body.carries + body.sliced) {
                 add_port(where);
             } else if (k >= body.carries) {
                 add_slices(where, start, body.descends);
             } else {
                 access carried;
-                locate(call, results[k], carried);
+                find(results[k], carried);
                 copy_box(box(call, results[k].shape), results[k].type, carried, where);
                 add_port(carried);
             }
@@ -32,7 +31,7 @@ public:
         for (int i = body.carries; i < body.outputs; ++i) {
             if (results[i].mode == skip_mode) continue;
             access stack;
-            locate(call, results[i], stack);
+            find(results[i], stack);
             add_slices(stack, start, body.descends);
         }
     }
@@ -42,16 +41,6 @@ public:
     }
 
 private:
-    static void copy_box(const box& size, element_type type, const access& to, const access& from) {
-        const int inner = size.rank > 0 ? size.rank - 1 : no_axis;
-        const int outer = size.rank > 1 ? size.rank - 2 : no_axis;
-        std::int64_t index[max_rank] = {};
-        for (bool more = !size.empty(); more; more = size.advance(index, 1U << inner | 1U << outer))
-            copy_plane(size_of(type), {size.place(to, index), to.stride[inner], to.stride[outer]},
-                       {size.place(from, index), from.stride[inner], from.stride[outer]}, size.count[inner],
-                       size.count[outer]);
-    }
-
     void add_port(const access& where, int first_axis = 0) {
         ports_[count_].origin = where.origin;
         for (int a = 0; a < max_rank; ++a) ports_[count_].stride[a] = where.stride[first_axis + a];
@@ -70,4 +59,4 @@ private:
     access operands_[max_operands];  ///< a constant lies in its access
 };
 
-}  // namespace weft::detail::simd::inline WEFT_ISA
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <weft/backend/simd/cursor.hpp>
+#include <weft/backend/frame.hpp>
 
 // Turns the streams of a plan into addresses and strides.
 
-namespace weft::detail::simd::inline WEFT_ISA {
+namespace weft::detail::inline WEFT_ISA {
 
 /// Stands for an axis that a loop lacks. Every stride along it is 0.
 inline constexpr int no_axis = max_rank;
@@ -19,11 +19,11 @@ struct access {
 };
 
 /// Moves `where` from a tensor to a view of it.
-inline void look_through(const frame& call, int view, access& where) {
+constexpr void look_through(const frame& call, int view, access& where) {
     if (view == entire) return;
     const view_map& map = call.plan->views[view];
     const int rank = call.plan->shapes[map.source].rank;
-    std::int64_t source[max_rank];
+    std::int64_t source[max_rank] = {};
     for (int a = 0; a < (map.flat ? 1 : rank); ++a) {
         source[a] = where.stride[map.flat ? rank - 1 : a];
         where.origin += call.value(map.start[a]) * source[a];
@@ -58,7 +58,7 @@ struct box {
     int rank;
     std::int64_t count[max_rank + 1];
 
-    WEFT_INLINE box(const frame& call, int shape_index) : rank(call.plan->shapes[shape_index].rank) {
+    WEFT_INLINE constexpr box(const frame& call, int shape_index) : rank(call.plan->shapes[shape_index].rank) {
         for (int a = 0; a < max_rank; ++a)
             count[a] = a < rank ? call.value(call.plan->shapes[shape_index].extent[a]) : 1;
         count[no_axis] = 1;
@@ -95,4 +95,16 @@ struct box {
     }
 };
 
-}  // namespace weft::detail::simd::inline WEFT_ISA
+/// How many values index operand `k` of a gather or a scatter can take.
+inline std::int64_t choices_of(const frame& call, const step& each, int k) {
+    const int axis = indexed_axis(each.attribute, k);
+    if (axis == none || each.view == entire) return 1;
+    const view_map& map = call.plan->views[each.view];
+    const shape& domain = call.plan->shapes[each.shape];
+    std::int64_t choices = call.value(call.plan->shapes[map.source].extent[axis]);
+    for (int j = 0; j < domain.rank; ++j)
+        if (map.axis[j] == axis) choices -= call.value(domain.extent[j]) - 1;
+    return choices;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

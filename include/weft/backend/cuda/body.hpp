@@ -1,0 +1,221 @@
+#pragma once
+
+#include <utility>
+#include <weft/backend/cuda/block.hpp>
+#include <weft/ops/reduction.hpp>
+
+// The body of a loop as a type, which is what nvcc takes in the signature of a kernel. It works line by line on a chunk
+// of consecutive elements. The host can run it too.
+
+namespace weft::detail::gpu::inline WEFT_ISA {
+
+template <class T, int Lanes>
+struct alignas(sizeof(T) * Lanes < 16 ? sizeof(T) * Lanes : 16) chunk {
+    T at[unsigned{Lanes}];
+};
+
+/// Where a thread is in a loop, and what it knows of the result that it works on.
+template <int Rank, int Slots>
+struct cursor {
+    const route<Rank>* routes;
+    std::int64_t index[unsigned{Rank}];
+    int valid;  ///< lanes of the chunk
+    bits slot[unsigned{Slots} + 1];
+
+    template <class T, int Lanes>
+    WEFT_BODY void read(int place, chunk<T, Lanes>& to) const {
+        const route<Rank>& it = routes[place];
+        const std::int64_t offset = it.offset(index);
+        if (Lanes > 1 && it.is_packed && valid == Lanes) return void(to = it.template at<chunk<T, Lanes>>(offset));
+        WEFT_DEVICE_UNROLL(4)
+        for (int k = 0; k < Lanes; ++k) to.at[k] = k < valid ? it.template at<T>(offset + k * it.stride[0]) : T{};
+    }
+
+    template <class T, int Lanes>
+    WEFT_BODY void write(int place, const chunk<T, Lanes>& from) const {
+        const route<Rank>& it = routes[place];
+        const std::int64_t offset = it.offset(index);
+        if (Lanes > 1 && it.is_packed && valid == Lanes) return void(it.template at<chunk<T, Lanes>>(offset) = from);
+        WEFT_DEVICE_UNROLL(4)
+        for (int k = 0; k < Lanes; ++k)
+            if (k < valid) it.template at<T>(offset + k * it.stride[0]) = from.at[k];
+    }
+};
+
+template <int Line, class T, int Lanes>
+struct line_value {
+    chunk<T, Lanes> value;
+};
+
+template <int Line, class T, int Lanes>
+WEFT_BODY chunk<T, Lanes>& value_of_line(line_value<Line, T, Lanes>& values) {
+    return values.value;
+}
+
+/// Where a line's value comes from. `single` is memory that is the same element everywhere.
+enum class origin_kind : unsigned char { literal, memory, single, immediate, iota, slot, product };
+
+/// `Figure` is the bits of a literal, or else the number of a slot or of a route.
+template <class T, origin_kind From, bits Figure>
+struct loading {
+    using type = T;
+
+    template <class Cursor, class Values, int Lanes>
+    WEFT_BODY static void run(Cursor& at, Values& values, chunk<T, Lanes>& to) {
+        if constexpr (From == origin_kind::memory) at.read(Figure, to);
+        else if constexpr (From == origin_kind::product) to = value_of_line<-1>(values);
+        else {
+            WEFT_DEVICE_UNROLL(4)
+            for (int k = 0; k < Lanes; ++k) to.at[k] = lane(at, k);
+        }
+    }
+
+    template <class Cursor>
+    WEFT_BODY static T lane([[maybe_unused]] const Cursor& at, [[maybe_unused]] int k) {
+        if constexpr (From == origin_kind::literal) return from_bits<T>(Figure);
+        else if constexpr (From == origin_kind::slot) return from_bits<T>(at.slot[Figure]);
+        else if constexpr (From == origin_kind::single) return at.routes[Figure].template at<T>(0);
+        else if constexpr (From == origin_kind::immediate) return from_bits<T>(at.routes[Figure].value);
+        else return static_cast<T>(at.routes[Figure].value + at.routes[Figure].offset(at.index) + k * at.routes[Figure].stride[0]);
+    }
+};
+
+template <class T, class Op, int... Operands>
+struct applying {
+    using type = T;
+
+    template <class Cursor, class Values, int Lanes>
+    WEFT_BODY static void run(Cursor&, Values& values, chunk<T, Lanes>& to) {
+        WEFT_DEVICE_UNROLL(4)
+        for (int k = 0; k < Lanes; ++k) {
+            if constexpr (std::is_same_v<Op, ops::cast>) to.at[k] = ops::convert<T>(value_of_line<Operands>(values).at[k]...);
+            else to.at[k] = static_cast<T>(Op::apply(value_of_line<Operands>(values).at[k]...));
+        }
+    }
+};
+
+/// `Op` joins the value to what the memory holds, unless it is `copy`.
+template <class T, class Op, int Place, int Operand>
+struct storing {
+    using type = T;
+
+    template <class Cursor, class Values, int Lanes>
+    WEFT_BODY static void run(Cursor& at, Values& values, chunk<T, Lanes>& to) {
+        if constexpr (std::is_same_v<Op, ops::copy>) {
+            to = value_of_line<Operand>(values);
+        } else {
+            at.read(Place, to);
+            WEFT_DEVICE_UNROLL(4)
+            for (int k = 0; k < Lanes; ++k) to.at[k] = Op::apply(to.at[k], value_of_line<Operand>(values).at[k]);
+        }
+        at.write(Place, to);
+    }
+};
+
+template <class T, int Slot, int Operand>
+struct keeping {
+    using type = T;
+
+    template <class Cursor, class Values>
+    WEFT_BODY static void run(Cursor& at, Values& values, chunk<T, 1>&) {
+        at.slot[Slot] = to_bits(value_of_line<Operand>(values).at[0]);
+    }
+};
+
+/// What a reduction has found so far. It takes `slots` consecutive slots.
+template <class T, class Op, bool = Op::code == opcode::argmax || Op::code == opcode::argmin>
+struct running_total {
+    static constexpr int slots = 1;
+    T value;
+
+    WEFT_BODY static running_total read(const bits* from) { return running_total{from_bits<T>(from[0])}; }
+    WEFT_BODY void write(bits* to) const { to[0] = to_bits(value); }
+    WEFT_BODY running_total with(running_total later) const { return running_total{Op::apply(value, later.value)}; }
+    WEFT_DEVICE running_total partner(int bit) const { return running_total{from_partner(value, bit)}; }
+};
+
+template <class T, class Op>
+struct running_total<T, Op, true> {
+    static constexpr int slots = 2;
+    T value;
+    std::int64_t index;
+
+    WEFT_BODY static running_total read(const bits* from) { return running_total{from_bits<T>(from[0]), from[1]}; }
+    WEFT_BODY void write(bits* to) const { to[0] = to_bits(value), to[1] = index; }
+    WEFT_BODY running_total with(running_total later) const {
+        return Op::replaces(later.value, later.index, value, index) ? later : *this;
+    }
+    WEFT_DEVICE running_total partner(int bit) const {
+        return running_total{from_partner(value, bit), from_partner(index, bit)};
+    }
+};
+
+/// Folds the chunk in its own type, and then into the total, which may be wider. A second operand holds indices.
+template <class T, class Wide, class Op, int Slot, bits Start, int Operand, int... Indices>
+struct reducing {
+    using type = T;
+    using total = running_total<Wide, Op>;
+    static constexpr int slot = Slot;
+
+    WEFT_BODY static void start(bits* slots) {
+        slots[Slot] = Start;
+        if constexpr (sizeof...(Indices) > 0) slots[Slot + 1] = INT64_MAX;
+    }
+
+    template <class Cursor, class Values, int Lanes>
+    WEFT_BODY static void run(Cursor& at, Values& values, chunk<T, Lanes>&) {
+        using part = running_total<T, Op>;
+        part own{value_of_line<Operand>(values).at[0], value_of_line<Indices>(values).at[0]...};
+        WEFT_DEVICE_UNROLL(4)
+        for (int k = 1; k < Lanes; ++k)
+            if (k < at.valid) own = own.with(part{value_of_line<Operand>(values).at[k], value_of_line<Indices>(values).at[k]...});
+        if constexpr (sizeof...(Indices) > 0) total::read(at.slot + Slot).with(own).write(at.slot + Slot);
+        else total::read(at.slot + Slot).with(total{static_cast<Wide>(own.value)}).write(at.slot + Slot);
+    }
+};
+
+template <class Line>
+concept is_reducing = requires { typename Line::total; };
+
+template <class Numbers, bool PerResult, class... Lines>
+struct numbered_phase;
+
+template <int... Numbers, bool PerResult, class... Lines>
+struct numbered_phase<std::integer_sequence<int, Numbers...>, PerResult, Lines...> {
+    static constexpr bool per_result = PerResult;
+    static constexpr int size = sizeof...(Lines);
+    static constexpr bool is_wide = ((sizeof(typename Lines::type) == 8) || ...);
+
+    /// `product` is for the tail of one.
+    template <int Lanes, class Cursor, class T = bool>
+    WEFT_BODY static void run(Cursor& at, const chunk<T, Lanes>& product = {}) {
+        file<T, Lanes> values;
+        value_of_line<-1>(values) = product;
+        (Lines::run(at, values, value_of_line<Numbers>(values)), ...);
+    }
+
+    WEFT_BODY static void start(bits* slots) { (start_line<Lines>(slots), ...); }
+
+    /// Calls `visitor.visit<Line>(arguments...)` for each line.
+    template <class Visitor, class... Arguments>
+    WEFT_DEVICE static void each_line(const Visitor& visitor, Arguments&... arguments) {
+        (visitor.template visit<Lines>(arguments...), ...);
+    }
+
+private:
+    template <class T, int Lanes>
+    struct file : line_value<-1, T, Lanes>, line_value<Numbers, typename Lines::type, Lanes>... {};
+
+    template <class Line>
+    WEFT_BODY static void start_line([[maybe_unused]] bits* slots) {
+        if constexpr (is_reducing<Line>) Line::start(slots);
+    }
+};
+
+template <bool PerResult, class... Lines>
+struct phase_of : numbered_phase<std::make_integer_sequence<int, sizeof...(Lines)>, PerResult, Lines...> {};
+
+template <class... Phases>
+struct phase_list {};
+
+}  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <tuple>
+#include <weft/backend/call.hpp>
+#include <weft/backend/cuda/elements.hpp>
+#include <weft/ops/region_call.hpp>
+
+// Hands an opaque operation, or a back end's region, to its launch hook. `Queue` has the libraries of the program as
+// further bases.
+
+namespace weft::detail::gpu::inline WEFT_ISA {
+
+using driver = void (*)(queue&, const step&);
+
+template <class Operation, int Line>
+struct no_device_kernel {
+    static_assert(Line < 0, "weft: on_cuda: this Operation has no device kernel: give it a launch, or keep it out of the graph");
+    static constexpr gpu::driver driver = nullptr;
+};
+
+/// A hook may return its error, or leave it to `cudaGetLastError`.
+template <class Hook>
+void run_hook(queue& q, const char* name, const Hook& hook) {
+    if (q.only_loads || q.failed()) return;
+    if constexpr (std::is_void_v<decltype(hook())>) hook(), q.check(cudaGetLastError(), name);
+    else q.check(hook(), name);
+}
+
+/// The driver has cleared the results of a kernel that can only add.
+constexpr store_mode mode_for_hook(store_mode planned, unsigned declared) {
+    return planned == write_mode && (declared & write_mode) == 0 ? add_to_mode : planned;
+}
+
+template <class Call>
+struct device_call;
+
+template <class Op, class... Results, class... Scratch, class... Arguments>
+struct device_call<ops::user_call<Op, ops::slots<Results...>, ops::slots<Scratch...>, ops::slots<Arguments...>>> {
+    static constexpr bool exists = declares_launch<Op> || declares_formula<Op>;
+
+    template <class, store_mode... Modes, class Queue>
+    static void enqueue(Queue& q, located* places) {
+        with<Modes...>(q, places, std::index_sequence_for<Results...>{}, std::index_sequence_for<Arguments...>{});
+    }
+
+private:
+    /// The host reads an attribute, so it is taken from the host's copy of its cell.
+    static void move_to_host(queue& q, located& where) {
+        const address cell = (address_of(where.origin) - address_of(q.cells)) / address{sizeof(bits)};
+        const bool is_cell = cell >= 0 && cell < q.cell_count;
+        if (!is_cell && !q.only_loads) q.complaint << "an attribute of " << declared_name<Op>() << " is not known on the host";
+        where.origin = const_cast<bits*>(q.cells_on_host + (is_cell ? cell : 0));
+    }
+
+    template <store_mode... Modes, class Queue, std::size_t... Rs, std::size_t... Ks>
+    static void with(Queue& q, located* places, std::index_sequence<Rs...>, std::index_sequence<Ks...>) {
+        [[maybe_unused]] static constexpr store_mode chosen[] = {Modes..., no_mode};
+        located* const arguments = places + sizeof...(Modes);
+        ((Arguments::is_tensor ? void() : move_to_host(q, arguments[Ks])), ...);
+        if constexpr (declares_launch<Op>)
+            run_hook(q, declared_name<Op>(), [&] {
+                return Op{}.launch(q.on, Results::template result<chosen[Rs], ~0U>(places[Rs])...,
+                                   Arguments::argument(arguments[Ks])..., Scratch::scratch(places[sizeof...(Rs)])...);
+            });
+        else evaluate(q, Results::template result<chosen[Rs], ~0U>(places[Rs])..., Arguments::argument(arguments[Ks])...);
+    }
+
+    template <class Queue, class Sink, class... Operands>
+    static void evaluate(Queue& q, const Sink& y, const Operands&... operands) {
+        const auto element = [&] {
+            if constexpr (ops::shares_work<Op>) return Op::element_formula(y, operands..., nullptr);
+            else return Op::element_formula(y, operands...);
+        }();
+        if constexpr (requires { q.convolve(q, y, element); })
+            if (q.convolve(q, y, element)) return;
+        launch_formula(q, y, element);
+    }
+};
+
+template <class Backend>
+struct device_call<ops::region_call<Backend>> {
+    static constexpr bool exists = declares_launch<Backend>;
+
+    template <class Enclosure, store_mode... Modes, class Queue>
+    static void enqueue(Queue& q, located* places) {
+        using region = ir::region<Enclosure>;
+        with<region, Modes...>(q, places, std::make_integer_sequence<int, int{sizeof...(Modes)}>{},
+                               std::make_integer_sequence<int, region::graph.port_count()>{});
+    }
+
+private:
+    template <class Region, int Id>
+    using slot = typename ops::region_call<Backend>::template slot<Region, Id>;
+
+    template <class Region, store_mode... Modes, class Queue, int... Rs, int... Ks>
+    static void with(Queue& q, located* places, std::integer_sequence<int, Rs...>, std::integer_sequence<int, Ks...>) {
+        const Region region(q.call->values);
+        const auto outputs = std::make_tuple(slot<Region, Region::graph.output(Rs).id()>::template result<Modes, ~0U>(places[Rs])...);
+        const auto inputs = std::make_tuple(slot<Region, Ks>::argument(places[int{sizeof...(Rs)} + Ks])...);
+        if constexpr (requires { typename Backend::library; }) Backend::launch(q, region, outputs, inputs);
+        else run_hook(q, declared_name<Backend>(), [&] { return Backend{}.launch(q.on, region, outputs, inputs); });
+    }
+};
+
+template <const schedule& Plan, int Step, class Queue, int... Results>
+void launch_call_with(Queue& q, const step& each, std::integer_sequence<int, Results...>) {
+    constexpr step like = Plan.steps.data[Step];
+    constexpr unsigned declared = like.op->kernel.modes;
+    constexpr int count = count_arguments(Plan, like, false);
+    located places[unsigned{count} + 1];
+    for (int s = 0; s < count; ++s) {
+        const stream& it = Plan.streams.data[each.first_stream + s];
+        access where;
+        q.locate(it, where);
+        places[s] = locate_argument(*q.call, it.type, it.shape, where.origin, where.stride);
+        if constexpr ((declared & write_mode) == 0)
+            if (it.mode == write_mode) copy_box(q, box(*q.call, it.shape), it.type, where, access{});
+    }
+    device_call<described_t<like.op>>::template enqueue<enclosure<Plan, like.view>, mode_for_hook(Plan.streams.data[like.first_stream + Results].mode, declared)...>(q, places);
+}
+
+template <const schedule& Plan, int Step, class Queue>
+void launch_call(queue& q, const step& each) {
+    launch_call_with<Plan, Step>(static_cast<Queue&>(q), each,
+                                 std::make_integer_sequence<int, count_arguments(Plan, Plan.steps.data[Step], true)>{});
+}
+
+template <const schedule& Plan, int Step, class Queue>
+constexpr auto call_driver() {
+    constexpr step each = Plan.steps.data[Step];
+    using call = described_t<each.op>;
+    if constexpr (device_call<call>::exists) return &launch_call<Plan, first_like(Plan, each), Queue>;
+    else return no_device_kernel<typename call::declared, each.where.line>::driver;
+}
+
+}  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <weft/backend/cuda/body.hpp>
+#include <weft/backend/cuda/queue.hpp>
+#include <weft/core/sink.hpp>
+
+// Kernels that give each element a thread or a block: copies, and the formulas of convolution, pooling and random numbers.
+
+namespace weft::detail::gpu::inline WEFT_ISA {
+
+template <class Sink, class Formula>
+struct formula_kernel {
+    static constexpr int rank = Sink::rank;
+    static constexpr bool is_shared = requires { &Formula::part; };
+    static constexpr unsigned shared_bytes = is_shared ? block_size * sizeof(double) : 0;
+
+    Sink y;
+    Formula element;
+
+    WEFT_DEVICE void run() const { store(std::make_integer_sequence<int, rank>{}); }
+
+private:
+    template <int... Axes>
+    WEFT_DEVICE void store(std::integer_sequence<int, Axes...>) const {
+        const std::int64_t position = is_shared ? blockIdx.x : thread_in_grid();
+        if (position >= y.size()) return;
+        const std::int64_t count[] = {y.extent(rank - 1 - Axes)..., 0};
+        std::int64_t reversed[unsigned{rank} + 1];
+        unravel<rank>(position, count, reversed);
+        const std::int64_t index[] = {reversed[rank - 1 - Axes]..., 0};
+        if constexpr (is_shared) {
+            running_total<double, ops::add> total{element.part(index, thread_in_block(), block_size)};
+            crew{0, block_bits}.combine(total);
+            if (thread_in_block() == 0) y(index[Axes]...) = static_cast<typename Sink::value_type>(total.value);
+        } else {
+            y(index[Axes]...) = element(index);
+        }
+    }
+};
+
+template <class Sink, class Formula>
+void launch_formula(queue& q, const Sink& y, const Formula& element) {
+    using kernel = formula_kernel<Sink, Formula>;
+    q.launch(kernel{y, element}, kernel::is_shared ? y.size() : pieces(y.size(), block_size));
+}
+
+/// Without a source it stores zeros.
+template <class Word>
+struct copy_kernel {
+    route<max_rank> to;
+    route<max_rank> from;
+    std::int64_t count[max_rank];
+    std::int64_t elements;
+
+    WEFT_DEVICE void run() const {
+        if (thread_in_grid() >= elements) return;
+        std::int64_t index[max_rank];
+        unravel<max_rank>(thread_in_grid(), count, index);
+        to.at<Word>(to.offset(index)) = from.origin != nullptr ? from.at<Word>(from.offset(index)) : Word{};
+    }
+};
+
+template <class Word>
+void launch_copy(queue& q, const box& size, const access& to, const access& from) {
+    int order[max_rank];
+    copy_kernel<Word> kernel{{}, {}, {}, size.elements()};
+    for (int a = 0; a < max_rank; ++a)
+        order[a] = greater_of(size.rank - 1 - a, none), kernel.count[a] = a < size.rank ? size.count[order[a]] : 1;
+    kernel.to = route_of<max_rank>(to, order), kernel.from = route_of<max_rank>(from, order);
+    q.launch(kernel, pieces(kernel.elements, block_size));
+}
+
+/// It is a template so that only the plans that copy compile those kernels.
+template <class Queue>
+void copy_box(Queue& q, const box& size, element_type type, const access& to, const access& from) {
+    if (size_of(type) == 8) launch_copy<std::conditional_t<true, std::uint64_t, Queue>>(q, size, to, from);
+    else if (size_of(type) == 4) launch_copy<std::conditional_t<true, std::uint32_t, Queue>>(q, size, to, from);
+    else launch_copy<std::conditional_t<true, std::uint8_t, Queue>>(q, size, to, from);
+}
+
+/// Carries single values to the device in its arguments, so the host may change them as soon as it is launched.
+template <int Count>
+struct cells_kernel {
+    bits* cells;
+    int count;
+    bits values[unsigned{Count}];
+
+    WEFT_DEVICE void run() const {
+        if (thread_in_block() < count) cells[thread_in_block()] = values[thread_in_block()];
+    }
+};
+
+template <int Most>
+void launch_cells(queue& q, int count) {
+    for (int first = 0; first < count; first += Most) {
+        cells_kernel<Most> kernel{q.cells + first, lesser(count - first, Most), {}};
+        for (int i = 0; i < kernel.count; ++i) kernel.values[i] = q.cells_on_host[first + i];
+        q.launch(kernel, 1);
+    }
+}
+
+}  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <weft/backend/access.hpp>
+#include <weft/backend/cuda/block.hpp>
+
+// The host side of one call: where its kernels go, and the first thing that went wrong.
+
+namespace weft::detail::gpu::inline WEFT_ISA {
+
+/// One of the indices that lay outside their axes since the record was cleared.
+struct stray_record {
+    int seen;
+    bad_index details;
+};
+
+/// Returns false after writing a complaint.
+inline bool succeeded(cudaError_t outcome, const char* doing, message& complaint) {
+    if (outcome == cudaSuccess) return true;
+    static_cast<void>(cudaGetLastError());  // it is reported here, and should not meet the caller again
+    if (complaint.size == 0)
+        complaint << doing << ": " << cudaGetErrorString(outcome) << " (" << cudaGetErrorName(outcome) << ')';
+    return false;
+}
+
+inline std::int64_t pieces(std::int64_t total, std::int64_t size) { return (total + size - 1) / size; }
+
+struct queue {
+    frame* call = nullptr;
+    cudaStream_t on = nullptr;
+    bool allows_tf32 = false;
+    bool only_loads = false;  ///< each kernel is loaded onto the device, and none is launched
+    message complaint{};
+
+    // Device memory.
+    stray_record* stray = nullptr;
+    bits* partials = nullptr;
+    bits* cells = nullptr;  ///< for single values that a kernel needs in memory
+
+    const bits* cells_on_host = nullptr;
+    int cell_count = 0;
+    const int* cell_of = nullptr;  ///< for each stream of the plan, or `none`
+
+    bool failed() const { return complaint.size > 0; }
+    bool check(cudaError_t outcome, const char* doing) { return succeeded(outcome, doing, complaint); }
+
+    template <class Kernel>
+    void launch(const Kernel& kernel, std::int64_t blocks) {
+        if (failed() || (blocks == 0 && !only_loads)) return;
+        cudaFuncAttributes unused{};
+        if (only_loads) return void(check(cudaFuncGetAttributes(&unused, entry<Kernel>), "loading a kernel"));
+        if (blocks > INT32_MAX) return void(complaint << "a kernel would need " << blocks << " blocks, which is too many");
+        cudaLaunchConfig_t config{};
+        config.gridDim = dim3(static_cast<unsigned>(blocks)), config.blockDim = dim3(block_size), config.stream = on;
+        if constexpr (requires { Kernel::shared_bytes; }) config.dynamicSmemBytes = Kernel::shared_bytes;
+        check(cudaLaunchKernelEx(&config, entry<Kernel>, kernel), "launching a kernel");
+    }
+
+    /// Finds a stream of the plan in device memory.
+    void locate(const stream& it, access& where) const {
+        detail::locate(*call, it, where);
+        if (it.kind == stream_kind::memory) return;
+        const int cell = cell_of[&it - call->plan->streams.data];
+        where.origin = cell == none ? 0 : address_of(cells + cell);
+    }
+};
+
+/// `where` with the axes in `order`, for chunks of `lanes` elements of `size` bytes.
+template <int Rank>
+route<Rank> route_of(const access& where, const int* order, int lanes = 1, int size = 1) {
+    route<Rank> made{pointer_to<char>(where.origin), where.origin, {}, false};
+    for (int a = 0; a < Rank; ++a) made.stride[a] = order[a] == none ? 0 : where.stride[order[a]];
+    const int alignment = lesser(lanes * size, 16);
+    made.is_packed = made.stride[0] == size && where.origin % alignment == 0;
+    for (int a = 1; a < Rank; ++a) made.is_packed = made.is_packed && made.stride[a] % alignment == 0;
+    return made;
+}
+
+}  // namespace weft::detail::gpu::inline WEFT_ISA

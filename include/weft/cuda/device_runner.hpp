@@ -1,0 +1,213 @@
+#pragma once
+
+#include <weft/backend/cuda/steps.hpp>
+#include <weft/cuda/device_weights.hpp>
+#include <weft/cuda/recording.hpp>
+#include <weft/exec/program.hpp>
+
+// The state of a program on a device. The checks of a call are those of the host, and then that its memory is on the device.
+
+namespace weft::detail::gpu::inline WEFT_ISA {
+
+template <class Option>
+struct no_library {
+    static bool open(queue&) { return true; }
+};
+
+/// What an option keeps from call to call, such as the handle of cuBLAS.
+template <class Option>
+constexpr auto library_type() {
+    if constexpr (requires { typename Option::library; }) return std::type_identity<typename Option::library>{};
+    else return std::type_identity<no_library<Option>>{};
+}
+
+template <class... Libraries>
+struct queue_with : queue, Libraries... {
+    device_block block;  ///< the stray record, the cells and the partials
+    int device = 0;
+
+    bool open_libraries() { return (Libraries::open(*this) && ...); }
+};
+
+/// A container of Thrust's.
+template <class T>
+concept device_container = requires(T& all) { std::span(all.data().get(), all.size()); };
+
+template <const schedule& Plan, const text<96>& Name, bool AllowsTf32, class Queue>
+class device_runner {
+    using binder = runner<Plan, void, Name, device_workspace>;
+    using steps = device_steps<Plan, Queue>;
+    static constexpr int cell_count = steps::cells.count + count_parameters(Plan) + 1;
+
+    /// Whether an argument is a number that travels with the launch.
+    template <int Port, class Argument>
+    static constexpr bool is_by_value() {
+        if constexpr (Port < 0 || Port >= Plan.ports.size || !std::is_arithmetic_v<std::remove_cvref_t<Argument>>) return false;
+        else return Plan.ports[Port].kind == port_kind::in && Plan.ports[Port].declared.rank == 0;
+    }
+
+    /// What the binding is given for an argument.
+    template <int Port, class Argument>
+    decltype(auto) adapt(Argument&& passed) {
+        using plain = std::remove_cvref_t<Argument>;
+        if constexpr (is_by_value<Port, Argument>()) {
+            cells_[steps::cells.count + Port] = to_bits(passed);
+            return std::span(reinterpret_cast<const plain*>(queue_->cells + steps::cells.count + Port), 1);
+        } else if constexpr (std::is_same_v<plain, device_weights>) {
+            return store_opener::tensors(passed);
+        } else if constexpr (device_container<plain> && std::is_lvalue_reference_v<Argument>) {
+            return std::span(passed.data().get(), passed.size());
+        } else if constexpr (device_container<plain>) {
+            return std::span(std::as_const(passed).data().get(), passed.size());
+        } else {
+            return std::forward<Argument>(passed);
+        }
+    }
+
+public:
+    device_runner() = default;
+    explicit device_runner(std::span<std::byte> borrowed) : binder_(borrowed, false) {}
+
+    template <class... Dims>
+    using dims_check = givens_check<Plan, Dims...>;
+
+    template <int Store, class... Dims>
+    using weights_check = initialize_check<Plan, Store, Dims...>;
+
+    template <class... Dims>
+    static status initialize(int position, weights& store, std::uint64_t seed, given_extent<Dims>... givens) {
+        return binder::initialize(position, store, seed, givens...);
+    }
+
+    template <class... Dims>
+    status reserve(given_extent<Dims>... givens) {
+        if (status opened = open(nullptr, false); !opened.ok()) return opened;
+        return binder_.reserve(1, givens...);
+    }
+
+    /// Enqueues a call, or captures it if there is a recording to go `into`.
+    template <int... Positions, class... Arguments>
+    auto call(cudaStream_t on, recording* into, std::integer_sequence<int, Positions...>, Arguments&&... arguments) {
+        constexpr int givens = (0 + ... + int{is_given<Arguments>});
+        using check = std::conditional_t<
+            (std::is_same_v<std::remove_cvref_t<Arguments>, weights> || ...), refusal<"call", reason::argument_not_on_device>,
+            typename binder::template check<decltype(adapt<Positions - givens>(std::declval<Arguments>()))...>>;
+        if constexpr (passes<check>) {
+            constexpr int cells = (is_by_value<Positions - givens, Arguments>() || ...) ? cell_count : steps::cells.count;
+            if (status opened = open(on, into == nullptr); !opened.ok()) return opened;
+            if (status bound = bind(adapt<Positions - givens>(std::forward<Arguments>(arguments))...); !bound.ok()) return bound;
+            return enqueue<cells>(on, into);
+        } else {
+            return status();
+        }
+    }
+
+    status synchronize(cudaStream_t on) {
+        message complaint;
+        stray_record found{};
+        int device = 0;
+        const bool reads = queue_ != nullptr && reads_indices(Plan);
+        bool ok = queue_ != nullptr || find_device(device, complaint);
+        if (ok && reads)
+            ok = succeeded(cudaMemcpyAsync(&found, queue_->stray, sizeof found, cudaMemcpyDeviceToHost, on), "reading the bad index", complaint) &&
+                 succeeded(cudaMemsetAsync(queue_->stray, 0, sizeof found, on), "clearing the bad index", complaint);
+        if (!succeeded(cudaStreamSynchronize(on), "waiting for the stream", complaint) || !ok) return failure(Name.chars, complaint);
+        return found.seen != 0 ? failure(Name.chars, found.details) : status();
+    }
+
+    std::span<std::byte> workspace() const { return binder_.workspace(); }
+
+private:
+    template <class... Arguments>
+    status bind(Arguments&&... arguments) {
+        return binder_.bind_to(arguments...);
+    }
+
+    /// Makes what every call needs, unless an earlier one has.
+    status open(cudaStream_t on, bool uses_stream) {
+        message complaint;
+        int device = 0;
+        cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+        const bool ok = find_device(device, complaint) &&
+                        (!uses_stream || succeeded(cudaStreamIsCapturing(on, &capture), "looking at the stream", complaint));
+        binder_.memory().is_captured = capture != cudaStreamCaptureStatusNone;
+        if (ok && queue_ == nullptr) binder_.memory().is_captured ? refuse_to_allocate(complaint) : make_queue(device, complaint);
+        else if (ok && device != queue_->device)
+            complaint << "the current device is " << device << ", but the program is on device " << queue_->device;
+        return complaint.size > 0 ? failure(Name.chars, complaint) : status();
+    }
+
+    bool make_queue(int device, message& complaint) {
+        const auto made = std::make_shared<Queue>();
+        constexpr std::int64_t head = round_up(sizeof(stray_record), sizeof(bits));
+        if (!allocate(made->block, head + (cell_count + most_slots(Plan) * partials_per_slot) * std::int64_t{sizeof(bits)}, complaint))
+            return false;
+        made->device = device, made->allows_tf32 = AllowsTf32, made->cell_count = cell_count, made->cell_of = steps::cells.of;
+        made->stray = reinterpret_cast<stray_record*>(made->block.get());
+        made->cells = reinterpret_cast<bits*>(made->block.get() + head), made->partials = made->cells + cell_count;
+        // The caller's stream may not wait for the default one, so this does.
+        if (made->check(cudaMemsetAsync(made->stray, 0, sizeof(stray_record), cudaStreamPerThread), "clearing memory") &&
+            made->check(cudaStreamSynchronize(cudaStreamPerThread), "clearing memory") && made->open_libraries())
+            load_kernels(*made);
+        if (made->failed()) return complaint = made->complaint, false;
+        return queue_ = made, true;
+    }
+
+    /// The driver loads a kernel at its first launch, which may wait for the device. So a call without elements comes first.
+    void load_kernels(Queue& q) {
+        const std::vector<std::int64_t> values(room_for(Plan.formulas.size));
+        std::vector<strided> buffers(room_for(Plan.buffers.size));
+        frame empty{&Plan, values.data(), buffers.data(), 0, {}};
+        q.call = &empty, q.cells_on_host = cells_, q.only_loads = true;
+        if constexpr (may_have_cells()) launch_cells<cells_at_once>(q, 1);
+        steps::enqueue(q);
+        q.call = nullptr, q.only_loads = false;
+    }
+
+    static constexpr int cells_at_once = cell_count <= 16 ? 16 : block_size;
+
+    static constexpr bool may_have_cells() {
+        for (const port& each : Plan.ports)
+            if (each.kind == port_kind::in && each.declared.rank == 0 && each.store == none) return true;
+        return steps::cells.count > 0;
+    }
+
+    /// A pointer that has passed is not looked up again.
+    bool check_pointers(const frame& call, message& complaint) {
+        for (int p = 0; p <= Plan.ports.size; ++p) {
+            const bool is_port = p < Plan.ports.size;
+            const address at = is_port ? call.buffers[p].origin : address_of(binder_.memory().data());
+            const bool is_empty = is_port ? Plan.ports[p].kind == port_kind::params || bytes_of(Plan.ports[p].declared, Plan.ports[p].type, call.values) == 0
+                                          : binder_.memory().size() == 0;
+            if (is_empty || at == checked_[p]) continue;
+            if (!check_pointer(at, queue_->device, complaint, [&]() -> message& {
+                    return (is_port ? name_port(complaint, Plan, p) : complaint << "the borrowed workspace") << ": ";
+                }))
+                return false;
+            checked_[p] = at;
+        }
+        return true;
+    }
+
+    template <int Cells>
+    status enqueue(cudaStream_t on, recording* into) {
+        Queue& q = *queue_;
+        frame call = binder_.bound();
+        recorder capture;
+        q.complaint = {}, q.call = &call, q.cells_on_host = cells_;
+        if (!check_pointers(call, q.complaint) || (into != nullptr && !capture.begin(q.complaint))) return failure(Name.chars, q.complaint);
+        q.on = into != nullptr ? capture.on : on;
+        steps::fill_cells(call, cells_);
+        if constexpr (Cells > 0) launch_cells<cells_at_once>(q, Cells);
+        steps::enqueue(q);
+        if (into != nullptr && !q.failed()) capture.end(*into, binder_.memory().block, queue_, q.complaint);
+        return q.failed() ? failure(Name.chars, q.complaint) : status();
+    }
+
+    binder binder_;
+    std::shared_ptr<Queue> queue_;
+    bits cells_[unsigned{cell_count}]{};
+    address checked_[room_for(Plan.ports.size)]{};
+};
+
+}  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -1,0 +1,283 @@
+#include <weft/extend.hpp>
+
+#include "device.hpp"
+
+using namespace weft;
+using namespace harness;
+
+namespace guest {
+
+template <class Sink>
+__global__ void mirror_kernel(Sink y, operand<float, 1> x, float factor) {
+    if (const std::int64_t i = own_index(); i < x.size()) y(i) = factor * x(x.size() - 1 - i);
+}
+
+template <class... Modes>
+struct mirror_op {
+    using modes = mode_list<Modes...>;
+
+    template <auto N>
+    static tensor<float, N> shape(tensor<float, N>) {
+        return {};
+    }
+    static void run(auto y, operand<float, 1> x, float factor) {
+        for (std::int64_t i = 0; i < x.size(); ++i) y(i) = factor * x(x.size() - 1 - i);
+    }
+    template <class Sink>
+    static cudaError_t launch(cudaStream_t stream, Sink y, operand<float, 1> x, float factor) {
+        return factor == 13 ? cudaErrorInvalidValue : launch_for(x.size(), stream, mirror_kernel<Sink>, y, x, factor);
+    }
+};
+
+constexpr void hooks(in<float, n> x, acc<float, n> total, out<float, n> y, out<float, n> z) {
+    total += must<mode::add_to>(op<mirror_op<mode::write, mode::add_to>>(x, 2.F));
+    y = op<mirror_op<mode::add_to>>(x, 3.F);
+    z = op<mirror_op<mode::write>>(full_like(x, 5), 4.F);
+}
+
+constexpr void unlucky(in<float, n> x, out<float, n> y) { y = op<mirror_op<mode::write>>(x, 13.F); }
+
+template <class Sink>
+__global__ void sine_kernel(Sink y, operand<float, 1> x) {
+    if (const std::int64_t i = own_index(); i < x.size()) y(i) = sinf(x(i));
+}
+
+struct sines {
+    static constexpr bool takes(ir::map it) { return it.is("sin"); }
+
+    template <class Region, class Sink>
+    static cudaError_t launch(cudaStream_t stream, Region, const std::tuple<Sink>& y, const std::tuple<operand<float, 1>>& x) {
+        return launch_for(std::get<0>(x).size(), stream, sine_kernel<Sink>, std::get<0>(y), std::get<0>(x));
+    }
+};
+
+constexpr void wave(in<float, n> x, out<float, n> y) { y = sin(x) + 1; }
+
+constexpr void step(in<float> rate, in<std::int64_t, n> rows, var<float, n> w) { update(w, w + rate * flip<0>(take<0>(w, rows))); }
+
+constexpr void tiny(params p, in<float, 4> x, in<float> scale, in<float, 3, 4, col_major> skip, out<float, 3> y, acc<std::int64_t> best) {
+    const auto hidden = tanh(matmul(p.get<float, 6, 4>("w1", init::normal(0, 1)) * 2, x) + 1);
+    y = softmax<0>(matmul(hidden, p.get<float, 6, 3>("w2", init::normal(0, 1))) * scale + matmul(skip, x));
+    best += argmax<0>(y);
+}
+
+__global__ void for_each_point(per_thread<tiny> net, const float* points, const float* skip, float* ys, std::int64_t* bests, int count) {
+    const std::int64_t i = own_index();
+    if (i >= count) return;
+    float y[3];
+    net(points + 4 * i, 0.5F, skip, y, bests[i]);
+    for (int k = 0; k < 3; ++k) ys[3 * i + k] = y[k];
+}
+
+struct own_stream {
+    cudaStream_t it = nullptr;
+
+    own_stream() { REQUIRE(cudaStreamCreateWithFlags(&it, cudaStreamNonBlocking) == cudaSuccess); }
+    own_stream(const own_stream&) = delete;
+    ~own_stream() { cudaStreamDestroy(it); }
+};
+
+}  // namespace guest
+
+using namespace guest;
+using device_longs = thrust::device_vector<std::int64_t>;
+
+TEST_CASE("opaque operations and back ends run through their launch hooks, in every mode") {
+    agree_on_device<hooks>();
+    static_assert(plan<wave, on_cuda, sines>.kernels == 2);
+    agree_on_device<wave, sines>();
+    device_floats x(3), y(3);
+    CHECK(says(program<unlucky, on_cuda>().try_run(x, y), "mirror_op"));
+}
+
+TEST_CASE("after reserve, a call on the caller's stream neither allocates nor waits, and can be captured") {
+    device_floats w(floats{1, 2, 3});
+    const device_longs rows(longs{0, 1, 2});
+    const own_stream stream;
+    program<step, on_cuda> run;
+    cudaGraph_t graph = nullptr;
+    REQUIRE(cudaStreamBeginCapture(stream.it, cudaStreamCaptureModeGlobal) == cudaSuccess);
+    CHECK(says(run.try_run(stream.it, 1.F, rows, w), "call reserve first"));
+    REQUIRE(cudaStreamEndCapture(stream.it, &graph) == cudaSuccess);
+    cudaGraphDestroy(graph);
+
+    run.reserve(given(n, 100));
+#if defined(WEFT_PLAYED_DEVICE)
+    const played::observations before = played::device;
+#endif
+    run(stream.it, 1.F, rows, w);
+    REQUIRE(cudaStreamBeginCapture(stream.it, cudaStreamCaptureModeGlobal) == cudaSuccess);
+    CHECK(run.try_run(stream.it, 10.F, rows, w).ok());
+    REQUIRE(cudaStreamEndCapture(stream.it, &graph) == cudaSuccess);
+#if defined(WEFT_PLAYED_DEVICE)
+    CHECK(played::device.allocations == before.allocations);
+    CHECK(played::device.waits == before.waits);
+    CHECK(played::device.late_loads == before.late_loads);
+    CHECK(on_host(w) == floats{1, 2, 3});
+#endif
+    CHECK(on_host(w, stream.it) == floats{4, 4, 4});
+    cudaGraphExec_t ready = nullptr;
+    REQUIRE(cudaGraphInstantiate(&ready, graph, 0) == cudaSuccess);
+    CHECK(cudaGraphLaunch(ready, stream.it) == cudaSuccess);
+    CHECK(on_host(w, stream.it) == floats{44, 44, 44});
+    cudaGraphExecDestroy(ready), cudaGraphDestroy(graph);
+}
+
+TEST_CASE("a recording replays its own numbers, and outlives the growth and the end of its program") {
+    device_floats w(floats{1, 2, 3}), larger(1000);
+    const device_longs rows(longs{0, 1, 2}), more(1000);
+    recording once;
+    CHECK(says(once.try_replay(), "empty"));
+    {
+        program<step, on_cuda> run;
+        once = run.capture(1.F, rows, w);
+        program<step, on_cuda> moved = std::move(run);
+        moved(7.F, more, larger);
+    }
+    CHECK(on_host(w) == floats{1, 2, 3});
+    once.replay(), once.replay();
+    CHECK(on_host(w) == floats{8, 8, 8});
+}
+
+TEST_CASE("a bad index reads 0, and is reported once by synchronize") {
+    device_floats w(floats{1, 2, 3});
+    program<step, on_cuda> run;
+    CHECK(run.try_run(1.F, device_longs(longs{0, 7, 2}), w).ok());
+    CHECK(says(run.try_synchronize(), "the index 7 is out of range: it must be at least 0 and below 3"));
+    CHECK(run.try_synchronize().ok());
+    CHECK(on_host(w) == floats{4, 2, 4});
+}
+
+TEST_CASE("host memory is refused before anything runs") {
+    device_floats w(3, 1);
+    floats host(3);
+    const device_longs rows(3);
+    program<step, on_cuda> run;
+    for (int again = 0; again < 2; ++again) CHECK(says(run.try_run(1.F, rows, host), "port 2 (the 3rd, var): it is a host pointer"));
+    CHECK(says(run.try_run(std::span(host.data(), 1), rows, w), "port 0"));
+    CHECK(says(run.try_run(1.F, device_longs(2), w), "but needs"));
+    std::vector<std::byte> borrowed(1024);
+    CHECK(says(program<step, on_cuda>(borrowed).try_run(1.F, rows, w), "the borrowed workspace: it is a host pointer"));
+    CHECK(on_host(w) == floats(3, 1));
+
+    device_floats room(plan<step, on_cuda>.workspace_bytes(given(n, 3)) / sizeof(float));
+    program<step, on_cuda>(std::as_writable_bytes(std::span(room.data().get(), room.size())))(1.F, rows, w);
+    CHECK(on_host(w) == floats(3, 2));
+    CHECK(says(run.try_reserve(given(n, std::int64_t{1} << 40)), "out of memory"));
+    CHECK(cudaGetLastError() == cudaSuccess);
+}
+
+TEST_CASE("a DLPack tensor binds if it is on the device") {
+    struct tensor_record {
+        void* data;
+        struct {
+            int device_type, device_id;
+        } device;
+        int ndim;
+        struct {
+            std::uint8_t code, bits;
+            std::uint16_t lanes;
+        } dtype;
+        std::int64_t *shape, *strides;
+        std::uint64_t byte_offset;
+    };
+    device_floats w(3, 1);
+    std::int64_t length = 3;
+    tensor_record packed{w.data().get(), {2, 0}, 1, {2, 32, 1}, &length, nullptr, 0};
+    program<step, on_cuda> run;
+    run(1.F, device_longs(3), packed);
+    CHECK(on_host(w) == floats(3, 2));
+    packed.device.device_type = 1;
+    CHECK(says(run.try_run(1.F, device_longs(3), packed), "not in CUDA device memory"));
+}
+
+TEST_CASE("each thread of a kernel calls a small graph") {
+    constexpr int count = 70;
+    weights store;
+    program<tiny, reference> oracle;
+    oracle.initialize(store);
+    floats points(4 * count), skip(12);
+    for (std::size_t i = 0; i < points.size(); ++i) skip[i % 12] = points[i] = std::sin(static_cast<float>(i));
+    const device_floats device_points(points), device_skip(skip);
+    device_floats ys(3 * count);
+    device_longs bests(count, 10);
+    const device_weights on_device(store);
+    REQUIRE(launch_for(count, nullptr, for_each_point, per_thread<tiny>(on_device), device_points.data().get(), device_skip.data().get(), ys.data().get(), bests.data().get(), count) == cudaSuccess);
+    const floats got = on_host(ys);
+    for (std::size_t i = 0; i < count; ++i) {
+        floats y(3);
+        std::int64_t best = 10;
+        oracle(store, std::span(points).subspan(4 * i, 4), 0.5F, skip, y, best);
+        for (std::size_t k = 0; k < 3; ++k) CHECK(got[3 * i + k] == doctest::Approx(y[k]));
+        CHECK(on_host(bests)[i] == best);
+    }
+    CHECK_THROWS_WITH(static_cast<void>(per_thread<tiny>(device_weights())), doctest::Contains("\"w1\""));
+}
+
+TEST_CASE("weights go to the device and back, and a clash changes nothing") {
+    weights store, other, back;
+    store.set("a", floats{1, 2}, {2}), store.set("empty", floats{}, {0});
+    device_weights on_device(store);
+    other.set("b", longs{7}, {}), other.set("a", floats{5}, {1});
+    CHECK(says(on_device.try_upload(other), "\"a\" is float[1], but would replace float[2]"));
+    CHECK(says(on_device.try_download(other), "\"a\""));
+    CHECK((on_device.size() == 2 && other.size() == 2));
+    store.set("a", floats{3, 4}, {2}), store.set("b", longs{8}, {});
+    on_device.upload(store), on_device.download(back);
+    CHECK((back.size() == 3 && back.get<float>("a")[1] == 4 && back.get<std::int64_t>("b")[0] == 8));
+}
+
+#if defined(WEFT_PLAYED_DEVICE)
+TEST_CASE("a missing device and another device each get a message") {
+    device_floats w(3);
+    const device_longs rows(3);
+    program<step, on_cuda> run, other;
+    played::device.devices = 0;
+    CHECK(says(run.try_run(1.F, rows, w), "there is no GPU, or no driver"));
+    CHECK(says(device_weights().try_upload(weights()), "there is no GPU, or no driver"));
+    played::device.devices = 2;
+    CHECK(run.try_run(1.F, rows, w).ok());
+    played::device.current_device = 1;
+    CHECK(says(run.try_run(1.F, rows, w), "the current device is 1, but the program is on device 0"));
+    CHECK(says(other.try_run(1.F, rows, w), "it is on device 0, but the program is on device 1"));
+    played::device.devices = 1, played::device.current_device = 0;
+}
+
+TEST_CASE("whichever call of CUDA fails, the failure is a status, and nothing leaks") {
+    device_floats w(3);
+    const device_longs rows(3);
+    const std::size_t blocks = played::device.blocks_in_use;
+    int failures = 0;
+    for (bool has_failed = true; has_failed; failures += has_failed ? 1 : 0) {
+        played::device.failing_in = failures;
+        program<step, on_cuda> run;
+        recording once;
+        const bool ok = run.try_run(1.F, rows, w).ok() && run.try_capture(once, 1.F, rows, w).ok() && once.try_replay().ok() && run.try_synchronize().ok();
+        has_failed = std::exchange(played::device.failing_in, -1) < 0;
+        CHECK(ok == !has_failed);
+    }
+    CHECK(failures > 20);
+    CHECK(played::device.blocks_in_use == blocks);
+}
+
+namespace guest {
+
+__global__ void lonely_barrier() {
+    if (threadIdx.x > 0) __syncthreads();
+}
+
+__global__ void lonely_shuffle() {
+    if (threadIdx.x > 0) __shfl_xor_sync(~0U, 1, 1);
+}
+
+}  // namespace guest
+
+TEST_CASE("the played device notices threads that would wait for ever") {
+    for (const auto kernel : {lonely_barrier, lonely_shuffle}) {
+        cudaLaunchConfig_t config{1, 64, 0, nullptr};
+        CHECK(played::launch(config, kernel) == cudaSuccess);
+        CHECK(cudaStreamSynchronize(nullptr) != cudaSuccess);
+        played::device.hang.clear(), static_cast<void>(cudaGetLastError());
+    }
+}
+#endif

@@ -1,0 +1,41 @@
+"""Checks that every kernel which nvcc has built stores something, and neither traps nor spills.
+
+usage: machine_code.py FOLDER, which holds nvcc's .ptx files, and its output with -Xptxas -v as .log files
+"""
+
+import re
+import sys
+from pathlib import Path
+
+ENTRY = re.compile(r"\.entry\s+(\w+)(.*?)^}", re.DOTALL | re.MULTILINE)
+STORE = re.compile(r"\b(st|atom|red)\.(?!local|shared|param)")
+SPILLS = re.compile(r"Function properties for (\w+)\s+\d+ bytes stack frame, (\d+) bytes spill stores")
+
+
+def flaws_in_ptx(text):
+    found = ["it traps"] if re.search(r"\btrap;", text) else []
+    return found + [f"{name} stores nothing" for name, body in ENTRY.findall(text) if not STORE.search(body)]
+
+
+def flaws_in_log(text):
+    missing = [f"nothing is built for {target}" for target in ("sm_80", "sm_90") if f"for '{target}'" not in text]
+    return missing + [f"{name} spills {size} bytes" for name, size in SPILLS.findall(text) if size != "0"]
+
+
+def main():
+    assert flaws_in_ptx(".entry idle()\n{\n st.local.u32 [%rd1], 0;\n trap;\n}") == ["it traps", "idle stores nothing"]
+    assert len(flaws_in_log("Function properties for f\n    8 bytes stack frame, 8 bytes spill stores")) == 3
+    folder = Path(sys.argv[1])
+    kernels, flaws = 0, []
+    for path in sorted(folder.glob("*.ptx")):
+        text = path.read_text()
+        # Thrust has a kernel that is meant to be empty.
+        kernels += sum("weft" in name for name, _ in ENTRY.findall(text))
+        found = flaws_in_ptx(text) + (flaws_in_log(path.with_suffix(".log").read_text()) if "weft" in text else [])
+        flaws += [f"{path.stem}: {flaw}" for flaw in found if "EmptyKernel" not in flaw]
+    print(*flaws, f"{kernels} kernels, {len(flaws)} flaws", sep="\n")
+    return int(bool(flaws) or kernels == 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

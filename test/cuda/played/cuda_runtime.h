@@ -1,0 +1,150 @@
+#pragma once
+
+// Stands in for CUDA's header, so that a host compiler builds the very kernels that nvcc does. runtime.cpp and
+// threads.cpp play the device.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's
+
+#define WEFT_PLAYED_DEVICE
+#define __global__
+#define __device__
+#define __host__
+#define __shared__
+#define __forceinline__ inline
+#define __grid_constant__
+#define __launch_bounds__(threads)
+
+enum cudaError_t {
+    cudaSuccess,
+    cudaErrorInvalidValue,
+    cudaErrorMemoryAllocation,
+    cudaErrorInvalidConfiguration,
+    cudaErrorNoDevice,
+    cudaErrorStreamCaptureUnsupported
+};
+enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
+enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
+enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };
+enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal };
+inline constexpr unsigned cudaStreamNonBlocking = 1;
+
+/// A stream, a graph or an executable graph. Nothing runs until the host waits for it.
+struct played_work {
+    std::vector<std::function<void()>> items;
+};
+struct played_stream : played_work {
+    played_work* captured = nullptr;
+};
+struct played_executable : played_work {};
+using cudaStream_t = played_stream*;
+using cudaGraph_t = played_work*;
+using cudaGraphExec_t = played_executable*;
+extern played_stream* const cudaStreamPerThread;
+
+struct dim3 {
+    unsigned x;
+    dim3(unsigned count = 1) : x(count) {}
+};
+struct cudaFuncAttributes {};
+struct cudaPointerAttributes {
+    cudaMemoryType type;
+    int device;
+};
+struct cudaLaunchConfig_t {
+    dim3 gridDim;
+    dim3 blockDim;
+    std::size_t dynamicSmemBytes;
+    cudaStream_t stream;
+};
+
+extern dim3 threadIdx, blockIdx, blockDim;
+
+namespace played {
+
+/// What tests can see of the device, and do to it.
+struct observations {
+    int devices = 1;
+    int current_device = 0;
+    int launches = 0;
+    int allocations = 0;
+    int waits = 0;
+    int late_loads = 0;    ///< kernels that were launched without having been loaded
+    int failing_in = -1;   ///< counts down with each call that can fail, and fails the one that finds it at 0
+    std::size_t blocks_in_use = 0;
+    std::string hang;      ///< why a block could not finish
+    std::vector<std::string> library_calls;
+};
+extern observations device;
+
+bool is_to_fail();
+void note_kernel(void (*kernel)(), bool is_launch);
+cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
+cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> thread);
+void run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thread);
+long long shuffle(long long value, int bit);
+
+}  // namespace played
+
+void __syncthreads();
+
+template <class T>
+T __shfl_xor_sync(unsigned, T value, int bit) {
+    return static_cast<T>(played::shuffle(value, bit));
+}
+
+// Threads change only at barriers and shuffles.
+template <class T>
+T atomicAdd(T* at, T value) {
+    const T old = *at;
+    if constexpr (std::is_same_v<T, int>) *at = static_cast<int>(static_cast<unsigned>(old) + static_cast<unsigned>(value));
+    else *at += value;
+    return old;
+}
+
+inline int atomicCAS(int* at, int expected, int value) {
+    const int old = *at;
+    return *at = old == expected ? value : old, old;
+}
+
+const char* cudaGetErrorName(cudaError_t error);
+const char* cudaGetErrorString(cudaError_t error);
+cudaError_t cudaGetLastError();
+cudaError_t cudaGetDeviceCount(int* count);
+cudaError_t cudaGetDevice(int* device);
+cudaError_t cudaMalloc(void** memory, std::size_t bytes);
+cudaError_t cudaFree(void* memory);
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* pointer);
+cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind way);
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind way, cudaStream_t stream);
+cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t stream);
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status);
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);
+cudaError_t cudaGraphDestroy(cudaGraph_t graph);
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long flags);
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t ready);
+cudaError_t cudaGraphLaunch(cudaGraphExec_t ready, cudaStream_t stream);
+
+template <class... Parameters>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, void (*kernel)(Parameters...)) {
+    played::note_kernel(reinterpret_cast<void (*)()>(kernel), false);
+    return played::is_to_fail() ? cudaErrorInvalidValue : cudaSuccess;
+}
+
+template <class... Parameters, class... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...), Arguments... arguments) {
+    static_assert((sizeof(Parameters) + ...) <= 32764 && (std::is_trivially_copyable_v<Parameters> && ...));
+    played::note_kernel(reinterpret_cast<void (*)()>(kernel), true);
+    return played::launch(*config, [=] { kernel(arguments...); });
+}
+
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
