@@ -44,7 +44,9 @@ int main() {
     thrust::device_vector<float> deviation(points);
     cudaLaunchConfig_t config{};
     config.gridDim = 1, config.blockDim = points;
-    if (cudaLaunchKernelEx(&config, deviations, per_thread<predict>(store), x.data().get(), deviation.data().get()) != cudaSuccess) return 1;
+    if (cudaLaunchKernelEx(&config, deviations, per_thread<predict>(store), x.data().get(), deviation.data().get()) !=
+        cudaSuccess)
+        return 1;
     const float last = loss[0], middle = deviation[points / 2];
     std::printf("loss %g, deviation at 0: %g\n", last, middle);
     return last < 0.05F && middle * middle < 0.05F ? 0 : 1;

@@ -65,7 +65,9 @@ int main(int count, char** arguments) {
         step(g, w, m, v);
         require(std::abs(w[size - 1] + 3.16228e-3F) < 1e-7F, "adam");
         report("adam", calls(10), [&] { step(g, w, m, v); });
-        report("copy", calls(10), [&] { cudaMemcpyAsync(w.data().get(), g.data().get(), size * sizeof(float), cudaMemcpyDeviceToDevice, nullptr); });
+        report("copy", calls(10), [&] {
+            cudaMemcpyAsync(w.data().get(), g.data().get(), size * sizeof(float), cudaMemcpyDeviceToDevice, nullptr);
+        });
     }
     {
         const std::vector<float> host = random_floats(calls(65536) * 1024);

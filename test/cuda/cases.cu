@@ -7,7 +7,8 @@ using namespace harness;
 
 namespace cases {
 
-constexpr void accumulating(in<float, n> x, in<float, n> y, in<float, n, n> a, acc<float, n> total, out<float, 6, n> rows, out<float, n, n> square) {
+constexpr void accumulating(in<float, n> x, in<float, n> y, in<float, n, n> a, acc<float, n> total,
+                            out<float, 6, n> rows, out<float, n, n> square) {
     auto t = matmul(x, a);
     t += matmul(y, a);
     const auto twice = 2 * x;
@@ -19,7 +20,8 @@ constexpr void accumulating(in<float, n> x, in<float, n> y, in<float, n, n> a, a
     square = doubled;
 }
 
-constexpr void aliasing(in<float, n> x, in<float, n> y, var<float, n, n> a, var<float, n, n> b, var<float, n, n> c, var<float, n> v, out<float, 3, n> rows) {
+constexpr void aliasing(in<float, n> x, in<float, n> y, var<float, n, n> a, var<float, n, n> b, var<float, n, n> c,
+                        var<float, n> v, out<float, 3, n> rows) {
     update(a, matmul(a, a)), update(b, b + transpose(b)), update(c, transpose(c)), update(v, v - flip<0>(v));
     auto shifted = x + y;
     shifted(range<1>) = shifted(range<0, -1>);
@@ -27,23 +29,27 @@ constexpr void aliasing(in<float, n> x, in<float, n> y, var<float, n, n> a, var<
     rows(0) = shifted, rows(1) = t - t(0), rows(2) = reshape<n>(reshape<1, n>(t)) + (t + 1) + 3 * y;
 }
 
-constexpr void variables(var<float, n> a, var<float, n> b, var<float, n> c, var<float, n> d, var<float, n> queue, var<float, n> ends, out<float, n> both) {
+constexpr void variables(var<float, n> a, var<float, n> b, var<float, n> c, var<float, n> d, var<float, n> queue,
+                         var<float, n> ends, out<float, n> both) {
     update(a, b), update(b, c), update(c, a);
     both = d + update(d, d + 1);
     update(queue, concat<0>(full_like(queue(range<0, 1>), 9), queue(range<0, -1>)));
     update(ends(0), ends(-1)), update(ends(-1), ends(0));
 }
 
-constexpr void nothing_summed(in<float, 2, n> a, in<float, n, 3> b, out<float, 2, 3> written, acc<float, 2, 3> added, out<float, 2> total) {
+constexpr void nothing_summed(in<float, 2, n> a, in<float, n, 3> b, out<float, 2, 3> written, acc<float, 2, 3> added,
+                              out<float, 2> total) {
     written = matmul(a, b), added += matmul(2 * a, b), total = sum<1>(a);
 }
 
-constexpr void numbers(in<float, n> x, out<float, n> exponential, out<float, n> tangent, out<float, n> soft, out<float> largest, out<float> total) {
+constexpr void numbers(in<float, n> x, out<float, n> exponential, out<float, n> tangent, out<float, n> soft,
+                       out<float> largest, out<float> total) {
     exponential = exp(x), tangent = tanh(x), soft = softmax<0>(x), largest = max(x), total = sum(x);
 }
 
-constexpr void gradients(in<float, 2, 3> x, in<float, 1, 3> b, in<float, 4> ties, in<float, 2> signs, in<std::int64_t, 3> picks, out<float, 1, 3> by_b,
-                         out<float, 4> by_ties, out<float, 2> by_signs, acc<float, 2> by_picks) {
+constexpr void gradients(in<float, 2, 3> x, in<float, 1, 3> b, in<float, 4> ties, in<float, 2> signs,
+                         in<std::int64_t, 3> picks, out<float, 1, 3> by_b, out<float, 4> by_ties,
+                         out<float, 2> by_signs, acc<float, 2> by_picks) {
     by_b = grad(sum(x * b), b), by_ties = grad(max(ties), ties);
     by_signs = grad(sum(where(signs > 0, sqrt(signs), 0)), signs);
     by_picks += grad(sum(take<0>(signs, picks)), signs);
@@ -56,7 +62,8 @@ device_floats poison(std::size_t count) { return device_floats(count, NAN); }
 using namespace cases;
 
 TEST_CASE("sums go into their accumulators, and none that is read later") {
-    device_floats x(floats{1, 2}), y(floats{10, 20}), a(floats{1, 2, 3, 4}), total(2, 100), rows = poison(12), square = poison(4);
+    device_floats x(floats{1, 2}), y(floats{10, 20}), a(floats{1, 2, 3, 4}), total(2, 100), rows = poison(12),
+                                                                                            square = poison(4);
     program<accumulating, on_cuda>()(x, y, a, total, rows, square);
     CHECK(on_host(rows) == floats{77, 110, 204, 1616, 102, 404, 100, 400, 2, 4, 32, 34});
     CHECK(on_host(total) == floats{113, 126});
@@ -73,7 +80,8 @@ TEST_CASE("sums go into their accumulators, and none that is read later") {
 
 TEST_CASE("no thread overwrites what another has yet to read") {
     const floats matrix{1, 2, 3, 4};
-    device_floats x(floats{1, 2}), y(floats{10, 20}), a(matrix), b(matrix), c(matrix), v(floats{1, 4}), rows = poison(6);
+    device_floats x(floats{1, 2}), y(floats{10, 20}), a(matrix), b(matrix), c(matrix), v(floats{1, 4}),
+        rows = poison(6);
     program<aliasing, on_cuda> run;
     run(x, y, a, b, c, v, rows);
     CHECK(on_host(a) == floats{7, 10, 15, 22});

@@ -12,7 +12,8 @@ namespace harness {
 template <class T>
 std::vector<T> on_host(const thrust::device_vector<T>& all, cudaStream_t stream = nullptr) {
     std::vector<T> copy(all.size());
-    REQUIRE(cudaMemcpyAsync(copy.data(), all.data().get(), copy.size() * sizeof(T), cudaMemcpyDeviceToHost, stream) == cudaSuccess);
+    REQUIRE(cudaMemcpyAsync(copy.data(), all.data().get(), copy.size() * sizeof(T), cudaMemcpyDeviceToHost, stream) ==
+            cudaSuccess);
     REQUIRE(cudaStreamSynchronize(stream) == cudaSuccess);
     return copy;
 }
@@ -36,17 +37,21 @@ public:
         const detail::address ahead = host.origin() - detail::address_of(host.memory().data());
         start_ = detail::address_of(memory_.data().get()) + (-ahead & 15) + shift * size_of(host.type());
         origin_ = start_ + ahead;
-        REQUIRE(cudaMemcpy(detail::pointer_to<void>(start_), host.memory().data(), bytes(), cudaMemcpyHostToDevice) == cudaSuccess);
+        REQUIRE(cudaMemcpy(detail::pointer_to<void>(start_), host.memory().data(), bytes(), cudaMemcpyHostToDevice) ==
+                cudaSuccess);
     }
 
     void copy_back() const {
-        REQUIRE(cudaMemcpy(host_->memory().data(), detail::pointer_to<void>(start_), bytes(), cudaMemcpyDeviceToHost) == cudaSuccess);
+        REQUIRE(cudaMemcpy(host_->memory().data(), detail::pointer_to<void>(start_), bytes(), cudaMemcpyDeviceToHost) ==
+                cudaSuccess);
     }
 
     template <class T, int... Axes>
     [[nodiscard]] auto argument(std::integer_sequence<int, Axes...>) const {
         if constexpr (sizeof...(Axes) == 0) return std::span<T>(detail::pointer_to<T>(origin_), 1);
-        else return weft::view<T, sizeof...(Axes)>(detail::pointer_to<T>(origin_), {host_->extents[Axes]...}, {host_->strides[Axes]...});
+        else
+            return weft::view<T, sizeof...(Axes)>(detail::pointer_to<T>(origin_), {host_->extents[Axes]...},
+                                                  {host_->strides[Axes]...});
     }
 
 private:
@@ -58,7 +63,8 @@ private:
 };
 
 template <auto F>
-inline constexpr detail::schedule ports_of = detail::keep<detail::traced<F>>(detail::table_list<&detail::graph::ports>{});
+inline constexpr detail::schedule ports_of =
+    detail::keep<detail::traced<F>>(detail::table_list<&detail::graph::ports>{});
 
 template <auto F, std::size_t Port>
 auto argument_for(const mirror_of& memory) {
@@ -71,7 +77,8 @@ void call_on_device(std::vector<array>& arrays, int calls, int shift, std::index
     const mirror_of mirrors[] = {mirror_of(arrays[Ports], shift)...};
     weft::program<F, weft::on_cuda, Options...> run;
     for (int call = 0; call < calls; ++call) {
-        if (!run.workspace().empty()) REQUIRE(cudaMemsetAsync(run.workspace().data(), 0xff, run.workspace().size(), nullptr) == cudaSuccess);
+        if (!run.workspace().empty())
+            REQUIRE(cudaMemsetAsync(run.workspace().data(), 0xff, run.workspace().size(), nullptr) == cudaSuccess);
         REQUIRE(run.try_run(argument_for<F, Ports>(mirrors[Ports])...).message() == "");
     }
     REQUIRE(run.try_synchronize().message() == "");
@@ -80,7 +87,8 @@ void call_on_device(std::vector<array>& arrays, int calls, int shift, std::index
 
 template <auto F, int Shift, class... Options>
 void run_twice_on_device(std::vector<array>& arrays) {
-    call_on_device<F, Options...>(arrays, 2, Shift, std::make_index_sequence<static_cast<std::size_t>(ports_of<F>.ports.size)>{});
+    call_on_device<F, Options...>(arrays, 2, Shift,
+                                  std::make_index_sequence<static_cast<std::size_t>(ports_of<F>.ports.size)>{});
 }
 
 /// Checks that two calls in a row on random arguments do what the reference does, on aligned memory and on any.

@@ -46,22 +46,27 @@ struct sines {
     static constexpr bool takes(ir::map it) { return it.is("sin"); }
 
     template <class Region, class Sink>
-    static cudaError_t launch(cudaStream_t stream, Region, const std::tuple<Sink>& y, const std::tuple<operand<float, 1>>& x) {
+    static cudaError_t launch(cudaStream_t stream, Region, const std::tuple<Sink>& y,
+                              const std::tuple<operand<float, 1>>& x) {
         return launch_for(std::get<0>(x).size(), stream, sine_kernel<Sink>, std::get<0>(y), std::get<0>(x));
     }
 };
 
 constexpr void wave(in<float, n> x, out<float, n> y) { y = sin(x) + 1; }
 
-constexpr void step(in<float> rate, in<std::int64_t, n> rows, var<float, n> w) { update(w, w + rate * flip<0>(take<0>(w, rows))); }
+constexpr void step(in<float> rate, in<std::int64_t, n> rows, var<float, n> w) {
+    update(w, w + rate * flip<0>(take<0>(w, rows)));
+}
 
-constexpr void tiny(params p, in<float, 4> x, in<float> scale, in<float, 3, 4, col_major> skip, out<float, 3> y, acc<std::int64_t> best) {
+constexpr void tiny(params p, in<float, 4> x, in<float> scale, in<float, 3, 4, col_major> skip, out<float, 3> y,
+                    acc<std::int64_t> best) {
     const auto hidden = tanh(matmul(p.get<float, 6, 4>("w1", init::normal(0, 1)) * 2, x) + 1);
     y = softmax<0>(matmul(hidden, p.get<float, 6, 3>("w2", init::normal(0, 1))) * scale + matmul(skip, x));
     best += argmax<0>(y);
 }
 
-__global__ void for_each_point(per_thread<tiny> net, const float* points, const float* skip, float* ys, std::int64_t* bests, int count) {
+__global__ void for_each_point(per_thread<tiny> net, const float* points, const float* skip, float* ys,
+                               std::int64_t* bests, int count) {
     const std::int64_t i = own_index();
     if (i >= count) return;
     float y[3];
@@ -153,7 +158,8 @@ TEST_CASE("host memory is refused before anything runs") {
     floats host(3);
     const device_longs rows(3);
     program<step, on_cuda> run;
-    for (int again = 0; again < 2; ++again) CHECK(says(run.try_run(1.F, rows, host), "port 2 (the 3rd, var): it is a host pointer"));
+    for (int again = 0; again < 2; ++again)
+        CHECK(says(run.try_run(1.F, rows, host), "port 2 (the 3rd, var): it is a host pointer"));
     CHECK(says(run.try_run(std::span(host.data(), 1), rows, w), "port 0"));
     CHECK(says(run.try_run(1.F, device_longs(2), w), "but needs"));
     std::vector<std::byte> borrowed(1024);
@@ -202,7 +208,8 @@ TEST_CASE("each thread of a kernel calls a small graph") {
     device_floats ys(3 * count);
     device_longs bests(count, 10);
     const device_weights on_device(store);
-    REQUIRE(launch_for(count, nullptr, for_each_point, per_thread<tiny>(on_device), device_points.data().get(), device_skip.data().get(), ys.data().get(), bests.data().get(), count) == cudaSuccess);
+    REQUIRE(launch_for(count, nullptr, for_each_point, per_thread<tiny>(on_device), device_points.data().get(),
+                       device_skip.data().get(), ys.data().get(), bests.data().get(), count) == cudaSuccess);
     const floats got = on_host(ys);
     for (std::size_t i = 0; i < count; ++i) {
         floats y(3);
@@ -252,7 +259,8 @@ TEST_CASE("whichever call of CUDA fails, the failure is a status, and nothing le
         played::device.failing_in = failures;
         program<step, on_cuda> run;
         recording once;
-        const bool ok = run.try_run(1.F, rows, w).ok() && run.try_capture(once, 1.F, rows, w).ok() && once.try_replay().ok() && run.try_synchronize().ok();
+        const bool ok = run.try_run(1.F, rows, w).ok() && run.try_capture(once, 1.F, rows, w).ok() &&
+                        once.try_replay().ok() && run.try_synchronize().ok();
         has_failed = std::exchange(played::device.failing_in, -1) < 0;
         CHECK(ok == !has_failed);
     }

@@ -12,9 +12,10 @@ struct softsign_op {
     }
 };
 
-constexpr void loops(in<float, n, m> x, in<float, n, m, any_stride> loose, in<float, m> row, in<float> scale, in<std::uint8_t, n, m> bytes,
-                     var<float, n, m> v, acc<float, n, m> total, out<double, n, m, col_major> wide, out<bool, n, m> flags,
-                     out<std::int32_t, n, m> whole_numbers, out<float, n, m - 2> stencil) {
+constexpr void loops(in<float, n, m> x, in<float, n, m, any_stride> loose, in<float, m> row, in<float> scale,
+                     in<std::uint8_t, n, m> bytes, var<float, n, m> v, acc<float, n, m> total,
+                     out<double, n, m, col_major> wide, out<bool, n, m> flags, out<std::int32_t, n, m> whole_numbers,
+                     out<float, n, m - 2> stencil) {
     update(v, op<softsign_op>(v, x) + sigmoid(loose) * row);
     total -= erf(x) * scale;
     wide = exp(cast<double>(x)) + cast<double>(iota<m>(x) + extent_of<0>(x));
@@ -23,9 +24,9 @@ constexpr void loops(in<float, n, m> x, in<float, n, m, any_stride> loose, in<fl
     stencil = x(whole, range<2>) - flip<0>(x)(whole, range<0, -2>);
 }
 
-constexpr void reductions(in<float, n, m> x, in<double, n, m, col_major> z, var<float> scale, acc<float, n> rows, out<float, m> columns,
-                          out<std::int64_t, n> best, out<std::int64_t, m> least, out<bool> any, out<float, n, m> all_scaled,
-                          out<double, n, m, col_major> by_columns) {
+constexpr void reductions(in<float, n, m> x, in<double, n, m, col_major> z, var<float> scale, acc<float, n> rows,
+                          out<float, m> columns, out<std::int64_t, n> best, out<std::int64_t, m> least, out<bool> any,
+                          out<float, n, m> all_scaled, out<double, n, m, col_major> by_columns) {
     rows += sum<1>(x), columns = max<0>(x);
     best = argmax<1>(round(x)), least = argmin<0>(round(z)), any = any_of(x > 1.99F);
     all_scaled = (x - mean(x)) * rsqrt(variance(x) + 1) * scale;
@@ -35,9 +36,10 @@ constexpr void reductions(in<float, n, m> x, in<double, n, m, col_major> z, var<
 
 constexpr void softmax_rows(in<float, n, m> x, out<float, n, m> y) { y = softmax<1>(x); }
 
-constexpr void products(in<float, n, m> a, in<float, m, n, any_stride> b, in<float, m> v, in<std::int64_t, 2, n, m> batch, acc<float, n, n> total,
-                        out<float, m, m, col_major> tailed, out<float, n> image, out<float, n> back, out<float> dot,
-                        out<std::int64_t, 2, n, n> exact, out<float, n, n> of_constant) {
+constexpr void products(in<float, n, m> a, in<float, m, n, any_stride> b, in<float, m> v,
+                        in<std::int64_t, 2, n, m> batch, acc<float, n, n> total, out<float, m, m, col_major> tailed,
+                        out<float, n> image, out<float, n> back, out<float> dot, out<std::int64_t, 2, n, n> exact,
+                        out<float, n, n> of_constant) {
     total += matmul(a, b);
     tailed = relu(matmul(transpose(a), a) + v);
     image = tanh(matmul(a, v)), back = matmul(v, b), dot = matmul(v, v);
@@ -45,8 +47,9 @@ constexpr void products(in<float, n, m> a, in<float, m, n, any_stride> b, in<flo
     of_constant = matmul(full_like(a, 2), b);
 }
 
-constexpr void indexing(in<float, n, m> x, in<std::int64_t, n> rows, in<std::int64_t, n, m> each, in<std::int64_t> start, var<float, n, m> table,
-                        var<std::int32_t, 3> counts, out<float, n, m> taken, out<float, n, m> along, out<float, n, m> edited,
+constexpr void indexing(in<float, n, m> x, in<std::int64_t, n> rows, in<std::int64_t, n, m> each,
+                        in<std::int64_t> start, var<float, n, m> table, var<std::int32_t, 3> counts,
+                        out<float, n, m> taken, out<float, n, m> along, out<float, n, m> edited,
                         out<float, n, m> across, out<float, n, m> down) {
     taken = take<0>(x, rows), along = take_along<1>(x, each);
     update(table, scatter_add<0>(scatter_add<1>(table, each, x), rows, x));
@@ -55,7 +58,8 @@ constexpr void indexing(in<float, n, m> x, in<std::int64_t, n> rows, in<std::int
     across = cumsum<1>(x), down = cumsum<0>(x);
 }
 
-constexpr void scans(in<float, n, m> x, in<float, m, m> w, out<float, m> last, out<float, n, m> all, out<float, m, m> slope) {
+constexpr void scans(in<float, n, m> x, in<float, m, m> w, out<float, m> last, out<float, n, m> all,
+                     out<float, m, m> slope) {
     const auto [end, stack] = scan<0>(zeros<float, m>(x), x, [&](auto h, auto row) {
         const auto next = tanh(matmul(h, w * 0.1F) + row);
         return std::pair{next, next * 2};
@@ -72,15 +76,22 @@ constexpr void counting(in<std::int64_t> zero, out<std::int64_t, 4> y) {
 
 using namespace kernels;
 
-TEST_CASE("pointwise loops store several results in every mode, on any strides") { agree_on_device<loops>({{{"n", 3}, {"m", 2}}, {{"n", 5}, {"m", 16}}, {{"n", 33}, {"m", 67}}, {{"n", 0}, {"m", 4}}}); }
+TEST_CASE("pointwise loops store several results in every mode, on any strides") {
+    agree_on_device<loops>({{{"n", 3}, {"m", 2}}, {{"n", 5}, {"m", 16}}, {{"n", 33}, {"m", 67}}, {{"n", 0}, {"m", 4}}});
+}
 
 TEST_CASE("reductions run by rows, by columns and over everything, in one block or in parts") {
-    agree_on_device<reductions>({{{"n", 1}, {"m", 1}}, {{"n", 71}, {"m", 9}}, {{"n", 33}, {"m", 260}}, {{"n", 2}, {"m", 17003}}, {{"n", 9001}, {"m", 3}}});
+    agree_on_device<reductions>({{{"n", 1}, {"m", 1}},
+                                 {{"n", 71}, {"m", 9}},
+                                 {{"n", 33}, {"m", 260}},
+                                 {{"n", 2}, {"m", 17003}},
+                                 {{"n", 9001}, {"m", 3}}});
 }
 
 TEST_CASE("softmax is one kernel") {
     static_assert(plan<softmax_rows, on_cuda>.kernels == 1);
-    agree_on_device<softmax_rows>({{{"n", 300}, {"m", 3}}, {{"n", 9}, {"m", 100}}, {{"n", 5}, {"m", 1024}}, {{"n", 1}, {"m", 17000}}});
+    agree_on_device<softmax_rows>(
+        {{{"n", 300}, {"m", 3}}, {{"n", 9}, {"m", 100}}, {{"n", 5}, {"m", 1024}}, {{"n", 1}, {"m", 17000}}});
 #if defined(WEFT_PLAYED_DEVICE)
     device_floats x(8 * 1024), y(8 * 1024);
     const int before = played::device.launches;
@@ -90,14 +101,17 @@ TEST_CASE("softmax is one kernel") {
 }
 
 TEST_CASE("products fill their edges, and apply their tails and modes") {
-    agree_on_device<products>({{{"n", 5}, {"m", 7}}, {{"n", 67}, {"m", 16}}, {{"n", 2}, {"m", 0}}, {{"n", 3}, {"m", 260}}});
+    agree_on_device<products>(
+        {{{"n", 5}, {"m", 7}}, {{"n", 67}, {"m", 16}}, {{"n", 2}, {"m", 0}}, {{"n", 3}, {"m", 260}}});
 }
 
 TEST_CASE("gather, scatter and cumsum agree with the reference, with repeated indices") {
     agree_on_device<indexing>({{{"n", 3}, {"m", 3}}, {{"n", 70}, {"m", 37}}});
 }
 
-TEST_CASE("a scan and its derivative run turn by turn") { agree_on_device<scans>({{{"n", 4}, {"m", 5}}, {{"n", 0}, {"m", 3}}}); }
+TEST_CASE("a scan and its derivative run turn by turn") {
+    agree_on_device<scans>({{{"n", 4}, {"m", 5}}, {{"n", 0}, {"m", 3}}});
+}
 
 TEST_CASE("indices and strides have 64 bits") {
     thrust::device_vector<std::int64_t> last(4);
@@ -107,7 +121,8 @@ TEST_CASE("indices and strides have 64 bits") {
     constexpr std::int64_t pitch = std::int64_t{1} << 31;
     void* memory = nullptr;
     if (cudaMalloc(&memory, (pitch + 4) * sizeof(float)) != cudaSuccess) {
-        MESSAGE("skipped: there is no room for two rows that lie 2^31 elements apart: ", cudaGetErrorName(cudaGetLastError()));
+        MESSAGE("skipped: there is no room for two rows that lie 2^31 elements apart: ",
+                cudaGetErrorName(cudaGetLastError()));
         return;
     }
     const view<float, 2> apart(static_cast<float*>(memory), {2, 4}, {pitch, 1});

@@ -10,8 +10,8 @@ using namespace harness;
 
 namespace networks {
 
-constexpr void gemms(in<float, n, m> a, in<float, n, m, col_major> b, in<float> rate, in<double, 2, 3, n, m> batch, var<float, m, m> w,
-                     out<float, n, n, col_major> c, acc<double, 2, 3, n, n> totals) {
+constexpr void gemms(in<float, n, m> a, in<float, n, m, col_major> b, in<float> rate, in<double, 2, 3, n, m> batch,
+                     var<float, m, m> w, out<float, n, n, col_major> c, acc<double, 2, 3, n, n> totals) {
     update(w, w - 0.5F * matmul(transpose(a), b));
     c = rate * matmul(a, transpose(b));
     totals += matmul(batch, transpose(batch(0, 0)));
@@ -19,14 +19,17 @@ constexpr void gemms(in<float, n, m> a, in<float, n, m, col_major> b, in<float> 
 
 constexpr nn::conv uneven{.stride = {2, 1}, .padding = {1, 2}, .dilation = {1, 2}, .groups = 2};
 
-constexpr void images(in<double, n, 4, 7, m> x, in<double, 6, 2, 3, 2> w, in<double, 6> bias, out<double, n, 6, 4, m + 2> y,
-                      acc<double, n, 4, 7, m> by_x, out<double, 6, 2, 3, 2> by_w, out<double, n, 4, m + 1> lopsided) {
+constexpr void images(in<double, n, 4, 7, m> x, in<double, 6, 2, 3, 2> w, in<double, 6> bias,
+                      out<double, n, 6, 4, m + 2> y, acc<double, n, 4, 7, m> by_x, out<double, 6, 2, 3, 2> by_w,
+                      out<double, n, 4, m + 1> lopsided) {
     y = nn::conv2d<uneven>(x, w, bias);
     const auto pooled = nn::max_pool2d<nn::pool{.kernel = 3, .stride = 2, .padding = 1}>(y);
-    const auto smooth = nn::avg_pool2d<nn::pool{.kernel = 2, .stride = 1, .padding = 1, .count_include_pad = false}>(pooled);
+    const auto smooth =
+        nn::avg_pool2d<nn::pool{.kernel = 2, .stride = 1, .padding = 1, .count_include_pad = false}>(pooled);
     const auto [dx, dw] = grad(sum(smooth * smooth), x, w);
     by_x += dx, by_w = dw;
-    lopsided = nn::conv1d<nn::conv{.padding = 0, .padding_after = 2}>(x(whole, range<0, 2>, 0), w(range<0, 4>, whole, 0));
+    lopsided =
+        nn::conv1d<nn::conv{.padding = 0, .padding_after = 2}>(x(whole, range<0, 2>, 0), w(range<0, 4>, whole, 0));
 }
 
 constexpr void train(params p, in<float, n, 1, 4, 4> x, in<std::int64_t, n> labels, out<float> loss) {
@@ -55,7 +58,8 @@ std::string library_calls() {
 using namespace networks;
 
 TEST_CASE("cuBLAS takes transposes, constant factors and sums, and leaves odd strides to the plain kernel") {
-    agree_on_device<gemms, with_cublas>({{{"n", 5}, {"m", 7}}, {{"n", 1}, {"m", 3}}, {{"n", 3}, {"m", 1}}, {{"n", 3}, {"m", 0}}});
+    agree_on_device<gemms, with_cublas>(
+        {{{"n", 5}, {"m", 7}}, {{"n", 1}, {"m", 3}}, {{"n", 3}, {"m", 1}}, {{"n", 3}, {"m", 0}}});
 #if defined(WEFT_PLAYED_DEVICE)
     CHECK(library_calls() == "gemm x1, gemm x1 adds, gemm x3 adds, gemm x6 adds");
 #endif
@@ -81,7 +85,8 @@ TEST_CASE("a replayed training step follows the host's, with the same random num
     constexpr std::size_t batch = 12;
     floats x(batch * 16);
     longs labels(batch);
-    for (std::size_t i = 0; i < x.size(); ++i) labels[i / 16] = static_cast<std::int64_t>(i / 16 % 3), x[i] = std::sin(static_cast<float>(i * i % 48));
+    for (std::size_t i = 0; i < x.size(); ++i)
+        labels[i / 16] = static_cast<std::int64_t>(i / 16 % 3), x[i] = std::sin(static_cast<float>(i * i % 48));
     weights wanted, got;
     program<train, reference> oracle;
     program<train, on_cuda, with_cublas, with_cudnn> step;
@@ -99,12 +104,15 @@ TEST_CASE("a replayed training step follows the host's, with the same random num
     CHECK(losses.back() < losses.front() * 0.7F);
     step.synchronize(), store.download(got);
     CHECK(got.get<std::int64_t>("random.calls")[0] == 12);
-    for (std::size_t i = 0; i < 48; ++i) CHECK(got.get<float>("fc.weight")[i] == doctest::Approx(wanted.get<float>("fc.weight")[i]).epsilon(1e-3));
+    for (std::size_t i = 0; i < 48; ++i)
+        CHECK(got.get<float>("fc.weight")[i] == doctest::Approx(wanted.get<float>("fc.weight")[i]).epsilon(1e-3));
 }
 
 #if defined(WEFT_PLAYED_DEVICE)
 namespace networks {
-constexpr void both(in<float, 1, 1, n> x, in<float, n, n> a, out<float, 1, 1, 1> y, out<float, n, n> b) { y = nn::conv1d(x, x), b = matmul(a, a); }
+constexpr void both(in<float, 1, 1, n> x, in<float, n, n> a, out<float, 1, 1, 1> y, out<float, n, n> b) {
+    y = nn::conv1d(x, x), b = matmul(a, a);
+}
 }  // namespace networks
 
 TEST_CASE("TF32 is used only on request, the libraries allocate nothing in a call, and their failures are statuses") {

@@ -29,7 +29,12 @@ public:
 private:
     std::vector<std::byte> memory_ = std::vector<std::byte>(
         std::is_same_v<std::tuple<Options...>, std::tuple<weft::reference>> ? 24 << 20 : 3 << 20);
+#if defined(__clang_analyzer__)
+    // The linter reads the same lines whatever the options are, and would spend most of its time on their kernels.
+    weft::program<F, weft::reference> program_{memory_};
+#else
     weft::program<F, Options...> program_{memory_};
+#endif
 };
 
 template <auto F, class... Options, std::size_t... Ports>

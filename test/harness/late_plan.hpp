@@ -99,7 +99,8 @@ detail::simd::driver driver_for(detail::simd::driving how, std::integer_sequence
 
 inline void run_steps(detail::frame& call) {
     static constexpr auto kernels = []<int... Bodies>(std::integer_sequence<int, Bodies...>) {
-        return std::array<detail::simd::kernel, sizeof...(Bodies)>{{{body_interpreter::run<Bodies>, body_interpreter::merge<Bodies>}...}};
+        return std::array<detail::simd::kernel, sizeof...(Bodies)>{
+            {{body_interpreter::run<Bodies>, body_interpreter::merge<Bodies>}...}};
     }(std::make_integer_sequence<int, 600>{});
     if (call.plan->bodies.size > std::ssize(kernels)) throw std::length_error("too many bodies");
     body_interpreter::plan = call.plan;

@@ -9,7 +9,8 @@ namespace weft::detail::inline WEFT_ISA {
 class scan_ports {
 public:
     /// Gives the carries their first values. The back end brings its own ways to locate a stream and to copy.
-    scan_ports(frame& call, const step& scan, const auto& find, const auto& copy_box) : ports_(call.buffers + scan.buffer) {
+    scan_ports(frame& call, const step& scan, const auto& find, const auto& copy_box)
+        : ports_(call.buffers + scan.buffer) {
         const loop_body body = loop_body::at(*call.plan, scan.view);
         const stream* results = call.plan->streams.data + scan.first_stream;
         const stream* operands = results + body.outputs;

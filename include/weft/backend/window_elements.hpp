@@ -69,11 +69,14 @@ struct filtered {
         T total = 0;
         for (std::int64_t k = 0; k < weight.count.i; ++k) {
             for (std::int64_t l = 0; l < weight.count.j; ++l) {
-                const std::int64_t i = Transposed ? position_of(geometry.rows, at.i, k) : tap_of(geometry.rows, at.i, k);
-                const std::int64_t j = Transposed ? position_of(geometry.columns, at.j, l) : tap_of(geometry.columns, at.j, l);
+                const std::int64_t i =
+                    Transposed ? position_of(geometry.rows, at.i, k) : tap_of(geometry.rows, at.i, k);
+                const std::int64_t j =
+                    Transposed ? position_of(geometry.columns, at.j, l) : tap_of(geometry.columns, at.j, l);
                 const std::int64_t own = Transposed ? at.c % outputs : 0;
                 for (std::int64_t c = 0; c < inputs && x.has(i, j); ++c)
-                    total += x(at.n, first + c, i, j) * (Transposed ? weight(first + c, own, k, l) : weight(at.c, c, k, l));
+                    total +=
+                        x(at.n, first + c, i, j) * (Transposed ? weight(first + c, own, k, l) : weight(at.c, c, k, l));
             }
         }
         return total + bias.of_channel(at.c);
@@ -176,11 +179,13 @@ struct sent_back {
         T total = 0;
         for (std::int64_t k = geometry.rows.taps - 1; k >= 0; --k) {
             for (std::int64_t l = geometry.columns.taps - 1; l >= 0; --l) {
-                const point from{at.n, at.c, position_of(geometry.rows, at.i, k), position_of(geometry.columns, at.j, l)};
+                const point from{at.n, at.c, position_of(geometry.rows, at.i, k),
+                                 position_of(geometry.columns, at.j, l)};
                 if (!y.has(from.i, from.j)) continue;
                 const T sent = y(from.n, from.c, from.i, from.j);
                 if constexpr (Averages) total += sent / static_cast<T>(divisor(geometry, x.count, from));
-                else if (const point best = pool(geometry, x, from).maximum; best.i == at.i && best.j == at.j) total += sent;
+                else if (const point best = pool(geometry, x, from).maximum; best.i == at.i && best.j == at.j)
+                    total += sent;
             }
         }
         return total;

@@ -4,8 +4,9 @@
 
 #include <weft/backend/window_elements.hpp>
 
-// The kernels of convolution and pooling, as bases of their operations. `element_formula` takes the result and the operands, and
-// returns the function of an element's indices. The SIMD kernels of the same names put another `run` in its place.
+// The kernels of convolution and pooling, as bases of their operations. `element_formula` takes the result and the
+// operands, and returns the function of an element's indices. The SIMD kernels of the same names put another `run` in
+// its place.
 
 namespace weft::detail::windows::inline WEFT_ISA {
 
@@ -24,8 +25,9 @@ struct by_formula {
 template <auto Geometry, bool Transposed>
 struct filtering : by_formula<filtering<Geometry, Transposed>> {
     template <class T, int Rank>
-    static filtered<T, Rank, Transposed> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> weight,
-                                                 const auto& bias, const auto&...) {
+    static filtered<T, Rank, Transposed> element_formula(const auto&, weft::operand<T, Rank> x,
+                                                         weft::operand<T, Rank> weight, const auto& bias,
+                                                         const auto&...) {
         if constexpr (std::is_same_v<decltype(bias), const weft::operand<T, 1>&>) return {Geometry, x, weight, bias};
         else return {Geometry, x, weight};
     }
@@ -34,7 +36,8 @@ struct filtering : by_formula<filtering<Geometry, Transposed>> {
 template <auto Geometry>
 struct weight_filtering : by_formula<weight_filtering<Geometry>> {
     template <class T, int Rank>
-    static weight_slopes<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> y, const auto&) {
+    static weight_slopes<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> y,
+                                                  const auto&) {
         return {Geometry, x, y};
     }
 };
@@ -50,7 +53,8 @@ struct max_pooling : by_formula<max_pooling<Geometry>> {
 template <auto Geometry>
 struct maxima_gathering : by_formula<maxima_gathering<Geometry>> {
     template <class T, int Rank>
-    static at_maxima<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> values, const auto&) {
+    static at_maxima<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> values,
+                                              const auto&) {
         return {Geometry, x, values, 0};
     }
 };
@@ -58,7 +62,8 @@ struct maxima_gathering : by_formula<maxima_gathering<Geometry>> {
 template <auto Geometry>
 struct maxima_scattering : by_formula<maxima_scattering<Geometry>> {
     template <class T, int Rank>
-    static sent_back<T, Rank, false> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> y, const auto&) {
+    static sent_back<T, Rank, false> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> y,
+                                                     const auto&) {
         return {Geometry, x, y};
     }
 };

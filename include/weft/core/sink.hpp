@@ -129,7 +129,9 @@ public:
     using detail::elements_at<T, Rank>::elements_at;
 
     /// A copy of one element.
-    WEFT_HOST_DEVICE WEFT_INLINE T operator()(std::integral auto... indices) const { return *this->address(indices...); }
+    WEFT_HOST_DEVICE WEFT_INLINE T operator()(std::integral auto... indices) const {
+        return *this->address(indices...);
+    }
 
     /// The element whose indices are all 0, for calling a library.
     WEFT_HOST_DEVICE WEFT_INLINE const T* data() const { return this->origin(); }

@@ -213,7 +213,8 @@ private:
     }
 
     /// Returns null if there is no memory. The elements have no values yet, and lie `elsewhere` if that is given.
-    WEFT_PER_ISA stored_tensor* add(std::string_view name, const detail::stored_form& form, std::byte* elsewhere = nullptr) {
+    WEFT_PER_ISA stored_tensor* add(std::string_view name, const detail::stored_form& form,
+                                    std::byte* elsewhere = nullptr) {
         const std::size_t head = (sizeof(stored_tensor) + name.size() + alignment - 1) / alignment * alignment;
         const std::size_t size = head + (elsewhere != nullptr ? 0 : static_cast<std::size_t>(form.bytes()));
         std::byte* const block = form.bytes() < 0 ? nullptr : allocate(size);
@@ -288,7 +289,8 @@ struct store_access {
         WEFT_INLINE ~growth() { store_.drop_after(kept_); }
 
         /// The name must be new. Returns null if there is no memory. The elements have no values yet.
-        WEFT_INLINE const stored_tensor* add(std::string_view name, const stored_form& form, std::byte* elsewhere = nullptr) {
+        WEFT_INLINE const stored_tensor* add(std::string_view name, const stored_form& form,
+                                             std::byte* elsewhere = nullptr) {
             return store_.add(name, form, elsewhere);
         }
 

@@ -22,7 +22,9 @@ struct gemm_batch {
         return a.columns > 0 && steps_on && a.suits_blas() && b.suits_blas() && c.suits_blas();
     }
 
-    gemm_batch transposed() const { return {b.transposed(), a.transposed(), c.transposed(), count, {pitch[1], pitch[0], pitch[2]}}; }
+    gemm_batch transposed() const {
+        return {b.transposed(), a.transposed(), c.transposed(), count, {pitch[1], pitch[0], pitch[2]}};
+    }
 };
 
 /// A program's own handle. With a workspace of its own, cuBLAS allocates nothing in a call.
@@ -40,14 +42,21 @@ public:
     void multiply(queue& q, T alpha, const gemm_batch<T>& given, T beta) const {
         const gemm_batch<T> it = given.c.pitch() > 0 ? given : given.transposed();
         const auto order = [](const cblas::matrix<const T>& m) { return m.pitch() > 0 ? CUBLAS_OP_N : CUBLAS_OP_T; };
-        const auto lead = [](const cblas::matrix<const T>& m) { return m.pitch() > 0 ? m.pitch() : m.transposed().pitch(); };
+        const auto lead = [](const cblas::matrix<const T>& m) {
+            return m.pitch() > 0 ? m.pitch() : m.transposed().pitch();
+        };
         const auto call = [&](auto single, auto batched) {
-            const auto m = static_cast<int>(it.c.columns), n = static_cast<int>(it.c.rows), k = static_cast<int>(it.a.columns);
-            return it.count == 1 ? single(handle_.get(), order(it.b), order(it.a), m, n, k, &alpha, it.b.origin, lead(it.b), it.a.origin, lead(it.a), &beta, it.c.origin, it.c.pitch())
-                                 : batched(handle_.get(), order(it.b), order(it.a), m, n, k, &alpha, it.b.origin, lead(it.b), it.pitch[1], it.a.origin, lead(it.a), it.pitch[0], &beta, it.c.origin, it.c.pitch(), it.pitch[2], static_cast<int>(it.count));
+            const auto m = static_cast<int>(it.c.columns), n = static_cast<int>(it.c.rows),
+                       k = static_cast<int>(it.a.columns);
+            return it.count == 1 ? single(handle_.get(), order(it.b), order(it.a), m, n, k, &alpha, it.b.origin,
+                                          lead(it.b), it.a.origin, lead(it.a), &beta, it.c.origin, it.c.pitch())
+                                 : batched(handle_.get(), order(it.b), order(it.a), m, n, k, &alpha, it.b.origin,
+                                           lead(it.b), it.pitch[1], it.a.origin, lead(it.a), it.pitch[0], &beta,
+                                           it.c.origin, it.c.pitch(), it.pitch[2], static_cast<int>(it.count));
         };
         // Setting the stream forgets the workspace.
-        if (!check_blas(q, cublasSetStream(handle_.get(), q.on)) || !check_blas(q, cublasSetWorkspace(handle_.get(), workspace_.get(), workspace_bytes)))
+        if (!check_blas(q, cublasSetStream(handle_.get(), q.on)) ||
+            !check_blas(q, cublasSetWorkspace(handle_.get(), workspace_.get(), workspace_bytes)))
             return;
         if constexpr (sizeof(T) == 4) check_blas(q, call(cublasSgemm, cublasSgemmStridedBatched));
         else check_blas(q, call(cublasDgemm, cublasDgemmStridedBatched));
@@ -68,8 +77,9 @@ private:
 /// The plain kernel, for a call whose strides turn out not to suit cuBLAS.
 template <class T, bool Adds>
 void multiply_plainly(queue& q, T alpha, const gemm_batch<T>& it) {
-    using tail = phase_of<true, loading<T, origin_kind::product, 0>, loading<T, origin_kind::immediate, 3>, applying<T, ops::multiply, 0, 1>,
-                          storing<T, std::conditional_t<Adds, ops::add, ops::copy>, 2, 2>>;
+    using tail =
+        phase_of<true, loading<T, origin_kind::product, 0>, loading<T, origin_kind::immediate, 3>,
+                 applying<T, ops::multiply, 0, 1>, storing<T, std::conditional_t<Adds, ops::add, ops::copy>, 2, 2>>;
     constexpr int size = sizeof(T);
     const access routes[] = {
         {address_of(it.a.origin), {0, it.a.row_stride * size, it.a.column_stride * size, it.pitch[0] * size}, 0, 0, {}},
@@ -110,7 +120,8 @@ struct with_cublas : detail::cblas::gemm_rules {
     }
 
     static constexpr bool accepts(ir::graph region) {
-        return gemm_rules::accepts(region) && detail::cblas::is_moderate(detail::gpu::constant_factor(detail::cblas::match(region)));
+        return gemm_rules::accepts(region) &&
+               detail::cblas::is_moderate(detail::gpu::constant_factor(detail::cblas::match(region)));
     }
 
     template <class Queue, class Region, class Mode, class T, int Rank, class Inputs>
@@ -128,10 +139,16 @@ struct with_cublas : detail::cblas::gemm_rules {
         constexpr int last = Rank > 2 ? Rank - 3 : 0;
         std::int64_t count = 1;
         for (int axis = Rank - 3; axis >= 0; count *= c.extent(axis--))
-            if (a.stride(axis) != a.stride(last) * count || b.stride(axis) != b.stride(last) * count || c.stride(axis) != c.stride(last) * count) break;
-        for (std::int64_t first = 0; first < c.size() / c.extent(Rank - 2) / c.extent(Rank - 1) && !q.failed(); first += count) {
-            const detail::gpu::gemm_batch<T> it{matrix_in(a, a.data(), first, found.transposed[0]), matrix_in(b, b.data(), first, found.transposed[1]),
-                                                matrix_in(c, c.data(Mode{}), first, found.transposed[2]), count, {a.stride(last), b.stride(last), c.stride(last)}};
+            if (a.stride(axis) != a.stride(last) * count || b.stride(axis) != b.stride(last) * count ||
+                c.stride(axis) != c.stride(last) * count)
+                break;
+        for (std::int64_t first = 0; first < c.size() / c.extent(Rank - 2) / c.extent(Rank - 1) && !q.failed();
+             first += count) {
+            const detail::gpu::gemm_batch<T> it{matrix_in(a, a.data(), first, found.transposed[0]),
+                                                matrix_in(b, b.data(), first, found.transposed[1]),
+                                                matrix_in(c, c.data(Mode{}), first, found.transposed[2]),
+                                                count,
+                                                {a.stride(last), b.stride(last), c.stride(last)}};
             if (it.suits_cublas()) q.multiply(q, alpha, it, adds ? T{1} : T{0});
             else detail::gpu::multiply_plainly<T, adds>(q, alpha, it);
         }

@@ -24,15 +24,32 @@ struct convolution_call {
             return room >= 0 && room / axis.stride + 1 == output;
         };
         for (const windows::point& each : {x, weight, y})
-            if (const std::int64_t size = each.n * each.c * each.i * each.j; size == 0 || size > INT32_MAX) return false;
+            if (const std::int64_t size = each.n * each.c * each.i * each.j; size == 0 || size > INT32_MAX)
+                return false;
         return fits(geometry.rows, x.i, weight.i, y.i) && fits(geometry.columns, x.j, weight.j, y.j);
     }
 
     using key = std::array<std::int64_t, 18>;
 
     key identity() const {
-        return {way, type, geometry.groups, geometry.rows.stride, geometry.rows.dilation, geometry.rows.before, geometry.columns.stride,
-                geometry.columns.dilation, geometry.columns.before, x.n, x.c, x.i, x.j, weight.n, weight.i, weight.j, y.i, y.j};
+        return {way,
+                type,
+                geometry.groups,
+                geometry.rows.stride,
+                geometry.rows.dilation,
+                geometry.rows.before,
+                geometry.columns.stride,
+                geometry.columns.dilation,
+                geometry.columns.before,
+                x.n,
+                x.c,
+                x.i,
+                x.j,
+                weight.n,
+                weight.i,
+                weight.j,
+                y.i,
+                y.j};
     }
 };
 
@@ -59,32 +76,46 @@ public:
     }
 
     bool open(queue& q) {
-        return allocate(workspace_, workspace_bytes, q.complaint) && ok(q, cudnnCreate(&handle_)) && ok(q, cudnnCreateTensorDescriptor(&x_)) &&
-               ok(q, cudnnCreateTensorDescriptor(&y_)) && ok(q, cudnnCreateFilterDescriptor(&weight_)) && ok(q, cudnnCreateConvolutionDescriptor(&window_));
+        return allocate(workspace_, workspace_bytes, q.complaint) && ok(q, cudnnCreate(&handle_)) &&
+               ok(q, cudnnCreateTensorDescriptor(&x_)) && ok(q, cudnnCreateTensorDescriptor(&y_)) &&
+               ok(q, cudnnCreateFilterDescriptor(&weight_)) && ok(q, cudnnCreateConvolutionDescriptor(&window_));
     }
 
     template <class Mode, class T, int Rank, bool Transposed>
     bool convolve(queue& q, const sink<Mode, T, Rank>& result, const windows::filtered<T, Rank, Transposed>& it) {
         if (q.only_loads) return launch_formula(q, result, biases<T>{it.bias}), false;
         const windows::point made = extents_of(result);
-        const convolution_call call{Transposed ? convolution_call::to_input : convolution_call::forward, type_for<T>, it.geometry,
-                                    Transposed ? made : it.x.count, it.weight.count, Transposed ? it.x.count : made};
+        const convolution_call call{Transposed ? convolution_call::to_input : convolution_call::forward,
+                                    type_for<T>,
+                                    it.geometry,
+                                    Transposed ? made : it.x.count,
+                                    it.weight.count,
+                                    Transposed ? it.x.count : made};
         const int algorithm = result.is_packed() && is_packed(it.x) && is_packed(it.weight) ? prepare(q, call) : none;
         if (algorithm == none) return q.failed();
         if (it.bias.data != nullptr) launch_formula(q, result, biases<T>{it.bias});
         const T alpha = 1, beta = it.bias.data != nullptr || Mode::value == add_to_mode ? 1 : 0;
-        ok(q, Transposed ? cudnnConvolutionBackwardData(handle_, &alpha, weight_, it.weight.data, y_, it.x.data, window_, static_cast<cudnnConvolutionBwdDataAlgo_t>(algorithm), workspace_.get(), workspace_bytes, &beta, x_, result.data(Mode{}))
-                         : cudnnConvolutionForward(handle_, &alpha, x_, it.x.data, weight_, it.weight.data, window_, static_cast<cudnnConvolutionFwdAlgo_t>(algorithm), workspace_.get(), workspace_bytes, &beta, y_, result.data(Mode{})));
+        ok(q, Transposed
+                  ? cudnnConvolutionBackwardData(handle_, &alpha, weight_, it.weight.data, y_, it.x.data, window_,
+                                                 static_cast<cudnnConvolutionBwdDataAlgo_t>(algorithm),
+                                                 workspace_.get(), workspace_bytes, &beta, x_, result.data(Mode{}))
+                  : cudnnConvolutionForward(handle_, &alpha, x_, it.x.data, weight_, it.weight.data, window_,
+                                            static_cast<cudnnConvolutionFwdAlgo_t>(algorithm), workspace_.get(),
+                                            workspace_bytes, &beta, y_, result.data(Mode{})));
         return true;
     }
 
     template <class Mode, class T, int Rank>
     bool convolve(queue& q, const sink<Mode, T, Rank>& result, const windows::weight_slopes<T, Rank>& it) {
-        const convolution_call call{convolution_call::to_weights, type_for<T>, it.geometry, it.x.count, extents_of(result), it.y.count};
-        const int algorithm = !q.only_loads && result.is_packed() && is_packed(it.x) && is_packed(it.y) ? prepare(q, call) : none;
+        const convolution_call call{convolution_call::to_weights, type_for<T>, it.geometry, it.x.count,
+                                    extents_of(result),           it.y.count};
+        const int algorithm =
+            !q.only_loads && result.is_packed() && is_packed(it.x) && is_packed(it.y) ? prepare(q, call) : none;
         if (algorithm == none) return q.failed();
         const T alpha = 1, beta = Mode::value == add_to_mode ? 1 : 0;
-        ok(q, cudnnConvolutionBackwardFilter(handle_, &alpha, x_, it.x.data, y_, it.y.data, window_, static_cast<cudnnConvolutionBwdFilterAlgo_t>(algorithm), workspace_.get(), workspace_bytes, &beta, weight_, result.data(Mode{})));
+        ok(q, cudnnConvolutionBackwardFilter(handle_, &alpha, x_, it.x.data, y_, it.y.data, window_,
+                                             static_cast<cudnnConvolutionBwdFilterAlgo_t>(algorithm), workspace_.get(),
+                                             workspace_bytes, &beta, weight_, result.data(Mode{})));
         return true;
     }
 
@@ -113,7 +144,8 @@ private:
     static bool is_packed(const windows::images<T>& x) {
         const windows::point &count = x.count, &stride = x.stride;
         return (count.j == 1 || stride.j == 1) && (count.i == 1 || stride.i == count.j) &&
-               (count.c == 1 || stride.c == count.i * count.j) && (count.n == 1 || stride.n == count.c * count.i * count.j);
+               (count.c == 1 || stride.c == count.i * count.j) &&
+               (count.n == 1 || stride.n == count.c * count.i * count.j);
     }
 
     /// Sets the descriptors, and returns the algorithm or `none`.
@@ -121,17 +153,21 @@ private:
         if (!call.suits_cudnn() || q.failed()) return none;
         const auto narrow = [](std::int64_t number) { return static_cast<int>(number); };
         const auto describe = [&](cudnnTensorDescriptor_t tensor, const windows::point& p) {
-            return ok(q, cudnnSetTensor4dDescriptor(tensor, CUDNN_TENSOR_NCHW, call.type, narrow(p.n), narrow(p.c), narrow(p.i), narrow(p.j)));
+            return ok(q, cudnnSetTensor4dDescriptor(tensor, CUDNN_TENSOR_NCHW, call.type, narrow(p.n), narrow(p.c),
+                                                    narrow(p.i), narrow(p.j)));
         };
         const auto& [rows, columns, groups] = call.geometry;
         const windows::point& w = call.weight;
         // Any other math type lets cuDNN use TF32.
         const cudnnMathType_t math = q.allows_tf32 ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH;
         if (!ok(q, cudnnSetStream(handle_, q.on)) || !describe(x_, call.x) || !describe(y_, call.y) ||
-            !ok(q, cudnnSetFilter4dDescriptor(weight_, call.type, CUDNN_TENSOR_NCHW, narrow(w.n), narrow(w.c), narrow(w.i), narrow(w.j))) ||
-            !ok(q, cudnnSetConvolution2dDescriptor(window_, narrow(rows.before), narrow(columns.before), narrow(rows.stride), narrow(columns.stride),
-                                                   narrow(rows.dilation), narrow(columns.dilation), CUDNN_CROSS_CORRELATION, call.type)) ||
-            !ok(q, cudnnSetConvolutionGroupCount(window_, narrow(groups))) || !ok(q, cudnnSetConvolutionMathType(window_, math)))
+            !ok(q, cudnnSetFilter4dDescriptor(weight_, call.type, CUDNN_TENSOR_NCHW, narrow(w.n), narrow(w.c),
+                                              narrow(w.i), narrow(w.j))) ||
+            !ok(q, cudnnSetConvolution2dDescriptor(window_, narrow(rows.before), narrow(columns.before),
+                                                   narrow(rows.stride), narrow(columns.stride), narrow(rows.dilation),
+                                                   narrow(columns.dilation), CUDNN_CROSS_CORRELATION, call.type)) ||
+            !ok(q, cudnnSetConvolutionGroupCount(window_, narrow(groups))) ||
+            !ok(q, cudnnSetConvolutionMathType(window_, math)))
             return none;
         const convolution_call::key key = call.identity();
         for (const choice& known : choices_)
@@ -143,14 +179,20 @@ private:
 
     int choose(queue& q, convolution_call::direction way) {
         if (way == convolution_call::forward)
-            return first_fit<cudnnConvolutionFwdAlgoPerf_t>(q, cudnnGetConvolutionForwardAlgorithm_v7, cudnnGetConvolutionForwardWorkspaceSize, x_, weight_, window_, y_);
+            return first_fit<cudnnConvolutionFwdAlgoPerf_t>(q, cudnnGetConvolutionForwardAlgorithm_v7,
+                                                            cudnnGetConvolutionForwardWorkspaceSize, x_, weight_,
+                                                            window_, y_);
         if (way == convolution_call::to_input)
-            return first_fit<cudnnConvolutionBwdDataAlgoPerf_t>(q, cudnnGetConvolutionBackwardDataAlgorithm_v7, cudnnGetConvolutionBackwardDataWorkspaceSize, weight_, y_, window_, x_);
-        return first_fit<cudnnConvolutionBwdFilterAlgoPerf_t>(q, cudnnGetConvolutionBackwardFilterAlgorithm_v7, cudnnGetConvolutionBackwardFilterWorkspaceSize, x_, y_, window_, weight_);
+            return first_fit<cudnnConvolutionBwdDataAlgoPerf_t>(q, cudnnGetConvolutionBackwardDataAlgorithm_v7,
+                                                                cudnnGetConvolutionBackwardDataWorkspaceSize, weight_,
+                                                                y_, window_, x_);
+        return first_fit<cudnnConvolutionBwdFilterAlgoPerf_t>(q, cudnnGetConvolutionBackwardFilterAlgorithm_v7,
+                                                              cudnnGetConvolutionBackwardFilterWorkspaceSize, x_, y_,
+                                                              window_, weight_);
     }
 
-    /// The best guess of cuDNN's that gives the same bits each time, and fits the workspace. Guessing runs nothing. A guess
-    /// may be meant for another math type, so its size is asked for anew.
+    /// The best guess of cuDNN's that gives the same bits each time, and fits the workspace. Guessing runs nothing. A
+    /// guess may be meant for another math type, so its size is asked for anew.
     template <class Guess, class Rank, class Size, class... Descriptors>
     int first_fit(queue& q, Rank rank, Size size, Descriptors... descriptors) {
         Guess guesses[16];
@@ -159,7 +201,8 @@ private:
         for (int i = 0; i < count; ++i) {
             std::size_t bytes = 0;
             if (guesses[i].status == CUDNN_STATUS_SUCCESS && guesses[i].determinism == CUDNN_DETERMINISTIC &&
-                size(handle_, descriptors..., guesses[i].algo, &bytes) == CUDNN_STATUS_SUCCESS && bytes <= workspace_bytes)
+                size(handle_, descriptors..., guesses[i].algo, &bytes) == CUDNN_STATUS_SUCCESS &&
+                bytes <= workspace_bytes)
                 return guesses[i].algo;
         }
         return none;

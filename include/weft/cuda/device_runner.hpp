@@ -5,7 +5,8 @@
 #include <weft/cuda/recording.hpp>
 #include <weft/exec/program.hpp>
 
-// The state of a program on a device. The checks of a call are those of the host, and then that its memory is on the device.
+// The state of a program on a device. The checks of a call are those of the host, and then that its memory is on the
+// device.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
@@ -42,7 +43,8 @@ class device_runner {
     /// Whether an argument is a number that travels with the launch.
     template <int Port, class Argument>
     static constexpr bool is_by_value() {
-        if constexpr (Port < 0 || Port >= Plan.ports.size || !std::is_arithmetic_v<std::remove_cvref_t<Argument>>) return false;
+        if constexpr (Port < 0 || Port >= Plan.ports.size || !std::is_arithmetic_v<std::remove_cvref_t<Argument>>)
+            return false;
         else return Plan.ports[Port].kind == port_kind::in && Plan.ports[Port].declared.rank == 0;
     }
 
@@ -90,12 +92,15 @@ public:
     auto call(cudaStream_t on, recording* into, std::integer_sequence<int, Positions...>, Arguments&&... arguments) {
         constexpr int givens = (0 + ... + int{is_given<Arguments>});
         using check = std::conditional_t<
-            (std::is_same_v<std::remove_cvref_t<Arguments>, weights> || ...), refusal<"call", reason::argument_not_on_device>,
+            (std::is_same_v<std::remove_cvref_t<Arguments>, weights> || ...),
+            refusal<"call", reason::argument_not_on_device>,
             typename binder::template check<decltype(adapt<Positions - givens>(std::declval<Arguments>()))...>>;
         if constexpr (passes<check>) {
-            constexpr int cells = (is_by_value<Positions - givens, Arguments>() || ...) ? cell_count : steps::cells.count;
+            constexpr int cells =
+                (is_by_value<Positions - givens, Arguments>() || ...) ? cell_count : steps::cells.count;
             if (status opened = open(on, into == nullptr); !opened.ok()) return opened;
-            if (status bound = bind(adapt<Positions - givens>(std::forward<Arguments>(arguments))...); !bound.ok()) return bound;
+            if (status bound = bind(adapt<Positions - givens>(std::forward<Arguments>(arguments))...); !bound.ok())
+                return bound;
             return enqueue<cells>(on, into);
         } else {
             return status();
@@ -109,9 +114,11 @@ public:
         const bool reads = queue_ != nullptr && reads_indices(Plan);
         bool ok = queue_ != nullptr || find_device(device, complaint);
         if (ok && reads)
-            ok = succeeded(cudaMemcpyAsync(&found, queue_->stray, sizeof found, cudaMemcpyDeviceToHost, on), "reading the bad index", complaint) &&
+            ok = succeeded(cudaMemcpyAsync(&found, queue_->stray, sizeof found, cudaMemcpyDeviceToHost, on),
+                           "reading the bad index", complaint) &&
                  succeeded(cudaMemsetAsync(queue_->stray, 0, sizeof found, on), "clearing the bad index", complaint);
-        if (!succeeded(cudaStreamSynchronize(on), "waiting for the stream", complaint) || !ok) return failure(Name.chars, complaint);
+        if (!succeeded(cudaStreamSynchronize(on), "waiting for the stream", complaint) || !ok)
+            return failure(Name.chars, complaint);
         return found.seen != 0 ? failure(Name.chars, found.details) : status();
     }
 
@@ -128,10 +135,12 @@ private:
         message complaint;
         int device = 0;
         cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-        const bool ok = find_device(device, complaint) &&
-                        (!uses_stream || succeeded(cudaStreamIsCapturing(on, &capture), "looking at the stream", complaint));
+        const bool ok =
+            find_device(device, complaint) &&
+            (!uses_stream || succeeded(cudaStreamIsCapturing(on, &capture), "looking at the stream", complaint));
         binder_.memory().is_captured = capture != cudaStreamCaptureStatusNone;
-        if (ok && queue_ == nullptr) binder_.memory().is_captured ? refuse_to_allocate(complaint) : make_queue(device, complaint);
+        if (ok && queue_ == nullptr)
+            binder_.memory().is_captured ? refuse_to_allocate(complaint) : make_queue(device, complaint);
         else if (ok && device != queue_->device)
             complaint << "the current device is " << device << ", but the program is on device " << queue_->device;
         return complaint.size > 0 ? failure(Name.chars, complaint) : status();
@@ -140,20 +149,25 @@ private:
     bool make_queue(int device, message& complaint) {
         const auto made = std::make_shared<Queue>();
         constexpr std::int64_t head = round_up(sizeof(stray_record), sizeof(bits));
-        if (!allocate(made->block, head + (cell_count + most_slots(Plan) * partials_per_slot) * std::int64_t{sizeof(bits)}, complaint))
+        if (!allocate(made->block,
+                      head + (cell_count + most_slots(Plan) * partials_per_slot) * std::int64_t{sizeof(bits)},
+                      complaint))
             return false;
-        made->device = device, made->allows_tf32 = AllowsTf32, made->cell_count = cell_count, made->cell_of = steps::cells.of;
+        made->device = device, made->allows_tf32 = AllowsTf32, made->cell_count = cell_count,
+        made->cell_of = steps::cells.of;
         made->stray = reinterpret_cast<stray_record*>(made->block.get());
         made->cells = reinterpret_cast<bits*>(made->block.get() + head), made->partials = made->cells + cell_count;
         // The caller's stream may not wait for the default one, so this does.
-        if (made->check(cudaMemsetAsync(made->stray, 0, sizeof(stray_record), cudaStreamPerThread), "clearing memory") &&
+        if (made->check(cudaMemsetAsync(made->stray, 0, sizeof(stray_record), cudaStreamPerThread),
+                        "clearing memory") &&
             made->check(cudaStreamSynchronize(cudaStreamPerThread), "clearing memory") && made->open_libraries())
             load_kernels(*made);
         if (made->failed()) return complaint = made->complaint, false;
         return queue_ = made, true;
     }
 
-    /// The driver loads a kernel at its first launch, which may wait for the device. So a call without elements comes first.
+    /// The driver loads a kernel at its first launch, which may wait for the device. So a call without elements comes
+    /// first.
     void load_kernels(Queue& q) {
         const std::vector<std::int64_t> values(room_for(Plan.formulas.size));
         std::vector<strided> buffers(room_for(Plan.buffers.size));
@@ -177,7 +191,8 @@ private:
         for (int p = 0; p <= Plan.ports.size; ++p) {
             const bool is_port = p < Plan.ports.size;
             const address at = is_port ? call.buffers[p].origin : address_of(binder_.memory().data());
-            const bool is_empty = is_port ? Plan.ports[p].kind == port_kind::params || bytes_of(Plan.ports[p].declared, Plan.ports[p].type, call.values) == 0
+            const bool is_empty = is_port ? Plan.ports[p].kind == port_kind::params ||
+                                                bytes_of(Plan.ports[p].declared, Plan.ports[p].type, call.values) == 0
                                           : binder_.memory().size() == 0;
             if (is_empty || at == checked_[p]) continue;
             if (!check_pointer(at, queue_->device, complaint, [&]() -> message& {
@@ -195,7 +210,8 @@ private:
         frame call = binder_.bound();
         recorder capture;
         q.complaint = {}, q.call = &call, q.cells_on_host = cells_;
-        if (!check_pointers(call, q.complaint) || (into != nullptr && !capture.begin(q.complaint))) return failure(Name.chars, q.complaint);
+        if (!check_pointers(call, q.complaint) || (into != nullptr && !capture.begin(q.complaint)))
+            return failure(Name.chars, q.complaint);
         q.on = into != nullptr ? capture.on : on;
         steps::fill_cells(call, cells_);
         if constexpr (Cells > 0) launch_cells<cells_at_once>(q, Cells);

@@ -22,8 +22,8 @@ public:
     device_weights(device_weights&&) noexcept = default;
     device_weights& operator=(device_weights&&) noexcept = default;
 
-    /// Copies each tensor of `source` behind the work on `stream`, and waits for that. A tensor that is here already keeps
-    /// its address, so recordings stay valid. If it has another type or shape, nothing changes.
+    /// Copies each tensor of `source` behind the work on `stream`, and waits for that. A tensor that is here already
+    /// keeps its address, so recordings stay valid. If it has another type or shape, nothing changes.
     status try_upload(const weights& source, cudaStream_t stream = nullptr) {
         detail::message complaint;
         return add_missing(source, complaint) && transfer(source, tensors_, cudaMemcpyHostToDevice, stream, complaint)
@@ -31,14 +31,15 @@ public:
                    : detail::failure("upload", complaint);
     }
 
-    /// Waits for the work on `stream`, and copies each tensor to `target`, where it is added if it is missing. A failure
-    /// changes nothing.
+    /// Waits for the work on `stream`, and copies each tensor to `target`, where it is added if it is missing. A
+    /// failure changes nothing.
     status try_download(weights& target, cudaStream_t stream = nullptr) const {
         detail::message complaint;
         weights staged;
         access::growth staging(staged), added(target);
         if (!agree(tensors_, target, complaint) || !add_all(staged, staging, complaint) ||
-            !transfer(tensors_, staged, cudaMemcpyDeviceToHost, stream, complaint) || !add_all(target, added, complaint))
+            !transfer(tensors_, staged, cudaMemcpyDeviceToHost, stream, complaint) ||
+            !add_all(target, added, complaint))
             return detail::failure("download", complaint);
         for (const stored_tensor& each : staged)
             __builtin_memcpy(access::overwrite(*target.find(each.name())), each.bytes().data(), each.bytes().size());
@@ -46,8 +47,12 @@ public:
     }
 
     /// The same two, which throw `call_error`.
-    void upload(const weights& source, cudaStream_t stream = nullptr) { detail::throw_if_failed(try_upload(source, stream)); }
-    void download(weights& target, cudaStream_t stream = nullptr) const { detail::throw_if_failed(try_download(target, stream)); }
+    void upload(const weights& source, cudaStream_t stream = nullptr) {
+        detail::throw_if_failed(try_upload(source, stream));
+    }
+    void download(weights& target, cudaStream_t stream = nullptr) const {
+        detail::throw_if_failed(try_download(target, stream));
+    }
 
     /// The number of tensors.
     std::size_t size() const { return tensors_.size(); }
@@ -57,12 +62,17 @@ private:
     using access = detail::store_access;
 
     /// cuBLAS is fastest on matrices that are aligned like this.
-    static std::int64_t room_for(const stored_tensor& each) { return detail::round_up(access::form(each).bytes() + 1, 256); }
+    static std::int64_t room_for(const stored_tensor& each) {
+        return detail::round_up(access::form(each).bytes() + 1, 256);
+    }
 
     static bool agree(const weights& source, const weights& target, detail::message& complaint) {
         for (const stored_tensor& each : source)
-            if (const stored_tensor* known = target.find(each.name()); known != nullptr && !(access::form(*known) == access::form(each)))
-                return about_tensor(complaint << "the weight ", each.name()) << " is " << access::form(each) << ", but would replace " << access::form(*known), false;
+            if (const stored_tensor* known = target.find(each.name());
+                known != nullptr && !(access::form(*known) == access::form(each)))
+                return about_tensor(complaint << "the weight ", each.name())
+                           << " is " << access::form(each) << ", but would replace " << access::form(*known),
+                       false;
         return true;
     }
 
@@ -88,16 +98,20 @@ private:
         access::growth added(tensors_);
         std::byte* next = block.get();
         for (const stored_tensor& each : source)
-            if (tensors_.find(each.name()) == nullptr && !add(added, each, std::exchange(next, next + room_for(each)), complaint))
+            if (tensors_.find(each.name()) == nullptr &&
+                !add(added, each, std::exchange(next, next + room_for(each)), complaint))
                 return false;
         blocks_.push_back(std::move(block));
         return added.commit(), true;
     }
 
-    static bool transfer(const weights& source, const weights& target, cudaMemcpyKind way, cudaStream_t stream, detail::message& complaint) {
+    static bool transfer(const weights& source, const weights& target, cudaMemcpyKind way, cudaStream_t stream,
+                         detail::message& complaint) {
         bool ok = true;
         for (const stored_tensor& each : source)
-            ok = ok && detail::gpu::succeeded(cudaMemcpyAsync(access::overwrite(*target.find(each.name())), each.bytes().data(), each.bytes().size(), way, stream), "copying", complaint);
+            ok = ok && detail::gpu::succeeded(cudaMemcpyAsync(access::overwrite(*target.find(each.name())),
+                                                              each.bytes().data(), each.bytes().size(), way, stream),
+                                              "copying", complaint);
         return detail::gpu::succeeded(cudaStreamSynchronize(stream), "waiting for the stream", complaint) && ok;
     }
 

@@ -32,9 +32,12 @@ inline bool allocate(device_block& block, std::int64_t bytes, message& complaint
 template <class About>
 bool check_pointer(address at, int device, message& complaint, const About& about) {
     cudaPointerAttributes found{};
-    if (!succeeded(cudaPointerGetAttributes(&found, pointer_to<void>(at)), "looking up a pointer", complaint)) return false;
-    if (found.type == cudaMemoryTypeManaged || (found.type == cudaMemoryTypeDevice && found.device == device)) return true;
-    if (found.type != cudaMemoryTypeDevice) about() << "it is a host pointer, but on_cuda needs device or managed memory";
+    if (!succeeded(cudaPointerGetAttributes(&found, pointer_to<void>(at)), "looking up a pointer", complaint))
+        return false;
+    if (found.type == cudaMemoryTypeManaged || (found.type == cudaMemoryTypeDevice && found.device == device))
+        return true;
+    if (found.type != cudaMemoryTypeDevice)
+        about() << "it is a host pointer, but on_cuda needs device or managed memory";
     else about() << "it is on device " << found.device << ", but the program is on device " << device;
     return false;
 }

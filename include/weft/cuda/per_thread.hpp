@@ -16,11 +16,15 @@ constexpr fault check_for_one_thread(const schedule& plan) {
         if (each.store != none && !each.steady) return problem.words << ": an update of a weight", problem;
     for (const step& each : plan.steps)
         if (each.kind > step_kind::product)
-            return problem.words << ": " << (each.kind == step_kind::call ? each.op->name : names[static_cast<int>(each.kind)]),
+            return problem.words << ": "
+                                 << (each.kind == step_kind::call ? each.op->name : names[static_cast<int>(each.kind)]),
                    problem.line = each.where.line, problem;
     std::int64_t bytes = 0;
-    for (const int b : plan.stacking) bytes += plan.buffers[b].panels ? 0 : bytes_of(plan.shapes[plan.buffers[b].shape], plan.buffers[b].type, nullptr);
-    if (bytes > most_thread_bytes) return problem.words << ": " << bytes << " bytes of temporaries, of at most " << most_thread_bytes, problem;
+    for (const int b : plan.stacking)
+        bytes +=
+            plan.buffers[b].panels ? 0 : bytes_of(plan.shapes[plan.buffers[b].shape], plan.buffers[b].type, nullptr);
+    if (bytes > most_thread_bytes)
+        return problem.words << ": " << bytes << " bytes of temporaries, of at most " << most_thread_bytes, problem;
     return {};
 }
 
@@ -29,12 +33,17 @@ struct fixed_port {
     template <class Argument>
     WEFT_BODY static void bind(char** buffers, Argument&& passed) {
         using plain = std::remove_reference_t<Argument>;
-        using element = std::remove_all_extents_t<std::conditional_t<std::is_pointer_v<plain>, std::remove_pointer_t<plain>, plain>>;
-        static_assert(std::is_same_v<std::remove_const_t<element>, T>, "weft: per_thread: an argument is an array, a pointer or a number, of its port's element type");
-        static_assert(std::is_pointer_v<plain> || sizeof(plain) == Count * sizeof(element), "weft: per_thread: the numbers of elements of an argument and its port differ");
-        static_assert(!IsWritten || (!std::is_const_v<element> && (std::is_pointer_v<plain> || std::is_lvalue_reference_v<Argument>)),
+        using element = std::remove_all_extents_t<
+            std::conditional_t<std::is_pointer_v<plain>, std::remove_pointer_t<plain>, plain>>;
+        static_assert(std::is_same_v<std::remove_const_t<element>, T>,
+                      "weft: per_thread: an argument is an array, a pointer or a number, of its port's element type");
+        static_assert(std::is_pointer_v<plain> || sizeof(plain) == Count * sizeof(element),
+                      "weft: per_thread: the numbers of elements of an argument and its port differ");
+        static_assert(!IsWritten || (!std::is_const_v<element> &&
+                                     (std::is_pointer_v<plain> || std::is_lvalue_reference_v<Argument>)),
                       "weft: per_thread: the port is written, but its argument is const or a temporary");
-        if constexpr (std::is_pointer_v<plain>) buffers[Position] = const_cast<char*>(reinterpret_cast<const char*>(passed));
+        if constexpr (std::is_pointer_v<plain>)
+            buffers[Position] = const_cast<char*>(reinterpret_cast<const char*>(passed));
         else buffers[Position] = const_cast<char*>(reinterpret_cast<const char*>(&passed));
     }
 };
@@ -43,8 +52,10 @@ template <class... Ports>
 struct fixed_ports {
     template <class... Arguments>
     WEFT_BODY static void bind([[maybe_unused]] char** buffers, Arguments&&... arguments) {
-        static_assert(sizeof...(Ports) == sizeof...(Arguments), "weft: per_thread: a call takes an argument for each port but params");
-        if constexpr (sizeof...(Ports) == sizeof...(Arguments)) (Ports::bind(buffers, static_cast<Arguments&&>(arguments)), ...);
+        static_assert(sizeof...(Ports) == sizeof...(Arguments),
+                      "weft: per_thread: a call takes an argument for each port but params");
+        if constexpr (sizeof...(Ports) == sizeof...(Arguments))
+            (Ports::bind(buffers, static_cast<Arguments&&>(arguments)), ...);
     }
 };
 
@@ -57,7 +68,9 @@ constexpr auto fixed_ports_type() {
         constexpr port it = Plan.ports.data[Position];
         constexpr std::int64_t count = bytes_of(it.declared, element_type::u8, nullptr);
         if constexpr (it.kind == port_kind::params) return fixed_ports_type<Plan, Position + 1, Found...>();
-        else return fixed_ports_type<Plan, Position + 1, Found..., fixed_port<Position, element_t<it.type>, count, it.kind != port_kind::in>>();
+        else
+            return fixed_ports_type<Plan, Position + 1, Found...,
+                                    fixed_port<Position, element_t<it.type>, count, it.kind != port_kind::in>>();
     }
 }
 
@@ -70,7 +83,9 @@ struct thread_planning {
 
     static constexpr auto code() {
         if constexpr (static_cast<bool>(problem)) return idle_step{};
-        else return fixed_plan_type<Plan>(std::make_integer_sequence<int, Plan.buffers.size - Plan.ports.size>{}, std::make_integer_sequence<int, Plan.steps.size>{});
+        else
+            return fixed_plan_type<Plan>(std::make_integer_sequence<int, Plan.buffers.size - Plan.ports.size>{},
+                                         std::make_integer_sequence<int, Plan.steps.size>{});
     }
 
     static constexpr auto ports() {
@@ -107,20 +122,24 @@ public:
     template <std::same_as<device_weights>... Stores>
     explicit per_thread(const device_weights& first, const Stores&... others) {
         constexpr int count = 1 + sizeof...(Stores);
-        static_assert(detail::store_position(detail::gpu::thread_plan<F>, count - 1) != detail::none && detail::store_position(detail::gpu::thread_plan<F>, count) == detail::none,
+        static_assert(detail::store_position(detail::gpu::thread_plan<F>, count - 1) != detail::none &&
+                          detail::store_position(detail::gpu::thread_plan<F>, count) == detail::none,
                       "weft: per_thread: it takes a store for each params port");
         detail::store_binding<detail::gpu::thread_plan<F>> stores;
         bool changed = false;
         int next = 0;
         for (const device_weights* each : {&first, &others...})
-            stores.record(detail::store_position(detail::gpu::thread_plan<F>, next++), detail::gpu::store_opener::tensors(*each), changed);
+            stores.record(detail::store_position(detail::gpu::thread_plan<F>, next++),
+                          detail::gpu::store_opener::tensors(*each), changed);
         detail::argument found[detail::room_for(port_count)]{};
-        if (detail::message complaint; !stores.find(found, complaint)) detail::throw_if_failed(detail::failure(detail::graph_name<F>.chars, complaint));
-        for (int p = first_weight; p < port_count; ++p) weights_[p - first_weight] = detail::pointer_to<char>(found[p].origin);
+        if (detail::message complaint; !stores.find(found, complaint))
+            detail::throw_if_failed(detail::failure(detail::graph_name<F>.chars, complaint));
+        for (int p = first_weight; p < port_count; ++p)
+            weights_[p - first_weight] = detail::pointer_to<char>(found[p].origin);
     }
 
-    /// Takes an array, a pointer to packed elements or a number for each other port. Nothing checks that what is written
-    /// overlaps no other argument.
+    /// Takes an array, a pointer to packed elements or a number for each other port. Nothing checks that what is
+    /// written overlaps no other argument.
     template <class... Arguments>
     WEFT_BODY void operator()(Arguments&&... arguments) const {
         char* buffers[unsigned{buffer_count} + 1] = {};

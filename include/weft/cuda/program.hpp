@@ -23,7 +23,8 @@ struct no_device_runner : no_runner {
     static status synchronize(cudaStream_t) { return {}; }
 };
 
-using device_tables = table_list<&graph::enclosed, &schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
+using device_tables =
+    table_list<&graph::enclosed, &schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
 
 template <auto F, class... Options>
 constexpr auto device_runner_type() {
@@ -31,7 +32,8 @@ constexpr auto device_runner_type() {
     if constexpr (static_cast<bool>(planning<F, Options...>::problem) || strategy_of<Options...>() == strategy::plain)
         return std::type_identity<no_device_runner>{};
     else
-        return std::type_identity<device_runner<kept_plan<F, device_tables, Options...>, graph_name<F>, (std::is_same_v<Options, allow_tf32> || ...),
+        return std::type_identity<device_runner<kept_plan<F, device_tables, Options...>, graph_name<F>,
+                                                (std::is_same_v<Options, allow_tf32> || ...),
                                                 queue_with<typename decltype(library_type<Options>())::type...>>>{};
 }
 
@@ -72,7 +74,8 @@ public:
 
     template <class First, class... Others>
     auto try_run(First&& first, Others&&... others) {
-        if constexpr (std::is_convertible_v<First, cudaStream_t>) return call(first, nullptr, std::forward<Others>(others)...);
+        if constexpr (std::is_convertible_v<First, cudaStream_t>)
+            return call(first, nullptr, std::forward<Others>(others)...);
         else return call(nullptr, nullptr, std::forward<First>(first), std::forward<Others>(others)...);
     }
 
@@ -115,7 +118,8 @@ private:
 
     template <class... Arguments>
     auto call(cudaStream_t stream, recording* into, Arguments&&... arguments) {
-        return runner_.call(stream, into, std::make_integer_sequence<int, sizeof...(Arguments)>{}, std::forward<Arguments>(arguments)...);
+        return runner_.call(stream, into, std::make_integer_sequence<int, sizeof...(Arguments)>{},
+                            std::forward<Arguments>(arguments)...);
     }
 
     runner runner_;

@@ -17,7 +17,8 @@ public:
     status try_replay(cudaStream_t stream = nullptr) const {
         detail::message complaint;
         if (graph_ == nullptr) complaint << "the recording is empty";
-        else if (detail::gpu::succeeded(cudaGraphLaunch(graph_.get(), stream), "launching the graph", complaint)) return {};
+        else if (detail::gpu::succeeded(cudaGraphLaunch(graph_.get(), stream), "launching the graph", complaint))
+            return {};
         return detail::failure("replay", complaint);
     }
 
@@ -53,8 +54,9 @@ struct recorder {
     }
 
     bool begin(message& complaint) {
-        return is_open = succeeded(cudaStreamCreateWithFlags(&on, cudaStreamNonBlocking), "creating a stream", complaint) &&
-                         succeeded(cudaStreamBeginCapture(on, cudaStreamCaptureModeThreadLocal), "capturing", complaint);
+        return is_open =
+                   succeeded(cudaStreamCreateWithFlags(&on, cudaStreamNonBlocking), "creating a stream", complaint) &&
+                   succeeded(cudaStreamBeginCapture(on, cudaStreamCaptureModeThreadLocal), "capturing", complaint);
     }
 
     bool end(recording& into, std::shared_ptr<void> workspace, std::shared_ptr<void> libraries, message& complaint) {

@@ -87,7 +87,8 @@ private:
         if (is == flaw::null) about(p) << "the tensor or its shape is null";
         else if (is == flaw::version) about(p) << "the tensor is of DLPack " << figure << ", but needs DLPack 1";
         else if (on_device_ ? !is_cuda_memory(device) : !is_host_memory(device))
-            about(p) << "the tensor is on a device of type " << device << (on_device_ ? ", not in CUDA device memory" : ", not in host memory");
+            about(p) << "the tensor is on a device of type " << device
+                     << (on_device_ ? ", not in CUDA device memory" : ", not in host memory");
         else if (is == flaw::lanes) about(p) << "the tensor has " << figure << " lanes, but needs 1";
         else if (type != it.type) about(p) << "it takes " << name_of(it.type) << ", not " << name_of(type);
         else if (figure != it.declared.rank) about(p) << "it has rank " << it.declared.rank << ", not " << figure;

@@ -39,9 +39,10 @@ struct extended;
 template <class... Options>
 constexpr strategy strategy_of() {
     namespace hana = boost::hana;
-    static_assert(
-        ((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion> || std::is_base_of_v<device_option, Options> || extends<Options>) && ...),
-        "weft: an option is reference, no_fusion, on_cuda, a pass with rewrite, or a back end with takes");
+    static_assert(((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion> ||
+                    std::is_base_of_v<device_option, Options> || extends<Options>) &&
+                   ...),
+                  "weft: an option is reference, no_fusion, on_cuda, a pass with rewrite, or a back end with takes");
     constexpr auto options = hana::make_basic_tuple(hana::type_c<Options>...);
     if (hana::contains(options, hana::type_c<reference>)) return strategy::plain;
     return hana::contains(options, hana::type_c<no_fusion>) ? strategy::unfused : strategy::fused;

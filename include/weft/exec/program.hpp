@@ -17,8 +17,9 @@ namespace weft::detail::inline WEFT_ISA {
 template <auto F, class... Options>
 constexpr auto runner_type() {
 #if defined(__CUDACC__)
-    static_assert(strategy_of<Options...>() == strategy::plain,
-                  "weft: the SIMD kernels do not compile with nvcc: put this program in a .cpp file, or run it on_cuda");
+    static_assert(
+        strategy_of<Options...>() == strategy::plain,
+        "weft: the SIMD kernels do not compile with nvcc: put this program in a .cpp file, or run it on_cuda");
     using backend = plain::backend;
 #else
     using backend = std::conditional_t<strategy_of<Options...>() == strategy::plain, plain::backend, simd::backend>;
@@ -43,7 +44,8 @@ concept is_given = requires { typename std::remove_cvref_t<Argument>::dim; };
 /// The argument for port `Position`, or a session on it if the port needs one.
 template <int Position, class... Ports, class Argument>
 WEFT_INLINE decltype(auto) adapted(boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>, Argument&& passed) {
-    constexpr auto index = static_cast<std::size_t>(Position < 0 || Position >= int{sizeof...(Ports)} ? 0 : Position + 1);
+    constexpr auto index =
+        static_cast<std::size_t>(Position < 0 || Position >= int{sizeof...(Ports)} ? 0 : Position + 1);
     using port_type = std::tuple_element_t<index, std::tuple<int, Ports...>>;
     if constexpr (!needs_session<port_type>) return std::forward<Argument>(passed);
     else if constexpr (std::is_constructible_v<typename port_type::session, Argument&>)

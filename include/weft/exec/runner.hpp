@@ -11,8 +11,8 @@ namespace weft::detail::inline WEFT_ISA {
 /// Checks the arguments, finds room for the temporaries, and places the scratch. The checks are the same for every
 /// graph.
 template <class Memory>
-status bind(const schedule& plan, const char* name, const call_tables& tables, std::uint64_t given,
-                   Memory& memory, address& scratch, team& threads) {
+status bind(const schedule& plan, const char* name, const call_tables& tables, std::uint64_t given, Memory& memory,
+            address& scratch, team& threads) {
     message complaint;
     binding call(plan, tables, Memory::is_on_device, complaint);
     if (!call.check(given)) return failure(name, complaint);

@@ -16,7 +16,8 @@ struct uniform_formula {
     std::int64_t extents[unsigned{Rank} + 1];
 
     WEFT_HOST_DEVICE std::uint64_t sequence() const {
-        const std::uint64_t of_call = random_bits(static_cast<std::uint64_t>(key()), static_cast<std::uint64_t>(call()));
+        const std::uint64_t of_call =
+            random_bits(static_cast<std::uint64_t>(key()), static_cast<std::uint64_t>(call()));
         return random_bits(random_bits(of_call, static_cast<std::uint64_t>(turn())), static_cast<std::uint64_t>(draw));
     }
 
@@ -36,7 +37,8 @@ struct uniform_op {
 
     template <int Rank>
     static uniform_formula<T, Rank> element_formula(sink<mode::write, T, Rank> y, weft::operand<std::int64_t, 0> key,
-                    weft::operand<std::int64_t, 0> call, weft::operand<std::int64_t, 0> turn, int draw) {
+                                                    weft::operand<std::int64_t, 0> call,
+                                                    weft::operand<std::int64_t, 0> turn, int draw) {
         uniform_formula<T, Rank> made{key, call, turn, draw, {}};
         for (int a = 0; a < Rank; ++a) made.extents[a] = y.extent(a);
         return made;

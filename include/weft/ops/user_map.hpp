@@ -23,6 +23,12 @@ constexpr bool is_commutative() {
     else return false;
 }
 
+// nvcc only warns of a body that lacks WEFT_HOST_DEVICE, and then builds a kernel that stores nothing.
+#if defined(__CUDACC__)
+#pragma nv_diagnostic push
+#pragma nv_diag_error 20011, 20013, 20014
+#endif
+
 /// A body that compares gives 1 or 0.
 template <class Op, class T, int Arity>
 struct user_map : pointwise<opcode::user, domain::numbers> {
@@ -46,5 +52,9 @@ struct user_map : pointwise<opcode::user, domain::numbers> {
         }
     }
 };
+
+#if defined(__CUDACC__)
+#pragma nv_diagnostic pop
+#endif
 
 }  // namespace weft::detail::ops

@@ -43,7 +43,9 @@ struct frozen_table {
     }
 
     template <class Record>
-    constexpr void lend(Record& record) const { (record.*Member).borrow(borrowed ? earlier : elements, size); }
+    constexpr void lend(Record& record) const {
+        (record.*Member).borrow(borrowed ? earlier : elements, size);
+    }
 };
 
 template <class Record, class... Tables>
@@ -79,7 +81,9 @@ struct table_size {
 template <class Step, class Record, auto... Members>
 constexpr auto exact_frozen(table_list<Members...>) {
     using sizes = frozen<Record, table_size<Members>...>;
-    return static_cast<frozen<Record, frozen_table<Members, greater_of(1, static_cast<const table_size<Members>&>(frozen_result<Step, sizes>).size)>...>*>(nullptr);
+    return static_cast<frozen<
+        Record, frozen_table<Members, greater_of(1, static_cast<const table_size<Members>&>(frozen_result<Step, sizes>)
+                                                        .size)>...>*>(nullptr);
 }
 
 template <class Step, int>

@@ -23,30 +23,38 @@ inline cublasStatus_t cublasCreate(cublasHandle_t* made) {
     return played::is_to_fail() ? CUBLAS_STATUS_INVALID_VALUE : (*made = new played_cublas, CUBLAS_STATUS_SUCCESS);
 }
 inline cublasStatus_t cublasDestroy(cublasHandle_t it) { return delete it, CUBLAS_STATUS_SUCCESS; }
-inline cublasStatus_t cublasSetMathMode(cublasHandle_t it, cublasMath_t math) { return it->math = math, CUBLAS_STATUS_SUCCESS; }
+inline cublasStatus_t cublasSetMathMode(cublasHandle_t it, cublasMath_t math) {
+    return it->math = math, CUBLAS_STATUS_SUCCESS;
+}
 inline cublasStatus_t cublasSetStream(cublasHandle_t it, cudaStream_t stream) {
     return it->stream = stream, it->workspace = nullptr, CUBLAS_STATUS_SUCCESS;
 }
-inline cublasStatus_t cublasSetWorkspace(cublasHandle_t it, void* memory, std::size_t) { return it->workspace = memory, CUBLAS_STATUS_SUCCESS; }
+inline cublasStatus_t cublasSetWorkspace(cublasHandle_t it, void* memory, std::size_t) {
+    return it->workspace = memory, CUBLAS_STATUS_SUCCESS;
+}
 
 template <class T, auto Routine>
-cublasStatus_t played_batch(cublasHandle_t it, cublasOperation_t a_is, cublasOperation_t b_is, int m, int n, int k, const T* alpha, const T* a, int lda,
-                            long long a_pitch, const T* b, int ldb, long long b_pitch, const T* beta, T* c, int ldc, long long c_pitch, int count) {
-    if (lda < std::max(1, a_is == CUBLAS_OP_N ? m : k) || ldb < std::max(1, b_is == CUBLAS_OP_N ? k : n) || ldc < std::max(1, m))
+cublasStatus_t played_batch(cublasHandle_t it, cublasOperation_t a_is, cublasOperation_t b_is, int m, int n, int k,
+                            const T* alpha, const T* a, int lda, long long a_pitch, const T* b, int ldb,
+                            long long b_pitch, const T* beta, T* c, int ldc, long long c_pitch, int count) {
+    if (lda < std::max(1, a_is == CUBLAS_OP_N ? m : k) || ldb < std::max(1, b_is == CUBLAS_OP_N ? k : n) ||
+        ldc < std::max(1, m))
         return CUBLAS_STATUS_INVALID_VALUE;
     played::device.allocations += it->workspace == nullptr ? 1 : 0;
-    played::device.library_calls.push_back("gemm x" + std::to_string(count) + (*beta == 1 ? " adds" : "") + (it->math == CUBLAS_DEFAULT_MATH ? "" : " tf32"));
+    played::device.library_calls.push_back("gemm x" + std::to_string(count) + (*beta == 1 ? " adds" : "") +
+                                           (it->math == CUBLAS_DEFAULT_MATH ? "" : " tf32"));
     const auto work = [=, factor = *alpha, kept = *beta] {
         for (int i = 0; i < count; ++i)
-            Routine(CblasColMajor, a_is == CUBLAS_OP_N ? CblasNoTrans : CblasTrans, b_is == CUBLAS_OP_N ? CblasNoTrans : CblasTrans, m, n, k, factor,
-                    a + i * a_pitch, lda, b + i * b_pitch, ldb, kept, c + i * c_pitch, ldc);
+            Routine(CblasColMajor, a_is == CUBLAS_OP_N ? CblasNoTrans : CblasTrans,
+                    b_is == CUBLAS_OP_N ? CblasNoTrans : CblasTrans, m, n, k, factor, a + i * a_pitch, lda,
+                    b + i * b_pitch, ldb, kept, c + i * c_pitch, ldc);
     };
     return played::enqueue(it->stream, work) == cudaSuccess ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
 }
 
 template <class T, auto Routine>
-cublasStatus_t played_single(cublasHandle_t it, cublasOperation_t a_is, cublasOperation_t b_is, int m, int n, int k, const T* alpha, const T* a, int lda,
-                             const T* b, int ldb, const T* beta, T* c, int ldc) {
+cublasStatus_t played_single(cublasHandle_t it, cublasOperation_t a_is, cublasOperation_t b_is, int m, int n, int k,
+                             const T* alpha, const T* a, int lda, const T* b, int ldb, const T* beta, T* c, int ldc) {
     return played_batch<T, Routine>(it, a_is, b_is, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1);
 }
 

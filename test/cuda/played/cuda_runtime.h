@@ -18,7 +18,7 @@
 #define __shared__
 #define __forceinline__ inline
 #define __grid_constant__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(threads, blocks)
 
 enum cudaError_t {
     cudaSuccess,
@@ -74,10 +74,10 @@ struct observations {
     int launches = 0;
     int allocations = 0;
     int waits = 0;
-    int late_loads = 0;    ///< kernels that were launched without having been loaded
-    int failing_in = -1;   ///< counts down with each call that can fail, and fails the one that finds it at 0
+    int late_loads = 0;   ///< kernels that were launched without having been loaded
+    int failing_in = -1;  ///< counts down with each call that can fail, and fails the one that finds it at 0
     std::size_t blocks_in_use = 0;
-    std::string hang;      ///< why a block could not finish
+    std::string hang;  ///< why a block could not finish
     std::vector<std::string> library_calls;
 };
 extern observations device;
@@ -102,7 +102,8 @@ T __shfl_xor_sync(unsigned, T value, int bit) {
 template <class T>
 T atomicAdd(T* at, T value) {
     const T old = *at;
-    if constexpr (std::is_same_v<T, int>) *at = static_cast<int>(static_cast<unsigned>(old) + static_cast<unsigned>(value));
+    if constexpr (std::is_same_v<T, int>)
+        *at = static_cast<int>(static_cast<unsigned>(old) + static_cast<unsigned>(value));
     else *at += value;
     return old;
 }
@@ -141,7 +142,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, void (*kernel)(Parameters
 }
 
 template <class... Parameters, class... Arguments>
-cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...), Arguments... arguments) {
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
+                               Arguments... arguments) {
     static_assert((sizeof(Parameters) + ...) <= 32764 && (std::is_trivially_copyable_v<Parameters> && ...));
     played::note_kernel(reinterpret_cast<void (*)()>(kernel), true);
     return played::launch(*config, [=] { kernel(arguments...); });

@@ -43,7 +43,8 @@ struct handle {
 
 /// `tensors` and `data` are those of x, the filter and y. The one at `result` gets the sums of products of the others.
 template <class T>
-void correlate(const std::vector<tensor>& tensors, const window& how, std::vector<const void*> data, std::size_t result, T alpha, T beta) {
+void correlate(const std::vector<tensor>& tensors, const window& how, std::vector<const void*> data, std::size_t result,
+               T alpha, T beta) {
     const tensor &x = tensors[0], &w = tensors[1], &y = tensors[2];
     T* const to = static_cast<T*>(const_cast<void*>(data[result]));
     for (int e = 0; e < tensors[result].at(tensors[result].n, 0, 0, 0); ++e) to[e] = beta == 0 ? 0 : beta * to[e];
@@ -53,35 +54,47 @@ void correlate(const std::vector<tensor>& tensors, const window& how, std::vecto
             const int i = out / y.w % y.h * how.stride[0] + tap / w.w % w.h * how.dilation[0] - how.pad[0];
             const int j = out % y.w * how.stride[1] + tap % w.w * how.dilation[1] - how.pad[1];
             if (i < 0 || i >= x.h || j < 0 || j >= x.w) continue;
-            const int places[] = {x.at(out / (y.c * y.h * y.w), k / (y.c / how.groups) * w.c + tap / (w.h * w.w), i, j), w.at(k, 0, 0, 0) + tap, out};
-            const auto other = [&](std::size_t d) { return static_cast<const T*>(data[(result + d) % 3])[places[(result + d) % 3]]; };
+            const int places[] = {x.at(out / (y.c * y.h * y.w), k / (y.c / how.groups) * w.c + tap / (w.h * w.w), i, j),
+                                  w.at(k, 0, 0, 0) + tap, out};
+            const auto other = [&](std::size_t d) {
+                return static_cast<const T*>(data[(result + d) % 3])[places[(result + d) % 3]];
+            };
             to[places[result]] += alpha * other(1) * other(2);
         }
     }
 }
 
-inline cudnnStatus_t convolve(const handle* it, const std::vector<tensor>& tensors, const window& how, const std::vector<const void*>& data,
-                              std::size_t result, algorithm chosen, const void* alpha, const void* beta) {
+inline cudnnStatus_t convolve(const handle* it, const std::vector<tensor>& tensors, const window& how,
+                              const std::vector<const void*>& data, std::size_t result, algorithm chosen,
+                              const void* alpha, const void* beta) {
     const tensor &x = tensors[0], &w = tensors[1], &y = tensors[2];
-    const auto output = [&](int a, int input, int taps) { return 1 + (input + 2 * how.pad[a] - (taps - 1) * how.dilation[a] - 1) / how.stride[a]; };
-    if (chosen != sound || x.n != y.n || x.c != w.c * how.groups || y.c != w.n || y.h != output(0, x.h, w.h) || y.w != output(1, x.w, w.w))
+    const auto output = [&](int a, int input, int taps) {
+        return 1 + (input + 2 * how.pad[a] - (taps - 1) * how.dilation[a] - 1) / how.stride[a];
+    };
+    if (chosen != sound || x.n != y.n || x.c != w.c * how.groups || y.c != w.n || y.h != output(0, x.h, w.h) ||
+        y.w != output(1, x.w, w.w))
         return CUDNN_STATUS_BAD_PARAM;
     const auto start = [&]<class T>(const T* factor, const T* kept) {
         const char* const names[] = {"to input", "to weights", "forward"};
-        device.library_calls.push_back(names[result] + std::string(*kept == 1 ? " adds" : "") + (how.math == CUDNN_FMA_MATH ? "" : " tf32"));
+        device.library_calls.push_back(names[result] + std::string(*kept == 1 ? " adds" : "") +
+                                       (how.math == CUDNN_FMA_MATH ? "" : " tf32"));
         return enqueue(it->stream, [=, a = *factor, b = *kept] { correlate(tensors, how, data, result, a, b); });
     };
-    const cudaError_t outcome = x.type == CUDNN_DATA_FLOAT ? start(static_cast<const float*>(alpha), static_cast<const float*>(beta))
-                                                           : start(static_cast<const double*>(alpha), static_cast<const double*>(beta));
+    const cudaError_t outcome = x.type == CUDNN_DATA_FLOAT
+                                    ? start(static_cast<const float*>(alpha), static_cast<const float*>(beta))
+                                    : start(static_cast<const double*>(alpha), static_cast<const double*>(beta));
     return outcome == cudaSuccess ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
 }
 
-inline constexpr auto create = []<class T>(T** made) { return is_to_fail() ? CUDNN_STATUS_BAD_PARAM : (*made = new T{}, CUDNN_STATUS_SUCCESS); };
+inline constexpr auto create = []<class T>(T** made) {
+    return is_to_fail() ? CUDNN_STATUS_BAD_PARAM : (*made = new T{}, CUDNN_STATUS_SUCCESS);
+};
 inline constexpr auto destroy = [](auto* it) { delete it; };
 
 inline cudnnStatus_t rank(handle*, tensor*, tensor*, window*, tensor*, int, int* count, guess* all) {
     for (*count = 0; *count < 3; ++*count)
-        all[*count] = {static_cast<algorithm>(*count), CUDNN_STATUS_SUCCESS, *count == unordered ? CUDNN_NON_DETERMINISTIC : CUDNN_DETERMINISTIC};
+        all[*count] = {static_cast<algorithm>(*count), CUDNN_STATUS_SUCCESS,
+                       *count == unordered ? CUDNN_NON_DETERMINISTIC : CUDNN_DETERMINISTIC};
     return CUDNN_STATUS_SUCCESS;
 }
 
@@ -102,40 +115,63 @@ using cudnnConvolutionFwdAlgoPerf_t = played::guess;
 using cudnnConvolutionBwdDataAlgoPerf_t = played::guess;
 using cudnnConvolutionBwdFilterAlgoPerf_t = played::guess;
 
-inline constexpr auto cudnnCreate = played::create, cudnnCreateTensorDescriptor = played::create, cudnnCreateFilterDescriptor = played::create, cudnnCreateConvolutionDescriptor = played::create;
-inline constexpr auto cudnnDestroy = played::destroy, cudnnDestroyTensorDescriptor = played::destroy, cudnnDestroyFilterDescriptor = played::destroy, cudnnDestroyConvolutionDescriptor = played::destroy;
-inline constexpr auto cudnnGetConvolutionForwardAlgorithm_v7 = played::rank, cudnnGetConvolutionBackwardDataAlgorithm_v7 = played::rank, cudnnGetConvolutionBackwardFilterAlgorithm_v7 = played::rank;
-inline constexpr auto cudnnGetConvolutionForwardWorkspaceSize = played::measure, cudnnGetConvolutionBackwardDataWorkspaceSize = played::measure, cudnnGetConvolutionBackwardFilterWorkspaceSize = played::measure;
+inline constexpr auto cudnnCreate = played::create, cudnnCreateTensorDescriptor = played::create,
+                      cudnnCreateFilterDescriptor = played::create, cudnnCreateConvolutionDescriptor = played::create;
+inline constexpr auto cudnnDestroy = played::destroy, cudnnDestroyTensorDescriptor = played::destroy,
+                      cudnnDestroyFilterDescriptor = played::destroy,
+                      cudnnDestroyConvolutionDescriptor = played::destroy;
+inline constexpr auto cudnnGetConvolutionForwardAlgorithm_v7 = played::rank,
+                      cudnnGetConvolutionBackwardDataAlgorithm_v7 = played::rank,
+                      cudnnGetConvolutionBackwardFilterAlgorithm_v7 = played::rank;
+inline constexpr auto cudnnGetConvolutionForwardWorkspaceSize = played::measure,
+                      cudnnGetConvolutionBackwardDataWorkspaceSize = played::measure,
+                      cudnnGetConvolutionBackwardFilterWorkspaceSize = played::measure;
 
 inline const char* cudnnGetErrorString(cudnnStatus_t) { return "CUDNN_STATUS_BAD_PARAM"; }
-inline cudnnStatus_t cudnnSetStream(cudnnHandle_t it, cudaStream_t stream) { return it->stream = stream, CUDNN_STATUS_SUCCESS; }
-inline cudnnStatus_t cudnnSetConvolutionGroupCount(played::window* it, int groups) { return it->groups = groups, CUDNN_STATUS_SUCCESS; }
-inline cudnnStatus_t cudnnSetConvolutionMathType(played::window* it, cudnnMathType_t math) { return it->math = math, CUDNN_STATUS_SUCCESS; }
+inline cudnnStatus_t cudnnSetStream(cudnnHandle_t it, cudaStream_t stream) {
+    return it->stream = stream, CUDNN_STATUS_SUCCESS;
+}
+inline cudnnStatus_t cudnnSetConvolutionGroupCount(played::window* it, int groups) {
+    return it->groups = groups, CUDNN_STATUS_SUCCESS;
+}
+inline cudnnStatus_t cudnnSetConvolutionMathType(played::window* it, cudnnMathType_t math) {
+    return it->math = math, CUDNN_STATUS_SUCCESS;
+}
 
-inline cudnnStatus_t cudnnSetTensor4dDescriptor(played::tensor* it, cudnnTensorFormat_t, cudnnDataType_t type, int n, int c, int h, int w) {
+inline cudnnStatus_t cudnnSetTensor4dDescriptor(played::tensor* it, cudnnTensorFormat_t, cudnnDataType_t type, int n,
+                                                int c, int h, int w) {
     return *it = {type, n, c, h, w}, n > 0 && c > 0 && h > 0 && w > 0 ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
 }
 
-inline cudnnStatus_t cudnnSetFilter4dDescriptor(played::tensor* it, cudnnDataType_t type, cudnnTensorFormat_t format, int k, int c, int h, int w) {
+inline cudnnStatus_t cudnnSetFilter4dDescriptor(played::tensor* it, cudnnDataType_t type, cudnnTensorFormat_t format,
+                                                int k, int c, int h, int w) {
     return cudnnSetTensor4dDescriptor(it, format, type, k, c, h, w);
 }
 
-inline cudnnStatus_t cudnnSetConvolution2dDescriptor(played::window* it, int pad_h, int pad_w, int u, int v, int dilation_h, int dilation_w, cudnnConvolutionMode_t, cudnnDataType_t) {
+inline cudnnStatus_t cudnnSetConvolution2dDescriptor(played::window* it, int pad_h, int pad_w, int u, int v,
+                                                     int dilation_h, int dilation_w, cudnnConvolutionMode_t,
+                                                     cudnnDataType_t) {
     return *it = {{pad_h, pad_w}, {u, v}, {dilation_h, dilation_w}}, CUDNN_STATUS_SUCCESS;
 }
 
-inline cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t it, const void* alpha, played::tensor* x_is, const void* x, played::tensor* w_is, const void* w, played::window* how,
-                                             played::algorithm chosen, void*, std::size_t, const void* beta, played::tensor* y_is, void* y) {
+inline cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t it, const void* alpha, played::tensor* x_is, const void* x,
+                                             played::tensor* w_is, const void* w, played::window* how,
+                                             played::algorithm chosen, void*, std::size_t, const void* beta,
+                                             played::tensor* y_is, void* y) {
     return convolve(it, {*x_is, *w_is, *y_is}, *how, {x, w, y}, 2, chosen, alpha, beta);
 }
 
-inline cudnnStatus_t cudnnConvolutionBackwardData(cudnnHandle_t it, const void* alpha, played::tensor* w_is, const void* w, played::tensor* y_is, const void* y, played::window* how,
-                                                  played::algorithm chosen, void*, std::size_t, const void* beta, played::tensor* x_is, void* x) {
+inline cudnnStatus_t cudnnConvolutionBackwardData(cudnnHandle_t it, const void* alpha, played::tensor* w_is,
+                                                  const void* w, played::tensor* y_is, const void* y,
+                                                  played::window* how, played::algorithm chosen, void*, std::size_t,
+                                                  const void* beta, played::tensor* x_is, void* x) {
     return convolve(it, {*x_is, *w_is, *y_is}, *how, {x, w, y}, 0, chosen, alpha, beta);
 }
 
-inline cudnnStatus_t cudnnConvolutionBackwardFilter(cudnnHandle_t it, const void* alpha, played::tensor* x_is, const void* x, played::tensor* y_is, const void* y, played::window* how,
-                                                    played::algorithm chosen, void*, std::size_t, const void* beta, played::tensor* w_is, void* w) {
+inline cudnnStatus_t cudnnConvolutionBackwardFilter(cudnnHandle_t it, const void* alpha, played::tensor* x_is,
+                                                    const void* x, played::tensor* y_is, const void* y,
+                                                    played::window* how, played::algorithm chosen, void*, std::size_t,
+                                                    const void* beta, played::tensor* w_is, void* w) {
     return convolve(it, {*x_is, *w_is, *y_is}, *how, {x, w, y}, 1, chosen, alpha, beta);
 }
 

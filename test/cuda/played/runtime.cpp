@@ -67,7 +67,9 @@ using played::device, played::is_to_fail;
 
 bool played::is_to_fail() { return device.failing_in >= 0 && device.failing_in-- == 0; }
 
-void played::note_kernel(void (*kernel)(), bool is_launch) { device.late_loads += loaded.insert(kernel).second && is_launch ? 1 : 0; }
+void played::note_kernel(void (*kernel)(), bool is_launch) {
+    device.late_loads += loaded.insert(kernel).second && is_launch ? 1 : 0;
+}
 
 cudaError_t played::enqueue(cudaStream_t stream, std::function<void()> work) {
     if (is_to_fail()) return fail(cudaErrorInvalidValue);
@@ -77,21 +79,29 @@ cudaError_t played::enqueue(cudaStream_t stream, std::function<void()> work) {
 }
 
 cudaError_t played::launch(const cudaLaunchConfig_t& config, std::function<void()> thread) {
-    if (config.gridDim.x == 0 || config.gridDim.x > INT32_MAX || config.blockDim.x > 256 || config.dynamicSmemBytes > 48 << 10)
+    if (config.gridDim.x == 0 || config.gridDim.x > INT32_MAX || config.blockDim.x > 256 ||
+        config.dynamicSmemBytes > 48 << 10)
         return fail(cudaErrorInvalidConfiguration);
     ++device.launches;
     return enqueue(config.stream, [config, thread = std::move(thread)] { run_grid(config, thread); });
 }
 
-const char* cudaGetErrorName(cudaError_t error) { return error == cudaErrorMemoryAllocation ? "cudaErrorMemoryAllocation" : "cudaErrorOther"; }
-const char* cudaGetErrorString(cudaError_t error) { return error == cudaErrorMemoryAllocation ? "out of memory" : "played failure"; }
+const char* cudaGetErrorName(cudaError_t error) {
+    return error == cudaErrorMemoryAllocation ? "cudaErrorMemoryAllocation" : "cudaErrorOther";
+}
+const char* cudaGetErrorString(cudaError_t error) {
+    return error == cudaErrorMemoryAllocation ? "out of memory" : "played failure";
+}
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
-cudaError_t cudaGetDeviceCount(int* count) { return (*count = device.devices) > 0 ? cudaSuccess : fail(cudaErrorNoDevice); }
+cudaError_t cudaGetDeviceCount(int* count) {
+    return (*count = device.devices) > 0 ? cudaSuccess : fail(cudaErrorNoDevice);
+}
 cudaError_t cudaGetDevice(int* current) { return *current = device.current_device, cudaSuccess; }
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
     if (is_any_captured()) return fail(cudaErrorStreamCaptureUnsupported);
-    if (is_to_fail() || bytes > std::size_t{1} << 36 || posix_memalign(memory, 256, bytes) != 0) return fail(cudaErrorMemoryAllocation);
+    if (is_to_fail() || bytes > std::size_t{1} << 36 || posix_memalign(memory, 256, bytes) != 0)
+        return fail(cudaErrorMemoryAllocation);
     if (bytes <= most_guarded_bytes) {
         std::memset(*memory, 0xff, bytes);
         ASAN_POISON_MEMORY_REGION(*memory, bytes);
@@ -116,7 +126,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* p
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind way, cudaStream_t stream) {
     if (bytes == 0) return cudaSuccess;
-    if ((find(to) != nullptr) == (way == cudaMemcpyDeviceToHost) || (find(from) != nullptr) == (way == cudaMemcpyHostToDevice))
+    if ((find(to) != nullptr) == (way == cudaMemcpyDeviceToHost) ||
+        (find(from) != nullptr) == (way == cudaMemcpyHostToDevice))
         return fail(cudaErrorInvalidValue);
     // From the device, pageable memory is copied before the function returns.
     const cudaError_t outcome = played::enqueue(stream, [=] { std::memcpy(to, from, bytes); });
@@ -159,7 +170,9 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
     return stream->captured = new played_work, cudaSuccess;
 }
 
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) { return *graph = std::exchange(stream->captured, nullptr), cudaSuccess; }
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+    return *graph = std::exchange(stream->captured, nullptr), cudaSuccess;
+}
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long) {
     return is_to_fail() ? fail(cudaErrorInvalidValue) : (*ready = new played_executable{*graph}, cudaSuccess);

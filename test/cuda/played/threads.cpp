@@ -45,15 +45,17 @@ void resume(unsigned number) {
     player& it = players[number];
     threadIdx = number;
     if (!it.own)
-        it.own = boost::context::fiber(std::allocator_arg, boost::context::fixedsize_stack(1 << 18), [&it](boost::context::fiber&& back) {
-            for (it.scheduler = std::move(back);; wait_in(state::done)) (*code)();
-            return std::move(it.scheduler);
-        });
+        it.own = boost::context::fiber(std::allocator_arg, boost::context::fixedsize_stack(1 << 18),
+                                       [&it](boost::context::fiber&& back) {
+                                           for (it.scheduler = std::move(back);; wait_in(state::done)) (*code)();
+                                           return std::move(it.scheduler);
+                                       });
     it.own = std::move(it.own).resume();
 }
 
 unsigned count(unsigned first, unsigned end, state wanted) {
-    return static_cast<unsigned>(std::count_if(players + first, players + end, [=](const player& each) { return each.is == wanted; }));
+    return static_cast<unsigned>(
+        std::count_if(players + first, players + end, [=](const player& each) { return each.is == wanted; }));
 }
 
 /// Until all its threads are done or at a barrier.
@@ -91,7 +93,9 @@ void run_block(unsigned size) {
 
 }  // namespace
 
-void __syncthreads() { wait_in(state::at_barrier); }  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+void __syncthreads() {
+    wait_in(state::at_barrier);
+}  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
 
 long long played::shuffle(long long value, int bit) {
     player& self = players[threadIdx.x];

@@ -25,7 +25,8 @@ struct blas : detail::cblas::gemm_rules {
         const std::int64_t batches = c.size() / c.extent(Rank - 2) / c.extent(Rank - 1);
         for (std::int64_t batch = 0; batch < batches; ++batch)
             detail::cblas::gemm(factors, detail::cblas::matrix_in(a, a.data(), batch, found.transposed[0]),
-                                detail::cblas::matrix_in(b, b.data(), batch, found.transposed[1]), std::is_same_v<Mode, mode::add_to>,
+                                detail::cblas::matrix_in(b, b.data(), batch, found.transposed[1]),
+                                std::is_same_v<Mode, mode::add_to>,
                                 detail::cblas::matrix_in(c, c.data(Mode{}), batch, found.transposed[2]));
     }
 

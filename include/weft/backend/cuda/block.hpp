@@ -31,8 +31,12 @@ inline constexpr int block_bits = 8;
 inline constexpr int block_size = 1 << block_bits;
 inline constexpr int warp_size = 32;
 
+/// Unless it is told that one block at a time will do, the assembler spills registers to make room for more.
 template <class Kernel>
-__global__ void __launch_bounds__(block_size) entry(const __grid_constant__ Kernel kernel) {
+inline constexpr int least_blocks = requires { Kernel::needs_registers; } ? 1 : 0;
+
+template <class Kernel>
+__global__ void __launch_bounds__(block_size, least_blocks<Kernel>) entry(const __grid_constant__ Kernel kernel) {
     kernel.run();
 }
 
@@ -55,7 +59,9 @@ struct crew {
     WEFT_HOST_DEVICE int size() const { return 1 << width; }
     WEFT_HOST_DEVICE int per_block() const { return block_size >> width; }
     WEFT_DEVICE int member() const { return thread_in_block() >> shift & (size() - 1); }
-    WEFT_DEVICE int number() const { return shift == 0 ? thread_in_block() >> width : thread_in_block() & (per_block() - 1); }
+    WEFT_DEVICE int number() const {
+        return shift == 0 ? thread_in_block() >> width : thread_in_block() & (per_block() - 1);
+    }
 
     /// Gives all members the same fold of their totals, in a fixed order. The whole block has to call it, and have
     /// room for a `Total` of each thread.
@@ -93,9 +99,9 @@ WEFT_HOST_DEVICE WEFT_INLINE void unravel(std::int64_t position, const std::int6
 template <int Rank>
 struct route {
     char* origin;
-    bits value;                         ///< in place of the origin: a constant, or the start of an iota
+    bits value;                           ///< in place of the origin: a constant, or the start of an iota
     std::int64_t stride[unsigned{Rank}];  ///< in bytes, or for an iota in ones
-    bool is_packed;                     ///< each chunk along the first axis is an aligned vector
+    bool is_packed;                       ///< each chunk along the first axis is an aligned vector
 
     WEFT_HOST_DEVICE WEFT_INLINE std::int64_t offset(const std::int64_t* index) const {
         std::int64_t sum = 0;

@@ -76,7 +76,9 @@ struct loading {
         else if constexpr (From == origin_kind::slot) return from_bits<T>(at.slot[Figure]);
         else if constexpr (From == origin_kind::single) return at.routes[Figure].template at<T>(0);
         else if constexpr (From == origin_kind::immediate) return from_bits<T>(at.routes[Figure].value);
-        else return static_cast<T>(at.routes[Figure].value + at.routes[Figure].offset(at.index) + k * at.routes[Figure].stride[0]);
+        else
+            return static_cast<T>(at.routes[Figure].value + at.routes[Figure].offset(at.index) +
+                                  k * at.routes[Figure].stride[0]);
     }
 };
 
@@ -88,7 +90,8 @@ struct applying {
     WEFT_BODY static void run(Cursor&, Values& values, chunk<T, Lanes>& to) {
         WEFT_DEVICE_UNROLL(4)
         for (int k = 0; k < Lanes; ++k) {
-            if constexpr (std::is_same_v<Op, ops::cast>) to.at[k] = ops::convert<T>(value_of_line<Operands>(values).at[k]...);
+            if constexpr (std::is_same_v<Op, ops::cast>)
+                to.at[k] = ops::convert<T>(value_of_line<Operands>(values).at[k]...);
             else to.at[k] = static_cast<T>(Op::apply(value_of_line<Operands>(values).at[k]...));
         }
     }
@@ -168,7 +171,8 @@ struct reducing {
         part own{value_of_line<Operand>(values).at[0], value_of_line<Indices>(values).at[0]...};
         WEFT_DEVICE_UNROLL(4)
         for (int k = 1; k < Lanes; ++k)
-            if (k < at.valid) own = own.with(part{value_of_line<Operand>(values).at[k], value_of_line<Indices>(values).at[k]...});
+            if (k < at.valid)
+                own = own.with(part{value_of_line<Operand>(values).at[k], value_of_line<Indices>(values).at[k]...});
         if constexpr (sizeof...(Indices) > 0) total::read(at.slot + Slot).with(own).write(at.slot + Slot);
         else total::read(at.slot + Slot).with(total{static_cast<Wide>(own.value)}).write(at.slot + Slot);
     }

@@ -14,7 +14,8 @@ using driver = void (*)(queue&, const step&);
 
 template <class Operation, int Line>
 struct no_device_kernel {
-    static_assert(Line < 0, "weft: on_cuda: this Operation has no device kernel: give it a launch, or keep it out of the graph");
+    static_assert(Line < 0,
+                  "weft: on_cuda: this Operation has no device kernel: give it a launch, or keep it out of the graph");
     static constexpr gpu::driver driver = nullptr;
 };
 
@@ -48,7 +49,8 @@ private:
     static void move_to_host(queue& q, located& where) {
         const address cell = (address_of(where.origin) - address_of(q.cells)) / address{sizeof(bits)};
         const bool is_cell = cell >= 0 && cell < q.cell_count;
-        if (!is_cell && !q.only_loads) q.complaint << "an attribute of " << declared_name<Op>() << " is not known on the host";
+        if (!is_cell && !q.only_loads)
+            q.complaint << "an attribute of " << declared_name<Op>() << " is not known on the host";
         where.origin = const_cast<bits*>(q.cells_on_host + (is_cell ? cell : 0));
     }
 
@@ -62,7 +64,9 @@ private:
                 return Op{}.launch(q.on, Results::template result<chosen[Rs], ~0U>(places[Rs])...,
                                    Arguments::argument(arguments[Ks])..., Scratch::scratch(places[sizeof...(Rs)])...);
             });
-        else evaluate(q, Results::template result<chosen[Rs], ~0U>(places[Rs])..., Arguments::argument(arguments[Ks])...);
+        else
+            evaluate(q, Results::template result<chosen[Rs], ~0U>(places[Rs])...,
+                     Arguments::argument(arguments[Ks])...);
     }
 
     template <class Queue, class Sink, class... Operands>
@@ -95,7 +99,8 @@ private:
     template <class Region, store_mode... Modes, class Queue, int... Rs, int... Ks>
     static void with(Queue& q, located* places, std::integer_sequence<int, Rs...>, std::integer_sequence<int, Ks...>) {
         const Region region(q.call->values);
-        const auto outputs = std::make_tuple(slot<Region, Region::graph.output(Rs).id()>::template result<Modes, ~0U>(places[Rs])...);
+        const auto outputs =
+            std::make_tuple(slot<Region, Region::graph.output(Rs).id()>::template result<Modes, ~0U>(places[Rs])...);
         const auto inputs = std::make_tuple(slot<Region, Ks>::argument(places[int{sizeof...(Rs)} + Ks])...);
         if constexpr (requires { typename Backend::library; }) Backend::launch(q, region, outputs, inputs);
         else run_hook(q, declared_name<Backend>(), [&] { return Backend{}.launch(q.on, region, outputs, inputs); });
@@ -116,7 +121,9 @@ void launch_call_with(Queue& q, const step& each, std::integer_sequence<int, Res
         if constexpr ((declared & write_mode) == 0)
             if (it.mode == write_mode) copy_box(q, box(*q.call, it.shape), it.type, where, access{});
     }
-    device_call<described_t<like.op>>::template enqueue<enclosure<Plan, like.view>, mode_for_hook(Plan.streams.data[like.first_stream + Results].mode, declared)...>(q, places);
+    device_call<described_t<like.op>>::template enqueue<
+        enclosure<Plan, like.view>, mode_for_hook(Plan.streams.data[like.first_stream + Results].mode, declared)...>(
+        q, places);
 }
 
 template <const schedule& Plan, int Step, class Queue>

@@ -41,11 +41,13 @@ struct cumsum_kernel {
         cumsum_kernel kernel{{}, {}, {domain.count[along]}, 1, 1};
         int order[unsigned{Rank}] = {along};
         for (int a = 1; a < Rank; ++a)
-            order[a] = Rank - a > along ? Rank - a : Rank - a - 1, kernel.lines *= kernel.count[a] = domain.count[order[a]];
+            order[a] = Rank - a > along ? Rank - a : Rank - a - 1,
+            kernel.lines *= kernel.count[a] = domain.count[order[a]];
         access found[2];
         for (int s = 0; s < 2; ++s) q.locate(q.call->plan->streams[each.first_stream + s], found[s]);
         kernel.source = route_of<Rank>(found[0], order), kernel.result = route_of<Rank>(found[1], order);
-        if (kernel.count[0] > 8 && (kernel.result.stride[0] == sizeof(T) || kernel.lines < warp_size)) kernel.lanes = warp_size;
+        if (kernel.count[0] > 8 && (kernel.result.stride[0] == sizeof(T) || kernel.lines < warp_size))
+            kernel.lanes = warp_size;
         q.launch(kernel, pieces(kernel.lines * kernel.lanes, block_size));
     }
 };

@@ -4,13 +4,15 @@
 #include <weft/backend/cuda/queue.hpp>
 #include <weft/core/sink.hpp>
 
-// Kernels that give each element a thread or a block: copies, and the formulas of convolution, pooling and random numbers.
+// Kernels that give each element a thread or a block: copies, and the formulas of convolution, pooling and random
+// numbers.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
 template <class Sink, class Formula>
 struct formula_kernel {
     static constexpr int rank = Sink::rank;
+    static constexpr bool needs_registers = true;
     static constexpr bool is_shared = requires { &Formula::part; };
     static constexpr unsigned shared_bytes = is_shared ? block_size * sizeof(double) : 0;
 

@@ -23,7 +23,8 @@ struct indexing_routes {
     indexing_routes(const queue& q, const step& each) : stray(q.stray), where(each.where) {
         const box domain(*q.call, each.shape);
         int order[unsigned{Rank}];
-        for (int a = 0; a < Rank; ++a) order[a] = domain.rank - 1 - a, count[a] = domain.rank > 0 ? domain.count[order[a]] : 1;
+        for (int a = 0; a < Rank; ++a)
+            order[a] = domain.rank - 1 - a, count[a] = domain.rank > 0 ? domain.count[order[a]] : 1;
         elements = domain.elements();
         access found[unsigned{Indices} + 2];
         for (int s = 0; s < Indices + 2; ++s) q.locate(q.call->plan->streams[each.first_stream + s], found[s]);
@@ -60,7 +61,8 @@ struct gather_kernel {
         std::int64_t index[unsigned{Rank}];
         unravel<Rank>(thread_in_grid(), it.count, index);
         std::int64_t offset = it.table.offset(index);
-        it.dense.template at<T>(it.dense.offset(index)) = it.move(index, offset) ? it.table.template at<T>(offset) : T{};
+        it.dense.template at<T>(it.dense.offset(index)) =
+            it.move(index, offset) ? it.table.template at<T>(offset) : T{};
     }
 
     static void launch(queue& q, const step& each) {
@@ -150,7 +152,7 @@ constexpr auto indexed_driver() {
     constexpr int rank = greater_of(Plan.shapes.data[each.shape].rank, 1);
     using T = element_t<table.type>;
     if constexpr (each.kind == step_kind::gather) return &gather_kernel<T, rank, each.stream_count - 2>::launch;
-    else return &scatter_kernel<T, rank, each.stream_count - 2, table.mode == add_to_mode>::launch;
+    else return &scatter_kernel < T, rank, each.stream_count - 2, table.mode == add_to_mode > ::launch;
 }
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -84,16 +84,19 @@ class step_types {
         else if constexpr (to.kind == stream_kind::slot) return keeping<T, to.source, line.a>{};
         else {
             using joining = std::conditional_t<line.code == opcode::subtract, ops::subtract, ops::add>;
-            return storing<T, std::conditional_t<line.mode == add_to_mode, joining, ops::copy>, routes_before(Plan, each, Stream), line.a>{};
+            return storing<T, std::conditional_t<line.mode == add_to_mode, joining, ops::copy>,
+                           routes_before(Plan, each, Stream), line.a>{};
         }
     }
 
     template <int Line, int FirstStream>
     static constexpr auto line_type() {
         constexpr instruction line = Plan.instructions.data[Line];
-        if constexpr (line.act == action::literal) return loading<element_t<line.type>, origin_kind::literal, line.literal>{};
+        if constexpr (line.act == action::literal)
+            return loading<element_t<line.type>, origin_kind::literal, line.literal>{};
         else if constexpr (line.act == action::load) return load<FirstStream + line.stream>();
-        else if constexpr (line.act == action::apply) return apply<Line>(std::make_integer_sequence<int, arity_of(line)>{});
+        else if constexpr (line.act == action::apply)
+            return apply<Line>(std::make_integer_sequence<int, arity_of(line)>{});
         else return store<Line, FirstStream + line.stream>();
     }
 
@@ -107,7 +110,8 @@ class step_types {
 
     template <int Phase>
     static constexpr auto phase_type() {
-        return phase_with<Phase>(std::make_integer_sequence<int, Plan.bodies.data[Plan.phases.data[Phase].body].count>{});
+        return phase_with<Phase>(
+            std::make_integer_sequence<int, Plan.bodies.data[Plan.phases.data[Phase].body].count>{});
     }
 
     template <int... Phases>
@@ -118,8 +122,7 @@ class step_types {
             constexpr element_type type = Plan.streams.data[each.first_stream].type;
             using T = element_t<type>;
             using terms = phase_of<false, decltype(load<each.first_stream>()), decltype(load<each.first_stream + 1>()),
-                                   applying<T, ops::multiply, 0, 1>,
-                                   reducing<T, sum_of<T>, ops::add, 0, 0, 2>>;
+                                   applying<T, ops::multiply, 0, 1>, reducing<T, sum_of<T>, ops::add, 0, 0, 2>>;
             return phase_list<terms, decltype(phase_type<each.first_phase>())>{};
         } else {
             return phase_type<each.first_phase>();

@@ -2,8 +2,8 @@
 
 #include <weft/backend/cuda/body.hpp>
 
-// The kernel of pointwise loops, of reductions, and of products with a vector. A crew of threads shares the chunks of one
-// result, phase after phase, so softmax is one launch. A pointwise loop is one result without a reduction.
+// The kernel of pointwise loops, of reductions, and of products with a vector. A crew of threads shares the chunks of
+// one result, phase after phase, so softmax is one launch. A pointwise loop is one result without a reduction.
 //
 // Where results are few and long, several blocks each take a part. Then each phase is a launch of its own, whose blocks
 // leave their totals in memory, and start by folding those of the earlier phases.
@@ -107,7 +107,8 @@ private:
     /// The total of a reduction with `slots` slots takes as many consecutive partials.
     WEFT_DEVICE bits* partial(const worker& self, int slot, int slots, unsigned part) const {
         const std::int64_t block = std::int64_t{self.batch} * grid.parts + part;
-        return grid.partials + slot * partials_per_slot + (block * grid.workers.per_block() + grid.workers.number()) * slots;
+        return grid.partials + slot * partials_per_slot +
+               (block * grid.workers.per_block() + grid.workers.number()) * slots;
     }
 
 public:
@@ -122,7 +123,8 @@ public:
                 own = own.with(total::read(partial(self, Line::slot, total::slots, part)));
             grid.workers.combine(own);
             own.write(self.at.slot + Line::slot);
-            if (has_swept && grid.parts > 1 && self.member == 0) own.write(partial(self, Line::slot, total::slots, self.part));
+            if (has_swept && grid.parts > 1 && self.member == 0)
+                own.write(partial(self, Line::slot, total::slots, self.part));
         }
     }
 };

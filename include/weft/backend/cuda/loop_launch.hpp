@@ -37,7 +37,7 @@ inline void order_axes(const loop_nest& nest, int inner, loop_grid& grid, int* o
 /// Neighbouring threads take neighbouring elements: of one result if `by_rows`, and else of several.
 inline void assign_crews(loop_grid& grid, bool by_rows) {
     const int across = lesser(bits_for(grid.results), bits_for(warp_size));
-    const int width = !by_rows                  ? lesser(block_bits - across, bits_for(grid.chunks))
+    const int width = !by_rows                       ? lesser(block_bits - across, bits_for(grid.chunks))
                       : grid.chunks <= 4 * warp_size ? bits_for(lesser<std::int64_t>(grid.chunks, warp_size))
                                                      : bits_for(grid.chunks / 4);
     grid.workers = {by_rows ? 0 : block_bits - width, width};
@@ -64,8 +64,7 @@ inline loop_grid lay_over_grid(const loop_nest& nest, const step& each, int lane
     grid.row = grid.count[0], grid.count[0] = pieces(grid.row, lanes);
     for (int a = 0; a < nest.axes.swept_rank + nest.axes.kept_rank; ++a)
         (a < nest.axes.swept_rank ? grid.chunks : grid.results) *= grid.count[a];
-    if (reduces(each))
-        assign_crews(grid, nest.axes.sweeps(greater_of(inner, 0)) || grid.results == 1);
+    if (reduces(each)) assign_crews(grid, nest.axes.sweeps(greater_of(inner, 0)) || grid.results == 1);
     else grid.parts = static_cast<unsigned>(lesser<std::int64_t>(pieces(grid.chunks, block_size), INT32_MAX));
     return grid;
 }
@@ -78,14 +77,16 @@ void launch_loop(queue& q, const step& each) {
     const loop_nest nest(*q.call, each, found, sizes);
     int order[max_rank + 1];
     Kernel kernel{lay_over_grid(nest, each, Kernel::lanes, order), {}};
-    for (int r = 0; r < routes; ++r) kernel.routes[r] = route_of<Kernel::rank>(found[r], order, Kernel::lanes, sizes[r]);
+    for (int r = 0; r < routes; ++r)
+        kernel.routes[r] = route_of<Kernel::rank>(found[r], order, Kernel::lanes, sizes[r]);
     loop_grid& grid = kernel.grid;
     grid.partials = q.partials;
     const std::int64_t batches = pieces(grid.results, grid.workers.per_block());
     if (!reduces(each) || grid.parts == 1) return q.launch(kernel, batches * grid.parts);
     for (grid.stage = 0; grid.stage < Kernel::phases; ++grid.stage) {
         grid.blocks_per_crew = Kernel::per_result[grid.stage] ? 1 : grid.parts;
-        if (!Kernel::per_result[grid.stage] || grid.stage == Kernel::phases - 1) q.launch(kernel, batches * grid.blocks_per_crew);
+        if (!Kernel::per_result[grid.stage] || grid.stage == Kernel::phases - 1)
+            q.launch(kernel, batches * grid.blocks_per_crew);
     }
 }
 
@@ -93,7 +94,8 @@ template <const schedule& Plan, int Step>
 constexpr auto loop_driver() {
     using types = step_types<Plan, Step>;
     constexpr loop_axes axes = axes_of(Plan, Plan.steps.data[Step]);
-    return &launch_loop<loop_kernel<decltype(types::phases()), axes.swept_rank, axes.kept_rank, types::routes, types::slots>>;
+    return &launch_loop<
+        loop_kernel<decltype(types::phases()), axes.swept_rank, axes.kept_rank, types::routes, types::slots>>;
 }
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

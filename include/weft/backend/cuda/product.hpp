@@ -14,6 +14,7 @@ inline constexpr int square_side = 64;
 template <class T, class Tail, int Batch, int Routes>
 struct product_kernel {
     static constexpr int rank = 3 + Batch;
+    static constexpr bool needs_registers = true;
     static constexpr int slab_depth = 16;
     static constexpr int slab_pitch = square_side + 4;
     static constexpr unsigned shared_bytes = 2 * slab_depth * slab_pitch * sizeof(T);
@@ -33,10 +34,12 @@ struct product_kernel {
         for (std::int64_t first = 0; first < count[2]; first += 16 * slab_depth) {
             chunk<T, 4> parts[4] = {};
             WEFT_DEVICE_UNROLL(1)
-            for (at.index[2] = first; at.index[2] < lesser<std::int64_t>(count[2], first + 16 * slab_depth); at.index[2] += slab_depth)
+            for (at.index[2] = first; at.index[2] < lesser<std::int64_t>(count[2], first + 16 * slab_depth);
+                 at.index[2] += slab_depth)
                 add_slab(at.index, row, column, parts);
             WEFT_DEVICE_UNROLL(16)
-            for (int e = 0; e < 16; ++e) sums[e / 4].at[e % 4] = ops::add::apply(sums[e / 4].at[e % 4], parts[e / 4].at[e % 4]);
+            for (int e = 0; e < 16; ++e)
+                sums[e / 4].at[e % 4] = ops::add::apply(sums[e / 4].at[e % 4], parts[e / 4].at[e % 4]);
         }
         at.index[0] += column, at.index[1] += row;
         at.valid = static_cast<int>(lesser<std::int64_t>(count[0] - at.index[0], 4));
@@ -60,7 +63,8 @@ private:
         for (int e = thread_in_block(); e < slab_depth * square_side; e += block_size) {
             const int k = by_depth ? e % slab_depth : e / square_side, i = by_depth ? e / slab_depth : e % square_side;
             const bool exists = corner[2] + k < count[2] && corner[axis] + i < count[axis];
-            slab[k * slab_pitch + i] = exists ? from.template at<T>(start + k * from.stride[2] + i * from.stride[axis]) : T{};
+            slab[k * slab_pitch + i] =
+                exists ? from.template at<T>(start + k * from.stride[2] + i * from.stride[axis]) : T{};
         }
     }
 
@@ -75,7 +79,8 @@ private:
             const auto b = *reinterpret_cast<const chunk<T, 4>*>(right + k * slab_pitch + column);
             WEFT_DEVICE_UNROLL(16)
             for (int e = 0; e < 16; ++e)
-                sums[e / 4].at[e % 4] = ops::add::apply(sums[e / 4].at[e % 4], ops::multiply::apply(a.at[e / 4], b.at[e % 4]));
+                sums[e / 4].at[e % 4] =
+                    ops::add::apply(sums[e / 4].at[e % 4], ops::multiply::apply(a.at[e / 4], b.at[e % 4]));
         }
         __syncthreads();
     }
@@ -101,7 +106,8 @@ void launch_product(queue& q, const step& each) {
     int sizes[routes];
     const loop_nest nest(*q.call, each, found, sizes);
     for (int side = 0; side < 2; ++side)
-        if (const int cell = q.cell_of[each.first_stream + side]; cell != none) found[side].origin = address_of(q.cells + cell);
+        if (const int cell = q.cell_of[each.first_stream + side]; cell != none)
+            found[side].origin = address_of(q.cells + cell);
     constexpr int batch = Kernel::rank - 3;
     int order[max_rank + 1] = {batch + 1, batch, batch + 2};
     for (int a = 0; a < batch; ++a) order[3 + a] = batch - 1 - a;
@@ -118,7 +124,8 @@ constexpr auto product_driver() {
     using types = step_types<Plan, Step, product_form::tail>;
     constexpr step each = Plan.steps.data[Step];
     using T = element_t<Plan.streams.data[each.first_stream].type>;
-    return &launch_product<product_kernel<T, decltype(types::phases()), Plan.shapes.data[each.shape].rank - 2, types::routes>>;
+    return &launch_product<
+        product_kernel<T, decltype(types::phases()), Plan.shapes.data[each.shape].rank - 2, types::routes>>;
 }
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -48,7 +48,8 @@ struct queue {
         if (failed() || (blocks == 0 && !only_loads)) return;
         cudaFuncAttributes unused{};
         if (only_loads) return void(check(cudaFuncGetAttributes(&unused, entry<Kernel>), "loading a kernel"));
-        if (blocks > INT32_MAX) return void(complaint << "a kernel would need " << blocks << " blocks, which is too many");
+        if (blocks > INT32_MAX)
+            return void(complaint << "a kernel would need " << blocks << " blocks, which is too many");
         cudaLaunchConfig_t config{};
         config.gridDim = dim3(static_cast<unsigned>(blocks)), config.blockDim = dim3(block_size), config.stream = on;
         if constexpr (requires { Kernel::shared_bytes; }) config.dynamicSmemBytes = Kernel::shared_bytes;

@@ -23,7 +23,8 @@ WEFT_BODY void for_each_fixed(std::int64_t* index, const Function& f) {
     constexpr std::int64_t total = (1 * ... * Counts);
     const std::int64_t count[] = {Counts..., 1};
     WEFT_DEVICE_UNROLL(total <= 64 && total > 0 ? total : 1)
-    for (std::int64_t position = 0; position < total; ++position) unravel<sizeof...(Counts)>(position, count, index), f();
+    for (std::int64_t position = 0; position < total; ++position)
+        unravel<sizeof...(Counts)>(position, count, index), f();
 }
 
 template <std::int64_t... Counts>
@@ -95,7 +96,8 @@ template <const schedule& Plan, int Step>
 struct fixed_step_for {
     using types = step_types<Plan, Step, product_form::own_sum>;
     static constexpr loop_axes axes = axes_of(Plan, Plan.steps.data[Step]);
-    static constexpr packed_step<types::routes> packed = pack_step<types::routes, Plan.buffers.size>(Plan, Plan.steps.data[Step]);
+    static constexpr packed_step<types::routes> packed =
+        pack_step<types::routes, Plan.buffers.size>(Plan, Plan.steps.data[Step]);
 
     template <int Route, int... Axes>
     static constexpr auto route_type(std::integer_sequence<int, Axes...>) {
@@ -103,14 +105,17 @@ struct fixed_step_for {
     }
 
     template <int... Swept, int... Kept, int... Routes>
-    static constexpr auto with(std::integer_sequence<int, Swept...>, std::integer_sequence<int, Kept...>, std::integer_sequence<int, Routes...>) {
+    static constexpr auto with(std::integer_sequence<int, Swept...>, std::integer_sequence<int, Kept...>,
+                               std::integer_sequence<int, Routes...>) {
         using all_axes = std::make_integer_sequence<int, axes.swept_rank + axes.kept_rank>;
         return fixed_step<decltype(types::phases()), types::slots, fixed_counts<packed.count[Swept]...>,
-                          fixed_counts<packed.count[axes.swept_rank + Kept]...>, decltype(route_type<Routes>(all_axes{}))...>{};
+                          fixed_counts<packed.count[axes.swept_rank + Kept]...>,
+                          decltype(route_type<Routes>(all_axes{}))...>{};
     }
 
     static constexpr auto type() {
-        return with(std::make_integer_sequence<int, axes.swept_rank>{}, std::make_integer_sequence<int, axes.kept_rank>{},
+        return with(std::make_integer_sequence<int, axes.swept_rank>{},
+                    std::make_integer_sequence<int, axes.kept_rank>{},
                     std::make_integer_sequence<int, types::routes>{});
     }
 };
@@ -153,7 +158,8 @@ constexpr auto fixed_buffer_type() {
 
 template <const schedule& Plan, int... Temporaries, int... Steps>
 constexpr auto fixed_plan_type(std::integer_sequence<int, Temporaries...>, std::integer_sequence<int, Steps...>) {
-    return fixed_plan<Plan.ports.size, fixed_buffers<decltype(fixed_buffer_type<Plan, Plan.ports.size + Temporaries>())...>,
+    return fixed_plan<Plan.ports.size,
+                      fixed_buffers<decltype(fixed_buffer_type<Plan, Plan.ports.size + Temporaries>())...>,
                       decltype(fixed_step_type<Plan, Steps>())...>{};
 }
 

@@ -7,8 +7,8 @@
 #include <weft/backend/cuda/product.hpp>
 #include <weft/backend/scan_ports.hpp>
 
-// Enqueues a plan. The steps of a band run whole, one after another, and work on weights alone is done in every call, since
-// a replay changes weights without the host's knowledge.
+// Enqueues a plan. The steps of a band run whole, one after another, and work on weights alone is done in every call,
+// since a replay changes weights without the host's knowledge.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
@@ -29,7 +29,8 @@ template <int Streams>
 constexpr cell_table<Streams> number_cells(const schedule& plan) {
     cell_table<Streams> cells{};
     for (const step& each : plan.steps)
-        for (int s = 0; s < each.stream_count; ++s) cells.of[each.first_stream + s] = needs_cell(plan, each, s) ? cells.count++ : none;
+        for (int s = 0; s < each.stream_count; ++s)
+            cells.of[each.first_stream + s] = needs_cell(plan, each, s) ? cells.count++ : none;
     return cells;
 }
 
@@ -48,7 +49,8 @@ public:
     static void fill_cells(const frame& call, bits* values) {
         for (int s = 0; s < Plan.streams.size && cells.count > 0; ++s) {
             const stream& it = Plan.streams.data[s];
-            if (cells.of[s] != none) values[cells.of[s]] = it.kind == stream_kind::extent ? call.value(it.value) : it.value;
+            if (cells.of[s] != none)
+                values[cells.of[s]] = it.kind == stream_kind::extent ? call.value(it.value) : it.value;
         }
     }
 
@@ -64,25 +66,30 @@ private:
         else if constexpr (each.kind <= step_kind::product) return loop_driver<Plan, Step>();
         else if constexpr (each.kind == step_kind::call) return call_driver<Plan, Step, Queue>();
         else if constexpr (each.kind != step_kind::cumsum) return indexed_driver<Plan, Step>();
-        else return &cumsum_kernel<element_t<Plan.streams.data[each.first_stream].type>, Plan.shapes.data[each.shape].rank>::launch;
+        else
+            return &cumsum_kernel<element_t<Plan.streams.data[each.first_stream].type>,
+                                  Plan.shapes.data[each.shape].rank>::launch;
     }
 
     template <int... Steps>
-    static void enqueue_with(queue& q, std::integer_sequence<int, Steps...>, int first = 0, int end = Plan.steps.size, bool is_first_turn = true) {
+    static void enqueue_with(queue& q, std::integer_sequence<int, Steps...>, int first = 0, int end = Plan.steps.size,
+                             bool is_first_turn = true) {
         static constexpr driver drivers[] = {driver_of<Steps>()..., nullptr};
         for (int s = first; s < end && !q.failed(); s += 1 + Plan.steps.data[s].inner_steps)
             if (drivers[s] != nullptr && (is_first_turn || !Plan.steps.data[s].once)) drivers[s](q, Plan.steps.data[s]);
     }
 
     static void run_scan(queue& q, const step& each) {
-        scan_ports ports(*q.call, each, [&](const stream& it, access& where) { q.locate(it, where); },
-                         [&](const box& size, element_type type, const access& to, const access& from) {
-                             copy_box(static_cast<Queue&>(q), size, type, to, from);
-                         });
+        scan_ports ports(
+            *q.call, each, [&](const stream& it, access& where) { q.locate(it, where); },
+            [&](const box& size, element_type type, const access& to, const access& from) {
+                copy_box(static_cast<Queue&>(q), size, type, to, from);
+            });
         const int first = static_cast<int>(&each - Plan.steps.data) + 1;
         const std::int64_t turns = q.only_loads ? 1 : q.call->value(each.depth);
         for (std::int64_t turn = 0; turn < turns && !q.failed(); ++turn, ports.advance())
-            enqueue_with(q, std::make_integer_sequence<int, Plan.steps.size>{}, first, first + each.inner_steps, turn == 0);
+            enqueue_with(q, std::make_integer_sequence<int, Plan.steps.size>{}, first, first + each.inner_steps,
+                         turn == 0);
     }
 };
 

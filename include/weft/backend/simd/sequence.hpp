@@ -91,7 +91,8 @@ private:
 
     void run_scan(int index) {
         const step& each = plan_.steps[index];
-        scan_ports ports(run_.call, each, [&](const stream& it, access& where) { locate(run_.call, it, where); }, copy_box);
+        scan_ports ports(
+            run_.call, each, [&](const stream& it, access& where) { locate(run_.call, it, where); }, copy_box);
         for (std::int64_t turn = 0; turn < run_.call.value(each.depth); ++turn, ports.advance())
             run(index + 1, index + 1 + each.inner_steps, turn == 0);
     }

@@ -32,11 +32,15 @@ struct filtering : windows::filtering<Geometry, Transposed> {
 private:
     template <class T>
     static void filter(auto y, auto x, auto weight, const T* bias, std::int64_t pitch, teamwork<T> work) {
-        work.split(Transposed ? multiplications(x, weight) : multiplications(y, weight), [&](share part, std::span<T> scratch) {
-            if constexpr (Transposed)
-                convolve_transposed<T>(images_of(y), images_of(x), images_of(weight), {bias, pitch}, Geometry, scratch.data(), part);
-            else convolve<T>(images_of(y), images_of(x), images_of(weight), {bias, pitch}, Geometry, scratch.data(), part);
-        });
+        work.split(Transposed ? multiplications(x, weight) : multiplications(y, weight),
+                   [&](share part, std::span<T> scratch) {
+                       if constexpr (Transposed)
+                           convolve_transposed<T>(images_of(y), images_of(x), images_of(weight), {bias, pitch},
+                                                  Geometry, scratch.data(), part);
+                       else
+                           convolve<T>(images_of(y), images_of(x), images_of(weight), {bias, pitch}, Geometry,
+                                       scratch.data(), part);
+                   });
     }
 };
 
