@@ -47,6 +47,8 @@ constexpr void numbers(in<float, n> x, out<float, n> exponential, out<float, n> 
     exponential = exp(x), tangent = tanh(x), soft = softmax<0>(x), largest = max(x), total = sum(x);
 }
 
+constexpr void scaled_softmax(in<float, n> x, out<float, n> y) { y = softmax<0>(x * 0.1F); }
+
 constexpr void gradients(in<float, 2, 3> x, in<float, 1, 3> b, in<float, 4> ties, in<float, 2> signs,
                          in<std::int64_t, 3> picks, out<float, 1, 3> by_b, out<float, 4> by_ties,
                          out<float, 2> by_signs, acc<float, 2> by_picks) {
@@ -122,6 +124,12 @@ TEST_CASE("special values come through, and long sums keep their digits") {
         CHECK(std::isnan(of(values, 3)[0]));
     }
     CHECK(std::abs(of(floats(1'000'000, 0.1F), 4)[0] - 100'000) <= 1);
+}
+
+TEST_CASE("a product that two phases compute has the same bits in both") {
+    device_floats masked(4, -1e30F), y(4);
+    program<scaled_softmax, on_cuda>()(masked, y);
+    CHECK(on_host(y) == floats(4, 0.25F));
 }
 
 TEST_CASE("gradients undo broadcasts, share ties, and add up repeated picks") {

@@ -46,9 +46,8 @@ struct sines {
     static constexpr bool takes(ir::map it) { return it.is("sin"); }
 
     template <class Region, class Sink>
-    static cudaError_t launch(cudaStream_t stream, Region, const std::tuple<Sink>& y,
-                              const std::tuple<operand<float, 1>>& x) {
-        return launch_for(std::get<0>(x).size(), stream, sine_kernel<Sink>, std::get<0>(y), std::get<0>(x));
+    static void launch(cudaStream_t stream, Region, const std::tuple<Sink>& y, const std::tuple<operand<float, 1>>& x) {
+        launch_for(std::get<0>(x).size(), stream, sine_kernel<Sink>, std::get<0>(y), std::get<0>(x));
     }
 };
 
@@ -147,7 +146,8 @@ TEST_CASE("a recording replays its own numbers, and outlives the growth and the 
 TEST_CASE("a bad index reads 0, and is reported once by synchronize") {
     device_floats w(floats{1, 2, 3});
     program<step, on_cuda> run;
-    CHECK(run.try_run(1.F, device_longs(longs{0, 7, 2}), w).ok());
+    const device_longs rows(longs{0, 7, 2});
+    CHECK(run.try_run(1.F, rows, w).ok());
     CHECK(says(run.try_synchronize(), "the index 7 is out of range: it must be at least 0 and below 3"));
     CHECK(run.try_synchronize().ok());
     CHECK(on_host(w) == floats{4, 2, 4});
@@ -188,13 +188,14 @@ TEST_CASE("a DLPack tensor binds if it is on the device") {
         std::uint64_t byte_offset;
     };
     device_floats w(3, 1);
+    const device_longs rows(3);
     std::int64_t length = 3;
     tensor_record packed{w.data().get(), {2, 0}, 1, {2, 32, 1}, &length, nullptr, 0};
     program<step, on_cuda> run;
-    run(1.F, device_longs(3), packed);
+    run(1.F, rows, packed);
     CHECK(on_host(w) == floats(3, 2));
     packed.device.device_type = 1;
-    CHECK(says(run.try_run(1.F, device_longs(3), packed), "not in CUDA device memory"));
+    CHECK(says(run.try_run(1.F, rows, packed), "not in CUDA device memory"));
 }
 
 TEST_CASE("each thread of a kernel calls a small graph") {

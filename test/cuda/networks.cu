@@ -74,10 +74,12 @@ TEST_CASE("convolution and pooling and their gradients agree with the reference,
     const std::initializer_list<dim_values> sizes = {{{"n", 2}, {"m", 5}}, {{"n", 0}, {"m", 3}}};
     agree_on_device<images, with_cudnn>(sizes);
 #if defined(WEFT_PLAYED_DEVICE)
-    // The padded arrays go to the plain kernels.
-    CHECK(played::device.library_calls.size() > 2 * 2 * 3);
+    // Padded and misaligned arrays go to the plain kernels, and so does what cuDNN refuses.
     std::erase_if(played::device.library_calls, [](const std::string& each) { return each.starts_with("gemm"); });
-    CHECK(library_calls() == "forward adds, to input adds, to weights");
+    CHECK(library_calls() == "forward, to input adds, to weights");
+    played::device.supports_convolutions = false;
+    agree_on_device<images, with_cudnn>(sizes);
+    played::device.supports_convolutions = true;
 #endif
 }
 

@@ -83,7 +83,7 @@ public:
 
     template <class Mode, class T, int Rank, bool Transposed>
     bool convolve(queue& q, const sink<Mode, T, Rank>& result, const windows::filtered<T, Rank, Transposed>& it) {
-        if (q.only_loads) return launch_formula(q, result, biases<T>{it.bias}), false;
+        if (q.only_loads) return add_bias(q, result, it.bias), false;
         const windows::point made = extents_of(result);
         const convolution_call call{Transposed ? convolution_call::to_input : convolution_call::forward,
                                     type_for<T>,
@@ -91,18 +91,19 @@ public:
                                     Transposed ? made : it.x.count,
                                     it.weight.count,
                                     Transposed ? it.x.count : made};
-        const int algorithm = result.is_packed() && is_packed(it.x) && is_packed(it.weight) ? prepare(q, call) : none;
-        if (algorithm == none) return q.failed();
-        if (it.bias.data != nullptr) launch_formula(q, result, biases<T>{it.bias});
-        const T alpha = 1, beta = it.bias.data != nullptr || Mode::value == add_to_mode ? 1 : 0;
-        ok(q, Transposed
-                  ? cudnnConvolutionBackwardData(handle_, &alpha, weight_, it.weight.data, y_, it.x.data, window_,
-                                                 static_cast<cudnnConvolutionBwdDataAlgo_t>(algorithm),
-                                                 workspace_.get(), workspace_bytes, &beta, x_, result.data(Mode{}))
-                  : cudnnConvolutionForward(handle_, &alpha, x_, it.x.data, weight_, it.weight.data, window_,
-                                            static_cast<cudnnConvolutionFwdAlgo_t>(algorithm), workspace_.get(),
-                                            workspace_bytes, &beta, y_, result.data(Mode{})));
-        return true;
+        const int algorithm = is_dense(result) && is_dense(it.x) && is_dense(it.weight) ? prepare(q, call) : none;
+        if (algorithm == none) return false;
+        const T alpha = 1, beta = Mode::value == add_to_mode ? 1 : 0;
+        const bool is_done = is_supported(
+            q, Transposed
+                   ? cudnnConvolutionBackwardData(handle_, &alpha, weight_, it.weight.data, y_, it.x.data, window_,
+                                                  static_cast<cudnnConvolutionBwdDataAlgo_t>(algorithm),
+                                                  workspace_.get(), workspace_bytes, &beta, x_, result.data(Mode{}))
+                   : cudnnConvolutionForward(handle_, &alpha, x_, it.x.data, weight_, it.weight.data, window_,
+                                             static_cast<cudnnConvolutionFwdAlgo_t>(algorithm), workspace_.get(),
+                                             workspace_bytes, &beta, y_, result.data(Mode{})));
+        if (is_done && it.bias.data != nullptr) add_bias(q, result, it.bias);
+        return is_done;
     }
 
     template <class Mode, class T, int Rank>
@@ -110,13 +111,13 @@ public:
         const convolution_call call{convolution_call::to_weights, type_for<T>, it.geometry, it.x.count,
                                     extents_of(result),           it.y.count};
         const int algorithm =
-            !q.only_loads && result.is_packed() && is_packed(it.x) && is_packed(it.y) ? prepare(q, call) : none;
-        if (algorithm == none) return q.failed();
+            !q.only_loads && is_dense(result) && is_dense(it.x) && is_dense(it.y) ? prepare(q, call) : none;
+        if (algorithm == none) return false;
         const T alpha = 1, beta = Mode::value == add_to_mode ? 1 : 0;
-        ok(q, cudnnConvolutionBackwardFilter(handle_, &alpha, x_, it.x.data, y_, it.y.data, window_,
-                                             static_cast<cudnnConvolutionBwdFilterAlgo_t>(algorithm), workspace_.get(),
-                                             workspace_bytes, &beta, weight_, result.data(Mode{})));
-        return true;
+        return is_supported(
+            q, cudnnConvolutionBackwardFilter(handle_, &alpha, x_, it.x.data, y_, it.y.data, window_,
+                                              static_cast<cudnnConvolutionBwdFilterAlgo_t>(algorithm), workspace_.get(),
+                                              workspace_bytes, &beta, weight_, result.data(Mode{})));
     }
 
 private:
@@ -135,16 +136,34 @@ private:
         return outcome == CUDNN_STATUS_SUCCESS;
     }
 
+    /// What cuDNN does not support is no failure, since the plain kernel takes it.
+    static bool is_supported(queue& q, cudnnStatus_t outcome) {
+        return CUDNN_STATUS_CATEGORY(outcome) != CUDNN_STATUS_NOT_SUPPORTED && ok(q, outcome);
+    }
+
     template <class Sink>
     static windows::point extents_of(const Sink& y) {
         return {y.extent(0), y.extent(1), Sink::rank == 4 ? y.extent(2) : 1, y.extent(Sink::rank - 1)};
     }
 
+    template <class Mode, class T, int Rank>
+    static void add_bias(queue& q, const sink<Mode, T, Rank>& y, const windows::images<T>& bias) {
+        located where{y.data(Mode{}), {}, {}};
+        for (int a = 0; a < Rank; ++a) where.extent[a] = y.extent(a), where.stride[a] = y.stride(a);
+        launch_formula(q, sink<mode::add_to, T, Rank>(where, 0), biases<T>{bias});
+    }
+
+    /// Packed, and aligned as cuDNN assumes when it chooses an algorithm.
+    template <class Mode, class T, int Rank>
+    static bool is_dense(const sink<Mode, T, Rank>& y) {
+        return address_of(y.data(Mode{})) % 16 == 0 && y.is_packed();
+    }
+
     template <class T>
-    static bool is_packed(const windows::images<T>& x) {
+    static bool is_dense(const windows::images<T>& x) {
         const windows::point &count = x.count, &stride = x.stride;
-        return (count.j == 1 || stride.j == 1) && (count.i == 1 || stride.i == count.j) &&
-               (count.c == 1 || stride.c == count.i * count.j) &&
+        return address_of(x.data) % 16 == 0 && (count.j == 1 || stride.j == 1) &&
+               (count.i == 1 || stride.i == count.j) && (count.c == 1 || stride.c == count.i * count.j) &&
                (count.n == 1 || stride.n == count.c * count.i * count.j);
     }
 
@@ -153,21 +172,22 @@ private:
         if (!call.suits_cudnn() || q.failed()) return none;
         const auto narrow = [](std::int64_t number) { return static_cast<int>(number); };
         const auto describe = [&](cudnnTensorDescriptor_t tensor, const windows::point& p) {
-            return ok(q, cudnnSetTensor4dDescriptor(tensor, CUDNN_TENSOR_NCHW, call.type, narrow(p.n), narrow(p.c),
-                                                    narrow(p.i), narrow(p.j)));
+            return is_supported(q, cudnnSetTensor4dDescriptor(tensor, CUDNN_TENSOR_NCHW, call.type, narrow(p.n),
+                                                              narrow(p.c), narrow(p.i), narrow(p.j)));
         };
         const auto& [rows, columns, groups] = call.geometry;
         const windows::point& w = call.weight;
         // Any other math type lets cuDNN use TF32.
         const cudnnMathType_t math = q.allows_tf32 ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH;
-        if (!ok(q, cudnnSetStream(handle_, q.on)) || !describe(x_, call.x) || !describe(y_, call.y) ||
-            !ok(q, cudnnSetFilter4dDescriptor(weight_, call.type, CUDNN_TENSOR_NCHW, narrow(w.n), narrow(w.c),
-                                              narrow(w.i), narrow(w.j))) ||
-            !ok(q, cudnnSetConvolution2dDescriptor(window_, narrow(rows.before), narrow(columns.before),
+        if (!is_supported(q, cudnnSetStream(handle_, q.on)) || !describe(x_, call.x) || !describe(y_, call.y) ||
+            !is_supported(q, cudnnSetFilter4dDescriptor(weight_, call.type, CUDNN_TENSOR_NCHW, narrow(w.n), narrow(w.c),
+                                                        narrow(w.i), narrow(w.j))) ||
+            !is_supported(
+                q, cudnnSetConvolution2dDescriptor(window_, narrow(rows.before), narrow(columns.before),
                                                    narrow(rows.stride), narrow(columns.stride), narrow(rows.dilation),
                                                    narrow(columns.dilation), CUDNN_CROSS_CORRELATION, call.type)) ||
-            !ok(q, cudnnSetConvolutionGroupCount(window_, narrow(groups))) ||
-            !ok(q, cudnnSetConvolutionMathType(window_, math)))
+            !is_supported(q, cudnnSetConvolutionGroupCount(window_, narrow(groups))) ||
+            !is_supported(q, cudnnSetConvolutionMathType(window_, math)))
             return none;
         const convolution_call::key key = call.identity();
         for (const choice& known : choices_)
@@ -197,7 +217,7 @@ private:
     int first_fit(queue& q, Rank rank, Size size, Descriptors... descriptors) {
         Guess guesses[16];
         int count = 0;
-        if (!ok(q, rank(handle_, descriptors..., 16, &count, guesses))) return none;
+        if (!is_supported(q, rank(handle_, descriptors..., 16, &count, guesses))) return none;
         for (int i = 0; i < count; ++i) {
             std::size_t bytes = 0;
             if (guesses[i].status == CUDNN_STATUS_SUCCESS && guesses[i].determinism == CUDNN_DETERMINISTIC &&

@@ -23,8 +23,10 @@ inline bool allocate(device_block& block, std::int64_t bytes, message& complaint
     message doing;
     doing << "allocating " << bytes << " bytes on the device";
     if (!succeeded(cudaMalloc(&memory, static_cast<std::size_t>(bytes)), doing.chars, complaint)) return false;
-    // cudaFree waits for the work that still uses it.
-    block = device_block(static_cast<std::byte*>(memory), [](std::byte* each) { static_cast<void>(cudaFree(each)); });
+    // Kernels may still be using it, and cudaFree is not bound to wait for them.
+    block = device_block(static_cast<std::byte*>(memory), [](std::byte* each) {
+        static_cast<void>(cudaDeviceSynchronize()), static_cast<void>(cudaFree(each));
+    });
     return true;
 }
 

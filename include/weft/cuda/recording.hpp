@@ -37,7 +37,8 @@ private:
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-/// Captures a stream of its own, since the default stream cannot be captured.
+/// Captures a stream of its own, since the default stream cannot be captured. The mode lets a library allocate at its
+/// first use.
 struct recorder {
     cudaStream_t on = nullptr;
     cudaGraph_t captured = nullptr;
@@ -56,7 +57,7 @@ struct recorder {
     bool begin(message& complaint) {
         return is_open =
                    succeeded(cudaStreamCreateWithFlags(&on, cudaStreamNonBlocking), "creating a stream", complaint) &&
-                   succeeded(cudaStreamBeginCapture(on, cudaStreamCaptureModeThreadLocal), "capturing", complaint);
+                   succeeded(cudaStreamBeginCapture(on, cudaStreamCaptureModeRelaxed), "capturing", complaint);
     }
 
     bool end(recording& into, std::shared_ptr<void> workspace, std::shared_ptr<void> libraries, message& complaint) {

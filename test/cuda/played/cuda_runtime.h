@@ -31,7 +31,7 @@ enum cudaError_t {
 enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };
-enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal };
+enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal, cudaStreamCaptureModeRelaxed };
 inline constexpr unsigned cudaStreamNonBlocking = 1;
 
 /// A stream, a graph or an executable graph. Nothing runs until the host waits for it.
@@ -76,6 +76,7 @@ struct observations {
     int waits = 0;
     int late_loads = 0;   ///< kernels that were launched without having been loaded
     int failing_in = -1;  ///< counts down with each call that can fail, and fails the one that finds it at 0
+    bool supports_convolutions = true;
     std::size_t blocks_in_use = 0;
     std::string hang;  ///< why a block could not finish
     std::vector<std::string> library_calls;
@@ -116,6 +117,8 @@ inline int atomicCAS(int* at, int expected, int value) {
 const char* cudaGetErrorName(cudaError_t error);
 const char* cudaGetErrorString(cudaError_t error);
 cudaError_t cudaGetLastError();
+cudaError_t cudaPeekAtLastError();
+cudaError_t cudaDeviceSynchronize();
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaMalloc(void** memory, std::size_t bytes);

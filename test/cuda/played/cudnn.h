@@ -6,7 +6,8 @@
 
 // NOLINTBEGIN(readability-identifier-naming): the names are those of cuDNN
 
-enum cudnnStatus_t { CUDNN_STATUS_SUCCESS, CUDNN_STATUS_BAD_PARAM };
+enum cudnnStatus_t { CUDNN_STATUS_SUCCESS, CUDNN_STATUS_BAD_PARAM = 2000, CUDNN_STATUS_NOT_SUPPORTED = 3000 };
+#define CUDNN_STATUS_CATEGORY(status) ((status) / 1000 * 1000)
 enum cudnnDataType_t { CUDNN_DATA_FLOAT, CUDNN_DATA_DOUBLE };
 enum cudnnTensorFormat_t { CUDNN_TENSOR_NCHW };
 enum cudnnConvolutionMode_t { CUDNN_CROSS_CORRELATION };
@@ -74,6 +75,7 @@ inline cudnnStatus_t convolve(const handle* it, const std::vector<tensor>& tenso
     if (chosen != sound || x.n != y.n || x.c != w.c * how.groups || y.c != w.n || y.h != output(0, x.h, w.h) ||
         y.w != output(1, x.w, w.w))
         return CUDNN_STATUS_BAD_PARAM;
+    if (!device.supports_convolutions) return CUDNN_STATUS_NOT_SUPPORTED;
     const auto start = [&]<class T>(const T* factor, const T* kept) {
         const char* const names[] = {"to input", "to weights", "forward"};
         device.library_calls.push_back(names[result] + std::string(*kept == 1 ? " adds" : "") +

@@ -93,6 +93,7 @@ const char* cudaGetErrorString(cudaError_t error) {
     return error == cudaErrorMemoryAllocation ? "out of memory" : "played failure";
 }
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() { return last_error; }
 cudaError_t cudaGetDeviceCount(int* count) {
     return (*count = device.devices) > 0 ? cudaSuccess : fail(cudaErrorNoDevice);
 }
@@ -110,12 +111,16 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
     return ++device.allocations, ++device.blocks_in_use, cudaSuccess;
 }
 
-cudaError_t cudaFree(void* memory) {
+cudaError_t cudaDeviceSynchronize() {
     if (is_any_captured()) return fail(cudaErrorStreamCaptureUnsupported);
     for (cudaStream_t each : streams) drain(*each);
-    device.blocks_in_use -= allocations.erase(static_cast<char*>(memory));
-    std::free(memory);
     return ++device.waits, cudaSuccess;
+}
+
+cudaError_t cudaFree(void* memory) {
+    if (const cudaError_t outcome = cudaDeviceSynchronize(); outcome != cudaSuccess) return outcome;
+    device.blocks_in_use -= allocations.erase(static_cast<char*>(memory));
+    return std::free(memory), cudaSuccess;
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* pointer) {

@@ -23,7 +23,7 @@
 namespace weft::detail::gpu {
 
 /// As many bytes as a kernel's `shared_bytes` asks for.
-extern __shared__ bits shared_memory[];
+alignas(16) extern __shared__ bits shared_memory[];
 
 inline namespace WEFT_ISA {
 

@@ -82,6 +82,20 @@ struct loading {
     }
 };
 
+/// nvcc would fuse a product into a later line, in one phase and not in another. Then `x * s - max(x * s)` is not 0 at
+/// the maximum, and its exponential can overflow. So each line rounds its own result.
+template <class Op, class T, class... Operands>
+WEFT_BODY T rounded(Operands... operands) {
+#if defined(__CUDA_ARCH__)
+    if constexpr (std::is_same_v<Op, ops::multiply> && std::is_same_v<T, float>) return __fmul_rn(operands...);
+    else if constexpr (std::is_same_v<Op, ops::multiply> && std::is_same_v<T, double>) return __dmul_rn(operands...);
+    else if constexpr (std::is_same_v<Op, ops::subtract> && std::is_same_v<T, float>) return __fsub_rn(operands...);
+    else if constexpr (std::is_same_v<Op, ops::subtract> && std::is_same_v<T, double>) return __dsub_rn(operands...);
+    else
+#endif
+        return static_cast<T>(Op::apply(operands...));
+}
+
 template <class T, class Op, int... Operands>
 struct applying {
     using type = T;
@@ -92,7 +106,7 @@ struct applying {
         for (int k = 0; k < Lanes; ++k) {
             if constexpr (std::is_same_v<Op, ops::cast>)
                 to.at[k] = ops::convert<T>(value_of_line<Operands>(values).at[k]...);
-            else to.at[k] = static_cast<T>(Op::apply(value_of_line<Operands>(values).at[k]...));
+            else to.at[k] = rounded<Op, T>(value_of_line<Operands>(values).at[k]...);
         }
     }
 };

@@ -19,12 +19,17 @@ struct no_device_kernel {
     static constexpr gpu::driver driver = nullptr;
 };
 
-/// A hook may return its error, or leave it to `cudaGetLastError`.
+/// A hook may return its error, or leave it as the last one. An earlier one is the caller's.
 template <class Hook>
 void run_hook(queue& q, const char* name, const Hook& hook) {
     if (q.only_loads || q.failed()) return;
-    if constexpr (std::is_void_v<decltype(hook())>) hook(), q.check(cudaGetLastError(), name);
-    else q.check(hook(), name);
+    if constexpr (std::is_void_v<decltype(hook())>) {
+        const cudaError_t earlier = cudaPeekAtLastError();
+        hook();
+        if (cudaPeekAtLastError() != earlier) q.check(cudaPeekAtLastError(), name);
+    } else {
+        q.check(hook(), name);
+    }
 }
 
 /// The driver has cleared the results of a kernel that can only add.
