@@ -86,6 +86,7 @@ int main() {
     weights shared;
     program<closure>::initialize(shared, 1);  // a model would load trained weights
     std::vector<chunk> chunks;
+    chunks.reserve(64);
     for (int i = 0; i < 64; ++i) chunks.emplace_back(std::array{16, 0, 1, 13}[static_cast<std::size_t>(i % 4)]);
 
     int refused = 0;

@@ -29,8 +29,8 @@ int main() {
     program<train, on_cuda> step;
     if (const status ready = step.try_reserve(); !ready.ok()) return std::puts(ready.message().c_str()), 77;
 
-    std::vector<float> grid;
-    for (int i = 0; i < points; ++i) grid.push_back(static_cast<float>(2 * i - points) / points);
+    std::vector<float> grid(points);
+    for (std::size_t i = 0; i < points; ++i) grid[i] = 2 * static_cast<float>(i) / points - 1;
 
     weights first;
     step.initialize(first);

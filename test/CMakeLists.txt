@@ -23,6 +23,22 @@ function(weft_skip_test name why)
     set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
 endfunction()
 
+# Optimising triples the time to build, and changes nothing that the planner or the binding does. Those tests also share
+# a precompiled header, which saves each of them seconds.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(unoptimised OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+target_link_libraries(unoptimised PRIVATE weft::weft)
+target_compile_options(unoptimised PRIVATE ${weft_arch_flags} $<$<CONFIG:>:-O0>)
+target_precompile_headers(unoptimised PRIVATE <doctest/doctest.h> <map> <random> <weft/weft.hpp>)
+
+function(weft_add_unoptimised_test name)
+    weft_add_test(${name} ${ARGN})
+    target_compile_options(${name} PRIVATE $<$<CONFIG:>:-O0>)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT name MATCHES "allocation|opaque")
+        target_precompile_headers(${name} REUSE_FROM unoptimised)
+    endif()
+endfunction()
+
 foreach(file IN ITEMS core/extents ir/verify expr/types expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         backend/accuracy backend/nest backend/numbers backend/product backend/reductions
@@ -30,10 +46,10 @@ foreach(file IN ITEMS core/extents ir/verify expr/types expr/values expr/views e
         custom_op/built_in custom_op/checker custom_op/opaque custom_op/pointwise
         visitor/rewrite visitor/visit partition/regions inspect/describe)
     string(REPLACE / . name ${file})
-    weft_add_test(${name} ${file}.cpp)
-    # Optimising triples the time to build, and changes nothing that the planner or the binding does.
-    if(NOT CMAKE_BUILD_TYPE AND NOT file MATCHES "backend|types|host|pointwise")
-        target_compile_options(${name} PRIVATE -O0)
+    if(file MATCHES "backend|types|host|pointwise")
+        weft_add_test(${name} ${file}.cpp)
+    else()
+        weft_add_unoptimised_test(${name} ${file}.cpp)
     endif()
 endforeach()
 
@@ -68,8 +84,7 @@ endif()
 find_path(WEFT_CBLAS_INCLUDE_DIR cblas.h)
 find_library(WEFT_OPENBLAS_LIBRARY openblas)
 if(WEFT_CBLAS_INCLUDE_DIR AND WEFT_OPENBLAS_LIBRARY)
-    weft_add_test(partition.blas partition/blas.cpp)
-    target_compile_options(partition.blas PRIVATE -O0)
+    weft_add_unoptimised_test(partition.blas partition/blas.cpp)
     target_include_directories(partition.blas SYSTEM PRIVATE ${WEFT_CBLAS_INCLUDE_DIR})
     target_link_libraries(partition.blas PRIVATE ${WEFT_OPENBLAS_LIBRARY} -Wl,--wrap=cblas_sgemm)
 else()
@@ -79,8 +94,7 @@ endif()
 if(TARGET to_c)
     add_custom_command(OUTPUT mlp.o DEPENDS to_c COMMAND to_c > mlp.c
                        COMMAND ${CMAKE_CXX_COMPILER} -x c -std=c99 -pedantic -Wall -Werror -fPIC -c mlp.c -o mlp.o)
-    weft_add_test(visitor.to_c visitor/to_c.cpp ${CMAKE_CURRENT_BINARY_DIR}/mlp.o)
-    target_compile_options(visitor.to_c PRIVATE -O0)
+    weft_add_unoptimised_test(visitor.to_c visitor/to_c.cpp ${CMAKE_CURRENT_BINARY_DIR}/mlp.o)
     target_include_directories(visitor.to_c PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 endif()
 
@@ -156,9 +170,8 @@ endif()
 
 foreach(name IN ITEMS layers training)
     if(WEFT_JSON_INCLUDE_DIR)
-        weft_add_test(nn.${name} nn/${name}.cpp)
+        weft_add_unoptimised_test(nn.${name} nn/${name}.cpp)
         target_include_directories(nn.${name} SYSTEM PRIVATE ${WEFT_JSON_INCLUDE_DIR})
-        target_compile_options(nn.${name} PRIVATE $<$<CONFIG:>:-O0>)
     else()
         weft_skip_test(nn.${name} "nlohmann-json is missing (Debian: nlohmann-json3-dev)")
     endif()

@@ -36,7 +36,7 @@ public:
 
     template <class T>
     [[nodiscard]] T* at(std::size_t offset) const {
-        return static_cast<T*>(start_) + offset / sizeof(T);
+        return reinterpret_cast<T*>(static_cast<char*>(start_) + offset);
     }
 
 private:

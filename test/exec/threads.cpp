@@ -41,7 +41,7 @@ void same_on_any_threads(std::initializer_list<dim_values> sizes, int least_laun
         CHECK(alone.launches == 0);
         for (const int threads : {2, 3, 7}) {
             CAPTURE(threads);
-            auto got = start;
+            auto got = start;  // NOLINT(performance-unnecessary-copy-initialization): the call writes it
             counting_pool pool{threads};
             std::ranges::fill(run.workspace(), std::byte{0xff});
             REQUIRE(call_on(run, pool, got, ports).message() == "");

@@ -34,7 +34,7 @@ public:
         for (std::size_t count = below(12); count > 0; --count) {
             const std::size_t kind = below(10);
             if (has_calls_ && below(3) == 0) call();
-            else if (depth_ < 2 && below(16 << 2 * depth_) == 0) loop();
+            else if (depth_ < 2 && below(16U << 2 * depth_) == 0) loop();
             else if (kind < 3) squares.push_back(pointwise(squares));
             else if (kind == 3) wides.push_back(pointwise(wides)), columns.push_back(pointwise(columns));
             else if (kind == 4) scalars.push_back(pointwise(scalars));

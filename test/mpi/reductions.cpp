@@ -149,7 +149,7 @@ TEST_CASE("data-parallel training takes one message, and makes the step of the w
     weights shared, alone;
     program<trains<true>>::initialize(shared), program<trains<false>>::initialize(alone);
     all_reduces = 0;
-    program<trains<true>>()(MPI_COMM_WORLD, shared, std::span(batch).subspan(static_cast<std::size_t>(6 * rank), 6));
+    program<trains<true>>()(MPI_COMM_WORLD, shared, std::span(batch).subspan(6 * static_cast<std::size_t>(rank), 6));
     CHECK(all_reduces == 2);
     program<trains<false>>()(MPI_COMM_SELF, alone, batch);
     for (const stored_tensor& each : alone)

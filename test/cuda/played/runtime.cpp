@@ -1,6 +1,7 @@
 #include <cuda_runtime.h>
 #include <sanitizer/asan_interface.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -65,7 +66,7 @@ played::observations played::device;
 played_stream* const cudaStreamPerThread = &thread_stream;
 using played::device, played::is_to_fail;
 
-bool played::is_to_fail() { return device.failing_in >= 0 && device.failing_in-- == 0; }
+bool played::is_to_fail() { return std::exchange(device.failing_in, std::max(device.failing_in - 1, -1)) == 0; }
 
 void played::note_kernel(void (*kernel)(), bool is_launch) {
     device.late_loads += loaded.insert(kernel).second && is_launch ? 1 : 0;
