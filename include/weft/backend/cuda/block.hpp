@@ -33,10 +33,7 @@ inline constexpr int warp_size = 32;
 
 /// Unless it is told that one block at a time will do, the assembler spills registers to make room for more.
 template <class Kernel>
-inline constexpr int least_blocks = requires { Kernel::needs_registers; } ? 1 : 0;
-
-template <class Kernel>
-__global__ void __launch_bounds__(block_size, least_blocks<Kernel>) entry(const __grid_constant__ Kernel kernel) {
+__global__ void __launch_bounds__(block_size, 1) entry(const __grid_constant__ Kernel kernel) {
     kernel.run();
 }
 

@@ -12,7 +12,6 @@ namespace weft::detail::gpu::inline WEFT_ISA {
 template <class Sink, class Formula>
 struct formula_kernel {
     static constexpr int rank = Sink::rank;
-    static constexpr bool needs_registers = true;
     static constexpr bool is_shared = requires { &Formula::part; };
     static constexpr unsigned shared_bytes = is_shared ? block_size * sizeof(double) : 0;
 

@@ -14,7 +14,6 @@ inline constexpr int square_side = 64;
 template <class T, class Tail, int Batch, int Routes>
 struct product_kernel {
     static constexpr int rank = 3 + Batch;
-    static constexpr bool needs_registers = true;
     static constexpr int slab_depth = 16;
     static constexpr int slab_pitch = square_side + 4;
     static constexpr unsigned shared_bytes = 2 * slab_depth * slab_pitch * sizeof(T);
