@@ -29,6 +29,8 @@ constexpr void aliasing(in<float, n> x, in<float, n> y, var<float, n, n> a, var<
     rows(0) = shifted, rows(1) = t - t(0), rows(2) = reshape<n>(reshape<1, n>(t)) + (t + 1) + 3 * y;
 }
 
+constexpr void reuses_scratch(scratch<float, n> x, out<float, n> y) { y = cumsum<0>(exp(x)); }
+
 constexpr void variables(var<float, n> a, var<float, n> b, var<float, n> c, var<float, n> d, var<float, n> queue,
                          var<float, n> ends, out<float, n> both) {
     update(a, b), update(b, c), update(c, a);
@@ -94,6 +96,8 @@ TEST_CASE("no thread overwrites what another has yet to read") {
     CHECK(says(run.try_run(x, y, a, b, c, x, rows), "overlaps"));
     agree_on_device<aliasing>({{{"n", 17}}});
 }
+
+TEST_CASE("a scratch port serves as a temporary") { agree_on_device<reuses_scratch>(); }
 
 TEST_CASE("variables change all at once") {
     device_floats a(3, 1), b(3, 2), c(3, 3), d(3, 10), queue(floats{1, 2, 3}), ends(floats{1, 2, 3}), both = poison(3);

@@ -37,7 +37,11 @@ public:
         const detail::address ahead = host.origin() - detail::address_of(host.memory().data());
         start_ = detail::address_of(memory_.data().get()) + (-ahead & 15) + shift * size_of(host.type());
         origin_ = start_ + ahead;
-        REQUIRE(cudaMemcpy(detail::pointer_to<void>(start_), host.memory().data(), bytes(), cudaMemcpyHostToDevice) ==
+        copy_over();
+    }
+
+    void copy_over() const {
+        REQUIRE(cudaMemcpy(detail::pointer_to<void>(start_), host_->memory().data(), bytes(), cudaMemcpyHostToDevice) ==
                 cudaSuccess);
     }
 
@@ -73,10 +77,12 @@ auto argument_for(const mirror_of& memory) {
 }
 
 template <auto F, class... Options, std::size_t... Ports>
-void call_on_device(std::vector<array>& arrays, int calls, int shift, std::index_sequence<Ports...>) {
+void call_twice_on_device(std::vector<array>& arrays, int shift, std::index_sequence<Ports...>) {
     const mirror_of mirrors[] = {mirror_of(arrays[Ports], shift)...};
     weft::program<F, weft::on_cuda, Options...> run;
-    for (int call = 0; call < calls; ++call) {
+    for (int call = 0; call < 2; ++call) {
+        for (std::size_t p = 0; p < arrays.size(); ++p)
+            if (arrays[p].target().kind == detail::port_kind::scratch) mirrors[p].copy_over();
         if (!run.workspace().empty())
             REQUIRE(cudaMemsetAsync(run.workspace().data(), 0xff, run.workspace().size(), nullptr) == cudaSuccess);
         REQUIRE(run.try_run(argument_for<F, Ports>(mirrors[Ports])...).message() == "");
@@ -87,8 +93,8 @@ void call_on_device(std::vector<array>& arrays, int calls, int shift, std::index
 
 template <auto F, int Shift, class... Options>
 void run_twice_on_device(std::vector<array>& arrays) {
-    call_on_device<F, Options...>(arrays, 2, Shift,
-                                  std::make_index_sequence<static_cast<std::size_t>(ports_of<F>.ports.size)>{});
+    call_twice_on_device<F, Options...>(arrays, Shift,
+                                        std::make_index_sequence<static_cast<std::size_t>(ports_of<F>.ports.size)>{});
 }
 
 /// Checks that two calls in a row on random arguments do what the reference does, on aligned memory and on any.
