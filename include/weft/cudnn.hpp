@@ -3,6 +3,7 @@
 // `program<f, on_cuda, with_cudnn>`. It needs cuDNN to link.
 
 #include <weft/cuda.hpp>
+#include <weft/extend.hpp>
 
 WEFT_BEGIN_HEADER
 

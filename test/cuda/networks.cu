@@ -43,6 +43,22 @@ constexpr void normed(params p, in<float, n, 1024> x, out<float, n, 1024> y) { y
 
 static_assert(plan<normed, on_cuda>.kernels == 1);
 
+/// The gradient by `y` is a constant, and `x` is both operands of one convolution.
+constexpr void odd_operands(in<double, 2, 1, n> x, in<double, 3, 1, 2> w, out<double, 3, 1, 2> by_w,
+                            acc<double, 2, 2, 1> squares) {
+    const auto y = nn::conv1d(x, w);
+    by_w = grad(sum(y), w), squares += nn::conv1d(x, x);
+}
+
+template <auto F, class... Options>
+constexpr int calls_named(std::string_view name) {
+    int count = 0;
+    for (const ir::node each : graph_of<F, Options...>)
+        count += ir::visit(
+            each, ir::cases{[&](ir::call call) { return call.name() == name ? 1 : 0; }, [](ir::node) { return 0; }});
+    return count;
+}
+
 #if defined(WEFT_PLAYED_DEVICE)
 /// Those since the last call of this, sorted and without repeats.
 std::string library_calls() {
@@ -80,6 +96,16 @@ TEST_CASE("convolution and pooling and their gradients agree with the reference,
     played::device.supports_convolutions = false;
     agree_on_device<images, with_cudnn>(sizes);
     played::device.supports_convolutions = true;
+#endif
+}
+
+TEST_CASE("cuDNN is a back end, which takes the convolutions and leaves the poolings") {
+    static_assert(calls_named<images, with_cudnn>("cuDNN") == 4 && calls_named<images, with_cudnn>("conv") == 0);
+    static_assert(calls_named<odd_operands, with_cudnn>("cuDNN") == 2);
+    static_assert(plan<odd_operands, on_cuda, with_cudnn>.temporaries == 0);
+    agree_on_device<odd_operands, with_cudnn>({{{"n", 4}}, {{"n", 7}}});
+#if defined(WEFT_PLAYED_DEVICE)
+    CHECK(library_calls().find("forward adds") != std::string::npos);
 #endif
 }
 

@@ -116,6 +116,51 @@ TEST_CASE("a region does not reorder effects") {
     CHECK((y[0] == 1 && z[0] == 2));
 }
 
+/// Takes every call that it is offered, and computes the results of `two`.
+template <class... Modes>
+struct forks {
+    static constexpr bool takes_calls = true;
+    using modes = mode_list<Modes...>;
+
+    static constexpr bool takes(ir::call) { return true; }
+
+    static void run(auto region, const auto& outputs, const auto& inputs) {
+        constexpr ir::node call = decltype(region)::graph.output(0).operand(0);
+        const auto& a = std::get<call.operand(0).id()>(inputs);
+        const auto& b = std::get<call.operand(1).id()>(inputs);
+        int r = 0;
+        const auto store = [&](const auto& y) {
+            const bool is_first = ir::result{region.graph.output(r++)}.position() == 0;
+            for (std::int64_t i = 0; i < a.size(); ++i) y(i) = is_first ? a(i) + 1 : a(i) - b(a.size() - 1 - i);
+        };
+        std::apply([&](const auto&... each) { (store(each), ...); }, outputs);
+    }
+};
+
+TEST_CASE("a back end that asks for calls gets each as a region of its own") {
+    using adding_forks = forks<mode::write, mode::add_to>;
+    static constexpr auto f = [](line x, out<float, n> y, acc<float, n> total) {
+        const auto [p, q] = two(sin(x), full_like(x, 3));
+        y = sin(p) * q;
+        total += must<mode::add_to>(std::get<1>(two(p, p)));
+    };
+    CHECK(regions<f, adding_forks>() == "2>2 1>1");
+    CHECK(regions<f, adding_forks, sines, adding_forks>() == "1>1 2>2 1>1 1>1");
+    CHECK(regions<f, forks<mode::write>>() == "2>2 2>2");
+    agree<f, adding_forks>();
+    agree<f, sines, forks<mode::write>>();
+}
+
+TEST_CASE("no back end is offered an effect, or a call that it did not ask for") {
+    struct greedy {
+        static constexpr bool takes(ir::node) { return true; }
+    };
+    static constexpr auto stamped = [](line x, out<float, n> y) { y = stamp(x); };
+    static constexpr auto mirrored = [](line x, out<float, n> y) { y = foo(x); };
+    static_assert(graph_of<stamped, forks<mode::write>>.output(0).operand(1).is(stamp));
+    static_assert(graph_of<mirrored, greedy>.output(0).operand(1).is(foo));
+}
+
 constexpr void two_regions(line x, out<float, n> y) { y = sin(sin(sin(cos(sin(x) * 2)))); }
 
 TEST_CASE("a rejected region leaves no trace, and the next back end is asked") {

@@ -6,7 +6,7 @@
 #include <weft/backend/cuda/elements.hpp>
 #include <weft/backend/window_elements.hpp>
 #include <weft/cuda/memory.hpp>
-#include <weft/exec/options.hpp>
+#include <weft/ops/region_call.hpp>
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
@@ -59,6 +59,13 @@ struct biases {
 
     WEFT_HOST_DEVICE T operator()(const std::int64_t* index) const { return bias.of_channel(index[1]); }
 };
+
+template <class T, int Rank>
+located located_at(const T* origin, const elements_at<T, Rank>& tensor) {
+    located where{const_cast<T*>(origin), {}, {}};
+    for (int a = 0; a < Rank; ++a) where.extent[a] = tensor.extent(a), where.stride[a] = tensor.stride(a);
+    return where;
+}
 
 /// A program's own handle. Each `convolve` returns false if it leaves the work to the plain kernel.
 class cudnn_library {
@@ -148,9 +155,7 @@ private:
 
     template <class Mode, class T, int Rank>
     static void add_bias(queue& q, const sink<Mode, T, Rank>& y, const windows::images<T>& bias) {
-        located where{y.data(Mode{}), {}, {}};
-        for (int a = 0; a < Rank; ++a) where.extent[a] = y.extent(a), where.stride[a] = y.stride(a);
-        launch_formula(q, sink<mode::add_to, T, Rank>(where, 0), biases<T>{bias});
+        launch_formula(q, sink<mode::add_to, T, Rank>(located_at(y.data(Mode{}), y), 0), biases<T>{bias});
     }
 
     /// Packed, and aligned as cuDNN assumes when it chooses an algorithm.
@@ -238,13 +243,52 @@ private:
     std::size_t next_ = 0;
 };
 
+/// Gives a region's tensors back their axes of extent 1, and convolves them as the `Call` in it does.
+template <class Call>
+struct region_convolution;
+
+template <class Op, class Result, class Scratch, class... Arguments>
+struct region_convolution<ops::user_call<Op, ops::slots<Result>, Scratch, ops::slots<Arguments...>>> {
+    template <class Mode, class Queue, class Sink, class... Operands>
+    static void launch(Queue& q, const Sink& output, const Operands&... operands) {
+        const auto y = Result::template result<Mode::value, ~0U>(located_at(output.data(Mode{}), output));
+        const auto element =
+            Op::element_formula(y, Arguments::argument(located_at(operands.data(), operands))..., nullptr);
+        if (!q.convolve(q, y, element)) launch_formula(q, y, element);
+    }
+};
+
 }  // namespace weft::detail::gpu::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
 /// An option beside `on_cuda` that runs convolutions, their transposes and their gradients through cuDNN.
-struct with_cudnn : detail::device_option {
+struct with_cudnn {
+    static constexpr const char* name = "cuDNN";
+    static constexpr bool takes_calls = true;
+    using modes = mode_list<mode::write, mode::add_to>;
     using library = detail::gpu::cudnn_library;
+
+    static constexpr bool takes(ir::call n) { return detail::handles::record(n).op->kernel.convolves; }
+
+    template <class Queue, class Region, class Mode, class T, int Rank, class Inputs>
+    static void launch(Queue& q, Region, const std::tuple<sink<Mode, T, Rank>>& outputs, const Inputs& inputs) {
+        launch_on<Region, Mode>(q, std::get<0>(outputs), inputs,
+                                std::make_integer_sequence<int, call_in<Region>().arity>{});
+    }
+
+private:
+    template <class Region>
+    static constexpr detail::node call_in() {
+        return detail::handles::record(Region::graph.output(0).operand(0));
+    }
+
+    template <class Region, class Mode, class Queue, class Sink, class Inputs, int... Ks>
+    static void launch_on(Queue& q, const Sink& output, const Inputs& inputs, std::integer_sequence<int, Ks...>) {
+        constexpr detail::node call = call_in<Region>();
+        detail::gpu::region_convolution<detail::described_t<call.op>>::template launch<Mode>(
+            q, output, std::get<call.operand[Ks]>(inputs)...);
+    }
 };
 
 }  // namespace weft::inline WEFT_ISA

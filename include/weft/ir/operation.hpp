@@ -25,6 +25,7 @@ struct kernel_traits {
     bool shares_work = false;  ///< each thread needs that memory
     bool packs = false;        ///< it combines messages element by element, so several calls can share one
     bool is_late = false;      ///< it may return before the margins of its result have arrived
+    bool convolves = false;    ///< it is a convolution of `nn`, or a derivative of one
 };
 
 /// Not constexpr: a visitor that reaches it stops the compilation with the name of the node.

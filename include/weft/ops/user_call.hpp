@@ -29,6 +29,9 @@ constexpr bool effect_of() {
 template <class Op>
 concept shares_work = requires { requires Op::shares_work; };
 
+/// A base of the operations that `kernel_traits::convolves` marks.
+struct convolving {};
+
 /// A tensor among a kernel's arguments. `UnitAxes` has a bit for each axis of static extent 1.
 template <class T, int Rank, unsigned UnitAxes = 0>
 struct tensor_slot {
@@ -92,6 +95,7 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
 
     static constexpr kernel_traits kernel = [] {
         kernel_traits traits{modes_of<Op>(), 0, effect_of<Op>(), sizeof...(Scratch) > 0, shares_work<Op>};
+        traits.convolves = std::is_base_of_v<convolving, Op>;
         if constexpr (requires { Op::reads::in_step; }) {
             const bool is_tensor[] = {Arguments::is_tensor...};
             for (int k = 0, tensors = 0; k < int{sizeof...(Arguments)} && tensors < Op::reads::size; ++k)

@@ -88,13 +88,14 @@ private:
         facts_.data[id].local = g_.enclosed.push(n) - header_ - 1, facts_.data[id].stamp = region;
     }
 
-    /// Each distinct value is one input, however many members read it.
+    /// Each distinct value is one input, however many members read it. So is a constant that a call reads.
     constexpr void enclose_inputs(int region, node& call) {
         for (int id = facts_[region].first_member; id != none; id = facts_.data[id].next_member) {
             for (int k = 0; k < g_.nodes.data[id].arity; ++k) {
                 const int from = g_.nodes.data[id].operand[k];
                 const node& n = g_.nodes.data[from];
-                if (region_.data[from] == region || facts_.data[from].stamp == region || n.kind == family::constant)
+                if (region_.data[from] == region || facts_.data[from].stamp == region ||
+                    (n.kind == family::constant && g_.nodes.data[id].kind != family::call))
                     continue;
                 enclose(from, region,
                         {family::port,

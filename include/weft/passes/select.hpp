@@ -13,6 +13,7 @@ struct backend_rules {
     bool (*takes)(ir::node);
     bool (*joins)(ir::edge);
     bool (*accepts)(ir::graph);
+    bool takes_calls;
 };
 
 template <class Backend, class Kind>
@@ -22,6 +23,9 @@ template <class Backend, class... Kinds>
 constexpr bool asks_about_any(kind_list<Kinds...>) {
     return (asks_about<Backend, Kinds> || ...);
 }
+
+template <class Backend>
+concept takes_calls = requires { requires Backend::takes_calls; };
 
 template <class Backend>
 constexpr backend_rules rules_of() {
@@ -44,7 +48,8 @@ constexpr backend_rules rules_of() {
             [](ir::graph region) -> bool {
                 if constexpr (reviews) return Backend{}.accepts(region);
                 else return true;
-            }};
+            },
+            takes_calls<Backend>};
 }
 
 /// Marks the sums that add to what a port holds and go back there. Left outside, they become a region's `add_to`.
@@ -75,14 +80,18 @@ constexpr vector<bool> find_accumulations(const graph& g) {
 
 /// Only pure computations are offered, so ports, writes, effects and checks of indices stay as they are. So does what
 /// `must` demands, unless the back end can comply.
-constexpr bool is_offered(const graph& g, const node& n, unsigned modes) {
-    if (n.kind < family::view || n.kind > family::cumsum || (n.demands & ~(modes | write_mode)) != 0) return false;
+constexpr bool is_offered(const graph& g, int id, const backend_rules& backend) {
+    const node& n = g.nodes.data[id];
+    const bool is_opaque = n.kind == family::call && n.view == none && !has_effect(n);
+    if (is_opaque ? !backend.takes_calls : n.kind < family::view || n.kind > family::cumsum) return false;
+    for (int value = id, end = is_opaque ? end_of_results(g, id) : id + 1; value < end; ++value)
+        if ((g.nodes.data[value].demands & ~(backend.op->kernel.modes | write_mode)) != 0) return false;
     for (int k = 0; k < n.arity; ++k)
         if ((g.nodes.data[n.operand[k]].demands & add_to_mode) != 0) return false;
     return true;
 }
 
-/// For each node, a node that stands for its region, or `none`.
+/// For each node, a node that stands for its region, or `none`. A call and its results are a region of their own.
 constexpr vector<int> select_regions(const graph& g, const vector<int>& uses, const backend_rules& backend) {
     clusters found(g);
     const vector<bool> accumulates = find_accumulations(g);
@@ -90,19 +99,19 @@ constexpr vector<int> select_regions(const graph& g, const vector<int>& uses, co
     for (int id = 0; id < g.nodes.size; ++id) {
         const node& n = g.nodes.data[id];
         found.enter(id);
-        if (accumulates.data[id] || !is_offered(g, n, backend.op->kernel.modes) ||
-            !backend.takes(handles::node_in(g, id)))
-            continue;
+        if (accumulates.data[id] || !is_offered(g, id, backend) || !backend.takes(handles::node_in(g, id))) continue;
         region.data[id] = id;
-        for (int k = 0; k < n.arity; ++k) {
+        for (int k = 0; k < n.arity && n.kind != family::call; ++k) {
             const int from = n.operand[k];
             if (region.data[from] != none && g.nodes.data[from].demands == 0 &&
                 backend.joins({handles::node_in(g, from), handles::node_in(g, id), uses.data[from] == 1}))
                 found.try_merge(from, id);
         }
     }
-    for (int id = 0; id < g.nodes.size; ++id)
+    for (int id = 0; id < g.nodes.size; ++id) {
         if (region.data[id] != none) region.data[id] = found.find(id);
+        else if (g.nodes.data[id].kind == family::result) region.data[id] = region.data[g.nodes.data[id].operand[0]];
+    }
     return region;
 }
 

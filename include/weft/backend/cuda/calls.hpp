@@ -74,15 +74,10 @@ private:
                      Arguments::argument(arguments[Ks])...);
     }
 
-    template <class Queue, class Sink, class... Operands>
-    static void evaluate(Queue& q, const Sink& y, const Operands&... operands) {
-        const auto element = [&] {
-            if constexpr (ops::shares_work<Op>) return Op::element_formula(y, operands..., nullptr);
-            else return Op::element_formula(y, operands...);
-        }();
-        if constexpr (requires { q.convolve(q, y, element); })
-            if (q.convolve(q, y, element)) return;
-        launch_formula(q, y, element);
+    template <class Sink, class... Operands>
+    static void evaluate(queue& q, const Sink& y, const Operands&... operands) {
+        if constexpr (ops::shares_work<Op>) launch_formula(q, y, Op::element_formula(y, operands..., nullptr));
+        else launch_formula(q, y, Op::element_formula(y, operands...));
     }
 };
 
