@@ -169,8 +169,11 @@ inline weft::status call(const detail::schedule& plan, std::vector<array>& array
     };
     const detail::call_tables tables{arguments.data(), footprints.data(), dims.data(),   values.data(),
                                      buffers.data(),   offsets.data(),    heights.data()};
-    if (weft::status bound = detail::bind(plan, "", tables, 0, memory, current.scratch, current.threads); !bound.ok())
-        return bound;
+    detail::message complaint;
+    detail::binding checks(plan, tables, false, complaint);
+    if (!checks.check(0, &detail::binding::meets) ||
+        !detail::find_room(checks, memory, current.scratch, current.threads, complaint))
+        return detail::failure("", complaint);
     if (memory.size() > 0) std::memset(memory.data(), 0xff, static_cast<std::size_t>(memory.size()));
     backend(current);
     return current.stray.seen ? detail::failure("", current.stray) : weft::status();

@@ -33,14 +33,24 @@ public:
     binding(const schedule& plan, const call_tables& tables, bool on_device, message& complaint)
         : plan_(plan), t_(tables), on_device_(on_device), complaint_(complaint) {}
 
-    /// `given` has a bit for each dim whose value is in the table already.
-    bool check(std::uint64_t given) {
+    /// Checks the plan's requirements on extents, or else those on views.
+    bool meets(bool on_views) {
+        for (const requirement& need : plan_.requirements)
+            if ((need.kind > requirement_kind::not_empty) == on_views && !is_met(plan_, need, t_.values))
+                return refuse(need);
+        return true;
+    }
+
+    /// `given` has a bit for each dim whose value is in the table already. `requirements` is `meets`, or null for a
+    /// plan without any, which then need not compile it.
+    bool check(std::uint64_t given, bool (binding::*requirements)(bool)) {
         for (int p = 0; p < plan_.ports.size; ++p)
             if (t_.arguments[p].claimed.is != claims::flaw::unclaimed && !check_claims(p)) return false;
         if (!find_dims(given)) return false;
         for (int p = 0; p < plan_.ports.size; ++p)
             if (!check_extents(p)) return false;
-        if (!check_requirements()) return false;
+        const auto holds = [&](bool on_views) { return requirements == nullptr || (this->*requirements)(on_views); };
+        if (!holds(false) || !check_shapes() || !holds(true)) return false;
         for (int p = 0; p < plan_.ports.size; ++p)
             if (!place_port(p)) return false;
         for (int p = 0; p < plan_.ports.size; ++p)
@@ -138,9 +148,7 @@ private:
         return true;
     }
 
-    bool check_requirements() {
-        for (const requirement& need : plan_.requirements)
-            if (need.kind <= requirement_kind::not_empty && !is_met(plan_, need, t_.values)) return refuse(need);
+    bool check_shapes() {
         for (const shape& s : plan_.shapes) {
             std::int64_t count = 1;
             for (int a = 0; a < s.rank; ++a) {
@@ -151,8 +159,6 @@ private:
                     return complaint_ << "the number of elements of a tensor overflows", list_dims();
             }
         }
-        for (const requirement& need : plan_.requirements)
-            if (need.kind > requirement_kind::not_empty && !is_met(plan_, need, t_.values)) return refuse(need);
         return true;
     }
 

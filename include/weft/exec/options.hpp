@@ -1,8 +1,5 @@
 #pragma once
 
-#include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/contains.hpp>
-#include <boost/hana/type.hpp>
 #include <type_traits>
 #include <weft/support/members.hpp>
 
@@ -38,14 +35,12 @@ struct extended;
 
 template <class... Options>
 constexpr strategy strategy_of() {
-    namespace hana = boost::hana;
     static_assert(((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion> ||
                     std::is_base_of_v<device_option, Options> || extends<Options>) &&
                    ...),
                   "weft: an option is reference, no_fusion, on_cuda, a pass with rewrite, or a back end with takes");
-    constexpr auto options = hana::make_basic_tuple(hana::type_c<Options>...);
-    if (hana::contains(options, hana::type_c<reference>)) return strategy::plain;
-    return hana::contains(options, hana::type_c<no_fusion>) ? strategy::unfused : strategy::fused;
+    if ((std::is_same_v<Options, reference> || ...)) return strategy::plain;
+    return (std::is_same_v<Options, no_fusion> || ...) ? strategy::unfused : strategy::fused;
 }
 
 }  // namespace detail

@@ -11,8 +11,8 @@
 
 namespace weft::detail {
 
-/// Room for a traced graph. A larger one is traced twice.
-inline constexpr int usual_nodes = 4096;
+/// Room for a traced graph. A larger one is traced twice, but clang pays for all the room, used or not.
+inline constexpr int usual_nodes = 256;
 
 template <auto F>
 struct traced {

@@ -8,20 +8,15 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Checks the arguments, finds room for the temporaries, and places the scratch. The checks are the same for every
-/// graph.
+/// Finds room for the temporaries of a checked call, and places the scratch. Returns false after writing a complaint.
 template <class Memory>
-status bind(const schedule& plan, const char* name, const call_tables& tables, std::uint64_t given, Memory& memory,
-            address& scratch, team& threads) {
-    message complaint;
-    binding call(plan, tables, Memory::is_on_device, complaint);
-    if (!call.check(given)) return failure(name, complaint);
+bool find_room(binding& call, Memory& memory, address& scratch, team& threads, message& complaint) {
     const workspace_layout needed = call.layout(threads.size);
     if (!memory.ensure(needed.bytes, complaint) || !call.place_temporaries(address_of(memory.data()), needed.bytes))
-        return failure(name, complaint);
+        return false;
     scratch = address_of(memory.data()) + needed.scratch;
     threads.scratch = pointer_to<std::byte>(scratch), threads.scratch_bytes = needed.scratch_bytes;
-    return {};
+    return true;
 }
 
 /// Stands for the argument of a port that reaches other processes, during one call. `open(port)` gives the integer that
@@ -71,7 +66,7 @@ public:
         team_.launch = threads.launch, team_.pool = threads.pool;
         const int contradicted = record_call(arguments...);
         if constexpr ((is_session<Arguments> || ...)) {
-            status outcome = prepare(contradicted);
+            status outcome = prepare<HasThreads>(contradicted);
             agree(Plan, outcome, arguments...);
             if (!outcome.ok()) return outcome;
             outcome = execute<HasThreads>();
@@ -86,7 +81,7 @@ public:
     /// The checks of a call alone, for a back end that goes on with `bound()` itself.
     template <class... Arguments>
     status bind_to(Arguments&... arguments) {
-        return prepare(record_call(arguments...));
+        return prepare<false>(record_call(arguments...));
     }
 
     WEFT_INLINE frame bound() { return {&Plan, values_, buffers_, scratch_, {}, true, team_}; }
@@ -146,6 +141,7 @@ private:
             if (outcome.ok()) outcome = passed.outcome(Name.chars);
     }
 
+    template <bool HasThreads>
     WEFT_INLINE status prepare(int contradicted) {
         if (contradicted == none && !changed_ && bound_workspace_ == memory_.data()) return {};
         changed_ = true;
@@ -156,9 +152,13 @@ private:
         if constexpr (has_weights)
             if (!stores_.find(arguments_, complaint)) return failure(Name.chars, complaint);
         const call_tables tables{arguments_, footprints_, dims_, values_, buffers_, offsets_, heights_};
-        status outcome = detail::bind(Plan, Name.chars, tables, given_, memory_, scratch_, team_);
-        changed_ = !outcome.ok(), bound_workspace_ = memory_.data();
-        return outcome;
+        binding checks(Plan, tables, Memory::is_on_device, complaint);
+        constexpr auto requirements = Plan.requirements.size > 0 ? &binding::meets : nullptr;
+        if (!checks.check(given_, requirements)) return failure(Name.chars, complaint);
+        if constexpr (HasThreads || needs_workspace(Plan))
+            if (!find_room(checks, memory_, scratch_, team_, complaint)) return failure(Name.chars, complaint);
+        changed_ = false, bound_workspace_ = memory_.data();
+        return {};
     }
 
     template <bool HasThreads>
@@ -173,7 +173,7 @@ private:
 
     template <bool HasThreads>
     status run(int contradicted) {
-        if (status outcome = prepare(contradicted); !outcome.ok()) return outcome;
+        if (status outcome = prepare<HasThreads>(contradicted); !outcome.ok()) return outcome;
         return execute<HasThreads>();
     }
 

@@ -83,6 +83,13 @@ WEFT_PER_ISA constexpr std::int64_t shared_scratch_of(const schedule& plan, cons
     return round_up(bytes_of(plan.shapes[last->shape], last->type, values), workspace_alignment);
 }
 
+/// Whether `lay_out` can find any bytes for one thread.
+constexpr bool needs_workspace(const schedule& plan) {
+    for (const step& each : plan.steps)
+        if (each.kind == step_kind::product) return true;
+    return plan.stacking.size > 0;
+}
+
 /// Fills `offsets`, which has an entry for each buffer. `heights` is working memory with an entry for each step.
 WEFT_PER_ISA constexpr workspace_layout lay_out(const schedule& plan, const std::int64_t* values, std::int64_t* offsets,
                                                 std::int64_t* heights, int threads = 1) {

@@ -15,6 +15,11 @@ struct table_list {};
 template <class Record, class T>
 T element_of_table(vector<T> Record::*);
 
+template <class T, int Size>
+struct exact_table {
+    T elements[static_cast<unsigned>(Size > 0 ? Size : 1)];
+};
+
 /// A table of elements that state their `most` has no more room than that.
 template <auto Member, int Wanted>
 struct frozen_table {
@@ -25,7 +30,11 @@ struct frozen_table {
         else return Wanted;
     }();
 
-    element elements[static_cast<unsigned>(capacity)];
+    // clang initialises each element that has default members, so the room comes to life only if it is used.
+    union room {
+        bool is_unused;
+        exact_table<element, capacity> own;
+    } held;
     const element* earlier;  ///< where the elements are if this evaluation only borrowed them
     bool borrowed;
     int size;
@@ -37,14 +46,15 @@ struct frozen_table {
         size = table.size;
         borrowed = table.capacity == 0 && size > 0;
         if (borrowed) return earlier = table.data, 0;
-        if (size <= capacity)
-            for (int i = 0; i < size; ++i) elements[i] = table.data[i];
+        if (size == 0 || size > capacity) return size;
+        held = room{.own = {}};
+        for (int i = 0; i < size; ++i) held.own.elements[i] = table.data[i];
         return size;
     }
 
     template <class Record>
     constexpr void lend(Record& record) const {
-        (record.*Member).borrow(borrowed ? earlier : elements, size);
+        if (size > 0) (record.*Member).borrow(borrowed ? earlier : held.own.elements, size);
     }
 };
 
@@ -107,11 +117,6 @@ constexpr auto result_of() {
     return frozen_result<Step, frozen_in<record, capacity>>.thaw();
 }
 #endif
-
-template <class T, int Size>
-struct exact_table {
-    T elements[static_cast<unsigned>(Size > 0 ? Size : 1)];
-};
 
 /// One table of `Source::get()` in an array of its exact size, fit to be kept in the binary.
 template <class Source, auto Member>
