@@ -24,6 +24,10 @@ constexpr void loops(in<float, n, m> x, in<float, n, m, any_stride> loose, in<fl
     stencil = x(whole, range<2>) - flip<0>(x)(whole, range<0, -2>);
 }
 
+constexpr void three_sums(in<double, n, m> x, out<double, n> by_row, out<double, m> by_column, out<double> all) {
+    by_row = sum<1>(x), by_column = sum<0>(x), all = sum(x);
+}
+
 constexpr void reductions(in<float, n, m> x, in<double, n, m, col_major> z, var<float> scale, acc<float, n> rows,
                           out<float, m> columns, out<std::int64_t, n> best, out<std::int64_t, m> least, out<bool> any,
                           out<float, n, m> all_scaled, out<double, n, m, col_major> by_columns) {
@@ -90,6 +94,22 @@ TEST_CASE("reductions run by rows, by columns and over everything, in one block 
                                  {{"n", 33}, {"m", 260}},
                                  {{"n", 2}, {"m", 17003}},
                                  {{"n", 9001}, {"m", 3}}});
+}
+
+TEST_CASE("reductions have a fixed order, however the blocks take turns") {
+    constexpr std::size_t rows = 3, columns = 17003;
+    std::vector<double> terms(rows * columns);
+    for (std::size_t i = 0; i < terms.size(); ++i)
+        terms[i] = std::ldexp(std::sin(static_cast<double>(i)), static_cast<int>(i % 23));
+    const thrust::device_vector<double> x(terms);
+    program<three_sums, on_cuda> run;
+    const auto sums = [&] {
+        thrust::device_vector<double> by_row(rows), by_column(columns), all(1);
+        run(x, by_row, by_column, all);
+        return std::vector{on_host(by_row), on_host(by_column), on_host(all)};
+    };
+    const auto first = sums();
+    for (int again = 0; again < 4; ++again) CHECK((sums() == first));
 }
 
 TEST_CASE("softmax is one kernel") {
