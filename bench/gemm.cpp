@@ -6,14 +6,16 @@
 using namespace weft;
 
 template <int Side>
-constexpr void product(in<float, Side, Side> a, in<float, Side, Side> b, out<float, Side, Side> c) {
+constexpr void product(in<float, Side * bench::scale, Side> a, in<float, Side, Side> b,
+                       out<float, Side * bench::scale, Side> c) {
     c = matmul(a, b);
 }
 
 template <int Side>
 void compare(bool with_itself) {
-    const auto a = bench::random_array<float>(std::size_t{Side} * Side);
-    const auto b = bench::random_array<float>(a.size());
+    constexpr int rows = Side * bench::scale;
+    const auto a = bench::random_array<float>(std::size_t{rows} * Side);
+    const auto b = bench::random_array<float>(std::size_t{Side} * Side);
     const auto c = bench::random_array<float>(a.size());
     std::vector<double> exact(c.size());
     for (std::size_t i = 0; i < a.size(); ++i)
@@ -26,11 +28,11 @@ void compare(bool with_itself) {
     program<product<Side>> run;
     if (with_itself) return race.run_on_threads([&](auto... pool) { run(pool..., a, b, c); });
     race.enter("weft", [&] { run(a, b, c); });
-    bench::enter_libraries(race, Side, a.data(), b.data(), c.data());
+    if constexpr (rows == Side) bench::enter_libraries(race, Side, a.data(), b.data(), c.data());
 #if defined(WEFT_WITH_EIGEN)
-    constexpr int known = Side <= 64 ? Side : Eigen::Dynamic;
-    using matrix = Eigen::Map<Eigen::Matrix<float, known, known, Eigen::RowMajor>, Eigen::Aligned64>;
-    matrix left(a.data(), Side, Side), right(b.data(), Side, Side), result(c.data(), Side, Side);
+    constexpr int known = Side <= 64 ? Side : Eigen::Dynamic, known_rows = rows == Side ? known : Eigen::Dynamic;
+    using matrix = Eigen::Map<Eigen::Matrix<float, known_rows, known, Eigen::RowMajor>, Eigen::Aligned64>;
+    matrix left(a.data(), rows, Side), right(b.data(), Side, Side), result(c.data(), rows, Side);
     race.enter_eigen([&] { result.noalias() = left * right; });
     if constexpr (Side <= 16) race.enter_eigen([&] { result.noalias() = left.lazyProduct(right); }, "-lazy");
 #endif

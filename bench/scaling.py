@@ -8,7 +8,7 @@ def scale(program: str, *arguments: str) -> Times:
     (small, small_bytes), (large, large_bytes) = (
         race_in_memory(each, *arguments) for each in (program, f"{program}_x10")
     )
-    for name in small:
+    for name in large:
         print(f"  the time of {name} grows {large[name] / small[name]:.1f} times")
     print(f"  the peak memory grows {large_bytes / small_bytes:.1f} times")
     return {"weft": large["weft"], "ten-times-the-row": 10 * small["weft"]}

@@ -6,15 +6,18 @@
 
 using namespace weft;
 
+// The wider layers have ten times the weights, within 3%.
+constexpr int units = bench::scale == 1 ? 64 : 224, cells = bench::scale == 1 ? 32 : 104;
+
 template <class T>
 constexpr void mlp(params p, in<T, 16> x, out<T, 4> y) {
-    y = nn::linear<4>(p / 2, tanh(nn::linear<64>(p / 1, tanh(nn::linear<64>(p / 0, x)))));
+    y = nn::linear<4>(p / 2, tanh(nn::linear<units>(p / 1, tanh(nn::linear<units>(p / 0, x)))));
 }
 
 template <class T>
-constexpr void lstm(params p, in<T, 1> x, var<T, 32> hidden, var<T, 32> cell, out<T, 1> y) {
-    const auto gates =
-        reshape<4, 32>(nn::linear<128>(p / "input", x) + nn::linear<128>(p / "own", hidden, nn::no_bias));
+constexpr void lstm(params p, in<T, 1> x, var<T, cells> hidden, var<T, cells> cell, out<T, 1> y) {
+    const auto gates = reshape<4, cells>(nn::linear<4 * cells>(p / "input", x) +
+                                         nn::linear<4 * cells>(p / "own", hidden, nn::no_bias));
     const auto next = update(cell, sigmoid(gates(1)) * cell + sigmoid(gates(0)) * tanh(gates(2)));
     y = nn::linear<1>(p / "output", update(hidden, sigmoid(gates(3)) * tanh(next)));
 }
@@ -53,11 +56,11 @@ void race_mlp() {
     run.initialize(store);
     race.enter("weft", [&] { run(store, x, y); });
 #if defined(WEFT_WITH_EIGEN)
-    const layer<64, 16> first(store, "0");
-    const layer<64, 64> second(store, "1");
-    const layer<4, 64> third(store, "2");
+    const layer<units, 16> first(store, "0");
+    const layer<units, units> second(store, "1");
+    const layer<4, units> third(store, "2");
     const auto in_eigen = [&](auto lazily) {
-        using wide = Eigen::Vector<float, 64>;
+        using wide = Eigen::Vector<float, units>;
         const wide a =
             (first.times<lazily>(Eigen::Vector<float, 16>::MapAligned(x.data())) + first.bias).array().tanh();
         const wide b = (second.times<lazily>(a) + second.bias).array().tanh();
@@ -71,8 +74,8 @@ void race_mlp() {
 
 void race_lstm() {
     const auto x = bench::random_array<float>(1), y = bench::random_array<float>(1);
-    const auto hidden = bench::random_array<float>(32), cell = bench::random_array<float>(32);
-    std::vector<double> exact_hidden(32, 0.25), exact_cell(32, -0.5);
+    const auto hidden = bench::random_array<float>(cells), cell = bench::random_array<float>(cells);
+    std::vector<double> exact_hidden(cells, 0.25), exact_cell(cells, -0.5);
     const auto exact =
         bench::in_double<lstm<double>>(1, std::vector<double>{x[0]}, std::span(exact_hidden), std::span(exact_cell));
     bench::race race([&](const auto& work) {
@@ -86,16 +89,16 @@ void race_lstm() {
     run.initialize(store);
     race.enter("weft", [&] { run(store, x, hidden, cell, y); });
 #if defined(WEFT_WITH_EIGEN)
-    const layer<128, 1> input(store, "input");
-    const layer<128, 32> own(store, "own");
-    const layer<1, 32> output(store, "output");
+    const layer<4 * cells, 1> input(store, "input");
+    const layer<4 * cells, cells> own(store, "own");
+    const layer<1, cells> output(store, "output");
     const auto in_eigen = [&](auto lazily) {
-        auto h = Eigen::Vector<float, 32>::MapAligned(hidden.data()),
-             c = Eigen::Vector<float, 32>::MapAligned(cell.data());
-        const Eigen::Array<float, 128, 1> gates = own.times<lazily>(h) + input.weight * x[0] + input.bias;
-        const auto sigmoid = [&](int first) { return 0.5F + 0.5F * (0.5F * gates.segment<32>(first)).tanh(); };
-        c.array() = sigmoid(32) * c.array() + sigmoid(0) * gates.segment<32>(64).tanh();
-        h.array() = sigmoid(96) * c.array().tanh();
+        auto h = Eigen::Vector<float, cells>::MapAligned(hidden.data()),
+             c = Eigen::Vector<float, cells>::MapAligned(cell.data());
+        const Eigen::Array<float, 4 * cells, 1> gates = own.times<lazily>(h) + input.weight * x[0] + input.bias;
+        const auto sigmoid = [&](int first) { return 0.5F + 0.5F * (0.5F * gates.segment<cells>(first)).tanh(); };
+        c.array() = sigmoid(cells) * c.array() + sigmoid(0) * gates.segment<cells>(2 * cells).tanh();
+        h.array() = sigmoid(3 * cells) * c.array().tanh();
         y[0] = output.weight.dot(h) + output.bias[0];
     };
     race.enter_eigen([&] { in_eigen(std::false_type{}); });

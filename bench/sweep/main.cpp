@@ -68,11 +68,16 @@ double exact(const task<T>& t, std::int64_t at) {
     }
 }
 
-/// Checks about a thousand elements of the result, and times both libraries.
+struct point {
+    std::string name;
+    bench::contestant both[2];
+};
+
+/// Checks about a thousand elements of each library's result.
 template <class T>
-void compare(const std::string& name, const task<T>& t) {
-    bench::contestant both[] = {{"weft", bench::in_weft(t)}, {"eigen", bench::in_eigen(t)}};
-    for (const bench::contestant& each : both) {
+point checked(const std::string& name, const task<T>& t) {
+    point made{name, {{"weft", bench::in_weft(t)}, {"eigen", bench::in_eigen(t)}}};
+    for (const bench::contestant& each : made.both) {
         std::ranges::fill(t.c, NAN);
         each.work();
         for (std::int64_t at = std::ssize(t.c) - 1; at >= 0; at -= std::ssize(t.c) / 997 + 1) {
@@ -81,13 +86,11 @@ void compare(const std::string& name, const task<T>& t) {
             std::exit(1);
         }
     }
-    for (int round = 0; round < 6; ++round)
-        for (bench::contestant& each : both) each.run_for(0.003);
-    std::printf("%s %.4g %.4g\n", name.c_str(), both[0].best, both[1].best);
+    return made;
 }
 
 template <class T>
-void sweep(const std::string& type, const std::string& wanted) {
+void add_points(std::vector<point>& points, const std::string& type, const std::string& wanted) {
     const std::span<T> memory[] = {bench::random_array<T>(1 << 20, 0.5), bench::random_array<T>(1 << 20, 0.5),
                                    bench::random_array<T>(1 << 20)};
     for (std::size_t index = 0; index < std::size(names); ++index) {
@@ -102,7 +105,8 @@ void sweep(const std::string& type, const std::string& wanted) {
                                          (what >= problem::product ? std::to_string(size.depth) + "x" : "") +
                                          std::to_string(size.columns) + (offset > 0 ? "/misaligned" : "/aligned");
                 if (name.find(wanted) != std::string::npos)
-                    compare<T>(name, {what, size.rows, size.depth, size.columns, part(0), part(1), part(2)});
+                    points.push_back(
+                        checked<T>(name, {what, size.rows, size.depth, size.columns, part(0), part(1), part(2)}));
             }
         }
     }
@@ -112,5 +116,12 @@ void sweep(const std::string& type, const std::string& wanted) {
 
 int main(int count, char** arguments) {
     const std::string wanted = count > 1 ? arguments[1] : "";
-    sweep<float>("float", wanted), sweep<double>("double", wanted);
+    std::vector<point> points;
+    add_points<float>(points, "float", wanted), add_points<double>(points, "double", wanted);
+    // A point's rounds lie seconds apart, so that a noisy spell spoils only one of them.
+    for (int round = 0; round < 6; ++round)
+        for (point& each : points)
+            for (bench::contestant& side : each.both) side.run_for(0.003);
+    for (const point& each : points)
+        std::printf("%s %.4g %.4g\n", each.name.c_str(), each.both[0].best, each.both[1].best);
 }
