@@ -44,11 +44,11 @@ endfunction()
 foreach(file IN ITEMS core/extents ir/verify expr/types expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/slices passes/variables
         passes/wavefronts backend/accuracy backend/nest backend/numbers backend/product backend/reductions backend/small
-        exec/allocation exec/binding exec/host exec/weights
+        backend/brief exec/allocation exec/binding exec/host exec/weights
         custom_op/built_in custom_op/checker custom_op/opaque custom_op/pointwise
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
     string(REPLACE / . name ${file})
-    if(file MATCHES "backend|types|host|pointwise" AND NOT file MATCHES "small")
+    if(file MATCHES "backend|types|host|pointwise" AND NOT file MATCHES "small|brief")
         weft_add_test(${name} ${file}.cpp)
     else()
         weft_add_unoptimised_test(${name} ${file}.cpp)

@@ -25,6 +25,16 @@ constexpr void batches(in<float, 2, 1, n, k> a, in<float, 3, k, m> b, in<float, 
     c = matmul(a, b), y = matmul(x, b);
 }
 
+template <class T>
+constexpr void by_transposed(in<T, n, k> x, in<T, m, k> w, in<T, m> bias, out<T, n, m> y, acc<T, n, m> z) {
+    y = relu(matmul(x, transpose(w)) + bias), z += matmul(x * 2, transpose(w));
+}
+
+template <class T>
+constexpr void of_transposed(in<T, k, n> a, in<T, k, m> b, out<T, n, m> c) {
+    c = matmul(transpose(a), b);
+}
+
 // Single rows and columns, edge tiles, more than one block along each axis, and few columns of great depth.
 const std::initializer_list<dim_values> shapes = {
     {{"n", 1}, {"k", 1}, {"m", 1}},   {{"n", 2}, {"k", 70}, {"m", 75}},   {{"n", 0}, {"k", 3}, {"m", 4}},
@@ -37,6 +47,15 @@ TEST_CASE("matrices multiply in any layout") {
     agree<matrices<float, row_major>>(shapes);
     agree<matrices<double, col_major>>(shapes);
     agree<matrices<float, any_stride>>(shapes);
+}
+
+TEST_CASE_TEMPLATE("few rows multiply a deep transposed matrix", T, float, double) {
+    agree<by_transposed<T>>({{{"n", 64}, {"k", 300}, {"m", 461}}, {{"n", 32}, {"k", 515}, {"m", 257}}});
+}
+
+TEST_CASE("a transposed matrix of many rows multiplies") {
+    agree<of_transposed<float>>({{{"n", 533}, {"k", 5}, {"m", 261}}});
+    agree<of_transposed<double>>({{{"n", 271}, {"k", 140}, {"m", 65}}});
 }
 
 TEST_CASE("integer matrices multiply") { agree<matrices<std::int32_t, row_major>>({{{"n", 13}, {"k", 17}, {"m", 3}}}); }
@@ -55,6 +74,19 @@ constexpr void rows_of(weft::in<float, harness::n, 300> x, weft::in<float, 70, 3
 }
 
 }  // namespace
+
+TEST_CASE("the bits of a row do not depend on which operand is packed") {
+    harness::floats x(std::size_t{65} * 300), w(std::size_t{256} * 300), bias(256);
+    for (harness::floats* each : {&x, &w, &bias})
+        for (std::size_t i = 0; i < each->size(); ++i) (*each)[i] = std::sin(static_cast<float>(i));
+    const auto first_rows = [&](std::size_t rows) {
+        harness::floats y(rows * 256), z(y.size());
+        program<by_transposed<float>>()(std::span(x).first(rows * 300), view(w.data(), {256, 300}), bias, y, z);
+        z.resize(std::size_t{64} * 256);
+        return z;
+    };
+    CHECK(first_rows(64) == first_rows(65));
+}
 
 TEST_CASE("the bits of a row do not depend on how many rows a call has") {
     harness::floats x(std::size_t{19} * 300), w(std::size_t{70} * 300);

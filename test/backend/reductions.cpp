@@ -44,3 +44,22 @@ TEST_CASE("rows, columns and everything reduce, in any layout") {
 TEST_CASE("a short last axis is repeated along, reduced and kept") { agree<points>(shapes); }
 
 TEST_CASE("axes that are not adjacent reduce together") { agree<middle_axis>(); }
+
+namespace {
+
+constexpr void centred(in<float, n, 1027> x, out<float, n, 1027> y) { y = x - mean<1>(x, keep_dims); }
+constexpr void shifted(in<float, n, 1027> x, out<float, n, 1027> y) { y = x - x(0); }
+
+}  // namespace
+
+TEST_CASE("results that are stored past the cache have the same bits, wherever their rows start") {
+    floats x(std::size_t{4100} * 1027), streamed(x.size() + 1), cached(x.size() + 1);
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = static_cast<float>(i % 1999);
+    const auto compare = [&](auto streaming, auto plain) {
+        streaming(x, std::span(streamed).subspan(1)), plain(x, std::span(cached).subspan(1));
+        CHECK(std::ranges::equal(streamed, cached));
+        CHECK(streamed.back() != 0);
+    };
+    compare(program<centred>(), program<centred, without<gain::streaming>>());
+    compare(program<shifted>(), program<shifted, without<gain::streaming>>());
+}

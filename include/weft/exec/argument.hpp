@@ -9,7 +9,7 @@
 #include <weft/exec/foreign.hpp>
 #include <weft/exec/givens.hpp>
 
-// What a caller may pass for a port, and the record that it becomes.
+// What a caller may pass for a port.
 
 namespace weft::detail {
 
@@ -166,77 +166,5 @@ struct call_check {
     static constexpr int codes[] = {Traits..., 0};
     static constexpr fault problem = check_arguments(Plan, codes, sizeof...(Traits));
 };
-
-/// What differs from the last call that passed its checks.
-struct news {
-    bool changed = true;
-    bool moved = false;  ///< some origin
-};
-
-template <class T>
-WEFT_INLINE void note(T& field, T value, bool& changed) {
-    if (field != value) [[unlikely]]
-        field = value, changed = true;
-}
-
-template <class Array, std::size_t... Axes>
-WEFT_INLINE auto view_of_array(Array& array, std::index_sequence<Axes...>) {
-    return view<std::remove_all_extents_t<Array>, sizeof...(Axes)>(
-        pointer_to<std::remove_all_extents_t<Array>>(address_of(array)), {std::extent_v<Array, Axes>...});
-}
-
-WEFT_INLINE void note_claims(argument& to, claims claimed, bool& changed) {
-    note(to.claimed.is, claimed.is, changed), note(to.claimed.type, claimed.type, changed);
-    note(to.claimed.read_only, claimed.read_only, changed), note(to.claimed.figure, claimed.figure, changed);
-    note(to.claimed.device, claimed.device, changed);
-}
-
-/// Its elements are recorded only if its claims make them safe to look up. The binding refuses any others.
-template <int Rank, class Tensor>
-WEFT_INLINE void record_dlpack(argument& to, const Tensor* tensor, news& since) {
-    const claims claimed = claims_of(tensor);
-    note_claims(to, claimed, since.changed);
-    if (claimed.is != claims::flaw::sound || claimed.figure != Rank) return;
-    const auto& it = unmanaged(*tensor);
-    note(to.origin, it.data == nullptr ? 0 : address_of(static_cast<const char*>(it.data) + it.byte_offset),
-         since.moved);
-    note<std::int64_t>(to.rank, Rank, since.changed);
-    if constexpr (Rank == 0) note<std::int64_t>(to.extents[0], 1, since.changed);
-    std::uint64_t packed = 1;  // unsigned, since it is the binding that refuses extents that overflow
-    for (int a = Rank - 1; a >= 0; packed *= static_cast<std::uint64_t>(it.shape[a--])) {
-        note(to.extents[a], it.shape[a], since.changed);
-        note(to.strides[a], it.strides != nullptr ? it.strides[a] : static_cast<std::int64_t>(packed), since.changed);
-    }
-}
-
-/// Writes `source` into `to`, and notes if that held anything else. A nested array of the port's `Rank` keeps
-/// its shape.
-template <int Rank, class Source>
-WEFT_INLINE void record(argument& to, const Source& source, news& since) {
-    if constexpr (!dlpack_tensor<Source>) note(to.claimed.is, claims::flaw::unclaimed, since.changed);
-    if constexpr (is_view<Source>) {
-        note(to.origin, address_of(source.data), since.moved);
-        note<std::int64_t>(to.rank, Rank, since.changed);
-        for (int a = 0; a < (Rank > 0 ? Rank : 1); ++a)
-            note(to.extents[a], source.extents[a], since.changed),
-                note(to.strides[a], source.strides[a], since.changed);
-    } else if constexpr (eigen_array<Source> || mdspan_like<Source>) {
-        record<Rank>(to, view_of<Rank>(source), since);
-    } else if constexpr (dlpack_tensor<Source>) {
-        if constexpr (std::is_pointer_v<Source>) record_dlpack<Rank>(to, source, since);
-        else record_dlpack<Rank>(to, &source, since);
-    } else if constexpr (Rank > 1 && std::rank_v<Source> == Rank) {
-        record<Rank>(to, view_of_array(source, std::make_index_sequence<std::rank_v<Source>>{}), since);
-    } else if constexpr (contiguous<const Source>) {
-        note(to.origin, address_of(source.data()), since.moved);
-        note<std::int64_t>(to.rank, 0, since.changed);
-        note(to.extents[0], static_cast<std::int64_t>(source.size()), since.changed);
-    } else {
-        constexpr std::size_t element_size = sizeof(std::remove_all_extents_t<Source>);
-        note(to.origin, address_of(&source), since.moved);
-        note<std::int64_t>(to.rank, 0, since.changed);
-        note<std::int64_t>(to.extents[0], sizeof(Source) / element_size, since.changed);
-    }
-}
 
 }  // namespace weft::detail

@@ -7,6 +7,9 @@
 
 namespace weft::detail {
 
+template <class Argument>
+concept is_given = requires { typename std::remove_cvref_t<Argument>::dim; };
+
 constexpr int find_dim(const graph& g, const char* name) {
     for (int d = 0; d < g.dims.size; ++d)
         if (compare(g.dims[d].name.chars, name) == 0) return d;

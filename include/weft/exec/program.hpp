@@ -38,9 +38,6 @@ template <class... Ports>
 inline constexpr bool has_sessions<boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>> =
     (needs_session<Ports> || ...);
 
-template <class Argument>
-concept is_given = requires { typename std::remove_cvref_t<Argument>::dim; };
-
 /// The argument for port `Position`, or a session on it if the port needs one.
 template <int Position, class... Ports, class Argument>
 WEFT_INLINE decltype(auto) adapted(boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>, Argument&& passed) {
@@ -92,7 +89,7 @@ public:
     auto operator()(Arguments&&... arguments) {
         if constexpr (is_plain<Arguments...>) {
             if constexpr (detail::passes<typename runner::template check<Arguments...>>)
-                detail::throw_if_failed(runner_.template call<false>({}, arguments...));
+                runner_.template call_alone<true>(arguments...);
         } else {
             detail::throw_if_failed(adapt_call(std::forward<Arguments>(arguments)...));
         }
@@ -104,7 +101,7 @@ public:
     auto try_run(Arguments&&... arguments) {
         if constexpr (!is_plain<Arguments...>) return adapt_call(std::forward<Arguments>(arguments)...);
         else if constexpr (detail::passes<typename runner::template check<Arguments...>>)
-            return runner_.template call<false>({}, arguments...);
+            return runner_.template call_alone<false>(arguments...);
         else return status();
     }
 

@@ -3,6 +3,7 @@
 #include <weft/exec/binding.hpp>
 #include <weft/exec/failure.hpp>
 #include <weft/exec/origins.hpp>
+#include <weft/exec/record.hpp>
 #include <weft/exec/sizing.hpp>
 #include <weft/exec/stores.hpp>
 #include <weft/exec/workspace.hpp>
@@ -64,6 +65,7 @@ public:
 
     template <bool HasThreads, class... Arguments>
     WEFT_INLINE status call(const team& threads, Arguments&... arguments) {
+        form_ = no_form;
         note(team_.size, threads.size, news_.changed);
         team_.launch = threads.launch, team_.pool = threads.pool;
         const int contradicted = record_call(arguments...);
@@ -79,6 +81,22 @@ public:
             if (!is_prepared(contradicted)) [[unlikely]]
                 if (status outcome = prepare<HasThreads>(contradicted); !outcome.ok()) return outcome;
             return outcome_of(execute<HasThreads>());
+        }
+    }
+
+    /// A call on the caller's thread. It `Throws` its failure, or returns it.
+    template <bool Throws, class... Arguments>
+    WEFT_INLINE auto call_alone(Arguments&... arguments) {
+        constexpr call_form own = form_of_call<Plan, 0, Arguments...>();
+        if constexpr (own == no_form || has_weights || reads_indices(Plan) || !Backend::template can_be_quick<Plan>) {
+            return delivered<Throws>(call<false>({}, arguments...));
+        } else {
+            if (form_ != own || !is_repeated<Plan, 0>(arguments_, dims_, arguments...) ||
+                (uses_workspace && bound_workspace_ != memory_.data())) [[unlikely]]
+                return call_anew<Throws>(arguments...);
+            if (is_brief_) run_briefly();
+            else run_at_length<false>();
+            if constexpr (!Throws) return status();
         }
     }
 
@@ -98,7 +116,22 @@ public:
 
 private:
     static constexpr bool has_weights = count_parameters(Plan) < Plan.ports.size;
+    static constexpr bool uses_workspace = needs_workspace(Plan);
     static constexpr std::int64_t kept = kept_bytes(Plan);
+
+    template <bool Throws>
+    WEFT_INLINE static auto delivered(status&& outcome) {
+        if constexpr (Throws) throw_if_failed(outcome);
+        else return std::move(outcome);
+    }
+
+    /// Out of line, so that a repeated call needs no stack frame.
+    template <bool Throws, class... Arguments>
+    __attribute__((noinline)) auto call_anew(Arguments&... arguments) {
+        status outcome = call<false>({}, arguments...);
+        if (outcome.ok()) form_ = std::integral_constant<call_form, form_of_call<Plan, 0, Arguments...>()>::value;
+        return delivered<Throws>(std::move(outcome));
+    }
 
     /// Returns a dim that is given two values, or `none`.
     template <class... Arguments>
@@ -115,8 +148,7 @@ private:
 
     template <int Port, class First, class... Others>
     WEFT_INLINE void record_all(std::uint64_t& given, int& contradicted, First& first, Others&... others) {
-        constexpr bool is_given = requires { typename First::dim; };
-        if constexpr (is_given) {
+        if constexpr (is_given<First>) {
             constexpr int d = dim_index<Plan, typename First::dim>;
             if (dims_[d] != first.value && (given >> d & 1) != 0) contradicted = d, other_value_ = dims_[d];
             note(dims_[d], first.value, news_.changed), given |= std::uint64_t{1} << d;
@@ -127,7 +159,7 @@ private:
         } else {
             record<Plan.ports[Port].declared.rank>(arguments_[Port], std::as_const(first), news_);
         }
-        record_all<Port + (is_given ? 0 : 1)>(given, contradicted, others...);
+        record_all<Port + (is_given<First> ? 0 : 1)>(given, contradicted, others...);
     }
 
     /// With several sessions, a second round carries what a later one finds to the earlier ones.
@@ -165,7 +197,7 @@ private:
         binding checks(Plan, tables, Memory::is_on_device, complaint);
         constexpr auto requirements = Plan.requirements.size > 0 ? &binding::meets : nullptr;
         if (!checks.check(given_, requirements)) return failure(Name.chars, complaint);
-        if constexpr (HasThreads || needs_workspace(Plan))
+        if constexpr (HasThreads || uses_workspace)
             if (!find_room(checks, memory_, scratch_, team_, complaint)) return failure(Name.chars, complaint);
         news_ = {false, false}, bound_workspace_ = memory_.data();
         workspace_ = {address_of(memory_.data()), address_of(memory_.data()) + memory_.size()};
@@ -174,7 +206,20 @@ private:
 
     /// Returns false if it has met a bad index.
     template <bool HasThreads>
-    bool execute() {
+    WEFT_INLINE bool execute() {
+        using brief = typename Backend::template brief_form<Plan>;
+        if constexpr (!std::is_void_v<brief>)
+            if ((is_brief_ = brief::is_brief(bound()))) return run_briefly(), true;
+        return run_at_length<HasThreads>();
+    }
+
+    __attribute__((noinline)) void run_briefly() {
+        using brief = typename Backend::template brief_form<Plan>;
+        if constexpr (!std::is_void_v<brief>) brief::run_briefly(bound());
+    }
+
+    template <bool HasThreads>
+    __attribute__((noinline)) bool run_at_length() {
         bool stale = true;
         if constexpr (has_weights) {
             stale = stores_.begin_call() || !keeps_ || !memory_.is_filled;
@@ -198,6 +243,8 @@ private:
     Memory memory_;
     bool keeps_ = true;  ///< nobody else writes to the workspace
     std::conditional_t<has_weights, store_binding<Plan>, no_stores> stores_;
+    bool is_brief_ = false;
+    call_form form_ = no_form;  ///< of the last call, if that ran and may be repeated
     news news_;
     bad_index stray_{};
     std::uint64_t given_ = 0;

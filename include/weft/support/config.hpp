@@ -26,9 +26,21 @@
 #define WEFT_END_HEADER
 #endif
 
-// For a loop over registers, which -O2 would leave in memory.
+// For a loop over registers, which -O2 would leave in memory. nvcc warns of these pragmas.
+#if defined(__NVCC__)
+#define WEFT_UNROLLED
+#define WEFT_UNROLLED_16
+#else
 #define WEFT_UNROLLED _Pragma("GCC unroll 8")
 #define WEFT_UNROLLED_16 _Pragma("GCC unroll 16")
+#endif
+
+// For a loop of few turns, where clang's unrolling would cost more than it saves.
+#if defined(__clang__)
+#define WEFT_ROLLED _Pragma("nounroll")
+#else
+#define WEFT_ROLLED
+#endif
 
 #if defined(__AVX512DQ__) && defined(__AVX512BW__)
 #define WEFT_ISA_BASE isa_avx512bw

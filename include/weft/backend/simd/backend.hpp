@@ -84,7 +84,6 @@ constexpr driver driver_in() {
     if constexpr (How == driving::call) return &run_call<Plan, Step>;
     else if constexpr (How == driving::fixed_loop) return &fixed_loop<Plan, Step>::drive;
     else if constexpr (How == driving::fixed_product) return &fixed_product<Plan, Step>::drive;
-
     else return driver_of<How, Type>();
 }
 
@@ -130,6 +129,14 @@ struct backend {
     /// What has to be kept of a plan, beyond what every call needs.
     using tables =
         table_list<&graph::enclosed, &schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
+
+    /// Whether a call can take so little time that its checks count.
+    template <const schedule& Plan>
+    static constexpr bool can_be_quick = directness_of(Plan) != directness::never;
+
+    /// If not void, it has `is_brief` for a call's extents, and `run_briefly` for the calls that pass that.
+    template <const schedule& Plan>
+    using brief_form = std::conditional_t<has_brief_form(Plan), direct<Plan>, void>;
 
     /// Returns false, having done nothing, if the call needs `run`. The compiler keeps this frame in registers.
     template <const schedule& Plan>

@@ -75,6 +75,10 @@ constexpr body_traits traits_of(const instruction* lines, int size, tuning how, 
     return traits;
 }
 
+/// How many rows a register carries a column's total down. Long rows are taken few at a time, for the prefetcher's
+/// sake.
+WEFT_INLINE std::int64_t rows_down(std::int64_t columns) { return columns <= 64 ? 32 : 8; }
+
 /// `IsCached` tells that its streams are small.
 template <const schedule& Plan, int Index, bool IsCached = false>
 struct body_of {
@@ -82,6 +86,7 @@ struct body_of {
     static constexpr int size = Plan.bodies[Index].count;
     static constexpr body_traits traits = traits_of(lines, size, {true, Plan.bodies[Index].gains_off}, IsCached);
     static constexpr int count = traits.count;
+    static constexpr bool is_cached = IsCached;
 };
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

@@ -15,9 +15,9 @@ struct cursor {
     address wanted_next = 0;      ///< a hint on the first stream: what to fetch while a reduction runs on cached rows
 };
 
-/// Whether a result is so large that, with its inputs, it leaves little of itself in a last-level cache.
+/// Whether a result is so large that, with an input of its size, it fills a last-level cache of 32 MB.
 WEFT_INLINE bool exceeds_cache(std::int64_t elements, element_type type) {
-    return elements * size_of(type) >= 24 << 20;
+    return elements * size_of(type) >= 16 << 20;
 }
 
 /// Takes a cursor for each stream of a phase. Neither count is 0.

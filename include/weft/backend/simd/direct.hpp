@@ -2,7 +2,8 @@
 
 #include <type_traits>
 #include <utility>
-#include <weft/backend/simd/direct_product.hpp>
+#include <weft/backend/simd/brief_loop.hpp>
+#include <weft/backend/simd/brief_product.hpp>
 #include <weft/backend/simd/fixed_product.hpp>
 
 // Runs a small graph with no driver, if the call's extents are small too. Threads have no say in that, so they change
@@ -37,6 +38,18 @@ constexpr directness directness_of(const schedule& plan) {
     return unfixed > 0 ? directness::if_small : directness::always;
 }
 
+/// Whether all steps have a brief form, which on the smallest extents saves the calls of their kernels too.
+constexpr bool has_brief_form(const schedule& plan) {
+    if (directness_of(plan) != directness::if_small) return false;
+    int count = 0;
+    for (const step& each : plan.steps) {
+        if (!does_work(each)) continue;
+        if (each.fixed || ++count > 3) return false;
+        if (!(each.kind == step_kind::loop ? can_loop_briefly : can_multiply_briefly)(plan, each)) return false;
+    }
+    return true;
+}
+
 template <const schedule& Plan, class Steps = std::make_integer_sequence<int, Plan.steps.size>>
 class direct;
 
@@ -45,6 +58,9 @@ class direct<Plan, std::integer_sequence<int, Steps...>> {
 public:
     WEFT_INLINE static bool fits([[maybe_unused]] const frame& call) { return (step_fits<Steps>(call) && ...); }
     WEFT_INLINE static void run([[maybe_unused]] const frame& call) { (run_step<Steps>(call), ...); }
+
+    WEFT_INLINE static bool is_brief(const frame& call) { return (step_is_brief<Steps>(call) && ...); }
+    WEFT_INLINE static void run_briefly(const frame& call) { (run_step_briefly<Steps>(call), ...); }
 
 private:
     template <int S>
@@ -64,6 +80,21 @@ private:
     template <int S>
     WEFT_INLINE static void run_step([[maybe_unused]] const frame& call) {
         if constexpr (is_needed<S>) code<S>::run(call, call.stale);
+    }
+
+    template <int S>
+    using brief =
+        std::conditional_t<Plan.steps[S].kind == step_kind::loop, brief_loop<Plan, S>, brief_product<Plan, S>>;
+
+    template <int S>
+    WEFT_INLINE static bool step_is_brief([[maybe_unused]] const frame& call) {
+        if constexpr (is_needed<S>) return brief<S>::fits(call);
+        else return true;
+    }
+
+    template <int S>
+    WEFT_INLINE static void run_step_briefly([[maybe_unused]] const frame& call) {
+        if constexpr (is_needed<S>) brief<S>::run(call);
     }
 };
 

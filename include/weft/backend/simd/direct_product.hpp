@@ -8,13 +8,17 @@
 namespace weft::detail::simd::inline WEFT_ISA {
 
 template <const schedule& Plan, int Step>
+class brief_product;
+
+template <const schedule& Plan, int Step>
 class direct_product {
 public:
     WEFT_INLINE static bool fits(const frame& call) {
         const extents size(call);
-        if (size.rows < 1 || size.columns < 1 || size.depth < 1 || size.rows > most_sums ||
-            size.columns > block_columns || size.depth > depth_of_block<T>)
-            return false;
+        if (size.rows < 1 || size.columns < 1 || size.depth < 1 || size.depth > depth_of_block<T>) return false;
+        if constexpr (plain != no_mode && axes.row == none)
+            if (size.columns <= 8192 && size.columns * size.depth <= 1 << 16) return true;
+        if (size.rows > most_sums || size.columns > block_columns) return false;
         const std::int64_t sums = size.rows * round_up(size.columns, width<T>);
         return sums <= most_sums && sums * size.depth <= 1 << 16 && method_of(call, size) != method::narrow &&
                tail::fits(call);
@@ -23,8 +27,7 @@ public:
     WEFT_INLINE static void run(const frame& call, bool) {
         const extents size(call);
         if constexpr (plain != no_mode) {
-            using result = fixed_stream<Plan, Plan.phases[own.first_phase].first_stream + 1>;
-            multiply(call, size, result::origin(call), result::template stride<axes.row>(call));
+            multiply(call, size, result(call).at, result(call).next_row);
         } else {
             alignas(64) T sums[most_sums];
             const std::int64_t pitch = round_up(size.columns, width<T>) * std::int64_t{sizeof(T)};
@@ -34,8 +37,10 @@ public:
     }
 
 private:
+    friend brief_product<Plan, Step>;
     using tail = direct_loop<Plan, Step>;
-    static constexpr const step& own = tail::own;
+    using streams = direct_streams<Plan, Step>;
+    static constexpr const step& own = streams::own;
     using T = element_t<Plan.streams[own.first_stream].type>;
 
     static constexpr product_axes axes{own};
@@ -46,9 +51,9 @@ private:
         std::int64_t rows, depth, columns;
 
         WEFT_INLINE explicit extents(const frame& call)
-            : rows(tail::template extent<axes.row>(call)),
+            : rows(streams::template extent<axes.row>(call)),
               depth(known_value<own.depth>(call)),
-              columns(tail::template extent<axes.column>(call)) {}
+              columns(streams::template extent<axes.column>(call)) {}
     };
 
     WEFT_INLINE static plane left(const frame& call) {
@@ -58,8 +63,14 @@ private:
         return plane_of<Plan, own.first_stream + axes.right, axes.right_column, axes.right_depth>(call);
     }
 
+    /// Of a tail that only stores the sums.
+    WEFT_INLINE static plane result(const frame& call) {
+        return plane_of<Plan, Plan.phases[own.first_phase].first_stream + 1, axes.column, axes.row>(call);
+    }
+
     WEFT_INLINE static method method_of(const frame& call, const extents& size) {
-        return method_for<T>(own, tail::domain, axes.row, left(call), right(call), size.rows, size.depth, size.columns);
+        return method_for<T>(own, streams::domain, axes.row, left(call), right(call), size.rows, size.depth,
+                             size.columns);
     }
 
     WEFT_INLINE static void multiply(const frame& call, const extents& size, address sums, std::int64_t pitch) {

@@ -83,6 +83,8 @@ private:
         address starts[static_cast<unsigned>(Rows)];
         WEFT_UNROLLED for (int i = 0; i < Rows; ++i) starts[i] = in_register(moved(left, 0, i).at);
         address next = right.at;
+        // g++ would work out the address of every row once for all tiles, and keep those on the stack.
+        if (!__builtin_constant_p(right.next_row)) asm volatile("" : "+r"(next));
         const auto add_term = [&](vec<T>* sums, std::int64_t k, auto is_first) {
             const T* from = pointer_to<T>(next);
             next = __builtin_constant_p(right.next_row) ? next + right.next_row : in_register(next + right.next_row);

@@ -90,25 +90,25 @@ WEFT_INLINE vec<T> dots(const T* a, const plane& right, int columns, std::int64_
 
 /// A row times some columns, `Group` at a time. As in a sum, the running totals in `T` take only so many terms.
 template <class T, int Group>
-__attribute__((flatten)) void multiply_along_depth(T* sums, const T* row, const plane& right, std::int64_t depth,
+__attribute__((flatten)) void multiply_along_depth(T* sums, const T* row, const plane& matrix, std::int64_t depth,
                                                    int columns) {
+    const plane right = matrix;
     constexpr std::int64_t stretch = 64 * register_count / 8 * width<T>;
     int j = 0;
     // On a short depth, adding up the lanes is most of the work, and more columns share it.
     for (constexpr int many = lesser(width<T>, 8);
-         Group > 1 && depth < register_count / 4 * width<float> && j + many <= columns; j += many) {
-        const lane_values<T> part(dots<T, many>(row, moved(right, j, 0), many, depth));
-        __builtin_memcpy(sums + j, part.at, sizeof(T) * many);
-    }
+         Group > 1 && depth < register_count / 4 * width<float> && j + many <= columns; j += many)
+        store_first(dots<T, many>(row, moved(right, j, 0), many, depth), sums + j, many);
     for (; j < columns; j += Group) {
         const int count = lesser(Group, columns - j);
         double totals[static_cast<unsigned>(Group)] = {};
         for (std::int64_t k = 0;;) {
-            const lane_values<T> part(dots<T, Group>(row + k, moved(right, j, k), count, lesser(stretch, depth - k)));
-            if (depth <= stretch && count == Group) {
-                __builtin_memcpy(sums + j, part.at, sizeof(T) * Group);
+            const vec<T> all = dots<T, Group>(row + k, moved(right, j, k), count, lesser(stretch, depth - k));
+            if (depth <= stretch) {
+                store_first(all, sums + j, count);
                 break;
             }
+            const lane_values<T> part(all);
             WEFT_UNROLLED for (int i = 0; i < Group; ++i) totals[i] += part.at[i];
             if ((k += stretch) < depth) continue;
             WEFT_UNROLLED for (int i = 0; i < Group; ++i) if (i < count) sums[j + i] = static_cast<T>(totals[i]);

@@ -23,10 +23,9 @@ public:
         }
         if (depth_ == 1) axis_[1] = no_axis, count_[1] = 1, depth_ = 2;
         choose_staging();
-        std::int64_t elements = 1;
-        for (int level = 0; level < depth_; ++level) elements *= count_[level];
-        bypasses_cache_ = owner.kind == step_kind::loop && owner.attribute == 0 && count_[0] >= 256 &&
-                          exceeds_cache(elements * run.siblings, streams_[stream_count_ - 1].type);
+        bypasses_cache_ = owner.kind == step_kind::loop && count_[0] >= 256 && !loop.per_result && !reads_result() &&
+                          exceeds_cache((owner.attribute == 0 ? size : run.domain_of(owner)).elements() * run.siblings,
+                                        streams_[stream_count_ - 1].type);
     }
 
     /// Runs over the box that starts at `corner`. Slots and products start at their origin in every box.
@@ -61,6 +60,13 @@ private:
         for (int s = 0; s < stream_count_; ++s) accesses_[s].at += steps * accesses_[s].stride[axis_[level]];
     }
 
+    /// Whether the last stream is also read, as where softmax keeps its exponentials. Then it is in the cache already.
+    bool reads_result() const {
+        for (int s = 0; s + 1 < stream_count_; ++s)
+            if (accesses_[s].origin == accesses_[stream_count_ - 1].origin) return true;
+        return false;
+    }
+
     /// Whether the kernel's idea of what is uniform also holds along `axis`.
     bool keeps_uniform(int axis) const {
         for (int s = 0; s < stream_count_; ++s)
@@ -85,9 +91,22 @@ private:
         return joined_ && accesses_[s].stride[axis_[1]] != size * count_[0];
     }
 
+    /// Whether joining the rows would only copy what all of them read, and that once.
+    bool joins_freely() const {
+        for (int s = 0; s < stream_count_; ++s) {
+            const std::int64_t size = size_of(streams_[s].type), *stride = accesses_[s].stride;
+            if (streams_[s].accumulates) return false;
+            if (same_in_all_rows(s) ? streams_[s].mode != no_mode
+                                    : stride[axis_[0]] != size || stride[axis_[1]] != size * count_[0])
+                return false;
+        }
+        return true;
+    }
+
     void choose_staging() {
-        joined_ = count_[0] <= short_row && count_[1] > 4 && keeps_uniform(axis_[1]) &&
-                  stream_count_ * short_row * 8 * 2 <= strip_bytes;
+        const bool is_ragged = count_[0] < 32 && count_[0] % 8 != 0 && count_[1] >= 256;
+        joined_ = (count_[0] <= short_row ? count_[1] > 4 : is_ragged && joins_freely()) && keeps_uniform(axis_[1]) &&
+                  stream_count_ * count_[0] * 8 * 2 <= strip_bytes;
         staged_ = 0;
         for (int s = 0; s < stream_count_; ++s) staged_ += needs_strip(s) ? 1 : 0;
         const std::int64_t room = lesser(longest_strip, strip_bytes / 8 / greater_of(staged_, 1));

@@ -155,8 +155,8 @@ WEFT_INLINE pack<T, Count> keep_first(pack<T, Count> value, int count, T filler)
         for (int i = 0; i < Count; ++i) value.at[i] = i < count ? value.at[i] : filler;
         return value;
     } else if constexpr (is_halves<pack<T, Count>>) {
-        return {keep_first<Count / 2>(value.low, count, filler),
-                keep_first<Count / 2>(value.high, count - Count / 2, filler)};
+        const int low = count < Count / 2 ? count : Count / 2;
+        return {keep_first<Count / 2>(value.low, low, filler), keep_first<Count / 2>(value.high, count - low, filler)};
     } else {
         return select(first_lanes<T>(count), value, vec<T>(filler));
     }

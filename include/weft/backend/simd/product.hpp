@@ -67,7 +67,7 @@ private:
             const std::int64_t across = (all_columns() - 1) / columns + 1;
             return grid{rows, columns, down, across, batch * down * across};
         };
-        grid blocks = with(all_rows(), block_columns);
+        grid blocks = with(all_rows(), method_ == method::by_rows && all_rows() == 1 ? widest_row : block_columns);
         const bool repacks = method_ == method::packed && step_.buffer == none;
         while (threads > 1 && blocks.count < 8 * threads) {
             const std::int64_t half = round_up((blocks.rows + 1) / 2, 24);
@@ -81,7 +81,7 @@ private:
     }
 
     __attribute__((noinline)) void multiply_blocks(const grid& blocks, std::int64_t first, std::int64_t end) {
-        alignas(64) T sums[tallest * block_columns];
+        alignas(64) T sums[greater_of(tallest * block_columns, widest_row)];
         for (std::int64_t index = first; index < end; ++index) {
             std::int64_t row = 0, column = 0;
             for (int a = 0; a <= max_rank; ++a) corner_[a] = 0;
@@ -98,8 +98,11 @@ private:
             const block at{row, lesser(all_rows(), row + blocks.rows), moved(right_, column, 0),
                            static_cast<int>(lesser(blocks.columns, all_columns() - column))};
             if (method_ == method::by_rows) multiply_by_rows(sums, at);
-            else if constexpr (std::is_floating_point_v<T>)
-                method_ == method::narrow ? multiply_narrow(sums, at) : multiply_packed(sums, at);
+            else if constexpr (std::is_floating_point_v<T>) {
+                if (method_ == method::narrow) multiply_narrow(sums, at);
+                else if (is_better_turned(at)) multiply_turned(at);
+                else multiply_packed(sums, at);
+            }
         }
     }
 
@@ -135,12 +138,17 @@ private:
 
     /// Hands finished rows, from `row` on, to the tail.
     void finish(T* sums, std::int64_t pitch, std::int64_t row, int rows, int columns) {
-        sums_->origin = address_of(sums);
+        finish({address_of(sums), sizeof(T), pitch * std::int64_t{sizeof(T)}}, row, rows, columns);
+    }
+
+    void finish(const plane& sums, std::int64_t row, int rows, int columns) {
+        sums_->origin = sums.at;
         corner_[row_axis_] = row;
-        if (pitch != pitch_ || rows != strip_.count[row_axis_] || columns != strip_.count[column_axis_]) {
-            pitch_ = pitch, strip_.count[row_axis_] = rows, strip_.count[column_axis_] = columns;
-            if (column_axis_ != no_axis) sums_->stride[column_axis_] = sizeof(T);
-            if (row_axis_ != no_axis) sums_->stride[row_axis_] = pitch * std::int64_t{sizeof(T)};
+        if (sums.next_row != prepared_.next_row || sums.next_column != prepared_.next_column ||
+            rows != strip_.count[row_axis_] || columns != strip_.count[column_axis_]) {
+            prepared_ = sums, strip_.count[row_axis_] = rows, strip_.count[column_axis_] = columns;
+            if (column_axis_ != no_axis) sums_->stride[column_axis_] = sums.next_column;
+            if (row_axis_ != no_axis) sums_->stride[row_axis_] = sums.next_row;
             tail_.prepare(run_, step_, run_.call.plan->phases[step_.first_phase], strip_);
         }
         tail_.run(corner_);
@@ -208,6 +216,30 @@ private:
         }
     }
 
+    /// Whether packing would transpose the right operand, though the left one and the sums together are far smaller.
+    bool is_better_turned(const block& at) const {
+        const std::int64_t rows = at.end - at.first;
+        return step_.buffer == none && depth_ > block_depth && right_.next_row == sizeof(T) &&
+               right_.next_column != sizeof(T) && rows % (panel_vectors * width<T>) == 0 && 3 * rows <= at.columns;
+    }
+
+    /// Computes the transpose of the block, to the same bits: the left operand is packed, and the right one passes by.
+    void multiply_turned(const block& at) {
+        constexpr std::int64_t size = sizeof(T);
+        const auto rows = static_cast<int>(at.end - at.first);
+        const plane sums{run_.call.scratch + room().panel_bytes, rows * size, size};
+        T* const panels = pointer_to<T>(run_.call.scratch);
+        const int tile_rows = tile_height<T>(rows);
+        for (std::int64_t k = 0; k < depth_; k += block_depth) {
+            strips<T> all(turned(moved(at.right, 0, k)), turned(moved(left_, k, at.first)), panels, false,
+                          lesser(block_depth, depth_ - k), rows, lookahead(panels));
+            for (int column = 0; column < at.columns; column += tile_rows)
+                all.multiply(moved(sums, column, 0).at, sums.next_column, k > 0, column,
+                             lesser(tile_rows, at.columns - column));
+        }
+        finish(sums, at.first, rows, at.columns);
+    }
+
     /// The sums of a deep product wait for the next block of depth in the result itself, or else in the scratch.
     void multiply_packed(T* strip_sums, const block& at) {
         constexpr std::int64_t size = sizeof(T);
@@ -216,6 +248,9 @@ private:
         const bool waits = depth_ > block_depth && !is_plain;
         const std::int64_t height = waits ? block_rows : at.end - at.first;
         const int tile_rows = tile_height<T>(at.columns);
+        // Every panel would miss the cache at each step of a long stride.
+        const bool gathers = left_.next_row == size && left_.next_column > 2048 && at.columns > panel_unit;
+        alignas(64) T slab[static_cast<unsigned>(slab_rows * block_depth)];
         const std::int64_t sums_pitch = is_plain ? result_->stride[row_axis_] : pitch * size;
         for (std::int64_t top = at.first; top < at.end; top += height) {
             const std::int64_t end = lesser(at.end, top + height);
@@ -233,6 +268,8 @@ private:
                 for (std::int64_t row = top; row < end; row += tile_rows) {
                     const address sums = first_sums + (is_plain || waits ? row - top : 0) * sums_pitch;
                     const auto rows = static_cast<int>(lesser<std::int64_t>(tile_rows, end - row));
+                    if (gathers && (row - top) % slab_rows == 0)
+                        all.gather_left(slab, moved(left_, k, row), row, lesser(slab_rows, end - row));
                     all.multiply(sums, sums_pitch, k > 0 || plain_ == add_to_mode, row, rows);
                     if (k + depth == depth_ && !is_plain) finish(pointer_to<T>(sums), pitch, row, rows, at.columns);
                 }
@@ -243,8 +280,8 @@ private:
     const context& run_;
     const step& step_;
     box domain_;
-    box strip_;  ///< what `tail_` is prepared for, with `pitch_`
-    std::int64_t pitch_ = 0;
+    box strip_;  ///< what `tail_` is prepared for, with the strides of `prepared_`
+    plane prepared_{};
     std::int64_t depth_;
     std::int64_t corner_[max_rank + 1] = {};
     int row_axis_ = no_axis;

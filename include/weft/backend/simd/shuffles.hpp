@@ -125,8 +125,11 @@ WEFT_INLINE void store_square(T* to, std::int64_t to_pitch, bool adds, const T* 
 template <class T>
 void store_transposed(T* to, std::int64_t to_pitch, bool adds, const T* from, std::int64_t from_pitch,
                       std::int64_t rows, std::int64_t columns) {
+    // The last squares move back over their neighbours, and so need no mask.
+    const bool overlaps = !adds && lesser(rows, columns) >= width<T>;
     for (std::int64_t i = 0; i < rows; i += width<T>) {
         for (std::int64_t j = 0; j < columns; j += width<T>) {
+            if (overlaps) i = lesser(i, rows - width<T>), j = lesser(j, columns - width<T>);
             T* const target = to + j * to_pitch + i;
             const T* const source = from + i * from_pitch + j;
             if (lesser(rows - i, columns - j) >= width<T>)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/simd/inner_products.hpp>
+#include <weft/backend/simd/row_product.hpp>
 #include <weft/backend/simd/tiles.hpp>
 #include <weft/ir/workspace.hpp>
 
@@ -45,22 +46,9 @@ WEFT_INLINE constexpr store_mode plain_mode_of(const schedule& plan, const step&
 template <class T>
 WEFT_INLINE void multiply_row(T* sums, const plane& left, const plane& right, std::int64_t depth, int columns) {
     if constexpr (std::is_floating_point_v<T>) {
-        if (right.next_column == sizeof(T)) {
-            for (std::int64_t k = 0; k == 0 || k < depth; k += depth_of_block<T>) {
-                tile_work<T> work{address_of(sums),
-                                  0,
-                                  k > 0,
-                                  1,
-                                  0,
-                                  moved(left, k, 0),
-                                  moved(right, 0, k),
-                                  nullptr,
-                                  lesser(depth_of_block<T>, depth - k),
-                                  lookahead(nullptr)};
-                multiply_strip<reading::in_place>(work, columns);
-            }
-            return;
-        }
+        if (right.next_column == sizeof(T))
+            return depth <= 32 ? multiply_across(sums, false, left, right, depth, columns)
+                               : multiply_in_blocks(sums, left, right, depth, columns, depth_of_block<T>);
         if (right.next_row == sizeof(T) && left.next_column == sizeof(T))
             return (columns == 1 ? multiply_along_depth<T, 1>
                                  : multiply_along_depth<T, lesser(4, width<T>)>)(sums, pointer_to<T>(left.at), right,
@@ -74,6 +62,9 @@ WEFT_INLINE void multiply_row(T* sums, const plane& left, const plane& right, st
         sums[j] = static_cast<T>(sum);
     }
 }
+
+/// The rows of a transposed left operand that are copied at a time: whole tiles of either height.
+inline constexpr std::int64_t slab_rows = 24;
 
 /// Strips of the left operand times one block of the right, which the first strip packs unless it is packed already.
 template <class T>
@@ -94,6 +85,19 @@ public:
         work_.left.at = left_ + row * work_.left.next_row, work_.panel = panels_;
         if (std::exchange(packs_, false)) multiply_strip<reading::packing>(work_, columns_);
         else multiply_strip<reading::packed>(work_, columns_);
+    }
+
+    /// Copies `rows` of a transposed left operand, which start at `row`, to where the next strips then read them.
+    void gather_left(T* slab, const plane& left, std::int64_t row, std::int64_t rows) {
+        constexpr std::int64_t size = sizeof(T), bytes = slab_rows * size;
+        for (std::int64_t k = 0; k < work_.depth; ++k) {
+            const address from = moved(left, k, 0).at;
+            for (std::int64_t ahead = bytes; ahead < 2 * bytes; ahead += 64)
+                __builtin_prefetch(pointer_to<char>(from + ahead + 63), 0, 2);
+            if (rows == slab_rows) __builtin_memcpy(slab + k * slab_rows, pointer_to<T>(from), bytes);
+            else __builtin_memcpy(slab + k * slab_rows, pointer_to<T>(from), static_cast<std::size_t>(rows * size));
+        }
+        left_ = address_of(slab) - row * size, work_.left.next_column = bytes;
     }
 
 private:

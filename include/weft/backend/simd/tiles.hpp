@@ -15,7 +15,6 @@ struct lookahead {
     WEFT_INLINE explicit lookahead(const void* harmless) : at(address_of(harmless)), step(0) {}
 
     /// `bytes` for each step of the depth, spread over so many tiles.
-
     WEFT_INLINE lookahead(const void* first, std::int64_t bytes, std::int64_t tiles)
         : at(address_of(first)), step(lesser<std::int64_t>((bytes + tiles - 1) / tiles, 64)) {}
 
@@ -24,9 +23,8 @@ struct lookahead {
 
 /// Where a tile finds its right operand.
 enum class reading : unsigned char {
-    packed,    ///< in a panel
-    packing,   ///< in rows of unit stride, from which it fills the panel as it goes
-    in_place,  ///< in such rows
+    packed,   ///< in a panel
+    packing,  ///< in rows of unit stride, from which it fills the panel as it goes
 };
 
 template <class T>
@@ -70,7 +68,7 @@ __attribute__((noinline)) void multiply_tile(const tile_work<T>& work) {
                 right[j].store(panel + j * lanes);
             }
         }
-        if constexpr (How != reading::in_place) panel += Vectors * lanes;
+        panel += Vectors * lanes;
         WEFT_UNROLLED for (int i = 0; i < Rows; ++i) {
             const vec<T> factor = *pointer_to<T>(row[i] + offset);
             WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) total[i][j] = fused(factor, right[j], total[i][j]);
@@ -95,16 +93,12 @@ WEFT_INLINE constexpr int tile_height(std::int64_t columns) {
     return columns <= width<T> ? 8 : 6;
 }
 
-/// In vectors. One row needs many sums, since a multiply-add would wait for the one before.
-template <reading How>
-inline constexpr int widest_tile = How == reading::in_place ? 4 : panel_vectors;
-
-/// Runs the tile that fits the work's rows and one panel's `columns`. In place it takes one row.
+/// Runs the tile that fits the work's rows and one panel's `columns`.
 template <reading How, class T>
 WEFT_INLINE void multiply_by_panel(tile_work<T>& work, int columns) {
-    constexpr int wide = widest_tile<How>, tall = How == reading::in_place ? 1 : 6;
+    constexpr int wide = panel_vectors, tall = 6;
     work.last_lanes = ((columns - 1) & (width<T> - 1)) + 1;
-    if (columns <= width<T>) return multiply_tile < T, How == reading::in_place ? 1 : 8, 1, How > (work);
+    if (columns <= width<T>) return multiply_tile<T, 8, 1, How>(work);
     if constexpr (wide > 2) {
         if (columns <= 2 * width<T>) return multiply_tile<T, tall, 2, How>(work);
         if (columns <= 3 * width<T>) return multiply_tile<T, tall, 3, How>(work);
@@ -119,18 +113,13 @@ WEFT_INLINE void multiply_by_panel(tile_work<T>& work, int columns) {
 /// The work's rows times all panels of a block.
 template <reading How, class T>
 WEFT_INLINE void multiply_strip(tile_work<T>& work, int columns) {
-    constexpr int breadth = widest_tile<How> * width<T>;
-    if constexpr (How == reading::in_place)
-        for (work.last_lanes = width<T>; columns > 2 * breadth; columns -= 2 * breadth) {
-            multiply_tile<T, 1, 2 * widest_tile<How>, How>(work);
-            work.sums += 2 * breadth * std::int64_t{sizeof(T)}, work.right.at += 2 * breadth * std::int64_t{sizeof(T)};
-        }
+    constexpr int breadth = panel_vectors * width<T>;
     for (;; columns -= breadth) {
         multiply_by_panel<How>(work, lesser(columns, breadth));
         if constexpr (How == reading::packed) work.next.advance(work.depth);
         if (columns <= breadth) return;
         work.sums += breadth * std::int64_t{sizeof(T)}, work.right.at += breadth * std::int64_t{sizeof(T)};
-        if constexpr (How != reading::in_place) work.panel += breadth * work.depth;
+        work.panel += breadth * work.depth;
     }
 }
 

@@ -1,16 +1,27 @@
 #pragma once
 
+#include <utility>
 #include <weft/backend/simd/vec.hpp>
 
 // Loads and stores of part of a vector, and stores that bypass the cache.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// True in the first `count` lanes.
+/// True in the first `count` lanes, which may be none or all.
 template <class T>
 WEFT_INLINE mask<T> first_lanes(int count) {
+#if defined(__AVX512F__)
+    return __builtin_bit_cast(mask<T>,
+                              static_cast<std::conditional_t<sizeof(T) == 4, __mmask16, __mmask8>>((1 << count) - 1));
+#elif defined(__AVX__)
+    alignas(64) static constexpr std::int32_t edge[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    mask<T> live;
+    __builtin_memcpy(static_cast<void*>(&live), edge + 8 - count * std::int64_t{sizeof(T) / 4}, sizeof live);
+    return live;
+#else
     static constexpr T numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return vec<T>::load(numbers) < vec<T>(count);
+#endif
 }
 
 /// Reads `count` elements and no byte more. Spare lanes repeat the first, so that they trap only if it does.
@@ -23,7 +34,7 @@ WEFT_INLINE vec<T> load_first(const T* from, int count) {
         return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_ps(first, static_cast<__mmask16>((1 << count) - 1), from)));
     else return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_pd(first, static_cast<__mmask8>((1 << count) - 1), from)));
 #elif defined(__AVX__)
-    if (count == width<T>) return vec<T>::load(from);
+    if (__builtin_constant_p(count) && count == width<T>) return vec<T>::load(from);
     const mask<T> live = first_lanes<T>(count);
     if constexpr (sizeof(T) == 4)
         return select(live, vec<T>(xsimd::batch<T>(_mm256_maskload_ps(from, __builtin_bit_cast(__m256i, live)))),
@@ -39,6 +50,23 @@ WEFT_INLINE vec<T> load_first(const T* from, int count) {
 #endif
 }
 
+/// Stores fewer elements than `all` has, in pieces of falling size. `Lanes` count half of them.
+template <class T, int... Lanes>
+WEFT_INLINE void store_pieces(const typename raw<T, 2 * sizeof...(Lanes)>::type& all, T* to, int count,
+                              std::integer_sequence<int, Lanes...>) {
+    constexpr int half = sizeof...(Lanes);
+    if constexpr (half == 1) {
+        if ((count & 1) != 0) *to = all[0];
+    } else {
+        auto rest = __builtin_shufflevector(all, all, Lanes...);
+        if ((count & half) != 0) {
+            __builtin_memcpy(to, &rest, sizeof rest);
+            rest = __builtin_shufflevector(all, all, (half + Lanes)...), to += half;
+        }
+        store_pieces(rest, to, count, std::make_integer_sequence<int, half / 2>{});
+    }
+}
+
 template <class T>
 WEFT_INLINE void store_first(vec<T> value, T* to, int count) {
     if (__builtin_constant_p(count) && count == 1)
@@ -47,14 +75,10 @@ WEFT_INLINE void store_first(vec<T> value, T* to, int count) {
     if constexpr (sizeof(T) == 4) _mm512_mask_storeu_ps(to, static_cast<__mmask16>((1 << count) - 1), value.lanes);
     else _mm512_mask_storeu_pd(to, static_cast<__mmask8>((1 << count) - 1), value.lanes);
 #else
-    // In pieces of falling size, since AVX's masked store takes dozens of cycles on AMD.
+    // AVX's masked store takes dozens of cycles on AMD.
     if (count == width<T>) return value.store(to);
-    T padded[static_cast<unsigned>(width<T>)];
-    value.store(padded);
-    WEFT_UNROLLED for (int piece = width<T> / 2; piece > 0; piece /= 2) {
-        const int done = count & -2 * piece;
-        if ((count & piece) != 0) __builtin_memcpy(to + done, padded + done, sizeof(T) * static_cast<unsigned>(piece));
-    }
+    store_pieces(__builtin_bit_cast(typename raw<T, width<T>>::type, value), to, count,
+                 std::make_integer_sequence<int, width<T> / 2>{});
 #endif
 }
 

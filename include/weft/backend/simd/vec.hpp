@@ -121,6 +121,9 @@ struct vec {
 #endif
             return a;
         }
+#elif defined(__aarch64__)
+        // xsimd 8 refines an estimate, which is not correctly rounded.
+        if constexpr (sizeof(T) == 4) return vec(batch(vdivq_f32(a.lanes, b.lanes)));
 #endif
         return vec(a.lanes / b.lanes);
     }
@@ -158,6 +161,9 @@ struct vec {
 #endif
             return a;
         }
+#elif defined(__aarch64__)
+        // xsimd 8 refines an estimate, which gives NaN at infinity.
+        if constexpr (sizeof(T) == 4) return vec(batch(vsqrtq_f32(a.lanes)));
 #endif
         return vec(xsimd::sqrt(a.lanes));
     }

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <weft/backend/simd/fixed_stream.hpp>
+
+// The extents and streams of a step of up to two axes that runs with no driver.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+constexpr bool is_reduced(const step& each, int axis) {
+    return each.kind == step_kind::loop && axis != none && (each.attribute >> axis & 1) != 0;
+}
+
+/// The axis of a stream that `axis` of its step moves along, or `none`.
+constexpr int axis_within(const step& each, const stream& it, int axis) {
+    if (axis == none || (!it.per_result && it.kind != stream_kind::slot)) return axis;
+    return is_reduced(each, axis) ? none : axis == 1 && is_reduced(each, 0) ? 0 : axis;
+}
+
+/// Whether a phase's kernel can take a stream where it is, whatever the call passes.
+constexpr bool is_within_reach(const schedule& plan, const step& each, const phase& loop, const stream& it) {
+    if (it.kind == stream_kind::iota) return false;
+    if (it.uniform || loop.inner == none || it.kind == stream_kind::product) return true;
+    const int axis = axis_within(each, it, loop.inner);
+    return it.kind == stream_kind::slot ? axis != none : has_unit_stride(plan, it, axis);
+}
+
+/// How many streams of a step have to be copied to the stack first, or `none` if it cannot run directly.
+constexpr int count_copies(const schedule& plan, const step& each) {
+    int copies = 0;
+    for (int p = 0; p < each.phase_count; ++p) {
+        const phase& loop = plan.phases[each.first_phase + p];
+        for (int s = 0; s < loop.stream_count; ++s) {
+            const stream& it = plan.streams[loop.first_stream + s];
+            if (is_within_reach(plan, each, loop, it)) continue;
+            if (it.kind != stream_kind::memory || it.mode != no_mode || ++copies > 2) return none;
+        }
+    }
+    return plan.shapes[each.shape].rank <= 2 ? copies : none;
+}
+
+template <const schedule& Plan, int Step>
+struct direct_streams {
+    static constexpr step own = Plan.steps[Step];
+    static constexpr shape domain = Plan.shapes[own.shape];
+
+    static constexpr int other_than(int axis) { return domain.rank == 2 && axis != none ? 1 - axis : none; }
+
+    template <int Axis>
+    WEFT_INLINE static std::int64_t extent([[maybe_unused]] const frame& call) {
+        if constexpr (Axis == none || Axis >= domain.rank) return 1;
+        else return known_value<domain.extent[Axis]>(call);
+    }
+
+    /// A stream in memory, along two axes of the step.
+    template <int Index, int Across, int Down>
+    WEFT_INLINE static plane plane_at(const frame& call) {
+        constexpr stream it = Plan.streams[Index];
+        return plane_of<Plan, Index, axis_within(own, it, Across), axis_within(own, it, Down)>(call);
+    }
+
+    /// The one element of a stream that has no memory.
+    template <int Index>
+    WEFT_INLINE static auto constant([[maybe_unused]] const frame& call) {
+        constexpr stream it = Plan.streams[Index];
+        return from_bits<element_t<it.type>>(it.kind == stream_kind::extent ? call.value(it.value) : it.value);
+    }
+};
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

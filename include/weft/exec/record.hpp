@@ -1,0 +1,150 @@
+#pragma once
+
+#include <utility>
+#include <weft/exec/argument.hpp>
+
+// Writes down the arguments of a call, and compares them with those of the last.
+
+namespace weft::detail {
+
+/// What differs from the last call that passed its checks.
+struct news {
+    bool changed = true;
+    bool moved = false;  ///< some origin
+};
+
+template <class T>
+WEFT_INLINE void note(T& field, T value, bool& changed) {
+    if (field != value) [[unlikely]]
+        field = value, changed = true;
+}
+
+template <class Array, std::size_t... Axes>
+WEFT_INLINE auto view_of_array(Array& array, std::index_sequence<Axes...>) {
+    return view<std::remove_all_extents_t<Array>, sizeof...(Axes)>(
+        pointer_to<std::remove_all_extents_t<Array>>(address_of(array)), {std::extent_v<Array, Axes>...});
+}
+
+WEFT_INLINE void note_claims(argument& to, claims claimed, bool& changed) {
+    note(to.claimed.is, claimed.is, changed), note(to.claimed.type, claimed.type, changed);
+    note(to.claimed.read_only, claimed.read_only, changed), note(to.claimed.figure, claimed.figure, changed);
+    note(to.claimed.device, claimed.device, changed);
+}
+
+/// Its elements are recorded only if its claims make them safe to look up. The binding refuses any others.
+template <int Rank, class Tensor>
+WEFT_INLINE void record_dlpack(argument& to, const Tensor* tensor, news& since) {
+    const claims claimed = claims_of(tensor);
+    note_claims(to, claimed, since.changed);
+    if (claimed.is != claims::flaw::sound || claimed.figure != Rank) return;
+    const auto& it = unmanaged(*tensor);
+    note(to.origin, it.data == nullptr ? 0 : address_of(static_cast<const char*>(it.data) + it.byte_offset),
+         since.moved);
+    note<std::int64_t>(to.rank, Rank, since.changed);
+    if constexpr (Rank == 0) note<std::int64_t>(to.extents[0], 1, since.changed);
+    std::uint64_t packed = 1;  // unsigned, since it is the binding that refuses extents that overflow
+    for (int a = Rank - 1; a >= 0; packed *= static_cast<std::uint64_t>(it.shape[a--])) {
+        note(to.extents[a], it.shape[a], since.changed);
+        note(to.strides[a], it.strides != nullptr ? it.strides[a] : static_cast<std::int64_t>(packed), since.changed);
+    }
+}
+
+/// Elements that lie side by side, and take their shape from the port.
+struct packed_elements {
+    address origin;
+    std::int64_t count;
+};
+
+/// `source` as a view or as packed elements. A nested array of the port's `Rank` keeps its shape.
+template <int Rank, class Source>
+WEFT_INLINE auto elements_in(const Source& source) {
+    if constexpr (is_view<Source>) return source;
+    else if constexpr (eigen_array<Source> || mdspan_like<Source>) return view_of<Rank>(source);
+    else if constexpr (Rank > 1 && std::rank_v<Source> == Rank)
+        return view_of_array(source, std::make_index_sequence<std::rank_v<Source>>{});
+    else if constexpr (contiguous<const Source>)
+        return packed_elements{address_of(source.data()), static_cast<std::int64_t>(source.size())};
+    else {
+        constexpr std::size_t element_size = sizeof(std::remove_all_extents_t<Source>);
+        return packed_elements{address_of(&source), sizeof(Source) / element_size};
+    }
+}
+
+template <int Rank, class Source>
+inline constexpr bool is_recorded_as_view = is_view<decltype(elements_in<Rank>(std::declval<const Source&>()))>;
+
+/// Writes `source` into `to`, and notes if that held anything else.
+template <int Rank, class Source>
+WEFT_INLINE void record(argument& to, const Source& source, news& since) {
+    if constexpr (dlpack_tensor<Source>) {
+        if constexpr (std::is_pointer_v<Source>) record_dlpack<Rank>(to, source, since);
+        else record_dlpack<Rank>(to, &source, since);
+    } else {
+        const auto it = elements_in<Rank>(source);
+        note(to.claimed.is, claims::flaw::unclaimed, since.changed);
+        if constexpr (is_recorded_as_view<Rank, Source>) {
+            note(to.origin, address_of(it.data), since.moved);
+            note<std::int64_t>(to.rank, Rank, since.changed);
+            for (int a = 0; a < (Rank > 0 ? Rank : 1); ++a)
+                note(to.extents[a], it.extents[a], since.changed), note(to.strides[a], it.strides[a], since.changed);
+        } else {
+            note(to.origin, it.origin, since.moved);
+            note<std::int64_t>(to.rank, 0, since.changed);
+            note(to.extents[0], it.count, since.changed);
+        }
+    }
+}
+
+/// Whether `record` would find nothing new in `last`, which it wrote from a source of the same form.
+template <int Rank, class Source>
+WEFT_INLINE bool repeats(const argument& last, const Source& source) {
+    const auto it = elements_in<Rank>(source);
+    if constexpr (is_recorded_as_view<Rank, Source>) {
+        WEFT_UNROLLED for (int a = 0; a < (Rank > 0 ? Rank : 1);
+                           ++a) if (last.extents[a] != it.extents[a] || last.strides[a] != it.strides[a]) return false;
+        return last.origin == address_of(it.data);
+    } else {
+        return last.origin == it.origin && last.extents[0] == it.count;
+    }
+}
+
+/// What the types of a call's arguments put in its record: a bit that is always set, one for each view, and one for
+/// each given dim.
+using call_form = std::uint64_t;
+
+/// Of a call that has more to check than `is_repeated` does.
+inline constexpr call_form no_form = 0;
+
+template <const schedule& Plan, int Port, class First = void, class... Others>
+constexpr call_form form_of_call() {
+    using plain = std::remove_const_t<First>;
+    if constexpr (std::is_void_v<First>) {
+        return Port < 32 && Plan.dims.size <= 32 ? 1 : no_form;
+    } else if constexpr (std::is_same_v<plain, weights> || dlpack_tensor<plain>) {
+        return no_form;
+    } else {
+        const call_form rest = form_of_call<Plan, Port + (is_given<First> ? 0 : 1), Others...>();
+        if (rest == no_form) return rest;
+        if constexpr (is_given<First>) return rest | call_form{1} << (32 + dim_index<Plan, typename First::dim>) % 64;
+        else return rest | call_form{is_recorded_as_view<Plan.ports[Port].declared.rank, plain>} << (Port + 1) % 64;
+    }
+}
+
+template <const schedule& Plan, int Port>
+WEFT_INLINE bool is_repeated(const argument*, const std::int64_t*) {
+    return true;
+}
+
+/// Whether a call has the arguments and the given dims of the `last`, which had the same form.
+template <const schedule& Plan, int Port, class First, class... Others>
+WEFT_INLINE bool is_repeated(const argument* last, const std::int64_t* dims, const First& first,
+                             const Others&... others) {
+    if constexpr (is_given<First>)
+        return dims[dim_index<Plan, typename First::dim>] == first.value &&
+               is_repeated<Plan, Port>(last, dims, others...);
+    else
+        return repeats<Plan.ports[Port].declared.rank>(last[Port], first) &&
+               is_repeated<Plan, Port + 1>(last, dims, others...);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,110 @@
+// The smallest calls run without kernels or tiles, and a repeated one without checks.
+
+#include <harness/agree.hpp>
+#include <harness/pool.hpp>
+
+using namespace weft;
+using namespace harness;
+
+namespace {
+
+constexpr auto k = dim<"k">;
+
+template <auto... F>
+constexpr bool are_brief = (detail::simd::has_brief_form(detail::kept_plan<F, detail::simd::backend::tables>) && ...);
+
+floats waves(std::size_t count) {
+    floats result(count);
+    for (float phase = 0; float& each : result) each = std::sin(++phase);
+    return result;
+}
+
+constexpr void shifts(in<float, m> shift, var<float, n, m> v) { update(v, 2 * v + shift); }
+constexpr void turns(in<double, m, n> x, acc<double, n, m> y) { y += transpose(x); }
+constexpr void row_sums(in<float, n, m> x, out<float, n> y) { y = sum<1>(x * x); }
+constexpr void column_sums(in<float, n, m> x, out<float, m> y) { y = sum<0>(x); }
+constexpr void centres(in<double, n, m> x, out<double, n, m> y) { y = x - expand_dims<1>(max<1>(x)); }
+
+TEST_CASE("loops agree on both sides of each limit") {
+    static_assert(are_brief<shifts, turns, row_sums, column_sums, centres>);
+    const std::initializer_list<dim_values> sizes = {
+        {{"n", 1}, {"m", 1}},   {{"n", 3}, {"m", 3}},   {{"n", 16}, {"m", 3}}, {{"n", 17}, {"m", 3}},
+        {{"n", 8}, {"m", 17}},  {{"n", 9}, {"m", 17}},  {{"n", 2}, {"m", 63}}, {{"n", 64}, {"m", 9}},
+        {{"n", 3}, {"m", 531}}, {{"n", 300}, {"m", 17}}};
+    agree<shifts>(sizes), agree<turns>(sizes), agree<row_sums>(sizes), agree<column_sums>(sizes);
+    agree<centres>(sizes);
+}
+
+TEST_CASE("sums of long columns have the same bits with threads") {
+    const floats x = waves(std::size_t{3} * 200'003);
+    floats alone = nans(200'003), together = alone;
+    program<column_sums> run;
+    counting_pool pool{3};
+    run(x, alone), run(pool, x, together);
+    CHECK(pool.launches > 0);
+    CHECK(alone == together);
+}
+
+constexpr void product(in<float, n, k> a, in<float, k, m> b, out<float, n, m> c) { c = matmul(a, b); }
+constexpr void combination(in<double, k> a, in<double, k, m> b, out<double, m> c) { c = matmul(a, b); }
+
+TEST_CASE("a row of a product has the same bits alone, among few and among many") {
+    static_assert(are_brief<product>);
+    program<product> run;
+    for (const auto& [depth, columns] : {std::pair<std::size_t, std::size_t>{3, 3}, {8, 4}, {5, 41}, {700, 601}}) {
+        const floats a = waves(40 * depth), b = waves(depth * columns);
+        const auto first_row = [&, inner = depth, outer = columns](std::size_t rows) {
+            floats c = nans(rows * outer);
+            run(given(k, inner), std::span(a).first(rows * inner), b, c);
+            return c.resize(outer), c;
+        };
+        for (const std::size_t rows : {1U, 3U, 8U, 9U}) CHECK(first_row(rows) == first_row(40));
+    }
+}
+
+TEST_CASE("a vector times a matrix of any width and depth") {
+    agree<combination>({{{"k", 3}, {"m", 1}},
+                        {{"k", 9}, {"m", 17}},
+                        {{"k", 5}, {"m", 29}},
+                        {{"k", 531}, {"m", 47}},
+                        {{"k", 3}, {"m", 4097}},
+                        {{"k", 2}, {"m", 9001}}});
+    agree<combination>({{{"k", 300}, {"m", 301}}});
+}
+
+constexpr void rows_added(in<float, n, m> x, out<float> y) { y = sum(max<1>(x)); }
+constexpr void twice(in<float, n, any_stride> x, out<float, n> y) { y = 2 * x; }
+
+TEST_CASE("a call is taken for the last one only if all of it is the same") {
+    const floats x = {1, 2, 3, 4, 5, 6};
+    floats y = nans(3);
+    const std::span head = std::span(x).first(3);
+    program<twice> run;
+    run(head, y), run(head, y);
+    CHECK(y == floats{2, 4, 6});
+    run(view(x.data(), {3}, {2}), y);
+    CHECK(y == floats{2, 6, 10});
+    run(view(x.data(), {3}, {1}), y);
+    CHECK(y == floats{2, 4, 6});
+    for (int again = 0; again < 2; ++again) CHECK(!run.try_run(x, y).ok());
+    y = nans(3), run(head, y);
+    CHECK(y == floats{2, 4, 6});
+    CHECK(!run.try_run(given(n, 2), head, y).ok());
+}
+
+TEST_CASE("a repeated call follows its given dims, and a program that has moved") {
+    const floats x = {1, 2, 3, 4, 5, 6};
+    float y = 0;
+    program<rows_added> run;
+    run(given(m, 2), x, y), run(given(m, 2), x, y);
+    CHECK(y == 12);
+    run(given(m, 3), x, y);
+    CHECK(y == 9);
+    run(given(n, 3), x, y);
+    CHECK(y == 12);
+    program<rows_added> other = std::move(run);
+    y = 0, other(given(n, 3), x, y);
+    CHECK(y == 12);
+}
+
+}  // namespace
