@@ -48,6 +48,13 @@ if(MPI_CXX_FOUND AND ZLIB_FOUND)
     target_link_libraries(data_parallel PRIVATE MPI::MPI_CXX ZLIB::ZLIB)
 endif()
 
+# These report bad input with exceptions of their own, whatever the rest of the build does.
+foreach(example IN ITEMS to_c kmeans fashion resnet minilm gpt2 data_parallel)
+    if(TARGET ${example})
+        target_compile_options(${example} PRIVATE -fexceptions)
+    endif()
+endforeach()
+
 if(MPI_CXX_FOUND AND MPI_Fortran_HAVE_F08_MODULE)
     weft_add_export(poisson_kernels SOURCES poisson/kernels.cpp)
     target_link_libraries(poisson_kernels PRIVATE MPI::MPI_CXX)

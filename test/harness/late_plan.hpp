@@ -1,5 +1,7 @@
 #pragma once
 
+#include <doctest/doctest.h>
+
 #include <array>
 #include <harness/arrays.hpp>
 #include <harness/late_calls.hpp>
@@ -102,7 +104,7 @@ inline void run_steps(detail::frame& call) {
         return std::array<detail::simd::kernel, sizeof...(Bodies)>{
             {{body_interpreter::run<Bodies>, body_interpreter::merge<Bodies>}...}};
     }(std::make_integer_sequence<int, 600>{});
-    if (call.plan->bodies.size > std::ssize(kernels)) throw std::length_error("too many bodies");
+    REQUIRE(call.plan->bodies.size <= std::ssize(kernels));
     body_interpreter::plan = call.plan;
     std::vector<detail::access> accesses(static_cast<std::size_t>(most_streams(*call.plan)));
     std::vector<detail::simd::cursor> cursors(accesses.size());

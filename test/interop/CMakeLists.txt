@@ -3,6 +3,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 weft_add_export(graphs SHARED SOURCES graphs.cpp)
+target_compile_options(graphs PRIVATE -fexceptions)  # one of its operations throws
 if(WEFT_JSON_INCLUDE_DIR)
     target_include_directories(graphs SYSTEM PRIVATE ${WEFT_JSON_INCLUDE_DIR})
     target_compile_definitions(graphs PRIVATE WEFT_WITH_FILES)

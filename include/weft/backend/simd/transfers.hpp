@@ -90,7 +90,8 @@ WEFT_INLINE void store_bypassing(vec<T> value, T* to) {
 #elif defined(__AVX__)
     _mm256_stream_si256(reinterpret_cast<__m256i*>(to), __builtin_bit_cast(__m256i, value.lanes));
 #elif defined(__SSE2__)
-    _mm_stream_si128(reinterpret_cast<__m128i*>(to), __builtin_bit_cast(__m128i, value.lanes));
+    if constexpr (is_emulated<T>) value.store(to);
+    else _mm_stream_si128(reinterpret_cast<__m128i*>(to), __builtin_bit_cast(__m128i, value.lanes));
 #else
     value.store(to);
 #endif

@@ -20,6 +20,10 @@ namespace weft::detail::simd::inline WEFT_ISA {
 template <class T>
 inline constexpr int width = static_cast<int>(xsimd::batch<T>::size);
 
+/// xsimd can play a register of any width with an array, which no instruction takes.
+template <class T>
+inline constexpr bool is_emulated = std::is_class_v<typename xsimd::batch<T>::register_type>;
+
 #if defined(__AVX512F__) || defined(__aarch64__)
 inline constexpr int register_count = 32;
 #else
@@ -65,10 +69,11 @@ struct vec {
     /// Hides the value from `-ffast-math`, whose reassociation would undo every range reduction.
     WEFT_INLINE explicit vec(batch value) : lanes(value) {
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+        if constexpr (is_emulated<T>) __asm__("" : "+m"(lanes.data));
 #if defined(__x86_64__)
-        __asm__("" : "+v"(lanes.data));
+        else __asm__("" : "+v"(lanes.data));
 #else
-        __asm__("" : "+w"(lanes.data));
+        else __asm__("" : "+w"(lanes.data));
 #endif
 #endif
     }
@@ -98,22 +103,25 @@ struct vec {
     // For users' bodies. clang fuses a product and a sum from two functions only if both allow it.
     WEFT_INLINE friend vec fusable_product(vec a, vec b) {
 #pragma clang fp contract(fast)
-        return vec(batch(a.lanes.data * b.lanes.data));
+        if constexpr (is_emulated<T>) return a * b;
+        else return vec(batch(a.lanes.data * b.lanes.data));
     }
     WEFT_INLINE friend vec fusable_sum(vec a, vec b) {
 #pragma clang fp contract(fast)
-        return vec(batch(a.lanes.data + b.lanes.data));
+        if constexpr (is_emulated<T>) return a + b;
+        else return vec(batch(a.lanes.data + b.lanes.data));
     }
     WEFT_INLINE friend vec fusable_difference(vec a, vec b) {
 #pragma clang fp contract(fast)
-        return vec(batch(a.lanes.data - b.lanes.data));
+        if constexpr (is_emulated<T>) return a - b;
+        else return vec(batch(a.lanes.data - b.lanes.data));
     }
 #endif
 
     WEFT_INLINE friend vec operator/(vec a, vec b) {
 #if defined(__FAST_MATH__) && defined(__x86_64__)
         // The compiler would put an estimate in its place, which gives 0 for a large divisor and not 1 for x / x.
-        if constexpr (sizeof(T) == 4) {
+        if constexpr (sizeof(T) == 4 && !is_emulated<T>) {
 #if defined(__AVX__)
             __asm__("vdivps {%1, %0, %0|%0, %0, %1}" : "+v"(a.lanes.data) : "v"(b.lanes.data));
 #else
@@ -153,7 +161,7 @@ struct vec {
 #endif
 #if defined(__FAST_MATH__) && defined(__x86_64__)
         // As with division, the compiler would put an estimate in its place.
-        if constexpr (sizeof(T) == 4) {
+        if constexpr (sizeof(T) == 4 && !is_emulated<T>) {
 #if defined(__AVX__)
             __asm__("vsqrtps %0, %0" : "+v"(a.lanes.data));
 #else
@@ -218,7 +226,7 @@ struct vec {
 template <class T>
 WEFT_INLINE vec<T> in_register(vec<T> x) {
 #if defined(__x86_64__)
-    __asm__("" : "+v"(x.lanes.data));
+    if constexpr (!is_emulated<T>) __asm__("" : "+v"(x.lanes.data));
 #endif
     return x;
 }
