@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <utility>
 #include <weft/expr/declared.hpp>
+#include <weft/expr/opaque.hpp>
 #include <weft/expr/pointwise.hpp>
 #include <weft/ops/user_map.hpp>
 #include <weft/ops/user_view.hpp>

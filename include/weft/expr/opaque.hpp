@@ -2,64 +2,18 @@
 
 #include <type_traits>
 #include <utility>
-#include <weft/expr/tensor.hpp>
+#include <weft/expr/type_lists.hpp>
 #include <weft/ops/user_call.hpp>
 
 // Checks what an opaque operation declares against its arguments, and adds the call and its results to the graph.
 
 namespace weft::detail {
 
-template <class... Ts>
-struct types {};
-
-template <class T, auto... Extents>
-auto bare(extents<Extents...>) -> tensor<T, Extents...>;
-
-/// The plain tensor with the type and shape of `X`.
-template <class X>
-using bare_t = decltype(bare<typename X::value_type>(typename X::shape_type{}));
-
-template <class Found>
-auto tensors_among(Found) -> Found;
-
-template <class... Found, class Next, class... Rest>
-auto tensors_among(types<Found...>, std::type_identity<Next>, Rest... rest) {
-    if constexpr (tensor_like<Next>) return decltype(tensors_among(types<Found..., bare_t<Next>>{}, rest...)){};
-    else return decltype(tensors_among(types<Found...>{}, rest...)){};
-}
-
-/// What a shape rule returns: nothing, a tensor, or a tuple or a pair of them.
-template <class Returned>
-struct results_in {
-    using type = std::conditional_t<std::is_void_v<Returned>, types<>, types<Returned>>;
-};
-
-template <template <class...> class List, class... Tensors>
-    requires(!tensor_like<List<Tensors...>>)
-struct results_in<List<Tensors...>> {
-    using type = types<Tensors...>;
-};
-
-template <class... Tensors>
-constexpr bool are_tensors(types<Tensors...>) {
-    return (tensor_like<Tensors> && ...);
-}
-
 template <class Op, class... Tensors>
 concept has_shape_rule = are_tensors(typename results_in<decltype(Op{}.shape(Tensors{}...))>::type{});
 
 template <class Op, class... Tensors>
 concept has_scratch_rule = tensor_like<decltype(Op{}.scratch(Tensors{}...))>;
-
-template <class... Tensors>
-constexpr fault operand_fault(const char* subject, reason why, types<Tensors...>) {
-    fault problem = fault_in(subject, why);
-    [[maybe_unused]] const char* separator = ": ";
-    ((problem.words << separator << name_of(type_of<typename Tensors::value_type>) << Tensors::shape_type::value,
-      separator = ", "),
-     ...);
-    return problem;
-}
 
 template <class X>
 constexpr auto slot_for() {
@@ -140,9 +94,6 @@ struct signature<Op, types<Tensors...>, Arguments...> {
     }
 };
 
-template <class... Arguments>
-using tensors_of = decltype(tensors_among(types<>{}, std::type_identity<Arguments>{}...));
-
 template <class Op, class... Arguments>
 using signature_of = signature<Op, tensors_of<Arguments...>, Arguments...>;
 
@@ -179,11 +130,6 @@ constexpr auto add_results(tracer& t, [[maybe_unused]] int call, types<Results..
         t.result(call, int{sizeof...(Rs)}, type_of<typename Scratch::value_type>, Scratch::shape_type::index_in(t))...,
         none};
     if constexpr (!std::is_void_v<Returned>) return Returned(Results(handle{&t, ids[Rs], false, t.where})...);
-}
-
-template <class... Ts>
-constexpr std::index_sequence_for<Ts...> positions_in(types<Ts...>) {
-    return {};
 }
 
 /// The caller finds out whether the check passes, which keeps the error short.

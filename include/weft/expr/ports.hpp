@@ -37,11 +37,8 @@ struct port_arguments {
     static constexpr const extent& get(int axis) { return result.to.at[axis]; }
 };
 
-template <class T, auto... Extents>
-auto tensor_of(extents<Extents...>) -> tensor<T, Extents...>;
-
 template <class T, auto... Arguments>
-using port_tensor = decltype(tensor_of<T>(shape_t<port_arguments<Arguments...>>{}));
+using port_tensor = decltype(bare<T>(shape_t<port_arguments<Arguments...>>{}));
 
 template <class T>
 concept port_like = tensor_like<T> && requires { T::kind; };

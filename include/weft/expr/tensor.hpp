@@ -102,6 +102,13 @@ public:
 
 namespace weft::detail {
 
+template <class T, auto... Extents>
+auto bare(extents<Extents...>) -> tensor<T, Extents...>;
+
+/// The plain tensor with the type and shape of `X`.
+template <class X>
+using bare_t = decltype(bare<typename X::value_type>(typename X::shape_type{}));
+
 template <class Op, class T, auto... Extents>
 constexpr expression<Op, T, Extents...> result(extents<Extents...>, tracer& t, int id) {
     return expression<Op, T, Extents...>(handle{&t, id, false, t.where});
@@ -110,6 +117,12 @@ constexpr expression<Op, T, Extents...> result(extents<Extents...>, tracer& t, i
 template <class T, auto... Extents>
 constexpr tensor<T, Extents...> plain_result(extents<Extents...>, tracer& t, int id) {
     return tensor<T, Extents...>(handle{&t, id, false, t.where});
+}
+
+/// Node `id` as a plain tensor like `X`.
+template <class X>
+constexpr auto tensor_at(tracer& t, int id) {
+    return plain_result<typename X::value_type>(shape_of<X>{}, t, id);
 }
 
 /// Stands in for the result of an operation that was refused.

@@ -50,6 +50,26 @@ constexpr void check_placeholders(graph& g) {
             g.fail(fault_at(g.nodes.data[id].where, reason::body_leaks));
 }
 
+/// Moves the weights' nodes up behind the other ports, and makes those that nothing updates read-only.
+constexpr void gather_weights(tracer& t) {
+    graph& g = t.g;
+    const vector<node> old = std::move(g.nodes);
+    vector<int> made(old.size, none);
+    g.nodes.reserve(old.size);
+    g.nodes.size = g.ports.size;
+    for (int id = 0; id < old.size; ++id) {
+        made.data[id] = old.data[id].kind == family::port ? static_cast<int>(old.data[id].attribute) : g.nodes.size++;
+        node& n = g.nodes.data[made.data[id]] = old.data[id];
+        for (int k = 0; k < n.arity; ++k) n.operand[k] = made.data[n.operand[k]];
+    }
+    for (port& each : g.ports)
+        if (each.store != none) each.kind = port_kind::in, each.steady = true;
+    for (int& root : g.roots) {
+        port& target = g.ports[origin_of(g, root = made[root])];
+        if (target.store != none) target.kind = port_kind::var, target.steady = false;
+    }
+}
+
 /// Turns what the ports hold at the end into roots, and checks the rules that need the whole graph.
 constexpr void finish_trace(tracer& t) {
     graph& g = t.g;

@@ -2,7 +2,7 @@
 
 #include <tuple>
 #include <utility>
-#include <weft/expr/opaque.hpp>
+#include <weft/expr/type_lists.hpp>
 
 // A tree is a tensor, or a `std::tuple` or a `std::pair` of trees.
 namespace weft::detail {
@@ -29,15 +29,6 @@ constexpr auto map_tree(const Tree& branches, const Function& f) {
             branches);
 }
 
-template <class... Found>
-constexpr types<Found...> chained(types<Found...>) {
-    return {};
-}
-template <class... First, class... Second, class... Others>
-constexpr auto chained(types<First...>, types<Second...>, Others... others) {
-    return chained(types<First..., Second...>{}, others...);
-}
-
 template <class Tree>
 struct leaves_in {
     using type = types<bare_t<Tree>>;
@@ -51,17 +42,6 @@ struct leaves_in<List<Trees...>> {
 /// The plain types of a tree's tensors.
 template <class Tree>
 using leaves_t = typename leaves_in<std::remove_cvref_t<Tree>>::type;
-
-template <class... Tensors>
-constexpr bool are_known(types<Tensors...>) {
-    return (Tensors::shape_type::known && ...);
-}
-
-/// Node `id` as a plain tensor like `X`.
-template <class X>
-constexpr auto tensor_at(tracer& t, int id) {
-    return plain_result<typename X::value_type>(shape_of<X>{}, t, id);
-}
 
 template <tree Tree>
 constexpr void append_nodes(vector<int>& ids, const Tree& branches) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/expr/trees.hpp>
+#include <weft/core/team.hpp>
 #include <weft/mpi/communicator.hpp>
 #include <weft/mpi/exchange.hpp>
 
