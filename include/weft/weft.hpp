@@ -8,6 +8,7 @@
 WEFT_BEGIN_HEADER
 
 #include <weft/derive/grad.hpp>
+#include <weft/derive/steering.hpp>
 #include <weft/exec/plan.hpp>
 #include <weft/exec/program.hpp>
 #include <weft/expr/composites.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/derive/grad.hpp>
+#include <weft/derive/steering.hpp>
 #include <weft/expr/indexing.hpp>
 #include <weft/expr/views.hpp>
 #include <weft/nn/activations.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/derive/grad.hpp>
+#include <weft/derive/steering.hpp>
 #include <weft/expr/marks.hpp>
 #include <weft/expr/params.hpp>
 #include <weft/expr/reductions.hpp>
