@@ -29,27 +29,6 @@ constexpr auto runner_type() {
         return std::type_identity<runner<kept_plan<F, typename backend::tables, Options...>, backend, graph_name<F>>>{};
 }
 
-template <class Port>
-concept needs_session = requires { typename Port::session; };
-
-template <class Ports>
-inline constexpr bool has_sessions = false;
-template <class... Ports>
-inline constexpr bool has_sessions<boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>> =
-    (needs_session<Ports> || ...);
-
-/// The argument for port `Position`, or a session on it if the port needs one.
-template <int Position, class... Ports, class Argument>
-WEFT_INLINE decltype(auto) adapted(boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>, Argument&& passed) {
-    constexpr auto index =
-        static_cast<std::size_t>(Position < 0 || Position >= int{sizeof...(Ports)} ? 0 : Position + 1);
-    using port_type = std::tuple_element_t<index, std::tuple<int, Ports...>>;
-    if constexpr (!needs_session<port_type>) return std::forward<Argument>(passed);
-    else if constexpr (std::is_constructible_v<typename port_type::session, Argument&>)
-        return typename port_type::session(passed);
-    else return no_session{};
-}
-
 }  // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {

@@ -2,8 +2,10 @@
 
 #include <weft/exec/binding.hpp>
 #include <weft/exec/failure.hpp>
+#include <weft/exec/initialize.hpp>
 #include <weft/exec/origins.hpp>
 #include <weft/exec/record.hpp>
+#include <weft/exec/sessions.hpp>
 #include <weft/exec/sizing.hpp>
 #include <weft/exec/stores.hpp>
 #include <weft/exec/workspace.hpp>
@@ -20,12 +22,6 @@ bool find_room(binding& call, Memory& memory, address& scratch, team& threads, m
     threads.scratch = pointer_to<std::byte>(scratch), threads.scratch_bytes = needed.scratch_bytes;
     return true;
 }
-
-/// Stands for the argument of a port that reaches other processes, during one call. `open(port)` gives the integer that
-/// the port holds. `agree` is called even if the call is refused, so that the others hear of it, and `outcome` once it
-/// has run.
-template <class T>
-concept is_session = std::remove_cvref_t<T>::is_session;
 
 /// The state of a program. It remembers its last arguments, so a call that repeats them skips the checks, and one
 /// that only moves them skips most.
