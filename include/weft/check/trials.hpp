@@ -119,7 +119,8 @@ private:
     /// Read from the nodes that make the results.
     static constexpr declaration declared = [] {
         const schedule g = traced<&graph<write_mode, 0, 0>::trace>::get();
-        declaration found{g.roots.size > 0 ? 15U : 0U};
+        constexpr unsigned every_mode = write_mode | add_to_mode | in_place_mode | skip_mode;
+        declaration found{g.roots.size > 0 ? every_mode : 0U};
         for (int r = 0; r < g.roots.size; ++r) {
             const node& result = g.nodes[g.nodes[g.roots[r]].operand[1]];
             const node& maker = result.kind == family::result ? g.nodes[result.operand[0]] : result;

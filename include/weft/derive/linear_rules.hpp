@@ -69,17 +69,20 @@ constexpr untyped add_through(untyped total, untyped g, int view) {
     return g.at(g.t->replace(total.id, part, g.id, opcode::add));
 }
 
-/// The view that undoes `map`, if that only permutes and flips axes. Else `none - 1`.
+/// Stands for no view at all, since `none` is `entire`.
+inline constexpr int no_inverse = none - 1;
+
+/// The view that undoes `map`, if that only permutes and flips axes. Else `no_inverse`.
 constexpr int inverse_of(tracer& t, const view_map& map) {
     const shape from = t.g.shapes[map.source];
     const shape to = t.g.shapes[map.shape];
     view_map inverse{map.source, map.shape, false, {}, {}, {}, 0};
     for (int j = 0; j < to.rank; ++j) {
         const int a = map.axis[j];
-        if (to.extent[j] != from.extent[a] || (map.step[j] != 1 && map.step[j] != -1)) return none - 1;
+        if (to.extent[j] != from.extent[a] || (map.step[j] != 1 && map.step[j] != -1)) return no_inverse;
         inverse.axis[a] = j, inverse.step[a] = map.step[j], inverse.start[j] = map.start[a];
     }
-    return to.rank == from.rank ? t.add_view(inverse) : none - 1;
+    return to.rank == from.rank ? t.add_view(inverse) : no_inverse;
 }
 
 constexpr untyped view_rule_of(const node& n, untyped total, untyped g) {
@@ -105,7 +108,7 @@ constexpr untyped view_rule_of(const node& n, untyped total, untyped g) {
         return reshaped(add_through(reshaped(total, map.source), g, t.add_view(map)), total.shape_index());
     }
     if (overlaps) return add_through(total, g, t.add_view(map));
-    if (const int inverse = inverse_of(t, map); inverse >= entire) return plus(total, g.through(inverse));
+    if (const int inverse = inverse_of(t, map); inverse != no_inverse) return plus(total, g.through(inverse));
     const int view = t.add_view(map);
     return g.at(t.replace(total.id, {view}, plus(part_of(total, view), g).id));
 }

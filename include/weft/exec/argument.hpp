@@ -101,7 +101,7 @@ constexpr int traits_of() {
     if constexpr (std::is_same_v<plain, weights>)
         traits.is = kind::store,
         traits.elements = std::is_const_v<std::remove_reference_t<Argument>> ? tenure::constant : traits.elements;
-    if constexpr (requires { typename plain::dim; })
+    if constexpr (is_given<plain>)
         traits.is = dim_index<Plan, typename plain::dim> == none ? kind::unknown_given : kind::given;
     return __builtin_bit_cast(int, traits);
 }

@@ -100,8 +100,9 @@ template <int Rank, class Source>
 WEFT_INLINE bool repeats(const argument& last, const Source& source) {
     const auto it = elements_in<Rank>(source);
     if constexpr (is_recorded_as_view<Rank, Source>) {
-        WEFT_UNROLLED for (int a = 0; a < (Rank > 0 ? Rank : 1);
-                           ++a) if (last.extents[a] != it.extents[a] || last.strides[a] != it.strides[a]) return false;
+        WEFT_UNROLLED for (int a = 0; a < (Rank > 0 ? Rank : 1); ++a) {
+            if (last.extents[a] != it.extents[a] || last.strides[a] != it.strides[a]) return false;
+        }
         return last.origin == address_of(it.data);
     } else {
         return last.origin == it.origin && last.extents[0] == it.count;

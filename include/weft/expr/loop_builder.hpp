@@ -99,7 +99,7 @@ private:
     constexpr void add_port(int outer, int inner) {
         const node& n = t_.g.nodes[inner];
         node made = source_node(family::port, n.type, n.shape, operands_.push(outer), where_);
-        made.view = 0x24924;  // every stride is unknown
+        made.view = 0444444;  // an octal digit for each axis: `ir::stride::unknown`
         facts_[inner].local = body_.push(made);
     }
 

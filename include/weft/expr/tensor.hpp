@@ -46,7 +46,7 @@ public:
     /// The extent of an axis, for use as a template argument.
     template <int Axis>
         requires(Axis >= -rank && Axis < rank)
-    static constexpr auto extent = detail::to_argument < shape_type, Axis<0 ? Axis + rank : Axis>();
+    static constexpr auto extent = detail::to_argument<shape_type, (Axis < 0 ? Axis + rank : Axis)>();
 
     /// A name without a value yet.
     constexpr tensor() = default;

@@ -41,11 +41,24 @@ struct weight_gradient_pair {
 /// Records a graph while the compiler runs the user's function.
 class tracer : public builder {
 public:
+    struct named_weight {
+        std::uint64_t hash;
+        const graph* owner;
+        int store;
+        name_span name;
+        int id;
+        constexpr bool operator==(const named_weight& other) const {
+            return store == other.store && owner->spelled(name) == owner->spelled(other.name);
+        }
+    };
+
     int pinned = 0;  ///< above 0 inside a composite, whose nodes all belong to the user's line
 
-    int turn = none;  ///< inside scans: a number that differs from each turn to every other
-    int writes = 0;   ///< to `out` and `acc` ports, so far
-    int draws = 0;    ///< of random numbers, so far
+    int turn = none;                 ///< inside scans: a number that differs from each turn to every other
+    int writes = 0;                  ///< to `out` and `acc` ports, so far
+    int draws = 0;                   ///< of random numbers, so far
+    vector<named_weight> weights;    ///< in the order of their ports
+    vector<source_line> updated_at;  ///< for each update, in order
     vector<declared_derivative> derivatives;
     vector<bits> attributes;
     vector<transient_range> transients;
@@ -94,18 +107,6 @@ public:
         return g.fail(problem), constant(described.type, add_shape(described.declared), 0);
     }
 
-    struct named_weight {
-        std::uint64_t hash;
-        const graph* owner;
-        int store;
-        name_span name;
-        int id;
-        constexpr bool operator==(const named_weight& other) const {
-            return store == other.store && owner->spelled(name) == owner->spelled(other.name);
-        }
-    };
-    vector<named_weight> weights;  ///< in the order of their ports
-
     constexpr void fail(reason why) { g.fail(fault_at(where, why)); }
 
     constexpr int add_port(port_kind kind, element_type type, layout order, const extent_list& extents) {
@@ -145,8 +146,6 @@ public:
                 return i;
         return none;
     }
-
-    vector<source_line> updated_at;  ///< for each update, in order
 
     /// What `compute` returned when it was last called with `key`. Most statements repeat a few shapes and views.
     template <class Compute>

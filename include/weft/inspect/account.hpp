@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <vector>
+#include <weft/exec/givens.hpp>
 #include <weft/ir/kinds.hpp>
 #include <weft/ir/workspace.hpp>
 
@@ -50,8 +51,8 @@ public:
     account(const schedule& finished, std::string graph_name, const std::map<std::string, std::int64_t>& givens)
         : plan(finished),
           name(std::move(graph_name)),
-          values_(room(plan.formulas.size)),
-          offsets_(room(plan.buffers.size)) {
+          values_(room_for(plan.formulas.size)),
+          offsets_(room_for(plan.buffers.size)) {
         std::int64_t dims[max_dims] = {};
         for (int d = 0; d < plan.dims.size; ++d) {
             const auto given = givens.find(plan.dims[d].name.chars);
@@ -63,9 +64,9 @@ public:
         for (const shape& s : plan.shapes)
             for (int a = 0; a < s.rank; ++a) fits = fits && value(s.extent[a]) >= 0;
         if (!fits) std::ranges::fill(values_, 0);
-        std::vector<std::int64_t> heights(room(plan.steps.size));
+        std::vector<std::int64_t> heights(room_for(plan.steps.size));
         layout = lay_out(plan, values_.data(), offsets_.data(), heights.data());
-        std::vector<double> turns(room(plan.steps.size), 1);
+        std::vector<double> turns(room_for(plan.steps.size), 1);
         for (int index = 0; index < plan.steps.size; ++index) {
             const step& each = plan.steps[index];
             const double own = turns[static_cast<std::size_t>(index)];
@@ -95,7 +96,7 @@ public:
 
     /// The most that the temporaries hold at any one time. No layout can do with less.
     std::int64_t lower_bound() const {
-        std::vector<std::int64_t> live(room(plan.steps.size));
+        std::vector<std::int64_t> live(room_for(plan.steps.size));
         for (const int b : plan.stacking)
             for (int s = plan.buffers[b].first_step; s <= plan.buffers[b].last_step; ++s)
                 live[static_cast<std::size_t>(s)] =
@@ -189,8 +190,6 @@ public:
     }
 
 private:
-    static std::size_t room(int count) { return static_cast<std::size_t>(count) + 1; }
-
     std::int64_t value(term t) const { return value_of(t, values_.data()); }
 
     double elements_in(int shape_index) const {

@@ -14,9 +14,7 @@ public:
 
     using foreign_type = std::int32_t;
     static MPI_Comm from_foreign(foreign_type handle) {
-        int started = 0, ended = 0;
-        MPI_Initialized(&started), MPI_Finalized(&ended);
-        return started != 0 && ended == 0 ? MPI_Comm_f2c(handle) : MPI_COMM_NULL;
+        return detail::is_mpi_running() ? MPI_Comm_f2c(handle) : MPI_COMM_NULL;
     }
 };
 

@@ -16,6 +16,13 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// Whether the host has initialized MPI, and not finalized it.
+inline bool is_mpi_running() {
+    int started = 0, ended = 0;
+    MPI_Initialized(&started), MPI_Finalized(&ended);
+    return started != 0 && ended == 0;
+}
+
 /// One call's use of a communicator. Messages travel on a duplicate, so they never meet the host's. The duplicate is an
 /// attribute of the original, and is freed with it.
 class mpi_session {
@@ -107,9 +114,8 @@ private:
     }
 
     bool attach() {
-        int started = 0, ended = 0, is_between_groups = 0, found = 0;
-        MPI_Initialized(&started), MPI_Finalized(&ended);
-        if (started == 0 || ended != 0) return fail("MPI is not initialized"), false;
+        int is_between_groups = 0, found = 0;
+        if (!is_mpi_running()) return fail("MPI is not initialized"), false;
         if (hosts_ == MPI_COMM_NULL || hosts_ == MPI_Comm{}) return fail("the communicator is MPI_COMM_NULL"), false;
         static const int key = [] {
             int made = MPI_KEYVAL_INVALID;

@@ -89,7 +89,8 @@ constexpr auto multi_head_attention(params p, Query query, Key key, Value value,
     constexpr bool divides = Heads > 0 && width > 0 && width % greater_of<std::int64_t>(Heads, 1) == 0;
     if constexpr (passes<layer_check<"multi_head_attention", "[..., length, a static multiple of the heads]",
                                      typed_t<Query>, 2, 3, divides>>) {
-        const auto weight = p.get<T, 3 * width, width>("in_proj_weight", init::fan_in(width, square_root(1.5)));
+        constexpr double xavier = 1.224744871391589;  // sqrt(1.5), which gives Xavier's bound for this shape
+        const auto weight = p.get<T, 3 * width, width>("in_proj_weight", init::fan_in(width, xavier));
         const auto bias = p.get<T, 3 * width>("in_proj_bias");
         const auto heads_of = [&](const auto& x, auto part) {
             return swap_axes<-3>(reshape_end<1, Heads, width / Heads>(matmul(x, transpose(weight(part))) + bias(part)));

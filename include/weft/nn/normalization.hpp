@@ -67,7 +67,7 @@ inline constexpr auto normalized_batch = with_derivative(
 
 /// Updates a variable to `next` of its value, or of the one that an earlier use of the same layer has given it.
 template <class Variable, class Next>
-constexpr void advance(const Variable& variable, const Next& next) {
+constexpr void update_in_turn(const Variable& variable, const Next& next) {
     tracer& t = *variable.graph;
     const int root = t.update_of(variable.id);
     if (root == none) return void(update(variable, next(variable)));
@@ -120,10 +120,10 @@ constexpr auto batch_norm(params p, X x, bool training, batch_norm_options optio
         const auto count = mean_by_channel(x).second;
         const auto tracked = p.state<std::int64_t>("num_batches_tracked");
         const auto momentum = minimum(count, 1) * options.momentum;
-        advance(running_mean, [&](auto old) { return old + momentum * (middle - old); });
-        advance(running_var,
-                [&](auto old) { return old + momentum * (spread * (count / maximum(count - 1, 1)) - old); });
-        advance(tracked, [](auto old) { return old + 1; });
+        update_in_turn(running_mean, [&](auto old) { return old + momentum * (middle - old); });
+        update_in_turn(running_var,
+                       [&](auto old) { return old + momentum * (spread * (count / maximum(count - 1, 1)) - old); });
+        update_in_turn(tracked, [](auto old) { return old + 1; });
         return bare_t<X>(normalized_batch(x, weight, bias, epsilon));
     } else {
         return refused(enter(x));

@@ -13,7 +13,7 @@ constexpr void require_setting(tracer& t, bool holds, const char* rule) {
 }
 
 /// A layer takes floating elements, a rank from `Least` to `Most`, and what else `Fits` says. `Needs` spells that out.
-template <fixed_string Subject, fixed_string Needs, class Typed, int Least, int Most, bool Fits = true>
+template <fixed_string Subject, fixed_string Needs, class Typed, int Least, int Most, bool Fits>
 struct layer_check {
     static constexpr fault problem = [] {
         fault found = domain_check<Subject, ops::domain::floating, Typed>::problem;
@@ -29,11 +29,5 @@ template <int Axis, class X>
 inline constexpr std::int64_t static_extent = Axis >= -X::rank && Axis < X::rank && X::shape_type::known
                                                   ? X::shape_type::get(Axis < 0 ? Axis + X::rank : Axis).size
                                                   : 0;
-
-constexpr double square_root(double x) {
-    double root = x > 1 ? x : 1;
-    for (double next = (root + x / root) / 2; x > 0 && next < root; next = (root + x / root) / 2) root = next;
-    return x > 0 ? root : 0;
-}
 
 }  // namespace weft::detail
