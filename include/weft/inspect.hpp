@@ -35,10 +35,11 @@ namespace weft::inline WEFT_ISA {
 
 /// What one call moves and computes, by the plan's own counts.
 struct cost {
-    double bytes;
-    double flops;
+    double bytes;  ///< each element that a kernel reads or writes counts once
+    double flops;  ///< each floating operation counts once, whatever it costs
 };
 
+/// The totals of `describe`, as numbers.
 template <auto F, class... Options, class... Dims>
 cost cost_of(detail::given_extent<Dims>... givens) {
     const detail::account all = detail::inspected<F, Options...>::with(givens...);

@@ -10,6 +10,7 @@
 
 namespace weft {
 
+/// How `check_operation` and `check_derivative` draw operands and compare results.
 struct check_options {
     /// Floating operands are drawn from this range. Integers are 0, 1 or 2.
     double low = -2;

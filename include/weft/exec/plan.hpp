@@ -7,11 +7,12 @@
 namespace weft::detail {
 
 template <auto F, class... Options>
-struct plan_figures {
+class plan_figures {
     static_assert(report<planning<F, Options...>>);
 
     using tables = table_list<&schedule::streams>;
 
+public:
     /// The operations that are left after simplification and merging.
     int nodes = planning<F, Options...>::summary.nodes;
     /// The loop nests and calls in the schedule.

@@ -98,12 +98,13 @@ public:
         return runner_.reserve(1, givens...);
     }
 
-    /// The same two, for calls on an executor.
+    /// `reserve` for calls on an executor.
     template <executor Pool, class... Dims>
     auto reserve(Pool&& pool, detail::given_extent<Dims>... givens) {
         detail::throw_if_failed(try_reserve(pool, givens...));
     }
 
+    /// The same, with the failure as a status.
     template <executor Pool, class... Dims>
     auto try_reserve(Pool&& pool, detail::given_extent<Dims>... givens) {
         static_assert(detail::report<typename runner::template dims_check<Dims...>>);

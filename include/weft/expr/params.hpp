@@ -12,7 +12,7 @@ namespace weft {
 /// A port that names the tensors of a `weights` store. It has a prefix, which `/` extends with a dot between.
 class params {
 public:
-    // As a port, it has no elements.
+    // What the tracer asks of every port. This one has no elements.
     using value_type = std::uint8_t;
     using shape_type = detail::extents<0>;
     static constexpr detail::port_kind kind = detail::port_kind::params;
@@ -34,6 +34,7 @@ public:
         return variable<T, Extents...>(name, false, start, line);
     }
 
+    /// The same store, with `part` added to the prefix. An empty part adds nothing.
     constexpr params operator/(std::string_view part) const {
         params longer = *this;
         if (part.empty()) return longer;
@@ -46,6 +47,7 @@ public:
         return longer;
     }
 
+    /// The same for the decimal digits of `index`.
     template <std::integral Integer>
     constexpr params operator/(Integer index) const {
         detail::text<24> digits;

@@ -123,3 +123,8 @@ constexpr auto update(const Target& target, const Source& source,
 }  // namespace weft
 
 #undef WEFT_PORT
+
+// Ports are the last of the classes that use these, after tensors and slices.
+#undef WEFT_ASSIGNMENT
+#undef WEFT_ASSIGNMENTS
+#undef WEFT_SLICING

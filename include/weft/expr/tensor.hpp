@@ -36,11 +36,15 @@ namespace weft {
 template <class T, auto... Extents>
 class tensor : public detail::handle {
 public:
+    /// The type of the elements.
     using value_type = T;
+
+    // For the checks of operations, and not for users.
     using shape_type = detail::extents<normal_form<Extents>...>;
     using typed_type = detail::typed<T, shape_type>;
     static_assert(detail::report<detail::declaration<T, shape_type>>);
 
+    /// The number of axes.
     static constexpr int rank = sizeof...(Extents);
 
     /// The extent of an axis, for use as a template argument.

@@ -12,7 +12,10 @@ public:
     using in<std::int64_t>::in;
     using session = detail::mpi_session;
 
+    /// What an exported function takes in its place.
     using foreign_type = std::int32_t;
+
+    /// The communicator of a Fortran handle. Unless MPI is running it is `MPI_COMM_NULL`, which a call refuses.
     static MPI_Comm from_foreign(foreign_type handle) {
         return detail::is_mpi_running() ? MPI_Comm_f2c(handle) : MPI_COMM_NULL;
     }

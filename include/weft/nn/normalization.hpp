@@ -89,9 +89,10 @@ constexpr auto normalized_groups(const X& x, double epsilon, extents<Batch, Chan
 
 namespace weft::nn {
 
+/// The options of `batch_norm`.
 struct batch_norm_options {
-    double eps = 1e-5;
-    double momentum = 0.1;
+    double eps = 1e-5;      ///< is added to the variance
+    double momentum = 0.1;  ///< the share of a batch in the running statistics
 };
 
 /// Normalises each channel of [batch, channels, ...], and applies "weight" and "bias". In `training` it uses the

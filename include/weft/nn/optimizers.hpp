@@ -2,16 +2,18 @@
 
 #include <weft/nn/gradients.hpp>
 
-// With PyTorch's formulas. Their state lies in the store, under "optimizer.", the weight's name and PyTorch's name for
-// it.
+// Optimisers, with PyTorch's formulas. Their state lies in the store, under "optimizer.", the weight's name and
+// PyTorch's name for that state.
 namespace weft::nn {
 
+/// The options of `sgd`, which mean what they do in PyTorch.
 struct sgd_options {
     double momentum = 0;
     double weight_decay = 0;
     bool nesterov = false;
 };
 
+/// The options of `adam`. Its weight decay is added to the gradient.
 struct adam_options {
     double beta1 = 0.9;
     double beta2 = 0.999;
@@ -19,6 +21,7 @@ struct adam_options {
     double weight_decay = 0;
 };
 
+/// The options of `adamw`. Its weight decay shrinks the weights themselves.
 struct adamw_options {
     double beta1 = 0.9;
     double beta2 = 0.999;
