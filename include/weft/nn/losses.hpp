@@ -69,7 +69,6 @@ constexpr auto negative_likelihood(const X& logs, const Labels& labels, double s
         const auto wide = cast<std::int64_t>(labels);
         const auto counts = wide != ignored_label;
         auto terms = -weft::sum<axis>(take_along<axis>(logs, expand_dims<axis>(where(counts, wide, 0))));
-        require_setting(*logs.graph, smoothing >= 0 && smoothing <= 1, "label smoothing is from 0 to 1");
         if (smoothing > 0) terms = (1 - smoothing) * terms - smoothing * weft::mean<axis>(logs);
         terms = where(counts, terms, 0);
         if constexpr (How == nn::reduction::mean)
@@ -134,6 +133,8 @@ constexpr auto cross_entropy(X logits, Target target, double label_smoothing = 0
     using check = detail::labels_check<"cross_entropy", detail::typed_t<decltype(log_softmax<axis>(logits))>,
                                        detail::typed_t<Target>>;
     const auto logs = log_softmax<axis>(logits);
+    detail::require_setting(*logs.graph, label_smoothing >= 0 && label_smoothing <= 1,
+                            "label smoothing is from 0 to 1");
     if constexpr (std::is_floating_point_v<typename Target::value_type>)
         return detail::compare_each<"cross_entropy", How>(logs, target, [&](auto a, auto b) {
             const auto terms = -sum<axis>(a * b);
