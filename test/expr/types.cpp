@@ -3,7 +3,17 @@
 using namespace weft;
 using namespace harness;
 
+namespace weft::detail {
+constexpr auto halve(const auto& x) { return x; }
+}  // namespace weft::detail
+
 namespace {
+
+constexpr auto halve(const auto& x) { return x / 2; }
+
+constexpr void halves(in<float, n> x, out<float, n> y) {
+    y = halve(x) + halve(x + x) + halve(sum(x)) + halve(x(0)) + halve(tensor{x});
+}
 
 template <class T>
 constexpr void arithmetic(in<T, n> a, in<T, n> b, out<T, 4, n> y) {
@@ -86,4 +96,10 @@ TEST_CASE("bool reduces") {
         CHECK((all[0] && !all[1] && any[0] && any[1]));
         CHECK(first == longs{0, 1});
     });
+}
+
+TEST_CASE("a user's function may have the name of one in weft::detail") {
+    std::vector<float> y(2);
+    program<halves>()(std::vector<float>{2, 4}, y);
+    CHECK(y == std::vector<float>{8, 12});
 }

@@ -12,6 +12,10 @@ namespace weft::detail {
 /// Not constexpr: reaching it stops the compilation with its name.
 inline void a_tensor_is_read_before_it_has_a_value() {}
 
+// The types that a user's tensors are made of. It has no functions, so a user's unqualified call finds none of
+// `detail`.
+namespace inert {
+
 /// The untyped part of a tensor.
 struct handle {
     tracer* graph = nullptr;
@@ -29,6 +33,17 @@ struct handle {
         return is_port ? graph->read(id) : id;
     }
 };
+
+/// The modes of a family of operations, for `must` to check on the user's line.
+template <unsigned Modes>
+struct supporting {
+    static constexpr unsigned modes = Modes;
+};
+
+}  // namespace inert
+
+using inert::handle;
+using inert::supporting;
 
 template <class T>
 concept tensor_like = std::derived_from<std::remove_cvref_t<T>, handle>;

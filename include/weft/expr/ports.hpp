@@ -112,7 +112,7 @@ constexpr auto update(const Target& target, const Source& source,
     } else if constexpr (check::is_slice) {
         if (target.id != target.selected) t.fail(detail::reason::not_a_variable);
         const int value = detail::node_as<T, typename Target::shape_type>(t, source);
-        return detail::plain_result<T>(typename Target::owner_type::shape{}, t,
+        return detail::plain_result<T>(typename Target::owner_type::shape_type{}, t,
                                        t.update(target.port.id, target.part, value));
     } else {
         const int value = detail::node_as<T, typename Target::shape_type>(t, source);

@@ -117,6 +117,8 @@ constexpr builder::selection select_slice(tracer& t, const ops::sliced& rule, st
     return part;
 }
 
+namespace inert {
+
 /// `x(...)`: a tensor that also knows what it is a part of. Assigning to it on the spot writes to that. Once it has a
 /// name it is a value like any other.
 template <rights Rights, class Owner, class T, auto... Extents>
@@ -155,13 +157,16 @@ private:
     bool is_copy_ = false;
 };
 
+}  // namespace inert
+
 template <rights Rights, class Owner, auto... Extents>
 constexpr auto make_slice(extents<Extents...>, tracer& t, const handle& owner, handle* name,
                           const builder::selection& part) {
     // A slice of an acc stands for the port, so that reading it is refused as reading the port is.
     const handle value = Rights == rights::acc ? handle{&t, owner.id, true, t.where}
                                                : handle{&t, t.select(owner.node(), part), false, t.where};
-    return slice<Rights, Owner, typename Owner::element, Extents...>(value, owner, name, part);
+    using T = typename Owner::element;
+    return inert::slice<Rights, decltype(bare<T>(typename Owner::shape{})), T, Extents...>(value, owner, name, part);
 }
 
 template <rights Rights, class Owner, class... Indices>

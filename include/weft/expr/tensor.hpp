@@ -135,10 +135,4 @@ constexpr tensor<float, unknown> refused(tracer& t) {
     return tensor<float, unknown>(handle{&t, 0});
 }
 
-/// The modes of a family of operations, for `must` to check on the user's line.
-template <unsigned Modes>
-struct supporting {
-    static constexpr unsigned modes = Modes;
-};
-
 }  // namespace weft::detail
