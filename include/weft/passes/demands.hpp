@@ -1,7 +1,8 @@
 #pragma once
 
 #include <weft/ir/region.hpp>
-#include <weft/passes/storage.hpp>
+#include <weft/passes/addends.hpp>
+#include <weft/passes/places.hpp>
 
 // Checks that the plan does what `must` demanded, and says why if it does not.
 

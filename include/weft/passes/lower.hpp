@@ -1,10 +1,9 @@
 #pragma once
 
-#include <weft/ir/schedule.hpp>
 #include <weft/ops/reduction.hpp>
-#include <weft/passes/storage.hpp>
+#include <weft/passes/step_streams.hpp>
 
-// Turns each group into a step: the streams that it reads and writes, and the instructions of its loops.
+// Turns each group into a step. This writes the instructions of its loops, and step_streams.hpp its streams.
 //
 // A group with reductions becomes several phases. Element phase d computes the reductions that d others feed, and the
 // result phase ahead of it prepares the values that it repeats. Pointwise values are computed again in each phase that
@@ -12,36 +11,20 @@
 
 namespace weft::detail {
 
-class lowering : public geometry {
+class lowering : public step_writer {
 public:
-    constexpr explicit lowering(schedule& plan) : geometry(plan), plan_(plan), at_(plan.placements.data) {}
+    constexpr explicit lowering(schedule& plan) : step_writer(plan) {}
 
     constexpr void run() {
         facts_ = vector<facts>(g.nodes.size, {});
         plan_.streams.reserve(2 * g.nodes.size + 8);
         plan_.instructions.reserve(2 * g.nodes.size + 8);
         for (index_ = 0; index_ < plan_.groups.size; ++index_) {
-            kernel_ = plan_.groups.data + index_;
-            members_ = plan_.members.data + kernel_->first_member;
-            step_ = {kernel_->kind,
-                     kernel_->shape,
-                     kernel_->reduced,
-                     kernel_->member_count == 1 ? kernel_->hole : entire,
-                     1,
-                     plan_.phases.size,
-                     0,
-                     plan_.streams.size,
-                     0,
-                     0,
-                     none,
-                     g.nodes.data[members_[0]].where};
+            open_step();
             if (kernel_->kind == step_kind::call) lower_call(members_[0]);
             else if (kernel_->kind > step_kind::product) lower_standalone(members_[0]);
             else lower_loops();
-            step_.group = index_;
-            step_.phase_count = plan_.phases.size - step_.first_phase;
-            step_.stream_count = plan_.streams.size - step_.first_stream;
-            plan_.steps.push(step_);
+            close_step();
         }
     }
 
@@ -55,102 +38,8 @@ private:
         int spread = none;       ///< the slot from which element phases repeat it
     };
 
-    struct output {
-        int id;
-        int value;  ///< what is stored, or with `add_to_mode` what is added
-        place where;
-        store_mode mode;
-        opcode code;
-        bool per_result;
-    };
-
-    constexpr int add_input(int id) {
-        const node& n = g.nodes.data[id];
-        const int source = n.kind == family::view ? n.operand[0] : id;
-        const node& from = g.nodes.data[source];
-        const place where = place_of(*this, plan_, id);
-        const stream_kind kind = where.buffer != none          ? stream_kind::memory
-                                 : from.kind == family::iota   ? stream_kind::iota
-                                 : from.kind == family::extent ? stream_kind::extent
-                                                               : stream_kind::constant;
-        return plan_.streams.push(
-            {kind, n.type, no_mode, false, false, per_result_, where.buffer, where.view, from.attribute, source});
-    }
-
-    constexpr int add_memory(place where, element_type type, store_mode mode, int id) {
-        return plan_.streams.push(
-            {stream_kind::memory, type, mode, false, false, per_result_, where.buffer, where.view, 0, id});
-    }
-
-    constexpr int add_slot(int slot, element_type type, store_mode mode, bool accumulates = false, bits start = 0) {
-        return plan_.streams.push({stream_kind::slot, type, mode, accumulates, false, true, slot, entire, start, none});
-    }
-
-    constexpr void lower_standalone(int id) {
-        const node& n = g.nodes.data[id];
-        per_result_ = false, step_.attribute = n.attribute, step_.view = n.view;
-        if (n.kind != family::scatter) add_input(n.operand[0]);
-        const store_mode mode = n.kind != family::scatter ? write_mode
-                                : n.code == opcode::add   ? add_to_mode
-                                                          : in_place_mode;
-        add_memory(destination_of(*this, plan_, id), n.type, mode, members_[kernel_->member_count - 1]);
-        for (int k = 1; k < n.arity; ++k) add_input(n.operand[k]);
-    }
-
-    constexpr store_mode mode_of_result(const node& call, int id) {
-        if (at_[id].buffer == none) return skip_mode;
-        if (at_[id].sum != none) return add_to_mode;
-        for (int k = 0; k < call.arity; ++k)
-            if (reads_in_step(call, k) && place_of(*this, plan_, call.operand[k]) == destination_of(*this, plan_, id))
-                return in_place_mode;
-        return write_mode;
-    }
-
-    constexpr void lower_call(int call) {
-        const node& n = g.nodes.data[call];
-        const int end = end_of_results(g, call);
-        per_result_ = false, step_.attribute = n.attribute, step_.view = n.view, step_.op = n.op;
-        for (int id = call + 1; id < end; ++id) {
-            const int s = add_memory(destination_of(*this, plan_, id), g.nodes.data[id].type, mode_of_result(n, id),
-                                     at_[id].sum != none ? at_[id].sum : id);
-            plan_.streams.data[s].shape = g.nodes.data[id].shape;
-            if (at_[id].buffer == none) plan_.streams.data[s].kind = stream_kind::constant;
-        }
-        for (int k = 0; k < n.arity; ++k) {
-            const int s = add_input(n.operand[k]);
-            plan_.streams.data[s].shape = g.nodes.data[n.operand[k]].shape;
-        }
-        // These tell the verifier what an add_to reads.
-        for (int id = call + 1; id < end; ++id)
-            if (at_[id].sum != none) add_input(accumulator_of(g.nodes.data[at_[id].sum]));
-    }
-
-    constexpr bool is_local(int id) const { return at_[id].group == index_; }
-
-    constexpr void note_output(int id) {
-        const node& n = g.nodes.data[id];
-        const int value = n.kind == family::splice ? n.operand[1] : id;
-        const node& made = g.nodes.data[value];
-        output out{id, value, destination_of(*this, plan_, id), write_mode, opcode::none, made.shape != kernel_->shape};
-        const auto lies_there = [&](int operand) {
-            return !is_local(operand) && place_of(*this, plan_, operand) == out.where;
-        };
-        if (!is_local(value) ? lies_there(value) : made.code == opcode::copy && lies_there(made.operand[0])) {
-            out.mode = skip_mode;
-        } else if (is_local(value) && made.kind == family::map &&
-                   (made.code == opcode::add || made.code == opcode::subtract)) {
-            const int side = lies_there(made.operand[0])                               ? 0
-                             : made.code == opcode::add && lies_there(made.operand[1]) ? 1
-                                                                                       : none;
-            if (side != none)
-                out.mode = add_to_mode, out.code = made.code, out.value = made.operand[1 - side],
-                accumulators_.push(made.operand[side]);
-        }
-        outputs_.push(out);
-    }
-
     constexpr void lower_loops() {
-        outputs_.size = accumulators_.size = 0, per_result_ = false, parked_ = none;
+        parked_ = none;
         int last = 0;
         for (int m = 0; m < kernel_->member_count; ++m) {
             const int id = members_[m];
@@ -165,19 +54,7 @@ private:
             emit_phase(false, depth, depth == last);
         }
         if (kernel_->reduced != 0) emit_phase(true, none, true);
-        // These streams belong to no phase. They tell the verifier what an add_to reads and a skip leaves in place.
-        per_result_ = false;
-        for (const int id : accumulators_) add_input(id);
-        for (const output& out : outputs_)
-            if (out.mode == skip_mode) add_memory(out.where, g.nodes.data[out.id].type, skip_mode, out.id);
-    }
-
-    constexpr void lower_product(const node& n) {
-        const shape& left = g.shapes.data[g.nodes.data[n.operand[0]].shape];
-        step_.attribute = n.attribute, step_.where = n.where;
-        step_.depth = (n.attribute & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
-        add_input(n.operand[0]);
-        add_input(n.operand[1]);
+        add_implicit_streams();
     }
 
     /// Gives a member its depth and its slots, and returns the element phase that it needs.
@@ -228,6 +105,7 @@ private:
         return any;
     }
 
+    /// Whether a phase exists to compute `id`: a reduction, a value that is repeated, or the parked one.
     constexpr bool is_target(int id, bool per_result, int depth) const {
         const facts& self = facts_.data[id];
         if (per_result) return self.spread != none && self.depth == depth && !is_final(id);
@@ -358,23 +236,14 @@ private:
         }
     }
 
-    schedule& plan_;
-    const placement* at_;
     vector<facts> facts_;
     int stamp_ = 0;
 
     // The step being made.
-    int index_ = 0;
-    const group* kernel_ = nullptr;
-    const int* members_ = nullptr;
-    step step_{};
-    vector<output> outputs_;
-    vector<int> accumulators_;
     int parked_ = none;
     place parking_{};
 
     // The phase being made.
-    bool per_result_ = false;
     int first_stream_ = 0;
     int first_instruction_ = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <weft/passes/storage.hpp>
+#include <weft/passes/addends.hpp>
+#include <weft/passes/places.hpp>
 
 // Lets a call add its paired result straight into the accumulator, if the sum has come to lie there and nothing
 // touches that memory from the call to the sum. The sum's loop is then left with nothing to do. Otherwise the result
