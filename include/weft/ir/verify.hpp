@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/ir/samples.hpp>
-#include <weft/ir/strides.hpp>
+#include <weft/ir/verify_bands.hpp>
 #include <weft/ir/workspace.hpp>
 
 // Checks a finished plan against its graph. It trusts no decision of the passes: it replays the steps' streams, and
@@ -21,10 +21,7 @@ public:
         for (int id = 0; id < plan_.nodes.size; ++id) complete_version(id);
         for (int index = 0; index < plan_.steps.size; ++index) check_reads(index);
         for (const int root : plan_.roots) check_root(root);
-        for (int index = 0; index < plan_.steps.size; ++index)
-            if (const step& first = plan_.steps.data[index]; first.band > 0)
-                first.lag == none ? check_band(index, index + first.band - 1)
-                                  : check_wavefront(index, index + first.band - 1);
+        complain(band_verifier(plan_).run());
         check_workspace();
         check_kept();
         if (plan_.calls.size > 0) check_effects();
@@ -179,75 +176,6 @@ private:
                 (plan_.nodes[root].kind == family::splice && overlap(writes_[w].view, plan_.nodes[root].view) &&
                  plan_.steps[writes_[w].step].kind != step_kind::scatter && !is_empty(plan_.buffers[port])))
                 complain("a result is overwritten in its port");
-    }
-
-    /// In a band, a later step is done with the first rows before an earlier one gets to the last.
-    /// No step reaches a row before an earlier one has, if either writes, and a ring holds all rows between the two.
-    constexpr void check_wavefront(int first, int last) {
-        struct visit {
-            int step;
-            std::int64_t delay;
-            bool writes;
-            int previous;  ///< to the same buffer
-        };
-        vector<visit> visits;
-        vector<int> latest(plan_.buffers.size, none);
-        for (int index = first; index <= last; ++index) {
-            const step& kernel = plan_.steps.data[index];
-            for (int s = 0; s < kernel.stream_count; ++s) {
-                const stream& it = plan_.streams.data[kernel.first_stream + s];
-                if (it.kind != stream_kind::memory) continue;
-                const buffer& memory = plan_.buffers.data[it.source];
-                if (it.source >= plan_.ports.size && (memory.first_step > first || memory.last_step < last))
-                    complain("a buffer does not outlive its band");
-                const std::int64_t row = first_row_of(plan_, kernel, it);
-                const visit now{index, row == irregular ? row : kernel.lag - row, it.mode != no_mode,
-                                latest.data[it.source]};
-                if (memory.ring > 0 && (row == irregular || memory.first_step < first || memory.last_step > last))
-                    complain("a ring loses a row");
-                for (int v = now.previous; v != none; v = visits.data[v].previous) {
-                    const visit& other = visits.data[v];
-                    const bool regular = now.delay != irregular && other.delay != irregular;
-                    if (other.step != index && (now.writes || other.writes) && (!regular || now.delay < other.delay))
-                        complain("a step of a wavefront overtakes another");
-                    if (memory.ring > 0 && regular &&
-                        greater_of(now.delay - other.delay, other.delay - now.delay) >= memory.ring)
-                        complain("a ring loses a row");
-                }
-                latest.data[it.source] = visits.push(now);
-            }
-        }
-    }
-
-    constexpr void check_band(int first, int last) {
-        const int sliced = plan_.buffers.data[plan_.steps.data[first].shared].sliced;
-        for (int index = first; index <= last; ++index) {
-            const step& kernel = plan_.steps.data[index];
-            for (int s = 0; s < kernel.stream_count; ++s) {
-                const stream& it = plan_.streams.data[kernel.first_stream + s];
-                if (it.kind != stream_kind::memory) continue;
-                const buffer& memory = plan_.buffers.data[it.source];
-                if (it.source >= plan_.ports.size && (memory.first_step > first || memory.last_step < last))
-                    complain("a buffer does not outlive its band");
-                const bool keeps_to_turn = is_row_for_row(plan_, kernel, s, greater_of(sliced, 1));
-                if (memory.sliced > 0 &&
-                    (memory.sliced != sliced || !keeps_to_turn || memory.first_step < first || memory.last_step > last))
-                    complain("a slice is needed beyond its turn");
-                for (int other = first; other <= last && !keeps_to_turn; ++other)
-                    if (other != index && clashes(it, plan_.steps.data[other]))
-                        complain("a band shares a buffer across rows");
-            }
-        }
-    }
-
-    constexpr bool clashes(const stream& it, const step& kernel) const {
-        for (int s = 0; s < kernel.stream_count; ++s) {
-            const stream& other = plan_.streams.data[kernel.first_stream + s];
-            if (other.kind == stream_kind::memory && other.source == it.source &&
-                (other.mode != no_mode || it.mode != no_mode))
-                return true;
-        }
-        return false;
     }
 
     /// A step that runs once reads nothing that changes, and nothing changes what it leaves for the others.
