@@ -15,6 +15,10 @@ WEFT_INLINE constexpr std::int64_t floor_quotient(std::int64_t a, std::int64_t p
     return a / positive - (a % positive < 0 ? 1 : 0);
 }
 
+WEFT_INLINE constexpr std::int64_t floor_remainder(std::int64_t a, std::int64_t positive) {
+    return a % positive < 0 ? a % positive + positive : a % positive;
+}
+
 WEFT_INLINE constexpr std::int64_t common_divisor(std::int64_t a, std::int64_t b) {
     while (b != 0) {
         const std::int64_t rest = a % b;

@@ -52,7 +52,7 @@ public:
 
     /// From 0 to b - 1, or 0 if b is 0.
     constexpr term modulo(term a, term b) {
-        if (is_constant(a) && is_constant(b)) return b > 0 ? (a % b + b) % b : 0;
+        if (is_constant(a) && is_constant(b)) return b > 0 ? floor_remainder(a, b) : 0;
         return a == 0 ? 0 : intern(formula_kind::modulo, a, b);
     }
 

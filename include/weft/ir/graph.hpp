@@ -265,10 +265,29 @@ constexpr int view_in_node(const graph& g, int id) {
     return g.nodes.data[id].kind == family::view ? g.nodes.data[id].view : entire;
 }
 
+/// The call of `id`, if it is a result, or else itself.
+constexpr int maker_of(const graph& g, int id) {
+    return g.nodes.data[id].kind == family::result ? g.nodes.data[id].operand[0] : id;
+}
+
 /// The node at the start of a chain of mutations.
 constexpr int origin_of(const graph& g, int id) {
     while (g.nodes.data[id].kind >= family::splice) id = g.nodes.data[id].operand[0];
     return id;
+}
+
+/// Whether the starts and the steps of a view depend on no dim.
+constexpr bool is_static_view(const graph& g, int view) {
+    for (int a = 0; a < max_rank && view != entire; ++a)
+        if (!is_constant(g.views.data[view].start[a]) || !is_constant(g.views.data[view].step[a])) return false;
+    return true;
+}
+
+/// Whether a view repeats its source along each of its first `axes` axes.
+constexpr bool repeats_along(const graph& g, int view, int axes) {
+    for (int a = 0; a < axes; ++a)
+        if (view == entire || g.views.data[view].axis[a] != none) return false;
+    return true;
 }
 
 /// The operations that the roots need. Sources and the final stores do not count.

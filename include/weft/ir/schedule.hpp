@@ -199,6 +199,16 @@ constexpr int count_temporaries(const schedule& plan) {
     return count;
 }
 
+/// The first of the nodes that a step computes.
+constexpr const node& leading_node(const schedule& plan, const step& each) {
+    return plan.nodes.data[plan.members.data[plan.groups.data[each.group].first_member]];
+}
+
+/// Whether a step is a product of two matrices, or of batches of them.
+constexpr bool is_matrix_product(const step& each) {
+    return each.kind == step_kind::product && each.attribute == (has_rows | has_depth | has_columns);
+}
+
 /// The axes of a product's result that are no batch.
 WEFT_INLINE constexpr int count_matrix_axes(const step& each) {
     return ((each.attribute & has_rows) != 0 ? 1 : 0) + ((each.attribute & has_columns) != 0 ? 1 : 0);

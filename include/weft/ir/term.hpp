@@ -56,7 +56,7 @@ WEFT_INLINE constexpr bool apply_formula(const formula& f, std::int64_t a, std::
     switch (f.kind) {
     case formula_kind::sum: return checked_sum(a, b, result);
     case formula_kind::quotient: return result = floor_quotient(a, b), true;
-    case formula_kind::modulo: return result = b > 0 ? (a % b < 0 ? a % b + b : a % b) : 0, true;
+    case formula_kind::modulo: return result = b > 0 ? floor_remainder(a, b) : 0, true;
     default: return checked_product(a, b, result) && checked_sum(result, f.offset, result);
     }
 }

@@ -59,17 +59,15 @@ private:
             for (int k = 0; k < n.arity; ++k) {
                 facts_.data[n.operand[k]].last_reader = facts_.data[beneath(g_, n.operand[k])].last_reader = id;
                 if (n.kind == family::call) facts_.data[n.operand[k]].in_memory = true;
-                if (facts& maker = facts_.data[maker_of(n.operand[k])]; maker.first_reader == none)
+                if (facts& maker = facts_.data[maker_of(g_, n.operand[k])]; maker.first_reader == none)
                     maker.first_reader = id;
             }
         }
     }
 
-    constexpr int maker_of(int id) const {
-        return g_.nodes.data[id].kind == family::result ? g_.nodes.data[id].operand[0] : id;
+    constexpr int position(int id) const {
+        return greater_of(maker_of(g_, id), facts_.data[maker_of(g_, id)].delayed_to);
     }
-
-    constexpr int position(int id) const { return greater_of(maker_of(id), facts_.data[maker_of(id)].delayed_to); }
 
     /// Whether the accumulator's memory is likely to be free for the sum, and the pair costs no kernel.
     constexpr bool pays(int sum, int accumulator) const {
@@ -93,7 +91,7 @@ private:
             return false;
         const int call = result.operand[0];
         const int source = beneath(g_, accumulator);
-        if (maker_of(source) == call || reads_from(g_, g_.nodes.data[call], accumulator) ||
+        if (maker_of(g_, source) == call || reads_from(g_, g_.nodes.data[call], accumulator) ||
             (result.demands == 0 && !pays(sum, accumulator)))
             return false;
         if (g_.nodes.data[source].kind == family::constant) {

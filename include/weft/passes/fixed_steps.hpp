@@ -41,12 +41,8 @@ private:
         for (int a = 0; a < domain.rank; ++a)
             if (domain.extent[a] < 1 || domain.extent[a] > most_elements / elements) return false;
             else elements *= domain.extent[a];
-        for (int s = 0; s < each.stream_count; ++s) {
-            const int view = plan_.streams.data[each.first_stream + s].view;
-            for (int a = 0; a < max_rank && view != entire; ++a)
-                if (!is_constant(plan_.views.data[view].start[a]) || !is_constant(plan_.views.data[view].step[a]))
-                    return false;
-        }
+        for (int s = 0; s < each.stream_count; ++s)
+            if (!is_static_view(plan_, plan_.streams.data[each.first_stream + s].view)) return false;
         return domain.rank <= 2;
     }
 

@@ -81,7 +81,7 @@ constexpr folded fold_integer(opcode code, element_type to, bits a, bits b) {
     case opcode::subtract: return integer_result(to, x - y);
     case opcode::multiply: return integer_result(to, x * y);
     case opcode::floor_divide: return {b > 0, b > 0 ? floor_quotient(a, b) : 0};
-    case opcode::remainder: return {b > 0, b <= 0 ? 0 : a % b < 0 ? a % b + b : a % b};
+    case opcode::remainder: return {b > 0, b > 0 ? floor_remainder(a, b) : 0};
     case opcode::logical_and: return {true, a & b};
     case opcode::logical_or: return {true, a | b};
     case opcode::logical_not: return {true, a ^ 1};

@@ -149,8 +149,7 @@ private:
         const int accumulator = facts_.data[id].accumulator;
         if (accumulator != none && accumulator < id) {
             if (facts_.data[accumulator].product != none) force(accumulator);
-            const int source =
-                g.nodes.data[accumulator].kind == family::view ? g.nodes.data[accumulator].operand[0] : accumulator;
+            const int source = beneath(g, accumulator);
             facts_.data[id].earliest = greater_of(at_[source].group, facts_.data[source].ready) + 1;
         }
         place(id, false);

@@ -85,7 +85,7 @@ private:
         for (int i = 0; i <= index_; ++i) to_.steps.push(old[i]);
         step& scan = to_.steps[index_];
         scan.kind = step_kind::scan, scan.inner_steps = from_.steps.size, scan.buffer = buffer_;
-        scan.depth = length_of(to_, to_.nodes.data, to_.nodes[to_.members[to_.groups[scan.group].first_member]]);
+        scan.depth = length_of(to_, to_.nodes.data, leading_node(to_, scan));
         for (step each : from_.steps) {
             each.first_phase += to_.phases.size, each.first_stream += to_.streams.size, each.group += group_;
             each.shared = moved(each.shared, buffer_), each.buffer = moved(each.buffer, buffer_);

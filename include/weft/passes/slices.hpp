@@ -14,9 +14,9 @@ public:
     constexpr void run() {
         for (int first = 0; first < plan_.steps.size; ++first) {
             if (!is_worth_slicing(plan_.steps.data[first])) continue;
-            if (uses_.size == 0) find_uses();
+            if (spans_.size == 0) spans_ = buffer_spans(plan_);
             for (int last = first + 2; last < lesser(first + reach, plan_.steps.size); ++last)
-                if (try_band(first, last)) first = last, last = plan_.steps.size, find_uses();
+                if (try_band(first, last)) first = last, last = plan_.steps.size, spans_ = buffer_spans(plan_);
         }
     }
 
@@ -24,42 +24,14 @@ private:
     static constexpr int reach = 8;
     static constexpr std::int64_t least_elements = 1024;  // of a matrix: below that, a turn costs more than it saves
 
-    struct span {
-        int first = none;
-        int last = none;
-    };
-
-    static constexpr bool is_matrix_product(const step& each) {
-        return each.kind == step_kind::product && each.attribute == (has_rows | has_depth | has_columns);
-    }
-
     /// A product by weights is not, since all its matrices share the packing.
     constexpr bool is_worth_slicing(const step& each) const {
         const shape& s = plan_.shapes.data[each.shape];
         if (!is_matrix_product(each) || s.rank < 3 || each.buffer != none ||
-            is_repeated(plan_.streams.data[each.first_stream + 1], s.rank - 2))
+            repeats_along(plan_, plan_.streams.data[each.first_stream + 1].view, s.rank - 2))
             return false;
         const term rows = s.extent[s.rank - 2], columns = s.extent[s.rank - 1];
         return !is_constant(rows) || !is_constant(columns) || rows >= least_elements / greater_of<term>(columns, 1);
-    }
-
-    constexpr bool is_repeated(const stream& it, int axes) const {
-        for (int a = 0; a < axes; ++a)
-            if (it.view == entire || plan_.views.data[it.view].axis[a] != none) return false;
-        return true;
-    }
-
-    constexpr void find_uses() {
-        uses_ = vector<span>(plan_.buffers.size, {});
-        for (int index = 0; index < plan_.steps.size; ++index) {
-            const step& each = plan_.steps.data[index];
-            for (int s = 0; s < each.stream_count; ++s) {
-                const stream& it = plan_.streams.data[each.first_stream + s];
-                if (it.kind != stream_kind::memory) continue;
-                span& use = uses_.data[it.source];
-                use = {use.first == none ? index : use.first, index};
-            }
-        }
     }
 
     constexpr bool has_batch_of(const step& each, const shape& model) const {
@@ -73,8 +45,8 @@ private:
 
     /// Whether only the band uses a buffer, and each turn only its own part.
     constexpr bool is_local(int b, const band_order& order, int first, int last, int axes) const {
-        if (b < plan_.ports.size || plan_.buffers.data[b].kept || uses_.data[b].first < first ||
-            uses_.data[b].last > last)
+        if (b < plan_.ports.size || plan_.buffers.data[b].kept || spans_.data[b].first < first ||
+            spans_.data[b].last > last)
             return false;
         for (const vector<step>* steps : {&order.ahead, &order.band, &order.behind})
             for (const step& each : *steps)
@@ -107,7 +79,7 @@ private:
     }
 
     schedule& plan_;
-    vector<span> uses_;  ///< the steps that touch each buffer
+    vector<step_span> spans_;
 };
 
 constexpr void find_slices(schedule& plan) { slice_finder(plan).run(); }

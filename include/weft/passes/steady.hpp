@@ -19,9 +19,7 @@ constexpr bool has_steady_ports(const graph& g) {
 constexpr bool is_static(const graph& g, const node& n) {
     for (int a = 0; a < g.shapes.data[n.shape].rank; ++a)
         if (!is_constant(g.shapes.data[n.shape].extent[a])) return false;
-    for (int a = 0; a < max_rank && n.kind != family::call && n.view != entire; ++a)
-        if (!is_constant(g.views.data[n.view].start[a]) || !is_constant(g.views.data[n.view].step[a])) return false;
-    return n.kind != family::extent;
+    return n.kind != family::extent && (n.view == entire || n.kind == family::call || is_static_view(g, n.view));
 }
 
 class steady_marker {
@@ -37,7 +35,7 @@ public:
             node& n = g_.nodes.data[id];
             const facts& self = facts_.data[n.kind == family::result ? n.operand[0] : id];
             n.once = self.fixed && (self.steady || self.needed) && n.kind >= family::blank;
-            for (int k = 0; k < n.arity && n.once; ++k) facts_.data[maker_of(n.operand[k])].needed = true;
+            for (int k = 0; k < n.arity && n.once; ++k) facts_.data[maker_of(g_, n.operand[k])].needed = true;
         }
         for (int id = 0; id < g_.nodes.size; ++id)
             if (node& n = g_.nodes.data[id]; n.kind == family::result) n.once = g_.nodes.data[n.operand[0]].once;
@@ -51,11 +49,7 @@ private:
         bool needed = false;  ///< by a node that is done once
     };
 
-    constexpr int maker_of(int id) const {
-        return g_.nodes.data[id].kind == family::result ? g_.nodes.data[id].operand[0] : id;
-    }
-
-    constexpr void bar(int id) { facts_.data[maker_of(beneath(g_, id))].barred = true; }
+    constexpr void bar(int id) { facts_.data[maker_of(g_, beneath(g_, id))].barred = true; }
 
     /// `must` may need an operand's memory. A call is kept with all its results or not at all.
     constexpr void bar_demands() {
@@ -63,12 +57,12 @@ private:
             const node& n = g_.nodes.data[id];
             if (has_effect(n) || !is_static(g_, n) ||
                 (n.kind == family::call && n.code == opcode::scan && g_.dims.size > 0))
-                facts_.data[maker_of(id)].barred = true;
+                facts_.data[maker_of(g_, id)].barred = true;
             bool demanding = (n.demands & (add_to_mode | in_place_mode)) != 0;
             for (int k = 0; k < n.arity; ++k)
                 demanding = demanding || (g_.nodes.data[n.operand[k]].demands & add_to_mode) != 0;
             if (demanding) bar(id);
-            const node& maker = g_.nodes.data[maker_of(id)];
+            const node& maker = g_.nodes.data[maker_of(g_, id)];
             for (int k = 0; k < maker.arity && demanding && maker.kind != family::contract; ++k)
                 if (g_.nodes.data[beneath(g_, maker.operand[k])].kind > family::view) bar(maker.operand[k]);
         }
@@ -104,7 +98,7 @@ private:
                 g_.nodes.data[n.operand[0]].kind >= family::map)
                 any = facts_.data[id].barred = true;
             if (facts_.data[id].fixed && !facts_.data[id].barred) continue;
-            const int base = maker_of(n.operand[0]);
+            const int base = maker_of(g_, n.operand[0]);
             if (facts_.data[base].fixed && g_.nodes.data[base].kind >= family::blank &&
                 g_.nodes.data[base].kind != family::view)
                 any = facts_.data[base].barred = true;
@@ -144,17 +138,13 @@ constexpr void keep_panels(schedule& plan, step& each, const stream& packed) {
 
 /// Whether the right operand of a product is the same in every run and for the whole batch, and is worth packing.
 constexpr bool has_steady_panels(const schedule& plan, const step& each) {
-    constexpr int matrices = has_rows | has_depth | has_columns;
-    if (each.kind != step_kind::product || each.once || each.attribute != matrices) return false;
-    if (!each.has(gain::tiles) || !each.has(gain::kept_weights)) return false;
+    if (!is_matrix_product(each) || each.once || !each.has(gain::tiles) || !each.has(gain::kept_weights)) return false;
     const shape& result = plan.shapes[each.shape];
     const stream& right = plan.streams[each.first_stream + 1];
     const term rows = result.extent[result.rank - 2];
     if (right.kind != stream_kind::memory || !is_floating(right.type) || each.inner != result.rank - 1 ||
-        (is_constant(rows) && rows <= 2))
+        (is_constant(rows) && rows <= 2) || !repeats_along(plan, right.view, result.rank - 2))
         return false;
-    for (int a = 0; a < result.rank - 2; ++a)
-        if (right.view == entire || plan.views[right.view].axis[a] != none) return false;
     for (int a = 0; a < max_rank && right.view != entire; ++a)
         if (!is_constant(plan.views[right.view].start[a])) return false;
     return is_constant(each.depth) && each.depth > 0 && is_constant(result.extent[each.inner]) &&
@@ -168,7 +158,7 @@ constexpr void keep_steady_work(schedule& plan) {
     plan.buffers.own();
     vector<bool> filled(plan.buffers.size, false);
     for (step& each : plan.steps) {
-        each.once = plan.nodes[plan.members[plan.groups[each.group].first_member]].once;
+        each.once = leading_node(plan, each).once;
         for (int s = 0; s < each.stream_count; ++s) {
             const stream& it = plan.streams.data[each.first_stream + s];
             if (it.kind != stream_kind::memory || it.source < plan.ports.size) continue;

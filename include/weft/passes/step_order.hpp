@@ -6,6 +6,26 @@
 
 namespace weft::detail {
 
+struct step_span {
+    int first = none;
+    int last = none;
+};
+
+/// For each buffer, the first and the last step that touch it.
+constexpr vector<step_span> buffer_spans(const schedule& plan) {
+    vector<step_span> spans(plan.buffers.size, {});
+    for (int index = 0; index < plan.steps.size; ++index) {
+        const step& each = plan.steps.data[index];
+        for (int s = 0; s < each.stream_count; ++s) {
+            const stream& it = plan.streams.data[each.first_stream + s];
+            if (it.kind != stream_kind::memory) continue;
+            step_span& span = spans.data[it.source];
+            span = {span.first == none ? index : span.first, index};
+        }
+    }
+    return spans;
+}
+
 /// Whether one of `others` shares a written buffer with `each`, other than index for index along the first `axes` axes.
 /// With no axes, any such buffer counts.
 constexpr bool depends(const schedule& plan, const step& each, const vector<step>& others, int axes = 0) {
@@ -45,8 +65,7 @@ struct band_order {
             const step& each = plan.steps.data[index];
             if (each.kind >= step_kind::call || each.once || each.band > 0 || each.lag != none) return false;
             // A band's temporaries all live at once, which would undo what recomputing saves.
-            if (index > first && plan.nodes[plan.members[plan.groups[each.group].first_member]].epoch != 0)
-                return false;
+            if (index > first && leading_node(plan, each).epoch != 0) return false;
             const bool waits = depends(plan, each, behind);
             if (!waits && !each.fixed && !has_hole(each) && can_be_cut(each) && !touches_columns(plan, each) &&
                 !depends(plan, each, band, axes))

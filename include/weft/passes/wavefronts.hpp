@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/ir/strides.hpp>
+#include <weft/passes/step_order.hpp>
 
 // Makes a wavefront of consecutive loops that read each other's results at small offsets, such as the time steps of a
 // stencil. They go through the rows together, each a few rows behind the last, so a row comes from memory once for all.
@@ -15,7 +16,7 @@ public:
     constexpr void run() {
         for (int first = 0; first + 1 < plan_.steps.size; ++first) {
             if (!can_join(plan_.steps.data[first]) || !can_join(plan_.steps.data[first + 1])) continue;
-            if (uses_.size == 0) find_uses();
+            if (uses_.size == 0) uses_ = vector<use>(plan_.buffers.size, {}), spans_ = buffer_spans(plan_);
             first = greater_of(first, grow_from(first));
         }
     }
@@ -26,8 +27,6 @@ private:
 
     /// A step reaches row `r` of a buffer when the front is at `r` plus a delay.
     struct use {
-        int first_step = none;
-        int last_step = none;
         int wave = none;  ///< that the rest is about
         std::int64_t earliest = INT64_MAX, latest = irregular, latest_write = irregular;
         bool is_irregular = false;
@@ -35,16 +34,6 @@ private:
 
     constexpr const stream& stream_of(const step& each, int s) const {
         return plan_.streams.data[each.first_stream + s];
-    }
-
-    constexpr void find_uses() {
-        uses_ = vector<use>(plan_.buffers.size, {});
-        for (int index = 0; index < plan_.steps.size; ++index)
-            for (int s = 0; s < plan_.steps.data[index].stream_count; ++s)
-                if (const stream& it = stream_of(plan_.steps.data[index], s); it.kind == stream_kind::memory) {
-                    use& known = uses_.data[it.source];
-                    known.first_step = known.first_step == none ? index : known.first_step, known.last_step = index;
-                }
     }
 
     constexpr bool can_join(const step& each) const {
@@ -80,7 +69,7 @@ private:
             const stream& it = stream_of(each, s);
             if (it.kind != stream_kind::memory) continue;
             use& known = uses_.data[it.source];
-            if (known.wave != wave) known = {known.first_step, known.last_step, wave};
+            if (known.wave != wave) known = {wave};
             const std::int64_t row = first_row_of(plan_, each, it);
             const std::int64_t delay = row == irregular ? 0 : lag - row;
             known.is_irregular = known.is_irregular || row == irregular;
@@ -112,7 +101,7 @@ private:
                 const int b = stream_of(each, s).source;
                 if (stream_of(each, s).kind != stream_kind::memory || b < plan_.ports.size) continue;
                 const use& known = uses_.data[b];
-                if (!known.is_irregular && known.first_step >= first && known.last_step < end &&
+                if (!known.is_irregular && spans_.data[b].first >= first && spans_.data[b].last < end &&
                     known.latest - known.earliest <= most_lag)
                     plan_.buffers.data[b].ring = static_cast<int>(known.latest - known.earliest) + 1;
             }
@@ -123,6 +112,7 @@ private:
 
     schedule& plan_;
     vector<use> uses_;
+    vector<step_span> spans_;
 };
 
 constexpr void find_wavefronts(schedule& plan) {
