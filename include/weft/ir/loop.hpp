@@ -13,6 +13,11 @@ constexpr node region_header(const operation* op, int count, int inputs, int out
     return {family::call, {}, outputs, 0, {}, inputs, count, opcode::user, op, 0, {}, {}, 0};
 }
 
+/// The entry which says that output `position` of a region is its node `value`.
+constexpr node region_output(int value, int position) {
+    return {family::result, {}, 0, 1, {value}, entire, position, opcode::none, nullptr, 0, {}, {}, 0};
+}
+
 /// The number of entries of `enclosed` that belong to a header, with itself.
 constexpr int enclosed_size(const node& header) { return 1 + static_cast<int>(header.attribute) + header.shape; }
 

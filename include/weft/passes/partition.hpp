@@ -97,20 +97,9 @@ private:
                 if (region_.data[from] == region || facts_.data[from].stamp == region ||
                     (n.kind == family::constant && g_.nodes.data[id].kind != family::call))
                     continue;
-                enclose(from, region,
-                        {family::port,
-                         n.type,
-                         n.shape,
-                         0,
-                         {},
-                         forecast_strides(g_, from),
-                         call.arity,
-                         opcode::none,
-                         nullptr,
-                         0,
-                         n.where,
-                         {},
-                         0});
+                node input = source_node(family::port, n.type, n.shape, call.arity, n.where);
+                input.view = forecast_strides(g_, from);
+                enclose(from, region, input);
                 call.operand[call.arity++] = from;
             }
         }
@@ -134,20 +123,10 @@ private:
             return;
         const int value = facts_[id].local;
         const node& n = g_.nodes[id];
-        enclose(id, region,
-                {family::map,
-                 n.type,
-                 n.shape,
-                 1,
-                 {value},
-                 entire,
-                 0,
-                 opcode::negate,
-                 operation_of<ops::negate>,
-                 0,
-                 n.where,
-                 {},
-                 0});
+        node negative = source_node(family::map, n.type, n.shape, 0, n.where);
+        negative.arity = 1, negative.operand[0] = value;
+        negative.code = opcode::negate, negative.op = operation_of<ops::negate>;
+        enclose(id, region, negative);
         const ir::node negation = handles::node_in(g_, facts_[id].local, header_);
         facts_[id].negated = backend_.takes(negation) && backend_.joins({negation.operand(0), negation, true});
         if (!facts_[id].negated) --g_.enclosed.size, facts_[id].local = value;
@@ -164,19 +143,7 @@ private:
         int outputs = 0;
         for (int id = first; id != none; id = facts_.data[id].next_member)
             if (facts_.data[id].outside_reader != none)
-                g_.enclosed.push({family::result,
-                                  {},
-                                  0,
-                                  1,
-                                  {facts_.data[id].local},
-                                  entire,
-                                  outputs++,
-                                  opcode::none,
-                                  nullptr,
-                                  0,
-                                  {},
-                                  {},
-                                  0});
+                g_.enclosed.push(region_output(facts_.data[id].local, outputs++));
         g_.enclosed[header_] = region_header(backend_.op, count, call.arity, outputs);
         if (!backend_.accepts(handles::graph_in(g_, header_))) return void(g_.enclosed.size = header_);
         call.view = first_equal();
@@ -242,21 +209,13 @@ private:
         g_.nodes.data[call].shape = scalar_;
         g_.calls.push(0);
         for (int id = first_member, position = 0; id != none; id = facts_.data[id].next_member) {
+            facts_.data[id].made = call;
+            if (facts_.data[id].outside_reader == none) continue;
             const node& n = old_.data[id];
-            facts_.data[id].made = facts_.data[id].outside_reader == none ? call
-                                                                          : g_.nodes.push({family::result,
-                                                                                           n.type,
-                                                                                           n.shape,
-                                                                                           1,
-                                                                                           {call},
-                                                                                           entire,
-                                                                                           position++,
-                                                                                           opcode::none,
-                                                                                           backend_.op,
-                                                                                           n.demands,
-                                                                                           n.where,
-                                                                                           n.demanded_at,
-                                                                                           0});
+            node result = source_node(family::result, n.type, n.shape, position++, n.where);
+            result.arity = 1, result.operand[0] = call, result.op = backend_.op;
+            result.demands = n.demands, result.demanded_at = n.demanded_at;
+            facts_.data[id].made = g_.nodes.push(result);
         }
     }
 
