@@ -12,8 +12,13 @@ struct rule {
     double second = 0;
 };
 
+/// `value`, everywhere.
 constexpr rule constant(double value) { return {rule::kind::constant, value}; }
+
+/// Uniform between `low` and `high`.
 constexpr rule uniform(double low, double high) { return {rule::kind::uniform, low, high}; }
+
+/// Normal, with this mean and this standard deviation.
 constexpr rule normal(double mean, double deviation) { return {rule::kind::normal, mean, deviation}; }
 
 /// Uniform within `gain / sqrt(inputs)` of 0.

@@ -4,6 +4,7 @@
 #include <weft/support/config.hpp>
 
 // Counter-based random numbers: each is a function of a key and a counter, so none depends on the order of the draws.
+
 namespace weft::detail {
 
 /// The output function of SplitMix64, by Steele, Lea and Flood.

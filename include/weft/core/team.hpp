@@ -34,6 +34,8 @@ struct share {
     WEFT_INLINE constexpr std::int64_t begin(std::int64_t total) const {
         return total / count * index + total % count * index / count;
     }
+
+    /// Where the next part starts.
     WEFT_INLINE constexpr std::int64_t end(std::int64_t total) const { return share{index + 1, count}.begin(total); }
 };
 

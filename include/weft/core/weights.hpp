@@ -30,6 +30,7 @@ public:
     /// The elements, packed in row-major order.
     WEFT_INLINE std::span<const std::byte> bytes() const { return {data_, data_ + form_.bytes()}; }
 
+    /// Whether its element type is `T`.
     template <class T>
     WEFT_INLINE bool holds() const {
         return form_.type == detail::type_of<T>;
@@ -86,6 +87,8 @@ public:
 
     WEFT_INLINE iterator begin() const { return {state_.first}; }
     WEFT_INLINE iterator end() const { return {nullptr}; }
+
+    /// The number of tensors.
     WEFT_INLINE std::size_t size() const { return state_.count; }
 
     /// The tensor of this name, or null.

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <string_view>
-
 #include <cstdint>
+#include <string_view>
 #include <weft/core/element.hpp>
 #include <weft/core/extent.hpp>
 #include <weft/core/init.hpp>
@@ -57,7 +56,7 @@ enum class family : unsigned char {
     constant,  ///< the bits `attribute`, everywhere
     iota,      ///< 0, 1, 2, ...
     extent,    ///< the term `attribute`
-    blank,     ///< memory that splices fill
+    blank,     ///< memory that splices fill. While tracing, a nonzero `attribute` marks a scan's placeholder.
     view,      ///< the operand through `view`
     map,       ///< `op` on each element. All operands have the node's shape.
     reduce,    ///< `op` along the axes in the mask `attribute`. A second operand holds the indices for argmax.
@@ -71,6 +70,7 @@ enum class family : unsigned char {
     scatter,   ///< (base, value, indices...): the reverse of gather. It adds if `code` is `add`.
 };
 
+/// The `attribute` of a product has a bit for each of these axes whose extent is not a static 1.
 enum contract_axes : unsigned char { has_rows = 1, has_depth = 2, has_columns = 4 };
 
 /// Records that index operand `position` of a gather or a scatter moves along `axis`, or `none` for an axis of
@@ -91,7 +91,7 @@ struct node {
     std::int64_t attribute;
     opcode code;
     const operation* op;
-    // Up to `epoch`, the rest is no part of the node's identity.
+    // Of the rest, only `epoch` is a part of the node's identity.
     unsigned demands;  ///< the modes that `must` asked for
     source_line where;
     source_line demanded_at;
@@ -209,9 +209,8 @@ struct graph {
     vector<named_dim_record> dims;
     vector<requirement> requirements;
     vector<int> regions;
-    vector<int> calls;  ///< for each call that was ever added, 1 if it has an effect
-    vector<node>
-        enclosed;  ///< scans' bodies and back ends' regions. Each is a graph of its own, from ports to results.
+    vector<int> calls;      ///< for each call that was ever added, 1 if it has an effect
+    vector<node> enclosed;  ///< scans' bodies and back ends' regions, each a graph from ports to results
     vector<char> letters;
     vector<fault> faults;  ///< the first fault, if any
 
@@ -261,6 +260,7 @@ constexpr int beneath(const graph& g, int id) {
     return g.nodes.data[id].kind == family::view ? g.nodes.data[id].operand[0] : id;
 }
 
+/// The view through which `id` shows `beneath(g, id)`.
 constexpr int view_in_node(const graph& g, int id) {
     return g.nodes.data[id].kind == family::view ? g.nodes.data[id].view : entire;
 }

@@ -41,6 +41,7 @@ using port_kind = detail::port_kind;
 /// An extent, a start or a step, which may depend on dims.
 class size {
 public:
+    /// Whether it depends on no dim.
     constexpr bool is_static() const { return detail::is_constant(term_); }
 
     /// Requires `is_static()`.
@@ -122,17 +123,22 @@ public:
 
     constexpr element_type type() const { return record().type; }
 
+    /// Whether its element type is `T`.
     template <class T>
     constexpr bool holds() const {
         return type() == detail::type_of<T>;
     }
 
     constexpr int rank() const { return g_->shapes[record().shape].rank; }
+
+    /// Throws `std::out_of_range` if there is no such axis.
     constexpr size extent(int axis) const {
         return size_of(g_->shapes[record().shape].extent[detail::within(axis, rank())]);
     }
 
     constexpr int arity() const { return record().arity; }
+
+    /// Throws `std::out_of_range` if there is no such operand.
     constexpr node operand(int k) const { return {g_, first_, record().operand[detail::within(k, record().arity)]}; }
 
     /// Where the statement is that made it. The line is 0 if there is none.
@@ -163,9 +169,12 @@ private:
 /// A whole graph, or a region of one. It starts with its ports, and no node comes before its operands.
 class graph {
 public:
+    /// The number of nodes.
     constexpr int size() const {
         return first_ == detail::none ? g_->nodes.size : static_cast<int>(header().attribute);
     }
+
+    /// Requires `0 <= id < size()`.
     constexpr node operator[](int id) const { return {g_, first_, id}; }
 
     /// Port `i` is node `i`. Those of a region are its inputs.

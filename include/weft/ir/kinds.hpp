@@ -84,6 +84,7 @@ struct product : node {
     constexpr bool has_columns() const { return (record().attribute & detail::has_columns) != 0; }
 };
 
+/// The running sums of its operand along one axis.
 struct cumsum : node {
     constexpr int axis() const { return static_cast<int>(record().attribute); }
 };
@@ -112,7 +113,10 @@ struct splice : reaching {};
 
 /// Operands: a base, a value, and tensors of indices. The reverse of a gather.
 struct scatter : reaching {
+    /// Whether the value is added to the part, and does not replace it.
     constexpr bool adds() const { return record().code == detail::opcode::add; }
+
+    /// The base's axis along which operand `k` moves, or -1 for one of static extent 1.
     constexpr int moved_axis(int k) const { return detail::indexed_axis(record().attribute, k - 2); }
 };
 

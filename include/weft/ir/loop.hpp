@@ -5,6 +5,7 @@
 // A scan is a call whose body lies in `enclosed`. Its operands are the first values of the carries, the tensors that it
 // slices along their first axis, and what the body captures. Its results are the last values of the carries, and the
 // stacks. The body has a port for each operand, and an output for each result.
+
 namespace weft::detail {
 
 /// The first of a region's or a body's nodes in `enclosed`. Its ports, its members and a `result` for each output

@@ -30,7 +30,7 @@ struct kernel_traits {
     bool packs = false;        ///< it combines messages element by element, so several calls can share one
     bool is_late = false;      ///< it may return before the margins of its result have arrived
     bool convolves = false;    ///< it is a convolution of `nn`, or a derivative of one
-    bool is_window = false;    ///< it is a convolution or a pooling, and has the next two
+    bool is_window = false;    ///< it is a convolution or a pooling, and has `window` and `refine`
     const window_facts* window = nullptr;
     bool (*refine)(graph&, tuning) = nullptr;  ///< a pass for graphs with such calls. It tells whether it changed any.
 };

@@ -138,6 +138,7 @@ struct step {
     WEFT_INLINE constexpr bool has(gain wanted) const { return (gains_off & static_cast<unsigned>(wanted)) == 0; }
 };
 
+/// The limits of one wavefront.
 inline constexpr int most_wave_steps = 40;
 inline constexpr int most_wave_streams = 256;
 
@@ -193,6 +194,7 @@ struct schedule : graph {
                    &schedule::streams, &schedule::bodies, &schedule::instructions>;
 };
 
+/// Kept panels do not count.
 constexpr int count_temporaries(const schedule& plan) {
     int count = 0;
     for (int i = 0; i < plan.stacking.size; ++i) count += plan.buffers.data[plan.stacking.data[i]].panels ? 0 : 1;
@@ -217,7 +219,6 @@ WEFT_INLINE constexpr int count_matrix_axes(const step& each) {
 /// Whether the first axis of stream `s` is the first axis of its step. A table's is not, nor is a product's depth.
 WEFT_PER_ISA constexpr bool follows_rows(const schedule& plan, const step& each, int s) {
     if (each.kind != step_kind::product || s > 1) return each.kind < step_kind::gather || s > 0;
-
     return plan.shapes.data[each.shape].rank > count_matrix_axes(each) || (s == 0 && (each.attribute & has_rows) != 0);
 }
 

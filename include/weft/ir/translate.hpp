@@ -73,6 +73,8 @@ public:
 
     /// How often a handler was called.
     constexpr int visits() const { return all_.size(); }
+
+    /// What the handler returned for output `i` of the graph.
     constexpr const Out& output(int i) const { return all_[outputs_[i]]; }
 
 private:

@@ -133,6 +133,8 @@ using packet_among = std::conditional_t<packet_like<A>, A, B>;
 
 namespace weft {
 
+// Each of these does to the lanes of a packet what its namesake does to the elements of a tensor.
+
 WEFT_ON_PACKET(abs, absolute)
 WEFT_ON_PACKET(floor, round_down)
 WEFT_ON_PACKET(ceil, round_up)

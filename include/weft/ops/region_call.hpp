@@ -29,7 +29,7 @@ private:
 struct edge {
     node producer;
     node consumer;
-    bool is_only_use;
+    bool is_only_use;  ///< nothing else reads the producer
 };
 
 }  // namespace weft::ir::inline WEFT_ISA

@@ -4,6 +4,7 @@
 
 // A training step names its updates last, so in the order of its statements every gradient, or all that it is made
 // from, would live to the end. This moves what is done with a gradient up to where the gradient is made.
+
 namespace weft::detail {
 
 /// The `attribute` of an update that is in its place already, and need not wait for the end.

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <utility>
 #include <weft/ir/builder.hpp>
 
 // Lets calls that `pack` share a message: (channel, value, count) -> value. Adjacent ones that do not wait for each
 // other become one call, in place on one buffer. Their values are computed straight into it, and their results are
 // views of it.
+
 namespace weft::detail {
 
 class message_packer : public builder {

@@ -20,6 +20,7 @@
 
 namespace weft::detail {
 
+/// The cases of `run_passes`. In a large graph, each is a constant evaluation of its own.
 inline constexpr int pass_count = 14;
 
 /// Runs the pass that an operation brings along, so that a graph without one does not pay for compiling it.

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <utility>
 #include <weft/ir/loop.hpp>
 #include <weft/passes/stack_buffers.hpp>
 
 // A scan's body is planned as a graph of its own, once the plan around it is done, and its steps then go behind the
 // scan's. Its carries are variables, so they are updated in place like any others.
+
 namespace weft::detail {
 
 /// The first step that is a scan without its body yet, or `none`.

@@ -62,7 +62,7 @@ private:
         return each.kind == step_kind::loop && (each.attribute >> axis & 1) != 0;
     }
 
-    /// Of the axes from `first` on, the one along which most streams have unit stride. Stores count double.
+    /// Of the axes from `first` on, the one along which most streams have unit stride. Stores count for more.
     constexpr int best_axis(const phase& loop, int first, int rank) const {
         int votes[max_rank]{};
         for (int s = 0; s < loop.stream_count && rank - first > 1; ++s) {

@@ -7,6 +7,7 @@
 
 // Work that depends only on steady ports: the weights that a graph does not update, and what a scan's body captures. It
 // comes first in the schedule, its results stay in kept buffers, and a run skips it unless those are stale.
+
 namespace weft::detail {
 
 constexpr bool has_steady_ports(const graph& g) {
