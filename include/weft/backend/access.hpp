@@ -34,6 +34,11 @@ constexpr void look_through(const frame& call, int view, access& where) {
     }
 }
 
+/// The one element of a stream that is a constant or an extent.
+WEFT_INLINE constexpr bits immediate_of(const frame& call, const stream& it) {
+    return it.kind == stream_kind::extent ? call.value(it.value) : it.value;
+}
+
 /// Slots and products are left to the driver, which owns their memory.
 inline void locate(const frame& call, const stream& it, access& where) {
     for (int a = 0; a <= max_rank; ++a) where.stride[a] = 0;
@@ -47,7 +52,7 @@ inline void locate(const frame& call, const stream& it, access& where) {
         where.stride[0] = 1;
         look_through(call, it.view, where);
     } else if (it.kind <= stream_kind::extent) {
-        const bits value = it.kind == stream_kind::extent ? call.value(it.value) : it.value;
+        const bits value = immediate_of(call, it);
         __builtin_memcpy(&where.held, &value, sizeof value);
         where.origin = address_of(&where.held);
     }

@@ -173,7 +173,7 @@ constexpr access locate_in_loop(const frame& call, const step& each, int s) {
     const stream& it = plan.streams.data[each.first_stream + s];
     access own{};
     if (it.kind == stream_kind::constant || it.kind == stream_kind::extent)
-        return own.origin = it.kind == stream_kind::extent ? call.value(it.value) : it.value, own;
+        return own.origin = immediate_of(call, it), own;
     own.stride[0] = 1;
     for (int a = 0; a < max_rank && it.kind == stream_kind::memory; ++a)
         own.origin = call.buffers[it.source].origin, own.stride[a] = call.buffers[it.source].stride[a];

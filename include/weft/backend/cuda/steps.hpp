@@ -49,8 +49,7 @@ public:
     static void fill_cells(const frame& call, bits* values) {
         for (int s = 0; s < Plan.streams.size && cells.count > 0; ++s) {
             const stream& it = Plan.streams.data[s];
-            if (cells.of[s] != none)
-                values[cells.of[s]] = it.kind == stream_kind::extent ? call.value(it.value) : it.value;
+            if (cells.of[s] != none) values[cells.of[s]] = immediate_of(call, it);
         }
     }
 

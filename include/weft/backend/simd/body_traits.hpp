@@ -34,7 +34,10 @@ struct body_traits {
     bool is_long;  ///< so long that one masked loop and calls to the functions run as fast, and compile far faster
 };
 
-constexpr body_traits traits_of(const instruction* lines, int size, tuning how, bool is_cached) {
+constexpr body_traits traits_of(const schedule& plan, const body& code, bool is_cached) {
+    const instruction* lines = plan.instructions.data + code.first;
+    const int size = code.count;
+    const tuning how{true, code.gains_off};
     bool narrow = false;
     bool real = true;
     body_traits traits{};
@@ -84,7 +87,7 @@ template <const schedule& Plan, int Index, bool IsCached = false>
 struct body_of {
     static constexpr const instruction* lines = Plan.instructions.data + Plan.bodies[Index].first;
     static constexpr int size = Plan.bodies[Index].count;
-    static constexpr body_traits traits = traits_of(lines, size, {true, Plan.bodies[Index].gains_off}, IsCached);
+    static constexpr body_traits traits = traits_of(Plan, Plan.bodies[Index], IsCached);
     static constexpr int count = traits.count;
     static constexpr bool is_cached = IsCached;
 };

@@ -10,8 +10,7 @@
 namespace weft::detail::simd::inline WEFT_ISA {
 
 constexpr body_traits traits_of(const schedule& plan, const phase& loop) {
-    const body& lines = plan.bodies[loop.body];
-    return traits_of(plan.instructions.data + lines.first, lines.count, {true, lines.gains_off}, true);
+    return traits_of(plan, plan.bodies[loop.body], true);
 }
 
 /// Whether a loop that can run directly is worth a second copy of its bodies.

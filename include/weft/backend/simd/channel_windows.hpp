@@ -38,7 +38,7 @@ void pool_channels(const image_sink<T>& y, const images<const T>& x, const ops::
                 for (std::int64_t j = 0; j < across.taps; ++j) {
                     const vec<T> next = lanes.load(x.at(at.image, c, down.start + i * geometry.rows.dilation,
                                                         across.start + j * geometry.columns.dilation));
-                    total = Averages ? total + next : select(next != next, next, larger(next, total));
+                    total = Averages ? total + next : next_maximum(next, total);
                 }
             }
             return Averages ? total / vec<T>(down.counted * across.counted) : total;

@@ -1,14 +1,11 @@
 #pragma once
 
+#include <weft/backend/simd/context.hpp>
 #include <weft/backend/simd/fixed_stream.hpp>
 
 // The extents and streams of a step of up to two axes that runs with no driver.
 
 namespace weft::detail::simd::inline WEFT_ISA {
-
-constexpr bool is_reduced(const step& each, int axis) {
-    return each.kind == step_kind::loop && axis != none && (each.attribute >> axis & 1) != 0;
-}
 
 /// The axis of a stream that `axis` of its step moves along, or `none`.
 constexpr int axis_within(const step& each, const stream& it, int axis) {
@@ -60,9 +57,9 @@ struct direct_streams {
 
     /// The one element of a stream that has no memory.
     template <int Index>
-    WEFT_INLINE static auto constant([[maybe_unused]] const frame& call) {
+    WEFT_INLINE static auto constant(const frame& call) {
         constexpr stream it = Plan.streams[Index];
-        return from_bits<element_t<it.type>>(it.kind == stream_kind::extent ? call.value(it.value) : it.value);
+        return from_bits<element_t<it.type>>(immediate_of(call, it));
     }
 };
 

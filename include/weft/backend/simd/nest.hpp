@@ -18,7 +18,7 @@ public:
         depth_ = 1, axis_[0] = loop.inner == none ? no_axis : loop.inner, count_[0] = size.count[axis_[0]];
         for (int level = 0; level < size.rank; ++level) {
             const int axis = nested_axis(loop.inner, size.rank, level);
-            const bool reduced = loop.per_result && (owner.attribute >> axis & 1) != 0;
+            const bool reduced = loop.per_result && is_reduced(owner, axis);
             if (axis != loop.inner && size.count[axis] != 1 && !reduced) add_axis(axis, size.count[axis]);
         }
         if (depth_ == 1) axis_[1] = no_axis, count_[1] = 1, depth_ = 2;

@@ -33,7 +33,7 @@ template <class T>
 void pool_maxima(const image_sink<T>& y, const images<const T>& x, const ops::pooling_geometry& geometry) {
     for_each_run(pools_pairs(x, y.read_only(), geometry), x, y.read_only(), geometry, [x, y](const auto& run) {
         vec<T> best = -__builtin_inf();
-        run.read_taps(x, [&](auto, auto, vec<T> next) { best = select(next != next, next, larger(next, best)); });
+        run.read_taps(x, [&](auto, auto, vec<T> next) { best = next_maximum(next, best); });
         run.store(y, best);
     });
 }

@@ -41,6 +41,9 @@ private:
     /// A tile or a chunk has about this many elements, so that there are enough of them for threads.
     static constexpr std::int64_t grain = 1 << 16;
 
+    /// Short tiles let reads and writes overlap, which pays once a vector fills a cache line.
+    static constexpr std::int64_t cached_elements = width<float> == 16 ? 4096 : 16384;
+
     /// Stretches of one reduced axis, each with totals of its own.
     struct chunks {
         int axis;
@@ -109,7 +112,8 @@ private:
         int axis = none;
         for (int level = domain_.rank - 1; level >= 0; --level)
             if (const int a = axis_at(level);
-                is_reduced(a) && (axis == none || (size.count[axis] < wanted && size.count[a] > size.count[axis])))
+                is_reduced(step_, a) &&
+                (axis == none || (size.count[axis] < wanted && size.count[a] > size.count[axis])))
                 axis = a;
         const std::int64_t length =
             wanted < 2 ? size.count[axis] : round_up((size.count[axis] - 1) / wanted + 1, axis == axis_at(0) ? 256 : 1);
@@ -165,22 +169,18 @@ private:
         if (join != nullptr) join(run_.cursors, results_, 2);
     }
 
-    // Short tiles let reads and writes overlap, which pays once a vector fills a cache line.
-    static constexpr std::int64_t cached_elements = width<float> == 16 ? 4096 : 16384;
-
-    bool is_reduced(int axis) const { return (step_.attribute >> axis & 1) != 0; }
     int axis_at(int level) const { return nested_axis(step_.inner, domain_.rank, level); }
 
     /// Of the first stream, once the first phase has run. The later ones leave the memory free to deliver it.
     address start_of_next_tile() const {
-        if (is_reduced(0) || streams_[0].kind != stream_kind::memory || phases_[0].per_result) return 0;
+        if (is_reduced(step_, 0) || streams_[0].kind != stream_kind::memory || phases_[0].per_result) return 0;
         return run_.accesses[0].at + tile_.count[0] * run_.accesses[0].stride[0];
     }
 
     /// Returns whether there is any result.
     bool choose_tile() {
         for (int a = 0; a < domain_.rank; ++a) {
-            if (is_reduced(a)) terms_ *= domain_.count[a];
+            if (is_reduced(step_, a)) terms_ *= domain_.count[a];
             else if (domain_.count[a] == 0) return false;
         }
         int passes = 0;
@@ -188,12 +188,12 @@ private:
         std::int64_t room = slot_bytes / 8 / step_.slots;
         if (passes > 1)
             room = lesser(room, greater_of<std::int64_t>(cached_elements / greater_of<std::int64_t>(terms_, 1),
-                                                         is_reduced(axis_at(0)) ? 1 : 256));
-        if (is_reduced(axis_at(0)))
+                                                         is_reduced(step_, axis_at(0)) ? 1 : 256));
+        if (is_reduced(step_, axis_at(0)))
             room = lesser(room, greater_of<std::int64_t>(grain / greater_of<std::int64_t>(terms_, 1), 1));
         if (room > 16) room = room / 16 * 16;
         for (int level = 0; level < domain_.rank; ++level)
-            if (const int a = axis_at(level); !is_reduced(a))
+            if (const int a = axis_at(level); !is_reduced(step_, a))
                 results_ *= tile_.count[a] = lesser(domain_.count[a], room / results_);
         return true;
     }
@@ -207,11 +207,12 @@ private:
                 where.origin = slots + streams_[s].source * results_ * 8;
                 std::int64_t stride = size_of(streams_[s].type);
                 for (int level = 0; level < domain_.rank; ++level)
-                    if (const int a = axis_at(level); !is_reduced(a))
+                    if (const int a = axis_at(level); !is_reduced(step_, a))
                         where.stride[a] = stride, stride *= tile_.count[a];
             } else if (streams_[s].per_result) {
                 int kept = domain_.rank - __builtin_popcountll(static_cast<std::uint64_t>(step_.attribute));
-                for (int a = domain_.rank - 1; a >= 0; --a) where.stride[a] = is_reduced(a) ? 0 : where.stride[--kept];
+                for (int a = domain_.rank - 1; a >= 0; --a)
+                    where.stride[a] = is_reduced(step_, a) ? 0 : where.stride[--kept];
             }
         }
     }

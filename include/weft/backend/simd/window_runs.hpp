@@ -13,6 +13,12 @@ WEFT_INLINE mask<T> displaces(vec<T> next, vec<T> best) {
     return either(best < next, next != next);
 }
 
+/// The maximum so far, once it has met `next`. A NaN stays.
+template <class T>
+WEFT_INLINE vec<T> next_maximum(vec<T> next, vec<T> best) {
+    return select(next != next, next, larger(next, best));
+}
+
 /// Along one axis, the taps of a window that lie on the input.
 struct clipped_window {
     std::int64_t start;  ///< of the first of them
