@@ -14,6 +14,12 @@ struct point {
     std::int64_t n, c, i, j;
 };
 
+/// Of an operand or a sink of rank 3 or 4.
+template <class Tensor>
+point extents_of(const Tensor& x) {
+    return {x.extent(0), x.extent(1), Tensor::rank == 4 ? x.extent(2) : 1, x.extent(Tensor::rank - 1)};
+}
+
 template <class T>
 struct images {
     const T* data = nullptr;
@@ -24,9 +30,7 @@ struct images {
 
     template <int Rank>
     images(const weft::operand<T, Rank>& x)
-        : data(x.data()),
-          count{x.extent(0), x.extent(1), Rank == 4 ? x.extent(2) : 1, x.extent(Rank - 1)},
-          stride{x.stride(0), x.stride(1), x.stride(2), x.stride(Rank - 1)} {}
+        : data(x.data()), count(extents_of(x)), stride{x.stride(0), x.stride(1), x.stride(2), x.stride(Rank - 1)} {}
 
     /// A bias.
     images(const weft::operand<T, 1>& x) : data(x.data()), count{1, x.extent(0), 1, 1}, stride{0, x.stride(0), 0, 0} {}

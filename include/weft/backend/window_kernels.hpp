@@ -81,7 +81,7 @@ struct average_spreading : by_formula<average_spreading<Geometry>> {
     template <class T, int Rank>
     static sent_back<T, Rank, true> element_formula(const auto& result, weft::operand<T, Rank> y, const auto&) {
         images<T> x;
-        x.count = {0, 0, Rank == 4 ? result.extent(2) : 1, result.extent(Rank - 1)};
+        x.count = extents_of(result);
         return {Geometry, x, y};
     }
 };

@@ -42,17 +42,15 @@ public:
     void multiply(queue& q, T alpha, const gemm_batch<T>& given, T beta) const {
         const gemm_batch<T> it = given.c.pitch() > 0 ? given : given.transposed();
         const auto order = [](const cblas::matrix<const T>& m) { return m.pitch() > 0 ? CUBLAS_OP_N : CUBLAS_OP_T; };
-        const auto lead = [](const cblas::matrix<const T>& m) {
-            return m.pitch() > 0 ? m.pitch() : m.transposed().pitch();
-        };
+        const int lda = it.a.leading_dimension(), ldb = it.b.leading_dimension();
         const auto call = [&](auto single, auto batched) {
             const auto m = static_cast<int>(it.c.columns), n = static_cast<int>(it.c.rows),
                        k = static_cast<int>(it.a.columns);
-            return it.count == 1 ? single(handle_.get(), order(it.b), order(it.a), m, n, k, &alpha, it.b.origin,
-                                          lead(it.b), it.a.origin, lead(it.a), &beta, it.c.origin, it.c.pitch())
-                                 : batched(handle_.get(), order(it.b), order(it.a), m, n, k, &alpha, it.b.origin,
-                                           lead(it.b), it.pitch[1], it.a.origin, lead(it.a), it.pitch[0], &beta,
-                                           it.c.origin, it.c.pitch(), it.pitch[2], static_cast<int>(it.count));
+            return it.count == 1 ? single(handle_.get(), order(it.b), order(it.a), m, n, k, &alpha, it.b.origin, ldb,
+                                          it.a.origin, lda, &beta, it.c.origin, it.c.pitch())
+                                 : batched(handle_.get(), order(it.b), order(it.a), m, n, k, &alpha, it.b.origin, ldb,
+                                           it.pitch[1], it.a.origin, lda, it.pitch[0], &beta, it.c.origin, it.c.pitch(),
+                                           it.pitch[2], static_cast<int>(it.count));
         };
         // Setting the stream forgets the workspace.
         if (!check_blas(q, cublasSetStream(handle_.get(), q.on)) ||

@@ -91,7 +91,7 @@ public:
     template <class Mode, class T, int Rank, bool Transposed>
     bool convolve(queue& q, const sink<Mode, T, Rank>& result, const windows::filtered<T, Rank, Transposed>& it) {
         if (q.only_loads) return add_bias(q, result, it.bias), false;
-        const windows::point made = extents_of(result);
+        const windows::point made = windows::extents_of(result);
         const convolution_call call{Transposed ? convolution_call::to_input : convolution_call::forward,
                                     type_for<T>,
                                     it.geometry,
@@ -116,7 +116,7 @@ public:
     template <class Mode, class T, int Rank>
     bool convolve(queue& q, const sink<Mode, T, Rank>& result, const windows::weight_slopes<T, Rank>& it) {
         const convolution_call call{convolution_call::to_weights, type_for<T>, it.geometry, it.x.count,
-                                    extents_of(result),           it.y.count};
+                                    windows::extents_of(result),  it.y.count};
         const int algorithm =
             !q.only_loads && is_dense(result) && is_dense(it.x) && is_dense(it.y) ? prepare(q, call) : none;
         if (algorithm == none) return false;
@@ -146,11 +146,6 @@ private:
     /// What cuDNN does not support is no failure, since the plain kernel takes it.
     static bool is_supported(queue& q, cudnnStatus_t outcome) {
         return CUDNN_STATUS_CATEGORY(outcome) != CUDNN_STATUS_NOT_SUPPORTED && ok(q, outcome);
-    }
-
-    template <class Sink>
-    static windows::point extents_of(const Sink& y) {
-        return {y.extent(0), y.extent(1), Sink::rank == 4 ? y.extent(2) : 1, y.extent(Sink::rank - 1)};
     }
 
     template <class Mode, class T, int Rank>

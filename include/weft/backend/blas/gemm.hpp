@@ -15,10 +15,10 @@ namespace weft::detail::cblas::inline WEFT_ISA {
 template <class T>
 void call_gemm(T alpha, const matrix<const T>& a, const matrix<const T>& b, T beta, const matrix<T>& c) {
     const auto order = [](const matrix<const T>& m) { return m.pitch() > 0 ? CblasNoTrans : CblasTrans; };
-    const auto pitch = [](const matrix<const T>& m) { return m.pitch() > 0 ? m.pitch() : m.transposed().pitch(); };
     const auto call = [&](auto routine) {
         routine(CblasRowMajor, order(a), order(b), static_cast<int>(c.rows), static_cast<int>(c.columns),
-                static_cast<int>(a.columns), alpha, a.origin, pitch(a), b.origin, pitch(b), beta, c.origin, c.pitch());
+                static_cast<int>(a.columns), alpha, a.origin, a.leading_dimension(), b.origin, b.leading_dimension(),
+                beta, c.origin, c.pitch());
     };
     if constexpr (sizeof(T) == 4) call(cblas_sgemm);
     else call(cblas_dgemm);

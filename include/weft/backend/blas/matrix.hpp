@@ -24,6 +24,9 @@ struct matrix {
         return fits ? static_cast<int>(leading) : 0;
     }
     bool suits_blas() const { return pitch() > 0 || transposed().pitch() > 0; }
+
+    /// The leading dimension of a matrix that suits BLAS, in whichever order it does.
+    int leading_dimension() const { return pitch() > 0 ? pitch() : transposed().pitch(); }
 };
 
 /// Moving any other factor across the product could overflow. And with a factor of 0, BLAS would overlook a NaN.

@@ -35,6 +35,8 @@ constexpr origin_kind origin_of(const schedule& plan, const stream& it) {
     return origin_kind::single;
 }
 
+constexpr int slots_of(const step& each) { return each.kind == step_kind::product ? 1 : each.slots; }
+
 /// A product as a reduction: its sum is in the first slot.
 template <class T, class Wide>
 struct finished_product {
@@ -134,7 +136,7 @@ public:
     static constexpr auto phases() { return phases_with(std::make_integer_sequence<int, each.phase_count>{}); }
 
     static constexpr int routes = routes_before(Plan, each, end_of_routes(Plan, each));
-    static constexpr int slots = each.kind == step_kind::product ? 1 : each.slots;
+    static constexpr int slots = slots_of(each);
 };
 
 /// The axes of a loop. A product's depth is an axis after those of its result.

@@ -36,7 +36,7 @@ constexpr cell_table<Streams> number_cells(const schedule& plan) {
 
 constexpr int most_slots(const schedule& plan) {
     int most = 0;
-    for (const step& each : plan.steps) most = greater_of(most, each.kind == step_kind::product ? 1 : each.slots);
+    for (const step& each : plan.steps) most = greater_of(most, slots_of(each));
     return most;
 }
 
