@@ -2,6 +2,7 @@
 
 #include <utility>
 #include <weft/backend/simd/calls.hpp>
+#include <weft/backend/simd/cumsum.hpp>
 #include <weft/backend/simd/direct.hpp>
 #include <weft/backend/simd/indexed.hpp>
 #include <weft/backend/simd/kernel.hpp>

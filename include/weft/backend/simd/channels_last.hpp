@@ -10,6 +10,14 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
+/// Images of `[batch, rows, columns, channels]`.
+template <class Images>
+WEFT_INLINE Images channels_from_last(Images x) {
+    const strided_axis rows = x.channels, columns = x.rows;
+    x.channels = x.columns, x.rows = rows, x.columns = columns;
+    return x;
+}
+
 template <class T>
 struct channels_last_kernels {
     static void pack(T* to, const auto& weight, weft::operand<T, 1> scale, weft::operand<T, 1> bias,

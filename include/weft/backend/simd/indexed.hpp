@@ -1,56 +1,12 @@
 #pragma once
 
 #include <weft/backend/simd/context.hpp>
+#include <weft/backend/simd/rows.hpp>
 #include <weft/backend/simd/staging.hpp>
-#include <weft/backend/simd/vec.hpp>
-#include <weft/ops/arithmetic.hpp>
 
-// The drivers whose addresses or values depend on data: gather, scatter and cumsum. Each works row by row.
+// The driver of gather and scatter. It moves a whole row at a time where that shares its indices.
 
 namespace weft::detail::simd::inline WEFT_ISA {
-
-/// Elements at equal distances, in bytes.
-template <class T>
-struct row_of {
-    address at;
-    std::int64_t stride;
-
-    WEFT_INLINE T& operator[](std::int64_t i) const { return *pointer_to<T>(at + i * stride); }
-    WEFT_INLINE bool packed() const { return stride == sizeof(T); }
-};
-
-/// Returns how many elements it has added.
-template <class T>
-__attribute__((noinline)) std::int64_t add_vectors(T* to, const T* a, const T* b, std::int64_t count) {
-    std::int64_t i = 0;
-#pragma GCC unroll 4
-    for (; i + width<T> <= count; i += width<T>) (vec<T>::load(a + i) + vec<T>::load(b + i)).store(to + i);
-    return i;
-}
-
-/// `to` may be `a`.
-template <class T>
-WEFT_INLINE void add_rows(row_of<T> to, row_of<T> a, row_of<T> b, std::int64_t count) {
-    std::int64_t i = 0;
-    if constexpr (std::is_floating_point_v<T>)
-        if (count >= width<T> && to.packed() && a.packed() && b.packed()) i = add_vectors(&to[0], &a[0], &b[0], count);
-    for (; i < count; ++i) to[i] = ops::add::apply(a[i], b[i]);
-}
-
-template <class T>
-WEFT_INLINE void copy_row(row_of<T> to, row_of<T> from, std::int64_t count) {
-    if (to.packed() && from.packed() && count > 4)
-        __builtin_memcpy(&to[0], &from[0], static_cast<std::size_t>(count) * sizeof(T));
-    else
-        for (std::int64_t i = 0; i < count; ++i) __builtin_memcpy(&to[i], &from[i], sizeof(T));
-}
-
-/// The axis along which `dense` has its rows.
-template <class T>
-int row_axis(const box& domain, const access& dense) {
-    if (domain.rank == 0) return no_axis;
-    return dense.stride[0] == sizeof(T) && dense.stride[domain.rank - 1] != sizeof(T) ? 0 : domain.rank - 1;
-}
 
 WEFT_INLINE plane plane_of(const access& where, const box& domain, const std::int64_t* index, int inner, int outer) {
     return {domain.place(where, index), where.stride[inner], where.stride[outer]};
@@ -145,30 +101,6 @@ void run_indexed(const context& run, const step& each) {
             for (std::int64_t column = 0; column < columns; ++column)
                 transfer<T, Mode>(indices, table, dense, column, row, 1);
     } while (domain.advance(index, 1U << inner | 1U << outer));
-}
-
-template <class T>
-void run_cumsum(const context& run, const step& each) {
-    const box domain = run.domain_of(each);
-    if (domain.empty()) return;
-    run.enter(each);
-    const access& source = run.accesses[0];
-    const access& result = run.accesses[1];
-    const auto along = static_cast<int>(each.attribute);
-    const int axis = row_axis<T>(domain, result);
-    std::int64_t index[max_rank] = {};
-    do {
-        const row_of<T> from{domain.place(source, index), source.stride[axis]};
-        const row_of<T> to{domain.place(result, index), result.stride[axis]};
-        if (axis == along) {
-            T total = to[0] = from[0];
-            for (std::int64_t i = 1; i < domain.count[axis]; ++i) to[i] = total = ops::add::apply(total, from[i]);
-        } else if (index[along] == 0) {
-            copy_row(to, from, domain.count[axis]);
-        } else {
-            add_rows(to, {to.at - result.stride[along], to.stride}, from, domain.count[axis]);
-        }
-    } while (domain.advance(index, 1U << axis));
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/backend/simd/image_copy.hpp>
 #include <weft/backend/simd/panels.hpp>
 #include <weft/ops/sliding.hpp>
 

@@ -9,14 +9,6 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// Images of `[batch, rows, columns, channels]`.
-template <class Images>
-WEFT_INLINE Images channels_from_last(Images x) {
-    const strided_axis rows = x.channels, columns = x.rows;
-    x.channels = x.columns, x.rows = rows, x.columns = columns;
-    return x;
-}
-
 /// The weights as the graph has them, with the factor of each output channel that has been folded into them.
 template <class T>
 struct scaled_filters : images<const T> {

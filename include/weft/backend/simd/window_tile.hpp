@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/backend/simd/images.hpp>
+#include <weft/backend/simd/image_copy.hpp>
 #include <weft/backend/window_room.hpp>
 #include <weft/ops/sliding.hpp>
 
