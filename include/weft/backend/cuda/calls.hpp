@@ -10,8 +10,6 @@
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-using driver = void (*)(queue&, const step&);
-
 template <class Operation, int Line>
 struct no_device_kernel {
     static_assert(Line < 0,

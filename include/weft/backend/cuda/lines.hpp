@@ -1,26 +1,12 @@
 #pragma once
 
-#include <weft/backend/access.hpp>
 #include <weft/backend/cuda/body.hpp>
+#include <weft/backend/cuda/loop_nest.hpp>
 #include <weft/ops/packet.hpp>
 
-// Turns a loop or a product of a plan into types, and its streams into routes. Equal steps become the same type.
+// Turns a loop or a product of a plan into types. Equal steps become the same type.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
-
-constexpr bool has_route(const stream& it) { return it.kind != stream_kind::slot && it.kind != stream_kind::product; }
-
-/// The routes of a step are its streams ahead of `end`, but for slots and the product.
-constexpr int routes_before(const schedule& plan, const step& each, int end) {
-    int count = 0;
-    for (int s = each.first_stream; s < end; ++s) count += has_route(plan.streams.data[s]) ? 1 : 0;
-    return count;
-}
-
-constexpr int end_of_routes(const schedule& plan, const step& each) {
-    const phase& last = plan.phases.data[each.first_phase + each.phase_count - 1];
-    return last.first_stream + last.stream_count;
-}
 
 constexpr origin_kind origin_of(const schedule& plan, const stream& it) {
     if (it.kind != stream_kind::memory)
@@ -137,78 +123,6 @@ public:
 
     static constexpr int routes = routes_before(Plan, each, end_of_routes(Plan, each));
     static constexpr int slots = slots_of(each);
-};
-
-/// The axes of a loop. A product's depth is an axis after those of its result.
-struct loop_axes {
-    int rank;
-    unsigned swept;  ///< those along which the threads of one result move: all, if nothing is reduced
-    int swept_rank;
-    int kept_rank;
-
-    constexpr bool sweeps(int axis) const { return (swept >> axis & 1) != 0; }
-};
-
-constexpr loop_axes axes_of(const schedule& plan, const step& each) {
-    const int rank = plan.shapes.data[each.shape].rank;
-    if (each.kind == step_kind::product) return {rank + 1, 1U << rank, 1, rank};
-    if (each.attribute == 0) return {rank, ~0U, greater_of(rank, 1), 0};
-    loop_axes axes{rank, static_cast<unsigned>(each.attribute), 0, 0};
-    for (int a = 0; a < rank; ++a) ++(axes.sweeps(a) ? axes.swept_rank : axes.kept_rank);
-    return axes;
-}
-
-/// Whether stream `s` of a step has strides for `axis` of its loop.
-constexpr bool has_axis(const schedule& plan, const step& each, int s, int axis) {
-    if (each.kind != step_kind::product)
-        return !plan.streams.data[each.first_stream + s].per_result || (each.attribute >> axis & 1) == 0;
-    const int rank = plan.shapes.data[each.shape].rank;
-    const int columns = (each.attribute & has_columns) != 0 ? rank - 1 : none;
-    const int rows = (each.attribute & has_rows) == 0 ? none : rank - (columns != none ? 2 : 1);
-    if (axis == rank) return s < 2 && (each.attribute & has_depth) != 0;
-    return s > 1 || axis != (s == 0 ? columns : rows);
-}
-
-/// Stream `s` of a step, with a stride for each axis of the loop. The origin of a constant is its value.
-constexpr access locate_in_loop(const frame& call, const step& each, int s) {
-    const schedule& plan = *call.plan;
-    const stream& it = plan.streams.data[each.first_stream + s];
-    access own{};
-    if (it.kind == stream_kind::constant || it.kind == stream_kind::extent)
-        return own.origin = immediate_of(call, it), own;
-    own.stride[0] = 1;
-    for (int a = 0; a < max_rank && it.kind == stream_kind::memory; ++a)
-        own.origin = call.buffers[it.source].origin, own.stride[a] = call.buffers[it.source].stride[a];
-    look_through(call, it.view, own);
-    access spread{};
-    spread.origin = own.origin;
-    const int rank = axes_of(plan, each).rank;
-    // The right operand of a product has its depth ahead of its columns.
-    const bool swaps = each.kind == step_kind::product && s == 1 && (each.attribute & has_columns) != 0;
-    for (int position = 0, taken = 0; position < rank; ++position) {
-        const int a = swaps && position >= rank - 2 ? 2 * rank - 3 - position : position;
-        if (has_axis(plan, each, s, a)) spread.stride[a] = own.stride[taken++];
-    }
-    return spread;
-}
-
-/// The extents of a loop's axes, and its routes with the sizes of their elements.
-struct loop_nest {
-    loop_axes axes;
-    box domain;
-    access* routes;
-    int* sizes;
-    int route_count = 0;
-
-    constexpr loop_nest(const frame& call, const step& each, access* room, int* room_for_sizes)
-        : axes(axes_of(*call.plan, each)), domain(call, each.shape), routes(room), sizes(room_for_sizes) {
-        if (each.kind == step_kind::product) domain.count[domain.rank] = call.value(each.depth);
-        for (int s = each.first_stream; s < end_of_routes(*call.plan, each); ++s) {
-            if (!has_route(call.plan->streams.data[s])) continue;
-            sizes[route_count] = size_of(call.plan->streams.data[s].type);
-            routes[route_count++] = locate_in_loop(call, each, s - each.first_stream);
-        }
-    }
 };
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

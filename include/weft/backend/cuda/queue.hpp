@@ -65,6 +65,9 @@ struct queue {
     }
 };
 
+/// Enqueues one step.
+using driver = void (*)(queue&, const step&);
+
 /// `where` with the axes in `order`, for chunks of `lanes` elements of `size` bytes.
 template <int Rank>
 route<Rank> route_of(const access& where, const int* order, int lanes = 1, int size = 1) {
