@@ -13,8 +13,8 @@ inline constexpr int no_axis = max_rank;
 struct access {
     address origin;
     std::int64_t stride[max_rank + 1];
-    address at;                             ///< where the current plane starts
-    std::int64_t staged;                    ///< the offset of its strip, or `none` if the kernel reaches it directly
+    address at;                             ///< in a `simd::nest`: where the current plane starts
+    std::int64_t staged;                    ///< likewise: the offset of its strip, or `none` if it needs none
     alignas(bits) char held[sizeof(bits)];  ///< the value of a constant or an extent
 };
 
@@ -92,6 +92,7 @@ struct box {
     }
 
     WEFT_INLINE address place(const access& where, const std::int64_t* index) const {
+        static_assert(max_rank == 6, "there is a term for each axis");
         const std::int64_t* stride = where.stride;
         const address at = where.origin + index[0] * stride[0] + index[1] * stride[1];
         return rank <= 2

@@ -35,6 +35,7 @@ struct bad_index {
     source_line where;
 };
 
+/// One call: its plan, the values of its extents, and where its memory is. Each thread works on a copy.
 struct frame {
     const schedule* plan;
     const std::int64_t* values;  ///< of the formulas

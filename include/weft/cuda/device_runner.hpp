@@ -125,6 +125,7 @@ public:
     std::span<std::byte> workspace() const { return binder_.workspace(); }
 
 private:
+    /// The binder takes lvalues, and `adapt` returns temporaries.
     template <class... Arguments>
     status bind(Arguments&&... arguments) {
         return binder_.bind_to(arguments...);

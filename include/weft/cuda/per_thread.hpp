@@ -115,6 +115,7 @@ class per_thread {
     static constexpr int buffer_count = detail::gpu::thread_plan<F>.buffers.size;
 
 public:
+    /// For a graph without weights.
     WEFT_HOST_DEVICE per_thread() {
         static_assert(first_weight == port_count, "weft: per_thread: it takes a store for each params port");
     }

@@ -152,7 +152,7 @@ constexpr auto indexed_driver() {
     constexpr int rank = greater_of(Plan.shapes.data[each.shape].rank, 1);
     using T = element_t<table.type>;
     if constexpr (each.kind == step_kind::gather) return &gather_kernel<T, rank, each.stream_count - 2>::launch;
-    else return &scatter_kernel < T, rank, each.stream_count - 2, table.mode == add_to_mode > ::launch;
+    else return &scatter_kernel<T, rank, each.stream_count - 2, (table.mode == add_to_mode)>::launch;
 }
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

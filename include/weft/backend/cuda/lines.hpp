@@ -21,6 +21,7 @@ constexpr origin_kind origin_of(const schedule& plan, const stream& it) {
     return origin_kind::single;
 }
 
+/// A product has one, for its sum.
 constexpr int slots_of(const step& each) { return each.kind == step_kind::product ? 1 : each.slots; }
 
 /// A product as a reduction: its sum is in the first slot.
@@ -38,6 +39,7 @@ struct finished_product {
 /// sums in the type of other reductions, or in its own.
 enum class product_form : unsigned char { tail, wide_sum, own_sum };
 
+/// The type that `phases()` returns is the code of the step: a `phase_list`, or for a tail alone its one phase.
 template <const schedule& Plan, int Step, product_form Form = product_form::wide_sum>
 class step_types {
     static constexpr step each = Plan.steps.data[Step];

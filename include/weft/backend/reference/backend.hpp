@@ -5,6 +5,7 @@
 
 namespace weft::detail::plain::inline WEFT_ISA {
 
+/// The kernel of a call, with `write_mode` for each result.
 template <class Op, int... Results>
 constexpr call_function writing(std::integer_sequence<int, Results...>) {
     return &Op::template invoke<void, (static_cast<void>(Results), write_mode)...>;
@@ -51,6 +52,7 @@ void run_nodes(frame& call, std::integer_sequence<int, Ids...>) {
     interpreter(call, functions).run();
 }
 
+/// What the option `reference` runs on. It has the members of `simd::backend`, and takes none of its short paths.
 struct backend {
     /// What has to be kept of a plan, beyond what every call needs.
     using tables = table_list<&graph::nodes, &graph::roots, &graph::enclosed, &schedule::placements>;

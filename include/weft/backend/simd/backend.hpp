@@ -34,6 +34,7 @@ enum class driving : unsigned char {
     fixed_product
 };
 
+/// Steps with equal keys share their driver.
 struct driver_key {
     driving how;
     element_type type;
@@ -74,10 +75,9 @@ constexpr driver driver_of() {
     else if constexpr (How == driving::product) return &run_product<T>;
     else if constexpr (How == driving::wavefront) return &wavefront<T>::drive;
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;
-    else
-        return &run_indexed < T, How == driving::gather    ? write_mode
-                                 : How == driving::scatter ? in_place_mode
-                                                           : add_to_mode > ;
+    else if constexpr (How == driving::gather) return &run_indexed<T, write_mode>;
+    else if constexpr (How == driving::scatter) return &run_indexed<T, in_place_mode>;
+    else return &run_indexed<T, add_to_mode>;
 }
 
 template <const schedule& Plan, driving How, element_type Type, int Step>
@@ -94,7 +94,8 @@ constexpr bool has_scans(const schedule& plan) {
     return false;
 }
 
-/// Whether a driver finds a body in the table of kernels.
+/// Whether a driver finds a body in the table of kernels. One that only fixed steps use is left out. Those occur in
+/// short plans, so a long one is not searched to its end.
 constexpr bool is_listed(const schedule& plan, int body) {
     int fixed = 0;
     for (int s = 0; s < plan.steps.size && s < 32; ++s) fixed += plan.steps[s].fixed ? 1 : 0;
@@ -126,6 +127,7 @@ __attribute__((noinline)) void run_steps(frame& call, std::integer_sequence<int,
     else sequence<Strategy, has_scans(Plan), has_late_calls(Plan)>(run, drivers).run(0, Plan.steps.size, call.stale);
 }
 
+/// What a program runs on, unless an option says otherwise.
 struct backend {
     /// What has to be kept of a plan, beyond what every call needs.
     using tables =

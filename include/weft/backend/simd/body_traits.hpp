@@ -25,9 +25,9 @@ struct body_traits {
     bool may_bypass;  ///< it has a lone store, and is so cheap that memory would hold it up
     int anchor;       ///< the line of the store that long rows are aligned to, or `none`
     bool overlaps;    ///< it is cheap, and writing its only result twice does no harm
-    bool folds;
-    bool goes_down;  ///< its only reductions have a total for each column, which a register can carry down some rows
-    bool merges;
+    bool folds;       ///< a reduction runs along the vectors, so its lanes are folded at the end of a row
+    bool goes_down;   ///< its only reductions have a total for each column, which a register can carry down some rows
+    bool merges;      ///< it has a reduction of any kind, and so a `kernel::merge`
     bool has_user_body;
     bool has_vector_math;
     int cost;      ///< roughly, in instructions for one pack

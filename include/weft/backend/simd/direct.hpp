@@ -19,6 +19,7 @@ constexpr bool can_run_directly(const schedule& plan, const step& each) {
            operands[0].kind == stream_kind::memory && operands[1].kind == stream_kind::memory;
 }
 
+/// Which calls of a plan go without drivers. A fresh call is one whose kept buffers need no filling.
 enum class directness : unsigned char { never, if_small, if_small_and_fresh, always };
 
 constexpr directness directness_of(const schedule& plan) {

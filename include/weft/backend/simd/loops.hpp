@@ -1,7 +1,6 @@
 #pragma once
 
 #include <weft/backend/simd/nest.hpp>
-#include <weft/backend/simd/vec.hpp>
 
 // The drivers of pointwise loops.
 
@@ -53,6 +52,7 @@ inline window hole_of(const frame& call, const step& each) {
     return hole;
 }
 
+/// A loop with a hole. One that has to keep to a window fills all of that.
 inline void run_rim(const context& run, const step& each) {
     if (run.part.axes != 0 || box(run.call, run.call.plan->views[each.view].shape).empty())
         return run_pointwise(run, each);

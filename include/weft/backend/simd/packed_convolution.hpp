@@ -21,6 +21,7 @@ void pack_directly(T* to, const scaled_filters<T>& filters, const packed_filters
             for_each_panel<T>({0, sizes.outputs}, [&](panel columns) {
                 T* next = to + columns.first * depth.count;
                 for (std::int64_t k = depth.first; k < depth.first + depth.count; ++k) {
+                    // Its "image", "row" and "column" are the row of the tap, its column, and the input channel.
                     const image_position tap(k, filters.columns.count, sizes.inputs);
                     for (std::int64_t o = 0; o < columns.padded; ++o)
                         *next++ = filters(group * sizes.outputs + columns.first + lesser(o, columns.count - 1),

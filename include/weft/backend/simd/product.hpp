@@ -5,8 +5,7 @@
 #include <weft/ir/workspace.hpp>
 
 // The driver of matmul. A block of the right operand is packed and stays in the L2 cache, while strips of the left one
-// pass by unpacked. Each finished strip of sums goes through the step's tail, which applies the mode, while it is in
-// L1.
+// pass by unpacked. While a finished strip of sums is in L1, it goes through the step's tail, which applies the mode.
 //
 // "Columns" run along the axis that the tail stores with unit stride. For a column-major result the operands swap.
 
@@ -108,6 +107,7 @@ private:
 
     product_scratch room() const { return scratch_of(*run_.call.plan, step_, run_.call.values); }
 
+    /// Locates the streams, decides which operand is the left one, and chooses the method.
     void read_axes() {
         const stream* streams = run_.enter(step_);
         const bool with_rows = (step_.attribute & has_rows) != 0;

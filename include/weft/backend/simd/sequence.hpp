@@ -40,6 +40,7 @@ struct serially {
 template <class Strategy, bool HasScans, bool HasLateCalls>
 class sequence {
 public:
+    /// Tests bring their own, so that small tensors take several turns.
     using height_function = std::int64_t (*)(const frame&, const step*);
 
     sequence(context& run, const driver* drivers, height_function height_of = band_height)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/backend/simd/inner_products.hpp>
 #include <weft/backend/simd/row_product.hpp>
 #include <weft/backend/simd/tiles.hpp>
@@ -13,7 +14,11 @@ namespace weft::detail::simd::inline WEFT_ISA {
 template <class T>
 inline constexpr std::int64_t depth_of_block = block_depth_bytes / std::int64_t{sizeof(T)};
 
-enum class method : unsigned char { by_rows, narrow, packed };
+enum class method : unsigned char {
+    by_rows,  ///< each row on its own, straight from the operands
+    narrow,   ///< inner products, with vectors along the depth
+    packed,   ///< register tiles on panels of the right operand
+};
 
 /// Inner products add in another order than tiles do. Only static extents choose between the two, so that a row's
 /// bits do not depend on how many rows a call has.
