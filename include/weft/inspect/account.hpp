@@ -114,7 +114,7 @@ public:
     int shown_by(int port_node) const {
         for (const step& each : plan.steps) {
             const int k = plan.placements[port_node].buffer - each.buffer;
-            const node& call = plan.nodes[plan.members[plan.groups[each.group].first_member]];
+            const node& call = leading_node(plan, each);
             if (each.kind == step_kind::scan && k >= 0 && k < call.arity) return call.operand[k];
         }
         return none;
