@@ -6,8 +6,6 @@
 #include <weft/inspect.hpp>
 #include <weft/weft.hpp>
 
-namespace {
-
 using namespace weft;
 
 constexpr auto n = dim<"n">;
@@ -21,7 +19,7 @@ bool first_call() {
     const std::vector<float> points{1, 10, 100, 3, 30, 300};
     std::vector<float> scores(6);
     program<standardize> run;
-    run(points, scores);  // n is 2
+    run(points, scores);  // n is 2, and the scores are -1, -1, -1, 1, 1, 1
     if (scores != std::vector<float>{-1, -1, -1, 1, 1, 1}) return false;
 
     scores.resize(9);
@@ -57,14 +55,12 @@ bool training() {
     const std::vector<float> x{1, 0, 0, 1, 1, 1}, y{2, -3, -1};
     float loss = 0;
     weights store;
-    program<regress> step;
-    step.initialize(store);
-    for (int i = 0; i < 200; ++i) step(store, x, y, loss);
+    program<regress> fit;
+    fit.initialize(store);  // adds "w", as zeros
+    for (int i = 0; i < 200; ++i) fit(store, x, y, loss);
     const auto w = store.get<float>("w");  // close to 2 and -3
     return std::abs(w[0] - 2) + std::abs(w[1] + 3) < 1e-3F;
 }
-
-}  // namespace
 
 int main() {
     std::cout << describe<regress>(given(n, 1000));
