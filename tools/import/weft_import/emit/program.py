@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlparse
 
 from ..graph.builder import Graph
 from ..graph.elements import cpp_type
-from ..graph.extents import Extent, dim, exact_quotient, substituted
+from ..graph.extents import Extent, dim, multiple_of, substituted
 from ..graph.spelling import spell_for_integers
 from .header import dims_of
 from .layout import wrapped
@@ -90,7 +90,7 @@ def _size_of(graph: Graph, name: str) -> str:
     """C++ for the value of a dim, from the first axis that is a multiple of it."""
     for index, x in enumerate(graph.inputs):
         for axis, extent in enumerate(x.shape):
-            if isinstance(times := exact_quotient(extent, dim(name)), int) and times > 0:
+            if times := multiple_of(extent, name):
                 size = f"input_{index}.extents[{axis}]"
                 return size if times == 1 else f"({size} / {times})"
     raise AssertionError(f"no input has the dim {name}")

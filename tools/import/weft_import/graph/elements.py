@@ -54,6 +54,11 @@ def is_floating(dtype: DType) -> bool:
     return held_as(dtype).kind == "f"
 
 
+def is_integer(dtype: DType) -> bool:
+    """Whether the elements are integers of any width, and not `bool`."""
+    return held_as(dtype).kind in "iu"
+
+
 def cpp_type(dtype: DType) -> str:
     """The C++ spelling of the type that holds `dtype`."""
     return _SPELLINGS[held_as(dtype)]

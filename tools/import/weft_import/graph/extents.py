@@ -105,6 +105,12 @@ def exact_quotient(dividend: Extent, divisor: Extent) -> Extent | None:
     return result
 
 
+def multiple_of(extent: Extent, name: str) -> int | None:
+    """How many times the extent is the dim `name`, if that is a positive integer. Its size then tells the dim's."""
+    times = exact_quotient(extent, dim(name))
+    return times if isinstance(times, int) and times > 0 else None
+
+
 def _degree(term: tuple[Factors, int]) -> tuple[int, list[str]]:
     return len(term[0]), [repr(factor) for factor in term[0]]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ..errors import ModelError, require
-from ..graph.elements import BOOL, is_floating
+from ..graph.elements import BOOL, is_floating, is_integer
 from ..graph.extents import Extent, Shape
 from ..graph.spelling import show
 from ..graph.value import Value
@@ -47,6 +47,11 @@ def numeric(first: Value, *others: Value) -> None:
     """Refuses values that are not numbers of one type."""
     require(first.dtype != BOOL, "it needs numbers, not bool")
     same_type(first, *others)
+
+
+def integer_indices(indices: Value) -> None:
+    """Refuses indices that are not integers."""
+    require(is_integer(indices.dtype), f"the indices are {indices.dtype}, not integers")
 
 
 def static(extent: Extent, what: str) -> int:

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import require
-from ..graph.elements import held_as
 from ..graph.extents import Extent, counts_down, product
 from ..graph.spelling import show, spell
 from ..graph.value import Binding, Operand, Value
 from ..limits import PORT_RANK
-from .checks import broadcast_shapes, same_shape, same_type
+from .checks import broadcast_shapes, integer_indices, same_shape, same_type
 from .constants import UndecidedError, folded, full
 from .views import along, around, broadcast, reshape, with_extent
 
@@ -105,7 +104,7 @@ def concat(values: Sequence[Value], axis: int) -> Value:
 
 def take(x: Value, axis: int, indices: Value) -> Value:
     """The slices at `indices`, whose axes replace `axis`. An index does not count from the end."""
-    _check_indices(indices)
+    integer_indices(indices)
     shape = with_extent(x.shape, axis, *indices.shape)
     if len(shape) > PORT_RANK or x.rank > PORT_RANK:
         flat = reshape(indices, [product(indices.shape)])
@@ -116,14 +115,10 @@ def take(x: Value, axis: int, indices: Value) -> Value:
 
 def take_along(x: Value, axis: int, indices: Value) -> Value:
     """One element for each of `indices`, which gives its position along `axis`. The other axes are broadcast."""
-    _check_indices(indices)
+    integer_indices(indices)
     require(indices.rank == x.rank, f"the indices have rank {indices.rank}, not {x.rank}")
     shape = broadcast_shapes(with_extent(x.shape, axis, 1), indices.shape)
     if x.rank > PORT_RANK:
         x, indices = broadcast(x, with_extent(shape, axis, x.shape[axis])), broadcast(indices, shape)
         return reshape(take_along(around(x, axis), 1, around(indices, axis)), shape)
     return x.graph.call(f"take_along<{axis}>", x, indices, dtype=x.dtype, shape=shape)
-
-
-def _check_indices(indices: Value) -> None:
-    require(held_as(indices.dtype).kind in "iu", f"the indices are {indices.dtype}, not integers")

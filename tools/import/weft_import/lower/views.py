@@ -35,6 +35,19 @@ def with_rank(x: Value, rank: int, first_axis: int) -> Value:
     return reshape(x, [*[1] * first_axis, *x.shape, *[1] * (rank - first_axis - x.rank)])
 
 
+def squeeze(x: Value, axes: Sequence[int]) -> Value:
+    """`x` without some axes of extent 1, which count from the front."""
+    return reshape(x, [extent for axis, extent in enumerate(x.shape) if axis not in axes])
+
+
+def unsqueeze(x: Value, axes: Sequence[int]) -> Value:
+    """`x` with new axes of extent 1, which count from the front of the result."""
+    shape = list(x.shape)
+    for axis in sorted(axes):
+        shape.insert(axis, 1)
+    return reshape(x, shape)
+
+
 def merged(shape: Sequence[Extent], kinds: Sequence[Hashable]) -> list[Extent]:
     """The shape with each run of neighbouring axes of one kind as a single axis."""
     return [product(shape[axis] for axis in run) for _, run in groupby(range(len(shape)), kinds.__getitem__)]

@@ -7,7 +7,7 @@ import onnx
 
 from ..errors import ModelError, listed, quoted, require
 from ..graph.builder import Graph
-from ..graph.elements import Array, held_as
+from ..graph.elements import Array, is_integer
 from ..graph.extents import Extent, Form
 from ..graph.value import Role, Value
 from ..lower.checks import checked_axis, static
@@ -106,7 +106,7 @@ class Node:
         index = next((i for i, each in enumerate(self.schema.inputs) if each.name == name), len(self.inputs))
         if self.optional(index) is None:
             return None
-        require(held_as(self[index].dtype).kind in "iu", f"its input {name} has {self[index].dtype}, not integers")
+        require(is_integer(self[index].dtype), f"its input {name} has {self[index].dtype}, not integers")
         require(self.known(index).size <= 4096, f"its input {name} is too long")
         return [each if isinstance(each, Form) else int(each) for each in self.known(index).flat]
 

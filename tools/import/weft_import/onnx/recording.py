@@ -12,7 +12,7 @@ from .. import limits
 from ..errors import ModelError, quoted, require
 from ..graph.builder import Graph
 from ..graph.elements import BOOL, Array, is_floating
-from ..graph.extents import Shape, dim, exact_quotient, substituted
+from ..graph.extents import Shape, dim, multiple_of, substituted
 from ..graph.spelling import show
 from ..graph.value import Value
 from ..isolation import Stopped, isolated
@@ -62,7 +62,7 @@ def _sizes(graph: Graph, samples: Mapping[str, Array]) -> Iterator[dict[str, int
     for x, array in examples:
         for extent, size in zip(x.shape, array.shape, strict=True):
             for name in graph.dims.values():
-                if isinstance(times := exact_quotient(extent, dim(name)), int) and times > 0:
+                if times := multiple_of(extent, name):
                     given[name] = size // times
     free = [name for name in graph.dims.values() if name not in given]
     leading = {x.shape[0] for x in graph.inputs if x.rank > 1}

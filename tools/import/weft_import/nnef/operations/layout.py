@@ -7,7 +7,7 @@ from ...graph.spelling import show
 from ...graph.value import Value
 from ...limits import NODES, enforce
 from ...lower.slices import Span, concat, sliced, split, take
-from ...lower.views import permute, reshape, tile
+from ...lower.views import permute, reshape, squeeze, tile, unsqueeze
 from .borders import extended
 from .table import check_axes, check_length, extents, rule
 
@@ -30,16 +30,13 @@ def _reshape(x: Value, shape: list[int], axis_start: int, axis_count: int) -> Va
 def _squeeze(x: Value, axes: list[int]) -> Value:
     check_axes(axes, x.rank)
     require(all(x.shape[axis] == 1 for axis in axes), f"the axes {axes} of {show(x.shape)} are not all of extent 1")
-    return reshape(x, [extent for axis, extent in enumerate(x.shape) if axis not in axes])
+    return squeeze(x, axes)
 
 
 @rule("unsqueeze")
 def _unsqueeze(x: Value, axes: list[int]) -> Value:
     check_axes(axes, x.rank + len(axes))
-    shape = list(x.shape)
-    for axis in sorted(axes):
-        shape.insert(axis, 1)
-    return reshape(x, shape)
+    return unsqueeze(x, axes)
 
 
 @rule("transpose")

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...errors import require
-from ...graph.elements import INT64, held_as
+from ...graph.elements import INT64
 from ...graph.extents import Extent, Form, never_negative, product
 from ...graph.value import Value
-from ...lower.checks import same_shape
+from ...lower.checks import integer_indices, same_shape
 from ...lower.constants import as_literal, constant, full
 from ...lower.pointwise import add, apply, cast, iota, multiply
 from ...lower.slices import Span, sliced, take, take_along
@@ -16,7 +16,7 @@ from ..node import Node, lowers
 
 def from_front(indices: Value, extent: Extent) -> Value:
     """Indices into an axis, of which the negative ones counted from its end."""
-    require(held_as(indices.dtype).kind in "iu", f"the indices are {indices.dtype}, not integers")
+    integer_indices(indices)
     known = indices.known
     if known is not None and known.dtype != object:
         fits = isinstance(extent, Form) or ((-extent <= known) & (known < extent)).all()

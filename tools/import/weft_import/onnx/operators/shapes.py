@@ -1,11 +1,11 @@
 """Operators that rearrange a tensor."""
 
 from ...errors import require
-from ...graph.extents import Extent, exact_quotient, product
+from ...graph.extents import exact_quotient, product
 from ...graph.spelling import show
 from ...graph.value import Value
 from ...lower.checks import broadcast_shapes, checked_axes, same_extent
-from ...lower.views import broadcast, permute, reshape, tile
+from ...lower.views import broadcast, permute, reshape, squeeze, tile, unsqueeze
 from ..node import Node, lowers
 
 
@@ -38,16 +38,13 @@ def _squeeze(node: Node) -> Value:
     axes = checked_axes(node.integers("axes") or [axis for axis, n in enumerate(x.shape) if n == 1], x.rank)
     for axis in axes:
         same_extent(x.shape[axis], 1, f"axis {axis} of {show(x.shape)} is not 1")
-    return reshape(x, [extent for axis, extent in enumerate(x.shape) if axis not in axes])
+    return squeeze(x, axes)
 
 
 @lowers("Unsqueeze")
 def _unsqueeze(node: Node) -> Value:
-    shape: list[Extent] = list(node[0].shape)
-    axes = node.integers("axes") or []
-    for axis in sorted(checked_axes(axes, len(shape) + len(axes))):
-        shape.insert(axis, 1)
-    return reshape(node[0], shape)
+    x, axes = node[0], node.integers("axes") or []
+    return unsqueeze(x, checked_axes(axes, x.rank + len(axes)))
 
 
 @lowers("Transpose")
