@@ -1,15 +1,13 @@
 """The rows of bench/run: what each one runs, and against whom."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 from applications import decode, epoch, kmeans, poisson
 from awkward import BUILDS, sweep
-from chart import as_svg, as_text
 from compile_times import COMPILERS, SUBJECTS, compile_time
-from programs import BUILD, Times, race, with_python_peers
+from programs import Times, race, with_python_peers
 from scaling import scale
 
 PYTHON_PEERS = {"jax": "jax_peers", "onnxruntime": "onnx_peers", "pytorch": "torch_peers"}
@@ -21,19 +19,19 @@ class Row:
     peers: tuple[str, ...]
     flops: float = 0  # in float: one in double counts twice
     traffic: tuple[int, int] | None = None  # the bytes that have to move, and the size of the data
+    command: tuple[str, ...] = ()  # the program in C++ and its arguments, if the row is one
 
 
 def contest(command: str, peers: str, flops: float = 0, traffic: tuple[int, int] | None = None) -> Row:
     """The peers in Python take the same command as the program."""
-    words, names = command.split(), tuple(peers.split())
+    words, names = tuple(command.split()), tuple(peers.split())
     scripts = tuple(PYTHON_PEERS[name] for name in names if name in PYTHON_PEERS)
-    return Row(partial(with_python_peers, partial(race, *words), scripts, *words), names, flops, traffic)
+    return Row(partial(with_python_peers, partial(race, *words), scripts, *words), names, flops, traffic, words)
 
 
 def model(name: str, flops: float) -> Row:
-    return Row(
-        partial(with_python_peers, partial(race, name), ("model_peers",), name), ("onnxruntime", "pytorch"), flops
-    )
+    measure = partial(with_python_peers, partial(race, name), ("model_peers",), name)
+    return Row(measure, ("onnxruntime", "pytorch"), flops, command=(name,))
 
 
 def adam(size: int) -> Row:
@@ -61,21 +59,6 @@ HEADLINE = {
     "minilm": model("minilm", 2 * 6 * 128 * 384 * (4 * 384 + 2 * 1536 + 2 * 128)),
 }
 GAINS = "bands slices channels-last winograd wavefronts inlining interleaving vector-math streaming tiles kept-weights"
-SCALED = {
-    "adam-4k": "adam 4096",
-    "adam-16m": f"adam {2**24}",
-    "black-scholes": "black_scholes",
-    "softmax": "softmax",
-    "layer-norm": "layer_norm",
-    "jacobi-1": "jacobi",
-    "jacobi-16": "jacobi 16",
-    **{f"gemm-{side}": f"gemm {side}" for side in (16, 64, 256, 1024)},
-    "tiny-mlp": "small_nets mlp",
-    "lstm-step": "small_nets lstm",
-    "train-step": "train_step",
-    "resnet-18": "resnet",
-    "minilm": "minilm",
-}
 OTHERS = {
     "threads-gemm-1024": contest("gemm 1024 threads", "one-thread"),
     "threads-black-scholes": contest("black_scholes threads", "one-thread"),
@@ -85,62 +68,10 @@ OTHERS = {
     **{f"epoch-{name}": Row(partial(epoch, name), ("pytorch",)) for name in ("mlp", "cnn")},
     **{f"user-{body}": contest(f"user_op {body}", "built-in") for body in ("exp", "gelu", "polynomial")},
     **{f"gain-{name}": contest(f"gains {name}", "without") for name in GAINS.split()},
-    **{f"scale-{name}": Row(partial(scale, *command.split()), ()) for name, command in SCALED.items()},
+    **{f"scale-{name}": Row(partial(scale, *row.command), ()) for name, row in HEADLINE.items()},
     **{f"sweep-{compiler}{level}": Row(partial(sweep, compiler, level), ("eigen",)) for compiler, level in BUILDS},
 } | {
     f"compile-{name}-{compiler}": Row(partial(compile_time, compiler, *subject), ("xsimd-only",))
     for compiler in COMPILERS
     for name, subject in SUBJECTS.items()
 }
-
-
-def choose(names: list[str]) -> dict[str, Row]:
-    """A name stands for its row, or for all rows that start with it and a dash."""
-    everything = HEADLINE | OTHERS
-    chosen = {} if names else HEADLINE
-    for name in names:
-        matching = {key: row for key, row in everything.items() if f"{key}-".startswith(f"{name}-")}
-        if not matching:
-            sys.exit(f"usage: bench/run [NAME...]\nThere is no row {name}. The rows are: {' '.join(everything)}")
-        chosen |= matching
-    return chosen
-
-
-def share_of_peak(row: Row, seconds: float) -> str:
-    if row.traffic is not None:
-        moved, size = row.traffic
-        peak = race("peaks", str(size))["bytes"]
-        return f"{moved / seconds / peak:.0%} of {peak / 1e9:.0f} GB/s"
-    peak = race("peaks")["flops"]
-    return f"{row.flops / seconds / peak:.0%} of {peak / 1e9:.0f} GFLOP/s"
-
-
-def main() -> None:
-    ratios, lines = {}, []
-    for name, row in choose(sys.argv[1:]).items():
-        print(name, flush=True)
-        times = row.measure()
-        for contestant, seconds in times.items():
-            print(f"  {contestant}: {seconds:.4g} s")
-        if not times:
-            lines.append(f"{name} skipped")
-            continue
-        own = times.pop("weft")
-        if row.flops or row.traffic:
-            print(f"  weft reaches {share_of_peak(row, own)}")
-        for missing in (peer for peer in row.peers if not any(found.startswith(peer) for found in times)):
-            print(f"  {missing}: missing")
-        if not times:
-            lines.append(f"{name} weft={own:.4g} peer={row.peers[0]}:missing ratio=nan")
-            continue
-        peer = min(times, key=times.__getitem__)
-        ratios[name] = times[peer] / own
-        lines.append(f"{name} weft={own:.4g} peer={peer}:{times[peer]:.4g} ratio={ratios[name]:.3f}")
-    if ratios:
-        (BUILD / "speed.svg").write_text(as_svg(ratios))
-        print(f"\n{as_text(ratios)}\nThe chart is also in {BUILD / 'speed.svg'}.\n")
-    print(*lines, sep="\n")
-
-
-if __name__ == "__main__":
-    main()
