@@ -46,11 +46,7 @@ void compare() {
     with.initialize(store);
     lacking(store, x, y);
     const std::vector<double> expected(y.begin(), y.end());
-    bench::race race([&](const auto& work) {
-        std::ranges::fill(y, NAN);
-        work();
-        return bench::error_of(y, [&](std::size_t i) { return expected[i]; });
-    });
+    bench::race race(bench::writes(y, [&](std::size_t i) { return expected[i]; }));
     race.enter("weft", [&] { with(store, x, y); });
     race.enter("without", [&] { lacking(store, x, y); });
     race.run();

@@ -20,11 +20,7 @@ void compare(bool with_itself) {
     std::vector<double> exact(c.size());
     for (std::size_t i = 0; i < a.size(); ++i)
         for (std::size_t j = 0; j < Side; ++j) exact[i / Side * Side + j] += double{a[i]} * b[i % Side * Side + j];
-    bench::race race([&](const auto& work) {
-        std::ranges::fill(c, NAN);
-        work();
-        return bench::error_of(c, [&](std::size_t i) { return exact[i]; });
-    });
+    bench::race race(bench::writes(c, [&](std::size_t i) { return exact[i]; }));
     program<product<Side>> run;
     if (with_itself) return race.run_on_threads([&](auto... pool) { run(pool..., a, b, c); });
     race.enter("weft", [&] { run(a, b, c); });

@@ -23,14 +23,10 @@ int main() {
     for (std::size_t i = 0; i < x.size(); ++i) means[i / columns] += double{x[i]} / columns;
     for (std::size_t i = 0; i < x.size(); ++i)
         variances[i / columns] += std::pow(x[i] - means[i / columns], 2) / columns;
-    bench::race race([&](const auto& work) {
-        std::ranges::fill(y, NAN);
-        work();
-        return bench::error_of(y, [&](std::size_t i) {
-            return (x[i] - means[i / columns]) / std::sqrt(variances[i / columns] + 1e-5) * scale[i % columns] +
-                   shift[i % columns];
-        });
-    });
+    bench::race race(bench::writes(y, [&](std::size_t i) {
+        return (x[i] - means[i / columns]) / std::sqrt(variances[i / columns] + 1e-5) * scale[i % columns] +
+               shift[i % columns];
+    }));
     program<layer_norm> run;
     race.enter("weft", [&] { run(x, scale, shift, y); });
 #if defined(WEFT_WITH_EIGEN)

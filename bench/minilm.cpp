@@ -20,10 +20,7 @@ int main() {
         plan<minilm::embed<float>>.workspace_bytes(given(minilm::b, bench::scale), given(minilm::s, 128));
     program<minilm::embed<float>> embed(bench::memory(bytes), exclusive);
     embed.initialize(store);
-    bench::race race([&](const auto& work) {
-        work();
-        return bench::error_of(embedding, [&](std::size_t i) { return exact[i]; });
-    });
+    bench::race race(bench::writes(embedding, [&](std::size_t i) { return exact[i]; }));
     race.enter("weft", [&] { embed(store, ids, mask, embedding); });
     race.run();
 }

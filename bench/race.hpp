@@ -76,6 +76,15 @@ double error_of(std::span<T> got, const std::function<double(std::size_t)>& exac
     return error / size;
 }
 
+/// The check of a race whose contestants write every element of `result`. One that is left out stays NaN.
+inline auto writes(std::span<float> result, std::function<double(std::size_t)> exact) {
+    return [result, exact = std::move(exact)](const std::function<void()>& work) {
+        std::ranges::fill(result, NAN);
+        work();
+        return error_of(result, exact);
+    };
+}
+
 struct contestant {
     std::string name;
     std::function<void()> work;

@@ -14,10 +14,7 @@ int main() {
     program<resnet::classify<bench::scale>> classify(
         bench::memory(plan<resnet::classify<bench::scale>>.workspace_bytes()), exclusive);
     classify.initialize(store);
-    bench::race race([&](const auto& work) {
-        work();
-        return bench::error_of(logits, [&](std::size_t i) { return exact[i]; });
-    });
+    bench::race race(bench::writes(logits, [&](std::size_t i) { return exact[i]; }));
     race.enter("weft", [&] { classify(store, image, logits); });
     race.run();
 }

@@ -46,11 +46,7 @@ struct layer {
 void race_mlp() {
     const auto x = bench::random_array<float>(16), y = bench::random_array<float>(4);
     const auto exact = bench::in_double<mlp<double>>(4, std::vector<double>(x.begin(), x.end()));
-    bench::race race([&](const auto& work) {
-        std::ranges::fill(y, NAN);
-        work();
-        return bench::error_of(y, [&](std::size_t i) { return exact[i]; });
-    });
+    bench::race race(bench::writes(y, [&](std::size_t i) { return exact[i]; }));
     weights store;
     program<mlp<float>> run;
     run.initialize(store);

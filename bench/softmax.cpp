@@ -16,11 +16,7 @@ int main() {
     const auto y = bench::random_array<float>(x.size());
     std::vector<double> totals(rows);
     for (std::size_t i = 0; i < x.size(); ++i) totals[i / columns] += std::exp(double{x[i]});
-    bench::race race([&](const auto& work) {
-        std::ranges::fill(y, NAN);
-        work();
-        return bench::error_of(y, [&](std::size_t i) { return std::exp(double{x[i]}) / totals[i / columns]; });
-    });
+    bench::race race(bench::writes(y, [&](std::size_t i) { return std::exp(double{x[i]}) / totals[i / columns]; }));
     program<by_rows> run;
     race.enter("weft", [&] { run(given(n, rows), x, y); });
 #if defined(WEFT_WITH_EIGEN)

@@ -52,7 +52,7 @@ struct in_eigen {
 int main() {
     const auto x = bench::random_array<float>(batch * 784, 0, 1);
     const auto labels = bench::random_array<std::int64_t>(batch, 0, 10);
-    weights store(std::as_writable_bytes(bench::random_array<float>(1 << 18)));
+    weights store(bench::memory(std::size_t{1} << 20U));
     program<train<float>> step;
     step.initialize(store);
 

@@ -31,11 +31,7 @@ void compare() {
     const auto x = bench::random_array<float>(2048);
     const auto z = bench::random_array<float>(x.size());
     const auto y = bench::random_array<float>(x.size());
-    bench::race race([&](const auto& work) {
-        std::ranges::fill(y, NAN);
-        work();
-        return bench::error_of(y, [&](std::size_t i) { return Op::apply(double{x[i]} + z[i]) * z[i]; });
-    });
+    bench::race race(bench::writes(y, [&](std::size_t i) { return Op::apply(double{x[i]} + z[i]) * z[i]; }));
     program<own> first;
     program<built_in> second;
     race.enter("weft", [&] { first(x, z, y); });
