@@ -28,6 +28,23 @@ quietly() {
     output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
 }
 
+# Prints the usage $1 and exits: with 0 if the argument $2 asks for help, and else as an error.
+exit_with_usage() {
+    if [[ ${2-} == -h || ${2-} == --help ]]; then
+        echo "usage: $1"
+        exit 0
+    fi
+    echo "usage: $1" >&2
+    exit 2
+}
+
+# Builds the example $2 of the checkout at $1, as build/demo/examples/$2.
+build_example() {
+    echo "Building examples/$2" >&2
+    quietly cmake -S "$1" -B "$1/build/demo" -G Ninja -DWEFT_BUILD_TESTS=OFF
+    quietly cmake --build "$1/build/demo" --target "$2"
+}
+
 # Whether a Python has what the ONNX half of weft-import needs.
 has_import_packages() {
     "$1" -c 'import numpy, onnx, safetensors, sys; sys.exit(onnx.defs.onnx_opset_version() < 24)' 2>/dev/null
