@@ -41,23 +41,20 @@ function(weft_add_unoptimised_test name)
     endif()
 endfunction()
 
-foreach(file IN ITEMS core/extents ir/verify expr/types expr/values expr/views expr/scan derive/grad derive/rules
-        passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/slices passes/variables
-        passes/wavefronts backend/accuracy backend/nest backend/numbers backend/product backend/reductions backend/small
-        backend/brief exec/allocation exec/binding exec/host exec/weights
-        custom_op/built_in custom_op/checker custom_op/opaque custom_op/pointwise
-        visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
+foreach(file IN ITEMS expr/types backend/accuracy backend/nest backend/numbers backend/product backend/reductions exec/host
+        custom_op/pointwise nn/convolution nn/pooling)
     string(REPLACE / . name ${file})
-    if(file MATCHES "backend|types|host|pointwise" AND NOT file MATCHES "small|brief")
-        weft_add_test(${name} ${file}.cpp)
-    else()
-        weft_add_unoptimised_test(${name} ${file}.cpp)
-    endif()
+    weft_add_test(${name} ${file}.cpp)
 endforeach()
 
-weft_add_test(nn.convolution nn/convolution.cpp)
-weft_add_test(nn.pooling nn/pooling.cpp)
-weft_add_unoptimised_test(nn.channels_last nn/channels_last.cpp)
+foreach(file IN ITEMS core/extents ir/verify expr/values expr/views expr/scan derive/grad derive/rules
+        passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/slices passes/variables
+        passes/wavefronts backend/small backend/brief exec/allocation exec/binding exec/weights
+        custom_op/built_in custom_op/checker custom_op/opaque nn/channels_last
+        visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
+    string(REPLACE / . name ${file})
+    weft_add_unoptimised_test(${name} ${file}.cpp)
+endforeach()
 
 weft_add_test(backend.fast_math backend/accuracy.cpp)
 target_compile_options(backend.fast_math PRIVATE -ffast-math -w)
@@ -106,6 +103,14 @@ function(weft_add_script name)
     add_custom_target(${name} ALL)
     if(script_NEEDS)
         add_dependencies(${name} ${script_NEEDS})
+    endif()
+    if(CMAKE_CROSSCOMPILING_EMULATOR AND script_COMMAND MATCHES "\\$<TARGET_FILE:([^>]+)>")
+        # CTest puts the emulator before a command, but not before a program that a script starts.
+        set(launcher ${CMAKE_CURRENT_BINARY_DIR}/${name}.emulated)
+        list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+        file(GENERATE OUTPUT ${launcher} CONTENT "#!/bin/sh\nexec ${emulator} '${CMAKE_MATCH_0}' \"$@\"\n"
+             FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+        string(REPLACE ${CMAKE_MATCH_0} ${launcher} script_COMMAND "${script_COMMAND}")
     endif()
     add_test(NAME ${name} COMMAND ${script_COMMAND})
 endfunction()
@@ -159,6 +164,10 @@ if(TARGET kmeans)
     weft_add_script(examples.fashion_mnist NEEDS kmeans
                     COMMAND ${WEFT_PYTHON} ${here}/examples/kmeans.py $<TARGET_FILE:kmeans> FashionMnist)
     set_tests_properties(examples.fashion_mnist PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
+else()
+    foreach(name IN ITEMS examples.kmeans examples.fashion_mnist)
+        weft_skip_test(${name} "the example is not built (Debian: zlib1g-dev)")
+    endforeach()
 endif()
 
 weft_add_unoptimised_test(examples.plans examples/plans.cpp)
@@ -170,6 +179,10 @@ if(TARGET fashion)
     weft_add_script(examples.accuracy NEEDS fashion
                     COMMAND ${WEFT_PYTHON} ${here}/examples/fashion.py $<TARGET_FILE:fashion> FashionMnist)
     set_tests_properties(examples.accuracy PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
+else()
+    foreach(name IN ITEMS examples.training examples.accuracy)
+        weft_skip_test(${name} "the example is not built (Debian: zlib1g-dev, nlohmann-json3-dev)")
+    endforeach()
 endif()
 
 foreach(model IN ITEMS resnet minilm gpt2)
