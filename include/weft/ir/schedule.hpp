@@ -147,6 +147,10 @@ constexpr bool does_work(const step& each) {
     return each.phase_count > 0 || (each.kind > step_kind::product && each.kind != step_kind::scan);
 }
 
+WEFT_INLINE constexpr bool is_reduced(const step& each, int axis) {
+    return each.kind == step_kind::loop && axis != none && (each.attribute >> axis & 1) != 0;
+}
+
 WEFT_INLINE constexpr bool has_hole(const step& each) { return each.kind == step_kind::loop && each.view != entire; }
 
 /// What the passes have decided about one node.

@@ -58,10 +58,6 @@ private:
         }
     };
 
-    static constexpr bool is_reduced(const step& each, int axis) {
-        return each.kind == step_kind::loop && (each.attribute >> axis & 1) != 0;
-    }
-
     /// Of the axes from `first` on, the one along which most streams have unit stride. Stores count for more.
     constexpr int best_axis(const phase& loop, int first, int rank) const {
         int votes[max_rank]{};

@@ -97,10 +97,6 @@ WEFT_INLINE void for_each_rim(const box& domain, const window& inside, const Fun
     }
 }
 
-WEFT_INLINE constexpr bool is_reduced(const step& each, int axis) {
-    return each.kind == step_kind::loop && axis != none && (each.attribute >> axis & 1) != 0;
-}
-
 /// The rough number of operations on elements in one sweep of a phase.
 inline double work_of(const schedule& plan, const phase& loop, const box& size) {
     const body& lines = plan.bodies[loop.body];
