@@ -67,6 +67,22 @@ TEST_CASE("the default handler is an error that names the node") {
                       "weft: visit.cpp:18: the visitor has no handler for tanh");
 }
 
+constexpr void shuffles(params p, in<std::int32_t, n> i, in<float, n, 4> x, out<float, 5, 4> y) {
+    y = scatter_add<0>(p.get<float, 5, 4>("base"), i,
+                       x * transpose(take<1>((p / "inner").get<float, 4, 7>("table"), i)));
+}
+
+TEST_CASE("a port tells the name of its weight, and an index the axis along which it moves") {
+    std::string seen;
+    const auto note = ir::cases{
+        [&](ir::port each) { seen += each.weight_name().empty() ? "" : "<" + std::string(each.weight_name()) + ">"; },
+        [&](ir::gather each) { seen += "gather " + std::to_string(each.moved_axis(1)); },
+        [&](ir::scatter each) { seen += "scatter " + std::to_string(each.moved_axis(2)); }, [](ir::node) {}};
+    for (const ir::node each : graph_of<shuffles>) ir::visit(each, note);
+    for (const char* wanted : {"<base>", "<inner.table>", "gather 1", "scatter 0"})
+        CHECK_MESSAGE(seen.find(wanted) != std::string::npos, seen);
+}
+
 /// The number of paths from the input, which a visitor without memory would have to walk.
 constexpr auto count_paths = ir::cases{
     [](ir::port p, ir::operands<double>) { return p.position() == 0 ? 1.0 : 0.0; },
