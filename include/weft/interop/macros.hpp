@@ -53,12 +53,14 @@
     WEFT_MANIFEST(name) \
     extern "C" const void *weft_variant_2_##name(), *weft_variant_3_##name(), *weft_variant_4_##name(); \
     static const auto& weft_picked_##name() { \
+        /* clang 23 emits none of the table's functions if a discarded statement is the first to name it. */ \
+        const auto& weft_baseline = functions::table; \
         if constexpr (WEFT_VARIANTS == 0) { \
-            return functions::table; \
+            return weft_baseline; \
         } else { \
             static constexpr WEFT_C::variant weft_variants[] = { \
                 WEFT_VARIANT_IF_BUILT(2, name), WEFT_VARIANT_IF_BUILT(3, name), WEFT_VARIANT_IF_BUILT(4, name)}; \
-            static const auto& weft_table = WEFT_C::pick(functions::table, weft_variants); \
+            static const auto& weft_table = WEFT_C::pick(weft_baseline, weft_variants); \
             return weft_table; \
         } \
     } \
