@@ -16,7 +16,7 @@ using namespace weft;
 
 namespace {
 
-#if defined(__FAST_MATH__)
+#if defined(WEFT_FAST_MATH)
 constexpr bool fast_math = true;
 #else
 constexpr bool fast_math = false;

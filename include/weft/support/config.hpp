@@ -17,6 +17,13 @@
 #define WEFT_INLINE __attribute__((always_inline)) inline
 #endif
 
+// Whether the compiler may bend the rules of floating point. `__FAST_MATH__` alone would not do: g++ 16 drops it at a
+// pragma in xsimd's headers.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#define WEFT_FAST_MATH
+#endif
+
 // Around each public header. g++ warns where a name within a generic lambda is also one of the user's globals.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
 #define WEFT_BEGIN_HEADER _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")

@@ -234,7 +234,7 @@ WEFT_INLINE V erf(V x) {
     using c = coefficients<T>;
     const V size = smaller(V(c::erf_limit), abs(x));
     V near = fused(size, horner(size * size, c::erf_near), size);
-#if defined(__FAST_MATH__) && !defined(__FMA__)
+#if defined(WEFT_FAST_MATH) && !defined(__FMA__)
     // The product alone can be subnormal, and is then flushed to zero.
     near = select(size < T{0x1p-60}, size * 1.12837916709551257390, near);
 #endif

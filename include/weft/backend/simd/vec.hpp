@@ -68,7 +68,7 @@ struct vec {
 
     /// Hides the value from `-ffast-math`, whose reassociation would undo every range reduction.
     WEFT_INLINE explicit vec(batch value) : lanes(value) {
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#if defined(WEFT_FAST_MATH)
         if constexpr (is_emulated<T>) __asm__("" : "+m"(lanes.data));
 #if defined(__x86_64__)
         else __asm__("" : "+v"(lanes.data));
@@ -119,7 +119,7 @@ struct vec {
 #endif
 
     WEFT_INLINE friend vec operator/(vec a, vec b) {
-#if defined(__FAST_MATH__) && defined(__x86_64__)
+#if defined(WEFT_FAST_MATH) && defined(__x86_64__)
         // The compiler would put an estimate in its place, which gives 0 for a large divisor and not 1 for x / x.
         if constexpr (sizeof(T) == 4 && !is_emulated<T>) {
 #if defined(__AVX__)
@@ -159,7 +159,7 @@ struct vec {
             }
         }
 #endif
-#if defined(__FAST_MATH__) && defined(__x86_64__)
+#if defined(WEFT_FAST_MATH) && defined(__x86_64__)
         // As with division, the compiler would put an estimate in its place.
         if constexpr (sizeof(T) == 4 && !is_emulated<T>) {
 #if defined(__AVX__)
