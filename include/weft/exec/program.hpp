@@ -128,12 +128,10 @@ private:
 
     template <class First, class... Others>
     auto adapt_call(First&& first, Others&&... others) {
+        const std::make_integer_sequence<int, sizeof...(Others) + (executor<First> ? 0 : 1)> all{};
         if constexpr (executor<First>)
-            return call_on<true>(detail::team_of(first), std::make_integer_sequence<int, sizeof...(Others)>{},
-                                 std::forward<Others>(others)...);
-        else
-            return call_on<false>({}, std::make_integer_sequence<int, sizeof...(Others) + 1>{},
-                                  std::forward<First>(first), std::forward<Others>(others)...);
+            return call_on<true>(detail::team_of(first), all, std::forward<Others>(others)...);
+        else return call_on<false>({}, all, std::forward<First>(first), std::forward<Others>(others)...);
     }
 
     template <bool HasThreads, int... Positions, class... Arguments>

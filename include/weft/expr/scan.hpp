@@ -39,10 +39,12 @@ constexpr fault check_axes(types<Tensors...>) {
     return first_fault(scanned<Axis, Stacks, Tensors, Length>::problem...);
 }
 
-template <int Axis, class Length, class Carry, class Inputs>
+template <int Axis, bool IsCarryKnown, class Inputs>
 struct scan_check {
+    using length = decltype(length_among<Axis>(Inputs{}));
+
     static constexpr fault problem =
-        are_known(Carry{}) ? check_axes<Axis, false, Length>(Inputs{}) : fault{reason::already_reported};
+        IsCarryKnown ? check_axes<Axis, false, length>(Inputs{}) : fault{reason::already_reported};
 };
 
 template <class Before, class After>
@@ -180,16 +182,17 @@ template <int Axis, detail::tree Carry, detail::tree Inputs, class Body>
 constexpr auto scan(const Carry& start, const Inputs& inputs, const Body& body,
                     detail::source_line line = detail::source_line::current()) {
     using namespace detail;
-    using length = decltype(length_among<Axis>(leaves_t<Inputs>{}));
+    using check = scan_check<Axis, are_known(leaves_t<Carry>{}), leaves_t<Inputs>>;
+    using length = typename check::length;
     tracer& t = enter_at(line, first_leaf(inputs));
-    if constexpr (passes<scan_check<Axis, length, leaves_t<Carry>, leaves_t<Inputs>>>) {
+    if constexpr (passes<check>) {
         scanner<Axis, length> loop(t);
         const auto carry = loop.carried(start);
         const auto slices = loop.sliced(inputs);
         const turn_counter counter = loop.count_turns();
         auto returned = body(carry, slices);
-        if constexpr (passes<decltype(check_body<Axis, length, leaves_t<Carry>, decltype(returned)>())>)
-            return loop.finish(carry, returned);
+        using body_check = decltype(check_body<Axis, length, leaves_t<Carry>, decltype(returned)>());
+        if constexpr (passes<body_check>) return loop.finish(carry, returned);
         else return refused_scan(t, start);
     } else {
         return refused_scan(t, start);

@@ -26,8 +26,8 @@ struct declaration {
     constexpr auto operator()(const A& i0 = {}, const B& i1 = {}, const C& i2 = {}, const D& i3 = {}, \
                               const E& i4 = {}, const F& i5 = {}, \
                               ::weft::detail::source_line line = ::weft::detail::source_line::current()) qualifier { \
-        return ::weft::detail::slice_of<Rights, typename std::remove_cvref_t<decltype(*this)>::typed_type>( \
-            *this, name, line, i0, i1, i2, i3, i4, i5); \
+        using owner = typename std::remove_cvref_t<decltype(*this)>::typed_type; \
+        return detail::slice_of<Rights, owner>(*this, name, line, i0, i1, i2, i3, i4, i5); \
     }
 
 namespace weft {

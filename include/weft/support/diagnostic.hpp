@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <utility>
 #include <weft/support/text.hpp>
 #include <weft/support/vector.hpp>
@@ -144,6 +145,27 @@ constexpr fault fault_at(source_line where, reason why, source_line other = {}) 
     return result;
 }
 
+template <class Source, int From, int Length, unsigned Size = Length + 1>
+inline constexpr fixed_string<Size> excerpt{Source::problem.words.chars + From, Length};
+
+#if __GNUC__ >= 14 && !defined(__CUDACC__)
+// This compiler takes a computed message in any mode, and would list the expansions of the macros below twice.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wc++26-extensions"
+template <auto Text>
+struct error {
+    static constexpr std::string_view why = Text.chars;
+
+    static constexpr bool raise() {
+        static_assert(false, why);
+        return false;
+    }
+};
+#pragma GCC diagnostic pop
+
+template <class Source>
+using error_of = error<excerpt<Source, 0, Source::problem.words.size>>;
+#else
 template <int Line, int OtherLine>
 struct at_line {};
 
@@ -163,9 +185,6 @@ struct error {};
     };
 WEFT_REASONS(WEFT_ERROR)
 #undef WEFT_ERROR
-
-template <class Source, int From, int Length, unsigned Size = Length + 1>
-inline constexpr fixed_string<Size> excerpt{Source::problem.words.chars + From, Length};
 
 #if defined(__clang__) || defined(__CUDACC__)
 template <class...>
@@ -203,6 +222,10 @@ template <class Source>
 using details_of = says<excerpt<Source, 0, Source::problem.words.size>>;
 #endif
 
+template <class Source>
+using error_of = error<Source::problem.why, details_of<Source>>;
+#endif
+
 /// Naming this raises `Source::problem` as a compile error, if there is one.
 template <class Source, bool = (Source::problem.why > reason::already_reported)>
 inline constexpr bool report = true;
@@ -213,8 +236,8 @@ inline constexpr bool passes = !Source::problem;
 
 // `raise` is instantiated but not evaluated. Otherwise clang gives up on whatever depends on it, with an error each.
 template <class Source>
-inline constexpr bool report<Source, true> = true || error<Source::problem.why, details_of<Source>>::raise();
+inline constexpr bool report<Source, true> = true || error_of<Source>::raise();
 template <class Source>
-inline constexpr bool passes<Source, true> = false && error<Source::problem.why, details_of<Source>>::raise();
+inline constexpr bool passes<Source, true> = false && error_of<Source>::raise();
 
 }  // namespace weft::detail
