@@ -3,6 +3,7 @@
 #include <thrust/device_vector.h>
 
 #include <harness/agree.hpp>
+#include <harness/words.hpp>
 #include <weft/cuda.hpp>
 
 // The tests of this folder are built twice: by nvcc for a device, and by the host's compiler for the one in played/.
@@ -102,12 +103,6 @@ template <auto F, class... Options>
 void agree_on_device(std::initializer_list<dim_values> sizes = awkward) {
     compare(detail::kept_plan<F, detail::table_list<>, weft::reference>, sizes, run_twice<F, weft::reference>,
             {run_twice_on_device<F, 0, Options...>, run_twice_on_device<F, 1, Options...>});
-}
-
-inline bool says(const weft::status& outcome, const std::string& words) {
-    INFO(outcome.message());
-    CHECK(outcome.message().find(words) != std::string::npos);
-    return !outcome.ok();
 }
 
 }  // namespace harness

@@ -3,31 +3,23 @@
 #include <doctest/doctest.h>
 
 #include <gpt2/model.hpp>
+#include <harness/words.hpp>
 #include <minilm/model.hpp>
 #include <resnet/model.hpp>
 #include <weft/inspect.hpp>
 
 using namespace weft;
-
-namespace {
-
-std::size_t count(const std::string& text, const std::string& word) {
-    std::size_t found = 0;
-    for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) ++found;
-    return found;
-}
-
-}  // namespace
+using harness::count_in;
 
 TEST_CASE("ResNet-18 folds its norms, turns its input once, and adds each residual in place") {
     constexpr auto model = resnet::classify<1>;
     CHECK(plan<model>.workspace_bytes() - plan<model>.kept_bytes() <= 5'000'000);
     const std::string listing = describe<model>();
     const std::string each_call = listing.substr(listing.rfind("when a weight has changed"));
-    CHECK(count(each_call, "call of conv_channels_last") == 20);
-    CHECK(count(each_call, "(add_to)") == 8);
-    CHECK(count(each_call, "  copies  ") == 1);
-    CHECK(count(each_call, "bn") + count(each_call, "rsqrt") + count(each_call, "multiply_add") == 0);
+    CHECK(count_in(each_call, "call of conv_channels_last") == 20);
+    CHECK(count_in(each_call, "(add_to)") == 8);
+    CHECK(count_in(each_call, "  copies  ") == 1);
+    CHECK(count_in(each_call, "bn") + count_in(each_call, "rsqrt") + count_in(each_call, "multiply_add") == 0);
 }
 
 TEST_CASE("MiniLM never holds the scores of all its heads") {
@@ -43,6 +35,6 @@ TEST_CASE("a step of GPT-2 writes a row of each layer's cache, and holds no copy
     constexpr auto step = gpt2::predict<1>;
     CHECK(plan<step>.workspace_bytes(given(gpt2::past, 1023)) < 1024 * gpt2::width * sizeof(float) / 16);
     const std::string listing = describe<step>();
-    CHECK(count(listing, "a view of port 2 (write)") == gpt2::layers);
-    CHECK(count(listing, "a view of port 3 (write)") == gpt2::layers);
+    CHECK(count_in(listing, "a view of port 2 (write)") == gpt2::layers);
+    CHECK(count_in(listing, "a view of port 3 (write)") == gpt2::layers);
 }

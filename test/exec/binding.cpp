@@ -1,4 +1,5 @@
 #include <harness/agree.hpp>
+#include <harness/words.hpp>
 
 using namespace weft;
 using namespace harness;
@@ -16,12 +17,6 @@ constexpr void trimmed(in<float, n - 2> x, out<float, n> y) { y = pad<0, 1, 1>(x
 constexpr void greatest(in<float, n> x, out<float> y) { y = max(x); }
 constexpr void outer_cube(in<float, n, any_stride> x, out<float> y) { y = sum(cumsum<0>(broadcast<n, n, n>(x))); }
 constexpr void odd_length(in<float, 2 * n + 1> x, out<float> y) { y = x(n); }
-
-bool says(const status& outcome, const char* words) {
-    const bool found = outcome.message().find(words) != std::string::npos;
-    if (!found) MESSAGE(outcome.message());
-    return found;
-}
 
 /// Says whether `detail::overlap` and a listing of the bytes agree on two random arrays.
 bool overlap_is_exact(std::mt19937& random) {

@@ -1,6 +1,7 @@
 #include <fstream>
 #include <harness/agree.hpp>
 #include <harness/operations.hpp>
+#include <harness/words.hpp>
 #include <weft/extend.hpp>
 #include <weft/inspect.hpp>
 
@@ -92,14 +93,9 @@ constexpr void awkward_names(in<float, odd, odd> x, var<float, odd, odd> v, out<
 TEST_CASE("the pictures have a cluster for each kernel and a box for each temporary") {
     const std::string dot = describe_dot<awkward_names, hostile_backend>();
     const std::string svg = describe_svg<awkward_names, hostile_backend>();
-    const auto count = [](const std::string& text, const char* part) {
-        int found = 0;
-        for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos; ++at) ++found;
-        return found;
-    };
-    CHECK(count(dot, "subgraph cluster_") == plan<awkward_names, hostile_backend>.kernels);
-    CHECK(count(svg, "<title>") == plan<awkward_names, hostile_backend>.temporaries);
-    CHECK(count(dot, "region of") == 2);
+    CHECK(count_in(dot, "subgraph cluster_") == plan<awkward_names, hostile_backend>.kernels);
+    CHECK(count_in(svg, "<title>") == plan<awkward_names, hostile_backend>.temporaries);
+    CHECK(count_in(dot, "region of") == 2);
     CHECK((std::ofstream("awkward.dot") << dot).good());
     CHECK((std::ofstream("awkward.svg") << svg).good());
 }

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <array>
+#include <harness/words.hpp>
 #include <weft/weft.hpp>
 
 #if __has_include(<Eigen/Core>)
@@ -14,6 +15,7 @@
 #endif
 
 using namespace weft;
+using harness::says;
 
 namespace {
 
@@ -30,10 +32,6 @@ constexpr void total(in<double, n, any_stride> x, out<double> y) { y = sum(x); }
 template <layout Order>
 using doubler = program<twice<Order>, reference>;
 using adder = program<total, reference>;
-
-[[maybe_unused]] bool says(const status& outcome, const char* words) {
-    return std::string(outcome.message()).find(words) != std::string::npos;
-}
 
 using detail::reason;
 constexpr const auto& ports = detail::kept_plan<twice<any_stride>, detail::table_list<>, reference>;

@@ -1,5 +1,6 @@
 #include <array>
 #include <harness/pool.hpp>
+#include <harness/words.hpp>
 
 #include "world.hpp"
 
@@ -189,9 +190,6 @@ TEST_CASE("the host's own messages are not disturbed") {
 }
 
 TEST_CASE("a grid that does not fit is an error, and no rank hangs") {
-    const auto says = [](const status& outcome, const char* words) {
-        return outcome.message().find(words) != std::string::npos;
-    };
     patch u({2 * ranks - 1, 6}, {1, 1}, 2, {0, 1});
     CHECK(
         says(program<exchanges<2>>().try_run(u.comm, u.all()), "an interior of 1 cannot fill a neighbour's halo of 2"));
