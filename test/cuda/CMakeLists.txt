@@ -23,6 +23,7 @@ target_include_directories(played_device BEFORE PUBLIC played)
 target_include_directories(played_device SYSTEM PUBLIC ${WEFT_CBLAS_INCLUDE_DIR} ${WEFT_HANA_INCLUDE_DIR})
 target_link_libraries(played_device PUBLIC ${WEFT_BOOST_CONTEXT_LIBRARY} ${WEFT_OPENBLAS_LIBRARY})
 target_compile_options(played_device PUBLIC -fsanitize=address,alignment -fno-sanitize-recover=all)
+target_compile_options(played_device PRIVATE -fexceptions)  # for Boost.Context
 target_link_options(played_device PUBLIC -fsanitize=address,alignment)
 
 function(weft_add_played_test name source)

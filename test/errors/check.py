@@ -101,7 +101,7 @@ def main():
         header += "#include <weft/cuda.hpp>\n#include <weft/extend.hpp>\n"
     if group == "nn":
         header += "#include <weft/nn.hpp>\n"
-    compile_text("all.hpp", header, "-x", "c++-header", "all.hpp", "-o", "all.hpp.gch").check_returncode()
+    compile_text("all.hpp", header, "-c", "-x", "c++-header", "all.hpp", "-o", "all.hpp.gch").check_returncode()
     flags = ["-fsyntax-only", "-include", "all.hpp"]
     twins = PRELUDE + "".join(source_of(body, f"twin{i}", False) for i, (_, body) in enumerate(cases))
     result = compile_text("twins.cpp", twins, *flags, "twins.cpp")

@@ -106,7 +106,7 @@ TEST_CASE("two rows may lie 2^31 elements apart") {
 TEST_CASE("calls inside the host's OpenMP loop are right, and start no thread") {
     std::ptrdiff_t threads = 0;
 #pragma omp parallel num_threads(3)
-#pragma omp master
+#pragma omp single
     threads = thread_count();
     std::vector<floats> results(64, floats(100));
 #pragma omp parallel for num_threads(3)

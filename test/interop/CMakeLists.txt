@@ -26,6 +26,9 @@ endif()
 if(CMAKE_Fortran_COMPILER)
     weft_add_caller(interop.fortran from_fortran.f90 graphs_fortran)
     target_compile_options(graphs_fortran PRIVATE $<$<Fortran_COMPILER_ID:GNU>:-std=f2018 -pedantic -fcheck=all>)
+    if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+        set_target_properties(interop.fortran PROPERTIES LINKER_LANGUAGE CXX)  # which brings the sanitizers' libraries
+    endif()
 else()
     weft_skip_test(interop.fortran "a Fortran compiler is missing (Debian: gfortran)")
 endif()
@@ -38,6 +41,10 @@ weft_add_script(interop.names COMMAND ${WEFT_PYTHON} ${here}/names.py ${CMAKE_CO
 
 if(CMAKE_C_COMPILER AND CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     weft_add_export(variants SOURCES variants.cpp DISPATCH)
+    target_compile_options(variants PRIVATE -fexceptions)
+    # qemu has no room for a sanitizer's shadow memory.
+    target_compile_options(variants PUBLIC -fno-sanitize=all)
+    target_link_options(variants PUBLIC -fno-sanitize=all)
     add_executable(pick_baseline_first pick.c)
     target_link_libraries(pick_baseline_first PRIVATE variants)
     add_executable(pick_baseline_last pick.c)
