@@ -28,7 +28,8 @@ class Workshop:
         self._flags += shlex.split(os.environ.get("CXXFLAGS", ""))
         (folder / "driver.hpp").write_text(program.template("driver.hpp"))
         (folder / "common.hpp").write_text('#include <weft/nn.hpp>\n#include "driver.hpp"\n')
-        complaint = self._compile("-xc++-header", "common.hpp", "-o", f"common.hpp.{'pch' if is_clang else 'gch'}")
+        precompiled = f"common.hpp.{'pch' if is_clang else 'gch'}"
+        complaint = self._compile("-c", "-xc++-header", "common.hpp", "-o", precompiled)
         require(not complaint, f"cannot compile weft's headers:\n{complaint}")
 
     def build(self, sources: Mapping[str, str]) -> dict[str, Path | ModelError]:
