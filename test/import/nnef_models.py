@@ -1,6 +1,5 @@
 """Writes NNEF models for the tests, imports them, and builds and runs their programs."""
 
-import os
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,10 +9,10 @@ import numpy as np
 import pytest
 from nnef_formulas import Array
 from weft_import import cli
+from weft_import.conformance.workshop import compiler
 from weft_import.errors import ModelError
 from weft_import.model import Options
 
-ROOT = Path(__file__).resolve().parents[2]
 PREAMBLE = "version 1.0; extension KHR_enable_fragment_definitions, KHR_enable_operator_expressions;\n"
 KINDS = {"f": "scalar", "i": "integer", "b": "logical"}
 
@@ -50,20 +49,8 @@ def refusal(model: Path) -> str:
 def build(model: Path, folder: Path, *options: str) -> Path:
     """Imports a model into `folder`, and gives its program."""
     assert cli.main([str(model), "-o", str(folder), *options]) == 0
-    flags = [
-        "-std=c++20",
-        "-O0",
-        "-DWEFT_DETAIL_ONE_INSTRUCTION_SET",
-        "-Wall",
-        "-Wextra",
-        "-Wconversion",
-        "-Wshadow",
-        "-Werror",
-        f"-I{ROOT / 'include'}",
-    ]
-    compiler = os.environ.get("CXX", "g++")
-    flags.append("-fconstexpr-steps=2000000000" if "clang" in compiler else "-fconstexpr-ops-limit=4000000000")
-    subprocess.run([compiler, *flags, folder / "main.cpp", "-o", folder / "run"], check=True)
+    command, _ = compiler()
+    subprocess.run([*command, folder / "main.cpp", "-o", folder / "run"], check=True)
     return folder / "run"
 
 

@@ -12,12 +12,13 @@ import numpy as np
 from .emit.folder import write_folder
 from .emit.project import project
 from .errors import ModelError, quoted
+from .files import ARCHIVE_SUFFIXES
 from .graph.elements import Array
 from .model import Model, Options
 from .names import RESERVED, identifier
 from .samples import read_npy
 
-_NNEF_SUFFIXES = (".nnef", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zip")
+_NNEF_SUFFIXES = (".nnef", *ARCHIVE_SUFFIXES)
 
 
 def read(path: Path, options: Options) -> Model:

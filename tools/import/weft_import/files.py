@@ -6,17 +6,28 @@ from pathlib import Path, PureWindowsPath
 from . import limits
 from .errors import ModelError, located, quoted, require
 
+ARCHIVE_SUFFIXES = (".tar", ".tgz", ".gz", ".bz2", ".xz", ".zip")
+
+
+def parts_of(relative: str) -> tuple[str, ...]:
+    """The parts of a path that a model names, with either kind of slash. It has no root and no `..`."""
+    either_style = PureWindowsPath(relative)
+    require(not either_style.anchor and ".." not in either_style.parts, _leads_outside(relative))
+    return either_style.parts
+
+
+def _leads_outside(relative: str) -> str:
+    return f"the path {quoted(relative)} leads outside the model's folder"
+
 
 def inside(folder: Path, relative: str) -> Path:
     """The path that a model names. It must stay under `folder`, through any symbolic links."""
-    complaint = f"the path {quoted(relative)} leads outside the model's folder"
-    either_style = PureWindowsPath(relative)
-    require(not either_style.anchor and ".." not in either_style.parts, complaint)
+    parts_of(relative)
     try:
         path = (folder / relative).resolve()
     except (OSError, RuntimeError, ValueError) as error:
         raise ModelError(f"the path {quoted(relative)} is invalid") from error
-    require(path.is_relative_to(folder.resolve()), f"{complaint}, through a symbolic link")
+    require(path.is_relative_to(folder.resolve()), f"{_leads_outside(relative)}, through a symbolic link")
     return path
 
 

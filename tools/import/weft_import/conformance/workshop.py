@@ -14,18 +14,23 @@ _WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
 _COMPILE_SECONDS = 1800
 
 
+def compiler() -> tuple[list[str], bool]:
+    """The command that builds a model quickly, and whether it is clang. That is $CXX, with $CXXFLAGS last."""
+    command = shlex.split(os.environ.get("CXX", "c++"))
+    is_clang = b"clang" in subprocess.run([*command, "--version"], capture_output=True, check=True).stdout
+    limit = "-fconstexpr-steps=2000000000" if is_clang else "-fconstexpr-ops-limit=4000000000"
+    command += ["-std=c++20", "-O0", "-DWEFT_DETAIL_ONE_INSTRUCTION_SET", "-march=native", limit, *_WARNINGS]
+    if checkout := program.checkout():
+        command.append(f"-I{checkout / 'include'}")
+    return command + shlex.split(os.environ.get("CXXFLAGS", "")), is_clang
+
+
 class Workshop:
-    """A folder with a precompiled header. $CXX is the compiler, and $CXXFLAGS come after the flags of its own."""
+    """A folder with a precompiled header."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._compiler = shlex.split(os.environ.get("CXX", "c++"))
-        is_clang = b"clang" in subprocess.run([*self._compiler, "--version"], capture_output=True, check=True).stdout
-        limit = "-fconstexpr-steps=2000000000" if is_clang else "-fconstexpr-ops-limit=4000000000"
-        checkout = program.checkout()
-        self._flags = ["-std=c++20", "-O0", "-DWEFT_DETAIL_ONE_INSTRUCTION_SET", "-march=native", limit, *_WARNINGS]
-        self._flags += [f"-I{checkout / 'include'}"] if checkout else []
-        self._flags += shlex.split(os.environ.get("CXXFLAGS", ""))
+        self._command, is_clang = compiler()
         (folder / "driver.hpp").write_text(program.template("driver.hpp"))
         (folder / "common.hpp").write_text('#include <weft/nn.hpp>\n#include "driver.hpp"\n')
         precompiled = f"common.hpp.{'pch' if is_clang else 'gch'}"
@@ -57,7 +62,7 @@ class Workshop:
 
     def _compile(self, *arguments: str) -> str:
         """The compiler's complaint, or nothing."""
-        command = [*self._compiler, *self._flags, *arguments]
+        command = [*self._command, *arguments]
         try:
             done = subprocess.run(command, cwd=self.folder, capture_output=True, timeout=_COMPILE_SECONDS, check=False)
         except subprocess.TimeoutExpired:

@@ -12,7 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from .. import files
@@ -22,7 +22,6 @@ from . import limits
 
 GRAPH = "graph.nnef"
 _DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-_SUFFIXES = (".tar", ".tgz", ".gz", ".bz2", ".xz", ".zip")
 _DAMAGE = (
     tarfile.TarError,
     zipfile.BadZipFile,
@@ -118,7 +117,8 @@ def opened(path: Path) -> Iterator[Container]:
     with path.open("rb") as file:
         start = file.read(512)
     decompress = next((way for magic, way in _DECOMPRESSORS.items() if start.startswith(magic)), None)
-    if not (decompress or start.startswith(b"PK") or start[257:262] == b"ustar" or path.suffix.lower() in _SUFFIXES):
+    is_named_so = path.suffix.lower() in files.ARCHIVE_SUFFIXES
+    if not (decompress or start.startswith(b"PK") or start[257:262] == b"ustar" or is_named_so):
         yield _Folder(path.parent, path)
         return
     with ExitStack() as stack:
@@ -148,10 +148,7 @@ def _room(path: Path) -> int:
 
 
 def _relative(name: str) -> PurePosixPath:
-    either_style = PureWindowsPath(name)
-    is_inside = not either_style.anchor and ".." not in either_style.parts
-    require(is_inside, f"the path {quoted(name)} leads outside the model's folder")
-    return PurePosixPath(*either_style.parts)
+    return PurePosixPath(*files.parts_of(name))
 
 
 def _unpack(packed: IO[bytes], plain: IO[bytes], room: int) -> None:
