@@ -49,7 +49,7 @@ private:
         fault problem = fault_at(g.nodes[id].demanded_at, why, other == none ? source_line{} : g.nodes[other].where);
         if (g.nodes[id].kind == family::result) problem.words << " (" << g.nodes[id].op->name << ')';
         if (g.nodes[id].kind == family::result && g.nodes[id].op->kernel.is_late)
-            problem.words << ": give the result to its var's update, or pass a copy";
+            problem.words << ": update its var with it, or pass a copy";
         g.fail(problem);
     }
 

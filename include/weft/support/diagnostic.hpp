@@ -194,11 +194,13 @@ struct with {};
 // clang does not cut short, or letter by letter.
 #if defined(__clang__) && __clang_major__ >= 15
 inline constexpr int piece_length = 32;
+inline constexpr int longest_details = 128;
 
 template <class Source, int From>
 inline constexpr auto piece = excerpt<Source, From, lesser(piece_length, Source::problem.words.size - From)>;
 #else
 inline constexpr int piece_length = 1;
+inline constexpr int longest_details = 64;  ///< more would bury the error
 
 template <class Source, int From>
 inline constexpr char piece = Source::problem.words.chars[From];
@@ -212,7 +214,7 @@ struct in_pieces<Source, std::integer_sequence<int, Pieces...>> {
     using type = says<piece<Source, Source::problem.details + Pieces * piece_length>...>;
 };
 
-template <class Source, int Length = lesser(64, Source::problem.words.size - Source::problem.details)>
+template <class Source, int Length = lesser(longest_details, Source::problem.words.size - Source::problem.details)>
 using details_of =
     with<at_line<Source::problem.line, Source::problem.other_line>,
          typename in_pieces<Source, std::make_integer_sequence<int, (Length + piece_length - 1) / piece_length>>::type,
