@@ -28,8 +28,8 @@ constexpr void trains(params p, in<float, n, 1, 4, 4> x, in<std::int64_t, n> lab
 void* operator new(std::size_t bytes) { return ++allocations, std::malloc(bytes); }
 
 void* operator new(std::size_t bytes, std::align_val_t alignment, const std::nothrow_t&) noexcept {
-    const auto unit = static_cast<std::size_t>(alignment);
-    return ++allocations, std::aligned_alloc(unit, (bytes + unit - 1) / unit * unit);
+    const auto size = detail::round_up(static_cast<std::int64_t>(bytes), static_cast<std::int64_t>(alignment));
+    return ++allocations, std::aligned_alloc(static_cast<std::size_t>(alignment), static_cast<std::size_t>(size));
 }
 // NOLINTEND(misc-new-delete-overloads)
 
