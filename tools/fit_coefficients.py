@@ -92,6 +92,14 @@ def fits(form: Format) -> list[Fit]:
             0,
             (reach / 2) ** 2,
         ),
+        Fit(
+            "coth",
+            "r coth(r / 2) = 2 + r^2 p(r^2)",
+            lambda z: (root(z) * mp.coth(root(z) / 2) - 2) / z,
+            lambda z: z * root(z) * 2,
+            0,
+            reach**2,
+        ),
         Fit("sin", "sin(r) = r + r^3 p(r^2)", lambda z: (mp.sinc(root(z)) - 1) / z, lambda z: z, 0, quarter),
         Fit("cos", "cos(r) = 1 + r^2 p(r^2)", lambda z: (mp.cos(root(z)) - 1) / z, lambda z: z * 1.5, 0, quarter),
         Fit(

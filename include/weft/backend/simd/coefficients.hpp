@@ -22,6 +22,8 @@ struct coefficients<float> {
     static constexpr float log[] = {6.66667819e-01F, 3.99772525e-01F, 2.98787951e-01F};
     /// tanh(r) = r + r^3 p(r^2)
     static constexpr float tanh[] = {-3.33311588e-01F, 1.31050825e-01F};
+    /// r coth(r / 2) = 2 + r^2 p(r^2)
+    static constexpr float coth[] = {1.66666150e-01F, -2.76566599e-03F};
     /// sin(r) = r + r^3 p(r^2)
     static constexpr float sin[] = {-1.66666538e-01F, 8.33211839e-03F, -1.95094646e-04F};
     /// cos(r) = 1 + r^2 p(r^2)
@@ -81,6 +83,9 @@ struct coefficients<double> {
     /// tanh(r) = r + r^3 p(r^2)
     static constexpr double tanh[] = {-3.3333333333332349e-01, 1.3333333332716754e-01,  -5.3968252671994475e-02,
                                       2.1869362820601645e-02,  -8.8570522998401846e-03, 3.4417494377638851e-03};
+    /// r coth(r / 2) = 2 + r^2 p(r^2)
+    static constexpr double coth[] = {1.6666666666666538e-01, -2.7777777776579874e-03, 6.6137562224538579e-05,
+                                      -1.6533810292349612e-06, 4.1351303299873769e-08};
     /// sin(r) = r + r^3 p(r^2)
     static constexpr double sin[] = {-1.6666666666666627e-01, 8.3333333333210566e-03,  -1.9841269828724050e-04,
                                      2.7557313313603447e-06,  -2.5050698315505423e-08, 1.5893291960672346e-10};

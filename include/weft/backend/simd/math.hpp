@@ -104,16 +104,15 @@ WEFT_INLINE V tanh(V x) {
     return times_sign(fused(scale + 1, rest, scale - 1) / fused(scale - 1, rest, scale + 1), x);
 }
 
-/// `p / (p + 2^-n)`, where `exp(x)` is `p 2^n`. Both are scaled down, so that a subnormal result needs no infinite
-/// power.
+/// `u / (u + v 2^-n)`, where `exp(x)` is `2^n u / v`. Both are scaled down, so that a subnormal result needs no
+/// infinite power.
 template <class V, class T = lane_t<V>>
 WEFT_INLINE V logistic(V x) {
-    using c = coefficients<T>;
     constexpr T down = 0x1p-64, mark = rounder<T> + exponent_bias<T> - 64;
     x = clamped(x, exp_floor<T>, 40);
-    const V marked = fused(x, -inverse_of_ln2, mark), r = less_octaves(x, mark - marked);
-    const V p = fused(fused(in_pairs(r, r * r, c::exp), r, 1), r * down, down);
-    return p / (p + V::from_pattern(marked.pattern() << fraction_bits<T>));
+    const V marked = fused(x, -inverse_of_ln2, mark), r = less_octaves(x, mark - marked), square = r * r;
+    const V middle = fused(horner(square, coefficients<T>::coth), square, 2), u = (middle + r) * down;
+    return u / fused(V::from_pattern(marked.pattern() << fraction_bits<T>), middle - r, u);
 }
 
 /// Of a positive normal number, less `shift` times log(2).
