@@ -12,10 +12,11 @@
 // Inlined even at -O0, so that no symbol is left for files with different instruction sets to share.
 // Under AddressSanitizer that would double the time to compile. weft's own unoptimised tests save a quarter.
 #if defined(__SANITIZE_ADDRESS__) || defined(WEFT_DETAIL_ONE_INSTRUCTION_SET)
-#define WEFT_INLINE inline
+#define WEFT_INLINE_LAMBDA
 #else
-#define WEFT_INLINE __attribute__((always_inline)) inline
+#define WEFT_INLINE_LAMBDA __attribute__((always_inline))
 #endif
+#define WEFT_INLINE WEFT_INLINE_LAMBDA inline
 
 // Whether the compiler may bend the rules of floating point. `__FAST_MATH__` alone would not do: g++ 16 drops it at a
 // pragma in xsimd's headers.

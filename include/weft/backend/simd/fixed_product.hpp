@@ -26,7 +26,7 @@ public:
             multiply<false>(call, left, right);
         } else if constexpr (takes_inner_products(Plan, own)) {
             for (std::int64_t row = 0; row < rows; ++row)
-                in_pieces<columns, lanes>([&](std::int64_t column, auto count) {
+                in_pieces<columns, lanes>([&](std::int64_t column, auto count) WEFT_INLINE_LAMBDA {
                     inner_products<count>(call, moved(left, 0, row), moved(right, column, 0), row, column);
                 });
         } else {
@@ -52,6 +52,9 @@ private:
                                                                : padded == 3 * lanes ? 3
                                                                                      : register_count / 8);
     static constexpr int tile_rows = lesser(accumulators / tile_vectors, 8);
+    static constexpr bool reads_quads =
+        spreads_quads<T> && depth % 4 == 0 &&
+        has_unit_stride(Plan, Plan.streams[own.first_stream + axes.left], axes.left_depth);
 
     __attribute__((noinline)) static void pack(T* to, plane right) { pack_panel(to, right, depth, columns, padded); }
 
@@ -66,9 +69,11 @@ private:
 
     template <bool IsPadded>
     WEFT_INLINE static void multiply(const frame& call, const plane& left, const plane& right) {
-        in_pieces<columns, tile_vectors * lanes>([&](std::int64_t column, auto breadth) {
-            in_pieces<rows, tile_rows>([&](std::int64_t row, auto height) {
-                tile<height, breadth, IsPadded>(call, moved(left, 0, row), moved(right, column, 0), row, column);
+        in_pieces<columns, tile_vectors * lanes>([&](std::int64_t column, auto breadth) WEFT_INLINE_LAMBDA {
+            in_pieces<rows, tile_rows>([&](std::int64_t row, auto height) WEFT_INLINE_LAMBDA {
+                if constexpr (rows == 1 && breadth == 8 * lanes && reads_quads)
+                    row_tile(call, pointer_to<T>(left.at), moved(right, column, 0), column);
+                else tile<height, breadth, IsPadded>(call, moved(left, 0, row), moved(right, column, 0), row, column);
             });
         });
     }
@@ -85,7 +90,7 @@ private:
         address next = right.at;
         // g++ would work out the address of every row once for all tiles, and keep those on the stack.
         if (!__builtin_constant_p(right.next_row)) asm volatile("" : "+r"(next));
-        const auto add_term = [&](vec<T>* sums, std::int64_t k, auto is_first) {
+        const auto add_term = [&](vec<T>* sums, std::int64_t k, auto is_first) WEFT_INLINE_LAMBDA {
             const T* from = pointer_to<T>(next);
             next = __builtin_constant_p(right.next_row) ? next + right.next_row : in_register(next + right.next_row);
             vec<T> factors[static_cast<unsigned>(vectors)];
@@ -99,7 +104,7 @@ private:
             }
         };
         WEFT_UNROLLED for (int way = 0; way < ways; ++way) add_term(total[way], way, std::true_type{});
-        const auto add_terms = [&](std::int64_t k) {
+        const auto add_terms = [&](std::int64_t k) WEFT_INLINE_LAMBDA {
             WEFT_UNROLLED for (int way = 0; way < ways; ++way) add_term(total[way], k + way, std::false_type{});
         };
         if constexpr (count * depth <= 256) {
@@ -117,14 +122,31 @@ private:
         tail::template run_on<Rows, Columns>(call, row, column, total[0]);
     }
 
+    /// The same sums for the only row and eight vectors of columns, with a load for every fourth factor.
+    WEFT_INLINE static void row_tile(const frame& call, const auto* left, plane right, std::int64_t column) {
+        vec<T> total[8];
+        WEFT_UNROLLED for (vec<T>& each : total) each = 0;
+        const auto add_term = [&](vec<T> factor) WEFT_INLINE_LAMBDA {
+            WEFT_UNROLLED for (std::int64_t j = 0; j < 8; ++j) total[j] =
+                fused(factor, vec<T>::load(pointer_to<T>(right.at) + j * lanes), total[j]);
+            right.at += right.next_row;
+        };
+        for (int k = 0; k < depth; k += 4) {
+            const vec<T> four = repeated_quad(left + k);
+            add_term(shuffled<of_quad<0>>(four, four)), add_term(shuffled<of_quad<1>>(four, four));
+            add_term(shuffled<of_quad<2>>(four, four)), add_term(shuffled<of_quad<3>>(four, four));
+        }
+        tail::template run_on<1, 8 * lanes>(call, 0, column, total);
+    }
+
     /// One row times `Columns` columns, with vectors along the depth.
     template <int Columns>
     WEFT_INLINE static void inner_products(const frame& call, const plane& left, const plane& right, std::int64_t row,
                                            std::int64_t column) {
         vec<T> total[static_cast<unsigned>(Columns)];
         WEFT_UNROLLED_16 for (vec<T>& each : total) each = 0;
-        in_pieces<depth, lanes>([&](std::int64_t k, auto count) {
-            const auto read = [&](address at) {
+        in_pieces<depth, lanes>([&](std::int64_t k, auto count) WEFT_INLINE_LAMBDA {
+            const auto read = [&](address at) WEFT_INLINE_LAMBDA {
                 return count == lanes ? vec<T>::load(pointer_to<T>(at) + k)
                                       : leading_lanes<T>(count).load(pointer_to<T>(at) + k);
             };

@@ -70,7 +70,7 @@ WEFT_INLINE vec<T> dots(const T* a, const plane& right, int columns, std::int64_
     const T* b[static_cast<unsigned>(Columns)];
     WEFT_UNROLLED for (int j = 0; j < Columns; ++j) b[j] = pointer_to<T>(moved(right, lesser(j, columns - 1), 0).at),
                                                     total[0][j] = 0;
-    const auto add_terms = [&](vec<T>* sums, std::int64_t k, const auto& which) {
+    const auto add_terms = [&](vec<T>* sums, std::int64_t k, const auto& which) WEFT_INLINE_LAMBDA {
         const vec<T> own = which.load(a + k);
         WEFT_UNROLLED for (int j = 0; j < Columns; ++j) sums[j] = fused(own, which.load(b[j] + k), sums[j]);
     };

@@ -65,6 +65,30 @@ struct lane_values {
     WEFT_INLINE explicit lane_values(vec<T> value) { value.store(at); }
 };
 
+/// Whether it pays to fetch four elements at once, and spread each by a shuffle. On AVX2 a matrix times a vector is
+/// bound by its loads, and wider sets broadcast within the multiply-add.
+template <class T>
+inline constexpr bool spreads_quads =
+#if defined(__AVX__) && !defined(__AVX512F__)
+    sizeof(T) == 4;
+
+/// Four elements, in both halves. Given the intrinsic, clang goes back to a load for each.
+WEFT_INLINE vec<float> repeated_quad(const float* from) {
+    vec<float> both;
+    __asm__("vbroadcastf128 {%1, %0|%0, %1}"
+            : "=x"(both.lanes.data)
+            : "m"(*pointer_to<const __m128_u>(address_of(from))));
+    return both;
+}
+#else
+    false;
+#endif
+
+template <int Which>
+constexpr int of_quad(int lane, int) {
+    return lane / 4 * 4 + Which;
+}
+
 template <int First>
 constexpr int every_other(int lane, int) {
     return First + 2 * lane;
