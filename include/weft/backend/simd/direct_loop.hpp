@@ -3,6 +3,7 @@
 #include <utility>
 #include <weft/backend/simd/direct_streams.hpp>
 #include <weft/backend/simd/kernel.hpp>
+#include <weft/backend/simd/row_loop.hpp>
 #include <weft/backend/simd/staging.hpp>
 
 // A loop of up to two axes, on a call whose extents are small. It finds its cursors by code of its own, where a driver
@@ -15,12 +16,18 @@ class direct_loop {
 public:
     /// The general driver lays many short rows end to end.
     WEFT_INLINE static bool fits(const frame& call) {
+        if constexpr (can_loop_by_rows(Plan, own))
+            if (row_loop<Plan, Step>::fits(call)) return true;
         const std::int64_t elements = extent<0>(call) * extent<1>(call);
         return elements > 0 && elements <= most_elements && results(call) * own.slots <= most_totals &&
                (extent<own.inner>(call) > 8 || extent<streams::other_than(own.inner)>(call) <= 16);
     }
 
-    WEFT_INLINE static void run(const frame& call, bool) { run_on(call, {}); }
+    WEFT_INLINE static void run(const frame& call, bool) {
+        if constexpr (can_loop_by_rows(Plan, own))
+            if (row_loop<Plan, Step>::fits(call)) return row_loop<Plan, Step>::run(call);
+        run_on(call, {});
+    }
 
     /// `sums` are those of a product, whose tail this is.
     WEFT_INLINE static void run_on(const frame& call, cursor sums) {

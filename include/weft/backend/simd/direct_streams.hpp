@@ -48,6 +48,11 @@ struct direct_streams {
         else return known_value<domain.extent[Axis]>(call);
     }
 
+    static constexpr int down = other_than(own.inner);  ///< the axis from row to row
+
+    WEFT_INLINE static std::int64_t columns(const frame& call) { return extent<own.inner>(call); }
+    WEFT_INLINE static std::int64_t rows(const frame& call) { return extent<down>(call); }
+
     /// A stream in memory, along two axes of the step.
     template <int Index, int Across, int Down>
     WEFT_INLINE static plane plane_at(const frame& call) {

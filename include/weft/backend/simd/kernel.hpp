@@ -73,6 +73,10 @@ public:
 private:
     static constexpr int interleaved = Body::traits.interleaved;
     static constexpr int packs_down = Body::traits.cost <= 8 ? lesser(interleaved, 2) : 1;
+    /// With few registers, the sums that wait for their turn leave room for only one pack.
+    static constexpr int packs_held = register_count > 16 ? interleaved : 1;
+    /// The columns in a cache line. One that is stored partly past the cache and partly into it costs a trip to memory.
+    static constexpr int line = greater_of(64 / int{sizeof(vec<float>)}, 1) * Body::count;
     using state = registers<Body>;
     using all = packs<interleaved>;
     using one = packs<1>;
@@ -81,8 +85,7 @@ private:
         // A running total in float takes only so many elements, and is then added to one in double.
         const std::int64_t stretch = Body::traits.folds ? 64 * stride : columns;
         const bool bypasses = Body::traits.may_bypass && streams[Body::lines[Body::size - 1].stream].bypasses_cache;
-        [[maybe_unused]] address wanted = streams[0].wanted_next != 0 ? streams[0].wanted_next : streams[0].at;
-        [[maybe_unused]] const address advance = streams[0].wanted_next != 0 ? 64 : 0;
+        [[maybe_unused]] address wanted = streams[0].wanted_next;
         for (std::int64_t row = 0; row < rows; ++row) {
             state s;
             s.start_row(streams, row);
@@ -91,13 +94,16 @@ private:
                 const std::int64_t end = lesser(columns, column < head ? head : column + stretch);
                 if constexpr (Body::traits.folds) s.start_totals(all{});
                 if constexpr (Body::traits.may_bypass)
-                    for (; bypasses && column >= head && column + Body::count <= end; column += Body::count)
-                        s.run_bypassing(column);
+                    for (; bypasses && column >= head && column + line <= end; column += line) {
+                        s.fetch_ahead(column);
+                        WEFT_UNROLLED for (int i = 0; i < line; i += Body::count) s.run_bypassing(column + i);
+                    }
                 if constexpr (!Body::traits.is_long)
                     for (; column + stride <= end; column = in_register(column + stride)) {
-                        if constexpr (Body::traits.folds)
-                            __builtin_prefetch(pointer_to<char>(wanted), 0, 2), wanted += advance;
-                        s.run(column, all{});
+                        if constexpr (Body::traits.folds) fetch(wanted);
+                        // g++ would spill a total, to hold the operands of eight packs at once.
+                        if constexpr (interleaved < 8) s.run(column, all{});
+                        else s.run(column, packs<4>{}), s.run(column, std::integer_sequence<int, 4, 5, 6, 7>{});
                     }
                 if constexpr (Body::traits.folds && Body::traits.cost <= 4)
                     for (; column + Body::count <= end; column += Body::count) s.run(column, one{});
@@ -107,6 +113,14 @@ private:
             }
         }
         if (bypasses) finish_bypassing();
+    }
+
+    /// Asks for as many bytes as a turn of the wide loop reads, unless nothing is `wanted`.
+    WEFT_INLINE static void fetch(address& wanted) {
+        constexpr int bytes = interleaved * int{sizeof(vec<float>)};
+        if (wanted == 0) return;
+        WEFT_UNROLLED for (int i = 0; i < bytes; i += 64) __builtin_prefetch(pointer_to<char>(wanted + i), 0, 2);
+        wanted += bytes;
     }
 
     WEFT_INLINE static int count_from(std::int64_t column, std::int64_t end) {
@@ -142,7 +156,7 @@ private:
 
     template <int Held, int Columns, int First, class T>
     WEFT_INLINE static void run_held_from(state& s, const vec<T>* held) {
-        constexpr int whole = lesser(interleaved, (Columns - First) / Body::count);
+        constexpr int whole = lesser(packs_held, (Columns - First) / Body::count);
         if constexpr (First < Columns) {
             s.template run_held<Held, First, lesser(Columns - First, Body::count)>(held + First / Body::count,
                                                                                    packs<greater_of(whole, 1)>{});

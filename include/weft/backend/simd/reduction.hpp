@@ -14,6 +14,9 @@ namespace weft::detail::simd::inline WEFT_ISA {
 /// reduction needs it, and the totals fit on the stack.
 class tiled_reduction {
 public:
+    /// A tile or a chunk has about this many elements, so that there are enough of them for threads.
+    static constexpr std::int64_t grain = 1 << 16;
+
     tiled_reduction(const context& run, const step& each)
         : run_(run),
           step_(each),
@@ -38,9 +41,6 @@ public:
     }
 
 private:
-    /// A tile or a chunk has about this many elements, so that there are enough of them for threads.
-    static constexpr std::int64_t grain = 1 << 16;
-
     /// Short tiles let reads and writes overlap, which pays once a vector fills a cache line.
     static constexpr std::int64_t cached_elements = width<float> == 16 ? 4096 : 16384;
 

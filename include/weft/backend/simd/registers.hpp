@@ -49,6 +49,7 @@ public:
 
     WEFT_INLINE void run(std::int64_t column, auto some) { (run_line<Is>(column, some), ...); }
     WEFT_INLINE void run_partial(std::int64_t column, int count) { (run_partial_line<Is>(column, count), ...); }
+    WEFT_INLINE void fetch_ahead(std::int64_t column) const { (fetch_line<Is>(column), ...); }
     WEFT_INLINE void run_bypassing(std::int64_t column) { (run_bypassing_line<Is>(column), ...); }
 
     /// One pack in two halves: all lines but the last, which is the only store, and then that.
@@ -126,12 +127,32 @@ private:
             const auto all =
                 described_t<line.op>::apply(bundle<vec<element_t<line.type>>, Turns...>(value<line.a>(Turns)...));
             ((value<I>(Turns) = all.each[Turns]), ...);
+        } else if constexpr (sizeof...(Turns) > 1 && folds_extreme<I>) {
+            (fold_extreme<I, Turns>(), ...);
         } else if constexpr (sizeof...(Turns) == 2 && runs_abreast<I>()) {
             run_abreast<I>(operand_indices<Body, I>{});
         } else if constexpr (!is_hoisted<I>)
             (execute<Body, I, false>(files_[0], files_[Turns], row_, column + std::int64_t{Turns} * Body::count,
                                      Body::count),
              ...);
+    }
+
+    template <int I>
+    static constexpr bool folds_extreme =
+        folds_lanes(Body::lines[I]) &&
+        (Body::lines[I].code == opcode::maximum || Body::lines[I].code == opcode::minimum) &&
+        std::is_same_v<decltype(cell<Body, I>::value), vec<typename cell<Body, I>::element>>;
+
+    /// A total that is NaN stays so by itself, and one comparison finds a new NaN in two packs.
+    template <int I, int Turn>
+    WEFT_INLINE void fold_extreme() {
+        constexpr instruction line = Body::lines[I];
+        const auto term = [&](int turn) WEFT_INLINE_LAMBDA {
+            return operand<Body, line.a, element_t<line.type>>(files_[0], files_[turn]);
+        };
+        auto& total = value<I>(Turn);
+        total = line.code == opcode::maximum ? larger(term(Turn), total) : smaller(term(Turn), total);
+        if constexpr (Turn % 2 == 1) total = spoiled(total, term(Turn - 1), term(Turn));
     }
 
     template <int I>
@@ -158,12 +179,18 @@ private:
 
     /// A sweep that exceeds the cache waits for memory, and the processor's own prefetcher does not look far enough.
     template <int I>
+    WEFT_INLINE void fetch_line([[maybe_unused]] std::int64_t column) const {
+        constexpr instruction line = Body::lines[I];
+        if constexpr (line.act == action::load && !line.uniform)
+            __builtin_prefetch(
+                pointer_to<element_t<line.type>>(static_cast<const row_start<I>&>(row_).at + 4096) + column, 0, 2);
+    }
+
+    template <int I>
     WEFT_INLINE void run_bypassing_line(std::int64_t column) {
         constexpr instruction line = Body::lines[I];
         using T = typename cell<Body, I>::element;
         const row_start<I>& start = row_;
-        if constexpr (line.act == action::load && !line.uniform)
-            __builtin_prefetch(pointer_to<T>(start.at + 4096) + column, 0, 2);
         if constexpr (I == Body::traits.lone_store)
             store_bypassing(operand<Body, line.a, T>(files_[0], files_[0]), pointer_to<T>(start.at) + column);
         else if constexpr (!is_hoisted<I>) execute<Body, I, false>(files_[0], files_[0], start, column, Body::count);

@@ -208,6 +208,16 @@ struct vec {
 #endif
     }
 
+    /// `x`, with NaN where `a` or `b` has one.
+    WEFT_INLINE friend vec spoiled(vec x, vec a, vec b) {
+#if defined(__AVX__) && !defined(__AVX512F__)
+        if constexpr (sizeof(T) == 4) return vec(x.lanes | batch(_mm256_cmp_ps(a.lanes, b.lanes, _CMP_UNORD_Q)));
+        else return vec(x.lanes | batch(_mm256_cmp_pd(a.lanes, b.lanes, _CMP_UNORD_Q)));
+#else
+        return select(both(a == a, b == b), x, from_pattern(words(sign_bit<T> - 1)));
+#endif
+    }
+
 #if defined(__SSE4_1__)
     WEFT_INLINE friend vec round(vec a) { return vec(xsimd::nearbyint(a.lanes)); }
     WEFT_INLINE friend vec floor(vec a) { return vec(xsimd::floor(a.lanes)); }

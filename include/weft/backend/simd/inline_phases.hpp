@@ -1,0 +1,114 @@
+#pragma once
+
+#include <utility>
+#include <weft/backend/simd/direct_streams.hpp>
+#include <weft/backend/simd/kernel.hpp>
+
+// All phases of a loop in one piece of code, so that its totals stay in registers from one to the next.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+constexpr body_traits traits_of(const schedule& plan, const phase& loop) {
+    return traits_of(plan, plan.bodies[loop.body], true);
+}
+
+/// Whether all phases of a step run their vectors along its inner axis, and can keep their totals in registers.
+constexpr bool can_inline_phases(const schedule& plan, const step& each) {
+    const bool goes_down = each.attribute != 0 && !is_reduced(each, each.inner);
+    const int lanes = traits_of(plan, plan.phases[each.first_phase]).count;
+    for (int p = 0; p < each.phase_count; ++p) {
+        const phase& loop = plan.phases[each.first_phase + p];
+        const body_traits traits = traits_of(plan, loop);
+        if (traits.has_user_body || (!loop.per_result && loop.inner != each.inner)) return false;
+        if (traits.merges && !(goes_down ? traits.goes_down : traits.folds)) return false;
+        if (goes_down && traits.count != lanes) return false;
+    }
+    return true;
+}
+
+constexpr int cost_of_phases(const schedule& plan, const step& each) {
+    int cost = 0;
+    for (int p = 0; p < each.phase_count; ++p) cost += traits_of(plan, plan.phases[each.first_phase + p]).cost;
+    return cost;
+}
+
+template <const schedule& Plan, int Step, class = std::make_integer_sequence<int, Plan.steps[Step].stream_count>>
+class inline_phases;
+
+/// Where stream `S` of a step is, or its value if it has no memory.
+template <const schedule& Plan, int Step, int S>
+struct stream_place {
+    using streams = direct_streams<Plan, Step>;
+    static constexpr int index = streams::own.first_stream + S;
+    static constexpr stream it = Plan.streams[index];
+
+    plane memory{};
+    element_t<it.type> held{};
+
+    WEFT_INLINE explicit stream_place([[maybe_unused]] const frame& call) {
+        if constexpr (it.kind == stream_kind::memory)
+            memory = streams::template plane_at<index, streams::own.inner, streams::down>(call);
+        else if constexpr (it.kind != stream_kind::slot) held = streams::template constant<index>(call);
+    }
+};
+
+/// A position within a step.
+template <const schedule& Plan, int Step, int... Streams>
+class inline_phases<Plan, Step, std::integer_sequence<int, Streams...>> : stream_place<Plan, Step, Streams>... {
+public:
+    WEFT_INLINE explicit inline_phases(const frame& call) : place<Streams>(call)... {}
+
+    WEFT_INLINE void move(std::int64_t columns, std::int64_t rows) {
+        ((place<Streams>::memory = moved(place<Streams>::memory, columns, rows)), ...);
+    }
+
+    /// Starts the totals of so many results, and hands the cursors of each phase to `way.run<Phase>`.
+    template <int Results>
+    WEFT_INLINE void run(const auto& way) const {
+        run_phases<Results>(way, std::make_integer_sequence<int, own.phase_count>{});
+    }
+
+private:
+    template <int S>
+    using place = stream_place<Plan, Step, S>;
+
+    static constexpr const step& own = direct_streams<Plan, Step>::own;
+    static constexpr int lanes = traits_of(Plan, Plan.phases[own.first_phase]).count;
+
+    template <int Results, int... Phases>
+    WEFT_INLINE void run_phases(const auto& way, std::integer_sequence<int, Phases...>) const {
+        alignas(8) char slots[static_cast<unsigned>(own.slots) + 1][8 * static_cast<unsigned>(Results)];
+        (run_phase<own.first_phase + Phases, Results>(
+             way, slots, std::make_integer_sequence<int, Plan.phases[own.first_phase + Phases].stream_count>{}),
+         ...);
+    }
+
+    template <int Phase, int Results, int... Own>
+    WEFT_INLINE void run_phase(const auto& way, auto& slots, std::integer_sequence<int, Own...>) const {
+        cursor cursors[] = {cursor_of<Plan.phases[Phase].first_stream - own.first_stream + Own, Results>(slots)...};
+        way.template run<Phase>(cursors);
+    }
+
+    template <int S, int Results>
+    WEFT_INLINE cursor cursor_of(auto& slots) const {
+        constexpr stream it = place<S>::it;
+        using T = element_t<it.type>;
+        if constexpr (it.kind == stream_kind::slot) {
+            // The compiler can drop an addition to -0. What is added is never -0, so the total is the same.
+            constexpr T start =
+                std::is_floating_point_v<T> && it.value == 0 ? static_cast<T>(-0.0) : from_bits<T>(it.value);
+            T* const totals = pointer_to<T>(address_of(slots[it.source]));
+            if constexpr (it.accumulates && Results == 1) *totals = start;
+            constexpr int packed = it.accumulates ? Results / lanes * lanes : 0;
+            WEFT_UNROLLED for (int i = 0; i < packed; i += lanes)
+                store<lanes, false>(repeat<lanes>(start), totals + i, lanes);
+            return {address_of(totals), 0};
+        } else if constexpr (it.kind == stream_kind::memory) {
+            return {place<S>::memory.at, place<S>::memory.next_row};
+        } else {
+            return {address_of(&this->place<S>::held), 0};
+        }
+    }
+};
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

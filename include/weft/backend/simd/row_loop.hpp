@@ -1,0 +1,72 @@
+#pragma once
+
+#include <weft/backend/simd/inline_phases.hpp>
+#include <weft/backend/simd/reduction.hpp>
+
+// A reduction of each row, such as softmax or a norm, that takes one row through all its phases. So only the first of
+// them waits for memory, and the second fetches the next row. It has the bits of the driver.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// Whether a loop that can run directly is worth a copy of its bodies for that.
+constexpr bool can_loop_by_rows(const schedule& plan, const step& each) {
+    return is_reduced(each, each.inner) && each.attribute == 1 << each.inner && count_copies(plan, each) == 0 &&
+           can_inline_phases(plan, each) && cost_of_phases(plan, each) <= 100;
+}
+
+template <const schedule& Plan, int Step>
+class row_loop {
+public:
+    /// The driver takes many short rows through their last phases together, and cuts a long row into chunks.
+    WEFT_INLINE static bool fits(const frame& call) {
+        const std::int64_t columns = streams::columns(call), rows = streams::rows(call);
+        return rows > 0 && columns >= (rows <= 16 ? 1 : 64) && columns < 2 * tiled_reduction::grain &&
+               (call.threads.size == 1 || rows * columns <= 8192);
+    }
+
+    WEFT_INLINE static void run(const frame& call) {
+        std::int64_t rows = streams::rows(call);
+        constexpr element_type stored = Plan.streams[own.first_stream + own.stream_count - 1].type;
+        const std::int64_t columns = streams::columns(call);
+        const one_row way{columns, columns >= 256 && exceeds_cache(rows * columns, stored)};
+        inline_phases<Plan, Step> at(call);
+        WEFT_ROLLED do at.template run<1>(way), at.move(0, 1);
+        while (--rows > 0);
+    }
+
+private:
+    using streams = direct_streams<Plan, Step>;
+    static constexpr const step& own = streams::own;
+
+    /// Whether no phase reads what the last one overwrites. If one does, it is in the cache already.
+    static constexpr bool is_written_once = [] {
+        const stream* all = Plan.streams.data + own.first_stream;
+        for (int s = 0; s + 1 < own.stream_count; ++s)
+            if (all[s].kind == stream_kind::memory && all[s].source == all[own.stream_count - 1].source) return false;
+        return true;
+    }();
+
+    /// The first phase after the one that brings a row into the cache.
+    static constexpr int fetching = [] {
+        for (int p = own.first_phase + 1; p < own.first_phase + own.phase_count; ++p)
+            if (!Plan.phases[p].per_result) return p;
+        return none;
+    }();
+
+    struct one_row {
+        std::int64_t columns;
+        bool exceeds_cache;
+
+        template <int Phase>
+        WEFT_INLINE void run(auto& cursors) const {
+            constexpr phase each = Plan.phases[Phase];
+            if constexpr (each.per_result) return loop<body_of<Plan, each.body, true>>::run_short(cursors, 1, 1);
+            if constexpr (Phase == fetching) cursors[0].wanted_next = cursors[0].at + cursors[0].next_row;
+            if constexpr (Phase == own.first_phase + own.phase_count - 1 && is_written_once)
+                cursors[each.stream_count - 1].bypasses_cache = exceeds_cache;
+            if constexpr (!each.per_result) loop<body_of<Plan, each.body>>::run_inline(cursors, columns, 1);
+        }
+    };
+};
+
+}  // namespace weft::detail::simd::inline WEFT_ISA
