@@ -27,8 +27,8 @@ std::int64_t vectors_of(auto graph) {
         detail::access accesses[16];
         detail::simd::cursor cursors[16];
         for (const detail::step& each : call.plan->steps)
-            (each.attribute != 0 ? detail::simd::run_reduction : detail::simd::run_pointwise)(
-                {call, kernels.data(), accesses, cursors}, each);
+            (each.attribute != 0 ? detail::simd::run_reduction<>
+                                 : detail::simd::run_pointwise<>)({call, kernels.data(), accesses, cursors}, each);
     });
     REQUIRE(outcome.ok());
     return vectors;

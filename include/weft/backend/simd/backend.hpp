@@ -69,9 +69,9 @@ constexpr driver driver_of() {
     using T = element_t<Type>;
     if constexpr (How == driving::nothing) return &run_nothing;
     else if constexpr (How == driving::single_row) return &run_single_row;
-    else if constexpr (How == driving::pointwise) return &run_pointwise;
-    else if constexpr (How == driving::rim) return &run_rim;
-    else if constexpr (How == driving::reduction) return &run_reduction;
+    else if constexpr (How == driving::pointwise) return &run_pointwise<>;
+    else if constexpr (How == driving::rim) return &run_rim<>;
+    else if constexpr (How == driving::reduction) return &run_reduction<>;
     else if constexpr (How == driving::product) return &run_product<T>;
     else if constexpr (How == driving::wavefront) return &wavefront<T>::drive;
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;

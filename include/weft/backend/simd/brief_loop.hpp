@@ -13,6 +13,7 @@ constexpr bool can_loop_briefly(const schedule& plan, const step& each) {
     const int cost = cost_of_phases(plan, each);
     if (!can_inline_phases(plan, each)) return false;
     if (count_copies(plan, each) > 0) return !reduces && cost <= 8;
+    if (!reduces && plan.bodies[plan.phases[each.first_phase].body].count > 16) return false;
     return cost <= (goes_down ? 12 : 20);
 }
 

@@ -4,6 +4,7 @@
 #include <weft/backend/simd/direct_streams.hpp>
 #include <weft/backend/simd/kernel.hpp>
 #include <weft/backend/simd/row_loop.hpp>
+#include <weft/backend/simd/square_loop.hpp>
 #include <weft/backend/simd/staging.hpp>
 
 // A loop of up to two axes, on a call whose extents are small. It finds its cursors by code of its own, where a driver
@@ -16,16 +17,16 @@ class direct_loop {
 public:
     /// The general driver lays many short rows end to end.
     WEFT_INLINE static bool fits(const frame& call) {
-        if constexpr (can_loop_by_rows(Plan, own))
-            if (row_loop<Plan, Step>::fits(call)) return true;
+        if constexpr (has_own_way)
+            if (own_way::fits(call)) return true;
         const std::int64_t elements = extent<0>(call) * extent<1>(call);
         return elements > 0 && elements <= most_elements && results(call) * own.slots <= most_totals &&
                (extent<own.inner>(call) > 8 || extent<streams::other_than(own.inner)>(call) <= 16);
     }
 
     WEFT_INLINE static void run(const frame& call, bool) {
-        if constexpr (can_loop_by_rows(Plan, own))
-            if (row_loop<Plan, Step>::fits(call)) return row_loop<Plan, Step>::run(call);
+        if constexpr (has_own_way)
+            if (own_way::fits(call)) return own_way::run(call);
         run_on(call, {});
     }
 
@@ -41,6 +42,11 @@ private:
     static constexpr const step& own = streams::own;
     static constexpr std::int64_t most_elements = count_copies(Plan, own) > 0 ? 1024 : 8192;
     static constexpr std::int64_t most_totals = 1024;
+
+    /// These two beat the driver at large extents too.
+    using own_way = std::conditional_t<own.attribute != 0, row_loop<Plan, Step>, square_loop<Plan, Step>>;
+    static constexpr bool has_own_way =
+        own.kind == step_kind::loop && (can_loop_by_rows(Plan, own) || transposed_stream(Plan, own) != none);
 
     template <int Axis>
     WEFT_INLINE static std::int64_t extent(const frame& call) {

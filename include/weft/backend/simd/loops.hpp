@@ -34,12 +34,13 @@ inline void run_single_row(const context& run, const step& each) {
     if (count > 0) run.kernels[only.body].run(run.cursors, count, 1);
 }
 
-inline void run_pointwise(const context& run, const step& each) {
+template <class = void>
+void run_pointwise(const context& run, const step& each) {
     const box domain = run.domain_of(each);
     if (domain.empty()) return;
     run.enter(each);
     const std::int64_t corner[max_rank] = {};
-    nest loops;
+    nest<> loops;
     loops.prepare(run, each, run.call.plan->phases[each.first_phase], domain);
     loops.run(corner);
 }
@@ -53,7 +54,8 @@ inline window hole_of(const frame& call, const step& each) {
 }
 
 /// A loop with a hole. One that has to keep to a window fills all of that.
-inline void run_rim(const context& run, const step& each) {
+template <class = void>
+void run_rim(const context& run, const step& each) {
     if (run.part.axes != 0 || box(run.call, run.call.plan->views[each.view].shape).empty())
         return run_pointwise(run, each);
     context own = run;

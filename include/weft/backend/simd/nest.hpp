@@ -8,6 +8,7 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
+template <class = void>
 class nest {
 public:
     /// Lays the loops out for boxes of `size`, which is not empty. The streams have been located.

@@ -293,7 +293,7 @@ private:
     plane right_{};
     access* sums_ = nullptr;
     const access* result_ = nullptr;
-    nest tail_{};
+    nest<> tail_{};
 };
 
 template <class T>

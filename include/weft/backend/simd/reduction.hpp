@@ -12,6 +12,7 @@ namespace weft::detail::simd::inline WEFT_ISA {
 
 /// Runs all phases on one tile of the kept axes, and then on the next. So a row is still in the cache when a second
 /// reduction needs it, and the totals fit on the stack.
+template <class = void>
 class tiled_reduction {
 public:
     /// A tile or a chunk has about this many elements, so that there are enough of them for threads.
@@ -61,7 +62,7 @@ private:
     __attribute__((noinline)) void run_tiles(std::int64_t first, std::int64_t end) {
         alignas(64) char slots[slot_bytes];
         place_streams(slots_ = address_of(slots));
-        nest loops[max_phases];
+        nest<> loops[max_phases];
         box size = tile_;
         std::int64_t corner[max_rank] = {};
         for (std::int64_t skipped = 0; skipped < first; ++skipped) next_tile(corner);
@@ -156,7 +157,7 @@ private:
         for (int s = first; s < first + loop.stream_count && &own != &run_; ++s) own.accesses[s] = run_.accesses[s];
         move_totals(totals - slots_);
         start_totals(own.accesses, first, first + loop.stream_count);
-        nest loops;
+        nest<> loops;
         loops.prepare(own, step_, loop, size);
         loops.run(corner);
         move_totals(slots_ - totals);
@@ -236,6 +237,9 @@ private:
     std::int64_t results_ = 1;  ///< in a tile
 };
 
-inline void run_reduction(const context& run, const step& each) { tiled_reduction(run, each).run(); }
+template <class = void>
+void run_reduction(const context& run, const step& each) {
+    tiled_reduction<>(run, each).run();
+}
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

@@ -10,7 +10,7 @@ namespace weft::detail::simd::inline WEFT_ISA {
 
 /// Whether a loop that can run directly is worth a copy of its bodies for that.
 constexpr bool can_loop_by_rows(const schedule& plan, const step& each) {
-    return is_reduced(each, each.inner) && each.attribute == 1 << each.inner && count_copies(plan, each) == 0 &&
+    return each.inner != none && each.attribute == 1 << each.inner && count_copies(plan, each) == 0 &&
            can_inline_phases(plan, each) && cost_of_phases(plan, each) <= 100;
 }
 
@@ -20,7 +20,7 @@ public:
     /// The driver takes many short rows through their last phases together, and cuts a long row into chunks.
     WEFT_INLINE static bool fits(const frame& call) {
         const std::int64_t columns = streams::columns(call), rows = streams::rows(call);
-        return rows > 0 && columns >= (rows <= 16 ? 1 : 64) && columns < 2 * tiled_reduction::grain &&
+        return rows > 0 && columns >= (rows <= 16 ? 1 : 64) && columns < 2 * tiled_reduction<>::grain &&
                (call.threads.size == 1 || rows * columns <= 8192);
     }
 

@@ -96,8 +96,10 @@ void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows) {
     }
 }
 
-/// Copies elements of `size` bytes between planes that do not overlap.
-inline void copy_plane(int size, const plane& to, const plane& from, std::int64_t columns, std::int64_t rows) {
+/// Copies elements of `size` bytes between planes that do not overlap. It is a template, as are all its callers, so
+/// that a program which copies nothing does not compile the transpositions.
+template <class = void>
+void copy_plane(int size, const plane& to, const plane& from, std::int64_t columns, std::int64_t rows) {
     if (size == 4) copy_plane<4>(to, from, columns, rows);
     else if (size == 8) copy_plane<8>(to, from, columns, rows);
     else copy_plane<1>(to, from, columns, rows);

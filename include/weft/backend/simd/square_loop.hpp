@@ -1,0 +1,82 @@
+#pragma once
+
+#include <weft/backend/simd/inline_phases.hpp>
+
+// A cheap pointwise loop with one transposed operand. It turns a square of that in registers, and runs its body on the
+// rows of the square. What is left at the edges goes one element at a time.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// Of a loop that can run directly: which of its streams is transposed, or `none` if it cannot go by squares.
+constexpr int transposed_stream(const schedule& plan, const step& each) {
+    if (each.kind != step_kind::loop || each.attribute != 0 || plan.shapes[each.shape].rank != 2) return none;
+    if (count_copies(plan, each) != 1 || !can_inline_phases(plan, each) || cost_of_phases(plan, each) > 8) return none;
+    const phase& only = plan.phases[each.first_phase];
+    int found = 0;
+    while (is_within_reach(plan, each, only, plan.streams[only.first_stream + found])) ++found;
+    const stream& it = plan.streams[only.first_stream + found];
+    const bool is_one_vector =
+        is_floating(it.type) && traits_of(plan, only).count * size_of(it.type) == sizeof(vec<float>);
+    return is_one_vector && has_unit_stride(plan, it, 1 - each.inner) ? found : none;
+}
+
+template <const schedule& Plan, int Step>
+class square_loop {
+public:
+    /// The squares have to cover three quarters.
+    WEFT_INLINE static bool fits(const frame& call) {
+        const std::int64_t columns = streams::columns(call), rows = streams::rows(call);
+        const std::int64_t covered = (columns & -side) * (rows & -side);
+        return covered > 0 && columns * rows - covered <= covered / 3 &&
+               (call.threads.size == 1 || columns * rows <= 8192);
+    }
+
+    WEFT_INLINE static void run(const frame& call) {
+        const std::int64_t columns = streams::columns(call);
+        const square turning{
+            streams::template plane_at<own.first_stream + held, own.inner, streams::down>(call).next_column};
+        position top(call);
+        for (std::int64_t rows = streams::rows(call); rows > 0; rows -= side, top.move(0, side)) {
+            position at = top;
+            std::int64_t rest = columns;
+            WEFT_ROLLED for (; rest >= side && rows >= side; rest -= side, at.move(side, 0))
+                at.template run<1>(turning);
+            WEFT_ROLLED for (; rest > 0; --rest, at.move(1, 0))
+                at.template run<1>(column{lesser<std::int64_t>(rows, side)});
+        }
+    }
+
+private:
+    using streams = direct_streams<Plan, Step>;
+    using position = inline_phases<Plan, Step>;
+    static constexpr const step& own = streams::own;
+    using code = loop<body_of<Plan, Plan.phases[own.first_phase].body, true>>;
+
+    static constexpr int held = transposed_stream(Plan, own);
+    using T = element_t<Plan.streams[own.first_stream + held].type>;
+    static constexpr int side = width<T>;
+
+    struct square {
+        std::int64_t pitch;
+
+        template <int>
+        WEFT_INLINE void run(const cursor* cursors) const {
+            vec<T> rows[static_cast<unsigned>(side)];
+            WEFT_UNROLLED_16 for (int k = 0; k < side; ++k) rows[k] =
+                vec<T>::load(pointer_to<T>(cursors[held].at + k * pitch));
+            transpose_square(rows);
+            WEFT_UNROLLED_16 for (int k = 0; k < side; ++k) code::template run_held<held, side>(cursors, k, rows + k);
+        }
+    };
+
+    struct column {
+        std::int64_t height;
+
+        template <int>
+        WEFT_INLINE void run(const cursor* cursors) const {
+            code::run_short(cursors, 1, height);
+        }
+    };
+};
+
+}  // namespace weft::detail::simd::inline WEFT_ISA
