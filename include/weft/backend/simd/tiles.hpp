@@ -41,6 +41,13 @@ struct tile_work {
     lookahead next;
 };
 
+template <bool Adds, class T, unsigned Rows, unsigned Vectors>
+WEFT_INLINE void store_tile(const vec<T> (&total)[Rows][Vectors], address sums, std::int64_t pitch) {
+    WEFT_UNROLLED for (unsigned i = 0; i < Rows; ++i, sums += pitch) {
+        WEFT_UNROLLED for (unsigned j = 0; j < Vectors; ++j) all_lanes<T>{}.store(total[i][j], pointer_to<T>(sums) + j * width<T>, Adds);
+    }
+}
+
 /// One register tile, of up to `Rows` rows. Each sum takes its terms in the order of the depth, whatever the tile.
 template <class T, int Rows, int Vectors, reading How>
 __attribute__((noinline)) void multiply_tile(const tile_work<T>& work) {
@@ -56,7 +63,7 @@ __attribute__((noinline)) void multiply_tile(const tile_work<T>& work) {
     T* panel = work.panel;
     address from = work.right.at;
     lookahead next = work.next;
-    for (std::int64_t rest = work.depth, offset = 0; rest > 0; --rest, offset += step, from += next_row) {
+    WEFT_ROLLED for (std::int64_t rest = work.depth, offset = 0; rest > 0; --rest, offset += step, from += next_row) {
         if constexpr (How == reading::packed) __builtin_prefetch(pointer_to<T>(next.at), 0, 2), next.advance(1);
         vec<T> right[static_cast<unsigned>(Vectors)];
         WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) {
@@ -77,6 +84,11 @@ __attribute__((noinline)) void multiply_tile(const tile_work<T>& work) {
     const bool adds = work.adds;
     const std::int64_t pitch = work.pitch;
     address sums = work.sums;
+    if (rows == Rows && last_lanes == lanes) {
+        if (adds) store_tile<true>(total, sums, pitch);
+        else store_tile<false>(total, sums, pitch);
+        return;
+    }
     WEFT_UNROLLED for (int i = 0; i < Rows; ++i, sums += pitch) {
         if (i == rows) break;
         T* const to = pointer_to<T>(sums);
@@ -98,6 +110,8 @@ template <reading How, class T>
 WEFT_INLINE void multiply_by_panel(tile_work<T>& work, int columns) {
     constexpr int wide = panel_vectors, tall = 6;
     work.last_lanes = ((columns - 1) & (width<T> - 1)) + 1;
+    if constexpr (How == reading::packed)
+        if (columns <= width<T> && work.rows <= tall) return multiply_tile<T, tall, 1, How>(work);
     if (columns <= width<T>) return multiply_tile<T, 8, 1, How>(work);
     if constexpr (wide > 2) {
         if (columns <= 2 * width<T>) return multiply_tile<T, tall, 2, How>(work);
