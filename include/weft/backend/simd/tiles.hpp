@@ -44,7 +44,8 @@ struct tile_work {
 template <bool Adds, class T, unsigned Rows, unsigned Vectors>
 WEFT_INLINE void store_tile(const vec<T> (&total)[Rows][Vectors], address sums, std::int64_t pitch) {
     WEFT_UNROLLED for (unsigned i = 0; i < Rows; ++i, sums += pitch) {
-        WEFT_UNROLLED for (unsigned j = 0; j < Vectors; ++j) all_lanes<T>{}.store(total[i][j], pointer_to<T>(sums) + j * width<T>, Adds);
+        WEFT_UNROLLED for (unsigned j = 0; j < Vectors; ++j) all_lanes<T>{}.store(
+            total[i][j], pointer_to<T>(sums) + j * width<T>, Adds);
     }
 }
 

@@ -58,7 +58,7 @@ private:
             }
             const stream* streams = run.enter(each);
             const std::int64_t row_bytes = domain.elements() / rows * size_of(streams[loop.stream_count - 1].type);
-            height_ = lesser(height_, greater_of<std::int64_t>(turn_bytes(run.call.threads.size) / row_bytes, 1));
+            height_ = lesser(height_, turn_bytes(run.call.threads.size) / row_bytes + 1);
             end_ = greater_of(end_, rows + each.lag);
             for (int s = 0; s < loop.stream_count; ++s, ++next) {
                 const access& where = run.accesses[s];
@@ -121,11 +121,15 @@ private:
                 if (first < last) each.kernel(cursors, last - first, count);
             };
             const bool has_hole = each.hole_first[2] < each.hole_end[2];
-            count = has_hole ? 1 : is_plane ? end - line : lesser(end - line, each.middle - within);
+            count = is_plane ? end - line : lesser(end - line, each.middle - within);
             if (has_hole && each.done + row >= each.hole_first[0] && each.done + row < each.hole_end[0] &&
-                within >= each.hole_first[1] && within < each.hole_end[1])
+                within >= each.hole_first[1] && within < each.hole_end[1]) {
+                count = lesser(count, is_plane ? each.hole_end[0] - each.done - row : each.hole_end[1] - within);
                 run_between(0, each.hole_first[2]), run_between(each.hole_end[2], each.columns);
-            else run_between(0, each.columns);
+            } else {
+                count = has_hole ? 1 : count;
+                run_between(0, each.columns);
+            }
         }
     }
 
