@@ -118,10 +118,11 @@ int main(int count, char** arguments) {
     const std::string wanted = count > 1 ? arguments[1] : "";
     std::vector<point> points;
     add_points<float>(points, "float", wanted), add_points<double>(points, "double", wanted);
-    // A point's rounds lie seconds apart, so that a noisy spell spoils only one of them.
+    // A point's rounds lie seconds apart, so that a noisy spell spoils only one of them. The sides take turns at going
+    // first, since that one finds the cache cold.
     for (int round = 0; round < 6; ++round)
         for (point& each : points)
-            for (bench::contestant& side : each.both) side.run_for(0.003);
+            for (const int side : {round % 2, 1 - round % 2}) each.both[side].run_for(0.003);
     for (const point& each : points)
         std::printf("%s %.4g %.4g\n", each.name.c_str(), each.both[0].best, each.both[1].best);
 }

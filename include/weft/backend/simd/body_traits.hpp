@@ -30,8 +30,9 @@ struct body_traits {
     bool merges;      ///< it has a reduction of any kind, and so a `kernel::merge`
     bool has_user_body;
     bool has_vector_math;
-    int cost;      ///< roughly, in instructions for one pack
-    bool is_long;  ///< so long that one masked loop and calls to the functions run as fast, and compile far faster
+    int cost;       ///< roughly, in instructions for one pack
+    bool is_light;  ///< it waits only for its loads and stores, so its packs go one after the other
+    bool is_long;   ///< so long that one masked loop and calls to the functions run as fast, and compile far faster
 };
 
 constexpr body_traits traits_of(const schedule& plan, const body& code, bool is_cached) {
@@ -59,8 +60,10 @@ constexpr body_traits traits_of(const schedule& plan, const body& code, bool is_
     }
     traits.count = narrow ? width<float> : width<double>;
     traits.cost = cost, traits.has_vector_math = how.has(gain::vector_math);
+    traits.is_light = !traits.merges && cost <= 6;
     traits.interleaved = !real || cost > 160 || !how.has(gain::interleaving) ? 1
                          : bundles && cost <= 120 && !traits.has_user_body   ? 4
+                         : traits.is_light                                   ? 4
                          : !traits.folds || cost > 20                        ? 2
                          : cost > 4                                          ? 4
                                                                              : 8;

@@ -101,9 +101,7 @@ private:
                 if constexpr (!Body::traits.is_long)
                     for (; column + stride <= end; column = in_register(column + stride)) {
                         if constexpr (Body::traits.folds) fetch(wanted);
-                        // g++ would spill a total, to hold the operands of eight packs at once.
-                        if constexpr (interleaved < 8) s.run(column, all{});
-                        else s.run(column, packs<4>{}), s.run(column, std::integer_sequence<int, 4, 5, 6, 7>{});
+                        run_turn(s, column);
                     }
                 if constexpr (Body::traits.folds && Body::traits.cost <= 4)
                     for (; column + Body::count <= end; column += Body::count) s.run(column, one{});
@@ -113,6 +111,17 @@ private:
             }
         }
         if (bypasses) finish_bypassing();
+    }
+
+    WEFT_INLINE static void run_turn(state& s, std::int64_t column) {
+        if constexpr (Body::traits.is_light) {
+            WEFT_UNROLLED for (int i = 0; i < stride; i += Body::count) s.run(column + i, one{});
+        } else if constexpr (interleaved == 8) {
+            // g++ would spill a total, to hold the operands of eight packs at once.
+            s.run(column, packs<4>{}), s.run(column, std::integer_sequence<int, 4, 5, 6, 7>{});
+        } else {
+            s.run(column, all{});
+        }
     }
 
     /// Asks for as many bytes as a turn of the wide loop reads, unless nothing is `wanted`.
