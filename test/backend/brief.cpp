@@ -28,9 +28,9 @@ constexpr void centres(in<double, n, m> x, out<double, n, m> y) { y = x - expand
 TEST_CASE("loops agree on both sides of each limit") {
     static_assert(are_brief<shifts, turns, row_sums, column_sums, centres>);
     const std::initializer_list<dim_values> sizes = {
-        {{"n", 1}, {"m", 1}},   {{"n", 3}, {"m", 3}},   {{"n", 16}, {"m", 3}}, {{"n", 17}, {"m", 3}},
-        {{"n", 8}, {"m", 17}},  {{"n", 9}, {"m", 17}},  {{"n", 2}, {"m", 63}}, {{"n", 64}, {"m", 9}},
-        {{"n", 3}, {"m", 531}}, {{"n", 300}, {"m", 17}}};
+        {{"n", 1}, {"m", 1}},   {{"n", 3}, {"m", 3}},    {{"n", 16}, {"m", 3}},  {{"n", 17}, {"m", 3}},
+        {{"n", 8}, {"m", 17}},  {{"n", 9}, {"m", 17}},   {{"n", 2}, {"m", 63}},  {{"n", 64}, {"m", 9}},
+        {{"n", 3}, {"m", 531}}, {{"n", 300}, {"m", 17}}, {{"n", 17}, {"m", 63}}, {{"n", 17}, {"m", 64}}};
     agree<shifts>(sizes), agree<turns>(sizes), agree<row_sums>(sizes), agree<column_sums>(sizes);
     agree<centres>(sizes);
 }
@@ -43,6 +43,27 @@ TEST_CASE("sums of long columns have the same bits with threads") {
     run(x, alone), run(pool, x, together);
     CHECK(pool.launches > 0);
     CHECK(alone == together);
+}
+
+constexpr void normalises(in<float, n, m> x, in<float, m> scale, out<float, n, m> y) {
+    const auto centred = x - mean<1>(x, keep_dims);
+    y = centred * rsqrt(mean<1>(centred * centred, keep_dims) + 1e-5F) * scale;
+}
+
+TEST_CASE("rows that go through all phases one by one have the bits that threads give") {
+    program<normalises> run;
+    for (const std::size_t columns : {64U, 1027U, 70'001U}) {
+        const floats x = waves(600'000 / columns * columns), scale = waves(columns);
+        floats alone = nans(x.size()), together = alone;
+        counting_pool pool{3};
+        run(x, scale, alone), run(pool, x, scale, together);
+        CHECK(pool.launches > 0);
+        CHECK((alone == together));
+    }
+}
+
+TEST_CASE("a transposed operand is turned in squares, and each element at their edges is added once") {
+    agree<turns>({{{"n", 16}, {"m", 16}}, {{"n", 17}, {"m", 33}}, {{"n", 8}, {"m", 131}}, {{"n", 135}, {"m", 99}}});
 }
 
 constexpr void product(in<float, n, k> a, in<float, k, m> b, out<float, n, m> c) { c = matmul(a, b); }

@@ -9,6 +9,8 @@ namespace {
 constexpr void exponential(in<float, n> x, out<float, n> y) { y = exp(x); }
 constexpr void tangent(in<float, n> x, out<float, n> y) { y = tanh(x); }
 constexpr void normalised(in<float, n> x, out<float, n> y) { y = softmax<0>(x); }
+constexpr void spread(in<float, n> x, out<float> high, out<float> low) { high = max(x), low = min(x); }
+
 constexpr void extremes(in<float, n> x, out<float> high, out<float> low, out<std::int64_t> at) {
     high = max(x), low = min(x), at = argmax(x);
 }
@@ -61,6 +63,7 @@ TEST_CASE("softmax neither underflows nor minds minus infinity") {
 
 TEST_CASE("a NaN at any position of any length is the extreme") {
     program<extremes> run;
+    program<spread> without_index;
     for (std::size_t length = 1; length < 140; ++length) {
         for (std::size_t position = 0; position < length; ++position) {
             floats x(length, 1);
@@ -70,6 +73,8 @@ TEST_CASE("a NaN at any position of any length is the extreme") {
             std::int64_t at = -1;
             run(x, high, low, at);
             REQUIRE((std::isnan(high) && std::isnan(low) && at == static_cast<std::int64_t>(position)));
+            high = low = 0, without_index(x, high, low);
+            REQUIRE((std::isnan(high) && std::isnan(low)));
         }
     }
 }

@@ -23,6 +23,7 @@ TEST_CASE("static extents get code of their own") {
     static_assert(directness_of<layer<13, 5, 27>> == always);
     agree<layer<13, 5, 27>>({{}});
     agree<layer<1, 37, 3>>({{}});
+    agree<layer<1, 12, 67>>({{}});
 }
 
 constexpr void statistics(in<float, n, m> x, in<float, m, n> turned, out<float, n, m> y, out<float, m> tops) {
