@@ -10,11 +10,9 @@ constexpr auto inner = range<1, -1>;
 using grid = tensor<double, n, m>;
 
 // Rings come round only once a grid has many more rows than a turn takes.
-const std::initializer_list<dim_values> sizes = {{{"n", 2}, {"m", 2}},
-                                                 {{"n", 4}, {"m", 5}},
-                                                 {{"n", 300}, {"m", 37}},
-                                                 {{"n", 23}, {"m", 1100}},
-                                                 {{"n", 2200}, {"m", 4}}};
+const std::initializer_list<dim_values> sizes = {{{"n", 2}, {"m", 2}},    {{"n", 4}, {"m", 5}},
+                                                 {{"n", 330}, {"m", 37}}, {{"n", 23}, {"m", 1100}},
+                                                 {{"n", 2200}, {"m", 4}}, {{"n", 24}, {"m", 1024}}};
 
 constexpr auto average(grid u) {
     return 0.25 * (u(range<0, -2>, inner) + u(range<2>, inner) + u(inner, range<0, -2>) + u(inner, range<2>));

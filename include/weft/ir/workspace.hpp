@@ -28,7 +28,7 @@ WEFT_PER_ISA constexpr std::int64_t bytes_of(const shape& s, element_type type, 
 }
 
 /// The rows that a wavefront takes at a time have about this size: little of the cache, or enough work for the threads.
-WEFT_INLINE constexpr std::int64_t turn_bytes(int threads) { return threads > 1 ? std::int64_t{threads} << 19 : 32768; }
+WEFT_INLINE constexpr std::int64_t turn_bytes(int threads) { return threads > 1 ? std::int64_t{threads} << 19 : 65536; }
 
 /// What a temporary takes of the workspace. Each thread has a slice of its own.
 WEFT_PER_ISA constexpr std::int64_t bytes_of(const schedule& plan, const buffer& memory, const std::int64_t* values,

@@ -33,6 +33,28 @@ public:
         run_inline(streams, columns, rows);
     }
 
+    /// For a stencil. Long rows go in pairs, so that the lower one finds most of its operands in L1.
+    static void run_in_pairs(const cursor* streams, std::int64_t columns, std::int64_t rows) {
+        if (rows == 1 || columns < 4096 / int{sizeof(vec<float>)} * Body::count) return run(streams, columns, rows);
+        for (std::int64_t top = 0; top < rows; top += 2) {
+            const std::int64_t bottom = lesser(top + 1, rows - 1);
+            state upper, lower;
+            upper.start_row(streams, top), lower.start_row(streams, bottom);
+            const std::int64_t head = upper.unaligned_head();
+            std::int64_t paired = head;
+            for (; top < bottom && paired + stride <= columns; paired = in_register(paired + stride))
+                run_turn(upper, paired), run_turn(lower, paired);
+            WEFT_ROLLED for (std::int64_t row = top; row <= bottom; ++row) {
+                state s;
+                s.start_row(streams, row);
+                std::int64_t column = 0;
+                for (; column < head; column += Body::count) s.run_partial(column, count_from(column, head));
+                for (column = paired; column + Body::count <= columns; column += Body::count) s.run(column, one{});
+                if (column < columns) s.run_partial(column, count_from(column, columns));
+            }
+        }
+    }
+
     /// Rows that are shorter than the wide loop. They all end in the same mask. Neither count is 0.
     WEFT_INLINE static void run_short(const cursor* streams, std::int64_t columns, std::int64_t rows) {
         const std::int64_t last = (columns - 1) & -Body::count;
@@ -174,6 +196,12 @@ private:
     }
 };
 
+constexpr bool is_in_wavefront(const schedule& plan, int body) {
+    for (const step& each : plan.steps)
+        if (each.lag != none && !has_hole(each) && plan.phases[each.first_phase].body == body) return true;
+    return false;
+}
+
 template <const schedule& Plan, int Index>
 constexpr kernel kernel_of() {
     using Body = body_of<Plan, Index>;
@@ -181,6 +209,8 @@ constexpr kernel kernel_of() {
     if constexpr (Body::traits.has_user_body) made.run = &loop<Body>::run_flattened;
     else made.run = &loop<Body>::run;
     if constexpr (Body::traits.merges) made.merge = &merge_rows<Body>;
+    if constexpr (Body::traits.cost <= 20 && !Body::traits.has_user_body)
+        if constexpr (is_in_wavefront(Plan, Index)) made.run_in_pairs = &loop<Body>::run_in_pairs;
     return made;
 }
 

@@ -39,7 +39,8 @@ private:
             const box domain(run.call, each.shape);
             const int outer = outer_axis_of(plan_, each), middle = domain.rank == 3 ? 1 : no_axis;
             const std::int64_t rows = domain.empty() ? 0 : domain.count[outer];
-            moving_[i] = {run.kernels[loop.body].run,
+            const kernel& code = run.kernels[loop.body];
+            moving_[i] = {code.run_in_pairs != nullptr ? code.run_in_pairs : code.run,
                           next,
                           loop.stream_count,
                           rows,
@@ -58,7 +59,7 @@ private:
             }
             const stream* streams = run.enter(each);
             const std::int64_t row_bytes = domain.elements() / rows * size_of(streams[loop.stream_count - 1].type);
-            height_ = lesser(height_, turn_bytes(run.call.threads.size) / row_bytes + 1);
+            height_ = lesser(height_, turn() / row_bytes + 1);
             end_ = greater_of(end_, rows + each.lag);
             for (int s = 0; s < loop.stream_count; ++s, ++next) {
                 const access& where = run.accesses[s];
@@ -71,14 +72,30 @@ private:
 
     void wind(moving_stream& it, const step& each, const stream& described) {
         const buffer& memory = plan_.buffers[described.source];
-        const std::int64_t held = bytes_of(plan_, memory, run_.call.values, run_.call.threads.size) / it.outer;
-        if (held == run_.call.value(plan_.shapes[memory.shape].extent[outer_axis_of(plan_, each)])) return;
-        const std::int64_t first = first_row_of(plan_, each, described);
-        it.at -= first / held * held * it.outer, it.ring = held, it.rows_ahead = held - first % held;
+        std::int64_t bytes = bytes_of(plan_, memory, run_.call.values, run_.call.threads.size);
+        if (bytes / it.outer == run_.call.value(plan_.shapes[memory.shape].extent[outer_axis_of(plan_, each)])) return;
+        bytes = lesser(bytes, memory.ring * it.outer + turn());
+        const std::int64_t pitch = bytes / padded(it.outer) > memory.ring ? padded(it.outer) : it.outer;
+        const std::int64_t held = bytes / pitch, first = first_row_of(plan_, each, described);
+        it.at += first % held * pitch - first * it.outer, it.outer = pitch;
+        it.ring = held, it.rows_ahead = held - first % held;
         height_ = lesser(height_, held - memory.ring + 1);
     }
 
+    /// Long rows of a ring start alike in a cache line, and apart in a page, so as not to compete for sets of the
+    /// cache.
+    static std::int64_t padded(std::int64_t bytes) {
+        const std::int64_t lines = round_up(bytes, 64);
+        return bytes < 4096 ? bytes : lines % 4096 < 320 ? lines + 320 : lines;
+    }
+
+    /// In bytes. Processors with AVX-512 have an L2 that holds all rings, if they are short.
+    std::int64_t turn() const {
+        return width<float> == 16 && run_.call.threads.size == 1 ? 8192 : turn_bytes(run_.call.threads.size);
+    }
+
     void sweep() {
+        if (height_ > 2) height_ &= -2;  // for the kernels that take rows in pairs
         for (std::int64_t front = 0; front < end_;) {
             front += height_;
             for (int i = 0; i < steps_->band; ++i) advance(moving_[i], lesser(front - steps_[i].lag, moving_[i].rows));
