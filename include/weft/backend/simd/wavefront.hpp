@@ -19,6 +19,10 @@ private:
         std::int64_t outer, middle, inner;  ///< strides
         std::int64_t ring;                  ///< the rows after which it comes round
         std::int64_t rows_ahead;            ///< until it does
+
+        /// Two rows have a pitch even if the ring comes round between them, so pairs stay whole.
+        WEFT_INLINE std::int64_t pitch() const { return rows_ahead == 1 ? (1 - ring) * outer : outer; }
+        WEFT_INLINE std::int64_t rows_at_one_pitch() const { return greater_of<std::int64_t>(rows_ahead & -2, 2); }
     };
 
     struct moving_step {
@@ -105,7 +109,7 @@ private:
     WEFT_INLINE void advance(moving_step& each, std::int64_t goal) {
         for (std::int64_t count = 0; each.done < goal; each.done += count) {
             count = goal - each.done;
-            for (int s = 0; s < each.stream_count; ++s) count = lesser(count, each.streams[s].rows_ahead);
+            for (int s = 0; s < each.stream_count; ++s) count = lesser(count, each.streams[s].rows_at_one_pitch());
             const std::int64_t lines = count * each.middle;
             const int threads = run_.fan_out == nullptr
                                     ? 1
@@ -119,7 +123,7 @@ private:
             for (int s = 0; s < each.stream_count; ++s) {
                 moving_stream& it = each.streams[s];
                 it.at += count * it.outer;
-                if ((it.rows_ahead -= count) == 0) it.at -= it.ring * it.outer, it.rows_ahead = it.ring;
+                if ((it.rows_ahead -= count) <= 0) it.at -= it.ring * it.outer, it.rows_ahead += it.ring;
             }
         }
     }
@@ -132,8 +136,8 @@ private:
             const auto run_between = [&](std::int64_t first, std::int64_t last) {
                 for (int s = 0; s < each.stream_count; ++s) {
                     const moving_stream& it = each.streams[s];
-                    cursors[s] = {it.at + row * it.outer + within * it.middle + first * it.inner,
-                                  is_plane ? it.outer : it.middle};
+                    cursors[s] = {it.at + row * it.pitch() + within * it.middle + first * it.inner,
+                                  is_plane ? it.pitch() : it.middle};
                 }
                 if (first < last) each.kernel(cursors, last - first, count);
             };
