@@ -28,9 +28,9 @@ constexpr void centres(in<double, n, m> x, out<double, n, m> y) { y = x - expand
 TEST_CASE("loops agree on both sides of each limit") {
     static_assert(are_brief<shifts, turns, row_sums, column_sums, centres>);
     const std::initializer_list<dim_values> sizes = {
-        {{"n", 1}, {"m", 1}},   {{"n", 3}, {"m", 3}},    {{"n", 16}, {"m", 3}},  {{"n", 17}, {"m", 3}},
-        {{"n", 8}, {"m", 17}},  {{"n", 9}, {"m", 17}},   {{"n", 2}, {"m", 63}},  {{"n", 64}, {"m", 9}},
-        {{"n", 3}, {"m", 531}}, {{"n", 300}, {"m", 17}}, {{"n", 17}, {"m", 63}}, {{"n", 17}, {"m", 64}}};
+        {{"n", 1}, {"m", 1}},   {{"n", 3}, {"m", 3}},    {{"n", 16}, {"m", 3}},   {{"n", 17}, {"m", 3}},
+        {{"n", 8}, {"m", 17}},  {{"n", 9}, {"m", 17}},   {{"n", 2}, {"m", 63}},   {{"n", 64}, {"m", 9}},
+        {{"n", 3}, {"m", 531}}, {{"n", 300}, {"m", 17}}, {{"n", 17}, {"m", 255}}, {{"n", 17}, {"m", 513}}};
     agree<shifts>(sizes), agree<turns>(sizes), agree<row_sums>(sizes), agree<column_sums>(sizes);
     agree<centres>(sizes);
 }
@@ -52,7 +52,7 @@ constexpr void normalises(in<float, n, m> x, in<float, m> scale, out<float, n, m
 
 TEST_CASE("rows that go through all phases one by one have the bits that threads give") {
     program<normalises> run;
-    for (const std::size_t columns : {64U, 1027U, 70'001U}) {
+    for (const std::size_t columns : {512U, 1027U, 70'001U}) {
         const floats x = waves(600'000 / columns * columns), scale = waves(columns);
         floats alone = nans(x.size()), together = alone;
         counting_pool pool{3};

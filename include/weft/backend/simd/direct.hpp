@@ -6,8 +6,8 @@
 #include <weft/backend/simd/brief_product.hpp>
 #include <weft/backend/simd/fixed_product.hpp>
 
-// Runs a small graph with no driver, if the call's extents are small too. Threads have no say in that, so they change
-// no bit.
+// Runs a small graph with no driver, if the call's extents suit that. Threads have a say only where the drivers give
+// the same bits.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 

@@ -7,7 +7,7 @@
 #include <weft/backend/simd/square_loop.hpp>
 #include <weft/backend/simd/staging.hpp>
 
-// A loop of up to two axes, on a call whose extents are small. It finds its cursors by code of its own, where a driver
+// A loop of up to two axes, on a call that needs no driver. It finds its cursors by code of its own, where a driver
 // would take longer than the kernel.
 
 namespace weft::detail::simd::inline WEFT_ISA {

@@ -20,15 +20,14 @@ public:
     /// The driver takes many short rows through their last phases together, and cuts a long row into chunks.
     WEFT_INLINE static bool fits(const frame& call) {
         const std::int64_t columns = streams::columns(call), rows = streams::rows(call);
-        return rows > 0 && columns >= (rows <= 16 ? 1 : 64) && columns < 2 * tiled_reduction<>::grain &&
-               (call.threads.size == 1 || rows * columns <= 8192);
+        return rows > 0 && columns >= (rows <= 16 ? 1 : 2048 / size_of(stored)) &&
+               columns < 2 * tiled_reduction<>::grain && (call.threads.size == 1 || rows * columns <= 8192);
     }
 
     WEFT_INLINE static void run(const frame& call) {
         std::int64_t rows = streams::rows(call);
-        constexpr element_type stored = Plan.streams[own.first_stream + own.stream_count - 1].type;
         const std::int64_t columns = streams::columns(call);
-        const one_row way{columns, columns >= 256 && exceeds_cache(rows * columns, stored)};
+        const one_row way{columns, exceeds_cache(rows * columns, stored)};
         inline_phases<Plan, Step> at(call);
         WEFT_ROLLED do at.template run<1>(way), at.move(0, 1);
         while (--rows > 0);
@@ -37,6 +36,7 @@ public:
 private:
     using streams = direct_streams<Plan, Step>;
     static constexpr const step& own = streams::own;
+    static constexpr element_type stored = Plan.streams[own.first_stream + own.stream_count - 1].type;
 
     /// Whether no phase reads what the last one overwrites. If one does, it is in the cache already.
     static constexpr bool is_written_once = [] {

@@ -16,25 +16,25 @@ constexpr int transposed_stream(const schedule& plan, const step& each) {
     while (is_within_reach(plan, each, only, plan.streams[only.first_stream + found])) ++found;
     const stream& it = plan.streams[only.first_stream + found];
     const bool is_one_vector =
-        is_floating(it.type) && traits_of(plan, only).count * size_of(it.type) == sizeof(vec<float>);
+        is_floating(it.type) && traits_of(plan, only).count * size_of(it.type) == int{sizeof(vec<float>)};
     return is_one_vector && has_unit_stride(plan, it, 1 - each.inner) ? found : none;
 }
 
 template <const schedule& Plan, int Step>
 class square_loop {
 public:
-    /// The squares have to cover three quarters.
+    /// The squares have to cover three quarters. A large operand whose rows compete for a few sets of the cache would
+    /// be fetched twice, so it goes to the driver.
     WEFT_INLINE static bool fits(const frame& call) {
         const std::int64_t columns = streams::columns(call), rows = streams::rows(call);
         const std::int64_t covered = (columns & -side) * (rows & -side);
         return covered > 0 && columns * rows - covered <= covered / 3 &&
-               (call.threads.size == 1 || columns * rows <= 8192);
+               (columns * rows <= 8192 || (call.threads.size == 1 && pitch(call) % 2048 != 0));
     }
 
     WEFT_INLINE static void run(const frame& call) {
         const std::int64_t columns = streams::columns(call);
-        const square turning{
-            streams::template plane_at<own.first_stream + held, own.inner, streams::down>(call).next_column};
+        const square turning{pitch(call)};
         position top(call);
         for (std::int64_t rows = streams::rows(call); rows > 0; rows -= side, top.move(0, side)) {
             position at = top;
@@ -55,6 +55,10 @@ private:
     static constexpr int held = transposed_stream(Plan, own);
     using T = element_t<Plan.streams[own.first_stream + held].type>;
     static constexpr int side = width<T>;
+
+    WEFT_INLINE static std::int64_t pitch(const frame& call) {
+        return streams::template plane_at<own.first_stream + held, own.inner, streams::down>(call).next_column;
+    }
 
     struct square {
         std::int64_t pitch;
