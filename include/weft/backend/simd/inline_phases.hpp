@@ -91,19 +91,19 @@ private:
 
     template <int S, int Results>
     WEFT_INLINE cursor cursor_of(auto& slots) const {
-        constexpr stream it = place<S>::it;
-        using T = element_t<it.type>;
-        if constexpr (it.kind == stream_kind::slot) {
+        constexpr stream wanted = place<S>::it;
+        using T = element_t<wanted.type>;
+        if constexpr (wanted.kind == stream_kind::slot) {
             // The compiler can drop an addition to -0. What is added is never -0, so the total is the same.
             constexpr T start =
-                std::is_floating_point_v<T> && it.value == 0 ? static_cast<T>(-0.0) : from_bits<T>(it.value);
-            T* const totals = pointer_to<T>(address_of(slots[it.source]));
-            if constexpr (it.accumulates && Results == 1) *totals = start;
-            constexpr int packed = it.accumulates ? Results / lanes * lanes : 0;
+                std::is_floating_point_v<T> && wanted.value == 0 ? static_cast<T>(-0.0) : from_bits<T>(wanted.value);
+            T* const totals = pointer_to<T>(address_of(slots[wanted.source]));
+            if constexpr (wanted.accumulates && Results == 1) *totals = start;
+            constexpr int packed = wanted.accumulates ? Results / lanes * lanes : 0;
             WEFT_UNROLLED for (int i = 0; i < packed; i += lanes)
                 store<lanes, false>(repeat<lanes>(start), totals + i, lanes);
             return {address_of(totals), 0};
-        } else if constexpr (it.kind == stream_kind::memory) {
+        } else if constexpr (wanted.kind == stream_kind::memory) {
             return {place<S>::memory.at, place<S>::memory.next_row};
         } else {
             return {address_of(&this->place<S>::held), 0};
