@@ -35,6 +35,41 @@ TEST_CASE("loops agree on both sides of each limit") {
     agree<centres>(sizes);
 }
 
+constexpr void axpy(in<double, m> x, in<double, m> y, out<double, m> z) { z = 3 * x + y; }
+constexpr void ratios(in<float, n, m> x, in<float, m, n> y, out<float, n, m> z) { z = x / (2 + transpose(y)); }
+constexpr void widens(in<float, n, m> x, in<double, m> y, out<double, n, m> z) { z = cast<double>(x) + y; }
+constexpr void dot(in<double, m> x, in<double, m> y, out<double> z) { z = sum(x * y); }
+constexpr void total(in<float, n, m> x, out<float> z) { z = sum(x); }
+constexpr void products(in<float, n, m> x, out<float, n> z) { z = prod<1>(x); }
+constexpr void least(in<float, n, m> x, out<float, n> z) { z = min<1>(x); }
+constexpr void counts(in<std::int32_t, n, m> x, out<std::int32_t, n> z) { z = max<1>(x); }
+
+TEST_CASE("rows of up to three elements, and the ends of longer ones") {
+    static_assert(are_brief<axpy, ratios, widens, dot, total, products, least, counts>);
+    const std::initializer_list<dim_values> sizes = {
+        {{"n", 1}, {"m", 1}}, {{"n", 3}, {"m", 2}},  {{"n", 2}, {"m", 3}},  {{"n", 8}, {"m", 3}}, {{"n", 3}, {"m", 4}},
+        {{"n", 2}, {"m", 9}}, {{"n", 3}, {"m", 16}}, {{"n", 2}, {"m", 17}}, {{"n", 9}, {"m", 31}}};
+    agree<ratios>(sizes), agree<widens>(sizes), agree<total>(sizes), agree<products>(sizes), agree<least>(sizes);
+    agree<counts>(sizes), agree<row_sums>(sizes), agree<column_sums>(sizes), agree<centres>(sizes);
+    const std::initializer_list<dim_values> lengths = {{{"m", 1}}, {{"m", 2}}, {{"m", 3}}, {{"m", 5}}, {{"m", 17}}};
+    agree<axpy>(lengths), agree<dot>(lengths);
+}
+
+TEST_CASE("an infinite term counts once, wherever it lies in a short row") {
+    program<dot> run;
+    for (std::size_t count = 1; count < 20; ++count) {
+        const std::vector<double> ones(count, 1);
+        for (std::size_t at = 0; at < count; ++at) {
+            std::vector<double> x = ones;
+            double z = 0;
+            x[at] = 100, run(x, ones, z);
+            CHECK(z == static_cast<double>(count + 99));
+            x[at] = std::numeric_limits<double>::infinity(), run(x, ones, z);
+            CHECK(z == x[at]);
+        }
+    }
+}
+
 TEST_CASE("sums of long columns have the same bits with threads") {
     const floats x = waves(std::size_t{3} * 200'003);
     floats alone = nans(200'003), together = alone;
@@ -62,8 +97,11 @@ TEST_CASE("rows that go through all phases one by one have the bits that threads
     }
 }
 
+constexpr void turns_floats(in<float, m, n> x, acc<float, n, m> y) { y += transpose(x); }
+
 TEST_CASE("a transposed operand is turned in squares, and each element at their edges is added once") {
     agree<turns>({{{"n", 16}, {"m", 16}}, {{"n", 17}, {"m", 33}}, {{"n", 8}, {"m", 131}}, {{"n", 135}, {"m", 99}}});
+    agree<turns_floats>({{{"n", 16}, {"m", 16}}, {{"n", 33}, {"m", 35}}, {{"n", 135}, {"m", 99}}});
 }
 
 constexpr void product(in<float, n, k> a, in<float, k, m> b, out<float, n, m> c) { c = matmul(a, b); }
@@ -111,6 +149,22 @@ TEST_CASE("a call is taken for the last one only if all of it is the same") {
     y = nans(3), run(head, y);
     CHECK(y == floats{2, 4, 6});
     CHECK(!run.try_run(given(n, 2), head, y).ok());
+}
+
+TEST_CASE("a repeated call keeps the way of its own extents, and follows each origin") {
+    const std::vector<double> x = {1, 2, 3, 4, 5, 6, 7}, y(200, 1), z(200, 2);
+    program<dot> run;
+    const auto twice_over = [&](std::span<const double> left, std::span<const double> right) {
+        double first = 0, second = 0;
+        run(left, right, first), first = 0, run(left, right, first), run(left, right, second);
+        CHECK(first == second);
+        return first;
+    };
+    CHECK(twice_over(std::span(x).first(3), std::span(y).first(3)) == 6);
+    CHECK(twice_over(std::span(x).last(3), std::span(y).first(3)) == 18);
+    CHECK(twice_over(x, std::span(z).first(7)) == 56);
+    CHECK(twice_over(y, z) == 400);
+    CHECK(twice_over(std::span(y).first(2), std::span(z).first(2)) == 4);
 }
 
 TEST_CASE("a repeated call follows its given dims, and a program that has moved") {

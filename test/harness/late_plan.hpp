@@ -155,7 +155,7 @@ inline weft::status call(const detail::schedule& plan, std::vector<array>& array
     std::vector<detail::argument> arguments;
     for (const array& each : arrays) {
         detail::argument& passed =
-            arguments.emplace_back(detail::argument{each.origin(), each.target().declared.rank, {1}, {}});
+            arguments.emplace_back(detail::argument{each.origin(), {1}, {}, each.target().declared.rank});
         for (int a = 0; a < passed.rank; ++a) passed.extents[a] = each.extents[a], passed.strides[a] = each.strides[a];
     }
     const auto numbers = [](int count) { return std::vector<std::int64_t>(detail::room_for(count)); };

@@ -16,9 +16,9 @@ namespace weft::detail {
 /// A view as the caller wrote it, or a contiguous range, which has rank 0 and its size as its first extent.
 struct argument {
     address origin;
-    std::int64_t rank;
     std::int64_t extents[max_rank];
     std::int64_t strides[max_rank];
+    std::int64_t rank;
     claims claimed{};
 };
 

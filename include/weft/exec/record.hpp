@@ -3,7 +3,7 @@
 #include <utility>
 #include <weft/exec/argument.hpp>
 
-// Writes down the arguments of a call, and compares them with those of the last.
+// Writes down the arguments of a call, and notes what differs from the last.
 
 namespace weft::detail {
 
@@ -93,59 +93,6 @@ WEFT_INLINE void record(argument& to, const Source& source, news& since) {
             note(to.extents[0], it.count, since.changed);
         }
     }
-}
-
-/// Whether `record` would find nothing new in `last`, which it wrote from a source of the same form.
-template <int Rank, class Source>
-WEFT_INLINE bool repeats(const argument& last, const Source& source) {
-    const auto it = elements_in<Rank>(source);
-    if constexpr (is_recorded_as_view<Rank, Source>) {
-        WEFT_UNROLLED for (int a = 0; a < (Rank > 0 ? Rank : 1); ++a) {
-            if (last.extents[a] != it.extents[a] || last.strides[a] != it.strides[a]) return false;
-        }
-        return last.origin == address_of(it.data);
-    } else {
-        return last.origin == it.origin && last.extents[0] == it.count;
-    }
-}
-
-/// What the types of a call's arguments put in its record: a bit that is always set, one for each view, and one for
-/// each given dim.
-using call_form = std::uint64_t;
-
-/// Of a call that has more to check than `is_repeated` does.
-inline constexpr call_form no_form = 0;
-
-template <const schedule& Plan, int Port, class First = void, class... Others>
-constexpr call_form form_of_call() {
-    using plain = std::remove_const_t<First>;
-    if constexpr (std::is_void_v<First>) {
-        return Port < 32 && Plan.dims.size <= 32 ? 1 : no_form;
-    } else if constexpr (std::is_same_v<plain, weights> || dlpack_tensor<plain>) {
-        return no_form;
-    } else {
-        const call_form rest = form_of_call<Plan, Port + (is_given<First> ? 0 : 1), Others...>();
-        if (rest == no_form) return rest;
-        if constexpr (is_given<First>) return rest | call_form{1} << (32 + dim_index<Plan, typename First::dim>) % 64;
-        else return rest | call_form{is_recorded_as_view<Plan.ports[Port].declared.rank, plain>} << (Port + 1) % 64;
-    }
-}
-
-template <const schedule& Plan, int Port>
-WEFT_INLINE bool is_repeated(const argument*, const std::int64_t*) {
-    return true;
-}
-
-/// Whether a call has the arguments and the given dims of the `last`, which had the same form.
-template <const schedule& Plan, int Port, class First, class... Others>
-WEFT_INLINE bool is_repeated(const argument* last, const std::int64_t* dims, const First& first,
-                             const Others&... others) {
-    if constexpr (is_given<First>)
-        return dims[dim_index<Plan, typename First::dim>] == first.value &&
-               is_repeated<Plan, Port>(last, dims, others...);
-    else
-        return repeats<Plan.ports[Port].declared.rank>(last[Port], first) &&
-               is_repeated<Plan, Port + 1>(last, dims, others...);
 }
 
 }  // namespace weft::detail

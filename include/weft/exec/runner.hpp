@@ -4,7 +4,7 @@
 #include <weft/exec/failure.hpp>
 #include <weft/exec/initialize.hpp>
 #include <weft/exec/origins.hpp>
-#include <weft/exec/record.hpp>
+#include <weft/exec/repetition.hpp>
 #include <weft/exec/sessions.hpp>
 #include <weft/exec/sizing.hpp>
 #include <weft/exec/stores.hpp>
@@ -87,11 +87,11 @@ public:
         if constexpr (own == no_form || has_weights || reads_indices(Plan) || !Backend::template can_be_quick<Plan>) {
             return delivered<Throws>(call<false>({}, arguments...));
         } else {
-            if (form_ != own || !is_repeated<Plan, 0>(arguments_, dims_, arguments...) ||
+            if (form_ != own || !is_repeated<Plan, 0>(arguments_, dims_, {}, arguments...) ||
                 (uses_workspace && bound_workspace_ != memory_.data())) [[unlikely]]
                 return call_anew<Throws>(arguments...);
-            if (is_brief_) run_briefly();
-            else run_at_length<false>();
+            if constexpr (std::is_void_v<brief>) run_at_length<false>(*this);
+            else way_(*this);
             if constexpr (!Throws) return status();
         }
     }
@@ -111,6 +111,8 @@ public:
     }
 
 private:
+    using brief = typename Backend::template brief_form<Plan>;
+
     static constexpr bool has_weights = count_parameters(Plan) < Plan.ports.size;
     static constexpr bool uses_workspace = needs_workspace(Plan);
     static constexpr std::int64_t kept = kept_bytes(Plan);
@@ -203,30 +205,35 @@ private:
     /// Returns false if it has met a bad index.
     template <bool HasThreads>
     WEFT_INLINE bool execute() {
-        using brief = typename Backend::template brief_form<Plan>;
-        if constexpr (!std::is_void_v<brief>)
-            if ((is_brief_ = brief::is_brief(bound()))) return run_briefly(), true;
-        return run_at_length<HasThreads>();
+        if constexpr (!std::is_void_v<brief>) {
+            const brevity how = brief::brevity_of(bound());
+            if (how == brevity::at_length) way_ = &run_at_length<HasThreads>;
+            else if (how == brevity::by_packs) way_ = &run_briefly<brevity::by_packs>;
+            else way_ = &run_briefly<brief::briefest>;
+            return way_(*this);
+        } else {
+            return run_at_length<HasThreads>(*this);
+        }
     }
 
-    __attribute__((noinline)) void run_briefly() {
-        using brief = typename Backend::template brief_form<Plan>;
-        if constexpr (!std::is_void_v<brief>) brief::run_briefly(bound());
+    template <brevity How>
+    __attribute__((noinline)) static bool run_briefly(runner& self) {
+        return brief::template run_briefly<How>(self.bound()), true;
     }
 
     template <bool HasThreads>
-    __attribute__((noinline)) bool run_at_length() {
+    __attribute__((noinline)) static bool run_at_length(runner& self) {
         bool stale = true;
         if constexpr (has_weights) {
-            stale = stores_.begin_call() || !keeps_ || !memory_.is_filled;
-            memory_.is_filled = false;  // in case a user's kernel throws
+            stale = self.stores_.begin_call() || !self.keeps_ || !self.memory_.is_filled;
+            self.memory_.is_filled = false;  // in case a user's kernel throws
         }
-        if (!Backend::template run_directly<Plan>(bound(stale))) {
-            frame current = bound(stale);
+        if (!Backend::template run_directly<Plan>(self.bound(stale))) {
+            frame current = self.bound(stale);
             Backend::template run<Plan, HasThreads>(current);
-            if (current.stray.seen) return stray_ = current.stray, false;
+            if (current.stray.seen) return self.stray_ = current.stray, false;
         }
-        if constexpr (has_weights) memory_.is_filled = true;
+        if constexpr (has_weights) self.memory_.is_filled = true;
         return true;
     }
 
@@ -239,8 +246,8 @@ private:
     Memory memory_;
     bool keeps_ = true;  ///< nobody else writes to the workspace
     std::conditional_t<has_weights, store_binding<Plan>, no_stores> stores_;
-    bool is_brief_ = false;
-    call_form form_ = no_form;  ///< of the last call, if that ran and may be repeated
+    bool (*way_)(runner&) = nullptr;  ///< that the last call took, if the plan has a brief form
+    call_form form_ = no_form;        ///< of the last call, if that ran and may be repeated
     news news_;
     bad_index stray_{};
     std::uint64_t given_ = 0;

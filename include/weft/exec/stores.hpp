@@ -47,7 +47,7 @@ public:
                 form_of(weight, nullptr, tensor != nullptr ? store_access::form(*tensor) : stored_form{});
             if (tensor == nullptr || !(store_access::form(*tensor) == form))
                 return refuse_weight(complaint, Plan.spelled(weight.name), tensor, form);
-            argument& passed = arguments[p] = {address_of(tensor->bytes().data()), form.rank, {1}, {}};
+            argument& passed = arguments[p] = {address_of(tensor->bytes().data()), {1}, {}, form.rank};
             for (std::int64_t a = form.rank - 1, stride = 1; a >= 0; stride *= form.extents[a--])
                 passed.extents[a] = form.extents[a], passed.strides[a] = stride;
             versions_ = 0;

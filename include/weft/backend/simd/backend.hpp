@@ -137,7 +137,7 @@ struct backend {
     template <const schedule& Plan>
     static constexpr bool can_be_quick = directness_of(Plan) != directness::never;
 
-    /// If not void, it has `is_brief` for a call's extents, and `run_briefly` for the calls that pass that.
+    /// If not void, it has the `brevity_of` a call's extents, and `run_briefly` for the two brief ways.
     template <const schedule& Plan>
     using brief_form = std::conditional_t<has_brief_form(Plan), direct<Plan>, void>;
 

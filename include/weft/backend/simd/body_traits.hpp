@@ -19,15 +19,18 @@ constexpr bool takes_bundles(const instruction& line) {
 }
 
 struct body_traits {
-    int count;        ///< of lanes
-    int interleaved;  ///< packs in flight, which hide latency and cost registers and code
-    int lone_store;   ///< the line of a body's only store, if that overwrites whole vectors, or `none`
-    bool may_bypass;  ///< it has a lone store, and is so cheap that memory would hold it up
-    int anchor;       ///< the line of the store that long rows are aligned to, or `none`
-    bool overlaps;    ///< it is cheap, and writing its only result twice does no harm
-    bool folds;       ///< a reduction runs along the vectors, so its lanes are folded at the end of a row
-    bool goes_down;   ///< its only reductions have a total for each column, which a register can carry down some rows
-    bool merges;      ///< it has a reduction of any kind, and so a `kernel::merge`
+    int count;         ///< of lanes
+    int interleaved;   ///< packs in flight, which hide latency and cost registers and code
+    int lone_store;    ///< the line of a body's only store, if that overwrites whole vectors, or `none`
+    bool may_bypass;   ///< it has a lone store, and is so cheap that memory would hold it up
+    int anchor;        ///< the line of the store that long rows are aligned to, or `none`
+    bool overlaps;     ///< it is cheap, and writing its only result twice does no harm
+    bool folds;        ///< a reduction runs along the vectors, so its lanes are folded at the end of a row
+    bool only_folds;   ///< it folds whole vectors and writes nothing, so it may read an element twice
+    bool takes_pairs;  ///< it only maps whole vectors, so its spare lanes may repeat two elements in turn
+    bool goes_down;    ///< its only reductions have a total for each column, which a register can carry down some rows
+    bool merges;       ///< it has a reduction of any kind, and so a `kernel::merge`
+    bool unfuses;      ///< its multiply-add runs as a product and a sum
     bool has_user_body;
     bool has_vector_math;
     int cost;       ///< roughly, in instructions for one pack
@@ -40,16 +43,21 @@ constexpr body_traits traits_of(const schedule& plan, const body& code, bool is_
     const int size = code.count;
     const tuning how{true, code.gains_off};
     bool narrow = false;
+    bool wide = false;
     bool real = true;
     body_traits traits{};
     int cost = 0;
     int stores = 0;
+    int folds = 0;
+    bool adds = false;
     bool bundles = false;
     bool indices = false;
     for (int i = 0; i < size; ++i) {
         const instruction& line = lines[i];
-        narrow = narrow || (size_of(line.carrier) < 8);
+        narrow = narrow || size_of(line.carrier) < 8, wide = wide || size_of(line.carrier) == 8;
         real = real && is_floating(line.carrier);
+        folds += folds_lanes(line) && is_floating(line.type) ? 1 : 0;
+        adds = adds || (line.act == action::store && line.mode == add_to_mode);
         traits.folds = traits.folds || folds_lanes(line);
         traits.merges = traits.merges || line.act == action::reduce;
         traits.has_user_body = traits.has_user_body || line.code == opcode::user;
@@ -75,6 +83,12 @@ constexpr body_traits traits_of(const schedule& plan, const body& code, bool is_
     traits.lone_store = !is_cached && stores == 1 && last.mode == write_mode && whole_vectors ? size - 1 : none;
     traits.may_bypass = traits.lone_store != none && cost <= 40 && how.has(gain::streaming);
     traits.overlaps = real && stores == 1 && !traits.merges && last.mode != add_to_mode && cost <= 8;
+    traits.only_folds = real && narrow != wide && folds == stores;
+    traits.takes_pairs = real && narrow != wide && !traits.merges && !adds;
+#if defined(__SSE4A__) && !defined(__AVX512F__)
+    // On AMD, told by SSE4a, a fused multiply-add holds up a store. No other body may compute it with other bits.
+    traits.unfuses = !traits.merges && cost <= 4 && plan.bodies.size == 1;
+#endif
     traits.is_long = cost > 250;
     traits.anchor = !traits.merges && whole_vectors && cost <= 40 ? size - 1 : none;
     traits.goes_down = traits.merges && !traits.folds && !indices && cost <= 40;

@@ -17,6 +17,11 @@ constexpr bool can_loop_briefly(const schedule& plan, const step& each) {
     return cost <= (goes_down ? 12 : 20);
 }
 
+/// Whether it is so cheap that, on rows of up to three elements, one at a time beats a masked pack.
+constexpr bool can_go_by_elements(const schedule& plan, const step& each) {
+    return each.kind == step_kind::loop && cost_of_phases(plan, each) <= 8;
+}
+
 template <const schedule& Plan, int Step>
 class brief_loop {
 public:
@@ -24,30 +29,33 @@ public:
     WEFT_INLINE static bool fits(const frame& call) {
         const std::int64_t columns = streams::columns(call), rows = streams::rows(call);
         if (columns < 1 || rows < 1) return false;
-        if constexpr (goes_down) return rows <= rows_down(columns) && (columns <= 8192 || call.threads.size == 1);
+        if constexpr (goes_down)
+            return rows <= rows_down(columns) && (columns <= few_elements || call.threads.size == 1);
         else if constexpr (is_strided) return columns * rows <= 48;
         else return columns < longest_row && rows <= (own.attribute != 0 ? 8 : columns > 8 ? 64 : 16);
     }
 
+    WEFT_INLINE static bool is_narrow(const frame& call) { return streams::columns(call) <= 3; }
+
+    template <brevity How>
     WEFT_INLINE static void run(const frame& call) {
         std::int64_t columns = streams::columns(call), rows = streams::rows(call);
         position at(call);
-        if constexpr (goes_down) {
+        if constexpr (How == brevity::by_elements && (goes_down || own.attribute == 0)) {
+            if (columns == 3) [[likely]]
+                run_triples(at, rows);
+            else if constexpr (goes_down) run_along<1>(at, columns, rows);
+            else run_singly(at, columns, rows);
+        } else if constexpr (goes_down) {
             if constexpr (most_packs > 1) run_along<2 * lanes>(at, columns, rows);
             run_along<lanes>(at, columns, rows), run_along<1>(at, columns, rows);
         } else if constexpr (own.attribute != 0 && !is_reduced(own, streams::down)) {
-            WEFT_ROLLED do run_phases<1>(at, columns, 1), at.move(0, 1);
+            WEFT_ROLLED do run_phases<1, How>(at, columns, 1), at.move(0, 1);
             while (--rows > 0);
-        } else if (is_strided || (own.attribute == 0 && first.cost <= 8 && columns <= 3)) {
-            WEFT_ROLLED do {
-                position next = at;
-                std::int64_t rest = columns;
-                WEFT_ROLLED do run_phases<1>(next, 1, 1), next.move(1, 0);
-                while (--rest > 0);
-            }
-            while (at.move(0, 1), --rows > 0);
+        } else if constexpr (is_strided) {
+            run_singly(at, columns, rows);
         } else {
-            run_phases<1>(at, columns, rows);
+            run_phases<1, How>(at, columns, rows);
         }
     }
 
@@ -76,12 +84,34 @@ private:
             run_phases<Results>(at, Results, rows);
     }
 
-    template <int Results>
-    WEFT_INLINE static void run_phases(const position& at, std::int64_t columns, std::int64_t rows) {
-        at.template run<Results>(block<Results>{columns, rows});
+    WEFT_INLINE static void run_singly(position& at, std::int64_t columns, std::int64_t rows) {
+        WEFT_ROLLED do {
+            position next = at;
+            std::int64_t rest = columns;
+            WEFT_ROLLED do run_phases<1>(next, 1, 1), next.move(1, 0);
+            while (--rest > 0);
+        }
+        while (at.move(0, 1), --rows > 0);
     }
 
-    template <int Results>
+    /// Three columns, as of points in space. Loads and stores hold such rows up, so two elements share theirs.
+    WEFT_INLINE static void run_triples(position& at, std::int64_t rows) {
+        if constexpr (goes_down) {
+            WEFT_UNROLLED for (int i = 0; i < 3; ++i) run_phases<1>(at, 1, rows), at.move(1, 0);
+        } else if constexpr (first.takes_pairs) {
+            WEFT_ROLLED do at.run_pair(), at.move(2, 0), run_phases<1>(at, 1, 1), at.move(-2, 1);
+            while (--rows != 0);
+        } else {
+            run_singly(at, 3, rows);
+        }
+    }
+
+    template <int Results, brevity How = brevity::by_packs>
+    WEFT_INLINE static void run_phases(const position& at, std::int64_t columns, std::int64_t rows) {
+        at.template run<Results>(block<Results, How>{columns, rows});
+    }
+
+    template <int Results, brevity How>
     struct block {
         std::int64_t columns;
         std::int64_t rows;
@@ -91,7 +121,8 @@ private:
             constexpr phase each = Plan.phases[Phase];
             using code = loop<body_of<Plan, each.body, true>>;
             const std::int64_t height = each.per_result ? 1 : rows;
-            if constexpr (!goes_down) code::run_short(cursors, each.per_result ? 1 : columns, height);
+            if constexpr (How == brevity::by_elements && !each.per_result) code::run_narrow(cursors, columns, height);
+            else if constexpr (!goes_down) code::run_short(cursors, each.per_result ? 1 : columns, height);
             else
                 code::template run_column<Results == 1>(cursors, 0, height, 0, Results,
                                                         packs<greater_of(Results / lanes, 1)>{});

@@ -21,6 +21,7 @@ public:
         return whole::method_of(call, size) == method::packed || whole::right(call).next_column == sizeof(T);
     }
 
+    template <brevity>
     WEFT_INLINE static void run(const frame& call) {
         const typename whole::extents size(call);
         const auto columns = static_cast<int>(size.columns);

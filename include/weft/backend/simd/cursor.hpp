@@ -25,8 +25,7 @@ using kernel_function = void (*)(const cursor* streams, std::int64_t columns, st
 
 struct kernel {
     kernel_function run;
-    kernel_function merge;           ///< folds all rows of each accumulator into its first row
-    kernel_function run_in_pairs{};  ///< if not null: as `run`, and faster where rows share their operands
+    kernel_function merge;  ///< folds all rows of each accumulator into its first row
 };
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

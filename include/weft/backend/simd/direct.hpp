@@ -60,8 +60,20 @@ public:
     WEFT_INLINE static bool fits([[maybe_unused]] const frame& call) { return (step_fits<Steps>(call) && ...); }
     WEFT_INLINE static void run([[maybe_unused]] const frame& call) { (run_step<Steps>(call), ...); }
 
-    WEFT_INLINE static bool is_brief(const frame& call) { return (step_is_brief<Steps>(call) && ...); }
-    WEFT_INLINE static void run_briefly(const frame& call) { (run_step_briefly<Steps>(call), ...); }
+    /// Of a call whose rows are all narrow.
+    static constexpr brevity briefest =
+        ((!does_work(Plan.steps[Steps]) || can_go_by_elements(Plan, Plan.steps[Steps])) && ...) ? brevity::by_elements
+                                                                                                : brevity::by_packs;
+
+    WEFT_INLINE static brevity brevity_of(const frame& call) {
+        if (!(step_is_brief<Steps>(call) && ...)) return brevity::at_length;
+        return (step_is_narrow<Steps>(call) && ...) ? briefest : brevity::by_packs;
+    }
+
+    template <brevity How>
+    WEFT_INLINE static void run_briefly(const frame& call) {
+        (run_step_briefly<Steps, How>(call), ...);
+    }
 
 private:
     template <int S>
@@ -94,8 +106,14 @@ private:
     }
 
     template <int S>
+    WEFT_INLINE static bool step_is_narrow([[maybe_unused]] const frame& call) {
+        if constexpr (is_needed<S> && briefest == brevity::by_elements) return brief<S>::is_narrow(call);
+        else return true;
+    }
+
+    template <int S, brevity How>
     WEFT_INLINE static void run_step_briefly([[maybe_unused]] const frame& call) {
-        if constexpr (is_needed<S>) brief<S>::run(call);
+        if constexpr (is_needed<S>) brief<S>::template run<How>(call);
     }
 };
 

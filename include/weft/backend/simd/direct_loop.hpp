@@ -40,7 +40,7 @@ public:
 private:
     using streams = direct_streams<Plan, Step>;
     static constexpr const step& own = streams::own;
-    static constexpr std::int64_t most_elements = count_copies(Plan, own) > 0 ? 1024 : 8192;
+    static constexpr std::int64_t most_elements = count_copies(Plan, own) > 0 ? 1024 : few_elements;
     static constexpr std::int64_t most_totals = 1024;
 
     /// These two beat the driver at large extents too.

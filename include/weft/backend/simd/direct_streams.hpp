@@ -7,6 +7,9 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
+/// Up to so many elements, a loop is too small for a driver or for threads.
+inline constexpr std::int64_t few_elements = 8192;
+
 /// The axis of a stream that `axis` of its step moves along, or `none`.
 constexpr int axis_within(const step& each, const stream& it, int axis) {
     if (axis == none || (!it.per_result && it.kind != stream_kind::slot)) return axis;

@@ -62,6 +62,9 @@ public:
         ((place<Streams>::memory = moved(place<Streams>::memory, columns, rows)), ...);
     }
 
+    /// Runs a pointwise loop on two neighbours in a row, whatever the strides.
+    WEFT_INLINE void run_pair() const { run<1>(pair{{place<Streams>::memory.next_column...}}); }
+
     /// Starts the totals of so many results, and hands the cursors of each phase to `way.run<Phase>`.
     template <int Results>
     WEFT_INLINE void run(const auto& way) const {
@@ -74,6 +77,15 @@ private:
 
     static constexpr const step& own = direct_streams<Plan, Step>::own;
     static constexpr int lanes = traits_of(Plan, Plan.phases[own.first_phase]).count;
+
+    struct pair {
+        std::int64_t next_columns[sizeof...(Streams)];
+
+        template <int Phase>
+        WEFT_INLINE void run(const cursor* cursors) const {
+            loop<body_of<Plan, Plan.phases[Phase].body, true>>::run_pair(cursors, next_columns);
+        }
+    };
 
     template <int Results, int... Phases>
     WEFT_INLINE void run_phases(const auto& way, std::integer_sequence<int, Phases...>) const {

@@ -52,6 +52,14 @@ struct out_of_line : Op {
     }
 };
 
+/// The barrier keeps the compiler from fusing it again.
+struct unfused_multiply_add {
+    template <class T>
+    WEFT_INLINE static vec<T> apply(vec<T> a, vec<T> b, vec<T> c) {
+        return in_register(a * b) + c;
+    }
+};
+
 template <class Body, int I, class File, int... Ks>
 WEFT_INLINE auto computed(const File& shared, const File& own, std::integer_sequence<int, Ks...>) {
     constexpr instruction line = Body::lines[I];
@@ -61,7 +69,9 @@ WEFT_INLINE auto computed(const File& shared, const File& own, std::integer_sequ
     using first = cell<Body, line.a>;
     using Op = std::conditional_t<Body::traits.is_long && line.op->costly, out_of_line<described_t<line.op>>,
                                   described_t<line.op>>;
-    if constexpr (line.code == opcode::cast && first::line.carrier != first::line.type) {
+    if constexpr (line.code == opcode::multiply_add && Body::traits.unfuses) {
+        return apply<unfused_multiply_add, count>(operand<Body, operand_of(line, Ks), C>(shared, own)...);
+    } else if constexpr (line.code == opcode::cast && first::line.carrier != first::line.type) {
         using From = typename first::carrier;
         return convert<T, From, count>(apply<one_where_set<From>, count>(operand<Body, line.a, From>(shared, own)));
     } else if constexpr (line.code == opcode::cast) {

@@ -35,7 +35,8 @@ public:
 
     /// For a stencil. Long rows go in pairs, so that the lower one finds most of its operands in L1.
     static void run_in_pairs(const cursor* streams, std::int64_t columns, std::int64_t rows) {
-        if (rows == 1 || columns < 4096 / int{sizeof(vec<float>)} * Body::count) return run(streams, columns, rows);
+        if (rows == 1 || columns < 4096 / int{sizeof(vec<float>)} * Body::count || bypasses_cache(streams))
+            return run(streams, columns, rows);
         for (std::int64_t top = 0; top < rows; top += 2) {
             const std::int64_t bottom = lesser(top + 1, rows - 1);
             state upper, lower;
@@ -63,11 +64,41 @@ public:
             state s;
             s.start_row(streams, row);
             if constexpr (Body::traits.folds) s.start_totals(one{});
-            for (std::int64_t column = 0; column < last; column = in_register(column + Body::count))
-                s.run(column, one{});
-            s.run_partial(last, static_cast<int>(columns - last));
+            if (Body::traits.only_folds && last > 0) [[likely]] {
+                std::int64_t column = 0;
+                WEFT_ROLLED do s.run(column, one{});
+                while ((column = in_register(column + Body::count)) < last);
+                s.run_ending(columns, columns - last);
+            } else {
+                for (std::int64_t column = 0; column < last; column = in_register(column + Body::count))
+                    s.run(column, one{});
+                s.run_partial(last, static_cast<int>(columns - last));
+            }
             if constexpr (Body::traits.folds) s.template finish_totals<1>();
         } while (++row < rows);
+    }
+
+    /// Rows of one to three elements, which go one by one, in the order in which lanes are folded.
+    WEFT_INLINE static void run_narrow(const cursor* streams, std::int64_t columns, std::int64_t rows) {
+        std::int64_t row = 0;
+        WEFT_ROLLED do {
+            state s;
+            s.start_row(streams, row);
+            s.template run_alone<true>(0);
+            if (columns > 2) [[likely]]
+                s.template run_alone<false>(2);
+            if (columns > 1) [[likely]]
+                s.template run_alone<false>(1);
+            s.template finish_totals<0>();
+        }
+        while (++row < rows);
+    }
+
+    /// Two elements of one row, which in each stream that is read lie `next_columns` bytes apart.
+    WEFT_INLINE static void run_pair(const cursor* streams, const std::int64_t* next_columns) {
+        state s;
+        s.start_row(streams, 0);
+        s.run_pair(next_columns);
     }
 
     /// Goes down the rows from `row` up to `end`, at some packs of columns.
@@ -103,10 +134,14 @@ private:
     using all = packs<interleaved>;
     using one = packs<1>;
 
+    WEFT_INLINE static bool bypasses_cache(const cursor* streams) {
+        return Body::traits.may_bypass && streams[Body::lines[Body::size - 1].stream].bypasses_cache;
+    }
+
     WEFT_INLINE static void run_across(const cursor* streams, std::int64_t columns, std::int64_t rows) {
         // A running total in float takes only so many elements, and is then added to one in double.
         const std::int64_t stretch = Body::traits.folds ? 64 * stride : columns;
-        const bool bypasses = Body::traits.may_bypass && streams[Body::lines[Body::size - 1].stream].bypasses_cache;
+        const bool bypasses = bypasses_cache(streams);
         [[maybe_unused]] address wanted = streams[0].wanted_next;
         for (std::int64_t row = 0; row < rows; ++row) {
             state s;
@@ -210,7 +245,7 @@ constexpr kernel kernel_of() {
     else made.run = &loop<Body>::run;
     if constexpr (Body::traits.merges) made.merge = &merge_rows<Body>;
     if constexpr (Body::traits.cost <= 20 && !Body::traits.has_user_body)
-        if constexpr (is_in_wavefront(Plan, Index)) made.run_in_pairs = &loop<Body>::run_in_pairs;
+        if constexpr (is_in_wavefront(Plan, Index)) made.run = &loop<Body>::run_in_pairs;
     return made;
 }
 

@@ -122,6 +122,16 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
         // g++ 12 crashes on converting sixteen integers to double at once.
         const auto both = __builtin_bit_cast(halves<lanes<From, Count / 2>>, value);
         return {convert<To, From, Count / 2>(both.low), convert<To, From, Count / 2>(both.high)};
+#if defined(__AVX__) && !defined(__AVX512F__) && !defined(__clang__)
+    } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, double>) {
+        // g++ would pass the doubles through the stack, here and on the way back.
+        using half = xsimd::batch<double>;
+        return {vec<double>(half(_mm256_cvtps_pd(_mm256_castps256_ps128(value.lanes)))),
+                vec<double>(half(_mm256_cvtps_pd(_mm256_extractf128_ps(value.lanes, 1))))};
+    } else if constexpr (std::is_same_v<From, double> && std::is_same_v<To, float>) {
+        return vec<float>(
+            xsimd::batch<float>(_mm256_set_m128(_mm256_cvtpd_ps(value.high.lanes), _mm256_cvtpd_ps(value.low.lanes))));
+#endif
     } else if constexpr (std::is_floating_point_v<To>) {
         // Compilers widen bytes well only by way of 32 bits.
         using stored = std::conditional_t<sizeof(From) == 1, std::uint8_t, From>;
@@ -160,6 +170,13 @@ WEFT_INLINE pack<T, Count> keep_first(pack<T, Count> value, int count, T filler)
     } else {
         return select(first_lanes<T>(count), value, vec<T>(filler));
     }
+}
+
+template <class Pack>
+WEFT_INLINE auto first_of(const Pack& value) {
+    if constexpr (is_lanes<Pack>) return value.at[0];
+    else if constexpr (is_halves<Pack>) return first_lane(value.low);
+    else return first_lane(value);
 }
 
 template <class Op, int Count, class Pack>

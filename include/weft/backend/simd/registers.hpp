@@ -52,6 +52,20 @@ public:
     WEFT_INLINE void fetch_ahead(std::int64_t column) const { (fetch_line<Is>(column), ...); }
     WEFT_INLINE void run_bypassing(std::int64_t column) { (run_bypassing_line<Is>(column), ...); }
 
+    /// The pack that ends at `end`, of which only the last `count` elements are new. It needs no masked load.
+    WEFT_INLINE void run_ending(std::int64_t end, std::int64_t count) {
+        (run_ending_line<Is>(end - Body::count, count), ...);
+    }
+
+    /// One element, in all lanes. The `First` of a row starts its totals.
+    template <bool First>
+    WEFT_INLINE void run_alone(std::int64_t column) {
+        (run_line_alone<Is, First>(column), ...);
+    }
+
+    /// The first two elements of a row.
+    WEFT_INLINE void run_pair(const std::int64_t* next_columns) { (run_line_on_pair<Is>(next_columns), ...); }
+
     /// One pack in two halves: all lines but the last, which is the only store, and then that.
     WEFT_INLINE void run_up_to_store(file& own, std::int64_t column) { (run_unless_last<Is>(own, column), ...); }
     WEFT_INLINE void run_store(file& own, std::int64_t column) {
@@ -66,7 +80,8 @@ public:
 
     WEFT_INLINE void start_totals(auto some) { (start_total<Is>(some), ...); }
 
-    /// Folds the running totals of so many packs into the row's results.
+    /// Folds the running totals of so many packs into the row's results. After `run_alone` there are 0 packs, and
+    /// one lane is the total.
     template <int Packs>
     WEFT_INLINE void finish_totals() {
         (finish_total<Is, Packs>(), ...);
@@ -177,6 +192,34 @@ private:
         if constexpr (!is_hoisted<I>) execute<Body, I, true>(files_[0], files_[0], row_, column, count);
     }
 
+    template <int I>
+    WEFT_INLINE void run_ending_line(std::int64_t column, [[maybe_unused]] std::int64_t count) {
+        constexpr instruction line = Body::lines[I];
+        using T = typename cell<Body, I>::element;
+        if constexpr (folds_lanes(line) && Body::traits.only_folds)
+            value<I>(0) = apply<described_t<line.op>, Body::count>(
+                keep_last(operand<Body, line.a, T>(files_[0], files_[0]), count,
+                          from_bits<T>(ops::identity_of(line.code, line.type))),
+                value<I>(0));
+        else run_line<I>(column, packs<1>{});
+    }
+
+    template <int I, bool First>
+    WEFT_INLINE void run_line_alone(std::int64_t column) {
+        if constexpr (First) start_total<I>(packs<1>{});
+        if constexpr (folds_lanes(Body::lines[I])) run_line_in_column<I, true>(column, 1, packs<1>{});
+        else run_partial_line<I>(column, 1);
+    }
+
+    template <int I>
+    WEFT_INLINE void run_line_on_pair([[maybe_unused]] const std::int64_t* next_columns) {
+        using T = typename cell<Body, I>::element;
+        if constexpr (Body::lines[I].act == action::load && !is_hoisted<I>)
+            value<I>(0) = load_pair(pointer_to<T>(static_cast<row_start<I>&>(row_).at),
+                                    next_columns[Body::lines[I].stream], packs<Body::count>{});
+        else run_partial_line<I>(0, 2);
+    }
+
     /// A sweep that exceeds the cache waits for memory, and the processor's own prefetcher does not look far enough.
     template <int I>
     WEFT_INLINE void fetch_line([[maybe_unused]] std::int64_t column) const {
@@ -233,9 +276,10 @@ private:
         if constexpr (folds_lanes(line)) {
             using Op = described_t<line.op>;
             using Wide = element_t<ops::accumulator_type(line.code, line.type)>;
-            const auto total = joint_total<I, Op, 0, Packs>();
+            const auto total = joint_total<I, Op, 0, greater_of(Packs, 1)>();
             Wide& result = *pointer_to<Wide>(static_cast<row_start<I>&>(row_).at);
-            result = Op::apply(result, static_cast<Wide>(fold<Op, Body::count>(total)));
+            if constexpr (Packs == 0) result = Op::apply(result, static_cast<Wide>(first_of(total)));
+            else result = Op::apply(result, static_cast<Wide>(fold<Op, Body::count>(total)));
         }
     }
 

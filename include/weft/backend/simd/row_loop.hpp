@@ -21,7 +21,7 @@ public:
     WEFT_INLINE static bool fits(const frame& call) {
         const std::int64_t columns = streams::columns(call), rows = streams::rows(call);
         return rows > 0 && columns >= (rows <= 16 ? 1 : 2048 / size_of(stored)) &&
-               columns < 2 * tiled_reduction<>::grain && (call.threads.size == 1 || rows * columns <= 8192);
+               columns < 2 * tiled_reduction<>::grain && (call.threads.size == 1 || rows * columns <= few_elements);
     }
 
     WEFT_INLINE static void run(const frame& call) {

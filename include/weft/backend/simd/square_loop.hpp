@@ -29,7 +29,7 @@ public:
         const std::int64_t columns = streams::columns(call), rows = streams::rows(call);
         const std::int64_t covered = (columns & -side) * (rows & -side);
         return covered > 0 && columns * rows - covered <= covered / 3 &&
-               (columns * rows <= 8192 || (call.threads.size == 1 && pitch(call) % 2048 != 0));
+               (columns * rows <= few_elements || (call.threads.size == 1 && pitch(call) % 2048 != 0));
     }
 
     WEFT_INLINE static void run(const frame& call) {

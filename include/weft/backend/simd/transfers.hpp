@@ -24,6 +24,20 @@ WEFT_INLINE mask<T> first_lanes(int count) {
 #endif
 }
 
+/// `value` in the last `count` lanes, and `filler` in the others.
+template <class T>
+WEFT_INLINE vec<T> keep_last(vec<T> value, std::int64_t count, T filler) {
+#if defined(__AVX__) && !defined(__AVX512F__)
+    if (__builtin_constant_p(filler) && __builtin_bit_cast(word_t<T>, filler) == 0) {
+        alignas(64) static constexpr std::int32_t edge[16] = {0, 0, 0, 0, 0, 0, 0, 0, -1, -1, -1, -1, -1, -1, -1, -1};
+        vec<T> live;
+        __builtin_memcpy(static_cast<void*>(&live), edge + count * std::int64_t{sizeof(T) / 4}, sizeof live);
+        return vec<T>(value.lanes & live.lanes);
+    }
+#endif
+    return select(first_lanes<T>(width<T> - static_cast<int>(count)), vec<T>(filler), value);
+}
+
 /// Reads `count` elements and no byte more. Spare lanes repeat the first, so that they trap only if it does.
 template <class T>
 WEFT_INLINE vec<T> load_first(const T* from, int count) {
@@ -48,6 +62,16 @@ WEFT_INLINE vec<T> load_first(const T* from, int count) {
     for (int i = 0; i < width<T>; ++i) padded[i] = from[i < count ? i : 0];
     return vec<T>::load(padded);
 #endif
+}
+
+/// Two elements `apart` bytes apart, which all pairs of lanes repeat.
+template <class T, int... Lanes>
+WEFT_INLINE vec<T> load_pair(const T* from, std::int64_t apart, std::integer_sequence<int, Lanes...>) {
+    typename raw<T, 2>::type both;
+    if (__builtin_constant_p(apart) && apart == sizeof(T)) __builtin_memcpy(&both, from, sizeof both);
+    else both = decltype(both){*from, *reinterpret_cast<const T*>(reinterpret_cast<const char*>(from) + apart)};
+    if constexpr (sizeof(T) == 4) return __builtin_bit_cast(vec<T>, vec<double>(__builtin_bit_cast(double, both)));
+    else return __builtin_bit_cast(vec<T>, __builtin_shufflevector(both, both, (Lanes % 2)...));
 }
 
 /// Stores fewer elements than `all` has, in pieces of falling size. `Lanes` count half of them.

@@ -43,8 +43,7 @@ private:
             const box domain(run.call, each.shape);
             const int outer = outer_axis_of(plan_, each), middle = domain.rank == 3 ? 1 : no_axis;
             const std::int64_t rows = domain.empty() ? 0 : domain.count[outer];
-            const kernel& code = run.kernels[loop.body];
-            moving_[i] = {code.run_in_pairs != nullptr ? code.run_in_pairs : code.run,
+            moving_[i] = {run.kernels[loop.body].run,
                           next,
                           loop.stream_count,
                           rows,
@@ -93,7 +92,8 @@ private:
         return bytes < 4096 ? bytes : lines % 4096 < 320 ? lines + 320 : lines;
     }
 
-    /// In bytes. Processors with AVX-512 have an L2 that holds all rings, if they are short.
+    /// In bytes, and at most the `turn_bytes` that the workspace has room for. Processors with AVX-512 have an L2 that
+    /// holds all rings, if they are short.
     std::int64_t turn() const {
         return width<float> == 16 && run_.call.threads.size == 1 ? 8192 : turn_bytes(run_.call.threads.size);
     }
