@@ -12,13 +12,20 @@ struct cursor {
     address at;
     std::int64_t next_row;
     bool bypasses_cache = false;  ///< a hint on a stream that is too large to be read from the cache later
-    address wanted_next = 0;      ///< a hint on the first stream: what to fetch while a reduction runs on cached rows
+    address wanted_next = 0;      ///< a hint on the first stream: what to fetch while a phase runs on cached rows
 };
 
 /// Whether a result is so large that, with an input of its size, it fills a last-level cache of 32 MB.
 WEFT_INLINE bool exceeds_cache(std::int64_t elements, element_type type) {
     return elements * size_of(type) >= 16 << 20;
 }
+
+/// How many bytes ahead a loop that exceeds the cache fetches. AMD, told by SSE4a, loses by looking further.
+#if defined(__SSE4A__)
+inline constexpr std::int64_t fetch_distance = 1024;
+#else
+inline constexpr std::int64_t fetch_distance = 4096;
+#endif
 
 /// Takes a cursor for each stream of a phase. Neither count is 0.
 using kernel_function = void (*)(const cursor* streams, std::int64_t columns, std::int64_t rows);

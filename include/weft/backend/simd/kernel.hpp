@@ -16,8 +16,10 @@ public:
 
     static void run(const cursor* streams, std::int64_t columns, std::int64_t rows) {
         run_inline(streams, columns, rows);
+        if (bypasses_cache(streams)) finish_bypassing();
     }
 
+    /// If it bypasses the cache, `finish_bypassing` must follow.
     WEFT_INLINE static void run_inline(const cursor* streams, std::int64_t columns, std::int64_t rows) {
         if constexpr (Body::traits.goes_down)
             if (rows > 1 && state::totals_stay(streams)) return run_down(streams, columns, rows);
@@ -31,6 +33,7 @@ public:
     /// g++ would call a user's body, since that is not marked to be inlined.
     __attribute__((flatten)) static void run_flattened(const cursor* streams, std::int64_t columns, std::int64_t rows) {
         run_inline(streams, columns, rows);
+        if (bypasses_cache(streams)) finish_bypassing();
     }
 
     /// For a stencil. Long rows go in pairs, so that the lower one finds most of its operands in L1.
@@ -152,12 +155,13 @@ private:
                 if constexpr (Body::traits.folds) s.start_totals(all{});
                 if constexpr (Body::traits.may_bypass)
                     for (; bypasses && column >= head && column + line <= end; column += line) {
-                        s.fetch_ahead(column);
+                        if (wanted == 0) s.fetch_ahead(column);
+                        else fetch<64>(wanted);
                         WEFT_UNROLLED for (int i = 0; i < line; i += Body::count) s.run_bypassing(column + i);
                     }
                 if constexpr (!Body::traits.is_long)
                     for (; column + stride <= end; column = in_register(column + stride)) {
-                        if constexpr (Body::traits.folds) fetch(wanted);
+                        if constexpr (Body::traits.folds) fetch<interleaved* int{sizeof(vec<float>)}>(wanted);
                         run_turn(s, column);
                     }
                 if constexpr (Body::traits.folds && Body::traits.cost <= 4)
@@ -167,7 +171,6 @@ private:
                 if constexpr (Body::traits.folds) s.template finish_totals<interleaved>();
             }
         }
-        if (bypasses) finish_bypassing();
     }
 
     WEFT_INLINE static void run_turn(state& s, std::int64_t column) {
@@ -181,12 +184,12 @@ private:
         }
     }
 
-    /// Asks for as many bytes as a turn of the wide loop reads, unless nothing is `wanted`.
+    /// Asks for as many bytes as a turn of a loop reads, unless nothing is `wanted`.
+    template <int Bytes>
     WEFT_INLINE static void fetch(address& wanted) {
-        constexpr int bytes = interleaved * int{sizeof(vec<float>)};
         if (wanted == 0) return;
-        WEFT_UNROLLED for (int i = 0; i < bytes; i += 64) __builtin_prefetch(pointer_to<char>(wanted + i), 0, 2);
-        wanted += bytes;
+        WEFT_UNROLLED for (int i = 0; i < Bytes; i += 64) __builtin_prefetch(pointer_to<char>(wanted + i), 0, 2);
+        wanted += Bytes;
     }
 
     WEFT_INLINE static int count_from(std::int64_t column, std::int64_t end) {

@@ -226,7 +226,8 @@ private:
         constexpr instruction line = Body::lines[I];
         if constexpr (line.act == action::load && !line.uniform)
             __builtin_prefetch(
-                pointer_to<element_t<line.type>>(static_cast<const row_start<I>&>(row_).at + 4096) + column, 0, 2);
+                pointer_to<element_t<line.type>>(static_cast<const row_start<I>&>(row_).at + fetch_distance) + column,
+                0, 2);
     }
 
     template <int I>

@@ -4,7 +4,8 @@
 #include <weft/backend/simd/reduction.hpp>
 
 // A reduction of each row, such as softmax or a norm, that takes one row through all its phases. So only the first of
-// them waits for memory, and the second fetches the next row. It has the bits of the driver.
+// them waits for memory, and the second fetches the next row. A last phase that stores past the cache fetches the row
+// after that, so that memory is read while it is written. It has the bits of the driver.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
@@ -31,6 +32,7 @@ public:
         inline_phases<Plan, Step> at(call);
         WEFT_ROLLED do at.template run<1>(way), at.move(0, 1);
         while (--rows > 0);
+        if (way.exceeds_cache) finish_bypassing();
     }
 
 private:
@@ -62,8 +64,10 @@ private:
             constexpr phase each = Plan.phases[Phase];
             if constexpr (each.per_result) return loop<body_of<Plan, each.body, true>>::run_short(cursors, 1, 1);
             if constexpr (Phase == fetching) cursors[0].wanted_next = cursors[0].at + cursors[0].next_row;
-            if constexpr (Phase == own.first_phase + own.phase_count - 1 && is_written_once)
+            if constexpr (Phase == own.first_phase + own.phase_count - 1 && is_written_once) {
                 cursors[each.stream_count - 1].bypasses_cache = exceeds_cache;
+                if (cursors[0].next_row != 0) cursors[0].wanted_next = cursors[0].at + 2 * cursors[0].next_row;
+            }
             if constexpr (!each.per_result) loop<body_of<Plan, each.body>>::run_inline(cursors, columns, 1);
         }
     };
