@@ -63,6 +63,8 @@ private:
         WEFT_INLINE void run(auto& cursors) const {
             constexpr phase each = Plan.phases[Phase];
             if constexpr (each.per_result) return loop<body_of<Plan, each.body, true>>::run_short(cursors, 1, 1);
+            if constexpr (constexpr body_traits traits = traits_of(Plan, each); traits.overlaps && !each.per_result)
+                if (columns < traits.count) return loop<body_of<Plan, each.body, true>>::run_short(cursors, columns, 1);
             if constexpr (Phase == fetching) cursors[0].wanted_next = cursors[0].at + cursors[0].next_row;
             if constexpr (Phase == own.first_phase + own.phase_count - 1 && is_written_once) {
                 cursors[each.stream_count - 1].bypasses_cache = exceeds_cache;
