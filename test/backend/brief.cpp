@@ -97,6 +97,18 @@ TEST_CASE("rows that go through all phases one by one have the bits that threads
     }
 }
 
+TEST_CASE("rows that are stored past the cache have the bits of a few rows") {
+    constexpr std::size_t columns = 1027, rows = 4100;
+    const floats x = waves(rows * columns), scale = waves(columns);
+    floats all = nans(x.size()), few = nans(100 * columns);
+    program<normalises> run;
+    run(x, scale, all);
+    for (std::size_t first = 0; first < x.size(); first += few.size()) {
+        run(std::span(x).subspan(first, few.size()), scale, few);
+        CHECK(std::ranges::equal(few, std::span(all).subspan(first, few.size())));
+    }
+}
+
 constexpr void turns_floats(in<float, m, n> x, acc<float, n, m> y) { y += transpose(x); }
 
 TEST_CASE("a transposed operand is turned in squares, and each element at their edges is added once") {
