@@ -35,7 +35,8 @@ public:
     WEFT_INLINE void add(const void* last, std::int64_t first, std::int64_t second) {
         pair was;
         __builtin_memcpy(&was, last, sizeof was);
-        bits_ |= was ^ pair { first, second };
+        const pair now = {first, second};
+        bits_ |= was ^ now;
     }
 
     WEFT_INLINE bool is_none() const {
@@ -47,7 +48,7 @@ public:
     }
 
 private:
-    using pair [[gnu::vector_size(16)]] = long long;
+    using pair = long long __attribute__((vector_size(16)));  // nvcc drops the attribute in its other form
     pair bits_{};
 };
 

@@ -90,7 +90,7 @@ public:
             if (form_ != own || !is_repeated<Plan, 0>(arguments_, dims_, {}, arguments...) ||
                 (uses_workspace && bound_workspace_ != memory_.data())) [[unlikely]]
                 return call_anew<Throws>(arguments...);
-            if constexpr (std::is_void_v<brief>) run_at_length<false>(*this);
+            if constexpr (std::is_void_v<typename Backend::template brief_form<Plan>>) run_at_length<false>(*this);
             else way_(*this);
             if constexpr (!Throws) return status();
         }
@@ -111,8 +111,6 @@ public:
     }
 
 private:
-    using brief = typename Backend::template brief_form<Plan>;
-
     static constexpr bool has_weights = count_parameters(Plan) < Plan.ports.size;
     static constexpr bool uses_workspace = needs_workspace(Plan);
     static constexpr std::int64_t kept = kept_bytes(Plan);
@@ -205,6 +203,7 @@ private:
     /// Returns false if it has met a bad index.
     template <bool HasThreads>
     WEFT_INLINE bool execute() {
+        using brief = typename Backend::template brief_form<Plan>;
         if constexpr (!std::is_void_v<brief>) {
             const brevity how = brief::brevity_of(bound());
             if (how == brevity::at_length) way_ = &run_at_length<HasThreads>;
@@ -218,7 +217,7 @@ private:
 
     template <brevity How>
     __attribute__((noinline)) static bool run_briefly(runner& self) {
-        return brief::template run_briefly<How>(self.bound()), true;
+        return Backend::template brief_form<Plan>::template run_briefly<How>(self.bound()), true;
     }
 
     template <bool HasThreads>
