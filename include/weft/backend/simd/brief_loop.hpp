@@ -42,9 +42,10 @@ public:
         std::int64_t columns = streams::columns(call), rows = streams::rows(call);
         position at(call);
         if constexpr (How == brevity::by_elements && (goes_down || own.attribute == 0)) {
-            if (columns == 3) [[likely]]
-                run_triples(at, rows);
-            else if constexpr (goes_down) run_along<1>(at, columns, rows);
+            if constexpr (goes_down || first.takes_pairs)
+                if (columns == 3) [[likely]]
+                    return run_triples(at, rows);
+            if constexpr (goes_down) run_along<1>(at, columns, rows);
             else run_singly(at, columns, rows);
         } else if constexpr (goes_down) {
             if constexpr (most_packs > 1) run_along<2 * lanes>(at, columns, rows);
@@ -98,11 +99,9 @@ private:
     WEFT_INLINE static void run_triples(position& at, std::int64_t rows) {
         if constexpr (goes_down) {
             WEFT_UNROLLED for (int i = 0; i < 3; ++i) run_phases<1>(at, 1, rows), at.move(1, 0);
-        } else if constexpr (first.takes_pairs) {
+        } else {
             WEFT_ROLLED do at.run_pair(), at.move(2, 0), run_phases<1>(at, 1, 1), at.move(-2, 1);
             while (--rows != 0);
-        } else {
-            run_singly(at, 3, rows);
         }
     }
 

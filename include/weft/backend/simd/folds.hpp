@@ -13,11 +13,6 @@ WEFT_INLINE vec<T> swapped(vec<T> x, std::integer_sequence<int, Lanes...>) {
     return vec<T>(__builtin_bit_cast(xsimd::batch<T>, __builtin_shufflevector(all, all, (Lanes ^ Distance)...)));
 }
 
-template <class T>
-WEFT_INLINE T first_lane(vec<T> x) {
-    return __builtin_bit_cast(typename raw<T, width<T>>::type, x.lanes)[0];
-}
-
 /// Folds the lanes with `Op`, as a tree.
 template <class Op, class T, int Distance = width<T> / 2>
 WEFT_INLINE T fold_lanes(vec<T> x) {

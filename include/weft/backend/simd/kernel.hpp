@@ -156,12 +156,12 @@ private:
                 if constexpr (Body::traits.may_bypass)
                     for (; bypasses && column >= head && column + line <= end; column += line) {
                         if (wanted == 0) s.fetch_ahead(column);
-                        else fetch<64>(wanted);
+                        else fetch(wanted, 64);
                         WEFT_UNROLLED for (int i = 0; i < line; i += Body::count) s.run_bypassing(column + i);
                     }
                 if constexpr (!Body::traits.is_long)
                     for (; column + stride <= end; column = in_register(column + stride)) {
-                        if constexpr (Body::traits.folds) fetch<interleaved* int{sizeof(vec<float>)}>(wanted);
+                        if constexpr (Body::traits.folds) fetch(wanted, interleaved * int{sizeof(vec<float>)});
                         run_turn(s, column);
                     }
                 if constexpr (Body::traits.folds && Body::traits.cost <= 4)
@@ -185,11 +185,10 @@ private:
     }
 
     /// Asks for as many bytes as a turn of a loop reads, unless nothing is `wanted`.
-    template <int Bytes>
-    WEFT_INLINE static void fetch(address& wanted) {
+    WEFT_INLINE static void fetch(address& wanted, int bytes) {
         if (wanted == 0) return;
-        WEFT_UNROLLED for (int i = 0; i < Bytes; i += 64) __builtin_prefetch(pointer_to<char>(wanted + i), 0, 2);
-        wanted += Bytes;
+        WEFT_UNROLLED for (int i = 0; i < bytes; i += 64) __builtin_prefetch(pointer_to<char>(wanted + i), 0, 2);
+        wanted += bytes;
     }
 
     WEFT_INLINE static int count_from(std::int64_t column, std::int64_t end) {

@@ -93,8 +93,7 @@ WEFT_INLINE void store_pieces(const typename raw<T, 2 * sizeof...(Lanes)>::type&
 
 template <class T>
 WEFT_INLINE void store_first(vec<T> value, T* to, int count) {
-    if (__builtin_constant_p(count) && count == 1)
-        return void(*to = __builtin_bit_cast(typename raw<T, width<T>>::type, value)[0]);
+    if (__builtin_constant_p(count) && count == 1) return void(*to = first_lane(value));
 #if defined(__AVX512F__)
     if constexpr (sizeof(T) == 4) _mm512_mask_storeu_ps(to, static_cast<__mmask16>((1 << count) - 1), value.lanes);
     else _mm512_mask_storeu_pd(to, static_cast<__mmask8>((1 << count) - 1), value.lanes);

@@ -232,6 +232,11 @@ struct vec {
 #endif
 };
 
+template <class T>
+WEFT_INLINE T first_lane(vec<T> x) {
+    return __builtin_bit_cast(typename raw<T, width<T>>::type, x.lanes)[0];
+}
+
 /// Keeps the compiler from loading `x` again for each of its uses.
 template <class T>
 WEFT_INLINE vec<T> in_register(vec<T> x) {
