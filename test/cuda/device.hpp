@@ -20,6 +20,17 @@ std::vector<T> on_host(const thrust::device_vector<T>& all, cudaStream_t stream 
 }
 
 using device_floats = thrust::device_vector<float>;
+using device_longs = thrust::device_vector<std::int64_t>;
+
+struct own_stream {
+    cudaStream_t it = nullptr;
+
+    explicit own_stream(unsigned flags = cudaStreamNonBlocking) {
+        REQUIRE(cudaStreamCreateWithFlags(&it, flags) == cudaSuccess);
+    }
+    own_stream(const own_stream&) = delete;
+    ~own_stream() { cudaStreamDestroy(it); }
+};
 
 /// Launches a kernel of the test's own, with a thread for each of `count` things.
 template <class... Parameters, class... Arguments>

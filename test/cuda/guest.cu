@@ -85,18 +85,9 @@ __global__ void for_each_point(per_thread<tiny> net, const float* points, const 
     for (int k = 0; k < 3; ++k) ys[3 * i + k] = y[k];
 }
 
-struct own_stream {
-    cudaStream_t it = nullptr;
-
-    own_stream() { REQUIRE(cudaStreamCreateWithFlags(&it, cudaStreamNonBlocking) == cudaSuccess); }
-    own_stream(const own_stream&) = delete;
-    ~own_stream() { cudaStreamDestroy(it); }
-};
-
 }  // namespace guest
 
 using namespace guest;
-using device_longs = thrust::device_vector<std::int64_t>;
 
 TEST_CASE("opaque operations and back ends run through their launch hooks, in every mode") {
     agree_on_device<hooks>();

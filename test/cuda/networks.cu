@@ -151,9 +151,9 @@ TEST_CASE("TF32 is used only on request, the libraries allocate nothing in a cal
     run(x, a, y, b);
     CHECK(library_calls() == "forward tf32, gemm x1 tf32");
     CHECK((played::device.allocations == before.allocations && played::device.late_loads == before.late_loads));
-    played::device.failing_in = 1;
+    played::device.failing_in = 3;  // a call first looks at its stream twice, and orders it
     CHECK(says(run.try_run(x, a, y, b), "cuDNN: "));
-    played::device.failing_in = 2;
+    played::device.failing_in = 4;
     CHECK(says(run.try_run(x, a, y, b), "cuBLAS: "));
 }
 #endif

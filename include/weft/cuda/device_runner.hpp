@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <vector>
 #include <weft/backend/cuda/steps.hpp>
 #include <weft/cuda/device_weights.hpp>
 #include <weft/cuda/recording.hpp>
@@ -24,11 +26,18 @@ constexpr auto library_type() {
 
 template <class... Libraries>
 struct queue_with : queue, Libraries... {
-    device_block block;  ///< the stray record, the cells and the partials
-    int device = 0;
+    device_block block;  ///< the flag of a bad index, the cells and the partials
+    std::shared_ptr<pending_work> work;
 
     bool open_libraries() { return (Libraries::open(*this) && ...); }
 };
+
+/// Whether a call changes a weight of the `params` port at `position`.
+constexpr bool updates_store(const schedule& plan, int position) {
+    for (const port& each : plan.ports)
+        if (each.store == position && !each.steady) return true;
+    return false;
+}
 
 /// A container of Thrust's.
 template <class T>
@@ -56,6 +65,9 @@ class device_runner {
             cells_[steps::cells.count + Port] = to_bits(passed);
             return std::span(reinterpret_cast<const plain*>(queue_->cells + steps::cells.count + Port), 1);
         } else if constexpr (std::is_same_v<plain, device_weights>) {
+            constexpr bool writes = updates_store(Plan, Port);
+            if (const auto& memory = store_opener::memory(passed); memory != nullptr)
+                stores_.push_back({.store = memory, .writes = writes});
             return store_opener::tensors(passed);
         } else if constexpr (device_container<plain> && std::is_lvalue_reference_v<Argument>) {
             return std::span(passed.data().get(), passed.size());
@@ -99,6 +111,7 @@ public:
             constexpr int cells =
                 (is_by_value<Positions - givens, Arguments>() || ...) ? cell_count : steps::cells.count;
             if (status opened = open(on, into == nullptr); !opened.ok()) return opened;
+            stores_.clear();
             if (status bound = bind(adapt<Positions - givens>(std::forward<Arguments>(arguments))...); !bound.ok())
                 return bound;
             return enqueue<cells>(on, into);
@@ -109,17 +122,12 @@ public:
 
     status synchronize(cudaStream_t on) {
         message complaint;
-        stray_record found{};
-        int device = 0;
-        const bool reads = queue_ != nullptr && reads_indices(Plan);
-        bool ok = queue_ != nullptr || find_device(device, complaint);
-        if (ok && reads)
-            ok = succeeded(cudaMemcpyAsync(&found, queue_->stray, sizeof found, cudaMemcpyDeviceToHost, on),
-                           "reading the bad index", complaint) &&
-                 succeeded(cudaMemsetAsync(queue_->stray, 0, sizeof found, on), "clearing the bad index", complaint);
-        if (!succeeded(cudaStreamSynchronize(on), "waiting for the stream", complaint) || !ok)
+        int device = queue_ != nullptr ? queue_->work->device() : 0;
+        if (queue_ == nullptr && !find_device(device, complaint)) return failure(Name.chars, complaint);
+        const device_scope scope(device);
+        if (!wait_for_stream(on, complaint) || (queue_ != nullptr && !queue_->work->wait(complaint)))
             return failure(Name.chars, complaint);
-        return found.seen != 0 ? failure(Name.chars, found.details) : status();
+        return queue_ != nullptr ? queue_->work->take_bad_index() : status();
     }
 
     std::span<std::byte> workspace() const { return binder_.workspace(); }
@@ -135,36 +143,48 @@ private:
     status open(cudaStream_t on, bool uses_stream) {
         message complaint;
         int device = 0;
-        cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-        const bool ok =
-            find_device(device, complaint) &&
-            (!uses_stream || succeeded(cudaStreamIsCapturing(on, &capture), "looking at the stream", complaint));
-        binder_.memory().is_captured = capture != cudaStreamCaptureStatusNone;
-        if (ok && queue_ == nullptr)
-            binder_.memory().is_captured ? refuse_to_allocate(complaint) : make_queue(device, complaint);
-        else if (ok && device != queue_->device)
-            complaint << "the current device is " << device << ", but the program is on device " << queue_->device;
-        return complaint.size > 0 ? failure(Name.chars, complaint) : status();
+        bool& is_captured = binder_.memory().is_captured;
+        is_captured = false;
+        if (!find_device(device, complaint)) return failure(Name.chars, complaint);
+        if (queue_ != nullptr && device != queue_->work->device())
+            return failure(Name.chars, complaint << "the current device is " << device
+                                                 << ", but the program is on device " << queue_->work->device());
+        if (uses_stream && !find_capture(on, is_captured, complaint)) return failure(Name.chars, complaint);
+        if (queue_ != nullptr) return {};
+        const bool ok = is_captured ? refuse_to_allocate(complaint) : make_queue(device, complaint);
+        return ok ? status() : failure(Name.chars, complaint);
+    }
+
+    /// The libraries free device memory as they end, so that has to follow the last kernel and spare any capture.
+    static void destroy_queue(Queue* q) {
+        const device_scope scope(q->work->device());
+        q->work->end();
+        delete q;
     }
 
     bool make_queue(int device, message& complaint) {
-        const auto made = std::make_shared<Queue>();
-        constexpr std::int64_t head = round_up(sizeof(stray_record), sizeof(bits));
-        if (!allocate(made->block,
-                      head + (cell_count + most_slots(Plan) * partials_per_slot) * std::int64_t{sizeof(bits)},
-                      complaint))
+        const device_scope scope(device);
+        const auto work = std::make_shared<pending_work>(Name.chars, device);
+        const std::shared_ptr<Queue> made(new Queue(), &destroy_queue);
+        made->work = work;
+        constexpr std::int64_t words = 1 + cell_count + most_slots(Plan) * partials_per_slot;
+        if (!work->open(reads_indices(Plan), complaint) ||
+            !allocate(made->block, words * std::int64_t{sizeof(bits)}, complaint))
             return false;
-        made->device = device, made->allows_tf32 = AllowsTf32, made->cell_count = cell_count,
+        made->allows_tf32 = AllowsTf32;
+        made->cell_count = cell_count;
         made->cell_of = steps::cells.of;
-        made->stray = reinterpret_cast<stray_record*>(made->block.get());
-        made->cells = reinterpret_cast<bits*>(made->block.get() + head), made->partials = made->cells + cell_count;
-        // The caller's stream may not wait for the default one, so this does.
-        if (made->check(cudaMemsetAsync(made->stray, 0, sizeof(stray_record), cudaStreamPerThread),
-                        "clearing memory") &&
-            made->check(cudaStreamSynchronize(cudaStreamPerThread), "clearing memory") && made->open_libraries())
-            load_kernels(*made);
-        if (made->failed()) return complaint = made->complaint, false;
-        return queue_ = made, true;
+        made->stray = {.call_has_failed = reinterpret_cast<int*>(made->block.get()), .record = work->record()};
+        made->cells = reinterpret_cast<bits*>(made->block.get()) + 1;
+        made->partials = made->cells + cell_count;
+        if (made->open_libraries()) load_kernels(*made);
+        if (made->failed()) {
+            complaint = made->complaint;
+            return false;
+        }
+        queue_ = made;
+        binder_.memory().user = work;
+        return true;
     }
 
     /// The driver loads a kernel at its first launch, which may wait for the device. So a call without elements comes
@@ -196,7 +216,7 @@ private:
                                                 bytes_of(Plan.ports[p].declared, Plan.ports[p].type, call.values) == 0
                                           : binder_.memory().size() == 0;
             if (is_empty || at == checked_[p]) continue;
-            if (!check_pointer(at, queue_->device, complaint, [&]() -> message& {
+            if (!check_pointer(at, queue_->work->device(), complaint, [&]() -> message& {
                     return (is_port ? name_port(complaint, Plan, p) : complaint << "the borrowed workspace") << ": ";
                 }))
                 return false;
@@ -209,20 +229,39 @@ private:
     status enqueue(cudaStream_t on, recording* into) {
         Queue& q = *queue_;
         frame call = binder_.bound();
-        recorder capture;
-        q.complaint = {}, q.call = &call, q.cells_on_host = cells_;
-        if (!check_pointers(call, q.complaint) || (into != nullptr && !capture.begin(q.complaint)))
-            return failure(Name.chars, q.complaint);
-        q.on = into != nullptr ? capture.on : on;
+        q.complaint = {};
+        q.call = &call;
+        q.cells_on_host = cells_;
+        device_workspace& memory = binder_.memory();
+        // A library may allocate. On a stream that the caller captures, the caller's mode decides whether that is safe.
+        std::optional<device_scope> scope;
+        if (!memory.is_captured) scope.emplace(q.work->device());
+        if (!check_pointers(call, q.complaint)) return failure(Name.chars, q.complaint);
         steps::fill_cells(call, cells_);
+        if (memory.is_captured) memory.keep_block();
+        if (into == nullptr)
+            return enqueue_in_order(Name.chars, on, memory.is_captured, q.work, stores_, q.complaint,
+                                    [&] { launch_all<Cells>(q, on); });
+        recorder capture;
+        if (capture.begin(q.complaint)) launch_all<Cells>(q, capture.on);
+        if (!q.failed())
+            capture.end(*into, {.work = q.work, .stores = stores_, .workspace = memory.block, .libraries = queue_},
+                        q.complaint);
+        return q.failed() ? failure(Name.chars, q.complaint) : status();
+    }
+
+    template <int Cells>
+    static void launch_all(Queue& q, cudaStream_t on) {
+        q.on = on;
+        if constexpr (reads_indices(Plan))
+            q.check(cudaMemsetAsync(q.stray.call_has_failed, 0, sizeof(int), on), "clearing memory");
         if constexpr (Cells > 0) launch_cells<cells_at_once>(q, Cells);
         steps::enqueue(q);
-        if (into != nullptr && !q.failed()) capture.end(*into, binder_.memory().block, queue_, q.complaint);
-        return q.failed() ? failure(Name.chars, q.complaint) : status();
     }
 
     binder binder_;
     std::shared_ptr<Queue> queue_;
+    std::vector<store_use> stores_;  ///< of the current call
     bits cells_[unsigned{cell_count}]{};
     address checked_[room_for(Plan.ports.size)]{};
 };

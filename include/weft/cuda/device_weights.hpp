@@ -1,8 +1,8 @@
 #pragma once
 
-#include <vector>
+#include <memory>
 #include <weft/core/weights.hpp>
-#include <weft/cuda/memory.hpp>
+#include <weft/cuda/store_memory.hpp>
 #include <weft/exec/failure.hpp>
 
 namespace weft::detail::gpu::inline WEFT_ISA {
@@ -12,6 +12,7 @@ struct store_opener;
 namespace weft::inline WEFT_ISA {
 
 /// A store in device memory, which a `params` port binds `on_cuda`. Files and first values go through a `weights`.
+/// It stays on the device that is current at its first upload.
 class device_weights {
 public:
     device_weights() = default;
@@ -22,28 +23,50 @@ public:
     device_weights(device_weights&&) noexcept = default;
     device_weights& operator=(device_weights&&) noexcept = default;
 
-    /// Copies each tensor of `source` behind the work on `stream`, and waits for that. A tensor that is here already
-    /// keeps its address, so recordings stay valid. If it has another type or shape, nothing changes.
+    /// Waits for the calls and replays on the store and for the work on `stream`, and copies each tensor of `source`. A
+    /// tensor that is here already keeps its address, so recordings stay valid. If it has another type or shape,
+    /// nothing changes.
     status try_upload(const weights& source, cudaStream_t stream = nullptr) {
         detail::message complaint;
-        return add_missing(source, complaint) && transfer(source, tensors_, cudaMemcpyHostToDevice, stream, complaint)
-                   ? status()
-                   : detail::failure("upload", complaint);
+        int device = 0;
+        if (!agree(source, tensors_, complaint) || !detail::gpu::find_device(device, complaint))
+            return detail::failure("upload", complaint);
+        const auto memory = memory_ != nullptr ? memory_ : std::make_shared<detail::gpu::store_memory>(device);
+        const detail::gpu::device_scope scope(memory->device());
+        detail::gpu::device_block block;
+        access::growth added(tensors_);
+        if (!detail::gpu::wait_for_stream(stream, complaint) || !memory->wait(true, complaint) ||
+            !add_missing(source, block, added, complaint) ||
+            !transfer(source, tensors_, cudaMemcpyHostToDevice, stream, complaint))
+            return detail::failure("upload", complaint);
+        if (block != nullptr) memory->keep(std::move(block));
+        memory_ = memory;
+        added.commit();
+        return {};
     }
 
-    /// Waits for the work on `stream`, and copies each tensor to `target`, where it is added if it is missing. A
+    /// Waits for the calls and replays on the store and for the work on `stream`, and copies each tensor to `target`,
+    /// where it is added if it is missing. It reports a bad index that they have met, unless something else has. A
     /// failure changes nothing.
     status try_download(weights& target, cudaStream_t stream = nullptr) const {
+        if (memory_ == nullptr) return {};
         detail::message complaint;
+        const detail::gpu::device_scope scope(memory_->device());
+        if (!agree(tensors_, target, complaint) || !detail::gpu::wait_for_stream(stream, complaint) ||
+            !memory_->wait(true, complaint))
+            return detail::failure("download", complaint);
+        status earlier = memory_->take_bad_index(" (in an earlier call or replay; nothing was downloaded)");
+        if (!earlier.ok()) return earlier;
         weights staged;
         access::growth staging(staged), added(target);
-        if (!agree(tensors_, target, complaint) || !add_all(staged, staging, complaint) ||
+        if (!add_all(staged, staging, complaint) ||
             !transfer(tensors_, staged, cudaMemcpyDeviceToHost, stream, complaint) ||
             !add_all(target, added, complaint))
             return detail::failure("download", complaint);
         for (const stored_tensor& each : staged)
             __builtin_memcpy(access::overwrite(*target.find(each.name())), each.bytes().data(), each.bytes().size());
-        return added.commit(), status();
+        added.commit();
+        return {};
     }
 
     /// The same two, which throw `call_error`.
@@ -87,22 +110,19 @@ private:
         return true;
     }
 
-    bool add_missing(const weights& source, detail::message& complaint) {
-        int device = 0;
-        if (!agree(source, tensors_, complaint) || !detail::gpu::find_device(device, complaint)) return false;
+    /// The new tensors lie in `block`.
+    bool add_missing(const weights& source, detail::gpu::device_block& block, access::growth& added,
+                     detail::message& complaint) const {
         std::int64_t bytes = 0;
         for (const stored_tensor& each : source) bytes += tensors_.find(each.name()) == nullptr ? room_for(each) : 0;
         if (bytes == 0) return true;
-        detail::gpu::device_block block;
         if (!detail::gpu::allocate(block, bytes, complaint)) return false;
-        access::growth added(tensors_);
         std::byte* next = block.get();
         for (const stored_tensor& each : source)
             if (tensors_.find(each.name()) == nullptr &&
                 !add(added, each, std::exchange(next, next + room_for(each)), complaint))
                 return false;
-        blocks_.push_back(std::move(block));
-        return added.commit(), true;
+        return true;
     }
 
     static bool transfer(const weights& source, const weights& target, cudaMemcpyKind way, cudaStream_t stream,
@@ -115,8 +135,8 @@ private:
         return detail::gpu::succeeded(cudaStreamSynchronize(stream), "waiting for the stream", complaint) && ok;
     }
 
-    weights tensors_;  ///< their elements lie in the blocks
-    std::vector<detail::gpu::device_block> blocks_;
+    weights tensors_;  ///< their elements lie in `memory_`
+    std::shared_ptr<detail::gpu::store_memory> memory_;
 };
 
 }  // namespace weft::inline WEFT_ISA
@@ -126,6 +146,9 @@ namespace weft::detail::gpu::inline WEFT_ISA {
 struct store_opener {
     static weights& tensors(device_weights& store) { return store.tensors_; }
     static const weights& tensors(const device_weights& store) { return store.tensors_; }
+
+    /// Null until the first upload.
+    static const std::shared_ptr<store_memory>& memory(const device_weights& store) { return store.memory_; }
 };
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -120,7 +120,8 @@ public:
         static_assert(first_weight == port_count, "weft: per_thread: it takes a store for each params port");
     }
 
-    /// Takes a store for each `params` port, which has to outlive it. Throws `call_error` if one lacks a weight.
+    /// Takes a store for each `params` port, which has to outlive the kernels, and waits for the calls and replays
+    /// that update it. Throws `call_error` if one lacks a weight.
     template <std::same_as<device_weights>... Stores>
     explicit per_thread(const device_weights& first, const Stores&... others) {
         constexpr int count = 1 + sizeof...(Stores);
@@ -134,8 +135,12 @@ public:
             stores.record(detail::store_position(detail::gpu::thread_plan<F>, next++),
                           detail::gpu::store_opener::tensors(*each), changed);
         detail::argument found[detail::room_for(port_count)]{};
-        if (detail::message complaint; !stores.find(found, complaint))
-            detail::throw_if_failed(detail::failure(detail::graph_name<F>.chars, complaint));
+        detail::message complaint;
+        bool ok = stores.find(found, complaint);
+        for (const device_weights* each : {&first, &others...})
+            if (const auto& memory = detail::gpu::store_opener::memory(*each); memory != nullptr)
+                ok = ok && memory->wait(false, complaint);
+        if (!ok) detail::throw_if_failed(detail::failure(detail::graph_name<F>.chars, complaint));
         for (int p = first_weight; p < port_count; ++p)
             weights_[p - first_weight] = detail::pointer_to<char>(found[p].origin);
     }

@@ -41,8 +41,8 @@ constexpr auto device_runner_type() {
 
 namespace weft::inline WEFT_ISA {
 
-/// The graph `F` on a CUDA device. Its calls share its memory, so they have to follow each other: on one stream, or by
-/// events. Each member that throws `call_error` has a `try_` form that returns the failure as a status.
+/// The graph `F` on a CUDA device. Its calls share its memory, so they run one after another, whichever streams they
+/// are on. Each member that throws `call_error` has a `try_` form that returns the failure as a status.
 template <auto F, class... Options>
     requires(std::is_same_v<Options, on_cuda> || ...)
 class program<F, Options...> {
@@ -66,7 +66,8 @@ public:
         else return status();
     }
 
-    /// Enqueues the graph on one argument for each port, after any stream and any `given`s. It does not wait.
+    /// Enqueues the graph on one argument for each port, after any stream and any `given`s. It does not wait. If an
+    /// earlier call or replay has met a bad index by now, it reports that instead.
     template <class... Arguments>
     auto operator()(Arguments&&... arguments) {
         detail::throw_if_failed(try_run(std::forward<Arguments>(arguments)...));
@@ -104,7 +105,8 @@ public:
         return call(nullptr, &into, std::forward<Arguments>(arguments)...);
     }
 
-    /// Waits for `stream`. It fails if a kernel has, or if a call or a replay has met a bad index since the last time.
+    /// Waits for `stream`, and for the program's calls and replays on any other. It fails if a kernel has, or if one
+    /// has met a bad index that nothing has reported yet.
     void synchronize(cudaStream_t stream = nullptr) { detail::throw_if_failed(try_synchronize(stream)); }
     status try_synchronize(cudaStream_t stream = nullptr) { return runner_.synchronize(stream); }
 

@@ -1,25 +1,41 @@
 #pragma once
 
 #include <memory>
-#include <weft/cuda/memory.hpp>
-#include <weft/exec/failure.hpp>
+#include <vector>
+#include <weft/cuda/ordering.hpp>
 
 namespace weft::detail::gpu::inline WEFT_ISA {
+
 struct recorder;
-}
+
+/// What the graph of a recording uses, besides its arguments.
+struct recorded_call {
+    std::shared_ptr<pending_work> work;
+    std::vector<store_use> stores;
+    std::shared_ptr<void> workspace;
+    std::shared_ptr<void> libraries;
+};
+
+}  // namespace weft::detail::gpu::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
 /// One call of a program, captured as a CUDA graph. It keeps the program's memory alive, but not that of the arguments.
 class recording {
 public:
-    /// Launches the call again, on what its arguments hold by then. It neither allocates nor waits.
+    /// Launches the call again on the program's device, on what its arguments hold by then. It neither allocates nor
+    /// waits. If an earlier call or replay has met a bad index by now, it reports that instead.
     status try_replay(cudaStream_t stream = nullptr) const {
         detail::message complaint;
-        if (graph_ == nullptr) complaint << "the recording is empty";
-        else if (detail::gpu::succeeded(cudaGraphLaunch(graph_.get(), stream), "launching the graph", complaint))
-            return {};
-        return detail::failure("replay", complaint);
+        if (graph_ == nullptr) return detail::failure("replay", complaint << "the recording is empty");
+        const detail::gpu::device_scope scope(call_.work->device());
+        bool is_captured = false;
+        if (!detail::gpu::find_capture(stream, is_captured, complaint)) return detail::failure("replay", complaint);
+        if (is_captured)
+            return detail::failure("replay", complaint << "its stream is being captured: call the program instead");
+        return detail::gpu::enqueue_in_order("replay", stream, false, call_.work, call_.stores, complaint, [&] {
+            detail::gpu::succeeded(cudaGraphLaunch(graph_.get(), stream), "launching the graph", complaint);
+        });
     }
 
     /// The same, which throws `call_error`.
@@ -28,8 +44,7 @@ public:
 private:
     friend detail::gpu::recorder;
 
-    std::shared_ptr<void> workspace_;
-    std::shared_ptr<void> libraries_;
+    detail::gpu::recorded_call call_;
     std::shared_ptr<std::remove_pointer_t<cudaGraphExec_t>> graph_;
 };
 
@@ -60,14 +75,17 @@ struct recorder {
                    succeeded(cudaStreamBeginCapture(on, cudaStreamCaptureModeRelaxed), "capturing", complaint);
     }
 
-    bool end(recording& into, std::shared_ptr<void> workspace, std::shared_ptr<void> libraries, message& complaint) {
+    bool end(recording& into, recorded_call call, message& complaint) {
         cudaGraphExec_t ready = nullptr;
         is_open = false;
         if (!succeeded(cudaStreamEndCapture(on, &captured), "capturing", complaint) ||
             !succeeded(cudaGraphInstantiate(&ready, captured, 0), "instantiating the graph", complaint))
             return false;
-        into.graph_.reset(ready, [](cudaGraphExec_t each) { static_cast<void>(cudaGraphExecDestroy(each)); });
-        into.workspace_ = std::move(workspace), into.libraries_ = std::move(libraries);
+        into.graph_.reset(ready, [device = call.work->device()](cudaGraphExec_t each) {
+            const device_scope scope(device);
+            static_cast<void>(cudaGraphExecDestroy(each));
+        });
+        into.call_ = std::move(call);
         return true;
     }
 };

@@ -20,9 +20,14 @@ using cublasHandle_t = played_cublas*;
 
 inline const char* cublasGetStatusName(cublasStatus_t) { return "CUBLAS_STATUS_INVALID_VALUE"; }
 inline cublasStatus_t cublasCreate(cublasHandle_t* made) {
-    return played::is_to_fail() ? CUBLAS_STATUS_INVALID_VALUE : (*made = new played_cublas, CUBLAS_STATUS_SUCCESS);
+    if (played::voids_a_capture() || played::is_to_fail()) return CUBLAS_STATUS_INVALID_VALUE;
+    *made = new played_cublas;
+    return CUBLAS_STATUS_SUCCESS;
 }
-inline cublasStatus_t cublasDestroy(cublasHandle_t it) { return delete it, CUBLAS_STATUS_SUCCESS; }
+inline cublasStatus_t cublasDestroy(cublasHandle_t it) {
+    delete it;
+    return played::voids_a_capture() ? CUBLAS_STATUS_INVALID_VALUE : CUBLAS_STATUS_SUCCESS;
+}
 inline cublasStatus_t cublasSetMathMode(cublasHandle_t it, cublasMath_t math) {
     return it->math = math, CUBLAS_STATUS_SUCCESS;
 }

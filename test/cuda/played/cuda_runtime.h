@@ -26,24 +26,41 @@ enum cudaError_t {
     cudaErrorMemoryAllocation,
     cudaErrorInvalidConfiguration,
     cudaErrorNoDevice,
-    cudaErrorStreamCaptureUnsupported
+    cudaErrorInvalidDeviceFunction,
+    cudaErrorNoKernelImageForDevice,
+    cudaErrorInvalidResourceHandle,
+    cudaErrorLaunchOutOfResources,
+    cudaErrorLaunchFailure,
+    cudaErrorStreamCaptureUnsupported,
+    cudaErrorStreamCaptureInvalidated,
+    cudaErrorStreamCaptureIsolation,
+    cudaErrorStreamCaptureImplicit,
+    cudaErrorCapturedEvent
 };
 enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
-enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };
-enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal, cudaStreamCaptureModeRelaxed };
-inline constexpr unsigned cudaStreamNonBlocking = 1;
+enum cudaStreamCaptureStatus {
+    cudaStreamCaptureStatusNone,
+    cudaStreamCaptureStatusActive,
+    cudaStreamCaptureStatusInvalidated
+};
+enum cudaStreamCaptureMode {
+    cudaStreamCaptureModeGlobal,
+    cudaStreamCaptureModeThreadLocal,
+    cudaStreamCaptureModeRelaxed
+};
+inline constexpr unsigned cudaStreamDefault = 0, cudaStreamNonBlocking = 1;
+inline constexpr unsigned cudaEventDisableTiming = 2, cudaEventWaitDefault = 0;
+inline constexpr unsigned cudaEventRecordDefault = 0, cudaEventRecordExternal = 1;
+inline constexpr unsigned cudaHostAllocPortable = 1, cudaHostAllocMapped = 2;
 
-/// A stream, a graph or an executable graph. Nothing runs until the host waits for it.
-struct played_work {
-    std::vector<std::function<void()>> items;
-};
-struct played_stream : played_work {
-    played_work* captured = nullptr;
-};
-struct played_executable : played_work {};
+struct played_stream;
+struct played_event;
+struct played_graph;
+struct played_executable;
 using cudaStream_t = played_stream*;
-using cudaGraph_t = played_work*;
+using cudaEvent_t = played_event*;
+using cudaGraph_t = played_graph*;
 using cudaGraphExec_t = played_executable*;
 extern played_stream* const cudaStreamPerThread;
 
@@ -77,6 +94,7 @@ struct observations {
     int late_loads = 0;   ///< kernels that were launched without having been loaded
     int failing_in = -1;  ///< counts down with each call that can fail, and fails the one that finds it at 0
     bool supports_convolutions = true;
+    bool waits_to_free = true;  ///< as drivers do, though the manual does not promise it
     std::size_t blocks_in_use = 0;
     std::string hang;  ///< why a block could not finish
     std::vector<std::string> library_calls;
@@ -84,6 +102,16 @@ struct observations {
 extern observations device;
 
 bool is_to_fail();
+
+/// For a call that is unsafe during a capture. Voids those that the modes make it conflict with, if there are any.
+bool voids_a_capture();
+
+/// Called in a kernel, as a bad address would be met. From then on no work runs on its device, and every call fails.
+void fail_kernel();
+
+/// Ends that, as only a new process would.
+void recover();
+
 void note_kernel(void (*kernel)(), bool is_launch);
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
 cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> thread);
@@ -93,6 +121,7 @@ long long shuffle(long long value, int bit);
 }  // namespace played
 
 void __syncthreads();
+inline void __threadfence_system() {}
 
 template <class T>
 T __shfl_xor_sync(unsigned, T value, int bit) {
@@ -120,9 +149,14 @@ cudaError_t cudaGetLastError();
 cudaError_t cudaPeekAtLastError();
 cudaError_t cudaDeviceSynchronize();
 cudaError_t cudaGetDeviceCount(int* count);
-cudaError_t cudaGetDevice(int* device);
+cudaError_t cudaGetDevice(int* current);
+cudaError_t cudaSetDevice(int number);
 cudaError_t cudaMalloc(void** memory, std::size_t bytes);
+cudaError_t cudaMallocManaged(void** memory, std::size_t bytes);
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes);
+cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned flags);
 cudaError_t cudaFree(void* memory);
+cudaError_t cudaFreeHost(void* memory);
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* pointer);
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind way);
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind way, cudaStream_t stream);
@@ -130,6 +164,13 @@ cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* number);
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags = 0);
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags);
+cudaError_t cudaEventDestroy(cudaEvent_t event);
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags);
+cudaError_t cudaEventSynchronize(cudaEvent_t event);
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode);
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status);
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);

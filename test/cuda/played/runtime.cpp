@@ -1,81 +1,144 @@
 #include <cuda_runtime.h>
-#include <sanitizer/asan_interface.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <map>
 #include <set>
-#include <utility>
 
-// Memory, streams and graphs. Device memory is poisoned except while the device works, so the host cannot touch it.
+#include "machine.hpp"
+
+// The calls of CUDA's runtime, with the errors and the rules of capture that its manual gives them. One host thread
+// may use it at a time.
 
 // NOLINTBEGIN(readability-identifier-naming): the names are CUDA's
 
+played::observations played::device;
+using played::device, played::is_to_fail;
+
 namespace {
 
-struct allocation {
-    std::size_t bytes;
-    int device;
-};
-
-// The libraries' workspaces, which nothing touches here, would take most of the time.
-constexpr std::size_t most_guarded_bytes = 1 << 24;
-
-std::map<char*, allocation> allocations;
+played::machine state;
+played_stream thread_stream_handle;
 std::set<void (*)()> loaded;
-played_stream default_stream;
-played_stream thread_stream;
-std::set<cudaStream_t> streams{&default_stream, &thread_stream};
-cudaError_t last_error = cudaSuccess;
+thread_local cudaError_t last_error = cudaSuccess;
+thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
 
 cudaError_t fail(cudaError_t error) { return last_error = error; }
-played_stream& resolve(cudaStream_t stream) { return stream != nullptr ? *stream : default_stream; }
 
-bool is_any_captured() {
-    for (cudaStream_t each : streams)
-        if (each->captured != nullptr) return true;
-    return false;
+/// After a kernel has failed, every call on its device does.
+cudaError_t status_of(int of_device, cudaError_t planned = cudaErrorInvalidValue) {
+    if (const cudaError_t sticky = state.sticky_errors[of_device]; sticky != cudaSuccess) return fail(sticky);
+    return is_to_fail() ? fail(planned) : cudaSuccess;
 }
 
-void guard(bool closes) {
-    for (const auto& [start, it] : allocations) {
-        if (it.bytes > most_guarded_bytes) continue;
-        if (closes) ASAN_POISON_MEMORY_REGION(start, it.bytes);
-        else ASAN_UNPOISON_MEMORY_REGION(start, it.bytes);
+/// Voids the captures of the streams that `conflicts` picks, and returns whether there are any.
+template <class Conflicts>
+bool void_captures(const Conflicts& conflicts) {
+    bool found = false;
+    for (played_stream& each : state.streams) {
+        if (each.captured == nullptr || !conflicts(each)) continue;
+        each.captured->is_void = true;
+        found = true;
     }
+    return found;
 }
 
-void drain(played_stream& stream) {
-    if (stream.items.empty()) return;
-    guard(false);
-    for (const auto& work : std::exchange(stream.items, {})) work();
-    guard(true);
+/// Every use of a stream starts with this.
+cudaError_t check_stream(const played_stream& stream) {
+    const bool is_legacy = stream.is == played_stream::kind::legacy;
+    if (is_legacy && void_captures([&](const played_stream& each) { return state.synchronizes(stream, each); }))
+        return fail(cudaErrorStreamCaptureImplicit);
+    if (stream.captured != nullptr && stream.captured->is_void) return fail(cudaErrorStreamCaptureInvalidated);
+    return status_of(stream.device);
 }
 
-const allocation* find(const void* pointer) {
-    const auto after = allocations.upper_bound(const_cast<char*>(static_cast<const char*>(pointer)));
-    if (after == allocations.begin()) return nullptr;
-    const auto& [start, it] = *std::prev(after);
-    return pointer < start + it.bytes ? &it : nullptr;
+cudaError_t refuse_in_capture(played_stream& stream, cudaError_t error = cudaErrorStreamCaptureUnsupported) {
+    stream.captured->is_void = true;
+    return fail(error);
+}
+
+cudaError_t finish(played_stream& stream) {
+    if (stream.captured != nullptr) return refuse_in_capture(stream);
+    if (played::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
+    state.push(stream, nullptr);
+    state.run_to(stream.end());
+    ++device.waits;
+    const cudaError_t sticky = state.sticky_errors[stream.device];
+    return sticky != cudaSuccess ? fail(sticky) : device.hang.empty() ? cudaSuccess : fail(cudaErrorInvalidValue);
+}
+
+void finish_device(int number) {
+    for (played_stream& each : state.streams)
+        if (each.device == number && !each.waiting.empty()) state.run_to(each.end());
+    ++device.waits;
+}
+
+cudaError_t allocate(void** memory, std::size_t bytes, cudaMemoryType type) {
+    if (played::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
+    if (const cudaError_t outcome = status_of(device.current_device, cudaErrorMemoryAllocation)) return outcome;
+    if (bytes > std::size_t{1} << 36 || posix_memalign(memory, 256, bytes) != 0) return fail(cudaErrorMemoryAllocation);
+    const played::allocation made{.bytes = bytes, .device = device.current_device, .type = type};
+    if (made.is_guarded() || type != cudaMemoryTypeDevice) std::memset(*memory, 0xff, bytes);
+    if (made.is_guarded()) ASAN_POISON_MEMORY_REGION(*memory, bytes);
+    state.allocations[static_cast<char*>(*memory)] = made;
+    ++device.allocations;
+    ++device.blocks_in_use;
+    return cudaSuccess;
+}
+
+cudaError_t release(void* memory, bool is_pinned) {
+    if (memory == nullptr) return cudaSuccess;
+    if (played::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
+    const auto found = state.allocations.find(static_cast<char*>(memory));
+    if (found == state.allocations.end() || (found->second.type == cudaMemoryTypeHost) != is_pinned)
+        return fail(cudaErrorInvalidValue);
+    if (device.waits_to_free) finish_device(found->second.device);
+    state.allocations.erase(found);
+    --device.blocks_in_use;
+    std::free(memory);
+    return cudaSuccess;
+}
+
+cudaMemoryType type_at(const void* pointer) {
+    const played::allocation* it = state.find(pointer);
+    return it != nullptr ? it->type : cudaMemoryTypeUnregistered;
+}
+
+bool lies_on(const void* pointer, bool on_device) {
+    return type_at(pointer) == cudaMemoryTypeManaged || (type_at(pointer) == cudaMemoryTypeDevice) == on_device;
 }
 
 }  // namespace
 
-played::observations played::device;
-played_stream* const cudaStreamPerThread = &thread_stream;
-using played::device, played::is_to_fail;
+played_stream* const cudaStreamPerThread = &thread_stream_handle;
 
 bool played::is_to_fail() { return std::exchange(device.failing_in, std::max(device.failing_in - 1, -1)) == 0; }
+
+bool played::voids_a_capture() {
+    return capture_mode != cudaStreamCaptureModeRelaxed && void_captures([](const played_stream& each) {
+               if (each.captured->thread == std::this_thread::get_id())
+                   return each.captured->mode != cudaStreamCaptureModeRelaxed;
+               return each.captured->mode == cudaStreamCaptureModeGlobal && capture_mode == cudaStreamCaptureModeGlobal;
+           });
+}
+
+void played::fail_kernel() { state.sticky_errors[state.running_device] = cudaErrorLaunchFailure; }
+
+void played::recover() {
+    for (int each = 0; each < device.devices; ++each) finish_device(each);
+    state.sticky_errors.clear();
+    last_error = cudaSuccess;
+}
 
 void played::note_kernel(void (*kernel)(), bool is_launch) {
     device.late_loads += loaded.insert(kernel).second && is_launch ? 1 : 0;
 }
 
 cudaError_t played::enqueue(cudaStream_t stream, std::function<void()> work) {
-    if (is_to_fail()) return fail(cudaErrorInvalidValue);
-    played_stream& it = resolve(stream);
-    (it.captured != nullptr ? *it.captured : it).items.push_back(std::move(work));
+    played_stream& it = state.resolve(stream);
+    if (const cudaError_t outcome = check_stream(it)) return outcome;
+    if (it.captured != nullptr) it.captured->graph.items.push_back(std::move(work));
+    else state.push(it, std::move(work));
     return cudaSuccess;
 }
 
@@ -83,62 +146,88 @@ cudaError_t played::launch(const cudaLaunchConfig_t& config, std::function<void(
     if (config.gridDim.x == 0 || config.gridDim.x > INT32_MAX || config.blockDim.x > 256 ||
         config.dynamicSmemBytes > 48 << 10)
         return fail(cudaErrorInvalidConfiguration);
+    if (state.resolve(config.stream).device != device.current_device) return fail(cudaErrorInvalidResourceHandle);
     ++device.launches;
     return enqueue(config.stream, [config, thread = std::move(thread)] { run_grid(config, thread); });
 }
 
+// Errors and devices.
+
 const char* cudaGetErrorName(cudaError_t error) {
+    if (error == cudaErrorLaunchFailure) return "cudaErrorLaunchFailure";
+    if (error == cudaErrorStreamCaptureImplicit) return "cudaErrorStreamCaptureImplicit";
     return error == cudaErrorMemoryAllocation ? "cudaErrorMemoryAllocation" : "cudaErrorOther";
 }
+
 const char* cudaGetErrorString(cudaError_t error) {
     return error == cudaErrorMemoryAllocation ? "out of memory" : "played failure";
 }
-cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
-cudaError_t cudaPeekAtLastError() { return last_error; }
+
+cudaError_t cudaPeekAtLastError() {
+    const cudaError_t sticky = state.sticky_errors[device.current_device];
+    return sticky != cudaSuccess ? sticky : last_error;
+}
+
+cudaError_t cudaGetLastError() {
+    const cudaError_t last = cudaPeekAtLastError();
+    last_error = cudaSuccess;
+    return last;
+}
+
 cudaError_t cudaGetDeviceCount(int* count) {
-    return (*count = device.devices) > 0 ? cudaSuccess : fail(cudaErrorNoDevice);
-}
-cudaError_t cudaGetDevice(int* current) { return *current = device.current_device, cudaSuccess; }
-
-cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
-    if (is_any_captured()) return fail(cudaErrorStreamCaptureUnsupported);
-    if (is_to_fail() || bytes > std::size_t{1} << 36 || posix_memalign(memory, 256, bytes) != 0)
-        return fail(cudaErrorMemoryAllocation);
-    if (bytes <= most_guarded_bytes) {
-        std::memset(*memory, 0xff, bytes);
-        ASAN_POISON_MEMORY_REGION(*memory, bytes);
-    }
-    allocations[static_cast<char*>(*memory)] = {bytes, device.current_device};
-    return ++device.allocations, ++device.blocks_in_use, cudaSuccess;
+    *count = device.devices;
+    return *count > 0 ? cudaSuccess : fail(cudaErrorNoDevice);
 }
 
+cudaError_t cudaGetDevice(int* current) {
+    *current = device.current_device;
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int number) {
+    if (number < 0 || number >= device.devices) return fail(cudaErrorInvalidValue);
+    device.current_device = number;
+    return cudaSuccess;
+}
+
+/// It conflicts with every capture on the device, whatever the modes are.
 cudaError_t cudaDeviceSynchronize() {
-    if (is_any_captured()) return fail(cudaErrorStreamCaptureUnsupported);
-    for (cudaStream_t each : streams) drain(*each);
-    return ++device.waits, cudaSuccess;
+    if (void_captures([](const played_stream& each) { return each.device == device.current_device; }))
+        return fail(cudaErrorStreamCaptureUnsupported);
+    finish_device(device.current_device);
+    return status_of(device.current_device);
 }
 
-cudaError_t cudaFree(void* memory) {
-    if (const cudaError_t outcome = cudaDeviceSynchronize(); outcome != cudaSuccess) return outcome;
-    device.blocks_in_use -= allocations.erase(static_cast<char*>(memory));
-    return std::free(memory), cudaSuccess;
+// Memory.
+
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) { return allocate(memory, bytes, cudaMemoryTypeDevice); }
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes) { return allocate(memory, bytes, cudaMemoryTypeHost); }
+cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned) { return cudaMallocHost(memory, bytes); }
+cudaError_t cudaFree(void* memory) { return release(memory, false); }
+cudaError_t cudaFreeHost(void* memory) { return release(memory, true); }
+
+cudaError_t cudaMallocManaged(void** memory, std::size_t bytes) {
+    return allocate(memory, bytes, cudaMemoryTypeManaged);
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* pointer) {
-    const allocation* it = find(pointer);
-    *found = {it != nullptr ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered, it != nullptr ? it->device : -2};
-    return is_to_fail() ? fail(cudaErrorInvalidValue) : cudaSuccess;
+    const played::allocation* it = state.find(pointer);
+    *found = {.type = type_at(pointer), .device = it != nullptr ? it->device : -2};
+    return status_of(device.current_device);
 }
 
+/// The host is done with pageable memory when this returns, but not with pinned or managed memory.
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind way, cudaStream_t stream) {
     if (bytes == 0) return cudaSuccess;
-    if ((find(to) != nullptr) == (way == cudaMemcpyDeviceToHost) ||
-        (find(from) != nullptr) == (way == cudaMemcpyHostToDevice))
+    if (!lies_on(to, way != cudaMemcpyDeviceToHost) || !lies_on(from, way != cudaMemcpyHostToDevice))
         return fail(cudaErrorInvalidValue);
-    // From the device, pageable memory is copied before the function returns.
+    if (type_at(from) == cudaMemoryTypeUnregistered) {
+        std::string staged(static_cast<const char*>(from), bytes);
+        return played::enqueue(stream, [=, staged = std::move(staged)] { std::memcpy(to, staged.data(), bytes); });
+    }
     const cudaError_t outcome = played::enqueue(stream, [=] { std::memcpy(to, from, bytes); });
-    if (way == cudaMemcpyDeviceToHost) drain(resolve(stream));
-    return outcome;
+    return outcome != cudaSuccess || type_at(to) != cudaMemoryTypeUnregistered ? outcome
+                                                                               : finish(state.resolve(stream));
 }
 
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind way) {
@@ -150,47 +239,139 @@ cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t
     return played::enqueue(stream, [=] { std::memset(to, value, bytes); });
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
-    return is_to_fail() ? fail(cudaErrorInvalidValue) : (streams.insert(*stream = new played_stream), cudaSuccess);
-}
+// Streams and events.
 
-cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-    drain(*stream), streams.erase(stream);
-    delete stream;
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+    if (const cudaError_t outcome = status_of(device.current_device)) return outcome;
+    using kind = played_stream::kind;
+    *stream = state.add_stream(flags == cudaStreamNonBlocking ? kind::non_blocking : kind::blocking);
     return cudaSuccess;
 }
 
+cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaSuccess; }
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* number) {
+    played_stream& it = state.resolve(stream);
+    *number = it.device;
+    return it.captured != nullptr ? refuse_in_capture(it) : status_of(it.device);
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    if (resolve(stream).captured != nullptr) return fail(cudaErrorStreamCaptureUnsupported);
-    drain(resolve(stream)), ++device.waits;
-    return is_to_fail() || !device.hang.empty() ? fail(cudaErrorInvalidValue) : cudaSuccess;
+    played_stream& it = state.resolve(stream);
+    const cudaError_t outcome = check_stream(it);
+    const cudaError_t waited = finish(it);
+    return outcome != cudaSuccess ? fail(outcome) : waited;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
+    if (const cudaError_t outcome = status_of(device.current_device)) return outcome;
+    *event = new played_event{.device = device.current_device};
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    delete event;
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+    played_stream& it = state.resolve(stream);
+    if (it.device != event->device) return fail(cudaErrorInvalidResourceHandle);
+    if (const cudaError_t outcome = check_stream(it)) return outcome;
+    if (flags == cudaEventRecordExternal) {
+        if (it.captured == nullptr) return fail(cudaErrorInvalidValue);
+        it.captured->graph.records.emplace_back(it.captured->graph.items.size(), event);
+        return cudaSuccess;
+    }
+    event->is_captured = it.captured != nullptr;
+    if (!event->is_captured) state.push(it, nullptr);
+    event->recorded = it.end();
+    return cudaSuccess;
+}
+
+/// Captures that span several streams are not emulated.
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
+    played_stream& it = state.resolve(stream);
+    if (const cudaError_t outcome = check_stream(it)) return outcome;
+    if (it.captured != nullptr) return refuse_in_capture(it, cudaErrorStreamCaptureIsolation);
+    if (event->is_captured) return fail(cudaErrorCapturedEvent);
+    state.push(it, nullptr, event->recorded);
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    if (event->is_captured) {
+        void_captures([&](const played_stream& each) { return &each == event->recorded.stream; });
+        return fail(cudaErrorCapturedEvent);
+    }
+    if (played::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
+    state.run_to(event->recorded);
+    ++device.waits;
+    return status_of(event->device);
+}
+
+// Captures and graphs.
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+    std::swap(*mode, capture_mode);
+    return cudaSuccess;
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-    *status = resolve(stream).captured != nullptr ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
-    return is_to_fail() ? fail(cudaErrorInvalidValue) : cudaSuccess;
+    const played_stream& it = state.resolve(stream);
+    for (const played_stream& each : state.streams)
+        if (stream == nullptr && each.captured != nullptr && state.synchronizes(it, each))
+            return fail(cudaErrorStreamCaptureImplicit);
+    *status = it.captured == nullptr ? cudaStreamCaptureStatusNone
+              : it.captured->is_void ? cudaStreamCaptureStatusInvalidated
+                                     : cudaStreamCaptureStatusActive;
+    return status_of(it.device);
 }
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
-    if (stream == nullptr || is_to_fail()) return fail(cudaErrorStreamCaptureUnsupported);
-    return stream->captured = new played_work, cudaSuccess;
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
+    played_stream& it = state.resolve(stream);
+    if (stream == nullptr || it.captured != nullptr) return fail(cudaErrorStreamCaptureUnsupported);
+    if (const cudaError_t outcome = status_of(it.device)) return outcome;
+    it.captured = std::make_unique<played_stream::capture>(
+        played_stream::capture{.mode = mode, .thread = std::this_thread::get_id()});
+    return cudaSuccess;
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-    return *graph = std::exchange(stream->captured, nullptr), cudaSuccess;
+    const auto ended = std::move(state.resolve(stream).captured);
+    *graph = nullptr;
+    if (ended == nullptr) return fail(cudaErrorInvalidValue);
+    if (ended->is_void) return fail(cudaErrorStreamCaptureInvalidated);
+    *graph = new played_graph(std::move(ended->graph));
+    return cudaSuccess;
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long) {
-    return is_to_fail() ? fail(cudaErrorInvalidValue) : (*ready = new played_executable{*graph}, cudaSuccess);
+    if (played::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
+    if (const cudaError_t outcome = status_of(device.current_device)) return outcome;
+    *ready = new played_executable{*graph};
+    return cudaSuccess;
 }
 
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return delete graph, cudaSuccess; }
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t ready) { return delete ready, cudaSuccess; }
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+    delete graph;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t ready) {
+    delete ready;
+    return cudaSuccess;
+}
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t ready, cudaStream_t stream) {
-    return played::enqueue(stream, [items = ready->items] {
-        for (const auto& work : items) work();
-    });
+    played_stream& it = state.resolve(stream);
+    if (it.captured != nullptr) return refuse_in_capture(it);
+    if (const cudaError_t outcome = check_stream(it)) return outcome;
+    state.push(it, nullptr);
+    const std::size_t start = it.end().count;
+    for (const std::function<void()>& work : ready->items) state.push(it, work);
+    for (const auto& [items, event] : ready->records) event->recorded = {.stream = &it, .count = start + items};
+    return cudaSuccess;
 }
 
 // NOLINTEND(readability-identifier-naming)

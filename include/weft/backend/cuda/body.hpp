@@ -26,9 +26,9 @@ struct cursor {
     WEFT_BODY void read(int place, chunk<T, Lanes>& to) const {
         const route<Rank>& it = routes[place];
         const std::int64_t offset = it.offset(index);
-        if (Lanes > 1 && it.is_packed && valid == Lanes) return void(to = it.template at<chunk<T, Lanes>>(offset));
+        if (Lanes > 1 && it.is_packed && valid == Lanes) return read_packed(it, offset, to);
         WEFT_DEVICE_UNROLL(4)
-        for (int k = 0; k < Lanes; ++k) to.at[k] = k < valid ? it.template at<T>(offset + k * it.stride[0]) : T{};
+        for (int k = 0; k < Lanes; ++k) to.at[k] = k < valid ? it.template load<T>(offset + k * it.stride[0]) : T{};
     }
 
     template <class T, int Lanes>
@@ -39,6 +39,18 @@ struct cursor {
         WEFT_DEVICE_UNROLL(4)
         for (int k = 0; k < Lanes; ++k)
             if (k < valid) it.template at<T>(offset + k * it.stride[0]) = from.at[k];
+    }
+
+private:
+    template <class T, int Lanes>
+    WEFT_BODY static void read_packed(const route<Rank>& it, std::int64_t offset, chunk<T, Lanes>& to) {
+        if constexpr (std::is_same_v<T, bool>) {
+            const auto bytes = it.template at<chunk<unsigned char, Lanes>>(offset);
+            WEFT_DEVICE_UNROLL(4)
+            for (int k = 0; k < Lanes; ++k) to.at[k] = bytes.at[k] != 0;
+        } else {
+            to = it.template at<chunk<T, Lanes>>(offset);
+        }
     }
 };
 
@@ -74,7 +86,7 @@ struct loading {
     WEFT_BODY static T lane([[maybe_unused]] const Cursor& at, [[maybe_unused]] int k) {
         if constexpr (From == origin_kind::literal) return from_bits<T>(Figure);
         else if constexpr (From == origin_kind::slot) return from_bits<T>(at.slot[Figure]);
-        else if constexpr (From == origin_kind::single) return at.routes[Figure].template at<T>(0);
+        else if constexpr (From == origin_kind::single) return at.routes[Figure].template load<T>(0);
         else if constexpr (From == origin_kind::immediate) return from_bits<T>(at.routes[Figure].value);
         else
             return static_cast<T>(at.routes[Figure].value + at.routes[Figure].offset(at.index) +

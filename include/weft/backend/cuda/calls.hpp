@@ -17,14 +17,24 @@ struct no_device_kernel {
     static constexpr gpu::driver driver = nullptr;
 };
 
-/// A hook may return its error, or leave it as the last one. An earlier one is the caller's.
+/// The errors with which CUDA refuses a launch.
+inline bool is_launch_error(cudaError_t error) {
+    return error == cudaErrorInvalidValue || error == cudaErrorInvalidConfiguration ||
+           error == cudaErrorLaunchOutOfResources || error == cudaErrorInvalidDeviceFunction ||
+           error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidResourceHandle;
+}
+
+/// A hook may return its error, or leave it as the last one. An earlier one is the caller's, unless it could hide an
+/// equal one of the hook's.
 template <class Hook>
 void run_hook(queue& q, const char* name, const Hook& hook) {
     if (q.only_loads || q.failed()) return;
     if constexpr (std::is_void_v<decltype(hook())>) {
         const cudaError_t earlier = cudaPeekAtLastError();
         hook();
-        if (cudaPeekAtLastError() != earlier) q.check(cudaPeekAtLastError(), name);
+        const cudaError_t last = cudaPeekAtLastError();
+        if (last != earlier) q.check(last, name);
+        else if (is_launch_error(last)) q.check(last, (message{} << name << ", or an earlier call of CUDA").chars);
     } else {
         q.check(hook(), name);
     }

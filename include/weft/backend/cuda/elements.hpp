@@ -57,7 +57,7 @@ struct copy_kernel {
         if (thread_in_grid() >= elements) return;
         std::int64_t index[max_rank];
         unravel<max_rank>(thread_in_grid(), count, index);
-        to.at<Word>(to.offset(index)) = from.origin != nullptr ? from.at<Word>(from.offset(index)) : Word{};
+        to.at<Word>(to.offset(index)) = from.origin != nullptr ? from.load<Word>(from.offset(index)) : Word{};
     }
 };
 
@@ -76,6 +76,7 @@ template <class Queue>
 void copy_box(Queue& q, const box& size, element_type type, const access& to, const access& from) {
     if (size_of(type) == 8) launch_copy<std::conditional_t<true, std::uint64_t, Queue>>(q, size, to, from);
     else if (size_of(type) == 4) launch_copy<std::conditional_t<true, std::uint32_t, Queue>>(q, size, to, from);
+    else if (type == type_of<bool>) launch_copy<std::conditional_t<true, bool, Queue>>(q, size, to, from);
     else launch_copy<std::conditional_t<true, std::uint8_t, Queue>>(q, size, to, from);
 }
 

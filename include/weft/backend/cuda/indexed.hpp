@@ -17,7 +17,7 @@ struct indexing_routes {
     std::int64_t choices[unsigned{Indices}];
     std::int64_t count[unsigned{Rank}];
     std::int64_t elements;
-    stray_record* stray;
+    stray_reporter stray;
     source_line where;
 
     indexing_routes(const queue& q, const step& each) : stray(q.stray), where(each.where) {
@@ -43,7 +43,7 @@ struct indexing_routes {
         for (int k = 0; k < Indices; ++k) {
             const auto value = indices[k].template at<std::int64_t>(indices[k].offset(index));
             if (value < 0 || value >= choices[k]) {
-                if (atomicCAS(&stray->seen, 0, 1) == 0) stray->details = bad_index{true, value, choices[k], where};
+                stray.report({.seen = true, .index = value, .choices = choices[k], .where = where});
                 return false;
             }
             offset += value * moves[k];
@@ -62,7 +62,7 @@ struct gather_kernel {
         unravel<Rank>(thread_in_grid(), it.count, index);
         std::int64_t offset = it.table.offset(index);
         it.dense.template at<T>(it.dense.offset(index)) =
-            it.move(index, offset) ? it.table.template at<T>(offset) : T{};
+            it.move(index, offset) ? it.table.template load<T>(offset) : T{};
     }
 
     static void launch(queue& q, const step& each) {
@@ -100,7 +100,7 @@ struct scatter_kernel {
             WEFT_DEVICE_UNROLL(8)
             for (int a = 0; a < Rank; ++a) index[a] += start[a];
             if (it.move(index, offset) && share_of(offset) == share)
-                put(it.table.template at<T>(base + offset), it.dense.template at<T>(it.dense.offset(index)));
+                put(it.table.template at<T>(base + offset), it.dense.template load<T>(it.dense.offset(index)));
         }
     }
 

@@ -7,10 +7,26 @@
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-/// One of the indices that lay outside their axes since the record was cleared.
+/// One of the indices that lay outside their axes since the record was cleared. It lies in pinned memory, so the host
+/// can look at it without waiting. Only the device sets `seen`, and only the host clears it.
 struct stray_record {
     int seen;
     bad_index details;
+};
+
+/// Where kernels report a bad index.
+struct stray_reporter {
+    int* call_has_failed;  ///< in device memory. Each call starts by clearing it.
+    stray_record* record;
+
+    WEFT_DEVICE void report(const bad_index& details) const {
+        if (atomicCAS(call_has_failed, 0, 1) != 0) return;
+        volatile int* const seen = &record->seen;
+        if (*seen != 0) return;
+        record->details = details;
+        __threadfence_system();
+        *seen = 1;
+    }
 };
 
 /// Returns false after writing a complaint.
@@ -31,8 +47,9 @@ struct queue {
     bool only_loads = false;  ///< each kernel is loaded onto the device, and none is launched
     message complaint{};
 
+    stray_reporter stray{};
+
     // Device memory.
-    stray_record* stray = nullptr;
     bits* partials = nullptr;
     bits* cells = nullptr;  ///< for single values that a kernel needs in memory
 
