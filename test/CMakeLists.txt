@@ -41,8 +41,8 @@ function(weft_add_unoptimised_test name)
     endif()
 endfunction()
 
-foreach(file IN ITEMS expr/types backend/accuracy backend/nest backend/numbers backend/product backend/reductions exec/host
-        custom_op/pointwise nn/convolution nn/pooling)
+foreach(file IN ITEMS expr/types backend/accuracy backend/nest backend/numbers backend/product backend/reductions
+        backend/rounding exec/host custom_op/pointwise nn/convolution nn/pooling)
     string(REPLACE / . name ${file})
     weft_add_test(${name} ${file}.cpp)
 endforeach()
@@ -64,6 +64,10 @@ set_tests_properties(exec.allocation PROPERTIES ENVIRONMENT ASAN_OPTIONS=alloc_d
 target_include_directories(exec.allocation PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(exec.weights PRIVATE Threads::Threads)
 target_link_libraries(exec.host PRIVATE Threads::Threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+
+weft_add_test(backend.long_sums backend/long_sums.cpp)
+target_link_libraries(backend.long_sums PRIVATE Threads::Threads)
+target_compile_options(backend.long_sums PRIVATE $<$<CONFIG:>:-O1>)
 
 weft_add_test(exec.threads exec/threads.cpp)
 target_link_libraries(exec.threads PRIVATE Threads::Threads)

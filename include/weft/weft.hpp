@@ -23,6 +23,7 @@ WEFT_BEGIN_HEADER
 #include <weft/expr/scan.hpp>
 #include <weft/expr/slice.hpp>
 #include <weft/expr/sources.hpp>
+#include <weft/expr/statistics.hpp>
 #include <weft/expr/views.hpp>
 
 WEFT_END_HEADER

@@ -25,6 +25,11 @@ constexpr void quotients(in<float, n> a, in<float, n> b, out<float, n> y, out<do
     z = sum(1 / cast<double>(b));
 }
 
+constexpr void whole_parts(in<float, n> a, in<float, n> b, out<float, n> quotient, out<float, n> rest) {
+    quotient = floor_divide(a, b);
+    rest = remainder(a, b);
+}
+
 /// The result for `x`, which is the same in the body of a loop and in its tail.
 template <auto F>
 float result_for(float x) {
@@ -41,6 +46,17 @@ TEST_CASE("exp is right at the ends of its range") {
     CHECK(std::isnan(result_for<exponential>(NAN)));
     CHECK(result_for<exponential>(88.5F) == doctest::Approx(2.72309e38));
     CHECK(result_for<exponential>(91.61F) == INFINITY);
+}
+
+TEST_CASE("floor_divide and remainder of floats have NumPy's values at the ends of the range") {
+    floats quotient = nans(6);
+    floats rest = nans(6);
+    program<whole_parts>()(floats{1, -3e38F, 1, -7, 4, -1}, floats{-INFINITY, 2e38F, INFINITY, 2, -2, 0}, quotient,
+                           rest);
+    CHECK(quotient == floats{-1, -2, 0, -4, -2, -INFINITY});
+    CHECK(floats(rest.begin(), rest.end() - 1) == floats{-INFINITY, 2e38F + (2e38F - 3e38F), 1, 1, 0});
+    CHECK(std::signbit(rest[4]));
+    CHECK(std::isnan(rest[5]));
 }
 
 TEST_CASE("tanh stays within 1, and keeps tiny arguments") {

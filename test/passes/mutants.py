@@ -28,6 +28,7 @@ MUTANTS = [
         "id",
     ),
     ("update order", "fuse", "earliest = free_from(origin, n.view, id) / 2", "earliest = 0"),
+    ("rounding", "sums", "product.as_written ||", ""),
     ("region cycles", "clusters", "|| leads_round(from, to)", ""),
     ("output independence", "storage", "is_copy && homes_.data[id].is_root &&", "is_copy &&"),
 ]
@@ -49,9 +50,9 @@ def complaint_about(mutant):
             sys.exit(f"{rule}: {name}.hpp has `{words}` {text.count(words)} times")
         header.write_text(text.replace(words, replacement))
         sources = [ROOT / "test/passes/random_graphs.cpp", ROOT / "test/harness/main.cpp"]
-        flags = ["-std=c++20", f"-I{folder}/include", f"-I{ROOT}/test", "-o", f"{folder}/test"]
+        flags = ["-std=c++20", "-march=native", f"-I{folder}/include", f"-I{ROOT}/test", "-o", f"{folder}/test"]
         subprocess.run([os.environ.get("CXX", "g++"), *flags, *sources], check=True)
-        command = [f"{folder}/test", "-tc=the plans*", "--abort-after=1"]
+        command = [f"{folder}/test", "-tc=*the plans*", "--abort-after=1"]
         done = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
     found = re.findall(r"(?:values: CHECK\( |THREW exception: |CRASHED: |(?=seed := ))(.*)", done.stdout)
     return None if done.returncode == 0 else "; ".join(found) or f"status {done.returncode}"

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <harness/author.hpp>
+#include <harness/identities.hpp>
 #include <harness/late_plan.hpp>
 
 using namespace weft;
@@ -50,6 +51,26 @@ void random_derivatives(in<double, 4, 4> a, in<double, 4, 4> direction, in<doubl
     const auto loss = recompute([&](auto) { return make.write_some(), make.loss(); }, a);
     const auto slope = sum(grad(loss, a) * direction);
     y(0) = loss, y(1) = slope, y(2) = jvp(loss, a, direction), y(3) = sum(grad(slope, a) * direction);
+}
+
+/// Counts where identities fail on random values, which the graph goes on to use in other ways.
+void random_identities(in<double, n, n> a, in<double, n, 3> b, in<std::int64_t, n> indices, in<std::int64_t> index,
+                       out<double> failures, out<double> other) {
+    authoring::author<double, n, 3> make(current_seed, false, indices, index);
+    make.squares = {a};
+    make.wides = {b};
+    make.columns = {b(whole, 0)};
+    make.scalars = {b(0, 1)};
+    failures = zeros<double>(a);
+    for (int round = 0; round < 2; ++round) {
+        make.write_some();
+        const auto first = make.any(make.squares);
+        const auto second = make.any(make.squares);
+        failures += harness::failures_of_identity(static_cast<int>(make.below(harness::identity_count)), first, second);
+        make.squares.push_back(first * 0.1);
+        make.squares.push_back(first * 1.7 + second);
+    }
+    other = make.loss();
 }
 
 /// Makes up its mind at random.
@@ -132,6 +153,21 @@ TEST_CASE("the plans of random graphs verify, and compute what the reference doe
             CHECK(trouble_with<double, n, m>(seed, fusing) == "");
             CHECK(trouble_with<double, 4, 3>(seed, fusing) == "");
         }
+    }
+}
+
+TEST_CASE("in the plans of random graphs, one value has one set of bits") {
+    for (current_seed = 0; current_seed < graph_count() / 4; ++current_seed) {
+        CAPTURE(current_seed);
+        detail::schedule plan;
+        detail::trace(plan, random_identities);
+        if (plan.faults.size > 0 && plan.faults[0].why == detail::reason::loop_too_wide) continue;
+        harness::finish(plan, true);
+        REQUIRE(plan.faults.size == 0);
+        std::mt19937 random(current_seed);
+        auto arrays = harness::random_arguments(plan, {{"n", 5}}, false, random);
+        REQUIRE(harness::call(plan, arrays, harness::run_steps).ok());
+        CHECK(arrays[4].real(0) == 0);
     }
 }
 

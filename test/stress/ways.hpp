@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cuda/device.hpp>
+#include <harness/identities.hpp>
 #include <harness/operations.hpp>
 #include <harness/pool.hpp>
 #include <weft/blas.hpp>

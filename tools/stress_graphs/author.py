@@ -3,7 +3,7 @@
 import random
 
 from .graph import READABLE, Graph, Statement
-from .rules import KEEPERS, KINKED, ON_INTEGERS, OPAQUE, SMOOTH, SMOOTH_ON_REALS, WRITES, Rule
+from .rules import EXACT_ON_REALS, KEEPERS, KINKED, ON_INTEGERS, OPAQUE, SMOOTH, SMOOTH_ON_REALS, WRITES, Rule
 
 LENGTHS = (3, 4, 5, 7, 9, 16, 17, 19, 33, 37)
 WIDTHS = (1, 2, 3, 8, 17, 35, 67)
@@ -16,7 +16,7 @@ class Author:
         self.element = self.random.choice(("float", "float", "double", "double", "std::int64_t", "std::int32_t"))
         self.is_real = "int" not in self.element
         self.smooth = SMOOTH + (SMOOTH_ON_REALS if self.is_real else [])
-        self.rules = self.smooth + KINKED + ([] if self.is_real else ON_INTEGERS)
+        self.rules = self.smooth + KINKED + (2 * EXACT_ON_REALS if self.is_real else ON_INTEGERS)
         if self.random.random() < 0.2:
             self.rules += 4 * OPAQUE
         self.count = 0

@@ -141,6 +141,12 @@ KINKED = [
     value("c", "ck", "{1} + cast<T>(iota<N>({2}))", lambda c, _: c + np.arange(len(c), dtype=c.dtype)),
 ]
 
+# The identities of test/harness/identities.hpp hold exactly, so these add 0. A failure adds far more than any tolerance.
+EXACT_ON_REALS = [
+    value("s", "ss", f"{{1}} + 1000 * failures_of_identity({which}, tame({{1}}), tame({{2}}))", lambda a, _: a)
+    for which in range(6)
+]
+
 ON_INTEGERS = [
     value("c", "s", "cast<T>(argmax<0>({1}))", lambda a: a.argmax(0).astype(a.dtype)),
     value("c", "w", "cast<T>(argmin<1>({1}))", lambda a: a.argmin(1).astype(a.dtype)),

@@ -3,27 +3,16 @@
 #include <math.h>  // NOLINT(modernize-deprecated-headers): for INFINITY
 
 #include <weft/backend/window_elements.hpp>
+#include <weft/backend/window_reference.hpp>
 
 // The kernels of convolution and pooling, as bases of their operations. `element_formula` takes the result and the
-// operands, and returns the function of an element's indices. The SIMD kernels of the same names put another `run` in
-// its place.
+// operands, and returns the function of an element's indices, for a device. Their `run` is that of `reference`, and the
+// SIMD kernels of the same names put another in its place.
 
 namespace weft::detail::windows::inline WEFT_ISA {
 
-template <class Kernel>
-struct by_formula {
-    template <class Result, class... Arguments>
-    static void run(Result y, Arguments... arguments) {
-        const auto element = Kernel::element_formula(y, arguments...);
-        y.for_each_index([&](auto... indices) {
-            const std::int64_t index[] = {indices...};
-            y(indices...) = element(index);
-        });
-    }
-};
-
 template <auto Geometry, bool Transposed>
-struct filtering : by_formula<filtering<Geometry, Transposed>> {
+struct filtering : plain::filtering<Geometry, Transposed> {
     template <class T, int Rank>
     static filtered<T, Rank, Transposed> element_formula(const auto&, weft::operand<T, Rank> x,
                                                          weft::operand<T, Rank> weight, const auto& bias,
@@ -34,7 +23,7 @@ struct filtering : by_formula<filtering<Geometry, Transposed>> {
 };
 
 template <auto Geometry>
-struct weight_filtering : by_formula<weight_filtering<Geometry>> {
+struct weight_filtering : plain::weight_filtering<Geometry> {
     template <class T, int Rank>
     static weight_slopes<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> y,
                                                   const auto&) {
@@ -43,7 +32,7 @@ struct weight_filtering : by_formula<weight_filtering<Geometry>> {
 };
 
 template <auto Geometry>
-struct max_pooling : by_formula<max_pooling<Geometry>> {
+struct max_pooling : plain::max_pooling<Geometry> {
     template <class T, int Rank>
     static at_maxima<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, const auto&) {
         return {Geometry, x, x, -INFINITY};
@@ -51,7 +40,7 @@ struct max_pooling : by_formula<max_pooling<Geometry>> {
 };
 
 template <auto Geometry>
-struct maxima_gathering : by_formula<maxima_gathering<Geometry>> {
+struct maxima_gathering : plain::maxima_gathering<Geometry> {
     template <class T, int Rank>
     static at_maxima<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> values,
                                               const auto&) {
@@ -60,7 +49,7 @@ struct maxima_gathering : by_formula<maxima_gathering<Geometry>> {
 };
 
 template <auto Geometry>
-struct maxima_scattering : by_formula<maxima_scattering<Geometry>> {
+struct maxima_scattering : plain::maxima_scattering<Geometry> {
     template <class T, int Rank>
     static sent_back<T, Rank, false> element_formula(const auto&, weft::operand<T, Rank> x, weft::operand<T, Rank> y,
                                                      const auto&) {
@@ -69,7 +58,7 @@ struct maxima_scattering : by_formula<maxima_scattering<Geometry>> {
 };
 
 template <auto Geometry>
-struct averaging : by_formula<averaging<Geometry>> {
+struct averaging : plain::averaging<Geometry> {
     template <class T, int Rank>
     static averages<T, Rank> element_formula(const auto&, weft::operand<T, Rank> x, const auto&) {
         return {Geometry, x};
@@ -77,7 +66,7 @@ struct averaging : by_formula<averaging<Geometry>> {
 };
 
 template <auto Geometry>
-struct average_spreading : by_formula<average_spreading<Geometry>> {
+struct average_spreading : plain::average_spreading<Geometry> {
     template <class T, int Rank>
     static sent_back<T, Rank, true> element_formula(const auto& result, weft::operand<T, Rank> y, const auto&) {
         images<T> x;

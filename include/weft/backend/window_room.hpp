@@ -32,7 +32,9 @@ struct weight_gradient_room {
     /// For weights with so many output channels.
     static constexpr std::int64_t room(std::int64_t outputs) {
         using tile = tile_room<T>;
-        return tile::room + (lesser(outputs, most_outputs) + 15) / 16 * 16 * (tile::longest_run + tile::most_taps);
+        // A `float` has each sum again in `double`.
+        constexpr std::int64_t sums = (sizeof(T) == 4 ? 3 : 1) * tile::most_taps;
+        return tile::room + (lesser(outputs, most_outputs) + 15) / 16 * 16 * (tile::longest_run + sums);
     }
 };
 

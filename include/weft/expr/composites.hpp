@@ -2,7 +2,7 @@
 
 #include <weft/expr/marks.hpp>
 #include <weft/expr/pointwise.hpp>
-#include <weft/expr/reductions.hpp>
+#include <weft/expr/statistics.hpp>
 
 // Functions that are written in the language itself, and so fuse with their neighbours like any other statements.
 

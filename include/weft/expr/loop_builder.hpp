@@ -125,7 +125,21 @@ private:
             output.arity = 1, output.operand[0] = facts_[outputs[i]].local;
             body_.push(output);
         }
+        keep_shared_products();
         return intern_body(body.header(operation()));
+    }
+
+    /// A derivative repeats the body without some of its readers, and has to round each product as the body does.
+    constexpr void keep_shared_products() {
+        vector<bool> is_read(body_.size, false);
+        for (const node& n : body_) {
+            for (int k = 0; k < n.arity; ++k) {
+                node& from = body_.data[n.operand[k]];
+                if (from.code == opcode::multiply && (is_read.data[n.operand[k]] || n.code == opcode::mark))
+                    from.as_written = true;
+                is_read.data[n.operand[k]] = true;
+            }
+        }
     }
 
     /// An effect that has moved into the body must not happen outside too.

@@ -108,25 +108,6 @@ WEFT_REDUCTION(argmax, argmax, std::int64_t, any, true)
 /// The first index of the least element, or of a NaN. Over several axes it counts in row-major order.
 WEFT_REDUCTION(argmin, argmin, std::int64_t, any, true)
 
-/// The sum over the number of elements.
-template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t>
-constexpr auto mean(X x, Keep keep = {}) {
-    using namespace detail;
-    using rule = reduction_rule<"mean", Keep, X, Axes...>;
-    const pinned_line pin(x);
-    if constexpr (passes<reduction_check<"mean", rule, ops::domain::floating, false, typename X::value_type>>)
-        return sum<Axes...>(x, keep) / to_argument<reduced_count<rule>, 0>();
-    else return refused(enter(x));
-}
-
-/// The mean of the squared distances from the mean.
-template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t>
-constexpr auto variance(X x, Keep keep = {}) {
-    const detail::pinned_line pin(x);
-    const auto centred = x - mean<Axes...>(x, keep_dims);
-    return mean<Axes...>(centred * centred, keep);
-}
-
 /// The running sum along an axis. Integers and bool add up in `std::int64_t`.
 template <int Axis, detail::tensor_like X>
 constexpr auto cumsum(X x) {

@@ -21,6 +21,7 @@ public:
 
     std::string for_temporary(int b) const {
         if (plan_.buffers[b].panels) return "a product keeps its right operand packed";
+        if (plan_.buffers[b].terms != none) return "a scatter adds up many terms in double";
         if (plan_.buffers[b].kept) return "it keeps work on weights from call to call";
         const int id = plan_.buffers[b].value;
         const node& n = plan_.nodes[id];

@@ -99,6 +99,7 @@ struct node {
     bool may_overwrite = false;  ///< of a call: the planner may put its results over operands
     bool backward = false;       ///< it is a part of a derivative
     bool once = false;           ///< it depends on steady ports alone, so its value is kept until they change
+    bool as_written = false;     ///< it is neither fused nor reassociated, since its value is also used elsewhere
     int rule = none;             ///< while tracing: the derivative that a user has declared for it
     int epoch = 0;               ///< equal nodes of different epochs do not merge
 

@@ -19,6 +19,7 @@ struct buffer {
     bool kept = false;    ///< it holds work on steady ports from one run to the next
     bool panels = false;  ///< it holds the packed right operand of a product
     bool alias = false;   ///< it is a port of a scan's body, which lies in the scan's arguments
+    int terms = none;     ///< it holds a scatter's sums in `double`, and this is the shape of what that adds
     int sliced = 0;       ///< along so many first axes, it holds only the index that a band's turn is at
     int ring = 0;  ///< above 0, it holds only the rows that a wavefront needs at once: so many, and those of a turn
 };
@@ -128,8 +129,9 @@ struct step {
     int shared = none;              ///< the buffer that those steps read more than once
     const operation* op = nullptr;  ///< of a call
     int group = none;
-    bool once = false;    ///< it runs only when the kept buffers are stale
-    int buffer = none;    ///< of a product: its kept panels. Of a scan: the first port of its body.
+    bool once = false;  ///< it runs only when the kept buffers are stale
+    int buffer =
+        none;  ///< of a product: its kept panels. Of a scatter: its sums. Of a scan: the first port of its body.
     int inner_steps = 0;  ///< of a scan
     int lag = none;       ///< in a band that is a wavefront: the rows that it stays behind the front
     bool fixed = false;   ///< it has code of its own, and is never cut
@@ -198,10 +200,14 @@ struct schedule : graph {
                    &schedule::streams, &schedule::bodies, &schedule::instructions>;
 };
 
-/// Kept panels do not count.
+/// Whether a buffer is a CPU kernel's working memory, and holds no value of the graph.
+WEFT_INLINE constexpr bool is_working_memory(const buffer& memory) { return memory.panels || memory.terms != none; }
+
+/// Working memory does not count.
 constexpr int count_temporaries(const schedule& plan) {
     int count = 0;
-    for (int i = 0; i < plan.stacking.size; ++i) count += plan.buffers.data[plan.stacking.data[i]].panels ? 0 : 1;
+    for (int i = 0; i < plan.stacking.size; ++i)
+        count += is_working_memory(plan.buffers.data[plan.stacking.data[i]]) ? 0 : 1;
     return count;
 }
 
@@ -239,6 +245,17 @@ constexpr bool is_row_for_row(const schedule& plan, const step& each, int s, int
     return !map.flat && plan.shapes.data[map.shape].rank >= axes;
 }
 
+/// Whether two indices of a scatter along `axis` never reach the same element.
+WEFT_PER_ISA constexpr bool is_apart(const schedule& plan, const step& each, int axis) {
+    if (each.view == entire) return true;
+    const view_map& map = plan.views[each.view];
+    bool apart = map.axis[axis] != none && !map.flat;
+    for (int j = 0; j < plan.shapes[each.shape].rank; ++j)
+        apart = apart && (j == axis || map.axis[j] != map.axis[axis]);
+    for (int k = 0; k < each.stream_count - 2; ++k) apart = apart && indexed_axis(each.attribute, k) != map.axis[axis];
+    return apart;
+}
+
 /// The axis at `depth` in a loop nest, counted from the inside. A nest that starts with axis 0 runs in column-major
 /// order, and any other in row-major order.
 WEFT_INLINE constexpr int nested_axis(int inner, int rank, int depth) {
@@ -250,6 +267,15 @@ WEFT_INLINE constexpr int nested_axis(int inner, int rank, int depth) {
 inline constexpr std::int64_t block_rows = 240;
 inline constexpr std::int64_t block_columns = 256;
 inline constexpr std::int64_t block_depth_bytes = 1024;
+
+/// A row of a product with a depth of more than one block has at most this many columns at a time.
+inline constexpr std::int64_t widest_row = 2048;
+
+/// A product of `float` adds up so many terms in its blocks, and then those sums in `double`.
+inline constexpr std::int64_t segment_depth = 4096;
+
+/// A scatter of `float` adds in `double` if more terms than this can meet in one element.
+inline constexpr std::int64_t few_scattered_terms = 256;
 
 /// No instruction set pads the columns of a panel beyond a multiple of this.
 inline constexpr std::int64_t panel_unit = 64;

@@ -30,11 +30,21 @@ WEFT_PER_ISA constexpr std::int64_t bytes_of(const shape& s, element_type type, 
 /// The rows that a wavefront takes at a time have about this size: little of the cache, or enough work for the threads.
 WEFT_INLINE constexpr std::int64_t turn_bytes(int threads) { return threads > 1 ? std::int64_t{threads} << 19 : 65536; }
 
+/// Whether a scatter keeps a sum for each element of its table. Else it keeps one for each of its terms, which it
+/// numbers in 32 bits. The sizes are in bytes of `double`.
+WEFT_INLINE constexpr bool sums_by_table(std::int64_t table, std::int64_t terms) {
+    return table <= terms || terms / 8 > UINT32_MAX;
+}
+
 /// What a temporary takes of the workspace. Each thread has a slice of its own.
 WEFT_PER_ISA constexpr std::int64_t bytes_of(const schedule& plan, const buffer& memory, const std::int64_t* values,
                                              int threads = 1) {
     const shape& s = plan.shapes.data[memory.shape];
     const std::int64_t bytes = bytes_of(s, memory.type, values, memory.sliced);
+    if (memory.terms != none) {
+        const std::int64_t terms = bytes_of(plan.shapes.data[memory.terms], memory.type, values);
+        return terms / 8 <= few_scattered_terms ? 0 : sums_by_table(bytes, terms) ? bytes : terms;
+    }
     if (memory.sliced > 0) return round_up(lesser(bytes, too_many_bytes / threads), workspace_alignment) * threads;
     if (memory.ring == 0 || bytes == 0 || bytes == too_many_bytes) return bytes;
     const std::int64_t rows = value_of(s.extent[memory.col_major ? s.rank - 1 : 0], values);
@@ -60,6 +70,17 @@ WEFT_PER_ISA constexpr product_scratch scratch_of(const schedule& plan, const st
     const std::int64_t depth = value_of(product.depth, values);
     return {lesser(depth, block_depth_bytes / size) * columns * size,
             depth > block_depth_bytes / size ? round_up(lesser(rows, block_rows), 24) * columns * size : 0};
+}
+
+/// The memory above that, in which a deep product of `float` keeps the totals of a block of results in `double`.
+WEFT_PER_ISA constexpr std::int64_t totals_bytes_of(const schedule& plan, const step& product,
+                                                    const std::int64_t* values) {
+    if (plan.streams.data[product.first_stream].type != element_type::f32 ||
+        value_of(product.depth, values) <= segment_depth)
+        return 0;
+    const std::int64_t results = bytes_of(plan.shapes.data[product.shape], element_type::f64, values);
+    const std::int64_t most = count_matrix_axes(product) == 2 ? block_rows * block_columns : widest_row;
+    return round_up(lesser(results, most * 8), workspace_alignment);
 }
 
 /// The kept buffers lie at the bottom of the workspace, and their sizes are static.
@@ -115,7 +136,8 @@ WEFT_PER_ISA constexpr workspace_layout lay_out(const schedule& plan, const std:
         if (threads > 1) scratch = greater_of(scratch, shared_scratch_of(plan, plan.steps.data[s], values));
         if (plan.steps.data[s].kind != step_kind::product) continue;
         const product_scratch needs = scratch_of(plan, plan.steps.data[s], values);
-        scratch = greater_of(scratch, needs.panel_bytes + needs.sums_bytes);
+        scratch = greater_of(scratch,
+                             needs.panel_bytes + needs.sums_bytes + totals_bytes_of(plan, plan.steps.data[s], values));
     }
     for (int i = 0; i < plan.stacking.size; ++i) {
         const buffer& memory = plan.buffers.data[plan.stacking.data[i]];

@@ -3,8 +3,8 @@
 #include <weft/derive/steering.hpp>
 #include <weft/expr/marks.hpp>
 #include <weft/expr/params.hpp>
-#include <weft/expr/reductions.hpp>
 #include <weft/expr/sources.hpp>
+#include <weft/expr/statistics.hpp>
 #include <weft/expr/views.hpp>
 #include <weft/nn/settings.hpp>
 
@@ -36,25 +36,31 @@ constexpr auto mean_by_channel(const X& x) {
     return std::pair{sum_by_channel(x, std::make_integer_sequence<int, X::rank - 2>{}) / maximum(divisor, 1), divisor};
 }
 
-/// The batch's mean and the inverse of its deviation.
+/// The batch's mean and variance, the inverse of its deviation, and the batch less its mean.
 template <class X, class Epsilon>
 constexpr auto batch_statistics(const X& x, const Epsilon& epsilon) {
-    const auto middle = mean_by_channel(x).first;
-    const auto centred = x - along_channels<X::rank>(middle);
-    const auto spread = mean_by_channel(centred * centred).first;
-    return std::tuple{middle, spread, rsqrt(spread + epsilon)};
+    const auto middle = cast<typename X::value_type>(mean_by_channel(cast<double>(x)).first);
+    const auto found =
+        moments_of(x - along_channels<X::rank>(middle), [](const auto& terms) { return mean_by_channel(terms).first; });
+    return std::tuple{middle, found.variance, rsqrt(found.variance + epsilon),
+                      found.deviations - along_channels<X::rank>(found.residual)};
+}
+
+/// `x` with a mean of 0 and a variance of 1 along some axes. A constant gives exactly 0.
+template <int... Axes, class X>
+constexpr auto standardized(const X& x, double epsilon) {
+    const auto found = moments_along<Axes...>(x, keep_dims);
+    return (found.deviations - found.residual) * rsqrt(found.variance + epsilon);
 }
 
 /// Its derivative reads the batch twice, where that of its statements would store it twice more.
 inline constexpr auto normalized_batch = with_derivative(
     []<class X>(X x, auto weight, auto bias, auto epsilon) {
-        const auto [middle, spread, inverse] = batch_statistics(x, epsilon);
-        return (x - along_channels<X::rank>(middle)) * along_channels<X::rank>(inverse * weight) +
-               along_channels<X::rank>(bias);
+        const auto [middle, spread, inverse, centred] = batch_statistics(x, epsilon);
+        return centred * along_channels<X::rank>(inverse * weight) + along_channels<X::rank>(bias);
     },
     []<class X>(X gradient, X x, auto weight, auto, auto epsilon) {
-        const auto [middle, spread, inverse] = batch_statistics(x, epsilon);
-        const auto centred = x - along_channels<X::rank>(middle);
+        const auto [middle, spread, inverse, centred] = batch_statistics(x, epsilon);
         const auto later = std::make_integer_sequence<int, X::rank - 2>{};
         const auto by_bias = sum_by_channel(gradient, later);
         const auto by_weight = sum_by_channel(gradient * centred, later) * inverse;
@@ -79,9 +85,7 @@ template <std::int64_t Groups, class X, auto Batch, auto Channels, auto... Later
 constexpr auto normalized_groups(const X& x, double epsilon, extents<Batch, Channels, Later...>) {
     const auto groups = reshape<Batch, Groups, Channels / Groups, Later...>(x);
     return [&]<int... Axes>(std::integer_sequence<int, Axes...>) {
-        const auto centred = groups - mean<(Axes + 2)...>(groups, keep_dims);
-        return reshape<Batch, Channels, Later...>(centred *
-                                                  rsqrt(mean<(Axes + 2)...>(centred * centred, keep_dims) + epsilon));
+        return reshape<Batch, Channels, Later...>(standardized<(Axes + 2)...>(groups, epsilon));
     }(std::make_integer_sequence<int, X::rank - 1>{});
 }
 
@@ -139,9 +143,7 @@ constexpr auto layer_norm(params p, X x, double eps = 1e-5) {
     const pinned_line pin(x);
     constexpr std::int64_t width = static_extent<-1, X>;
     if constexpr (passes<layer_check<"layer_norm", "[..., a static width]", typed_t<X>, 1, max_rank, (width > 0)>>) {
-        const auto centred = x - mean<-1>(x, keep_dims);
-        const auto scaled = centred * rsqrt(mean<-1>(centred * centred, keep_dims) + eps) *
-                            p.get<T, width>("weight", init::constant(1));
+        const auto scaled = standardized<-1>(x, eps) * p.get<T, width>("weight", init::constant(1));
         return scaled + p.get<T, width>("bias");
     } else {
         return refused(enter(x));

@@ -48,7 +48,8 @@ struct multiply : pointwise<opcode::multiply, domain::numbers> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-        return static_cast<V>(wrapping(a) * wrapping(b));
+        if constexpr (std::is_floating_point_v<V>) return rounded_product(a, b);
+        else return static_cast<V>(wrapping(a) * wrapping(b));
     }
 };
 
@@ -84,33 +85,45 @@ struct subtract_product : pointwise<opcode::subtract_product, domain::floating> 
     }
 };
 
-/// Has the sign of the divisor.
+/// Has the sign of the divisor. Between integers, a zero divisor gives 0.
 struct remainder : pointwise<opcode::remainder, domain::numbers> {
     static constexpr const char* name = "remainder";
     static constexpr bool costly = true;
     static constexpr bool vectorizes = false;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-        if (b == 0) return 0;
-        V rest = 0;
-        if constexpr (std::is_floating_point_v<V>) rest = truncated_remainder(a, b);
-        else if (!std::is_signed_v<V> || b != static_cast<V>(-1)) rest = static_cast<V>(a % b);
-        if constexpr (std::is_signed_v<V>) return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-        else return rest;
+        if constexpr (std::is_floating_point_v<V>) {
+            const V rest = truncated_remainder(a, b);
+            if (rest == 0) return with_sign_of(rest, b);
+            return (rest < 0) != (b < 0) ? rest + b : rest;
+        } else if constexpr (std::is_signed_v<V>) {
+            const V rest = b == 0 || b == -1 ? 0 : a % b;
+            return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+        } else {
+            return b == 0 ? V{0} : static_cast<V>(a % b);
+        }
     }
 };
 
+/// Between integers, a zero divisor gives 0.
 struct floor_divide : pointwise<opcode::floor_divide, domain::numbers> {
     static constexpr const char* name = "floor_divide";
     static constexpr bool costly = true;
     static constexpr bool vectorizes = false;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-        if (b == 0) return 0;
-        if constexpr (std::is_floating_point_v<V>) return round((a - remainder::apply(a, b)) / b);
-        else if constexpr (std::is_signed_v<V>)
+        if constexpr (std::is_floating_point_v<V>) {
+            if (b == 0) return a / b;
+            // The truncated remainder has the sign of `a`, so this difference cannot overflow.
+            const V rest = truncated_remainder(a, b);
+            const V quotient = round((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? V{1} : V{0});
+            return quotient == 0 ? with_sign_of(quotient, a / b) : quotient;
+        } else if constexpr (std::is_signed_v<V>) {
+            if (b == 0) return 0;
             return b == -1 ? negate::apply(a) : a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
-        else return static_cast<V>(a / b);
+        } else {
+            return b == 0 ? V{0} : static_cast<V>(a / b);
+        }
     }
 };
 

@@ -18,20 +18,6 @@ WEFT_BODY auto on_lanes(First first, Others... others) {
     else return Op::apply(first, others...);
 }
 
-// The same as `add`, `subtract` and `multiply`, but with the back end's leave for the compiler to fuse them.
-#define WEFT_FUSABLE(name, function, Op) \
-    struct name { \
-        template <class V> \
-        WEFT_BODY static V apply(V a, V b) { \
-            if constexpr (requires { function(a, b); }) return function(a, b); \
-            else return Op::apply(a, b); \
-        } \
-    }
-WEFT_FUSABLE(loose_add, fusable_sum, add);
-WEFT_FUSABLE(loose_subtract, fusable_difference, subtract);
-WEFT_FUSABLE(loose_multiply, fusable_product, multiply);
-#undef WEFT_FUSABLE
-
 }  // namespace weft::detail::ops
 
 namespace weft::inline WEFT_ISA {
@@ -71,13 +57,19 @@ struct packet {
         return {detail::ops::on_lanes<Op>(packet(operands).lanes...), nullptr};
     }
 
-    WEFT_BODY friend packet operator+(packet a, packet b) { return of<detail::ops::loose_add>(a, b); }
-    WEFT_BODY friend packet operator-(packet a, packet b) { return of<detail::ops::loose_subtract>(a, b); }
-    WEFT_BODY friend packet operator*(packet a, packet b) { return of<detail::ops::loose_multiply>(a, b); }
+    WEFT_BODY friend packet operator+(packet a, packet b) { return of<detail::ops::add>(a, b); }
+    WEFT_BODY friend packet operator-(packet a, packet b) { return of<detail::ops::subtract>(a, b); }
+    WEFT_BODY friend packet operator*(packet a, packet b) { return of<detail::ops::multiply>(a, b); }
     WEFT_BODY friend packet operator/(packet a, packet b)
         requires std::is_floating_point_v<T>
     {
         return of<detail::ops::divide>(a, b);
+    }
+    /// `a * b + c`, rounded once where the processor can. The operators never fuse.
+    WEFT_BODY friend packet fma(packet a, packet b, packet c)
+        requires std::is_floating_point_v<T>
+    {
+        return of<detail::ops::multiply_add>(a, b, c);
     }
     WEFT_BODY friend packet operator+(packet a) { return a; }
     WEFT_BODY friend packet operator-(packet a) { return of<detail::ops::negate>(a); }

@@ -34,6 +34,10 @@ WEFT_INLINE constexpr element_type accumulator_type(opcode code, element_type ty
     return type == element_type::f32 && code == opcode::add ? element_type::f64 : type;
 }
 
+/// The type in which many terms of type `T` are added up.
+template <class T>
+using sum_t = element_t<accumulator_type(opcode::add, type_of<T>)>;
+
 /// The value that a reduction starts from.
 WEFT_INLINE constexpr bits identity_of(opcode code, element_type type) {
     if (code == opcode::add || code == opcode::multiply) return small_number(type, code == opcode::add ? 0 : 1);

@@ -46,9 +46,29 @@ WEFT_BODY constexpr T smaller(T a, T b) {
 WEFT_BODY constexpr bool either(bool a, bool b) { return a || b; }
 WEFT_BODY constexpr bool both(bool a, bool b) { return a && b; }
 
-template <scalar T>
-WEFT_BODY constexpr T fused(T a, T b, T c) {
-    return a * b + c;
+/// A product that is rounded. g++ and nvcc would fuse it into a sum in one kernel and not in the next, which gives one
+/// value two sets of bits.
+template <std::floating_point T>
+WEFT_BODY T rounded_product(T a, T b) {
+#if defined(__CUDA_ARCH__)
+    if constexpr (sizeof(T) == 4) return __fmul_rn(a, b);
+    else return __dmul_rn(a, b);
+#else
+    T product = a * b;
+    WEFT_OPAQUE(product);
+    return product;
+#endif
+}
+
+/// `a * b + c`. It rounds once if the processor has an instruction for that, and else twice.
+template <std::floating_point T>
+WEFT_BODY T fused(T a, T b, T c) {
+#if defined(__CUDA_ARCH__) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+    if constexpr (sizeof(T) == 4) return ::fmaf(a, b, c);
+    else return ::fma(a, b, c);
+#else
+    return rounded_product(a, b) + c;
+#endif
 }
 
 /// From floating point to an integer it truncates and saturates, and NaN gives 0.
@@ -87,6 +107,8 @@ WEFT_FROM_C(erf, erf)
 
 WEFT_BODY float pow(float x, float y) { return ::powf(x, y); }
 WEFT_BODY double pow(double x, double y) { return ::pow(x, y); }
+WEFT_BODY float with_sign_of(float x, float y) { return ::copysignf(x, y); }
+WEFT_BODY double with_sign_of(double x, double y) { return ::copysign(x, y); }
 WEFT_BODY float truncated_remainder(float x, float y) { return ::fmodf(x, y); }
 WEFT_BODY double truncated_remainder(double x, double y) { return ::fmod(x, y); }
 

@@ -35,6 +35,15 @@ struct convolving {};
 /// A base of those that `kernel_traits::is_window` marks.
 struct refinable {};
 
+/// As the first argument of `invoke`: the call is one of `reference`.
+struct for_reference {};
+
+/// A base of the built-in operations whose `run` is a fast kernel. `reference` runs that of `Kernel` instead.
+template <class Kernel>
+struct with_reference {
+    static Kernel kernel_for(for_reference) { return {}; }
+};
+
 /// A tensor among a kernel's arguments. `UnitAxes` has a bit for each axis of static extent 1.
 template <class T, int Rank, unsigned UnitAxes = 0>
 struct tensor_slot {
@@ -121,23 +130,31 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
     using parameters = std::conditional_t<shares_work<Op>, ending_with<Mode, team_argument>,
                                           ending_with<Mode, std::span<typename Scratch::element>...>>;
 
-    template <class, store_mode... Modes>
+    template <class Caller, store_mode... Modes>
     static void invoke(const located* places, const std::int64_t*, const team& threads) {
-        run<Modes...>(places, threads, std::index_sequence_for<Results...>{}, std::index_sequence_for<Arguments...>{});
+        run<decltype(kernel_of<Caller>()), Modes...>(places, threads, std::index_sequence_for<Results...>{},
+                                                     std::index_sequence_for<Arguments...>{});
     }
 
 private:
-    template <store_mode... Modes, std::size_t... Rs, std::size_t... Ks>
+    template <class Caller>
+    static auto kernel_of() {
+        if constexpr (requires { Op::kernel_for(Caller{}); }) return Op::kernel_for(Caller{});
+        else return Op{};
+    }
+
+    template <class Kernel, store_mode... Modes, std::size_t... Rs, std::size_t... Ks>
     WEFT_INLINE static void run(const located* places, [[maybe_unused]] const team& threads, std::index_sequence<Rs...>,
                                 std::index_sequence<Ks...>) {
         [[maybe_unused]] static constexpr store_mode chosen[] = {Modes..., no_mode};
         if constexpr (shares_work<Op>)
-            Op{}.run(Results::template result<chosen[Rs], kernel.modes>(places[Rs])...,
-                     Arguments::argument(places[sizeof...(Modes) + Ks])...,
-                     team_argument(threads, {Scratch::scratch(places[sizeof...(Rs)])...}));
+            Kernel{}.run(Results::template result<chosen[Rs], kernel.modes>(places[Rs])...,
+                         Arguments::argument(places[sizeof...(Modes) + Ks])...,
+                         team_argument(threads, {Scratch::scratch(places[sizeof...(Rs)])...}));
         else
-            Op{}.run(Results::template result<chosen[Rs], kernel.modes>(places[Rs])...,
-                     Arguments::argument(places[sizeof...(Modes) + Ks])..., Scratch::scratch(places[sizeof...(Rs)])...);
+            Kernel{}.run(Results::template result<chosen[Rs], kernel.modes>(places[Rs])...,
+                         Arguments::argument(places[sizeof...(Modes) + Ks])...,
+                         Scratch::scratch(places[sizeof...(Rs)])...);
     }
 };
 

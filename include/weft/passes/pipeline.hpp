@@ -9,6 +9,8 @@
 #include <weft/passes/messages.hpp>
 #include <weft/passes/ownership.hpp>
 #include <weft/passes/place_addends.hpp>
+#include <weft/passes/rounding.hpp>
+#include <weft/passes/scatter_sums.hpp>
 #include <weft/passes/shape_loops.hpp>
 #include <weft/passes/simplify.hpp>
 #include <weft/passes/sink_views.hpp>
@@ -47,7 +49,10 @@ constexpr void run_passes(schedule& plan, int first, int last, tuning how) {
             simplify(plan), plan.operations.push(count_operations(plan)), pack_messages(plan), mark_steady_work(plan);
             break;
         case 1: refine_calls(plan, how); break;
-        case 2: fusing ? sink_views(plan) : void(); break;
+        case 2:
+            pin_rounding(plan);
+            if (fusing) sink_views(plan);
+            break;
         case 3: flatten_sums(plan), pair_addends(plan); break;
         case 4: fusing ? fuse_multiply_adds(plan) : void(), hasten_updates(plan); break;
         case 5: settle_ownership(plan), advance_steady_work(plan); break;
@@ -62,7 +67,11 @@ constexpr void run_passes(schedule& plan, int first, int last, tuning how) {
             if (fusing && how.has(gain::slices)) find_slices(plan);
             if (fusing && how.has(gain::bands)) find_bands(plan);
             break;
-        case 12: find_lifetimes(plan), stack_buffers(plan); break;
+        case 12:
+            add_scatter_sums(plan);
+            find_lifetimes(plan);
+            stack_buffers(plan);
+            break;
         default: verify(plan);
         }
     }

@@ -12,6 +12,10 @@ constexpr void find_lifetimes(schedule& plan) {
     // The steps of a band take turns, so whatever one of them uses lives throughout.
     for (int index = 0, first = 0, last = -1; index < plan.steps.size; ++index) {
         if (index > last) first = index, last = index + greater_of(plan.steps.data[index].band - 1, 0);
+        if (const step& each = plan.steps.data[index]; each.kind == step_kind::scatter && each.buffer != none) {
+            plan.buffers.data[each.buffer].first_step = first;
+            plan.buffers.data[each.buffer].last_step = last;
+        }
         const stream* streams = plan.streams.data + plan.steps.data[index].first_stream;
         for (int s = plan.steps.data[index].stream_count; s-- > 0;) {
             if (streams[s].kind != stream_kind::memory || streams[s].source < plan.ports.size) continue;

@@ -41,7 +41,7 @@ private:
     }
 
     constexpr bool opens(const vector<node>& nodes, int id) const {
-        return is_sum(nodes.data[id]) && uses_.data[id] == 1 && !nodes.data[id].once &&
+        return is_sum(nodes.data[id]) && uses_.data[id] == 1 && !nodes.data[id].once && !nodes.data[id].as_written &&
                (nodes.data[id].demands & ~unsigned{add_to_mode}) == 0;
     }
 
@@ -63,7 +63,7 @@ private:
 
     /// The operand that is a sum of several products, if the other one already has memory to add them to.
     constexpr int side_to_open(const vector<node>& nodes, const node& n) const {
-        if (!is_sum(n) || n.arity != 2) return none;
+        if (!is_sum(n) || n.arity != 2 || n.as_written) return none;
         for (int side = 1; side >= (n.code == opcode::add ? 0 : 1); --side) {
             const int sum = n.operand[side];
             const int other = n.operand[1 - side];
@@ -117,7 +117,10 @@ private:
 
 constexpr void flatten_sums(graph& g) { sum_flattener(g).run(); }
 
-/// Fuses each floating product that only a sum reads into that sum. Compilers do not, across the bodies of operations.
+constexpr bool is_product(const node& n) { return n.kind == family::map && n.code == opcode::multiply; }
+
+/// Fuses each floating product that only a sum reads into that sum. Nothing else does: the kernels keep the compiler
+/// from it. A difference of two products stays, so that it is 0 where they are equal.
 constexpr void fuse_multiply_adds(graph& g) {
     const vector<int> uses = count_uses(g);
     for (int id = 0; id < g.nodes.size; ++id) {
@@ -126,9 +129,12 @@ constexpr void fuse_multiply_adds(graph& g) {
             !is_floating(sum.type) || uses.data[id] == 0 || sum.attribute != 0 ||
             (sum.demands | g.nodes.data[sum.operand[0]].demands | g.nodes.data[sum.operand[1]].demands) != 0)
             continue;
+        if (sum.code == opcode::subtract && is_product(g.nodes.data[sum.operand[0]]) &&
+            is_product(g.nodes.data[sum.operand[1]]))
+            continue;
         for (int side = 1; side >= 0; --side) {
             const node& product = g.nodes.data[sum.operand[side]];
-            if (product.code != opcode::multiply || product.kind != family::map || uses.data[sum.operand[side]] != 1 ||
+            if (!is_product(product) || product.as_written || uses.data[sum.operand[side]] != 1 ||
                 product.once != sum.once ||
                 (g.nodes.data[product.operand[0]].demands | g.nodes.data[product.operand[1]].demands) == add_to_mode)
                 continue;

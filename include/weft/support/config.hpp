@@ -25,6 +25,23 @@
 #define WEFT_FAST_MATH
 #endif
 
+// Hides from the optimiser how a floating number or a register of them was computed. It costs no instruction on the
+// two processors that are named.
+#if defined(__x86_64__)
+#define WEFT_OPAQUE(value) __asm__("" : "+v"(value))
+#elif defined(__aarch64__)
+#define WEFT_OPAQUE(value) __asm__("" : "+w"(value))
+#else
+#define WEFT_OPAQUE(value) __asm__("" : "+m"(value))
+#endif
+
+// One copy of a function, which the compiler neither inlines nor specialises.
+#if defined(__clang__)
+#define WEFT_ONE_COPY __attribute__((noinline))
+#else
+#define WEFT_ONE_COPY __attribute__((noinline, noclone))
+#endif
+
 // Around each public header. g++ warns where a name within a generic lambda is also one of the user's globals.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
 #define WEFT_BEGIN_HEADER _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")

@@ -2,13 +2,14 @@
 
 #include <utility>
 #include <weft/backend/reference/interpreter.hpp>
+#include <weft/ops/user_call.hpp>
 
 namespace weft::detail::plain::inline WEFT_ISA {
 
 /// The kernel of a call, with `write_mode` for each result.
 template <class Op, int... Results>
 constexpr call_function writing(std::integer_sequence<int, Results...>) {
-    return &Op::template invoke<void, (static_cast<void>(Results), write_mode)...>;
+    return &Op::template invoke<ops::for_reference, (static_cast<void>(Results), write_mode)...>;
 }
 
 /// The entries of `enclosed` count on from the nodes.

@@ -35,11 +35,15 @@ inline bits converted(element_type from, element_type to, bits value) {
     });
 }
 
+/// Integers wrap.
+inline bits sum_of(element_type type, bits a, bits b) {
+    return with_type(type, [&]<class T>(T) { return to_bits(ops::add::apply(from_bits<T>(a), from_bits<T>(b))); });
+}
+
 /// `a * b + c`, rounded twice. Integers wrap.
 inline bits product_plus(element_type type, bits a, bits b, bits c) {
     return with_type(type, [&]<class T>(T) {
-        return to_bits(static_cast<T>(ops::wrapping(from_bits<T>(a)) * ops::wrapping(from_bits<T>(b)) +
-                                      ops::wrapping(from_bits<T>(c))));
+        return to_bits(ops::add::apply(ops::multiply::apply(from_bits<T>(a), from_bits<T>(b)), from_bits<T>(c)));
     });
 }
 

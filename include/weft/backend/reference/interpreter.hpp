@@ -78,15 +78,45 @@ private:
         if (n.kind == family::reduce) return reduce(id);
         if (n.kind == family::call) return is_scan(n) ? run_scan(id) : run_kernel(id);
         if (n.kind == family::result) return;
+        if (n.kind == family::cumsum) return cumulate(id);
+        if (n.kind == family::scatter && n.code == opcode::add) return scatter_add(id);
         for (counter at(call_, n.shape); at.running(); at.advance()) set(id, at.position, element(id, at));
         if (n.kind < family::splice) return;
+        for (counter at(call_, nodes_[n.operand[1]].shape); at.running(); at.advance())
+            if (const std::int64_t target = selected(n, at); target >= 0)
+                set(id, target, get(n.operand[1], at.position));
+    }
+
+    void cumulate(int id) const {
+        const node& n = nodes_[id];
+        const element_type wide = ops::accumulator_type(opcode::add, n.type);
+        const int axis = static_cast<int>(n.attribute);
+        for (counter at(call_, n.shape); at.running(); at.advance()) {
+            bits total = 0;
+            for (std::int64_t k = 0; at.index[axis] == 0 && k < at.extent[axis]; ++k) {
+                const std::int64_t position = at.position + k * at.pitch(axis);
+                const bits addend = converted(n.type, wide, get(n.operand[0], position));
+                total = k == 0 ? addend : sum_of(wide, total, addend);
+                set(id, position, converted(wide, n.type, total));
+            }
+        }
+    }
+
+    /// Sums that are wider than the node's type lie in the buffer after its own.
+    void scatter_add(int id) {
+        const node& n = nodes_[id];
+        const element_type wide = ops::accumulator_type(opcode::add, n.type);
+        const address sums = call_.buffers[at_[id].buffer + (wide != n.type ? 1 : 0)].origin;
+        const auto sum_at = [&](std::int64_t position) { return sums + position * size_of(wide); };
+        const std::int64_t size = counter(call_, n.shape).size;
+        for (std::int64_t i = 0; i < size; ++i) write(wide, sum_at(i), converted(n.type, wide, get(n.operand[0], i)));
         for (counter at(call_, nodes_[n.operand[1]].shape); at.running(); at.advance()) {
             const std::int64_t target = selected(n, at);
             if (target < 0) continue;
-            const bits value = get(n.operand[1], at.position);
-            set(id, target,
-                n.code == opcode::add ? product_plus(n.type, value, small_number(n.type, 1), get(id, target)) : value);
+            const bits addend = converted(n.type, wide, get(n.operand[1], at.position));
+            write(wide, sum_at(target), sum_of(wide, read(wide, sum_at(target)), addend));
         }
+        for (std::int64_t i = 0; i < size; ++i) set(id, i, converted(wide, n.type, read(wide, sum_at(i))));
     }
 
     std::int64_t bytes_in(int id) const { return counter(call_, nodes_[id].shape).size * size_of(nodes_[id].type); }
@@ -149,11 +179,6 @@ private:
             return functions_[id].element(
                 {operand(0), operand(1), operand(2), operand(3), operand(4), operand(5), operand(6), operand(7)});
         case family::contract: return contract(n, at);
-        case family::cumsum: {
-            const int axis = static_cast<int>(n.attribute);
-            if (at.index[axis] == 0) return operand(0);
-            return product_plus(n.type, operand(0), small_number(n.type, 1), get(id, at.position - at.pitch(axis)));
-        }
         case family::view:
         case family::gather: {
             const std::int64_t source = selected(n, at);

@@ -10,6 +10,7 @@
 #include <weft/backend/simd/parallel.hpp>
 #include <weft/backend/simd/product.hpp>
 #include <weft/backend/simd/reduction.hpp>
+#include <weft/backend/simd/scatter_sum.hpp>
 #include <weft/backend/simd/sequence.hpp>
 #include <weft/backend/simd/wavefront.hpp>
 
@@ -28,6 +29,7 @@ enum class driving : unsigned char {
     gather,
     scatter,
     scatter_add,
+    scatter_sum,
     wavefront,
     call,
     fixed_loop,
@@ -58,7 +60,9 @@ constexpr driver_key key_of(const schedule& plan, int index) {
     case step_kind::product: return {driving::product, first.type};
     case step_kind::cumsum: return {driving::cumsum, first.type};
     case step_kind::gather: return {driving::gather, first.type};
-    default: return {first.mode == add_to_mode ? driving::scatter_add : driving::scatter, first.type};
+    default:
+        if (each.buffer != none) return {driving::scatter_sum, first.type};
+        return {first.mode == add_to_mode ? driving::scatter_add : driving::scatter, first.type};
     }
 }
 
@@ -77,6 +81,7 @@ constexpr driver driver_of() {
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;
     else if constexpr (How == driving::gather) return &run_indexed<T, write_mode>;
     else if constexpr (How == driving::scatter) return &run_indexed<T, in_place_mode>;
+    else if constexpr (How == driving::scatter_sum) return &scatter_sum<T>::run;
     else return &run_indexed<T, add_to_mode>;
 }
 

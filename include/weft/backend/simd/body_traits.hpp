@@ -30,7 +30,6 @@ struct body_traits {
     bool takes_pairs;  ///< it only maps whole vectors, so its spare lanes may repeat two elements in turn
     bool goes_down;    ///< its only reductions have a total for each column, which a register can carry down some rows
     bool merges;       ///< it has a reduction of any kind, and so a `kernel::merge`
-    bool unfuses;      ///< its multiply-add runs as a product and a sum
     bool has_user_body;
     bool has_vector_math;
     int cost;       ///< roughly, in instructions for one pack
@@ -73,7 +72,7 @@ constexpr body_traits traits_of(const schedule& plan, const body& code, bool is_
                          : bundles && cost <= 120 && !traits.has_user_body   ? 4
                          : traits.is_light                                   ? 4
                          : !traits.folds || cost > 20                        ? 2
-                         : cost > 4                                          ? 4
+                         : cost > 4 || (narrow && wide)                      ? 4
                                                                              : 8;
 #if defined(__SANITIZE_ADDRESS__)
     traits.interleaved = 1;  // each copy of an instrumented body takes seconds to compile
@@ -85,10 +84,6 @@ constexpr body_traits traits_of(const schedule& plan, const body& code, bool is_
     traits.overlaps = real && stores == 1 && !traits.merges && last.mode != add_to_mode && cost <= 8;
     traits.only_folds = real && narrow != wide && folds == stores;
     traits.takes_pairs = real && narrow != wide && !traits.merges && !adds;
-#if defined(__SSE4A__) && !defined(__AVX512F__)
-    // On AMD, told by SSE4a, a fused multiply-add holds up a store. No other body may compute it with other bits.
-    traits.unfuses = !traits.merges && cost <= 4 && plan.bodies.size == 1;
-#endif
     traits.is_long = cost > 250;
     traits.anchor = !traits.merges && whole_vectors && cost <= 40 ? size - 1 : none;
     traits.goes_down = traits.merges && !traits.folds && !indices && cost <= 40;

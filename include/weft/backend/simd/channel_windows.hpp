@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/backend/simd/long_sum.hpp>
 #include <weft/backend/simd/panels.hpp>
 #include <weft/backend/simd/window_runs.hpp>
 
@@ -33,15 +34,17 @@ void pool_channels(const image_sink<T>& y, const images<const T>& x, const ops::
         const clipped_window down(geometry.rows, x.rows.count, at.row, geometry.counts_padding);
         const clipped_window across(geometry.columns, x.columns.count, at.column, geometry.counts_padding);
         return [=](std::int64_t c, const auto& lanes) {
-            vec<T> total = Averages ? 0 : -__builtin_inf();
+            [[maybe_unused]] long_sum<T> total;
+            vec<T> best = -__builtin_inf();
             for (std::int64_t i = 0; i < down.taps; ++i) {
                 for (std::int64_t j = 0; j < across.taps; ++j) {
                     const vec<T> next = lanes.load(x.at(at.image, c, down.start + i * geometry.rows.dilation,
                                                         across.start + j * geometry.columns.dilation));
-                    total = Averages ? total + next : next_maximum(next, total);
+                    if constexpr (Averages) total.add(next);
+                    else best = next_maximum(next, best);
                 }
             }
-            return Averages ? total / vec<T>(down.counted * across.counted) : total;
+            return Averages ? total.value() / vec<T>(down.counted * across.counted) : best;
         };
     });
 }

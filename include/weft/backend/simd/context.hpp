@@ -25,6 +25,8 @@ struct window {
 
 struct context;
 
+using driver = void (*)(const context&, const step&);
+
 /// Does part `index` of some work, on a context of its own.
 struct part_function {
     void (*function)(const void*, context&, std::int64_t);
@@ -52,6 +54,9 @@ struct context {
 
     /// Spreads `parts` over some threads. Set if the call has more than one.
     void (*fan_out)(const context&, int threads, std::int64_t parts, part_function) = nullptr;
+
+    /// Likewise: runs a driver on the parts of a step.
+    void (*cut)(const context&, driver, const step&) = nullptr;
 
     /// Set for a reduction whose first sweep has to stay within `early` until this has finished.
     transit* awaited = nullptr;
@@ -107,7 +112,5 @@ inline double work_of(const schedule& plan, const phase& loop, const box& size) 
                                                                                            : 1;
     return work * static_cast<double>(size.elements());
 }
-
-using driver = void (*)(const context&, const step&);
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

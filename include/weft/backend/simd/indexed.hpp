@@ -62,20 +62,62 @@ private:
 };
 
 /// Moves `count` elements of one row, which share their indices.
-template <class T, store_mode Mode>
+template <class T, store_mode Mode, class Table>
 WEFT_INLINE void transfer(const index_reader& indices, const plane& table, const plane& dense, std::int64_t column,
                           std::int64_t row, std::int64_t count) {
-    row_of<T> chosen{moved(table, column, row).at, table.next_column};
+    row_of<Table> chosen{moved(table, column, row).at, table.next_column};
     const row_of<T> own{moved(dense, column, row).at, dense.next_column};
     if (!indices.move(chosen.at, column, row)) {
         for (std::int64_t j = 0; j < count && Mode == write_mode; ++j) own[j] = T{};
     } else if constexpr (Mode == write_mode) {
         copy_row(own, chosen, count);
     } else if constexpr (Mode == add_to_mode) {
-        add_rows(chosen, chosen, own, count);
+        add_row(chosen, own, count);
     } else {
         copy_row(chosen, own, count);
     }
+}
+
+/// The two axes of a step's planes.
+struct plane_axes {
+    int inner;
+    int outer;
+
+    template <class T>
+    WEFT_INLINE static plane_axes of(const box& domain, const access& dense) {
+        const int inner = row_axis<T>(domain, dense);
+        return {.inner = inner, .outer = domain.rank < 2 ? no_axis : inner == 0 ? 1 : inner - 1};
+    }
+};
+
+/// Calls `in_plane(index)` for each plane, and what that returns with `(column, row, count)` for each row of it, or
+/// without `by_rows` for each element.
+template <class Function>
+WEFT_INLINE void for_each_transfer(index_reader& indices, const box& domain, plane_axes axes, bool by_rows,
+                                   const Function& in_plane) {
+    const std::int64_t columns = domain.count[axes.inner];
+    const std::int64_t rows = domain.count[axes.outer];
+    std::int64_t index[max_rank] = {};
+    do {
+        indices.start_plane(domain, index, axes.inner, axes.outer);
+        const auto visit = in_plane(index);
+        for (std::int64_t row = 0; row < rows && by_rows; ++row) visit(0, row, columns);
+        for (std::int64_t row = 0; row < rows && !by_rows; ++row)
+            for (std::int64_t column = 0; column < columns; ++column) visit(column, row, 1);
+    } while (domain.advance(index, 1U << axes.inner | 1U << axes.outer));
+}
+
+/// Runs a step whose streams are located. The table holds `Table`, and the other side `T`.
+template <class T, store_mode Mode, class Table = T>
+WEFT_INLINE void transfer_all(const context& run, const step& each, const box& domain) {
+    index_reader indices(run, each);
+    const plane_axes axes = plane_axes::of<T>(domain, run.accesses[1]);
+    for_each_transfer(indices, domain, axes, indices.is_uniform(axes.inner), [&](const std::int64_t* index) {
+        return [&, table = plane_of(run.accesses[0], domain, index, axes.inner, axes.outer),
+                dense = plane_of(run.accesses[1], domain, index, axes.inner, axes.outer)](
+                   std::int64_t column, std::int64_t row, std::int64_t count)
+                   WEFT_INLINE_LAMBDA { transfer<T, Mode, Table>(indices, table, dense, column, row, count); };
+    });
 }
 
 /// With `write_mode` a gather. With the others, a scatter that adds or replaces.
@@ -84,23 +126,7 @@ void run_indexed(const context& run, const step& each) {
     const box domain = run.domain_of(each);
     if (domain.empty()) return;
     run.enter(each);
-    index_reader indices(run, each);
-    const int inner = row_axis<T>(domain, run.accesses[1]);
-    const int outer = domain.rank < 2 ? no_axis : inner == 0 ? 1 : inner - 1;
-    const std::int64_t columns = domain.count[inner];
-    const std::int64_t rows = domain.count[outer];
-    const bool by_rows = indices.is_uniform(inner);
-    std::int64_t index[max_rank] = {};
-    do {
-        indices.start_plane(domain, index, inner, outer);
-        const plane table = plane_of(run.accesses[0], domain, index, inner, outer);
-        const plane dense = plane_of(run.accesses[1], domain, index, inner, outer);
-        for (std::int64_t row = 0; row < rows && by_rows; ++row)
-            transfer<T, Mode>(indices, table, dense, 0, row, columns);
-        for (std::int64_t row = 0; row < rows && !by_rows; ++row)
-            for (std::int64_t column = 0; column < columns; ++column)
-                transfer<T, Mode>(indices, table, dense, column, row, 1);
-    } while (domain.advance(index, 1U << inner | 1U << outer));
+    transfer_all<T, Mode>(run, each, domain);
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

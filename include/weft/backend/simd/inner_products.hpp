@@ -57,7 +57,8 @@ __attribute__((noinline)) void dot_tile(T* sums, std::int64_t pitch, const plane
     }
     for (; k < depth; ++k)
         for (int i = 0; i < 4; ++i)
-            for (int j = 0; j < Columns; ++j) sums[i * pitch + j] += row[i][k] * column[j][k];
+            for (int j = 0; j < Columns; ++j)
+                sums[i * pitch + j] = ops::fused(row[i][k], column[j][k], sums[i * pitch + j]);
 }
 
 /// Lane `j` is a sequence times column `j` of `Columns`, of which `columns` exist. Its bits do not depend on either

@@ -47,16 +47,8 @@ WEFT_INLINE auto apply_op(const Packs&... packs) {
 template <class Op>
 struct out_of_line : Op {
     template <class... Values>
-    __attribute__((noinline)) static auto apply(Values... values) {
+    WEFT_ONE_COPY static auto apply(Values... values) {
         return Op::apply(values...);
-    }
-};
-
-/// The barrier keeps the compiler from fusing it again.
-struct unfused_multiply_add {
-    template <class T>
-    WEFT_INLINE static vec<T> apply(vec<T> a, vec<T> b, vec<T> c) {
-        return in_register(a * b) + c;
     }
 };
 
@@ -67,11 +59,12 @@ WEFT_INLINE auto computed(const File& shared, const File& own, std::integer_sequ
     using T = typename cell<Body, I>::element;
     using C = typename cell<Body, I>::carrier;
     using first = cell<Body, line.a>;
-    using Op = std::conditional_t<Body::traits.is_long && line.op->costly, out_of_line<described_t<line.op>>,
-                                  described_t<line.op>>;
-    if constexpr (line.code == opcode::multiply_add && Body::traits.unfuses) {
-        return apply<unfused_multiply_add, count>(operand<Body, operand_of(line, Ks), C>(shared, own)...);
-    } else if constexpr (line.code == opcode::cast && first::line.carrier != first::line.type) {
+    // In a user's body on plain numbers the compiler fuses as it likes, so all kernels have to share one copy of it.
+    constexpr bool is_plain_body =
+        line.code == opcode::user && is_floating(line.type) && !described_t<line.op>::vectorizes;
+    using Op = std::conditional_t<is_plain_body || (Body::traits.is_long && line.op->costly),
+                                  out_of_line<described_t<line.op>>, described_t<line.op>>;
+    if constexpr (line.code == opcode::cast && first::line.carrier != first::line.type) {
         using From = typename first::carrier;
         return convert<T, From, count>(apply<one_where_set<From>, count>(operand<Body, line.a, From>(shared, own)));
     } else if constexpr (line.code == opcode::cast) {

@@ -11,14 +11,23 @@ namespace weft::detail::simd::inline WEFT_ISA {
 template <class = void>
 class in_parallel {
 public:
-    static void prepare(context& run) { run.fan_out = run.call.threads.size > 1 ? &fan_out : nullptr; }
+    static void prepare(context& run) {
+        run.fan_out = run.call.threads.size > 1 ? &fan_out : nullptr;
+        run.cut = run.call.threads.size > 1 ? &cut : nullptr;
+    }
 
-    /// Products, reductions and calls cut themselves.
+    /// Products, reductions, calls and scatters with sums of their own cut themselves.
     static void run_step(context& run, driver drive, const step& each) {
         const bool is_loop = each.kind == step_kind::loop && each.attribute == 0 && each.phase_count > 0;
         if (run.fan_out == nullptr || each.fixed || has_hole(each) ||
-            (!is_loop && (each.kind < step_kind::cumsum || each.kind > step_kind::scatter)))
+            (!is_loop && (each.kind < step_kind::cumsum || each.kind > step_kind::scatter || each.buffer != none)))
             return drive(run, each);
+        cut(run, drive, each);
+    }
+
+    /// Runs a pointwise loop, a cumsum, a gather or a scatter in parts.
+    static void cut(const context& run, driver drive, const step& each) {
+        const bool is_loop = each.kind == step_kind::loop;
         const schedule& plan = *run.call.plan;
         const box domain = run.domain_of(each);
         const double work =
@@ -83,18 +92,6 @@ private:
                 __atomic_clear(&reporting, __ATOMIC_RELEASE);
             }
         });
-    }
-
-    /// Whether two indices of a scatter along `axis` never reach the same element.
-    static bool is_apart(const schedule& plan, const step& each, int axis) {
-        if (each.view == entire) return true;
-        const view_map& map = plan.views[each.view];
-        bool apart = map.axis[axis] != none && !map.flat;
-        for (int j = 0; j < plan.shapes[each.shape].rank; ++j)
-            apart = apart && (j == axis || map.axis[j] != map.axis[axis]);
-        for (int k = 0; k < each.stream_count - 2; ++k)
-            apart = apart && indexed_axis(each.attribute, k) != map.axis[axis];
-        return apart;
     }
 
     /// Whether threads can each take some values of a scatter's index. All read every index, so a row must be worth

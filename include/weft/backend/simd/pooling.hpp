@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/backend/simd/long_sum.hpp>
 #include <weft/backend/simd/pair_runs.hpp>
 
 // Pooling and its gradients. Throughout, `x` has the shape of the input, and `y` that of the result.
@@ -65,9 +66,9 @@ void gather_from_maxima(const image_sink<T>& y, const images<const T>& x, const 
 template <class T>
 void pool_averages(const image_sink<T>& y, const images<const T>& x, const ops::pooling_geometry& geometry) {
     for_each_run(pools_pairs(x, y.read_only(), geometry), x, y.read_only(), geometry, [x, y](const auto& run) {
-        vec<T> total = 0;
-        run.read_taps(x, [&](auto, auto, vec<T> next) { total = total + next; });
-        run.store(y, total / run.divisor());
+        long_sum<T> total;
+        run.read_taps(x, [&](auto, auto, vec<T> next) { total.add(next); });
+        run.store(y, total.value() / run.divisor());
     });
 }
 

@@ -15,7 +15,12 @@ template <class T>
 class product {
 public:
     product(const context& run, const step& each)
-        : run_(run), step_(each), domain_(run.domain_of(each)), strip_(domain_), depth_(run.call.value(each.depth)) {}
+        : run_(run),
+          step_(each),
+          domain_(run.domain_of(each)),
+          strip_(domain_),
+          whole_depth_(run.call.value(each.depth)),
+          depth_(whole_depth_) {}
 
     void run() {
         const bool packs = step_.buffer != none && run_.stale;
@@ -53,6 +58,13 @@ private:
         std::int64_t end;
         plane right;
         int columns;
+    };
+
+    /// The part of a great depth that is being multiplied. Its sums are added to `totals`, which start at row `top`.
+    struct segment {
+        std::int64_t start = 0;
+        double* totals = nullptr;
+        std::int64_t top = 0;
     };
 
     std::int64_t all_rows() const { return domain_.count[row_axis_]; }
@@ -96,13 +108,57 @@ private:
             corner_[column_axis_] = column;
             const block at{row, lesser(all_rows(), row + blocks.rows), moved(right_, column, 0),
                            static_cast<int>(lesser(blocks.columns, all_columns() - column))};
-            if (method_ == method::by_rows) multiply_by_rows(sums, at);
-            else if constexpr (std::is_floating_point_v<T>) {
-                if (method_ == method::narrow) multiply_narrow(sums, at);
-                else if (is_better_turned(at)) multiply_turned(at);
-                else multiply_packed(sums, at);
+            if constexpr (std::is_same_v<T, float>) {
+                if (is_deep()) {
+                    multiply_in_segments(sums, at);
+                    continue;
+                }
+            }
+            multiply(sums, at);
+        }
+    }
+
+    __attribute__((noinline)) void multiply(T* sums, const block& at) {
+        if (method_ == method::by_rows) multiply_by_rows(sums, at);
+        else if constexpr (std::is_floating_point_v<T>) {
+            if (method_ == method::narrow) multiply_narrow(sums, at);
+            else if (is_better_turned(at)) multiply_turned(at);
+            else multiply_packed(sums, at);
+        }
+    }
+
+    bool is_deep() const { return std::is_same_v<T, float> && whole_depth_ > segment_depth; }
+
+    /// Multiplies a segment of the depth at a time, and adds up the segments in `double`.
+    void multiply_in_segments(T* sums, const block& at) {
+        const plane left = left_;
+        double* const totals = pointer_to<double>(run_.call.scratch + room().panel_bytes + room().sums_bytes);
+        for (std::int64_t top = at.first; top < at.end; top += block_rows) {
+            block part = at;
+            part.first = top;
+            part.end = lesser(at.end, top + block_rows);
+            for (std::int64_t i = 0; i < (part.end - top) * at.columns; ++i) totals[i] = 0;
+            for (std::int64_t k = 0; k < whole_depth_; k += segment_depth) {
+                segment_ = {.start = k, .totals = totals, .top = top};
+                depth_ = lesser(segment_depth, whole_depth_ - k);
+                left_ = moved(left, k, 0);
+                part.right = moved(at.right, 0, k);
+                multiply(sums, part);
+            }
+            segment_ = {};
+            for (std::int64_t row = top; row < part.end; ++row) {
+                for (int j = 0; j < at.columns; ++j) sums[j] = static_cast<T>(totals[(row - top) * at.columns + j]);
+                finish(sums, at.columns, row, 1, at.columns);
             }
         }
+        left_ = left;
+        depth_ = whole_depth_;
+    }
+
+    void add_segment(const plane& sums, std::int64_t row, int rows, int columns) const {
+        double* total = segment_.totals + (row - segment_.top) * columns;
+        for (int i = 0; i < rows; ++i)
+            for (int j = 0; j < columns; ++j) *total++ += static_cast<double>(*pointer_to<T>(moved(sums, j, i).at));
     }
 
     product_scratch room() const { return scratch_of(*run_.call.plan, step_, run_.call.values); }
@@ -132,7 +188,8 @@ private:
             method_ = method_for<T>(step_, run_.call.plan->shapes[step_.shape], row_axis_ == no_axis ? none : row_axis_,
                                     left_, right_, all_rows(), depth_, all_columns());
         result_ = sums_ + 1;
-        plain_ = result_->stride[column_axis_] == sizeof(T) ? plain_mode_of(*run_.call.plan, step_) : no_mode;
+        plain_ =
+            result_->stride[column_axis_] == sizeof(T) && !is_deep() ? plain_mode_of(*run_.call.plan, step_) : no_mode;
         if (plain_ == add_to_mode && (depth_ > block_depth || method_ != method::packed)) plain_ = no_mode;
     }
 
@@ -142,6 +199,8 @@ private:
     }
 
     void finish(const plane& sums, std::int64_t row, int rows, int columns) {
+        if constexpr (std::is_same_v<T, float>)
+            if (segment_.totals != nullptr) return add_segment(sums, row, rows, columns);
         sums_->origin = sums.at;
         corner_[row_axis_] = row;
         if (sums.next_row != prepared_.next_row || sums.next_column != prepared_.next_column ||
@@ -175,9 +234,9 @@ private:
     /// Kept panels lie in the order of their use: by blocks of columns, then of depth.
     T* kept_panel(std::int64_t column, std::int64_t k) const {
         const std::int64_t first = column / block_columns * block_columns;
-        return pointer_to<T>(run_.call.buffers[step_.buffer].origin) + first * depth_ +
+        return pointer_to<T>(run_.call.buffers[step_.buffer].origin) + first * whole_depth_ +
                k * pitch_of(lesser(block_columns, whole_columns() - first)) +
-               (column - first) * lesser(block_depth, depth_ - k);
+               (column - first) * lesser(block_depth, whole_depth_ - k);
     }
 
     std::int64_t whole_columns() const { return run_.call.plan->shapes[step_.shape].extent[column_axis_]; }
@@ -259,7 +318,8 @@ private:
                                                 : address_of(strip_sums);
             for (std::int64_t k = 0; k < depth_; k += block_depth) {
                 const std::int64_t depth = lesser(block_depth, depth_ - k);
-                T* const panels = is_kept ? kept_panel(corner_[column_axis_], k) : pointer_to<T>(run_.call.scratch);
+                T* const panels =
+                    is_kept ? kept_panel(corner_[column_axis_], segment_.start + k) : pointer_to<T>(run_.call.scratch);
                 strips<T> all(moved(left_, k, 0), moved(at.right, 0, k), panels, is_kept, depth, at.columns,
                               is_kept ? lookahead(panels + depth * pitch, pitch * size,
                                                   ((end - top - 1) / tile_rows + 1) *
@@ -282,7 +342,9 @@ private:
     box domain_;
     box strip_;  ///< what `tail_` is prepared for, with the strides of `prepared_`
     plane prepared_{};
-    std::int64_t depth_;
+    std::int64_t whole_depth_;
+    std::int64_t depth_;  ///< of the segment, if there is one
+    segment segment_{};
     std::int64_t corner_[max_rank + 1] = {};
     int row_axis_ = no_axis;
     int column_axis_ = no_axis;

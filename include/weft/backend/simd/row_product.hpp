@@ -2,6 +2,7 @@
 
 #include <weft/backend/simd/staging.hpp>
 #include <weft/backend/simd/transfers.hpp>
+#include <weft/ir/schedule.hpp>
 
 // A vector times a matrix whose rows have unit stride, which it reads where they lie. Each sum takes its terms in the
 // order of the depth, as in a tile.
@@ -46,9 +47,6 @@ __attribute__((noinline)) void multiply_across(T* sums, bool continues, const pl
         fused(*pointer_to<T>(moved(left, k, 0).at), load_first(pointer_to<T>(moved(right, 0, k).at), count), total);
     store_first(total, sums, count);
 }
-
-/// The most columns for a depth of more than one block.
-inline constexpr std::int64_t widest_row = 2048;
 
 /// Long rows are taken few at a time, so that the processor can prefetch each. `block` is the depth of a tile.
 template <class T>

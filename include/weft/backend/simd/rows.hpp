@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/backend/access.hpp>
-#include <weft/backend/simd/vec.hpp>
+#include <weft/backend/simd/pack.hpp>
 #include <weft/ops/arithmetic.hpp>
 
 // Copies and sums of strided rows, for the drivers that have no generated body.
@@ -19,21 +19,25 @@ struct row_of {
 };
 
 /// Returns how many elements it has added.
-template <class T>
-__attribute__((noinline)) std::int64_t add_vectors(T* to, const T* a, const T* b, std::int64_t count) {
+template <class Total, class T>
+__attribute__((noinline)) std::int64_t add_vectors(Total* totals, const T* terms, std::int64_t count) {
+    constexpr int lanes = width<T>;
     std::int64_t i = 0;
 #pragma GCC unroll 4
-    for (; i + width<T> <= count; i += width<T>) (vec<T>::load(a + i) + vec<T>::load(b + i)).store(to + i);
+    for (; i + lanes <= count; i += lanes)
+        store<lanes, false>(apply<ops::add, lanes>(load<lanes, false>(totals + i, lanes),
+                                                   convert<Total, T, lanes>(vec<T>::load(terms + i))),
+                            totals + i, lanes);
     return i;
 }
 
-/// `to` may be `a`.
-template <class T>
-WEFT_INLINE void add_rows(row_of<T> to, row_of<T> a, row_of<T> b, std::int64_t count) {
+/// `Total` is `T`, or `double` for `float`.
+template <class Total, class T>
+WEFT_INLINE void add_row(row_of<Total> totals, row_of<T> terms, std::int64_t count) {
     std::int64_t i = 0;
     if constexpr (std::is_floating_point_v<T>)
-        if (count >= width<T> && to.packed() && a.packed() && b.packed()) i = add_vectors(&to[0], &a[0], &b[0], count);
-    for (; i < count; ++i) to[i] = ops::add::apply(a[i], b[i]);
+        if (count >= width<T> && totals.packed() && terms.packed()) i = add_vectors(&totals[0], &terms[0], count);
+    for (; i < count; ++i) totals[i] = ops::add::apply(totals[i], static_cast<Total>(terms[i]));
 }
 
 template <class T>
@@ -42,6 +46,16 @@ WEFT_INLINE void copy_row(row_of<T> to, row_of<T> from, std::int64_t count) {
         __builtin_memcpy(&to[0], &from[0], static_cast<std::size_t>(count) * sizeof(T));
     else
         for (std::int64_t i = 0; i < count; ++i) __builtin_memcpy(&to[i], &from[i], sizeof(T));
+}
+
+/// The same from `float` to `double`, or back.
+template <class To, class From>
+WEFT_INLINE void copy_row(row_of<To> to, row_of<From> from, std::int64_t count) {
+    constexpr int lanes = width<float>;
+    std::int64_t i = 0;
+    for (; to.packed() && from.packed() && i + lanes <= count; i += lanes)
+        store<lanes, false>(convert<To, From, lanes>(load<lanes, false>(&from[i], lanes)), &to[i], lanes);
+    for (; i < count; ++i) to[i] = static_cast<To>(from[i]);
 }
 
 /// The axis along which `dense` has its rows.

@@ -69,13 +69,14 @@ struct vec {
     /// Hides the value from `-ffast-math`, whose reassociation would undo every range reduction.
     WEFT_INLINE explicit vec(batch value) : lanes(value) {
 #if defined(WEFT_FAST_MATH)
+        hide();
+#endif
+    }
+
+    /// Keeps the optimiser from seeing how the value was computed.
+    WEFT_INLINE void hide() {
         if constexpr (is_emulated<T>) __asm__("" : "+m"(lanes.data));
-#if defined(__x86_64__)
-        else __asm__("" : "+v"(lanes.data));
-#else
-        else __asm__("" : "+w"(lanes.data));
-#endif
-#endif
+        else WEFT_OPAQUE(lanes.data);
     }
 
     WEFT_INLINE static vec load(const T* from) { return vec(batch::load_unaligned(from)); }
@@ -86,37 +87,25 @@ struct vec {
 
     WEFT_INLINE friend vec operator+(vec a, vec b) { return vec(a.lanes + b.lanes); }
     WEFT_INLINE friend vec operator-(vec a, vec b) { return vec(a.lanes - b.lanes); }
-    WEFT_INLINE friend vec operator*(vec a, vec b) { return vec(a.lanes * b.lanes); }
     WEFT_INLINE friend vec operator-(vec a) { return from_pattern(a.pattern() ^ words(sign_bit<T>)); }
 
-    /// xsimd 8 multiplies and then adds on AVX-512.
+    /// It is rounded, like `ops::rounded_product`.
+    WEFT_INLINE friend vec operator*(vec a, vec b) {
+        vec product(a.lanes * b.lanes);
+        product.hide();
+        return product;
+    }
+
+    /// xsimd 8 multiplies and then adds on AVX-512. Where it does so on emulated lanes, g++ would fuse some of them.
     WEFT_INLINE friend vec fused(vec a, vec b, vec c) {
 #if defined(__AVX512F__)
         if constexpr (sizeof(T) == 4) return vec(batch(_mm512_fmadd_ps(a.lanes, b.lanes, c.lanes)));
         else return vec(batch(_mm512_fmadd_pd(a.lanes, b.lanes, c.lanes)));
 #else
-        return vec(xsimd::fma(a.lanes, b.lanes, c.lanes));
+        if constexpr (is_emulated<T>) return a * b + c;
+        else return vec(xsimd::fma(a.lanes, b.lanes, c.lanes));
 #endif
     }
-
-#if defined(__clang__)
-    // For users' bodies. clang fuses a product and a sum from two functions only if both allow it.
-    WEFT_INLINE friend vec fusable_product(vec a, vec b) {
-#pragma clang fp contract(fast)
-        if constexpr (is_emulated<T>) return a * b;
-        else return vec(batch(a.lanes.data * b.lanes.data));
-    }
-    WEFT_INLINE friend vec fusable_sum(vec a, vec b) {
-#pragma clang fp contract(fast)
-        if constexpr (is_emulated<T>) return a + b;
-        else return vec(batch(a.lanes.data + b.lanes.data));
-    }
-    WEFT_INLINE friend vec fusable_difference(vec a, vec b) {
-#pragma clang fp contract(fast)
-        if constexpr (is_emulated<T>) return a - b;
-        else return vec(batch(a.lanes.data - b.lanes.data));
-    }
-#endif
 
     WEFT_INLINE friend vec operator/(vec a, vec b) {
 #if defined(WEFT_FAST_MATH) && defined(__x86_64__)

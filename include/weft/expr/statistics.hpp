@@ -1,0 +1,70 @@
+#pragma once
+
+#include <weft/expr/marks.hpp>
+#include <weft/expr/reductions.hpp>
+
+// Means and variances that keep their digits far from zero.
+
+namespace weft {
+
+/// The sum over the number of elements. That of `float` is worked out in `double`, so equal elements give their value.
+template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t>
+constexpr auto mean(X x, Keep keep = {}) {
+    using namespace detail;
+    using T = typename X::value_type;
+    using rule = reduction_rule<"mean", Keep, X, Axes...>;
+    const pinned_line pin(x);
+    if constexpr (passes<reduction_check<"mean", rule, ops::domain::floating, false, T>>)
+        return cast<T>(sum<Axes...>(cast<double>(x), keep) / to_argument<reduced_count<rule>, 0>());
+    else return refused(enter(x));
+}
+
+}  // namespace weft
+
+namespace weft::detail {
+
+/// What a variance and a norm are made of.
+template <class Deviations, class Statistic>
+struct moments {
+    Deviations deviations;  ///< from the rounded mean
+    Statistic residual;     ///< their mean, which is what that rounding lost
+    Statistic variance;
+};
+
+/// The corrected two-pass algorithm, which rounding must not take below 0. `average` reduces a tensor like
+/// `deviations`.
+template <class X, class Average>
+constexpr auto moments_of(const X& deviations, const Average& average) {
+    const auto residual = stop_gradient(average(deviations));
+    const auto variance = average(deviations * deviations) - residual * residual;
+    using statistic = bare_t<decltype(variance)>;
+    return moments<bare_t<X>, statistic>{.deviations = deviations,
+                                         .residual = residual,
+                                         .variance = with_tie_winner(maximum(variance, 0), variance.node(), true)};
+}
+
+/// The moments along some axes.
+template <int... Axes, class X, class Keep>
+constexpr auto moments_along(const X& x, Keep keep) {
+    using rule = reduction_rule<"mean", Keep, X, Axes...>;
+    return moments_of(x - mean<Axes...>(x, keep_dims), [&](const auto& terms) {
+        return sum<Axes...>(terms, keep) / to_argument<reduced_count<rule>, 0>();
+    });
+}
+
+}  // namespace weft::detail
+
+namespace weft {
+
+/// The mean of the squared distances from the mean.
+template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t>
+constexpr auto variance(X x, Keep keep = {}) {
+    using namespace detail;
+    using rule = reduction_rule<"variance", Keep, X, Axes...>;
+    const pinned_line pin(x);
+    if constexpr (passes<reduction_check<"variance", rule, ops::domain::floating, false, typename X::value_type>>)
+        return moments_along<Axes...>(x, keep).variance;
+    else return refused(enter(x));
+}
+
+}  // namespace weft
