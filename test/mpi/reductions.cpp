@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <harness/pool.hpp>
 #include <random>
 #include <weft/export.hpp>
@@ -47,6 +49,33 @@ constexpr void looks_up(mpi::communicator comm, in<double, 2> x, in<int> index, 
 
 constexpr void crosses(mpi::communicator row, mpi::communicator column, var<double> x, var<double, n> y) {
     update(x, mpi::all_sum(row, x)), update(y, mpi::all_sum(column, y));
+}
+
+constexpr void wraps(mpi::communicator comm, var<std::uint8_t, n> bytes, var<int, n> words,
+                     var<std::int64_t, n> longs) {
+    update(bytes, mpi::all_sum(comm, bytes));
+    update(words, mpi::all_sum(comm, words));
+    update(longs, mpi::all_sum(comm, longs));
+}
+
+template <class T>
+constexpr void extremes(mpi::communicator comm, var<T, 200> high, var<T, 200> low) {
+    update(high, mpi::all_max(comm, high));
+    update(low, mpi::all_min(comm, low));
+}
+
+/// Each rank in turn has `odd`, and the others have `even`, which is less.
+template <class T>
+void check_extremes(T odd, T even) {
+    for (int chosen = 0; chosen < ranks; ++chosen) {
+        std::array<T, 200> high{};
+        std::array<T, 200> low{};
+        high.fill(rank == chosen ? odd : even);
+        low.fill(rank == chosen ? even : odd);
+        program<extremes<T>>()(MPI_COMM_WORLD, high, low);
+        CHECK(std::ranges::all_of(high, [&](T each) { return detail::to_bits(each) == detail::to_bits(odd); }));
+        CHECK(std::ranges::all_of(low, [&](T each) { return detail::to_bits(each) == detail::to_bits(even); }));
+    }
 }
 
 template <class T>
@@ -117,6 +146,24 @@ TEST_CASE("a NaN on any rank is the maximum") {
         program<greatest>()(MPI_COMM_WORLD, x);
         CHECK(std::isnan(x));
     }
+}
+
+TEST_CASE("sums of integers over the ranks wrap, in short messages and in long ones") {
+    for (const std::size_t count : {1U, 200U}) {
+        std::vector<std::uint8_t> bytes(count, 200);
+        std::vector<int> words(count, INT32_MAX);
+        std::vector<std::int64_t> longs(count, INT64_MAX);
+        program<wraps>()(MPI_COMM_WORLD, bytes, words, longs);
+        CHECK(bytes == std::vector(count, static_cast<std::uint8_t>(200 * ranks % 256)));
+        CHECK(words == std::vector(count, ranks % 2 == 0 ? -ranks : INT32_MAX - (ranks - 1)));
+        CHECK(longs == std::vector<std::int64_t>(count, ranks % 2 == 0 ? -ranks : INT64_MAX - (ranks - 1)));
+    }
+}
+
+TEST_CASE("all ranks get the same extremes of signed zeros, of bytes above 127 and of bools") {
+    check_extremes(0.0F, -0.0F);
+    check_extremes<std::uint8_t>(200, 100);
+    check_extremes(true, false);
 }
 
 TEST_CASE("a gradient is that of the sum of all ranks' losses") {

@@ -24,10 +24,8 @@ struct all_reduce_op : ops::opaque {
         if (Mode == write_mode && count > 0)
             __builtin_memcpy(to, places[2].origin, static_cast<std::size_t>(count) * sizeof(T));
         MPI_Op fold = Fold::code == opcode::add ? MPI_SUM : Fold::code == opcode::maximum ? MPI_MAX : MPI_MIN;
-        // MPI's own extremes may lose a NaN.
-        constexpr bool is_own = Fold::code != opcode::add && std::is_floating_point_v<T>;
-        if (is_own) MPI_Op_create(combine, 1, &fold);
-        constexpr std::int64_t longest = 1 << 30;
+        if (is_own && !session.succeeds(MPI_Op_create(combine, 1, &fold))) return;
+        constexpr std::int64_t longest = (std::int64_t{1} << 30) / std::int64_t{sizeof(T)};  // MPI counts in an int
         for (std::int64_t first = 0; first < count; first += longest)
             session.succeeds(MPI_Allreduce(MPI_IN_PLACE, to + first, static_cast<int>(lesser(longest, count - first)),
                                            datatype(), fold, session.comm()));
@@ -35,14 +33,33 @@ struct all_reduce_op : ops::opaque {
     }
 
 private:
+    static constexpr bool adds = Fold::code == opcode::add;
+
+    /// Open MPI's vector code saturates sums of bytes, and MPI's extremes may lose a NaN or the sign of a zero.
+    static constexpr bool is_own = sizeof(T) == 1 || (!adds && std::is_floating_point_v<T>);
+
+    /// Integers are added as unsigned ones, since only those are sure to wrap.
     static MPI_Datatype datatype() {
-        MPI_Datatype all[] = {MPI_FLOAT, MPI_DOUBLE, MPI_INT32_T, MPI_INT64_T, MPI_UINT8_T, MPI_UINT8_T};
-        return all[static_cast<int>(type_of<T>)];
+        if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 4 ? MPI_FLOAT : MPI_DOUBLE;
+        else if constexpr (sizeof(T) == 1) return MPI_UINT8_T;
+        else if constexpr (adds) return sizeof(T) == 4 ? MPI_UINT32_T : MPI_UINT64_T;
+        else return sizeof(T) == 4 ? MPI_INT32_T : MPI_INT64_T;
+    }
+
+    /// Ranks meet their operands in different orders, and must all end with the same bits. So -0 is less than 0.
+    static T folded(T a, T b) {
+        if constexpr (std::is_floating_point_v<T>) {
+            const bits x = to_bits(a);
+            const bits y = to_bits(b);
+            if (a != a && b != b) return from_bits<T>(x | y);
+            if (a == b) return from_bits<T>(Fold::code == opcode::maximum ? x & y : x | y);
+        }
+        return Fold::apply(a, b);
     }
 
     static void combine(void* from, void* to, int* count, MPI_Datatype*) {
         for (int i = 0; i < *count; ++i)
-            static_cast<T*>(to)[i] = Fold::apply(static_cast<T*>(to)[i], static_cast<T*>(from)[i]);
+            static_cast<T*>(to)[i] = folded(static_cast<T*>(to)[i], static_cast<T*>(from)[i]);
     }
 };
 
@@ -97,7 +114,7 @@ constexpr auto all_sum(const communicator& comm, X x) {
     return across_ranks<passes<domain_check<"all_sum", ops::domain::numbers, typed_t<X>>>, ops::add>(comm, x);
 }
 
-/// Likewise the greatest, which is NaN if any is.
+/// Likewise the greatest, which is NaN if any is. Here -0 is less than 0.
 template <detail::tensor_like X>
 constexpr auto all_max(const communicator& comm, X x) {
     return detail::across_ranks<X::shape_type::known, detail::ops::maximum>(comm, x);
