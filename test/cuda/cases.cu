@@ -51,6 +51,42 @@ constexpr void numbers(in<float, n> x, out<float, n> exponential, out<float, n> 
 
 constexpr void scaled_softmax(in<float, n> x, out<float, n> y) { y = softmax<0>(x * 0.1F); }
 
+/// Each product is computed again in the kernel that subtracts its extreme.
+constexpr void recomputed(in<float, n, m> x, in<float, m> shift, out<float, n> by_rows, out<float> overall,
+                          out<float> shifted, out<float, n> winners) {
+    const auto t = x * 0.1F;
+    const auto u = x * 0.3F + shift;
+    by_rows = min<1>(t - min<1>(t, keep_dims));
+    overall = max(-max(t) + t);
+    shifted = min(u - min(u));
+    winners = sum<1>(grad(sum(max<1>(t)), x));
+}
+
+#ifdef __CUDACC__
+constexpr void sums_of_products(in<float, 4> x, out<float, 3> y) {
+    const auto t = x(0) * x(1);
+    y(0) = t;
+    y(1) = t + x(2);
+    y(2) = x(3) / 4 + x(2);
+}
+
+/// machine_code.py checks that nvcc fuses nothing here.
+extern "C" __global__ void never_fused(const float* x, float* y) { per_thread<sums_of_products>()(x, y); }
+#endif
+
+constexpr void masks(in<bool, n> mask, in<bool> flag, in<std::int64_t, n> rows, out<std::int64_t> count,
+                     out<bool, n> negated, out<std::int32_t, n> picked, out<bool, n> scattered, out<bool, n> carried) {
+    count = sum(cast<std::int32_t>(mask)) + cast<std::int64_t>(flag);
+    negated = !mask;
+    picked = cast<std::int32_t>(take<0>(mask, rows));
+    scattered = full_like(mask, false);
+    scattered(rows(0)) = flag;
+    carried =
+        scan<0>(mask, rows(range<0, 0>), [](auto all, auto row) { return std::pair{all & (row > 0), row}; }).first;
+}
+
+constexpr void running_sums(in<float, n, m> x, out<float, n, m> y) { y = cumsum<0>(x); }
+
 constexpr void gradients(in<float, 2, 3> x, in<float, 1, 3> b, in<float, 4> ties, in<float, 2> signs,
                          in<std::int64_t, 3> picks, out<float, 1, 3> by_b, out<float, 4> by_ties,
                          out<float, 2> by_signs, acc<float, 2> by_picks) {
@@ -134,6 +170,50 @@ TEST_CASE("a product that two phases compute has the same bits in both") {
     device_floats masked(4, -1e30F), y(4);
     program<scaled_softmax, on_cuda>()(masked, y);
     CHECK(on_host(y) == floats(4, 0.25F));
+}
+
+TEST_CASE("a value less its own extreme is exactly 0, and the gradient of a maximum finds its winner") {
+    constexpr std::size_t rows = 40, columns = 7;
+    floats values(rows * columns);
+    program<recomputed, on_cuda> run;
+    for (int round = 1; round < 9; ++round) {
+        for (std::size_t i = 0; i < values.size(); ++i)
+            values[i] = std::sin(static_cast<float>(i) + 0.1F * static_cast<float>(round)) * 100;
+        const device_floats x(values), shift(columns, 0.7F);
+        device_floats by_rows = poison(rows), overall = poison(1), shifted = poison(1), winners = poison(rows);
+        run(x, shift, by_rows, overall, shifted, winners);
+        CHECK(on_host(by_rows) == floats(rows, 0));
+        CHECK(floats{overall[0], shifted[0]} == floats{0, 0});
+        CHECK(on_host(winners) == floats(rows, 0.1F));
+    }
+}
+
+TEST_CASE("any byte but 0 is a true bool") {
+    using bytes = std::vector<std::uint8_t>;
+    thrust::device_vector<std::uint8_t> mask(bytes{0xff, 0, 2, 1, 0x80}), flag(1, 0xff), negated(5), scattered(5),
+        carried(5);
+    const auto as_bools = [](auto& all) { return std::span(reinterpret_cast<bool*>(all.data().get()), all.size()); };
+    const device_longs rows(longs{4, 0, 1, 2, 3});
+    device_longs count(1);
+    thrust::device_vector<std::int32_t> picked(5);
+    program<masks, on_cuda>()(as_bools(mask), as_bools(flag), rows, count, as_bools(negated), picked,
+                              as_bools(scattered), as_bools(carried));
+    CHECK(on_host(count)[0] == 5);
+    CHECK(on_host(negated) == bytes{0, 1, 0, 0, 0});
+    CHECK(on_host(picked) == std::vector<std::int32_t>{1, 1, 0, 1, 1});
+    CHECK(on_host(scattered) == bytes{0, 0, 0, 0, 1});
+    CHECK(on_host(carried) == bytes{1, 0, 1, 1, 1});
+}
+
+TEST_CASE("a running sum of floats keeps small terms beside a large one, by warps and by threads") {
+    for (const std::size_t columns : {1U, 32U}) {
+        floats terms(4097 * columns, 1.F / 64);
+        std::fill_n(terms.begin(), columns, 0x1p24F);
+        const device_floats x(terms);
+        device_floats y = poison(terms.size());
+        program<running_sums, on_cuda>()(given(n, 4097), x, y);
+        CHECK(on_host(y).back() == 0x1p24F + 64);
+    }
 }
 
 TEST_CASE("gradients undo broadcasts, share ties, and add up repeated picks") {

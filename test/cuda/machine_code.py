@@ -1,4 +1,4 @@
-"""Checks that every kernel which nvcc has built stores something, and neither traps nor spills.
+"""Checks that every kernel which nvcc has built stores something, and neither traps, spills nor fuses unasked.
 
 usage: machine_code.py FOLDER, which holds nvcc's .ptx files, and its output with -Xptxas -v as .log files
 """
@@ -10,10 +10,13 @@ from pathlib import Path
 ENTRY = re.compile(r"\.entry\s+(\w+)(.*?)^}", re.DOTALL | re.MULTILINE)
 STORE = re.compile(r"\b(st|atom|red)\.(?!local|shared|param)")
 SPILLS = re.compile(r"Function properties for (\w+)\s+\d+ bytes stack frame, (\d+) bytes spill stores")
+# The assembler may fuse whatever has no rounding mode.
+FUSED = re.compile(r"\bfma\.|\b(add|sub)\.f(32|64)")
 
 
 def flaws_in_ptx(text):
     found = ["it traps"] if re.search(r"\btrap;", text) else []
+    found += [f"{name} fuses" for name, body in ENTRY.findall(text) if name == "never_fused" and FUSED.search(body)]
     return found + [f"{name} stores nothing" for name, body in ENTRY.findall(text) if not STORE.search(body)]
 
 
@@ -24,6 +27,7 @@ def flaws_in_log(text):
 
 def main():
     assert flaws_in_ptx(".entry idle()\n{\n st.local.u32 [%rd1], 0;\n trap;\n}") == ["it traps", "idle stores nothing"]
+    assert flaws_in_ptx(".entry never_fused()\n{\n add.f32 a, b, c;\n st.global.f32 d, a;\n}") == ["never_fused fuses"]
     assert len(flaws_in_log("Function properties for f\n    8 bytes stack frame, 8 bytes spill stores")) == 3
     folder = Path(sys.argv[1])
     kernels, flaws = 0, []

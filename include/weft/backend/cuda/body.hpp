@@ -94,13 +94,13 @@ struct loading {
     }
 };
 
-/// nvcc would fuse a product into a later line, in one phase and not in another. Then `x * s - max(x * s)` is not 0 at
-/// the maximum, and its exponential can overflow. So each line rounds its own result.
+/// nvcc fuses a sum with the product that ends `exp` or a division by a power of 2, in one phase and not in another. So
+/// each sum rounds on its own.
 template <class Op, class T, class... Operands>
 WEFT_BODY T rounded(Operands... operands) {
 #if defined(__CUDA_ARCH__)
-    if constexpr (std::is_same_v<Op, ops::multiply> && std::is_same_v<T, float>) return __fmul_rn(operands...);
-    else if constexpr (std::is_same_v<Op, ops::multiply> && std::is_same_v<T, double>) return __dmul_rn(operands...);
+    if constexpr (std::is_same_v<Op, ops::add> && std::is_same_v<T, float>) return __fadd_rn(operands...);
+    else if constexpr (std::is_same_v<Op, ops::add> && std::is_same_v<T, double>) return __dadd_rn(operands...);
     else if constexpr (std::is_same_v<Op, ops::subtract> && std::is_same_v<T, float>) return __fsub_rn(operands...);
     else if constexpr (std::is_same_v<Op, ops::subtract> && std::is_same_v<T, double>) return __dsub_rn(operands...);
     else
@@ -135,7 +135,7 @@ struct storing {
         } else {
             at.read(Place, to);
             WEFT_DEVICE_UNROLL(4)
-            for (int k = 0; k < Lanes; ++k) to.at[k] = Op::apply(to.at[k], value_of_line<Operand>(values).at[k]);
+            for (int k = 0; k < Lanes; ++k) to.at[k] = rounded<Op, T>(to.at[k], value_of_line<Operand>(values).at[k]);
         }
         at.write(Place, to);
     }
@@ -159,7 +159,9 @@ struct running_total {
 
     WEFT_BODY static running_total read(const bits* from) { return running_total{from_bits<T>(from[0])}; }
     WEFT_BODY void write(bits* to) const { to[0] = to_bits(value); }
-    WEFT_BODY running_total with(running_total later) const { return running_total{Op::apply(value, later.value)}; }
+    WEFT_BODY running_total with(running_total later) const {
+        return running_total{rounded<Op, T>(value, later.value)};
+    }
     WEFT_DEVICE running_total partner(int bit) const { return running_total{from_partner(value, bit)}; }
 };
 

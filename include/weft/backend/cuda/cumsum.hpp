@@ -2,6 +2,7 @@
 
 #include <weft/backend/cuda/queue.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/reduction.hpp>
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
@@ -20,17 +21,18 @@ struct cumsum_kernel {
         const int lane = thread_in_block() % lanes;
         std::int64_t index[unsigned{Rank} + 1];
         unravel<Rank - 1>(line, count + 1, index + 1);
-        T earlier{};
+        using sum = ops::sum_t<T>;
+        sum earlier{};
         for (std::int64_t first = 0; first < count[0]; first += lanes) {
             index[0] = first + lane;
-            T own = index[0] < count[0] ? source.template at<T>(source.offset(index)) : T{};
-            T total = own;
+            auto own = static_cast<sum>(index[0] < count[0] ? source.template load<T>(source.offset(index)) : T{});
+            sum total = own;
             for (int bit = 1; bit < lanes; bit *= 2) {
-                const T other = from_partner(total, bit);
+                const sum other = from_partner(total, bit);
                 own = (lane & bit) != 0 ? ops::add::apply(other, own) : own, total = ops::add::apply(total, other);
             }
             if (first > 0) own = ops::add::apply(earlier, own), total = ops::add::apply(earlier, total);
-            if (index[0] < count[0]) result.template at<T>(result.offset(index)) = own;
+            if (index[0] < count[0]) result.template at<T>(result.offset(index)) = static_cast<T>(own);
             earlier = total;
         }
     }

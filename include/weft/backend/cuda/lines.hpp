@@ -2,7 +2,7 @@
 
 #include <weft/backend/cuda/body.hpp>
 #include <weft/backend/cuda/loop_nest.hpp>
-#include <weft/ops/packet.hpp>
+#include <weft/ops/arithmetic.hpp>
 
 // Turns a loop or a product of a plan into types. Equal steps become the same type.
 
@@ -113,7 +113,7 @@ class step_types {
             constexpr element_type type = Plan.streams.data[each.first_stream].type;
             using T = element_t<type>;
             using terms = phase_of<false, decltype(load<each.first_stream>()), decltype(load<each.first_stream + 1>()),
-                                   applying<T, ops::loose_multiply, 0, 1>, reducing<T, sum_of<T>, ops::add, 0, 0, 2>>;
+                                   applying<T, ops::multiply, 0, 1>, reducing<T, sum_of<T>, ops::add, 0, 0, 2>>;
             return phase_list<terms, decltype(phase_type<each.first_phase>())>{};
         } else {
             return phase_type<each.first_phase>();

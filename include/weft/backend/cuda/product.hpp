@@ -67,6 +67,11 @@ private:
         }
     }
 
+    WEFT_DEVICE static T plus_product(T sum, T a, T b) {
+        if constexpr (std::is_floating_point_v<T>) return ops::multiply_add::apply(a, b, sum);
+        else return ops::add::apply(sum, ops::multiply::apply(a, b));
+    }
+
     WEFT_DEVICE void add_slab(const std::int64_t* corner, int row, int column, chunk<T, 4>* sums) const {
         T* const left = reinterpret_cast<T*>(shared_memory);
         T* const right = left + slab_depth * slab_pitch;
@@ -78,8 +83,7 @@ private:
             const auto b = *reinterpret_cast<const chunk<T, 4>*>(right + k * slab_pitch + column);
             WEFT_DEVICE_UNROLL(16)
             for (int e = 0; e < 16; ++e)
-                sums[e / 4].at[e % 4] =
-                    ops::add::apply(sums[e / 4].at[e % 4], ops::multiply::apply(a.at[e / 4], b.at[e % 4]));
+                sums[e / 4].at[e % 4] = plus_product(sums[e / 4].at[e % 4], a.at[e / 4], b.at[e % 4]);
         }
         __syncthreads();
     }
