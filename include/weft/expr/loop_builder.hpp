@@ -5,6 +5,14 @@
 
 namespace weft::detail {
 
+/// Turns a call with an effect into one that is dropped, since nothing reads it.
+constexpr void cancel_effect(tracer& t, int call) {
+    node& n = t.g.nodes[call];
+    t.g.calls[static_cast<int>(n.attribute)] = 0;
+    n.op = operation_of<ops::scan<false>>;
+    n.epoch = t.new_epoch();
+}
+
 /// Makes a scan. Its body is traced like any other statements, on placeholders, and then cut out of the graph. What
 /// does not depend on a placeholder stays outside, and so is computed once.
 class loop_builder {
@@ -117,7 +125,7 @@ private:
             node n = g.nodes.data[id];
             for (int k = 0; k < n.arity; ++k) n.operand[k] = facts_.data[n.operand[k]].local;
             facts_.data[id].local = body_.push(n);
-            if (has_effect(n)) retire(id);
+            if (has_effect(n)) cancel_effect(t_, id);  // it has moved into the body
         }
         const loop_body body{nullptr, body_.size, operands_.size, outputs.size, carries_.size, sliced, descends_};
         for (int i = 0; i < outputs.size; ++i) {
@@ -140,13 +148,6 @@ private:
                 is_read.data[n.operand[k]] = true;
             }
         }
-    }
-
-    /// An effect that has moved into the body must not happen outside too.
-    constexpr void retire(int call) {
-        node& n = t_.g.nodes[call];
-        t_.g.calls[static_cast<int>(n.attribute)] = 0;
-        n.op = operation_of<ops::scan<false>>, n.epoch = t_.new_epoch();
     }
 
     constexpr int intern_body(const node& header) {
