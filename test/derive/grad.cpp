@@ -62,6 +62,11 @@ constexpr auto stopped = [](auto x) {
     return x * stop_gradient(x * x) + cast<float>(cast<double>(x) * 2 + cast<double>(cast<std::int32_t>(x)));
 };
 
+constexpr void extremes_of_rows(in<float, n, 3> x, vector_in g, out<float, n, 3> by_max, out<float, n, 3> by_min) {
+    by_max = vjp(max<1>(x), g, x);
+    by_min = vjp(min<1>(x), g, x);
+}
+
 constexpr void watches(vector_in x, vector_out by_first, vector_out by_x) {
     const auto first = watch(2 * x);
     const auto second = watch(2 * x);
@@ -142,6 +147,19 @@ TEST_CASE("ties and kinks have PyTorch's gradients") {
     has_gradient<product>({2, 0, 0}, {0, 0, 0});
     agree<gradient_of<largest>>();
 }
+
+TEST_CASE("an extreme that is NaN has the gradient NaN, unless nothing reads it") {
+    each_way<extremes_of_rows>([](auto& run) {
+        floats by_max(9), by_min(9);
+        run(floats{1, NAN, 2, 3, 1, 3, NAN, 0, 0}, floats{1, 4, 0}, by_max, by_min);
+        for (const floats& each : {by_max, by_min})
+            CHECK(std::all_of(each.begin(), each.begin() + 3, [](float x) { return std::isnan(x); }));
+        CHECK(floats(by_max.begin() + 3, by_max.end()) == floats{2, 0, 2, 0, 0, 0});
+        CHECK(floats(by_min.begin() + 3, by_min.end()) == floats{0, 4, 0, 0, 0, 0});
+    });
+}
+
+TEST_CASE("relu, maximum, clip and abs pass the gradient on to a NaN") { has_gradient<rectified>({NAN}, {1111}); }
 
 TEST_CASE("a branch or an element that is not taken adds no NaN") {
     has_gradient<guarded_root>({-1, 4}, {0, 0.25});

@@ -135,6 +135,19 @@ TEST_CASE("functions") {
     CHECK_RULE(pow(a, 3) + pow(b, 2) + pow(b, 0));
 }
 
+TEST_CASE("a built-in function without a rule is an error that names it") {
+    current = [](matrix a, matrix, tensor<std::int64_t, n>) {
+        detail::tracer& t = *a.graph;
+        const int x = a.node();
+        const int fused = t.map(detail::operation_of<detail::ops::multiply_add>, detail::type_of<double>, x, x, x);
+        return loss_of(detail::handle{&t, fused});
+    };
+    detail::schedule plan;
+    detail::trace(plan, derivatives);
+    REQUIRE(plan.faults.size == 1);
+    CHECK(std::string_view(plan.faults[0].words.chars).ends_with("the operation has no derivative: multiply_add"));
+}
+
 TEST_CASE("views and joins") {
     CHECK_RULE(transpose(a) * flip<0>(transpose(b)));
     CHECK_RULE(a(range<1>, range<-1, to_end, -2>) * b(0, 1));

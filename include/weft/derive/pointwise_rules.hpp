@@ -23,32 +23,27 @@ constexpr bool is_flat(opcode code) {
     return code == opcode::floor || code == opcode::ceil || code == opcode::round || code == opcode::floor_divide;
 }
 
-/// The gradient by operand `k`, which is `own`, of a minimum or a maximum.
+/// Fails, for an operation that has no rule.
+constexpr untyped missing_rule(const node& n, untyped g) {
+    fault problem = fault_at(n.where, reason::no_derivative);
+    problem.words << ": " << n.op->name;
+    g.t->g.fail(problem);
+    return g.at(n.operand[0]).like(0);
+}
+
+/// Whether `x` is a number that is not `y`, the minimum or the maximum `n`. Nothing loses to a NaN.
+constexpr untyped loses(const node& n, untyped x, untyped y) { return n.code == opcode::maximum ? x < y : y < x; }
+
+/// The gradient by operand `k`, which is `own`, of a minimum or a maximum. If that is NaN, both operands get `g`.
 constexpr untyped extreme_rule(const node& n, int k, untyped g, untyped y, untyped own, untyped other) {
     const auto is_result = [&](untyped x) { return n.code == opcode::maximum ? y <= x : x <= y; };
     if (n.attribute == 0) return is_result(other).choose(is_result(own).choose(g * 0.5, 0.0), g);
-    return n.attribute == 1 + k ? is_result(own).choose(g, 0.0) : is_result(other).choose(0.0, g);
-}
-
-/// The derivative of a function of `a`, whose value is `y`.
-constexpr untyped slope_of(opcode code, untyped y, untyped a) {
-    switch (code) {
-    case opcode::sqrt: return y.like(0.5) / y;
-    case opcode::rsqrt: return y * -0.5 / a;
-    case opcode::exp: return y;
-    case opcode::expm1: return a.apply<ops::exponential>();
-    case opcode::log: return a.like(1) / a;
-    case opcode::log1p: return a.like(1) / (a + 1);
-    case opcode::sin: return a.apply<ops::cosine>();
-    case opcode::cos: return -a.apply<ops::sine>();
-    case opcode::tanh: return y.like(1) - y * y;
-    case opcode::sigmoid: return y * (y.like(1) - y);
-    default: return (-a * a).apply<ops::exponential>() * 1.1283791670955126;  // erf: 2 / sqrt(pi)
-    }
+    return (n.attribute == 1 + k ? loses(n, own, y) : is_result(other)).choose(0.0, g);
 }
 
 /// The gradient by operand `k` of the built-in map `n`.
 constexpr untyped map_rule(const node& n, int k, untyped g, untyped y) {
+    constexpr double two_over_root_pi = 1.1283791670955126;
     const untyped a = g.at(n.operand[0]);
     const untyped b = g.at(n.operand[n.arity - 1]);
     const untyped own = g.at(n.operand[k]);
@@ -69,8 +64,43 @@ constexpr untyped map_rule(const node& n, int k, untyped g, untyped y) {
     case opcode::pow:
         return scaled_by(g, k == 0 ? b.equals(0.0).choose(0.0, b * a.apply<ops::power>(b - 1))
                                    : y * a.equals(0.0).choose(1.0, a).apply<ops::logarithm>());
-    default: return scaled_by(g, slope_of(n.code, y, a));
+    case opcode::sqrt: return scaled_by(g, y.like(0.5) / y);
+    case opcode::rsqrt: return scaled_by(g, y * -0.5 / a);
+    case opcode::exp: return scaled_by(g, y);
+    case opcode::expm1: return scaled_by(g, a.apply<ops::exponential>());
+    case opcode::log: return scaled_by(g, a.like(1) / a);
+    case opcode::log1p: return scaled_by(g, a.like(1) / (a + 1));
+    case opcode::sin: return scaled_by(g, a.apply<ops::cosine>());
+    case opcode::cos: return scaled_by(g, -a.apply<ops::sine>());
+    case opcode::tanh: return scaled_by(g, y.like(1) - y * y);
+    case opcode::sigmoid: return scaled_by(g, y * (y.like(1) - y));
+    case opcode::erf: return scaled_by(g, (-a * a).apply<ops::exponential>() * two_over_root_pi);
+
+    // No gradient reaches these: they are constant between jumps, or give no floating result.
+    case opcode::floor:
+    case opcode::ceil:
+    case opcode::round:
+    case opcode::floor_divide:
+    case opcode::equal:
+    case opcode::not_equal:
+    case opcode::less:
+    case opcode::less_equal:
+    case opcode::logical_and:
+    case opcode::logical_or:
+    case opcode::logical_not:
+    case opcode::argmin:
+    case opcode::argmax:
+    // The planner makes these, after all derivatives are taken.
+    case opcode::multiply_add:
+    case opcode::multiply_subtract:
+    case opcode::subtract_product:
+    // These are no built-in maps.
+    case opcode::none:
+    case opcode::mark:
+    case opcode::scan:
+    case opcode::user: break;
     }
+    return missing_rule(n, g);
 }
 
 /// For each element, the product of the others that it is reduced with. It divides by no zero, and its own derivative
@@ -85,14 +115,19 @@ constexpr untyped product_of_others(untyped x, std::int64_t mask, int spread) {
     return nonzero.reduced<ops::multiply>(mask).through(spread) / nonzero * factor;
 }
 
-/// The gradient by the operand of the reduction `n`. Equal extremes share it.
+/// The gradient by the operand of the reduction `n`. Equal extremes share it, and an extreme that is NaN gives
+/// NaN to all the elements that it was chosen from.
 constexpr untyped reduce_rule(const node& n, untyped g, untyped y) {
     const untyped x = g.at(n.operand[0]);
     const int spread = g.t->add_spread(x.shape_index(), n.attribute);
     if (n.code == opcode::add) return g.through(spread);
     if (n.code == opcode::multiply) return scaled_by(g.through(spread), product_of_others(x, n.attribute, spread));
-    const untyped wins = x.equals(y.through(spread));
-    return wins.choose((g / x.like(wins).reduced(n.attribute)).through(spread), 0.0);
+    if (n.code != opcode::minimum && n.code != opcode::maximum) return missing_rule(n, g);
+    const untyped lost = loses(n, x, y.through(spread));
+    const untyped winners = lost.choose(0.0, x.like(1)).reduced(n.attribute);
+    const untyped divisor = y.equals(y).choose(winners, y.at(g.t->mark(y.id, stopped)));  // NaN where `y` is
+    const untyped share = unless_zero(g, g / divisor);
+    return lost.choose(0.0, share.through(spread));
 }
 
 }  // namespace weft::detail
