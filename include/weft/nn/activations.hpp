@@ -2,6 +2,18 @@
 
 #include <weft/expr/composites.hpp>
 
+namespace weft::detail {
+
+/// `x * gate`, for a gate that goes from 0 to 1 as `x` grows. Far from 0 the two are kept apart, so that neither the
+/// value nor the gradient multiplies an infinity by 0.
+template <class X, class Gate>
+constexpr auto gated(const X& x, const Gate& gate) {
+    constexpr double saturated = 1e4;
+    return where(x < -saturated, 0, x) * where(x > saturated, 1, gate);
+}
+
+}  // namespace weft::detail
+
 // With PyTorch's meanings. `relu`, `sigmoid`, `tanh`, `softmax` and `log_softmax` are in the language itself.
 namespace weft::nn {
 
@@ -29,21 +41,21 @@ constexpr auto elu(X x, double alpha = 1) {
 template <detail::tensor_like X>
 constexpr auto gelu(X x) {
     const detail::pinned_line pin(x);
-    return 0.5 * x * (1 + erf(x * 0.7071067811865476));
+    return detail::gated(x, 0.5 + 0.5 * erf(x * 0.7071067811865476));
 }
 
 /// The approximation of `gelu` by `tanh`.
 template <detail::tensor_like X>
 constexpr auto gelu_tanh(X x) {
     const detail::pinned_line pin(x);
-    return 0.5 * x * (1 + tanh(0.7978845608028654 * (x + 0.044715 * x * x * x)));
+    return detail::gated(x, 0.5 + 0.5 * tanh(0.7978845608028654 * (x + 0.044715 * x * x * x)));
 }
 
 /// `x * sigmoid(x)`.
 template <detail::tensor_like X>
 constexpr auto silu(X x) {
     const detail::pinned_line pin(x);
-    return x * sigmoid(x);
+    return detail::gated(x, sigmoid(x));
 }
 
 /// `log(1 + exp(x))`, without overflow.

@@ -32,6 +32,39 @@ class gradients {
         return changed.end_ = graph().gradients.size, changed;
     }
 
+    /// In double. `root` is the norm of the gradients times `factor`, a power of two that keeps their squares in range.
+    struct scaled_norm {
+        detail::untyped root;
+        detail::untyped factor;
+    };
+
+    constexpr scaled_norm measured() const {
+        using namespace detail;
+        tracer& t = graph();
+        const untyped zero{&t, t.constant(element_type::f64, t.add_shape({}), 0)};
+        const auto all_axes = [](untyped g) { return (1 << g.extents().rank) - 1; };
+        // The squares of floats are always in range, so only doubles need a pass that finds the largest.
+        bool has_doubles = false;
+        for_each([&](untyped, untyped g) { has_doubles = has_doubles || g.type() == element_type::f64; });
+        untyped factor = zero.like(1);
+        if (has_doubles) {
+            untyped largest = zero;
+            for_each([&](untyped, untyped g) {
+                largest = largest.apply<ops::maximum>(g.apply<ops::absolute>().reduced<ops::maximum>(all_axes(g)));
+            });
+            const untyped unless_small = (largest < 0x1p400).choose(factor, 0x1p-600);
+            factor = (largest < 0x1p-400).choose(0x1p600, unless_small);
+        }
+        untyped total = zero;
+        for_each([&](untyped, untyped g) {
+            // Otherwise a product would store its squares, in double, for the sum.
+            if (g.record().kind == family::contract) t.demand(g.id, write_mode);
+            const untyped scaled = g.at(t.convert(g.id, element_type::f64)) * factor;
+            total = plus(total, (scaled * scaled).reduced(all_axes(g)));
+        });
+        return {.root = total.apply<ops::square_root>(), .factor = factor};
+    }
+
 public:
     /// Of the floating weights that the loss depends on.
     template <detail::tensor_like Loss>
@@ -55,23 +88,26 @@ public:
         }
     }
 
-    /// The Euclidean norm of all of them together.
+    /// The Euclidean norm of all of them together. No square overflows or underflows on the way.
     template <class T = float>
     constexpr tensor<T> norm() const {
+        const scaled_norm size = measured();
         detail::tracer& t = graph();
-        detail::untyped total{&t, t.constant(detail::type_of<T>, t.add_shape({}), 0)};
-        for_each([&](auto, auto g) { total = plus(total, total.like((g * g).reduced((1 << g.extents().rank) - 1))); });
-        return detail::plain_result<T>(detail::extents<>{}, t, total.apply<detail::ops::square_root>().id);
+        const int id = t.convert((size.root / size.factor).id, detail::type_of<T>);
+        return detail::plain_result<T>(detail::extents<>{}, t, id);
     }
 
     /// Scaled down, if need be, to a norm of at most `limit`.
     constexpr gradients clip_norm(double limit) const {
         detail::require_setting(graph(), limit >= 0, "a limit is not negative");
-        const bool single =
-            end_ > first_ && port_of(graph().gradients[first_].weight).type == detail::element_type::f32;
-        const detail::untyped size{&graph(), single ? norm<float>().id : norm<double>().id};
-        const detail::untyped scale = (size.like(limit) / (size + 1e-6)).apply<detail::ops::minimum>(1.0);
-        return transformed([&](auto, auto g) { return g * scale; });
+        const scaled_norm size = measured();
+        const detail::untyped margin = size.factor * 1e-6;
+        const detail::untyped ratio = margin.like(limit) / (size.root + margin);
+        // The scale for huge gradients would be subnormal, so it is applied in two parts.
+        constexpr double part = 0x1p-100;
+        const detail::untyped first = (ratio * size.factor < part).choose(part, ratio.like(1));
+        const detail::untyped rest = (ratio * (size.factor / first)).apply<detail::ops::minimum>(1.0);
+        return transformed([&](auto, auto g) { return g * first * rest; });
     }
 
     /// With each element kept within `limit` of 0.

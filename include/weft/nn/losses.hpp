@@ -45,6 +45,29 @@ inline constexpr auto binary_terms = with_derivative(
                           gradient * (maximum(log1p(-p), -100) - maximum(log(p), -100))};
     });
 
+/// `share * cost`, which is 0 for a share of 0 even if the cost is infinite.
+template <class Share, class Cost>
+constexpr auto weighted(const Share& share, const Cost& cost) {
+    return share * where((share == 0) & (abs(cost) == __builtin_inf()), 0, cost);
+}
+
+/// Every term is positive and the derivative of each is small where it is, so nothing cancels.
+template <class X, class Target>
+constexpr auto binary_terms_of_logits(const X& logits, const Target& target) {
+    // Not `abs`, whose derivative at 0 would not add up.
+    const auto is_positive = logits > 0;
+    const auto size = where(is_positive, logits, -logits);
+    return weighted(where(is_positive, 1 - target, target), size) + log1p(exp(-size));
+}
+
+/// Mixes `terms` with those for a uniform target over the classes, which lie along `Axis` of `logs`.
+template <int Axis, class Terms, class X>
+constexpr bare_t<Terms> smoothed(const Terms& terms, const X& logs, double smoothing) {
+    if (smoothing == 0) return terms;
+    if (smoothing == 1) return -weft::mean<Axis>(logs);
+    return (1 - smoothing) * terms - smoothing * weft::mean<Axis>(logs);
+}
+
 /// The axis of the classes.
 template <class X>
 inline constexpr int class_axis = X::rank > 1 ? 1 : 0;
@@ -68,9 +91,8 @@ constexpr auto negative_likelihood(const X& logs, const Labels& labels, double s
         constexpr int axis = class_axis<X>;
         const auto wide = cast<std::int64_t>(labels);
         const auto counts = wide != ignored_label;
-        auto terms = -weft::sum<axis>(take_along<axis>(logs, expand_dims<axis>(where(counts, wide, 0))));
-        if (smoothing > 0) terms = (1 - smoothing) * terms - smoothing * weft::mean<axis>(logs);
-        terms = where(counts, terms, 0);
+        const auto picked = weft::sum<axis>(take_along<axis>(logs, expand_dims<axis>(where(counts, wide, 0))));
+        const auto terms = where(counts, smoothed<axis>(-picked, logs, smoothing), 0);
         if constexpr (How == nn::reduction::mean)
             return weft::sum(terms) / weft::sum(cast<typename X::value_type>(counts));
         else return total_loss<How>(terms);
@@ -99,7 +121,9 @@ constexpr auto l1_loss(X x, Target target) {
 template <reduction How = reduction::mean, detail::tensor_like X, detail::tensor_like Target>
 constexpr auto huber_loss(X x, Target target, double delta = 1) {
     return detail::compare_each<"huber_loss", How>(x, target, [&](auto a, auto b) {
-        return where(abs(a - b) < delta, 0.5 * (a - b) * (a - b), delta * (abs(a - b) - 0.5 * delta));
+        detail::require_setting(*a.graph, delta > 0, "delta is positive");
+        // A NaN takes the square, whose gradient shows it.
+        return where(abs(a - b) >= delta, delta * (abs(a - b) - 0.5 * delta), 0.5 * (a - b) * (a - b));
     });
 }
 
@@ -109,11 +133,11 @@ constexpr auto binary_cross_entropy(X probabilities, Target target) {
     return detail::compare_each<"binary_cross_entropy", How>(probabilities, target, detail::binary_terms);
 }
 
-/// The same for `sigmoid(logits)`, without overflow.
+/// The same for `sigmoid(logits)`, without overflow. A logit may be infinite.
 template <reduction How = reduction::mean, detail::tensor_like X, detail::tensor_like Target>
 constexpr auto binary_cross_entropy_with_logits(X logits, Target target) {
     return detail::compare_each<"binary_cross_entropy_with_logits", How>(
-        logits, target, [](auto a, auto b) { return (1 - b) * a + softplus(-a); });
+        logits, target, [](auto a, auto b) { return detail::binary_terms_of_logits(a, b); });
 }
 
 /// Of log-probabilities, [classes] or [batch, classes, ...], and integer labels. The label -100 is ignored, and any
@@ -125,7 +149,8 @@ constexpr auto nll_loss(X logs, Labels labels) {
     return detail::negative_likelihood<detail::passes<check>, How>(logs, labels, 0);
 }
 
-/// The same for logits. The target may also be the probabilities of the classes.
+/// The same for logits. The target may also be the probabilities of the classes. A class of probability 0
+/// may have the logit minus infinity.
 template <reduction How = reduction::mean, detail::tensor_like X, detail::tensor_like Target>
 constexpr auto cross_entropy(X logits, Target target, double label_smoothing = 0) {
     const detail::pinned_line pin(logits);
@@ -137,8 +162,7 @@ constexpr auto cross_entropy(X logits, Target target, double label_smoothing = 0
                             "label smoothing is from 0 to 1");
     if constexpr (std::is_floating_point_v<typename Target::value_type>)
         return detail::compare_each<"cross_entropy", How>(logs, target, [&](auto a, auto b) {
-            const auto terms = -sum<axis>(a * b);
-            return label_smoothing > 0 ? (1 - label_smoothing) * terms - label_smoothing * mean<axis>(a) : terms - 0;
+            return detail::smoothed<axis>(-sum<axis>(detail::weighted(b, a)), a, label_smoothing);
         });
     else return detail::negative_likelihood<detail::passes<check>, How>(logs, target, label_smoothing);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <weft/nn/gradients.hpp>
 
 // Optimisers, with PyTorch's formulas. Their state lies in the store, under "optimizer.", the weight's name and
@@ -80,21 +81,37 @@ public:
             const untyped first = found_.companion(w, "optimizer", "exp_avg");
             const untyped second = found_.companion(w, "optimizer", "exp_avg_sq");
             const untyped m = nn::gradients::assign(first, flushed(first + (g - first) * (1 - options.beta1)));
-            const untyped v = nn::gradients::assign(second, second * options.beta2 + g * g * (1 - options.beta2));
+            const untyped square = second * options.beta2 + g * (1 - options.beta2) * g;
+            const untyped v = nn::gradients::assign(second, flushed_square(square, m, options));
             const untyped kept =
                 options.weight_decay != 0 && decoupled ? w * (step.like(1) - rate() * options.weight_decay) : w;
-            const untyped root = v.apply<ops::square_root>() * stored(correction, w) + options.eps;
-            nn::gradients::assign(w, kept - m * stored(pace, w) / root);
+            // Where both means have decayed to 0, an eps of 0 would make the weight NaN.
+            const double eps = greater_of(options.eps, least_normal(w));
+            const untyped root = v.apply<ops::square_root>() * stored(correction, w) + eps;
+            // A quotient and then a multiply-add keep a small mean from becoming subnormal on the way.
+            nn::gradients::assign(w, kept + m / root * stored(-pace, w));
         });
     }
 
 private:
     constexpr untyped rate() const { return {&t_, rate_}; }
 
-    /// Where the gradient stays 0, as at a dead unit, a running mean would decay into subnormal numbers, which are
-    /// slow.
-    static constexpr untyped flushed(untyped x) {
-        return (x.apply<ops::absolute>() < (x.type() == element_type::f32 ? 1e-30 : 1e-290)).choose(0.0, x);
+    static constexpr double least_normal(untyped x) {
+        return x.type() == element_type::f32 ? double{std::numeric_limits<float>::min()}
+                                             : std::numeric_limits<double>::min();
+    }
+
+    /// Where the gradient stays 0, as at a dead unit, a running mean would decay to a subnormal number and stay there,
+    /// which is slow.
+    static constexpr untyped flushed(untyped x) { return (x.apply<ops::absolute>() < least_normal(x)).choose(0.0, x); }
+
+    /// The same for Adam's mean of squares. Its root counts beside a tiny eps, so it then stays until `mean` is 0.
+    static constexpr untyped flushed_square(untyped square, untyped mean, const nn::adam_options& options) {
+        const double rounding = lesser(options.eps, 1.0) * (square.type() == element_type::f32 ? 0x1p-24 : 0x1p-53);
+        const bool is_negligible = rounding * rounding * (1 - options.beta2) >= least_normal(square);
+        const untyped is_subnormal = square < least_normal(square);
+        if (is_negligible) return is_subnormal.choose(0.0, square);
+        return is_subnormal.apply<ops::logical_and>(mean.equals(0.0)).choose(0.0, square);
     }
 
     /// A scalar in the type of `w`, which is computed once and not in every loop that uses it.
