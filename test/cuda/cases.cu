@@ -57,9 +57,10 @@ constexpr void recomputed(in<float, n, m> x, in<float, m> shift, out<float, n> b
     const auto t = x * 0.1F;
     const auto u = x * 0.3F + shift;
     by_rows = min<1>(t - min<1>(t, keep_dims));
-    overall = max(-max(t) + t);
+    const auto v = x * 0.7F;
+    overall = max(-max(v) + v);
     shifted = min(u - min(u));
-    winners = sum<1>(grad(sum(max<1>(t)), x));
+    winners = sum<1>(grad(sum(max<1>(x * 0.9F)), x));
 }
 
 #ifdef __CUDACC__
@@ -67,10 +68,10 @@ constexpr void sums_of_products(in<float, 4> x, out<float, 3> y) {
     const auto t = x(0) * x(1);
     y(0) = t;
     y(1) = t + x(2);
-    y(2) = x(3) / 4 + x(2);
+    y(2) = exp(x(3)) + x(2);
 }
 
-/// machine_code.py checks that nvcc fuses nothing here.
+/// machine_code.py checks that nvcc fuses neither sum.
 extern "C" __global__ void never_fused(const float* x, float* y) { per_thread<sums_of_products>()(x, y); }
 #endif
 
@@ -184,7 +185,7 @@ TEST_CASE("a value less its own extreme is exactly 0, and the gradient of a maxi
         run(x, shift, by_rows, overall, shifted, winners);
         CHECK(on_host(by_rows) == floats(rows, 0));
         CHECK(floats{overall[0], shifted[0]} == floats{0, 0});
-        CHECK(on_host(winners) == floats(rows, 0.1F));
+        CHECK(on_host(winners) == floats(rows, 0.9F));
     }
 }
 

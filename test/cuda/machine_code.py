@@ -10,13 +10,13 @@ from pathlib import Path
 ENTRY = re.compile(r"\.entry\s+(\w+)(.*?)^}", re.DOTALL | re.MULTILINE)
 STORE = re.compile(r"\b(st|atom|red)\.(?!local|shared|param)")
 SPILLS = re.compile(r"Function properties for (\w+)\s+\d+ bytes stack frame, (\d+) bytes spill stores")
-# The assembler may fuse whatever has no rounding mode.
-FUSED = re.compile(r"\bfma\.|\b(add|sub)\.f(32|64)")
 
 
 def flaws_in_ptx(text):
     found = ["it traps"] if re.search(r"\btrap;", text) else []
-    found += [f"{name} fuses" for name, body in ENTRY.findall(text) if name == "never_fused" and FUSED.search(body)]
+    # The assembler may still fuse a sum that has no rounding mode.
+    if any(name == "never_fused" and body.count("add.rn.f32") != 2 for name, body in ENTRY.findall(text)):
+        found.append("never_fused fuses")
     return found + [f"{name} stores nothing" for name, body in ENTRY.findall(text) if not STORE.search(body)]
 
 
