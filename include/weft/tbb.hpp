@@ -4,12 +4,14 @@
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <weft/weft.hpp>
 
 namespace weft {
 
-/// Runs a call on an arena of the host's, or else on the current one.
+/// Runs a call on an arena of the host's, or else on the current one. A call completes even if the host's task group is
+/// cancelled.
 struct tbb_executor {
     tbb::task_arena* arena = nullptr;
 
@@ -18,9 +20,11 @@ struct tbb_executor {
     }
 
     WEFT_PER_ISA void run(int count, task work) const {
-        // Without isolation, a waiting thread could start one of the host's tasks, and so enter the same program again.
         const auto spread = [&] {
-            tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, count, work, tbb::simple_partitioner()); });
+            // In the host's context, its cancellation would skip these tasks.
+            tbb::task_group_context own(tbb::task_group_context::isolated);
+            // Without isolation, a waiting thread could start a task of the host, and so enter the same program again.
+            tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, count, work, tbb::simple_partitioner(), own); });
         };
         if (arena != nullptr) arena->execute(spread);
         else spread();

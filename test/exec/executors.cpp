@@ -86,3 +86,27 @@ TEST_CASE("oneTBB runs in the given arena, and inside the host's own loop") {
     tbb::parallel_for(0, 4, [&](int) { right += result_on(tbb_executor{}) == wanted ? 1 : 0; });
     CHECK(right == 4);
 }
+
+TEST_CASE("a call completes in a oneTBB group that the host has cancelled") {
+    tbb::task_arena arena(2);
+    floats in_current, in_given;
+    tbb::task_group group;
+    arena.execute([&] {
+        group.run_and_wait([&] {
+            group.cancel();
+            in_current = result_on(tbb_executor{});
+            in_given = result_on(tbb_executor{&arena});
+        });
+    });
+    const floats wanted = result_on();
+    CHECK((in_current == wanted));
+    CHECK((in_given == wanted));
+}
+
+TEST_CASE("a call completes if OpenMP grants fewer threads than it asks for") {
+    const int levels = omp_get_max_active_levels();
+    omp_set_max_active_levels(0);
+    const floats got = result_on(openmp_executor{3});
+    omp_set_max_active_levels(levels);
+    CHECK((got == result_on()));
+}
