@@ -17,6 +17,7 @@ public:
     std::vector<tensor<T, N, M>> wides;
     std::vector<tensor<T, N>> columns;
     std::vector<tensor<T>> scalars;
+    bool computes_indices = false;  ///< from its integers, and a few of them are bad
 
     author(unsigned seed, bool has_calls, tensor<std::int64_t, N> indices, tensor<std::int64_t> index)
         : random_(seed), has_calls_(has_calls), indices_(indices), index_(index) {}
@@ -33,6 +34,7 @@ public:
     void write_some() {
         for (std::size_t count = below(12); count > 0; --count) {
             const std::size_t kind = below(10);
+            if (computes_indices && below(4) == 0) compute_indices();
             if (has_calls_ && below(3) == 0) call();
             else if (depth_ < 2 && below(16U << 2 * depth_) == 0) loop();
             else if (kind < 3) squares.push_back(pointwise(squares));
@@ -107,6 +109,16 @@ public:
     }
 
 private:
+    /// The latest square may be a variable that has just been updated.
+    void compute_indices() {
+        if constexpr (std::is_integral_v<T>) {
+            const tensor<T, N> source = below(2) == 0 ? any(columns) : tensor<T, N>(any(squares)(1));
+            const tensor<T, N> computed = where(remainder(source + 53, 61) < 1, -1, remainder(source, 3));
+            if (below(2) == 0) indices_ = computed;
+            else index_ = computed(0);
+        }
+    }
+
     /// The body is random statements too, on what it carries, slices and captures.
     void loop() {
         const auto body = [&](const auto& carried, const auto& slices) {

@@ -12,10 +12,14 @@ constexpr void graph(in<float, n> x, var<float, n> v, out<float, n> y) {
     update(v, x);
 }
 
+/// Its steps are the check of the indices, and the scatter.
+constexpr void scatters(in<std::int64_t, n> i, var<float, n> v) { update(v, scatter_add<0>(v, i, 1)); }
+
 /// What the verifier says once `damage` has been done to a good plan.
+template <auto F = graph>
 std::string verdict(const auto& damage) {
     detail::schedule plan;
-    detail::trace(plan, graph);
+    detail::trace(plan, F);
     detail::run_passes(plan, 0, detail::pass_count - 1, true);
     damage(plan);
     return detail::verifier(plan).run();
@@ -58,4 +62,18 @@ TEST_CASE("the verifier finds a write to an input") {
 TEST_CASE("the verifier finds a lifetime that is too short") {
     CHECK(verdict([](detail::schedule& plan) { plan.buffers[plan.ports.size].last_step = 0; }) ==
           "a buffer is used outside its lifetime");
+}
+
+TEST_CASE("the verifier finds a gate that is missing, too early or too late") {
+    CHECK(verdict<scatters>([](detail::schedule&) {}) == "");
+    CHECK(verdict<scatters>([](detail::schedule& plan) { plan.steps[1].is_gate = false; }) ==
+          "state and indices have no gate between them");
+    CHECK(verdict<scatters>([](detail::schedule& plan) { plan.steps[0].is_gate = true; }) ==
+          "an index is not checked before the gate");
+    CHECK(verdict([](detail::schedule& plan) {
+              detail::step behind_all = plan.steps[0];
+              behind_all.stream_count = 0;
+              behind_all.is_gate = true;
+              plan.steps.push(behind_all);
+          }) == "state is changed before the gate");
 }

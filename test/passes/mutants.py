@@ -27,8 +27,9 @@ MUTANTS = [
         "n.kind == family::view && !self.copied ? self.last_use : id",
         "id",
     ),
-    ("update order", "fuse", "earliest = free_from(origin, n.view, id) / 2", "earliest = 0"),
     ("rounding", "sums", "product.as_written ||", ""),
+    ("update order", "fuse", "greater_of(free_from(origin, n.view, id) / 2, gate)", "gate"),
+    ("gate", "fuse", "is_state(g, origin) && !n.before_gate ? gate_ : 0", "0"),
     ("region cycles", "clusters", "|| leads_round(from, to)", ""),
     ("output independence", "storage", "is_copy && homes_.data[id].is_root &&", "is_copy &&"),
 ]

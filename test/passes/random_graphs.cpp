@@ -13,6 +13,9 @@ constexpr auto n = dim<"n">;
 constexpr auto m = dim<"m">;
 
 unsigned current_seed = 0;
+bool meets_bad_indices = false;
+unsigned failed_calls = 0;
+unsigned unreported = 0;
 
 /// A third of the graphs have opaque operations, and another third go through a back end too.
 bool has_calls() { return current_seed % 3 > 0; }
@@ -23,6 +26,7 @@ void random_graph(in<T, N, N> a, in<T, N, M, any_stride> b, in<T, N> c, in<T> d,
                   acc<T, N, N> total, out<T, N, N> y, out<T, N, N, any_stride> z, out<T, N, M, col_major> x) {
     authoring::author<T, N, M> make(current_seed, has_calls(), indices, index);
     make.squares = {a, s, u, v}, make.wides = {b}, make.columns = {c, w}, make.scalars = {d};
+    make.computes_indices = meets_bad_indices;
     make.write_some();
     if constexpr (std::is_floating_point_v<T>) {
         if (!has_calls() && make.below(2) == 0) {
@@ -99,6 +103,15 @@ void run_steps_twice(detail::frame& call) {
 
 void run_nodes_twice(detail::frame& call) { harness::run_nodes(call), harness::run_nodes(call); }
 
+/// Describes a `var` or an `acc` that is no longer as it was at the `start`.
+std::string difference_in_state(std::vector<harness::array> got, const std::vector<harness::array>& start) {
+    for (std::size_t p = 0; p < got.size(); ++p)
+        if (got[p].target().kind != detail::port_kind::var && got[p].target().kind != detail::port_kind::acc)
+            got[p] = start[p];
+    ++failed_calls;
+    return harness::difference(got, start);
+}
+
 /// What goes wrong with the graph of one seed. With static extents, its inputs are steady.
 template <class T, auto N, auto M>
 std::string trouble_with(unsigned seed, bool fusing) {
@@ -125,14 +138,20 @@ std::string trouble_with(unsigned seed, bool fusing) {
     const std::int64_t sizes[] = {3, 4, 5, 7, 9, 18, 0, 1, 2};
     const harness::dim_values dims{{"n", sizes[random() % 6]}, {"m", sizes[random() % 9]}};
     auto wanted = harness::random_arguments(plan, dims, random() % 2 == 0, random);
+    if (meets_bad_indices && random() % 2 == 0) wanted[4 + random() % 2].set(0, random() % 2 == 0 ? -1 : 99);
+    const auto start = wanted;
     auto got = wanted;
     harness::stamp_op::calls = 0;
     std::string refusals = harness::call(plain, wanted, steady ? run_nodes_twice : harness::run_nodes).message();
     const int effects = std::exchange(harness::stamp_op::calls, 0);
-    refusals +=
-        harness::call(plan, got, steady ? run_steps_twice : harness::run_steps, 1 + static_cast<int>(random() % 3))
-            .message();
+    const status outcome =
+        harness::call(plan, got, steady ? run_steps_twice : harness::run_steps, 1 + static_cast<int>(random() % 3));
     harness::stores.clear();
+    if (meets_bad_indices && !outcome.ok())
+        return refusals.empty() ? outcome.message() : difference_in_state(got, start);
+    // The reference also checks indices whose results the planner finds to be unused.
+    if (meets_bad_indices && !refusals.empty()) return ++unreported, "";
+    refusals += outcome.message();
     if (harness::stamp_op::calls != effects) return "an effect is lost";
     return refusals + harness::difference(got, wanted);
 }
@@ -169,6 +188,18 @@ TEST_CASE("in the plans of random graphs, one value has one set of bits") {
         REQUIRE(harness::call(plan, arrays, harness::run_steps).ok());
         CHECK(arrays[4].real(0) == 0);
     }
+}
+
+TEST_CASE("a random graph that meets a bad index leaves its state as it was") {
+    meets_bad_indices = true;
+    const unsigned count = graph_count() / 2;
+    for (unsigned seed = 0; seed < count; ++seed) {
+        CAPTURE(seed);
+        CHECK(trouble_with<std::int64_t, n, m>(seed, seed % 4 > 0) == "");
+    }
+    meets_bad_indices = false;
+    CHECK(failed_calls > count / 16);
+    CHECK(unreported < count / 20);
 }
 
 TEST_CASE("the derivatives of random graphs agree with differences") {

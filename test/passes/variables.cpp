@@ -49,6 +49,40 @@ constexpr void adam(in<float, n> g, state w, state first, state second) {
     update(w, w - 1e-3F * m1 / (sqrt(v1) + 1e-8F));
 }
 
+using indices = in<std::int64_t, n>;
+
+constexpr void scales_by_entries(in<float, m> table, indices i, state s) { update(s, s * take<0>(table, i)); }
+
+/// It names its writes first, and its only index last.
+constexpr void writes_then_scatters(state v, acc<float, n> total, indices i, var<float, m> table) {
+    total += must<mode::add_to>(sum<1>(expand_dims<1>(update(v, v + 1)) * table));
+    update(table, scatter_add<0>(table, i, 1));
+}
+
+/// The index comes from the cache as it is after the write.
+constexpr void decodes(var<std::int64_t, n, 2> cache, var<std::int64_t> position, in<std::int64_t> token,
+                       in<float, 10> table, out<float> y) {
+    const auto filled = update(cache(position), token);
+    update(position, position + 1);
+    y = table(sum(filled));
+}
+
+constexpr void walks(state v, in<float, m> table, indices i, acc<float> total) {
+    const auto add_entry = [&](auto so_far, auto index) { return std::pair{so_far + table(index), so_far}; };
+    total += scan<0>(sum(update(v, v + 1)), i, add_entry).first;
+}
+
+/// Runs `check(program)` with and without fusion.
+template <auto F>
+void each_planned_way(const auto& check) {
+    check(poisoned<F>());
+    check(poisoned<F, no_fusion>());
+}
+
+bool names_index(const status& outcome, const std::string& index) {
+    return outcome.message().find("the index " + index + " is out of range") != std::string::npos;
+}
+
 }  // namespace
 
 TEST_CASE("a cycle of updates is one loop without a temporary") {
@@ -165,4 +199,56 @@ TEST_CASE("an update's result does not show the other updates of its variable") 
         y = update(v(1), v(0) + 2)(1) + first(1) * v(0);
     };
     agree<rows>(), agree<late>();
+}
+
+TEST_CASE("a bad index leaves a variable as it was") {
+    each_planned_way<scales_by_entries>([](auto run) {
+        floats s{5, 5};
+        CHECK(names_index(run.try_run(floats{2, 3}, longs{0, -1}, s), "-1"));
+        CHECK(s == floats{5, 5});
+        run(floats{2, 3}, longs{0, 1}, s);
+        CHECK(s == floats{10, 15});
+    });
+}
+
+TEST_CASE("an index is checked ahead of the writes that are named before it") {
+    const auto check = [](auto run) {
+        floats v{1, 2}, total{0, 0}, table{3, 4};
+        CHECK(names_index(run.try_run(v, total, longs{0, 2}, table), "2"));
+        CHECK(std::vector{v, total, table} == std::vector<floats>{{1, 2}, {0, 0}, {3, 4}});
+        run(v, total, longs{0, 0}, table);
+        CHECK(std::vector{v, total, table} == std::vector<floats>{{2, 3}, {14, 21}, {5, 4}});
+    };
+    each_planned_way<writes_then_scatters>(check);
+}
+
+TEST_CASE("a write in place is taken back if an index that depends on it is bad") {
+    each_planned_way<decodes>([](auto run) {
+        const floats table{0, 10, 20, 30, 40, 50, 60, 70, 80, 90};
+        longs cache{1, 0, 0, 2};
+        std::int64_t position = 1;
+        float y = 0;
+        CHECK(names_index(run.try_run(cache, position, std::int64_t{5}, table, y), "11"));
+        CHECK(cache == longs{1, 0, 0, 2});
+        CHECK(position == 1);
+        run(cache, position, std::int64_t{3}, table, y);
+        CHECK(y == 70);
+        CHECK(names_index(run.try_run(cache, position, std::int64_t{0}, table, y), "2"));
+        CHECK(cache == longs{1, 0, 3, 3});
+        CHECK(position == 2);
+    });
+    CHECK(plan<decodes>.workspace_bytes(given(n, 1'000'000)) == plan<decodes>.workspace_bytes(given(n, 1)));
+}
+
+TEST_CASE("a bad index in a scan leaves the state as it was") {
+    each_planned_way<walks>([](auto run) {
+        floats v{1, 2};
+        float total = 100;
+        CHECK(names_index(run.try_run(v, floats{10, 20}, longs{1, 7}, total), "7"));
+        CHECK(v == floats{1, 2});
+        CHECK(total == 100);
+        run(v, floats{10, 20}, longs{1, 0}, total);
+        CHECK(v == floats{2, 3});
+        CHECK(total == 135);
+    });
 }

@@ -35,6 +35,13 @@ struct bad_index {
     source_line where;
 };
 
+/// The other processes of a call. `agree` tells them whether this one has met a bad index, and returns whether none
+/// has.
+struct peers {
+    bool (*agree)(const void* argument, const bad_index& own);
+    const void* argument;
+};
+
 /// How a call runs. On the smallest extents, the way to a kernel would take longer than the kernel.
 enum class brevity : unsigned char { at_length, by_packs, by_elements };
 
@@ -48,11 +55,18 @@ struct frame {
     bool stale = true;  ///< the kept buffers have to be filled
     team threads{};     ///< their scratch starts at `scratch`
     int thread = 0;     ///< that this copy belongs to
+    const peers* others = nullptr;
 
     WEFT_INLINE constexpr std::int64_t value(term t) const { return value_of(t, values); }
 
     WEFT_INLINE void report(std::int64_t index, std::int64_t choices, const source_line& where) {
         if (!stray.seen) stray = {true, index, choices, where};
+    }
+
+    /// Whether the call may go on to change its state. A back end asks once, at the gate.
+    WEFT_INLINE bool passes_gate() {
+        if (others != nullptr && !others->agree(others->argument, stray)) stray.seen = true;
+        return !stray.seen;
     }
 };
 

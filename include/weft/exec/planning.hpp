@@ -104,7 +104,7 @@ struct plan_summary {
 constexpr plan_summary summarize(const schedule& plan, strategy how) {
     if (plan.faults.size > 0) return {plan.faults[0], 0, 0, 0};
     int kernels = how == strategy::plain ? plan.stacking.size : 0;
-    for (const step& each : plan.steps) kernels += does_work(each) ? 1 : 0;
+    for (const step& each : plan.steps) kernels += is_kernel(plan, each) ? 1 : 0;
     return {
         {}, plan.operations.size > 0 ? plan.operations[0] : count_operations(plan), kernels, count_temporaries(plan)};
 }

@@ -75,7 +75,7 @@ public:
     }
 
     /// The same, with the failure as a status. A refused call has written nothing. A call that meets a bad index
-    /// completes first.
+    /// leaves every `var`, `acc` and weight as it was.
     template <class... Arguments>
     auto try_run(Arguments&&... arguments) {
         if constexpr (!is_plain<Arguments...>) return adapt_call(std::forward<Arguments>(arguments)...);

@@ -73,7 +73,7 @@ public:
             for (int inner = index + 1; inner <= index + each.inner_steps; ++inner)
                 turns[static_cast<std::size_t>(inner)] =
                     plan.steps[inner].once ? own : own * static_cast<double>(value(each.depth));
-            if (does_work(each))
+            if (is_kernel(plan, each))
                 kernels.push_back({index, each.group, own * traffic_of(each), own * work_of(each.group)});
         }
     }

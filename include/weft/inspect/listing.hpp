@@ -26,7 +26,9 @@ public:
         out_ += '\n';
         for (int p = 0; p < plan_.ports.size; ++p) add_port(p);
         for (int index = 0; index < plan_.steps.size; ++index) {
+            if (plan_.steps[index].is_gate) out_ += "\ngate: a call that has met a bad index stops here\n";
             if (plan_.steps[index].kind == step_kind::scan) add_scan(index);
+            else if (is_index_check(plan_, plan_.steps[index])) add_index_check(plan_.steps[index]);
             else if (does_work(plan_.steps[index]))
                 add_kernel(figures_.kernels[static_cast<std::size_t>(figures_.kernel_at(index) - 1)]);
         }
@@ -74,6 +76,12 @@ private:
         add_ports("slices", body.outputs + body.carries, captured);
         add_ports("captures", captured, body.outputs + body.inputs);
         add_ports("stacks", body.carries, body.outputs);
+    }
+
+    void add_index_check(const step& each) {
+        const std::string lines = figures_.lines_of(figures_.members_of(each.group));
+        out_ += "\ncheck of indices" + (lines.empty() ? "" : ", from " + lines) + '\n';
+        add_streams(each);
     }
 
     void add_kernel(const kernel_account& kernel) {

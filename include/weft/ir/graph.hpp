@@ -100,6 +100,7 @@ struct node {
     bool backward = false;       ///< it is a part of a derivative
     bool once = false;           ///< it depends on steady ports alone, so its value is kept until they change
     bool as_written = false;     ///< it is neither fused nor reassociated, since its value is also used elsewhere
+    bool before_gate = false;    ///< it has to be done before a call may change its state
     int rule = none;             ///< while tracing: the derivative that a user has declared for it
     int epoch = 0;               ///< equal nodes of different epochs do not merge
 
@@ -171,6 +172,8 @@ struct port {
     int store = none;  ///< its `params` port
     name_span name{};
     init::rule start{};
+
+    bool carried = false;  ///< it is a carry in a scan's body, and so no state of the call
 };
 
 struct named_dim_record {

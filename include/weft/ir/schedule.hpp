@@ -2,6 +2,7 @@
 
 #include <weft/core/gain.hpp>
 #include <weft/ir/graph.hpp>
+#include <weft/ir/state.hpp>
 
 // The plan record: what the passes decide, and all that a back end needs.
 
@@ -132,9 +133,11 @@ struct step {
     bool once = false;  ///< it runs only when the kept buffers are stale
     int buffer =
         none;  ///< of a product: its kept panels. Of a scatter: its sums. Of a scan: the first port of its body.
-    int inner_steps = 0;  ///< of a scan
-    int lag = none;       ///< in a band that is a wavefront: the rows that it stays behind the front
-    bool fixed = false;   ///< it has code of its own, and is never cut
+    int inner_steps = 0;       ///< of a scan
+    int lag = none;            ///< in a band that is a wavefront: the rows that it stays behind the front
+    bool fixed = false;        ///< it has code of its own, and is never cut
+    bool before_gate = false;  ///< it checks indices, or makes or undoes a write that an index depends on
+    bool is_gate = false;      ///< a call that has met a bad index stops ahead of it
     unsigned gains_off = 0;
 
     WEFT_INLINE constexpr bool has(gain wanted) const { return (gains_off & static_cast<unsigned>(wanted)) == 0; }
@@ -296,8 +299,40 @@ constexpr bool reads_indices(const schedule& plan) {
     for (const step& each : plan.steps)
         if (each.kind == step_kind::gather || each.kind == step_kind::scatter) return true;
     for (const node& n : plan.nodes)  // `reference` keeps these instead
-        if (n.kind == family::gather || n.kind == family::scatter) return true;
+        if (reads_indices(plan, n)) return true;
     return false;
+}
+
+constexpr bool writes_state(const schedule& plan, const stream& it) {
+    return it.kind == stream_kind::memory && it.mode != no_mode && it.mode != skip_mode && is_state(plan, it.source);
+}
+
+/// Whether a step stores into a `var`, an `acc` or a weight. The steps of a scan's body do so only through their scan.
+constexpr bool writes_state(const schedule& plan, const step& each) {
+    for (int s = 0; s < each.stream_count; ++s)
+        if (writes_state(plan, plan.streams.data[each.first_stream + s])) return true;
+    return false;
+}
+
+/// Whether a step is a gather that only checks its indices. Its table and its result are both the constant 0.
+constexpr bool is_index_check(const schedule& plan, const step& each) {
+    return each.kind == step_kind::gather && plan.streams.data[each.first_stream + 1].kind == stream_kind::constant;
+}
+
+/// The figures of a plan count the steps that compute something.
+constexpr bool is_kernel(const schedule& plan, const step& each) {
+    return does_work(each) && !is_index_check(plan, each);
+}
+
+/// Whether a step changes state for good.
+constexpr bool commits(const schedule& plan, const step& each) { return !each.before_gate && writes_state(plan, each); }
+
+/// The step ahead of which every bad index has been found and all state is as it was. It is `none` in a plan without
+/// state, or without indices.
+constexpr int gate_of(const schedule& plan) {
+    for (int index = 0; index < plan.steps.size; ++index)
+        if (plan.steps.data[index].is_gate) return index;
+    return none;
 }
 
 }  // namespace weft::detail

@@ -2,6 +2,7 @@
 
 #include <weft/ir/samples.hpp>
 #include <weft/ir/verify_bands.hpp>
+#include <weft/ir/verify_gate.hpp>
 #include <weft/ir/workspace.hpp>
 
 // Checks a finished plan against its graph. It trusts no decision of the passes: it replays the steps' streams, and
@@ -22,6 +23,7 @@ public:
         for (int index = 0; index < plan_.steps.size; ++index) check_reads(index);
         for (const int root : plan_.roots) check_root(root);
         complain(band_verifier(plan_).run());
+        complain(gate_verifier(plan_, values_.data).run());
         check_workspace();
         check_kept();
         if (plan_.calls.size > 0) check_effects();

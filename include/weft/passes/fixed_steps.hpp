@@ -14,7 +14,7 @@ public:
 
     constexpr void run() {
         int kernels = 0;
-        for (const step& each : plan_.steps) kernels += does_work(each) && !each.once ? 1 : 0;
+        for (const step& each : plan_.steps) kernels += is_kernel(plan_, each) && !each.once ? 1 : 0;
         if (kernels > most_kernels || has_late_calls(plan_)) return;
         plan_.steps.own();
         for (step& each : plan_.steps) {

@@ -101,6 +101,7 @@ private:
         else if (n.kind == family::call) visit_call(id);
         else if (n.kind == family::result) at_[id].group = at_[n.operand[0]].group;
         else visit_standalone(id);
+        if (n.before_gate) gate_ = greater_of(gate_, at_[id].group + 1);
     }
 
     /// Takes a waiting operand into the cone of `id`. A kernel has one product, and a reduction has none.
@@ -198,14 +199,16 @@ private:
             if (touches_.data[t].node != id && at_[touches_.data[t].node].group == none &&
                 !in_step(touches_.data[t], n.view, id) && !provably_disjoint(g, touches_.data[t].view, n.view))
                 force(value);
-        facts_.data[id].earliest = free_from(origin, n.view, id) / 2;
+        const int gate = is_state(g, origin) && !n.before_gate ? gate_ : 0;
+        facts_.data[id].earliest = greater_of(free_from(origin, n.view, id) / 2, gate);
         const int group = at_[value].group;
         if (group != none && plan_.groups.data[group].kind > step_kind::product &&
-            plan_.groups.data[group].kind != step_kind::call && facts_.data[value].uses == 1 &&
+            plan_.groups.data[group].kind != step_kind::call && facts_.data[value].uses == 1 && !n.before_gate &&
             group >= greater_of(facts_.data[id].earliest, open_))
             at_[id].group = group;
         else place(id, false);
-        at_[id].floor = free_from(origin, n.view, id);
+        // Ahead of the gate, no other value may use the memory of state.
+        at_[id].floor = n.before_gate ? 2 * at_[id].group + 2 : greater_of(free_from(origin, n.view, id), 2 * gate);
         record_write(id, n.view);
     }
 
@@ -251,6 +254,7 @@ private:
     }
 
     vector<touch> touches_;
+    int gate_ = 0;  ///< the first group that may change state for good
 };
 
 constexpr void fuse(schedule& plan, bool fusing) { fuser(plan, fusing).run(); }

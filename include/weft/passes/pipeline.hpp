@@ -5,6 +5,7 @@
 #include <weft/passes/demands.hpp>
 #include <weft/passes/fixed_steps.hpp>
 #include <weft/passes/fuse.hpp>
+#include <weft/passes/guard_state.hpp>
 #include <weft/passes/lower.hpp>
 #include <weft/passes/messages.hpp>
 #include <weft/passes/ownership.hpp>
@@ -56,16 +57,23 @@ constexpr void run_passes(schedule& plan, int first, int last, tuning how) {
         case 3: flatten_sums(plan), pair_addends(plan); break;
         case 4: fusing ? fuse_multiply_adds(plan) : void(), hasten_updates(plan); break;
         case 5: settle_ownership(plan), advance_steady_work(plan); break;
-        case 6: fuse(plan, fusing); break;
+        case 6:
+            guard_state(plan);
+            fuse(plan, fusing);
+            break;
         case 7: assign_storage(plan); break;
         case 8: place_addends(plan), check_demands(plan); break;
-        case 9: lower(plan); break;
+        case 9:
+            lower(plan);
+            mark_steps_before_gate(plan);
+            break;
         case 10: shape_loops(plan), hand_down(plan, how), keep_steady_work(plan); break;
         case 11:
             if (how.has(gain::inlining)) fix_small_steps(plan);
             if (fusing && how.has(gain::wavefronts)) find_wavefronts(plan);
             if (fusing && how.has(gain::slices)) find_slices(plan);
             if (fusing && how.has(gain::bands)) find_bands(plan);
+            place_gate(plan);
             break;
         case 12:
             add_scatter_sums(plan);

@@ -23,7 +23,8 @@ public:
             const place target{sum.buffer, sum.region};
             addend.own_store = true;
             if (sum.own_store && g.nodes[addend_of(n)].once == n.once &&
-                target == place_of(*this, plan_, accumulator_of(n)) && is_untouched(target, addend.group, sum.group)) {
+                target == place_of(*this, plan_, accumulator_of(n)) && is_untouched(target, addend.group, sum.group) &&
+                !(is_state(g, target.buffer) && is_before_gate(addend.group))) {
                 addend.buffer = sum.buffer, addend.region = sum.region, addend.sum = id;
                 sum.own_store = false;
             } else {
@@ -34,6 +35,12 @@ public:
     }
 
 private:
+    constexpr bool is_before_gate(int index) const {
+        for (int m = plan_.groups[index].first_member; m < plan_.members.size; ++m)
+            if (g.nodes.data[plan_.members.data[m]].before_gate) return true;
+        return false;
+    }
+
     constexpr bool meets(const place& a, const place& b) const {
         return a.buffer == b.buffer && !provably_disjoint(g, a.view, b.view);
     }

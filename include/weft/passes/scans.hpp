@@ -33,6 +33,7 @@ constexpr schedule open_body(const schedule& outer) {
     share_geometry(g, outer);
     const auto add_port = [&](port_kind kind, const node& like, bool steady) {
         const int index = g.ports.push({kind, like.type, any_stride, g.shapes[like.shape], steady});
+        g.ports[index].carried = kind == port_kind::var;
         g.nodes.push(source_node(family::port, like.type, like.shape, index, {}));
     };
     for (int k = 0; k < body.inputs; ++k)

@@ -27,9 +27,10 @@ constexpr vector<step_span> buffer_spans(const schedule& plan) {
 }
 
 /// Whether one of `others` shares a written buffer with `each`, other than index for index along the first `axes` axes.
-/// With no axes, any such buffer counts.
+/// With no axes, any such buffer counts. So does the gate, if it lies between the two.
 constexpr bool depends(const schedule& plan, const step& each, const vector<step>& others, int axes = 0) {
     for (const step& other : others) {
+        if (other.before_gate && commits(plan, each)) return true;
         for (int s = 0; s < each.stream_count; ++s) {
             const stream& a = plan.streams.data[each.first_stream + s];
             for (int t = 0; t < other.stream_count && a.kind == stream_kind::memory; ++t) {

@@ -76,7 +76,9 @@ protected:
         const store_mode mode = n.kind != family::scatter ? write_mode
                                 : n.code == opcode::add   ? add_to_mode
                                                           : in_place_mode;
-        add_memory(destination_of(*this, plan_, id), n.type, mode, members_[kernel_->member_count - 1]);
+        // Nothing reads the result of a check, so the zeros that it gathers go onto a zero.
+        if (at_[id].buffer == none) add_input(n.operand[0]);
+        else add_memory(destination_of(*this, plan_, id), n.type, mode, members_[kernel_->member_count - 1]);
         for (int k = 1; k < n.arity; ++k) add_input(n.operand[k]);
     }
 

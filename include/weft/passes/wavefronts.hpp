@@ -38,8 +38,8 @@ private:
 
     constexpr bool can_join(const step& each) const {
         const shape& domain = plan_.shapes.data[each.shape];
-        if (each.kind != step_kind::loop || each.attribute != 0 || each.once || each.fixed || each.phase_count != 1 ||
-            domain.rank < 2 || domain.rank > 3 || each.inner % (domain.rank - 1) != 0)
+        if (each.kind != step_kind::loop || each.attribute != 0 || each.once || each.fixed || each.before_gate ||
+            each.phase_count != 1 || domain.rank < 2 || domain.rank > 3 || each.inner % (domain.rank - 1) != 0)
             return false;
         double elements = 1;
         for (int a = 0; a < domain.rank; ++a)

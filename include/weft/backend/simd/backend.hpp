@@ -4,6 +4,7 @@
 #include <weft/backend/simd/calls.hpp>
 #include <weft/backend/simd/cumsum.hpp>
 #include <weft/backend/simd/direct.hpp>
+#include <weft/backend/simd/index_check.hpp>
 #include <weft/backend/simd/indexed.hpp>
 #include <weft/backend/simd/kernel.hpp>
 #include <weft/backend/simd/loops.hpp>
@@ -26,6 +27,7 @@ enum class driving : unsigned char {
     reduction,
     product,
     cumsum,
+    index_check,
     gather,
     scatter,
     scatter_add,
@@ -49,6 +51,7 @@ constexpr driver_key key_of(const schedule& plan, int index) {
     if (each.lag != none) return {driving::wavefront, {}};
     if (each.fixed) return {each.kind == step_kind::loop ? driving::fixed_loop : driving::fixed_product, {}, index};
     if (each.kind == step_kind::call) return {driving::call, {}, first_like(plan, each)};
+    if (is_index_check(plan, each)) return {.how = driving::index_check, .type = {}};
     const stream& first = plan.streams[each.first_stream];
     switch (each.kind) {
     case step_kind::loop:
@@ -79,6 +82,7 @@ constexpr driver driver_of() {
     else if constexpr (How == driving::product) return &run_product<T>;
     else if constexpr (How == driving::wavefront) return &wavefront<T>::drive;
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;
+    else if constexpr (How == driving::index_check) return &run_index_check<>;
     else if constexpr (How == driving::gather) return &run_indexed<T, write_mode>;
     else if constexpr (How == driving::scatter) return &run_indexed<T, in_place_mode>;
     else if constexpr (How == driving::scatter_sum) return &scatter_sum<T>::run;

@@ -23,7 +23,7 @@ constexpr bool can_run_directly(const schedule& plan, const step& each) {
 enum class directness : unsigned char { never, if_small, if_small_and_fresh, always };
 
 constexpr directness directness_of(const schedule& plan) {
-    if (plan.steps.size > 32) return directness::never;
+    if (plan.steps.size > 32 || gate_of(plan) != none) return directness::never;
     int unfixed = 0;
     bool keeps = false, reduces = false;
     for (const step& each : plan.steps) {

@@ -52,6 +52,7 @@ public:
         [[maybe_unused]] std::conditional_t<HasLateCalls, overlapper<Strategy>, context&> late(run_);
         for (int s = first; s < end; s += greater_of(plan_.steps[s].band, 1) + plan_.steps[s].inner_steps) {
             const step& each = plan_.steps[s];
+            if (each.is_gate && !run_.call.passes_gate()) return;
             if (each.once && !stale) continue;
             run_.stale = stale;
             if constexpr (HasLateCalls)
