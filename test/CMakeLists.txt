@@ -62,6 +62,7 @@ target_link_options(backend.fast_math PRIVATE -ffast-math)
 target_compile_options(exec.allocation PRIVATE -fno-exceptions -fno-rtti)
 set_tests_properties(exec.allocation PROPERTIES ENVIRONMENT ASAN_OPTIONS=alloc_dealloc_mismatch=0)  # it replaces only new
 target_include_directories(exec.allocation PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_sources(exec.weights PRIVATE exec/sequences.cpp)
 target_link_libraries(exec.weights PRIVATE Threads::Threads)
 target_link_libraries(exec.host PRIVATE Threads::Threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 

@@ -69,10 +69,7 @@ public:
             status outcome = prepare<HasThreads>(contradicted);
             agree(Plan, outcome, arguments...);
             if (!outcome.ok()) return outcome;
-            outcome = outcome_of(execute<HasThreads>());
-            (close_session(arguments, outcome), ...);
-            if constexpr (reads_indices(Plan)) agree({}, outcome, arguments...);
-            return outcome;
+            return execute_with_peers<HasThreads>(arguments...);
         } else {
             if (!is_prepared(contradicted)) [[unlikely]]
                 if (status outcome = prepare<HasThreads>(contradicted); !outcome.ok()) return outcome;
@@ -200,9 +197,48 @@ private:
         return {};
     }
 
-    /// Returns false if it has met a bad index.
+    /// A bad index fails the call on all processes. They hear of it at the gate, or without one at the end.
+    template <bool HasThreads, class... Arguments>
+    status execute_with_peers(Arguments&... arguments) {
+        status outcome;
+        const auto share = [&](const bad_index& own) {
+            if (own.seen) outcome = failure(Name.chars, own);
+            (close_session(arguments, outcome), ...);
+            if constexpr (reads_indices(Plan)) agree({}, outcome, arguments...);
+            return outcome.ok();
+        };
+        if constexpr (gate_of(Plan) == none) {
+            share(execute<HasThreads>() ? bad_index{} : stray_);
+        } else {
+            const auto ask = [](const void* f, const bad_index& own) {
+                return (*static_cast<decltype(&share)>(f))(own);
+            };
+            const peers others{.agree = ask, .argument = &share};
+            peers_ = &others;
+            execute<HasThreads>();
+            peers_ = nullptr;
+            (close_session(arguments, outcome), ...);
+        }
+        return outcome;
+    }
+
+    /// Every call of a graph with weights comes through here, whichever way it then takes. Returns false if it has met
+    /// a bad index.
     template <bool HasThreads>
     WEFT_INLINE bool execute() {
+        if constexpr (has_weights) {
+            const typename store_binding<Plan>::update_scope updating(stores_);
+            is_stale_ = stores_.have_changed() || !keeps_ || !memory_.is_filled;
+            memory_.is_filled = false;  // in case a user's kernel or executor throws
+            memory_.is_filled = choose_way<HasThreads>();
+            return memory_.is_filled;
+        } else {
+            return choose_way<HasThreads>();
+        }
+    }
+
+    template <bool HasThreads>
+    WEFT_INLINE bool choose_way() {
         using brief = typename Backend::template brief_form<Plan>;
         if constexpr (!std::is_void_v<brief>) {
             const brevity how = brief::brevity_of(bound());
@@ -222,17 +258,13 @@ private:
 
     template <bool HasThreads>
     __attribute__((noinline)) static bool run_at_length(runner& self) {
-        bool stale = true;
-        if constexpr (has_weights) {
-            stale = self.stores_.begin_call() || !self.keeps_ || !self.memory_.is_filled;
-            self.memory_.is_filled = false;  // in case a user's kernel throws
-        }
+        const bool stale = !has_weights || self.is_stale_;
         if (!Backend::template run_directly<Plan>(self.bound(stale))) {
             frame current = self.bound(stale);
+            if constexpr (gate_of(Plan) != none) current.others = self.peers_;
             Backend::template run<Plan, HasThreads>(current);
             if (current.stray.seen) return self.stray_ = current.stray, false;
         }
-        if constexpr (has_weights) self.memory_.is_filled = true;
         return true;
     }
 
@@ -243,12 +275,14 @@ private:
     }
 
     Memory memory_;
-    bool keeps_ = true;  ///< nobody else writes to the workspace
+    bool keeps_ = true;     ///< nobody else writes to the workspace
+    bool is_stale_ = true;  ///< the running call has to fill the kept buffers
     std::conditional_t<has_weights, store_binding<Plan>, no_stores> stores_;
     bool (*way_)(runner&) = nullptr;  ///< that the last call took, if the plan has a brief form
     call_form form_ = no_form;        ///< of the last call, if that ran and may be repeated
     news news_;
     bad_index stray_{};
+    const peers* peers_ = nullptr;  ///< of the running call
     std::uint64_t given_ = 0;
     const std::byte* bound_workspace_ = nullptr;
     interval_of_bytes workspace_{};

@@ -55,16 +55,29 @@ public:
         return found_ = true;
     }
 
-    /// Counts the call as a change of the weights that it updates. Returns whether another one has changed since the
-    /// last call.
-    WEFT_INLINE bool begin_call() {
+    /// Whether a weight that the graph only reads has changed since this was last asked.
+    WEFT_INLINE bool have_changed() {
         std::uint64_t total = 1;
-        for (int p = first; p < Plan.ports.size; ++p) {
+        for (int p = first; p < Plan.ports.size; ++p)
             if (Plan.ports[p].steady) total += store_access::version(*tensors_[p - first]);
-            else store_access::overwrite(*tensors_[p - first]);
-        }
         return std::exchange(versions_, total) != total;
     }
+
+    /// Lasts for a call. However that ends, the weights that the graph updates then count as changed.
+    class update_scope {
+    public:
+        WEFT_INLINE explicit update_scope(const store_binding& stores) : stores_(stores) {}
+        update_scope(const update_scope&) = delete;
+        update_scope& operator=(const update_scope&) = delete;
+
+        WEFT_INLINE ~update_scope() {
+            for (int p = first; p < Plan.ports.size; ++p)
+                if (!Plan.ports[p].steady) store_access::overwrite(*stores_.tensors_[p - first]);
+        }
+
+    private:
+        const store_binding& stores_;
+    };
 
 private:
     const weights* stores_[room_for(first)]{};

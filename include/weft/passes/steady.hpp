@@ -146,10 +146,8 @@ constexpr bool has_steady_panels(const schedule& plan, const step& each) {
     if (right.kind != stream_kind::memory || !is_floating(right.type) || each.inner != result.rank - 1 ||
         (is_constant(rows) && rows <= 2) || !repeats_along(plan, right.view, result.rank - 2))
         return false;
-    for (int a = 0; a < max_rank && right.view != entire; ++a)
-        if (!is_constant(plan.views[right.view].start[a])) return false;
-    return is_constant(each.depth) && each.depth > 0 && is_constant(result.extent[each.inner]) &&
-           result.extent[each.inner] > 0 && is_steady(plan, right);
+    return is_static_view(plan, right.view) && is_constant(each.depth) && each.depth > 0 &&
+           is_constant(result.extent[each.inner]) && result.extent[each.inner] > 0 && is_steady(plan, right);
 }
 
 /// Finds the steps that run once and the buffers that outlive a run, and gives products room to keep their panels.
