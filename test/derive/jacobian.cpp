@@ -173,6 +173,16 @@ void attends(params p, in<float, n, 12> x, out<float, n, 12, 12> j) {
     j = jacobian(reshape<n, 12>(nn::multi_head_attention<2>(p, tokens, tokens, tokens, nn::causal)), x);
 }
 
+constexpr nn::pool neighbours{.kernel = 3, .stride = 1, .padding = 1};
+constexpr nn::conv same_size{.padding = 1};
+
+void convolves(params p, in<float, n, 32> x, out<float, n, 3, 32> j) {
+    const auto features = nn::max_pool2d<2>(relu(nn::conv2d<3, 3, same_size>(p, reshape<n, 2, 4, 4>(x))));
+    j = jacobian(reshape<n, 3>(nn::avg_pool2d<2>(features)), x);
+}
+
+matrix convolved(auto images, auto weight) { return restored(nn::conv1d<same_size>(images, weight)); }
+
 }  // namespace
 
 TEST_CASE("jacobian follows the rows through views, products, reductions and indices") {
@@ -237,6 +247,16 @@ TEST_CASE("jacobian refuses rows that a scan couples") {
     CHECK_REFUSED(mapped<0>(x, [&](auto row) { return sum<0>(row * x); }));
     CHECK_REFUSED(late_mixing(x));
     CHECK(is_refused(recurrent_over_rows));
+}
+
+TEST_CASE("jacobian takes convolutions and poolings of a batch of rows, and refuses windows across the rows") {
+    CHECK(refusal_of(convolves) == "");
+    current = [](matrix x, square) { return restored(nn::max_pool1d<neighbours>(expand_dims<0>(x))); };
+    CHECK(refusal_of(rows_and_jacobian) == "");
+    CHECK_REFUSED(restored(nn::avg_pool1d<neighbours>(reshape<1, 1, rows * width>(x))));
+    CHECK_REFUSED(convolved(reshape<1, 1, rows * width>(x), zeros<double, 1, 1, 3>(x)));
+    CHECK_REFUSED(convolved(reshape<n, 6, width>(x), zeros<double, 6, 6, 3>(x)));
+    CHECK_REFUSED(restored(nn::conv1d(reshape<4, width, 1>(w), expand_dims<2>(x))));
 }
 
 TEST_CASE("jacobian judges a declared derivative by what it does") {

@@ -141,7 +141,7 @@ private:
         case family::reduce: return is_flat ? mixed_by(n) : reduced(n, place);
         case family::contract: return is_flat ? mixed_by(n) : multiplied(n, k, from, place);
         case family::cumsum: return is_flat || place.axis == n.attribute ? mixed_by(n) : place;
-        case family::call: return n.op->kernel.packs ? place : mixed_by(n);
+        case family::call: return keeps_apart(n.op->kernel, k, place) ? place : mixed_by(n);
         case family::port:
         case family::constant:
         case family::iota:
@@ -149,6 +149,11 @@ private:
         case family::blank: break;
         }
         return mixed_by(n);
+    }
+
+    static constexpr bool keeps_apart(const kernel_traits& kernel, int k, const row_place& place) {
+        return kernel.packs || (place.layout == row_layout::on_axis && place.axis < kernel.batch.axes &&
+                                (kernel.batch.operands >> k & 1) != 0);
     }
 
     static constexpr row_place reduced(const node& n, const row_place& place) {

@@ -20,6 +20,12 @@ enum class opcode : unsigned char {
 struct graph;
 struct window_facts;
 
+/// Index i along each of the first `axes` axes of a call's result depends only on index i of these operands.
+struct batching {
+    int axes = 0;           ///< without those of static extent 1
+    unsigned operands = 0;  ///< a bit for each
+};
+
 /// What the kernel of an opaque operation or of a back end declares.
 struct kernel_traits {
     unsigned modes = 0;
@@ -33,6 +39,7 @@ struct kernel_traits {
     bool is_window = false;    ///< it is a convolution or a pooling, and has `window` and `refine`
     const window_facts* window = nullptr;
     bool (*refine)(graph&, tuning) = nullptr;  ///< a pass for graphs with such calls. It tells whether it changed any.
+    batching batch{};
 };
 
 /// Not constexpr: a visitor that reaches it stops the compilation with the name of the node.

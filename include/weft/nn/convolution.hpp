@@ -30,6 +30,8 @@ constexpr auto bias_gradient(const Gradient& gradient, const Bias&) {
 
 template <auto Geometry, class Shape>
 struct filtering_operation : window_operation<Shape>, ops::convolving {
+    static constexpr batching batch = leading_axes<Shape>(1, 1);
+
     template <class X, class... Others, class T = typename X::value_type>
     static auto scratch(X, Others...) {
         constexpr std::int64_t size = scratch_for<correlator_room<T>>(Shape::get(1), Geometry.groups);
@@ -66,6 +68,7 @@ struct transposed_convolution_op : filtering_operation<Geometry, Shape>, window_
 template <auto Geometry, class Shape>
 struct weight_gradient_op : window_operation<Shape>, ops::convolving, window_kernels::weight_filtering<Geometry> {
     static constexpr const char* name = "conv_weight_gradient";
+    static constexpr batching batch{};
 
     template <class X, class Y, class T = typename X::value_type>
     static auto scratch(X, Y) {

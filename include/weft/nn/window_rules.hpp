@@ -178,9 +178,20 @@ struct window_check {
                     check_element<typename First::element, Others>(Subject.chars)...);
 };
 
+/// The first `count` axes of `Shape`, as a batch that `operands` share with the result.
+template <class Shape>
+constexpr batching leading_axes(int count, unsigned operands) {
+    batching batch{.operands = operands};
+    for (int a = 0; a < count; ++a) batch.axes += Shape::get(a).is(1) ? 0 : 1;
+    return batch;
+}
+
 /// The operations of this family are told the shape of their result, since a gradient cannot infer it.
 template <class Shape>
-struct window_operation {
+struct window_operation : ops::batched {
+    /// A pooling keeps images and channels apart. A convolution states its own.
+    static constexpr batching batch = leading_axes<Shape>(2, ~0U);
+
     using modes = mode_list<mode::write, mode::add_to>;
     static constexpr bool shares_work = true;
 

@@ -32,6 +32,9 @@ concept shares_work = requires { requires Op::shares_work; };
 /// A base of the operations that `kernel_traits::convolves` marks.
 struct convolving {};
 
+/// A base of those that state their `kernel_traits::batch`.
+struct batched {};
+
 /// A base of those that `kernel_traits::is_window` marks.
 struct refinable {};
 
@@ -110,6 +113,7 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
     static constexpr kernel_traits kernel = [] {
         kernel_traits traits{modes_of<Op>(), 0, effect_of<Op>(), sizeof...(Scratch) > 0, shares_work<Op>};
         traits.convolves = std::is_base_of_v<convolving, Op>;
+        if constexpr (std::is_base_of_v<batched, Op>) traits.batch = Op::batch;
         if constexpr (std::is_base_of_v<refinable, Op>) Op::template describe<Results..., Arguments...>(traits);
         if constexpr (requires { Op::reads::in_step; }) {
             const bool is_tensor[] = {Arguments::is_tensor...};
