@@ -50,7 +50,7 @@ endforeach()
 foreach(file IN ITEMS core/extents ir/verify expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/slices passes/variables
         passes/wavefronts backend/small backend/brief exec/allocation exec/binding exec/weights
-        custom_op/built_in custom_op/checker custom_op/opaque nn/channels_last
+        custom_op/built_in custom_op/checker custom_op/opaque nn/channels_last nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
     string(REPLACE / . name ${file})
     weft_add_unoptimised_test(${name} ${file}.cpp)
