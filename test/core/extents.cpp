@@ -14,6 +14,11 @@ constexpr void joins(in<float, n> a, in<float, m> b, in<float, m, n> c, out<floa
     joined = concat<0>(a, b), flat = reshape<m * n>(c);
 }
 
+constexpr void ends(in<float, n> x, out<float, min_extent(n, 2)> last, out<float, max_extent(n - 2, 0)> rest) {
+    last = x(range<max_extent(n - 2, 0)>);
+    rest = x(range<0, n - min_extent(2, n)>);
+}
+
 }  // namespace
 
 TEST_CASE("extents are compared in normal form") {
@@ -40,4 +45,28 @@ TEST_CASE("quotients, sums and products of dims describe ports") {
         CHECK(odd == floats{1, 3});
     });
     agree<joins>();
+}
+
+TEST_CASE("the lesser and the greater of two extents are compared in normal form") {
+    CHECK((min_extent(n, m) == min_extent(m, n)));
+    CHECK((min_extent(n, m) + max_extent(n, m) == n + m));
+    CHECK((min_extent(n, 5) + max_extent(n - 5, 0) == n));
+    CHECK((max_extent(n + 1, 0) == n + 1));
+    CHECK((min_extent(n + 1, n) == n));
+    CHECK(min_extent(3, 5U) == 3);
+    CHECK_FALSE((min_extent(n, 5) == n));
+}
+
+TEST_CASE("a slice whose bounds are clamped fits an axis of any length") {
+    holds<ends>([](auto& run) {
+        floats last = nans(2);
+        floats rest = nans(3);
+        run(floats{0, 1, 2, 3, 4}, last, rest);
+        CHECK(last == floats{3, 4});
+        CHECK(rest == floats{0, 1, 2});
+        floats only = nans(1);
+        floats none;
+        run(floats{7}, only, none);
+        CHECK(only == floats{7});
+    });
 }

@@ -137,9 +137,19 @@ constexpr void append_pattern(spelling& out, const char* looser) {
     }
 }
 
+/// The operators `<` and `>` stand for the lesser and the greater operand.
 template <char Operator, class A, class B>
 constexpr spelling joined_pattern() {
     spelling out;
+    if (Operator == '<' || Operator == '>') {
+        out << (Operator == '<' ? "min(" : "max(");
+        append_pattern<A>(out, "");
+        out << ")(";
+        append_pattern<B>(out, "");
+        out << ')';
+        if (out.full()) an_extent_is_limited_to_126_characters();
+        return out;
+    }
     append_pattern<A>(out, Operator == '*' ? "+/" : Operator == '/' ? "+" : "");
     if (Operator == '-') out << "+-1*";
     else out << Operator;
@@ -230,6 +240,20 @@ inline constexpr auto dim = detail::named_dim<Name>();
 /// The form of `Extent` that weft's own results have: `normal_form<1 + n - 3>` is `n - 2`.
 template <auto Extent>
 inline constexpr auto normal_form = detail::to_argument<detail::lone_extent<Extent>, 0>();
+
+/// The lesser of two extents: `x(range<0, min_extent(n, 5)>)` is NumPy's `x[:5]`.
+template <detail::extent_argument A, detail::extent_argument B>
+constexpr auto min_extent(A a, B b) {
+    if constexpr (detail::extent_operands<A, B>) return detail::join_forms<'<'>(a, b);
+    else return detail::lesser(static_cast<std::int64_t>(a), static_cast<std::int64_t>(b));
+}
+
+/// The greater of two extents.
+template <detail::extent_argument A, detail::extent_argument B>
+constexpr auto max_extent(A a, B b) {
+    if constexpr (detail::extent_operands<A, B>) return detail::join_forms<'>'>(a, b);
+    else return detail::greater_of(static_cast<std::int64_t>(a), static_cast<std::int64_t>(b));
+}
 
 /// States the value of a dim, ahead of a call's arguments.
 template <detail::symbolic Dim>

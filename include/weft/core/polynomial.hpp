@@ -4,8 +4,9 @@
 #include <weft/support/config.hpp>
 #include <weft/support/text.hpp>
 
-// The normal form of an extent is a spelling such as `2*b*s+-1` or `(n+1)/2`: a sum of products of dims and floor
-// quotients, in alphabetical order. Two extents are the same if their spellings are.
+// The normal form of an extent is a spelling such as `2*b*s+-1` or `(n+1)/2`: a sum of products of dims, floor
+// quotients and positive parts, in alphabetical order. A positive part is spelled `max(n+-5)(0)`, since a dim's name
+// may have a comma. Two extents are the same if their spellings are.
 
 namespace weft::detail {
 
@@ -38,7 +39,7 @@ constexpr std::int64_t read_number(const char*& at) {
     return sign * number;
 }
 
-/// Evaluates a spelling in an algebra that has `number`, `dim`, `add`, `multiply` and `divide`.
+/// Evaluates a spelling in an algebra that has `number`, `dim`, `add`, `multiply`, `divide` and `maximum`.
 template <class Algebra>
 struct spelling_reader {
     using value = decltype(static_cast<Algebra*>(nullptr)->number(0));
@@ -69,13 +70,18 @@ struct spelling_reader {
         }
         spelling name;
         while (!is_punctuation(*at)) name << *at++;
-        return algebra.dim(name);
+        if (*at != '(') return algebra.dim(name);
+        const value first = factor();
+        const value second = factor();
+        if (compare(name.chars, "max") == 0) return algebra.maximum(first, second);
+        return negated(algebra.maximum(negated(first), negated(second)));
     }
+    constexpr value negated(const value& x) { return algebra.multiply(x, algebra.number(-1)); }
 };
 
 struct monomial {
     std::int64_t coefficient = 0;
-    spelling factors{};  ///< dims and bracketed quotients, sorted and joined by `*`
+    spelling factors{};  ///< dims, bracketed quotients and positive parts, sorted and joined by `*`
 };
 
 /// Not constexpr: reaching it stops the compilation with its name.
@@ -203,6 +209,20 @@ struct polynomial_algebra {
         for (monomial& term : rest.terms) term.coefficient /= shared;
         rest.constant /= shared;
         return add(whole, irreducible_quotient(rest, divisor / shared));
+    }
+
+    /// One operand plus the positive part of a difference. The difference starts with a positive coefficient, so the
+    /// order of the operands does not matter.
+    static constexpr polynomial maximum(const polynomial& a, const polynomial& b) {
+        const polynomial excess = add(a, multiply(b, number(-1)));
+        if (excess.terms.size == 0) return excess.constant > 0 ? a : b;
+        if (excess.terms.items[0].coefficient < 0) return maximum(b, a);
+        bool never_negative = excess.constant >= 0;
+        for (const monomial& term : excess.terms) never_negative = never_negative && term.coefficient > 0;
+        if (never_negative) return a;
+        spelling part;
+        part << "max(" << spell(excess).chars << ")(0)";
+        return add(b, dim(part));
     }
 
 private:

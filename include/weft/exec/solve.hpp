@@ -48,7 +48,7 @@ private:
 
     /// The least value of the dim that makes the product reach `size`, or for a falling one not exceed it.
     WEFT_ONCE std::int64_t search(std::int64_t size) {
-        const bool falls = product_at(0) > 0 && product_at(INT32_MAX) < 0;
+        const bool falls = product_at(0) > 0 && product_at(INT32_MAX) <= 0;
         const auto reaches = [&](std::int64_t guess) {
             return falls ? product_at(guess) <= size : product_at(guess) >= size;
         };

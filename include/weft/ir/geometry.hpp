@@ -50,6 +50,10 @@ public:
         return is_constant(a) ? floor_quotient(a, positive) : intern(formula_kind::quotient, a, positive);
     }
 
+    constexpr term maximum(term a, term b) {
+        return is_constant(a) && is_constant(b) ? greater_of(a, b) : intern(formula_kind::maximum, a, b);
+    }
+
     /// From 0 to b - 1, or 0 if b is 0.
     constexpr term modulo(term a, term b) {
         if (is_constant(a) && is_constant(b)) return b > 0 ? floor_remainder(a, b) : 0;

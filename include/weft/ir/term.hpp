@@ -19,7 +19,7 @@ WEFT_INLINE constexpr std::int64_t value_of(term t, const std::int64_t* values) 
     return t >= least_constant ? t : values[t - first_formula];
 }
 
-enum class formula_kind : unsigned char { dim, affine, sum, product, quotient, modulo };
+enum class formula_kind : unsigned char { dim, affine, sum, product, quotient, modulo, maximum };
 
 /// One step in computing terms from dims. It refers only to earlier formulas.
 struct formula {
@@ -57,6 +57,7 @@ WEFT_INLINE constexpr bool apply_formula(const formula& f, std::int64_t a, std::
     case formula_kind::sum: return checked_sum(a, b, result);
     case formula_kind::quotient: return result = floor_quotient(a, b), true;
     case formula_kind::modulo: return result = b > 0 ? floor_remainder(a, b) : 0, true;
+    case formula_kind::maximum: result = greater_of(a, b); return true;
     default: return checked_product(a, b, result) && checked_sum(result, f.offset, result);
     }
 }
