@@ -116,12 +116,21 @@ def test_a_parser_that_hangs_is_stopped(tmp_path: Path, monkeypatch: pytest.Monk
 
 
 @pytest.mark.parametrize(
-    ("expression", "is_greedy"),
+    ("expression", "tight", "greedy"),
     [
-        *(("-x + x", True), ("x * -2.0 - x", True), ("x / -2.0 * x", True), ("-exp(x) if 1 > 2 else x", True)),
-        *(("(-x) + x", False), ("-x * x", False), ("x - x + x", False), ("clamp(x, -1.0, 1.0) + x", False)),
+        ("-x + 1.0", "(-x) + 1.0", "-(x + 1.0)"),
+        ("x * -2.0 - x", "x * (-2.0) - x", "x * -(2.0 - x)"),
+        ("x / -2.0 * x", "x / (-2.0) * x", "x / -(2.0 * x)"),
+        ("x ^ -x ^ x", "x ^ (-x) ^ x", "x ^ -(x ^ x)"),
+        ("-exp(x) if 1 > 2 else x", "(-exp(x)) if 1 > 2 else x", "-(exp(x) if 1 > 2 else x)"),
     ],
 )
-def test_a_minus_that_takes_more_than_it_seems_to_is_noted(expression: str, is_greedy: bool, tmp_path: Path) -> None:
-    notes = cli.read(model(tmp_path, f"y = {expression};"), Options(record=False)).notes
-    assert [note[:31] for note in notes] == ["graph.nnef: line 3: a leading -"] * is_greedy
+def test_a_sign_of_unclear_reach_is_refused(expression: str, tight: str, greedy: str, tmp_path: Path) -> None:
+    message = refusal(model(tmp_path, f"y = {expression};"))
+    assert "line 3: " in message
+    assert f"Write '{tight}', or '{greedy}'" in message
+
+
+@pytest.mark.parametrize("expression", ["(-x) + x", "-(x + x)", "-x * x", "x - x + x", "clamp(x, -1.0, 1.0) + x"])
+def test_a_sign_of_clear_reach_is_taken(expression: str, tmp_path: Path) -> None:
+    assert cli.read(model(tmp_path, f"y = {expression};"), Options(record=False)).notes == []

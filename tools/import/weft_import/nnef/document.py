@@ -55,7 +55,6 @@ class Document:
     operations: list[Operation]
     named: set[str]
     """The tensors whose names are the author's, and not the parser's."""
-    warnings: list[str]
 
     def externals(self) -> dict[str, Operation]:
         """The declaration of each input, in their order."""

@@ -1,8 +1,10 @@
 """Expressions of NNEF that Khronos's parser refuses or reads in its own way. A mend respells one, on the same line."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from itertools import pairwise
 
+from ..errors import ModelError, quoted
 from .tokens import CLOSING, Token, made, reach, starts_generic_call
 
 _BELOW_LOGIC = frozenset({",", "=", ":", "if", "else", "in", "yield"})
@@ -54,19 +56,38 @@ def with_logic_called(tokens: Sequence[Token], start: int, sign: str) -> list[To
     return [*tokens[:at], *made("not(", line), *tokens[at + 1 : end], *made(")", line), *tokens[end:]]
 
 
-def greedy_signs(tokens: Sequence[Token]) -> Iterator[Token]:
-    """Each unary `-` or `!` whose value changes because the parser applies it to all of the expression that follows."""
+def refuse_greedy_signs(tokens: Sequence[Token]) -> None:
+    """Refuses a unary sign whose value depends on the reader. Khronos's parser applies it to all that follows."""
     for at in range(1, len(tokens) - 1):
-        before = tokens[at - 1]
-        if tokens[at].text == "!":
-            stops = {"&&", "||", "if"}
-        elif tokens[at].text == "-" and not (before.is_name or before.text in CLOSING or before.text[0].isdigit()):
-            stops = {"+", "-", "if"} | ({"*", "/"} if before.text in ("/", "^") else set())
-        else:
+        stops = _outranked(tokens, at)
+        near = reach(tokens, at + 1 + (tokens[at + 1].text == "-"), 1, _BELOW_LOGIC | stops) if stops else at
+        if not stops or near >= len(tokens) or tokens[near].text not in stops:
             continue
-        end = reach(tokens, at + 1, 1, _BELOW_LOGIC | stops)
-        if end < len(tokens) and tokens[end].text in stops:
-            yield tokens[at]
+        first, end = reach(tokens, at - 1, -1, _BELOW_LOGIC) + 1, reach(tokens, at + 1, 1, frozenset({",", ":"}))
+        start, sign = _shown(tokens[first:at]), tokens[at].text
+        operand, rest = _shown(tokens[at + 1 : near]), _shown(tokens[near:end])
+        tight, greedy = f"{start} ({sign}{operand}) {rest}".strip(), f"{start} {sign}({operand} {rest})".strip()
+        raise ModelError(
+            f"line {tokens[at].line}: readers of NNEF disagree on how far a leading {sign} reaches. "
+            f"Write {quoted(tight)}, or {quoted(greedy)} for the reading of Khronos's tools"
+        )
+
+
+def _outranked(tokens: Sequence[Token], at: int) -> set[str]:
+    """If the token is a unary sign, the operators after it that change its value when they are applied first."""
+    before, sign = tokens[at - 1], tokens[at].text
+    if sign == "!":
+        return {"&&", "||", "if"}
+    if sign != "-" or before.is_name or before.text in CLOSING or before.text[0].isdigit():
+        return set()
+    # Only integers mind whether a product or a quotient comes first.
+    after_product = {"/"} if tokens[at + 1].text.isdigit() else set()
+    return {"+", "-", "if"} | {"*": after_product, "/": {"*", "/"}, "^": {"*", "/", "^"}}.get(before.text, set())
+
+
+def _shown(tokens: Sequence[Token]) -> str:
+    text = " ".join(token.text for token in tokens)
+    return re.sub(r"(?<=[(\[]) | (?=[)\],])|(?<=\w) (?=[(\[])", "", text)
 
 
 def _joined(

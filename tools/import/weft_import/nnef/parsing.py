@@ -24,10 +24,6 @@ EXPANDED = frozenset(
 
 _ERROR = re.compile(r"Parse error in '(\w+)' \[(\d+):\d+\] (.*)")
 _TENSOR_LOGIC = re.compile(r"invalid operand type.*'tensor<logical>'.* for operation '(&&|\|\||!)'")
-_GREEDY = {
-    "-": "a leading - applies to all that follows it, so -a + b is -(a + b), as for Khronos's own tools",
-    "!": "a leading ! applies to all that follows it, so !a && b is !(a && b), as for Khronos's own tools",
-}
 
 
 def parse(content: bytes, supported: Collection[str]) -> Document:
@@ -51,6 +47,7 @@ def _document(text: str, supported: Collection[str]) -> Document:
     mark = next(prefix for number in itertools.count() if (prefix := f"weft{number}_") not in text)
     tokens = _marked(mends.mended(tokens), mark)
     graph, tokens = _parsed(tokens, sorted(EXPANDED | fragments))
+    mends.refuse_greedy_signs(tokens)
     operations, outputs, line = [], {}, 0
     for native in graph.operations:
         results = [str(name) for value in native.outputs.values() for name in _each(value)]
@@ -63,8 +60,7 @@ def _document(text: str, supported: Collection[str]) -> Document:
             operations.append(_operation(native, results, line))
             enforce("operations", len(operations), NODES)
     _refuse((each.name, each.results, each.line) for each in operations if each.name not in supported)
-    warnings = [f"line {sign.line}: {_GREEDY[sign.text]}. Add brackets" for sign in mends.greedy_signs(tokens)]
-    return Document(list(graph.inputs), outputs, operations, named, warnings)
+    return Document(list(graph.inputs), outputs, operations, named)
 
 
 def _check_tokens(tokens: list[Token]) -> None:

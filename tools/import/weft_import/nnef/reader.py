@@ -31,7 +31,7 @@ def read(path: Path, options: Options) -> Model:
             document = parse(content, SUPPORTED)
             variables = variables_of(document, container)
             externals = document.externals()
-        notes = [f"{container.graph_name}: {warning}" for warning in document.warnings]
+        notes = []
         if container.has("graph.quant"):
             notes.append("graph.quant is ignored: the model computes in float")
     check_names(options.dims, [], "axis")
