@@ -16,10 +16,19 @@ def each(operators, arguments):
     return " ".join(f"y{number} = {operator}({arguments})" for number, operator in enumerate(operators.split()))
 
 
+def scales(last):
+    return np.array([1, last], "float32")
+
+
 # fmt: off
 case("functions", each("Abs Ceil Cos Erf Exp Floor Neg Reciprocal Round Sigmoid Sign Sin Tanh Identity Atan", "x") +
      "a = Abs(x) ya = Sqrt(a) yb = Log(a) l = Log(x) yc = IsNaN(l) z = Floor(x) i = Div(x, z) yd = IsInf(i) "
      "ye = IsInf<detect_positive=0>(i)", x=floats(4, 5))
+case("far_from_zero", "y0 = Sinh(x) y1 = Cosh(x) y2 = Acosh(x) y3 = Asinh(x) "
+     "y4 = MeanVarianceNormalization<axes=[0]>(v)", v=np.array([1, 2, 4, 5], "float32") + 30000,
+     x=np.array([-89, -30, -1e-6, 1, 1.5, 19, 89, 90, 2e9, 3e38, np.inf], "float32"), unused=floats(1))
+case("shrink", "y0 = Shrink<lambd=1.5, bias=0.5>(x) y1 = Shrink<bias=1.5>(i)", opset=9, x=floats(9),
+     i=Input("int32", (9,)))
 case("activations", each("Celu<alpha=0.5> Elu<alpha=2.0> Gelu Gelu<approximate=\"tanh\"> HardSigmoid HardSwish "
                          "LeakyRelu Mish Relu Selu Softplus Softsign ThresholdedRelu Softmax<axis=0> LogSoftmax", "x") +
      "ya = PRelu(x, s)", x=floats("n", 5), s=weights(5))
@@ -67,10 +76,16 @@ case("slices", "y0 = Slice(x, a, b, axes, back) y1 = Slice(x, one, end, axis, tw
      "y6 = Slice(x, two, one)",
      x=floats(5, "m"), a=[9, -1], b=[-9, -END], axes=[0, 1], back=[-2, -1], zero=[0], one=[1], two=[2], end=[END],
      axis=[-1], last=[-2], table=weights(16, 2))
+case("clamped_slices", "y0 = Slice(x, zero, four) y1 = Slice(x, back, end) y2 = Slice(x, four, end) "
+     "y3 = Slice(x, one, back) y4 = Slice(x, four, zero, zero, down) y5 = Slice(x, back, four, zero, two) "
+     "s = Shape(x) p = Slice(table, zero, s) y6 = Add(x, p) d = Sub(four, s) y7 = Div(d, down) y8 = Equal(d, last) "
+     "pads = Concat<axis=0>(zero, d) y9 = Pad(x, pads) r = Squeeze(d, zero) ya = Gather(table, r)",
+     x=floats("m"), zero=[0], one=[1], two=[2], four=[4], back=[-4], end=[END], down=[-2], last=[-1], table=weights(9))
 case("pads", each('Pad<mode="edge"> Pad<mode="reflect"> Pad<mode="wrap">', "x, pads") +
      "ya = Pad(x, cuts, value, axis)", x=floats(3, "m"), pads=[1, 2, 2, 1], cuts=[-1, 2], value=floats(), axis=[-1])
 case("indices", "y0 = Gather<axis=1>(x, i) y1 = GatherElements<axis=1>(x, i) y2 = Gather<axis=1>(x, last) "
-     "y3 = Gather(x, some) y4 = GatherND(x, i) y5 = Trilu(x, k) y6 = Trilu<upper=0>(x)", x=floats(3, "m"),
+     "y3 = Gather(x, some) y4 = GatherND(x, i) y5 = Trilu(x, k) y6 = Trilu<upper=0>(x) "
+     "y7 = GatherND(x, pair)", x=floats(3, "m"), pair=[[-1, 2]],
      i=Input("int64", (2, 2), -3, 2), last=-1, some=[-1, 0], k=Input("int64", (), -1, 1))
 case("eight_axes", "a = Reshape(x, wide) b = Transpose<perm=[6,0,7,2,5,4,1,3]>(a) c = Mul(b, v) "
      "d = Softmax<axis=2>(c) e = Concat<axis=3>(d, c) f = Slice(e, one, three, three) g = ReduceSum(f, axes) "
@@ -82,6 +97,11 @@ case("einsum", 'y0 = Einsum<equation="...ij,kj->...ki">(a, b) y1 = Einsum<equati
      a=floats("n", 2, 3), b=floats(3, 3))
 case("resizing", 'y0 = Resize<axes=[2]>(x, , twice) y1 = Resize<mode="linear", axes=[2]>(x, , , size)',
      x=floats(1, 2, "h"), twice=np.array([2], "float32"), size=[5])
+case("rounded_scales", 'y0 = Resize<coordinate_transformation_mode="asymmetric", nearest_mode="floor">(x, , fifth) '
+     'y1 = Resize(x, , more) y2 = Resize<mode="linear">(v, , barely) '
+     'y3 = Resize<mode="linear", coordinate_transformation_mode="pytorch_half_pixel">(v, , less) '
+     'y4 = Resize<mode="linear", coordinate_transformation_mode="align_corners">(v, , more)',
+     x=floats(1, 30), v=floats(2, "m"), fifth=scales(0.2), more=scales(1.3), barely=scales(1.2), less=scales(0.4))
 case("products", "y0 = MatMul(a, b) y1 = MatMul(v, b) y2 = Gemm<transA=1, transB=1, alpha=0.5, beta=2.0>(c, d, v)",
      a=floats("n", 1, 2, 3), b=floats(2, 3, 4), v=floats(3), c=floats(4, "m"), d=weights(3, 4))
 
@@ -103,8 +123,8 @@ case("places_of_maxima", "y0, y1 = MaxPool<kernel_shape=[2,3], pads=[1,1,0,1]>(x
      f=floats(2, 2, 3, 4))
 case("normalizations", "y0 = BatchNormalization(x, s, b, b, v) y1 = InstanceNormalization<epsilon=0.1>(x, s, b) "
      "y2 = GroupNormalization<num_groups=2>(x, s, b) y3, y4, y5 = LayerNormalization<axis=-2>(x, s) "
-     "y6 = LRN<size=3, alpha=0.5>(x) y7 = RMSNormalization(x, s)", opset=23, x=floats("n", 4, "m", 4), s=weights(4),
-     b=-weights(4), v=weights(4) + 2)
+     "y6 = LRN<size=3, alpha=0.5>(x) y7 = RMSNormalization(x, s) y8 = MeanVarianceNormalization(x)", opset=23,
+     x=floats("n", 4, "m", 4), s=weights(4), b=-weights(4), v=weights(4) + 2)
 
 LENGTHS = Input("int32", ("n",), 1, 3)
 case("lstm", 'y0, y1, y2 = LSTM<hidden_size=2, direction="bidirectional", clip=1.5>(x, w, r, b, lengths, h, c, p)',

@@ -7,13 +7,15 @@ from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 from ..graph.builder import Graph
-from ..graph.elements import cpp_type
+from ..graph.elements import cpp_type, is_floating
 from ..graph.extents import Extent, dim, multiple_of, substituted
 from ..graph.spelling import spell_for_integers
+from ..graph.value import Value
 from .header import dims_of
 from .layout import wrapped
 from .statements import Body
 
+_TOLERANCES = {"bfloat16": "5e-2", "float16": "1e-2", "float32": "1e-4", "float64": "1e-10"}
 _JSON = """
 find_path(WEFT_JSON_INCLUDE_DIR nlohmann/json.hpp)
 if(NOT WEFT_JSON_INCLUDE_DIR)
@@ -74,16 +76,20 @@ def _call(graph: Graph, has_store: bool) -> list[str]:
         ),
         f"program_({', '.join(['store_'] * has_store + [f'{port}.port()' for port in inputs + outputs])});",
         *(
-            f"files.deliver({index}, {output}, {_tolerance(graph)});"
-            for index, output in enumerate(outputs, len(inputs))
+            f"files.deliver({index}, {output}, {_tolerance(y)});"
+            for index, (output, (_, y)) in enumerate(zip(outputs, graph.outputs, strict=True), len(inputs))
         ),
     ]
 
 
-def _tolerance(graph: Graph) -> str:
-    """The oracle rounds each step of a 16-bit model, and weft does not."""
-    types = {value.dtype.name for value in graph.values}
-    return "5e-2" if "bfloat16" in types else "1e-2" if "float16" in types else "1e-4"
+def _tolerance(output: Value) -> str:
+    """By the coarsest type in which a step towards the output rounds. weft rounds 16-bit steps to `float` only."""
+    steps = {output}
+    for value in reversed(output.graph.values):
+        if value in steps:
+            steps.update(each for each in value.operands if each.parts or is_floating(each.dtype))
+    types = {output.dtype.name, *(value.dtype.name for value in steps if value.code and value.known is None)}
+    return next((tolerance for name, tolerance in _TOLERANCES.items() if name in types), "0")
 
 
 def _size_of(graph: Graph, name: str) -> str:

@@ -6,7 +6,8 @@ from copy import deepcopy
 
 from ..graph.builder import Graph
 from ..graph.elements import Array, cpp_type
-from ..graph.spelling import show
+from ..graph.extents import sides
+from ..graph.spelling import show, show_bound, spell
 from ..graph.value import Binding, Operand, Role, Value
 from ..names import Scope, identifier, string_literal, weight_key
 from .layout import WIDTH, wrapped
@@ -33,6 +34,8 @@ class Body:
         self._text[graph.anchor] = [*self.inputs, *self.outputs, "p"][0]
         self._bindings: dict[Value, Binding] = {}
         self._last_shape = ""
+        checks = self._checks(graph)
+        self.statements += checks
         self._steps = _steps_within_modules(graph)
         results = {value for _, value in graph.outputs}
         # A weight comes just before its first use.
@@ -45,8 +48,18 @@ class Body:
             self.statements.append(wrapped(f"{name} = {self._text[value]};"))
         for state, value in graph.updates.items():
             self.statements.append(wrapped(f"update({self._text[state]}, {self._text[value]});"))
-        anchored = graph.inputs[:1] if self._uses[graph.anchor] else []
+        anchored = graph.inputs[:1] if self._uses[graph.anchor] or checks else []
         self.unused = [self._text[x] for x in graph.inputs if not self._uses[x] and x not in anchored]
+
+    def _checks(self, graph: Graph) -> list[str]:
+        """Slices that do not fit unless the graph's bounds hold. weft checks the extents of the values that it sees."""
+        seen = {extent for value in graph.values if self._uses[value] for extent in value.shape}
+        statements = []
+        for bound in graph.bounds.assumed + [extent for extent in graph.bounds.extents if extent not in seen]:
+            low, high = map(spell, sides(bound))
+            check = f"static_cast<void>(zeros<bool, {high}>({self._text[graph.anchor]})(range<0, {low}>));"
+            statements += [f"    // Refuses a call unless {show_bound(bound)}.", wrapped(check)]
+        return statements
 
     def _claim(self, name: str, kind: str = "t") -> str:
         return self._scope.claim(identifier(f"{kind}_{name}" if name.isdecimal() or not name else name))

@@ -6,9 +6,10 @@ from itertools import count
 from .. import limits
 from ..errors import quoted, require
 from ..names import Scope, identifier
+from .bounds import Bounds
 from .elements import BOOL, Array, DType, held_as, widened
 from .extents import Extent, Form, Shape, dim, product
-from .spelling import show
+from .spelling import check_length, show
 from .value import Binding, Code, Operand, Role, Value
 
 Argument = Value | str
@@ -22,6 +23,7 @@ class Graph:
         self.scope = Scope()
         self.dims: dict[str, str] = {}
         """The C++ name of each dim, by the model's."""
+        self.bounds = Bounds()
         self.inputs: list[Value] = []
         self.outputs: list[tuple[str, Value]] = []
         self.updates: dict[Value, Value] = {}
@@ -30,8 +32,10 @@ class Graph:
         """Every value, after those that it needs."""
         self.helpers: dict[str, str] = {}
         """The source of each function of `ops::` that was written for this model, by its name."""
-        self.index_bounds: dict[Value, int] = {}
-        """For values that serve as indices, a number that they stay below."""
+        self.index_bounds: dict[Value, set[Extent]] = {}
+        """For values that serve as indices, the extents that they stay below."""
+        self.notes: list[str] = []
+        """What the user should be told about the way in which an operation was lowered."""
         self._weight_bytes = 0
 
     def dim(self, name: str) -> Form:
@@ -114,6 +118,9 @@ class Graph:
         limits.enforce("elements in a tensor", elements, limits.TENSOR_ELEMENTS)
         limits.enforce("axes", value.rank, limits.RANK)
         limits.enforce("values", len(self.values), limits.VALUES)
+        for extent in value.shape:
+            check_length(extent)
+            self.bounds.add_extent(extent)
         self.values.append(value)
         return value
 

@@ -19,6 +19,11 @@ constexpr auto softsign(auto x) { return x / (1 + abs(x)); }
 /// `x` where it is above the threshold, and else 0.
 constexpr auto thresholded_relu(auto x, double threshold) { return where(x > threshold, x, 0); }
 
+/// 0 where `x` is within the threshold of 0, and else `x` moved towards 0 by `bias`.
+constexpr auto shrink(auto x, double threshold, double bias) {
+    return where(x < -threshold, x + bias, where(x > threshold, x - bias, 0));
+}
+
 /// `x`, times `slope` where it is negative.
 constexpr auto parametric_relu(auto x, auto slope) { return where(x < 0, x * slope, x); }
 

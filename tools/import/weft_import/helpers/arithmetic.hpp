@@ -28,6 +28,9 @@ constexpr auto wrapped_into(auto x) {
     return remainder(x - Least, Greatest - Least + 1) + Least;
 }
 
+/// A `uint64` that `std::int64_t` holds. The call reports a bad index if it has reached 2^63.
+constexpr auto within_int64(auto x) { return x + take<0>(zeros<std::int64_t, 1>(x), minimum(x, 0)); }
+
 /// The nearest number that has `Bits` after the point, and an exponent in this range.
 template <int Bits, int LeastExponent, int GreatestExponent>
 constexpr auto rounded_to(auto x) {

@@ -22,11 +22,19 @@ constexpr auto acos(auto x) { return 2 * ops::angle(sqrt(1 - x), sqrt(1 + x)); }
 /// The inverse of the tangent.
 constexpr auto atan(auto x) { return ops::angle(clip(x, -1e18, 1e18), full_like(x, 1)); }
 
+/// `exp(x) / 2`, which overflows only where the result does.
+constexpr auto half_exp(auto x) {
+    const auto root = exp(0.5 * x);
+    return 0.5 * root * root;
+}
+
 /// The hyperbolic sine.
-constexpr auto sinh(auto x) { return 0.5 * (expm1(x) - expm1(-x)); }
+constexpr auto sinh(auto x) {
+    return where(abs(x) > 20, ops::sign(x) * ops::half_exp(abs(x)), 0.5 * (expm1(x) - expm1(-x)));
+}
 
 /// The hyperbolic cosine.
-constexpr auto cosh(auto x) { return 0.5 * (exp(x) + exp(-x)); }
+constexpr auto cosh(auto x) { return where(abs(x) > 20, ops::half_exp(abs(x)), 0.5 * (exp(x) + exp(-x))); }
 
 /// The inverse of the hyperbolic sine.
 constexpr auto asinh(auto x) {
@@ -35,7 +43,9 @@ constexpr auto asinh(auto x) {
 }
 
 /// The inverse of the hyperbolic cosine.
-constexpr auto acosh(auto x) { return log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1)); }
+constexpr auto acosh(auto x) {
+    return where(x > 1e9, log(x) + 0.6931471805599453, log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1)));
+}
 
 /// The inverse of the hyperbolic tangent.
 constexpr auto atanh(auto x) { return 0.5 * (log1p(x) - log1p(-x)); }

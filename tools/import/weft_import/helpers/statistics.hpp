@@ -1,7 +1,8 @@
-/// `x` with a mean of 0 and a variance of 1 over some axes.
+/// `x` with a mean of 0 and a variance of 1 over some axes. The second mean takes out the rounding of the first.
 template <int... Axes>
 constexpr auto normalized(auto x, double epsilon) {
-    const auto centred = x - mean<Axes...>(x, keep_dims);
+    const auto shifted = x - mean<Axes...>(x, keep_dims);
+    const auto centred = shifted - mean<Axes...>(shifted, keep_dims);
     return centred * rsqrt(mean<Axes...>(centred * centred, keep_dims) + epsilon);
 }
 

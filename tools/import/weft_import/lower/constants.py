@@ -7,14 +7,16 @@ import numpy as np
 
 from ..errors import ModelError
 from ..graph.builder import Graph, call_code
-from ..graph.elements import INT64, Array, DType, cpp_type, is_floating, literal
-from ..graph.extents import Extent, Form, product
-from ..graph.spelling import spell
+from ..graph.elements import DOUBLE, FLOAT, INT32, INT64, Array, DType, cpp_type, is_floating, literal
+from ..graph.extents import Extent, Form, FormTooLongError, product
+from ..graph.spelling import check_length, spell
 from ..graph.value import Role, Value, held_shape
 
 # Shapes, axes and scales are small. Anything larger is data, which keeps its name and is weft's to compute.
 _MOST_INTEGERS = 1024
 _MOST_FLOATS = 8
+# In any other type an extent would wrap around or be rounded.
+_TYPES_OF_EXTENTS = (INT32, INT64, FLOAT, DOUBLE)
 
 
 class UndecidedError(ArithmeticError):
@@ -23,6 +25,8 @@ class UndecidedError(ArithmeticError):
 
 def full(graph: Graph, number: Any, dtype: DType, shape: Sequence[Extent] = ()) -> Value:
     """A tensor that has one number, or one extent, everywhere."""
+    if isinstance(number, Form):
+        check_length(number)
     text = spell(number) if isinstance(number, Form) else literal(number, dtype)
     arguments = ", ".join([cpp_type(dtype), *map(spell, held_shape(shape))])
     is_zero = text in ("0", "0.0", "0.0f", "false")
@@ -69,11 +73,13 @@ def folded(result: Value, operands: Sequence[Value], function: Callable[..., Any
     try:
         with np.errstate(all="ignore"):
             array = np.asarray(function(*(x.known for x in operands)))
-    except (ArithmeticError, TypeError):
+        if result.dtype not in _TYPES_OF_EXTENTS and any(isinstance(each, Form) for each in array.flat):
+            return result
+        return constant(result.graph, array.reshape(_static(result)), result.dtype)
+    except (ArithmeticError, FormTooLongError, TypeError):
         return result
     except IndexError as error:
         raise ModelError(str(error)) from error
-    return constant(result.graph, array.reshape(_static(result)), result.dtype)
 
 
 def _static(value: Value) -> list[int]:

@@ -26,6 +26,7 @@ def convolve(x: Value, weight: Value, bias: Value | None, windows: Sequence[Wind
     if len(windows) > 2:
         return _by_planes(x, weight, bias, windows, groups, transposed=False)
     extents = [window.positions(extent) for window, extent in zip(windows, x.shape[2:], strict=True)]
+    x.graph.bounds.checked += [extent - 1 for extent in extents]
     function = f"nn::conv{len(windows)}d{_options(windows, [0] * len(windows), groups)}"
     return x.graph.call(
         function, x, weight, *filter(None, [bias]), dtype=x.dtype, shape=(x.shape[0], weight.shape[0], *extents)

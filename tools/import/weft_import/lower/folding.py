@@ -1,108 +1,121 @@
 """Pointwise operations on known arrays, whose elements may be extents."""
 
-import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..graph.elements import Array
-from ..graph.extents import Form, exact_quotient, never_negative
+from ..graph.bounds import Bounds
+from ..graph.elements import Array, DType, is_floating
+from ..graph.extents import Extent, Form, counts_down, exact_quotient, terms_of
 from .constants import UndecidedError
 
 
-def _each(function: Callable[..., Any], on_numbers: Callable[..., Any]) -> Callable[..., Any]:
-    """`on_numbers`, or `function` on each element if some are extents."""
+def rule(name: str, bounds: Bounds) -> Callable[..., Any] | None:
+    """The rule of an operator or a function. It raises `UndecidedError` to leave its operation to run time."""
+    if name not in _RULES:
+        return None
+    on_numbers, on_extents = _RULES[name]
 
-    def rule(*arrays: Array) -> Any:
+    def function(*arrays: Array) -> Any:
         if all(array.dtype != object for array in arrays):
             return on_numbers(*arrays)
-        exact = [_as_integers(array) for array in arrays]
-        return np.frompyfunc(function, len(arrays), 1)(*exact)
+        return np.frompyfunc(partial(on_extents, bounds), len(arrays), 1)(*map(_as_integers, arrays))
 
-    return rule
+    return function
+
+
+def converted(array: Array, dtype: DType) -> Array:
+    """What a cast makes of the elements, apart from their type."""
+    return array if array.dtype != object or is_floating(dtype) else _as_integers(array)
 
 
 def _as_integers(array: Array) -> Array:
-    if array.dtype.kind == "f" and not (np.isfinite(array) & (array == np.round(array))).all():
-        raise UndecidedError
-    return array if array.dtype == object else array.astype(np.int64).astype(object)
+    def exact(number: Any) -> Extent:
+        if isinstance(number, Form):
+            return number
+        if not isinstance(number, int) and not (abs(number) < 2**53 and number == int(number)):
+            raise UndecidedError
+        return int(number)
+
+    return np.asarray(np.frompyfunc(exact, 1, 1)(array), object)
 
 
 def _undecided(*_: Any) -> Any:
     raise UndecidedError
 
 
-def _less(a: Any, b: Any) -> bool:
-    if never_negative(b - a - 1) or never_negative(a - b):
-        return never_negative(b - a - 1)
+def _less(bounds: Bounds, a: Extent, b: Extent) -> bool:
+    if bounds.holds(b - a - 1) or bounds.holds(a - b):
+        return bounds.holds(b - a - 1)
     raise UndecidedError
 
 
-def _equal(a: Any, b: Any) -> bool:
-    if a == b or never_negative(a - b - 1) or never_negative(b - a - 1):
-        return bool(a == b)
-    # A formula such as n - 2 stands for an extent, so it is not the -1 that exporters test for.
-    if any(isinstance(each, int) and each < 0 for each in (a, b)):
-        return False
+def _equal(bounds: Bounds, a: Extent, b: Extent) -> bool:
+    if a == b or bounds.holds(a - b - 1) or bounds.holds(b - a - 1):
+        return a == b
+    # Exporters test extents for -1.
+    for number, extent in ((a, b), (b, a)):
+        if isinstance(number, int) and number < 0:
+            bounds.doubt(extent)
     raise UndecidedError
 
 
-def _exact_quotient(a: Any, b: Any) -> Any:
+def _exact_quotient(_: Bounds, a: Extent, b: Extent) -> Extent:
     if (quotient := exact_quotient(a, b)) is None:
         raise UndecidedError
     return quotient
 
 
-def _floor_quotient(a: Any, b: Any) -> Any:
-    return a // b if isinstance(b, int) and b > 0 else _exact_quotient(a, b)
+def _floor_quotient(bounds: Bounds, a: Extent, b: Extent) -> Extent:
+    if isinstance(b, int) and b != 0:
+        return a // b if b > 0 else -a // -b
+    return _exact_quotient(bounds, a, b)
 
 
-def _truncated_quotient(a: Any, b: Any) -> Any:
-    if isinstance(a, int) and isinstance(b, int):
-        return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-    # An exporter divides extents, which are not negative.
-    return -_floor_quotient(-a, b) if never_negative(-a) else _floor_quotient(a, b)
+def _truncated_quotient(bounds: Bounds, a: Extent, b: Extent) -> Extent:
+    if not isinstance(b, int) or b == 0 or exact_quotient(a, b) is not None:
+        return _exact_quotient(bounds, a, b)
+    above = _maximum(bounds, a, 0)
+    return (above // abs(b) - (above - a) // abs(b)) * (1 if b > 0 else -1)
 
 
-def _absolute(a: Any) -> Any:
-    return -a if _less(a, 0) else a
-
-
-def _minimum(a: Any, b: Any) -> Any:
-    return a if never_negative(b - a) or _less(a, b) else b
-
-
-def truth(array: Array) -> Array:
-    """Whether each element differs from 0."""
-    if any(isinstance(each, Form) for each in array.flat):
+def _maximum(bounds: Bounds, a: Extent, b: Extent) -> Extent:
+    """If it comes to a guess, the dims are taken to be large, except in 512 - n, which pads to a fixed length."""
+    difference = a - b
+    if isinstance(difference, int):
+        return a if difference > 0 else b
+    is_huge = any(abs(times) >= 2**31 for _, times in terms_of(difference))
+    if is_huge and not (bounds.holds(difference) or bounds.holds(-difference)):
         raise UndecidedError
-    return array.astype(bool)
+    is_first = not counts_down(difference) or b == 0
+    return bounds.maximum(a, b) if is_first else bounds.maximum(b, a)
 
 
-RULES: dict[str, Callable[..., Any]] = {
-    "+": _each(operator.add, np.add),
-    "-": _each(operator.sub, np.subtract),
-    "*": _each(operator.mul, np.multiply),
-    "/": _each(_exact_quotient, np.divide),
-    "==": _each(_equal, np.equal),
-    "!=": _each(lambda a, b: not _equal(a, b), np.not_equal),
-    "<": _each(_less, np.less),
-    ">": _each(lambda a, b: _less(b, a), np.greater),
-    "<=": _each(lambda a, b: not _less(b, a), np.less_equal),
-    ">=": _each(lambda a, b: not _less(a, b), np.greater_equal),
-    "&": np.logical_and,
-    "|": np.logical_or,
-    "abs": _each(_absolute, np.abs),
-    "minimum": _each(_minimum, np.minimum),
-    "maximum": _each(lambda a, b: a + b - _minimum(a, b), np.maximum),
-    "floor_divide": _each(_floor_quotient, np.floor_divide),
-    "remainder": _each(lambda a, b: a - _floor_quotient(a, b) * b, np.remainder),
-    "ops::truncated_divide": _each(_truncated_quotient, lambda a, b: (a - np.fmod(a, b)) // b),
-    "floor": _each(lambda a: a, np.floor),
-    "ceil": _each(lambda a: a, np.ceil),
-    "round": _each(lambda a: a, np.round),
-    "sqrt": _each(_undecided, np.sqrt),
-    "pow": _each(_undecided, np.power),
+_RULES: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
+    "+": (np.add, lambda _, a, b: a + b),
+    "-": (np.subtract, lambda _, a, b: a - b),
+    "*": (np.multiply, lambda _, a, b: a * b),
+    "/": (np.divide, _exact_quotient),
+    "==": (np.equal, _equal),
+    "!=": (np.not_equal, lambda bounds, a, b: not _equal(bounds, a, b)),
+    "<": (np.less, _less),
+    ">": (np.greater, lambda bounds, a, b: _less(bounds, b, a)),
+    "<=": (np.less_equal, lambda bounds, a, b: not _less(bounds, b, a)),
+    ">=": (np.greater_equal, lambda bounds, a, b: not _less(bounds, a, b)),
+    "&": (np.logical_and, _undecided),
+    "|": (np.logical_or, _undecided),
+    "abs": (np.abs, lambda bounds, a: 2 * _maximum(bounds, a, 0) - a),
+    "minimum": (np.minimum, lambda bounds, a, b: a + b - _maximum(bounds, a, b)),
+    "maximum": (np.maximum, _maximum),
+    "floor_divide": (np.floor_divide, _floor_quotient),
+    "remainder": (np.remainder, lambda bounds, a, b: a - _floor_quotient(bounds, a, b) * b),
+    "ops::truncated_divide": (lambda a, b: (a - np.fmod(a, b)) // b, _truncated_quotient),
+    "floor": (np.floor, lambda _, a: a),
+    "ceil": (np.ceil, lambda _, a: a),
+    "round": (np.round, lambda _, a: a),
+    "sqrt": (np.sqrt, _undecided),
+    "pow": (np.power, _undecided),
 }
-"""By operator or function. A rule raises `UndecidedError` to leave its operation to run time."""
+"""By operator or function: the rule for arrays of numbers, and that for single elements if some are extents."""

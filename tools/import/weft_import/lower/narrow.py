@@ -19,6 +19,8 @@ def rounded(x: Value) -> Value:
 
 def wrapped(x: Value) -> Value:
     """`x`, modulo the range of its type if that is an integer one that weft lacks."""
+    if x.dtype.name == "uint64" and x.known is None:
+        return apply("ops::within_int64", x)
     if x.dtype.kind not in "iu" or held_as(x.dtype).itemsize == x.dtype.itemsize or x.known is not None:
         return x
     return apply(f"ops::wrapped_into<{np.iinfo(x.dtype).min}, {np.iinfo(x.dtype).max}>", x)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from ..errors import require
-from ..graph.extents import Extent, counts_down, never_negative
+from ..graph.extents import Extent, never_negative
 from ..graph.spelling import spell_all
 from ..graph.value import Value
 from .checks import same_type
@@ -24,7 +24,7 @@ def pad(x: Value, paddings: Sequence[Padding], mode: Mode = "constant", value: V
     fill = reshape(value, ()) if isinstance(value, Value) else full(x.graph, value, x.dtype)
     same_type(x, fill)
     axes = list(enumerate(paddings, x.rank - len(paddings)))
-    cuts = {axis: [-amount if _cuts(amount) else 0 for amount in padding] for axis, padding in axes}
+    cuts = {axis: [_cut(x, amount) for amount in padding] for axis, padding in axes}
     if mode == "constant" and any(never_negative(sum(cut) - x.shape[axis] - 1) for axis, cut in cuts.items()):
         kept = x.shape[: x.rank - len(paddings)]
         return broadcast(fill, [*kept, *(x.shape[axis] + sum(padding) for axis, padding in axes)])
@@ -34,9 +34,9 @@ def pad(x: Value, paddings: Sequence[Padding], mode: Mode = "constant", value: V
     return x
 
 
-def _cuts(amount: Extent) -> bool:
-    # A formula such as 512 - n is the usual way to pad to a fixed length.
-    return counts_down(amount) and (isinstance(amount, int) or all(times < 0 for _, times in amount.terms))
+def _cut(x: Value, amount: Extent) -> Extent:
+    # A formula such as 512 - n is the usual way to pad to a fixed length, so it probably cuts nothing.
+    return x.graph.bounds.maximum(0, -amount)
 
 
 def _pad_axis(x: Value, axis: int, padding: Padding, mode: Mode, fill: Value) -> Value:

@@ -37,7 +37,9 @@ def infix(a: Term, operator: str, b: Term) -> Value:
         return _piece(x, left), f" {operator} ", _piece(y, right)
 
     dtype = BOOL if operator in _COMPARISONS else operands[0].dtype
-    return folded(_broadcasting(code, operands, dtype, binding), operands, folding.RULES.get(operator))
+    return folded(
+        _broadcasting(code, operands, dtype, binding), operands, folding.rule(operator, operands[0].graph.bounds)
+    )
 
 
 def add(a: Term, b: Term) -> Value:
@@ -69,16 +71,16 @@ def apply(function: str, *terms: Term, settings: Sequence[float] = (), dtype: DT
     """
     operands = _values(*terms)
     same_type(*operands)
-    texts = [setting(each) for each in settings]
+    texts = [setting(each, operands[0].dtype) for each in settings]
     result = _broadcasting(lambda *xs: call_code(function, *xs, *texts), operands, dtype or operands[0].dtype, kept=1)
-    return folded(result, operands, folding.RULES.get(function))
+    return folded(result, operands, folding.rule(function, result.graph.bounds))
 
 
-def setting(number: float) -> str:
-    """A `double` literal. A number that a format held as a 32-bit float gets the digits that its author wrote."""
+def setting(number: float, dtype: DType) -> str:
+    """A `double` literal for tensors of `dtype`. Where they round it to `float`, it has the digits of its author."""
     with np.errstate(over="ignore"):
         narrow = np.float32(number)
-    return literal(float(str(narrow)) if float(narrow) == number else number, DOUBLE)
+    return literal(float(str(narrow)) if float(narrow) == number and dtype != DOUBLE else number, DOUBLE)
 
 
 def where(condition: Value, a: Term, b: Term) -> Value:
@@ -99,7 +101,7 @@ def cast(x: Value, dtype: DType) -> Value:
     if held_as(x.dtype) == held_as(dtype):
         return folded(x.graph.expression((Operand(x, Binding.ATOM),), dtype, x.shape), [x], np.asarray)
     result = x.graph.expression(call_code(f"cast<{cpp_type(dtype)}>", x), dtype, x.shape)
-    return folded(result, [x], folding.truth if dtype == BOOL else np.asarray)
+    return folded(result, [x], lambda array: folding.converted(array, dtype))
 
 
 def as_floating(x: Value) -> Value:

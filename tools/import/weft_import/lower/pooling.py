@@ -117,4 +117,5 @@ def _layer(kind: str, x: Value, windows: Sequence[Window], ceil_mode: bool, *mor
     ]
     function = f"nn::{kind}_pool{len(windows)}d<{options('pool', members, *['.ceil_mode = true'] * ceil_mode, *more)}>"
     extents = [(_rounded_up(w) if ceil_mode else w).positions(n) for w, n in zip(windows, x.shape[2:], strict=True)]
+    x.graph.bounds.checked += [extent - 1 for extent in extents]
     return x.graph.call(function, x, dtype=x.dtype, shape=(*x.shape[:2], *extents))

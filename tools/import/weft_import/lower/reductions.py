@@ -37,6 +37,8 @@ def reduce(function: str, x: Value, axes: Sequence[int], keep_dims: bool = True)
         floating(x)
     if function in ("max", "min", "argmax", "argmin"):
         require(product(x.shape[axis] for axis in axes) != 0, f"there is no element to take the {function} of")
+    if function in ("max", "min", "argmax", "argmin", "ops::log_sum_exp"):
+        x.graph.bounds.checked += [x.shape[axis] - 1 for axis in axes]
     require(function not in ("all_of", "any_of") or x.dtype == BOOL, f"it needs bool elements, not {x.dtype}")
     shape = [1 if axis in axes else extent for axis, extent in enumerate(x.shape) if keep_dims or axis not in axes]
     if x.rank > PORT_RANK:
@@ -52,6 +54,8 @@ def reduce(function: str, x: Value, axes: Sequence[int], keep_dims: bool = True)
 
 def over_axis(function: str, x: Value, axis: int) -> Value:
     """`function<axis>(x)`, which keeps the type and the shape, as `softmax` does."""
+    if function != "cumsum":
+        x.graph.bounds.checked.append(x.shape[axis] - 1)
     return along(x, axis, lambda y, a: y.graph.call(f"{function}<{a}>", y, dtype=y.dtype, shape=y.shape))
 
 

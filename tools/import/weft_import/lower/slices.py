@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import require
 from ..graph.extents import Extent, counts_down, product
-from ..graph.spelling import show, spell
+from ..graph.spelling import check_length, show, spell
 from ..graph.value import Binding, Operand, Value
 from ..limits import PORT_RANK
 from .checks import broadcast_shapes, integer_indices, same_shape, same_type
@@ -55,15 +55,21 @@ def _index_code(part: Span | Extent, extent: Extent) -> str:
         beyond = index - extent
         require(fits and not (isinstance(beyond, int) and beyond >= 0), f"{show([index])} is outside {show([extent])}")
     if not isinstance(part, Span):
-        return spell(part)
+        return _bound_code(part, extent)
     if part == Span(0, extent):
         return "whole"
     is_open = part.end == (extent if part.step > 0 else -1)
-    # weft counts a bound such as 512 - n from the end.
-    begin, end = (spell(bound - extent if counts_down(bound) else bound) for bound in part[:2])
+    begin, end = (_bound_code(bound, extent) for bound in part[:2])
     if part.step == 1:
         return f"range<{begin}>" if is_open else f"range<{begin}, {end}>"
     return f"range<{begin}, {'to_end' if is_open else end}, {part.step}>"
+
+
+def _bound_code(bound: Extent, extent: Extent) -> str:
+    check_length(bound)
+    check_length(extent - bound)
+    # weft counts a bound such as 512 - n from the end.
+    return spell(bound - extent if counts_down(bound) else bound)
 
 
 def _numpy_index(part: Span | Extent) -> Any:
@@ -105,6 +111,8 @@ def concat(values: Sequence[Value], axis: int) -> Value:
 def take(x: Value, axis: int, indices: Value) -> Value:
     """The slices at `indices`, whose axes replace `axis`. An index does not count from the end."""
     integer_indices(indices)
+    if indices.known is not None and indices.known.dtype != object:
+        require((indices.known >= 0).all(), "an index lies outside its axis")
     shape = with_extent(x.shape, axis, *indices.shape)
     if len(shape) > PORT_RANK or x.rank > PORT_RANK:
         flat = reshape(indices, [product(indices.shape)])

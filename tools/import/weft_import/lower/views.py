@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import require
 from ..graph.builder import call_code
 from ..graph.extents import Extent, Shape, product
-from ..graph.spelling import show, spell_all
+from ..graph.spelling import check_length, show, spell_all
 from ..graph.value import Value, held_shape
 from ..limits import PORT_RANK
 from .checks import broadcast_shapes, checked_axes, same_extent, same_shape
@@ -25,6 +25,7 @@ def reshape(x: Value, shape: Sequence[Extent]) -> Value:
     if x.shape == tuple(shape):
         return x
     same_extent(product(x.shape), product(shape), f"cannot reshape {show(x.shape)} into {show(shape)}")
+    check_length(product(shape))
     result = x.graph.expression(call_code(f"reshape<{spell_all(held_shape(shape))}>", x), x.dtype, shape)
     return folded(result, [x], lambda array: array)
 

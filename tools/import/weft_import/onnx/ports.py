@@ -5,7 +5,7 @@ import onnx
 from ..errors import located, quoted, require
 from ..graph.builder import Graph
 from ..graph.elements import Array, DType
-from ..graph.extents import Extent, Quotient, dim, dims_in, exact_quotient, never_negative, substituted, terms_of
+from ..graph.extents import Extent, Form, Quotient, dim, dims_in, exact_quotient, never_negative, substituted, terms_of
 from ..graph.spelling import spell
 from ..graph.value import Value
 from ..model import Options
@@ -35,6 +35,8 @@ class Ports:
         self._sizes = options.dims
         self._names = [name for name in names if name not in options.dims]
         self._relations: dict[str, Extent] = {}
+        self.assumed: list[Form] = []
+        """Forms that are taken not to be negative, so that the model's shapes agree."""
         self.fixed = {name: self._conformed(name, array) for name, array in options.fixed.items()}
         self.samples = {name: self._conformed(name, array) for name, array in options.samples.items()}
         self.notes: list[str] = []
@@ -43,6 +45,8 @@ class Ports:
         """Adds a port for each input that is not fixed."""
         extents: dict[int | str, Extent] = {name: size for name, size in self._sizes.items()}
         extents |= {name: substituted(graph.dim(name), self._relations) for name in self._names}
+        for bound in self.assumed:
+            graph.bounds.assume(substituted(bound, self._relations))
         return {
             name: graph.input(name, dtype, [axis if isinstance(axis, int) else extents[axis] for axis in axes])
             for name, (dtype, axes) in self.types.items()

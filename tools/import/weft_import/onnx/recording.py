@@ -1,4 +1,4 @@
-"""One call of the model, as ONNX Runtime answers it, or else ONNX's reference evaluator."""
+"""Calls of the model, as ONNX Runtime answers them, or else ONNX's reference evaluator."""
 
 import math
 import warnings
@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 
 from .. import limits
+from ..emit.header import dims_of
 from ..errors import ModelError, quoted, require
 from ..graph.builder import Graph
 from ..graph.elements import BOOL, Array, is_floating
@@ -22,33 +23,77 @@ from .ports import Ports
 
 _ORACLE_SECONDS = 60
 _ORACLE_BYTES = 2**34
+_SINGLE_TRIES = 3
+_AUTHORITY = "ONNX Runtime"
 
+_Sizes = Mapping[str, int]
 _Oracle = Callable[[Document, Mapping[str, Array]], list[Array]]
 
 
+class _OtherShapes(Stopped):
+    """The oracle ran, and its outputs do not have the shapes of the graph's."""
+
+
 def record(model: Model, document: Document, ports: Ports) -> None:
-    """Adds a recording to the model, or a note that says why there is none."""
-    graph, reasons = model.graph, []
+    """Adds a recording to the model, or a note that says why there is none. Refuses a model that it proves wrong."""
+    graph = model.graph
+    failures: list[tuple[str, Stopped]] = []
     choices = list(_sizes(graph, ports.samples))
     for name, oracle in _ORACLES.items():
+        ask = partial(_call, graph, partial(oracle, document), ports)
         for sizes in choices:
-            inputs = [ports.samples.get(x.name or "", None) for x in graph.inputs]
-            arrays = [
-                _generated(x, sizes) if array is None else array for x, array in zip(graph.inputs, inputs, strict=True)
-            ]
-            feeds = {x.name or "": array for x, array in zip(graph.inputs, arrays, strict=True)}
             try:
-                outputs = isolated(partial(oracle, document, feeds | ports.fixed), _ORACLE_SECONDS, _ORACLE_BYTES)
+                first = ask(sizes)
             except Stopped as error:
-                reasons.append(f"{name} {str(error)[:400]}")
+                failures.append((name, error))
                 continue
-            if [y.shape for y in outputs] == [_sized(y.shape, sizes) for _, y in graph.outputs]:
-                model.recording, model.oracle = [Call(arrays, outputs)], name
-                return
-            reasons.append(f"{name} gives other shapes: {[list(y.shape) for y in outputs]}")
-    why = reasons[0] if reasons else "no small input fits the model"
+            model.recording, model.oracle = [first, *_small_call(graph, sizes, name, ask)], name
+            return
+    for name, failure in failures:
+        require(name != _AUTHORITY or not isinstance(failure, _OtherShapes), f"{name} {failure}")
+    why = f"{failures[0][0]} {str(failures[0][1])[:400]}" if failures else "no small input fits the model"
     require(not ports.samples, f"cannot record the given inputs: {why}")
     model.notes.append(f"there is no recording, since {why}. Try --input with an example of each input")
+
+
+def _call(graph: Graph, run: Callable[[Mapping[str, Array]], list[Array]], ports: Ports, sizes: _Sizes) -> Call:
+    """An example that is larger than these sizes is cut to them."""
+    arrays = [
+        np.array(ports.samples[x.name][tuple(map(slice, _sized(x.shape, sizes)))])
+        if x.name in ports.samples
+        else _generated(x, sizes)
+        for x in graph.inputs
+    ]
+    feeds = {x.name or "": array for x, array in zip(graph.inputs, arrays, strict=True)}
+    outputs = isolated(partial(run, feeds | ports.fixed), _ORACLE_SECONDS, _ORACLE_BYTES)
+    theirs, ours = [list(y.shape) for y in outputs], [list(_sized(y.shape, sizes)) for _, y in graph.outputs]
+    if theirs != ours:
+        given = [list(array.shape) for array in arrays]
+        raise _OtherShapes(
+            f"gives outputs of the shapes {theirs} for inputs of {given}, and the import would give {ours}"
+        )
+    return Call(arrays, outputs)
+
+
+def _small_call(graph: Graph, sizes: _Sizes, oracle: str, ask: Callable[[_Sizes], Call]) -> list[Call]:
+    """A call with as many dims at 1 as the model takes. That is where broadcasting and clamping change."""
+    ones = dict(sizes)
+    for name in dims_of(graph):
+        if sizes[name] > 1 and _fits(graph, ones | {name: 1}):
+            ones[name] = 1
+    single = [{**sizes, name: 1} for name in sizes if ones[name] != sizes[name]]
+    for small in [ones, *single[:_SINGLE_TRIES]] if len(single) > 1 else single:
+        try:
+            return [ask(small)] if _fits(graph, small) else []
+        except Stopped as error:
+            agrees = oracle != _AUTHORITY or not isinstance(error, _OtherShapes)
+            require(agrees, f"{oracle} {error}: fix the named axes with --dim")
+    return []
+
+
+def _fits(graph: Graph, sizes: _Sizes) -> bool:
+    shapes = [_sized(shape, sizes) for shape in {value.shape for value in graph.values}]
+    return graph.bounds.admits(sizes) and all(math.prod(shape) <= limits.RECORDED_ELEMENTS for shape in shapes)
 
 
 def _sized(shape: Shape, sizes: Mapping[str, int]) -> tuple[int, ...]:
@@ -66,13 +111,12 @@ def _sizes(graph: Graph, samples: Mapping[str, Array]) -> Iterator[dict[str, int
                     given[name] = size // times
     free = [name for name in graph.dims.values() if name not in given]
     leading = {x.shape[0] for x in graph.inputs if x.rank > 1}
-    for scale in (1, 16, 75) if free else (1,):
-        sizes = given | {name: (2 + i) * (1 if dim(name) in leading else scale) for i, name in enumerate(free)}
+    for batch, scale in ((1, 1), (1, 16), (1, 75), (16, 1), (16, 16)) if free else ((1, 1),):
+        sizes = given | {name: (2 + i) * (batch if dim(name) in leading else scale) for i, name in enumerate(free)}
         for x, array in examples:
             if _sized(x.shape, sizes) != array.shape:
                 raise ModelError(f"the example of {quoted(x.name or '')} does not have the shape {show(x.shape)}")
-        shapes = [_sized(shape, sizes) for shape in {value.shape for value in graph.values}]
-        if all(min(shape, default=0) >= 0 and math.prod(shape) <= limits.RECORDED_ELEMENTS for shape in shapes):
+        if _fits(graph, sizes):
             yield sizes
 
 
@@ -82,7 +126,8 @@ def _generated(x: Value, sizes: Mapping[str, int]) -> Array:
     if is_floating(x.dtype):
         return np.asarray(random.standard_normal(shape), x.dtype)
     if x in x.graph.index_bounds:
-        return np.asarray(random.integers(0, min(x.graph.index_bounds[x], np.iinfo(x.dtype).max), shape), x.dtype)
+        end = min(*_sized(tuple(x.graph.index_bounds[x]), sizes), np.iinfo(x.dtype).max)
+        return np.asarray(random.integers(0, max(end, 1), shape), x.dtype)
     return np.asarray(random.random(shape) < 0.8 if x.dtype == BOOL else np.ones(shape), x.dtype)
 
 
@@ -105,4 +150,4 @@ def _reference_evaluator(document: Document, feeds: Mapping[str, Array]) -> list
         return [np.asarray(y) for y in ReferenceEvaluator(document.model).run(None, dict(feeds))]
 
 
-_ORACLES: dict[str, _Oracle] = {"ONNX Runtime": _onnx_runtime, "ONNX's reference evaluator": _reference_evaluator}
+_ORACLES: dict[str, _Oracle] = {_AUTHORITY: _onnx_runtime, "ONNX's reference evaluator": _reference_evaluator}

@@ -68,7 +68,7 @@ def _batch_normalization(*operands: Value, epsilon: float) -> Value:
     x, mean, variance, offset, scale = operands
     if x.rank >= 2 and all(each.shape in ((), (1, x.shape[1])) for each in operands[1:]):
         scale, *others = (reshape(each, each.shape[1:]) for each in (scale, offset, mean, variance))
-        arguments = (x, as_literal(scale) or scale, *others, setting(epsilon))
+        arguments = (x, as_literal(scale) or scale, *others, setting(epsilon, x.dtype))
         return x.graph.call("ops::batch_norm", *arguments, dtype=x.dtype, shape=x.shape)
     x, mean, variance, offset, scale = aligned(*operands)
     factor = multiply(scale, apply("rsqrt", add(variance, epsilon)))

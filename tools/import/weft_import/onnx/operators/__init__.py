@@ -17,7 +17,7 @@ from . import (
     windows,
 )
 
-EXPANDED = frozenset(["Attention", "CenterCropPad", "MeanVarianceNormalization", "RotaryEmbedding", "Shrink", "Swish"])
+EXPANDED = frozenset(["Attention", "CenterCropPad", "RotaryEmbedding", "Swish"])
 """Operators that are imported as the functions that define them."""
 
 __all__ = [

@@ -3,7 +3,8 @@
 from ...graph.extents import product
 from ...graph.value import Value
 from ...lower.checks import floating, numeric, same_shape
-from ...lower.pointwise import apply
+from ...lower.narrow import wrapped
+from ...lower.pointwise import apply, as_floating, cast
 from ...lower.reductions import over_axis
 from ...lower.views import reshape
 from ..node import Node, lowers
@@ -42,6 +43,14 @@ def _parametric_relu(node: Node) -> Value:
     result = apply("ops::parametric_relu", node[0], node[1])
     same_shape(result.shape, node[0].shape, "the input times the slope")
     return result
+
+
+@lowers("Shrink")
+def _shrink(node: Node) -> Value:
+    x = node[0]
+    numeric(x)
+    shrunk = apply("ops::shrink", as_floating(x), settings=[node.attribute("lambd"), node.attribute("bias")])
+    return wrapped(cast(shrunk, x.dtype))
 
 
 @lowers("Gelu")

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...errors import require
 from ...graph.elements import INT64
-from ...graph.extents import Extent, Form, never_negative, product
+from ...graph.extents import Extent, Form, product
 from ...graph.value import Value
 from ...lower.checks import integer_indices, same_shape
 from ...lower.constants import as_literal, constant, full
@@ -25,8 +25,7 @@ def from_front(indices: Value, extent: Extent) -> Value:
             return indices
         if isinstance(extent, int):
             return constant(indices.graph, np.where(known < 0, known.astype(INT64) + extent, known))
-    if isinstance(extent, int) and extent > 0:
-        indices.graph.index_bounds[indices] = min(extent, indices.graph.index_bounds.get(indices, extent))
+    indices.graph.index_bounds.setdefault(indices, set()).add(extent)
     return apply("ops::from_front", cast(indices, INT64), extent)
 
 
@@ -35,7 +34,10 @@ def _gather(node: Node) -> Value:
     x, indices, axis = node[0], node[1], node.axis()
     if indices.rank == 0 and indices.known is not None:
         (index,) = node.extents("indices") or []
-        return sliced(x, {axis: index + x.shape[axis] if index != 0 and never_negative(-index) else index})
+        if node.graph.bounds.holds(index):
+            return sliced(x, {axis: index})
+        if node.graph.bounds.holds(-index - 1):
+            return sliced(x, {axis: index + x.shape[axis]})
     return take(x, axis, from_front(indices, x.shape[axis]))
 
 
@@ -58,9 +60,15 @@ def _gather_nd(node: Node) -> Value:
     row = None
     if shared:
         row = with_rank(reshape(iota(x, product(x.shape[:shared])), x.shape[:shared]), indices.rank - 1, 0)
-    for place, extent in enumerate(x.shape[shared : shared + depth]):
-        index = from_front(sliced(indices, {indices.rank - 1: place}), extent)
-        row = add(multiply(row, extent), index) if row else index
+    for axis in range(shared, shared + depth):
+        extent = x.shape[axis]
+        index = cast(from_front(sliced(indices, {indices.rank - 1: axis - shared}), extent), INT64)
+        if row is None:
+            row = index
+        elif row.known is not None and index.known is not None and isinstance(product(x.shape[: axis + 1]), int):
+            row = add(multiply(row, extent), index)
+        else:
+            row = apply("ops::flat_index", row, product(x.shape[:axis]), index, extent)
     assert row
     return take(reshape(x, (product(x.shape[: shared + depth]), *x.shape[shared + depth :])), 0, row)
 

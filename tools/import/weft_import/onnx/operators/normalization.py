@@ -7,8 +7,8 @@ from ...graph.extents import Shape, product
 from ...graph.spelling import spell_all
 from ...graph.value import Value
 from ...limits import PORT_RANK
-from ...lower.checks import floating, same_shape
-from ...lower.pointwise import add, apply, cast, multiply, setting
+from ...lower.checks import checked_axes, floating, same_shape
+from ...lower.pointwise import add, apply, cast, infix, multiply, setting, subtract
 from ...lower.reductions import reduce
 from ...lower.views import reshape, with_rank
 from ..node import Node, lowers
@@ -18,7 +18,7 @@ from ..tensors import element_type
 def _normalized(node: Node, x: Value, axes: Sequence[int], function: str = "ops::normalized") -> Value:
     floating(x)
     require(axes, "it has no axis to normalise")
-    epsilon = setting(node.attribute("epsilon"))
+    epsilon = setting(node.attribute("epsilon"), x.dtype)
     return node.graph.call(f"{function}<{spell_all(axes)}>", x, epsilon, dtype=x.dtype, shape=x.shape)
 
 
@@ -57,6 +57,16 @@ def _instance(node: Node) -> Value:
     return _scaled(node, _normalized(node, node[0], range(2, node[0].rank)), by_channel=True)
 
 
+@lowers("MeanVarianceNormalization")
+def _mean_variance(node: Node) -> Value:
+    x = node[0]
+    floating(x)
+    axes = checked_axes(node.attribute("axes") or range(x.rank), x.rank)
+    # The standard's own body subtracts the square of the mean from the mean square, which cancels far from 0.
+    deviation = apply("sqrt", reduce("variance", x, axes))
+    return infix(subtract(x, reduce("mean", x, axes)), "/", add(deviation, 1e-9))
+
+
 @lowers("GroupNormalization")
 def _group(node: Node) -> Value:
     x, count = node[0], node.attribute("num_groups")
@@ -86,7 +96,7 @@ def _batch(node: Node) -> list[Value]:
             add(multiply(a, momentum), multiply(b, 1 - momentum)) for a, b in zip(old, (mean, variance), strict=True)
         )
         running = [cast(each, node[3].dtype) for each in blends]
-    epsilon = setting(node.attribute("epsilon"))
+    epsilon = setting(node.attribute("epsilon"), x.dtype)
     y = node.graph.call("ops::batch_norm", x, scale, bias, mean, variance, epsilon, dtype=x.dtype, shape=x.shape)
     return [reshape(y, node[0].shape), *running]
 
@@ -97,7 +107,7 @@ def _local_response(node: Node) -> Value:
     floating(x)
     require(x.rank >= 2 and 1 <= size < 2**30, "it needs channels, and a size of at least 1")
     rows = reshape(x, (*x.shape[:2], *_spatial(x)))
-    settings = [setting(node.attribute(name)) for name in ("alpha", "beta", "bias")]
+    settings = [setting(node.attribute(name), x.dtype) for name in ("alpha", "beta", "bias")]
     y = node.graph.call(f"ops::response_normalized<{size}>", rows, *settings, dtype=x.dtype, shape=rows.shape)
     return reshape(y, x.shape)
 

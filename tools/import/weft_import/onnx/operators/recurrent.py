@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import onnx
 
 from ...errors import quoted, require
-from ...graph.elements import INT64
+from ...graph.elements import INT64, DType
 from ...graph.value import Value
 from ...lower.checks import floating, same_shape, static
 from ...lower.constants import full
@@ -91,18 +91,18 @@ def _cells(node: Node, directions: int) -> Iterator[Cell]:
     names = node.attribute("activations") if "activations" in node.attributes else _DEFAULTS[node.kind] * directions
     require(len(names) >= count * directions, f"it needs {count * directions} activations")
     given = {each: list(node.attribute(f"activation_{each}", [])) for each in ("alpha", "beta")}
-    calls = [_activation(name, given) for name in names]
+    calls = [_activation(name, given, node[0].dtype) for name in names]
     limit = node.attribute("clip")
     for first in range(0, count * directions, count):
         yield Cell(
             calls[first : first + count],
-            clip=None if limit is None else setting(abs(limit)),
+            clip=None if limit is None else setting(abs(limit), node[0].dtype),
             couples_gates=bool(node.attribute("input_forget")),
             resets_late=bool(node.attribute("linear_before_reset")),
         )
 
 
-def _activation(name: str, given: dict[str, list[float]]) -> str:
+def _activation(name: str, given: dict[str, list[float]], dtype: DType) -> str:
     """A call with `{}` for its operand. It uses up the given values of the settings that it has."""
     kind = next((each for each in _ACTIVATIONS if each.lower() == name.lower()), "")
     require(kind, f"there is no activation {quoted(name)}")
@@ -113,4 +113,4 @@ def _activation(name: str, given: dict[str, list[float]]) -> str:
         values.append(
             given[each].pop(0) if given[each] else onnx.defs.get_schema(kind).attributes[each].default_value.f
         )
-    return f"{function}({', '.join(['{}', *map(setting, values)])})"
+    return f"{function}({', '.join(['{}', *(setting(value, dtype) for value in values)])})"

@@ -1,20 +1,36 @@
-"""Resize and Upsample, by the nearest element or linearly, one axis at a time."""
+"""Resize and Upsample, by the nearest element or linearly, one axis at a time.
+
+Which element is the nearest depends on how a scale such as 0.2 is rounded. So positions are computed as ONNX Runtime
+does it, in `float` and in the same order.
+"""
 
 import math
 from fractions import Fraction
 
+import numpy as np
+
 from ...errors import require
-from ...graph.elements import DOUBLE, INT64
-from ...graph.extents import Extent
+from ...graph.elements import BOOL, DOUBLE, FLOAT, INT64, DType
+from ...graph.extents import Extent, Form
+from ...graph.spelling import spell
 from ...graph.value import Value
 from ...lower.checks import checked_axes, floating
 from ...lower.constants import full
-from ...lower.pointwise import add, apply, cast, infix, iota, multiply, subtract
+from ...lower.pointwise import add, apply, cast, infix, iota, multiply, subtract, where
 from ...lower.slices import take
 from ...lower.views import with_rank
 from ..node import Node, lowers
 
 _COORDINATES = ("asymmetric", "half_pixel", "pytorch_half_pixel", "align_corners")
+_ROUNDINGS = {
+    "floor": "floor",
+    "ceil": "ceil",
+    "round_prefer_floor": "ops::round_half_down",
+    "round_prefer_ceil": "ops::round_half_up",
+}
+
+_Targets = dict[int, tuple[Extent, float | None]]
+"""For each axis, its new extent, and the scale if that was given."""
 
 
 @lowers("Resize", "Upsample")
@@ -22,24 +38,30 @@ def _resize(node: Node) -> Value:
     x, is_linear = node[0], node.choice("mode", "nearest", "linear") == "linear"
     require(not node.attribute("antialias"), "antialias is not supported")
     node.choice("keep_aspect_ratio_policy", "stretch")
-    for axis, (extent, scale) in _targets(node).items():
-        if extent == x.shape[axis] and scale in (None, 1):
+    targets = _targets(node)
+    keeps_shape = _keeps_shape(x, targets)
+    if keeps_shape.known is not None and keeps_shape.known:
+        return x
+    for axis, (extent, scale) in targets.items():
+        old = x.shape[axis]
+        if extent == old and scale in (None, 1):
             continue
-        places, last = _places(node, x.shape[axis], extent, scale), x.shape[axis] - 1
+        steps = cast(iota(x, extent), DOUBLE if is_linear and x.dtype == DOUBLE else FLOAT)
+        places = _places(node, steps, old, scale)
+        places = places if keeps_shape.known is not None else where(keeps_shape, steps, places)
+        places = apply("clip", places if is_linear else apply(_rounding(node, scale), places), 0, old - 1)
+        low = _checked(cast(places, INT64), old, scale)
         if not is_linear:
-            x = take(x, axis, apply("clip", cast(_nearest(node, places, scale), INT64), 0, last))
+            x = take(x, axis, low)
             continue
         floating(x)
-        places = apply("clip", places, 0, last)
-        low = cast(places, INT64)
-        below, above = take(x, axis, low), take(x, axis, apply("minimum", add(low, 1), last))
+        below, above = take(x, axis, low), take(x, axis, apply("minimum", add(low, 1), old - 1))
         share = with_rank(cast(subtract(places, apply("floor", places)), x.dtype), x.rank - axis, 0)
-        x = add(below, multiply(share, subtract(above, below)))
+        x = apply("ops::interpolate", below, above, share)
     return x
 
 
-def _targets(node: Node) -> dict[int, tuple[Extent, float | None]]:
-    """For each axis, its new extent, and the scale if that was given."""
+def _targets(node: Node) -> _Targets:
     x, sizes, index = node[0], node.extents("sizes"), 2 if node.version >= 11 else 1
     axes = checked_axes(node.attribute("axes") or range(x.rank), x.rank)
     if sizes:
@@ -47,32 +69,66 @@ def _targets(node: Node) -> dict[int, tuple[Extent, float | None]]:
         return {axis: (size, None) for axis, size in zip(axes, sizes, strict=True)}
     scales = node.attribute("scales") or node.known(index).ravel().tolist()
     require(len(scales) == len(axes), f"{len(scales)} scales do not match {len(axes)} axes")
-    require(all(isinstance(each, float) and 0 < each < math.inf for each in scales), "a scale must be above 0")
-    # A scale such as 1.4 is stored a little short, and exporters count on rounding to make up for that.
-    ratios = [Fraction(scale).limit_denominator(10_000) for scale in scales]
-    return {
-        axis: (x.shape[axis] * ratio.numerator // ratio.denominator, scale)
-        for axis, scale, ratio in zip(axes, scales, ratios, strict=True)
-    }
+    require(
+        all(isinstance(each, float) and 0 < each < 2**32 for each in scales), "a scale must be above 0, and below 2^32"
+    )
+    return {axis: (_scaled(x.shape[axis], scale), scale) for axis, scale in zip(axes, scales, strict=True)}
 
 
-def _places(node: Node, old: Extent, new: Extent, scale: float | None) -> Value:
+def _scaled(extent: Extent, scale: float) -> Extent:
+    if isinstance(extent, int):
+        return math.floor(np.float32(scale) * np.float32(extent))
+    ratio = _ratio(scale)
+    return extent * ratio.numerator // ratio.denominator
+
+
+def _ratio(scale: float) -> Fraction:
+    """A simple fraction that `float` rounds to the scale."""
+    ratios = (Fraction(scale).limit_denominator(10**digits) for digits in range(1, 8))
+    return next((ratio for ratio in ratios if np.float32(ratio) == np.float32(scale)), Fraction(scale))
+
+
+def _checked(indices: Value, old: Extent, scale: float | None) -> Value:
+    """Bad indices at the rare sizes where a product in `float` gives another extent than the fraction, as 1.3 * 90."""
+    if scale is None or not isinstance(old, Form) or _ratio(scale) == scale:
+        return indices
+    ratio, sizes = _ratio(scale), np.arange(2**16)
+    differing = sizes[np.floor(sizes.astype(FLOAT) * np.float32(scale)) != sizes * ratio.numerator // ratio.denominator]
+    if differing.size:
+        indices.graph.notes.append(
+            f"a call reports a bad index at sizes such as {spell(old)} = {differing[0]}, where the scale "
+            f"{np.float32(scale)!s} gives another extent in float than {ratio} does. Import those with --dim"
+        )
+    wanted = cast(multiply(full(indices.graph, old, FLOAT), scale), INT64)
+    return where(infix(wanted, "==", indices.shape[0]), indices, -1)
+
+
+def _keeps_shape(x: Value, targets: _Targets) -> Value:
+    """Whether scales just above 1 add no element. ONNX Runtime and PyTorch then copy the input."""
+    if not all(scale is not None and 1 <= scale < 2 for _, scale in targets.values()):
+        return full(x.graph, False, BOOL)
+    return infix(full(x.graph, sum(new - x.shape[axis] for axis, (new, _) in targets.items()), INT64), "==", 0)
+
+
+def _places(node: Node, steps: Value, old: Extent, scale: float | None) -> Value:
     """Where each new element lies among the old ones."""
-    mode = node.choice("coordinate_transformation_mode", *_COORDINATES)
-    steps = cast(iota(node[0], new), DOUBLE)
+    mode, new = node.choice("coordinate_transformation_mode", *_COORDINATES), steps.shape[0]
+
+    def number(value: Extent | float, dtype: DType = steps.dtype) -> Value:
+        return full(node.graph, value, dtype)
+
     if mode == "align_corners":
-        return infix(multiply(steps, old - 1), "/", apply("maximum", full(node.graph, new - 1, DOUBLE), 1))
-    if mode == "pytorch_half_pixel" and new == 1:
-        return steps
-    centres = steps if mode == "asymmetric" else add(steps, 0.5)
-    places = infix(multiply(centres, old), "/", new) if scale is None else infix(centres, "/", scale)
-    return places if mode == "asymmetric" else subtract(places, 0.5)
+        return infix(multiply(steps, old - 1), "/", apply("maximum", number(new - 1), 1))
+    factor = infix(number(new), "/", old) if scale is None else number(scale)
+    if mode == "asymmetric":
+        return infix(steps, "/", factor)
+    places = subtract(infix(add(steps, 0.5), "/", factor), 0.5)
+    if mode == "half_pixel" or node.graph.bounds.holds(new - 2):
+        return places
+    return where(infix(number(new, INT64), ">", 1), places, 0)
 
 
-def _nearest(node: Node, places: Value, scale: float | None) -> Value:
-    rounding = node.choice("nearest_mode", "floor", "ceil", "round_prefer_floor", "round_prefer_ceil")
+def _rounding(node: Node, scale: float | None) -> str:
     if node.version < 11 and scale is not None and scale < 1:
-        rounding = "ceil"
-    if rounding == "round_prefer_floor":
-        return apply("ceil", subtract(places, 0.5))
-    return apply("floor", add(places, 0.5)) if rounding == "round_prefer_ceil" else apply(rounding, places)
+        return "ceil"
+    return _ROUNDINGS[node.choice("nearest_mode", *_ROUNDINGS)]

@@ -1,8 +1,10 @@
 """Operators that rearrange a tensor."""
 
+import math
+
 from ...errors import require
-from ...graph.extents import exact_quotient, product
-from ...graph.spelling import show
+from ...graph.extents import Extent, Form, exact_quotient, product
+from ...graph.spelling import show, spell
 from ...graph.value import Value
 from ...lower.checks import broadcast_shapes, checked_axes, same_extent
 from ...lower.views import broadcast, permute, reshape, squeeze, tile, unsqueeze
@@ -15,6 +17,7 @@ def _reshape(node: Node) -> Value:
     complaint = f"cannot reshape {show(x.shape)} into {show(shape)}"
     if not node.attribute("allowzero"):
         require(0 not in shape[x.rank :], complaint)
+        _rule_out_zeros(x, shape)
         shape = [x.shape[axis] if extent == 0 else extent for axis, extent in enumerate(shape)]
     if -1 in shape:
         size, others = product(x.shape), product(extent for extent in shape if extent != -1)
@@ -23,6 +26,17 @@ def _reshape(node: Node) -> Value:
         require(inferred is not None, f"{complaint}: fix the named axes with --dim")
         shape[shape.index(-1)] = inferred or 0
     return reshape(x, shape)
+
+
+def _rule_out_zeros(x: Value, shape: list[Extent]) -> None:
+    """A form that is 0 in some call would copy an extent of `x`. Refuses the calls where that gives another shape."""
+    for axis, (old, new) in enumerate(zip(x.shape, shape, strict=False)):
+        others = [*shape[:axis], *shape[axis + 1 :]]
+        source_fails = all(isinstance(each, int) and each > 0 for each in others)
+        if isinstance(new, Form) and exact_quotient(old, new) is None and not source_fails:
+            # If 0 is what it would copy, both readings agree.
+            times = exact_quotient(new, old) or new
+            x.graph.bounds.assume(new - 1 if isinstance(old, int) else (times - 1) * old)
 
 
 @lowers("Flatten")
@@ -35,10 +49,17 @@ def _flatten(node: Node) -> Value:
 @lowers("Squeeze")
 def _squeeze(node: Node) -> Value:
     x = node[0]
+    for extent in () if node.integers("axes") else x.shape:
+        is_decided = isinstance(extent, int) or node.graph.bounds.holds(extent - 2) or _has_common_factor(extent)
+        require(is_decided, f"the rank of its result depends on whether {spell(extent)} is 1: fix that with --dim")
     axes = checked_axes(node.integers("axes") or [axis for axis, n in enumerate(x.shape) if n == 1], x.rank)
     for axis in axes:
         same_extent(x.shape[axis], 1, f"axis {axis} of {show(x.shape)} is not 1")
     return squeeze(x, axes)
+
+
+def _has_common_factor(extent: Form) -> bool:
+    return math.gcd(*(times for _, times in extent.terms)) > 1
 
 
 @lowers("Unsqueeze")

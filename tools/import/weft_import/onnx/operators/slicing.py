@@ -3,15 +3,17 @@
 from typing import cast
 
 from ...errors import require
-from ...graph.extents import Extent, never_negative
+from ...graph.bounds import Bounds
+from ...graph.extents import Extent, counts_down, dims_in, never_negative, substituted
 from ...graph.value import Value
 from ...lower.checks import checked_axes
 from ...lower.padding import Mode, Padding, pad
 from ...lower.slices import Span, concat, sliced, split
 from ..node import Node, lowers
 
-# Exporters write "to the end" as a number such as 2^31 - 1 or 10^9, which no named axis is taken to reach.
+# Exporters write "to the end" as a number such as 10^9, or as the greatest integer of a type.
 _FAR = 10**8 - 1
+_ENDLESS = 2**31 - 1
 
 
 @lowers("Slice")
@@ -22,24 +24,44 @@ def _slice(node: Node) -> Value:
     require(len(starts) == len(ends) == len(axes) == len(steps), "starts, ends, axes and steps differ in length")
     require(0 not in steps, "a step is 0")
     parts = zip(axes, starts, ends, steps, strict=True)
-    return sliced(x, {axis: _span(x.shape[axis], start, end, step) for axis, start, end, step in parts})
+    return sliced(
+        x, {axis: _span(node.graph.bounds, x.shape[axis], start, end, step) for axis, start, end, step in parts}
+    )
 
 
-def _span(extent: Extent, start: Extent, end: Extent, step: int) -> Span:
+def _span(bounds: Bounds, extent: Extent, start: Extent, end: Extent, step: int) -> Span:
+    """Clamps the bounds to the axis, which they probably fit."""
     if extent == 0:
         return Span(0, 0)
-    last = extent if step > 0 else extent - 1
     step = max(min(step, 2**32), -(2**32))
-    return Span(_clamped(start, extent, 0, last), _clamped(end, extent, 0 if step > 0 else -1, last), step)
+    start, end = (_from_front(bounds, bound, extent) for bound in (start, end))
+    if step > 0:
+        start, end = bounds.maximum(start, 0), bounds.minimum(end, extent)
+        # Where the bounds cannot cross, their difference is the shorter formula of the length.
+        first, last = bounds.minimum(start, extent), bounds.maximum(end, 0)
+        length = last - first if bounds.holds(last - first) else bounds.maximum(end - start, 0)
+        return Span(first, first + length, step)
+    start, end = bounds.minimum(bounds.maximum(start, 0), extent - 1), bounds.maximum(end, -1)
+    last = bounds.minimum(end, extent - 1)
+    return Span(start, last if bounds.holds(start - last) else start - bounds.maximum(start - end, 0), step)
 
 
-def _clamped(bound: Extent, extent: Extent, low: Extent, high: Extent) -> Extent:
-    """A bound that may or may not fit is taken to, and the call refuses sizes where it does not."""
-    if isinstance(bound, int) and abs(bound) >= _FAR and not isinstance(extent, int):
-        return high if bound > 0 else low
-    if bound != 0 and never_negative(-bound):
-        bound = bound + extent
-    return high if never_negative(bound - high) else low if never_negative(low - bound) else bound
+def _from_front(bounds: Bounds, bound: Extent, extent: Extent) -> Extent:
+    """Where the sign of a form is open, it is taken to be that at small sizes, and the call checks that."""
+    if isinstance(bound, int):
+        if abs(bound) < _FAR or isinstance(extent, int):
+            return bound + extent if bound < 0 else bound
+        if abs(bound) < _ENDLESS:
+            bounds.assume(abs(bound) - 1 - extent)
+        return extent if bound > 0 else -1
+    if bound + extent == 0:
+        return 0
+    at_small_sizes = substituted(bound, dict.fromkeys(dims_in(bound), 2))
+    if bounds.holds(-bound) or (counts_down(bound) and not never_negative(at_small_sizes)):
+        bounds.assume(-bound - 1)
+        return bound + extent
+    bounds.assume(bound)
+    return bound
 
 
 @lowers("Split")

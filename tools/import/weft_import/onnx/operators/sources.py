@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import require
+from ...graph.bounds import Bounds
 from ...graph.elements import FLOAT, INT64, is_floating
 from ...graph.extents import Extent, Form, product
 from ...graph.value import Value
@@ -48,7 +49,7 @@ def _range(node: Node) -> Value:
     require(all(node.known(index).size == 1 for index in range(3)), "each input must have one element")
     start, limit, step = (node.known(index).item() for index in range(3))
     require(step != 0, "its delta is 0")
-    steps = cast(iota(node[0], _count(start, limit, step)), node[0].dtype)
+    steps = cast(iota(node[0], _count(node.graph.bounds, start, limit, step)), node[0].dtype)
     steps = steps if step == 1 else multiply(steps, step)
     result = steps if start == 0 else add(steps, start)
     if not is_floating(result.dtype):
@@ -60,12 +61,12 @@ def _range(node: Node) -> Value:
     return result
 
 
-def _count(start: Any, limit: Any, step: Any) -> Extent:
+def _count(bounds: Bounds, start: Any, limit: Any, step: Any) -> Extent:
     require(not isinstance(step, Form), "its delta depends on a named axis: fix that with --dim")
     require(all(isinstance(each, Form) or math.isfinite(each) for each in (start, limit, step)), "it has no end")
     if all(isinstance(each, Form) or each == int(each) for each in (start, limit, step)):
         first, last = (each if isinstance(each, Form) else int(each) for each in (start, limit))
-        return Span(first, last, int(step)).length
+        return bounds.maximum(Span(first, last, int(step)).length, 0)
     require(
         not isinstance(start, Form) and not isinstance(limit, Form), "a range over a named axis needs whole numbers"
     )

@@ -63,7 +63,7 @@ def _transposed_convolution(node: Node) -> Value:
         if wanted:
             total = (extents[axis] - 1) * window.stride + window.span + more - wanted[axis]
             before = total // 2 if _auto_pad(node) == "SAME_UPPER" else (total + 1) // 2
-            before = max(before, 0) if isinstance(before, int) else before
+            before = node.graph.bounds.maximum(before, 0)
             window = replace(window, before=before, after=total - before)
         windows[axis] = replace(window, after=window.after - more)
     return convolve_transposed(node[0], node[1], node.optional(2), windows, node.attribute("group"))
