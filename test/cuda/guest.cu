@@ -69,6 +69,15 @@ constexpr void step(in<float> rate, in<std::int64_t, n> rows, var<float, n> w) {
     update(w, w + rate * flip<0>(take<0>(w, rows)));
 }
 
+/// A loop, a launch hook and a scan each write state.
+constexpr void stateful(in<float, 3> x, in<std::int64_t, n> rows, var<float, n> w, acc<float, 3> total,
+                        var<float, 3> decayed) {
+    total += must<mode::add_to>(op<mirror_op<mode::write, mode::add_to>>(x, 2.F));
+    const auto [last, all] = scan<0>(decayed, x, [](auto h, auto each) { return std::pair{h * 0.5F + each, h}; });
+    update(decayed, last);
+    update(w, w + take<0>(x, rows));
+}
+
 constexpr void tiny(params p, in<float, 4> x, in<float> scale, in<float, 3, 4, col_major> skip, out<float, 3> y,
                     acc<std::int64_t> best) {
     const auto hidden = tanh(matmul(p.get<float, 6, 4>("w1", init::normal(0, 1)) * 2, x) + 1);
@@ -149,14 +158,38 @@ TEST_CASE("a recording replays its own numbers, and outlives the growth and the 
     CHECK(on_host(w) == floats{8, 8, 8});
 }
 
-TEST_CASE("a bad index reads 0, and is reported once by synchronize") {
-    device_floats w(floats{1, 2, 3});
-    program<step, on_cuda> run;
-    const device_longs rows(longs{0, 7, 2});
-    CHECK(run.try_run(1.F, rows, w).ok());
-    CHECK(says(run.try_synchronize(), "the index 7 is out of range: it must be at least 0 and below 3"));
+TEST_CASE("a call or a replay that meets a bad index leaves its state as it was, whichever kernel writes that") {
+    device_floats w(floats{1, 2, 3}), total(3, 10), decayed(3, 8);
+    const device_floats x(floats{1, 2, 4});
+    const device_longs good(longs{0, 1, 2}), bad(longs{0, 7, 2});
+    device_longs rows(3);
+    program<stateful, on_cuda> run;
+    run.reserve(given(n, 3));
+    const own_stream stream;
+    const auto state = [&] { return std::vector{on_host(w), on_host(total), on_host(decayed)}; };
+    const auto use = [&](const device_longs& from) {
+        REQUIRE(cudaMemcpyAsync(rows.data().get(), from.data().get(), 3 * sizeof(std::int64_t),
+                                cudaMemcpyDeviceToDevice, stream.it) == cudaSuccess);
+    };
+#if defined(WEFT_PLAYED_DEVICE)
+    const played::observations before = played::device;
+#endif
+    const recording again = run.capture(x, rows, w, total, decayed);
+    const auto first = state();
+    for (const bool replays : {false, true}) {
+        use(bad);
+        if (replays) again.replay(stream.it);
+        else run(stream.it, x, rows, w, total, decayed);
+        CHECK(says(run.try_synchronize(), "the index 7 is out of range: it must be at least 0 and below 3"));
+        CHECK((state() == first));
+    }
+    use(good);
+    again.replay(stream.it);
     CHECK(run.try_synchronize().ok());
-    CHECK(on_host(w) == floats{4, 2, 4});
+    CHECK((state() == std::vector{floats{2, 4, 7}, floats{18, 14, 12}, floats(3, 6.25F)}));
+#if defined(WEFT_PLAYED_DEVICE)
+    CHECK(played::device.allocations == before.allocations);
+#endif
 }
 
 TEST_CASE("host memory is refused before anything runs") {

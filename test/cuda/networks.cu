@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 #include <weft/cublas.hpp>
 #include <weft/cudnn.hpp>
@@ -134,6 +135,15 @@ TEST_CASE("a replayed training step follows the host's, with the same random num
     CHECK(got.get<std::int64_t>("random.calls")[0] == 12);
     for (std::size_t i = 0; i < 48; ++i)
         CHECK(got.get<float>("fc.weight")[i] == doctest::Approx(wanted.get<float>("fc.weight")[i]).epsilon(1e-3));
+
+    // A bad label changes no weight, no moment and no counter.
+    labels[5] = 3;
+    const device_longs bad_labels(labels);
+    step(store, device_x, bad_labels, device_loss);
+    weights after;
+    CHECK(says(store.try_download(after), "the index 3 is out of range"));
+    store.download(after);
+    for (const stored_tensor& each : got) CHECK(std::ranges::equal(each.bytes(), after.find(each.name())->bytes()));
 }
 
 #if defined(WEFT_PLAYED_DEVICE)

@@ -48,6 +48,7 @@ class device_runner {
     using binder = runner<Plan, void, Name, device_workspace>;
     using steps = device_steps<Plan, Queue>;
     static constexpr int cell_count = steps::cells.count + count_parameters(Plan) + 1;
+    static constexpr bool has_backup = needs_backup(Plan);
 
     /// Whether an argument is a number that travels with the launch.
     template <int Port, class Argument>
@@ -96,7 +97,16 @@ public:
     template <class... Dims>
     status reserve(given_extent<Dims>... givens) {
         if (status opened = open(nullptr, false); !opened.ok()) return opened;
-        return binder_.reserve(1, givens...);
+        if (status reserved = binder_.reserve(1, givens...); !reserved.ok()) return reserved;
+        if constexpr (has_backup && !dims_check<Dims...>::problem) {
+            std::int64_t dims[room_for(Plan.dims.size)] = {};
+            std::int64_t low[room_for(Plan.formulas.size)] = {};
+            std::int64_t high[room_for(Plan.formulas.size)] = {};
+            ((dims[dim_index<Plan, Dims>] = greater_of<std::int64_t>(givens.value, 0)), ...);
+            bound_formulas(Plan, dims, low, high);
+            if (message complaint; !ensure_backup(high, complaint)) return failure(Name.chars, complaint);
+        }
+        return {};
     }
 
     /// Enqueues a call, or captures it if there is a recording to go `into`.
@@ -184,6 +194,7 @@ private:
         }
         queue_ = made;
         binder_.memory().user = work;
+        backup_.user = work;
         return true;
     }
 
@@ -205,6 +216,14 @@ private:
         for (const port& each : Plan.ports)
             if (each.kind == port_kind::in && each.declared.rank == 0 && each.store == none) return true;
         return steps::cells.count > 0;
+    }
+
+    bool ensure_backup(const std::int64_t* values, message& complaint) {
+        backup_.is_captured = binder_.memory().is_captured;
+        if (!backup_.ensure(backup_bytes(Plan, values), complaint)) return false;
+        if (backup_.is_captured) backup_.keep_block();
+        queue_->backup = address_of(backup_.data());
+        return true;
     }
 
     /// A pointer that has passed is not looked up again.
@@ -237,6 +256,8 @@ private:
         std::optional<device_scope> scope;
         if (!memory.is_captured) scope.emplace(q.work->device());
         if (!check_pointers(call, q.complaint)) return failure(Name.chars, q.complaint);
+        if constexpr (has_backup)
+            if (!ensure_backup(call.values, q.complaint)) return failure(Name.chars, q.complaint);
         steps::fill_cells(call, cells_);
         if (memory.is_captured) memory.keep_block();
         if (into == nullptr)
@@ -245,7 +266,12 @@ private:
         recorder capture;
         if (capture.begin(q.complaint)) launch_all<Cells>(q, capture.on);
         if (!q.failed())
-            capture.end(*into, {.work = q.work, .stores = stores_, .workspace = memory.block, .libraries = queue_},
+            capture.end(*into,
+                        {.work = q.work,
+                         .stores = stores_,
+                         .workspace = memory.block,
+                         .backup = backup_.block,
+                         .libraries = queue_},
                         q.complaint);
         return q.failed() ? failure(Name.chars, q.complaint) : status();
     }
@@ -260,6 +286,7 @@ private:
     }
 
     binder binder_;
+    device_workspace backup_;  ///< for the state that a library or a launch hook writes after a bad index
     std::shared_ptr<Queue> queue_;
     std::vector<store_use> stores_;  ///< of the current call
     bits cells_[unsigned{cell_count}]{};

@@ -31,10 +31,20 @@ inline constexpr int block_bits = 8;
 inline constexpr int block_size = 1 << block_bits;
 inline constexpr int warp_size = 32;
 
+/// Lets a kernel run only if its call has met no bad index, or only if it has. Without a flag it always runs.
+struct condition {
+    const int* call_has_failed = nullptr;
+    bool runs_after_failure = false;
+
+    WEFT_DEVICE bool holds() const {
+        return call_has_failed == nullptr || (*call_has_failed != 0) == runs_after_failure;
+    }
+};
+
 /// Unless it is told that one block at a time will do, the assembler spills registers to make room for more.
 template <class Kernel>
-__global__ void __launch_bounds__(block_size, 1) entry(const __grid_constant__ Kernel kernel) {
-    kernel.run();
+__global__ void __launch_bounds__(block_size, 1) entry(const __grid_constant__ Kernel kernel, condition only_if) {
+    if (only_if.holds()) kernel.run();
 }
 
 WEFT_DEVICE int thread_in_block() { return static_cast<int>(threadIdx.x); }

@@ -71,6 +71,25 @@ struct gather_kernel {
     }
 };
 
+/// A gather that has no result, and only reports a bad index.
+template <int Rank, int Indices>
+struct index_check_kernel {
+    indexing_routes<Rank, Indices> it;
+
+    WEFT_DEVICE void run() const {
+        if (thread_in_grid() >= it.elements) return;
+        std::int64_t index[unsigned{Rank}];
+        unravel<Rank>(thread_in_grid(), it.count, index);
+        std::int64_t offset = 0;
+        it.move(index, offset);
+    }
+
+    static void launch(queue& q, const step& each) {
+        const index_check_kernel kernel{{q, each}};
+        q.launch(kernel, pieces(kernel.it.elements, block_size));
+    }
+};
+
 /// Beyond so many values that may meet in one element, floating sums give up their order for speed.
 inline constexpr std::int64_t most_ordered_terms = 16384;
 
@@ -151,7 +170,8 @@ constexpr auto indexed_driver() {
     constexpr stream table = Plan.streams.data[each.first_stream];
     constexpr int rank = greater_of(Plan.shapes.data[each.shape].rank, 1);
     using T = element_t<table.type>;
-    if constexpr (each.kind == step_kind::gather) return &gather_kernel<T, rank, each.stream_count - 2>::launch;
+    if constexpr (is_index_check(Plan, each)) return &index_check_kernel<rank, each.stream_count - 2>::launch;
+    else if constexpr (each.kind == step_kind::gather) return &gather_kernel<T, rank, each.stream_count - 2>::launch;
     else return &scatter_kernel<T, rank, each.stream_count - 2, (table.mode == add_to_mode)>::launch;
 }
 

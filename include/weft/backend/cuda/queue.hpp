@@ -48,9 +48,11 @@ struct queue {
     message complaint{};
 
     stray_reporter stray{};
+    condition only_if{};  ///< of the kernels that are launched now
 
     // Device memory.
     bits* partials = nullptr;
+    address backup = 0;
     bits* cells = nullptr;  ///< for single values that a kernel needs in memory
 
     const bits* cells_on_host = nullptr;
@@ -70,7 +72,7 @@ struct queue {
         cudaLaunchConfig_t config{};
         config.gridDim = dim3(static_cast<unsigned>(blocks)), config.blockDim = dim3(block_size), config.stream = on;
         if constexpr (requires { Kernel::shared_bytes; }) config.dynamicSmemBytes = Kernel::shared_bytes;
-        check(cudaLaunchKernelEx(&config, entry<Kernel>, kernel), "launching a kernel");
+        check(cudaLaunchKernelEx(&config, entry<Kernel>, kernel, only_if), "launching a kernel");
     }
 
     /// Finds a stream of the plan in device memory.

@@ -2,6 +2,7 @@
 
 #include <weft/backend/cuda/calls.hpp>
 #include <weft/backend/cuda/cumsum.hpp>
+#include <weft/backend/cuda/gate.hpp>
 #include <weft/backend/cuda/indexed.hpp>
 #include <weft/backend/cuda/loop_launch.hpp>
 #include <weft/backend/cuda/product.hpp>
@@ -40,6 +41,13 @@ constexpr int most_slots(const schedule& plan) {
     return most;
 }
 
+/// Whether step `s` is in no scan's body.
+constexpr bool is_outermost(const schedule& plan, int s) {
+    int next = 0;
+    while (next < s) next += 1 + plan.steps.data[next].inner_steps;
+    return next == s;
+}
+
 template <const schedule& Plan, class Queue>
 class device_steps {
 public:
@@ -56,6 +64,8 @@ public:
     static void enqueue(queue& q) { enqueue_with(q, std::make_integer_sequence<int, Plan.steps.size>{}); }
 
 private:
+    static constexpr int gate = gate_of(Plan);
+
     template <int Step>
     static constexpr driver driver_of() {
         constexpr step each = Plan.steps.data[Step];
@@ -70,10 +80,18 @@ private:
                                   Plan.shapes.data[each.shape].rank>::launch;
     }
 
+    template <int Step>
+    static constexpr driver gated_driver_of() {
+        constexpr step each = Plan.steps.data[Step];
+        if constexpr (gate == none || (!does_work(each) && each.kind != step_kind::scan)) return driver_of<Step>();
+        else if constexpr (!is_outermost(Plan, Step) || !is_gated(Plan, Step)) return driver_of<Step>();
+        else return &enqueue_gated<Queue, has_call(Plan, Step), driver_of<Step>()>;
+    }
+
     template <int... Steps>
     static void enqueue_with(queue& q, std::integer_sequence<int, Steps...>, int first = 0, int end = Plan.steps.size,
                              bool is_first_turn = true) {
-        static constexpr driver drivers[] = {driver_of<Steps>()..., nullptr};
+        static constexpr driver drivers[] = {gated_driver_of<Steps>()..., nullptr};
         for (int s = first; s < end && !q.failed(); s += 1 + Plan.steps.data[s].inner_steps)
             if (drivers[s] != nullptr && (is_first_turn || !Plan.steps.data[s].once)) drivers[s](q, Plan.steps.data[s]);
     }
