@@ -72,9 +72,20 @@ static void handles_share_a_store(void) {
     model_destroy(model);
 }
 
+static void any_byte_but_zero_is_a_true_bool(void) {
+    const unsigned char bytes[] = {0xff, 0, 2};
+    const graphs_const_bool_1d passed = {(const bool*)bytes, {3}, {1}};
+    int64_t total = 0;
+    tally_handle* tally = NULL;
+    CHECK(tally_create(&tally) == graphs_ok);
+    CHECK(tally_run(tally, 1, 0, passed, 0, &total) == graphs_ok && total == 2);
+    tally_destroy(tally);
+}
+
 int main(void) {
     arrays_keep_their_padding_and_refusals_write_nothing();
     givens_scalars_and_foreign_ports_pass_and_exceptions_do_not();
     handles_share_a_store();
+    any_byte_but_zero_is_a_true_bool();
     return failures;
 }

@@ -40,6 +40,10 @@ constexpr auto tally = [](ticket t, in<bool, odd> flags, in<std::uint8_t> extra,
 
 WEFT_EXPORT(tally, (with_options<tally, reference>), n, int, status, N, _total);
 
+constexpr void as_number(in<bool> flag, out<std::int64_t> y) { y = cast<std::int64_t>(flag); }
+
+WEFT_EXPORT(as_number, (with_options<as_number, reference>), flag, y);
+
 constexpr void layer(params p, in<float, n, 3> x, out<float, n, 2> y) {
     y = matmul(x, p.get<float, 3, 2>("weight", init::constant(1)));
 }

@@ -59,6 +59,13 @@ WEFT_HOST_DEVICE WEFT_INLINE constexpr T from_bits(bits pattern) {
     else return static_cast<T>(pattern);
 }
 
+/// An element in memory that may be the caller's. Any byte but 0 is a true bool: some Fortran compilers store 0xFF.
+template <class T>
+WEFT_HOST_DEVICE WEFT_INLINE T read_element(const T* at) {
+    if constexpr (std::is_same_v<T, bool>) return *reinterpret_cast<const unsigned char*>(at) != 0;
+    else return *at;
+}
+
 /// The small whole number `value` as an element of `type`.
 WEFT_INLINE constexpr bits small_number(element_type type, int value) {
     return type == element_type::f32   ? to_bits(static_cast<float>(value))

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <weft/core/element.hpp>
 #include <weft/core/mode.hpp>
 #include <weft/core/view.hpp>
 
@@ -130,7 +131,7 @@ public:
 
     /// A copy of one element.
     WEFT_HOST_DEVICE WEFT_INLINE T operator()(std::integral auto... indices) const {
-        return *this->address(indices...);
+        return detail::read_element(this->address(indices...));
     }
 
     /// The element whose indices are all 0, for calling a library.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <weft/core/element.hpp>
@@ -8,6 +9,11 @@
 #include <weft/support/intern.hpp>
 
 // What stores, files and programs all know of a named tensor: its form, and how its name is hashed and quoted.
+
+namespace weft {
+template <class T>
+class npy_array;
+}
 
 namespace weft::detail {
 
@@ -41,6 +47,27 @@ struct stored_form {
         return out << ']';
     }
 };
+
+template <class Range>
+inline constexpr bool is_npy_array = false;
+
+template <class T>
+inline constexpr bool is_npy_array<npy_array<T>> = true;
+
+template <class T>
+WEFT_INLINE stored_form form_of_array(const npy_array<T>& array) {
+    stored_form form{.type = type_of<T>, .rank = 0, .extents = {}};
+    for (const std::int64_t extent : array.extents()) form.extents[form.rank++] = extent;
+    return form;
+}
+
+/// Copies a caller's elements into a store, where a bool is always 0 or 1.
+WEFT_PER_ISA inline void copy_elements(std::byte* to, const void* from, const stored_form& form) {
+    const auto size = static_cast<std::size_t>(form.bytes());
+    if (size > 0) __builtin_memmove(to, from, size);
+    if (form.type == element_type::boolean)
+        for (std::size_t i = 0; i < size; ++i) to[i] = to[i] != std::byte{0} ? std::byte{1} : std::byte{0};
+}
 
 WEFT_PER_ISA constexpr std::uint64_t hash_of_name(std::string_view name) {
     std::uint64_t hash = 0;

@@ -113,7 +113,10 @@ struct opaque_check {
 template <class Argument>
 constexpr int argument_node(tracer& t, const Argument& value) {
     if constexpr (tensor_like<Argument>) {
-        return value.node();
+        // A kernel may read its operand through `data()`, and a caller's bools may be bytes other than 0 and 1.
+        const int id = value.node();
+        const node& source = t.g.nodes.data[beneath(t.g, id)];
+        return source.kind == family::port && source.type == element_type::boolean ? t.demand(id, write_mode) : id;
     } else if constexpr (symbolic<Argument>) {
         return t.scalar(t.term_of(to_extent(value)));
     } else {

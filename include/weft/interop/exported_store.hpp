@@ -43,10 +43,6 @@ inline int check_request(store& self, const tensor_request& it, stored_form& for
     return it.data == nullptr && form.bytes() > 0 ? refuse_null(self) : ok;
 }
 
-inline void copy_bytes(void* to, const void* from, const stored_form& form) {
-    if (form.bytes() > 0) __builtin_memcpy(to, from, static_cast<std::size_t>(form.bytes()));
-}
-
 inline int set_tensor(store* self, const tensor_request& it) {
     if (self == nullptr) return null_pointer;
     stored_form form{};
@@ -55,7 +51,7 @@ inline int set_tensor(store* self, const tensor_request& it) {
     const stored_tensor* target = self->tensors.find(it.name);
     if (target == nullptr) target = added.add(it.name, form);
     if (target == nullptr) return refuse_tensor(*self, no_memory, it.name, message() << ": there is no memory for it");
-    copy_bytes(store_access::overwrite(*target), it.data, form);
+    copy_elements(store_access::overwrite(*target), it.data, form);
     return added.commit(), ok;
 }
 
@@ -65,7 +61,8 @@ inline int get_tensor(store* self, const tensor_request& it, void* destination) 
     if (const int outcome = check_request(*self, it, form); outcome != ok) return outcome;
     const stored_tensor* found = self->tensors.find(it.name);
     if (found == nullptr) return refuse_tensor(*self, refused, it.name, message() << " is missing");
-    return copy_bytes(destination, found->bytes().data(), form), ok;
+    copy_elements(static_cast<std::byte*>(destination), found->bytes().data(), form);
+    return ok;
 }
 
 /// The store that is exported as `Name`. It has files if <weft/io.hpp> was included ahead of the export.

@@ -57,6 +57,14 @@ struct scalar_parameter {
     }
 };
 
+/// It is passed as a C `bool` is. Taking it as a byte keeps the compiler from assuming that it is 0 or 1.
+template <>
+struct scalar_parameter<bool, port_kind::in> {
+    using type = unsigned char;
+    static constexpr c::role role{"value", element_type::boolean};
+    static bool argument(type passed) { return passed != 0; }
+};
+
 template <class T, port_kind Kind, int Rank, layout Order>
 struct array_parameter {
     using element = std::conditional_t<Kind == port_kind::in, const T, T>;

@@ -27,13 +27,20 @@ inline std::string npy_header(const stored_form& form) {
     return header;
 }
 
+/// A bool is saved as 0 or 1, whatever byte the caller holds it in.
+inline bool write_packed(replacement& file, element_type type, const void* first, std::int64_t count) {
+    if (type != element_type::boolean) return file.write(first, static_cast<std::size_t>(count * size_of(type)));
+    for (std::int64_t i = 0; i < count; ++i)
+        if (const bool value = read_element(static_cast<const bool*>(first) + i); !file.write(&value, 1)) return false;
+    return true;
+}
+
 /// Writes the part that starts `offset` elements from the origin and spans the axes from `axis` on.
 inline bool write_strided(replacement& file, const strided_tensor& tensor, int axis, std::int64_t offset) {
     const stored_form& form = tensor.form;
     if (axis == form.rank || (axis == form.rank - 1 && tensor.strides[axis] == 1)) {
-        const std::int64_t count = axis == form.rank ? 1 : form.extents[axis], size = size_of(form.type);
-        return file.write(static_cast<const std::byte*>(tensor.origin) + offset * size,
-                          static_cast<std::size_t>(count * size));
+        const std::byte* const first = static_cast<const std::byte*>(tensor.origin) + offset * size_of(form.type);
+        return write_packed(file, form.type, first, axis == form.rank ? 1 : form.extents[axis]);
     }
     for (std::int64_t i = 0; i < form.extents[axis]; ++i)
         if (!write_strided(file, tensor, axis + 1, offset + i * tensor.strides[axis])) return false;
@@ -46,7 +53,8 @@ inline status write_npy(const strided_tensor& tensor, const std::filesystem::pat
     return replacement::of(path, [&](replacement& file) {
         const std::string header = npy_header(tensor.form);
         file.write(header.data(), header.size());
-        if (tensor.strides == nullptr || bytes == 0) file.write(tensor.origin, static_cast<std::size_t>(bytes));
+        if (tensor.strides == nullptr || bytes == 0)
+            write_packed(file, tensor.form.type, tensor.origin, bytes / size_of(tensor.form.type));
         else write_strided(file, tensor, 0, 0);
     });
 }

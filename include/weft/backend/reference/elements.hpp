@@ -22,7 +22,7 @@ bits with_type(element_type type, const Function& f) {
 }
 
 inline bits read(element_type type, address at) {
-    return with_type(type, [&]<class T>(T) { return to_bits(*pointer_to<T>(at)); });
+    return with_type(type, [&]<class T>(T) { return to_bits(read_element(pointer_to<T>(at))); });
 }
 
 inline void write(element_type type, address at, bits value) {

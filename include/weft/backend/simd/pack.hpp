@@ -59,7 +59,7 @@ WEFT_INLINE pack<T, Count> load(const T* from, int count) {
     constexpr int half = Count / 2;
     if constexpr (is_lanes<pack<T, Count>>) {
         pack<T, Count> result;
-        for (int i = 0; i < Count; ++i) result.at[i] = from[!Partial || i < count ? i : 0];
+        for (int i = 0; i < Count; ++i) result.at[i] = read_element(from + (!Partial || i < count ? i : 0));
         return result;
     } else if constexpr (!is_halves<pack<T, Count>>) {
         if constexpr (Partial) return load_first(from, count);
