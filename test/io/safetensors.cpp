@@ -58,6 +58,44 @@ const std::string version_1 =
     R"("random.count":{"dtype":"I64","shape":[],"data_offsets":[0,8]}}            )"
     "\x09\0\0\0\0\0\0\0\0\0\x80\x3f\0\0\x20\xc0"s;
 
+/// A folder with "a" and "b" in one shard and "c" in another, and a store whose "a" is 0.
+struct sharded {
+    scratch_folder folder;
+    std::filesystem::path index = folder / "model.safetensors.index.json";
+    weights store;
+
+    sharded() {
+        weights first;
+        first.set("a", floats{1}, {1});
+        first.set("b", floats{2}, {1});
+        save_safetensors(first, folder / "1.safetensors", {{"step", "7"}, {"shard", "1"}});
+        weights second;
+        second.set("c", floats{3}, {1});
+        save_safetensors(second, folder / "2.safetensors", {{"step", "7"}, {"shard", "2"}});
+        store.set("a", floats{0}, {1});
+    }
+
+    static std::string listing(const std::string& last = R"("c": "2.safetensors")") {
+        return "{\n  \"metadata\": {\"total_size\": 12},\n  \"weight_map\": {\n    \"a\": \"1.safetensors\",\n"
+               "    \"b\": \"1.safetensors\",\n    " +
+               last + "\n  }\n}\n";
+    }
+
+    void check_loads(const std::filesystem::path& path) const {
+        weights filled = store;
+        CHECK(try_load_safetensors(filled, path).message() == "");
+        CHECK(floats{filled.get<float>("a")[0], filled.get<float>("b")[0], filled.get<float>("c")[0]} ==
+              floats{1, 2, 3});
+    }
+
+    void check_fails(const std::string& text, const std::string& words) {
+        write_file(index, text);
+        const std::string before = saved(store);
+        check_refused(try_load_safetensors(store, index), words);
+        CHECK(saved(store) == before);
+    }
+};
+
 }  // namespace
 
 TEST_CASE("a file of version 1 opens") {
@@ -140,6 +178,82 @@ TEST_CASE("a tensor that does not fit the store is named, with both shapes") {
     check_load_refused(single("I32", "2", eight), "does not widen", zeros<double>(2));
     check_load_refused(single("U32", "2", eight), "does not widen", zeros<std::int32_t>(2));
     check_load_refused(single("I8", "8", eight), "does not widen", zeros<std::uint8_t>(8));
+}
+
+TEST_CASE("a tensor that the file lacks is named with the unused name that is most like it") {
+    const std::string header = entry("module.v", "U8", "0", 0, 0) + ',' + entry("module.w", "U8", "0", 0, 0);
+    check_load_refused(file_of('{' + header + '}'), R"(unused names are "module.w", "module.v")", zeros<float>(2));
+}
+
+TEST_CASE("an index loads all its shards, with the metadata that they agree on") {
+    const sharded model;
+    write_file(model.index, sharded::listing());
+    model.check_loads(model.index);
+    const file_metadata agreed{{"format", "pt"}, {"step", "7"}, {"weft.format", "1"}};
+    weights store;
+    CHECK(load_safetensors(store, model.index) == agreed);
+    CHECK(load_safetensors_metadata(model.index) == agreed);
+}
+
+TEST_CASE("an index loads with a byte-order mark, in UTF-16, and with comments") {
+    const sharded model;
+    std::string little = "\xff\xfe";
+    std::string big = "\xfe\xff";
+    for (const char letter : sharded::listing()) {
+        little += {letter, '\0'};
+        big += {'\0', letter};
+    }
+    for (const std::string& text : {"\xef\xbb\xbf" + sharded::listing(), little, big,
+                                    sharded::listing(R"("c": "./2.safetensors" // the head)")}) {
+        write_file(model.index, text);
+        model.check_loads(model.index);
+    }
+}
+
+TEST_CASE("an index and its shards load as links in a snapshot of Hugging Face's cache") {
+    const sharded model;
+    write_file(model.folder / "blob0", sharded::listing());
+    std::filesystem::rename(model.folder / "1.safetensors", model.folder / "blob1");
+    std::filesystem::rename(model.folder / "2.safetensors", model.folder / "blob2");
+    const std::filesystem::path snapshot = model.folder / "snapshot";
+    std::filesystem::create_directory(snapshot);
+    std::filesystem::create_symlink("../blob0", snapshot / "model.safetensors.index.json");
+    std::filesystem::create_symlink("../blob1", snapshot / "1.safetensors");
+    std::filesystem::create_symlink("../blob2", snapshot / "2.safetensors");
+    model.check_loads(snapshot / "model.safetensors.index.json");
+}
+
+TEST_CASE("an index that is wrong, or has one bad shard, loads nothing") {
+    sharded model;
+    const std::string second = read_file(model.folder / "2.safetensors");
+    write_file(model.folder / "cut", second.substr(0, second.size() - 1));
+    write_file(model.folder / "copy", read_file(model.folder / "1.safetensors"));
+    const std::string folder = model.folder.path;
+    const std::pair<std::string, const char*> cases[] = {
+        {R"("c": "absent")", "the shard \"absent\": cannot open it"},
+        {R"("c": "cut")", "the shard \"cut\": \"c\" is F32[1], which takes 4 bytes, but the file is cut short"},
+        {R"("c": "copy")", "\"a\" is also in \"1.safetensors\""},
+        {R"("c": "1.safetensors")", "\"c\" is not in the shard \"1.safetensors\""},
+        {R"("c": "model.safetensors.index.json")", "it is JSON"},
+        {R"("c": ")" + folder + "/2.safetensors\"", "own folder"},
+        {R"("c": "../)" + model.folder.path.filename().native() + "/2.safetensors\"", "own folder"},
+        {R"("c": "2.safetensors\u0000")", "null character"},
+        {R"("a": "2.safetensors")", "in \"1.safetensors\" and in \"2.safetensors\""},
+        {R"("c": ["2.safetensors"])", "must map tensors to names of files"},
+        {R"("c": {"d": "2.safetensors"})", "must map tensors to names of files"},
+        {R"("c": )", "line 7"},
+    };
+    for (const auto& [last, words] : cases) model.check_fails(sharded::listing(last), words);
+    model.check_fails(R"({"model_type": "gpt2"})", "no \"weight_map\"");
+    model.check_fails("", "it is empty");
+    model.store.set("c", floats{0, 0}, {2});
+    model.check_fails(sharded::listing(), "float[2] in the store");
+}
+
+TEST_CASE("a safetensors file loads under a name that ends in .json") {
+    const scratch_folder folder;
+    write_file(folder / "a.index.json", version_1);
+    CHECK(load_safetensors_metadata(folder / "a.index.json").at("step") == "7");
 }
 
 TEST_CASE("an arena that is too small keeps its tensors and its room") {

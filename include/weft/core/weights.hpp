@@ -39,12 +39,13 @@ public:
 private:
     friend class weights;
     friend detail::store_access;
-    stored_tensor() = default;
+    WEFT_INLINE stored_tensor() = default;
 
     std::string_view name_;
     detail::stored_form form_{};
     std::byte* data_ = nullptr;
     std::uint64_t version_ = 0;  ///< counts the writes, so that programs know when their copies are stale
+    bool is_from_file_ = false;
     stored_tensor* next_ = nullptr;
     stored_tensor* next_in_bucket_ = nullptr;
 };
@@ -64,8 +65,11 @@ public:
 
     /// A copy on the heap.
     WEFT_PER_ISA weights(const weights& other) : weights() {
-        for (const stored_tensor& each : other)
+        for (const stored_tensor& each : other) {
             detail::throw_if_failed(assign(each.name_, each.form_, each.data_, each.form_.bytes()));
+            state_.last->is_from_file_ = each.is_from_file_;
+        }
+        state_.has_loaded = other.state_.has_loaded;
     }
 
     WEFT_INLINE weights(weights&& other) noexcept : state_(std::exchange(other.state_, {})) {}
@@ -124,6 +128,11 @@ public:
                       "weft: set: the element type must be float, double, int32_t, int64_t, uint8_t or bool");
         if (extents.size() > detail::max_rank) return status((about(name) << " has over 6 axes").chars);
         for (const detail::any_integer each : extents) form.extents[form.rank++] = each.value;
+        if constexpr (detail::is_npy_array<Range>) {
+            const detail::stored_form own = detail::form_of_array(elements);
+            if (own.rank > 1 && form.rank > 1 && !(own == form))
+                return status((about(name) << ": the array is " << own << ", not " << form).chars);
+        }
         return assign(name, form, all.data(), static_cast<std::int64_t>(all.size_bytes()));
     }
 
@@ -156,7 +165,7 @@ private:
             return status((about(name) << ": " << bytes / size_of(form.type) << " elements are no " << form).chars);
         if (target == nullptr && (target = add(name, form)) == nullptr)
             return status((about(name) << ": there is no memory for " << form).chars);
-        if (bytes > 0) __builtin_memmove(target->data_, from, static_cast<std::size_t>(bytes));
+        detail::copy_elements(target->data_, from, form);
         return ++target->version_, status();
     }
 
@@ -211,6 +220,7 @@ private:
         std::byte* free;
         std::byte* limit;
         bool in_arena;
+        bool has_loaded = false;  ///< a file, even one without tensors
         serial identity{};
         std::size_t count = 0;
         stored_tensor* first = nullptr;
@@ -230,6 +240,14 @@ struct store_access {
     WEFT_INLINE static serial identity(const weights& store) { return store.state_.identity; }
     WEFT_INLINE static const stored_form& form(const stored_tensor& tensor) { return tensor.form_; }
     WEFT_INLINE static std::uint64_t version(const stored_tensor& tensor) { return tensor.version_; }
+
+    /// Once a file has filled a store, `initialize` makes up no trained weight in it.
+    WEFT_INLINE static bool has_loaded(const weights& store) { return store.state_.has_loaded; }
+    WEFT_INLINE static void mark_loaded(weights& store) { store.state_.has_loaded = true; }
+    WEFT_INLINE static bool is_from_file(const stored_tensor& tensor) { return tensor.is_from_file_; }
+    WEFT_INLINE static void mark_from_file(const stored_tensor& tensor) {
+        const_cast<stored_tensor&>(tensor).is_from_file_ = true;
+    }
 
     /// The elements of a tensor, which counts as changed from here on.
     WEFT_INLINE static std::byte* overwrite(const stored_tensor& tensor) {

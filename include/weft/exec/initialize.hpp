@@ -1,13 +1,20 @@
 #pragma once
 
+#include <array>
 #include <cmath>
+#include <concepts>
+#include <span>
+#include <string_view>
 #include <weft/backend/reference/elements.hpp>
+#include <weft/core/name_list.hpp>
 #include <weft/core/random.hpp>
 #include <weft/exec/stores.hpp>
 
 // Adds to a store the weights that it lacks, with their first values.
 
 namespace weft::detail::inline WEFT_ISA {
+
+using prefix_list = std::span<const std::string_view>;
 
 /// A bit for each dim that a weight of port `position` has.
 constexpr std::uint64_t dims_of_weights(const graph& g, int position) {
@@ -53,9 +60,58 @@ inline double start_value(const init::rule& start, std::uint64_t key, std::uint6
     }
 }
 
+/// A prefix is made of whole parts of a name, so "head" covers "head.bias" and not "header.bias".
+inline bool is_under(std::string_view name, prefix_list prefixes) {
+    for (const std::string_view prefix : prefixes) {
+        if (!name.starts_with(prefix)) continue;
+        if (prefix.empty() || prefix.back() == '.' || name.size() == prefix.size() || name[prefix.size()] == '.')
+            return true;
+    }
+    return false;
+}
+
+/// Whether a model's results rest on the saved value of a weight. That holds for those that are trained, for a norm's
+/// running statistics, and for frozen random numbers. Any other state has a start that is right for every model.
+inline bool belongs_in_file(const port& weight, std::string_view name) {
+    using kind = init::rule::kind;
+    const std::string_view last_part = name.substr(name.rfind('.') + 1);
+    const bool is_random = weight.start.is != kind::constant && weight.start.is != kind::key;
+    return weight.trained || last_part == "running_mean" || last_part == "running_var" ||
+           (is_random && weight.kind == port_kind::in);
+}
+
+inline bool names_weight(const graph& g, int position, std::string_view name) {
+    for (const port& weight : g.ports)
+        if (weight.store == position && g.spelled(weight.name) == name) return true;
+    return false;
+}
+
+/// Checks that a file has left out no weight that it should have had. Returns false after writing a complaint.
+WEFT_ONCE inline bool check_loaded(const graph& g, int position, const weights& store, prefix_list new_prefixes,
+                                   message& complaint) {
+    name_list missing;
+    std::string_view first_missing;
+    for (const port& weight : g.ports) {
+        if (weight.store != position) continue;
+        const std::string_view name = g.spelled(weight.name);
+        if (store.find(name) != nullptr || !belongs_in_file(weight, name) || is_under(name, new_prefixes)) continue;
+        if (missing.size() == 0) first_missing = name;
+        missing.add(name);
+    }
+    if (missing.size() == 0) return true;
+    name_list unused(first_missing);
+    for (const stored_tensor& each : store)
+        if (store_access::is_from_file(each) && !names_weight(g, position, each.name())) unused.add(each.name());
+    missing.write(complaint << "the loaded file lacks ", 130) << ": name what is new with new_weights(prefix). ";
+    if (unused.size() == 0) complaint << "The file has no unused names";
+    else unused.write(complaint << "The file's unused names are ");
+    return false;
+}
+
 /// Adds the weights of port `position` that a store lacks, or none. Returns false after writing a complaint.
 inline bool initialize(const graph& g, const std::int64_t* values, int position, weights& store, std::uint64_t seed,
-                       message& complaint) {
+                       message& complaint, prefix_list new_prefixes = {}) {
+    if (store_access::has_loaded(store) && !check_loaded(g, position, store, new_prefixes, complaint)) return false;
     store_access::growth added(store);
     for (const port& weight : g.ports) {
         if (weight.store != position) continue;
@@ -63,7 +119,9 @@ inline bool initialize(const graph& g, const std::int64_t* values, int position,
         const stored_form form = form_of(weight, values);
         if (const stored_tensor* known = store.find(name); known != nullptr) {
             if (store_access::form(*known) == form) continue;
-            return refuse_weight(complaint, name, known, form);
+            refuse_weight(complaint, name, known, form);
+            if (is_under(name, new_prefixes)) complaint << ": a new weight needs a name that the store does not have";
+            return false;
         }
         const stored_tensor* made = added.add(name, form);
         if (made == nullptr)
@@ -80,3 +138,14 @@ inline bool initialize(const graph& g, const std::int64_t* values, int position,
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Tells `initialize` the prefixes of the weights that a loaded file need not have, such as "head". "" covers all. It
+/// borrows the strings. Any contiguous range of `std::string_view` serves in its place.
+template <std::convertible_to<std::string_view>... Prefixes>
+constexpr std::array<std::string_view, sizeof...(Prefixes)> new_weights(const Prefixes&... prefixes) {
+    return {std::string_view(prefixes)...};
+}
+
+}  // namespace weft::inline WEFT_ISA

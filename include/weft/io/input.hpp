@@ -56,6 +56,21 @@ public:
         return reported(function, source.path_ ? source.path_->native() : "in memory", outcome);
     }
 
+    status open(const std::filesystem::path& path) {
+        if (status usable = check_path(path); !usable) return usable;
+        // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+        file_.number =
+            uninterrupted([&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK); });
+        struct stat facts{};
+        if (file_.number < 0 || ::fstat(file_.number, &facts) != 0) return system_failure("cannot open it");
+        path_ = path;
+        size_ = facts.st_size;
+        return check_regular(facts);
+    }
+
+    /// Empty for bytes in memory.
+    const std::filesystem::path& path() const { return path_; }
+
     std::int64_t size() const { return size_; }
 
     /// The range must lie within `size()`.
@@ -85,27 +100,23 @@ public:
         return std::ssize(mark) <= size_ - offset && read(offset, std::ssize(mark), found.data()) && found == mark;
     }
 
+    /// What the input is, if it is often passed in place of another format. Else nothing.
+    std::string usual_mistake() const {
+        return size_ == 0                         ? "it is empty"
+               : has_at(0, "PK\3\4")              ? "it is a zip archive, such as .npz or .pt"
+               : has_at(0, "\x93NUMPY")           ? "it is a .npy file"
+               : has_at(0, "version https://git") ? "it is a Git LFS pointer"
+                                                  : "";
+    }
+
     /// Refuses the input, and says what it is instead if that is a usual mistake.
     status is_no(const std::string& format, const std::string& why) const {
-        return status("it is no " + format + " file: " +
-                      (size_ == 0                         ? "it is empty"
-                       : has_at(0, "PK\3\4")              ? "it is a zip archive, such as .npz or .pt"
-                       : has_at(0, "\x93NUMPY")           ? "it is a .npy file"
-                       : has_at(0, "version https://git") ? "it is a Git LFS pointer"
-                                                          : why));
+        const std::string mistake = usual_mistake();
+        return status("it is no " + format + " file: " + (mistake.empty() ? why : mistake));
     }
 
 private:
-    status open(const std::filesystem::path& path) {
-        if (status usable = check_path(path); !usable) return usable;
-        // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-        file_.number =
-            uninterrupted([&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK); });
-        struct stat facts{};
-        if (file_.number < 0 || ::fstat(file_.number, &facts) != 0) return system_failure("cannot open it");
-        return size_ = facts.st_size, check_regular(facts);
-    }
-
+    std::filesystem::path path_;
     descriptor file_;
     const std::byte* memory_ = nullptr;
     std::int64_t size_ = 0;

@@ -7,12 +7,13 @@
 #include <weft/io/input.hpp>
 #include <weft/io/record.hpp>
 
-// Moves tensors from a file into a store: all of them, or none.
+// Moves tensors from files into a store: all of them, or none.
 
 namespace weft::detail::io::inline WEFT_ISA {
 
-/// A checked record, and the tensor that it replaces, if there is one.
+/// A checked record of a file, and the tensor that it replaces, if there is one.
 struct transfer {
+    const input* file;
     const record* from;
     const stored_tensor* to;
 };
@@ -52,24 +53,30 @@ inline status fill_new(const input& file, const record& from, const stored_tenso
     return outcome;
 }
 
-inline status load(weights& store, const input& file, std::span<const transfer> transfers) {
-    for (const auto [from, to] : transfers)
+inline status load(weights& store, std::span<const transfer> transfers) {
+    for (const auto [file, from, to] : transfers)
         if (status fit = to != nullptr ? check_fit(*from, *to) : status(); !fit) return fit;
 
     // A read can fail, so no tensor is overwritten until every one has been read.
     store_access::growth growth(store);
     std::vector<fetched> staged;
-    for (const auto [from, to] : transfers) {
+    for (const auto [file, from, to] : transfers) {
         const stored_tensor* added = to == nullptr ? growth.add(from->name, from->form) : nullptr;
-        const status outcome = to != nullptr ? file.fetch(from->begin, from->end - from->begin, staged.emplace_back())
-                               : added != nullptr ? fill_new(file, *from, *added)
+        const status outcome = to != nullptr ? file->fetch(from->begin, from->end - from->begin, staged.emplace_back())
+                               : added != nullptr ? fill_new(*file, *from, *added)
                                                   : status("there is no memory for " + spelled(from->form));
         if (!outcome) return status(from->subject() + ": " + outcome.message());
+        if (added != nullptr) store_access::mark_from_file(*added);
     }
     const fetched* next = staged.data();
-    for (const auto [from, to] : transfers)
-        if (to != nullptr) convert(*from, next++->data, *to);
-    return growth.commit(), status();
+    for (const auto [file, from, to] : transfers) {
+        if (to == nullptr) continue;
+        convert(*from, next++->data, *to);
+        store_access::mark_from_file(*to);
+    }
+    store_access::mark_loaded(store);
+    growth.commit();
+    return {};
 }
 
 }  // namespace weft::detail::io::inline WEFT_ISA

@@ -118,8 +118,8 @@ inline status read_npy(weights& store, std::string_view name, element_type type,
     if (tensor.encoded->decoder_for(tensor.form.type) == nullptr)
         return status(tensor.described() + ", which widens to " + name_of(tensor.encoded->narrowest) + " but not to " +
                       name_of(type));
-    const transfer only[] = {{&tensor, store.find(name)}};
-    return load(store, file, only);
+    const transfer only[] = {{.file = &file, .from = &tensor, .to = store.find(name)}};
+    return load(store, only);
 }
 
 }  // namespace weft::detail::io::inline WEFT_ISA

@@ -5,12 +5,13 @@
 #include <utility>
 #include <vector>
 #include <weft/io/replacement.hpp>
-#include <weft/io/safetensors_reader.hpp>
+#include <weft/io/safetensors_checkpoint.hpp>
 #include <weft/io/safetensors_writer.hpp>
 
 namespace weft::inline WEFT_ISA {
 
-/// Overwrites every tensor of the store from a file, and adds those that only the file has. A failure changes nothing.
+/// Overwrites every tensor of the store from a file, and adds those that only the file has. The path of an
+/// .index.json stands for all its shards. A failure changes nothing.
 inline status try_load_safetensors(weights& store, const path_or_bytes& source, file_metadata* metadata = nullptr) {
     return detail::io::input::with("load_safetensors", source, [&](const detail::io::input& file) {
         return detail::io::read_safetensors(store, file, metadata);
@@ -27,9 +28,9 @@ inline file_metadata load_safetensors(weights& store, const path_or_bytes& sourc
 /// Replaces `metadata` with a file's, without reading its tensors. A failure changes nothing.
 inline status try_load_safetensors_metadata(file_metadata& metadata, const path_or_bytes& source) {
     return detail::io::input::with("load_safetensors_metadata", source, [&](const detail::io::input& file) {
-        detail::io::safetensors_header header;
-        status outcome = detail::io::read_safetensors_header(file, header);
-        if (outcome) metadata = std::move(header.metadata);
+        detail::io::checkpoint files;
+        status outcome = files.open(file);
+        if (outcome) metadata = files.metadata();
         return outcome;
     });
 }

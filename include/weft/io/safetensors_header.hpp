@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
+#include <weft/io/json.hpp>
 #include <weft/io/record.hpp>
 
 namespace weft {
@@ -42,7 +42,7 @@ public:
         if (std::ranges::count_if(json, [](unsigned char letter) { return letter < ' '; }) > most_control_characters)
             return status("its header has over 2000000 line breaks, tabs or other control characters");
         safetensors_parser events(header);
-        nlohmann::json::sax_parse(json.begin(), json.end(), &events);
+        json_value::sax_parse(json.begin(), json.end(), &events);
         return events.refusal_;
     }
 
@@ -91,9 +91,9 @@ public:
     bool boolean(bool) { return other(); }
     bool number_integer(std::int64_t) { return other(); }
     bool number_float(double, const std::string&) { return other(); }
-    bool binary(nlohmann::json::binary_t&) { return other(); }
+    bool binary(json_value::binary_t&) { return other(); }
 
-    bool parse_error(std::size_t position, const std::string&, const nlohmann::json::exception&) {
+    bool parse_error(std::size_t position, const std::string&, const json_value::exception&) {
         return refuse("its header is not valid JSON at byte " + std::to_string(position));
     }
 

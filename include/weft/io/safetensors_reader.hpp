@@ -14,6 +14,8 @@ inline status read_safetensors_header(const input& file, safetensors_header& hea
     std::uint64_t length = 0;
     if (file.size() < 8) return file.is_no("safetensors", "it is shorter than 8 bytes");
     if (status read = file.read(0, 8, &length); !read) return read;
+    if (length > static_cast<std::uint64_t>(file.size() - 8) && file.has_at(0, "{\n  "))
+        return file.is_no("safetensors", "it is JSON, and an index loads only by a path that ends in .json");
     if (length > static_cast<std::uint64_t>(file.size() - 8))
         return file.is_no("valid safetensors", "its header claims " + std::to_string(length) + " bytes, but only " +
                                                    std::to_string(file.size() - 8) + " follow");
@@ -42,25 +44,6 @@ inline status check_ranges(const safetensors_header& header, std::int64_t file_s
     }
     if (reached == file_size) return {};
     return status("its last " + std::to_string(file_size - reached) + " bytes belong to no tensor");
-}
-
-inline status read_safetensors(weights& store, const input& file, file_metadata* metadata) {
-    safetensors_header header;
-    if (status read = read_safetensors_header(file, header); !read) return read;
-    if (status checked = check_ranges(header, file.size()); !checked) return checked;
-
-    std::vector<transfer> transfers(header.tensors.size());
-    for (std::size_t i = 0; i < transfers.size(); ++i) transfers[i].from = &header.tensors[i];
-    for (const stored_tensor& each : store) {
-        const auto found = header.positions.find(each.name());
-        if (found == header.positions.end())
-            return status(in_quotes(each.name()) + " is missing from the file, but " +
-                          spelled(store_access::form(each)) + " in the store");
-        transfers[found->second].to = &each;
-    }
-    status outcome = load(store, file, transfers);
-    if (outcome && metadata != nullptr) *metadata = std::move(header.metadata);
-    return outcome;
 }
 
 }  // namespace weft::detail::io::inline WEFT_ISA

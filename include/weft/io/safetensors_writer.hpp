@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <nlohmann/json.hpp>
 #include <span>
 #include <string>
 #include <vector>
+#include <weft/io/json.hpp>
 #include <weft/io/safetensors_header.hpp>
 
 namespace weft::detail::io::inline WEFT_ISA {
@@ -36,8 +36,8 @@ private:
 
     /// nlohmann's strict mode would abort without exceptions. Its two lenient ones agree only on valid UTF-8.
     bool add_string(std::string_view words) {
-        using handler = nlohmann::json::error_handler_t;
-        const nlohmann::json value = std::string(words);
+        using handler = json_value::error_handler_t;
+        const json_value value = std::string(words);
         const std::string escaped = value.dump(-1, ' ', false, handler::replace);
         return header_ += escaped, escaped == value.dump(-1, ' ', false, handler::ignore);
     }
