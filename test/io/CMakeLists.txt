@@ -3,10 +3,10 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 weft_add_test(io.npy npy.cpp)
-target_link_libraries(io.npy PRIVATE Threads::Threads)
+target_link_libraries(io.npy PRIVATE Threads::Threads -Wl,--wrap=openat,--wrap=linkat)
 
 if(NOT WEFT_JSON_INCLUDE_DIR)
-    foreach(name IN ITEMS io.safetensors io.no_exceptions io.python)
+    foreach(name IN ITEMS io.safetensors io.no_exceptions io.checkpoints io.python)
         weft_skip_test(${name} "nlohmann-json is missing (Debian: nlohmann-json3-dev)")
     endforeach()
     return()
@@ -14,6 +14,8 @@ endif()
 
 include_directories(SYSTEM ${WEFT_JSON_INCLUDE_DIR})
 weft_add_test(io.safetensors safetensors.cpp)
+weft_add_test(io.checkpoints checkpoints.cpp)
+target_compile_definitions(io.checkpoints PRIVATE WEFT_DETAIL_ONE_INSTRUCTION_SET)
 weft_add_test(io.no_exceptions safetensors.cpp)
 target_compile_options(io.no_exceptions PRIVATE -fno-exceptions -fno-rtti)
 

@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
 #include <array>
@@ -39,21 +40,57 @@ status refusal_of(const path_or_bytes& source) {
     return try_load_npy(array, source);
 }
 
-/// The wait status of a child that runs `action` and cannot write files of over 1000 bytes.
+/// The wait status of a child that runs `action`, which is 0 if that returns true.
+template <class Action>
+int in_child(Action action) {
+    const pid_t child = ::fork();
+    if (child == 0) ::_exit(action() ? 0 : 1);
+    int ending = -1;
+    ::waitpid(child, &ending, 0);
+    return ending;
+}
+
+/// The same for a child that cannot write files of over 1000 bytes.
 template <class Action>
 int with_little_room(Action action) {
-    const pid_t child = ::fork();
-    if (child == 0) {
-        const rlimit most{1000, 1000};
-        ::_exit(::setrlimit(RLIMIT_FSIZE, &most) == 0 && action() ? 0 : 1);
-    }
-    int ending = -1;
-    return ::waitpid(child, &ending, 0), ending;
+    const rlimit most{.rlim_cur = 1000, .rlim_max = 1000};
+    return in_child([&] { return ::setrlimit(RLIMIT_FSIZE, &most) == 0 && action(); });
 }
+
+bool has_unnamed_files(const fs::path& folder) {
+    const int file = ::open(folder.c_str(), O_TMPFILE | O_WRONLY, 0600);
+    return file >= 0 && ::close(file) == 0;
+}
+
+/// Stands for a file system without O_TMPFILE, or for a system without /proc.
+enum class lack : unsigned char { nothing, unnamed_files, links };
+lack lacking = lack::nothing;
+int refusals = 0;
 
 constexpr void twice(in<float, 2, 3> x, out<float, 2, 3> y) { y = x + x; }
 
 }  // namespace
+
+// The linker sends the calls of these two functions here.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" int __real_openat(int folder, const char* path, int flags, ...);
+extern "C" int __real_linkat(int from_folder, const char* from, int to_folder, const char* to, int flags);
+
+extern "C" int __wrap_openat(int folder, const char* path, int flags, mode_t mode) {
+    if (lacking != lack::unnamed_files || (flags & O_TMPFILE) != O_TMPFILE)
+        return __real_openat(folder, path, flags, mode);
+    ++refusals;
+    errno = EOPNOTSUPP;
+    return -1;
+}
+
+extern "C" int __wrap_linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) {
+    if (lacking != lack::links) return __real_linkat(from_folder, from, to_folder, to, flags);
+    ++refusals;
+    errno = ENOENT;
+    return -1;
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 TEST_CASE("Fortran order is transposed") {
     const std::string file = npy(header("<f4", "(2, 3)", "True"), packed<float>({1, 4, 2, 5, 3, 6}));
@@ -194,7 +231,7 @@ TEST_CASE("a path that is no regular file is refused at once") {
     CHECK_THROWS_AS(save_npy(1.0f, folder.path), file_error);
 }
 
-TEST_CASE("a save that fails or is killed leaves the old file") {
+TEST_CASE("a save that fails or is killed leaves the old file, and no other") {
     const scratch_folder folder;
     write_file(folder / "a", "old");
     for (const floats& large : {floats(1000), floats(100'000)}) {
@@ -211,8 +248,72 @@ TEST_CASE("a save that fails or is killed leaves the old file") {
     });
     CHECK((WIFSIGNALED(ending) && WTERMSIG(ending) == SIGKILL));
     CHECK(read_file(folder / "a") == "old");
+    if (has_unnamed_files(folder.path)) CHECK(folder.entries() == 1);
+    else MESSAGE("skipped in part: this file system has no O_TMPFILE");
     save_npy(1.0f, folder / "a");
     CHECK(load_npy<float>(folder / "a")[0] == 1);
+}
+
+TEST_CASE("a save works where a file cannot be unnamed, or cannot be linked") {
+    for (const lack each : {lack::unnamed_files, lack::links}) {
+        const scratch_folder folder;
+        if (each == lack::links && !has_unnamed_files(folder.path)) continue;
+        lacking = each;
+        refusals = 0;
+        CHECK(try_save_npy(1.0f, folder / "a").message() == "");
+        CHECK(try_save_npy(2.0f, folder / "a").message() == "");
+        lacking = lack::nothing;
+        CHECK(refusals == 2);
+        CHECK(load_npy<float>(folder / "a")[0] == 2);
+        CHECK(folder.entries() == 1);
+    }
+}
+
+TEST_CASE("a save over a read-only file is refused") {
+    const scratch_folder folder;
+    fs::permissions(folder.path, fs::perms::all);
+    fs::create_symlink("a", folder / "link");
+    CHECK(in_child([&] {
+              constexpr uid_t nobody = 65534;  // root may write to any file
+              if (::chdir(folder.path.c_str()) != 0 || (::geteuid() == 0 && ::setuid(nobody) != 0)) return false;
+              return try_save_npy(1.0f, "a").ok() && ::chmod("a", 0444) == 0 &&
+                     try_save_npy(2.0f, "a").message().ends_with("cannot write it: Permission denied") &&
+                     !try_save_npy(2.0f, "link").ok();
+          }) == 0);
+    CHECK(load_npy<float>(folder / "a")[0] == 1);
+    CHECK(folder.entries() == 2);
+}
+
+TEST_CASE("a save keeps extended attributes") {
+    const scratch_folder folder;
+    write_file(folder / "a", "old");
+    if (::setxattr((folder / "a").c_str(), "user.run", "7", 1, 0) != 0) {
+        MESSAGE("skipped: this file system has no extended attributes");
+        return;
+    }
+    save_npy(1.0f, folder / "a");
+    char value = 0;
+    CHECK(::getxattr((folder / "a").c_str(), "user.run", &value, 1) == 1);
+    CHECK(value == '7');
+}
+
+TEST_CASE("a bool that is any byte but 0 is stored and saved as 1") {
+    const scratch_folder folder;
+    const unsigned char bytes[] = {0xff, 0, 2};
+    const std::span flags(reinterpret_cast<const bool*>(bytes), 3);
+    save_npy(flags, folder / "a");
+    CHECK(read_file(folder / "a").ends_with(std::string("\1\0\1", 3)));
+    weights store;
+    store.set("flags", flags, {3});
+    CHECK(listed(store.find("flags")->bytes()) == std::vector{std::byte{1}, std::byte{0}, std::byte{1}});
+}
+
+TEST_CASE("a store refuses an array under another shape") {
+    const auto x = load_npy<float>(bytes_of(npy(header("<f4", "(2, 3)"), std::string(24, '\0'))));
+    weights store;
+    check_refused(store.try_set("w", x, {3, 2}), "the array is float[2, 3], not float[3, 2]");
+    CHECK(store.try_set("w", x, {2, 3}).ok());
+    CHECK(store.try_set("flat", x, {6}).ok());
 }
 
 TEST_CASE("a save keeps permissions, follows links, and takes the longest name") {
