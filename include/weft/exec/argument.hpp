@@ -63,6 +63,7 @@ struct argument_traits {
         claimed,      ///< its type and its rank are known only at run time
         value,
         range,
+        nested,  ///< a C array of rank 2 or more, which also serves as a range on a port of rank 0 or 1
         vector,  ///< a view of rank 2 that also serves as one of rank 1
         view,
         store,
@@ -70,7 +71,7 @@ struct argument_traits {
         unknown_given
     } is;
     element_type type;
-    unsigned char rank;  ///< of a view
+    unsigned char rank;  ///< of a view or a nested array
     enum class tenure : unsigned char { constant, temporary, lasting } elements;
 };
 
@@ -90,6 +91,10 @@ constexpr int traits_of() {
                            std::is_const_v<element> ? tenure::constant
                            : lasts                  ? tenure::lasting
                                                     : tenure::temporary};
+    if constexpr (std::rank_v<plain> > 1 && !std::is_void_v<element>) {
+        traits.is = kind::nested;
+        traits.rank = std::rank_v<plain>;
+    }
     if constexpr (is_view<plain>) traits.is = kind::view, traits.rank = std::extent_v<decltype(plain::extents)>;
     if constexpr (eigen_array<plain>)
         traits.is = plain::IsVectorAtCompileTime ? kind::vector : kind::view, traits.rank = 2;
@@ -136,7 +141,8 @@ constexpr fault check_argument(argument_traits passed, const graph& g, int posit
     else if (passed.is == kind::other || passed.is > kind::view || (passed.is == kind::value && rank > 0))
         why = reason::argument_kind;
     else if (passed.type != target.type) why = reason::argument_type;
-    else if (passed.is >= kind::vector && passed.rank != rank && (passed.is == kind::view || rank != 1))
+    else if (passed.rank != rank && (passed.is == kind::view || (passed.is == kind::vector && rank != 1) ||
+                                     (passed.is == kind::nested && rank > 1)))
         why = reason::argument_rank;
     if (why == reason::none && passed.elements < least) why = reason::argument_not_writable;
     if (why == reason::none) return {};

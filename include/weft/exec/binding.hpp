@@ -90,10 +90,30 @@ private:
         return false;
     }
 
+    /// An extent that depends on dims is written as "?" until `has_dims`.
+    WEFT_ONCE bool list_shapes(int p, bool has_dims) {
+        const argument& passed = t_.arguments[p];
+        const shape& declared = plan_.ports[p].declared;
+        complaint_ << ": the argument is [";
+        for (int a = 0; a < passed.rank; ++a) complaint_ << (a > 0 ? ", " : "") << passed.extents[a];
+        complaint_ << "], and the port [";
+        for (int a = 0; a < declared.rank; ++a) {
+            complaint_ << (a > 0 ? ", " : "");
+            if (has_dims || is_constant(declared.extent[a])) complaint_ << value(declared.extent[a]);
+            else complaint_ << '?';
+        }
+        complaint_ << ']';
+        return false;
+    }
+
     WEFT_ONCE bool check_claims(int p) {
         using flaw = claims::flaw;
         const auto [is, type, read_only, figure, device] = t_.arguments[p].claimed;
         const port& it = plan_.ports[p];
+        if (is == flaw::rank) {
+            about(p) << "it has rank " << it.declared.rank << ", not " << t_.arguments[p].rank;
+            return list_shapes(p, false);
+        }
         if (is == flaw::null) about(p) << "the tensor or its shape is null";
         else if (is == flaw::version) about(p) << "the tensor is of DLPack " << figure << ", but needs DLPack 1";
         else if (on_device_ ? !is_cuda_memory(device) : !is_host_memory(device))
@@ -137,9 +157,11 @@ private:
             const std::int64_t wanted = value(declared.extent[a]);
             if (wanted < 0)
                 return about(p) << "axis " << a << " would have the negative extent " << wanted, list_dims();
-            if (passed.rank > 0 && passed.extents[a] != wanted)
-                return about(p) << "axis " << a << " has extent " << passed.extents[a] << ", but needs " << wanted,
-                       list_dims();
+            if (passed.rank > 0 && passed.extents[a] != wanted) {
+                about(p) << "axis " << a << " has extent " << passed.extents[a] << ", but needs " << wanted;
+                list_dims();
+                return list_shapes(p, true);
+            }
         }
         const std::int64_t count = bytes_of(declared, element_type::u8, t_.values);
         if (count >= too_many_bytes / 8) return about(p) << "the number of elements overflows", list_dims();

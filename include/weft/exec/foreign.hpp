@@ -75,7 +75,7 @@ concept dlpack_tensor = requires(std::remove_pointer_t<T>& it) { it.dtype.lanes 
 
 /// What an argument says of itself only at run time.
 struct claims {
-    enum class flaw : unsigned char { unclaimed, sound, null, version, lanes } is = flaw::unclaimed;
+    enum class flaw : unsigned char { unclaimed, sound, null, version, lanes, rank } is = flaw::unclaimed;
     element_type type = element_type::invalid;
     bool read_only = false;
     int figure = 0;  ///< the version or the lanes if that is the flaw, and else the rank
