@@ -32,6 +32,8 @@ constexpr call_form form_of_call() {
 /// Compares calls two words at a time. One branch for all of them takes less time than one for each.
 class difference {
 public:
+    WEFT_INLINE difference() = default;
+
     WEFT_INLINE void add(const void* last, std::int64_t first, std::int64_t second) {
         pair was;
         __builtin_memcpy(&was, last, sizeof was);

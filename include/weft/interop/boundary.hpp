@@ -27,6 +27,9 @@ struct handle {
 };
 
 struct store : handle {
+    WEFT_INLINE store() : handle{} {}
+    WEFT_INLINE ~store() = default;
+
     weights tensors;
 };
 

@@ -22,6 +22,7 @@ class npy_array {
 
 public:
     WEFT_INLINE npy_array() = default;
+    WEFT_INLINE ~npy_array() = default;
     WEFT_INLINE npy_array(const npy_array& other) { adopt(other.store_); }
     WEFT_INLINE npy_array(npy_array&& other) noexcept
         : store_(std::move(other.store_)), elements_(std::exchange(other.elements_, {})) {}
@@ -40,7 +41,7 @@ public:
     WEFT_INLINE const T& operator[](std::size_t index) const { return data()[index]; }
     WEFT_INLINE T& operator[](std::size_t index) { return data()[index]; }
 
-    /// The elements with their shape, for a call to check. Throws `call_error` if the array has another rank.
+    /// The elements with their shape. Throws `call_error` if the array has another rank.
     template <std::size_t Rank>
     WEFT_INLINE view<const T, Rank> as_view() const {
         return shaped(data(), std::make_index_sequence<Rank>{});

@@ -38,8 +38,8 @@ struct batched {};
 /// A base of those that `kernel_traits::is_window` marks.
 struct refinable {};
 
-/// As the first argument of `invoke`: the call is one of `reference`.
-struct for_reference {};
+/// As the first argument of `invoke`: the call is one of `reference`. It puts the instruction set in that symbol.
+struct WEFT_PER_ISA for_reference{};
 
 /// A base of the built-in operations whose `run` is a fast kernel. `reference` runs that of `Kernel` instead.
 template <class Kernel>
