@@ -252,3 +252,17 @@ TEST_CASE("a bad index in a scan leaves the state as it was") {
         CHECK(total == 135);
     });
 }
+
+TEST_CASE("a gather or a scatter that replaces a variable is made in it, behind its check") {
+    static constexpr auto f = [](in<float, m> table, indices i, state picked, var<float, m> counts) {
+        update(picked, take<0>(table, i));
+        update(counts, scatter_add<0>(zeros_like(table), i, 1));
+    };
+    static_assert(plan<f>.temporaries == 0);
+    poisoned<f> run;
+    floats picked{8, 9}, counts{5, 6, 7};
+    CHECK(names_index(run.try_run(floats{1, 2, 3}, longs{2, 3}, picked, counts), "3"));
+    CHECK(std::vector{picked, counts} == std::vector<floats>{{8, 9}, {5, 6, 7}});
+    run(floats{1, 2, 3}, longs{2, 2}, picked, counts);
+    CHECK(std::vector{picked, counts} == std::vector<floats>{{3, 3}, {0, 0, 2}});
+}

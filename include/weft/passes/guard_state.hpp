@@ -75,8 +75,16 @@ private:
             if (is_write || (n.demands & (add_to_mode | in_place_mode)) != 0) first = lesser(first, maker_of(g, id));
             if (is_paired(n) && is_state(g, origin_of(g, beneath(g, accumulator_of(n)))))
                 first = lesser(first, maker_of(g, addend_of(n)));
+            if (is_write && n.kind == family::splice) first = lesser(first, start_of_indexed(n.operand[1]));
         }
         return writes && indexes ? greater_of(first, g.ports.size) : none;
+    }
+
+    /// Where the making of a gathered or scattered value starts. Checking its indices costs less than holding it back.
+    constexpr int start_of_indexed(int value) const {
+        const int origin = origin_of(g, value);
+        const bool is_fresh = origin >= g.ports.size && !g.nodes.data[origin].once;
+        return is_fresh && is_indexed(g.nodes.data[value]) ? maker_of(g, origin) : g.nodes.size;
     }
 
     /// Early nodes are those before `boundary`, and all that the later indices wait for.
