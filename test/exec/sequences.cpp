@@ -2,6 +2,7 @@
 #include <functional>
 #include <harness/agree.hpp>
 #include <harness/pool.hpp>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 
@@ -89,21 +90,21 @@ bool are_close(const weights& a, const weights& b) {
 class workload {
 public:
     explicit workload(unsigned seed) : random_(seed) {
-        for (std::optional<weights>& store : stores_) rebuild(store);
+        for (weights& store : stores_) rebuild(store);
     }
 
     std::size_t below(std::size_t count) { return random_() % count; }
 
     void change_a_store() {
-        std::optional<weights>& store = stores_.at(below(3));
-        std::optional<weights>& other = stores_.at(below(3));
+        weights& store = stores_.at(below(3));
+        weights& other = stores_.at(below(3));
         switch (below(6)) {
         case 0: return rebuild(store);
-        case 1: return std::swap(*store, *other);
-        case 2: *store = *other; return;
-        case 3: return store->set("gain", numbers(4), {4});
-        case 4: return store->set("matrix", numbers(std::size_t{4} * width), {width, 4});
-        default: return store->set("choice", longs{below(6) == 0 ? -1 : static_cast<std::int64_t>(below(width))}, {});
+        case 1: return std::swap(store, other);
+        case 2: store = other; return;
+        case 3: return store.set("gain", numbers(4), {4});
+        case 4: return store.set("matrix", numbers(std::size_t{4} * width), {width, 4});
+        default: return store.set("choice", longs{below(6) == 0 ? -1 : static_cast<std::int64_t>(below(width))}, {});
         }
     }
 
@@ -114,8 +115,8 @@ public:
         if (below(6) == 0) count_ = std::array<std::size_t, 6>{0, 1, 2, 4, 30, 70}.at(below(6));
         const bool is_threaded = below(40) == 0;
         const std::size_t count = is_threaded ? 2000 : count_;
-        weights first = *stores_.at(first_);
-        weights second = *stores_.at((first_ + 1) % 3);
+        weights first = stores_.at(first_);
+        weights second = stores_.at((first_ + 1) % 3);
         const weights before = first;
         arguments wanted{.first = &first,
                          .second = &second,
@@ -123,8 +124,8 @@ public:
                          .index = below(8) == 0 ? width : static_cast<std::int64_t>(below(width)),
                          .y = floats(below(20) == 0 ? 1 : count * width)};
         arguments got = wanted;
-        got.first = &*stores_.at(first_);
-        got.second = &*stores_.at((first_ + 1) % 3);
+        got.first = &stores_.at(first_);
+        got.second = &stores_.at((first_ + 1) % 3);
         program<F, reference> fresh;
         const bool is_sound = call(fresh, wanted).ok();
 
@@ -155,14 +156,15 @@ private:
     }
 
     /// The new store has the address of the old one.
-    void rebuild(std::optional<weights>& store) {
-        store.emplace();
-        program<multiplies>::initialize<0>(*store, random_());
-        program<multiplies>::initialize<1>(*store, random_());
+    void rebuild(weights& store) {
+        std::destroy_at(&store);
+        std::construct_at(&store);
+        program<multiplies>::initialize<0>(store, random_());
+        program<multiplies>::initialize<1>(store, random_());
     }
 
     std::mt19937 random_;
-    std::array<std::optional<weights>, 3> stores_;
+    std::array<weights, 3> stores_;
     std::size_t first_ = 0;
     std::size_t count_ = 4;
 };
