@@ -91,12 +91,13 @@ TEST_CASE("a window outside its axis touches nothing, and is reported after the 
     });
 }
 
-TEST_CASE("a bad index reads 0, and the other indices count") {
+TEST_CASE("a bad index reads 0, and nothing is added to an acc") {
     holds<looks_up>([](auto& run) {
         floats y = nans(4);
         floats sums(2, 0);
         CHECK(!run.try_run(floats{5, 7}, longs{1, -1, 1, 2}, y, sums).ok());
         CHECK(y == floats{7, 0, 7, 0});
+        CHECK(sums == floats{0, 0});
     });
     agree<picks>();
 }

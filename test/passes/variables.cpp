@@ -72,13 +72,6 @@ constexpr void walks(state v, in<float, m> table, indices i, acc<float> total) {
     total += scan<0>(sum(update(v, v + 1)), i, add_entry).first;
 }
 
-/// Runs `check(program)` with and without fusion.
-template <auto F>
-void each_planned_way(const auto& check) {
-    check(poisoned<F>());
-    check(poisoned<F, no_fusion>());
-}
-
 bool names_index(const status& outcome, const std::string& index) {
     return outcome.message().find("the index " + index + " is out of range") != std::string::npos;
 }
@@ -202,7 +195,7 @@ TEST_CASE("an update's result does not show the other updates of its variable") 
 }
 
 TEST_CASE("a bad index leaves a variable as it was") {
-    each_planned_way<scales_by_entries>([](auto run) {
+    each_way<scales_by_entries>([](auto& run) {
         floats s{5, 5};
         CHECK(names_index(run.try_run(floats{2, 3}, longs{0, -1}, s), "-1"));
         CHECK(s == floats{5, 5});
@@ -212,18 +205,18 @@ TEST_CASE("a bad index leaves a variable as it was") {
 }
 
 TEST_CASE("an index is checked ahead of the writes that are named before it") {
-    const auto check = [](auto run) {
+    const auto check = [](auto& run) {
         floats v{1, 2}, total{0, 0}, table{3, 4};
         CHECK(names_index(run.try_run(v, total, longs{0, 2}, table), "2"));
         CHECK(std::vector{v, total, table} == std::vector<floats>{{1, 2}, {0, 0}, {3, 4}});
         run(v, total, longs{0, 0}, table);
         CHECK(std::vector{v, total, table} == std::vector<floats>{{2, 3}, {14, 21}, {5, 4}});
     };
-    each_planned_way<writes_then_scatters>(check);
+    each_way<writes_then_scatters>(check);
 }
 
 TEST_CASE("a write in place is taken back if an index that depends on it is bad") {
-    each_planned_way<decodes>([](auto run) {
+    each_way<decodes>([](auto& run) {
         const floats table{0, 10, 20, 30, 40, 50, 60, 70, 80, 90};
         longs cache{1, 0, 0, 2};
         std::int64_t position = 1;
@@ -241,7 +234,7 @@ TEST_CASE("a write in place is taken back if an index that depends on it is bad"
 }
 
 TEST_CASE("a bad index in a scan leaves the state as it was") {
-    each_planned_way<walks>([](auto run) {
+    each_way<walks>([](auto& run) {
         floats v{1, 2};
         float total = 100;
         CHECK(names_index(run.try_run(v, floats{10, 20}, longs{1, 7}, total), "7"));

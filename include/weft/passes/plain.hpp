@@ -36,7 +36,10 @@ constexpr void plan_plainly(schedule& plan) {
     }
     for (int id = 0; id < plan.nodes.size; ++id)
         if (uses.data[id] > 0 && is_scan(plan.nodes.data[id])) place_body(plan, plan.nodes.data[id].view);
+    bool writes = false;
+    for (const int root : plan.roots) writes = writes || is_state_write(plan, root);
     plan.steps.push({});
+    plan.steps[0].is_gate = writes && reads_indices(plan);
 }
 
 }  // namespace weft::detail

@@ -56,7 +56,9 @@ public:
     void run() {
         for (int id = 0; id < size_; ++id)
             if (at_[id].buffer != none) compute(id);
-        for (const int root : plan_.roots) commit(root);
+        const bool keeps_state = plan_.steps[0].is_gate && !call_.passes_gate();
+        for (const int root : plan_.roots)
+            if (!keeps_state || !is_state_write(plan_, root)) commit(root);
     }
 
 private:
