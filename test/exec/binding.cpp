@@ -18,6 +18,54 @@ constexpr void greatest(in<float, n> x, out<float> y) { y = max(x); }
 constexpr void outer_cube(in<float, n, any_stride> x, out<float> y) { y = sum(cumsum<0>(broadcast<n, n, n>(x))); }
 constexpr void odd_length(in<float, 2 * n + 1> x, out<float> y) { y = x(n); }
 
+/// Adds up the bytes of its operand, as a library might.
+struct byte_sum {
+    static tensor<std::int64_t> shape(tensor<bool, n>);
+    static void run(auto y, auto x) {
+        std::int64_t total = 0;
+        for (std::int64_t i = 0; i < x.size(); ++i)
+            total += *reinterpret_cast<const unsigned char*>(x.data() + i * x.stride(0));
+        y() = total;
+    }
+};
+
+constexpr void truths(in<bool, n> a, in<bool, n> b, in<bool> flag, in<std::int64_t, 6> rows,
+                      out<std::int64_t, 6> counts, out<float, n> numbers, out<bool, n> copy, out<bool, 6> taken) {
+    counts(0) = sum(a);
+    counts(1) = sum(!a);
+    counts(2) = sum(a & b);
+    counts(3) = sum(a == b);
+    counts(4) = sum(a & flag);
+    counts(5) = op<byte_sum>(a);
+    numbers = cast<float>(a) + cast<float>(flag);
+    copy = a;
+    taken = take<0>(a, rows);
+}
+
+template <class Program>
+void check_truths() {
+    using bytes = std::vector<unsigned char>;
+    const auto bools = [](bytes& memory) { return std::span(reinterpret_cast<bool*>(memory.data()), memory.size()); };
+    bytes a;
+    bytes b;
+    for (int i = 0; i < 9; ++i) {
+        a.insert(a.end(), {0xff, 0, 2, 0x80});
+        b.insert(b.end(), {1, 0, 4, 0});
+    }
+    const bytes before = a;
+    bytes flag{0xfe};
+    bytes copy(36);
+    bytes taken(6);
+    longs counts(6);
+    floats numbers(36);
+    Program()(bools(a), bools(b), bools(flag), longs{3, 2, 1, 0, 0, 35}, counts, numbers, bools(copy), bools(taken));
+    CHECK(counts == longs{27, 9, 18, 27, 27, 27});
+    CHECK(taken == bytes{1, 1, 0, 1, 1, 1});
+    CHECK(std::ranges::count(numbers, 2.0f) == 27);
+    CHECK(std::ranges::count(copy, 1) == 27);
+    CHECK(a == before);
+}
+
 /// Says whether `detail::overlap` and a listing of the bytes agree on two random arrays.
 bool overlap_is_exact(std::mt19937& random) {
     std::vector<int> owners[2] = {std::vector<int>(4000), std::vector<int>(4000)};
@@ -50,6 +98,18 @@ TEST_CASE("every contiguous range binds") {
     run(c_array, array);
     run(array, std::span(vector));
     CHECK(vector == floats{4, 8});
+}
+
+TEST_CASE("any byte but 0 is a true bool") {
+    check_truths<program<truths>>();
+    check_truths<program<truths, reference>>();
+}
+
+TEST_CASE("a nested C array keeps its shape, unless its port is flat") {
+    const float x[2][3] = {};
+    float y[3][2] = {};
+    CHECK(says(program<doubled<row_major>>().try_run(x, y), "the argument is [3, 2], and the port [2, 3]"));
+    CHECK(program<twice>().try_run(x, y).ok());
 }
 
 TEST_CASE("a refusal names the graph, the port and both figures, and writes nothing") {

@@ -129,7 +129,7 @@ private:
             start.indices = streams[line.stream + 1].at + row * streams[line.stream + 1].next_row;
         if constexpr (line.act == action::literal) value<I>(0) = repeat<Body::count>(from_bits<T>(line.literal));
         else if constexpr (is_hoisted<I> && line.act == action::load)
-            value<I>(0) = repeat<Body::count>(*pointer_to<T>(start.at));
+            value<I>(0) = repeat<Body::count>(read_element(pointer_to<T>(start.at)));
         else if constexpr (is_hoisted<I>)
             value<I>(0) = computed<Body, I>(files_[0], files_[0], operand_indices<Body, I>{});
     }

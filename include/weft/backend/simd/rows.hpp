@@ -42,7 +42,9 @@ WEFT_INLINE void add_row(row_of<Total> totals, row_of<T> terms, std::int64_t cou
 
 template <class T>
 WEFT_INLINE void copy_row(row_of<T> to, row_of<T> from, std::int64_t count) {
-    if (to.packed() && from.packed() && count > 4)
+    if constexpr (std::is_same_v<T, bool>)
+        for (std::int64_t i = 0; i < count; ++i) to[i] = read_element(&from[i]);
+    else if (to.packed() && from.packed() && count > 4)
         __builtin_memcpy(&to[0], &from[0], static_cast<std::size_t>(count) * sizeof(T));
     else
         for (std::int64_t i = 0; i < count; ++i) __builtin_memcpy(&to[i], &from[i], sizeof(T));
