@@ -68,6 +68,7 @@ lack lacking = lack::nothing;
 int refusals = 0;
 
 constexpr void twice(in<float, 2, 3> x, out<float, 2, 3> y) { y = x + x; }
+constexpr void by_columns(in<float, 3, 2, col_major> x, out<float> y) { y = x(0, 1); }
 
 }  // namespace
 
@@ -346,4 +347,24 @@ TEST_CASE("while two threads save to one path, it always holds one whole file") 
     save_and_load(2);
     other.join();
     CHECK(folder.entries() == 1);
+}
+
+TEST_CASE("a call refuses an array of another shape, and names both") {
+    const auto array = [](const std::string& shape) {
+        return load_npy<float>(bytes_of(npy(header("<f4", shape), packed<float>({1, 2, 3, 4, 5, 6}))));
+    };
+    program<twice> run;
+    floats y(6);
+    npy_array<float> x = array("(2, 3)");
+    CHECK(run.try_run(x, y).ok());
+    x = array("(3, 2)");
+    for (int attempt = 0; attempt < 2; ++attempt)
+        check_refused(run.try_run(x, y), "the argument is [3, 2], and the port [2, 3]");
+    check_refused(run.try_run(floats(6), x), "the argument is [3, 2], and the port [2, 3]");
+    check_refused(run.try_run(array("(3, 1, 2)"), y), "rank 2, not 3: the argument is [3, 1, 2], and the port [2, 3]");
+    CHECK(run.try_run(array("(6,)"), y).ok());
+    CHECK(y == floats{2, 4, 6, 8, 10, 12});
+
+    float total = 0;
+    check_refused(program<by_columns, reference>().try_run(x, total), "declare the port row_major or any_stride");
 }

@@ -80,8 +80,8 @@ TEST_CASE(".npy") {
     program<negate> run;
     weights store;
 
-    npy_array<float> x = load_npy<float>("x.npy");         // or try_load_npy(x, "x.npy")
-    run(x.as_view<2>(), view(y.data(), {rows, columns}));  // a plain x would tell only its size
+    npy_array<float> x = load_npy<float>("x.npy");  // or try_load_npy(x, "x.npy")
+    run(x, view(y.data(), {rows, columns}));        // the call checks the shape of x
     save_npy(view(y.data(), {rows, columns}), "y.npy");
 
     load_npy(store, "embedding", "y.npy");  // overwrites or adds one tensor

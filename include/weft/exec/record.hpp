@@ -49,6 +49,22 @@ WEFT_INLINE void record_dlpack(argument& to, const Tensor* tensor, news& since) 
     }
 }
 
+/// A call checks an array's shape as it does a view's. If it or the port has under two axes, only its size counts.
+template <int Rank, class T>
+WEFT_INLINE void record_npy(argument& to, const npy_array<T>& array, news& since) {
+    const stored_form form = form_of_array(array);
+    const int rank = Rank < 2 || form.rank < 2 ? 0 : form.rank;
+    note(to.claimed.is, rank == 0 || rank == Rank ? claims::flaw::unclaimed : claims::flaw::rank, since.changed);
+    note(to.origin, address_of(array.data()), since.moved);
+    note<std::int64_t>(to.rank, rank, since.changed);
+    if (rank == 0) note(to.extents[0], static_cast<std::int64_t>(array.size()), since.changed);
+    std::int64_t stride = 1;
+    for (int a = rank - 1; a >= 0; stride *= form.extents[a--]) {
+        note(to.extents[a], form.extents[a], since.changed);
+        note(to.strides[a], stride, since.changed);
+    }
+}
+
 /// Elements that lie side by side, and take their shape from the port.
 struct packed_elements {
     address origin;
@@ -79,6 +95,8 @@ WEFT_INLINE void record(argument& to, const Source& source, news& since) {
     if constexpr (dlpack_tensor<Source>) {
         if constexpr (std::is_pointer_v<Source>) record_dlpack<Rank>(to, source, since);
         else record_dlpack<Rank>(to, &source, since);
+    } else if constexpr (is_npy_array<Source>) {
+        record_npy<Rank>(to, source, since);
     } else {
         const auto it = elements_in<Rank>(source);
         note(to.claimed.is, claims::flaw::unclaimed, since.changed);

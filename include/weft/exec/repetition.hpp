@@ -19,7 +19,7 @@ constexpr call_form form_of_call() {
     using plain = std::remove_const_t<First>;
     if constexpr (std::is_void_v<First>) {
         return Port < 32 && Plan.dims.size <= 32 ? 1 : no_form;
-    } else if constexpr (std::is_same_v<plain, weights> || dlpack_tensor<plain>) {
+    } else if constexpr (std::is_same_v<plain, weights> || dlpack_tensor<plain> || is_npy_array<plain>) {
         return no_form;
     } else {
         const call_form rest = form_of_call<Plan, Port + (is_given<First> ? 0 : 1), Others...>();
