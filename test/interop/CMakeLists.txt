@@ -25,6 +25,8 @@ else()
 endif()
 if(CMAKE_Fortran_COMPILER)
     weft_add_caller(interop.fortran from_fortran.f90 graphs_fortran)
+    set_target_properties(interop.fortran PROPERTIES Fortran_PREPROCESS ON)
+    target_compile_definitions(interop.fortran PRIVATE $<$<BOOL:${WEFT_JSON_INCLUDE_DIR}>:WEFT_WITH_FILES>)
     target_compile_options(graphs_fortran PRIVATE $<$<Fortran_COMPILER_ID:GNU>:-std=f2018 -pedantic -fcheck=all>)
     if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
         set_target_properties(interop.fortran PROPERTIES LINKER_LANGUAGE CXX)  # which brings the sanitizers' libraries

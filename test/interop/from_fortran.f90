@@ -7,6 +7,9 @@ program from_fortran
   call awkward_names_are_replaced()
   call row_major_axes_are_reversed()
   call a_weight_needs_its_dim()
+#if defined(WEFT_WITH_FILES)
+  call a_loaded_store_gets_only_new_weights()
+#endif
 
 contains
 
@@ -98,4 +101,21 @@ contains
     call lookup%destroy()
     call model%destroy()
   end subroutine
+
+#if defined(WEFT_WITH_FILES)
+  subroutine a_loaded_store_gets_only_new_weights()
+    type(layer_handle) :: layer
+    type(model_handle) :: model
+    integer :: status
+    call layer%create()
+    call model%create()
+    call model%save("from_fortran.safetensors")
+    call model%load("from_fortran.safetensors")
+    call layer%initialize(model, 1, status=status)
+    call check(index(layer%message(), 'lacks "weight"') > 0, "a missing weight")
+    call layer%initialize(model, 1, new_weights=[character(9) :: "head", "weight"])
+    call layer%destroy()
+    call model%destroy()
+  end subroutine
+#endif
 end program

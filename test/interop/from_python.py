@@ -7,7 +7,7 @@ import ctypes
 import sys
 import tempfile
 import unittest
-from ctypes import byref, c_double, c_float, c_int64, c_void_p
+from ctypes import byref, c_char_p, c_double, c_float, c_int64, c_uint8, c_uint64, c_void_p
 
 LIBRARY = ctypes.CDLL(sys.argv[1])
 LIBRARY.scale_message.restype = LIBRARY.model_message.restype = ctypes.c_char_p
@@ -31,6 +31,23 @@ class Calls(unittest.TestCase):
         self.assertEqual(LIBRARY.scale_run(scale, Matrix(ctypes.addressof(x), (2, 3), (3, 1)), c_double(3), to), 1)
         self.assertIn(b"row_major or any_stride", LIBRARY.scale_message(scale))
         self.assertEqual(list(y), [0, 2, 4, 6, 8, 10])
+
+    def test_a_bool_by_value_is_true_for_any_byte_but_zero(self):
+        as_number, y = self.create("as_number"), c_int64()
+        for byte in (0, 1, 2, 255):
+            self.assertEqual(LIBRARY.as_number_run(as_number, c_uint8(byte), byref(y)), 0)
+            self.assertEqual(y.value, byte != 0)
+
+    @unittest.skipUnless("files" in sys.argv, "nlohmann-json is missing")
+    def test_a_loaded_store_gets_only_the_weights_that_are_called_new(self):
+        layer, model, seed = self.create("layer"), self.create("model"), c_uint64(1)
+        with tempfile.TemporaryDirectory() as folder:
+            path = f"{folder}/model.safetensors".encode()
+            self.assertEqual((LIBRARY.model_save(model, path), LIBRARY.model_load(model, path)), (0, 0))
+        self.assertEqual(LIBRARY.layer_initialize(layer, model, 0, seed, None), 1)
+        for count, second, status in ((1, b"weight", 1), (2, None, 2), (-1, b"weight", 1), (2, b"weight", 0)):
+            listed = (c_char_p * 2)(b"head", second)
+            self.assertEqual(LIBRARY.layer_initialize_new(layer, model, 0, seed, None, count, listed), status)
 
     @unittest.skipUnless("files" in sys.argv, "nlohmann-json is missing")
     def test_weights_pass_through_a_file(self):

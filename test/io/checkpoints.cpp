@@ -144,3 +144,17 @@ TEST_CASE("a .npy file and a file without tensors fill a store too, and a failed
     CHECK_FALSE(try_load_safetensors(store, folder / "a.npy").ok());
     CHECK(trainer::try_initialize(store).ok());
 }
+
+TEST_CASE("new_weights lets initialize add the weights under whole prefixes, and no others") {
+    weights store = loaded(model_file("", "head."));
+    check_refused(trainer::try_initialize(store, 5, new_weights("hea", "head.weight")), R"(lacks "head.bias": )");
+    CHECK(store.size() == 5);
+    trainer::initialize(store, 5, new_weights("head", "fc"));
+    weights unloaded;
+    trainer::initialize(unloaded, 5);
+    CHECK(listed(store.get<float>("head.weight")) == listed(unloaded.get<float>("head.weight")));
+    CHECK(listed(store.get<float>("fc.weight")) != listed(unloaded.get<float>("fc.weight")));
+
+    store = loaded(model_file("module."));
+    CHECK(trainer::try_initialize(store, 5, std::vector<std::string_view>{""}).ok());
+}

@@ -90,8 +90,9 @@ public:
     using weights_check = initialize_check<Plan, Store, Dims...>;
 
     template <class... Dims>
-    static status initialize(int position, weights& store, std::uint64_t seed, given_extent<Dims>... givens) {
-        return binder::initialize(position, store, seed, givens...);
+    static status initialize(int position, weights& store, std::uint64_t seed, prefix_list new_prefixes,
+                             given_extent<Dims>... givens) {
+        return binder::initialize(position, store, seed, new_prefixes, givens...);
     }
 
     template <class... Dims>

@@ -61,8 +61,22 @@ public:
 
     template <int Store = 0, class... Dims>
     static auto try_initialize(weights& store, std::uint64_t seed = 0, detail::given_extent<Dims>... givens) {
+        return try_initialize<Store>(store, seed, detail::prefix_list(), givens...);
+    }
+
+    /// The same two, which also add the weights under `new_prefixes` that a loaded file lacks. See `new_weights`.
+    template <int Store = 0, class... Dims>
+    static auto initialize(weights& store, std::uint64_t seed, detail::prefix_list new_prefixes,
+                           detail::given_extent<Dims>... givens) {
+        detail::throw_if_failed(try_initialize<Store>(store, seed, new_prefixes, givens...));
+    }
+
+    template <int Store = 0, class... Dims>
+    static auto try_initialize(weights& store, std::uint64_t seed, detail::prefix_list new_prefixes,
+                               detail::given_extent<Dims>... givens) {
         using check = typename runner::template weights_check<Store, Dims...>;
-        if constexpr (detail::passes<check>) return runner::initialize(check::position, store, seed, givens...);
+        if constexpr (detail::passes<check>)
+            return runner::initialize(check::position, store, seed, new_prefixes, givens...);
         else return status();
     }
 

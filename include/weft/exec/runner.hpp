@@ -32,13 +32,14 @@ public:
     runner(std::span<std::byte> borrowed, bool is_exclusive) : memory_(borrowed), keeps_(is_exclusive) {}
 
     template <class... Dims>
-    static status initialize(int position, weights& store, std::uint64_t seed, given_extent<Dims>... givens) {
+    static status initialize(int position, weights& store, std::uint64_t seed, prefix_list new_prefixes,
+                             given_extent<Dims>... givens) {
         std::int64_t dims[room_for(Plan.dims.size)] = {};
         std::int64_t values[room_for(Plan.formulas.size)] = {};
         ((dims[dim_index<Plan, Dims>] = givens.value), ...);
         message complaint;
         if (!evaluate(Plan.formulas.data, Plan.formulas.size, dims, values)) complaint << "an extent overflows";
-        else if (detail::initialize(Plan, values, position, store, seed, complaint)) return {};
+        else if (detail::initialize(Plan, values, position, store, seed, complaint, new_prefixes)) return {};
         return failure(Name.chars, complaint);
     }
 

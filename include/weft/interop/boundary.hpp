@@ -40,7 +40,7 @@ struct entry_points {
     int (*create)(handle**);
     void (*destroy)(handle*);
     int (*reserve)(handle*, const std::int64_t*);
-    int (*initialize)(handle*, store*, int, std::uint64_t, const std::int64_t*);
+    int (*initialize)(handle*, store*, int, std::uint64_t, const std::int64_t*, int, const char* const*);
     int (*run)(handle*, Parameters...);
 };
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 #include <weft/exec/program.hpp>
 #include <weft/interop/manifest.hpp>
 
@@ -96,19 +98,27 @@ private:
     }
 
     template <int Store = 0>
-    static int initialize(handle* self, store* target, int which, std::uint64_t seed, const std::int64_t* values) {
+    static int initialize(handle* self, store* target, int which, std::uint64_t seed, const std::int64_t* values,
+                          int prefix_count, const char* const* prefixes) {
         if constexpr (Store == stores) {
             return guarded(self,
                            [&] { return refuse(*self, refused, message() << "it has no params port " << which); });
         } else {
-            if (which != Store) return initialize<Store + 1>(self, target, which, seed, values);
+            if (which != Store) return initialize<Store + 1>(self, target, which, seed, values, prefix_count, prefixes);
             return guarded(self, [&] {
                 if (target == nullptr) return refuse_null(*self, "the store");
                 for (int d = 0; d < dims::count; ++d)
                     if ((dims_of_store<Store> >> d & 1) != 0 && (values == nullptr || values[d] < 0))
                         return refuse(*self, refused, message() << "a weight needs the value of dim number " << d);
+                if (prefix_count < 0) return refuse(*self, refused, message() << "the number of prefixes is negative");
+                std::vector<std::string_view> new_prefixes;
+                for (int i = 0; i < prefix_count; ++i) {
+                    if (prefixes == nullptr || prefixes[i] == nullptr) return refuse_null(*self, "a prefix");
+                    new_prefixes.emplace_back(prefixes[i]);
+                }
                 const auto action = [&](auto... givens) {
-                    return program<F, Options...>::template try_initialize<Store>(target->tensors, seed, givens...);
+                    return program<F, Options...>::template try_initialize<Store>(target->tensors, seed,
+                                                                                  prefix_list(new_prefixes), givens...);
                 };
                 return code_of(*self, with_givens(values, action));
             });

@@ -75,7 +75,13 @@
     } \
     WEFT_C_FUNCTION int name##_initialize(WEFT_C::handle* weft_self, WEFT_C::store* weft_store, int weft_which, \
                                           std::uint64_t weft_seed, const std::int64_t* weft_dims) { \
-        return weft_picked_##name().initialize(weft_self, weft_store, weft_which, weft_seed, weft_dims); \
+        return weft_picked_##name().initialize(weft_self, weft_store, weft_which, weft_seed, weft_dims, 0, nullptr); \
+    } \
+    WEFT_C_FUNCTION int name##_initialize_new(WEFT_C::handle* weft_self, WEFT_C::store* weft_store, int weft_which, \
+                                              std::uint64_t weft_seed, const std::int64_t* weft_dims, int weft_count, \
+                                              const char* const* weft_prefixes) { \
+        return weft_picked_##name().initialize(weft_self, weft_store, weft_which, weft_seed, weft_dims, weft_count, \
+                                               weft_prefixes); \
     } \
     WEFT_C_FUNCTION int name##_run(WEFT_C::handle* weft_self, \
                                    WEFT_FOR_NAMES(WEFT_AS_PARAMETER, functions, __VA_ARGS__)) { \

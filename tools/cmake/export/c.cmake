@@ -37,9 +37,11 @@ function(append_c_graph export)
     string(APPEND declarations "const char* ${export}_instruction_set(void);\n"
                                "int ${export}_reserve(${export}_handle*, const int64_t* /* {${dims}} */);\n")
     if(has_store)
-        string(APPEND declarations "int ${export}_initialize(${export}_handle*, ${store}_handle*, "
-                                   "int /* which params port */, uint64_t /* seed */,\n"
-                                   "    const int64_t* /* {${dims}}, or null if no weight has a dim */);\n")
+        string(CONCAT start "${export}_handle*, ${store}_handle*, int /* which params port */, uint64_t /* seed */,\n"
+                            "    const int64_t* /* {${dims}}, or null if no weight has a dim */")
+        string(APPEND declarations "int ${export}_initialize(${start});\n"
+                                   "int ${export}_initialize_new(${start},\n"
+                                   "    int /* count */, const char* const* /* prefixes of the new weights */);\n")
     endif()
     string(APPEND declarations "int ${export}_run(${export}_handle*${parameters});\n")
     set(declarations "${declarations}" PARENT_SCOPE)
