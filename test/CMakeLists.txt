@@ -234,9 +234,17 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     target_compile_options(link_avx2 PRIVATE -mavx2 -mfma)
     add_executable(link_avx2_first $<TARGET_OBJECTS:link_avx2> $<TARGET_OBJECTS:link_baseline> link/main.cpp)
     add_executable(link_avx2_last $<TARGET_OBJECTS:link_baseline> $<TARGET_OBJECTS:link_avx2> link/main.cpp)
-    weft_add_script(link.instruction_sets NEEDS link_avx2_first link_avx2_last
+    add_library(link_survey OBJECT link/survey.cpp)
+    target_link_libraries(link_survey PRIVATE weft::weft)
+    target_compile_options(link_survey PRIVATE -O0 -march=x86-64-v3 -fno-sanitize=all)
+    if(WEFT_JSON_INCLUDE_DIR)
+        target_include_directories(link_survey SYSTEM PRIVATE ${WEFT_JSON_INCLUDE_DIR})
+        target_compile_definitions(link_survey PRIVATE WEFT_WITH_FILES)
+    endif()
+    weft_add_script(link.instruction_sets NEEDS link_avx2_first link_avx2_last link_survey
                     COMMAND ${WEFT_PYTHON} ${here}/link/check.py $<TARGET_OBJECTS:link_baseline>
-                            $<TARGET_FILE:link_avx2_first> $<TARGET_FILE:link_avx2_last>)
+                            $<TARGET_OBJECTS:link_avx2> $<TARGET_OBJECTS:link_survey>
+                            --programs $<TARGET_FILE:link_avx2_first> $<TARGET_FILE:link_avx2_last>)
 endif()
 
 add_subdirectory(mpi)
