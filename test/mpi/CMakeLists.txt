@@ -5,7 +5,7 @@ if(NOT MPI_CXX_FOUND)
     return()
 endif()
 
-weft_add_program(mpi_cases main.cpp halos.cpp reductions.cpp)
+weft_add_program(mpi_cases main.cpp derivatives.cpp halos.cpp reductions.cpp replicas.cpp)
 target_link_libraries(mpi_cases PRIVATE MPI::MPI_CXX Threads::Threads)
 target_compile_options(mpi_cases PRIVATE $<$<CONFIG:>:-O0>)
 

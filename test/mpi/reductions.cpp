@@ -30,10 +30,6 @@ constexpr void statistics(mpi::communicator comm, in<double, n> x, in<double, 2,
 constexpr void sums(in<double, n> x, mpi::communicator comm, out<double, n> y) { y = mpi::all_sum(comm, x); }
 constexpr void greatest(mpi::communicator comm, var<float> x) { update(x, mpi::all_max(comm, x)); }
 
-constexpr void derives(mpi::communicator comm, in<double> x, out<double> dx, out<double> exact) {
-    dx = grad(x * mpi::all_sum(comm, x * x), x), exact = grad(mpi::exact_sum(comm, 3 * x), x);
-}
-
 constexpr auto k = dim<"k">;
 constexpr void tables(mpi::communicator comm, var<double, n, k> x) { update(x, mpi::all_sum(comm, x)); }
 
@@ -164,13 +160,6 @@ TEST_CASE("all ranks get the same extremes of signed zeros, of bytes above 127 a
     check_extremes(0.0F, -0.0F);
     check_extremes<std::uint8_t>(200, 100);
     check_extremes(true, false);
-}
-
-TEST_CASE("a gradient is that of the sum of all ranks' losses") {
-    double dx = 0, exact = 0;
-    program<derives>()(MPI_COMM_WORLD, rank + 1.0, dx, exact);
-    CHECK(dx == ranks * (ranks + 1) * (2 * ranks + 1) / 6.0 + (rank + 1.0) * ranks * (ranks + 1));
-    CHECK(exact == 3 * ranks);
 }
 
 TEST_CASE("the exact sum is rounded once, however the terms are spread") {

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <functional>
+#include <string>
 #include <vector>
 #include <weft/mpi.hpp>
 
@@ -15,5 +16,10 @@ inline int ranks = 1;
 inline int all_reduces = 0;
 inline int sends = 0;
 inline std::function<void()> before_waiting;
+
+/// Whether a call has failed with these words. A rank that is alone has nobody to differ from, and must succeed.
+inline bool differs(const weft::status& outcome, const char* words) {
+    return ranks == 1 ? outcome.ok() : outcome.message().find(words) != std::string::npos;
+}
 
 }  // namespace harness

@@ -253,8 +253,9 @@ constexpr void reverse_sweep::visit_scan(int id) {
     for (int i = 0; i < inputs.size; ++i) add(n.operand[inputs[i]], first + i);
 }
 
-/// The gradient by each of `sources`, given `gradient`, that by `result`.
-constexpr vector<int> pull_back(tracer& t, int result, int gradient, const vector<int>& sources) {
+/// The gradient by each of `sources`, given `gradient`, that by `result`. Every rank's `result` counts, and the
+/// gradient is by this rank's `sources`.
+constexpr vector<int> sweep_back(tracer& t, int result, int gradient, const vector<int>& sources) {
     reverse_sweep sweep(t, sources);
     sweep.add(result, gradient);
     sweep.run();
@@ -263,11 +264,17 @@ constexpr vector<int> pull_back(tracer& t, int result, int gradient, const vecto
     return found;
 }
 
+/// The same, but a `result` that the ranks share counts once.
+constexpr vector<int> pull_back(tracer& t, int result, int gradient, const vector<int>& sources) {
+    if (t.ranks.exist()) return t.ranks.rules.pull_back(t, result, gradient, sources);
+    return sweep_back(t, result, gradient, sources);
+}
+
 /// The change of `result` along `tangents`, those of `sources`. A pull-back is linear in the gradient that it starts
 /// from, so its own pull-back is this, and no longer needs that gradient.
 constexpr int push_forward(tracer& t, int result, const vector<int>& sources, const vector<int>& tangents) {
     const vector<int> start(1, t.mark(untyped{&t, result}.like(0).id, watched));
-    const vector<int> pulled = pull_back(t, result, start[0], sources);
+    const vector<int> pulled = sweep_back(t, result, start[0], sources);
     reverse_sweep sweep(t, start);
     for (int i = 0; i < sources.size; ++i) sweep.add(pulled[i], tangents[i]);
     sweep.run();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/core/weights.hpp>
+#include <weft/expr/ranks.hpp>
 #include <weft/ir/builder.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/view_rules.hpp>
@@ -62,7 +63,8 @@ public:
     vector<declared_derivative> derivatives;
     vector<bits> attributes;
     vector<transient_range> transients;
-    vector<weight_gradient_pair> gradients;  ///< of every `nn::gradients`
+    vector<weight_gradient_pair> gradients;  ///< of every `nn::gradients`, and with a communicator of every `grad`
+    rank_records ranks;
 
     using builder::builder;
 

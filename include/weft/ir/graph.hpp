@@ -192,6 +192,8 @@ enum class requirement_kind : unsigned char {
     agreed,      ///< a is the same everywhere
     neighbours,  ///< the grid has a axes
     interior,    ///< a, the extent within margins of b, is 0 or at least b
+    replicated,  ///< port a holds the same everywhere. Unless b is 1, calls keep that so once it is.
+    crossed,     ///< the communicators of ports `first` and a are two axes of a grid
 };
 
 /// A condition on the dims that could not be decided at compile time. A call checks it before it writes.

@@ -142,6 +142,8 @@ WEFT_PER_ISA constexpr bool is_met(const graph& g, const requirement& need, cons
     case requirement_kind::disjoint: return !meet(lattice_of(g, a, values), lattice_of(g, b, values));
     case requirement_kind::agreed:
     case requirement_kind::neighbours:
+    case requirement_kind::replicated:
+    case requirement_kind::crossed:
     case requirement_kind::interior: return true;
     default: return coverage{g, values, b > 0 ? g.regions.data + need.first : &b, b, lattice_of(g, a, values)}.holds();
     }

@@ -1,16 +1,47 @@
 #pragma once
 
-#include <weft/derive/untyped.hpp>
+#include <weft/core/random.hpp>
 #include <weft/expr/ports.hpp>
-#include <weft/mpi/session.hpp>
+#include <weft/mpi/replicas.hpp>
+#include <weft/mpi/shared_loss.hpp>
+
+namespace weft::detail {
+
+/// Moves a key far away for each rank but the first, which draws what a program without MPI does.
+constexpr int key_of_rank(tracer& t, int key) {
+    untyped moved{&t, key};
+    for (int i = 0; i < t.ranks.communicators.size; ++i) {
+        const auto stride = static_cast<bits>(random_bits(0, static_cast<std::uint64_t>(i)) | 1);
+        const untyped rank = ask_communicator<false>(t, t.ranks.communicators[i]);
+        moved = moved + rank * rank.at(t.constant(element_type::i64, rank.shape_index(), stride));
+    }
+    return moved.id;
+}
+
+/// Keeps the ports in order, whichever the compiler constructs first.
+constexpr void add_communicator(tracer& t, int port) {
+    vector<int>& all = t.ranks.communicators;
+    for (int i = all.push(port); i > 0 && all[i - 1] > port; --i) std::swap(all[i - 1], all[i]);
+    t.ranks.rules = {.pull_back = pull_back_on_ranks,
+                     .couples_ranks = couples_ranks,
+                     .own_key = key_of_rank,
+                     .finish = require_replicas};
+}
+
+}  // namespace weft::detail
 
 namespace weft::mpi {
 
 /// A port that takes an `MPI_Comm`, or in C and Fortran its Fortran handle. Every rank of it makes the call.
 class communicator : public in<std::int64_t> {
 public:
-    using in<std::int64_t>::in;
     using session = detail::mpi_session;
+
+    constexpr explicit communicator(detail::tracer& t, int index) : in<std::int64_t>(t, index) {
+        detail::add_communicator(t, index);
+    }
+    constexpr communicator(const communicator& other, detail::source_line line = detail::source_line::current())
+        : in<std::int64_t>(other, line) {}
 
     /// What an exported function takes in its place.
     using foreign_type = std::int32_t;
@@ -21,43 +52,16 @@ public:
     }
 };
 
-}  // namespace weft::mpi
-
-namespace weft::detail {
-
-/// Records what the session of a communicator has to check before the call.
-constexpr void require_of_ranks(tracer& t, int communicator, requirement_kind kind, term a, term b = 0) {
-    t.g.requirements.push({kind, a, b, communicator, t.where});
-}
-
-template <bool IsSize>
-struct rank_op : ops::opaque {
-    using declared = void;
-    static constexpr const char* name = IsSize ? "mpi::size" : "mpi::rank";
-    static constexpr kernel_traits kernel{write_mode};
-
-    template <class, store_mode>
-    static void invoke(const located* places, const std::int64_t*, const team&) {
-        const mpi_session& session = mpi_session::at(places[1]);
-        *static_cast<std::int64_t*>(places[0].origin) = IsSize ? session.size() : session.rank();
-    }
-};
-
-template <bool IsSize>
-constexpr tensor<std::int64_t> ask_communicator(const mpi::communicator& comm) {
-    tracer& t = enter(comm);
-    const int call = t.call(operation_of<rank_op<IsSize>>, &comm.id, 1);
-    return plain_result<std::int64_t>(extents<>{}, t, t.result(call, 0, element_type::i64, t.add_shape({})));
-}
-
-}  // namespace weft::detail
-
-namespace weft::mpi {
-
 /// This rank's number.
-constexpr tensor<std::int64_t> rank(communicator comm) { return detail::ask_communicator<false>(comm); }
+constexpr tensor<std::int64_t> rank(communicator comm) {
+    detail::tracer& t = detail::enter(comm);
+    return detail::tensor_at<tensor<std::int64_t>>(t, detail::ask_communicator<false>(t, comm.id).id);
+}
 
 /// The number of ranks.
-constexpr tensor<std::int64_t> size(communicator comm) { return detail::ask_communicator<true>(comm); }
+constexpr tensor<std::int64_t> size(communicator comm) {
+    detail::tracer& t = detail::enter(comm);
+    return detail::tensor_at<tensor<std::int64_t>>(t, detail::ask_communicator<true>(t, comm.id).id);
+}
 
 }  // namespace weft::mpi

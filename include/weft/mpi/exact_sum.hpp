@@ -84,9 +84,8 @@ constexpr auto exact_sum(const communicator& comm, X x) {
         const auto total = op<from_digits_op<T>>(all_sum(comm, op<to_digits_op>(x)));
         const int input = x.node();
         const int id = t.mark(total.node(), overridden, &input, 1);
-        t.attributes.push(comm.id);
-        t.declare(
-            id,
+        declare_sum(
+            t, id, comm.id,
             [](tracer& graph, const int* operand, const bits* communicator, const int* gradient, int* by) {
                 by[0] = untyped{&graph, *operand}
                             .like(sum_of_ranks(static_cast<int>(*communicator), {&graph, *gradient}))

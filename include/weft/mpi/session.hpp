@@ -12,7 +12,9 @@
 #include <string>
 #include <weft/core/sink.hpp>
 #include <weft/exec/failure.hpp>
+#include <weft/exec/sessions.hpp>
 #include <weft/ir/schedule.hpp>
+#include <weft/mpi/digest.hpp>
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -41,19 +43,19 @@ public:
 
     const std::int64_t& open(int port) { return port_ = port, self_; }
 
-    /// One small all-reduce tells every rank whether any has refused the call, and whether their messages will fit.
+    void see(const call_ports& ports) { ports_ = ports; }
+
+    /// One small all-reduce tells every rank whether any has refused the call, whether their messages will fit, and
+    /// whether their replicas agree. Later in the call, with an empty plan, it tells whether any has failed so far.
     status agree(const char* name, const schedule& plan, const std::int64_t* values, const status& own) {
         if (!attach()) return own.ok() ? outcome(name) : own;
-        const status verdict = own.ok() ? check(name, plan, values) : own;
-        const auto sizes = static_cast<std::int64_t>(fingerprint_ >> 1);
-        std::int64_t highest[] = {verdict.ok() ? 0 : size_ - rank_, sizes, -sizes, has_empty_ranks_ ? 1 : 0};
+        const status verdict = !own.ok() ? own : complaint_.size > 0 ? outcome(name) : check(name, plan, values);
+        const auto summary = static_cast<std::int64_t>(verdict.ok() ? summary_of(plan) >> 1 : 0);
+        std::int64_t highest[] = {verdict.ok() ? 0 : size_ - rank_, summary, -summary, has_empty_ranks_ ? 1 : 0};
         if (!succeeds(MPI_Allreduce(MPI_IN_PLACE, highest, 4, MPI_INT64_T, MPI_MAX, comm_))) return outcome(name);
         has_empty_ranks_ = highest[3] != 0;
         if (highest[0] != 0) return spread_refusal(size_ - static_cast<int>(highest[0]), verdict);
-        if (highest[1] != -highest[2])
-            fail(
-                "the ranks call different graphs, or with different sizes of a reduced tensor or of a scan that "
-                "communicates");
+        if (highest[1] != -highest[2]) find_difference(plan);
         return outcome(name);
     }
 
@@ -113,14 +115,31 @@ private:
         return MPI_Comm_free(&duplicate);
     }
 
+    static int new_key(MPI_Comm_delete_attr_function* on_free) {
+        int made = MPI_KEYVAL_INVALID;
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_free, &made, nullptr);
+        return made;
+    }
+
+    /// Tells the communicator from a freed one that had the same handle.
+    std::uint64_t serial() const {
+        static const int key = new_key(MPI_COMM_NULL_DELETE_FN);
+        static address issued = 0;
+        void* attribute = nullptr;
+        int found = 0;
+        MPI_Comm_get_attr(comm_, key, static_cast<void*>(&attribute), &found);
+        if (found == 0) {
+            attribute = pointer_to<void>(__atomic_add_fetch(&issued, 1, __ATOMIC_RELAXED));
+            MPI_Comm_set_attr(comm_, key, attribute);
+        }
+        return static_cast<std::uint64_t>(address_of(attribute));
+    }
+
     bool attach() {
         int is_between_groups = 0, found = 0;
         if (!is_mpi_running()) return fail("MPI is not initialized"), false;
         if (hosts_ == MPI_COMM_NULL || hosts_ == MPI_Comm{}) return fail("the communicator is MPI_COMM_NULL"), false;
-        static const int key = [] {
-            int made = MPI_KEYVAL_INVALID;
-            return MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_duplicate, &made, nullptr), made;
-        }();
+        static const int key = new_key(free_duplicate);
         void* attribute = nullptr;
         if (!succeeds(MPI_Comm_get_attr(hosts_, key, static_cast<void*>(&attribute), &found))) return false;
         if (found != 0) {
@@ -136,7 +155,8 @@ private:
     }
 
     status check(const char* name, const schedule& plan, const std::int64_t* values) {
-        is_column_major_ = prefers_columns(plan);
+        if (plan.ports.size > 0) is_column_major_ = prefers_columns(plan);
+        fingerprint_ = 0;
         message complaint;
         for (const requirement& need : plan.requirements) {
             if (need.kind < requirement_kind::agreed || need.first != port_) continue;
@@ -152,6 +172,74 @@ private:
             if (complaint.size > 0) return failure(name, complaint);
         }
         return {};
+    }
+
+    bool compares(const requirement& need) const {
+        return need.first == port_ &&
+               (need.kind == requirement_kind::replicated || need.kind == requirement_kind::crossed);
+    }
+
+    /// What has to be the same on all ranks. Along one axis of a grid, that is the place on any other axis.
+    std::uint64_t compared_value(const schedule& plan, const requirement& need) const {
+        const auto other = static_cast<int>(need.a);
+        const argument& passed = ports_.arguments[other];
+        if (need.kind == requirement_kind::replicated) return digest_of(plan.ports[other], passed);
+        MPI_Comm axis = at({pointer_to<void>(passed.origin), {}, {}}).hosts_;
+        if (axis == MPI_COMM_NULL || axis == MPI_Comm{}) return 0;
+        int place = 0;
+        int length = 0;
+        MPI_Comm_rank(axis, &place);
+        MPI_Comm_size(axis, &length);
+        return mix(mix(0, place), length);
+    }
+
+    /// The sizes, and the replicas that may have changed. Ranks that agree on everything still get different summaries
+    /// if they differ in which have changed.
+    std::uint64_t summary_of(const schedule& plan) const {
+        bool has_new_peers = false;
+        if (ports_.communicators != nullptr) {
+            const std::uint64_t current = serial();
+            has_new_peers = std::exchange(ports_.communicators[port_], current) != current;
+        }
+        std::uint64_t summary = fingerprint_;
+        for (const requirement& need : plan.requirements) {
+            if (size_ == 1 || !compares(need)) continue;
+            const bool is_known = need.kind == requirement_kind::replicated && need.b == 0 && !has_new_peers &&
+                                  !ports_.is_changed[need.a];
+            summary = random_bits(summary, is_known ? 0 : compared_value(plan, need));
+        }
+        return summary;
+    }
+
+    bool differs(std::uint64_t value) {
+        const auto own = static_cast<std::int64_t>(value >> 1);
+        std::int64_t highest[] = {own, -own};
+        return succeeds(MPI_Allreduce(MPI_IN_PLACE, highest, 2, MPI_INT64_T, MPI_MAX, comm_)) &&
+               highest[0] != -highest[1];
+    }
+
+    /// Compares one thing at a time, and fails at the first that differs, if any does.
+    WEFT_ONCE void find_difference(const schedule& plan) {
+        if (differs(fingerprint_))
+            return fail(
+                "the ranks call different graphs, or with different sizes of a reduced tensor, of a scan that "
+                "communicates, or of what a shared loss or a replica's update reads outside of its reductions");
+        for (const requirement& need : plan.requirements)
+            if (compares(need) && differs(compared_value(plan, need))) return fail(difference(plan, need).chars);
+    }
+
+    static message difference(const schedule& plan, const requirement& need) {
+        message words;
+        if (need.where.line > 0) words << file_name(need.where.file) << ':' << need.where.line << ": ";
+        if (need.kind == requirement_kind::crossed)
+            return words << "the loss is reduced over the communicators of ports " << need.first << " and " << need.a
+                         << ", which are not two axes of a grid: reduce all of it over one that has all their ranks";
+        const port& culprit = plan.ports[static_cast<int>(need.a)];
+        if (culprit.store == none)
+            return words << "port " << need.a << " differs between the ranks, but a shared loss or a replica's update "
+                         << "needs it to agree. For a number of each rank's own, give the port an axis of extent 1";
+        return about_tensor(words << "the weight ", plan.spelled(culprit.name))
+               << " differs between the ranks, whose gradients are summed: use one seed or one file on all of them";
     }
 
     int grid_axes() const {
@@ -173,6 +261,7 @@ private:
     MPI_Comm comm_ = MPI_COMM_NULL;
     std::int64_t self_ = address_of(this);
     int port_ = none;
+    call_ports ports_{};
     int rank_ = 0;
     int size_ = 1;
     std::uint64_t fingerprint_ = 0;

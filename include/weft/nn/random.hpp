@@ -64,7 +64,9 @@ template <class T, auto... Extents>
 constexpr auto draw_uniform(const params& p, extents<Extents...>) {
     tracer& t = params_access::graph_of(p);
     const params random = params_access::root_of(p) / "random";
-    const auto key = random.state<std::int64_t>("key", init::key());
+    const int stored = random.state<std::int64_t>("key", init::key()).id;
+    const auto key =
+        plain_result<std::int64_t>(extents<>{}, t, t.ranks.exist() ? t.ranks.rules.own_key(t, stored) : stored);
     const auto calls = random.state<std::int64_t>("calls");
     if (t.update_of(calls.id) == none) update(calls, calls + 1);
     const auto turn = plain_result<std::int64_t>(extents<>{}, t, t.turn != none ? t.turn : t.scalar(0));
@@ -76,7 +78,7 @@ constexpr auto draw_uniform(const params& p, extents<Extents...>) {
 namespace weft::nn {
 
 /// Numbers from 0 up to 1, with the type and shape of `x`. They differ from draw to draw, call to call and turn to
-/// turn.
+/// turn, and in a graph with a communicator from rank to rank.
 template <detail::tensor_like X>
 constexpr auto uniform_like(params p, X x) {
     using namespace detail;

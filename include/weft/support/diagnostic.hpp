@@ -72,6 +72,7 @@
     X(not_watched, "a derivative is by a port, a weight or a watch(e)") \
     X(no_jacobian, "needs [rows..., m] and [rows..., n], with a static m of at most 64") \
     X(rows_are_mixed, "jacobian: a row of the result depends on other rows") \
+    X(sharing_unknown, "the loss is shared, and the derivative cannot tell whether the ranks share this value") \
     X(has_captures, "the function and its derivative cannot capture: pass tensors as arguments") \
     X(body_returns_no_pair, "the body must return a std::pair of tensors, or of tuples of them") \
     X(carry_differs, "the body changes the type or the shape of what it carries") \
