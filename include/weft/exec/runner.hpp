@@ -68,9 +68,13 @@ public:
         const int contradicted = record_call(arguments...);
         if constexpr ((is_session<Arguments> || ...)) {
             status outcome = prepare<HasThreads>(contradicted);
+            ledger_.open(stores_, outcome.ok());
+            show_ports(ledger_.ports(arguments_), arguments...);
             agree(Plan, outcome, arguments...);
             if (!outcome.ok()) return outcome;
-            return execute_with_peers<HasThreads>(arguments...);
+            outcome = execute_with_peers<HasThreads>(arguments...);
+            if (outcome.ok()) ledger_.settle(stores_);
+            return outcome;
         } else {
             if (!is_prepared(contradicted)) [[unlikely]]
                 if (status outcome = prepare<HasThreads>(contradicted); !outcome.ok()) return outcome;
@@ -279,6 +283,7 @@ private:
     bool keeps_ = true;     ///< nobody else writes to the workspace
     bool is_stale_ = true;  ///< the running call has to fill the kept buffers
     std::conditional_t<has_weights, store_binding<Plan>, no_stores> stores_;
+    ledger_for<Plan> ledger_;
     bool (*way_)(runner&) = nullptr;  ///< that the last call took, if the plan has a brief form
     call_form form_ = no_form;        ///< of the last call, if that ran and may be repeated
     news news_;

@@ -79,6 +79,10 @@ public:
         const store_binding& stores_;
     };
 
+    /// The tensor of weight `p`, once it is found, and the identity of its store.
+    const stored_tensor& tensor_of(int p) const { return *tensors_[p - first]; }
+    store_access::serial identity_of(int p) const { return identities_[Plan.ports[p].store]; }
+
 private:
     const weights* stores_[room_for(first)]{};
     store_access::serial identities_[room_for(first)]{};
