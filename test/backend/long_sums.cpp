@@ -61,6 +61,12 @@ constexpr void filter_slopes(in<float, n, 1, 64> x, in<float, 8, 1, 1> w, out<fl
     slopes = grad(sum(nn::conv1d(x, w)), w);
 }
 
+constexpr void rate_slope(in<float, n> x, in<float> rate, out<float> slope) {
+    const auto [last, nothing] = scan<0>(
+        zeros<float>(x), x, [&](auto total, auto sample) { return std::pair{total + rate * sample, std::tuple{}}; });
+    slope = grad(last, rate);
+}
+
 constexpr void statistics(in<float, n, m> x, out<float, 2, n> of_rows, out<float, 2, m> of_columns) {
     of_rows(0) = mean<1>(x);
     of_rows(1) = variance<1>(x);
@@ -206,6 +212,12 @@ TEST_CASE("the gradient by a filter keeps its digits over a large batch") {
     floats slopes = nans(8);
     program<filter_slopes>()(tenths(64 * 100'000), floats(8, 1), slopes);
     CHECK(are_tenths_of(slopes, 64 * 100'000));
+}
+
+TEST_CASE("the gradient by what a scan captures keeps its digits over many turns") {
+    float slope = NAN;
+    program<rate_slope>()(tenths(million), 1.F, slope);
+    CHECK(slope == 100'000);
 }
 
 TEST_CASE("a mean of equal numbers is that number, and a variance far from zero keeps its digits") {

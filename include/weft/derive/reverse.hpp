@@ -200,6 +200,27 @@ constexpr vector<bool> active_in_body(const loop_body& body, const node& scan, c
     return inside;
 }
 
+/// Whether the gradient by the capture `k` is added up in `double`, so that many turns cost it no digits. A large one
+/// that a product, a gather or a call reads is not, since those add into its total in place.
+constexpr bool adds_up_in_double(const graph& g, const loop_body& body, int k) {
+    constexpr std::int64_t small = 4096;
+    if (k < body.carries + body.sliced || body.nodes[k].type != element_type::f32) return false;
+    const shape& s = g.shapes[body.nodes[k].shape];
+    std::int64_t size = 1;
+    for (int a = 0; a < s.rank && size <= small; ++a)
+        size *= is_constant(s.extent[a]) ? lesser(s.extent[a], small + 1) : small + 1;
+    for (int id = body.inputs; id < body.size && size > small; ++id) {
+        const node& n = body.nodes[id];
+        if (n.kind != family::contract && n.kind != family::gather && n.kind != family::call) continue;
+        for (int i = 0; i < n.arity; ++i) {
+            int from = n.operand[i];
+            while (body.nodes[from].kind == family::view) from = body.nodes[from].operand[0];
+            if (from == k) return false;
+        }
+    }
+    return true;
+}
+
 /// The derivative of a scan is a scan in the other direction. Each turn computes the body again from the carries that
 /// were stacked, and carries the gradients by the carries and the totals of those by the captures.
 constexpr void reverse_sweep::visit_scan(int id) {
@@ -235,9 +256,12 @@ constexpr void reverse_sweep::visit_scan(int id) {
 
     reverse_sweep turn(t_, sources);
     vector<int> inputs;  // those whose gradients are the results, in order
+    vector<int> wide_totals(body.inputs, none);
     for (int k = 0; k < body.inputs; ++k) {
         if (!active[k] || (k >= body.carries && k < body.carries + body.sliced)) continue;
         if (k < body.carries) turn.add(made[body.output(k)], loop.carry(total(id + 1 + k).id));
+        else if (adds_up_in_double(t_.g, body, k))
+            wide_totals[k] = loop.carry(t_.constant(element_type::f64, nodes[k].shape, 0));
         else turn.add(made[k], loop.carry(at(n.operand[k]).like(0).id));
         inputs.push(k);
     }
@@ -248,9 +272,10 @@ constexpr void reverse_sweep::visit_scan(int id) {
     turn.run();
 
     vector<int> outputs;
-    for (const int k : inputs) outputs.push(turn.total(made[k]).id);
+    for (const int k : inputs)
+        outputs.push(wide_totals[k] == none ? turn.total(made[k]).id : (at(wide_totals[k]) + turn.total(made[k])).id);
     const int first = loop.finish(outputs);
-    for (int i = 0; i < inputs.size; ++i) add(n.operand[inputs[i]], first + i);
+    for (int i = 0; i < inputs.size; ++i) add(n.operand[inputs[i]], t_.convert(first + i, nodes[inputs[i]].type));
 }
 
 /// The gradient by each of `sources`, given `gradient`, that by `result`. Every rank's `result` counts, and the
