@@ -61,6 +61,12 @@ constexpr void filter_slopes(in<float, n, 1, 64> x, in<float, 8, 1, 1> w, out<fl
     slopes = grad(sum(nn::conv1d(x, w)), w);
 }
 
+constexpr void filtered(in<float, 1, 1, 3> x, in<float, 1, 1, 3> w, out<float, 1, 1, 1> y,
+                        out<float, 1, 1, 1> average) {
+    y = nn::conv1d(x, w);
+    average = nn::avg_pool1d<3>(x);
+}
+
 constexpr void rate_slope(in<float, n> x, in<float> rate, out<float> slope) {
     const auto [last, nothing] = scan<0>(
         zeros<float>(x), x, [&](auto total, auto sample) { return std::pair{total + rate * sample, std::tuple{}}; });
@@ -206,6 +212,14 @@ TEST_CASE("an average over a large window keeps its digits") {
         run(tenths(2 * million), y);
         CHECK(are_tenths_of(y, 1));
     });
+}
+
+TEST_CASE("the reference convolves and pools in loops of its own, which add in double") {
+    floats y = nans(1);
+    floats average = nans(1);
+    program<filtered, reference>()(floats{1e8F, 3, -1e8F}, floats(3, 1), y, average);
+    CHECK(y == floats{3});
+    CHECK(average == floats{1});
 }
 
 TEST_CASE("the gradient by a filter keeps its digits over a large batch") {
