@@ -183,3 +183,20 @@ TEST_CASE("the norm of gradients, and clipping by it, neither overflow nor under
     check_near(norm_and_clipped(1e-300), {1e-300 * root, 1e-300});
     check_near(norm_and_clipped(0.0), {0, 0});
 }
+
+namespace {
+
+constexpr void normalise(params p, in<float, 4, 2> x, out<float, 4, 2> y) { y = nn::batch_norm(p, x, true); }
+
+}  // namespace
+
+TEST_CASE("the running statistics of a dead channel decay to 0, and do not stay subnormal") {
+    weights store;
+    program<normalise> run;
+    run.initialize(store);
+    std::vector<float> y(8);
+    run(store, std::vector<float>(8, 1), y);
+    for (int step = 0; step < 1200; ++step) run(store, std::vector<float>(8, 0), y);
+    CHECK(store.get<float>("running_mean")[0] == 0);
+    CHECK(store.get<float>("running_var")[0] == 0);
+}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <weft/derive/steering.hpp>
 #include <weft/expr/marks.hpp>
 #include <weft/expr/params.hpp>
@@ -81,6 +82,13 @@ constexpr void update_in_turn(const Variable& variable, const Next& next) {
     t.g.roots[root] = t.replace(variable.id, {}, value);
 }
 
+/// Moves a running statistic towards `target`. One that decays to 0 would stay subnormal, which is slow.
+template <class X, class Momentum>
+constexpr auto moved_towards(const auto& old, const X& target, const Momentum& momentum) {
+    const auto next = old + momentum * (target - old);
+    return where(abs(next) < std::numeric_limits<typename X::value_type>::min(), 0, next);
+}
+
 template <std::int64_t Groups, class X, auto Batch, auto Channels, auto... Later>
 constexpr auto normalized_groups(const X& x, double epsilon, extents<Batch, Channels, Later...>) {
     const auto groups = reshape<Batch, Groups, Channels / Groups, Later...>(x);
@@ -125,9 +133,10 @@ constexpr auto batch_norm(params p, X x, bool training, batch_norm_options optio
         const auto count = mean_by_channel(x).second;
         const auto tracked = p.state<std::int64_t>("num_batches_tracked");
         const auto momentum = minimum(count, 1) * options.momentum;
-        update_in_turn(running_mean, [&](auto old) { return old + momentum * (middle - old); });
-        update_in_turn(running_var,
-                       [&](auto old) { return old + momentum * (spread * (count / maximum(count - 1, 1)) - old); });
+        update_in_turn(running_mean, [&](auto old) { return moved_towards(old, middle, momentum); });
+        update_in_turn(running_var, [&](auto old) {
+            return moved_towards(old, spread * (count / maximum(count - 1, 1)), momentum);
+        });
         update_in_turn(tracked, [](auto old) { return old + 1; });
         return bare_t<X>(normalized_batch(x, weight, bias, epsilon));
     } else {

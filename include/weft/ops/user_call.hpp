@@ -43,7 +43,7 @@ struct WEFT_PER_ISA for_reference{};
 
 /// A base of the built-in operations whose `run` is a fast kernel. `reference` runs that of `Kernel` instead.
 template <class Kernel>
-struct with_reference {
+struct with_reference {  // NOLINT(bugprone-crtp-constructor-accessibility): operations are aggregates
     static Kernel kernel_for(for_reference) { return {}; }
 };
 
