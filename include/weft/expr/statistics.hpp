@@ -5,6 +5,23 @@
 
 // Means and variances that keep their digits far from zero.
 
+namespace weft::detail {
+
+/// `x` in `double`, as the terms of a mean.
+template <class X>
+constexpr auto widened(const X& x) {
+    tracer& t = enter(x);
+    int id = t.convert(x.node(), element_type::f64);
+    if (id != x.node()) {
+        node conversion = t.g.nodes[id];
+        conversion.attribute = widens_terms;
+        id = t.intern(conversion);
+    }
+    return plain_result<double>(shape_of<X>{}, t, id);
+}
+
+}  // namespace weft::detail
+
 namespace weft {
 
 /// The sum over the number of elements. That of `float` is worked out in `double`, so equal elements give their value.
@@ -15,7 +32,7 @@ constexpr auto mean(X x, Keep keep = {}) {
     using rule = reduction_rule<"mean", Keep, X, Axes...>;
     const pinned_line pin(x);
     if constexpr (passes<reduction_check<"mean", rule, ops::domain::floating, false, T>>)
-        return cast<T>(sum<Axes...>(cast<double>(x), keep) / to_argument<reduced_count<rule>, 0>());
+        return cast<T>(sum<Axes...>(widened(x), keep) / to_argument<reduced_count<rule>, 0>());
     else return refused(enter(x));
 }
 

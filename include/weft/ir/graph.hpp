@@ -139,6 +139,10 @@ constexpr unsigned supported_modes(const node& n) {
 /// The `attribute` of a copy.
 enum copy_cause : unsigned char { asked_for, needs_packing, needs_memory, still_needed, being_overwritten, moved };
 
+/// The `attribute` of the cast to `double` under a mean. A kernel may add a few of its operands pairwise before it
+/// converts them, which is cheaper, and still exact for equal numbers.
+inline constexpr std::int64_t widens_terms = 1;
+
 /// Whether a node of this family yields a new version of its first operand.
 constexpr bool is_mutation(family kind) { return kind >= family::splice; }
 

@@ -62,7 +62,7 @@ struct instruction {
     const operation* op;
     int a;
     int b;
-    int c;
+    int c;  ///< of a sum: its terms before they were widened, if it may add those pairwise
     int stream;
     bits literal;  ///< of an `apply`: its further operands, as `further_operand` packs them
 };

@@ -40,7 +40,7 @@ constexpr auto mean_by_channel(const X& x) {
 /// The batch's mean and variance, the inverse of its deviation, and the batch less its mean.
 template <class X, class Epsilon>
 constexpr auto batch_statistics(const X& x, const Epsilon& epsilon) {
-    const auto middle = cast<typename X::value_type>(mean_by_channel(cast<double>(x)).first);
+    const auto middle = cast<typename X::value_type>(mean_by_channel(widened(x)).first);
     const auto found =
         moments_of(x - along_channels<X::rank>(middle), [](const auto& terms) { return mean_by_channel(terms).first; });
     return std::tuple{middle, found.variance, rsqrt(found.variance + epsilon),

@@ -198,8 +198,12 @@ private:
         const int first =
             add_slot(facts_.data[id].accumulator, wide, add_to_mode, true, ops::identity_of(n.code, wide));
         if (n.arity > 1) add_slot(result_slot(id), element_type::i64, add_to_mode, true, INT64_MAX);
-        return add(
-            {action::reduce, type, type, false, add_to_mode, n.code, n.op, a, b, none, first - first_stream_, 0});
+        const node& terms = g.nodes.data[n.operand[0]];
+        const instruction& made = plan_.instructions.data[first_instruction_ + a];
+        const bool is_widened =
+            terms.code == opcode::cast && terms.attribute == widens_terms && made.code == opcode::cast;
+        return add({action::reduce, type, type, false, add_to_mode, n.code, n.op, a, b, is_widened ? made.a : none,
+                    first - first_stream_, 0});
     }
 
     constexpr void emit_phase(bool per_result, int depth, bool stores) {

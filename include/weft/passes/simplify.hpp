@@ -67,7 +67,7 @@ private:
     }
 
     constexpr int map_node(node n) {
-        if (n.code != opcode::copy) n.attribute = 0;  // only derivatives read it
+        if (n.code != opcode::copy && n.code != opcode::cast) n.attribute = 0;  // only derivatives read it
         if (n.op->commutative && n.operand[1] < n.operand[0])
             n.operand[2] = n.operand[0], n.operand[0] = n.operand[1], n.operand[1] = n.operand[2];
         const int simpler = n.demands != 0 || n.code == opcode::user ? none : simpler_form(n);

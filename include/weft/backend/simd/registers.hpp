@@ -144,6 +144,8 @@ private:
             ((value<I>(Turns) = all.each[Turns]), ...);
         } else if constexpr (sizeof...(Turns) > 1 && folds_extreme<I>) {
             (fold_extreme<I, Turns>(), ...);
+        } else if constexpr (sizeof...(Turns) == 4 && folds_lanes(line) && line.c != none) {
+            add_pairwise<I, Turns...>();
         } else if constexpr (sizeof...(Turns) == 2 && runs_abreast<I>()) {
             run_abreast<I>(operand_indices<Body, I>{});
         } else if constexpr (!is_hoisted<I>)
@@ -168,6 +170,16 @@ private:
         auto& total = value<I>(Turn);
         total = line.code == opcode::maximum ? larger(term(Turn), total) : smaller(term(Turn), total);
         if constexpr (Turn % 2 == 1) total = spoiled(total, term(Turn - 1), term(Turn));
+    }
+
+    /// Adds four packs of `float` as a tree, and converts only their sum.
+    template <int I, int First, int Second, int Third, int Fourth>
+    WEFT_INLINE void add_pairwise() {
+        const auto term = [&](int turn) WEFT_INLINE_LAMBDA {
+            return operand<Body, Body::lines[I].c, float>(files_[0], files_[turn]);
+        };
+        const vec<float> sum = (term(First) + term(Second)) + (term(Third) + term(Fourth));
+        value<I>(First) = apply<ops::add, Body::count>(convert<double, float, Body::count>(sum), value<I>(First));
     }
 
     template <int I>
