@@ -227,6 +227,15 @@ TEST_CASE("a recording refuses a store that has been replaced, and follows one t
     CHECK(says(again.try_replay(), "capture the call again"));
 }
 
+TEST_CASE("initialize makes up no weight in a loaded store that has been to the device and back") {
+    weights loaded, back;
+    loaded.set("module.w", floats{1, 2}, {2});
+    detail::store_access::mark_loaded(loaded);
+    detail::store_access::mark_from_file(*loaded.find("module.w"));
+    device_weights(loaded).download(back);
+    CHECK(says(program<look_up, on_cuda>::try_initialize(back), "module.w"));
+}
+
 TEST_CASE("managed memory binds, and pinned memory is refused") {
     const device_weights store(filled_with(1));
     const device_longs rows(1);

@@ -41,6 +41,7 @@ public:
             return detail::failure("upload", complaint);
         if (block != nullptr) memory->keep(std::move(block));
         memory_ = memory;
+        copy_file_marks(source, tensors_);
         added.commit();
         return {};
     }
@@ -65,6 +66,7 @@ public:
             return detail::failure("download", complaint);
         for (const stored_tensor& each : staged)
             __builtin_memcpy(access::overwrite(*target.find(each.name())), each.bytes().data(), each.bytes().size());
+        copy_file_marks(tensors_, target);
         added.commit();
         return {};
     }
@@ -97,6 +99,14 @@ private:
                            << " is " << access::form(each) << ", but would replace " << access::form(*known),
                        false;
         return true;
+    }
+
+    /// A store that a file has filled stays one on its way through the device, so `initialize` makes up no weight in
+    /// it.
+    static void copy_file_marks(const weights& source, weights& target) {
+        if (access::has_loaded(source)) access::mark_loaded(target);
+        for (const stored_tensor& each : source)
+            if (access::is_from_file(each)) access::mark_from_file(*target.find(each.name()));
     }
 
     static bool add(access::growth& added, const stored_tensor& like, std::byte* elements, detail::message& complaint) {

@@ -122,11 +122,9 @@ struct route {
         return *reinterpret_cast<T*>(origin + bytes);
     }
 
-    /// Any byte but 0 is a true `bool`: some Fortran compilers store 0xFF.
     template <class T>
     WEFT_HOST_DEVICE WEFT_INLINE T load(std::int64_t bytes) const {
-        if constexpr (std::is_same_v<T, bool>) return at<unsigned char>(bytes) != 0;
-        else return at<T>(bytes);
+        return read_element(reinterpret_cast<const T*>(origin + bytes));
     }
 };
 
