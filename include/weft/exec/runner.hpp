@@ -207,7 +207,8 @@ private:
     status execute_with_peers(Arguments&... arguments) {
         status outcome;
         const auto share = [&](const bad_index& own) {
-            if (own.seen) outcome = failure(Name.chars, own);
+            // Without the cast, nvcc takes the assignment for a discarded status.
+            if (own.seen) static_cast<void>(outcome = failure(Name.chars, own));
             (close_session(arguments, outcome), ...);
             if constexpr (reads_indices(Plan)) agree({}, outcome, arguments...);
             return outcome.ok();
