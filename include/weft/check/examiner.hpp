@@ -127,7 +127,7 @@ private:
         const auto filler = static_cast<std::byte>(poison);
         std::vector<std::byte> workspace(static_cast<std::size_t>(layout.bytes) + 2 * guard_bytes, filler);
         std::byte* const base = workspace.data() + guard_bytes;
-        const arrays before = memory;
+        const arrays before = memory;  // NOLINT(performance-unnecessary-copy-initialization): the call writes `memory`
         options_.prepare();
         if (const status outcome = each.run(memory, {base, static_cast<std::size_t>(layout.bytes)}); !outcome.ok())
             return "the call fails: " + outcome.message();

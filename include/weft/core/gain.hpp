@@ -26,6 +26,9 @@ struct tuning {
 
     constexpr tuning(bool fuses, unsigned gains_off = 0) : fusing(fuses), off(gains_off) {}
     constexpr bool has(gain wanted) const { return (off & static_cast<unsigned>(wanted)) == 0; }
+
+    /// A device option turns off all bits but that of `bands`, also those that name no gain.
+    constexpr bool is_for_device() const { return (off >> 31U) != 0; }
 };
 
 }  // namespace detail

@@ -21,9 +21,8 @@ constexpr fault check_for_one_thread(const schedule& plan) {
                    problem.line = each.where.line, problem;
     std::int64_t bytes = 0;
     for (const int b : plan.stacking)
-        bytes += is_working_memory(plan.buffers[b])
-                     ? 0
-                     : bytes_of(plan.shapes[plan.buffers[b].shape], plan.buffers[b].type, nullptr);
+        bytes +=
+            plan.buffers[b].panels ? 0 : bytes_of(plan.shapes[plan.buffers[b].shape], plan.buffers[b].type, nullptr);
     if (bytes > most_thread_bytes)
         return problem.words << ": " << bytes << " bytes of temporaries, of at most " << most_thread_bytes, problem;
     return {};

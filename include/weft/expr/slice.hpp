@@ -139,6 +139,7 @@ public:
         if constexpr (Rights == rights::name) is_copy_ = true;
     }
 
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it rebinds a name, and owns nothing
     constexpr slice& operator=(const slice& other) & {
         tensor<T, Extents...>::operator=(other);
         return *this;

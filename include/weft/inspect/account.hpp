@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <string>
@@ -24,7 +25,7 @@ inline std::string amount(double count, const std::string& unit) {
     int thousands = 0;
     for (; count >= 999.5 && thousands < 6; ++thousands) count /= 1000;
     const bool has_tenths = thousands > 0 && count < 99.95;
-    const auto digits = static_cast<std::int64_t>(count * (has_tenths ? 10 : 1) + 0.5);
+    const auto digits = std::llround(count * (has_tenths ? 10 : 1));
     const std::string number =
         has_tenths ? std::to_string(digits / 10) + '.' + std::to_string(digits % 10) : std::to_string(digits);
     return number + ' ' + (thousands > 0 ? std::string(1, "kMGTPE"[thousands - 1]) : "") + unit;
@@ -139,6 +140,7 @@ public:
 
     std::string type_name(element_type type, const shape& s) const {
         std::vector<std::string> extents;
+        extents.reserve(max_rank);
         for (int a = 0; a < s.rank; ++a) extents.push_back(handles::size_in(plan, s.extent[a]).text());
         return name_of(type) + (s.rank > 0 ? '[' + joined(extents, ", ") + ']' : "");
     }

@@ -118,7 +118,8 @@ private:
                 if (from.is("port"))
                     add_use(plan_.nodes[call].operand[from.id()], group_index, prefix + std::to_string(n.id()));
                 else if (from.arity() > 0)
-                    edges_.insert(prefix + std::to_string(from.id()) + " -> " + prefix + std::to_string(n.id()));
+                    edges_.insert(prefix + std::to_string(from.id()).append(" -> ").append(prefix) +
+                                  std::to_string(n.id()));
             }
         }
     }

@@ -54,7 +54,7 @@ template <class Table>
 const Table& pick(const Table& baseline, const variant (&variants)[3]) {
     for (int level = cpu_level(); level >= 2; --level)
         if (variants[level - 2] != nullptr) return *static_cast<const Table*>(variants[level - 2]());
-    return baseline;
+    return baseline;  // NOLINT(bugprone-return-const-ref-from-parameter): the tables are static
 }
 
 /// Runs the static initialisers of the variant that calls it, once.

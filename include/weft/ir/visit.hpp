@@ -76,6 +76,7 @@ cases(Handlers...) -> cases<Handlers...>;
 /// converted to `Result`.
 template <class Result, class Visitor, class... Extra>
 constexpr Result visit_as(const node& n, Visitor&& visitor, Extra&&... extra) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): this reports a kind that the visitor lacks
     static_assert(sizeof(detail::result_of_visit<Visitor&, Extra...>(detail::all_kinds{})) > 0);
     return detail::with_kind<Result>(n, [&]<class Kind>(Kind kind) -> Result {
         if constexpr (std::is_invocable_v<Visitor&, Kind, Extra...>)

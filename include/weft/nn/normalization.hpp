@@ -129,7 +129,8 @@ constexpr auto batch_norm(params p, X x, bool training, batch_norm_options optio
         }
         const auto epsilon = zeros<T>(x) + options.eps;
         const auto statistics = batch_statistics(x, epsilon);
-        const auto middle = std::get<0>(statistics), spread = std::get<1>(statistics);
+        const auto middle = std::get<0>(statistics);
+        const auto spread = std::get<1>(statistics);
         const auto count = mean_by_channel(x).second;
         const auto tracked = p.state<std::int64_t>("num_batches_tracked");
         const auto momentum = minimum(count, 1) * options.momentum;

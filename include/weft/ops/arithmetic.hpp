@@ -31,7 +31,8 @@ struct add : pointwise<opcode::add, domain::numbers> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-        return static_cast<V>(wrapping(a) + wrapping(b));
+        if constexpr (std::is_floating_point_v<V>) return rounded_sum(a, b);
+        else return static_cast<V>(wrapping(a) + wrapping(b));
     }
 };
 
@@ -39,7 +40,8 @@ struct subtract : pointwise<opcode::subtract, domain::numbers> {
     static constexpr const char* name = "-";
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-        return static_cast<V>(wrapping(a) - wrapping(b));
+        if constexpr (std::is_floating_point_v<V>) return rounded_sum(a, -b);
+        else return static_cast<V>(wrapping(a) - wrapping(b));
     }
 };
 
@@ -133,7 +135,7 @@ struct minimum : pointwise<opcode::minimum, domain::any> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-        return select(a == a, smaller(a, b), a);
+        return select(a == a, smaller(a, b), a);  // NOLINT(misc-redundant-expression): NaN
     }
 };
 
@@ -143,7 +145,7 @@ struct maximum : pointwise<opcode::maximum, domain::any> {
     static constexpr bool commutative = true;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
-        return select(a == a, larger(a, b), a);
+        return select(a == a, larger(a, b), a);  // NOLINT(misc-redundant-expression): NaN
     }
 };
 

@@ -13,6 +13,7 @@ struct index_of_extreme : pointwise<Code, domain::any> {
     /// Whether `a` is more extreme than `b`. NaN beats every number.
     template <class V>
     WEFT_BODY static auto beats(V a, V b) {
+        // NOLINTNEXTLINE(misc-redundant-expression): NaN
         return either(Code == opcode::argmax ? b < a : a < b, both(a != a, b == b));
     }
 

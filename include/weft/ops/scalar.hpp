@@ -60,6 +60,18 @@ WEFT_BODY T rounded_product(T a, T b) {
 #endif
 }
 
+/// A sum that rounds on its own. nvcc would fuse it with the product that ends `exp`, or with a division by a power
+/// of 2.
+template <std::floating_point T>
+WEFT_BODY T rounded_sum(T a, T b) {
+#if defined(__CUDA_ARCH__)
+    if constexpr (sizeof(T) == 4) return __fadd_rn(a, b);
+    else return __dadd_rn(a, b);
+#else
+    return a + b;
+#endif
+}
+
 /// `a * b + c`. It rounds once if the processor has an instruction for that, and else twice.
 template <std::floating_point T>
 WEFT_BODY T fused(T a, T b, T c) {
@@ -77,7 +89,7 @@ WEFT_BODY constexpr To convert(From value) {
     if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
         constexpr To greatest = sizeof(To) == 1 ? To{255} : static_cast<To>(~std::uint64_t{0} >> (65 - 8 * sizeof(To)));
         constexpr To least = static_cast<To>(~greatest);
-        if (value != value) return 0;
+        if (value != value) return 0;  // NOLINT(misc-redundant-expression): NaN
         if (value >= static_cast<From>(greatest)) return greatest;
         return value <= static_cast<From>(least) ? least : static_cast<To>(value);
     } else if constexpr (std::is_same_v<To, bool>) {

@@ -76,7 +76,7 @@ constexpr void run_passes(schedule& plan, int first, int last, tuning how) {
             place_gate(plan);
             break;
         case 12:
-            add_scatter_sums(plan);
+            if (!how.is_for_device()) add_scatter_sums(plan);
             find_lifetimes(plan);
             stack_buffers(plan);
             break;

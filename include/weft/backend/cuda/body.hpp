@@ -94,20 +94,6 @@ struct loading {
     }
 };
 
-/// nvcc fuses a sum with the product that ends `exp` or a division by a power of 2, in one phase and not in another. So
-/// each sum rounds on its own.
-template <class Op, class T, class... Operands>
-WEFT_BODY T rounded(Operands... operands) {
-#if defined(__CUDA_ARCH__)
-    if constexpr (std::is_same_v<Op, ops::add> && std::is_same_v<T, float>) return __fadd_rn(operands...);
-    else if constexpr (std::is_same_v<Op, ops::add> && std::is_same_v<T, double>) return __dadd_rn(operands...);
-    else if constexpr (std::is_same_v<Op, ops::subtract> && std::is_same_v<T, float>) return __fsub_rn(operands...);
-    else if constexpr (std::is_same_v<Op, ops::subtract> && std::is_same_v<T, double>) return __dsub_rn(operands...);
-    else
-#endif
-        return static_cast<T>(Op::apply(operands...));
-}
-
 template <class T, class Op, int... Operands>
 struct applying {
     using type = T;
@@ -118,7 +104,7 @@ struct applying {
         for (int k = 0; k < Lanes; ++k) {
             if constexpr (std::is_same_v<Op, ops::cast>)
                 to.at[k] = ops::convert<T>(value_of_line<Operands>(values).at[k]...);
-            else to.at[k] = rounded<Op, T>(value_of_line<Operands>(values).at[k]...);
+            else to.at[k] = static_cast<T>(Op::apply(value_of_line<Operands>(values).at[k]...));
         }
     }
 };
@@ -135,7 +121,7 @@ struct storing {
         } else {
             at.read(Place, to);
             WEFT_DEVICE_UNROLL(4)
-            for (int k = 0; k < Lanes; ++k) to.at[k] = rounded<Op, T>(to.at[k], value_of_line<Operand>(values).at[k]);
+            for (int k = 0; k < Lanes; ++k) to.at[k] = Op::apply(to.at[k], value_of_line<Operand>(values).at[k]);
         }
         at.write(Place, to);
     }
@@ -159,9 +145,7 @@ struct running_total {
 
     WEFT_BODY static running_total read(const bits* from) { return running_total{from_bits<T>(from[0])}; }
     WEFT_BODY void write(bits* to) const { to[0] = to_bits(value); }
-    WEFT_BODY running_total with(running_total later) const {
-        return running_total{rounded<Op, T>(value, later.value)};
-    }
+    WEFT_BODY running_total with(running_total later) const { return running_total{Op::apply(value, later.value)}; }
     WEFT_DEVICE running_total partner(int bit) const { return running_total{from_partner(value, bit)}; }
 };
 

@@ -13,8 +13,8 @@ namespace weft::detail::simd::inline WEFT_ISA {
 /// Each element of the forward result `y` takes the weights of one channel. Two count as one operation, as in a
 /// product.
 WEFT_INLINE double multiplications(const auto& y, const auto& weight) {
-    return static_cast<double>(y.size()) *
-           static_cast<double>(weight.size() / greater_of<std::int64_t>(weight.extent(0), 1) + 4) / 2;
+    const std::int64_t per_channel = weight.size() / greater_of<std::int64_t>(weight.extent(0), 1);
+    return static_cast<double>(y.size()) * static_cast<double>(per_channel + 4) / 2;
 }
 
 template <auto Geometry, bool Transposed>
