@@ -61,6 +61,10 @@ constexpr void filter_slopes(in<float, n, 1, 64> x, in<float, 8, 1, 1> w, out<fl
     slopes = grad(sum(nn::conv1d(x, w)), w);
 }
 
+constexpr void long_filter(in<float, 1, 1, million + 20> x, in<float, 3, 1, million> w, out<float, 1, 3, 21> y) {
+    y = nn::conv1d(x, w);
+}
+
 constexpr void filtered(in<float, 1, 1, 3> x, in<float, 1, 1, 3> w, out<float, 1, 1, 1> y,
                         out<float, 1, 1, 1> average) {
     y = nn::conv1d(x, w);
@@ -220,6 +224,12 @@ TEST_CASE("the reference convolves and pools in loops of its own, which add in d
     program<filtered, reference>()(floats{1e8F, 3, -1e8F}, floats(3, 1), y, average);
     CHECK(y == floats{3});
     CHECK(average == floats{1});
+}
+
+TEST_CASE("a convolution with a long filter keeps its digits") {
+    floats y = nans(63);
+    program<long_filter>()(tenths(million + 20), floats(3 * million, 1), y);
+    CHECK(are_tenths_of(y, million));
 }
 
 TEST_CASE("the gradient by a filter keeps its digits over a large batch") {

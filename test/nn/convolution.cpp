@@ -58,7 +58,7 @@ void check_kernels(const layer& it, std::mt19937& random, bool packed, T oddity 
                   random() % 2 == 0,
                   [&](const auto& to) {
                       simd::convolve(to, x.operand(), w.operand(), biases, geometry,
-                                     scratch(simd::correlator<T>::room(it.outputs)).data());
+                                     scratch(simd::correlator<T>::room(it.outputs, false)).data());
                   },
                   [&](auto& to) { add_bias(to), each_term(x, w, to, [](T a, T b, T& sum) { sum += a * b; }); }));
     CHECK(make(x.extents(), true)
@@ -66,7 +66,7 @@ void check_kernels(const layer& it, std::mt19937& random, bool packed, T oddity 
                   random() % 2 == 0,
                   [&](const auto& to) {
                       simd::convolve_transposed(to, y.operand(), w.operand(), biases, geometry,
-                                                scratch(simd::correlator<T>::room(it.inputs)).data());
+                                                scratch(simd::correlator<T>::room(it.inputs, false)).data());
                   },
                   [&](auto& to) { add_bias(to), each_term(to, w, y, [](T& sum, T a, T b) { sum += a * b; }); }));
     CHECK(make(w.extents(), true)

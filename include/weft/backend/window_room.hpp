@@ -8,6 +8,9 @@
 
 namespace weft::detail {
 
+/// A convolution adds at most this many terms in `float`, a block at a time, and then those sums in `double`.
+inline constexpr std::int64_t most_float_terms = 16384;
+
 template <class T>
 struct tile_room {
     static constexpr std::int64_t room = 65536 / sizeof(T);
@@ -19,9 +22,10 @@ template <class T>
 struct correlator_room {
     static constexpr std::int64_t most_outputs = 128;
 
-    /// For a result with so many channels.
-    static constexpr std::int64_t room(std::int64_t outputs) {
-        return tile_room<T>::room + lesser(outputs, most_outputs) * tile_room<T>::longest_run;
+    /// For a result with so many channels. With `is_long`, a window may have more than `most_float_terms`.
+    static constexpr std::int64_t room(std::int64_t outputs, bool is_long) {
+        const std::int64_t sums = (sizeof(T) == 4 && is_long ? 3 : 1) * tile_room<T>::longest_run;
+        return tile_room<T>::room + lesser(outputs, most_outputs) * sums;
     }
 };
 

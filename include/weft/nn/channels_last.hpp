@@ -2,6 +2,7 @@
 
 #include <utility>
 #include <weft/backend/packed_filters.hpp>
+#include <weft/backend/window_room.hpp>
 #include <weft/nn/channel_folding.hpp>
 #include <weft/ops/sliding.hpp>
 #include <weft/passes/fold.hpp>
@@ -114,7 +115,10 @@ private:
             if (!is_steady(g, nodes, n.operand[k])) return false;
         }
         const packed_filters sizes = sizes_of(nodes, call);
-        if (sizes.method == filter_method::depthwise) return has_turned_input && sizes.groups >= few_channels;
+        // The packed kernels add all terms of a window in its own type, and those of a depthwise one in one chain.
+        const bool is_depthwise = sizes.method == filter_method::depthwise;
+        if (sizes.inputs * sizes.taps > (is_depthwise ? 1024 : 2 * most_float_terms)) return false;
+        if (is_depthwise) return has_turned_input && sizes.groups >= few_channels;
         return sizes.outputs >= (has_turned_input ? few_channels : 2 * few_channels);
     }
 

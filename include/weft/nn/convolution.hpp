@@ -18,8 +18,19 @@ struct weight_gradient_op;
 
 /// The scratch of `Kernel`, for `channels` in all groups together.
 template <class Kernel>
-constexpr std::int64_t scratch_for(const extent& channels, std::int64_t groups) {
-    return Kernel::room(channels.is_static() ? channels.size / groups : Kernel::most_outputs);
+constexpr std::int64_t scratch_for(const extent& channels, std::int64_t groups, auto... more) {
+    return Kernel::room(channels.is_static() ? channels.size / groups : Kernel::most_outputs, more...);
+}
+
+/// Whether an element of the result can have more than `most_float_terms`.
+constexpr bool may_be_long(const extent_list& x, const extent_list& weight, std::int64_t groups) {
+    if (!x.at[1].is_static()) return true;
+    std::int64_t terms = x.at[1].size / groups;
+    for (int axis = 2; axis < weight.rank; ++axis) {
+        if (!weight.at[axis].is_static()) return true;
+        terms *= weight.at[axis].size;
+    }
+    return terms > most_float_terms;
 }
 
 template <class Gradient, class Bias>
@@ -32,9 +43,10 @@ template <auto Geometry, class Shape>
 struct filtering_operation : window_operation<Shape>, ops::convolving {
     static constexpr batching batch = leading_axes<Shape>(1, 1);
 
-    template <class X, class... Others, class T = typename X::value_type>
-    static auto scratch(X, Others...) {
-        constexpr std::int64_t size = scratch_for<correlator_room<T>>(Shape::get(1), Geometry.groups);
+    template <class X, class Weight, class... Bias, class T = typename X::value_type>
+    static auto scratch(X, Weight, Bias...) {
+        constexpr bool is_long = may_be_long(shape_of<X>::value, shape_of<Weight>::value, Geometry.groups);
+        constexpr std::int64_t size = scratch_for<correlator_room<T>>(Shape::get(1), Geometry.groups, is_long);
         return tensor<T, size>{};
     }
 };

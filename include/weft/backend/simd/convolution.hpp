@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/backend/simd/block_sums.hpp>
 #include <weft/backend/simd/listed_product.hpp>
 #include <weft/backend/simd/transfers.hpp>
 #include <weft/backend/simd/window_tile.hpp>
@@ -62,17 +63,20 @@ private:
         const std::int64_t length = tile_.run_length(at.positions);
         const std::int64_t pitch = pieces_of(length, width<T>) * width<T>;
         bool begun = false;
+        block_sums<T> all(sums_, at.outputs.count * pitch, sums_ + at.outputs.count * pitch);
         tile_.for_each_window_part([&](const patch& taps) {
             list_terms(taps);
             for_each_interval(filters_.channels.count, tile_.channels(), [&](interval inputs) {
                 tile_.fill(x_, at.image, {first_input(at) + inputs.first, inputs.count}, at.positions, taps);
                 const T* weights = filter(at, 0, inputs.first, taps.rows.first, taps.columns.first);
+                all.prepare_for(inputs.count * taps.size());
                 multiply_listed<T>(sums_, pitch, begun,
                                    {weights, filter_starts_, tile_.data(), terms_, inputs.count * taps.size()},
                                    at.outputs.count, length);
                 begun = true;
             });
         });
+        all.finish();
         if (!begun) fill_zeros(sums_, at.outputs.count * pitch);
 
         const images<T> sums{sums_,

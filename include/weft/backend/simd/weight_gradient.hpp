@@ -1,8 +1,8 @@
 #pragma once
 
+#include <weft/backend/simd/block_sums.hpp>
 #include <weft/backend/simd/folds.hpp>
 #include <weft/backend/simd/listed_product.hpp>
-#include <weft/backend/simd/rows.hpp>
 #include <weft/backend/simd/window_tile.hpp>
 #include <weft/ops/arithmetic.hpp>
 
@@ -27,8 +27,7 @@ public:
           pitch_(even_piece(pieces_of(outputs_, width<T>), most_outputs / width<T>) * width<T>),
           tile_(scratch, geometry, y, weights.read_only()),
           panel_(scratch + tile::room),
-          sums_(panel_ + pitch_ * tile::longest_run),
-          totals_{address_of(sums_ + pitch_ * tile::most_taps), sizeof(double)} {}
+          sums_(panel_ + pitch_ * tile::longest_run) {}
 
     /// Shares divide the channels, so that each weight has its sum over the batch in one place.
     void run(share part) {
@@ -56,10 +55,6 @@ public:
 private:
     using tile = window_tile<T>;
 
-    /// A sum in `float` takes only so many tiles, and is then added to one in `double`.
-    static constexpr bool widens = std::is_same_v<T, float>;
-    static constexpr std::int64_t few_tiles = 32;
-
     /// The weights whose gradients are summed together. `sums_` has a row for each of their inputs and taps.
     struct portion {
         std::int64_t group;
@@ -73,30 +68,18 @@ private:
     void compute(const portion& at) {
         fill_zeros(sums_, at.rows() * pitch_);
         const interval channels{at.group * weights_.channels.count + at.inputs.first, at.inputs.count};
-        std::int64_t tiles = 0;
+        block_sums<T> all(sums_, at.rows() * pitch_, sums_ + pitch_ * tile::most_taps);
         for (std::int64_t n = 0; n < y_.batch.count; ++n) {
             tile_.for_each_tile([&](const patch& positions) {
-                if (widens && tiles > 0 && tiles % few_tiles == 0) move_to_totals(at, tiles == few_tiles);
-                ++tiles;
+                all.prepare_for(positions.size());
                 tile_.fill(x_, n, channels, positions, at.taps);
                 const images<const T> gradient = y_.part(n, at.outputs, positions.rows, positions.columns);
                 if (4 * outputs_ <= width<T>) add_inner_products(gradient, at.rows());
                 else add_outer_products(gradient, at.rows());
             });
         }
-        if (widens && tiles > few_tiles) {
-            move_to_totals(at, false);
-            copy_row(all_sums(), totals_, at.rows() * pitch_);
-        }
+        all.finish();
         store(at);
-    }
-
-    row_of<T> all_sums() const { return {address_of(sums_), sizeof(T)}; }
-
-    void move_to_totals(const portion& at, bool is_first) const {
-        if (is_first) copy_row(totals_, all_sums(), at.rows() * pitch_);
-        else add_row(totals_, all_sums(), at.rows() * pitch_);
-        fill_zeros(sums_, at.rows() * pitch_);
     }
 
     void add_outer_products(const images<const T>& gradient, std::int64_t rows) {
@@ -169,7 +152,6 @@ private:
     tile tile_;
     T* panel_;
     T* sums_;
-    row_of<double> totals_;  ///< of `float`: what earlier tiles have added to `sums_`
     std::int64_t tap_starts_[tile::most_taps];
     listed_term terms_[tile::longest_run];
 };
