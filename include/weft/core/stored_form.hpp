@@ -13,7 +13,7 @@
 namespace weft {
 template <class T>
 class npy_array;
-}
+}  // namespace weft
 
 namespace weft::detail {
 

@@ -10,6 +10,12 @@ constexpr auto hard_sigmoid(auto x, double slope, double offset) { return clip(s
 /// `x` times a line that goes from 0 at -3 to 1 at 3.
 constexpr auto hard_swish(auto x) { return x * ops::hard_sigmoid(x, 1.0 / 6, 0.5); }
 
+/// `x` times the normal distribution function. Unlike `nn::gelu`, it is NaN at minus infinity, as ONNX's is.
+constexpr auto gelu_by_erf(auto x) { return 0.5 * x * (1 + erf(x * 0.7071067811865476)); }
+
+/// The approximation of that by `tanh`.
+constexpr auto gelu_by_tanh(auto x) { return 0.5 * x * (1 + tanh(0.7978845608028654 * (x + 0.044715 * x * x * x))); }
+
 /// `x * tanh(softplus(x))`.
 constexpr auto mish(auto x) { return x * tanh(nn::softplus(x)); }
 

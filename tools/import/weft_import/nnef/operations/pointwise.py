@@ -17,7 +17,7 @@ _FUNCTIONS = {
     **{name: name for name in ("exp", "log", "sin", "cos", "tanh", "abs", "floor", "ceil", "sqrt", "rsqrt", "pow")},
     **{name: f"ops::{name}" for name in ("tan", "sinh", "cosh", "asin", "acos", "atan", "asinh", "acosh", "atanh")},
     **{"relu": "relu", "sigmoid": "sigmoid", "min": "minimum", "max": "maximum", "sign": "ops::sign"},
-    **{"round": "ops::round_half_away", "silu": "nn::silu", "softplus": "nn::softplus"},
+    **{"round": "ops::round_half_away", "softplus": "nn::softplus"},
     **{"elu": "nn::elu", "leaky_relu": "nn::leaky_relu", "selu": "ops::selu", "prelu": "ops::parametric_relu"},
     "sqr": "ops::square",
 }
@@ -41,6 +41,8 @@ RULES["rsqr"] = lambda x: infix(1, "/", apply("ops::square", x))
 RULES["log2"] = lambda x: infix(apply("log", x), "/", math.log(2))
 # NNEF defines it as this approximation.
 RULES["gelu"] = lambda x: multiply(x, apply("sigmoid", multiply(1.702, x)))
+# nn::silu has the limit 0 at minus infinity, where this formula is NaN.
+RULES["silu"] = lambda x: multiply(x, apply("sigmoid", x))
 RULES["select"] = lambda *operands: where(*aligned(*operands))
 
 

@@ -56,7 +56,8 @@ def _shrink(node: Node) -> Value:
 @lowers("Gelu")
 def _gelu(node: Node) -> Value:
     floating(node[0])
-    return apply("nn::gelu" if node.choice("approximate", "none", "tanh") == "none" else "nn::gelu_tanh", node[0])
+    is_exact = node.choice("approximate", "none", "tanh") == "none"
+    return apply("ops::gelu_by_erf" if is_exact else "ops::gelu_by_tanh", node[0])
 
 
 @lowers("Softmax", "LogSoftmax")
