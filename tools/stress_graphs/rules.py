@@ -141,7 +141,7 @@ KINKED = [
     value("c", "ck", "{1} + cast<T>(iota<N>({2}))", lambda c, _: c + np.arange(len(c), dtype=c.dtype)),
 ]
 
-# The identities of test/harness/identities.hpp hold exactly, so these add 0. A failure adds far more than any tolerance.
+# The identities of test/harness/identities.hpp hold exactly, so these add 0. A failure exceeds any tolerance.
 EXACT_ON_REALS = [
     value("s", "ss", f"{{1}} + 1000 * failures_of_identity({which}, tame({{1}}), tame({{2}}))", lambda a, _: a)
     for which in range(6)

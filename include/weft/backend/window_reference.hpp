@@ -5,6 +5,7 @@
 #include <weft/core/sink.hpp>
 #include <weft/ops/sliding.hpp>
 #include <weft/ops/user_call.hpp>
+#include <weft/support/vector.hpp>
 
 // Convolution and pooling for `reference`: their definitions, one element at a time, with sums in `double`. They share
 // no code with the kernels of any back end. Throughout, `x` has the shape of the forward input, and `y` that of the

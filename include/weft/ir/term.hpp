@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <weft/core/polynomial.hpp>
+#include <weft/support/vector.hpp>
 
 namespace weft::detail {
 
