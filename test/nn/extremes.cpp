@@ -11,6 +11,7 @@ namespace {
 
 using doubles = std::vector<double>;
 constexpr float inf = INFINITY;
+constexpr double infinity = HUGE_VAL;
 
 /// Each element is within a relative 1e-5 of what is wanted, or is the same infinity, or both are NaN.
 template <class T>
@@ -58,7 +59,7 @@ template <auto F>
 void ends_like_relu() {
     floats y(7), dx(7);
     program<activation<F>>()(floats{-inf, -3e38F, -1e3F, 1e3F, 3e38F, inf, NAN}, y, dx);
-    check_near(y, {0, 0, 0, 1e3, 3e38, inf, NAN});
+    check_near(y, {0, 0, 0, 1e3, 3e38, infinity, NAN});
     check_near(dx, {0, 0, 0, 4, 4, 4, NAN});
 }
 
@@ -118,7 +119,7 @@ TEST_CASE("binary cross entropy keeps the digits of a sure logit, and takes an i
     floats y(9), dx(9), by_target(9);
     program<binary>()(floats{-20, 20, -inf, inf, -inf, inf, 0, 3e38F, NAN}, floats{0, 1, 0, 1, 1, 0.5, 0.25, 0, 0}, y,
                       dx, by_target);
-    check_near(y, {tiny, tiny, 0, 0, inf, inf, std::log(2.0), 3e38, NAN});
+    check_near(y, {tiny, tiny, 0, 0, infinity, infinity, std::log(2.0), 3e38, NAN});
     check_near(dx, {tiny, -tiny, 0, 0, -1, 0.5, 0.25, 1, NAN});
     check_near(floats(by_target.begin(), by_target.begin() + 2), {20, -20});
 }
@@ -127,7 +128,7 @@ TEST_CASE("a class of probability 0 adds nothing to the cross entropy, whatever 
     floats y(3), dx(9);
     program<soft_targets>()(floats{-inf, 0, 0, -3e38F, 3e38F, 0, -inf, 0, 0}, floats{0, 0.25, 0.75, 0, 1, 0, 1, 0, 0},
                             y, dx);
-    check_near(y, {std::log(2.0), 0, inf});
+    check_near(y, {std::log(2.0), 0, infinity});
     check_near(dx, {0, 0.25, -0.25, 0, 0, 0, -1, 0.5, 0.5});
 }
 
@@ -135,7 +136,7 @@ TEST_CASE("an ignored label has no gradient whatever its logits are, even if all
     program<hard_targets> run;
     floats y(2), dx(4);
     run(floats{-inf, -inf, -inf, 0}, longs{-100, 0}, y, dx);
-    check_near(y, {inf, inf});
+    check_near(y, {infinity, infinity});
     check_near(dx, {0, 0, -1, 1});
     run(floats{1, 2, NAN, 4}, longs{-100, -100}, y, dx);
     check_near(y, {NAN, NAN});
@@ -175,11 +176,11 @@ TEST_CASE("tiny and huge gradients make the steps that the formulas give") {
 TEST_CASE("the norm of gradients, and clipping by it, neither overflow nor underflow") {
     const double root = std::sqrt(128.0);
     check_near(norm_and_clipped(1e19F), {1e19 * root, 2 / root});
-    check_near(norm_and_clipped(FLT_MAX), {inf, 2 / root});
+    check_near(norm_and_clipped(FLT_MAX), {infinity, 2 / root});
     check_near(norm_and_clipped(1e-30F), {1e-30 * root, 1e-30});
     check_near(norm_and_clipped(NAN), {NAN, NAN});
     check_near(norm_and_clipped(1e200), {1e200 * root, 2 / root});
-    check_near(norm_and_clipped(DBL_MAX), {inf, 2 / root});
+    check_near(norm_and_clipped(DBL_MAX), {infinity, 2 / root});
     check_near(norm_and_clipped(1e-300), {1e-300 * root, 1e-300});
     check_near(norm_and_clipped(0.0), {0, 0});
 }
