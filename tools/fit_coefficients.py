@@ -1,4 +1,4 @@
-"""Prints include/weft/backend/simd/coefficients.hpp. Needs mpmath. Pipe the output through clang-format."""
+"""Prints include/weft/backend/cpu/math/coefficients.hpp. Needs mpmath. Pipe the output through clang-format."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

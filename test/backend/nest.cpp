@@ -17,18 +17,18 @@ void count_vectors(const detail::simd::cursor*, std::int64_t columns, std::int64
 std::int64_t vectors_of(auto graph) {
     detail::schedule plan;
     detail::trace(plan, graph);
-    detail::run_passes(plan, 0, detail::pass_count, true);
+    detail::run_passes(plan, 0, detail::pass_count, {});
     std::mt19937 random(1);
     auto arrays = harness::random_arguments(plan, {{"n", 16'000}}, false, random);
     vectors = 0;
     const status outcome = harness::call(plan, arrays, [](detail::frame& call) {
         const std::vector<detail::simd::kernel> kernels(
             8, {count_vectors, [](const detail::simd::cursor*, std::int64_t, std::int64_t) {}});
-        detail::access accesses[16];
+        detail::location locations[16];
         detail::simd::cursor cursors[16];
         for (const detail::step& each : call.plan->steps)
             (each.attribute != 0 ? detail::simd::run_reduction<>
-                                 : detail::simd::run_pointwise<>)({call, kernels.data(), accesses, cursors}, each);
+                                 : detail::simd::run_pointwise<>)({call, kernels.data(), locations, cursors}, each);
     });
     REQUIRE(outcome.ok());
     return vectors;

@@ -138,8 +138,8 @@ private:
 
 inline void run_late_call(const detail::simd::context& run, const detail::step& each) {
     const detail::schedule& plan = *run.call.plan;
-    const detail::stream* results = plan.streams.data + each.first_stream;
-    std::vector<detail::located> arguments(static_cast<std::size_t>(each.stream_count));
+    const detail::access* results = plan.accesses.data + each.first_access;
+    std::vector<detail::located> arguments(static_cast<std::size_t>(each.access_count));
     if (each.view == detail::none)
         return run_call_with(
             run, each, arguments.data(),

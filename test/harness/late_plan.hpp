@@ -17,33 +17,33 @@ public:
     static inline const detail::schedule* plan = nullptr;
 
     template <int Body>
-    static void run(const detail::simd::cursor* streams, std::int64_t columns, std::int64_t rows) {
-        body_interpreter(Body, streams).run_rows(columns, rows);
+    static void run(const detail::simd::cursor* accesses, std::int64_t columns, std::int64_t rows) {
+        body_interpreter(Body, accesses).run_rows(columns, rows);
     }
 
     template <int Body>
-    static void merge(const detail::simd::cursor* streams, std::int64_t columns, std::int64_t rows) {
-        body_interpreter(Body, streams).merge_rows(columns, rows);
+    static void merge(const detail::simd::cursor* accesses, std::int64_t columns, std::int64_t rows) {
+        body_interpreter(Body, accesses).merge_rows(columns, rows);
     }
 
 private:
-    body_interpreter(int body, const detail::simd::cursor* streams)
+    body_interpreter(int body, const detail::simd::cursor* accesses)
         : lines_(plan->instructions.data + plan->bodies[body].first,
                  static_cast<std::size_t>(plan->bodies[body].count)),
-          streams_(streams) {}
+          accesses_(accesses) {}
 
-    [[nodiscard]] detail::address at(int stream, detail::element_type type, std::int64_t column,
+    [[nodiscard]] detail::address at(int access, detail::element_type type, std::int64_t column,
                                      std::int64_t row) const {
-        return streams_[stream].at + row * streams_[stream].next_row + column * size_of(type);
+        return accesses_[access].at + row * accesses_[access].next_row + column * size_of(type);
     }
 
     void accumulate(const detail::instruction& line, std::int64_t column, std::int64_t row, detail::bits value,
                     detail::bits position) const {
-        const detail::address total = at(line.stream, line.type, column, row);
+        const detail::address total = at(line.access, line.type, column, row);
         const detail::bits before = detail::plain::read(line.type, total);
         const auto function = function_for(line.code, line.type);
         if (line.code != opcode::argmax) return detail::plain::write(line.type, total, function({before, value}));
-        auto& winner = *detail::pointer_to<std::int64_t>(at(line.stream + 1, detail::element_type::i64, column, row));
+        auto& winner = *detail::pointer_to<std::int64_t>(at(line.access + 1, detail::element_type::i64, column, row));
         if (function({value, before}) != 0 || (function({before, value}) == 0 && position < winner))
             detail::plain::write(line.type, total, value), winner = position;
     }
@@ -61,14 +61,14 @@ private:
         const auto type_of = [&](int position) { return lines_[static_cast<std::size_t>(position)].type; };
         switch (line.act) {
         case detail::action::literal: return line.literal;
-        case detail::action::load: return detail::plain::read(line.type, at(line.stream, line.type, column, row));
+        case detail::action::load: return detail::plain::read(line.type, at(line.access, line.type, column, row));
         case detail::action::reduce: return accumulate(line, column, row, operand(line.a), operand(line.b)), 0;
         case detail::action::apply:
             if (line.code == opcode::cast) return detail::plain::converted(type_of(line.a), line.type, operand(line.a));
             return function_for(line.code, type_of(line.a))({operand(line.a), operand(line.b), operand(line.c)});
         default: break;
         }
-        const detail::address to = at(line.stream, line.type, column, row);
+        const detail::address to = at(line.access, line.type, column, row);
         const bool adds = line.mode == detail::add_to_mode;
         detail::plain::write(
             line.type, to,
@@ -80,17 +80,17 @@ private:
     void merge_rows(std::int64_t columns, std::int64_t rows) const {
         for (const detail::instruction& line : lines_) {
             for (std::int64_t i = columns; i < rows * columns && line.act == detail::action::reduce; ++i) {
-                const auto part = [&](int stream, detail::element_type type) {
-                    return detail::plain::read(type, at(stream, type, i % columns, i / columns));
+                const auto part = [&](int access, detail::element_type type) {
+                    return detail::plain::read(type, at(access, type, i % columns, i / columns));
                 };
-                accumulate(line, i % columns, 0, part(line.stream, line.type),
-                           line.code == opcode::argmax ? part(line.stream + 1, detail::element_type::i64) : 0);
+                accumulate(line, i % columns, 0, part(line.access, line.type),
+                           line.code == opcode::argmax ? part(line.access + 1, detail::element_type::i64) : 0);
             }
         }
     }
 
     std::span<const detail::instruction> lines_;
-    const detail::simd::cursor* streams_;
+    const detail::simd::cursor* accesses_;
 };
 
 template <detail::element_type Type, int... Kinds>
@@ -106,8 +106,8 @@ inline void run_steps(detail::frame& call) {
     }(std::make_integer_sequence<int, 600>{});
     REQUIRE(call.plan->bodies.size <= std::ssize(kernels));
     body_interpreter::plan = call.plan;
-    std::vector<detail::access> accesses(static_cast<std::size_t>(most_streams(*call.plan)));
-    std::vector<detail::simd::cursor> cursors(accesses.size());
+    std::vector<detail::location> locations(static_cast<std::size_t>(most_accesses(*call.plan)));
+    std::vector<detail::simd::cursor> cursors(locations.size());
     std::vector<detail::simd::driver> drivers;
     for (int s = 0; s < call.plan->steps.size; ++s) {
         const auto [how, type, first] = detail::simd::key_of(*call.plan, s);
@@ -116,7 +116,7 @@ inline void run_steps(detail::frame& call) {
                           : is_floating(type)   ? driver_for<detail::element_type::f64>(how, kinds)
                                                 : driver_for<detail::element_type::i64>(how, kinds));
     }
-    detail::simd::context run{call, kernels.data(), accesses.data(), cursors.data()};
+    detail::simd::context run{call, kernels.data(), locations.data(), cursors.data()};
     // Bands of three rows, so that small tensors are cut too.
     detail::simd::sequence<detail::simd::in_parallel<>, true, false>(
         run, drivers.data(), [](const detail::frame&, const detail::step*) { return std::int64_t{3}; })
@@ -139,8 +139,9 @@ inline void run_nodes(detail::frame& call) {
 /// Plans a traced graph, and the bodies of its scans.
 inline void finish(detail::schedule& plan, bool fusing, bool is_body = false) {
     run_passes(plan, 0, detail::pass_count,
-               {fusing, is_body ? detail::gains_off<detail::within_scans>
-                                : detail::gains_off<weft::without<weft::gain::inlining>>});
+               {.fusing = fusing,
+                .gains_off = is_body ? detail::gains_off<detail::within_scans>
+                                     : detail::gains_off<weft::without<weft::gain::inlining>>});
     while (next_scan(plan) != detail::none) {
         detail::schedule body = open_body(plan);
         finish(body, fusing, true);

@@ -20,13 +20,13 @@ template <auto F = graph>
 std::string verdict(const auto& damage) {
     detail::schedule plan;
     detail::trace(plan, F);
-    detail::run_passes(plan, 0, detail::pass_count - 1, true);
+    detail::run_passes(plan, 0, detail::pass_count - 1, {});
     damage(plan);
     return detail::verifier(plan).run();
 }
 
-detail::stream& result_of_step(detail::schedule& plan, int step) {
-    return plan.streams[plan.steps[step].first_stream + 1];
+detail::access& result_of_step(detail::schedule& plan, int step) {
+    return plan.accesses[plan.steps[step].first_access + 1];
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ TEST_CASE("the verifier accepts a good plan") {
 TEST_CASE("the verifier finds a value that was clobbered") {
     CHECK(verdict([](detail::schedule& plan) {
               const int second = result_of_step(plan, 1).source;
-              for (detail::stream& each : plan.streams)
+              for (detail::access& each : plan.accesses)
                   each.source = each.source == second ? result_of_step(plan, 0).source : each.source;
           }) == "a value is read after it was overwritten");
 }
@@ -72,7 +72,7 @@ TEST_CASE("the verifier finds a gate that is missing, too early or too late") {
           "an index is not checked before the gate");
     CHECK(verdict([](detail::schedule& plan) {
               detail::step behind_all = plan.steps[0];
-              behind_all.stream_count = 0;
+              behind_all.access_count = 0;
               behind_all.is_gate = true;
               plan.steps.push(behind_all);
           }) == "state is changed before the gate");

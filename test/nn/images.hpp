@@ -7,7 +7,7 @@
 #include <cmath>
 #include <random>
 #include <vector>
-#include <weft/backend/simd/images.hpp>
+#include <weft/kernels/window/images.hpp>
 
 // Tensors for driving the kernels of convolution and pooling with geometry that is chosen at run time.
 

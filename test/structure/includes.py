@@ -8,37 +8,55 @@ ROOT = Path(__file__).resolve().parents[2] / "include" / "weft"
 BENEATH = {
     "support": [],
     "core": ["support"],
-    "ir": ["core"],
+    "target": ["core"],
+    "ir": ["target"],
     "ops": ["ir"],
     "expr": ["ops"],
     "derive": ["expr"],
-    "passes": ["ops"],
-    "backend": ["ops"],
+    "schedule": ["ir"],
+    "passes/graph": ["ops", "schedule"],
+    "passes/memory": ["passes/graph"],
+    "passes/schedule": ["passes/memory"],
+    "passes": ["passes/schedule"],
+    "backend": ["ops", "schedule"],
     "backend/reference": ["backend"],
-    "backend/simd": ["backend"],
+    "backend/cpu/simd": ["backend"],
+    "backend/cpu/math": ["backend/cpu/simd"],
+    "backend/cpu/loop": ["backend/cpu/math", "backend/cpu/runtime"],
+    "backend/cpu/gemm": ["backend/cpu/loop"],
+    "backend/cpu/runtime": ["backend/cpu/loop"],
+    "backend/cpu": ["backend/cpu/gemm"],
+    "kernels/window": ["backend/cpu", "kernels/conv", "kernels/pool"],
+    "kernels/conv": ["kernels/window"],
+    "kernels/pool": ["kernels/window"],
     "backend/blas": ["backend"],
     "backend/cuda": ["backend"],
-    "exec": ["expr", "passes", "backend/reference", "backend/simd"],
+    "exec": ["expr", "passes", "backend/reference", "backend/cpu"],
     "check": ["exec"],
     "inspect": ["exec"],
-    "nn": ["exec", "derive"],
+    "nn": ["exec", "derive", "kernels/window"],
     "io": ["core"],
     "mpi": ["nn"],
     "interop": ["exec"],
-    "cuda": ["exec", "backend/cuda", "backend/blas"],
+    "cuda": ["exec", "kernels/window", "backend/cuda", "backend/blas"],
     ".": ["mpi", "interop", "check", "inspect", "io", "nn", "cuda"],
 }
 LIBRARIES = {
     "oneapi/tbb/": {"."},
-    "xsimd/": {"backend/simd"},
-    "boost/hana/": {"expr", "exec"},
+    "xsimd/": {"backend/cpu/simd"},
+    "boost/hana/": {"support", "core", "ir", "ops", "expr", "derive", "exec"},
     "nlohmann/": {"io"},
     "sys/": {"io"},
 }
 
 
 def reachable(folder):
-    return {folder}.union(*map(reachable, BENEATH[folder]))
+    found, waiting = set(), [folder]
+    while waiting:
+        if (each := waiting.pop()) not in found:
+            found.add(each)
+            waiting += BENEATH[each]
+    return found
 
 
 def is_allowed(folder, included):

@@ -17,11 +17,11 @@ struct enclosure {
     static constexpr int first = First;
 };
 
-/// The number of a call's streams that are arguments, or with `results_only` results.
+/// The number of a call's accesses that are arguments, or with `results_only` results.
 constexpr int count_arguments(const schedule& plan, const step& call, bool results_only) {
     int count = 0;
-    for (int s = 0; s < call.stream_count; ++s) {
-        const stream& it = plan.streams[call.first_stream + s];
+    for (int s = 0; s < call.access_count; ++s) {
+        const access& it = plan.accesses[call.first_access + s];
         count += it.shape != none && (!results_only || it.mode != no_mode) ? 1 : 0;
     }
     return count;
@@ -34,7 +34,7 @@ constexpr int first_like(const schedule& plan, const step& call) {
         const step& other = plan.steps[index];
         bool same = other.kind == step_kind::call && is_same_operation(other.op, call.op) && other.view == call.view;
         for (int s = 0; same && s < results; ++s)
-            same = plan.streams[other.first_stream + s].mode == plan.streams[call.first_stream + s].mode;
+            same = plan.accesses[other.first_access + s].mode == plan.accesses[call.first_access + s].mode;
         if (same) return index;
     }
 }

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <weft/core/team.hpp>
-#include <weft/ir/schedule.hpp>
+#include <weft/schedule/schedule.hpp>
 
 // What a call hands to a back end.
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/backend/access.hpp>
+#include <weft/backend/location.hpp>
 #include <weft/ir/loop.hpp>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -8,22 +8,22 @@ namespace weft::detail::inline WEFT_ISA {
 /// Lays the ports of a scan's body over the scan's arguments, and moves them on from turn to turn.
 class scan_ports {
 public:
-    /// Gives the carries their first values. The back end brings its own ways to locate a stream and to copy.
+    /// Gives the carries their first values. The back end brings its own ways to locate an access and to copy.
     scan_ports(frame& call, const step& scan, const auto& find, const auto& copy_box)
         : ports_(call.buffers + scan.buffer) {
         const loop_body body = loop_body::at(*call.plan, scan.view);
-        const stream* results = call.plan->streams.data + scan.first_stream;
-        const stream* operands = results + body.outputs;
+        const access* results = call.plan->accesses.data + scan.first_access;
+        const access* operands = results + body.outputs;
         const std::int64_t start = body.descends ? call.value(scan.depth) - 1 : 0;
         for (int k = 0; k < body.inputs; ++k) {
-            access& where = operands_[k];
+            location& where = operands_[k];
             find(operands[k], where);
             if (k >= body.carries + body.sliced) {
                 add_port(where);
             } else if (k >= body.carries) {
                 add_slices(where, start, body.descends);
             } else {
-                access carried;
+                location carried;
                 find(results[k], carried);
                 copy_box(box(call, results[k].shape), results[k].type, carried, where);
                 add_port(carried);
@@ -31,7 +31,7 @@ public:
         }
         for (int i = body.carries; i < body.outputs; ++i) {
             if (results[i].mode == skip_mode) continue;
-            access stack;
+            location stack;
             find(results[i], stack);
             add_slices(stack, start, body.descends);
         }
@@ -42,13 +42,13 @@ public:
     }
 
 private:
-    void add_port(const access& where, int first_axis = 0) {
+    void add_port(const location& where, int first_axis = 0) {
         ports_[count_].origin = where.origin;
         for (int a = 0; a < max_rank; ++a) ports_[count_].stride[a] = where.stride[first_axis + a];
         moves_[count_++] = 0;
     }
 
-    void add_slices(const access& where, std::int64_t start, bool descends) {
+    void add_slices(const location& where, std::int64_t start, bool descends) {
         add_port(where, 1);
         ports_[count_ - 1].origin += start * where.stride[0];
         moves_[count_ - 1] = descends ? -where.stride[0] : where.stride[0];
@@ -57,7 +57,7 @@ private:
     strided* ports_;
     int count_ = 0;
     std::int64_t moves_[3 * max_operands];
-    access operands_[max_operands];  ///< a constant lies in its access
+    location operands_[max_operands];  ///< a constant lies in its access
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -43,7 +43,7 @@ constexpr auto nth(const Returned& returned) {
 
 template <auto F, class... Options, class... Ports>
 trial trial_of(trial_key key, void (*)(Ports...)) {
-    return {key, &kept_plan<F, table_list<&schedule::streams>, Options...>,
+    return {key, &kept_plan<F, table_list<&schedule::accesses>, Options...>,
             [](const std::vector<guarded_array>& arrays, std::span<std::byte> workspace) {
                 return [&]<std::size_t... Ps>(std::index_sequence<Ps...>) {
                     return program<F, Options...>(workspace).try_run(

@@ -17,19 +17,4 @@ enum class gain : unsigned {
     kept_weights = 1U << 10,  ///< a product's weights are packed once, and not in each call
 };
 
-namespace detail {
-
-/// What the options allow the planner.
-struct tuning {
-    bool fusing;
-    unsigned off;
-
-    constexpr tuning(bool fuses, unsigned gains_off = 0) : fusing(fuses), off(gains_off) {}
-    constexpr bool has(gain wanted) const { return (off & static_cast<unsigned>(wanted)) == 0; }
-
-    /// A device option turns off all bits but that of `bands`, also those that name no gain.
-    constexpr bool is_for_device() const { return (off >> 31U) != 0; }
-};
-
-}  // namespace detail
 }  // namespace weft

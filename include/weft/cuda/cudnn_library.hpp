@@ -4,8 +4,8 @@
 
 #include <array>
 #include <weft/backend/cuda/elements.hpp>
-#include <weft/backend/window_elements.hpp>
 #include <weft/cuda/memory.hpp>
+#include <weft/kernels/window/elements.hpp>
 
 // One convolution through cuDNN: its descriptors, the choice of an algorithm, and the call.
 

@@ -34,7 +34,7 @@ public:
         const auto memory = memory_ != nullptr ? memory_ : std::make_shared<detail::gpu::store_memory>(device);
         const detail::gpu::device_scope scope(memory->device());
         detail::gpu::device_block block;
-        access::growth added(tensors_);
+        location::growth added(tensors_);
         if (!detail::gpu::wait_for_stream(stream, complaint) || !memory->wait(true, complaint) ||
             !add_missing(source, block, added, complaint) ||
             !transfer(source, tensors_, cudaMemcpyHostToDevice, stream, complaint))
@@ -59,13 +59,13 @@ public:
         status earlier = memory_->take_bad_index(" (in an earlier call or replay; nothing was downloaded)");
         if (!earlier.ok()) return earlier;
         weights staged;
-        access::growth staging(staged), added(target);
+        location::growth staging(staged), added(target);
         if (!add_all(staged, staging, complaint) ||
             !transfer(tensors_, staged, cudaMemcpyDeviceToHost, stream, complaint) ||
             !add_all(target, added, complaint))
             return detail::failure("download", complaint);
         for (const stored_tensor& each : staged)
-            __builtin_memcpy(access::overwrite(*target.find(each.name())), each.bytes().data(), each.bytes().size());
+            __builtin_memcpy(location::overwrite(*target.find(each.name())), each.bytes().data(), each.bytes().size());
         copy_file_marks(tensors_, target);
         added.commit();
         return {};
@@ -84,19 +84,19 @@ public:
 
 private:
     friend detail::gpu::store_opener;
-    using access = detail::store_access;
+    using location = detail::store_access;
 
     /// cuBLAS is fastest on matrices that are aligned like this.
     static std::int64_t room_for(const stored_tensor& each) {
-        return detail::round_up(access::form(each).bytes() + 1, 256);
+        return detail::round_up(location::form(each).bytes() + 1, 256);
     }
 
     static bool agree(const weights& source, const weights& target, detail::message& complaint) {
         for (const stored_tensor& each : source)
             if (const stored_tensor* known = target.find(each.name());
-                known != nullptr && !(access::form(*known) == access::form(each)))
+                known != nullptr && !(location::form(*known) == location::form(each)))
                 return about_tensor(complaint << "the weight ", each.name())
-                           << " is " << access::form(each) << ", but would replace " << access::form(*known),
+                           << " is " << location::form(each) << ", but would replace " << location::form(*known),
                        false;
         return true;
     }
@@ -104,24 +104,25 @@ private:
     /// A store that a file has filled stays one on its way through the device, so `initialize` makes up no weight in
     /// it.
     static void copy_file_marks(const weights& source, weights& target) {
-        if (access::has_loaded(source)) access::mark_loaded(target);
+        if (location::has_loaded(source)) location::mark_loaded(target);
         for (const stored_tensor& each : source)
-            if (access::is_from_file(each)) access::mark_from_file(*target.find(each.name()));
+            if (location::is_from_file(each)) location::mark_from_file(*target.find(each.name()));
     }
 
-    static bool add(access::growth& added, const stored_tensor& like, std::byte* elements, detail::message& complaint) {
-        return added.add(like.name(), access::form(like), elements) != nullptr ||
+    static bool add(location::growth& added, const stored_tensor& like, std::byte* elements,
+                    detail::message& complaint) {
+        return added.add(like.name(), location::form(like), elements) != nullptr ||
                (about_tensor(complaint << "there is no memory for the weight ", like.name()), false);
     }
 
-    bool add_all(const weights& target, access::growth& added, detail::message& complaint) const {
+    bool add_all(const weights& target, location::growth& added, detail::message& complaint) const {
         for (const stored_tensor& each : tensors_)
             if (target.find(each.name()) == nullptr && !add(added, each, nullptr, complaint)) return false;
         return true;
     }
 
     /// The new tensors lie in `block`.
-    bool add_missing(const weights& source, detail::gpu::device_block& block, access::growth& added,
+    bool add_missing(const weights& source, detail::gpu::device_block& block, location::growth& added,
                      detail::message& complaint) const {
         std::int64_t bytes = 0;
         for (const stored_tensor& each : source) bytes += tensors_.find(each.name()) == nullptr ? room_for(each) : 0;
@@ -139,7 +140,7 @@ private:
                          detail::message& complaint) {
         bool ok = true;
         for (const stored_tensor& each : source)
-            ok = ok && detail::gpu::succeeded(cudaMemcpyAsync(access::overwrite(*target.find(each.name())),
+            ok = ok && detail::gpu::succeeded(cudaMemcpyAsync(location::overwrite(*target.find(each.name())),
                                                               each.bytes().data(), each.bytes().size(), way, stream),
                                               "copying", complaint);
         return detail::gpu::succeeded(cudaStreamSynchronize(stream), "waiting for the stream", complaint) && ok;

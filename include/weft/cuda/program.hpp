@@ -24,7 +24,7 @@ struct no_device_runner : no_runner {
 };
 
 using device_tables =
-    table_list<&graph::enclosed, &schedule::phases, &schedule::streams, &schedule::bodies, &schedule::instructions>;
+    table_list<&graph::enclosed, &schedule::phases, &schedule::accesses, &schedule::bodies, &schedule::instructions>;
 
 template <auto F, class... Options>
 constexpr auto device_runner_type() {

@@ -55,7 +55,7 @@ constexpr untyped transposed(untyped x) {
 constexpr untyped part_of(untyped x, int view) {
     const graph& g = x.t->g;
     int id = x.id;
-    for (; g.nodes.data[id].kind == family::splice; id = g.nodes.data[id].operand[0]) {
+    for (; g.nodes.data[id].kind == family::insert_slice; id = g.nodes.data[id].operand[0]) {
         if (g.nodes.data[id].view == view) return x.at(g.nodes.data[id].operand[1]);
         if (!provably_disjoint(g, g.nodes.data[id].view, view)) break;
     }

@@ -124,14 +124,14 @@ private:
             case family::gather:
                 gradients_[from] = t_.replace(total(from).id, builder::selection_of(seen), g.id, opcode::add);
                 break;
-            case family::splice:
+            case family::insert_slice:
             case family::scatter: add(from, mutation_rule(seen, k, g).id); break;
             // These have no operand, or go through `visit_call`.
             case family::port:
             case family::constant:
             case family::iota:
             case family::extent:
-            case family::blank:
+            case family::uninitialized:
             case family::call:
             case family::result: break;
             }

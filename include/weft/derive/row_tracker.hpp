@@ -136,7 +136,7 @@ private:
         case family::result: return place;
         case family::view: return n.attribute != 0 ? reshaped(from, g_.shapes[n.shape], place) : into_part(n, place);
         case family::gather: return k == 0 ? into_part(n, place) : place;
-        case family::splice:
+        case family::insert_slice:
         case family::scatter: return k == 0 ? place : out_of_part(n, place);
         case family::reduce: return is_flat ? mixed_by(n) : reduced(n, place);
         case family::contract: return is_flat ? mixed_by(n) : multiplied(n, k, from, place);
@@ -146,7 +146,7 @@ private:
         case family::constant:
         case family::iota:
         case family::extent:
-        case family::blank: break;
+        case family::uninitialized: break;
         }
         return mixed_by(n);
     }

@@ -38,7 +38,7 @@ constexpr int row_jacobian(tracer& t, int result, int source, const shape& of_re
     for (int a = 0; a < last; ++a) row_axes += of_result.extent[a] != 1 ? 1 : 0;
     require_independent_rows(t, result, source, row_axes);
     const untyped y{&t, result};
-    int made = t.source(of_result.extent[last] > 0 ? family::blank : family::constant, t.g.nodes[source].type,
+    int made = t.source(of_result.extent[last] > 0 ? family::uninitialized : family::constant, t.g.nodes[source].type,
                         t.add_shape(whole));
     for (term i = 0; i < of_result.extent[last]; ++i) {
         const int column = t.add_stretch(of_result, last, i, 1);

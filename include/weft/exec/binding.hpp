@@ -3,7 +3,7 @@
 #include <weft/exec/overlap.hpp>
 #include <weft/exec/solve.hpp>
 #include <weft/ir/region.hpp>
-#include <weft/ir/workspace.hpp>
+#include <weft/schedule/workspace.hpp>
 
 // Everything that a call checks before it writes.
 

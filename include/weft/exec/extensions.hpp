@@ -2,8 +2,8 @@
 
 #include <weft/exec/planning.hpp>
 #include <weft/expr/rewriter.hpp>
-#include <weft/passes/compact.hpp>
-#include <weft/passes/partition.hpp>
+#include <weft/passes/graph/compact.hpp>
+#include <weft/passes/graph/partition.hpp>
 
 // Runs users' passes and back ends between tracing and planning, each in constant evaluations of its own.
 

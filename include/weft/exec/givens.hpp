@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/core/dim.hpp>
-#include <weft/ir/schedule.hpp>
+#include <weft/schedule/schedule.hpp>
 
 // The values of dims that a caller states with `given`.
 

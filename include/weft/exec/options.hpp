@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <weft/core/gain.hpp>
 #include <weft/support/members.hpp>
+#include <weft/target/tuning.hpp>
 
 namespace weft {
 
@@ -16,6 +17,10 @@ struct no_fusion {};
 /// Turns optimisations off, to show what they are worth.
 template <gain... Gains>
 struct without {};
+
+/// Plans with the sizes and thresholds of `Target`, a constant at namespace scope, in the place of `default_target`.
+template <const target& Target>
+struct tuned_for {};
 
 namespace detail {
 struct exclusive_t {};
@@ -41,19 +46,42 @@ inline constexpr unsigned gains_off =
 template <gain... Gains>
 inline constexpr unsigned gains_off<without<Gains...>> = (0U | ... | static_cast<unsigned>(Gains));
 
+template <class Option>
+inline constexpr bool names_target = false;
+
+template <const target& Target>
+inline constexpr bool names_target<tuned_for<Target>> = true;
+
+template <class Option>
+constexpr void take_target(tuning&, std::type_identity<Option>) {}
+
+template <const target& Target>
+constexpr void take_target(tuning& how, std::type_identity<tuned_for<Target>>) {
+    how.machine = Target;
+}
+
 /// The graph of `Source` after a user's pass or back end. <weft/extend.hpp> defines it.
 template <class Source, class Option>
 struct extended;
 
 template <class... Options>
 constexpr strategy strategy_of() {
-    static_assert(
-        ((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion> || gains_off<Options> != 0 ||
-          extends<Options>) &&
-         ...),
-        "weft: an option is reference, no_fusion, without, on_cuda, a pass with rewrite, or a back end with takes");
+    static_assert(((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion> ||
+                    gains_off<Options> != 0 || names_target<Options> || extends<Options>) &&
+                   ...),
+                  "weft: an option is reference, no_fusion, without, tuned_for, on_cuda, a pass with rewrite, or a "
+                  "back end with takes");
     if ((std::is_same_v<Options, reference> || ...)) return strategy::plain;
     return (std::is_same_v<Options, no_fusion> || ...) ? strategy::unfused : strategy::fused;
+}
+
+template <class... Options>
+constexpr tuning tuning_of() {
+    tuning how{.fusing = strategy_of<Options...>() == strategy::fused,
+               .for_device = (std::is_base_of_v<device_option, Options> || ...),
+               .gains_off = (0U | ... | gains_off<Options>)};
+    (take_target(how, std::type_identity<Options>{}), ...);
+    return how;
 }
 
 }  // namespace detail

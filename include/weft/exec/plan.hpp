@@ -10,7 +10,7 @@ template <auto F, class... Options>
 class plan_figures {
     static_assert(report<planning<F, Options...>>);
 
-    using tables = table_list<&schedule::streams>;
+    using tables = table_list<&schedule::accesses>;
 
 public:
     /// The operations that are left after simplification and merging.

@@ -3,8 +3,8 @@
 #include <weft/exec/options.hpp>
 #include <weft/expr/trace.hpp>
 #include <weft/passes/pipeline.hpp>
-#include <weft/passes/plain.hpp>
-#include <weft/passes/scans.hpp>
+#include <weft/passes/schedule/plain.hpp>
+#include <weft/passes/schedule/scans.hpp>
 
 // Plans a graph at compile time. Compilers limit the work of one constant evaluation, so a large graph takes one for
 // each pass.
@@ -47,8 +47,7 @@ struct planned {
 
     static constexpr schedule run() {
         schedule plan = std::conditional_t<(first > 0), planned<Source, first, Options...>, start>::get();
-        if (how != strategy::plain)
-            run_passes(plan, first, Last, {how == strategy::fused, (0U | ... | gains_off<Options>)});
+        if (how != strategy::plain) run_passes(plan, first, Last, tuning_of<Options...>());
         else if (plan.faults.size == 0) plan_plainly(plan);
         return plan;
     }
@@ -118,8 +117,8 @@ struct planning {
 template <auto... Members>
 constexpr auto with_call_tables(table_list<Members...>) {
     return table_list<&graph::ports, &graph::shapes, &graph::views, &graph::formulas, &graph::dims,
-                      &graph::requirements, &graph::regions, &graph::letters, &schedule::buffers, &schedule::stacking,
-                      &schedule::steps, Members...>{};
+                      &graph::requirements, &graph::regions, &graph::letters, &schedule::targets, &schedule::buffers,
+                      &schedule::stacking, &schedule::steps, Members...>{};
 }
 
 /// The part of a plan that goes into the binary: what every call needs, and `Tables` for the back end.

@@ -9,7 +9,7 @@
 
 // xsimd does not compile in a .cu file, where graphs can still be defined, planned, and run by `reference`.
 #if !defined(__CUDACC__)
-#include <weft/backend/simd/backend.hpp>
+#include <weft/backend/cpu/backend.hpp>
 #endif
 
 namespace weft::detail::inline WEFT_ISA {

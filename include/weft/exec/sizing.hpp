@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/exec/givens.hpp>
-#include <weft/ir/workspace.hpp>
+#include <weft/schedule/workspace.hpp>
 
 // The size of a workspace, ahead of any call.
 

@@ -4,7 +4,7 @@
 #include <new>
 #include <span>
 #include <weft/backend/frame.hpp>
-#include <weft/ir/workspace.hpp>
+#include <weft/schedule/workspace.hpp>
 
 namespace weft::detail::inline WEFT_ISA {
 

@@ -11,7 +11,10 @@ namespace weft::detail {
 class assembly {
 public:
     constexpr assembly(tracer& t, element_type type, const extent_list& extents, int axis)
-        : t_(t), whole_(t.terms_of(extents)), axis_(axis), id_(t.source(family::blank, type, t.add_shape(whole_))) {}
+        : t_(t),
+          whole_(t.terms_of(extents)),
+          axis_(axis),
+          id_(t.source(family::uninitialized, type, t.add_shape(whole_))) {}
 
     constexpr void append(int piece, term length) {
         if (length == 0) return;
@@ -36,7 +39,7 @@ public:
     /// A result without pieces has no elements, and any source of its shape stands for it.
     constexpr int id() {
         const node n = t_.g.nodes.data[id_];
-        return n.kind == family::blank ? t_.constant(n.type, n.shape, 0) : id_;
+        return n.kind == family::uninitialized ? t_.constant(n.type, n.shape, 0) : id_;
     }
 
 private:

@@ -84,7 +84,7 @@ private:
     constexpr bool is_inside(int id) const {
         const node& n = t_.g.nodes.data[id];
         return facts_.data[id].varies || n.kind == family::constant || n.kind == family::extent ||
-               (n.kind == family::blank && !is_placeholder(n)) ||
+               (n.kind == family::uninitialized && !is_placeholder(n)) ||
                (n.kind == family::view && !t_.g.views.data[n.view].flat);
     }
 

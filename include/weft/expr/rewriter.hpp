@@ -203,7 +203,8 @@ private:
                  ++next)
                 rebuild(next);
             t_.where = n.where;
-            if (n.kind != family::port && n.kind != family::blank && n.kind != family::call && !writes_port.data[id])
+            if (n.kind != family::port && n.kind != family::uninitialized && n.kind != family::call &&
+                !writes_port.data[id])
                 made.data[id] = offer(pass, made.data[id]);
             t_.where = n.demanded_at;
             for (unsigned mode = 1; mode <= n.demands && g.faults.size == 0; mode *= 2)

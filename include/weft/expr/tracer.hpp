@@ -84,7 +84,7 @@ public:
 
     /// Stands for a port of a scan's body, until that is cut out of the graph.
     constexpr int placeholder(element_type type, int shape_index) {
-        node n = source_node(family::blank, type, shape_index, 1, where);
+        node n = source_node(family::uninitialized, type, shape_index, 1, where);
         return n.epoch = new_epoch(), intern(n);
     }
 
@@ -203,7 +203,7 @@ public:
             return marked == n.operand[0] ? id : demand(map(operation_of<ops::copy>, n.type, id), mode);
         }
         const family beneath = n.kind == family::view ? g.nodes.data[n.operand[0]].kind : n.kind;
-        if (!is_computed(n.kind) && (mode == write_mode || (mode == add_to_mode && beneath < family::blank)))
+        if (!is_computed(n.kind) && (mode == write_mode || (mode == add_to_mode && beneath < family::uninitialized)))
             id = map(operation_of<ops::copy>, n.type, id);
         else if ((supported_modes(n) & mode) == 0) refuse_mode(n, mode);
         g.nodes.data[id].demands |= mode;

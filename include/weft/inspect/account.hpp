@@ -8,7 +8,7 @@
 #include <vector>
 #include <weft/exec/givens.hpp>
 #include <weft/ir/kinds.hpp>
-#include <weft/ir/workspace.hpp>
+#include <weft/schedule/workspace.hpp>
 
 // Names and figures for the parts of a finished plan, which the listing and both pictures share.
 
@@ -31,9 +31,9 @@ inline std::string amount(double count, const std::string& unit) {
     return number + ' ' + (thousands > 0 ? std::string(1, "kMGTPE"[thousands - 1]) : "") + unit;
 }
 
-/// Whether a stream changes memory.
-constexpr bool is_store(const stream& it) {
-    return it.kind == stream_kind::memory && it.mode != no_mode && it.mode != skip_mode;
+/// Whether an access changes memory.
+constexpr bool is_store(const access& it) {
+    return it.kind == access_kind::memory && it.mode != no_mode && it.mode != skip_mode;
 }
 
 /// The figures of a kernel in a scan are those of all its turns.
@@ -162,7 +162,7 @@ public:
             if (n.kind == family::call && n.view != none) {
                 for (const ir::node inner : handles::graph_in(plan, n.view))
                     if (inner.arity() > 0) all.push_back(inner);
-            } else if (n.kind != family::result && n.kind != family::splice) {
+            } else if (n.kind != family::result && n.kind != family::insert_slice) {
                 all.push_back(node_at(id));
             }
             if (plan.placements[id].sum != none) all.push_back(node_at(plan.placements[id].sum));
@@ -199,7 +199,7 @@ private:
     }
 
     /// A view that repeats its source, or overlaps itself, moves each element once.
-    double elements_in(const stream& it) const {
+    double elements_in(const access& it) const {
         const double whole = elements_in(plan.buffers[it.source].shape);
         if (it.view == entire) return whole;
         const view_map& map = plan.views[it.view];
@@ -211,9 +211,9 @@ private:
 
     double traffic_of(const step& each) const {
         std::map<int, std::map<int, double>> moved[2];  // read and written, by buffer and view
-        for (int s = 0; s < each.stream_count; ++s) {
-            const stream& it = plan.streams[each.first_stream + s];
-            if (it.kind != stream_kind::memory || it.mode == skip_mode) continue;
+        for (int s = 0; s < each.access_count; ++s) {
+            const access& it = plan.accesses[each.first_access + s];
+            if (it.kind != access_kind::memory || it.mode == skip_mode) continue;
             const bool is_table = s == 0 && (each.kind == step_kind::gather || each.kind == step_kind::scatter);
             const double count = is_table ? std::min(elements_in(it), elements_in(each.shape)) : elements_in(it);
             moved[it.mode != no_mode ? 1 : 0][it.source][it.view] = count;

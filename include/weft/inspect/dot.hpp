@@ -5,7 +5,7 @@
 #include <string>
 #include <weft/inspect/account.hpp>
 #include <weft/inspect/escape.hpp>
-#include <weft/passes/addends.hpp>
+#include <weft/passes/graph/addends.hpp>
 
 // The plan in Graphviz's language: a cluster for each kernel or region, and an edge for each use of a value.
 
@@ -59,14 +59,14 @@ private:
         const node& n = plan_.nodes[id];
         if (its.group == none || n.kind == family::result) return false;
         if (is_paired(n) && plan_.placements[addend_of(n)].sum == id) return true;
-        if (n.kind == family::splice) return plan_.placements[n.operand[1]].group != its.group && stores(id);
+        if (n.kind == family::insert_slice) return plan_.placements[n.operand[1]].group != its.group && stores(id);
         for (const kernel_account& kernel : figures_.kernels)
             if (kernel.group == its.group) return true;
         return false;
     }
 
     bool stores(int id) const {
-        for (const stream& it : plan_.streams)
+        for (const access& it : plan_.accesses)
             if (it.node == id && is_store(it)) return true;
         return false;
     }
@@ -98,8 +98,8 @@ private:
             if (is_port || n.kind == family::result || is_drawn(from))
                 edges_.insert(key_of(from) + " -> " + to +
                               (label.empty() ? "" : " [label=" + quoted(' ' + label) + ']'));
-            else if (n.arity > 0) pending.push_back(n.operand[n.kind == family::splice ? 1 : 0]);
-            if (n.kind == family::splice && n.view != entire && to[0] != 'o') pending.push_back(n.operand[0]);
+            else if (n.arity > 0) pending.push_back(n.operand[n.kind == family::insert_slice ? 1 : 0]);
+            if (n.kind == family::insert_slice && n.view != entire && to[0] != 'o') pending.push_back(n.operand[0]);
         }
     }
 
@@ -128,7 +128,8 @@ private:
         const node& n = plan_.nodes[id];
         if (n.kind == family::call && n.view != none) return add_region(id, group_index);
         add_node(key_of(id), figures_.node_at(id));
-        for (int k = n.kind == family::splice ? 1 : 0; k < n.arity; ++k) add_use(n.operand[k], group_index, key_of(id));
+        for (int k = n.kind == family::insert_slice ? 1 : 0; k < n.arity; ++k)
+            add_use(n.operand[k], group_index, key_of(id));
     }
 
     /// A scan stands for its results, which the kernels of its body feed.
@@ -137,8 +138,8 @@ private:
         out_ += "  " + key + " [label=" + quoted("scan", figures_.turns_of(each) + " turns") + ", shape=ellipse];\n";
         for (const step& inner : std::span(&each + 1, static_cast<std::size_t>(each.inner_steps))) {
             if (plan_.steps.data + figures_.scan_around(static_cast<int>(&inner - plan_.steps.data)) != &each) continue;
-            for (const stream& it :
-                 std::span(plan_.streams.data + inner.first_stream, static_cast<std::size_t>(inner.stream_count)))
+            for (const access& it :
+                 std::span(plan_.accesses.data + inner.first_access, static_cast<std::size_t>(inner.access_count)))
                 if (is_store(it) && it.node != none && plan_.buffers[it.source].alias)
                     add_edges(it.node, key, name_of(it.mode));
         }
@@ -160,14 +161,14 @@ private:
 
     /// Only the last store to a place in a port is drawn. The others reach it through their readers.
     void add_stores(const step& each) {
-        for (int s = each.first_stream; s < each.first_stream + each.stream_count; ++s) {
-            const stream& it = plan_.streams[s];
+        for (int s = each.first_access; s < each.first_access + each.access_count; ++s) {
+            const access& it = plan_.accesses[s];
             if (!is_store(it) || it.source >= plan_.ports.size || plan_.ports[it.source].kind == port_kind::scratch ||
                 it.node == none)
                 continue;
             bool is_last = true;
-            for (int later = each.first_stream + each.stream_count; later < plan_.streams.size; ++later) {
-                const stream& other = plan_.streams[later];
+            for (int later = each.first_access + each.access_count; later < plan_.accesses.size; ++later) {
+                const access& other = plan_.accesses[later];
                 is_last = is_last && (!is_store(other) || other.source != it.source || other.view != it.view);
             }
             if (is_last) add_edges(it.node, 'o' + std::to_string(it.source), name_of(it.mode));

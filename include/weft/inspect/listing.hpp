@@ -64,10 +64,10 @@ private:
         const auto add_ports = [&](const char* label, int first, int end) {
             std::vector<std::string> ports;
             for (int s = first; s < end; ++s) {
-                const stream& it = plan_.streams[each.first_stream + s];
+                const access& it = plan_.accesses[each.first_access + s];
                 if (it.mode == skip_mode) continue;
                 ports.push_back(figures_.buffer_name(port++) + " of " +
-                                (it.kind == stream_kind::memory ? figures_.buffer_name(it.source) : "a constant"));
+                                (it.kind == access_kind::memory ? figures_.buffer_name(it.source) : "a constant"));
             }
             add_row(label, joined(ports, ", "));
         };
@@ -81,7 +81,7 @@ private:
     void add_index_check(const step& each) {
         const std::string lines = figures_.lines_of(figures_.members_of(each.group));
         out_ += "\ncheck of indices" + (lines.empty() ? "" : ", from " + lines) + '\n';
-        add_streams(each);
+        add_accesses(each);
     }
 
     void add_kernel(const kernel_account& kernel) {
@@ -92,7 +92,7 @@ private:
         std::vector<std::string> names;
         for (const ir::node& n : figures_.operations_of(kernel.group)) names.emplace_back(n.name());
         add_row("computes", joined(names, ", "));
-        add_streams(each);
+        add_accesses(each);
         for (const int id : figures_.members_of(kernel.group))
             if (const int to = copy_into(each, id); to != none)
                 add_row("copies", "into " + figures_.buffer_name(to) + ", because " + reasons_.for_copy(id));
@@ -111,14 +111,14 @@ private:
                              (is_opaque ? " besides its own" : ""));
     }
 
-    void add_streams(const step& each) {
+    void add_accesses(const step& each) {
         std::vector<std::string> reads;
         std::vector<std::string> stores;
-        for (int s = 0; s < each.stream_count; ++s) {
-            const stream& it = plan_.streams[each.first_stream + s];
+        for (int s = 0; s < each.access_count; ++s) {
+            const access& it = plan_.accesses[each.first_access + s];
             if (it.mode == skip_mode && each.kind == step_kind::call)
                 stores.push_back("result " + std::to_string(s) + " (skip)");
-            if (it.kind != stream_kind::memory || it.node == none || it.mode == skip_mode) continue;
+            if (it.kind != access_kind::memory || it.node == none || it.mode == skip_mode) continue;
             const std::string name = figures_.buffer_name(it.source);
             const bool zeroes =
                 each.kind == step_kind::call && it.mode == write_mode && (each.op->kernel.modes & write_mode) == 0;
@@ -134,14 +134,14 @@ private:
     /// The buffer into which a member only moves elements, or `none`.
     int copy_into(const step& each, int id) const {
         const node& n = plan_.nodes[id];
-        const int value = n.kind == family::splice ? n.operand[1] : id;
-        const bool moves = n.kind == family::splice ? plan_.placements[value].group != plan_.placements[id].group
-                                                    : n.code == opcode::copy;
-        for (int s = 0; moves && s < each.stream_count; ++s) {
-            const stream& it = plan_.streams[each.first_stream + s];
+        const int value = n.kind == family::insert_slice ? n.operand[1] : id;
+        const bool moves = n.kind == family::insert_slice ? plan_.placements[value].group != plan_.placements[id].group
+                                                          : n.code == opcode::copy;
+        for (int s = 0; moves && s < each.access_count; ++s) {
+            const access& it = plan_.accesses[each.first_access + s];
             if (is_store(it) && it.node != none &&
                 (it.node == id ||
-                 (plan_.nodes[it.node].kind == family::splice && plan_.nodes[it.node].operand[1] == id)))
+                 (plan_.nodes[it.node].kind == family::insert_slice && plan_.nodes[it.node].operand[1] == id)))
                 return it.source;
         }
         return none;

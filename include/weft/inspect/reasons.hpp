@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 #include <weft/inspect/account.hpp>
-#include <weft/passes/addends.hpp>
+#include <weft/passes/graph/addends.hpp>
 
 // Says why a plan has each of its temporaries and copies.
 
@@ -29,7 +29,7 @@ public:
         if ((n.demands & write_mode) != 0) return "must<mode::write> demands it";
         if (n.kind == family::result && is_scratch(plan_, id)) return "the scratch space of " + name_of_node(id);
         if (n.kind == family::result && is_carry(plan_, n)) return "a scan carries it";
-        const std::string what = n.kind == family::blank ? "pieces are joined in it, and " : "";
+        const std::string what = n.kind == family::uninitialized ? "pieces are joined in it, and " : "";
         const std::vector<reading>& readers = readings_[static_cast<std::size_t>(id)];
         if (readers.empty())
             return n.kind == family::result ? name_of_node(id) + " cannot skip this result"
@@ -43,7 +43,7 @@ public:
     /// `id` is a copy, or a splice of a value from another kernel.
     std::string for_copy(int id) const {
         const node& n = plan_.nodes[id];
-        if (n.kind == family::splice) return why_late(id);
+        if (n.kind == family::insert_slice) return why_late(id);
         switch (n.attribute) {
         case asked_for: return "the graph asks for it";
         case needs_packing: return "a reshape or a declared view needs packed elements, and the strides are free";
@@ -79,7 +79,7 @@ private:
     std::string forced_by(int id, const reading& each) const {
         const node& n = plan_.nodes[id];
         const node& reader = plan_.nodes[each.reader];
-        if (reader.kind == family::splice)
+        if (reader.kind == family::insert_slice)
             return "it waits for its assignment at " + figures_.lines_of({each.reader}) + ": " + why_late(each.reader);
         if (reader.kind > family::reduce) return reader_of(each) + " takes its operands from memory";
         if (plan_.nodes[each.operand].kind == family::view) return reader_of(each) + " reads it through a view";

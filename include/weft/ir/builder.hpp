@@ -191,7 +191,7 @@ public:
 
     /// `base` with `value` in the selected part. A part with indices can be added to instead, with `opcode::add`.
     constexpr int replace(int base, const selection& part, int value, opcode code = opcode::none) {
-        node n{part.count == 0 ? family::splice : family::scatter,
+        node n{part.count == 0 ? family::insert_slice : family::scatter,
                g.nodes.data[base].type,
                g.nodes.data[base].shape,
                2,

@@ -52,22 +52,22 @@ struct view_map {
 
 /// What a node does with its operands. Passes and back ends have obligations to families, not to single operations.
 enum class family : unsigned char {
-    port,      ///< what port `attribute` holds when the call starts
-    constant,  ///< the bits `attribute`, everywhere
-    iota,      ///< 0, 1, 2, ...
-    extent,    ///< the term `attribute`
-    blank,     ///< memory that splices fill. While tracing, a nonzero `attribute` marks a scan's placeholder.
-    view,      ///< the operand through `view`
-    map,       ///< `op` on each element. All operands have the node's shape.
-    reduce,    ///< `op` along the axes in the mask `attribute`. A second operand holds the indices for argmax.
-    contract,  ///< [batch..., m, k] times [batch..., k, n]. `attribute` tells which of m, k and n exist.
-    cumsum,    ///< along axis `attribute`
-    call,      ///< the kernel `op`. All its results follow it at once. A scan or a back end's kernel runs the graph at
-               ///< `enclosed[view]`. One with an effect has a serial number in `attribute`.
-    result,    ///< result `attribute` of the call that is its operand
-    gather,    ///< (table, indices...): through `view`, moved by each index along an axis of `attribute`
-    splice,    ///< (base, value): the base, with `value` in the region `view`
-    scatter,   ///< (base, value, indices...): the reverse of gather. It adds if `code` is `add`.
+    port,           ///< what port `attribute` holds when the call starts
+    constant,       ///< the bits `attribute`, everywhere
+    iota,           ///< 0, 1, 2, ...
+    extent,         ///< the term `attribute`
+    uninitialized,  ///< memory that splices fill. While tracing, a nonzero `attribute` marks a scan's placeholder.
+    view,           ///< the operand through `view`
+    map,            ///< `op` on each element. All operands have the node's shape.
+    reduce,         ///< `op` along the axes in the mask `attribute`. A second operand holds the indices for argmax.
+    contract,       ///< [batch..., m, k] times [batch..., k, n]. `attribute` tells which of m, k and n exist.
+    cumsum,         ///< along axis `attribute`
+    call,    ///< the kernel `op`. All its results follow it at once. A scan or a back end's kernel runs the graph at
+             ///< `enclosed[view]`. One with an effect has a serial number in `attribute`.
+    result,  ///< result `attribute` of the call that is its operand
+    gather,  ///< (table, indices...): through `view`, moved by each index along an axis of `attribute`
+    insert_slice,  ///< (base, value): the base, with `value` in the region `view`
+    scatter,       ///< (base, value, indices...): the reverse of gather. It adds if `code` is `add`.
 };
 
 /// The `attribute` of a product has a bit for each of these axes whose extent is not a static 1.
@@ -118,7 +118,7 @@ constexpr node source_node(family kind, element_type type, int shape_index, std:
     return {kind, type, shape_index, 0, {}, entire, attribute, opcode::none, nullptr, 0, where, {}, 0};
 }
 
-constexpr bool is_placeholder(const node& n) { return n.kind == family::blank && n.attribute != 0; }
+constexpr bool is_placeholder(const node& n) { return n.kind == family::uninitialized && n.attribute != 0; }
 
 constexpr bool has_effect(const node& n) { return n.kind == family::call && n.op->kernel.has_effect; }
 
@@ -132,7 +132,7 @@ constexpr unsigned supported_modes(const node& n) {
     case family::reduce:
     case family::contract: return write_mode | add_to_mode;
     case family::result: return write_mode | n.op->kernel.modes;
-    default: return write_mode | (n.kind >= family::splice ? in_place_mode : no_mode);
+    default: return write_mode | (n.kind >= family::insert_slice ? in_place_mode : no_mode);
     }
 }
 
@@ -144,7 +144,7 @@ enum copy_cause : unsigned char { asked_for, needs_packing, needs_memory, still_
 inline constexpr std::int64_t widens_terms = 1;
 
 /// Whether a node of this family yields a new version of its first operand.
-constexpr bool is_mutation(family kind) { return kind >= family::splice; }
+constexpr bool is_mutation(family kind) { return kind >= family::insert_slice; }
 
 /// Whether a node of this family computes fresh elements.
 constexpr bool is_computed(family kind) { return kind >= family::map && kind <= family::gather; }
@@ -282,7 +282,7 @@ constexpr int maker_of(const graph& g, int id) {
 
 /// The node at the start of a chain of mutations.
 constexpr int origin_of(const graph& g, int id) {
-    while (g.nodes.data[id].kind >= family::splice) id = g.nodes.data[id].operand[0];
+    while (g.nodes.data[id].kind >= family::insert_slice) id = g.nodes.data[id].operand[0];
     return id;
 }
 
@@ -307,7 +307,7 @@ constexpr int count_operations(const graph& g) {
     for (int id = 0; id < g.nodes.size; ++id) {
         const node& n = g.nodes.data[id];
         count += uses.data[id] > 0 && n.kind >= family::view && n.kind != family::result &&
-                         (n.kind != family::splice || n.view != entire)
+                         (n.kind != family::insert_slice || n.view != entire)
                      ? 1
                      : 0;
     }

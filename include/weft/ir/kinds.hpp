@@ -138,7 +138,7 @@ constexpr Result with_kind(const ir::node& n, const Function& f) {
     case family::constant: return f(ir::constant{n});
     case family::iota: return f(ir::iota{n});
     case family::extent: return f(ir::dimension{n});
-    case family::blank: return f(ir::blank{n});
+    case family::uninitialized: return f(ir::blank{n});
     case family::view: return f(ir::view{{n}});
     case family::map: return f(ir::map{n});
     case family::reduce: return f(ir::reduce{n});
@@ -147,7 +147,7 @@ constexpr Result with_kind(const ir::node& n, const Function& f) {
     case family::call: return f(ir::call{n});
     case family::result: return f(ir::result{n});
     case family::gather: return f(ir::gather{{n}});
-    case family::splice: return f(ir::splice{{n}});
+    case family::insert_slice: return f(ir::splice{{n}});
     default: return f(ir::scatter{{n}});
     }
 }

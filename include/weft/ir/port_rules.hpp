@@ -104,7 +104,7 @@ constexpr void check_assigned(geometry& views) {
                 reach_of(views, g.nodes[version[from]].shape, indexes ? n.view : through[from], &n, indices);
             const int first = g.regions.size;
             for (int write = version[from]; is_mutation(g.nodes[write].kind); write = g.nodes[write].operand[0])
-                if (g.nodes[write].kind == family::splice) g.regions.push(g.nodes[write].view);
+                if (g.nodes[write].kind == family::insert_slice) g.regions.push(g.nodes[write].view);
             if (!can_hold(g, {requirement_kind::covered, read, g.regions.size - first, first, n.where}))
                 g.fail(fault_at(n.where, reason::read_of_unassigned));
             if (k == 0 && n.kind == family::scatter && version[from] == from) version[id] = id;

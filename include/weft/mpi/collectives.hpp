@@ -31,7 +31,7 @@ constexpr untyped ask_communicator(tracer& t, int communicator) {
     return {&t, t.result(call, 0, element_type::i64, t.add_shape({}))};
 }
 
-/// (communicator, packed elements, their number). The planner joins such calls, in passes/messages.hpp.
+/// (communicator, packed elements, their number). The planner joins such calls, in passes/graph/messages.hpp.
 template <class Fold, class T>
 struct all_reduce_op : ops::opaque {
     using declared = void;

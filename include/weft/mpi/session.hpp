@@ -13,8 +13,8 @@
 #include <weft/core/sink.hpp>
 #include <weft/exec/failure.hpp>
 #include <weft/exec/sessions.hpp>
-#include <weft/ir/schedule.hpp>
 #include <weft/mpi/digest.hpp>
+#include <weft/schedule/schedule.hpp>
 
 namespace weft::detail::inline WEFT_ISA {
 

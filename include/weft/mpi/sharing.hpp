@@ -66,7 +66,7 @@ public:
             f(t_.g.nodes[n.operand[0]].operand[1]);
         } else if (n.kind == family::view) {
             f(writer_of(n));
-        } else if (n.kind == family::splice && n.view == entire) {
+        } else if (n.kind == family::insert_slice && n.view == entire) {
             f(n.operand[1]);
         } else if (n.code == opcode::mark) {
             f(n.operand[0]);
@@ -98,7 +98,7 @@ private:
     /// What a view shows, from beneath the partial writes that leave it alone.
     constexpr int writer_of(const node& view) const {
         int id = view.operand[0];
-        for (; t_.g.nodes[id].kind == family::splice; id = t_.g.nodes[id].operand[0]) {
+        for (; t_.g.nodes[id].kind == family::insert_slice; id = t_.g.nodes[id].operand[0]) {
             const node& write = t_.g.nodes[id];
             if (write.view == view.view || write.view == entire) return write.operand[1];
             if (!provably_disjoint(t_.g, write.view, view.view)) break;

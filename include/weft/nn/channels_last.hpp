@@ -1,11 +1,11 @@
 #pragma once
 
 #include <utility>
-#include <weft/backend/packed_filters.hpp>
-#include <weft/backend/window_room.hpp>
+#include <weft/kernels/conv/packed_filters.hpp>
+#include <weft/kernels/conv/scratch.hpp>
+#include <weft/kernels/window/sliding.hpp>
 #include <weft/nn/channel_folding.hpp>
-#include <weft/ops/sliding.hpp>
-#include <weft/passes/fold.hpp>
+#include <weft/passes/graph/fold.hpp>
 
 // The pass for convolutions with steady weights. It folds and packs those, and turns the result so that its channels
 // lie last. Pointwise operations, poolings and further convolutions go on in that layout, and any other reader gets a

@@ -4,7 +4,7 @@
 #include <weft/ops/user_call.hpp>
 
 #if !defined(__CUDACC__)
-#include <weft/backend/simd/channels_last.hpp>
+#include <weft/kernels/window/channels_last.hpp>
 #endif
 
 // The operations that channels_last.hpp puts in the place of convolutions and poolings.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <tuple>
-#include <weft/backend/window_room.hpp>
 #include <weft/expr/reductions.hpp>
+#include <weft/kernels/conv/scratch.hpp>
 #include <weft/nn/window_rules.hpp>
 
 // Three operations are the derivatives of one trilinear form, of input, weight and result. So each one's derivative

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <weft/expr/op.hpp>
+#include <weft/kernels/window/sliding.hpp>
 #include <weft/nn/channels_last_ops.hpp>
 #include <weft/nn/window_options.hpp>
 #include <weft/ops/shape_rules.hpp>
-#include <weft/ops/sliding.hpp>
 
 #if defined(__CUDACC__)
-#include <weft/backend/window_kernels.hpp>
+#include <weft/kernels/window/kernels.hpp>
 #else
-#include <weft/backend/simd/window_kernels.hpp>
+#include <weft/kernels/window/cpu.hpp>
 #endif
 
 // The shapes of convolutions and poolings, which have one spatial axis or two.

@@ -102,7 +102,7 @@ WEFT_HOST_DEVICE WEFT_INLINE void unravel(std::int64_t position, const std::int6
     }
 }
 
-/// A stream as a kernel sees it.
+/// An access as a kernel sees it.
 template <int Rank>
 struct route {
     char* origin;

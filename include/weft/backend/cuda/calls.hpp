@@ -122,15 +122,15 @@ void launch_call_with(Queue& q, const step& each, std::integer_sequence<int, Res
     constexpr int count = count_arguments(Plan, like, false);
     located places[unsigned{count} + 1];
     for (int s = 0; s < count; ++s) {
-        const stream& it = Plan.streams.data[each.first_stream + s];
-        access where;
+        const access& it = Plan.accesses.data[each.first_access + s];
+        location where;
         q.locate(it, where);
         places[s] = locate_argument(*q.call, it.type, it.shape, where.origin, where.stride);
         if constexpr ((declared & write_mode) == 0)
-            if (it.mode == write_mode) copy_box(q, box(*q.call, it.shape), it.type, where, access{});
+            if (it.mode == write_mode) copy_box(q, box(*q.call, it.shape), it.type, where, location{});
     }
     device_call<described_t<like.op>>::template enqueue<
-        enclosure<Plan, like.view>, mode_for_hook(Plan.streams.data[like.first_stream + Results].mode, declared)...>(
+        enclosure<Plan, like.view>, mode_for_hook(Plan.accesses.data[like.first_access + Results].mode, declared)...>(
         q, places);
 }
 

@@ -45,8 +45,8 @@ struct cumsum_kernel {
         for (int a = 1; a < Rank; ++a)
             order[a] = Rank - a > along ? Rank - a : Rank - a - 1,
             kernel.lines *= kernel.count[a] = domain.count[order[a]];
-        access found[2];
-        for (int s = 0; s < 2; ++s) q.locate(q.call->plan->streams[each.first_stream + s], found[s]);
+        location found[2];
+        for (int s = 0; s < 2; ++s) q.locate(q.call->plan->accesses[each.first_access + s], found[s]);
         kernel.source = route_of<Rank>(found[0], order), kernel.result = route_of<Rank>(found[1], order);
         if (kernel.count[0] > 8 && (kernel.result.stride[0] == sizeof(T) || kernel.lines < warp_size))
             kernel.lanes = warp_size;

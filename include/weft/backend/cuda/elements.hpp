@@ -62,7 +62,7 @@ struct copy_kernel {
 };
 
 template <class Word>
-void launch_copy(queue& q, const box& size, const access& to, const access& from) {
+void launch_copy(queue& q, const box& size, const location& to, const location& from) {
     int order[max_rank];
     copy_kernel<Word> kernel{{}, {}, {}, size.elements()};
     for (int a = 0; a < max_rank; ++a)
@@ -73,7 +73,7 @@ void launch_copy(queue& q, const box& size, const access& to, const access& from
 
 /// It is a template so that only the plans that copy compile those kernels.
 template <class Queue>
-void copy_box(Queue& q, const box& size, element_type type, const access& to, const access& from) {
+void copy_box(Queue& q, const box& size, element_type type, const location& to, const location& from) {
     if (size_of(type) == 8) launch_copy<std::conditional_t<true, std::uint64_t, Queue>>(q, size, to, from);
     else if (size_of(type) == 4) launch_copy<std::conditional_t<true, std::uint32_t, Queue>>(q, size, to, from);
     else if (type == type_of<bool>) launch_copy<std::conditional_t<true, bool, Queue>>(q, size, to, from);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/backend/cuda/elements.hpp>
-#include <weft/ir/workspace.hpp>
+#include <weft/schedule/workspace.hpp>
 
 // Keeps a call that has met a bad index from changing its state. The host enqueues the whole call before that is known,
 // so from the plan's gate on, the kernels that write state test a flag. A library's kernel or a user's cannot, so after
@@ -21,8 +21,8 @@ constexpr bool has_call(const schedule& plan, int s) {
     return false;
 }
 
-/// The bytes that a stream takes in the backup of its step, or 0 if it writes no state.
-constexpr std::int64_t backup_bytes(const schedule& plan, const stream& it, const std::int64_t* values) {
+/// The bytes that an access takes in the backup of its step, or 0 if it writes no state.
+constexpr std::int64_t backup_bytes(const schedule& plan, const access& it, const std::int64_t* values) {
     if (!writes_state(plan, it)) return 0;
     return round_up(bytes_of(plan.shapes.data[it.shape], it.type, values), sizeof(bits));
 }
@@ -34,9 +34,9 @@ constexpr std::int64_t backup_bytes(const schedule& plan, const std::int64_t* va
         if (!has_call(plan, s) || !is_gated(plan, s)) continue;
         const step& each = plan.steps.data[s];
         std::int64_t bytes = 0;
-        for (int k = 0; k < each.stream_count; ++k)
+        for (int k = 0; k < each.access_count; ++k)
             bytes =
-                lesser(bytes + backup_bytes(plan, plan.streams.data[each.first_stream + k], values), too_many_bytes);
+                lesser(bytes + backup_bytes(plan, plan.accesses.data[each.first_access + k], values), too_many_bytes);
         most = greater_of(most, bytes);
     }
     return most;
@@ -56,11 +56,11 @@ void copy_backup(Queue& q, const step& each, backup_way way) {
     const schedule& plan = *q.call->plan;
     q.only_if = {.call_has_failed = q.stray.call_has_failed, .runs_after_failure = true};
     address next = q.backup;
-    for (int k = 0; k < each.stream_count; ++k) {
-        const stream& it = plan.streams.data[each.first_stream + k];
+    for (int k = 0; k < each.access_count; ++k) {
+        const access& it = plan.accesses.data[each.first_access + k];
         if (!writes_state(plan, it)) continue;
         const box size(*q.call, it.shape);
-        access state{}, saved{};
+        location state{}, saved{};
         q.locate(it, state);
         saved.origin = next;
         next += backup_bytes(plan, it, q.call->values);

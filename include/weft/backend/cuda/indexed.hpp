@@ -26,8 +26,8 @@ struct indexing_routes {
         for (int a = 0; a < Rank; ++a)
             order[a] = domain.rank - 1 - a, count[a] = domain.rank > 0 ? domain.count[order[a]] : 1;
         elements = domain.elements();
-        access found[unsigned{Indices} + 2];
-        for (int s = 0; s < Indices + 2; ++s) q.locate(q.call->plan->streams[each.first_stream + s], found[s]);
+        location found[unsigned{Indices} + 2];
+        for (int s = 0; s < Indices + 2; ++s) q.locate(q.call->plan->accesses[each.first_access + s], found[s]);
         for (int k = 0; k < Indices; ++k) {
             const int axis = indexed_axis(each.attribute, k);
             moves[k] = axis == none ? 0 : found[0].stride[axis], choices[k] = choices_of(*q.call, each, k);
@@ -167,12 +167,12 @@ private:
 template <const schedule& Plan, int Step>
 constexpr auto indexed_driver() {
     constexpr step each = Plan.steps.data[Step];
-    constexpr stream table = Plan.streams.data[each.first_stream];
+    constexpr access table = Plan.accesses.data[each.first_access];
     constexpr int rank = greater_of(Plan.shapes.data[each.shape].rank, 1);
     using T = element_t<table.type>;
-    if constexpr (is_index_check(Plan, each)) return &index_check_kernel<rank, each.stream_count - 2>::launch;
-    else if constexpr (each.kind == step_kind::gather) return &gather_kernel<T, rank, each.stream_count - 2>::launch;
-    else return &scatter_kernel<T, rank, each.stream_count - 2, (table.mode == add_to_mode)>::launch;
+    if constexpr (is_index_check(Plan, each)) return &index_check_kernel<rank, each.access_count - 2>::launch;
+    else if constexpr (each.kind == step_kind::gather) return &gather_kernel<T, rank, each.access_count - 2>::launch;
+    else return &scatter_kernel<T, rank, each.access_count - 2, (table.mode == add_to_mode)>::launch;
 }
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

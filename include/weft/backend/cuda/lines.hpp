@@ -8,11 +8,11 @@
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-constexpr origin_kind origin_of(const schedule& plan, const stream& it) {
-    if (it.kind != stream_kind::memory)
-        return it.kind == stream_kind::slot      ? origin_kind::slot
-               : it.kind == stream_kind::product ? origin_kind::product
-               : it.kind == stream_kind::iota    ? origin_kind::iota
+constexpr origin_kind origin_of(const schedule& plan, const access& it) {
+    if (it.kind != access_kind::memory)
+        return it.kind == access_kind::slot      ? origin_kind::slot
+               : it.kind == access_kind::product ? origin_kind::product
+               : it.kind == access_kind::iota    ? origin_kind::iota
                                                  : origin_kind::immediate;
     if (it.view == entire) return origin_kind::memory;
     const view_map& map = plan.views.data[it.view];
@@ -47,12 +47,12 @@ class step_types {
     template <class T>
     using sum_of = std::conditional_t<Form == product_form::wide_sum && std::is_same_v<T, float>, double, T>;
 
-    template <int Stream>
+    template <int Access>
     static constexpr auto load() {
-        constexpr stream it = Plan.streams.data[Stream];
+        constexpr access it = Plan.accesses.data[Access];
         using T = element_t<it.type>;
-        constexpr bits figure = it.kind == stream_kind::slot ? it.source : routes_before(Plan, each, Stream);
-        if constexpr (it.kind == stream_kind::product && Form != product_form::tail)
+        constexpr bits figure = it.kind == access_kind::slot ? it.source : routes_before(Plan, each, Access);
+        if constexpr (it.kind == access_kind::product && Form != product_form::tail)
             return finished_product<T, sum_of<T>>{};
         else return loading<T, origin_of(Plan, it), figure>{};
     }
@@ -63,32 +63,32 @@ class step_types {
         return applying<element_t<line.type>, described_t<line.op>, operand_of(line, Ks)...>{};
     }
 
-    template <int Line, int Stream>
+    template <int Line, int Access>
     static constexpr auto store() {
         constexpr instruction line = Plan.instructions.data[Line];
-        constexpr stream to = Plan.streams.data[Stream];
+        constexpr access to = Plan.accesses.data[Access];
         using T = element_t<line.type>;
         if constexpr (line.act == action::reduce && line.b != none)
             return reducing<T, T, described_t<line.op>, to.source, to.value, line.a, line.b>{};
         else if constexpr (line.act == action::reduce)
             return reducing<T, element_t<to.type>, described_t<line.op>, to.source, to.value, line.a>{};
-        else if constexpr (to.kind == stream_kind::slot) return keeping<T, to.source, line.a>{};
+        else if constexpr (to.kind == access_kind::slot) return keeping<T, to.source, line.a>{};
         else {
             using joining = std::conditional_t<line.code == opcode::subtract, ops::subtract, ops::add>;
             return storing<T, std::conditional_t<line.mode == add_to_mode, joining, ops::copy>,
-                           routes_before(Plan, each, Stream), line.a>{};
+                           routes_before(Plan, each, Access), line.a>{};
         }
     }
 
-    template <int Line, int FirstStream>
+    template <int Line, int FirstAccess>
     static constexpr auto line_type() {
         constexpr instruction line = Plan.instructions.data[Line];
         if constexpr (line.act == action::literal)
             return loading<element_t<line.type>, origin_kind::literal, line.literal>{};
-        else if constexpr (line.act == action::load) return load<FirstStream + line.stream>();
+        else if constexpr (line.act == action::load) return load<FirstAccess + line.access>();
         else if constexpr (line.act == action::apply)
             return apply<Line>(std::make_integer_sequence<int, arity_of(line)>{});
-        else return store<Line, FirstStream + line.stream>();
+        else return store<Line, FirstAccess + line.access>();
     }
 
     template <int Phase, int... Lines>
@@ -96,7 +96,7 @@ class step_types {
         constexpr phase loop = Plan.phases.data[Phase];
         constexpr int first = Plan.bodies.data[loop.body].first;
         constexpr bool per_result = loop.per_result || each.kind == step_kind::product;
-        return phase_of<per_result, decltype(line_type<first + Lines, loop.first_stream>())...>{};
+        return phase_of<per_result, decltype(line_type<first + Lines, loop.first_access>())...>{};
     }
 
     template <int Phase>
@@ -110,9 +110,9 @@ class step_types {
         if constexpr (each.kind != step_kind::product) {
             return phase_list<decltype(phase_type<each.first_phase + Phases>())...>{};
         } else if constexpr (Form != product_form::tail) {
-            constexpr element_type type = Plan.streams.data[each.first_stream].type;
+            constexpr element_type type = Plan.accesses.data[each.first_access].type;
             using T = element_t<type>;
-            using terms = phase_of<false, decltype(load<each.first_stream>()), decltype(load<each.first_stream + 1>()),
+            using terms = phase_of<false, decltype(load<each.first_access>()), decltype(load<each.first_access + 1>()),
                                    applying<T, ops::multiply, 0, 1>, reducing<T, sum_of<T>, ops::add, 0, 0, 2>>;
             return phase_list<terms, decltype(phase_type<each.first_phase>())>{};
         } else {

@@ -72,7 +72,7 @@ inline loop_grid lay_over_grid(const loop_nest& nest, const step& each, int lane
 template <class Kernel>
 void launch_loop(queue& q, const step& each) {
     constexpr int routes = std::extent_v<decltype(Kernel::routes)>;
-    access found[unsigned{routes}];
+    location found[unsigned{routes}];
     int sizes[unsigned{routes}];
     const loop_nest nest(*q.call, each, found, sizes);
     int order[max_rank + 1];

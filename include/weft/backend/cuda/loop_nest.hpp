@@ -1,24 +1,24 @@
 #pragma once
 
-#include <weft/backend/access.hpp>
+#include <weft/backend/location.hpp>
 
-// The axes of a loop or a product, and the strides of its streams along them. A stream that a kernel is told of in its
-// arguments is a route.
+// The axes of a loop or a product, and the strides of its accesses along them. An access that a kernel is told of in
+// its arguments is a route.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-constexpr bool has_route(const stream& it) { return it.kind != stream_kind::slot && it.kind != stream_kind::product; }
+constexpr bool has_route(const access& it) { return it.kind != access_kind::slot && it.kind != access_kind::product; }
 
-/// The routes of a step are its streams ahead of `end`, but for slots and the product.
+/// The routes of a step are its accesses ahead of `end`, but for slots and the product.
 constexpr int routes_before(const schedule& plan, const step& each, int end) {
     int count = 0;
-    for (int s = each.first_stream; s < end; ++s) count += has_route(plan.streams.data[s]) ? 1 : 0;
+    for (int s = each.first_access; s < end; ++s) count += has_route(plan.accesses.data[s]) ? 1 : 0;
     return count;
 }
 
 constexpr int end_of_routes(const schedule& plan, const step& each) {
     const phase& last = plan.phases.data[each.first_phase + each.phase_count - 1];
-    return last.first_stream + last.stream_count;
+    return last.first_access + last.access_count;
 }
 
 /// The axes of a loop. A product's depth is an axis after those of its result.
@@ -40,10 +40,10 @@ constexpr loop_axes axes_of(const schedule& plan, const step& each) {
     return axes;
 }
 
-/// Whether stream `s` of a step has strides for `axis` of its loop.
+/// Whether access `s` of a step has strides for `axis` of its loop.
 constexpr bool has_axis(const schedule& plan, const step& each, int s, int axis) {
     if (each.kind != step_kind::product)
-        return !plan.streams.data[each.first_stream + s].per_result || (each.attribute >> axis & 1) == 0;
+        return !plan.accesses.data[each.first_access + s].per_result || (each.attribute >> axis & 1) == 0;
     const int rank = plan.shapes.data[each.shape].rank;
     const int columns = (each.attribute & has_columns) != 0 ? rank - 1 : none;
     const int rows = (each.attribute & has_rows) == 0 ? none : rank - (columns != none ? 2 : 1);
@@ -51,18 +51,18 @@ constexpr bool has_axis(const schedule& plan, const step& each, int s, int axis)
     return s > 1 || axis != (s == 0 ? columns : rows);
 }
 
-/// Stream `s` of a step, with a stride for each axis of the loop. The origin of a constant is its value.
-constexpr access locate_in_loop(const frame& call, const step& each, int s) {
+/// Access `s` of a step, with a stride for each axis of the loop. The origin of a constant is its value.
+constexpr location locate_in_loop(const frame& call, const step& each, int s) {
     const schedule& plan = *call.plan;
-    const stream& it = plan.streams.data[each.first_stream + s];
-    access own{};
-    if (it.kind == stream_kind::constant || it.kind == stream_kind::extent)
+    const access& it = plan.accesses.data[each.first_access + s];
+    location own{};
+    if (it.kind == access_kind::constant || it.kind == access_kind::extent)
         return own.origin = immediate_of(call, it), own;
     own.stride[0] = 1;
-    for (int a = 0; a < max_rank && it.kind == stream_kind::memory; ++a)
+    for (int a = 0; a < max_rank && it.kind == access_kind::memory; ++a)
         own.origin = call.buffers[it.source].origin, own.stride[a] = call.buffers[it.source].stride[a];
     look_through(call, it.view, own);
-    access spread{};
+    location spread{};
     spread.origin = own.origin;
     const int rank = axes_of(plan, each).rank;
     // The right operand of a product has its depth ahead of its columns.
@@ -78,17 +78,17 @@ constexpr access locate_in_loop(const frame& call, const step& each, int s) {
 struct loop_nest {
     loop_axes axes;
     box domain;
-    access* routes;
+    location* routes;
     int* sizes;
     int route_count = 0;
 
-    constexpr loop_nest(const frame& call, const step& each, access* room, int* room_for_sizes)
+    constexpr loop_nest(const frame& call, const step& each, location* room, int* room_for_sizes)
         : axes(axes_of(*call.plan, each)), domain(call, each.shape), routes(room), sizes(room_for_sizes) {
         if (each.kind == step_kind::product) domain.count[domain.rank] = call.value(each.depth);
-        for (int s = each.first_stream; s < end_of_routes(*call.plan, each); ++s) {
-            if (!has_route(call.plan->streams.data[s])) continue;
-            sizes[route_count] = size_of(call.plan->streams.data[s].type);
-            routes[route_count++] = locate_in_loop(call, each, s - each.first_stream);
+        for (int s = each.first_access; s < end_of_routes(*call.plan, each); ++s) {
+            if (!has_route(call.plan->accesses.data[s])) continue;
+            sizes[route_count] = size_of(call.plan->accesses.data[s].type);
+            routes[route_count++] = locate_in_loop(call, each, s - each.first_access);
         }
     }
 };

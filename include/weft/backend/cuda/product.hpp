@@ -91,7 +91,7 @@ private:
 
 /// `order` names the axes of `found` and `count` that the kernel takes for its own, or `none`.
 template <class Kernel>
-void launch_squares(queue& q, const access* found, const int* sizes, const std::int64_t* count, const int* order) {
+void launch_squares(queue& q, const location* found, const int* sizes, const std::int64_t* count, const int* order) {
     Kernel kernel{};
     std::int64_t blocks = 1;
     for (int a = 0; a < Kernel::rank; ++a) {
@@ -105,11 +105,11 @@ void launch_squares(queue& q, const access* found, const int* sizes, const std::
 template <class Kernel>
 void launch_product(queue& q, const step& each) {
     constexpr auto routes = std::extent_v<decltype(Kernel::routes)>;
-    access found[routes];
+    location found[routes];
     int sizes[routes];
     const loop_nest nest(*q.call, each, found, sizes);
     for (int side = 0; side < 2; ++side)
-        if (const int cell = q.cell_of[each.first_stream + side]; cell != none)
+        if (const int cell = q.cell_of[each.first_access + side]; cell != none)
             found[side].origin = address_of(q.cells + cell);
     constexpr int batch = Kernel::rank - 3;
     int order[max_rank + 1] = {batch + 1, batch, batch + 2};
@@ -126,7 +126,7 @@ template <const schedule& Plan, int Step>
 constexpr auto product_driver() {
     using types = step_types<Plan, Step, product_form::tail>;
     constexpr step each = Plan.steps.data[Step];
-    using T = element_t<Plan.streams.data[each.first_stream].type>;
+    using T = element_t<Plan.accesses.data[each.first_access].type>;
     return &launch_product<
         product_kernel<T, decltype(types::phases()), Plan.shapes.data[each.shape].rank - 2, types::routes>>;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/backend/access.hpp>
 #include <weft/backend/cuda/block.hpp>
+#include <weft/backend/location.hpp>
 
 // The host side of one call: where its kernels go, and the first thing that went wrong.
 
@@ -57,7 +57,7 @@ struct queue {
 
     const bits* cells_on_host = nullptr;
     int cell_count = 0;
-    const int* cell_of = nullptr;  ///< for each stream of the plan, or `none`
+    const int* cell_of = nullptr;  ///< for each access of the plan, or `none`
 
     bool failed() const { return complaint.size > 0; }
     bool check(cudaError_t outcome, const char* doing) { return succeeded(outcome, doing, complaint); }
@@ -75,11 +75,11 @@ struct queue {
         check(cudaLaunchKernelEx(&config, entry<Kernel>, kernel, only_if), "launching a kernel");
     }
 
-    /// Finds a stream of the plan in device memory.
-    void locate(const stream& it, access& where) const {
+    /// Finds an access of the plan in device memory.
+    void locate(const access& it, location& where) const {
         detail::locate(*call, it, where);
-        if (it.kind == stream_kind::memory) return;
-        const int cell = cell_of[&it - call->plan->streams.data];
+        if (it.kind == access_kind::memory) return;
+        const int cell = cell_of[&it - call->plan->accesses.data];
         where.origin = cell == none ? 0 : address_of(cells + cell);
     }
 };
@@ -89,7 +89,7 @@ using driver = void (*)(queue&, const step&);
 
 /// `where` with the axes in `order`, for chunks of `lanes` elements of `size` bytes.
 template <int Rank>
-route<Rank> route_of(const access& where, const int* order, int lanes = 1, int size = 1) {
+route<Rank> route_of(const location& where, const int* order, int lanes = 1, int size = 1) {
     route<Rank> made{pointer_to<char>(where.origin), where.origin, {}, false};
     for (int a = 0; a < Rank; ++a) made.stride[a] = order[a] == none ? 0 : where.stride[order[a]];
     const int alignment = lesser(lanes * size, 16);

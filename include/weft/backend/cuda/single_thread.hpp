@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/backend/cuda/lines.hpp>
-#include <weft/ir/workspace.hpp>
+#include <weft/schedule/workspace.hpp>
 
 // A whole plan with static extents as the code of one thread. Every stride and count is a template argument, so that
 // small temporaries end up in registers.
@@ -74,13 +74,13 @@ constexpr packed_step<Routes> pack_step(const schedule& plan, const step& each) 
             buffers[b].stride[a] = stride, stride *= s.extent[a];
         }
     }
-    access found[unsigned{Routes}] = {};
+    location found[unsigned{Routes}] = {};
     int sizes[unsigned{Routes}] = {};
     const loop_nest nest(frame{&plan, nullptr, buffers, 0, {}}, each, found, sizes);
     packed_step<Routes> made{{1}, {}, {}, {}};
-    for (int s = each.first_stream, r = 0; r < Routes; ++s) {
-        if (!has_route(plan.streams[s])) continue;
-        made.buffer[r] = plan.streams[s].kind == stream_kind::memory ? plan.streams[s].source : none;
+    for (int s = each.first_access, r = 0; r < Routes; ++s) {
+        if (!has_route(plan.accesses[s])) continue;
+        made.buffer[r] = plan.accesses[s].kind == access_kind::memory ? plan.accesses[s].source : none;
         made.origin[r] = found[r].origin, ++r;
     }
     int next[] = {0, nest.axes.swept_rank};

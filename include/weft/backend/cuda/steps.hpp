@@ -13,25 +13,25 @@
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-/// Whether stream `s` of a step is a single value that its kernel can only read from memory.
+/// Whether access `s` of a step is a single value that its kernel can only read from memory.
 constexpr bool needs_cell(const schedule& plan, const step& each, int s) {
-    const stream& it = plan.streams.data[each.first_stream + s];
-    if (it.mode != no_mode || (it.kind != stream_kind::constant && it.kind != stream_kind::extent)) return false;
+    const access& it = plan.accesses.data[each.first_access + s];
+    if (it.mode != no_mode || (it.kind != access_kind::constant && it.kind != access_kind::extent)) return false;
     return each.kind > step_kind::product || (takes_squares(each) && s < 2);
 }
 
-template <int Streams>
+template <int Accesses>
 struct cell_table {
     int count;
-    int of[unsigned{Streams} + 1];
+    int of[unsigned{Accesses} + 1];
 };
 
-template <int Streams>
-constexpr cell_table<Streams> number_cells(const schedule& plan) {
-    cell_table<Streams> cells{};
+template <int Accesses>
+constexpr cell_table<Accesses> number_cells(const schedule& plan) {
+    cell_table<Accesses> cells{};
     for (const step& each : plan.steps)
-        for (int s = 0; s < each.stream_count; ++s)
-            cells.of[each.first_stream + s] = needs_cell(plan, each, s) ? cells.count++ : none;
+        for (int s = 0; s < each.access_count; ++s)
+            cells.of[each.first_access + s] = needs_cell(plan, each, s) ? cells.count++ : none;
     return cells;
 }
 
@@ -51,12 +51,12 @@ constexpr bool is_outermost(const schedule& plan, int s) {
 template <const schedule& Plan, class Queue>
 class device_steps {
 public:
-    static constexpr cell_table<Plan.streams.size> cells = number_cells<Plan.streams.size>(Plan);
+    static constexpr cell_table<Plan.accesses.size> cells = number_cells<Plan.accesses.size>(Plan);
 
     /// Writes the plan's own cells into `values`, which has further ones behind them.
     static void fill_cells(const frame& call, bits* values) {
-        for (int s = 0; s < Plan.streams.size && cells.count > 0; ++s) {
-            const stream& it = Plan.streams.data[s];
+        for (int s = 0; s < Plan.accesses.size && cells.count > 0; ++s) {
+            const access& it = Plan.accesses.data[s];
             if (cells.of[s] != none) values[cells.of[s]] = immediate_of(call, it);
         }
     }
@@ -76,7 +76,7 @@ private:
         else if constexpr (each.kind == step_kind::call) return call_driver<Plan, Step, Queue>();
         else if constexpr (each.kind != step_kind::cumsum) return indexed_driver<Plan, Step>();
         else
-            return &cumsum_kernel<element_t<Plan.streams.data[each.first_stream].type>,
+            return &cumsum_kernel<element_t<Plan.accesses.data[each.first_access].type>,
                                   Plan.shapes.data[each.shape].rank>::launch;
     }
 
@@ -98,8 +98,8 @@ private:
 
     static void run_scan(queue& q, const step& each) {
         scan_ports ports(
-            *q.call, each, [&](const stream& it, access& where) { q.locate(it, where); },
-            [&](const box& size, element_type type, const access& to, const access& from) {
+            *q.call, each, [&](const access& it, location& where) { q.locate(it, where); },
+            [&](const box& size, element_type type, const location& to, const location& from) {
                 copy_box(static_cast<Queue&>(q), size, type, to, from);
             });
         const int first = static_cast<int>(&each - Plan.steps.data) + 1;

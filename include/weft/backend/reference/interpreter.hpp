@@ -83,7 +83,7 @@ private:
         if (n.kind == family::cumsum) return cumulate(id);
         if (n.kind == family::scatter && n.code == opcode::add) return scatter_add(id);
         for (counter at(call_, n.shape); at.running(); at.advance()) set(id, at.position, element(id, at));
-        if (n.kind < family::splice) return;
+        if (n.kind < family::insert_slice) return;
         for (counter at(call_, nodes_[n.operand[1]].shape); at.running(); at.advance())
             if (const std::int64_t target = selected(n, at); target >= 0)
                 set(id, target, get(n.operand[1], at.position));
@@ -175,7 +175,7 @@ private:
         case family::constant: return n.attribute;
         case family::iota: return at.position;
         case family::extent: return call_.value(n.attribute);
-        case family::blank: return 0;
+        case family::uninitialized: return 0;
         case family::map:
             if (n.code == opcode::cast) return converted(nodes_[n.operand[0]].type, n.type, operand(0));
             return functions_[id].element(
@@ -206,7 +206,7 @@ private:
                 span[map.axis[j]] = at.extent[j];
             }
         }
-        const int first = n.kind >= family::splice ? 2 : 1;
+        const int first = n.kind >= family::insert_slice ? 2 : 1;
         for (int k = first; k < n.arity; ++k) {
             const int axis = indexed_axis(n.attribute, k - first);
             const std::int64_t choices = axis == none ? 1 : source.extent[axis] - span[axis] + 1;

@@ -1,0 +1,267 @@
+#pragma once
+
+#include <weft/backend/cpu/math/coefficients.hpp>
+#include <weft/backend/cpu/simd/interleaved.hpp>
+#include <weft/backend/cpu/simd/patterns.hpp>
+
+// Elementary functions on a vector, or as `V` on a bundle too. No lane's result depends on its neighbours.
+// docs/numerics.md states the errors.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+template <unsigned From = 0, class V, class T, unsigned Count>
+WEFT_INLINE V horner(const V& x, const T (&terms)[Count]) {
+    if constexpr (From + 1 == Count) return terms[From];
+    else return fused(horner<From + 1>(x, terms), x, terms[From]);
+}
+
+/// The same polynomial in half as many dependent steps.
+template <unsigned From = 0, class V, class T, unsigned Count>
+WEFT_INLINE V in_pairs(const V& x, const V& square, const T (&terms)[Count]) {
+    if constexpr (From + 2 >= Count) return horner<From>(x, terms);
+    else return fused(in_pairs<From + 2>(x, square, terms), square, fused(terms[From + 1], x, terms[From]));
+}
+
+template <class T>
+WEFT_INLINE vec<T> infinite() {
+    return vec<T>::from_pattern(static_cast<word_t<T>>(greatest_of(type_of<T>)));
+}
+
+inline constexpr double inverse_of_ln2 = 1.4426950408889634;
+
+/// `x - n log(2)`.
+template <class V, class T = lane_t<V>>
+WEFT_INLINE V less_octaves(const V& x, const V& n) {
+    return fused(n, -coefficients<T>::ln2[1], fused(n, -coefficients<T>::ln2[0], x));
+}
+
+/// Just beyond the greatest argument whose exponential is finite.
+template <class T>
+inline constexpr int exp_limit = sizeof(T) == 4 ? 89 : 710;
+
+/// Just below the least argument whose exponential is not 0.
+template <class T>
+inline constexpr int exp_floor = sizeof(T) == 4 ? -105 : -746;
+
+/// NaN passes.
+template <class V>
+WEFT_INLINE V clamped(const V& x, int low, int high) {
+    return larger(V(low), smaller(V(high), x));
+}
+
+template <class V, class T = lane_t<V>>
+WEFT_INLINE V exp(V x) {
+    using c = coefficients<T>;
+    constexpr auto ordinary = static_cast<word_t<T>>(to_bits(T{sizeof(T) == 4 ? 86 : 707}));
+    // Ordinary arguments need no clamp, and an addition scales their results. The bits are the same either way.
+    const bool is_wide = scales_at_once || any_word_exceeds(largest_words(abs(x)), ordinary);
+    if (__builtin_expect(is_wide, scales_at_once)) x = clamped(x, exp_floor<T>, exp_limit<T>);
+    // With a table, `n` is a multiple of 1/16, and what is left takes a shorter polynomial.
+    constexpr T mark = looks_up<T> ? rounder<T> / 16 : rounder<T>;
+    const V marked = fused(x, inverse_of_ln2, mark), n = marked - mark, r = less_octaves(x, n);
+    if constexpr (looks_up<T>) {
+        const V start = looked_up(c::sixteenths, marked.pattern());
+        x = fused(fused(fused(r, 1.0 / 6, 0.50002), r, 1), start * r, start);
+    } else {
+        x = fused(fused(horner(r, c::exp), r, 1), r, 1);
+    }
+    if (__builtin_expect(is_wide, scales_at_once)) return scaled(x, n, marked);
+    return V::from_pattern(x.pattern() + (marked.pattern() << fraction_bits<T>));
+}
+
+template <class T>
+WEFT_INLINE vec<T> expm1(vec<T> x) {
+    const vec<T> bounded = clamped(x, -40, exp_limit<T>);
+    const vec<T> n = fused(bounded, inverse_of_ln2, rounder<T>) - rounder<T>, r = less_octaves(bounded, n);
+    const vec<T> small = fused(in_pairs(r, r * r, coefficients<T>::exp), r * r, r);
+    const vec<T> half_scale = two_to(n - 1);  // the whole scale can overflow where the result does not
+    return select(x == 0, x, select(n == 0, small, fused(half_scale, small, half_scale - 0.5) * 2));
+}
+
+/// A polynomial for each half octave, which needs no division and has half the latency.
+template <class V, class T = lane_t<V>>
+    requires looks_up<T>
+WEFT_INLINE V tanh(V x) {
+    const V size = smaller(V(12), abs(x));
+    const auto piece = larger(V(0.1), size).pattern() >> 22;
+    const V start = V::from_pattern(size.pattern() & words_of<V>(~0U << 22U));
+    const V t = select(size < 0.125, size, size - start), square = t * t;
+    const auto term = [&](std::int64_t k) { return looked_up(coefficients<T>::tanh_pieces + 16 * k, piece); };
+    const V rest = fused(fused(fused(term(6), t, term(5)), square, fused(term(4), t, term(3))), square,
+                         fused(term(2), t, term(1)));
+    return times_sign(fused(rest, t, term(0)), x);
+}
+
+/// The rule for the tangent of a sum, where `x` is `n log(2) / 2 + r` and the first has `(2^n - 1) / (2^n + 1)`.
+template <class V, class T = lane_t<V>>
+WEFT_INLINE V tanh(V x) {
+    constexpr T mark = rounder<T> + exponent_bias<T>;
+    const V size = smaller(V(20), abs(x));
+    const V marked = fused(size, 2 * inverse_of_ln2, mark);
+    const V r = fused(marked - mark, -0.34657359027997265, size), square = r * r;
+    const V rest = fused(square * r, horner(square, coefficients<T>::tanh), r);
+    const V scale = V::from_pattern(marked.pattern() << fraction_bits<T>);
+    return times_sign(fused(scale + 1, rest, scale - 1) / fused(scale - 1, rest, scale + 1), x);
+}
+
+/// `u / (u + v 2^-n)`, where `exp(x)` is `2^n u / v`. Both are scaled down, so that a subnormal result needs no
+/// infinite power.
+template <class V, class T = lane_t<V>>
+WEFT_INLINE V logistic(V x) {
+    constexpr T down = 0x1p-64, mark = rounder<T> + exponent_bias<T> - 64;
+    x = clamped(x, exp_floor<T>, 40);
+    const V marked = fused(x, -inverse_of_ln2, mark), r = less_octaves(x, mark - marked), square = r * r;
+    const V middle = fused(horner(square, coefficients<T>::coth), square, 2), u = (middle + r) * down;
+    return u / fused(V::from_pattern(marked.pattern() << fraction_bits<T>), middle - r, u);
+}
+
+/// Of a positive normal number, less `shift` times log(2).
+template <class V, class T = lane_t<V>>
+WEFT_INLINE V log_of_normal(const V& x, const V& shift) {
+    using c = coefficients<T>;
+    using words = words_of<V>;
+    constexpr auto one = static_cast<word_t<T>>(to_bits(T{1}));
+    constexpr auto root_of_half = static_cast<word_t<T>>(to_bits(static_cast<T>(0.70710678118654752)));
+    constexpr auto unit = word_t<T>{1} << fraction_bits<T>;
+    // x = 2^e (1 + f), with 1 + f between the roots of 1/2 and 2.
+    const words moved = x.pattern() + words(one - root_of_half);
+    const V f = V::from_pattern((moved & words(unit - 1)) + words(root_of_half)) - 1;
+    const V e = V::from_pattern((moved >> fraction_bits<T>) | V(unit).pattern()) - (shift + (unit + exponent_bias<T>));
+    const V s = f / (f + 2);
+    const V square = s * s;
+    const V correction = fused(s, fused(square, horner(square, c::log), -f), e * c::ln2[1]);
+    return fused(e, c::ln2[0], f + correction);
+}
+
+template <class T>
+inline constexpr T least_normal = from_bits<T>(bits{1} << fraction_bits<T>);
+
+template <class T>
+WEFT_INLINE mask<T> is_positive_normal(vec<T> x) {
+    return both(vec<T>(least_normal<T>) <= x, x < infinite<T>());
+}
+
+/// Whether some lane is other than a positive normal number. The sum wraps those to the least signed words.
+template <class V, class T = lane_t<V>>
+WEFT_INLINE bool any_is_irregular(const V& x) {
+    constexpr word_t<T> unit = word_t<T>{1} << fraction_bits<T>;
+    const V moved = V::from_pattern(x.pattern() + words_of<V>(sign_bit<T> - unit));
+    return any_word_exceeds(largest_words(moved), ~word_t<T>{0} - 2 * unit);
+}
+
+template <class T>
+__attribute__((noinline)) vec<T> log_of_any(vec<T> x) {
+    const mask<T> ordinary = both(vec<T>(0) < x, x < infinite<T>());
+    const mask<T> tiny = x < least_normal<T>;
+    const vec<T> normal = select(ordinary, x, vec<T>(1)) * select(tiny, vec<T>(0x1p54), vec<T>(1));
+    const vec<T> not_a_number = vec<T>::from_pattern(sign_bit<T> - 1);
+    return select(ordinary, log_of_normal(normal, select(tiny, vec<T>(54), vec<T>(0))),
+                  select(x == 0, -infinite<T>(), select(x < 0, not_a_number, x)));
+}
+
+template <class V, class T = lane_t<V>>
+WEFT_INLINE V log(V x) {
+    if (any_is_irregular(x)) [[unlikely]]
+        return one_by_one(log_of_any<T>, x);
+    return log_of_normal(x, V(0));
+}
+
+/// The logarithm of the rounded sum, and the first-order term for what the rounding lost.
+template <class T>
+WEFT_INLINE vec<T> log1p(vec<T> x) {
+    const vec<T> sum = x + 1;
+    const vec<T> ordinary = select(is_positive_normal(sum), x, vec<T>(0));
+    const vec<T> ordinary_sum = ordinary + 1;
+    return select(x == 0, x, log(sum) + (ordinary - (ordinary_sum - 1)) / ordinary_sum);
+}
+
+/// `otherwise`, with the C library's `f(x, y)` in the lanes of `hard`.
+template <class T>
+__attribute__((noinline)) vec<T> with_hard_lanes(vec<T> otherwise, vec<T> hard, T (*f)(T, T), vec<T> x, vec<T> y) {
+    T lanes[4][static_cast<unsigned>(width<T>)];
+    otherwise.store(lanes[0]), hard.store(lanes[1]), x.store(lanes[2]), y.store(lanes[3]);
+    for (int i = 0; i < width<T>; ++i)
+        if (lanes[1][i] != 0) lanes[0][i] = f(lanes[2][i], lanes[3][i]);
+    return vec<T>::load(lanes[0]);
+}
+
+template <int Quarters, class T>
+T library_sine(T x, T) {
+    return Quarters == 0 ? ops::sin(x) : ops::cos(x);
+}
+
+template <class T>
+T library_power(T x, T y) {
+    return ops::pow(x, y);
+}
+
+/// The sine of `x + Quarters * pi/2`.
+template <int Quarters, class T>
+WEFT_INLINE vec<T> shifted_sine(vec<T> x) {
+    using c = coefficients<T>;
+    constexpr int top = 8 * sizeof(T) - 1;
+    const mask<T> easy = abs(x) <= c::angle_limit;
+    vec<T> r = select(easy, x, vec<T>(0));
+    const vec<T> marked = fused(r, vec<T>(0.63661977236758134), vec<T>(rounder<T>));
+    const vec<T> n = marked - rounder<T>;
+    r = fused(n, vec<T>(-c::half_pi[1]), fused(n, vec<T>(-c::half_pi[0]), r));
+    r = fused(n, vec<T>(-c::half_pi[3]), fused(n, vec<T>(-c::half_pi[2]), r));
+    const vec<T> square = r * r;
+    const auto quadrant = (marked + Quarters).pattern();
+    const mask<T> odd = times_sign(vec<T>(1), vec<T>::from_pattern(quadrant << top)) < 0;
+    const vec<T> value =
+        select(odd, fused(square, horner(square, c::cos), vec<T>(1)), fused(square * r, horner(square, c::sin), r));
+    vec<T> result = times_sign(value, vec<T>::from_pattern(quadrant << (top - 1)));
+    if constexpr (Quarters == 0) result = select(x == 0, x, result);
+    if (!any(!easy)) [[likely]]
+        return result;
+    return with_hard_lanes<T>(result, select(easy, vec<T>(0), vec<T>(1)), library_sine<Quarters, T>, x, x);
+}
+
+template <class T>
+WEFT_INLINE vec<T> sin(vec<T> x) {
+    return shifted_sine<0>(x);
+}
+
+template <class T>
+WEFT_INLINE vec<T> cos(vec<T> x) {
+    return shifted_sine<1>(x);
+}
+
+template <class V, class T = lane_t<V>>
+WEFT_INLINE V erf(V x) {
+    using c = coefficients<T>;
+    const V size = smaller(V(c::erf_limit), abs(x));
+    V near = fused(size, horner(size * size, c::erf_near), size);
+#if defined(WEFT_FAST_MATH) && !defined(__FMA__)
+    // The product alone can be subnormal, and is then flushed to zero.
+    near = select(size < T{0x1p-60}, size * 1.12837916709551257390, near);
+#endif
+    const V far = V(1) - exp(horner(larger(V(1), size) - 1, c::erf_far));
+    return times_sign(select(size < 1, near, far), x);
+}
+
+/// The error of the logarithm grows with the exponent, so double has no shortcut past the C library.
+template <class T>
+WEFT_INLINE vec<T> pow(vec<T> x, vec<T> y) {
+    constexpr auto exact = library_power<T>;
+    if constexpr (sizeof(T) == 8) {
+        return with_hard_lanes<T>(x, vec<T>(1), exact, x, y);
+    } else {
+        constexpr auto count = static_cast<unsigned>(width<T>);
+        const mask<T> easy = both(is_positive_normal(x), abs(y) < infinite<T>());
+        T narrow[2][count];
+        double wide[2][count];
+        select(easy, x, vec<T>(1)).store(narrow[0]), select(easy, y, vec<T>(1)).store(narrow[1]);
+        for (unsigned i = 0; i < count; ++i)
+            wide[0][i] = static_cast<double>(narrow[0][i]), wide[1][i] = static_cast<double>(narrow[1][i]);
+        for (unsigned i = 0; i < count; i += count / 2)
+            exp(log_of_normal(vec<double>::load(wide[0] + i), vec<double>(0)) * vec<double>::load(wide[1] + i))
+                .store(wide[0] + i);
+        for (unsigned i = 0; i < count; ++i) narrow[0][i] = static_cast<T>(wide[0][i]);
+        const vec<T> result = vec<T>::load(narrow[0]);
+        return any(!easy) ? with_hard_lanes<T>(result, select(easy, vec<T>(0), vec<T>(1)), exact, x, y) : result;
+    }
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

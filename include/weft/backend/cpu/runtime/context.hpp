@@ -1,0 +1,117 @@
+#pragma once
+
+#include <weft/backend/cpu/loop/cursor.hpp>
+#include <weft/backend/location.hpp>
+#include <weft/schedule/workspace.hpp>
+
+// What a driver is given: the call, and the part of a step that is its to do.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// A part of a step's indices. It has all of an axis that is not in `axes`.
+struct window {
+    unsigned axes = 0;
+    std::int64_t first[max_rank];
+    std::int64_t count[max_rank];
+
+    WEFT_INLINE bool cuts(int axis) const { return (axes >> axis & 1) != 0; }
+    WEFT_INLINE std::int64_t start(int axis) const { return cuts(axis) ? first[axis] : 0; }
+
+    /// Keeps `length` indices of an axis, from the `offset`th of those that it has now.
+    WEFT_INLINE void narrow(int axis, std::int64_t offset, std::int64_t length) {
+        first[axis] = start(axis) + offset, count[axis] = length, axes |= 1U << axis;
+    }
+};
+
+struct context;
+
+using driver = void (*)(const context&, const step&);
+
+/// Does part `index` of some work, on a context of its own.
+struct part_function {
+    void (*function)(const void*, context&, std::int64_t);
+    const void* argument;
+
+    template <class Function>
+    WEFT_INLINE part_function(const Function& f)
+        : function([](const void* self, context& own, std::int64_t index) {
+              (*static_cast<const Function*>(self))(own, index);
+          }),
+          argument(&f) {}
+};
+
+/// What every driver is given. `accesses` and `cursors` have room for the accesses of any step.
+struct context {
+    frame& call;
+    const kernel* kernels;  ///< one for each body
+    location* locations;
+    cursor* cursors;
+    bool stale = true;  ///< a product has to fill its kept panels
+    window part{};
+    std::int64_t siblings = 1;  ///< the parts of this size that make up the step
+    share targets{};            ///< of the indexed axis, which a scatter keeps to
+    int slice = 0;              ///< which thread's part of a sliced buffer is meant
+
+    /// Spreads `parts` over some threads. Set if the call has more than one.
+    void (*fan_out)(const context&, int threads, std::int64_t parts, part_function) = nullptr;
+
+    /// Likewise: runs a driver on the parts of a step.
+    void (*cut)(const context&, driver, const step&) = nullptr;
+
+    /// Set for a reduction whose first sweep has to stay within `early` until this has finished.
+    transit* awaited = nullptr;
+    const window* early = nullptr;
+
+    WEFT_INLINE box domain_of(const step& each) const {
+        box domain(call, each.shape);
+        for (int a = 0; part.axes >> a != 0; ++a) domain.count[a] = part.cuts(a) ? part.count[a] : domain.count[a];
+        return domain;
+    }
+
+    WEFT_INLINE void move_to_part(location& where) const {
+        for (int a = 0; part.axes >> a != 0; ++a) where.origin += part.start(a) * where.stride[a];
+    }
+
+    /// Locates the accesses of a step, and returns them. A product or a reduction is cut along its first axis, or those
+    /// of its batch.
+    const access* enter(const step& each) const {
+        const access* accesses = call.plan->accesses.data + each.first_access;
+        for (int s = 0; s < each.access_count; ++s) locate(call, accesses[s], locations[s]);
+        for (int s = 0; s < each.access_count && part.axes != 0; ++s)
+            if (follows_rows(*call.plan, each, s)) move_to_part(locations[s]);
+        for (int s = 0; s < each.access_count && slice > 0; ++s)
+            if (accesses[s].kind == access_kind::memory && call.plan->buffers[accesses[s].source].sliced > 0)
+                locations[s].origin +=
+                    slice * bytes_of(*call.plan, call.plan->buffers[accesses[s].source], call.values);
+        return accesses;
+    }
+};
+
+/// Calls `f` with the windows that lie around `inside`, and with it make up `domain`.
+template <class Function>
+WEFT_INLINE void for_each_boundary(const box& domain, const window& inside, const Function& f) {
+    window between{};
+    for (int a = domain.rank - 1; a >= 0; --a) {
+        if (!inside.cuts(a)) continue;
+        for (const bool high : {false, true}) {
+            const std::int64_t first = high ? inside.first[a] + inside.count[a] : 0;
+            window rim = between;
+            rim.narrow(a, first, high ? domain.count[a] - first : inside.first[a]);
+            if (rim.count[a] > 0) f(rim);
+        }
+        between.narrow(a, inside.first[a], inside.count[a]);
+    }
+}
+
+/// The rough number of operations on elements in one sweep of a phase.
+inline double work_of(const schedule& plan, const phase& loop, const box& size) {
+    const body& lines = plan.bodies[loop.body];
+    double work = 0;
+    for (int i = lines.first; i < lines.first + lines.count; ++i)
+        work += plan.instructions[i].uniform && plan.instructions[i].act != action::reduce ? 0
+                : plan.instructions[i].code >= opcode::sqrt                                ? 12
+                                                                                           : 1;
+    return work * static_cast<double>(size.elements());
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

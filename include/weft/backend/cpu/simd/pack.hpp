@@ -1,0 +1,195 @@
+#pragma once
+
+#include <weft/backend/cpu/simd/folds.hpp>
+#include <weft/backend/cpu/simd/transfers.hpp>
+#include <weft/backend/cpu/simd/vec.hpp>
+
+// The values of a loop body, all with the same number of lanes. Floats fill one register, and doubles beside them two.
+// Integers and bool are arrays, which the compiler vectorizes as it can.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+template <class T, int Count>
+struct lanes {
+    T at[static_cast<unsigned>(Count)];
+};
+
+template <class Half>
+struct halves {
+    Half low;
+    Half high;
+};
+
+template <class Pack>
+concept is_halves = requires(Pack pack) { pack.low; };
+
+template <class Pack>
+concept is_lanes = requires(Pack pack) { pack.at; };
+
+/// `Count` elements of type `T`. A bool that `Carrier` compared stays in that type's masks.
+template <class T, int Count, class Carrier = T>
+constexpr auto pack_type() {
+    if constexpr (!std::is_floating_point_v<Carrier>) {
+        return std::type_identity<lanes<T, Count>>{};
+    } else {
+        using one = std::conditional_t<std::is_same_v<T, bool>, mask<Carrier>, vec<Carrier>>;
+        return std::type_identity<std::conditional_t<Count == width<Carrier>, one, halves<one>>>{};
+    }
+}
+
+template <class T, int Count, class Carrier = T>
+using pack = typename decltype(pack_type<T, Count, Carrier>())::type;
+
+template <int Count, class T>
+WEFT_INLINE pack<T, Count> repeat(T value) {
+    if constexpr (is_lanes<pack<T, Count>>) {
+        pack<T, Count> result;
+        for (int i = 0; i < Count; ++i) result.at[i] = value;
+        return result;
+    } else if constexpr (is_halves<pack<T, Count>>) {
+        return {value, value};
+    } else {
+        return value;
+    }
+}
+
+/// Reads `count` elements, which are `Count` unless `Partial`. Spare lanes repeat elements that exist.
+template <int Count, bool Partial, class T>
+WEFT_INLINE pack<T, Count> load(const T* from, int count) {
+    constexpr int half = Count / 2;
+    if constexpr (is_lanes<pack<T, Count>>) {
+        pack<T, Count> result;
+        for (int i = 0; i < Count; ++i) result.at[i] = read_element(from + (!Partial || i < count ? i : 0));
+        return result;
+    } else if constexpr (!is_halves<pack<T, Count>>) {
+        if constexpr (Partial) return load_first(from, count);
+        else return vec<T>::load(from);
+    } else if (Partial && count < Count) {
+        // Each spare lane repeats element 0, as in the packs of other types that it meets.
+        const vec<T> low = load_first(from, count < half ? count : half);
+        if (count <= half) return {low, *from};
+        return {low, select(first_lanes<T>(count - half), load_first(from + half, count - half), vec<T>(*from))};
+    } else {
+        return {vec<T>::load(from), vec<T>::load(from + half)};
+    }
+}
+
+template <int Count, bool Partial, class T>
+WEFT_INLINE void store(const pack<T, Count>& value, T* to, int count) {
+    constexpr int half = Count / 2;
+    if constexpr (is_lanes<pack<T, Count>>) {
+        for (int i = 0; i < (Partial ? count : Count); ++i) to[i] = value.at[i];
+    } else if constexpr (!is_halves<pack<T, Count>>) {
+        if constexpr (Partial) store_first(value, to, count);
+        else value.store(to);
+    } else {
+        store<half, Partial>(value.low, to, count < half ? count : half);
+        if (count > half) store<half, Partial>(value.high, to + half, count - half);
+    }
+}
+
+/// `Op` on packs of one form.
+template <class Op, int Count, class First, class... Others>
+WEFT_INLINE auto apply(const First& first, const Others&... others) {
+    if constexpr (is_lanes<First>) {
+        lanes<decltype(Op::apply(first.at[0], others.at[0]...)), Count> result;
+        for (int i = 0; i < Count; ++i) result.at[i] = Op::apply(first.at[i], others.at[i]...);
+        return result;
+    } else if constexpr (is_halves<First>) {
+        return halves<decltype(Op::apply(first.low, others.low...))>{Op::apply(first.low, others.low...),
+                                                                     Op::apply(first.high, others.high...)};
+    } else {
+        return Op::apply(first, others...);
+    }
+}
+
+template <class T>
+struct is_not_zero {
+    WEFT_INLINE static mask<T> apply(vec<T> x) { return x != 0; }
+};
+
+template <class T>
+struct one_where_set {
+    WEFT_INLINE static vec<T> apply(mask<T> x) { return select(x, vec<T>(1), vec<T>(0)); }
+};
+
+/// `cast<To>` of elements of type `From`, which are no masks.
+template <class To, class From, int Count>
+WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
+    if constexpr (std::is_same_v<To, From>) {
+        return value;
+    } else if constexpr (is_halves<pack<To, Count>> && std::is_integral_v<From>) {
+        // g++ 12 crashes on converting sixteen integers to double at once.
+        const auto both = __builtin_bit_cast(halves<lanes<From, Count / 2>>, value);
+        return {convert<To, From, Count / 2>(both.low), convert<To, From, Count / 2>(both.high)};
+#if defined(__AVX__) && !defined(__AVX512F__) && !defined(__clang__)
+    } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, double>) {
+        // g++ would pass the doubles through the stack, here and on the way back.
+        using half = xsimd::batch<double>;
+        return {vec<double>(half(_mm256_cvtps_pd(_mm256_castps256_ps128(value.lanes)))),
+                vec<double>(half(_mm256_cvtps_pd(_mm256_extractf128_ps(value.lanes, 1))))};
+    } else if constexpr (std::is_same_v<From, double> && std::is_same_v<To, float>) {
+        return vec<float>(
+            xsimd::batch<float>(_mm256_set_m128(_mm256_cvtpd_ps(value.high.lanes), _mm256_cvtpd_ps(value.low.lanes))));
+#endif
+    } else if constexpr (std::is_floating_point_v<To>) {
+        // Compilers widen bytes well only by way of 32 bits.
+        using stored = std::conditional_t<sizeof(From) == 1, std::uint8_t, From>;
+        using wide = std::conditional_t<sizeof(From) == 1, std::int32_t, From>;
+        const auto source = __builtin_convertvector(__builtin_bit_cast(typename raw<stored, Count>::type, value),
+                                                    typename raw<wide, Count>::type);
+        return __builtin_bit_cast(pack<To, Count>, __builtin_convertvector(source, typename raw<To, Count>::type));
+    } else {
+        const auto source = __builtin_bit_cast(lanes<From, Count>, value);
+        lanes<To, Count> result;
+        for (int i = 0; i < Count; ++i) result.at[i] = ops::convert<To>(source.at[i]);
+        return result;
+    }
+}
+
+/// The same truth values in the form that goes with `To`.
+template <class To, class From, int Count>
+WEFT_INLINE pack<bool, Count, To> recarry(const pack<bool, Count, From>& value) {
+    if constexpr (std::is_same_v<pack<bool, Count, To>, pack<bool, Count, From>>) return value;
+    else if constexpr (!std::is_floating_point_v<From>)
+        return apply<is_not_zero<To>, Count>(convert<To, bool, Count>(value));
+    else if constexpr (!std::is_floating_point_v<To>)
+        return convert<bool, From, Count>(apply<one_where_set<From>, Count>(value));
+    else return apply<is_not_zero<To>, Count>(convert<To, From, Count>(apply<one_where_set<From>, Count>(value)));
+}
+
+/// `value` in the first `count` lanes, and `filler` in the others.
+template <int Count, class T>
+WEFT_INLINE pack<T, Count> keep_first(pack<T, Count> value, int count, T filler) {
+    if constexpr (is_lanes<pack<T, Count>>) {
+        for (int i = 0; i < Count; ++i) value.at[i] = i < count ? value.at[i] : filler;
+        return value;
+    } else if constexpr (is_halves<pack<T, Count>>) {
+        const int low = count < Count / 2 ? count : Count / 2;
+        return {keep_first<Count / 2>(value.low, low, filler), keep_first<Count / 2>(value.high, count - low, filler)};
+    } else {
+        return select(first_lanes<T>(count), value, vec<T>(filler));
+    }
+}
+
+template <class Pack>
+WEFT_INLINE auto first_of(const Pack& value) {
+    if constexpr (is_lanes<Pack>) return value.at[0];
+    else if constexpr (is_halves<Pack>) return first_lane(value.low);
+    else return first_lane(value);
+}
+
+template <class Op, int Count, class Pack>
+WEFT_INLINE auto fold(const Pack& value) {
+    if constexpr (is_lanes<Pack>) {
+        auto total = value.at[0];
+        for (int i = 1; i < Count; ++i) total = Op::apply(total, value.at[i]);
+        return total;
+    } else if constexpr (is_halves<Pack>) {
+        return fold_lanes<Op>(Op::apply(value.low, value.high));
+    } else {
+        return fold_lanes<Op>(value);
+    }
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <weft/backend/frame.hpp>
+
+// Turns the accesses of a plan into addresses and strides.
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Stands for an axis that a loop lacks. Every stride along it is 0.
+inline constexpr int no_axis = max_rank;
+
+/// One access during a step. The "address" of an iota is its value, and its strides count in ones.
+struct location {
+    address origin;
+    std::int64_t stride[max_rank + 1];
+    address at;                             ///< in a `simd::nest`: where the current plane starts
+    std::int64_t staged;                    ///< likewise: the offset of its strip, or `none` if it needs none
+    alignas(bits) char held[sizeof(bits)];  ///< the value of a constant or an extent
+};
+
+/// Moves `where` from a tensor to a view of it.
+constexpr void look_through(const frame& call, int view, location& where) {
+    if (view == entire) return;
+    const view_map& map = call.plan->views[view];
+    const int rank = call.plan->shapes[map.source].rank;
+    std::int64_t source[max_rank] = {};
+    for (int a = 0; a < (map.flat ? 1 : rank); ++a) {
+        source[a] = where.stride[map.flat ? rank - 1 : a];
+        where.origin += call.value(map.start[a]) * source[a];
+    }
+    for (int j = 0; j < max_rank; ++j) {
+        const bool moves = j < call.plan->shapes[map.shape].rank && map.axis[j] != none;
+        where.stride[j] = moves ? call.value(map.step[j]) * source[map.axis[j]] : 0;
+    }
+}
+
+/// The one element of an access that is a constant or an extent.
+WEFT_INLINE constexpr bits immediate_of(const frame& call, const access& it) {
+    return it.kind == access_kind::extent ? call.value(it.value) : it.value;
+}
+
+/// Slots and products are left to the driver, which owns their memory.
+inline void locate(const frame& call, const access& it, location& where) {
+    for (int a = 0; a <= max_rank; ++a) where.stride[a] = 0;
+    where.origin = 0;
+    if (it.kind == access_kind::memory) {
+        const strided& memory = call.buffers[it.source];
+        where.origin = memory.origin;
+        for (int a = 0; a < max_rank; ++a) where.stride[a] = memory.stride[a];
+        look_through(call, it.view, where);
+    } else if (it.kind == access_kind::iota) {
+        where.stride[0] = 1;
+        look_through(call, it.view, where);
+    } else if (it.kind <= access_kind::extent) {
+        const bits value = immediate_of(call, it);
+        __builtin_memcpy(&where.held, &value, sizeof value);
+        where.origin = address_of(&where.held);
+    }
+}
+
+/// The extents of a shape. Those of the axes that it lacks are 1.
+struct box {
+    int rank;
+    std::int64_t count[max_rank + 1];
+
+    WEFT_INLINE constexpr box(const frame& call, int shape_index) : rank(call.plan->shapes[shape_index].rank) {
+        for (int a = 0; a < max_rank; ++a)
+            count[a] = a < rank ? call.value(call.plan->shapes[shape_index].extent[a]) : 1;
+        count[no_axis] = 1;
+    }
+
+    WEFT_INLINE bool empty() const {
+        for (int a = 0; a < rank; ++a)
+            if (count[a] == 0) return true;
+        return false;
+    }
+
+    WEFT_INLINE std::int64_t elements() const {
+        std::int64_t product = 1;
+        for (int a = 0; a < rank; ++a) product *= count[a];
+        return product;
+    }
+
+    /// Moves `index` on in row-major order, leaving the axes in the mask `fixed` alone. Returns false after the last.
+    WEFT_INLINE bool advance(std::int64_t* index, unsigned fixed) const {
+        for (int a = rank - 1; a >= 0; --a) {
+            if ((fixed >> a & 1) != 0) continue;
+            if (++index[a] < count[a]) return true;
+            index[a] = 0;
+        }
+        return false;
+    }
+
+    WEFT_INLINE address place(const location& where, const std::int64_t* index) const {
+        static_assert(max_rank == 6, "there is a term for each axis");
+        const std::int64_t* stride = where.stride;
+        const address at = where.origin + index[0] * stride[0] + index[1] * stride[1];
+        return rank <= 2
+                   ? at
+                   : at + index[2] * stride[2] + index[3] * stride[3] + index[4] * stride[4] + index[5] * stride[5];
+    }
+};
+
+/// How many values index operand `k` of a gather or a scatter can take.
+inline std::int64_t choices_of(const frame& call, const step& each, int k) {
+    const int axis = indexed_axis(each.attribute, k);
+    if (axis == none || each.view == entire) return 1;
+    const view_map& map = call.plan->views[each.view];
+    const shape& domain = call.plan->shapes[each.shape];
+    std::int64_t choices = call.value(call.plan->shapes[map.source].extent[axis]);
+    for (int j = 0; j < domain.rank; ++j)
+        if (map.axis[j] == axis) choices -= call.value(domain.extent[j]) - 1;
+    return choices;
+}
+
+}  // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <span>
+#include <weft/kernels/conv/packed_convolution.hpp>
+#include <weft/kernels/conv/winograd.hpp>
+#include <weft/kernels/window/channel_windows.hpp>
+
+// The kernels of convolution and pooling on `[batch, rows, columns, channels]`. The packed weights are followed by the
+// bias. Nothing but these kernels reads them, so they are a temporary of unit stride.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// Images of `[batch, rows, columns, channels]`.
+template <class Images>
+WEFT_INLINE Images channels_from_last(Images x) {
+    const strided_axis rows = x.channels, columns = x.rows;
+    x.channels = x.columns, x.rows = rows, x.columns = columns;
+    return x;
+}
+
+template <class T>
+struct channels_last_kernels {
+    static void pack(T* to, const auto& weight, weft::operand<T, 1> scale, weft::operand<T, 1> bias,
+                     filter_method method, std::int64_t groups) {
+        const scaled_filters<T> filters{images_of(weight), {scale.data(), scale.stride(0)}};
+        const packed_filters sizes = sizes_of(filters, method, groups);
+        (method == filter_method::direct     ? pack_directly<T>
+         : method == filter_method::winograd ? pack_winograd<T>
+                                             : pack_depthwise<T>)(to, filters, sizes);
+        for (std::int64_t o = 0; o < bias.size(); ++o) to[sizes.size() + o] = bias(o);
+    }
+
+    static void convolve(const auto& y, const auto& x, const T* packed, const auto& weight, weft::operand<T, 1> scale,
+                         filter_method method, const ops::convolution_geometry& geometry, teamwork<T> work) {
+        filter(channels_from_last(images_of(y)), channels_from_last(images_of(x)), packed,
+               {images_of(weight), {scale.data(), scale.stride(0)}}, method, geometry, work);
+    }
+
+    template <bool Averages>
+    static void pool(const auto& y, const auto& x, const ops::pooling_geometry& geometry, teamwork<> work) {
+        if (y.size() == 0) return;
+        work.split(2 * static_cast<double>(x.size()), [&](share part, auto) {
+            pool_channels<T, Averages>(channels_from_last(images_of(y)), channels_from_last(images_of(x)), geometry,
+                                       part);
+        });
+    }
+
+private:
+    static packed_filters sizes_of(const images<const T>& filters, filter_method method, std::int64_t groups) {
+        return {method, groups, filters.batch.count / groups, filters.channels.count,
+                filters.rows.count * filters.columns.count};
+    }
+
+    static void filter(const image_sink<T>& y, const images<const T>& x, const T* packed,
+                       const scaled_filters<T>& filters, filter_method method,
+                       const ops::convolution_geometry& geometry, teamwork<T> work) {
+        if (y.empty()) return;
+        const packed_filters sizes = sizes_of(filters, method, geometry.groups);
+        const T* const bias = packed + sizes.size();
+        const std::int64_t results = y.batch.count * y.channels.count * y.rows.count * y.columns.count;
+        const double operations = static_cast<double>(results) * static_cast<double>(sizes.inputs * sizes.taps + 4) / 2;
+        work.split(operations, [&](share part, std::span<T> scratch) {
+            if (method == filter_method::direct)
+                direct_convolution<T>{y, x, packed, bias, sizes, geometry, filters.columns.count}.run(scratch.data(),
+                                                                                                      part);
+            else if (method == filter_method::winograd)
+                winograd_convolution<T>{y, x, packed, bias, sizes, geometry, filters}.run(scratch.data(), part);
+            else convolve_depthwise<T>(y, x, packed, bias, geometry, filters, part);
+        });
+    }
+};
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <weft/passes/graph/reorder.hpp>
+
+// A training step names its updates last, so in the order of its statements every gradient, or all that it is made
+// from, would live to the end. This moves what is done with a gradient up to where the gradient is made.
+
+namespace weft::detail {
+
+/// The `attribute` of an update that is in its place already, and need not wait for the end.
+inline constexpr std::int64_t is_due = 1;
+
+constexpr void schedule_updates_early(graph& g) {
+    int first = g.ports.size;
+    while (first < g.nodes.size && !g.nodes.data[first].backward) ++first;
+    if (first == g.nodes.size) return;
+    g.nodes.own();
+    const vector<int> uses = count_uses(g);
+    // A node goes behind the one whose index is its key. Its low bits leave room for the updates that go there too.
+    const std::int64_t room = g.roots.size + 1;
+    vector<std::int64_t> keys(g.nodes.size, 0);
+    vector<std::int64_t> last_read(g.nodes.size, 0);
+    for (int id = 0; id < g.nodes.size; ++id) {
+        const node& n = g.nodes.data[id];
+        const bool moves =
+            id > first && n.kind <= family::reduce && n.epoch == 0 && (n.demands & ~unsigned{write_mode}) == 0;
+        std::int64_t& key = keys.data[id] = room * (moves ? first : id);
+        for (int k = 0; k < n.arity; ++k) key = greater_of(key, keys.data[n.operand[k]]);
+        if (n.kind == family::result) key = keys.data[n.operand[0]];
+        for (int k = is_mutation(n.kind) ? 1 : 0; k < n.arity && uses.data[id] > 0; ++k)
+            last_read.data[beneath(g, n.operand[k])] = greater_of(last_read.data[beneath(g, n.operand[k])], key);
+    }
+    for (int i = 0; i < g.roots.size; ++i) {
+        node& n = g.nodes[g.roots[i]];
+        const int target = n.operand[0];
+        if (n.kind != family::insert_slice || n.view != entire || uses[g.roots[i]] > 1 || g.roots[i] < first) continue;
+        // Of several that are due at once, the last goes first: it is the weight's, and has to wait longest.
+        keys[g.roots[i]] =
+            greater_of(room * first, greater_of(keys[n.operand[1]], greater_of(keys[target], last_read[target]))) +
+            room - 1 - i;
+        n.attribute = is_due;
+    }
+    reorder(g, keys);
+}
+
+}  // namespace weft::detail

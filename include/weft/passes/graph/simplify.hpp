@@ -1,0 +1,152 @@
+#pragma once
+
+#include <utility>
+#include <weft/ir/builder.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/passes/graph/fold.hpp>
+
+// Drops dead nodes, folds constants, joins views, and applies the identities that change no bit of any result. So
+// `x + 0.0` stays, since it turns -0 into 0, and so does `x - x`, which is NaN for an infinity.
+
+namespace weft::detail {
+
+class simplifier : public builder {
+public:
+    using builder::builder;
+
+    constexpr void run() {
+        const vector<int> uses = count_uses(g);
+        const vector<node> old = std::move(g.nodes);
+        vector<int> version(old.size, none);
+        vector<int> value(old.size, none);  // the same, but it sees through a store of a whole tensor
+        expect(old.size);
+        for (int id = 0; id < old.size; ++id) {
+            if (uses.data[id] == 0 && id >= g.ports.size) continue;
+            node n = old.data[id];
+            for (int k = 0; k < n.arity; ++k)
+                n.operand[k] = (k == 0 && (n.kind == family::view || n.kind >= family::insert_slice) ? version : value)
+                                   .data[n.operand[k]];
+            where = n.where;
+            const int result = n.kind == family::map            ? map_node(n)
+                               : n.kind == family::view         ? view_node(n.operand[0], n.view)
+                               : n.kind == family::insert_slice ? splice_node(n)
+                                                                : intern(n);
+            node& made = g.nodes.data[result];
+            if (n.demands != 0) made.demands |= n.demands, made.demanded_at = n.demanded_at;
+            version.data[id] = result;
+            value.data[id] = made.kind == family::insert_slice && made.view == entire ? made.operand[1] : result;
+        }
+        const vector<int> roots = std::move(g.roots);
+        for (const int root : roots)
+            if (version[root] >= g.ports.size) g.roots.push(version[root]);
+    }
+
+private:
+    constexpr int view_node(int id, int view) {
+        const node& n = g.nodes.data[id];
+        if (n.kind == family::view && composes(n.view, view)) {
+            id = n.operand[0];
+            view = compose(n.view, view);
+        }
+        const node& source = g.nodes.data[id];
+        return source.kind == family::insert_slice && source.view == view ? source.operand[1] : look(id, view);
+    }
+
+    constexpr int splice_node(node n) {
+        const node& base = g.nodes.data[n.operand[0]];
+        if (base.kind == family::insert_slice && base.view == n.view && base.demands == 0)
+            n.operand[0] = base.operand[0];
+        const node& value = g.nodes.data[n.operand[1]];
+        // A variable that is replaced by a scatter into itself is scattered into.
+        if (n.view == entire && value.kind == family::scatter && value.operand[0] == n.operand[0] && n.demands == 0 &&
+            n.operand[0] < g.ports.size && g.ports[n.operand[0]].kind == port_kind::var)
+            return n.operand[1];
+        const bool unchanged =
+            n.view == entire ? n.operand[1] == n.operand[0]
+                             : value.kind == family::view && value.view == n.view && value.operand[0] == n.operand[0];
+        return unchanged && n.demands == 0 ? n.operand[0] : intern(n);
+    }
+
+    constexpr int map_node(node n) {
+        if (n.code != opcode::copy && n.code != opcode::cast) n.attribute = 0;  // only derivatives read it
+        if (n.op->commutative && n.operand[1] < n.operand[0])
+            n.operand[2] = n.operand[0], n.operand[0] = n.operand[1], n.operand[1] = n.operand[2];
+        const int simpler = n.demands != 0 || n.code == opcode::user ? none : simpler_form(n);
+        return simpler != none ? simpler : intern(n);
+    }
+
+    constexpr int simpler_form(const node& n) {
+        const node& a = g.nodes.data[n.operand[0]];
+        const node& b = g.nodes.data[n.operand[n.arity - 1]];
+        if (n.code == opcode::where) {
+            if (a.kind == family::constant) return n.operand[a.attribute != 0 ? 1 : 2];
+            return n.operand[1] == n.operand[2] ? n.operand[1] : none;
+        }
+        if (a.kind == family::constant && b.kind == family::constant) {
+            const folded result = fold(n.code, a.type, n.type, a.attribute, b.attribute);
+            return result.ok ? constant(n.type, n.shape, result.value) : none;
+        }
+        if (n.arity == 1) return of_one(n, a);
+        if (b.kind == family::constant) return with_constant(n, n.operand[0], b.attribute);
+        if (a.kind == family::constant && n.op->commutative) return with_constant(n, n.operand[1], a.attribute);
+        if (n.operand[0] == n.operand[1]) return with_itself(n);
+        if (n.code != opcode::add && n.code != opcode::subtract) return none;
+        if (b.code == opcode::negate && (a.demands | b.demands) == 0)
+            return map(n.code == opcode::add ? operation_of<ops::subtract> : operation_of<ops::add>, n.type,
+                       n.operand[0], b.operand[0]);
+        if (a.code == opcode::negate && (a.demands | b.demands) == 0 && n.code == opcode::add)
+            return map(operation_of<ops::subtract>, n.type, n.operand[1], a.operand[0]);
+        return none;
+    }
+
+    static constexpr int of_one(const node& n, const node& a) {
+        const bool repeated = a.kind == family::map && a.code == n.code && a.demands == 0;
+        switch (n.code) {
+        case opcode::negate:
+        case opcode::logical_not: return repeated ? a.operand[0] : none;
+        case opcode::abs: return repeated ? n.operand[0] : none;
+        case opcode::floor:
+        case opcode::ceil:
+        case opcode::round: return repeated || !is_floating(n.type) ? n.operand[0] : none;
+        default: return none;
+        }
+    }
+
+    constexpr int with_itself(const node& n) {
+        if (n.code == opcode::subtract && !is_floating(n.type)) return constant(n.type, n.shape, 0);
+        const bool idempotent = n.code == opcode::minimum || n.code == opcode::maximum ||
+                                n.code == opcode::logical_and || n.code == opcode::logical_or;
+        return idempotent ? n.operand[0] : none;
+    }
+
+    /// `x` is the left operand, or either if the operation commutes.
+    constexpr int with_constant(const node& n, int x, bits c) {
+        if (g.nodes.data[x].demands != 0) return none;
+        const bool real = is_floating(n.type);
+        const bits minus_zero = n.type == element_type::f32 ? INT32_MIN : real ? INT64_MIN : 0;
+        switch (n.code) {
+        case opcode::add: return c == minus_zero ? x : none;
+        case opcode::subtract: return c == 0 ? x : none;
+        case opcode::logical_and: return c != 0 ? x : constant(n.type, n.shape, 0);
+        case opcode::logical_or: return c == 0 ? x : constant(n.type, n.shape, 1);
+        case opcode::multiply:
+            return c == small_number(n.type, 1) ? x : c == 0 && !real ? constant(n.type, n.shape, 0) : none;
+        case opcode::pow:
+            return c == small_number(n.type, 1)   ? x
+                   : c == small_number(n.type, 2) ? map(operation_of<ops::multiply>, n.type, x, x)
+                                                  : none;
+        case opcode::divide: {
+            const bool power_of_two = (c & (n.type == element_type::f32 ? 0x7fffff : 0xfffffffffffff)) == 0;
+            const folded inverse = fold(opcode::divide, n.type, n.type, small_number(n.type, 1), c);
+            if (!power_of_two || !inverse.ok) return none;
+            if (c == inverse.value && c > 0) return x;
+            return map(operation_of<ops::multiply>, n.type, x, constant(n.type, n.shape, inverse.value));
+        }
+        default: return none;
+        }
+    }
+};
+
+constexpr void simplify(graph& g) { simplifier(g).run(); }
+
+}  // namespace weft::detail

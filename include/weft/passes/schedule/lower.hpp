@@ -1,0 +1,258 @@
+#pragma once
+
+#include <weft/ops/reduction.hpp>
+#include <weft/passes/schedule/step_accesses.hpp>
+
+// Turns each group into a step. This writes the instructions of its loops, and step_accesses.hpp its accesses.
+//
+// A group with reductions becomes several phases. Element phase d computes the reductions that d others feed, and the
+// result phase ahead of it prepares the values that it repeats. Pointwise values are computed again in each phase that
+// needs them. All stores wait for the last phases, so that a result may replace an input.
+
+namespace weft::detail {
+
+class lowering : public step_writer {
+public:
+    constexpr explicit lowering(schedule& plan) : step_writer(plan) {}
+
+    constexpr void run() {
+        facts_ = vector<facts>(g.nodes.size, {});
+        plan_.accesses.reserve(2 * g.nodes.size + 8);
+        plan_.instructions.reserve(2 * g.nodes.size + 8);
+        for (index_ = 0; index_ < plan_.groups.size; ++index_) {
+            open_step();
+            if (kernel_->kind == step_kind::call) lower_call(members_[0]);
+            else if (kernel_->kind > step_kind::product) lower_standalone(members_[0]);
+            else lower_loops();
+            close_step();
+        }
+    }
+
+private:
+    struct facts {
+        int needed = 0;  ///< the phase that last needed it
+        int emitted = 0;
+        int position = 0;  ///< of its instruction in that phase
+        int depth = 0;
+        int accumulator = none;  ///< of a reduction: its slot
+        int spread = none;       ///< the slot from which element phases repeat it
+    };
+
+    constexpr void lower_loops() {
+        parked_ = none;
+        int last = 0;
+        for (int m = 0; m < kernel_->member_count; ++m) {
+            const int id = members_[m];
+            const node& n = g.nodes.data[id];
+            if (n.kind == family::contract) lower_product(n);
+            if (at_[id].own_store) note_output(id);
+            if (kernel_->reduced != 0) last = greater_of(last, measure_depth(id));
+        }
+        if (last > 0) choose_parking(last);
+        for (int depth = 0; depth <= last; ++depth) {
+            if (kernel_->reduced != 0) emit_phase(true, depth, false);
+            emit_phase(false, depth, depth == last);
+        }
+        if (kernel_->reduced != 0) emit_phase(true, none, true);
+        add_implicit_accesses();
+    }
+
+    /// Gives a member its depth and its slots, and returns the element phase that it needs.
+    constexpr int measure_depth(int id) {
+        const node& n = g.nodes.data[id];
+        facts& self = facts_.data[id];
+        for (int k = n.kind == family::insert_slice ? 1 : 0; k < n.arity; ++k) {
+            const bool repeated = g.nodes.data[n.operand[k]].kind == family::view;
+            const int source = repeated ? g.nodes.data[n.operand[k]].operand[0] : n.operand[k];
+            if (!is_local(source)) continue;
+            facts& from = facts_.data[source];
+            self.depth = greater_of(self.depth, from.depth);
+            if (repeated && from.spread == none) from.spread = is_final(source) ? result_slot(source) : step_.slots++;
+        }
+        if (n.kind != family::reduce)
+            return g.nodes.data[n.kind == family::insert_slice ? n.operand[1] : id].shape == kernel_->shape ? self.depth
+                                                                                                            : 0;
+        self.accumulator = step_.slots;
+        step_.slots += n.arity;
+        return self.depth++;
+    }
+
+    /// Whether a node is a reduction whose accumulator has the type of its result.
+    constexpr bool is_final(int id) const {
+        const node& n = g.nodes.data[id];
+        return n.kind == family::reduce && ops::accumulator_type(n.code, n.type) == n.type;
+    }
+
+    constexpr int result_slot(int id) const { return facts_.data[id].accumulator + g.nodes.data[id].arity - 1; }
+
+    /// Marks what a phase has to compute. Returns whether that is anything.
+    constexpr bool mark(bool per_result, int depth, bool stores) {
+        ++stamp_;
+        bool any = false;
+        for (const output& out : outputs_)
+            if (stores && out.per_result == per_result && out.mode != skip_mode)
+                any = true, facts_.data[out.value].needed = stamp_;
+        for (int m = kernel_->member_count - 1; m >= 0; --m) {
+            const int id = members_[m];
+            const node& n = g.nodes.data[id];
+            facts& self = facts_.data[id];
+            const bool target = kernel_->reduced != 0 && is_target(id, per_result, depth);
+            if (target) any = true, self.needed = stamp_;
+            if (self.needed != stamp_ || n.kind == family::contract || (n.kind == family::reduce && per_result) ||
+                (id == parked_ && depth > self.depth))
+                continue;
+            for (int k = 0; k < n.arity; ++k) facts_.data[n.operand[k]].needed = stamp_;
+        }
+        return any;
+    }
+
+    /// Whether a phase exists to compute `id`: a reduction, a value that is repeated, or the parked one.
+    constexpr bool is_target(int id, bool per_result, int depth) const {
+        const facts& self = facts_.data[id];
+        if (per_result) return self.spread != none && self.depth == depth && !is_final(id);
+        return g.nodes.data[id].kind == family::reduce ? self.depth == depth + 1 : id == parked_ && self.depth == depth;
+    }
+
+    /// A costly value that two phases need waits in the memory of a result, as softmax's exponentials do.
+    constexpr void choose_parking(int last) {
+        for (int m = 0; m < kernel_->member_count; ++m) {
+            const node& n = g.nodes.data[members_[m]];
+            if (n.kind == family::map && n.op->costly && n.shape == kernel_->shape &&
+                facts_.data[members_[m]].depth < last)
+                parked_ = members_[m];
+        }
+        for (const output& out : outputs_) {
+            if (parked_ == none || out.per_result || out.mode != write_mode ||
+                g.nodes.data[out.id].type != g.nodes.data[parked_].type)
+                continue;
+            bool is_read = false;
+            bool is_safe = true;
+            for (int depth = facts_.data[parked_].depth + 1; depth <= last; ++depth) {
+                mark(false, depth, depth == last);
+                is_read = is_read || facts_.data[parked_].needed == stamp_;
+                for (const output& other : outputs_)
+                    is_safe = is_safe && !is_needed_from(other.value, out.where.buffer);
+                for (int m = 0; m < kernel_->member_count; ++m)
+                    for (int k = 0; k < g.nodes.data[members_[m]].arity; ++k)
+                        is_safe = is_safe && !is_needed_from(g.nodes.data[members_[m]].operand[k], out.where.buffer);
+            }
+            if (is_read && is_safe) return void(parking_ = out.where);
+        }
+        parked_ = none;
+    }
+
+    constexpr bool is_needed_from(int id, int buffer) {
+        return facts_.data[id].needed == stamp_ && !is_local(id) && place_of(*this, plan_, id).buffer == buffer;
+    }
+
+    constexpr int add(const instruction& line) { return plan_.instructions.push(line) - first_instruction_; }
+
+    constexpr int load(int access_index) {
+        const element_type type = plan_.accesses.data[access_index].type;
+        return add({action::load, type, type, false, no_mode, opcode::none, nullptr, 0, 0, 0,
+                    access_index - first_access_, 0});
+    }
+
+    constexpr void store(int access_index, int position, opcode code = opcode::none) {
+        const access& to = plan_.accesses.data[access_index];
+        add({action::store, to.type, to.type, false, to.mode, code, nullptr, position, 0, 0,
+             access_index - first_access_, 0});
+    }
+
+    /// The position of an operand's instruction. Whatever comes from outside is loaded at its first use.
+    constexpr int position_of(int id) {
+        facts& self = facts_.data[id];
+        if (self.emitted == stamp_) return self.position;
+        const node& n = g.nodes.data[id];
+        self.emitted = stamp_;
+        if (n.kind == family::constant)
+            return self.position = add({action::literal, n.type, n.type, true, no_mode, opcode::none, nullptr, 0, 0, 0,
+                                        0, n.attribute});
+        const bool repeated = n.kind == family::view && is_local(n.operand[0]);
+        return self.position =
+                   load(repeated ? add_slot(facts_.data[n.operand[0]].spread, n.type, no_mode) : add_input(id));
+    }
+
+    constexpr int compute(int id, int depth) {
+        const node& n = g.nodes.data[id];
+        if (n.kind == family::contract)
+            return load(plan_.accesses.push(
+                {access_kind::product, n.type, no_mode, false, false, false, none, entire, 0, none}));
+        if (id == parked_ && depth > facts_.data[id].depth) return load(add_memory(parking_, n.type, no_mode, none));
+        if (n.kind == family::reduce && per_result_) {
+            const int total = load(add_slot(result_slot(id), ops::accumulator_type(n.code, n.type), no_mode));
+            return is_final(id) ? total
+                                : add({action::apply, n.type, n.type, false, no_mode, opcode::cast,
+                                       operation_of<ops::cast>, total, none, none, 0, 0});
+        }
+        const int a = position_of(n.operand[0]);
+        const int b = n.arity > 1 ? position_of(n.operand[1]) : none;
+        const int c = n.arity > 2 ? position_of(n.operand[2]) : none;
+        bits further = 0;
+        for (int k = 3; k < n.arity; ++k) further |= further_operand(k, position_of(n.operand[k]));
+        if (n.kind == family::map)
+            return n.code == opcode::copy
+                       ? a
+                       : add({action::apply, n.type, n.type, false, no_mode, n.code, n.op, a, b, c, 0, further});
+        const element_type type = g.nodes.data[n.operand[0]].type;
+        const element_type wide = ops::accumulator_type(n.code, type);
+        const int first =
+            add_slot(facts_.data[id].accumulator, wide, add_to_mode, true, ops::identity_of(n.code, wide));
+        if (n.arity > 1) add_slot(result_slot(id), element_type::i64, add_to_mode, true, INT64_MAX);
+        const node& terms = g.nodes.data[n.operand[0]];
+        const instruction& made = plan_.instructions.data[first_instruction_ + a];
+        const bool is_widened =
+            terms.code == opcode::cast && terms.attribute == widens_terms && made.code == opcode::cast;
+        return add({action::reduce, type, type, false, add_to_mode, n.code, n.op, a, b, is_widened ? made.a : none,
+                    first - first_access_, 0});
+    }
+
+    constexpr void emit_phase(bool per_result, int depth, bool stores) {
+        if (!mark(per_result, depth, stores)) return;
+        per_result_ = per_result, first_access_ = plan_.accesses.size, first_instruction_ = plan_.instructions.size;
+        for (int m = 0; m < kernel_->member_count; ++m) {
+            facts& self = facts_.data[members_[m]];
+            if (self.needed != stamp_) continue;
+            self.position = compute(members_[m], depth), self.emitted = stamp_;
+            if (per_result && is_target(members_[m], true, depth))
+                store(add_slot(self.spread, g.nodes.data[members_[m]].type, write_mode), self.position);
+        }
+        if (parked_ != none && is_target(parked_, per_result, depth))
+            store(add_memory(parking_, g.nodes.data[parked_].type, write_mode, none), facts_.data[parked_].position);
+        if (stores) emit_stores();
+        // Until `shape_loops` merges them, each phase has a body of its own.
+        const int own_body = plan_.bodies.push({first_instruction_, plan_.instructions.size - first_instruction_});
+        plan_.phases.push({own_body, first_access_, plan_.accesses.size - first_access_, none, per_result});
+    }
+
+    constexpr void emit_stores() {
+        for (const output& out : outputs_)
+            if (out.per_result == per_result_ && out.mode != skip_mode) position_of(out.value);
+        const int loads_end = plan_.accesses.size;
+        for (const output& out : outputs_) {
+            if (out.per_result != per_result_ || out.mode == skip_mode) continue;
+            store_mode mode = out.mode;
+            for (int s = step_.first_access; s < loads_end && mode == write_mode; ++s)
+                if (plan_.accesses.data[s].source == out.where.buffer && plan_.accesses.data[s].node != none &&
+                    plan_.accesses.data[s].view == out.where.view)
+                    mode = in_place_mode;
+            store(add_memory(out.where, g.nodes.data[out.id].type, mode, out.id), facts_.data[out.value].position,
+                  out.code);
+        }
+    }
+
+    vector<facts> facts_;
+    int stamp_ = 0;
+
+    // The step being made.
+    int parked_ = none;
+    place parking_{};
+
+    // The phase being made.
+    int first_access_ = 0;
+    int first_instruction_ = 0;
+};
+
+constexpr void lower(schedule& plan) { lowering(plan).run(); }
+
+}  // namespace weft::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <weft/ir/loop.hpp>
+#include <weft/schedule/schedule.hpp>
+
+namespace weft::detail {
+
+/// Returns the buffer of a node. A scatter that adds `float` gets another behind it, for its sums.
+constexpr int add_plain_buffer(schedule& plan, const node& n, int id) {
+    const int own = plan.buffers.push({n.type, n.shape, false, 0, 0, id});
+    plan.stacking.push(own);
+    if (n.kind == family::scatter && n.code == opcode::add && n.type == element_type::f32)
+        plan.stacking.push(plan.buffers.push({element_type::f64, n.shape, false, 0, 0, id}));
+    return own;
+}
+
+/// The placements of the entries of `enclosed` follow those of the nodes.
+constexpr void place_body(schedule& plan, int header) {
+    const loop_body body = loop_body::at(plan, header);
+    placement* const at = plan.placements.data + plan.nodes.size + header + 1;
+    for (int id = 0; id < body.size && at[id].buffer == none; ++id) {
+        at[id].buffer = add_plain_buffer(plan, body.nodes[id], 0);
+        if (is_scan(body.nodes[id])) place_body(plan, body.nodes[id].view);
+    }
+}
+
+/// The plan of `reference`: each node that a root needs gets a packed buffer, which lives throughout the call.
+constexpr void plan_plainly(schedule& plan) {
+    plan.targets.push(default_target);
+    const vector<int> uses = count_uses(plan);
+    for (int p = 0; p < plan.ports.size; ++p)
+        plan.buffers.push({plan.ports[p].type, plan.nodes[p].shape, false, 0, 0, p});
+    plan.placements = vector<placement>(plan.nodes.size + plan.enclosed.size, {none, none, 0, none, entire, false});
+    for (int id = 0; id < plan.nodes.size; ++id) {
+        if (uses.data[id] == 0) continue;
+        plan.placements.data[id].buffer = add_plain_buffer(plan, plan.nodes.data[id], id);
+    }
+    for (int id = 0; id < plan.nodes.size; ++id)
+        if (uses.data[id] > 0 && is_scan(plan.nodes.data[id])) place_body(plan, plan.nodes.data[id].view);
+    bool writes = false;
+    for (const int root : plan.roots) writes = writes || is_state_write(plan, root);
+    plan.steps.push({});
+    plan.steps[0].is_gate = writes && reads_indices(plan);
+}
+
+}  // namespace weft::detail

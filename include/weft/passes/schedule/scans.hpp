@@ -1,0 +1,155 @@
+#pragma once
+
+#include <utility>
+#include <weft/ir/loop.hpp>
+#include <weft/passes/memory/stack_buffers.hpp>
+
+// A scan's body is planned as a graph of its own, once the plan around it is done, and its steps then go behind the
+// scan's. Its carries are variables, so they are updated in place like any others.
+
+namespace weft::detail {
+
+/// The first step that is a scan without its body yet, or `none`.
+constexpr int next_scan(const schedule& plan) {
+    for (int index = 0; index < plan.steps.size && plan.faults.size == 0; ++index)
+        if (plan.steps.data[index].kind == step_kind::call && plan.steps.data[index].op->code == opcode::scan)
+            return index;
+    return none;
+}
+
+/// The tables whose indices mean the same in a plan and in its bodies. Planning only appends to them.
+constexpr void share_geometry(graph& to, const graph& from) {
+    to.shapes = from.shapes, to.views = from.views, to.formulas = from.formulas, to.dims = from.dims;
+    to.requirements = from.requirements, to.regions = from.regions, to.enclosed = from.enclosed;
+}
+
+/// The graph of the body of `next_scan(outer)`. Its ports are the scan's operands, and then the stacks that are not
+/// skipped.
+constexpr schedule open_body(const schedule& outer) {
+    const step& scan = outer.steps[next_scan(outer)];
+    const loop_body body = loop_body::at(outer, scan.view);
+    const access* results = outer.accesses.data + scan.first_access;
+    schedule g;
+    share_geometry(g, outer);
+    const auto add_port = [&](port_kind kind, const node& like, bool steady) {
+        const int index = g.ports.push({kind, like.type, any_stride, g.shapes[like.shape], steady});
+        g.ports[index].carried = kind == port_kind::var;
+        g.nodes.push(source_node(family::port, like.type, like.shape, index, {}));
+    };
+    for (int k = 0; k < body.inputs; ++k)
+        add_port(k < body.carries ? port_kind::var : port_kind::in, body.nodes[k], k >= body.carries + body.sliced);
+    for (int i = body.carries; i < body.outputs; ++i)
+        if (results[i].mode != skip_mode) add_port(port_kind::out, body.nodes[body.output(i)], false);
+    const int shift = g.ports.size - body.inputs;
+    const auto moved = [&](int id) { return id < body.inputs ? id : id + shift; };
+    for (int id = body.inputs; id < body.size; ++id) {
+        node n = body.nodes[id];
+        for (int k = 0; k < n.arity; ++k) n.operand[k] = moved(n.operand[k]);
+        if (n.kind == family::call) n.attribute = has_effect(n) ? g.calls.size : 0, g.calls.push(has_effect(n) ? 1 : 0);
+        g.nodes.push(n);
+    }
+    for (int i = 0, stack = body.inputs; i < body.outputs; ++i) {
+        if (results[i].mode == skip_mode) continue;
+        const int target = i < body.carries ? i : stack++;
+        node store = source_node(family::insert_slice, g.nodes[target].type, g.nodes[target].shape, 0, scan.where);
+        store.arity = 2, store.operand[0] = target, store.operand[1] = moved(body.output(i));
+        g.roots.push(g.nodes.push(store));
+    }
+    return g;
+}
+
+class body_joiner {
+public:
+    constexpr body_joiner(schedule& outer, const schedule& body)
+        : to_(outer),
+          from_(body),
+          index_(next_scan(outer)),
+          node_(outer.nodes.size),
+          group_(outer.groups.size),
+          buffer_(outer.buffers.size) {}
+
+    constexpr void run() {
+        if (from_.faults.size > 0) return to_.fail(from_.faults[0]);
+        share_geometry(to_, from_);
+        to_.operations.own();
+        to_.operations[0] += from_.operations[0];
+        add_steps();
+        add_kernels();
+        add_buffers();
+        add_nodes();
+        stack_buffers(to_);
+    }
+
+private:
+    static constexpr int moved(int index, int by) { return index == none ? none : index + by; }
+
+    constexpr void add_steps() {
+        const vector<step> old = std::move(to_.steps);
+        for (int i = 0; i <= index_; ++i) to_.steps.push(old[i]);
+        step& scan = to_.steps[index_];
+        scan.kind = step_kind::scan, scan.inner_steps = from_.steps.size, scan.buffer = buffer_;
+        scan.depth = length_of(to_, to_.nodes.data, leading_node(to_, scan));
+        for (step each : from_.steps) {
+            each.first_phase += to_.phases.size, each.first_access += to_.accesses.size, each.group += group_;
+            each.shared = moved(each.shared, buffer_), each.buffer = moved(each.buffer, buffer_);
+            to_.steps.push(each);
+        }
+        for (int i = index_ + 1; i < old.size; ++i) to_.steps.push(old[i]);
+    }
+
+    constexpr void add_kernels() {
+        for (phase each : from_.phases)
+            each.body += to_.bodies.size, each.first_access += to_.accesses.size, to_.phases.push(each);
+        for (body each : from_.bodies) each.first += to_.instructions.size, to_.bodies.push(each);
+        for (const instruction& line : from_.instructions) to_.instructions.push(line);
+        for (access it : from_.accesses) {
+            it.source += it.kind == access_kind::memory ? buffer_ : 0, it.node = moved(it.node, node_);
+            to_.accesses.push(it);
+        }
+    }
+
+    /// What the body keeps lasts for one run of the scan.
+    constexpr void add_buffers() {
+        to_.buffers.own();
+        for (int b = to_.ports.size; b < buffer_; ++b) {
+            buffer& each = to_.buffers.data[b];
+            if (each.alias) continue;
+            each.first_step += each.first_step > index_ ? from_.steps.size : 0;
+            each.last_step += each.last_step >= index_ ? from_.steps.size : 0;
+        }
+        for (int b = 0; b < from_.buffers.size; ++b) {
+            buffer each = from_.buffers[b];
+            each.alias = each.alias || b < from_.ports.size, each.kept = false, each.value += node_;
+            each.first_step = each.alias ? INT32_MAX : each.first_step + index_ + 1;
+            each.last_step = each.alias ? none : each.last_step + index_ + 1;
+            to_.buffers.push(each);
+        }
+    }
+
+    /// Only listings and pictures need these.
+    constexpr void add_nodes() {
+        for (node n : from_.nodes) {
+            for (int k = 0; k < n.arity; ++k) n.operand[k] += node_;
+            to_.nodes.push(n);
+        }
+        for (placement each : from_.placements) {
+            each.group = moved(each.group, group_), each.origin += node_, each.floor += 2 * group_;
+            each.buffer = moved(each.buffer, buffer_), each.sum = moved(each.sum, node_);
+            to_.placements.push(each);
+        }
+        for (group each : from_.groups) each.first_member += to_.members.size, to_.groups.push(each);
+        for (const int id : from_.members) to_.members.push(id + node_);
+    }
+
+    schedule& to_;
+    const schedule& from_;
+    int index_;
+    int node_;
+    int group_;
+    int buffer_;
+};
+
+/// Puts the finished plan of `open_body(outer)` into `outer`.
+constexpr void join_body(schedule& outer, const schedule& body) { body_joiner(outer, body).run(); }
+
+}  // namespace weft::detail

@@ -1,0 +1,174 @@
+#pragma once
+
+#include <utility>
+#include <weft/schedule/schedule.hpp>
+#include <weft/support/intern.hpp>
+
+// Chooses the axis along which each phase runs its vectors, finds what is constant along it, and merges equal bodies.
+
+namespace weft::detail {
+
+class loop_shaper {
+public:
+    constexpr explicit loop_shaper(schedule& plan) : plan_(plan) {}
+
+    constexpr void run() {
+        plan_.steps.own();
+        plan_.phases.own();
+        plan_.accesses.own();
+        const vector<body> separate = std::move(plan_.bodies);
+        const vector<instruction> lines = std::move(plan_.instructions);
+        for (step& each : plan_.steps) {
+            phase* const phases = plan_.phases.data + each.first_phase;
+            for (int p = 0; p < each.phase_count; ++p) {
+                if (phases[p].per_result) continue;
+                phases[p].inner =
+                    each.kind == step_kind::product ? columns_of(each, phases[p]) : inner_axis(each, phases[p]);
+                if (each.inner == none) each.inner = phases[p].inner;
+            }
+            for (int p = 0; p < each.phase_count; ++p) {
+                if (phases[p].per_result) phases[p].inner = innermost_kept(each, each.inner);
+                mark_uniform_accesses(each, phases[p]);
+                phases[p].body = finish_body(phases[p], lines.data + separate.data[phases[p].body].first,
+                                             separate.data[phases[p].body].count);
+            }
+        }
+    }
+
+private:
+    static constexpr term short_row = 8;         // rows up to this length are laid end to end
+    static constexpr term short_reduction = 15;  // rows up to this length are reduced side by side
+
+    struct known_body {
+        int first;
+        int count;
+        std::uint64_t hash;
+        const vector<instruction>* lines;
+
+        constexpr bool operator==(const known_body& other) const {
+            for (int i = 0; i < count && count == other.count; ++i) {
+                const instruction& x = lines->data[first + i];
+                const instruction& y = lines->data[other.first + i];
+                if (x.act != y.act || x.type != y.type || x.uniform != y.uniform || x.mode != y.mode ||
+                    x.code != y.code || x.a != y.a || x.b != y.b || x.c != y.c || x.access != y.access ||
+                    x.literal != y.literal || (x.code == opcode::user && !is_same_operation(x.op, y.op)))
+                    return false;
+            }
+            return count == other.count;
+        }
+    };
+
+    /// Of the axes from `first` on, the one along which most accesses have unit stride. Stores count for more.
+    constexpr int best_axis(const phase& loop, int first, int rank) const {
+        int votes[max_rank]{};
+        for (int s = 0; s < loop.access_count && rank - first > 1; ++s) {
+            const access& each = plan_.accesses.data[loop.first_access + s];
+            if (each.kind != access_kind::memory) continue;
+            const buffer& memory = plan_.buffers.data[each.source];
+            const int weight = each.mode == no_mode ? 2 : 3;
+            if (each.view == entire) {
+                votes[memory.col_major ? 0 : rank - 1] += weight;
+                continue;
+            }
+            const view_map& map = plan_.views.data[each.view];
+            const int unit = map.flat || memory.col_major ? 0 : plan_.shapes.data[memory.shape].rank - 1;
+            int moving = 0;
+            for (int j = 0; j < rank; ++j) moving += map.axis[j] != none ? 1 : 0;
+            // A repeated vector costs little in either direction.
+            for (int j = 0; j < rank && moving > 1; ++j)
+                votes[j] += map.axis[j] == unit && map.step[j] == 1 ? weight : 0;
+        }
+        int best = rank > first ? rank - 1 : none;
+        for (int j = rank - 2; j >= first; --j) best = votes[j] > votes[best] ? j : best;
+        return best;
+    }
+
+    constexpr int columns_of(const step& each, const phase& tail) const {
+        const int rank = plan_.shapes.data[each.shape].rank;
+        return best_axis(tail, rank - count_matrix_axes(each), rank);
+    }
+
+    constexpr int innermost_kept(const step& each, int inner) const {
+        const int rank = plan_.shapes.data[each.shape].rank;
+        for (int depth = 0; depth < rank; ++depth)
+            if (!is_reduced(each, nested_axis(inner, rank, depth))) return nested_axis(inner, rank, depth);
+        return none;
+    }
+
+    constexpr int inner_axis(const step& each, const phase& loop) const {
+        const shape& domain = plan_.shapes.data[each.shape];
+        const int inner = best_axis(loop, 0, domain.rank);
+        if (inner == none || !is_reduced(each, inner) || !is_constant(domain.extent[inner]) ||
+            domain.extent[inner] > short_reduction)
+            return inner;
+        bool reduces = false;
+        for (int s = 0; s < loop.access_count; ++s)
+            reduces = reduces || plan_.accesses.data[loop.first_access + s].accumulates;
+        const int next = domain.rank > 1 ? nested_axis(inner, domain.rank, 1) : none;
+        if (!reduces || next == none || is_reduced(each, next)) return inner;
+        return !is_constant(domain.extent[next]) || domain.extent[next] > domain.extent[inner] ? next : inner;
+    }
+
+    constexpr void mark_uniform_accesses(const step& each, const phase& loop) {
+        const shape& domain = plan_.shapes.data[each.shape];
+        const int inner = loop.inner;
+        // Short rows are laid end to end, so there only what is the same in all of them counts as uniform.
+        const bool joins_rows = inner != none && each.kind == step_kind::loop && is_constant(domain.extent[inner]) &&
+                                domain.extent[inner] <= short_row;
+        int position = inner;
+        for (int a = 0; a < inner && loop.per_result; ++a) position -= is_reduced(each, a) ? 1 : 0;
+        for (int s = 0; s < loop.access_count; ++s) {
+            access& it = plan_.accesses.data[loop.first_access + s];
+            if (it.kind == access_kind::slot) {
+                it.uniform = !loop.per_result && is_reduced(each, inner) &&
+                             (it.accumulates || !joins_rows || innermost_kept(each, inner) == none);
+            } else if (it.kind == access_kind::extent) {
+                it.uniform = true;
+            } else if (it.view != entire && inner != none && it.mode == no_mode) {
+                const view_map& map = plan_.views.data[it.view];
+                it.uniform = map.axis[position] == none;
+                for (int j = 0; joins_rows && j < plan_.shapes.data[map.shape].rank; ++j)
+                    it.uniform = it.uniform && map.axis[j] == none;
+            }
+        }
+    }
+
+    /// Appends a body, or finds its equal.
+    constexpr int finish_body(const phase& loop, const instruction* lines, int count) {
+        vector<instruction>& all = plan_.instructions;
+        const int first = all.size;
+        std::uint64_t hash = 0;
+        for (int i = 0; i < count; ++i) {
+            instruction line = lines[i];
+            if (line.act == action::apply) {
+                const instruction& a = all.data[first + line.a];
+                const instruction& b = all.data[first + (line.b == none ? line.a : line.b)];
+                line.uniform = a.uniform && b.uniform && (line.c == none || all.data[first + line.c].uniform);
+                for (int k = 3; line.literal != 0 && k < arity_of(line); ++k)
+                    line.uniform = line.uniform && all.data[first + operand_of(line, k)].uniform;
+                if (line.code >= opcode::equal && line.code <= opcode::logical_not && is_floating(a.carrier) &&
+                    a.carrier == b.carrier && (line.code <= opcode::less_equal) == (a.type != element_type::boolean))
+                    line.carrier = a.carrier;
+            } else if (line.act != action::literal) {
+                line.uniform = plan_.accesses.data[loop.first_access + line.access].uniform;
+            }
+            hash = (hash + static_cast<std::uint64_t>(line.literal) +
+                    static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.a + 1)) *
+                   hash_factor;
+            all.push(line);
+        }
+        const int known = known_.size;
+        const int index = index_.intern(known_, known_body{first, count, hash, &all});
+        if (index == known) plan_.bodies.push({first, count});
+        else all.size = first;
+        return index;
+    }
+
+    schedule& plan_;
+    vector<known_body> known_;
+    intern_index index_;
+};
+
+constexpr void shape_loops(schedule& plan) { loop_shaper(plan).run(); }
+
+}  // namespace weft::detail

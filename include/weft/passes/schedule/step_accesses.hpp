@@ -1,0 +1,168 @@
+#pragma once
+
+#include <weft/passes/graph/addends.hpp>
+#include <weft/passes/memory/places.hpp>
+
+// The accesses that a step reads and writes, and the modes of its stores. A step without loops needs nothing else.
+
+namespace weft::detail {
+
+class step_writer : public geometry {
+protected:
+    constexpr explicit step_writer(schedule& plan) : geometry(plan), plan_(plan), at_(plan.placements.data) {}
+
+    struct output {
+        int id;
+        int value;  ///< what is stored, or with `add_to_mode` what is added
+        place where;
+        store_mode mode;
+        opcode code;
+        bool per_result;
+    };
+
+    /// Starts the step of group `index_`.
+    constexpr void open_step() {
+        kernel_ = plan_.groups.data + index_;
+        members_ = plan_.members.data + kernel_->first_member;
+        step_ = {kernel_->kind,
+                 kernel_->shape,
+                 kernel_->reduced,
+                 kernel_->member_count == 1 ? kernel_->hole : entire,
+                 1,
+                 plan_.phases.size,
+                 0,
+                 plan_.accesses.size,
+                 0,
+                 0,
+                 none,
+                 g.nodes.data[members_[0]].where};
+        outputs_.size = accumulators_.size = 0, per_result_ = false;
+    }
+
+    constexpr void close_step() {
+        step_.group = index_;
+        step_.phase_count = plan_.phases.size - step_.first_phase;
+        step_.access_count = plan_.accesses.size - step_.first_access;
+        plan_.steps.push(step_);
+    }
+
+    constexpr int add_input(int id) {
+        const node& n = g.nodes.data[id];
+        const int source = n.kind == family::view ? n.operand[0] : id;
+        const node& from = g.nodes.data[source];
+        const place where = place_of(*this, plan_, id);
+        const access_kind kind = where.buffer != none          ? access_kind::memory
+                                 : from.kind == family::iota   ? access_kind::iota
+                                 : from.kind == family::extent ? access_kind::extent
+                                                               : access_kind::constant;
+        return plan_.accesses.push(
+            {kind, n.type, no_mode, false, false, per_result_, where.buffer, where.view, from.attribute, source});
+    }
+
+    constexpr int add_memory(place where, element_type type, store_mode mode, int id) {
+        return plan_.accesses.push(
+            {access_kind::memory, type, mode, false, false, per_result_, where.buffer, where.view, 0, id});
+    }
+
+    constexpr int add_slot(int slot, element_type type, store_mode mode, bool accumulates = false, bits start = 0) {
+        return plan_.accesses.push(
+            {access_kind::slot, type, mode, accumulates, false, true, slot, entire, start, none});
+    }
+
+    /// A cumsum, a gather or a scatter.
+    constexpr void lower_standalone(int id) {
+        const node& n = g.nodes.data[id];
+        step_.attribute = n.attribute, step_.view = n.view;
+        if (n.kind != family::scatter) add_input(n.operand[0]);
+        const store_mode mode = n.kind != family::scatter ? write_mode
+                                : n.code == opcode::add   ? add_to_mode
+                                                          : in_place_mode;
+        // Nothing reads the result of a check, so the zeros that it gathers go onto a zero.
+        if (at_[id].buffer == none) add_input(n.operand[0]);
+        else add_memory(destination_of(*this, plan_, id), n.type, mode, members_[kernel_->member_count - 1]);
+        for (int k = 1; k < n.arity; ++k) add_input(n.operand[k]);
+    }
+
+    constexpr store_mode mode_of_result(const node& call, int id) {
+        if (at_[id].buffer == none) return skip_mode;
+        if (at_[id].sum != none) return add_to_mode;
+        for (int k = 0; k < call.arity; ++k)
+            if (reads_in_step(call, k) && place_of(*this, plan_, call.operand[k]) == destination_of(*this, plan_, id))
+                return in_place_mode;
+        return write_mode;
+    }
+
+    constexpr void lower_call(int call) {
+        const node& n = g.nodes.data[call];
+        const int end = end_of_results(g, call);
+        step_.attribute = n.attribute, step_.view = n.view, step_.op = n.op;
+        for (int id = call + 1; id < end; ++id) {
+            const int s = add_memory(destination_of(*this, plan_, id), g.nodes.data[id].type, mode_of_result(n, id),
+                                     at_[id].sum != none ? at_[id].sum : id);
+            plan_.accesses.data[s].shape = g.nodes.data[id].shape;
+            if (at_[id].buffer == none) plan_.accesses.data[s].kind = access_kind::constant;
+        }
+        for (int k = 0; k < n.arity; ++k) {
+            const int s = add_input(n.operand[k]);
+            plan_.accesses.data[s].shape = g.nodes.data[n.operand[k]].shape;
+        }
+        // These tell the verifier what an add_to reads.
+        for (int id = call + 1; id < end; ++id)
+            if (at_[id].sum != none) add_input(accumulator_of(g.nodes.data[at_[id].sum]));
+    }
+
+    constexpr void lower_product(const node& n) {
+        const shape& left = g.shapes.data[g.nodes.data[n.operand[0]].shape];
+        step_.attribute = n.attribute, step_.where = n.where;
+        step_.depth = (n.attribute & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
+        add_input(n.operand[0]);
+        add_input(n.operand[1]);
+    }
+
+    constexpr bool is_local(int id) const { return at_[id].group == index_; }
+
+    /// Records a store of a loop. Its mode follows from what lies in its place already.
+    constexpr void note_output(int id) {
+        const node& n = g.nodes.data[id];
+        const int value = n.kind == family::insert_slice ? n.operand[1] : id;
+        const node& made = g.nodes.data[value];
+        output out{id, value, destination_of(*this, plan_, id), write_mode, opcode::none, made.shape != kernel_->shape};
+        const auto lies_there = [&](int operand) {
+            return !is_local(operand) && place_of(*this, plan_, operand) == out.where;
+        };
+        if (!is_local(value) ? lies_there(value) : made.code == opcode::copy && lies_there(made.operand[0])) {
+            out.mode = skip_mode;
+        } else if (is_local(value) && made.kind == family::map &&
+                   (made.code == opcode::add || made.code == opcode::subtract)) {
+            const int side = lies_there(made.operand[0])                               ? 0
+                             : made.code == opcode::add && lies_there(made.operand[1]) ? 1
+                                                                                       : none;
+            if (side != none)
+                out.mode = add_to_mode, out.code = made.code, out.value = made.operand[1 - side],
+                accumulators_.push(made.operand[side]);
+        }
+        outputs_.push(out);
+    }
+
+    /// These accesses belong to no phase. They tell the verifier what an add_to reads and a skip leaves in place.
+    constexpr void add_implicit_accesses() {
+        per_result_ = false;
+        for (const int id : accumulators_) add_input(id);
+        for (const output& out : outputs_)
+            if (out.mode == skip_mode) add_memory(out.where, g.nodes.data[out.id].type, skip_mode, out.id);
+    }
+
+    schedule& plan_;
+    const placement* at_;
+
+    // The step being made.
+    int index_ = 0;
+    const group* kernel_ = nullptr;
+    const int* members_ = nullptr;
+    step step_{};
+    vector<output> outputs_;
+    vector<int> accumulators_;  ///< what its `add_to` stores add to
+    bool per_result_ = false;   ///< of the accesses that are added from here on
+};
+
+}  // namespace weft::detail

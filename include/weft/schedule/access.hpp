@@ -1,0 +1,31 @@
+#pragma once
+
+#include <weft/ir/graph.hpp>
+
+namespace weft::detail {
+
+enum class access_kind : unsigned char {
+    memory,    ///< `view` of buffer `source`
+    constant,  ///< the bits `value`
+    extent,    ///< the term `value`
+    iota,      ///< `view` of 0, 1, 2, ...
+    slot,      ///< strip `source` on the stack, with one element for each result of the step's reductions
+    product,   ///< the tile of a product that was just computed
+};
+
+/// The elements that a kernel reads or writes along one pointer.
+struct access {
+    access_kind kind;
+    element_type type;
+    store_mode mode;   ///< `no_mode` for a read, and `skip_mode` for a copy whose source already lies in its place
+    bool accumulates;  ///< it belongs to a reduction, and starts as the bits `value`
+    bool uniform;      ///< it stays on one element along the innermost loop
+    bool per_result;   ///< its axes are those that the step's reductions keep
+    int source;
+    int view;
+    std::int64_t value;
+    int node;          ///< the value that it reads or writes, for the verifier
+    int shape = none;  ///< of an argument of a call
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <weft/ir/graph.hpp>
+#include <weft/ir/state.hpp>
+#include <weft/schedule/access.hpp>
+#include <weft/schedule/body.hpp>
+#include <weft/schedule/buffer.hpp>
+#include <weft/schedule/groups.hpp>
+#include <weft/schedule/product_blocks.hpp>
+#include <weft/schedule/step.hpp>
+#include <weft/target/target.hpp>
+
+// The plan record: what the passes decide, and all that a back end needs.
+
+namespace weft::detail {
+
+struct schedule : graph {
+    vector<target> targets;  ///< one entry: the processor that this plan is tuned for
+    vector<int> operations;  ///< one entry: their number after simplification, before the passes add copies
+    vector<placement> placements;
+    vector<group> groups;
+    vector<int> members;  ///< the nodes of each group, in ascending order
+    vector<buffer> buffers;
+    vector<int> stacking;  ///< the temporaries, from the bottom of the workspace up
+    vector<step> steps;
+    vector<phase> phases;
+    vector<access> accesses;
+    vector<body> bodies;
+    vector<instruction> instructions;
+
+    using tables =
+        table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views, &graph::formulas,
+                   &graph::dims, &graph::requirements, &graph::regions, &graph::calls, &graph::enclosed,
+                   &graph::letters, &graph::faults, &schedule::targets, &schedule::operations, &schedule::placements,
+                   &schedule::groups, &schedule::members, &schedule::buffers, &schedule::stacking, &schedule::steps,
+                   &schedule::phases, &schedule::accesses, &schedule::bodies, &schedule::instructions>;
+};
+
+WEFT_INLINE constexpr const target& target_of(const schedule& plan) { return plan.targets.data[0]; }
+
+/// Whether a buffer is a CPU kernel's working memory, and holds no value of the graph.
+WEFT_INLINE constexpr bool is_working_memory(const buffer& memory) { return memory.panels || memory.terms != none; }
+
+/// Working memory does not count.
+constexpr int count_temporaries(const schedule& plan) {
+    int count = 0;
+    for (int i = 0; i < plan.stacking.size; ++i)
+        count += is_working_memory(plan.buffers.data[plan.stacking.data[i]]) ? 0 : 1;
+    return count;
+}
+
+/// The first of the nodes that a step computes.
+constexpr const node& leading_node(const schedule& plan, const step& each) {
+    return plan.nodes.data[plan.members.data[plan.groups.data[each.group].first_member]];
+}
+
+/// Whether a step is a product of two matrices, or of batches of them.
+constexpr bool is_matrix_product(const step& each) {
+    return each.kind == step_kind::product && each.attribute == (has_rows | has_depth | has_columns);
+}
+
+/// The axes of a product's result that are no batch.
+WEFT_INLINE constexpr int count_matrix_axes(const step& each) {
+    return ((each.attribute & has_rows) != 0 ? 1 : 0) + ((each.attribute & has_columns) != 0 ? 1 : 0);
+}
+
+/// Whether the first axis of access `s` is the first axis of its step. A table's is not, nor is a product's depth.
+WEFT_PER_ISA constexpr bool follows_rows(const schedule& plan, const step& each, int s) {
+    if (each.kind != step_kind::product || s > 1) return each.kind < step_kind::gather || s > 0;
+    return plan.shapes.data[each.shape].rank > count_matrix_axes(each) || (s == 0 && (each.attribute & has_rows) != 0);
+}
+
+/// Whether index i of each of the step's first `axes` axes touches only index i of that axis in the buffer of access
+/// `s`.
+constexpr bool is_row_for_row(const schedule& plan, const step& each, int s, int axes = 1) {
+    const int view = plan.accesses.data[each.first_access + s].view;
+    if (!follows_rows(plan, each, s) || view == entire) return follows_rows(plan, each, s);
+    const view_map& map = plan.views.data[view];
+    for (int j = 0; j < plan.shapes.data[map.shape].rank; ++j)
+        if (j < axes ? map.axis[j] != j || map.step[j] != 1 || map.start[j] != 0
+                     : map.axis[j] != none && map.axis[j] < axes)
+            return false;
+    return !map.flat && plan.shapes.data[map.shape].rank >= axes;
+}
+
+/// Whether two indices of a scatter along `axis` never reach the same element.
+WEFT_PER_ISA constexpr bool is_apart(const schedule& plan, const step& each, int axis) {
+    if (each.view == entire) return true;
+    const view_map& map = plan.views[each.view];
+    bool apart = map.axis[axis] != none && !map.flat;
+    for (int j = 0; j < plan.shapes[each.shape].rank; ++j)
+        apart = apart && (j == axis || map.axis[j] != map.axis[axis]);
+    for (int k = 0; k < each.access_count - 2; ++k) apart = apart && indexed_axis(each.attribute, k) != map.axis[axis];
+    return apart;
+}
+
+/// The axis at `depth` in a loop nest, counted from the inside. A nest that starts with axis 0 runs in column-major
+/// order, and any other in row-major order.
+WEFT_INLINE constexpr int nested_axis(int inner, int rank, int depth) {
+    if (inner <= 0) return depth;
+    return depth == 0 ? inner : rank - depth > inner ? rank - depth : rank - depth - 1;
+}
+
+/// Whether most ports that have a layout are column-major.
+WEFT_PER_ISA constexpr bool prefers_columns(const graph& g) {
+    int votes = 0;
+    for (const port& each : g.ports) {
+        int axes = 0;
+        for (int a = 0; a < each.declared.rank; ++a) axes += each.declared.extent[a] != 1 ? 1 : 0;
+        if (axes > 1) votes += each.order == layout::col_major ? 1 : each.order == layout::row_major ? -1 : 0;
+    }
+    return votes > 0;
+}
+
+/// Whether a kernel reads indices, which may turn out to be bad.
+constexpr bool reads_indices(const schedule& plan) {
+    for (const step& each : plan.steps)
+        if (each.kind == step_kind::gather || each.kind == step_kind::scatter) return true;
+    for (const node& n : plan.nodes)  // `reference` keeps these instead
+        if (reads_indices(plan, n)) return true;
+    return false;
+}
+
+constexpr bool writes_state(const schedule& plan, const access& it) {
+    return it.kind == access_kind::memory && it.mode != no_mode && it.mode != skip_mode && is_state(plan, it.source);
+}
+
+/// Whether a step stores into a `var`, an `acc` or a weight. The steps of a scan's body do so only through their scan.
+constexpr bool writes_state(const schedule& plan, const step& each) {
+    for (int s = 0; s < each.access_count; ++s)
+        if (writes_state(plan, plan.accesses.data[each.first_access + s])) return true;
+    return false;
+}
+
+/// Whether a step is a gather that only checks its indices. Its table and its result are both the constant 0.
+constexpr bool is_index_check(const schedule& plan, const step& each) {
+    return each.kind == step_kind::gather && plan.accesses.data[each.first_access + 1].kind == access_kind::constant;
+}
+
+/// The figures of a plan count the steps that compute something.
+constexpr bool is_kernel(const schedule& plan, const step& each) {
+    return does_work(each) && !is_index_check(plan, each);
+}
+
+/// Whether a step changes state for good.
+constexpr bool commits(const schedule& plan, const step& each) { return !each.before_gate && writes_state(plan, each); }
+
+/// The step ahead of which every bad index has been found and all state is as it was. It is `none` in a plan without
+/// state, or without indices.
+constexpr int gate_of(const schedule& plan) {
+    for (int index = 0; index < plan.steps.size; ++index)
+        if (plan.steps.data[index].is_gate) return index;
+    return none;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <weft/schedule/schedule.hpp>
+
+// What a plan alone tells of the strides of its accesses, in elements.
+
+namespace weft::detail {
+
+inline constexpr std::int64_t unknown_stride = INT64_MIN;
+
+/// Temporaries and weights are packed. Of another port, only one stride is promised.
+constexpr std::int64_t stride_of_buffer(const schedule& plan, int index, int axis) {
+    const buffer& memory = plan.buffers.data[index];
+    const shape& s = plan.shapes.data[memory.shape];
+    if (memory.alias || axis >= s.rank) return unknown_stride;
+    if (index < plan.ports.size && plan.ports.data[index].store == none) {
+        const port& it = plan.ports.data[index];
+        const bool is_unit = it.order != layout::any_stride && axis == (memory.col_major ? 0 : s.rank - 1) &&
+                             it.declared.extent[memory.col_major ? 0 : it.declared.rank - 1] != 1;
+        return is_unit ? 1 : unknown_stride;
+    }
+    std::int64_t stride = 1;
+    for (int a = 0; a < s.rank; ++a)
+        if (memory.col_major ? a < axis : a > axis)
+            if (!is_constant(s.extent[a]) || !checked_product(stride, s.extent[a], stride)) return unknown_stride;
+    return stride;
+}
+
+/// The axis of an access's buffer that `axis` of the access moves along, or `none`.
+constexpr int source_axis_of(const schedule& plan, const access& it, int axis) {
+    if (it.view == entire || axis == none) return axis;
+    const view_map& map = plan.views.data[it.view];
+    return map.flat && map.axis[axis] != none ? plan.shapes.data[map.source].rank - 1 : map.axis[axis];
+}
+
+constexpr bool has_unit_stride(const schedule& plan, const access& it, int axis) {
+    const int along = source_axis_of(plan, it, axis);
+    return it.kind == access_kind::memory && along != none && stride_of_buffer(plan, it.source, along) == 1 &&
+           (it.view == entire || plan.views.data[it.view].step[axis] == 1);
+}
+
+/// Whether the kernel of a phase can reach all its accesses where they are, whatever the call passes.
+constexpr bool needs_no_strips(const schedule& plan, const phase& loop) {
+    for (int s = 0; s < loop.access_count; ++s) {
+        const access& it = plan.accesses.data[loop.first_access + s];
+        if (it.kind == access_kind::product) continue;
+        if (it.kind != access_kind::memory ||
+            (!it.uniform && loop.inner != none && !has_unit_stride(plan, it, loop.inner)))
+            return false;
+    }
+    return true;
+}
+
+/// The operands of a product as its kernel takes them: it swaps them if its vectors run along the rows.
+struct product_axes {
+    int left = 0, right = 1;                      ///< accesses, counted from the step's first
+    int left_row = none, left_depth = none;       ///< axes of these
+    int right_column = none, right_depth = none;  ///< likewise
+    int row = none, column = none;                ///< axes of the result
+
+    /// For a product without a batch.
+    constexpr explicit product_axes(const step& each) {
+        const bool rows = (each.attribute & has_rows) != 0, depth = (each.attribute & has_depth) != 0;
+        const bool columns = (each.attribute & has_columns) != 0;
+        const int a_row = rows ? 0 : none, a_depth = depth ? int{rows} : none;
+        const int b_column = columns ? int{depth} : none, b_depth = depth ? 0 : none;
+        if (rows && each.inner == 0)
+            left = 1, right = 0, left_row = b_column, left_depth = b_depth, right_column = a_row, right_depth = a_depth;
+        else left_row = a_row, left_depth = a_depth, right_column = b_column, right_depth = b_depth;
+        column = each.inner, row = rows && columns ? 1 - each.inner : none;
+    }
+};
+
+/// Whether a small product is best done with vectors along its depth.
+constexpr bool takes_inner_products(const schedule& plan, const step& each) {
+    const product_axes axes(each);
+    const shape& result = plan.shapes.data[each.shape];
+    return has_unit_stride(plan, plan.accesses.data[each.first_access + axes.left], axes.left_depth) &&
+           has_unit_stride(plan, plan.accesses.data[each.first_access + axes.right], axes.right_depth) &&
+           (axes.row == none || result.extent[axes.row] <= 4 || result.extent[axes.column] * 8 <= each.depth);
+}
+
+/// In place of a row: an access does not go through its buffer's rows one for one.
+inline constexpr std::int64_t irregular = INT64_MIN;
+
+/// The axis of a loop's outermost rows.
+WEFT_INLINE constexpr int outer_axis_of(const schedule& plan, const step& each) {
+    return each.inner == 0 ? plan.shapes.data[each.shape].rank - 1 : 0;
+}
+
+/// The row of its buffer, along the outermost axis, that an access of a loop starts at.
+WEFT_PER_ISA constexpr std::int64_t first_row_of(const schedule& plan, const step& each, const access& it) {
+    const int rank = plan.shapes.data[each.shape].rank, outer = outer_axis_of(plan, each);
+    const buffer& memory = plan.buffers.data[it.source];
+    if (plan.shapes.data[memory.shape].rank != rank || memory.col_major != (outer != 0)) return irregular;
+    if (it.view == entire) return 0;
+    const view_map& map = plan.views.data[it.view];
+    for (int j = 0; j < rank; ++j)
+        if ((map.axis[j] == outer) != (j == outer)) return irregular;
+    return !map.flat && map.step[outer] == 1 && is_constant(map.start[outer]) ? map.start[outer] : irregular;
+}
+
+constexpr bool has_late_calls(const schedule& plan) {
+    for (const step& each : plan.steps)
+        if (each.kind == step_kind::call && each.op->kernel.is_late) return true;
+    return false;
+}
+
+}  // namespace weft::detail

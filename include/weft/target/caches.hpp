@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+namespace weft {
+
+/// The data caches that one core can count on, in bytes.
+struct cache_sizes {
+    std::int64_t l1 = 32 << 10;
+    std::int64_t l2 = 512 << 10;
+    std::int64_t last_level = 32 << 20;
+};
+
+}  // namespace weft

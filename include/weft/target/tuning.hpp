@@ -1,0 +1,18 @@
+#pragma once
+
+#include <weft/core/gain.hpp>
+#include <weft/target/target.hpp>
+
+namespace weft::detail {
+
+/// What the options ask of the planner.
+struct tuning {
+    bool fusing = true;
+    bool for_device = false;
+    unsigned gains_off = 0;
+    target machine = default_target;
+
+    constexpr bool has(gain wanted) const { return (gains_off & static_cast<unsigned>(wanted)) == 0; }
+};
+
+}  // namespace weft::detail
