@@ -6,7 +6,8 @@ namespace weft::detail {
 
 enum class action : unsigned char { load, literal, apply, store, reduce };
 
-/// One line of a loop's body. Operands are positions within the body, and accesses count from the phase's first.
+/// One instruction of a loop body. Operands are positions within the body, and accesses count from the phase's first.
+/// It has no default member initialisers, which constant evaluation would run on the spare room of every table.
 struct instruction {
     action act;
     element_type type;
@@ -15,28 +16,28 @@ struct instruction {
     store_mode mode;
     opcode code;
     const operation* op;
-    int a;
-    int b;
-    int c;  ///< of a sum: its terms before they were widened, if it may add those pairwise
-    int access;
-    bits literal;  ///< of an `apply`: its further operands, as `further_operand` packs them
+    int arity;
+    int operand[max_map_operands];
+    int access;        ///< of a load, a store or a reduction. That of `argmax` has the indices in the next one.
+    int narrow_terms;  ///< of a sum: its terms before they were widened, if it may add a few of those pairwise
+    bits literal;
+
+    /// One without operands, access or operation.
+    static constexpr instruction of(action act, element_type type) {
+        return {.act = act,
+                .type = type,
+                .carrier = type,
+                .uniform = act == action::literal,
+                .mode = no_mode,
+                .code = opcode::none,
+                .op = nullptr,
+                .arity = 0,
+                .operand = {},
+                .access = none,
+                .narrow_terms = none,
+                .literal = 0};
+    }
 };
-
-/// Operand `k` of a line, from the fourth on. Each takes twelve bits, and 0 stands for `none`.
-constexpr bits further_operand(int k, int position) { return bits{position + 1} << (12 * (k - 3)); }
-
-constexpr int operand_of(const instruction& line, int k) {
-    return k == 0   ? line.a
-           : k == 1 ? line.b
-           : k == 2 ? line.c
-                    : static_cast<int>(line.literal >> (12 * (k - 3)) & 4095) - 1;
-}
-
-constexpr int arity_of(const instruction& line) {
-    int arity = 1;
-    while (arity < max_map_operands && operand_of(line, arity) != none) ++arity;
-    return arity;
-}
 
 /// A loop body. Equal bodies exist once, so equal layers share their code.
 struct body {

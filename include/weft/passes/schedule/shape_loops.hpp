@@ -50,9 +50,12 @@ private:
                 const instruction& x = lines->data[first + i];
                 const instruction& y = lines->data[other.first + i];
                 if (x.act != y.act || x.type != y.type || x.uniform != y.uniform || x.mode != y.mode ||
-                    x.code != y.code || x.a != y.a || x.b != y.b || x.c != y.c || x.access != y.access ||
-                    x.literal != y.literal || (x.code == opcode::user && !is_same_operation(x.op, y.op)))
+                    x.code != y.code || x.arity != y.arity || x.narrow_terms != y.narrow_terms ||
+                    x.access != y.access || x.literal != y.literal ||
+                    (x.code == opcode::user && !is_same_operation(x.op, y.op)))
                     return false;
+                for (int k = 0; k < x.arity; ++k)
+                    if (x.operand[k] != y.operand[k]) return false;
             }
             return count == other.count;
         }
@@ -141,11 +144,11 @@ private:
         for (int i = 0; i < count; ++i) {
             instruction line = lines[i];
             if (line.act == action::apply) {
-                const instruction& a = all.data[first + line.a];
-                const instruction& b = all.data[first + (line.b == none ? line.a : line.b)];
-                line.uniform = a.uniform && b.uniform && (line.c == none || all.data[first + line.c].uniform);
-                for (int k = 3; line.literal != 0 && k < arity_of(line); ++k)
-                    line.uniform = line.uniform && all.data[first + operand_of(line, k)].uniform;
+                const instruction& a = all.data[first + line.operand[0]];
+                const instruction& b = all.data[first + line.operand[line.arity > 1 ? 1 : 0]];
+                line.uniform = a.uniform && b.uniform;
+                for (int k = 2; k < line.arity; ++k)
+                    line.uniform = line.uniform && all.data[first + line.operand[k]].uniform;
                 if (line.code >= opcode::equal && line.code <= opcode::logical_not && is_floating(a.carrier) &&
                     a.carrier == b.carrier && (line.code <= opcode::less_equal) == (a.type != element_type::boolean))
                     line.carrier = a.carrier;
@@ -153,7 +156,7 @@ private:
                 line.uniform = plan_.accesses.data[loop.first_access + line.access].uniform;
             }
             hash = (hash + static_cast<std::uint64_t>(line.literal) +
-                    static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.a + 1)) *
+                    static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.operand[0] + 1)) *
                    hash_factor;
             all.push(line);
         }

@@ -58,7 +58,7 @@ WEFT_INLINE auto computed(const File& shared, const File& own, std::integer_sequ
     constexpr int count = Body::count;
     using T = typename cell<Body, I>::element;
     using C = typename cell<Body, I>::carrier;
-    using first = cell<Body, line.a>;
+    using first = cell<Body, line.operand[0]>;
     // In a user's body on plain numbers the compiler fuses as it likes, so all kernels have to share one copy of it.
     constexpr bool is_plain_body =
         line.code == opcode::user && is_floating(line.type) && !described_t<line.op>::vectorizes;
@@ -66,18 +66,19 @@ WEFT_INLINE auto computed(const File& shared, const File& own, std::integer_sequ
                                   out_of_line<described_t<line.op>>, described_t<line.op>>;
     if constexpr (line.code == opcode::cast && first::line.carrier != first::line.type) {
         using From = typename first::carrier;
-        return convert<T, From, count>(apply<one_where_set<From>, count>(operand<Body, line.a, From>(shared, own)));
+        return convert<T, From, count>(
+            apply<one_where_set<From>, count>(operand<Body, line.operand[0], From>(shared, own)));
     } else if constexpr (line.code == opcode::cast) {
-        return convert<T, typename first::element, count>(operand<Body, line.a, bool>(shared, own));
+        return convert<T, typename first::element, count>(operand<Body, line.operand[0], bool>(shared, own));
     } else {
         constexpr bool vectorizes =
             Op::vectorizes && (Body::traits.has_vector_math || !line.op->costly || line.code == opcode::user);
-        return apply_op<Op, vectorizes, T, count>(operand<Body, operand_of(line, Ks), C>(shared, own)...);
+        return apply_op<Op, vectorizes, T, count>(operand<Body, line.operand[Ks], C>(shared, own)...);
     }
 }
 
 template <class Body, int I>
-using operand_indices = std::make_integer_sequence<int, arity_of(Body::lines[I])>;
+using operand_indices = std::make_integer_sequence<int, Body::lines[I].arity>;
 
 /// Lets `count` candidates challenge the best so far: one for all of them if `Uniform`, else one for each.
 template <class Op, bool Uniform, class T, int Count>
@@ -126,10 +127,10 @@ WEFT_INLINE void accumulate(const File& shared, File& own, const row_start<I>& r
     using T = typename cell<Body, I>::element;
 
     using Op = described_t<line.op>;
-    auto value = operand<Body, line.a, T>(shared, own);
+    auto value = operand<Body, line.operand[0], T>(shared, own);
     if constexpr (ops::finds_index(line.code)) {
         column = line.uniform ? 0 : column;
-        challenge<Op, line.uniform, T, Body::count>(value, operand<Body, line.b, bool>(shared, own),
+        challenge<Op, line.uniform, T, Body::count>(value, operand<Body, line.operand[1], bool>(shared, own),
                                                     pointer_to<T>(row.at) + column,
                                                     pointer_to<std::int64_t>(row.indices) + column, count);
     } else if constexpr (line.uniform) {
@@ -155,7 +156,7 @@ WEFT_INLINE void execute(const File& shared, File& own, const row_start<I>& row,
         accumulate<Body, I, Partial>(shared, own, row, column, count);
     } else {
         T* const to = pointer_to<T>(row.at) + column;
-        auto value = operand<Body, line.a, T>(shared, own);
+        auto value = operand<Body, line.operand[0], T>(shared, own);
         if constexpr (line.mode == add_to_mode)
             value = apply<std::conditional_t<line.code == opcode::add, ops::add, ops::subtract>, Body::count>(
                 load<Body::count, Partial>(to, count), value);

@@ -139,12 +139,12 @@ private:
         constexpr instruction line = Body::lines[I];
         if constexpr (sizeof...(Turns) > 1 && takes_bundles(line) && Body::traits.has_vector_math &&
                       !is_halves<decltype(cell<Body, I>::value)>) {
-            const auto all =
-                described_t<line.op>::apply(bundle<vec<element_t<line.type>>, Turns...>(value<line.a>(Turns)...));
+            const auto all = described_t<line.op>::apply(
+                bundle<vec<element_t<line.type>>, Turns...>(value<line.operand[0]>(Turns)...));
             ((value<I>(Turns) = all.each[Turns]), ...);
         } else if constexpr (sizeof...(Turns) > 1 && folds_extreme<I>) {
             (fold_extreme<I, Turns>(), ...);
-        } else if constexpr (sizeof...(Turns) == 4 && folds_lanes(line) && line.c != none) {
+        } else if constexpr (sizeof...(Turns) == 4 && folds_lanes(line) && line.narrow_terms != none) {
             add_pairwise<I, Turns...>();
         } else if constexpr (sizeof...(Turns) == 2 && runs_abreast<I>()) {
             run_abreast<I>(operand_indices<Body, I>{});
@@ -165,7 +165,7 @@ private:
     WEFT_INLINE void fold_extreme() {
         constexpr instruction line = Body::lines[I];
         const auto term = [&](int turn) WEFT_INLINE_LAMBDA {
-            return operand<Body, line.a, element_t<line.type>>(files_[0], files_[turn]);
+            return operand<Body, line.operand[0], element_t<line.type>>(files_[0], files_[turn]);
         };
         auto& total = value<I>(Turn);
         total = line.code == opcode::maximum ? larger(term(Turn), total) : smaller(term(Turn), total);
@@ -176,7 +176,7 @@ private:
     template <int I, int First, int Second, int Third, int Fourth>
     WEFT_INLINE void add_pairwise() {
         const auto term = [&](int turn) WEFT_INLINE_LAMBDA {
-            return operand<Body, Body::lines[I].c, float>(files_[0], files_[turn]);
+            return operand<Body, Body::lines[I].narrow_terms, float>(files_[0], files_[turn]);
         };
         const vec<float> sum = (term(First) + term(Second)) + (term(Third) + term(Fourth));
         value<I>(First) = apply<ops::add, Body::count>(convert<double, float, Body::count>(sum), value<I>(First));
@@ -193,9 +193,9 @@ private:
     WEFT_INLINE void run_abreast(std::integer_sequence<int, Ks...>) {
         constexpr instruction line = Body::lines[I];
         using T = element_t<line.type>;
-        const auto both = described_t<line.op>::apply(
-            abreast<vec<T>>(operand<Body, operand_of(line, Ks), T>(files_[0], files_[0]),
-                            operand<Body, operand_of(line, Ks), T>(files_[0], files_[1]))...);
+        const auto both =
+            described_t<line.op>::apply(abreast<vec<T>>(operand<Body, line.operand[Ks], T>(files_[0], files_[0]),
+                                                        operand<Body, line.operand[Ks], T>(files_[0], files_[1]))...);
         value<I>(0) = both.low, value<I>(1) = both.high;
     }
 
@@ -210,7 +210,7 @@ private:
         using T = typename cell<Body, I>::element;
         if constexpr (folds_lanes(line) && Body::traits.only_folds)
             value<I>(0) = apply<described_t<line.op>, Body::count>(
-                keep_last(operand<Body, line.a, T>(files_[0], files_[0]), count,
+                keep_last(operand<Body, line.operand[0], T>(files_[0], files_[0]), count,
                           from_bits<T>(ops::identity_of(line.code, line.type))),
                 value<I>(0));
         else run_line<I>(column, packs<1>{});
@@ -248,7 +248,7 @@ private:
         using T = typename cell<Body, I>::element;
         const row_start<I>& start = row_;
         if constexpr (I == Body::traits.lone_store)
-            store_bypassing(operand<Body, line.a, T>(files_[0], files_[0]), pointer_to<T>(start.at) + column);
+            store_bypassing(operand<Body, line.operand[0], T>(files_[0], files_[0]), pointer_to<T>(start.at) + column);
         else if constexpr (!is_hoisted<I>) execute<Body, I, false>(files_[0], files_[0], start, column, Body::count);
     }
 
@@ -301,7 +301,7 @@ private:
         constexpr instruction line = Body::lines[I];
         if constexpr (line.act == action::reduce)
             ((value<I>(Turns) = apply<described_t<line.op>, Body::count>(
-                  operand<Body, line.a, element_t<line.type>>(files_[0], files_[Turns]), value<I>(Turns))),
+                  operand<Body, line.operand[0], element_t<line.type>>(files_[0], files_[Turns]), value<I>(Turns))),
              ...);
         else if constexpr (!is_hoisted<I>)
             (execute<Body, I, Partial>(files_[0], files_[Turns], row_, column + std::int64_t{Turns} * Body::count,
