@@ -57,23 +57,23 @@ private:
 
     detail::bits execute(const detail::instruction& line, const detail::bits* values, std::int64_t column,
                          std::int64_t row) const {
-        const auto operand = [&](int position) { return position == detail::none ? 0 : values[position]; };
+        const auto operand = [&](int k) { return k < line.arity ? values[line.operand[k]] : 0; };
         const auto type_of = [&](int position) { return lines_[static_cast<std::size_t>(position)].type; };
         switch (line.act) {
         case detail::action::literal: return line.literal;
         case detail::action::load: return detail::plain::read(line.type, at(line.access, line.type, column, row));
-        case detail::action::reduce: return accumulate(line, column, row, operand(line.a), operand(line.b)), 0;
+        case detail::action::reduce: return accumulate(line, column, row, operand(0), operand(1)), 0;
         case detail::action::apply:
-            if (line.code == opcode::cast) return detail::plain::converted(type_of(line.a), line.type, operand(line.a));
-            return function_for(line.code, type_of(line.a))({operand(line.a), operand(line.b), operand(line.c)});
+            if (line.code == opcode::cast)
+                return detail::plain::converted(type_of(line.operand[0]), line.type, operand(0));
+            return function_for(line.code, type_of(line.operand[0]))({operand(0), operand(1), operand(2)});
         default: break;
         }
         const detail::address to = at(line.access, line.type, column, row);
         const bool adds = line.mode == detail::add_to_mode;
         detail::plain::write(
             line.type, to,
-            adds ? function_for(line.code, line.type)({detail::plain::read(line.type, to), operand(line.a)})
-                 : operand(line.a));
+            adds ? function_for(line.code, line.type)({detail::plain::read(line.type, to), operand(0)}) : operand(0));
         return 0;
     }
 

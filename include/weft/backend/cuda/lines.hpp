@@ -60,7 +60,7 @@ class step_types {
     template <int Line, int... Ks>
     static constexpr auto apply(std::integer_sequence<int, Ks...>) {
         constexpr instruction line = Plan.instructions.data[Line];
-        return applying<element_t<line.type>, described_t<line.op>, operand_of(line, Ks)...>{};
+        return applying<element_t<line.type>, described_t<line.op>, line.operand[Ks]...>{};
     }
 
     template <int Line, int Access>
@@ -68,15 +68,15 @@ class step_types {
         constexpr instruction line = Plan.instructions.data[Line];
         constexpr access to = Plan.accesses.data[Access];
         using T = element_t<line.type>;
-        if constexpr (line.act == action::reduce && line.b != none)
-            return reducing<T, T, described_t<line.op>, to.source, to.value, line.a, line.b>{};
+        if constexpr (line.act == action::reduce && line.arity > 1)
+            return reducing<T, T, described_t<line.op>, to.source, to.value, line.operand[0], line.operand[1]>{};
         else if constexpr (line.act == action::reduce)
-            return reducing<T, element_t<to.type>, described_t<line.op>, to.source, to.value, line.a>{};
-        else if constexpr (to.kind == access_kind::slot) return keeping<T, to.source, line.a>{};
+            return reducing<T, element_t<to.type>, described_t<line.op>, to.source, to.value, line.operand[0]>{};
+        else if constexpr (to.kind == access_kind::slot) return keeping<T, to.source, line.operand[0]>{};
         else {
             using joining = std::conditional_t<line.code == opcode::subtract, ops::subtract, ops::add>;
             return storing<T, std::conditional_t<line.mode == add_to_mode, joining, ops::copy>,
-                           routes_before(Plan, each, Access), line.a>{};
+                           routes_before(Plan, each, Access), line.operand[0]>{};
         }
     }
 
@@ -86,8 +86,7 @@ class step_types {
         if constexpr (line.act == action::literal)
             return loading<element_t<line.type>, origin_kind::literal, line.literal>{};
         else if constexpr (line.act == action::load) return load<FirstAccess + line.access>();
-        else if constexpr (line.act == action::apply)
-            return apply<Line>(std::make_integer_sequence<int, arity_of(line)>{});
+        else if constexpr (line.act == action::apply) return apply<Line>(std::make_integer_sequence<int, line.arity>{});
         else return store<Line, FirstAccess + line.access>();
     }
 

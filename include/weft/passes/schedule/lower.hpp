@@ -148,15 +148,19 @@ private:
     constexpr int add(const instruction& line) { return plan_.instructions.push(line) - first_instruction_; }
 
     constexpr int load(int access_index) {
-        const element_type type = plan_.accesses.data[access_index].type;
-        return add({action::load, type, type, false, no_mode, opcode::none, nullptr, 0, 0, 0,
-                    access_index - first_access_, 0});
+        instruction line = instruction::of(action::load, plan_.accesses.data[access_index].type);
+        line.access = access_index - first_access_;
+        return add(line);
     }
 
     constexpr void store(int access_index, int position, opcode code = opcode::none) {
         const access& to = plan_.accesses.data[access_index];
-        add({action::store, to.type, to.type, false, to.mode, code, nullptr, position, 0, 0,
-             access_index - first_access_, 0});
+        instruction line = instruction::of(action::store, to.type);
+        line.mode = to.mode;
+        line.code = code;
+        line.operand[line.arity++] = position;
+        line.access = access_index - first_access_;
+        add(line);
     }
 
     /// The position of an operand's instruction. Whatever comes from outside is loaded at its first use.
@@ -165,9 +169,11 @@ private:
         if (self.emitted == stamp_) return self.position;
         const node& n = g.nodes.data[id];
         self.emitted = stamp_;
-        if (n.kind == family::constant)
-            return self.position = add({action::literal, n.type, n.type, true, no_mode, opcode::none, nullptr, 0, 0, 0,
-                                        0, n.attribute});
+        if (n.kind == family::constant) {
+            instruction line = instruction::of(action::literal, n.type);
+            line.literal = n.attribute;
+            return self.position = add(line);
+        }
         const bool repeated = n.kind == family::view && is_local(n.operand[0]);
         return self.position =
                    load(repeated ? add_slot(facts_.data[n.operand[0]].spread, n.type, no_mode) : add_input(id));
@@ -179,32 +185,33 @@ private:
             return load(plan_.accesses.push(
                 {access_kind::product, n.type, no_mode, false, false, false, none, entire, 0, none}));
         if (id == parked_ && depth > facts_.data[id].depth) return load(add_memory(parking_, n.type, no_mode, none));
+        instruction line = instruction::of(action::apply, n.type);
         if (n.kind == family::reduce && per_result_) {
             const int total = load(add_slot(result_slot(id), ops::accumulator_type(n.code, n.type), no_mode));
-            return is_final(id) ? total
-                                : add({action::apply, n.type, n.type, false, no_mode, opcode::cast,
-                                       operation_of<ops::cast>, total, none, none, 0, 0});
+            line.code = opcode::cast;
+            line.op = operation_of<ops::cast>;
+            line.operand[line.arity++] = total;
+            return is_final(id) ? total : add(line);
         }
-        const int a = position_of(n.operand[0]);
-        const int b = n.arity > 1 ? position_of(n.operand[1]) : none;
-        const int c = n.arity > 2 ? position_of(n.operand[2]) : none;
-        bits further = 0;
-        for (int k = 3; k < n.arity; ++k) further |= further_operand(k, position_of(n.operand[k]));
-        if (n.kind == family::map)
-            return n.code == opcode::copy
-                       ? a
-                       : add({action::apply, n.type, n.type, false, no_mode, n.code, n.op, a, b, c, 0, further});
+        line.code = n.code;
+        line.op = n.op;
+        for (; line.arity < n.arity; ++line.arity) line.operand[line.arity] = position_of(n.operand[line.arity]);
+        if (n.kind == family::map) return n.code == opcode::copy ? line.operand[0] : add(line);
         const element_type type = g.nodes.data[n.operand[0]].type;
         const element_type wide = ops::accumulator_type(n.code, type);
         const int first =
             add_slot(facts_.data[id].accumulator, wide, add_to_mode, true, ops::identity_of(n.code, wide));
         if (n.arity > 1) add_slot(result_slot(id), element_type::i64, add_to_mode, true, INT64_MAX);
         const node& terms = g.nodes.data[n.operand[0]];
-        const instruction& made = plan_.instructions.data[first_instruction_ + a];
+        const instruction& made = plan_.instructions.data[first_instruction_ + line.operand[0]];
         const bool is_widened =
             terms.code == opcode::cast && terms.attribute == widens_terms && made.code == opcode::cast;
-        return add({action::reduce, type, type, false, add_to_mode, n.code, n.op, a, b, is_widened ? made.a : none,
-                    first - first_access_, 0});
+        line.act = action::reduce;
+        line.type = line.carrier = type;
+        line.mode = add_to_mode;
+        line.access = first - first_access_;
+        line.narrow_terms = is_widened ? made.operand[0] : none;
+        return add(line);
     }
 
     constexpr void emit_phase(bool per_result, int depth, bool stores) {
