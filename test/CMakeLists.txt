@@ -172,7 +172,7 @@ if(TARGET kmeans)
     set_tests_properties(examples.fashion_mnist PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
 else()
     foreach(name IN ITEMS examples.kmeans examples.fashion_mnist)
-        weft_skip_test(${name} "the example is not built (Debian: zlib1g-dev)")
+        weft_skip_test(${name} "the example is not built (Debian: zlib1g-dev, libstb-dev)")
     endforeach()
 endif()
 

@@ -23,6 +23,15 @@ PIXELS = bytes(value for offset in (0, 2) for i in range(10) for value in (25 * 
 GOOD = idx(20, 1, 2) + PIXELS
 
 
+def only_row_of(picture):
+    """The pixels of a grey PNG of one row, where each filter predicts from the pixel on the left or not at all."""
+    kind, *differences = zlib.decompress(picture[41:-16])
+    row = [0]
+    for difference in differences:
+        row.append((difference + [0, row[-1], 0, row[-1] // 2, row[-1]][kind]) % 256)
+    return row[1:]
+
+
 class Example(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -52,7 +61,7 @@ class Files(Example):
         self.assertIn("plan: ", self.run_with(GOOD).stdout)
         picture = (self.folder / "centroids.png").read_bytes()
         self.assertEqual(struct.unpack(">2I", picture[16:24]), (20, 1))
-        self.assertEqual(zlib.decompress(picture[41:-16])[1:], bytes(v for i in range(10) for v in (25 * i, 1)))
+        self.assertEqual(only_row_of(picture), [v for i in range(10) for v in (25 * i, 1)])
 
     def test_an_empty_cluster_keeps_its_centroid(self):
         self.assertEqual(self.figures(self.run_with(idx(12, 1, 1) + bytes(12))), (0, [12] + [0] * 9))
