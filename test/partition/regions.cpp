@@ -170,7 +170,7 @@ TEST_CASE("a rejected region leaves no trace, and the next back end is asked") {
     constexpr ir::graph after = graph_of<two_regions, never>;
     REQUIRE(before.size() == after.size());
     for (const ir::node each : before)
-        CHECK(detail::handles::record(each) == detail::handles::record(after[each.id()]));
+        CHECK(is_same_node(detail::graph{}, detail::handles::record(each), detail::handles::record(after[each.id()])));
     static_assert(plan<two_regions, never>.kernels == 1);
     CHECK(regions<two_regions, choosy>() == "1>1");
     CHECK(regions<two_regions, never, choosy, sines>() == "1>1 1>1");
@@ -233,7 +233,7 @@ constexpr void layers(line x, out<float, n> y) {
 
 TEST_CASE("the equal regions of a long graph share one kernel") {
     static_assert(plan<layers, sines>.kernels == 666);
-    static_assert(detail::finished<layers, sines>::get().enclosed.size == 5);
+    static_assert(detail::finished<layers, sines>::get().regions.size == 1);
 }
 
 }  // namespace

@@ -126,12 +126,12 @@ private:
             const node& maker = result.kind == family::result ? g.nodes[result.operand[0]] : result;
             found.modes &= supported_modes(result);
             for (int k = 0; k < maker.arity; ++k) {
-                const node& from = g.nodes[maker.operand[k]];
+                const node& from = g.nodes[operand_of(g, maker, k)];
                 if (from.kind == family::port && from.shape == result.shape && from.type == result.type &&
                     (maker.kind == family::map ||
                      (maker.kind == family::call && (maker.op->kernel.in_step >> k & 1) != 0) ||
                      (is_mutation(maker.kind) && k == 0)))
-                    found.replaceable[r] |= std::uint64_t{1} << from.attribute;
+                    found.replaceable[r] |= std::uint64_t{1} << from.port_index();
             }
         }
         return found;

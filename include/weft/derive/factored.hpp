@@ -36,7 +36,7 @@ public:
     constexpr explicit factorizer(const graph& g) : g_(g) {
         for (const vector<node>* nodes : {&g.nodes, &g.enclosed}) {
             for (const node& n : *nodes) {
-                if (n.kind != family::view || n.attribute == 0) continue;
+                if (n.role != node_role::reshape) continue;
                 const view_map& map = g.views[n.view];
                 factor_sums(g.shapes[map.shape], g.shapes[map.source]);
                 factor_sums(g.shapes[map.source], g.shapes[map.shape]);

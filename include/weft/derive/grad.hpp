@@ -42,8 +42,8 @@ constexpr int source_node_of(tracer& t, const handle& x) {
     const int id = x.node();
     const node& n = t.g.nodes[id];
     const bool is_source = n.kind == family::port
-                               ? t.g.ports[static_cast<int>(n.attribute)].kind != port_kind::out
-                               : is_placeholder(n) || (n.code == opcode::mark && n.attribute == watched);
+                               ? t.g.ports[n.port_index()].kind != port_kind::out
+                               : is_placeholder(n) || (n.code == opcode::mark && n.role == node_role::watched);
     if (!is_source) t.fail(reason::not_watched);
     return id;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/derive/untyped.hpp>
-#include <weft/ir/region.hpp>
+#include <weft/ir/overlap.hpp>
 
 // The derivatives of what moves elements, and of products. Each adds to `total`, the gradient by the operand so far.
 namespace weft::detail {
@@ -64,7 +64,7 @@ constexpr untyped part_of(untyped x, int view) {
 
 /// Adds `g` at the places of a view that may visit an element many times.
 constexpr untyped add_through(untyped total, untyped g, int view) {
-    builder::selection part{view};
+    selection part{view};
     part.move_by(g.t->constant(element_type::i64, g.shape_index(), 0), none);
     return g.at(g.t->replace(total.id, part, g.id, opcode::add));
 }
@@ -87,7 +87,7 @@ constexpr int inverse_of(tracer& t, const view_map& map) {
 
 constexpr untyped view_rule_of(const node& n, untyped total, untyped g) {
     tracer& t = *g.t;
-    if (n.attribute != 0) return plus(total, reshaped(g, total.shape_index()));
+    if (n.role == node_role::reshape) return plus(total, reshaped(g, total.shape_index()));
     const view_map seen = t.g.views[n.view];
     view_map map{0, seen.source, false, {}, {}, {}, 0};
     std::int64_t repeated = 0;
@@ -158,9 +158,9 @@ private:
 
 /// The gradient by operand `k` of the product `n`, whose operands are nodes `a` and `b` in the derivative's eyes.
 constexpr pending_product contract_rule(const node& n, int k, untyped g, untyped a, untyped b) {
-    const bool rows = (n.attribute & has_rows) != 0;
-    const bool depth = (n.attribute & has_depth) != 0;
-    const bool columns = (n.attribute & has_columns) != 0;
+    const bool rows = (n.matrix_axes() & has_rows) != 0;
+    const bool depth = (n.matrix_axes() & has_depth) != 0;
+    const bool columns = (n.matrix_axes() & has_columns) != 0;
     const auto axes = [](bool r, bool d, bool c) {
         return (r ? has_rows : 0) | (d ? has_depth : 0) | (c ? has_columns : 0);
     };
@@ -170,7 +170,7 @@ constexpr pending_product contract_rule(const node& n, int k, untyped g, untyped
 }
 
 constexpr untyped cumsum_rule(const node& n, untyped g) {
-    const auto axis = static_cast<int>(n.attribute);
+    const int axis = n.summed_axis();
     const int flipped = turned(*g.t, g.extents(), axis, true);
     return g.at(g.t->cumsum(g.through(flipped).id, axis)).through(flipped);
 }
@@ -178,9 +178,9 @@ constexpr untyped cumsum_rule(const node& n, untyped g) {
 /// The gradient by operand `k` of the splice or the scatter `n`.
 constexpr untyped mutation_rule(const node& n, int k, untyped g) {
     tracer& t = *g.t;
-    const builder::selection part = builder::selection_of(n);
+    const selection part = selection_of(t.g, n);
     if (k == 1) return part.count == 0 ? part_of(g, n.view) : g.at(t.select(g.id, part));
-    if (n.code == opcode::add || n.rule == fills_a_gap) return g;
+    if (n.code == opcode::add || n.role == node_role::fills_gap) return g;
     if (part.count == 0 && n.view == entire) return g.like(0);
     return g.at(t.replace(g.id, part, g.at(n.operand[1]).like(0).id));
 }

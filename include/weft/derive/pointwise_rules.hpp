@@ -6,11 +6,10 @@
 namespace weft::detail {
 
 /// `value`, or 0 where `g` is 0. So a branch that is not taken adds no NaN, whatever its own derivative is. The
-/// attribute lets further derivatives go to `value` alone, which is linear in `g`.
+/// role lets further derivatives go to `value` alone, which is linear in `g`.
 constexpr untyped unless_zero(untyped g, untyped value) {
     if (g.is_constant() || g.shape_index() != value.shape_index()) return value;
-    node n = g.equals(0.0).choose(0.0, value).record();
-    return n.attribute = 1, g.at(g.t->intern(n));
+    return g.at(g.t->with_role(g.equals(0.0).choose(0.0, value).id, node_role::masks_gradient));
 }
 
 /// As one product, so that in a further derivative a `g` of 0 also cuts off the slope's own.
@@ -37,8 +36,9 @@ constexpr untyped loses(const node& n, untyped x, untyped y) { return n.code == 
 /// The gradient by operand `k`, which is `own`, of a minimum or a maximum. If that is NaN, both operands get `g`.
 constexpr untyped extreme_rule(const node& n, int k, untyped g, untyped y, untyped own, untyped other) {
     const auto is_result = [&](untyped x) { return n.code == opcode::maximum ? y <= x : x <= y; };
-    if (n.attribute == 0) return is_result(other).choose(is_result(own).choose(g * 0.5, 0.0), g);
-    return (n.attribute == 1 + k ? loses(n, own, y) : is_result(other)).choose(0.0, g);
+    if (n.role == node_role::plain) return is_result(other).choose(is_result(own).choose(g * 0.5, 0.0), g);
+    const bool wins_tie = n.role == (k == 0 ? node_role::first_wins_tie : node_role::second_wins_tie);
+    return (wins_tie ? loses(n, own, y) : is_result(other)).choose(0.0, g);
 }
 
 /// The gradient by operand `k` of the built-in map `n`.
@@ -60,7 +60,7 @@ constexpr untyped map_rule(const node& n, int k, untyped g, untyped y) {
     case opcode::minimum:
     case opcode::maximum: return extreme_rule(n, k, g, y, own, other);
     case opcode::abs: return (a < 0.0).choose(-g, a.equals(0.0).choose(0.0, g));
-    case opcode::where: return n.attribute != 0 ? g : k == 1 ? a.choose(g, 0.0) : a.choose(0.0, g);
+    case opcode::where: return n.role == node_role::masks_gradient ? g : k == 1 ? a.choose(g, 0.0) : a.choose(0.0, g);
     case opcode::pow:
         return scaled_by(g, k == 0 ? b.equals(0.0).choose(0.0, b * a.apply<ops::power>(b - 1))
                                    : y * a.equals(0.0).choose(1.0, a).apply<ops::logarithm>());
@@ -119,13 +119,13 @@ constexpr untyped product_of_others(untyped x, std::int64_t mask, int spread) {
 /// NaN to all the elements that it was chosen from.
 constexpr untyped reduce_rule(const node& n, untyped g, untyped y) {
     const untyped x = g.at(n.operand[0]);
-    const int spread = g.t->add_spread(x.shape_index(), n.attribute);
+    const int spread = g.t->add_spread(x.shape_index(), n.reduced_axes());
     if (n.code == opcode::add) return g.through(spread);
-    if (n.code == opcode::multiply) return scaled_by(g.through(spread), product_of_others(x, n.attribute, spread));
+    if (n.code == opcode::multiply) return scaled_by(g.through(spread), product_of_others(x, n.reduced_axes(), spread));
     if (n.code != opcode::minimum && n.code != opcode::maximum) return missing_rule(n, g);
     const untyped lost = loses(n, x, y.through(spread));
-    const untyped winners = lost.choose(0.0, x.like(1)).reduced(n.attribute);
-    const untyped divisor = y.equals(y).choose(winners, y.at(g.t->mark(y.id, stopped)));  // NaN where `y` is
+    const untyped winners = lost.choose(0.0, x.like(1)).reduced(n.reduced_axes());
+    const untyped divisor = y.equals(y).choose(winners, y.at(g.t->mark(y.id, node_role::stopped)));  // NaN where `y` is
     const untyped share = unless_zero(g, g / divisor);
     return lost.choose(0.0, share.through(spread));
 }

@@ -9,19 +9,22 @@
 namespace weft::detail {
 
 /// Whether `n` changes smoothly with an operand that is `active`.
-constexpr bool is_active(const node& n, const bool* active) {
+constexpr bool is_active(const graph& g, const node& n, const bool* active) {
     if (n.kind != family::call && (!is_floating(n.type) || is_flat(n.code))) return false;
     const bool is_mark = n.code == opcode::mark;
-    if (is_mark && n.attribute == stopped) return false;
-    for (int k = is_mark && n.attribute == overridden ? 1 : 0; k < n.arity; ++k)
-        if (active[n.operand[k]]) return true;
+    if (is_mark && n.role == node_role::stopped) return false;
+    for (int k = is_mark && n.role == node_role::overridden ? 1 : 0; k < n.arity; ++k)
+        if (active[k < inline_operands ? n.operand[k] : operand_of(g, n, k)]) return true;
     return false;
 }
 
 /// Adds a copy of `n`, which has its operands already, and keeps what is no part of its identity.
-constexpr int add_clone(tracer& t, const node& n) {
+constexpr int add_clone(tracer& t, const node& n, int rule) {
+    if (n.kind == family::view) return t.look(n.operand[0], n.view, n.role == node_role::reshape);
     if (n.kind == family::call) t.g.calls.push(0);
-    return n.kind == family::view ? t.look(n.operand[0], n.view, n.attribute != 0) : t.intern(n);
+    const int id = t.intern(n);
+    t.set_rule(id, rule);
+    return id;
 }
 
 class reverse_sweep {
@@ -36,7 +39,7 @@ public:
           gradients_(end_, none) {
         for (const int id : sources) active_[id] = true, first_ = lesser(first_, id);
         for (int id = first_; id < end_; ++id)
-            active_.data[id] = active_.data[id] || is_active(t.g.nodes.data[id], active_.data);
+            active_.data[id] = active_.data[id] || is_active(t.g, t.g.nodes.data[id], active_.data);
     }
 
     constexpr bool depends(int id) const { return active_[id]; }
@@ -56,7 +59,7 @@ public:
             else if (has_gradient(id)) visit(id);
         }
         --t_.pinned, t_.where = where_;
-        for (int id = end_; id < t_.g.nodes.size; ++id) t_.g.nodes.data[id].backward = true;
+        for (int id = end_; id < t_.g.nodes.size; ++id) t_.g.nodes.data[id].flags.backward = true;
     }
 
     /// The gradient by node `id` so far.
@@ -81,18 +84,17 @@ private:
         for (int id = range.first; id < lesser(range.end, end_); ++id) {
             node n = t_.g.nodes.data[id];
             const bool is_original = n.arity == 0 || has_effect(n) ||
-                                     (n.code == opcode::mark && n.attribute == watched) ||
+                                     (n.code == opcode::mark && n.role == node_role::watched) ||
                                      (n.kind == family::result && twins_.data[n.operand[0]] == n.operand[0]);
-            for (int k = 0; k < n.arity; ++k)
-                if (n.operand[k] >= range.first) n.operand[k] = twins_.data[n.operand[k]];
-            n.epoch = range.epoch, n.demands &= write_mode;
-            twins_.data[id] = is_original ? id : add_clone(t_, n);
+            change_operands(t_.g, n, [&](int, int from) { return from >= range.first ? twins_.data[from] : from; });
+            n.epoch = range.epoch, n.flags.demands &= write_mode;
+            twins_.data[id] = is_original ? id : add_clone(t_, n, t_.rule_of(id));
         }
     }
 
     /// `n` as the rules see it.
     constexpr node with_values(node n) {
-        for (int k = 0; k < n.arity && t_.transients.size > 0; ++k) n.operand[k] = value(n.operand[k]);
+        if (t_.transients.size > 0) change_operands(t_.g, n, [&](int, int from) { return value(from); });
         return n;
     }
 
@@ -106,14 +108,14 @@ private:
         const node n = t_.g.nodes.data[id];
         const untyped g = at(gradients_.data[id]);
         if (n.kind == family::result || n.arity == 0) return;
-        if (n.rule >= 0 || n.code == opcode::user) return visit_declared(n, &g.id);
+        if (t_.rule_of(id) != none || n.code == opcode::user) return visit_declared(id, &g.id);
         if (n.code == opcode::mark) return add(n.operand[0], g.id);
         const node seen = with_values(n);
         // The operand that is no weight comes first, so that the weight's last reader is done before its update.
         const bool swaps = n.kind == family::contract && is_weight(n.operand[0]);
         for (int i = 0; i < n.arity; ++i) {
             const int k = swaps ? 1 - i : i;
-            const int from = n.operand[k];
+            const int from = operand_of(t_.g, n, k);
             if (!active_.data[from]) continue;
             switch (n.kind) {
             case family::view: gradients_[from] = view_rule_of(n, total(from), g).id; break;
@@ -122,7 +124,7 @@ private:
             case family::contract: add_product(contract_rule(n, k, g, at(seen.operand[0]), at(seen.operand[1]))); break;
             case family::cumsum: add(from, cumsum_rule(n, g).id); break;
             case family::gather:
-                gradients_[from] = t_.replace(total(from).id, builder::selection_of(seen), g.id, opcode::add);
+                gradients_[from] = t_.replace(total(from).id, selection_of(t_.g, seen), g.id, opcode::add);
                 break;
             case family::insert_slice:
             case family::scatter: add(from, mutation_rule(seen, k, g).id); break;
@@ -150,18 +152,20 @@ private:
     }
 
     /// `gradients` are those by the results.
-    constexpr void visit_declared(const node& n, const int* gradients) {
-        if (n.rule == none) return refuse(n, n.op->name);
-        const declared_derivative rule = t_.derivatives[n.rule];
+    constexpr void visit_declared(int id, const int* gradients) {
+        const node n = t_.g.nodes[id];
+        if (t_.rule_of(id) == none) return refuse(n, n.op->name);
+        const declared_derivative rule = t_.derivatives[t_.rule_of(id)];
         const int first = n.code == opcode::mark ? 1 : 0;
-        const node seen = with_values(n);
+        const vector<int> seen = operands_of(t_.g, with_values(n));
         bits attributes[max_operands]{};
         int by[max_operands]{};
         for (int k = first; k < n.arity; ++k) attributes[k - first] = t_.attributes[rule.first_attribute + k - first];
-        rule.apply(t_, seen.operand + first, attributes, gradients, by);
+        rule.apply(t_, seen.data + first, attributes, gradients, by);
         for (int k = first; k < n.arity && t_.g.faults.size == 0; ++k)
-            if (active_[n.operand[k]])
-                add(n.operand[k], n.kind == family::map ? unless_zero(at(*gradients), at(by[k - first])).id : by[k]);
+            if (active_[operand_of(t_.g, n, k)])
+                add(operand_of(t_.g, n, k),
+                    n.kind == family::map ? unless_zero(at(*gradients), at(by[k - first])).id : by[k]);
     }
 
     constexpr void visit_call(int id) {
@@ -173,7 +177,7 @@ private:
         if (is_scan(n)) return visit_scan(id);
         vector<int> gradients;
         for (int result = id + 1; result < end; ++result) gradients.push(total(result).id);
-        visit_declared(n, gradients.data);
+        visit_declared(id, gradients.data);
     }
 
     constexpr void visit_scan(int id);
@@ -188,33 +192,36 @@ private:
 };
 
 /// Which nodes of a body depend on the operands that are `active`, in any turn.
-constexpr vector<bool> active_in_body(const loop_body& body, const node& scan, const vector<bool>& active) {
+constexpr vector<bool> active_in_body(const graph& g, const node& scan, const vector<bool>& active) {
+    const region& body = body_of(g, scan);
+    const node* const nodes = nodes_of(g, body);
     vector<bool> inside(body.size, false);
-    for (int k = 0; k < body.inputs; ++k) inside[k] = active[scan.operand[k]];
+    for (int k = 0; k < body.inputs; ++k) inside[k] = active[operand_of(g, scan, k)];
     for (bool grows = true; grows;) {
-        for (int id = body.inputs; id < body.size; ++id) inside.data[id] = is_active(body.nodes[id], inside.data);
+        for (int id = body.inputs; id < body.size; ++id) inside.data[id] = is_active(g, nodes[id], inside.data);
         grows = false;
         for (int k = 0; k < body.carries; ++k)
-            if (!inside[k] && inside[body.output(k)]) inside[k] = grows = true;
+            if (!inside[k] && inside[output_of(g, body, k)]) inside[k] = grows = true;
     }
     return inside;
 }
 
 /// Whether the gradient by the capture `k` is added up in `double`, so that many turns cost it no digits. A large one
 /// that a product, a gather or a call reads is not, since those add into its total in place.
-constexpr bool adds_up_in_double(const graph& g, const loop_body& body, int k) {
+constexpr bool adds_up_in_double(const graph& g, const region& body, int k) {
+    const node* const nodes = nodes_of(g, body);
     constexpr std::int64_t small = 4096;
-    if (k < body.carries + body.sliced || body.nodes[k].type != element_type::f32) return false;
-    const shape& s = g.shapes[body.nodes[k].shape];
+    if (k < body.carries + body.sliced || nodes[k].type != element_type::f32) return false;
+    const shape& s = g.shapes[nodes[k].shape];
     std::int64_t size = 1;
     for (int a = 0; a < s.rank && size <= small; ++a)
         size *= is_constant(s.extent[a]) ? lesser(s.extent[a], small + 1) : small + 1;
     for (int id = body.inputs; id < body.size && size > small; ++id) {
-        const node& n = body.nodes[id];
+        const node& n = nodes[id];
         if (n.kind != family::contract && n.kind != family::gather && n.kind != family::call) continue;
         for (int i = 0; i < n.arity; ++i) {
-            int from = n.operand[i];
-            while (body.nodes[from].kind == family::view) from = body.nodes[from].operand[0];
+            int from = operand_of(g, n, i);
+            while (nodes[from].kind == family::view) from = nodes[from].operand[0];
             if (from == k) return false;
         }
     }
@@ -226,32 +233,33 @@ constexpr bool adds_up_in_double(const graph& g, const loop_body& body, int k) {
 constexpr void reverse_sweep::visit_scan(int id) {
     const node n = t_.g.nodes[id];
     const node seen = with_values(n);
-    loop_body body = loop_body::at(t_.g, n.view);
-    vector<node> nodes;  // `enclosed` may grow
-    for (int i = 0; i < body.size + body.outputs; ++i) nodes.push(body.nodes[i]);
-    body.nodes = nodes.data;
-    for (const node& each : nodes)
-        if (has_effect(each)) return refuse(n, "a scan whose body has an effect");
-    const vector<bool> active = active_in_body(body, n, active_);
+    const region body = body_of(t_.g, n);
+    const auto member = [&](int i) -> const node& {
+        return t_.g.enclosed.data[body.first + i];
+    };  // `enclosed` may grow
+    for (int i = body.inputs; i < body.size; ++i)
+        if (has_effect(member(i))) return refuse(n, "a scan whose body has an effect");
+    const vector<bool> active = active_in_body(t_.g, n, active_);
 
     loop_builder loop(t_, length_of(t_.g, t_.g.nodes.data, n), !body.descends);
     vector<int> made(body.size, none);
     vector<int> sources;
     for (int k = 0; k < body.inputs; ++k) {
         int stack = body.carries;
-        while (k < body.carries && stack < body.outputs && body.output(stack) != k) ++stack;
+        while (k < body.carries && stack < body.outputs && output_of(t_.g, body, stack) != k) ++stack;
         if (k < body.carries && stack == body.outputs) return refuse(n, "a scan that carries a tensor of rank 6");
         made[k] = k < body.carries                 ? loop.slice(value(id + 1 + stack))
-                  : k < body.carries + body.sliced ? loop.slice(seen.operand[k])
-                  : active[k]                      ? t_.mark(seen.operand[k], watched)
-                                                   : seen.operand[k];
+                  : k < body.carries + body.sliced ? loop.slice(operand_of(t_.g, seen, k))
+                  : active[k]                      ? t_.mark(operand_of(t_.g, seen, k), node_role::watched)
+                                                   : operand_of(t_.g, seen, k);
         if (active[k]) sources.push(made[k]);
     }
     for (int i = body.inputs; i < body.size; ++i) {
-        node each = nodes[i];
-        for (int k = 0; k < each.arity; ++k) each.operand[k] = made[each.operand[k]];
-        each.demands &= write_mode;
-        made[i] = add_clone(t_, each);
+        node each = member(i);
+        renumber_operands(t_.g, each, made.data);
+        each.flags.demands &= write_mode;
+        made[i] = add_clone(t_, each,
+                            body.first + i < t_.enclosed_rules.size ? t_.enclosed_rules.data[body.first + i] : none);
     }
 
     reverse_sweep turn(t_, sources);
@@ -259,23 +267,24 @@ constexpr void reverse_sweep::visit_scan(int id) {
     vector<int> wide_totals(body.inputs, none);
     for (int k = 0; k < body.inputs; ++k) {
         if (!active[k] || (k >= body.carries && k < body.carries + body.sliced)) continue;
-        if (k < body.carries) turn.add(made[body.output(k)], loop.carry(total(id + 1 + k).id));
+        if (k < body.carries) turn.add(made[output_of(t_.g, body, k)], loop.carry(total(id + 1 + k).id));
         else if (adds_up_in_double(t_.g, body, k))
-            wide_totals[k] = loop.carry(t_.constant(element_type::f64, nodes[k].shape, 0));
-        else turn.add(made[k], loop.carry(at(n.operand[k]).like(0).id));
+            wide_totals[k] = loop.carry(t_.constant(element_type::f64, member(k).shape, 0));
+        else turn.add(made[k], loop.carry(at(operand_of(t_.g, n, k)).like(0).id));
         inputs.push(k);
     }
     for (int k = body.carries; k < body.carries + body.sliced; ++k)
         if (active[k]) inputs.push(k);
     for (int i = body.carries; i < body.outputs; ++i)
-        if (has_gradient(id + 1 + i)) turn.add(made[body.output(i)], loop.slice(gradients_[id + 1 + i]));
+        if (has_gradient(id + 1 + i)) turn.add(made[output_of(t_.g, body, i)], loop.slice(gradients_[id + 1 + i]));
     turn.run();
 
     vector<int> outputs;
     for (const int k : inputs)
         outputs.push(wide_totals[k] == none ? turn.total(made[k]).id : (at(wide_totals[k]) + turn.total(made[k])).id);
     const int first = loop.finish(outputs);
-    for (int i = 0; i < inputs.size; ++i) add(n.operand[inputs[i]], t_.convert(first + i, nodes[inputs[i]].type));
+    for (int i = 0; i < inputs.size; ++i)
+        add(operand_of(t_.g, n, inputs[i]), t_.convert(first + i, member(inputs[i]).type));
 }
 
 /// The gradient by each of `sources`, given `gradient`, that by `result`. Every rank's `result` counts, and the
@@ -298,7 +307,7 @@ constexpr vector<int> pull_back(tracer& t, int result, int gradient, const vecto
 /// The change of `result` along `tangents`, those of `sources`. A pull-back is linear in the gradient that it starts
 /// from, so its own pull-back is this, and no longer needs that gradient.
 constexpr int push_forward(tracer& t, int result, const vector<int>& sources, const vector<int>& tangents) {
-    const vector<int> start(1, t.mark(untyped{&t, result}.like(0).id, watched));
+    const vector<int> start(1, t.mark(untyped{&t, result}.like(0).id, node_role::watched));
     const vector<int> pulled = sweep_back(t, result, start[0], sources);
     reverse_sweep sweep(t, start);
     for (int i = 0; i < sources.size; ++i) sweep.add(pulled[i], tangents[i]);

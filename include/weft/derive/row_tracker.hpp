@@ -2,7 +2,7 @@
 
 #include <weft/derive/factored.hpp>
 #include <weft/expr/tracer.hpp>
-#include <weft/ir/loop.hpp>
+#include <weft/ir/region.hpp>
 
 // A dependence analysis: it proves that index i along an axis of one node depends only on index i of an earlier one.
 // Whatever it has no rule for mixes the rows.
@@ -64,8 +64,8 @@ private:
             if (is_scan(n) || (n.kind == family::result && is_scan(nodes[n.operand[0]]))) continue;
             row_place place;
             for (int k = 0; k < (n.code == opcode::mark ? 1 : n.arity); ++k)
-                if (const row_place& given = places.data[n.operand[k]]; given.layout != row_layout::absent)
-                    place = joined(n, place, through(n, k, g_.shapes[nodes[n.operand[k]].shape], given));
+                if (const row_place& given = places.data[operand_of(g_, n, k)]; given.layout != row_layout::absent)
+                    place = joined(n, place, through(n, k, g_.shapes[nodes[operand_of(g_, n, k)].shape], given));
             places.data[id] = within(n, place);
         }
     }
@@ -73,27 +73,27 @@ private:
     /// Goes through the body until the places of the carries settle.
     constexpr void follow_scan(const node* nodes, int id, vector<row_place>& places, int depth) {
         const node& n = nodes[id];
-        const loop_body body = loop_body::at(g_, n.view);
+        const region& body = body_of(g_, n);
         vector<row_place> inside(body.size, {});
         bool changes = false;
         for (int k = 0; k < body.inputs; ++k) {
-            const row_place given = places[n.operand[k]];
+            const row_place given = places[operand_of(g_, n, k)];
             inside[k] = k >= body.carries && k < body.carries + body.sliced ? sliced(n, given, depth) : given;
             changes = changes || given.layout != row_layout::absent;
         }
         while (changes) {
-            follow(body.nodes, body.inputs, inside, depth);
+            follow(nodes_of(g_, body), body.inputs, inside, depth);
             changes = false;
             for (int k = 0; k < body.carries; ++k) {
-                const row_place next = inside[body.output(k)];
+                const row_place next = inside[output_of(g_, body, k)];
                 const row_place carried = joined(n, inside[k], next.depth == depth ? mixed_by(n) : next);
                 changes = changes || !carried.is_like(inside[k]);
                 inside[k] = carried;
             }
         }
         for (int i = 0; i < body.outputs; ++i)
-            places[id + 1 + i] =
-                within(nodes[id + 1 + i], i < body.carries ? inside[i] : stacked(inside[body.output(i)], depth));
+            places[id + 1 + i] = within(nodes[id + 1 + i],
+                                        i < body.carries ? inside[i] : stacked(inside[output_of(g_, body, i)], depth));
     }
 
     static constexpr row_place sliced(const node& scan, const row_place& place, int depth) {
@@ -134,13 +134,14 @@ private:
         switch (n.kind) {
         case family::map:
         case family::result: return place;
-        case family::view: return n.attribute != 0 ? reshaped(from, g_.shapes[n.shape], place) : into_part(n, place);
+        case family::view:
+            return n.role == node_role::reshape ? reshaped(from, g_.shapes[n.shape], place) : into_part(n, place);
         case family::gather: return k == 0 ? into_part(n, place) : place;
         case family::insert_slice:
         case family::scatter: return k == 0 ? place : out_of_part(n, place);
         case family::reduce: return is_flat ? mixed_by(n) : reduced(n, place);
         case family::contract: return is_flat ? mixed_by(n) : multiplied(n, k, from, place);
-        case family::cumsum: return is_flat || place.axis == n.attribute ? mixed_by(n) : place;
+        case family::cumsum: return is_flat || place.axis == n.summed_axis() ? mixed_by(n) : place;
         case family::call: return keeps_apart(n.op->kernel, k, place) ? place : mixed_by(n);
         case family::port:
         case family::constant:
@@ -157,15 +158,15 @@ private:
     }
 
     static constexpr row_place reduced(const node& n, const row_place& place) {
-        if ((n.attribute >> place.axis & 1) != 0) return mixed_by(n);
+        if ((n.reduced_axes() >> place.axis & 1) != 0) return mixed_by(n);
         int axis = 0;
-        for (int a = 0; a < place.axis; ++a) axis += (n.attribute >> a & 1) == 0 ? 1 : 0;
+        for (int a = 0; a < place.axis; ++a) axis += (n.reduced_axes() >> a & 1) == 0 ? 1 : 0;
         return on_axis(axis, place.stride);
     }
 
     constexpr row_place multiplied(const node& n, int k, const shape& from, const row_place& place) const {
-        const bool rows = (n.attribute & has_rows) != 0;
-        const bool columns = (n.attribute & has_columns) != 0;
+        const bool rows = (n.matrix_axes() & has_rows) != 0;
+        const bool columns = (n.matrix_axes() & has_columns) != 0;
         const int rank = g_.shapes[n.shape].rank;
         const int batch = rank - (rows ? 1 : 0) - (columns ? 1 : 0);
         if (place.axis < batch || (k == 0 && rows && place.axis == batch)) return place;
@@ -217,8 +218,8 @@ private:
     }
 
     /// Whether a tensor of indices moves the part along an axis of the first operand.
-    static constexpr bool is_indexed(const node& n, int axis) {
-        const builder::selection part = builder::selection_of(n);
+    constexpr bool is_indexed(const node& n, int axis) const {
+        const selection part = selection_of(g_, n);
         for (int k = 0; k < part.count; ++k)
             if (indexed_axis(part.axes, k) == axis) return true;
         return false;

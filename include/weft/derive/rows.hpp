@@ -11,7 +11,7 @@ namespace weft::detail {
 /// about the nodes of a trial sweep, so it covers whatever a declared derivative does. Nothing reads those nodes.
 constexpr void require_independent_rows(tracer& t, int result, int source, int row_axes) {
     if (row_axes == 0) return;
-    const int seed = t.mark(untyped{&t, result}.like(0).id, watched);
+    const int seed = t.mark(untyped{&t, result}.like(0).id, node_role::watched);
     reverse_sweep trial(t, vector<int>(1, source));
     trial.add(result, seed);
     trial.run();
@@ -38,15 +38,15 @@ constexpr int row_jacobian(tracer& t, int result, int source, const shape& of_re
     for (int a = 0; a < last; ++a) row_axes += of_result.extent[a] != 1 ? 1 : 0;
     require_independent_rows(t, result, source, row_axes);
     const untyped y{&t, result};
-    int made = t.source(of_result.extent[last] > 0 ? family::uninitialized : family::constant, t.g.nodes[source].type,
-                        t.add_shape(whole));
+    const element_type type = t.g.nodes[source].type;
+    int made = of_result.extent[last] > 0 ? t.uninitialized(type, t.add_shape(whole))
+                                          : t.constant(type, t.add_shape(whole), 0);
     for (term i = 0; i < of_result.extent[last]; ++i) {
         const int column = t.add_stretch(of_result, last, i, 1);
         const int ones = y.through(column).like(1).id;
         const int unit = column == entire ? ones : t.replace(y.like(0).id, {column}, ones);
         const int row = pull_back(t, result, unit, sources)[0];
-        made = t.replace(made, {t.add_stretch(whole, last, i, 1)}, row);
-        t.g.nodes[made].rule = fills_a_gap;
+        made = t.fill_gap(made, t.add_stretch(whole, last, i, 1), row);
     }
     return made;
 }

@@ -28,7 +28,7 @@ struct composite {
             return refused(t);
         } else {
             const int inputs[] = {xs.node()...};
-            const int id = t.mark(y.node(), overridden, inputs, int{sizeof...(Xs)});
+            const int id = t.mark(y.node(), node_role::overridden, inputs, int{sizeof...(Xs)});
             declare_derivative<lambda_derivative<Rule>, result_type>(t, id, xs...);
             return tensor_at<result_type>(t, id);
         }

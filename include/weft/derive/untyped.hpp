@@ -18,7 +18,7 @@ struct untyped {
     constexpr int shape_index() const { return t->g.nodes.data[id].shape; }
     constexpr shape extents() const { return t->g.shapes.data[shape_index()]; }
     constexpr bool is_constant() const { return t->g.nodes.data[id].kind == family::constant; }
-    constexpr bool is_zero() const { return is_constant() && t->g.nodes.data[id].attribute == 0; }
+    constexpr bool is_zero() const { return is_constant() && t->g.nodes.data[id].literal() == 0; }
 
     /// Another node of the same graph.
     constexpr untyped at(int other) const { return {t, other}; }

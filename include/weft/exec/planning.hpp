@@ -117,8 +117,8 @@ struct planning {
 template <auto... Members>
 constexpr auto with_call_tables(table_list<Members...>) {
     return table_list<&graph::ports, &graph::shapes, &graph::views, &graph::formulas, &graph::dims,
-                      &graph::requirements, &graph::regions, &graph::letters, &schedule::targets, &schedule::buffers,
-                      &schedule::stacking, &schedule::steps, Members...>{};
+                      &graph::requirements, &graph::lists, &graph::regions, &graph::letters, &schedule::targets,
+                      &schedule::buffers, &schedule::stacking, &schedule::steps, Members...>{};
 }
 
 /// The part of a plan that goes into the binary: what every call needs, and `Tables` for the back end.

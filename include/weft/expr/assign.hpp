@@ -31,7 +31,7 @@ struct assignment {
 };
 
 /// Stores `value` in the selected part of `target`, or combines it with what is there by `op`.
-constexpr void store(tracer& t, handle& target, const builder::selection& part, const operation* op, int value) {
+constexpr void store(tracer& t, handle& target, const selection& part, const operation* op, int value) {
     const bool whole = part.view == entire && part.count == 0;
     const int before = target.is_port ? t.contents(target.id) : target.id;
     const element_type type = t.g.nodes.data[value].type;
@@ -53,7 +53,7 @@ constexpr void store(tracer& t, handle& target, const builder::selection& part, 
 /// `target(part) = source`, or `op=`, where the part has the type and shape `Target`. The caller checks
 /// the `assignment`, which keeps the error short.
 template <bool Ok, class Op, class Target, class Source>
-constexpr void assign(handle& target, const builder::selection& part, const Source& source) {
+constexpr void assign(handle& target, const selection& part, const Source& source) {
     tracer& t = enter(source, target);
     if constexpr (Ok) {
         store(t, target, part, operation_of<Op>, node_as<typename Target::element, typename Target::shape>(t, source));

@@ -21,9 +21,9 @@ struct indices_of {
 };
 
 template <class Rule>
-constexpr builder::selection select_indexed(tracer& t, const handle& indices) {
+constexpr selection select_indexed(tracer& t, const handle& indices) {
     const int wide = t.convert(indices.node(), element_type::i64);
-    builder::selection part{view_in<Rule>(t)};
+    selection part{view_in<Rule>(t)};
     part.move_by(t.look(wide, view_in<indices_of<Rule>>(t)),
                  geometry::squeezed_axis(t.terms_of(Rule::result.from), Rule::result.indexed));
     return part;
@@ -78,7 +78,7 @@ constexpr auto scatter_add(Base base, Indices indices, Values values) {
     if constexpr (passes<rule> && passes<index_check<"scatter_add", typed_t<Indices>>> &&
                   passes<scatter_check<T, rule, typed_t<Values>>>) {
         const int before = base.node();
-        const builder::selection part = select_indexed<rule>(t, indices);
+        const selection part = select_indexed<rule>(t, indices);
         const int id = t.replace(before, part, node_as<T, shape_t<rule>>(t, values), opcode::add);
         return result<supporting<write_mode | in_place_mode>, T>(shape_of<Base>{}, t, id);
     } else {

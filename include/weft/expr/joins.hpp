@@ -11,15 +11,11 @@ namespace weft::detail {
 class assembly {
 public:
     constexpr assembly(tracer& t, element_type type, const extent_list& extents, int axis)
-        : t_(t),
-          whole_(t.terms_of(extents)),
-          axis_(axis),
-          id_(t.source(family::uninitialized, type, t.add_shape(whole_))) {}
+        : t_(t), whole_(t.terms_of(extents)), axis_(axis), id_(t.uninitialized(type, t.add_shape(whole_))) {}
 
     constexpr void append(int piece, term length) {
         if (length == 0) return;
-        id_ = t_.replace(id_, {t_.add_stretch(whole_, axis_, filled_, length)}, piece);
-        t_.g.nodes.data[id_].rule = fills_a_gap;
+        id_ = t_.fill_gap(id_, t_.add_stretch(whole_, axis_, filled_, length), piece);
         filled_ = t_.add(filled_, length);
     }
 

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <weft/expr/tracer.hpp>
-#include <weft/ir/loop.hpp>
+#include <weft/ir/region.hpp>
 
 namespace weft::detail {
 
 /// Turns a call with an effect into one that is dropped, since nothing reads it.
 constexpr void cancel_effect(tracer& t, int call) {
     node& n = t.g.nodes[call];
-    t.g.calls[static_cast<int>(n.attribute)] = 0;
+    t.g.calls[n.effect_serial()] = 0;
     n.op = operation_of<ops::scan<false>>;
     n.epoch = t.new_epoch();
 }
@@ -44,10 +44,10 @@ public:
             if (t_.g.shapes[t_.g.nodes[each.inner].shape].rank < max_rank) outputs.push(each.inner);
         if (t_.writes != writes_) t_.fail(reason::body_leaks);
         classify(outputs);
-        const int header = enclose(outputs);
+        const int body = enclose(outputs);
         if (operands_.size > max_operands || outputs.size > 2 * max_operands)
             t_.fail(reason::loop_too_wide), operands_.size = 0;
-        const int call = t_.call(operation(), operands_.data, operands_.size, header);
+        const int call = t_.call(operation(), operands_.data, operands_.size, body);
         for (int i = 0; i < outputs.size; ++i) {
             const node made = t_.g.nodes[outputs[i]];
             t_.result(call, i, made.type, i < carries_.size ? made.shape : stacked(made.shape));
@@ -66,7 +66,6 @@ private:
     struct facts {
         bool varies = false;
         bool needed = false;
-        int local = none;
     };
 
     constexpr const detail::operation* operation() const {
@@ -96,75 +95,74 @@ private:
         for (int id = first_; id < nodes.size; ++id) {
             if (has_effect(nodes.data[id])) facts_.data[id] = {true, true}, has_effect_ = true;
             for (int k = 0; k < nodes.data[id].arity; ++k)
-                if (facts_.data[nodes.data[id].operand[k]].varies) facts_.data[id].varies = true;
+                if (facts_.data[operand_of(t_.g, nodes.data[id], k)].varies) facts_.data[id].varies = true;
         }
         for (const int id : outputs) facts_[id].needed = true;
         for (int id = nodes.size - 1; id >= 0; --id) {
             if (!facts_.data[id].needed || !is_inside(id)) continue;
-            for (int k = 0; k < nodes.data[id].arity; ++k) facts_.data[nodes.data[id].operand[k]].needed = true;
+            for (int k = 0; k < nodes.data[id].arity; ++k)
+                facts_.data[operand_of(t_.g, nodes.data[id], k)].needed = true;
             for (int result = id + 1; nodes.data[id].kind == family::call && result < end_of_results(t_.g, id);
                  ++result)
                 facts_.data[result].needed = true;
         }
     }
 
-    constexpr void add_port(int outer, int inner) {
-        const node& n = t_.g.nodes[inner];
-        node made = source_node(family::port, n.type, n.shape, operands_.push(outer), where_);
-        made.view = 0444444;  // an octal digit for each axis: `ir::stride::unknown`
-        facts_[inner].local = body_.push(made);
+    constexpr void add_member(int id, const node& n, int rule) {
+        local_[id] = t_.g.enclosed.push(n) - start_;
+        t_.enclosed_rules.push(rule);
     }
 
-    /// Returns the position of the header.
+    constexpr void add_port(int outer, int inner) {
+        const node& n = t_.g.nodes[inner];
+        add_member(inner, port_node(n.type, n.shape, operands_.push(outer), where_), none);
+    }
+
+    /// Returns the index of the body's region.
     constexpr int enclose(const vector<int>& outputs) {
         graph& g = t_.g;
+        const int index = open_region(g);
+        start_ = g.enclosed.size;
+        local_ = vector<int>(facts_.size, none);
+        while (t_.enclosed_rules.size < start_) t_.enclosed_rules.push(none);
         for (const input& each : carries_) add_port(each.outer, each.inner);
         for (const input& each : slices_)
             if (facts_[each.inner].needed || &each == slices_.data) add_port(each.outer, each.inner);
-        const int sliced = operands_.size - carries_.size;
+        g.regions[index].carries = carries_.size;
+        g.regions[index].sliced = operands_.size - carries_.size;
+        g.regions[index].descends = descends_;
         for (int id = 0; id < facts_.size; ++id)
             if (facts_.data[id].needed && !is_inside(id)) add_port(id, id);
         for (int id = 0; id < facts_.size; ++id) {
-            if (!facts_.data[id].needed || facts_.data[id].local != none) continue;
+            if (!facts_.data[id].needed || local_.data[id] != none) continue;
             node n = g.nodes.data[id];
-            for (int k = 0; k < n.arity; ++k) n.operand[k] = facts_.data[n.operand[k]].local;
-            facts_.data[id].local = body_.push(n);
+            renumber_operands(g, n, local_.data);
+            add_member(id, n, t_.rule_of(id));
             if (has_effect(n)) cancel_effect(t_, id);  // it has moved into the body
         }
-        const loop_body body{nullptr, body_.size, operands_.size, outputs.size, carries_.size, sliced, descends_};
-        for (int i = 0; i < outputs.size; ++i) {
-            node output = source_node(family::result, {}, 0, i, where_);
-            output.arity = 1, output.operand[0] = facts_[outputs[i]].local;
-            body_.push(output);
-        }
-        keep_shared_products();
-        return intern_body(body.header(operation()));
+        vector<int> local_outputs;
+        for (const int id : outputs) local_outputs.push(local_[id]);
+        close_region(g, operands_.size, local_outputs);
+        keep_shared_products(local_outputs);
+        const int merged = merge_latest_region(g);
+        t_.enclosed_rules.size = g.enclosed.size;
+        return merged;
     }
 
     /// A derivative repeats the body without some of its readers, and has to round each product as the body does.
-    constexpr void keep_shared_products() {
-        vector<bool> is_read(body_.size, false);
-        for (const node& n : body_) {
-            for (int k = 0; k < n.arity; ++k) {
-                node& from = body_.data[n.operand[k]];
-                if (from.code == opcode::multiply && (is_read.data[n.operand[k]] || n.code == opcode::mark))
-                    from.as_written = true;
-                is_read.data[n.operand[k]] = true;
-            }
-        }
-    }
-
-    constexpr int intern_body(const node& header) {
-        vector<node>& all = t_.g.enclosed;
-        for (int other = 0; other < all.size; other += enclosed_size(all.data[other])) {
-            bool same = all.data[other] == header;
-            for (int k = 0; k < 3; ++k) same = same && all.data[other].operand[k] == header.operand[k];
-            for (int i = 0; same && i < body_.size; ++i) same = all.data[other + 1 + i] == body_.data[i];
-            if (same) return other;
-        }
-        const int position = all.push(header);
-        for (const node& n : body_) all.push(n);
-        return position;
+    constexpr void keep_shared_products(const vector<int>& outputs) {
+        graph& g = t_.g;
+        node* const body = g.enclosed.data + start_;
+        vector<bool> is_read(g.enclosed.size - start_, false);
+        const auto note_read = [&](int id, bool by_mark) {
+            if (body[id].code != opcode::multiply) return;
+            if (is_read.data[id] || by_mark) body[id].flags.as_written = true;
+            is_read.data[id] = true;
+        };
+        for (int id = 0; id < is_read.size; ++id)
+            for (int k = 0; k < body[id].arity; ++k)
+                note_read(operand_of(g, body[id], k), body[id].code == opcode::mark);
+        for (const int id : outputs) note_read(id, false);
     }
 
     tracer& t_;
@@ -178,7 +176,8 @@ private:
     vector<input> slices_;
     vector<facts> facts_;
     vector<int> operands_;
-    vector<node> body_;
+    vector<int> local_;  ///< for each node, its position in the body
+    int start_ = 0;      ///< of the body in `enclosed`
 };
 
 }  // namespace weft::detail

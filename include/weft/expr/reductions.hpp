@@ -37,7 +37,7 @@ constexpr int positions_within(tracer& t, int shape_index, std::int64_t mask) {
         if ((mask >> j & 1) != 0) count = t.multiply(count, s.extent[j]);
     }
     map.source = t.add_shape({1, {count}, 0});
-    const int positions = t.source(family::iota, element_type::i64, map.source);
+    const int positions = t.iota(map.source);
     return t.look(positions, t.add_view(map));
 }
 

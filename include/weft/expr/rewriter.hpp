@@ -6,6 +6,7 @@
 #include <weft/expr/marks.hpp>
 #include <weft/expr/op.hpp>
 #include <weft/ir/kinds.hpp>
+#include <weft/ir/rebuilder.hpp>
 
 // Runs a user's pass. It rebuilds the graph node by node, through the interning builder, so sharing is kept. Whatever
 // the pass makes is checked, and it is never offered the writes to ports.
@@ -184,16 +185,17 @@ private:
         using detail::family;
         detail::graph& g = t_.g;
         const int calls = g.calls.size;
-        const detail::vector<detail::node> old = std::move(g.nodes);
-        detail::vector<int> made(old.size, detail::none);
+        detail::rebuilder nodes(g);
+        nodes.start_rebuilding();
+        const detail::vector<detail::node>& old = nodes.old;
+        detail::vector<int>& made = nodes.made;
         detail::vector<bool> writes_port(old.size, false);
         for (int id : g.roots)
             for (; detail::is_mutation(old[id].kind); id = old[id].operand[0]) writes_port[id] = true;
         t_.expect(old.size);
         const auto rebuild = [&](int id) {
-            detail::node n = old.data[id];
-            for (int k = 0; k < n.arity; ++k) n.operand[k] = made.data[n.operand[k]];
-            n.demands = 0;
+            detail::node n = nodes.translated(id);
+            n.flags.demands = 0;
             made.data[id] = t_.intern(n);
         };
         for (int id = 0; id < old.size && g.faults.size == 0; ++id) {
@@ -206,15 +208,14 @@ private:
             if (n.kind != family::port && n.kind != family::uninitialized && n.kind != family::call &&
                 !writes_port.data[id])
                 made.data[id] = offer(pass, made.data[id]);
-            t_.where = n.demanded_at;
-            for (unsigned mode = 1; mode <= n.demands && g.faults.size == 0; mode *= 2)
-                if ((n.demands & mode) != 0)
+            t_.where = line_of_demand(g, n);
+            for (unsigned mode = 1; mode <= n.flags.demands && g.faults.size == 0; mode *= 2)
+                if ((n.flags.demands & mode) != 0)
                     made.data[id] = t_.demand(made.data[id], static_cast<detail::store_mode>(mode));
         }
         for (int i = calls; i < g.calls.size; ++i)
             if (g.calls[i] != 0) refuse("it adds an effect");
-        g.roots.own();
-        for (int& root : g.roots) root = made[root];
+        nodes.finish_rebuilding();
         if (t_.has_marks()) bypass_marks(g);
     }
 
@@ -233,7 +234,7 @@ constexpr bool rewrites_any(kind_list<Kinds...>) {
 
 template <class Pass>
 constexpr void rewrite(graph& g) {
-    static_assert(rewrites_any<Pass>(all_kinds{}), "weft: a pass's rewrite takes a node and an ir::rewriter&");
+    static_assert(rewrites_any<Pass>(families), "weft: a pass's rewrite takes a node and an ir::rewriter&");
     ir::rewriter(g, declared_name<Pass>()).run(Pass{});
 }
 

@@ -87,7 +87,7 @@ class turn_counter {
 public:
     constexpr turn_counter(tracer& t, loop_builder& loop, term length) : t_(t), outer_(t.turn) {
         if (length == 1) return;
-        t.turn = loop.slice(t.source(family::iota, element_type::i64, t.add_shape({1, {length}, 0})));
+        t.turn = loop.slice(t.iota(t.add_shape({1, {length}, 0})));
         if (outer_ == none) return;
         const int before = t.map(operation_of<ops::multiply>, element_type::i64, outer_, t.scalar(length));
         t.turn = t.map(operation_of<ops::add>, element_type::i64, before, t.turn);
@@ -115,7 +115,7 @@ public:
     template <class Carry>
     constexpr auto carried(const Carry& start) {
         return map_tree(start, [&]<class X>(const X& x) {
-            return tensor_at<X>(t_, loops ? loop_.carry(x.node()) : t_.mark(x.node(), watched));
+            return tensor_at<X>(t_, loops ? loop_.carry(x.node()) : t_.mark(x.node(), node_role::watched));
         });
     }
 
@@ -124,7 +124,8 @@ public:
         return map_tree(inputs, [&]<class X>(const X& x) {
             using rule = scanned<Axis, false, X, Length>;
             const int axis = geometry::squeezed_axis(t_.terms_of(shape_of<X>::value), rule::result.axis);
-            const int id = loops ? loop_.slice(move_axis(t_, x.node(), axis, 0)) : t_.mark(x.node(), watched);
+            const int id =
+                loops ? loop_.slice(move_axis(t_, x.node(), axis, 0)) : t_.mark(x.node(), node_role::watched);
             return plain_result<typename X::value_type>(shape_t<rule>{}, t_, id);
         });
     }

@@ -99,15 +99,15 @@ constexpr int slice_view(tracer& t, const ops::sliced& rule, const slice_argumen
     return t.add_view(from, to, map);
 }
 
-constexpr builder::selection select_slice(tracer& t, const ops::sliced& rule, std::uint64_t key,
-                                          const slice_arguments& arguments) {
+constexpr selection select_slice(tracer& t, const ops::sliced& rule, std::uint64_t key,
+                                 const slice_arguments& arguments) {
     bool moves = false;
     for (int a = 0; a < rule.from.rank; ++a) {
         moves = moves || arguments.kind[a] == slice_arguments::is::tensor;
         key = mix(mix(key, static_cast<int>(arguments.kind[a])),
                   arguments.kind[a] == slice_arguments::is::tensor ? 0 : arguments.value[a]);
     }
-    builder::selection part{t.remembered(key, [&] { return slice_view(t, rule, arguments); })};
+    selection part{t.remembered(key, [&] { return slice_view(t, rule, arguments); })};
     for (int a = 0; moves && a < rule.from.rank; ++a) {
         if (arguments.kind[a] != slice_arguments::is::tensor) continue;
         const int index = t.convert(static_cast<int>(arguments.value[a]), element_type::i64);
@@ -129,10 +129,10 @@ public:
 
     handle port;             ///< the owner, if that is a port
     handle* name = nullptr;  ///< else the owner. Only the statement that made the slice follows it.
-    builder::selection part;
+    selection part;
     int selected = none;  ///< the node that the slice was made with
 
-    constexpr slice(const handle& value, const handle& owner, handle* owner_name, const builder::selection& region)
+    constexpr slice(const handle& value, const handle& owner, handle* owner_name, const selection& region)
         : tensor<T, Extents...>(value), port(owner), name(owner_name), part(region), selected(value.id) {}
     constexpr slice(const slice& other, source_line line = source_line::current())
         : tensor<T, Extents...>(other, line), port(other.port), part(other.part), selected(other.selected) {
@@ -161,8 +161,7 @@ private:
 }  // namespace inert
 
 template <rights Rights, class Owner, auto... Extents>
-constexpr auto make_slice(extents<Extents...>, tracer& t, const handle& owner, handle* name,
-                          const builder::selection& part) {
+constexpr auto make_slice(extents<Extents...>, tracer& t, const handle& owner, handle* name, const selection& part) {
     // A slice of an acc stands for the port, so that reading it is refused as reading the port is.
     const handle value = Rights == rights::acc ? handle{&t, owner.id, true, t.where}
                                                : handle{&t, t.select(owner.node(), part), false, t.where};

@@ -49,8 +49,9 @@ constexpr auto iota(const detail::handle& x, detail::source_line line = detail::
     using namespace detail;
     using shape_type = extents<normal_form<Extent>>;
     tracer& t = enter_at(line, x);
-    const family kind = extent_value<Extent>.is(1) ? family::constant : family::iota;
-    return plain_result<std::int64_t>(shape_type{}, t, t.source(kind, element_type::i64, shape_type::index_in(t)));
+    const int shape_index = shape_type::index_in(t);
+    const int id = extent_value<Extent>.is(1) ? t.constant(element_type::i64, shape_index, 0) : t.iota(shape_index);
+    return plain_result<std::int64_t>(shape_type{}, t, id);
 }
 
 /// The extent of an axis of `x`, as a tensor of rank 0.

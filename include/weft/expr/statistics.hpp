@@ -12,11 +12,7 @@ template <class X>
 constexpr auto widened(const X& x) {
     tracer& t = enter(x);
     int id = t.convert(x.node(), element_type::f64);
-    if (id != x.node()) {
-        node conversion = t.g.nodes[id];
-        conversion.attribute = widens_terms;
-        id = t.intern(conversion);
-    }
+    if (id != x.node()) id = t.with_role(id, node_role::widens_terms);
     return plain_result<double>(shape_of<X>{}, t, id);
 }
 

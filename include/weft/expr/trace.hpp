@@ -9,6 +9,7 @@
 #include <weft/expr/params.hpp>
 #include <weft/expr/tracer.hpp>
 #include <weft/ir/port_rules.hpp>
+#include <weft/ir/rebuilder.hpp>
 
 // Runs the user's function, and returns the graph that it leaves behind.
 
@@ -53,19 +54,16 @@ constexpr void check_placeholders(graph& g) {
 /// Moves the weights' nodes up behind the other ports, and makes those that nothing updates read-only.
 constexpr void gather_weights(tracer& t) {
     graph& g = t.g;
-    const vector<node> old = std::move(g.nodes);
-    vector<int> made(old.size, none);
-    g.nodes.reserve(old.size);
-    g.nodes.size = g.ports.size;
-    for (int id = 0; id < old.size; ++id) {
-        made.data[id] = old.data[id].kind == family::port ? static_cast<int>(old.data[id].attribute) : g.nodes.size++;
-        node& n = g.nodes.data[made.data[id]] = old.data[id];
-        for (int k = 0; k < n.arity; ++k) n.operand[k] = made.data[n.operand[k]];
+    vector<int> order(g.ports.size, none);
+    for (int id = 0; id < g.nodes.size; ++id) {
+        if (g.nodes.data[id].kind == family::port) order.data[g.nodes.data[id].port_index()] = id;
+        else order.push(id);
     }
+    renumber(g, order);
     for (port& each : g.ports)
         if (each.store != none) each.kind = port_kind::in, each.steady = true;
-    for (int& root : g.roots) {
-        port& target = g.ports[origin_of(g, root = made[root])];
+    for (const int root : g.roots) {
+        port& target = g.ports[origin_of(g, root)];
         if (target.store != none) target.kind = port_kind::var, target.steady = false;
     }
 }

@@ -10,17 +10,10 @@ namespace weft::detail {
 
 class tracer;
 
-/// A node of `opcode::mark` has the value of its first operand. It tells derivatives something, and ends with the
-/// trace.
-enum mark_kind : unsigned char { watched, stopped, overridden };
-
 /// A derivative that a user has declared. `operands` and `gradients` are those of the call and of its results. It sets
 /// `by` for each floating operand. `attributes` has the bits of each argument that is no tensor.
 using derivative_function = void (*)(tracer&, const int* operands, const bits* attributes, const int* gradients,
                                      int* by);
-
-/// The `rule` of a splice whose part nothing has written before.
-inline constexpr int fills_a_gap = none - 1;
 
 struct declared_derivative {
     derivative_function apply;
@@ -61,6 +54,7 @@ public:
     vector<named_weight> weights;    ///< in the order of their ports
     vector<source_line> updated_at;  ///< for each update, in order
     vector<declared_derivative> derivatives;
+    vector<int> enclosed_rules;  ///< `rule_of`, for the nodes of the regions
     vector<bits> attributes;
     vector<transient_range> transients;
     vector<weight_gradient_pair> gradients;  ///< of every `nn::gradients`, and with a communicator of every `grad`
@@ -73,24 +67,37 @@ public:
     /// Whether there may be a mark or a placeholder.
     constexpr bool has_marks() const { return epochs_ > 0; }
 
-    /// Marks of one kind on one node never merge, unless they stop the gradient.
-    constexpr int mark(int id, mark_kind kind, const int* inputs = nullptr, int count = 0) {
-        node n = copy_node(g.nodes.data[id], id, kind, where);
-        n.code = opcode::mark, n.epoch = new_epoch();
-        if (kind == stopped) n.epoch = 0;
-        for (int k = 0; k < count; ++k) n.operand[n.arity++] = inputs[k];
+    /// A mark has the value of its first operand. Its role tells derivatives something, and it ends with the trace. Two
+    /// marks on one node never merge, unless they stop the gradient.
+    constexpr int mark(int id, node_role role, const int* inputs = nullptr, int count = 0) {
+        node n = copy_node(g.nodes.data[id], id, role, where);
+        n.code = opcode::mark;
+        n.epoch = new_epoch();
+        if (role == node_role::stopped) n.epoch = 0;
+        add_operands(g, n, inputs, count);
         return intern(n);
     }
 
     /// Stands for a port of a scan's body, until that is cut out of the graph.
     constexpr int placeholder(element_type type, int shape_index) {
-        node n = source_node(family::uninitialized, type, shape_index, 1, where);
-        return n.epoch = new_epoch(), intern(n);
+        node n = uninitialized_node(type, shape_index, where);
+        n.role = node_role::placeholder;
+        n.epoch = new_epoch();
+        return intern(n);
+    }
+
+    /// The entry of `derivatives` that a user has declared for node `id`, or `none`.
+    constexpr int rule_of(int id) const { return id < rules_.size ? rules_.data[id] : none; }
+
+    constexpr void set_rule(int id, int rule) {
+        if (rule == none) return;
+        while (rules_.size <= id) rules_.push(none);
+        rules_.data[id] = rule;
     }
 
     /// Gives node `id` a derivative, whose attributes are the last `count`.
     constexpr void declare(int id, derivative_function apply, int count = 0) {
-        g.nodes.data[id].rule = derivatives.push({apply, attributes.size - count});
+        set_rule(id, derivatives.push({.apply = apply, .first_attribute = attributes.size - count}));
     }
 
     /// The node of the weight `described`, which becomes a port when its name is first used.
@@ -99,7 +106,7 @@ public:
         const int index = weight_index_.intern(weights, {hash, &g, described.store, described.name, none});
         if (weights.data[index].id == none)
             return weights.data[index].id =
-                       source(family::port, described.type, add_shape(described.declared), g.ports.push(described));
+                       intern(port_node(described.type, add_shape(described.declared), g.ports.push(described), where));
         const port& known = g.ports.data[contents_.size + index];
         if (known.type == described.type && known.declared == described.declared && known.trained == described.trained)
             return weights.data[index].id;
@@ -114,7 +121,7 @@ public:
     constexpr int add_port(port_kind kind, element_type type, layout order, const extent_list& extents) {
         const shape declared = terms_of(extents);
         const int index = g.ports.push({kind, type, order, declared});
-        return contents_.push(source(family::port, type, add_shape(declared), index));
+        return contents_.push(intern(port_node(type, add_shape(declared), index, where)));
     }
 
     /// What a port holds at this point of the function. Here a weight goes by its node.
@@ -203,11 +210,11 @@ public:
             return marked == n.operand[0] ? id : demand(map(operation_of<ops::copy>, n.type, id), mode);
         }
         const family beneath = n.kind == family::view ? g.nodes.data[n.operand[0]].kind : n.kind;
-        if (!is_computed(n.kind) && (mode == write_mode || (mode == add_to_mode && beneath < family::uninitialized)))
+        if (!is_computed(n.kind) && (mode == write_mode || (mode == add_to_mode && is_source(beneath))))
             id = map(operation_of<ops::copy>, n.type, id);
         else if ((supported_modes(n) & mode) == 0) refuse_mode(n, mode);
-        g.nodes.data[id].demands |= mode;
-        g.nodes.data[id].demanded_at = where;
+        g.nodes.data[id].flags.demands |= mode;
+        g.nodes.data[id].flags.demanded_at = g.demand_lines.push(where);
         return id;
     }
 
@@ -226,6 +233,7 @@ private:
     };
 
     vector<int> contents_;
+    vector<int> rules_;
     vector<memo> memos_;
     intern_index memo_index_;
     intern_index weight_index_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include <weft/ir/loop.hpp>
+#include <weft/ir/region.hpp>
 
 // The graph as visitors, passes and back ends see it: handles that can read it, and cannot change it.
 
@@ -98,15 +98,13 @@ public:
 
     /// That of its operation, as in "+", "tanh" and "matmul", or else that of its kind.
     constexpr std::string_view name() const {
-        constexpr const char* kinds[] = {"port",   "constant", "iota", "dimension", "blank",  "view",   "",       "",
-                                         "matmul", "cumsum",   "",     "",          "gather", "splice", "scatter"};
         const detail::node& n = record();
         if (n.kind == detail::family::reduce && n.code < detail::opcode::argmin)
             return n.code == detail::opcode::add        ? "sum"
                    : n.code == detail::opcode::multiply ? "prod"
                    : n.code == detail::opcode::maximum  ? "max"
                                                         : "min";
-        const char* const kind = kinds[static_cast<int>(n.kind)];
+        const char* const kind = detail::traits_of(n.kind).name;
         return *kind != 0 ? kind : n.op->name;
     }
 
@@ -140,7 +138,9 @@ public:
     constexpr int arity() const { return record().arity; }
 
     /// Throws `std::out_of_range` if there is no such operand.
-    constexpr node operand(int k) const { return {g_, first_, record().operand[detail::within(k, record().arity)]}; }
+    constexpr node operand(int k) const {
+        return {g_, first_, detail::operand_of(*g_, record(), detail::within(k, record().arity))};
+    }
 
     /// Where the statement is that made it. The line is 0 if there is none.
     constexpr std::string_view file() const { return line() > 0 ? record().where.file : ""; }
@@ -150,7 +150,7 @@ public:
 
 protected:
     constexpr const detail::node& record() const {
-        return first_ == detail::none ? g_->nodes.data[id_] : g_->enclosed.data[first_ + 1 + id_];
+        return first_ == detail::none ? g_->nodes.data[id_] : g_->enclosed.data[first_ + id_];
     }
     constexpr const detail::graph& tables() const { return *g_; }
     constexpr size size_of(detail::term value) const { return {g_, value}; }
@@ -171,20 +171,18 @@ private:
 class graph {
 public:
     /// The number of nodes.
-    constexpr int size() const {
-        return first_ == detail::none ? g_->nodes.size : static_cast<int>(header().attribute);
-    }
+    constexpr int size() const { return is_region() ? bounds().size : g_->nodes.size; }
 
     /// Requires `0 <= id < size()`.
-    constexpr node operator[](int id) const { return {g_, first_, id}; }
+    constexpr node operator[](int id) const { return {g_, is_region() ? bounds().first : detail::none, id}; }
 
     /// Port `i` is node `i`. Those of a region are its inputs.
-    constexpr int port_count() const { return first_ == detail::none ? g_->ports.size : header().view; }
+    constexpr int port_count() const { return is_region() ? bounds().inputs : g_->ports.size; }
 
     /// The outputs of a whole graph are the last splices and scatters into its ports.
-    constexpr int output_count() const { return first_ == detail::none ? g_->roots.size : header().shape; }
+    constexpr int output_count() const { return is_region() ? bounds().outputs : g_->roots.size; }
     constexpr node output(int i) const {
-        return (*this)[first_ == detail::none ? g_->roots[i] : g_->enclosed[first_ + 1 + size() + i].operand[0]];
+        return (*this)[is_region() ? detail::output_of(*g_, bounds(), i) : g_->roots[i]];
     }
 
     class iterator;
@@ -194,11 +192,13 @@ public:
 private:
     friend detail::handles;
 
-    constexpr graph(const detail::graph* g, int first) : g_(g), first_(first) {}
-    constexpr const detail::node& header() const { return g_->enclosed[first_]; }
+    constexpr graph(const detail::graph* g, int region_index) : g_(g), region_(region_index) {}
+
+    constexpr bool is_region() const { return region_ != detail::none; }
+    constexpr const detail::region& bounds() const { return g_->regions[region_]; }
 
     const detail::graph* g_;
-    int first_;
+    int region_;
 };
 
 class graph::iterator {
@@ -206,7 +206,10 @@ public:
     constexpr iterator(const graph& owner, int id) : owner_(owner), id_(id) {}
 
     constexpr node operator*() const { return owner_[id_]; }
-    constexpr iterator& operator++() { return ++id_, *this; }
+    constexpr iterator& operator++() {
+        ++id_;
+        return *this;
+    }
     constexpr bool operator==(const iterator& other) const { return id_ == other.id_; }
 
 private:
@@ -223,7 +226,7 @@ namespace weft::detail {
 
 struct handles {
     static constexpr ir::graph graph_in(const graph& g, int region = none) { return {&g, region}; }
-    static constexpr ir::node node_in(const graph& g, int id, int region = none) { return {&g, region, id}; }
+    static constexpr ir::node node_in(const graph& g, int id, int region = none) { return graph_in(g, region)[id]; }
     static constexpr ir::size size_in(const graph& g, term value) { return {&g, value}; }
 
     WEFT_INLINE static constexpr const node& record(const ir::node& n) { return n.record(); }

@@ -11,7 +11,7 @@ enum class stride : unsigned char { unit, forward, backward, zero, unknown };
 
 /// What a port holds when the call starts, or an input of a region.
 struct port : node {
-    constexpr int position() const { return static_cast<int>(record().attribute); }
+    constexpr int position() const { return record().port_index(); }
     constexpr port_kind kind() const { return is_enclosed() ? port_kind::in : tables().ports[position()].kind; }
 
     /// Of a weight. Any other port has none.
@@ -21,7 +21,8 @@ struct port : node {
 
     /// Of a region's input. It is a forecast: the caller chooses the free strides, and a kernel must take any.
     constexpr stride stride_of(int axis) const {
-        return is_enclosed() ? static_cast<stride>(record().view >> (3 * axis) & 7) : stride::unknown;
+        const int digit = record().stride_forecast() >> (3 * axis) & 7;
+        return digit != 0 ? static_cast<stride>(digit - 1) : stride::unknown;
     }
 };
 
@@ -30,7 +31,7 @@ struct constant : node {
     /// Converted to `T`.
     template <class T>
     constexpr T value() const {
-        const detail::bits pattern = record().attribute;
+        const detail::bits pattern = record().literal();
         return holds<float>()    ? static_cast<T>(detail::from_bits<float>(pattern))
                : holds<double>() ? static_cast<T>(detail::from_bits<double>(pattern))
                                  : static_cast<T>(pattern);
@@ -42,7 +43,7 @@ struct iota : node {};
 
 /// An extent, as a tensor of rank 0.
 struct dimension : node {
-    constexpr size value() const { return size_of(record().attribute); }
+    constexpr size value() const { return size_of(record().extent_term()); }
 };
 
 /// Memory that splices go on to fill.
@@ -74,19 +75,19 @@ struct map : node {};
 
 /// "sum", "prod", "max", "min", "argmax" or "argmin". The last two have the indices as a second operand.
 struct reduce : node {
-    constexpr bool reduces(int operand_axis) const { return (record().attribute >> operand_axis & 1) != 0; }
+    constexpr bool reduces(int operand_axis) const { return (record().reduced_axes() >> operand_axis & 1) != 0; }
 };
 
 /// [batch..., rows, depth] times [batch..., depth, columns]. An axis of static extent 1 is left out.
 struct product : node {
-    constexpr bool has_rows() const { return (record().attribute & detail::has_rows) != 0; }
-    constexpr bool has_depth() const { return (record().attribute & detail::has_depth) != 0; }
-    constexpr bool has_columns() const { return (record().attribute & detail::has_columns) != 0; }
+    constexpr bool has_rows() const { return (record().matrix_axes() & detail::has_rows) != 0; }
+    constexpr bool has_depth() const { return (record().matrix_axes() & detail::has_depth) != 0; }
+    constexpr bool has_columns() const { return (record().matrix_axes() & detail::has_columns) != 0; }
 };
 
 /// The running sums of its operand along one axis.
 struct cumsum : node {
-    constexpr int axis() const { return static_cast<int>(record().attribute); }
+    constexpr int axis() const { return record().summed_axis(); }
 };
 
 /// An opaque operation, a scan, or a region that a back end has taken. It has no value: its results follow it.
@@ -94,18 +95,18 @@ struct call : node {
     constexpr bool has_effect() const { return record().op->kernel.has_effect; }
 
     /// Requires `is("scan")`. It has a port for each operand, and an output for each result.
-    constexpr graph body() const { return detail::handles::graph_in(tables(), record().view); }
+    constexpr graph body() const { return detail::handles::graph_in(tables(), record().region_index()); }
 };
 
 /// A result of the call that is its operand. Scratch space counts as the last one.
 struct result : node {
-    constexpr int position() const { return static_cast<int>(record().attribute); }
+    constexpr int position() const { return record().result_position(); }
 };
 
 /// Operands: a table, and tensors of indices that move the part within it.
 struct gather : reaching {
     /// The table's axis along which operand `k` moves, or -1 for one of static extent 1.
-    constexpr int moved_axis(int k) const { return detail::indexed_axis(record().attribute, k - 1); }
+    constexpr int moved_axis(int k) const { return detail::indexed_axis(record().indexed_axes(), k - 1); }
 };
 
 /// Operands: a base, and the value that replaces the part.
@@ -117,7 +118,7 @@ struct scatter : reaching {
     constexpr bool adds() const { return record().code == detail::opcode::add; }
 
     /// The base's axis along which operand `k` moves, or -1 for one of static extent 1.
-    constexpr int moved_axis(int k) const { return detail::indexed_axis(record().attribute, k - 2); }
+    constexpr int moved_axis(int k) const { return detail::indexed_axis(record().indexed_axes(), k - 2); }
 };
 
 /// The port that an output of a whole graph goes to.
@@ -130,32 +131,29 @@ constexpr port port_of(node output) {
 
 namespace weft::detail {
 
+template <class Handle>
+constexpr Handle as_kind(const ir::node& n) {
+    if constexpr (std::is_base_of_v<ir::reaching, Handle>) return {{n}};
+    else return {n};
+}
+
+template <class Result, class Function, class Handle, class... Others>
+constexpr Result with_kind_among(const ir::node& n, const Function& f, const family_row<Handle>& row,
+                                 const Others&... others) {
+    if constexpr (sizeof...(Others) > 0)
+        if (handles::record(n).kind != row.traits.kind) return with_kind_among<Result>(n, f, others...);
+    return f(as_kind<Handle>(n));
+}
+
 /// Calls `f` with `n` as the type of its kind.
 template <class Result, class Function>
 constexpr Result with_kind(const ir::node& n, const Function& f) {
-    switch (handles::record(n).kind) {
-    case family::port: return f(ir::port{n});
-    case family::constant: return f(ir::constant{n});
-    case family::iota: return f(ir::iota{n});
-    case family::extent: return f(ir::dimension{n});
-    case family::uninitialized: return f(ir::blank{n});
-    case family::view: return f(ir::view{{n}});
-    case family::map: return f(ir::map{n});
-    case family::reduce: return f(ir::reduce{n});
-    case family::contract: return f(ir::product{n});
-    case family::cumsum: return f(ir::cumsum{n});
-    case family::call: return f(ir::call{n});
-    case family::result: return f(ir::result{n});
-    case family::gather: return f(ir::gather{{n}});
-    case family::insert_slice: return f(ir::splice{{n}});
-    default: return f(ir::scatter{{n}});
-    }
+    return boost::hana::unpack(families,
+                               [&](const auto&... rows) -> Result { return with_kind_among<Result>(n, f, rows...); });
 }
 
+/// The rows of some kinds. `families` is that of all.
 template <class... Kinds>
-struct kind_list {};
-
-using all_kinds = kind_list<ir::port, ir::constant, ir::iota, ir::dimension, ir::blank, ir::view, ir::map, ir::reduce,
-                            ir::product, ir::cumsum, ir::call, ir::result, ir::gather, ir::splice, ir::scatter>;
+using kind_list = boost::hana::basic_tuple<family_row<Kinds>...>;
 
 }  // namespace weft::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/ir/geometry.hpp>
-#include <weft/ir/region.hpp>
+#include <weft/ir/overlap.hpp>
 #include <weft/ir/samples.hpp>
 
 // The rules on ports that only a whole graph can break: updates that meet, and reads of an unassigned out.
@@ -36,7 +36,7 @@ constexpr int reach_of(geometry& views, int shape_index, int view, const node* i
     if (view != entire && indices == 0) return view;
     bool spans[max_rank]{};
     for (int k = 0; k < indices; ++k)
-        if (indexed_axis(indexed->attribute, k) != none) spans[indexed_axis(indexed->attribute, k)] = true;
+        if (indexed_axis(indexed->indexed_axes(), k) != none) spans[indexed_axis(indexed->indexed_axes(), k)] = true;
     view_map wide{0, shape_index, false, {}, {}, {}, 0};
     shape reach{};
     const auto push = [&](term count, int axis, term step) {
@@ -88,7 +88,7 @@ constexpr void check_assigned(geometry& views) {
         const node& n = g.nodes.data[id];
         if (n.kind == family::port && g.ports.data[id].kind == port_kind::out) version.data[id] = id;
         for (int k = 0; k < n.arity; ++k) {
-            const int from = n.operand[k];
+            const int from = operand_of(g, n, k);
             if (version.data[from] == none || uses.data[id] == 0) continue;
             if (n.kind == family::view && views.composes(through[from], n.view)) {
                 version[id] = version[from], through[id] = views.compose(through[from], n.view);
@@ -98,14 +98,14 @@ constexpr void check_assigned(geometry& views) {
                 if (n.view != entire || n.kind == family::scatter) version[id] = id;
                 continue;
             }
-            const bool indexes = k == 0 && n.kind >= family::gather && version[from] == from;
+            const bool indexes = k == 0 && (n.kind == family::gather || is_mutation(n.kind)) && version[from] == from;
             const int indices = !indexes ? 0 : n.arity - (n.kind == family::gather ? 1 : 2);
             const int read =
                 reach_of(views, g.nodes[version[from]].shape, indexes ? n.view : through[from], &n, indices);
-            const int first = g.regions.size;
+            const int first = g.lists.size;
             for (int write = version[from]; is_mutation(g.nodes[write].kind); write = g.nodes[write].operand[0])
-                if (g.nodes[write].kind == family::insert_slice) g.regions.push(g.nodes[write].view);
-            if (!can_hold(g, {requirement_kind::covered, read, g.regions.size - first, first, n.where}))
+                if (g.nodes[write].kind == family::insert_slice) g.lists.push(g.nodes[write].view);
+            if (!can_hold(g, {requirement_kind::covered, read, g.lists.size - first, first, n.where}))
                 g.fail(fault_at(n.where, reason::read_of_unassigned));
             if (k == 0 && n.kind == family::scatter && version[from] == from) version[id] = id;
         }

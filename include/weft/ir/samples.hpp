@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/ir/region.hpp>
+#include <weft/ir/overlap.hpp>
 
 // Sample values of the dims, for the questions about regions and sizes that have no simple answer in symbols.
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/ir/loop.hpp>
+#include <weft/ir/region.hpp>
 
 // The two sides of one promise: a call that meets a bad index leaves its state as it was.
 
@@ -31,9 +31,9 @@ constexpr int first_index(const node& n) { return n.kind == family::gather ? 1 :
 /// Whether a node is a gather, a scatter, or a scan with one in its body.
 constexpr bool reads_indices(const graph& g, const node& n) {
     if (!is_scan(n)) return is_indexed(n);
-    const loop_body body = loop_body::at(g, n.view);
+    const region& body = body_of(g, n);
     for (int id = body.inputs; id < body.size; ++id)
-        if (reads_indices(g, body.nodes[id])) return true;
+        if (reads_indices(g, nodes_of(g, body)[id])) return true;
     return false;
 }
 
@@ -47,7 +47,7 @@ struct index_range {
 
 /// The range of operand `k` of a gather or a scatter.
 constexpr index_range range_of_index(const graph& g, const node& n, int k) {
-    const int axis = indexed_axis(n.attribute, k - first_index(n));
+    const int axis = indexed_axis(n.indexed_axes(), k - first_index(n));
     if (axis == none || n.view == entire) return {};
     const view_map& map = g.views.data[n.view];
     const shape& part = g.shapes.data[map.shape];

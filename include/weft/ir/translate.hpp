@@ -89,8 +89,9 @@ constexpr translation<Out> translate(const graph& g, Visitor&& visitor) {
     detail::boxes<Out> all(count);
     for (int id = 0; id < count; ++id) {
         const node n = g[id];
-        const detail::node& record = detail::handles::record(n);
-        all.adopt(id, new Out(visit_as<Out>(n, visitor, operands<Out>(all, record.operand, record.arity))));
+        detail::vector<int> positions;
+        for (int k = 0; k < n.arity(); ++k) positions.push(n.operand(k).id());
+        all.adopt(id, new Out(visit_as<Out>(n, visitor, operands<Out>(all, positions.data, positions.size))));
     }
     detail::vector<int> outputs;
     for (int i = 0; i < g.output_count(); ++i) outputs.push(g.output(i).id());

@@ -77,7 +77,7 @@ cases(Handlers...) -> cases<Handlers...>;
 template <class Result, class Visitor, class... Extra>
 constexpr Result visit_as(const node& n, Visitor&& visitor, Extra&&... extra) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): this reports a kind that the visitor lacks
-    static_assert(sizeof(detail::result_of_visit<Visitor&, Extra...>(detail::all_kinds{})) > 0);
+    static_assert(sizeof(detail::result_of_visit<Visitor&, Extra...>(detail::families)) > 0);
     return detail::with_kind<Result>(n, [&]<class Kind>(Kind kind) -> Result {
         if constexpr (std::is_invocable_v<Visitor&, Kind, Extra...>)
             return visitor(kind, std::forward<Extra>(extra)...);
@@ -88,7 +88,7 @@ constexpr Result visit_as(const node& n, Visitor&& visitor, Extra&&... extra) {
 /// The same, for handlers that all return one type.
 template <class Visitor, class... Extra>
 constexpr decltype(auto) visit(const node& n, Visitor&& visitor, Extra&&... extra) {
-    using returned = typename decltype(detail::result_of_visit<Visitor&, Extra...>(detail::all_kinds{}))::type;
+    using returned = typename decltype(detail::result_of_visit<Visitor&, Extra...>(detail::families))::type;
     return visit_as<returned>(n, visitor, std::forward<Extra>(extra)...);
 }
 

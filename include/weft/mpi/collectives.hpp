@@ -104,7 +104,7 @@ constexpr auto all_reduce(int communicator, untyped x) {
 constexpr void declare_sum(tracer& t, int id, int communicator, derivative_function derivative, int count) {
     for (int k = 0; k < count; ++k) t.attributes.push(communicator);
     t.declare(id, derivative, count);
-    t.ranks.sums.push({.rule = t.g.nodes[id].rule, .communicator = communicator});
+    t.ranks.sums.push({.rule = t.rule_of(id), .communicator = communicator});
 }
 
 /// Every rank's result depends on every rank's operand, so the derivative is the same sum of the gradients.

@@ -83,7 +83,7 @@ constexpr auto exact_sum(const communicator& comm, X x) {
     if constexpr (passes<domain_check<"exact_sum", ops::domain::floating, typed_t<X>>>) {
         const auto total = op<from_digits_op<T>>(all_sum(comm, op<to_digits_op>(x)));
         const int input = x.node();
-        const int id = t.mark(total.node(), overridden, &input, 1);
+        const int id = t.mark(total.node(), node_role::overridden, &input, 1);
         declare_sum(
             t, id, comm.id,
             [](tracer& graph, const int* operand, const bits* communicator, const int* gradient, int* by) {

@@ -11,13 +11,13 @@ namespace weft::detail {
 constexpr int scaled_operand(const graph& g, const node& n) {
     int found = none;
     for (int k = 0; n.kind == family::map && k < n.arity; ++k) {
-        const node& operand = g.nodes[beneath(g, n.operand[k])];
+        const node& operand = g.nodes[beneath(g, operand_of(g, n, k))];
         const bool is_scalar_port = operand.kind == family::port && g.shapes[operand.shape].rank == 0 &&
-                                    g.ports[static_cast<int>(operand.attribute)].store == none;
+                                    g.ports[operand.port_index()].store == none;
         const bool is_spread = g.shapes[operand.shape].rank == 0 && g.shapes[n.shape].rank > 0;
         if (operand.kind == family::constant || is_scalar_port || is_spread) continue;
         if (found != none) return none;
-        found = n.operand[k];
+        found = operand_of(g, n, k);
     }
     return found;
 }
@@ -87,7 +87,7 @@ private:
 
     /// A weight whose update is common stays equal. Any other port has to be compared in every call.
     constexpr void require_port(int id) {
-        const auto index = static_cast<int>(t_.g.nodes[id].attribute);
+        const auto index = t_.g.nodes[id].port_index();
         if (t_.g.ports[index].kind == port_kind::out) return;
         const bool is_weight = t_.g.ports[index].store != none;
         bool may_drift = !is_weight;

@@ -23,15 +23,15 @@ constexpr derivative_path path_between(tracer& t, const vector<int>& sources, in
     for (int id = result; id >= 0; --id) {
         if (!is_needed.data[id] || !reach.depends(id)) continue;
         const node& n = t.g.nodes.data[id];
-        const bool is_override = n.code == opcode::mark && n.attribute == overridden;
+        const bool is_override = n.code == opcode::mark && n.role == node_role::overridden;
         bool leads_on = false;
         for (int k = is_override ? 1 : 0; k < n.arity; ++k) {
-            is_needed.data[n.operand[k]] = true;
-            leads_on = leads_on || reach.depends(n.operand[k]);
+            is_needed.data[operand_of(t.g, n, k)] = true;
+            leads_on = leads_on || reach.depends(operand_of(t.g, n, k));
         }
         communicator_set over = 0;
-        for (int i = 0; n.rule >= 0 && leads_on && i < t.ranks.sums.size; ++i)
-            if (t.ranks.sums[i].rule == n.rule) over = set_of(t, t.ranks.sums[i].communicator);
+        for (int i = 0; t.rule_of(id) != none && leads_on && i < t.ranks.sums.size; ++i)
+            if (t.ranks.sums[i].rule == t.rule_of(id)) over = set_of(t, t.ranks.sums[i].communicator);
         path.sums |= over;
         if (is_override && over == 0) path.overrides.push(id);
     }
@@ -65,8 +65,8 @@ public:
         const node& n = t_.g.nodes[id];
         for (const int communicator : communicators_)
             for (int k = 1; k < n.arity; ++k)
-                if (is_floating(t_.g.nodes[n.operand[k]].type) && is_common(id, communicator) &&
-                    !is_common(n.operand[k], communicator))
+                if (is_floating(t_.g.nodes[operand_of(t_.g, n, k)].type) && is_common(id, communicator) &&
+                    !is_common(operand_of(t_.g, n, k), communicator))
                     refuse_sharing(t_, t_.where, "reduce over the ranks outside of with_derivative");
     }
 
@@ -127,8 +127,7 @@ constexpr vector<int> pull_back_on_ranks(tracer& t, int result, int gradient, co
     vector<int> found = gradients_on_ranks(t, result, gradient, sources);
     for (int i = 0; i < sources.size; ++i) {
         const node& n = t.g.nodes[sources[i]];
-        if (n.kind == family::port && t.g.ports[static_cast<int>(n.attribute)].store != none &&
-            !untyped{&t, found[i]}.is_constant())
+        if (n.kind == family::port && t.g.ports[n.port_index()].store != none && !untyped{&t, found[i]}.is_constant())
             t.gradients.push({.weight = sources[i], .gradient = found[i]});
     }
     return found;

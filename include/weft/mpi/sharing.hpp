@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/ir/region.hpp>
+#include <weft/ir/overlap.hpp>
 #include <weft/mpi/collectives.hpp>
 
 // Finds the values that the ranks share. An array port is distributed, and so is what an effect returns. Weights, ports
@@ -71,7 +71,7 @@ public:
         } else if (n.code == opcode::mark) {
             f(n.operand[0]);
         } else if (n.kind != family::result || !is_same_operation(n.op, operation_of<rank_op<true>>)) {
-            for (int k = 0; k < n.arity; ++k) f(n.operand[k]);
+            for (int k = 0; k < n.arity; ++k) f(operand_of(t_.g, n, k));
         }
     }
 
@@ -84,7 +84,7 @@ public:
         };
         if (t_.g.dims.size == 0 || n.kind == family::call) return;
         for (int a = 0; a < t_.g.shapes.data[n.shape].rank; ++a) offer(t_.g.shapes.data[n.shape].extent[a]);
-        if (n.kind == family::extent) offer(n.attribute);
+        if (n.kind == family::extent) offer(n.extent_term());
         if (first_link_.data[id] != none) offer(t_.ranks.links[first_link_.data[id]].length);
         for (int a = 0; a < max_rank && !is_static_view(t_.g, n.view); ++a) {
             offer(t_.g.views[n.view].start[a]);
@@ -121,7 +121,7 @@ private:
 
     constexpr rank_facts derived(int id) const {
         const node& n = t_.g.nodes.data[id];
-        if (n.kind == family::port) return of_port(static_cast<int>(n.attribute));
+        if (n.kind == family::port) return of_port(n.port_index());
         rank_facts found;
         for_each_input(id, [&](int input) { found.join(facts_.data[input]); });
         if (!found.has_data) for_each_term(id, [&](term) { found.has_data = true; });

@@ -10,7 +10,7 @@ namespace weft::detail {
 
 /// Whether a value changes only with the weights.
 constexpr bool is_steady(const graph& g, const vector<node>& nodes, int id) {
-    return nodes.data[id].once || nodes.data[id].kind == family::constant ||
+    return nodes.data[id].flags.invariant || nodes.data[id].kind == family::constant ||
            (id < g.ports.size && g.ports.data[id].steady);
 }
 
@@ -38,7 +38,7 @@ struct channel_affine {
         const node from = to.g.nodes.data[by];
         const int row = to.g.nodes.data[scale].shape;
         if (from.kind == family::constant) {
-            by = to.constant(from.type, row, from.attribute);
+            by = to.constant(from.type, row, from.literal());
         } else if (from.shape != row) {
             view_map map = to.g.views.data[from.view];
             const int axis = map.axis[channels];

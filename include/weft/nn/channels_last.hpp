@@ -1,6 +1,7 @@
 #pragma once
 
 #include <utility>
+#include <weft/ir/rebuilder.hpp>
 #include <weft/kernels/conv/packed_filters.hpp>
 #include <weft/kernels/conv/scratch.hpp>
 #include <weft/kernels/window/sliding.hpp>
@@ -24,25 +25,22 @@ struct window_facts {
     ops::convolution_geometry geometry{};
 };
 
-class channel_turner : public builder {
+class channel_turner : public rebuilder {
 public:
-    constexpr channel_turner(graph& target, tuning how) : builder(target), how_(how), uses_(count_uses(target)) {}
+    constexpr channel_turner(graph& target, tuning how) : rebuilder(target), how_(how), uses_(count_uses(target)) {}
 
     constexpr bool run() {
         facts_ = vector<facts>(g.nodes.size, {});
         if (!survey()) return false;
-        old_ = std::move(g.nodes);
-        expect(2 * old_.size);
-        for (int id = 0; id < old_.size; ++id)
-            if (facts_.data[id].made == none && (uses_.data[id] > 0 || id < g.ports.size)) emit(id);
-        g.roots.own();
-        for (int& root : g.roots) root = facts_[root].made;
+        start_rebuilding();
+        for (int id = 0; id < old.size; ++id)
+            if (made.data[id] == none && (uses_.data[id] > 0 || id < g.ports.size)) emit(id);
+        finish_rebuilding();
         return true;
     }
 
 private:
     struct facts {
-        int made = none;
         int turned = none;   ///< the new node with the channels last
         unsigned units = 0;  ///< of that
         int reader = none;
@@ -71,15 +69,16 @@ private:
         for (int id = g.nodes.size - 1; id >= 0; --id) {
             const node& n = g.nodes.data[id];
             if (uses_.data[id] == 0) continue;
-            bool pins = n.demands != 0;
-            for (int k = 0; k < n.arity; ++k) pins = pins || g.nodes.data[n.operand[k]].demands != 0;
+            bool pins = n.flags.demands != 0;
+            for (int k = 0; k < n.arity; ++k) pins = pins || g.nodes.data[operand_of(g, n, k)].flags.demands != 0;
             facts& self = facts_.data[id];
             self.pinned = self.pinned || pins;
-            const bool passes_on = n.kind == family::call ? id + 1 < g.nodes.size && g.nodes.data[id + 1].demands != 0
-                                                          : n.kind != family::contract && self.pinned;
+            const bool passes_on = n.kind == family::call
+                                       ? id + 1 < g.nodes.size && g.nodes.data[id + 1].flags.demands != 0
+                                       : n.kind != family::contract && self.pinned;
             for (int k = 0; k < n.arity; ++k) {
-                facts_.data[n.operand[k]].reader = id;
-                facts_.data[n.operand[k]].pinned = facts_.data[n.operand[k]].pinned || passes_on;
+                facts_.data[operand_of(g, n, k)].reader = id;
+                facts_.data[operand_of(g, n, k)].pinned = facts_.data[operand_of(g, n, k)].pinned || passes_on;
             }
             any = any || (is_window(n) && packs(g.nodes, id, false));
         }
@@ -107,12 +106,12 @@ private:
     /// A narrow or a depthwise convolution is not worth turning its input.
     constexpr bool packs(const vector<node>& nodes, int call, bool has_turned_input) const {
         const node& n = nodes.data[call];
-        if (!n.op->kernel.window->convolves || n.once || facts_.data[call].pinned) return false;
+        if (!n.op->kernel.window->convolves || n.flags.invariant || facts_.data[call].pinned) return false;
         for (int k = 1; k < n.arity; ++k) {
-            const shape& s = g.shapes.data[nodes.data[n.operand[k]].shape];
+            const shape& s = g.shapes.data[nodes.data[operand_of(g, n, k)].shape];
             for (int a = 0; a < s.rank; ++a)
                 if (!is_constant(s.extent[a]) || s.extent[a] == 0) return false;
-            if (!is_steady(g, nodes, n.operand[k])) return false;
+            if (!is_steady(g, nodes, operand_of(g, n, k))) return false;
         }
         const packed_filters sizes = sizes_of(nodes, call);
         // The packed kernels add all terms of a window in its own type, and those of a depthwise one in one chain.
@@ -124,95 +123,92 @@ private:
 
     constexpr int turned(int id, unsigned units) {
         if (facts_.data[id].turned != none && facts_.data[id].units == units) return facts_.data[id].turned;
-        const shape s = images_of(old_.data[id].shape, units);
-        return look(facts_.data[id].made, add_view(s, last_of(s), {0, 0, false, {0, 2, 3, 1}, {1, 1, 1, 1}, {}, 0}));
+        const shape s = images_of(old.data[id].shape, units);
+        return look(made.data[id], add_view(s, last_of(s), {0, 0, false, {0, 2, 3, 1}, {1, 1, 1, 1}, {}, 0}));
     }
 
     constexpr int in_memory(int id) {
         const node n = g.nodes.data[id];
-        return n.kind == family::view ? intern(copy_node(n, id, moved, where)) : id;
+        return n.kind == family::view ? intern(copy_node(n, id, node_role::moved, where)) : id;
     }
 
     constexpr void record(int id, int last, unsigned units) {
-        const shape s = images_of(old_.data[id].shape, units);
+        const shape s = images_of(old.data[id].shape, units);
         facts& self = facts_.data[id];
         self.turned = last, self.units = units;
-        self.made = look(last, add_view(last_of(s), s, {0, 0, false, {0, 3, 1, 2}, {1, 1, 1, 1}, {}, 0}));
+        made.data[id] = look(last, add_view(last_of(s), s, {0, 0, false, {0, 3, 1, 2}, {1, 1, 1, 1}, {}, 0}));
     }
 
     constexpr int turned_shape(int id, unsigned units) {
-        return add_shape(last_of(images_of(old_.data[id].shape, units)));
+        return add_shape(last_of(images_of(old.data[id].shape, units)));
     }
 
     constexpr void emit(int id) {
-        node n = old_.data[id];
+        node n = old.data[id];
         where = n.where, epoch = 0;
         if (facts_.data[id].folded_call != none) return emit_convolution(facts_.data[id].folded_call, id);
         int model = none;
         for (int k = n.kind == family::map ? n.arity : n.kind == family::call ? 1 : 0; k-- > 0;)
-            if (facts_.data[n.operand[k]].turned != none && !facts_.data[id].pinned) model = n.operand[k];
+            if (facts_.data[operand_of(g, n, k)].turned != none && !facts_.data[id].pinned) model = operand_of(g, n, k);
         if (n.kind == family::map && model != none) {
             const unsigned units = facts_.data[model].units;
-            for (int k = 0; k < n.arity; ++k) n.operand[k] = turned(n.operand[k], units);
+            change_operands(g, n, [&](int, int from) { return turned(from, units); });
             n.shape = turned_shape(id, units);
             return record(id, intern(n), units);
         }
         if (is_window(n)) {
             const window_facts& known = *n.op->kernel.window;
             const bool continues = model != none && facts_.data[model].units == known.input_units;
-            if (packs(old_, id, continues)) return postpone_convolution(id);
+            if (packs(old, id, continues)) return postpone_convolution(id);
             if (continues && !known.convolves) return emit_pooling(id);
         }
-        for (int k = 0; k < n.arity; ++k) {
-            const facts& from = facts_.data[n.operand[k]];
-            // The other kernels of windows are fast only along the columns.
-            const bool copies =
-                n.kind == family::call && from.turned != none && (is_window(n) || n.op->kernel.convolves);
-            n.operand[k] = copies ? in_memory(from.made) : from.made;
-        }
-        facts_.data[id].made = intern(n);
+        // The other kernels of windows are fast only along the columns.
+        const bool wants_columns = n.kind == family::call && (is_window(n) || n.op->kernel.convolves);
+        change_operands(g, n, [&](int, int from) {
+            return wants_columns && facts_.data[from].turned != none ? in_memory(made.data[from]) : made.data[from];
+        });
+        made.data[id] = intern(n);
     }
 
     constexpr void emit_pooling(int id) {
-        const window_facts& known = *old_.data[id].op->kernel.window;
-        const int x = turned(old_.data[id].operand[0], known.input_units);
-        epoch = old_.data[id].epoch;
-        const int made = call(known.turned, &x, 1);
-        record(id + 1, result(made, 0, old_.data[id + 1].type, turned_shape(id + 1, known.result_units)),
+        const window_facts& known = *old.data[id].op->kernel.window;
+        const int x = turned(old.data[id].operand[0], known.input_units);
+        epoch = old.data[id].epoch;
+        const int made_call = call(known.turned, &x, 1);
+        record(id + 1, result(made_call, 0, old.data[id + 1].type, turned_shape(id + 1, known.result_units)),
                known.result_units);
     }
 
     constexpr int channel_axis(int call) const {
-        return (old_.data[call].op->kernel.window->result_units & 1) != 0 ? 0 : 1;
+        return (old.data[call].op->kernel.window->result_units & 1) != 0 ? 0 : 1;
     }
 
     /// The factors may be computed after the convolution, so it waits for the last node that is folded into it.
     constexpr void postpone_convolution(int id) {
         int last = id + 1;
-        facts_.data[id + 2].made = id;
+        made.data[id + 2] = id;
         for (int next = none; uses_.data[last] == 1 && (next = facts_.data[last].reader) != none &&
-                              is_foldable(g, old_, old_.data[next], last, channel_axis(id));
+                              is_foldable(g, old, old.data[next], last, channel_axis(id));
              last = next)
-            facts_.data[last].made = id;
+            made.data[last] = id;
         facts_.data[last].folded_call = id;
     }
 
     constexpr void emit_convolution(int id, int last) {
-        const node& n = old_.data[id];
+        const node& n = old.data[id];
         const window_facts& known = *n.op->kernel.window;
-        const packed_filters sizes = sizes_of(old_, id);
-        const element_type type = old_.data[last].type;
+        const packed_filters sizes = sizes_of(old, id);
+        const element_type type = old.data[last].type;
         const auto row = [&](std::int64_t size) { return add_shape({1, {size}, 0}); };
         const std::int64_t outputs = sizes.groups * sizes.outputs;
         where = n.where;
         channel_affine folded{constant(type, row(outputs), small_number(type, 1)),
-                              n.arity > 2 ? facts_.data[n.operand[2]].made : constant(type, row(outputs), 0)};
+                              n.arity > 2 ? made.data[n.operand[2]] : constant(type, row(outputs), 0)};
         for (int value = id + 1; value != last; value = facts_.data[value].reader) {
-            const node& next = old_.data[facts_.data[value].reader];
-            folded.then(*this, next, facts_.data[next.operand[next.operand[0] == value ? 1 : 0]].made,
-                        channel_axis(id));
+            const node& next = old.data[facts_.data[value].reader];
+            folded.then(*this, next, made.data[next.operand[next.operand[0] == value ? 1 : 0]], channel_axis(id));
         }
-        const int weight = facts_.data[n.operand[1]].made;
+        const int weight = made.data[n.operand[1]];
         const int method = scalar(static_cast<term>(sizes.method));
         const int to_pack[] = {weight, folded.scale, folded.bias, method};
         const int packed = result(call(known.packing, to_pack, 4), 0, type, row(sizes.size() + outputs));
@@ -221,10 +217,10 @@ private:
         const bool is_turned = facts_.data[n.operand[0]].turned != none;
         const int x = turned(n.operand[0], known.input_units);
         const int operands[] = {is_turned ? x : in_memory(x), packed, weight, folded.scale, method};
-        const int made = call(known.turned, operands, 5);
-        const int y = result(made, 0, type, turned_shape(last, known.result_units));
-        result(made, 1, type,
-               row(sizes.scratch(places_in(images_of(old_.data[last].shape, known.result_units), sizes))));
+        const int made_call = call(known.turned, operands, 5);
+        const int y = result(made_call, 0, type, turned_shape(last, known.result_units));
+        result(made_call, 1, type,
+               row(sizes.scratch(places_in(images_of(old.data[last].shape, known.result_units), sizes))));
         epoch = 0;
         record(last, y, known.result_units);
     }
@@ -242,7 +238,7 @@ private:
 
     tuning how_;
     vector<int> uses_;
-    vector<node> old_;
+
     vector<facts> facts_;
 };
 

@@ -142,7 +142,7 @@ private:
 
     constexpr const detail::port& port_of(int id) const {
         const detail::graph& g = detail::params_access::graph_of(under_).g;
-        return g.ports[static_cast<int>(g.nodes[id].attribute)];
+        return g.ports[g.nodes[id].port_index()];
     }
 
     constexpr detail::untyped companion(detail::untyped w, std::string_view before, std::string_view after = "") const {

@@ -192,9 +192,9 @@ struct round_nearest : pointwise<opcode::round, domain::numbers> {
 namespace weft::detail {
 
 /// A copy of node `id`, which is `original`.
-constexpr node copy_node(const node& original, int id, std::int64_t cause, source_line where) {
-    node n = source_node(family::map, original.type, original.shape, cause, where);
-    n.arity = 1, n.operand[0] = id, n.code = opcode::copy, n.op = operation_of<ops::copy>;
+constexpr node copy_node(const node& original, int id, node_role role, source_line where) {
+    node n = map_node(operation_of<ops::copy>, original.type, original.shape, where, id);
+    n.role = role;
     return n;
 }
 

@@ -10,7 +10,10 @@ namespace weft::detail {
 
 /// Lists the `vector` members of a record.
 template <auto... Members>
-struct table_list {};
+struct table_list {
+    template <auto... More>
+    using with = table_list<Members..., More...>;
+};
 
 template <class Record, class T>
 T element_of_table(vector<T> Record::*);

@@ -20,19 +20,17 @@ constexpr const node* entry_at(const schedule& plan, int id) {
 /// The type that the operation of a map or a reduction takes.
 constexpr element_type operand_type(const schedule& plan, int id) {
     int first = 0;
-    for (int header = plan.nodes.size; header < id; header += enclosed_size(*entry_at(plan, header)))
-        first = header + 1;
+    for (const region& body : plan.regions)
+        if (plan.nodes.size + body.first <= id) first = plan.nodes.size + body.first;
     const node& n = *entry_at(plan, id);
     const element_type type = entry_at(plan, first + n.operand[0])->type;
     return n.kind == family::reduce ? ops::accumulator_type(n.code, type) : type;
 }
 
-/// Results have placements, which the outputs of a body lack.
+/// A region starts with no result, so the count ends with the graph or the body that the call is in.
 constexpr int count_results(const schedule& plan, int call) {
     int id = call + 1;
-    while (id < plan.placements.size && entry_at(plan, id)->kind == family::result &&
-           plan.placements[id].buffer != none)
-        ++id;
+    while (id < plan.placements.size && entry_at(plan, id)->kind == family::result) ++id;
     return id - call - 1;
 }
 

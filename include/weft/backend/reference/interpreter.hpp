@@ -2,7 +2,7 @@
 
 #include <weft/backend/call.hpp>
 #include <weft/backend/reference/elements.hpp>
-#include <weft/ir/loop.hpp>
+#include <weft/ir/region.hpp>
 
 // The oracle. It computes each node of the traced graph into a packed buffer of its own, one element at a time, and
 // then copies the results to the ports. It shares no loop with the SIMD back end.
@@ -83,7 +83,7 @@ private:
         if (n.kind == family::cumsum) return cumulate(id);
         if (n.kind == family::scatter && n.code == opcode::add) return scatter_add(id);
         for (counter at(call_, n.shape); at.running(); at.advance()) set(id, at.position, element(id, at));
-        if (n.kind < family::insert_slice) return;
+        if (!is_mutation(n.kind)) return;
         for (counter at(call_, nodes_[n.operand[1]].shape); at.running(); at.advance())
             if (const std::int64_t target = selected(n, at); target >= 0)
                 set(id, target, get(n.operand[1], at.position));
@@ -92,7 +92,7 @@ private:
     void cumulate(int id) const {
         const node& n = nodes_[id];
         const element_type wide = ops::accumulator_type(opcode::add, n.type);
-        const int axis = static_cast<int>(n.attribute);
+        const int axis = n.summed_axis();
         for (counter at(call_, n.shape); at.running(); at.advance()) {
             bits total = 0;
             for (std::int64_t k = 0; at.index[axis] == 0 && k < at.extent[axis]; ++k) {
@@ -129,25 +129,27 @@ private:
 
     void run_scan(int id) const {
         const node& n = nodes_[id];
-        const loop_body body = loop_body::at(plan_, n.view);
+        const region& body = body_of(plan_, n);
         interpreter inner = *this;
-        inner.nodes_ = body.nodes, inner.size_ = body.size,
-        inner.at_ = plan_.placements.data + plan_.nodes.size + n.view + 1;
+        inner.nodes_ = nodes_of(plan_, body);
+        inner.size_ = body.size;
+        inner.at_ = plan_.placements.data + plan_.nodes.size + body.first;
         inner.functions_ += inner.at_ - at_;
-        for (int k = 0; k < body.carries; ++k) copy(place(id + 1 + k, 0), place(n.operand[k], 0), inner.bytes_in(k));
+        for (int k = 0; k < body.carries; ++k)
+            copy(place(id + 1 + k, 0), place(operand_of(plan_, n, k), 0), inner.bytes_in(k));
         const std::int64_t length = call_.value(length_of(plan_, nodes_, n));
         for (std::int64_t turn = 0; turn < length; ++turn) {
             const std::int64_t index = body.descends ? length - 1 - turn : turn;
             for (int k = 0; k < body.inputs; ++k) {
                 const bool is_slice = k >= body.carries && k < body.carries + body.sliced;
-                const address whole = place(k < body.carries ? id + 1 + k : n.operand[k], 0);
+                const address whole = place(k < body.carries ? id + 1 + k : operand_of(plan_, n, k), 0);
                 copy(inner.place(k, 0), whole + (is_slice ? index * inner.bytes_in(k) : 0), inner.bytes_in(k));
             }
             for (int member = body.inputs; member < body.size; ++member) inner.compute(member);
             for (int i = 0; i < body.outputs; ++i) {
-                const std::int64_t bytes = inner.bytes_in(body.output(i));
-                copy(place(id + 1 + i, 0) + (i < body.carries ? 0 : index * bytes), inner.place(body.output(i), 0),
-                     bytes);
+                const std::int64_t bytes = inner.bytes_in(output_of(plan_, body, i));
+                copy(place(id + 1 + i, 0) + (i < body.carries ? 0 : index * bytes),
+                     inner.place(output_of(plan_, body, i), 0), bytes);
             }
         }
     }
@@ -162,19 +164,19 @@ private:
                 locate_argument(call_, nodes_[value].type, nodes_[value].shape, memory.origin, memory.stride);
         };
         for (int result = id + 1; result < size_ && nodes_[result].kind == family::result; ++result) pass(result);
-        for (int k = 0; k < n.arity; ++k) pass(n.operand[k]);
+        for (int k = 0; k < n.arity; ++k) pass(operand_of(plan_, n, k));
         functions_[id].kernel(arguments, call_.values, team{});
     }
 
     bits element(int id, const counter& at) {
         const node& n = nodes_[id];
-        const auto operand = [&](int k) { return k < n.arity ? get(n.operand[k], at.position) : 0; };
+        const auto operand = [&](int k) { return k < n.arity ? get(operand_of(plan_, n, k), at.position) : 0; };
         switch (n.kind) {
         case family::port:
             return plan_.ports[id].kind == port_kind::out ? 0 : read(n.type, place_in_port(id, at, at.position));
-        case family::constant: return n.attribute;
+        case family::constant: return n.literal();
         case family::iota: return at.position;
-        case family::extent: return call_.value(n.attribute);
+        case family::extent: return call_.value(n.extent_term());
         case family::uninitialized: return 0;
         case family::map:
             if (n.code == opcode::cast) return converted(nodes_[n.operand[0]].type, n.type, operand(0));
@@ -206,11 +208,11 @@ private:
                 span[map.axis[j]] = at.extent[j];
             }
         }
-        const int first = n.kind >= family::insert_slice ? 2 : 1;
+        const int first = is_mutation(n.kind) ? 2 : 1;
         for (int k = first; k < n.arity; ++k) {
-            const int axis = indexed_axis(n.attribute, k - first);
+            const int axis = indexed_axis(n.indexed_axes(), k - first);
             const std::int64_t choices = axis == none ? 1 : source.extent[axis] - span[axis] + 1;
-            const std::int64_t index = get(n.operand[k], at.position);
+            const std::int64_t index = get(operand_of(plan_, n, k), at.position);
             if (index < 0 || index >= choices) return call_.report(index, choices, n.where), -1;
             if (axis != none) position += index * source.pitch(axis);
         }
@@ -219,10 +221,10 @@ private:
 
     bits contract(const node& n, const counter& at) const {
         const counter left(call_, nodes_[n.operand[0]].shape);
-        const std::int64_t depth = (n.attribute & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
-        const std::int64_t columns = (n.attribute & has_columns) != 0 ? at.extent[at.rank - 1] : 1;
+        const std::int64_t depth = (n.matrix_axes() & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
+        const std::int64_t columns = (n.matrix_axes() & has_columns) != 0 ? at.extent[at.rank - 1] : 1;
         const std::int64_t rows =
-            (n.attribute & has_rows) != 0 ? at.extent[at.rank - ((n.attribute & has_columns) != 0 ? 2 : 1)] : 1;
+            (n.matrix_axes() & has_rows) != 0 ? at.extent[at.rank - ((n.matrix_axes() & has_columns) != 0 ? 2 : 1)] : 1;
         const std::int64_t line = at.position / columns;
         const element_type wide = ops::accumulator_type(opcode::add, n.type);
         bits total = 0;
@@ -242,7 +244,7 @@ private:
         counter first_member = source;
         first_member.size = 1;
         for (int a = 0; a < source.rank; ++a)
-            first_member.size *= first_member.extent[a] = (n.attribute >> a & 1) != 0 ? source.extent[a] : 1;
+            first_member.size *= first_member.extent[a] = (n.reduced_axes() >> a & 1) != 0 ? source.extent[a] : 1;
         for (counter result(call_, n.shape); result.running(); result.advance()) {
             bits total = ops::identity_of(n.code, wide);
             std::int64_t winner = 0;
@@ -250,7 +252,7 @@ private:
                 std::int64_t position = 0;
                 for (int a = 0, kept = 0; a < source.rank; ++a)
                     position = position * source.extent[a] +
-                               ((n.attribute >> a & 1) != 0 ? member.index[a] : result.index[kept++]);
+                               ((n.reduced_axes() >> a & 1) != 0 ? member.index[a] : result.index[kept++]);
                 const bits value = converted(type, wide, get(n.operand[0], position));
                 if (!ops::finds_index(n.code)) total = functions_[id].element({total, value});
                 else if (functions_[id].element({value, total}) != 0) total = value, winner = member.position;

@@ -24,7 +24,7 @@ public:
         const node& n = g_.nodes.data[id];
         units_.data[id].parent = id;
         for (int k = 0; k < n.arity; ++k)
-            if (!is_source(n.operand[k])) add_reader(n.operand[k], id);
+            if (!is_source(operand_of(g_, n, k))) add_reader(operand_of(g_, n, k), id);
         if (previous_effect_.data[id] != none) add_reader(previous_effect_.data[id], id);
     }
 
@@ -89,13 +89,13 @@ private:
         int count = 0;
         for (int cluster = a, side = 0; side < 2; cluster = b, ++side) {
             const int list = units_.data[cluster].inputs;
-            const int* ids = list != none ? input_lists_.data[list].at : g_.nodes.data[cluster].operand;
             const int size = list != none ? input_lists_.data[list].count : g_.nodes.data[cluster].arity;
             for (int i = 0; i < size; ++i) {
-                if (g_.nodes.data[ids[i]].kind == family::constant || find(ids[i]) == a || find(ids[i]) == b) continue;
+                const int id = list != none ? input_lists_.data[list].at[i] : operand_of(g_, g_.nodes.data[cluster], i);
+                if (g_.nodes.data[id].kind == family::constant || find(id) == a || find(id) == b) continue;
                 int seen = side == 0 && list != none ? count : 0;
-                while (seen < count && inputs[seen] != ids[i]) ++seen;
-                if (seen == count) inputs[count++] = ids[i];
+                while (seen < count && inputs[seen] != id) ++seen;
+                if (seen == count) inputs[count++] = id;
             }
         }
         return count;
@@ -105,7 +105,7 @@ private:
     constexpr bool leads_round(int from, int to) {
         bool has_other_inputs = units_.data[to].inputs != none;
         for (int k = 0; k < g_.nodes.data[to].arity; ++k) {
-            const int operand = g_.nodes.data[to].operand[k];
+            const int operand = operand_of(g_, g_.nodes.data[to], k);
             has_other_inputs = has_other_inputs || (!is_source(operand) && find(operand) != from);
         }
         if (!has_other_inputs) return false;

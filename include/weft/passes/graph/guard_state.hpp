@@ -2,6 +2,7 @@
 
 #include <utility>
 #include <weft/ir/geometry.hpp>
+#include <weft/ir/rebuilder.hpp>
 #include <weft/passes/graph/addends.hpp>
 #include <weft/schedule/schedule.hpp>
 
@@ -16,31 +17,28 @@
 
 namespace weft::detail {
 
-class state_guard : public geometry {
+class state_guard : public rebuilder {
 public:
-    constexpr explicit state_guard(graph& target) : geometry(target) {}
+    constexpr explicit state_guard(graph& target) : rebuilder(target) {}
 
     constexpr void run() {
         const int boundary = first_possible_write();
         if (boundary == none) return;
         facts_ = vector<facts>(g.nodes.size, {});
         find_early_nodes(boundary);
-        old_ = std::move(g.nodes);
-        g.nodes.reserve(old_.size + 8);
-        for (int id = 0; id < old_.size; ++id)
+        start_rebuilding();
+        for (int id = 0; id < old.size; ++id)
             if (facts_.data[id].early) emit_early(id);
-        for (int id = boundary; id < old_.size; ++id)
-            if (!facts_.data[id].early && is_indexed(old_.data[id])) check_indices(old_.data[id]);
+        for (int id = boundary; id < old.size; ++id)
+            if (!facts_.data[id].early && is_indexed(old.data[id])) check_indices(old.data[id]);
         undo_and_redo();
-        for (int id = boundary; id < old_.size; ++id)
-            if (!facts_.data[id].early) facts_.data[id].made = g.nodes.push(with_new_operands(id));
-        g.roots.own();
-        for (int& root : g.roots) root = facts_[root].made;
+        for (int id = boundary; id < old.size; ++id)
+            if (!facts_.data[id].early) made.data[id] = g.nodes.push(with_new_operands(id));
+        finish_rebuilding();
     }
 
 private:
     struct facts {
-        int made = none;
         bool early = false;        ///< it goes before the gate
         bool overwritten = false;  ///< by an early node, so all its readers are early
     };
@@ -72,7 +70,8 @@ private:
             const bool is_write = is_state_write(g, id);
             writes = writes || is_write;
             indexes = indexes || reads_indices(g, n);
-            if (is_write || (n.demands & (add_to_mode | in_place_mode)) != 0) first = lesser(first, maker_of(g, id));
+            if (is_write || (n.flags.demands & (add_to_mode | in_place_mode)) != 0)
+                first = lesser(first, maker_of(g, id));
             if (is_paired(n) && is_state(g, origin_of(g, beneath(g, accumulator_of(n)))))
                 first = lesser(first, maker_of(g, addend_of(n)));
             if (is_write && n.kind == family::insert_slice) first = lesser(first, start_of_indexed(n.operand[1]));
@@ -83,7 +82,7 @@ private:
     /// Where the making of a gathered or scattered value starts. Checking its indices costs less than holding it back.
     constexpr int start_of_indexed(int value) const {
         const int origin = origin_of(g, value);
-        const bool is_fresh = origin >= g.ports.size && !g.nodes.data[origin].once;
+        const bool is_fresh = origin >= g.ports.size && !g.nodes.data[origin].flags.invariant;
         return is_fresh && is_indexed(g.nodes.data[value]) ? maker_of(g, origin) : g.nodes.size;
     }
 
@@ -97,11 +96,11 @@ private:
                     (is_scan(n) && reads_indices(g, n));
             if (!early) {
                 for (int k = first_index(n); k < n.arity && is_indexed(n); ++k)
-                    facts_.data[beneath(g, n.operand[k])].early = true;
+                    facts_.data[beneath(g, operand_of(g, n, k))].early = true;
                 continue;
             }
             has_early_effect = has_early_effect || has_effect(n);
-            for (int k = 0; k < n.arity; ++k) facts_.data[n.operand[k]].early = true;
+            for (int k = 0; k < n.arity; ++k) facts_.data[operand_of(g, n, k)].early = true;
             if (n.kind != family::call) note_overwritten(n);
             for (int result = n.kind == family::call ? end_of_results(g, id) : id; --result > id;) {
                 facts_.data[result].early = true;
@@ -111,8 +110,8 @@ private:
     }
 
     constexpr bool reads_overwritten(const node& n) const {
-        for (int k = is_mutation(n.kind) ? 1 : 0; k < n.arity && n.kind != family::view; ++k)
-            if (facts_.data[beneath(g, n.operand[k])].overwritten) return true;
+        for (int k = first_read(n.kind); k < n.arity && n.kind != family::view; ++k)
+            if (facts_.data[beneath(g, operand_of(g, n, k))].overwritten) return true;
         return false;
     }
 
@@ -122,35 +121,35 @@ private:
             facts_.data[n.operand[0]].overwritten = true;
             return;
         }
-        bool replaces = (n.demands & in_place_mode) != 0;
+        bool replaces = (n.flags.demands & in_place_mode) != 0;
         for (int k = 0; k < n.arity; ++k)
-            replaces = replaces || (g.nodes.data[n.operand[k]].demands & add_to_mode) != 0;
+            replaces = replaces || (g.nodes.data[operand_of(g, n, k)].flags.demands & add_to_mode) != 0;
         const node& maker = n.kind == family::result ? g.nodes.data[n.operand[0]] : n;
         for (int k = 0; k < maker.arity && replaces; ++k)
-            if (const int source = beneath(g, maker.operand[k]); g.nodes.data[source].kind != family::constant)
+            if (const int source = beneath(g, operand_of(g, maker, k)); g.nodes.data[source].kind != family::constant)
                 facts_.data[source].overwritten = true;
     }
 
     /// A view is made again if its source has been redone since.
     constexpr int current(int id) {
-        int& made = facts_.data[id].made;
-        if (old_.data[id].kind == family::view && g.nodes[made].operand[0] != facts_[old_.data[id].operand[0]].made)
-            made = g.nodes.push(with_new_operands(id));
-        return made;
+        int& latest = made.data[id];
+        if (old.data[id].kind == family::view && g.nodes[latest].operand[0] != made[old.data[id].operand[0]])
+            latest = g.nodes.push(with_new_operands(id));
+        return latest;
     }
 
     constexpr node with_new_operands(int id) {
-        node n = old_.data[id];
-        for (int k = 0; k < n.arity; ++k) n.operand[k] = current(n.operand[k]);
+        node n = old.data[id];
+        change_operands(g, n, [&](int, int from) { return current(from); });
         return n;
     }
 
-    constexpr int old_source(int id) const { return old_[id].kind == family::view ? old_[id].operand[0] : id; }
+    constexpr int old_source(int id) const { return old[id].kind == family::view ? old[id].operand[0] : id; }
 
     /// Notes that index operand `k` of the old node `n` is checked. Returns false if it was already.
     constexpr bool note_checked(const node& n, int k) {
-        const node& index = old_[n.operand[k]];
-        const checked_index next{.source = old_source(n.operand[k]),
+        const node& index = old[operand_of(g, n, k)];
+        const checked_index next{.source = old_source(operand_of(g, n, k)),
                                  .view = index.kind == family::view ? index.view : entire,
                                  .range = range_of_index(g, n, k)};
         for (const checked_index& known : checked_)
@@ -161,39 +160,40 @@ private:
 
     constexpr void emit_early(int id) {
         node n = with_new_operands(id);
-        n.before_gate = reads_indices(g, n);
-        for (int k = first_index(n); k < n.arity && is_indexed(n); ++k) note_checked(old_.data[id], k);
+        n.flags.before_gate = reads_indices(g, n);
+        for (int k = first_index(n); k < n.arity && is_indexed(n); ++k) note_checked(old.data[id], k);
         const bool is_trial = is_mutation(n.kind) && is_state(g, origin_of(g, n.operand[0]));
-        facts_.data[id].made = is_trial ? emit_trial(id, n) : g.nodes.push(n);
+        made.data[id] = is_trial ? emit_trial(id, n) : g.nodes.push(n);
     }
 
     /// The operands have to last until the write is redone, so those that may change by then are copied.
     constexpr int emit_trial(int id, node n) {
-        for (int k = 1; k < n.arity; ++k) {
-            const int from = n.operand[k];
-            if (facts_[old_source(old_[id].operand[k])].overwritten || is_state(g, origin_of(g, beneath(g, from))))
-                n.operand[k] = g.nodes.push(copy_node(g.nodes[from], from, being_overwritten, n.where));
-        }
-        n.before_gate = true;
+        change_operands(g, n, [&](int k, int from) {
+            const bool may_change = facts_[old_source(operand_of(g, old[id], k))].overwritten ||
+                                    is_state(g, origin_of(g, beneath(g, from)));
+            return k > 0 && may_change
+                       ? g.nodes.push(copy_node(g.nodes[from], from, node_role::being_overwritten, n.where))
+                       : from;
+        });
+        n.flags.before_gate = true;
         const int saved = save_part(n);
-        const int made = g.nodes.push(n);
-        trials_.push({.old = id, .made = made, .saved = saved});
-        return made;
+        const int write = g.nodes.push(n);
+        trials_.push({.old = id, .made = write, .saved = saved});
+        return write;
     }
 
     /// A copy of the elements that `write` will replace.
     constexpr int save_part(const node& write) {
-        node part = source_node(family::view, write.type, g.nodes[write.operand[1]].shape, 0, write.where);
-        part.view = write.view;
-        part.operand[part.arity++] = write.operand[0];
+        const int part_shape = g.nodes[write.operand[1]].shape;
         if (write.kind == family::insert_slice) {
+            const node part = view_node(write.type, part_shape, write.operand[0], write.view, write.where);
             const int source = write.view == entire ? write.operand[0] : g.nodes.push(part);
-            return g.nodes.push(copy_node(part, source, being_overwritten, write.where));
+            return g.nodes.push(copy_node(part, source, node_role::being_overwritten, write.where));
         }
-        part.kind = family::gather;
-        part.attribute = write.attribute;
-        part.before_gate = true;
-        for (int k = 2; k < write.arity; ++k) part.operand[part.arity++] = write.operand[k];
+        const selection place = selection_of(g, write);
+        node part = gather_node(write.type, part_shape, write.operand[0], place.view, place.axes, write.where);
+        add_operands(g, part, place.index, place.count);
+        part.flags.before_gate = true;
         return g.nodes.push(part);
     }
 
@@ -203,7 +203,7 @@ private:
         const auto append = [&](node write) {
             int& version = latest[origin_of(g, write.operand[0])];
             write.operand[0] = version;
-            write.demands = 0;
+            write.flags.demands = 0;
             version = g.nodes.push(write);
             return version;
         };
@@ -215,8 +215,8 @@ private:
         }
         for (const trial& each : trials_) {
             node redo = g.nodes[each.made];
-            redo.before_gate = false;
-            facts_[each.old].made = append(redo);
+            redo.flags.before_gate = false;
+            made[each.old] = append(redo);
         }
     }
 
@@ -226,25 +226,24 @@ private:
             const index_range range = range_of_index(g, n, k);
             const term choices = add(subtract(range.extent, range.span), 1);
             const int table_shape = add_shape({.rank = 1, .extent = {choices}, .hash = 0});
-            const int indices = without_repeats(n.operand[k]);
-            node check = source_node(family::gather, n.type, g.nodes[indices].shape,
-                                     indexing(0, choices == 1 ? none : 0), n.where);
+            const int indices = without_repeats(operand_of(g, n, k));
             view_map first_element{};
-            first_element.shape = check.shape;
+            first_element.shape = g.nodes[indices].shape;
             first_element.source = table_shape;
-            for (int j = 0; j < g.shapes[check.shape].rank; ++j) first_element.axis[j] = none;
-            check.view = add_view(first_element);
-            check.operand[check.arity++] = g.nodes.push(source_node(family::constant, n.type, table_shape, 0, n.where));
-            check.operand[check.arity++] = indices;
-            check.before_gate = true;
+            for (int j = 0; j < g.shapes[first_element.shape].rank; ++j) first_element.axis[j] = none;
+            const int table = g.nodes.push(constant_node(n.type, table_shape, 0, n.where));
+            node check = gather_node(n.type, first_element.shape, table, add_view(first_element),
+                                     indexing(0, choices == 1 ? none : 0), n.where);
+            add_operands(g, check, &indices, 1);
+            check.flags.before_gate = true;
             g.nodes.push(check);
         }
     }
 
     /// The elements of the old node `id`, each once. An axis that repeats them 0 times still leaves none.
     constexpr int without_repeats(int id) {
-        node n = old_[id];
-        if (n.kind != family::view) return facts_[id].made;
+        node n = old[id];
+        if (n.kind != family::view) return made[id];
         const view_map map = g.views[n.view];
         shape once = g.shapes[map.shape];
         constexpr std::int64_t many = std::int64_t{1} << 32;
@@ -253,13 +252,12 @@ private:
         const shape source = g.shapes[map.source];
         n.view = add_view(source, once, map);
         n.shape = add_shape(once);
-        n.operand[0] = facts_[n.operand[0]].made;
-        n.demands = 0;
-        n.once = false;
+        n.operand[0] = made[n.operand[0]];
+        n.flags.demands = 0;
+        n.flags.invariant = false;
         return n.view == entire ? n.operand[0] : g.nodes.push(n);
     }
 
-    vector<node> old_;
     vector<facts> facts_;
     vector<checked_index> checked_;
     vector<trial> trials_;
@@ -275,7 +273,7 @@ constexpr void mark_steps_before_gate(schedule& plan) {
     if (!has_state(plan)) return;
     plan.steps.own();
     for (const int id : plan.members)
-        if (plan.nodes.data[id].before_gate) plan.steps[plan.placements.data[id].group].before_gate = true;
+        if (plan.nodes.data[id].flags.before_gate) plan.steps[plan.placements.data[id].group].before_gate = true;
 }
 
 /// The gate is the first step that changes state for good, or the start of that step's band.

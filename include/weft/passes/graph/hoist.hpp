@@ -20,7 +20,7 @@ constexpr bool has_steady_ports(const graph& g) {
 constexpr bool is_static(const graph& g, const node& n) {
     for (int a = 0; a < g.shapes.data[n.shape].rank; ++a)
         if (!is_constant(g.shapes.data[n.shape].extent[a])) return false;
-    return n.kind != family::extent && (n.view == entire || n.kind == family::call || is_static_view(g, n.view));
+    return n.kind != family::extent && (n.view == entire || is_static_view(g, n.view));
 }
 
 class steady_marker {
@@ -35,11 +35,13 @@ public:
         for (int id = g_.nodes.size - 1; id >= 0; --id) {
             node& n = g_.nodes.data[id];
             const facts& self = facts_.data[n.kind == family::result ? n.operand[0] : id];
-            n.once = self.fixed && (self.steady || self.needed) && n.kind >= family::uninitialized;
-            for (int k = 0; k < n.arity && n.once; ++k) facts_.data[maker_of(g_, n.operand[k])].needed = true;
+            n.flags.invariant = self.fixed && (self.steady || self.needed) && !is_source(n.kind);
+            for (int k = 0; k < n.arity && n.flags.invariant; ++k)
+                facts_.data[maker_of(g_, operand_of(g_, n, k))].needed = true;
         }
         for (int id = 0; id < g_.nodes.size; ++id)
-            if (node& n = g_.nodes.data[id]; n.kind == family::result) n.once = g_.nodes.data[n.operand[0]].once;
+            if (node& n = g_.nodes.data[id]; n.kind == family::result)
+                n.flags.invariant = g_.nodes.data[n.operand[0]].flags.invariant;
     }
 
 private:
@@ -59,13 +61,14 @@ private:
             if (has_effect(n) || !is_static(g_, n) ||
                 (n.kind == family::call && n.code == opcode::scan && g_.dims.size > 0))
                 facts_.data[maker_of(g_, id)].barred = true;
-            bool demanding = (n.demands & (add_to_mode | in_place_mode)) != 0;
+            bool demanding = (n.flags.demands & (add_to_mode | in_place_mode)) != 0;
             for (int k = 0; k < n.arity; ++k)
-                demanding = demanding || (g_.nodes.data[n.operand[k]].demands & add_to_mode) != 0;
+                demanding = demanding || (g_.nodes.data[operand_of(g_, n, k)].flags.demands & add_to_mode) != 0;
             if (demanding) bar(id);
             const node& maker = g_.nodes.data[maker_of(g_, id)];
             for (int k = 0; k < maker.arity && demanding && maker.kind != family::contract; ++k)
-                if (g_.nodes.data[beneath(g_, maker.operand[k])].kind > family::view) bar(maker.operand[k]);
+                if (needs_step(g_.nodes.data[beneath(g_, operand_of(g_, maker, k))].kind))
+                    bar(operand_of(g_, maker, k));
         }
     }
 
@@ -76,8 +79,8 @@ private:
             self.steady = id < g_.ports.size && g_.ports.data[id].steady;
             self.fixed = !self.barred && (id >= g_.ports.size || self.steady);
             for (int k = 0; k < n.arity; ++k)
-                self.fixed = self.fixed && facts_.data[n.operand[k]].fixed,
-                self.steady = self.steady || facts_.data[n.operand[k]].steady;
+                self.fixed = self.fixed && facts_.data[operand_of(g_, n, k)].fixed,
+                self.steady = self.steady || facts_.data[operand_of(g_, n, k)].steady;
         }
     }
 
@@ -89,18 +92,17 @@ private:
         for (int id = 0; id < g_.nodes.size; ++id) {
             const node& n = g_.nodes.data[id];
             if (n.kind == family::view || (facts_.data[id].fixed && facts_.data[id].steady)) continue;
-            for (int k = is_mutation(n.kind) ? 1 : 0; k < n.arity; ++k)
-                read_later.data[beneath(g_, n.operand[k])] = true;
+            for (int k = first_read(n.kind); k < n.arity; ++k)
+                read_later.data[beneath(g_, operand_of(g_, n, k))] = true;
         }
         for (int id = g_.nodes.size - 1; id >= 0; --id) {
             const node& n = g_.nodes.data[id];
             if (!is_mutation(n.kind)) continue;
-            if (facts_.data[id].fixed && read_later.data[n.operand[0]] &&
-                g_.nodes.data[n.operand[0]].kind >= family::map)
+            if (facts_.data[id].fixed && read_later.data[n.operand[0]] && needs_step(g_.nodes.data[n.operand[0]].kind))
                 any = facts_.data[id].barred = true;
             if (facts_.data[id].fixed && !facts_.data[id].barred) continue;
             const int base = maker_of(g_, n.operand[0]);
-            if (facts_.data[base].fixed && g_.nodes.data[base].kind >= family::uninitialized &&
+            if (facts_.data[base].fixed && !is_source(g_.nodes.data[base].kind) &&
                 g_.nodes.data[base].kind != family::view)
                 any = facts_.data[base].barred = true;
         }
@@ -122,7 +124,7 @@ constexpr void hoist_invariant_work(graph& g) {
     steady_marker(g).run();
     vector<std::int64_t> keys(g.nodes.size, 0);
     for (int id = 0; id < g.nodes.size; ++id)
-        keys.data[id] = g.nodes.data[id].once || g.nodes.data[id].kind < family::uninitialized ? 0 : 1;
+        keys.data[id] = g.nodes.data[id].flags.invariant || is_source(g.nodes.data[id].kind) ? 0 : 1;
     reorder(g, keys);
 }
 
@@ -157,7 +159,7 @@ constexpr void cache_invariant_work(schedule& plan) {
     plan.buffers.own();
     vector<bool> filled(plan.buffers.size, false);
     for (step& each : plan.steps) {
-        each.once = leading_node(plan, each).once;
+        each.once = leading_node(plan, each).flags.invariant;
         for (int s = 0; s < each.access_count; ++s) {
             const access& it = plan.accesses.data[each.first_access + s];
             if (it.kind != access_kind::memory || it.source < plan.ports.size) continue;

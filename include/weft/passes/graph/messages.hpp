@@ -1,7 +1,7 @@
 #pragma once
 
 #include <utility>
-#include <weft/ir/builder.hpp>
+#include <weft/ir/rebuilder.hpp>
 
 // Lets calls that `pack` share a message: (channel, value, count) -> value. Adjacent ones that do not wait for each
 // other become one call, in place on one buffer. Their values are computed straight into it, and their results are
@@ -9,30 +9,28 @@
 
 namespace weft::detail {
 
-class message_packer : public builder {
+class message_packer : public rebuilder {
 public:
-    using builder::builder;
+    using rebuilder::rebuilder;
 
     constexpr void run() {
         const vector<std::int64_t> keys = find_messages();
         if (messages_.size == 0) return;
-        old_ = std::move(g.nodes);
-        made_ = vector<int>(old_.size, none);
+        start_rebuilding();
         g.calls.own();
         const vector<int> order = sorted_order(keys);
         for (const int id : order) {
-            node n = old_.data[id];
+            const node n = translated(id);
             where = n.where;
-            for (int k = 0; k < n.arity; ++k) n.operand[k] = made_.data[n.operand[k]];
+
             if (n.kind == family::call && n.op->kernel.packs) add_piece(id, n);
             else if (n.kind == family::result && n.op->kernel.packs)
-                made_.data[id] = look(messages_[pieces_[id - 1].message].id, pieces_[id - 1].view);
+                made.data[id] = look(messages_[pieces_[id - 1].message].id, pieces_[id - 1].view);
             else if (n.kind == family::view && composes(view_in_node(g, n.operand[0]), n.view))
-                made_.data[id] = look(beneath(g, n.operand[0]), compose(view_in_node(g, n.operand[0]), n.view));
-            else made_.data[id] = intern(n);
+                made.data[id] = look(beneath(g, n.operand[0]), compose(view_in_node(g, n.operand[0]), n.view));
+            else made.data[id] = intern(n);
         }
-        g.roots.own();
-        for (int& root : g.roots) root = made_[root];
+        finish_rebuilding();
     }
 
 private:
@@ -55,7 +53,7 @@ private:
         for (int id = 0, open = none; id < g.nodes.size; ++id) {
             const node& n = g.nodes.data[id];
             for (int k = 0; k < n.arity; ++k)
-                awaited.data[id] = greater_of(awaited.data[id], awaited.data[n.operand[k]]);
+                awaited.data[id] = greater_of(awaited.data[id], awaited.data[operand_of(g, n, k)]);
             if (!has_effect(n)) continue;
             if (!n.op->kernel.packs) {
                 open = none;
@@ -91,17 +89,15 @@ private:
         make_packed(map, to);
         own.view = whole.size != 0 ? add_view(map) : add_spread(value.shape, (1 << max_rank) - 1);
         if (whole.id == none)
-            whole.id = source(whole.size == 0 ? family::constant : family::uninitialized, value.type, buffer);
+            whole.id = whole.size == 0 ? constant(value.type, buffer, 0) : uninitialized(value.type, buffer);
         if (whole.size != 0) whole.id = replace(whole.id, {own.view}, call.operand[1]);
-        if (id != whole.last) return void(g.calls[static_cast<int>(call.attribute)] = 0);
+        if (id != whole.last) return void(g.calls[call.effect_serial()] = 0);
         call.operand[1] = whole.id, call.operand[2] = scalar(whole.size);
         whole.id = result(intern(call), 0, value.type, buffer);
     }
 
     vector<message> messages_;
     vector<piece> pieces_;
-    vector<node> old_;
-    vector<int> made_;
 };
 
 constexpr void pack_messages(graph& g) {

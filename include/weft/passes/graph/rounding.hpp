@@ -14,6 +14,7 @@ namespace weft::detail {
 /// For each node, the first one that has the same value, whatever their epochs.
 constexpr vector<int> first_copies(const graph& g) {
     graph values;
+    values.lists = g.lists;
     builder numbering(values);
     vector<int> number(g.nodes.size, none);
     vector<int> first_of_number;
@@ -21,7 +22,7 @@ constexpr vector<int> first_copies(const graph& g) {
     for (int id = 0; id < g.nodes.size; ++id) {
         node n = g.nodes.data[id];
         if (n.kind != family::uninitialized && !has_effect(n)) n.epoch = 0;
-        for (int k = 0; k < n.arity; ++k) n.operand[k] = number.data[n.operand[k]];
+        renumber_operands(values, n, number.data);
         if (n.kind == family::map && n.op->commutative && n.operand[1] < n.operand[0])
             std::swap(n.operand[0], n.operand[1]);
         number.data[id] = numbering.intern(n);
@@ -41,10 +42,11 @@ constexpr void pin_recomputed_values(graph& g) {
     const vector<int> first = first_copies(g);
     for (int id = 0; id < g.nodes.size; ++id) {
         node& n = g.nodes.data[id];
-        if (first.data[id] != id) n.as_written = g.nodes.data[first.data[id]].as_written = true;
-        for (int k = 0; k < n.arity; ++k)
-            if (const node& from = g.nodes.data[n.operand[k]]; rounds_by_kernel(from) && from.demands == 0)
-                n.operand[k] = first.data[n.operand[k]];
+        if (first.data[id] != id) n.flags.as_written = g.nodes.data[first.data[id]].flags.as_written = true;
+        change_operands(g, n, [&](int, int from) {
+            return rounds_by_kernel(g.nodes.data[from]) && g.nodes.data[from].flags.demands == 0 ? first.data[from]
+                                                                                                 : from;
+        });
     }
     compact(g);
 }
@@ -60,9 +62,9 @@ constexpr void pin_rounding(graph& g) {
     const vector<int> uses = count_uses(g);
     for (int id = 0; id < g.nodes.size; ++id) {
         node& n = g.nodes.data[id];
-        if (uses.data[id] > 1 && is_product(n)) n.as_written = true;
+        if (uses.data[id] > 1 && is_product(n)) n.flags.as_written = true;
         if (uses.data[id] > 0 && n.kind == family::view && is_product(g.nodes.data[n.operand[0]]))
-            g.nodes.data[n.operand[0]].as_written = true;
+            g.nodes.data[n.operand[0]].flags.as_written = true;
     }
 }
 

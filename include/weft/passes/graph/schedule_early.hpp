@@ -7,12 +7,9 @@
 
 namespace weft::detail {
 
-/// The `attribute` of an update that is in its place already, and need not wait for the end.
-inline constexpr std::int64_t is_due = 1;
-
 constexpr void schedule_updates_early(graph& g) {
     int first = g.ports.size;
-    while (first < g.nodes.size && !g.nodes.data[first].backward) ++first;
+    while (first < g.nodes.size && !g.nodes.data[first].flags.backward) ++first;
     if (first == g.nodes.size) return;
     g.nodes.own();
     const vector<int> uses = count_uses(g);
@@ -22,13 +19,14 @@ constexpr void schedule_updates_early(graph& g) {
     vector<std::int64_t> last_read(g.nodes.size, 0);
     for (int id = 0; id < g.nodes.size; ++id) {
         const node& n = g.nodes.data[id];
-        const bool moves =
-            id > first && n.kind <= family::reduce && n.epoch == 0 && (n.demands & ~unsigned{write_mode}) == 0;
+        const bool moves = id > first && !reads_memory(n.kind) && !is_mutation(n.kind) && n.epoch == 0 &&
+                           (n.flags.demands & ~unsigned{write_mode}) == 0;
         std::int64_t& key = keys.data[id] = room * (moves ? first : id);
-        for (int k = 0; k < n.arity; ++k) key = greater_of(key, keys.data[n.operand[k]]);
+        for (int k = 0; k < n.arity; ++k) key = greater_of(key, keys.data[operand_of(g, n, k)]);
         if (n.kind == family::result) key = keys.data[n.operand[0]];
-        for (int k = is_mutation(n.kind) ? 1 : 0; k < n.arity && uses.data[id] > 0; ++k)
-            last_read.data[beneath(g, n.operand[k])] = greater_of(last_read.data[beneath(g, n.operand[k])], key);
+        for (int k = first_read(n.kind); k < n.arity && uses.data[id] > 0; ++k)
+            last_read.data[beneath(g, operand_of(g, n, k))] =
+                greater_of(last_read.data[beneath(g, operand_of(g, n, k))], key);
     }
     for (int i = 0; i < g.roots.size; ++i) {
         node& n = g.nodes[g.roots[i]];
@@ -38,7 +36,7 @@ constexpr void schedule_updates_early(graph& g) {
         keys[g.roots[i]] =
             greater_of(room * first, greater_of(keys[n.operand[1]], greater_of(keys[target], last_read[target]))) +
             room - 1 - i;
-        n.attribute = is_due;
+        n.role = node_role::early_update;
     }
     reorder(g, keys);
 }

@@ -31,7 +31,7 @@ template <class Backend>
 constexpr backend_rules rules_of() {
     constexpr bool joins = requires(ir::edge use) { Backend{}.joins(use); };
     constexpr bool reviews = requires(ir::graph region) { Backend{}.accepts(region); };
-    static_assert(asks_about_any<Backend>(all_kinds{}), "weft: a back end's takes takes a node");
+    static_assert(asks_about_any<Backend>(families), "weft: a back end's takes takes a node");
     static_assert(joins == declares_joins<Backend>, "weft: a back end's joins takes an ir::edge");
     static_assert(reviews == declares_review<Backend>, "weft: a back end's accepts takes an ir::graph");
     return {operation_of<ops::region_call<Backend>>,
@@ -60,7 +60,9 @@ constexpr vector<bool> find_accumulations(const graph& g) {
     vector<int> accumulator(g.nodes.size, none);  // the port that a node shows, or adds to
     for (int id = 0; id < g.nodes.size; ++id) {
         const node& n = g.nodes.data[id];
-        if (n.kind == family::port && g.ports.data[id].kind >= port_kind::acc) accumulator.data[id] = id;
+        if (n.kind == family::port &&
+            (g.ports.data[id].kind == port_kind::acc || g.ports.data[id].kind == port_kind::var))
+            accumulator.data[id] = id;
         if (n.kind == family::view || is_mutation(n.kind) || is_sum(n))
             accumulator.data[id] = accumulator.data[n.operand[0]];
         if (is_sum(n) && n.code == opcode::add && accumulator.data[id] == none)
@@ -82,12 +84,13 @@ constexpr vector<bool> find_accumulations(const graph& g) {
 /// `must` demands, unless the back end can comply.
 constexpr bool is_offered(const graph& g, int id, const backend_rules& backend) {
     const node& n = g.nodes.data[id];
-    const bool is_opaque = n.kind == family::call && n.view == none && !has_effect(n);
-    if (is_opaque ? !backend.takes_calls : n.kind < family::view || n.kind > family::cumsum) return false;
+    const bool is_opaque = n.kind == family::call && n.region_index() == none && !has_effect(n);
+    if (is_opaque ? !backend.takes_calls : !is_fusible(n.kind) && n.kind != family::view && n.kind != family::cumsum)
+        return false;
     for (int value = id, end = is_opaque ? end_of_results(g, id) : id + 1; value < end; ++value)
-        if ((g.nodes.data[value].demands & ~(backend.op->kernel.modes | write_mode)) != 0) return false;
+        if ((g.nodes.data[value].flags.demands & ~(backend.op->kernel.modes | write_mode)) != 0) return false;
     for (int k = 0; k < n.arity; ++k)
-        if ((g.nodes.data[n.operand[k]].demands & add_to_mode) != 0) return false;
+        if ((g.nodes.data[operand_of(g, n, k)].flags.demands & add_to_mode) != 0) return false;
     return true;
 }
 
@@ -102,8 +105,8 @@ constexpr vector<int> select_regions(const graph& g, const vector<int>& uses, co
         if (accumulates.data[id] || !is_offered(g, id, backend) || !backend.takes(handles::node_in(g, id))) continue;
         region.data[id] = id;
         for (int k = 0; k < n.arity && n.kind != family::call; ++k) {
-            const int from = n.operand[k];
-            if (region.data[from] != none && g.nodes.data[from].demands == 0 &&
+            const int from = operand_of(g, n, k);
+            if (region.data[from] != none && g.nodes.data[from].flags.demands == 0 &&
                 backend.joins({handles::node_in(g, from), handles::node_in(g, id), uses.data[from] == 1}))
                 found.try_merge(from, id);
         }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <utility>
-#include <weft/ir/builder.hpp>
+#include <weft/ir/rebuilder.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/passes/graph/fold.hpp>
 
@@ -10,39 +10,36 @@
 
 namespace weft::detail {
 
-class simplifier : public builder {
+class simplifier : public rebuilder {
 public:
-    using builder::builder;
+    using rebuilder::rebuilder;
 
     constexpr void run() {
         const vector<int> uses = count_uses(g);
-        const vector<node> old = std::move(g.nodes);
-        vector<int> version(old.size, none);
-        vector<int> value(old.size, none);  // the same, but it sees through a store of a whole tensor
-        expect(old.size);
+        start_rebuilding();
+        vector<int> value(old.size, none);  // like `made`, but it sees through a store of a whole tensor
         for (int id = 0; id < old.size; ++id) {
             if (uses.data[id] == 0 && id >= g.ports.size) continue;
             node n = old.data[id];
-            for (int k = 0; k < n.arity; ++k)
-                n.operand[k] = (k == 0 && (n.kind == family::view || n.kind >= family::insert_slice) ? version : value)
-                                   .data[n.operand[k]];
+            renumber_operands(g, n, value.data);
+            if (n.kind == family::view || is_mutation(n.kind)) n.operand[0] = made.data[old.data[id].operand[0]];
             where = n.where;
-            const int result = n.kind == family::map            ? map_node(n)
-                               : n.kind == family::view         ? view_node(n.operand[0], n.view)
-                               : n.kind == family::insert_slice ? splice_node(n)
+            const int result = n.kind == family::map            ? simple_map(n)
+                               : n.kind == family::view         ? simple_view(n.operand[0], n.view)
+                               : n.kind == family::insert_slice ? simple_splice(n)
                                                                 : intern(n);
-            node& made = g.nodes.data[result];
-            if (n.demands != 0) made.demands |= n.demands, made.demanded_at = n.demanded_at;
-            version.data[id] = result;
-            value.data[id] = made.kind == family::insert_slice && made.view == entire ? made.operand[1] : result;
+            node& fresh = g.nodes.data[result];
+            inherit_demands(fresh, n);
+            made.data[id] = result;
+            value.data[id] = fresh.kind == family::insert_slice && fresh.view == entire ? fresh.operand[1] : result;
         }
         const vector<int> roots = std::move(g.roots);
         for (const int root : roots)
-            if (version[root] >= g.ports.size) g.roots.push(version[root]);
+            if (made[root] >= g.ports.size) g.roots.push(made[root]);
     }
 
 private:
-    constexpr int view_node(int id, int view) {
+    constexpr int simple_view(int id, int view) {
         const node& n = g.nodes.data[id];
         if (n.kind == family::view && composes(n.view, view)) {
             id = n.operand[0];
@@ -52,55 +49,56 @@ private:
         return source.kind == family::insert_slice && source.view == view ? source.operand[1] : look(id, view);
     }
 
-    constexpr int splice_node(node n) {
+    constexpr int simple_splice(node n) {
+        n.role = node_role::plain;
         const node& base = g.nodes.data[n.operand[0]];
-        if (base.kind == family::insert_slice && base.view == n.view && base.demands == 0)
+        if (base.kind == family::insert_slice && base.view == n.view && base.flags.demands == 0)
             n.operand[0] = base.operand[0];
         const node& value = g.nodes.data[n.operand[1]];
         // A variable that is replaced by a scatter into itself is scattered into.
-        if (n.view == entire && value.kind == family::scatter && value.operand[0] == n.operand[0] && n.demands == 0 &&
-            n.operand[0] < g.ports.size && g.ports[n.operand[0]].kind == port_kind::var)
+        if (n.view == entire && value.kind == family::scatter && value.operand[0] == n.operand[0] &&
+            n.flags.demands == 0 && n.operand[0] < g.ports.size && g.ports[n.operand[0]].kind == port_kind::var)
             return n.operand[1];
         const bool unchanged =
             n.view == entire ? n.operand[1] == n.operand[0]
                              : value.kind == family::view && value.view == n.view && value.operand[0] == n.operand[0];
-        return unchanged && n.demands == 0 ? n.operand[0] : intern(n);
+        return unchanged && n.flags.demands == 0 ? n.operand[0] : intern(n);
     }
 
-    constexpr int map_node(node n) {
-        if (n.code != opcode::copy && n.code != opcode::cast) n.attribute = 0;  // only derivatives read it
+    constexpr int simple_map(node n) {
+        if (n.code != opcode::copy && n.code != opcode::cast) n.role = node_role::plain;  // only derivatives read it
         if (n.op->commutative && n.operand[1] < n.operand[0])
             n.operand[2] = n.operand[0], n.operand[0] = n.operand[1], n.operand[1] = n.operand[2];
-        const int simpler = n.demands != 0 || n.code == opcode::user ? none : simpler_form(n);
+        const int simpler = n.flags.demands != 0 || n.code == opcode::user ? none : simpler_form(n);
         return simpler != none ? simpler : intern(n);
     }
 
     constexpr int simpler_form(const node& n) {
         const node& a = g.nodes.data[n.operand[0]];
-        const node& b = g.nodes.data[n.operand[n.arity - 1]];
+        const node& b = g.nodes.data[operand_of(g, n, n.arity - 1)];
         if (n.code == opcode::where) {
-            if (a.kind == family::constant) return n.operand[a.attribute != 0 ? 1 : 2];
+            if (a.kind == family::constant) return n.operand[a.literal() != 0 ? 1 : 2];
             return n.operand[1] == n.operand[2] ? n.operand[1] : none;
         }
         if (a.kind == family::constant && b.kind == family::constant) {
-            const folded result = fold(n.code, a.type, n.type, a.attribute, b.attribute);
+            const folded result = fold(n.code, a.type, n.type, a.literal(), b.literal());
             return result.ok ? constant(n.type, n.shape, result.value) : none;
         }
         if (n.arity == 1) return of_one(n, a);
-        if (b.kind == family::constant) return with_constant(n, n.operand[0], b.attribute);
-        if (a.kind == family::constant && n.op->commutative) return with_constant(n, n.operand[1], a.attribute);
+        if (b.kind == family::constant) return with_constant(n, n.operand[0], b.literal());
+        if (a.kind == family::constant && n.op->commutative) return with_constant(n, n.operand[1], a.literal());
         if (n.operand[0] == n.operand[1]) return with_itself(n);
         if (n.code != opcode::add && n.code != opcode::subtract) return none;
-        if (b.code == opcode::negate && (a.demands | b.demands) == 0)
+        if (b.code == opcode::negate && (a.flags.demands | b.flags.demands) == 0)
             return map(n.code == opcode::add ? operation_of<ops::subtract> : operation_of<ops::add>, n.type,
                        n.operand[0], b.operand[0]);
-        if (a.code == opcode::negate && (a.demands | b.demands) == 0 && n.code == opcode::add)
+        if (a.code == opcode::negate && (a.flags.demands | b.flags.demands) == 0 && n.code == opcode::add)
             return map(operation_of<ops::subtract>, n.type, n.operand[1], a.operand[0]);
         return none;
     }
 
     static constexpr int of_one(const node& n, const node& a) {
-        const bool repeated = a.kind == family::map && a.code == n.code && a.demands == 0;
+        const bool repeated = a.kind == family::map && a.code == n.code && a.flags.demands == 0;
         switch (n.code) {
         case opcode::negate:
         case opcode::logical_not: return repeated ? a.operand[0] : none;
@@ -121,7 +119,7 @@ private:
 
     /// `x` is the left operand, or either if the operation commutes.
     constexpr int with_constant(const node& n, int x, bits c) {
-        if (g.nodes.data[x].demands != 0) return none;
+        if (g.nodes.data[x].flags.demands != 0) return none;
         const bool real = is_floating(n.type);
         const bits minus_zero = n.type == element_type::f32 ? INT32_MIN : real ? INT64_MIN : 0;
         switch (n.code) {

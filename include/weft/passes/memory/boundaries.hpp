@@ -24,8 +24,7 @@ constexpr bool leaves_a_boundary(const graph& g, int view) {
 /// Whether the splice `n` has a copy for its base, of which it leaves a rim. `uses` are those of the base.
 constexpr bool keeps_a_boundary(const graph& g, const node& n, int uses) {
     const node& base = g.nodes.data[n.operand[0]];
-    return base.code == opcode::copy && base.attribute == still_needed && base.demands == 0 && uses == 1 &&
-           leaves_a_boundary(g, n.view);
+    return base.role == node_role::still_needed && base.flags.demands == 0 && uses == 1 && leaves_a_boundary(g, n.view);
 }
 
 }  // namespace weft::detail

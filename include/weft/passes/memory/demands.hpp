@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/ir/region.hpp>
+#include <weft/ir/overlap.hpp>
 #include <weft/passes/graph/addends.hpp>
 #include <weft/passes/memory/places.hpp>
 
@@ -15,10 +15,10 @@ public:
     constexpr void run() {
         for (int id = 0; id < g.nodes.size && g.faults.size == 0; ++id) {
             const node& n = g.nodes.data[id];
-            if ((n.demands & (add_to_mode | in_place_mode)) == 0 || is_mutation(n.kind)) continue;
+            if ((n.flags.demands & (add_to_mode | in_place_mode)) == 0 || is_mutation(n.kind)) continue;
             if (first_reader_.size == 0) list_readers();
-            if ((n.demands & add_to_mode) != 0) check_add_to(id);
-            if ((n.demands & in_place_mode) != 0) check_in_place(id);
+            if ((n.flags.demands & add_to_mode) != 0) check_add_to(id);
+            if ((n.flags.demands & in_place_mode) != 0) check_in_place(id);
         }
     }
 
@@ -39,14 +39,15 @@ private:
         for (int id = 0; id < g.nodes.size; ++id) {
             const node& n = g.nodes.data[id];
             for (int k = 0; k < n.arity && n.kind != family::view; ++k) {
-                int& first = first_reader_.data[beneath(n.operand[k])];
-                first = readings_.push({id, n.operand[k], first});
+                int& first = first_reader_.data[beneath(operand_of(g, n, k))];
+                first = readings_.push({id, operand_of(g, n, k), first});
             }
         }
     }
 
     constexpr void refuse(int id, reason why, int other = none) {
-        fault problem = fault_at(g.nodes[id].demanded_at, why, other == none ? source_line{} : g.nodes[other].where);
+        fault problem =
+            fault_at(line_of_demand(g, g.nodes[id]), why, other == none ? source_line{} : g.nodes[other].where);
         if (g.nodes[id].kind == family::result) problem.words << " (" << g.nodes[id].op->name << ')';
         if (g.nodes[id].kind == family::result && g.nodes[id].op->kernel.is_late)
             problem.words << ": update its var with it, or pass a copy";
@@ -136,9 +137,9 @@ private:
         reason why = reason::operand_not_writable;
         int culprit = none;
         for (int k = 0; k < n.arity; ++k) {
-            const int operand = n.operand[k];
+            const int operand = operand_of(g, n, k);
             const int source = beneath(operand);
-            if (g.nodes[operand].type != g.nodes[id].type || (of_call && !reads_in_step(n, k)) ||
+            if (g.nodes[operand].type != g.nodes[id].type || (of_call && !reads_in_step(g, maker_of(g, id), k)) ||
                 g.nodes[source].kind == family::constant)
                 continue;
             if (storing_of(id, operand) == storing::over_operand) return;

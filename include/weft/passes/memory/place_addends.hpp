@@ -22,7 +22,7 @@ public:
             placement& addend = plan_.placements[addend_of(n)];
             const place target{sum.buffer, sum.region};
             addend.own_store = true;
-            if (sum.own_store && g.nodes[addend_of(n)].once == n.once &&
+            if (sum.own_store && g.nodes[addend_of(n)].flags.invariant == n.flags.invariant &&
                 target == place_of(*this, plan_, accumulator_of(n)) && is_untouched(target, addend.group, sum.group) &&
                 !(is_state(g, target.buffer) && is_before_gate(addend.group))) {
                 addend.buffer = sum.buffer, addend.region = sum.region, addend.sum = id;
@@ -37,7 +37,7 @@ public:
 private:
     constexpr bool is_before_gate(int index) const {
         for (int m = plan_.groups[index].first_member; m < plan_.members.size; ++m)
-            if (g.nodes.data[plan_.members.data[m]].before_gate) return true;
+            if (g.nodes.data[plan_.members.data[m]].flags.before_gate) return true;
         return false;
     }
 
@@ -50,8 +50,8 @@ private:
             const int id = plan_.members.data[m];
             const node& n = g.nodes.data[id];
             if (meets(destination_of(*this, plan_, id), target)) return false;
-            for (int k = is_mutation(n.kind) ? 1 : 0; k < n.arity; ++k)
-                if (meets(place_of(*this, plan_, n.operand[k]), target)) return false;
+            for (int k = first_read(n.kind); k < n.arity; ++k)
+                if (meets(place_of(*this, plan_, operand_of(g, n, k)), target)) return false;
         }
         return true;
     }

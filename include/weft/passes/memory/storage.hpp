@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/ir/geometry.hpp>
-#include <weft/ir/loop.hpp>
+#include <weft/ir/region.hpp>
 #include <weft/passes/graph/addends.hpp>
 #include <weft/schedule/schedule.hpp>
 
@@ -58,18 +58,16 @@ private:
         const int index = at_[id].group;
         home& own = homes_.data[at_[id].origin];
         if (index < own.born) own.born = index;
-        if (n.kind >= family::insert_slice) own.stored = true, own.newest = greater_of(own.newest, id);
-        any_demand_ = any_demand_ || n.demands != 0;
-        for (int k = n.kind >= family::insert_slice ? 1 : 0; k < n.arity; ++k) {
-            const node& from = g.nodes.data[n.operand[k]];
-            const int source = from.kind == family::view ? from.operand[0] : n.operand[k];
+        if (is_mutation(n.kind)) own.stored = true, own.newest = greater_of(own.newest, id);
+        any_demand_ = any_demand_ || n.flags.demands != 0;
+        for (int k = first_read(n.kind); k < n.arity; ++k) {
+            const node& from = g.nodes.data[operand_of(g, n, k)];
+            const int source = from.kind == family::view ? from.operand[0] : operand_of(g, n, k);
             const family kind = g.nodes.data[source].kind;
-            if (at_[source].group == index || (kind > family::port && kind < family::uninitialized)) continue;
+            if (at_[source].group == index || is_generated(kind)) continue;
             home& read = homes_.data[at_[source].origin];
             read.stored = true, read.last_read = index;
-            if (from.kind == family::view ||
-                (n.kind > family::reduce && n.kind != family::insert_slice && !reads_in_step(n, k)))
-                read.scattered = index;
+            if (from.kind == family::view || (reads_memory(n.kind) && !reads_in_step(g, id, k))) read.scattered = index;
             if (from.kind == family::view && g.views.data[from.view].flat) read.packed = true;
         }
     }
@@ -97,9 +95,9 @@ private:
     }
 
     constexpr bool is_demanding(const node& n) const {
-        bool demanding = (n.demands & in_place_mode) != 0;
+        bool demanding = (n.flags.demands & in_place_mode) != 0;
         for (int k = 0; k < n.arity; ++k)
-            demanding = demanding || (g.nodes.data[n.operand[k]].demands & add_to_mode) != 0;
+            demanding = demanding || (g.nodes.data[operand_of(g, n, k)].flags.demands & add_to_mode) != 0;
         return demanding;
     }
 
@@ -113,17 +111,18 @@ private:
         if (own.handed_on || (demanding_only && !is_demanding(made))) return;
         own.handed_on = true;
         if (at_[value].group != index) return void(offer(index, id, value, true, true));
-        if ((made.demands & write_mode) != 0) return;
+        if ((made.flags.demands & write_mode) != 0) return;
         if (made.kind == family::result) return hand_on_result(index, id);
         for (int k = 0; k < made.arity && made.kind == family::map; ++k)
-            if (offer(index, id, made.operand[k], made.code == opcode::copy, any_demand_ && is_demanding(made))) return;
+            if (offer(index, id, operand_of(g, made, k), made.code == opcode::copy, any_demand_ && is_demanding(made)))
+                return;
         const group& kernel = plan_.groups.data[index];
         for (int m = 0; m < kernel.member_count; ++m) {
             const node& reader = g.nodes.data[plan_.members.data[kernel.first_member + m]];
             if (reader.shape != made.shape || reader.kind != family::map) continue;
             for (int k = 0; k < reader.arity; ++k)
-                if (homes_.data[at_[reader.operand[k]].origin].last_read == index &&
-                    offer(index, id, reader.operand[k], false, any_demand_ && is_demanding(reader)))
+                if (homes_.data[at_[operand_of(g, reader, k)].origin].last_read == index &&
+                    offer(index, id, operand_of(g, reader, k), false, any_demand_ && is_demanding(reader)))
                     return;
         }
     }
@@ -132,8 +131,8 @@ private:
         const node& result = g.nodes.data[id];
         const node& call = g.nodes.data[result.operand[0]];
         for (int k = 0; k < call.arity && !is_scratch(g, id); ++k)
-            if (reads_in_step(call, k) && g.nodes.data[call.operand[k]].shape == result.shape &&
-                offer(index, id, call.operand[k], false, result.demands != 0))
+            if (reads_in_step(g, result.operand[0], k) && g.nodes.data[operand_of(g, call, k)].shape == result.shape &&
+                offer(index, id, operand_of(g, call, k), false, result.flags.demands != 0))
                 return;
     }
 
@@ -143,10 +142,11 @@ private:
         const node& from = g.nodes.data[input];
         const int origin = at_[input].origin;
         home& guest = homes_.data[origin];
-        if (from.once != n.once || (from.once && guest.last_read != index)) return false;
+        if (from.flags.invariant != n.flags.invariant || (from.flags.invariant && guest.last_read != index))
+            return false;
         if (!guest.stored || guest.target != none || from.type != n.type || at_[input].group == index) return false;
         if ((guest.newest != none && guest.newest != input) ||
-            ((from.demands & write_mode) != 0 && !demanded && !is_copy))
+            ((from.flags.demands & write_mode) != 0 && !demanded && !is_copy))
             return false;
         const bool dies = guest.last_read == index && guest.scattered != index;
         if (!dies && !(is_copy && homes_.data[id].is_root && origin >= g.ports.size)) return false;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/ir/region.hpp>
+#include <weft/ir/overlap.hpp>
 #include <weft/passes/graph/addends.hpp>
 #include <weft/passes/graph/hoist.hpp>
 #include <weft/passes/memory/boundaries.hpp>
@@ -21,11 +21,11 @@ public:
         survey();
         if (g.calls.size > 0) survey_calls();
         int id = g.ports.size;
-        for (; id < count && (g.nodes.data[id].once || g.nodes.data[id].kind < family::uninitialized); ++id)
-            if (g.nodes.data[id].kind > family::view) visit(id);
+        for (; id < count && (g.nodes.data[id].flags.invariant || is_source(g.nodes.data[id].kind)); ++id)
+            if (needs_step(g.nodes.data[id].kind)) visit(id);
         if (has_steady_ports(g)) close_invariant_work(id);
         for (; id < count; ++id)
-            if (g.nodes.data[id].kind > family::view) visit(id);
+            if (needs_step(g.nodes.data[id].kind)) visit(id);
         list_members();
     }
 
@@ -40,14 +40,15 @@ private:
     constexpr void survey() {
         for (int id = 0; id < g.nodes.size; ++id) {
             const node& n = g.nodes.data[id];
-            at_[id].origin = n.kind >= family::insert_slice ? at_[n.operand[0]].origin : id;
-            if (n.kind >= family::insert_slice) facts_.data[at_[id].origin].watched = true;
+            at_[id].origin = is_mutation(n.kind) ? at_[n.operand[0]].origin : id;
+            if (is_mutation(n.kind)) facts_.data[at_[id].origin].watched = true;
             for (int k = 0; k < n.arity; ++k) {
-                ++facts_.data[n.operand[k]].uses;
-                if (n.kind != family::map || (n.demands | g.nodes.data[n.operand[k]].demands) == 0) continue;
-                if ((n.demands & in_place_mode) != 0) facts_.data[at_[n.operand[k]].origin].watched = true;
-                if ((g.nodes.data[n.operand[k]].demands & add_to_mode) == 0 || n.arity != 2) continue;
-                facts_.data[n.operand[k]].accumulator = n.operand[1 - k];
+                ++facts_.data[operand_of(g, n, k)].uses;
+                if (n.kind != family::map || (n.flags.demands | g.nodes.data[operand_of(g, n, k)].flags.demands) == 0)
+                    continue;
+                if ((n.flags.demands & in_place_mode) != 0) facts_.data[at_[operand_of(g, n, k)].origin].watched = true;
+                if ((g.nodes.data[operand_of(g, n, k)].flags.demands & add_to_mode) == 0 || n.arity != 2) continue;
+                facts_.data[operand_of(g, n, k)].accumulator = n.operand[1 - k];
                 facts_.data[at_[n.operand[1 - k]].origin].watched = true;
             }
         }
@@ -61,9 +62,10 @@ private:
                 facts_.data[addend_of(n)].accumulator = accumulator_of(n);
                 facts_.data[at_[beneath(g, accumulator_of(n))].origin].watched = true;
             }
-            if (n.kind != family::result || (n.demands & in_place_mode) == 0) continue;
+            if (n.kind != family::result || (n.flags.demands & in_place_mode) == 0) continue;
             const node& call = g.nodes.data[n.operand[0]];
-            for (int k = 0; k < call.arity; ++k) facts_.data[at_[beneath(g, call.operand[k])].origin].watched = true;
+            for (int k = 0; k < call.arity; ++k)
+                facts_.data[at_[beneath(g, operand_of(g, call, k))].origin].watched = true;
         }
     }
 
@@ -71,25 +73,25 @@ private:
     constexpr void close_invariant_work(int end) {
         for (int id = end; id < g.nodes.size; ++id)
             for (int k = 0; k < g.nodes.data[id].arity; ++k)
-                if (const int source = beneath(g, g.nodes.data[id].operand[k]); source < end) force(source);
+                if (const int source = beneath(g, operand_of(g, g.nodes.data[id], k)); source < end) force(source);
         open_ = plan_.groups.size;
     }
 
     constexpr void visit(int id) {
         const node& n = g.nodes.data[id];
         facts& self = facts_.data[id];
-        const bool aligned = n.kind <= family::reduce || n.kind == family::insert_slice;
+        const bool aligned = !reads_memory(n.kind);
         self.weight = 1;
         // What is recomputed must not move back to the kernel that first computed it.
         if (n.epoch != 0) self.earliest = greater_of(self.earliest, plan_.groups.size - 1);
-        for (int k = n.kind >= family::insert_slice ? 1 : 0; k < n.arity; ++k) {
-            const node& from = g.nodes.data[n.operand[k]];
-            const int source = from.kind == family::view ? from.operand[0] : n.operand[k];
+        for (int k = first_read(n.kind); k < n.arity; ++k) {
+            const node& from = g.nodes.data[operand_of(g, n, k)];
+            const int source = from.kind == family::view ? from.operand[0] : operand_of(g, n, k);
             facts& memory = facts_.data[at_[source].origin];
             if (memory.watched)
                 memory.touches = touches_.push({id, from.kind == family::view ? from.view : entire,
-                                                aligned || reads_in_step(n, k), memory.touches});
-            if (at_[source].group != none || g.nodes.data[source].kind < family::map) ++self.weight;
+                                                aligned || reads_in_step(g, id, k), memory.touches});
+            if (at_[source].group != none || !needs_step(g.nodes.data[source].kind)) ++self.weight;
             else if (from.kind == family::view || !aligned || (n.kind != family::insert_slice && splits_from(n, from)))
                 force(source);
             else absorb(id, source);
@@ -101,7 +103,7 @@ private:
         else if (n.kind == family::call) visit_call(id);
         else if (n.kind == family::result) at_[id].group = at_[n.operand[0]].group;
         else visit_standalone(id);
-        if (n.before_gate) gate_ = greater_of(gate_, at_[id].group + 1);
+        if (n.flags.before_gate) gate_ = greater_of(gate_, at_[id].group + 1);
     }
 
     /// Takes a waiting operand into the cone of `id`. A kernel has one product, and a reduction has none.
@@ -115,14 +117,14 @@ private:
                 int rival = 0;
                 while (facts_.data[n.operand[rival]].product != self.product || !waits(n.operand[rival])) ++rival;
                 const bool rival_stays =
-                    (g.nodes.data[operand].demands & add_to_mode) == 0 &&
-                    ((g.nodes.data[n.operand[rival]].demands & add_to_mode) != 0 || self.product > from.product);
+                    (g.nodes.data[operand].flags.demands & add_to_mode) == 0 &&
+                    ((g.nodes.data[n.operand[rival]].flags.demands & add_to_mode) != 0 || self.product > from.product);
                 force(rival_stays ? operand : n.operand[rival]);
                 if (rival_stays) return;
             }
             self.product = from.product;
         }
-        if (self.weight + from.weight > cone_limit && (g.nodes.data[operand].demands & add_to_mode) == 0)
+        if (self.weight + from.weight > cone_limit && (g.nodes.data[operand].flags.demands & add_to_mode) == 0)
             force(operand);
         else self.weight += from.weight;
     }
@@ -131,18 +133,18 @@ private:
     constexpr void visit_map(int id) {
         const node& n = g.nodes.data[id];
         // A sum that its addend's call may take over has a group that nothing else can join.
-        if (n.attribute != 0 && is_paired(n) && !waits(accumulator_of(n))) {
+        if (is_paired(n) && !waits(accumulator_of(n))) {
             at_[id].group = plan_.groups.push({step_kind::loop, n.shape, 0, none, none, 2 * group_limit, 0, 0});
             return;
         }
         for (int k = 0; k < n.arity; ++k) {
-            if (!facts_.data[at_[n.operand[k]].origin].watched) continue;
-            const bool replaced = (n.demands & in_place_mode) != 0 ||
-                                  (n.arity == 2 && facts_.data[n.operand[1 - k]].accumulator == n.operand[k]);
+            if (!facts_.data[at_[operand_of(g, n, k)].origin].watched) continue;
+            const bool replaced = (n.flags.demands & in_place_mode) != 0 ||
+                                  (n.arity == 2 && facts_.data[n.operand[1 - k]].accumulator == operand_of(g, n, k));
             if (!replaced) continue;
-            force_readers(at_[n.operand[k]].origin, entire, id);
+            force_readers(at_[operand_of(g, n, k)].origin, entire, id);
             facts_.data[id].earliest =
-                greater_of(facts_.data[id].earliest, free_from(at_[n.operand[k]].origin, entire, id) / 2);
+                greater_of(facts_.data[id].earliest, free_from(at_[operand_of(g, n, k)].origin, entire, id) / 2);
         }
     }
 
@@ -165,8 +167,8 @@ private:
         };
         for (int result = end_of_results(g, id); --result > id;) {
             if (facts_.data[result].accumulator != none) free_up(facts_.data[result].accumulator);
-            for (int k = 0; k < n.arity && (g.nodes.data[result].demands & in_place_mode) != 0; ++k)
-                if (reads_in_step(n, k)) free_up(n.operand[k]);
+            for (int k = 0; k < n.arity && (g.nodes.data[result].flags.demands & in_place_mode) != 0; ++k)
+                if (reads_in_step(g, id, k)) free_up(operand_of(g, n, k));
         }
         at_[id].group = plan_.groups.push({step_kind::call, n.shape, 0, none, none, 0, 0, 0});
     }
@@ -199,16 +201,17 @@ private:
             if (touches_.data[t].node != id && at_[touches_.data[t].node].group == none &&
                 !in_step(touches_.data[t], n.view, id) && !provably_disjoint(g, touches_.data[t].view, n.view))
                 force(value);
-        const int gate = is_state(g, origin) && !n.before_gate ? gate_ : 0;
+        const int gate = is_state(g, origin) && !n.flags.before_gate ? gate_ : 0;
         facts_.data[id].earliest = greater_of(free_from(origin, n.view, id) / 2, gate);
         const int group = at_[value].group;
         if (group != none && plan_.groups.data[group].kind > step_kind::product &&
-            plan_.groups.data[group].kind != step_kind::call && facts_.data[value].uses == 1 && !n.before_gate &&
+            plan_.groups.data[group].kind != step_kind::call && facts_.data[value].uses == 1 && !n.flags.before_gate &&
             group >= greater_of(facts_.data[id].earliest, open_))
             at_[id].group = group;
         else place(id, false);
         // Ahead of the gate, no other value may use the memory of state.
-        at_[id].floor = n.before_gate ? 2 * at_[id].group + 2 : greater_of(free_from(origin, n.view, id), 2 * gate);
+        at_[id].floor =
+            n.flags.before_gate ? 2 * at_[id].group + 2 : greater_of(free_from(origin, n.view, id), 2 * gate);
         record_write(id, n.view);
     }
 
@@ -225,7 +228,7 @@ private:
     constexpr bool in_step(const touch& read, int view, int writer) const {
         const node& n = g.nodes.data[writer];
         return read.aligned && read.view == view &&
-               (n.kind != family::insert_slice || (g.nodes.data[n.operand[1]].demands & write_mode) == 0);
+               (n.kind != family::insert_slice || (g.nodes.data[n.operand[1]].flags.demands & write_mode) == 0);
     }
 
     /// Places the waiting readers of a region, except those in the cone of `writer`.

@@ -38,10 +38,7 @@ protected:
         bool watched = false;
     };
 
-    constexpr bool waits(int id) const {
-        return at_[id].group == none && g.nodes.data[id].kind >= family::map &&
-               g.nodes.data[id].kind <= family::contract;
-    }
+    constexpr bool waits(int id) const { return at_[id].group == none && is_fusible(g.nodes.data[id].kind); }
 
     constexpr void force(int id, bool insist = false) {
         if (waits(id)) place(id, insist);
@@ -49,8 +46,8 @@ protected:
 
     /// Whether the operand `from` has to go through memory.
     constexpr bool splits_from(const node& n, const node& from) const {
-        return (from.demands & write_mode) != 0 ||
-               (!fusing_ && (from.demands & add_to_mode) == 0 && n.kind != family::insert_slice);
+        return (from.flags.demands & write_mode) != 0 ||
+               (!fusing_ && (from.flags.demands & add_to_mode) == 0 && n.kind != family::insert_slice);
     }
 
     /// Fills `cone_` with `root` and all that waits beneath it, and returns their number.
@@ -61,9 +58,8 @@ protected:
         for (int i = 0; i < count; ++i) {
             const node& n = g.nodes.data[cone_.data[i]];
             for (int k = n.kind == family::insert_slice ? 1 : 0; k < n.arity; ++k) {
-                const int from = n.operand[k];
-                if (at_[from].group == none && facts_.data[from].stamp != stamp_ &&
-                    g.nodes.data[from].kind >= family::map)
+                const int from = operand_of(g, n, k);
+                if (at_[from].group == none && facts_.data[from].stamp != stamp_ && needs_step(g.nodes.data[from].kind))
                     facts_.data[from].stamp = stamp_, cone_.data[count++] = from;
             }
         }
@@ -87,14 +83,14 @@ protected:
             all.has_product = all.has_product || n.kind == family::contract, ++all.weight;
             if (earliest > all.earliest) all.earliest = earliest;
             for (int k = n.kind == family::insert_slice ? 1 : 0; k < n.arity; ++k) {
-                const node& from = g.nodes.data[n.operand[k]];
-                const int source = from.kind == family::view ? from.operand[0] : n.operand[k];
+                const node& from = g.nodes.data[operand_of(g, n, k)];
+                const int source = from.kind == family::view ? from.operand[0] : operand_of(g, n, k);
                 const int group =
-                    g.nodes.data[source].kind >= family::insert_slice ? facts_.data[source].ready : at_[source].group;
+                    is_mutation(g.nodes.data[source].kind) ? facts_.data[source].ready : at_[source].group;
                 if (facts_.data[source].stamp == stamp_ || from.kind == family::constant) continue;
                 ++all.weight;
                 if (group == none || group < all.earliest) continue;
-                const bool in_register = g.nodes.data[source].kind <= family::contract && n.kind != family::contract &&
+                const bool in_register = is_fusible(g.nodes.data[source].kind) && n.kind != family::contract &&
                                          (n.kind == family::insert_slice || !splits_from(n, g.nodes.data[source])) &&
                                          (from.kind != family::view || from.view == plan_.groups.data[group].spread);
                 all.earliest = in_register ? group : group + 1;
@@ -113,7 +109,7 @@ protected:
             return false;
         if (root.kind != family::reduce) return shape_index == candidate.shape || shape_index == candidate.kept_shape;
         return candidate.kind == step_kind::loop && shape_index == candidate.shape &&
-               (candidate.reduced == 0 || candidate.reduced == root.attribute) &&
+               (candidate.reduced == 0 || candidate.reduced == root.reduced_axes()) &&
                (index != cone.related || cone.depth < depth_limit);
     }
 
@@ -155,8 +151,8 @@ protected:
         if (n.kind != family::reduce) return;
         ++facts_.data[root].depth;
         if (chosen.reduced == 0)
-            chosen.reduced = n.attribute, chosen.kept_shape = n.shape,
-            chosen.spread = add_spread(shape_index, n.attribute);
+            chosen.reduced = n.reduced_axes(), chosen.kept_shape = n.shape,
+            chosen.spread = add_spread(shape_index, n.reduced_axes());
     }
 
     constexpr void list_members() {

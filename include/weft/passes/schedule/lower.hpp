@@ -62,8 +62,8 @@ private:
         const node& n = g.nodes.data[id];
         facts& self = facts_.data[id];
         for (int k = n.kind == family::insert_slice ? 1 : 0; k < n.arity; ++k) {
-            const bool repeated = g.nodes.data[n.operand[k]].kind == family::view;
-            const int source = repeated ? g.nodes.data[n.operand[k]].operand[0] : n.operand[k];
+            const bool repeated = g.nodes.data[operand_of(g, n, k)].kind == family::view;
+            const int source = repeated ? g.nodes.data[operand_of(g, n, k)].operand[0] : operand_of(g, n, k);
             if (!is_local(source)) continue;
             facts& from = facts_.data[source];
             self.depth = greater_of(self.depth, from.depth);
@@ -101,7 +101,7 @@ private:
             if (self.needed != stamp_ || n.kind == family::contract || (n.kind == family::reduce && per_result) ||
                 (id == parked_ && depth > self.depth))
                 continue;
-            for (int k = 0; k < n.arity; ++k) facts_.data[n.operand[k]].needed = stamp_;
+            for (int k = 0; k < n.arity; ++k) facts_.data[operand_of(g, n, k)].needed = stamp_;
         }
         return any;
     }
@@ -134,7 +134,8 @@ private:
                     is_safe = is_safe && !is_needed_from(other.value, out.where.buffer);
                 for (int m = 0; m < kernel_->member_count; ++m)
                     for (int k = 0; k < g.nodes.data[members_[m]].arity; ++k)
-                        is_safe = is_safe && !is_needed_from(g.nodes.data[members_[m]].operand[k], out.where.buffer);
+                        is_safe =
+                            is_safe && !is_needed_from(operand_of(g, g.nodes.data[members_[m]], k), out.where.buffer);
             }
             if (is_read && is_safe) return void(parking_ = out.where);
         }
@@ -171,7 +172,7 @@ private:
         self.emitted = stamp_;
         if (n.kind == family::constant) {
             instruction line = instruction::of(action::literal, n.type);
-            line.literal = n.attribute;
+            line.literal = n.literal();
             return self.position = add(line);
         }
         const bool repeated = n.kind == family::view && is_local(n.operand[0]);
@@ -195,7 +196,7 @@ private:
         }
         line.code = n.code;
         line.op = n.op;
-        for (; line.arity < n.arity; ++line.arity) line.operand[line.arity] = position_of(n.operand[line.arity]);
+        for (; line.arity < n.arity; ++line.arity) line.operand[line.arity] = position_of(operand_of(g, n, line.arity));
         if (n.kind == family::map) return n.code == opcode::copy ? line.operand[0] : add(line);
         const element_type type = g.nodes.data[n.operand[0]].type;
         const element_type wide = ops::accumulator_type(n.code, type);
@@ -204,8 +205,7 @@ private:
         if (n.arity > 1) add_slot(result_slot(id), element_type::i64, add_to_mode, true, INT64_MAX);
         const node& terms = g.nodes.data[n.operand[0]];
         const instruction& made = plan_.instructions.data[first_instruction_ + line.operand[0]];
-        const bool is_widened =
-            terms.code == opcode::cast && terms.attribute == widens_terms && made.code == opcode::cast;
+        const bool is_widened = terms.role == node_role::widens_terms && made.code == opcode::cast;
         line.act = action::reduce;
         line.type = line.carrier = type;
         line.mode = add_to_mode;

@@ -55,8 +55,11 @@ protected:
                                  : from.kind == family::iota   ? access_kind::iota
                                  : from.kind == family::extent ? access_kind::extent
                                                                : access_kind::constant;
+        const bits value = from.kind == family::constant ? from.literal()
+                           : from.kind == family::extent ? from.extent_term()
+                                                         : 0;
         return plan_.accesses.push(
-            {kind, n.type, no_mode, false, false, per_result_, where.buffer, where.view, from.attribute, source});
+            {kind, n.type, no_mode, false, false, per_result_, where.buffer, where.view, value, source});
     }
 
     constexpr int add_memory(place where, element_type type, store_mode mode, int id) {
@@ -72,7 +75,7 @@ protected:
     /// A cumsum, a gather or a scatter.
     constexpr void lower_standalone(int id) {
         const node& n = g.nodes.data[id];
-        step_.attribute = n.attribute, step_.view = n.view;
+        step_.attribute = n.kind == family::cumsum ? n.summed_axis() : n.indexed_axes(), step_.view = n.view;
         if (n.kind != family::scatter) add_input(n.operand[0]);
         const store_mode mode = n.kind != family::scatter ? write_mode
                                 : n.code == opcode::add   ? add_to_mode
@@ -80,14 +83,15 @@ protected:
         // Nothing reads the result of a check, so the zeros that it gathers go onto a zero.
         if (at_[id].buffer == none) add_input(n.operand[0]);
         else add_memory(destination_of(*this, plan_, id), n.type, mode, members_[kernel_->member_count - 1]);
-        for (int k = 1; k < n.arity; ++k) add_input(n.operand[k]);
+        for (int k = 1; k < n.arity; ++k) add_input(operand_of(g, n, k));
     }
 
     constexpr store_mode mode_of_result(const node& call, int id) {
         if (at_[id].buffer == none) return skip_mode;
         if (at_[id].sum != none) return add_to_mode;
         for (int k = 0; k < call.arity; ++k)
-            if (reads_in_step(call, k) && place_of(*this, plan_, call.operand[k]) == destination_of(*this, plan_, id))
+            if (reads_in_step(g, maker_of(g, id), k) &&
+                place_of(*this, plan_, operand_of(g, call, k)) == destination_of(*this, plan_, id))
                 return in_place_mode;
         return write_mode;
     }
@@ -95,7 +99,7 @@ protected:
     constexpr void lower_call(int call) {
         const node& n = g.nodes.data[call];
         const int end = end_of_results(g, call);
-        step_.attribute = n.attribute, step_.view = n.view, step_.op = n.op;
+        step_.attribute = n.effect_serial(), step_.view = n.region_index(), step_.op = n.op;
         for (int id = call + 1; id < end; ++id) {
             const int s = add_memory(destination_of(*this, plan_, id), g.nodes.data[id].type, mode_of_result(n, id),
                                      at_[id].sum != none ? at_[id].sum : id);
@@ -103,8 +107,8 @@ protected:
             if (at_[id].buffer == none) plan_.accesses.data[s].kind = access_kind::constant;
         }
         for (int k = 0; k < n.arity; ++k) {
-            const int s = add_input(n.operand[k]);
-            plan_.accesses.data[s].shape = g.nodes.data[n.operand[k]].shape;
+            const int s = add_input(operand_of(g, n, k));
+            plan_.accesses.data[s].shape = g.nodes.data[operand_of(g, n, k)].shape;
         }
         // These tell the verifier what an add_to reads.
         for (int id = call + 1; id < end; ++id)
@@ -113,8 +117,8 @@ protected:
 
     constexpr void lower_product(const node& n) {
         const shape& left = g.shapes.data[g.nodes.data[n.operand[0]].shape];
-        step_.attribute = n.attribute, step_.where = n.where;
-        step_.depth = (n.attribute & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
+        step_.attribute = n.matrix_axes(), step_.where = n.where;
+        step_.depth = (n.matrix_axes() & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
         add_input(n.operand[0]);
         add_input(n.operand[1]);
     }

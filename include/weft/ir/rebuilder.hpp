@@ -1,0 +1,58 @@
+#pragma once
+
+#include <utility>
+#include <weft/ir/builder.hpp>
+
+namespace weft::detail {
+
+/// What every pass that replaces, drops or reorders nodes is built on. After `start_rebuilding` the graph is empty, and
+/// the pass fills it from `old`: with `keep`, or with any node of its own, which it records in `made`.
+class rebuilder : public builder {
+public:
+    vector<node> old;
+    vector<int> made;  ///< for each old node, the new one that has its value, or `none`
+
+    using builder::builder;
+
+    constexpr void start_rebuilding() {
+        old = std::move(g.nodes);
+        made = vector<int>(old.size, none);
+        expect(old.size + old.size / 8);
+    }
+
+    /// Old node `id`, with the new nodes as its operands.
+    constexpr node translated(int id) {
+        node n = old.data[id];
+        renumber_operands(g, n, made.data);
+        return n;
+    }
+
+    /// Appends old node `id`, and merges it with nothing.
+    constexpr int keep(int id) {
+        const int copy = g.nodes.push(old.data[id]);
+        renumber_operands(g, g.nodes.data[copy], made.data);
+        return made.data[id] = copy;
+    }
+
+    /// The index after the last result of an old call.
+    constexpr int end_of_old_results(int call_id) const {
+        int id = call_id + 1;
+        while (id < old.size && old.data[id].kind == family::result) ++id;
+        return id;
+    }
+
+    constexpr void finish_rebuilding() {
+        g.roots.own();
+        for (int& root : g.roots) root = made[root];
+    }
+};
+
+/// Leaves a graph with the nodes in `order`, which holds the roots, and each operand before its readers.
+constexpr void renumber(graph& g, const vector<int>& order) {
+    rebuilder nodes(g);
+    nodes.start_rebuilding();
+    for (const int id : order) nodes.keep(id);
+    nodes.finish_rebuilding();
+}
+
+}  // namespace weft::detail
