@@ -84,7 +84,7 @@ public:
         });
     }
     elements operator()(weft::ir::constant n, operands) const {
-        return each_element(n, [&](const std::int64_t*, std::size_t) { return detail::handles::record(n).attribute; });
+        return each_element(n, [&](const std::int64_t*, std::size_t) { return detail::handles::record(n).literal(); });
     }
     elements operator()(weft::ir::map n, operands in) const {
         const opcode code = detail::handles::record(n).code;

@@ -27,9 +27,9 @@ MUTANTS = [
         "n.kind == family::view && !self.copied ? self.last_use : id",
         "id",
     ),
-    ("rounding", "sums", "product.as_written ||", ""),
+    ("rounding", "sums", "product.flags.as_written ||", ""),
     ("update order", "fuse", "greater_of(free_from(origin, n.view, id) / 2, gate)", "gate"),
-    ("gate", "fuse", "is_state(g, origin) && !n.before_gate ? gate_ : 0", "0"),
+    ("gate", "fuse", "is_state(g, origin) && !n.flags.before_gate ? gate_ : 0", "0"),
     ("region cycles", "clusters", "|| leads_round(from, to)", ""),
     ("output independence", "storage", "is_copy && homes_.data[id].is_root &&", "is_copy &&"),
 ]

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/backend/location.hpp>
-#include <weft/ir/loop.hpp>
+#include <weft/ir/region.hpp>
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -11,7 +11,7 @@ public:
     /// Gives the carries their first values. The back end brings its own ways to locate an access and to copy.
     scan_ports(frame& call, const step& scan, const auto& find, const auto& copy_box)
         : ports_(call.buffers + scan.buffer) {
-        const loop_body body = loop_body::at(*call.plan, scan.view);
+        const region& body = call.plan->regions[scan.view];
         const access* results = call.plan->accesses.data + scan.first_access;
         const access* operands = results + body.outputs;
         const std::int64_t start = body.descends ? call.value(scan.depth) - 1 : 0;

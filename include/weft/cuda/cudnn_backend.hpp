@@ -51,7 +51,7 @@ private:
     static void launch_on(Queue& q, const Sink& output, const Inputs& inputs, std::integer_sequence<int, Ks...>) {
         constexpr detail::node call = call_in<Region>();
         detail::gpu::region_convolution<detail::described_t<call.op>>::template launch<Mode>(
-            q, output, std::get<call.operand[Ks]>(inputs)...);
+            q, output, std::get<Region::graph.output(0).operand(0).operand(Ks).id()>(inputs)...);
     }
 };
 

@@ -2,7 +2,7 @@
 
 #include <weft/exec/overlap.hpp>
 #include <weft/exec/solve.hpp>
-#include <weft/ir/region.hpp>
+#include <weft/ir/overlap.hpp>
 #include <weft/schedule/workspace.hpp>
 
 // Everything that a call checks before it writes.

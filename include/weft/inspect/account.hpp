@@ -116,7 +116,7 @@ public:
         for (const step& each : plan.steps) {
             const int k = plan.placements[port_node].buffer - each.buffer;
             const node& call = leading_node(plan, each);
-            if (each.kind == step_kind::scan && k >= 0 && k < call.arity) return call.operand[k];
+            if (each.kind == step_kind::scan && k >= 0 && k < call.arity) return operand_of(plan, call, k);
         }
         return none;
     }
@@ -159,8 +159,8 @@ public:
         std::vector<ir::node> all;
         for (const int id : members_of(group_index)) {
             const node& n = plan.nodes[id];
-            if (n.kind == family::call && n.view != none) {
-                for (const ir::node inner : handles::graph_in(plan, n.view))
+            if (region_of(n) != none) {
+                for (const ir::node inner : handles::graph_in(plan, n.region_index()))
                     if (inner.arity() > 0) all.push_back(inner);
             } else if (n.kind != family::result && n.kind != family::insert_slice) {
                 all.push_back(node_at(id));
@@ -241,7 +241,7 @@ private:
             const bool fused = n.code >= opcode::multiply_add && n.code <= opcode::subtract_product;
             if (n.kind == family::contract)
                 flops += 2 * elements_in(n.shape) *
-                         static_cast<double>((n.attribute & has_depth) != 0
+                         static_cast<double>((n.matrix_axes() & has_depth) != 0
                                                  ? value(handles::term_in(from.extent(from.rank() - 1)))
                                                  : 1);
             else if (n.kind != family::scatter || n.code == opcode::add)

@@ -77,10 +77,10 @@ private:
         if (n.kind != family::result) return 'n' + std::to_string(id);
         const node& call = plan_.nodes[n.operand[0]];
         const std::string key = 'n' + std::to_string(n.operand[0]);
-        return call.view == none || is_scan(call)
+        return call.region_index() == none || is_scan(call)
                    ? key
                    : key + '_' +
-                         std::to_string(handles::graph_in(plan_, call.view).output(static_cast<int>(n.attribute)).id());
+                         std::to_string(handles::graph_in(plan_, call.region_index()).output(n.result_position()).id());
     }
 
     /// Draws an edge to `to` from whatever has made the value `id`.
@@ -111,12 +111,13 @@ private:
 
     void add_region(int call, int group_index) {
         const std::string prefix = key_of(call) + '_';
-        for (const ir::node n : handles::graph_in(plan_, plan_.nodes[call].view)) {
+        for (const ir::node n : handles::graph_in(plan_, plan_.nodes[call].region_index())) {
             if (n.arity() > 0) add_node(prefix + std::to_string(n.id()), n);
             for (int k = 0; k < n.arity(); ++k) {
                 const ir::node from = n.operand(k);
                 if (from.is("port"))
-                    add_use(plan_.nodes[call].operand[from.id()], group_index, prefix + std::to_string(n.id()));
+                    add_use(operand_of(plan_, plan_.nodes[call], from.id()), group_index,
+                            prefix + std::to_string(n.id()));
                 else if (from.arity() > 0)
                     edges_.insert(prefix + std::to_string(from.id()).append(" -> ").append(prefix) +
                                   std::to_string(n.id()));
@@ -126,10 +127,10 @@ private:
 
     void add_member(int id, int group_index) {
         const node& n = plan_.nodes[id];
-        if (n.kind == family::call && n.view != none) return add_region(id, group_index);
+        if (region_of(n) != none) return add_region(id, group_index);
         add_node(key_of(id), figures_.node_at(id));
         for (int k = n.kind == family::insert_slice ? 1 : 0; k < n.arity; ++k)
-            add_use(n.operand[k], group_index, key_of(id));
+            add_use(operand_of(plan_, n, k), group_index, key_of(id));
     }
 
     /// A scan stands for its results, which the kernels of its body feed.

@@ -55,7 +55,7 @@ private:
 
     void add_scan(int index) {
         const step& each = plan_.steps[index];
-        const loop_body body = loop_body::at(plan_, each.view);
+        const region& body = plan_.regions[each.view];
         out_ +=
             "\nscan: " + figures_.turns_of(each) + " turns" + (body.descends ? " backwards" : "") + " of the next " +
             counted(figures_.kernel_at(index + 1 + each.inner_steps) - figures_.kernel_at(index), "kernel", "kernels") +

@@ -15,7 +15,8 @@ public:
         : figures_(figures), plan_(figures.plan), readings_(static_cast<std::size_t>(plan_.nodes.size)) {
         for (const int id : plan_.members)
             for (int k = is_mutation(plan_.nodes[id].kind) ? 1 : 0; k < plan_.nodes[id].arity; ++k)
-                if (const int from = plan_.nodes[id].operand[k]; group_of(beneath(plan_, from)) != group_of(id))
+                if (const int from = operand_of(plan_, plan_.nodes[id], k);
+                    group_of(beneath(plan_, from)) != group_of(id))
                     readings_[static_cast<std::size_t>(origin_of(plan_, beneath(plan_, from)))].push_back({id, from});
     }
 
@@ -25,8 +26,8 @@ public:
         if (plan_.buffers[b].kept) return "it keeps work on weights from call to call";
         const int id = plan_.buffers[b].value;
         const node& n = plan_.nodes[id];
-        if (n.code == opcode::copy && n.attribute != moved) return "a copy: " + for_copy(id);
-        if ((n.demands & write_mode) != 0) return "must<mode::write> demands it";
+        if (n.code == opcode::copy && n.role != node_role::moved) return "a copy: " + for_copy(id);
+        if ((n.flags.demands & write_mode) != 0) return "must<mode::write> demands it";
         if (n.kind == family::result && is_scratch(plan_, id)) return "the scratch space of " + name_of_node(id);
         if (n.kind == family::result && is_carry(plan_, n)) return "a scan carries it";
         const std::string what = n.kind == family::uninitialized ? "pieces are joined in it, and " : "";
@@ -44,14 +45,15 @@ public:
     std::string for_copy(int id) const {
         const node& n = plan_.nodes[id];
         if (n.kind == family::insert_slice) return why_late(id);
-        switch (n.attribute) {
-        case asked_for: return "the graph asks for it";
-        case needs_packing: return "a reshape or a declared view needs packed elements, and the strides are free";
-        case needs_memory: return "constants or indices have to be in memory for the kernel that goes on with them";
-        case still_needed: return "a part of the tensor is written, and the old value has to stay";
-        case being_overwritten: return "the elements move within the memory that they come from";
-        default: return "the value lies in other memory than it is assigned to";
-        }
+
+        if (n.role == node_role::plain) return "the graph asks for it";
+        if (n.role == node_role::needs_packing)
+            return "a reshape or a declared view needs packed elements, and the strides are free";
+        if (n.role == node_role::needs_memory)
+            return "constants or indices have to be in memory for the kernel that goes on with them";
+        if (n.role == node_role::still_needed) return "a part of the tensor is written, and the old value has to stay";
+        if (n.role == node_role::being_overwritten) return "the elements move within the memory that they come from";
+        return "the value lies in other memory than it is assigned to";
     }
 
 private:
@@ -81,12 +83,13 @@ private:
         const node& reader = plan_.nodes[each.reader];
         if (reader.kind == family::insert_slice)
             return "it waits for its assignment at " + figures_.lines_of({each.reader}) + ": " + why_late(each.reader);
-        if (reader.kind > family::reduce) return reader_of(each) + " takes its operands from memory";
+        if (reads_memory(reader.kind)) return reader_of(each) + " takes its operands from memory";
         if (plan_.nodes[each.operand].kind == family::view) return reader_of(each) + " reads it through a view";
         if (n.kind == family::result && reader.kind == family::map && reader.code == opcode::add)
             return name_of_node(id) + why_not_added(n, reader.operand[reader.operand[0] == id ? 1 : 0]) +
                    reader_of(each);
-        if (n.kind > family::contract) return name_of_node(id) + " stores its result in memory, for " + reader_of(each);
+        if (needs_step(n.kind) && !is_fusible(n.kind))
+            return name_of_node(id) + " stores its result in memory, for " + reader_of(each);
         return "";
     }
 

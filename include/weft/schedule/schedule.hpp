@@ -29,11 +29,9 @@ struct schedule : graph {
     vector<instruction> instructions;
 
     using tables =
-        table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views, &graph::formulas,
-                   &graph::dims, &graph::requirements, &graph::regions, &graph::calls, &graph::enclosed,
-                   &graph::letters, &graph::faults, &schedule::targets, &schedule::operations, &schedule::placements,
-                   &schedule::groups, &schedule::members, &schedule::buffers, &schedule::stacking, &schedule::steps,
-                   &schedule::phases, &schedule::accesses, &schedule::bodies, &schedule::instructions>;
+        graph::tables::with<&schedule::targets, &schedule::operations, &schedule::placements, &schedule::groups,
+                            &schedule::members, &schedule::buffers, &schedule::stacking, &schedule::steps,
+                            &schedule::phases, &schedule::accesses, &schedule::bodies, &schedule::instructions>;
 };
 
 WEFT_INLINE constexpr const target& target_of(const schedule& plan) { return plan.targets.data[0]; }

@@ -130,7 +130,7 @@ private:
     constexpr void complete_version(int id) {
         const node& n = plan_.nodes.data[id];
         if (n.kind == family::port) stored_.data[id].buffer = id;
-        if (n.kind < family::insert_slice) return;
+        if (!is_mutation(n.kind)) return;
         const storing& base = stored_.data[n.operand[0]];
         if (stored_.data[id].buffer == none) return complain("a mutation is never done");
         if (plan_.nodes.data[n.operand[0]].kind != family::uninitialized && base.buffer != stored_.data[id].buffer)

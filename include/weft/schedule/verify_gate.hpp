@@ -61,7 +61,8 @@ private:
                    view_in_node(plan_, saved.operand[0]) == write.view;
         bool same = saved.kind == family::gather && saved.operand[0] == write.operand[0] && saved.view == write.view;
         for (int k = 2; k < write.arity; ++k)
-            same = same && undo.operand[k] == write.operand[k] && saved.operand[k - 1] == write.operand[k];
+            same = same && operand_of(plan_, undo, k) == operand_of(plan_, write, k) &&
+                   operand_of(plan_, saved, k - 1) == operand_of(plan_, write, k);
         return same;
     }
 
@@ -75,7 +76,8 @@ private:
         for (int index = 0; index < gate_; ++index) {
             const node& early = leading_node(plan_, plan_.steps.data[index]);
             for (int j = first_index(early); j < early.arity && is_indexed(early); ++j)
-                if (choices(early, j) == choices(n, k) && elements_of(early.operand[j]) == elements_of(n.operand[k]))
+                if (choices(early, j) == choices(n, k) &&
+                    elements_of(operand_of(plan_, early, j)) == elements_of(operand_of(plan_, n, k)))
                     return true;
         }
         return false;
@@ -99,7 +101,7 @@ private:
 
     /// A copy has the elements of its operand, and a version that is redone those of its trial.
     constexpr elements elements_of(int id) const {
-        while (plan_.nodes[id].code == opcode::copy && plan_.nodes[id].attribute == being_overwritten)
+        while (plan_.nodes[id].code == opcode::copy && plan_.nodes[id].role == node_role::being_overwritten)
             id = plan_.nodes[id].operand[0];
         const int view = view_in_node(plan_, id);
         const shape& domain = plan_.shapes[plan_.nodes[id].shape];

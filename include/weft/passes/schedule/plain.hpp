@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/ir/loop.hpp>
+#include <weft/ir/region.hpp>
 #include <weft/schedule/schedule.hpp>
 
 namespace weft::detail {
@@ -15,12 +15,11 @@ constexpr int add_plain_buffer(schedule& plan, const node& n, int id) {
 }
 
 /// The placements of the entries of `enclosed` follow those of the nodes.
-constexpr void place_body(schedule& plan, int header) {
-    const loop_body body = loop_body::at(plan, header);
-    placement* const at = plan.placements.data + plan.nodes.size + header + 1;
+constexpr void place_body(schedule& plan, const region& body) {
+    placement* const at = plan.placements.data + plan.nodes.size + body.first;
     for (int id = 0; id < body.size && at[id].buffer == none; ++id) {
-        at[id].buffer = add_plain_buffer(plan, body.nodes[id], 0);
-        if (is_scan(body.nodes[id])) place_body(plan, body.nodes[id].view);
+        at[id].buffer = add_plain_buffer(plan, nodes_of(plan, body)[id], 0);
+        if (is_scan(nodes_of(plan, body)[id])) place_body(plan, body_of(plan, nodes_of(plan, body)[id]));
     }
 }
 
@@ -36,7 +35,7 @@ constexpr void plan_plainly(schedule& plan) {
         plan.placements.data[id].buffer = add_plain_buffer(plan, plan.nodes.data[id], id);
     }
     for (int id = 0; id < plan.nodes.size; ++id)
-        if (uses.data[id] > 0 && is_scan(plan.nodes.data[id])) place_body(plan, plan.nodes.data[id].view);
+        if (uses.data[id] > 0 && is_scan(plan.nodes.data[id])) place_body(plan, body_of(plan, plan.nodes.data[id]));
     bool writes = false;
     for (const int root : plan.roots) writes = writes || is_state_write(plan, root);
     plan.steps.push({});

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <utility>
-#include <weft/ir/loop.hpp>
+#include <weft/ir/region.hpp>
 #include <weft/passes/memory/stack_buffers.hpp>
 
 // A scan's body is planned as a graph of its own, once the plan around it is done, and its steps then go behind the
@@ -21,38 +21,42 @@ constexpr int next_scan(const schedule& plan) {
 constexpr void share_geometry(graph& to, const graph& from) {
     to.shapes = from.shapes, to.views = from.views, to.formulas = from.formulas, to.dims = from.dims;
     to.requirements = from.requirements, to.regions = from.regions, to.enclosed = from.enclosed;
+    to.lists = from.lists;
+    to.demand_lines = from.demand_lines;
 }
 
 /// The graph of the body of `next_scan(outer)`. Its ports are the scan's operands, and then the stacks that are not
 /// skipped.
 constexpr schedule open_body(const schedule& outer) {
     const step& scan = outer.steps[next_scan(outer)];
-    const loop_body body = loop_body::at(outer, scan.view);
+    const region& body = outer.regions[scan.view];
+    const node* const nodes = nodes_of(outer, body);
     const access* results = outer.accesses.data + scan.first_access;
     schedule g;
     share_geometry(g, outer);
     const auto add_port = [&](port_kind kind, const node& like, bool steady) {
         const int index = g.ports.push({kind, like.type, any_stride, g.shapes[like.shape], steady});
         g.ports[index].carried = kind == port_kind::var;
-        g.nodes.push(source_node(family::port, like.type, like.shape, index, {}));
+        g.nodes.push(port_node(like.type, like.shape, index, {}));
     };
     for (int k = 0; k < body.inputs; ++k)
-        add_port(k < body.carries ? port_kind::var : port_kind::in, body.nodes[k], k >= body.carries + body.sliced);
+        add_port(k < body.carries ? port_kind::var : port_kind::in, nodes[k], k >= body.carries + body.sliced);
     for (int i = body.carries; i < body.outputs; ++i)
-        if (results[i].mode != skip_mode) add_port(port_kind::out, body.nodes[body.output(i)], false);
+        if (results[i].mode != skip_mode) add_port(port_kind::out, nodes[output_of(outer, body, i)], false);
     const int shift = g.ports.size - body.inputs;
     const auto moved = [&](int id) { return id < body.inputs ? id : id + shift; };
     for (int id = body.inputs; id < body.size; ++id) {
-        node n = body.nodes[id];
-        for (int k = 0; k < n.arity; ++k) n.operand[k] = moved(n.operand[k]);
-        if (n.kind == family::call) n.attribute = has_effect(n) ? g.calls.size : 0, g.calls.push(has_effect(n) ? 1 : 0);
+        node n = nodes[id];
+        change_operands(g, n, [&](int, int from) { return moved(from); });
+        if (has_effect(n)) set_effect_serial(n, g.calls.size);
+        if (n.kind == family::call) g.calls.push(has_effect(n) ? 1 : 0);
         g.nodes.push(n);
     }
     for (int i = 0, stack = body.inputs; i < body.outputs; ++i) {
         if (results[i].mode == skip_mode) continue;
         const int target = i < body.carries ? i : stack++;
-        node store = source_node(family::insert_slice, g.nodes[target].type, g.nodes[target].shape, 0, scan.where);
-        store.arity = 2, store.operand[0] = target, store.operand[1] = moved(body.output(i));
+        const node store = insert_slice_node(g.nodes[target].type, g.nodes[target].shape, target, entire,
+                                             moved(output_of(outer, body, i)), scan.where);
         g.roots.push(g.nodes.push(store));
     }
     return g;
@@ -129,7 +133,7 @@ private:
     /// Only listings and pictures need these.
     constexpr void add_nodes() {
         for (node n : from_.nodes) {
-            for (int k = 0; k < n.arity; ++k) n.operand[k] += node_;
+            change_operands(to_, n, [&](int, int from) { return from + node_; });
             to_.nodes.push(n);
         }
         for (placement each : from_.placements) {
