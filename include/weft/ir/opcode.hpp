@@ -14,4 +14,19 @@ enum class opcode : unsigned char {
     // clang-format on
 };
 
+/// Its result is `bool`, whatever its operands are.
+constexpr bool is_comparison(opcode code) {
+    return code == opcode::equal || code == opcode::not_equal || code == opcode::less || code == opcode::less_equal;
+}
+
+/// Its operands and its result are `bool`.
+constexpr bool is_logical(opcode code) {
+    return code == opcode::logical_and || code == opcode::logical_or || code == opcode::logical_not;
+}
+
+/// A product and a sum with one rounding, in any of its three signs.
+constexpr bool is_multiply_add(opcode code) {
+    return code == opcode::multiply_add || code == opcode::multiply_subtract || code == opcode::subtract_product;
+}
+
 }  // namespace weft::detail

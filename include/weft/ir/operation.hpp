@@ -9,16 +9,25 @@ namespace weft::detail {
 template <class Node>
 void the_visitor_has_no_handler_for() {}
 
+// The cost of an operation counts simple vector instructions, such as additions.
+inline constexpr int division_cost = 4;   ///< also that of a square root
+inline constexpr int function_cost = 12;  ///< of a range reduction and a polynomial, as in `exp`
+
 /// What the planner knows of an operation's type.
 struct operation {
     const char* name;
     opcode code;
     bool commutative;
-    bool costly;  ///< worth storing rather than computing twice
+    int cost;
+    bool costly;       ///< worth storing rather than computing twice
+    bool interleaves;  ///< its body also takes several vectors at once, whose instructions then alternate
     kernel_traits kernel;
     void (*unhandled)();
     const char* declared;  ///< the `identity` of a user's struct
 };
+
+/// Whether an operation is a routine of many instructions, whose result is worth storing rather than computing twice.
+constexpr bool is_costly(const operation& op) { return op.cost >= function_cost; }
 
 /// Its address stands for `T`. Names would not do, since two types can have the same.
 template <class T>
@@ -57,7 +66,9 @@ template <class Op>
 inline constexpr operation descriptor{Op::name,
                                       Op::code,
                                       Op::commutative,
-                                      Op::costly,
+                                      Op::cost,
+                                      Op::cost >= function_cost,
+                                      Op::interleaves,
                                       Op::kernel,
                                       &the_visitor_has_no_handler_for<Op>,
                                       &identity<typename Op::declared>};

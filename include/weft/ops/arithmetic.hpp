@@ -57,6 +57,7 @@ struct multiply : pointwise<opcode::multiply, domain::numbers> {
 
 struct divide : pointwise<opcode::divide, domain::floating> {
     static constexpr const char* name = "/";
+    static constexpr int cost = division_cost;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
         return a / b;
@@ -90,7 +91,7 @@ struct subtract_product : pointwise<opcode::subtract_product, domain::floating> 
 /// Has the sign of the divisor. Between integers, a zero divisor gives 0.
 struct remainder : pointwise<opcode::remainder, domain::numbers> {
     static constexpr const char* name = "remainder";
-    static constexpr bool costly = true;
+    static constexpr int cost = function_cost;
     static constexpr bool vectorizes = false;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
@@ -110,7 +111,7 @@ struct remainder : pointwise<opcode::remainder, domain::numbers> {
 /// Between integers, a zero divisor gives 0.
 struct floor_divide : pointwise<opcode::floor_divide, domain::numbers> {
     static constexpr const char* name = "floor_divide";
-    static constexpr bool costly = true;
+    static constexpr int cost = function_cost;
     static constexpr bool vectorizes = false;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {

@@ -6,6 +6,7 @@ namespace weft::detail::ops {
 
 struct square_root : pointwise<opcode::sqrt, domain::floating> {
     static constexpr const char* name = "sqrt";
+    static constexpr int cost = division_cost;
     template <class V>
     WEFT_BODY static V apply(V a) {
         return sqrt(a);
@@ -14,6 +15,7 @@ struct square_root : pointwise<opcode::sqrt, domain::floating> {
 
 struct reciprocal_root : pointwise<opcode::rsqrt, domain::floating> {
     static constexpr const char* name = "rsqrt";
+    static constexpr int cost = 2 * division_cost;
     template <class V>
     WEFT_BODY static V apply(V a) {
         return V(1) / sqrt(a);
@@ -22,7 +24,8 @@ struct reciprocal_root : pointwise<opcode::rsqrt, domain::floating> {
 
 struct exponential : pointwise<opcode::exp, domain::floating> {
     static constexpr const char* name = "exp";
-    static constexpr bool costly = true;
+    static constexpr bool interleaves = true;
+    static constexpr int cost = function_cost;
     template <class V>
     WEFT_BODY static V apply(V a) {
         return exp(a);
@@ -31,7 +34,7 @@ struct exponential : pointwise<opcode::exp, domain::floating> {
 
 struct exponential_less_one : pointwise<opcode::expm1, domain::floating> {
     static constexpr const char* name = "expm1";
-    static constexpr bool costly = true;
+    static constexpr int cost = function_cost;
     template <class V>
     WEFT_BODY static V apply(V a) {
         return expm1(a);
@@ -40,7 +43,8 @@ struct exponential_less_one : pointwise<opcode::expm1, domain::floating> {
 
 struct logarithm : pointwise<opcode::log, domain::floating> {
     static constexpr const char* name = "log";
-    static constexpr bool costly = true;
+    static constexpr bool interleaves = true;
+    static constexpr int cost = function_cost;
     template <class V>
     WEFT_BODY static V apply(V a) {
         return log(a);
@@ -49,7 +53,7 @@ struct logarithm : pointwise<opcode::log, domain::floating> {
 
 struct logarithm_of_successor : pointwise<opcode::log1p, domain::floating> {
     static constexpr const char* name = "log1p";
-    static constexpr bool costly = true;
+    static constexpr int cost = function_cost;
     template <class V>
     WEFT_BODY static V apply(V a) {
         return log1p(a);
@@ -58,7 +62,7 @@ struct logarithm_of_successor : pointwise<opcode::log1p, domain::floating> {
 
 struct sine : pointwise<opcode::sin, domain::floating> {
     static constexpr const char* name = "sin";
-    static constexpr bool costly = true;
+    static constexpr int cost = function_cost;
     template <class V>
     WEFT_BODY static V apply(V a) {
         return sin(a);
@@ -67,7 +71,7 @@ struct sine : pointwise<opcode::sin, domain::floating> {
 
 struct cosine : pointwise<opcode::cos, domain::floating> {
     static constexpr const char* name = "cos";
-    static constexpr bool costly = true;
+    static constexpr int cost = function_cost;
     template <class V>
     WEFT_BODY static V apply(V a) {
         return cos(a);
@@ -76,7 +80,8 @@ struct cosine : pointwise<opcode::cos, domain::floating> {
 
 struct hyperbolic_tangent : pointwise<opcode::tanh, domain::floating> {
     static constexpr const char* name = "tanh";
-    static constexpr bool costly = true;
+    static constexpr bool interleaves = true;
+    static constexpr int cost = function_cost;
     template <class V>
     WEFT_BODY static V apply(V a) {
         return tanh(a);
@@ -85,7 +90,8 @@ struct hyperbolic_tangent : pointwise<opcode::tanh, domain::floating> {
 
 struct error_function : pointwise<opcode::erf, domain::floating> {
     static constexpr const char* name = "erf";
-    static constexpr bool costly = true;
+    static constexpr bool interleaves = true;
+    static constexpr int cost = function_cost;
     template <class V>
     WEFT_BODY static V apply(V a) {
         return erf(a);
@@ -95,7 +101,8 @@ struct error_function : pointwise<opcode::erf, domain::floating> {
 /// The exponent is never positive, so nothing overflows, and tiny results keep their digits.
 struct sigmoid : pointwise<opcode::sigmoid, domain::floating> {
     static constexpr const char* name = "sigmoid";
-    static constexpr bool costly = true;
+    static constexpr bool interleaves = true;
+    static constexpr int cost = function_cost;
     template <class V>
     WEFT_BODY static V apply(V a) {
         if constexpr (requires { logistic(a); }) {
@@ -109,7 +116,7 @@ struct sigmoid : pointwise<opcode::sigmoid, domain::floating> {
 
 struct power : pointwise<opcode::pow, domain::floating> {
     static constexpr const char* name = "pow";
-    static constexpr bool costly = true;
+    static constexpr int cost = function_cost;
     template <class V>
     WEFT_BODY static V apply(V a, V b) {
         return pow(a, b);

@@ -18,7 +18,8 @@ struct pointwise {
     static constexpr unsigned modes = write_mode | add_to_mode | in_place_mode;
     static constexpr kernel_traits kernel{};
     static constexpr bool commutative = false;
-    static constexpr bool costly = false;
+    static constexpr int cost = 1;
+    static constexpr bool interleaves = false;
     static constexpr bool compares = false;   ///< the result is bool
     static constexpr bool vectorizes = true;  ///< `apply` takes vectors of float and double
 };
@@ -35,7 +36,8 @@ constexpr int arity_of() {
 struct opaque {
     static constexpr opcode code = opcode::user;
     static constexpr bool commutative = false;
-    static constexpr bool costly = true;
+    static constexpr int cost = function_cost;
+    static constexpr bool interleaves = false;
 };
 
 /// Back ends run a scan themselves, so it has no `invoke`.

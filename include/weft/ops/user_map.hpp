@@ -37,7 +37,7 @@ struct user_map : pointwise<opcode::user, domain::numbers> {
     static constexpr const char* name = declared_name<Op>();
     static constexpr int arity = Arity;
     static constexpr bool commutative = Arity == 2 && is_commutative<Op>();
-    static constexpr bool costly = true;
+    static constexpr int cost = function_cost;
     static constexpr bool vectorizes = takes_packets<Op>();
 
     template <class Lanes, class... Others>
