@@ -140,12 +140,12 @@ inline void run_late_call(const detail::simd::context& run, const detail::step& 
     const detail::schedule& plan = *run.call.plan;
     const detail::access* results = plan.accesses.data + each.first_access;
     std::vector<detail::located> arguments(static_cast<std::size_t>(each.access_count));
-    if (each.view == detail::none)
+    if (each.region == detail::none)
         return run_call_with(
             run, each, arguments.data(),
             kernel_for(each.op, results[0].mode, results[results[1].mode != detail::no_mode ? 1 : 0].mode));
     run_call_with(run, each, arguments.data(), [](const auto*, const auto*, const auto&) {});
-    const weft::ir::graph region = detail::handles::graph_in(plan, each.view);
+    const weft::ir::graph region = detail::handles::graph_in(plan, each.region);
     const region_interpreter interpreter(run.call, arguments.data() + region.output_count());
     const auto values = weft::ir::translate<region_interpreter::elements>(region, interpreter);
     for (int r = 0; r < region.output_count(); ++r)

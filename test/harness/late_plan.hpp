@@ -116,11 +116,9 @@ inline void run_steps(detail::frame& call) {
                           : is_floating(type)   ? driver_for<detail::element_type::f64>(how, kinds)
                                                 : driver_for<detail::element_type::i64>(how, kinds));
     }
-    detail::simd::context run{call, kernels.data(), locations.data(), cursors.data()};
-    // Bands of three rows, so that small tensors are cut too.
-    detail::simd::sequence<detail::simd::in_parallel<>, true, false>(
-        run, drivers.data(), [](const detail::frame&, const detail::step*) { return std::int64_t{3}; })
-        .run(0, call.plan->steps.size, call.stale);
+    detail::simd::context run{
+        .call = call, .kernels = kernels.data(), .locations = locations.data(), .cursors = cursors.data()};
+    detail::simd::execute<true, detail::simd::feature::all>(run, drivers.data());
 }
 
 inline void run_nodes(detail::frame& call) {
@@ -137,14 +135,13 @@ inline void run_nodes(detail::frame& call) {
 }
 
 /// Plans a traced graph, and the bodies of its scans.
-inline void finish(detail::schedule& plan, bool fusing, bool is_body = false) {
-    run_passes(plan, 0, detail::pass_count,
-               {.fusing = fusing,
-                .gains_off = is_body ? detail::gains_off<detail::within_scans>
-                                     : detail::gains_off<weft::without<weft::gain::inlining>>});
+inline void finish(detail::schedule& plan, bool fusing, const weft::target& machine = weft::default_target) {
+    run_passes(
+        plan, 0, detail::pass_count,
+        {.fusing = fusing, .gains_off = detail::gains_off<weft::without<weft::gain::inlining>>, .machine = machine});
     while (next_scan(plan) != detail::none) {
         detail::schedule body = open_body(plan);
-        finish(body, fusing, true);
+        finish(body, fusing, machine);
         join_body(plan, body);
     }
 }
@@ -165,7 +162,7 @@ inline weft::status call(const detail::schedule& plan, std::vector<array>& array
     auto dims = numbers(plan.dims.size);
     auto values = numbers(plan.formulas.size);
     auto offsets = numbers(plan.buffers.size);
-    auto heights = numbers(plan.steps.size);
+    auto heights = numbers(skyline_size(plan));
     detail::workspace_memory memory;
     detail::frame current{&plan, values.data(), buffers.data(), 0, {}};
     current.threads.size = threads, current.threads.least_work = 1;

@@ -29,6 +29,11 @@ detail::access& result_of_step(detail::schedule& plan, int step) {
     return plan.accesses[plan.steps[step].first_access + 1];
 }
 
+void remove_gate(detail::schedule& plan) {
+    plan.statements = {};
+    sequence_steps(plan);
+}
+
 }  // namespace
 
 TEST_CASE("the verifier accepts a good plan") {
@@ -45,7 +50,10 @@ TEST_CASE("the verifier finds a value that was clobbered") {
 
 TEST_CASE("the verifier finds a read ahead of its store") {
     CHECK(verdict([](detail::schedule& plan) {
-              for (detail::buffer& each : plan.buffers) each.first_step = 0, each.last_step = 2;
+              for (detail::buffer& each : plan.buffers) {
+                  each.first_step = 0;
+                  each.last_step = 2;
+              }
               std::swap(plan.steps[0], plan.steps[2]);
           }) == "a value is read before it is stored");
 }
@@ -66,14 +74,16 @@ TEST_CASE("the verifier finds a lifetime that is too short") {
 
 TEST_CASE("the verifier finds a gate that is missing, too early or too late") {
     CHECK(verdict<scatters>([](detail::schedule&) {}) == "");
-    CHECK(verdict<scatters>([](detail::schedule& plan) { plan.steps[1].is_gate = false; }) ==
-          "state and indices have no gate between them");
-    CHECK(verdict<scatters>([](detail::schedule& plan) { plan.steps[0].is_gate = true; }) ==
-          "an index is not checked before the gate");
+    CHECK(verdict<scatters>(remove_gate) == "state and indices have no gate between them");
+    CHECK(verdict<scatters>([](detail::schedule& plan) {
+              remove_gate(plan);
+              add_gate(plan, 0);
+          }) == "an index is not checked before the gate");
     CHECK(verdict([](detail::schedule& plan) {
               detail::step behind_all = plan.steps[0];
               behind_all.access_count = 0;
-              behind_all.is_gate = true;
-              plan.steps.push(behind_all);
+              const int last = plan.steps.push(behind_all);
+              remove_gate(plan);
+              add_gate(plan, last);
           }) == "state is changed before the gate");
 }

@@ -4,6 +4,7 @@
 #include <harness/author.hpp>
 #include <harness/identities.hpp>
 #include <harness/late_plan.hpp>
+#include <harness/tiny_target.hpp>
 
 using namespace weft;
 
@@ -44,6 +45,34 @@ void random_graph(in<T, N, N> a, in<T, N, M, any_stride> b, in<T, N> c, in<T> d,
     if (make.below(2) == 0) z = make.any(make.squares);
     else z(range<1, -1>) = make.any(make.squares)(range<2>);
     x = make.any(make.wides);
+}
+
+/// Stencils, sums along rows and products on one pool of tensors, whose kernels can often share tiles.
+template <auto... Batch>
+void random_rows(in<std::int64_t, Batch..., n, n> a, in<std::int64_t, Batch..., n, n> b,
+                 var<std::int64_t, Batch..., n, n> u, out<std::int64_t, Batch..., n, n> y) {
+    constexpr int last = sizeof...(Batch) + 1;
+    constexpr auto inner = range<1, -1>;
+    std::mt19937 random(current_seed);
+    std::vector<tensor<std::int64_t, Batch..., n, n>> pool{a, b, u};
+    const auto any = [&] { return pool[pool.size() - 1 - random() % (random() % 4 > 0 ? 2 : pool.size())]; };
+    for (auto count = 2 + random() % 8; count > 0; --count) {
+        const auto from = any();
+        auto next = any();
+        switch (random() % 8) {
+        case 0: next(inner) = from(range<0, -2>) + from(range<2>); break;
+        case 1: next(range<1>) += from(range<0, -1>); break;
+        case 2: next = from - max<last>(next, keep_dims); break;
+        case 3: next = matmul(from, next); break;
+        case 4: next = random() % 2 == 0 ? tensor(flip<0>(from) + next) : tensor(from - sum<0>(next, keep_dims)); break;
+        default:
+            if constexpr (last == 1) next(inner, inner) = from(range<0, -2>, inner) - from(range<2>, range<2>);
+            else next = matmul(from - max<last>(from, keep_dims), next);
+        }
+        pool.push_back(next);
+    }
+    y = pool.back();
+    update(u, any());
 }
 
 /// A loss, and its first and second derivatives along one direction.
@@ -88,14 +117,53 @@ struct fickle {
     static bool accepts(ir::graph) { return random() % 4 > 0; }
 };
 
+/// How many tile loops have run with more than one tile, and of what sorts.
+struct {
+    unsigned tiled = 0;
+    unsigned skewed = 0;
+    unsigned on_two_axes = 0;
+    unsigned on_threads = 0;
+    unsigned contracted = 0;  ///< buffers that were in fact smaller than their tensors
+    unsigned circular = 0;
+    unsigned skewed_by_drivers = 0;  ///< kernels with a lag that are no pointwise loops
+} reached;
+
+void count_tiles(const detail::frame& call) {
+    const detail::schedule& plan = *call.plan;
+    for (const detail::statement& loop : plan.statements) {
+        if (loop.kind != detail::statement_kind::tile_loop) continue;
+        const detail::step& first = plan.steps[loop.first_step];
+        const std::int64_t rows = detail::box(call, first.shape).count[row_axis_of(plan, first, loop.tiles.axes)];
+        const std::int64_t height =
+            tile_height(plan, loop, call.values, call.threads.size, detail::native_vectors.bytes);
+        if (rows <= height) continue;
+        ++reached.tiled;
+        reached.skewed += loop.tiles.skewed;
+        reached.on_two_axes += loop.tiles.axes == 2;
+        reached.on_threads += loop.tiles.independent && call.threads.size > 1 && rows > call.threads.size * height;
+        for (int index = loop.first_step; index < loop.end_step; ++index)
+            reached.skewed_by_drivers +=
+                statement_of(plan, plan.steps[index]).lag > 0 && !is_pointwise(plan.steps[index]);
+    }
+    for (const detail::buffer& each : plan.buffers)
+        if (is_folded(each) && bytes_of(plan, each, call.values, call.threads.size) <
+                                   bytes_of(plan.shapes[each.shape], each.type, call.values))
+            ++(each.fold.overlap > 0 ? reached.circular : reached.contracted);
+}
+
+void run_steps(detail::frame& call) {
+    count_tiles(call);
+    harness::run_steps(call);
+}
+
 /// Leaves the work on steady ports to the first of two runs, and poisons all other temporaries between them.
 void run_steps_twice(detail::frame& call) {
-    harness::run_steps(call);
+    run_steps(call);
     for (const int b : call.plan->stacking) {
         const detail::buffer& each = call.plan->buffers[b];
-        if (!each.kept)
+        if (!is_cached(each) && !is_alias(each))
             std::memset(detail::pointer_to<char>(call.buffers[b].origin), 0xff,
-                        static_cast<std::size_t>(bytes_of(call.plan->shapes[each.shape], each.type, call.values)));
+                        static_cast<std::size_t>(bytes_of(*call.plan, each, call.values)));
     }
     call.stale = false;
     harness::run_steps(call);
@@ -114,7 +182,7 @@ std::string difference_in_state(std::vector<harness::array> got, const std::vect
 
 /// What goes wrong with the graph of one seed. With static extents, its inputs are steady.
 template <class T, auto N, auto M>
-std::string trouble_with(unsigned seed, bool fusing) {
+std::string trouble_with(unsigned seed, bool fusing, const target& machine) {
     current_seed = seed;
     detail::schedule plain;
     detail::trace(plain, random_graph<T, N, M>);
@@ -132,7 +200,7 @@ std::string trouble_with(unsigned seed, bool fusing) {
         simplify(plan), flatten_sums(plan), compact(plan);
         detail::partitioner(plan, detail::rules_of<fickle>()).run();
     }
-    harness::finish(plan, fusing);
+    harness::finish(plan, fusing, machine);
     if (plan.faults.size > 0) return plan.faults[0].words.chars;
     std::mt19937 random(seed);
     const std::int64_t sizes[] = {3, 4, 5, 7, 9, 18, 0, 1, 2};
@@ -145,7 +213,7 @@ std::string trouble_with(unsigned seed, bool fusing) {
     std::string refusals = harness::call(plain, wanted, steady ? run_nodes_twice : harness::run_nodes).message();
     const int effects = std::exchange(harness::stamp_op::calls, 0);
     const status outcome =
-        harness::call(plan, got, steady ? run_steps_twice : harness::run_steps, 1 + static_cast<int>(random() % 3));
+        harness::call(plan, got, steady ? run_steps_twice : run_steps, 1 + static_cast<int>(random() % 3));
     harness::stores.clear();
     if (meets_bad_indices && !outcome.ok())
         return refusals.empty() ? outcome.message() : difference_in_state(got, start);
@@ -156,6 +224,27 @@ std::string trouble_with(unsigned seed, bool fusing) {
     return refusals + harness::difference(got, wanted);
 }
 
+/// What goes wrong with `graph`, of `random_rows`, in tiny tiles.
+std::string trouble_in_tiles(auto graph) {
+    detail::schedule plain;
+    detail::trace(plain, graph);
+    if (plain.faults.size > 0) return plain.faults[0].words.chars;
+    detail::schedule plan = plain;
+    detail::plan_plainly(plain);
+    harness::finish(plan, true, harness::tiny_target);
+    if (plan.faults.size > 0) return plan.faults[0].words.chars;
+    std::mt19937 random(current_seed);
+    const std::int64_t sizes[] = {2, 3, 4, 5, 9, 14};
+    auto wanted = harness::random_arguments(plan, {{"n", sizes[random() % (plan.ports[0].declared.rank > 2 ? 4 : 6)]}},
+                                            false, random);
+    auto got = wanted;
+    std::string refusals = harness::call(plain, wanted, harness::run_nodes).message();
+    refusals += harness::call(plan, got, run_steps, 1 + static_cast<int>(random() % 3)).message();
+    return refusals + harness::difference(got, wanted);
+}
+
+const target& target_for(unsigned number) { return number % 2 == 0 ? harness::tiny_target : default_target; }
+
 unsigned graph_count() {
     const char* const asked = std::getenv("WEFT_TEST_GRAPHS");
     return asked != nullptr ? static_cast<unsigned>(std::stoul(asked)) : 2000;
@@ -164,15 +253,34 @@ unsigned graph_count() {
 }  // namespace
 
 TEST_CASE("the plans of random graphs verify, and compute what the reference does") {
+    reached = {};
     for (unsigned seed = 0; seed < graph_count(); ++seed) {
         for (const bool fusing : {true, false}) {
             CAPTURE(seed);
             CAPTURE(fusing);
-            CHECK(trouble_with<std::int64_t, n, m>(seed, fusing) == "");
-            CHECK(trouble_with<double, n, m>(seed, fusing) == "");
-            CHECK(trouble_with<double, 4, 3>(seed, fusing) == "");
+            CHECK(trouble_with<std::int64_t, n, m>(seed, fusing, target_for(seed)) == "");
+            CHECK(trouble_with<double, n, m>(seed, fusing, target_for(seed + 1)) == "");
+            CHECK(trouble_with<double, 4, 3>(seed, fusing, target_for(seed / 2)) == "");
         }
     }
+    CHECK(reached.tiled > graph_count() / 10);
+}
+
+TEST_CASE("the plans of random stencils and batches take every tiled path, and compute what the reference does") {
+    reached = {};
+    const unsigned count = graph_count() / 2;
+    for (current_seed = 0; current_seed < count; ++current_seed) {
+        CAPTURE(current_seed);
+        CHECK(trouble_in_tiles(random_rows<>) == "");
+        if (current_seed % 2 == 0) CHECK(trouble_in_tiles(random_rows<4, 3>) == "");
+    }
+    CHECK(reached.tiled > count / 2);
+    CHECK(reached.skewed > count / 3);
+    CHECK(reached.skewed_by_drivers > count / 20);
+    CHECK(reached.on_two_axes > count / 10);
+    CHECK(reached.on_threads > count / 40);
+    CHECK(reached.contracted > count / 5);
+    CHECK(reached.circular > count / 10);
 }
 
 TEST_CASE("in the plans of random graphs, one value has one set of bits") {
@@ -181,7 +289,7 @@ TEST_CASE("in the plans of random graphs, one value has one set of bits") {
         detail::schedule plan;
         detail::trace(plan, random_identities);
         if (plan.faults.size > 0 && plan.faults[0].why == detail::reason::loop_too_wide) continue;
-        harness::finish(plan, true);
+        harness::finish(plan, true, target_for(current_seed));
         REQUIRE(plan.faults.size == 0);
         std::mt19937 random(current_seed);
         auto arrays = harness::random_arguments(plan, {{"n", 5}}, false, random);
@@ -195,7 +303,7 @@ TEST_CASE("a random graph that meets a bad index leaves its state as it was") {
     const unsigned count = graph_count() / 2;
     for (unsigned seed = 0; seed < count; ++seed) {
         CAPTURE(seed);
-        CHECK(trouble_with<std::int64_t, n, m>(seed, seed % 4 > 0) == "");
+        CHECK(trouble_with<std::int64_t, n, m>(seed, seed % 4 > 0, target_for(seed / 4)) == "");
     }
     meets_bad_indices = false;
     CHECK(failed_calls > count / 16);

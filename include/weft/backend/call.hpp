@@ -32,7 +32,8 @@ constexpr int first_like(const schedule& plan, const step& call) {
     const int results = count_arguments(plan, call, true);
     for (int index = 0;; ++index) {
         const step& other = plan.steps[index];
-        bool same = other.kind == step_kind::call && is_same_operation(other.op, call.op) && other.view == call.view;
+        bool same =
+            other.kind == step_kind::call && is_same_operation(other.op, call.op) && other.region == call.region;
         for (int s = 0; same && s < results; ++s)
             same = plan.accesses[other.first_access + s].mode == plan.accesses[call.first_access + s].mode;
         if (same) return index;
@@ -43,9 +44,11 @@ constexpr int first_like(const schedule& plan, const step& call) {
 inline located locate_argument(const frame& call, element_type type, int shape_index, address origin,
                                const std::int64_t* strides) {
     const shape& s = call.plan->shapes[shape_index];
-    located where{pointer_to<void>(origin), {}, {}};
-    for (int a = 0; a < s.rank; ++a)
-        where.extent[a] = call.value(s.extent[a]), where.stride[a] = strides[a] / size_of(type);
+    located where{.origin = pointer_to<void>(origin), .extent = {}, .stride = {}};
+    for (int a = 0; a < s.rank; ++a) {
+        where.extent[a] = call.value(s.extent[a]);
+        where.stride[a] = strides[a] / size_of(type);
+    }
     return where;
 }
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <weft/core/team.hpp>
-#include <weft/schedule/schedule.hpp>
+#include <weft/schedule/tree.hpp>
 
 // What a call hands to a back end.
 
@@ -52,7 +52,7 @@ struct frame {
     strided* buffers;
     address scratch;
     bad_index stray;
-    bool stale = true;  ///< the kept buffers have to be filled
+    bool stale = true;  ///< the cached buffers have to be filled
     team threads{};     ///< their scratch starts at `scratch`
     int thread = 0;     ///< that this copy belongs to
     const peers* others = nullptr;
@@ -60,7 +60,7 @@ struct frame {
     WEFT_INLINE constexpr std::int64_t value(term t) const { return value_of(t, values); }
 
     WEFT_INLINE void report(std::int64_t index, std::int64_t choices, const source_line& where) {
-        if (!stray.seen) stray = {true, index, choices, where};
+        if (!stray.seen) stray = {.seen = true, .index = index, .choices = choices, .where = where};
     }
 
     /// Whether the call may go on to change its state. A back end asks once, at the gate.

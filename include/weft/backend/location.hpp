@@ -51,7 +51,7 @@ inline void locate(const frame& call, const access& it, location& where) {
     } else if (it.kind == access_kind::iota) {
         where.stride[0] = 1;
         look_through(call, it.view, where);
-    } else if (it.kind <= access_kind::extent) {
+    } else if (it.kind == access_kind::constant || it.kind == access_kind::extent) {
         const bits value = immediate_of(call, it);
         __builtin_memcpy(&where.held, &value, sizeof value);
         where.origin = address_of(&where.held);
@@ -103,9 +103,9 @@ struct box {
 
 /// How many values index operand `k` of a gather or a scatter can take.
 inline std::int64_t choices_of(const frame& call, const step& each, int k) {
-    const int axis = indexed_axis(each.attribute, k);
-    if (axis == none || each.view == entire) return 1;
-    const view_map& map = call.plan->views[each.view];
+    const int axis = indexed_axis(each.indexed_axes, k);
+    if (axis == none || each.table_view == entire) return 1;
+    const view_map& map = call.plan->views[each.table_view];
     const shape& domain = call.plan->shapes[each.shape];
     std::int64_t choices = call.value(call.plan->shapes[map.source].extent[axis]);
     for (int j = 0; j < domain.rank; ++j)

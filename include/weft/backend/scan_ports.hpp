@@ -5,16 +5,17 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Lays the ports of a scan's body over the scan's arguments, and moves them on from turn to turn.
+/// Lays the ports of a scan's body over the scan's arguments, and moves them on after each iteration.
 class scan_ports {
 public:
     /// Gives the carries their first values. The back end brings its own ways to locate an access and to copy.
-    scan_ports(frame& call, const step& scan, const auto& find, const auto& copy_box)
-        : ports_(call.buffers + scan.buffer) {
-        const region& body = call.plan->regions[scan.view];
+    scan_ports(frame& call, const statement& loop, const auto& find, const auto& copy_box)
+        : ports_(call.buffers + loop.iterations.first_port) {
+        const step& scan = call.plan->steps[loop.first_step];
+        const region& body = call.plan->regions[scan.region];
         const access* results = call.plan->accesses.data + scan.first_access;
         const access* operands = results + body.outputs;
-        const std::int64_t start = body.descends ? call.value(scan.depth) - 1 : 0;
+        const std::int64_t start = body.descends ? call.value(loop.iterations.count) - 1 : 0;
         for (int k = 0; k < body.inputs; ++k) {
             location& where = operands_[k];
             find(operands[k], where);

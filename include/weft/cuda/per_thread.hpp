@@ -9,22 +9,22 @@ namespace weft::detail::gpu::inline WEFT_ISA {
 inline constexpr std::int64_t most_thread_bytes = 16384;
 
 constexpr fault check_for_one_thread(const schedule& plan) {
-    constexpr const char* names[] = {"", "", "cumsum", "gather", "scatter", "", "scan"};
     fault problem = fault_in("per_thread", reason::not_for_one_thread);
-    if (plan.dims.size > 0) return problem.words << ": the dim " << plan.dims[0].name.chars, problem;
+    const auto because = [&](const auto&... words) {
+        ((problem.words << ": ") << ... << words);
+        return problem;
+    };
+    if (plan.dims.size > 0) return because("the dim ", plan.dims[0].name.chars);
     for (const port& each : plan.ports)
-        if (each.store != none && !each.steady) return problem.words << ": an update of a weight", problem;
-    for (const step& each : plan.steps)
-        if (each.kind > step_kind::product)
-            return problem.words << ": "
-                                 << (each.kind == step_kind::call ? each.op->name : names[static_cast<int>(each.kind)]),
-                   problem.line = each.where.line, problem;
+        if (each.store != none && !each.steady) return because("an update of a weight");
+    for (const step& each : plan.steps) {
+        if (has_loops(each.kind)) continue;
+        problem.line = each.where.line;
+        return because(each.kind == step_kind::call ? each.op->name : name_of(each.kind));
+    }
     std::int64_t bytes = 0;
-    for (const int b : plan.stacking)
-        bytes +=
-            plan.buffers[b].panels ? 0 : bytes_of(plan.shapes[plan.buffers[b].shape], plan.buffers[b].type, nullptr);
-    if (bytes > most_thread_bytes)
-        return problem.words << ": " << bytes << " bytes of temporaries, of at most " << most_thread_bytes, problem;
+    for (const int b : plan.stacking) bytes += bytes_of(plan, plan.buffers[b], nullptr);
+    if (bytes > most_thread_bytes) return because(bytes, " bytes of temporaries, of at most ", most_thread_bytes);
     return {};
 }
 

@@ -40,8 +40,7 @@ concept extends = declares_pass<Option> || declares_backend<Option>;
 struct device_option {};
 
 template <class Option>
-inline constexpr unsigned gains_off =
-    std::is_base_of_v<device_option, Option> ? ~static_cast<unsigned>(gain::bands) : 0;
+inline constexpr unsigned gains_off = 0;
 
 template <gain... Gains>
 inline constexpr unsigned gains_off<without<Gains...>> = (0U | ... | static_cast<unsigned>(Gains));
@@ -66,11 +65,12 @@ struct extended;
 
 template <class... Options>
 constexpr strategy strategy_of() {
-    static_assert(((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion> ||
-                    gains_off<Options> != 0 || names_target<Options> || extends<Options>) &&
-                   ...),
-                  "weft: an option is reference, no_fusion, without, tuned_for, on_cuda, a pass with rewrite, or a "
-                  "back end with takes");
+    static_assert(
+        ((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion> || gains_off<Options> != 0 ||
+          std::is_base_of_v<device_option, Options> || names_target<Options> || extends<Options>) &&
+         ...),
+        "weft: an option is reference, no_fusion, without, tuned_for, on_cuda, a pass with rewrite, or a "
+        "back end with takes");
     if ((std::is_same_v<Options, reference> || ...)) return strategy::plain;
     return (std::is_same_v<Options, no_fusion> || ...) ? strategy::unfused : strategy::fused;
 }

@@ -14,7 +14,8 @@ WEFT_PER_ISA constexpr bool bound_formulas(const graph& g, const std::int64_t* d
     bool overflow = false;
     for (int i = 0; i < g.formulas.size; ++i) {
         const formula& f = g.formulas[i];
-        low[i] = INT64_MAX, high[i] = INT64_MIN;
+        low[i] = INT64_MAX;
+        high[i] = INT64_MIN;
         for (int corner = 0; corner < 4; ++corner) {
             const std::int64_t a = value_of(f.a, corner % 2 == 0 ? low : high);
             const std::int64_t b = value_of(f.b, corner / 2 == 0 ? low : high);
@@ -22,7 +23,8 @@ WEFT_PER_ISA constexpr bool bound_formulas(const graph& g, const std::int64_t* d
             if (f.kind == formula_kind::dim) value = corner == 0 ? 0 : dims[a];
             else if (f.kind == formula_kind::modulo) value = corner == 0 ? 0 : greater_of<std::int64_t>(b - 1, 0);
             else overflow |= !apply_formula(f, a, b, value);
-            low[i] = lesser(low[i], value), high[i] = greater_of(high[i], value);
+            low[i] = lesser(low[i], value);
+            high[i] = greater_of(high[i], value);
         }
     }
     return !overflow;
@@ -38,7 +40,7 @@ WEFT_PER_ISA constexpr std::int64_t workspace_for(int threads, given_extent<Dims
         std::int64_t low[room_for(Plan.formulas.size)] = {};
         std::int64_t values[room_for(Plan.formulas.size)] = {};
         std::int64_t offsets[room_for(Plan.buffers.size)] = {};
-        std::int64_t heights[room_for(Plan.steps.size)] = {};
+        std::int64_t heights[room_for(skyline_size(Plan))] = {};
         const bool fits = UpTo ? bound_formulas(Plan, dims, low, values)
                                : evaluate(Plan.formulas.data, Plan.formulas.size, dims, values);
         return fits ? lesser(too_many_bytes, lay_out(Plan, values, offsets, heights, threads).bytes) : too_many_bytes;

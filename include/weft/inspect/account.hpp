@@ -36,7 +36,7 @@ constexpr bool is_store(const access& it) {
     return it.kind == access_kind::memory && it.mode != no_mode && it.mode != skip_mode;
 }
 
-/// The figures of a kernel in a scan are those of all its turns.
+/// The figures of a kernel in a scan are those of all its iterations.
 struct kernel_account {
     int step;
     int group;
@@ -65,18 +65,9 @@ public:
         for (const shape& s : plan.shapes)
             for (int a = 0; a < s.rank; ++a) fits = fits && value(s.extent[a]) >= 0;
         if (!fits) std::ranges::fill(values_, 0);
-        std::vector<std::int64_t> heights(room_for(plan.steps.size));
+        std::vector<std::int64_t> heights(room_for(skyline_size(plan)));
         layout = lay_out(plan, values_.data(), offsets_.data(), heights.data());
-        std::vector<double> turns(room_for(plan.steps.size), 1);
-        for (int index = 0; index < plan.steps.size; ++index) {
-            const step& each = plan.steps[index];
-            const double own = turns[static_cast<std::size_t>(index)];
-            for (int inner = index + 1; inner <= index + each.inner_steps; ++inner)
-                turns[static_cast<std::size_t>(inner)] =
-                    plan.steps[inner].once ? own : own * static_cast<double>(value(each.depth));
-            if (is_kernel(plan, each))
-                kernels.push_back({index, each.group, own * traffic_of(each), own * work_of(each.group)});
-        }
+        add_kernels(plan.statements[0], 1);
     }
 
     const schedule& plan;
@@ -97,12 +88,19 @@ public:
 
     /// The most that the temporaries hold at any one time. No layout can do with less.
     std::int64_t lower_bound() const {
-        std::vector<std::int64_t> live(room_for(plan.steps.size));
-        for (const int b : plan.stacking)
-            for (int s = plan.buffers[b].first_step; s <= plan.buffers[b].last_step; ++s)
-                live[static_cast<std::size_t>(s)] =
-                    lesser(too_many_bytes, live[static_cast<std::size_t>(s)] + bytes_in(b));
-        return std::ranges::max(live);
+        std::map<int, double> growth;  // by step
+        for (const int b : plan.stacking) {
+            if (plan.buffers[b].first_step > plan.buffers[b].last_step) continue;
+            growth[plan.buffers[b].first_step] += static_cast<double>(bytes_in(b));
+            growth[plan.buffers[b].last_step + 1] -= static_cast<double>(bytes_in(b));
+        }
+        double live = 0;
+        double most = 0;
+        for (const auto& change : growth) {
+            live += change.second;
+            most = std::max(most, live);
+        }
+        return static_cast<std::int64_t>(std::min(most, static_cast<double>(too_many_bytes)));
     }
 
     /// The number of the first kernel from a step on, counted from 1.
@@ -113,27 +111,31 @@ public:
 
     /// For a port of a scan's body: the node outside that it shows. A stack has none.
     int shown_by(int port_node) const {
-        for (const step& each : plan.steps) {
-            const int k = plan.placements[port_node].buffer - each.buffer;
-            const node& call = leading_node(plan, each);
-            if (each.kind == step_kind::scan && k >= 0 && k < call.arity) return operand_of(plan, call, k);
-        }
-        return none;
+        const int b = plan.placements[port_node].buffer;
+        const statement& loop = plan.statements[plan.buffers[b].level];
+        const node& call = leading_node(plan, plan.steps[loop.first_step]);
+        const int k = b - loop.iterations.first_port;
+        return k < call.arity ? operand_of(plan, call, k) : none;
     }
 
-    /// The innermost scan that a step belongs to, or `none`.
-    int scan_around(int step_index) const {
-        int index = step_index - 1;
-        while (index >= 0 && index + plan.steps[index].inner_steps < step_index) --index;
-        return index;
+    /// As in "n iterations".
+    std::string iterations_of(const statement& loop) const {
+        return handles::size_in(plan, loop.iterations.count).text() + " iterations";
     }
 
-    std::string turns_of(const step& scan) const { return handles::size_in(plan, scan.depth).text(); }
+    /// As in "kernel 2" or "kernels 2 to 5".
+    std::string kernels_between(int first_step, int end_step) const {
+        const int first = kernel_at(first_step);
+        const int last = kernel_at(end_step) - 1;
+        if (last < first) return "no kernel";
+        return (first == last ? "kernel " : "kernels " + std::to_string(first) + " to ") + std::to_string(last);
+    }
 
     ir::node node_at(int id) const { return handles::node_in(plan, id); }
 
     std::string buffer_name(int b) const {
-        if (b >= plan.ports.size) return (plan.buffers[b].alias ? 's' : 't') + std::to_string(b - plan.ports.size + 1);
+        if (b >= plan.ports.size)
+            return (is_alias(plan.buffers[b]) ? 's' : 't') + std::to_string(b - plan.ports.size + 1);
         if (plan.ports[b].store != none) return '"' + std::string(plan.spelled(plan.ports[b].name)) + '"';
         return "port " + std::to_string(b);
     }
@@ -172,10 +174,9 @@ public:
 
     std::string kind_of(const kernel_account& kernel) const {
         const step& each = plan.steps[kernel.step];
-        constexpr const char* kinds[] = {"loop", "product", "cumsum", "gather", "scatter"};
         if (each.kind == step_kind::call)
-            return (each.view != none ? "region of " : "call of ") + std::string(each.op->name);
-        return each.kind == step_kind::loop && each.attribute != 0 ? "reduction" : kinds[static_cast<int>(each.kind)];
+            return (each.region != none ? "region of " : "call of ") + std::string(each.op->name);
+        return is_reduction(each) ? "reduction" : name_of(each.kind);
     }
 
     /// As in "model.cpp:3, 4".
@@ -192,6 +193,22 @@ public:
     }
 
 private:
+    /// Adds the kernels at and beneath a statement that runs `times` times in a call.
+    void add_kernels(const statement& each, double times) {
+        if (const step* own = plan.steps.data + each.first_step;
+            each.kind == statement_kind::kernel && is_kernel(plan, *own))
+            kernels.push_back({.step = each.first_step,
+                               .group = own->group,
+                               .bytes = times * traffic_of(*own),
+                               .flops = times * work_of(own->group)});
+        const bool is_body = each.parent != none && plan.statements[each.parent].kind == statement_kind::loop;
+        const double repeats = is_body ? static_cast<double>(value(plan.statements[each.parent].iterations.count)) : 1;
+        for (int child = each.first_child; child != none; child = plan.statements[child].next) {
+            const statement& inner = plan.statements[child];
+            add_kernels(inner, is_branch_on(inner, branch_condition::cache_is_stale) ? times : times * repeats);
+        }
+    }
+
     std::int64_t value(term t) const { return value_of(t, values_.data()); }
 
     double elements_in(int shape_index) const {
@@ -214,7 +231,7 @@ private:
         for (int s = 0; s < each.access_count; ++s) {
             const access& it = plan.accesses[each.first_access + s];
             if (it.kind != access_kind::memory || it.mode == skip_mode) continue;
-            const bool is_table = s == 0 && (each.kind == step_kind::gather || each.kind == step_kind::scatter);
+            const bool is_table = s == 0 && is_indexed(each);
             const double count = is_table ? std::min(elements_in(it), elements_in(each.shape)) : elements_in(it);
             moved[it.mode != no_mode ? 1 : 0][it.source][it.view] = count;
             if (it.mode == add_to_mode) moved[0][it.source][it.view] = count;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <set>
-#include <span>
 #include <string>
 #include <weft/inspect/account.hpp>
 #include <weft/inspect/escape.hpp>
@@ -13,7 +13,14 @@ namespace weft::detail::inline WEFT_ISA {
 
 class dot_writer {
 public:
-    explicit dot_writer(const account& figures) : figures_(figures), plan_(figures.plan) {}
+    explicit dot_writer(const account& figures) : figures_(figures), plan_(figures.plan) {
+        for (const kernel_account& kernel : figures.kernels) working_groups_.insert(kernel.group);
+        for (const access& it : plan_.accesses) {
+            if (!is_store(it)) continue;
+            stored_nodes_.insert(it.node);
+            last_stores_[{it.source, it.view}] = &it;
+        }
+    }
 
     std::string text() {
         out_ = "digraph plan {\n  label=" + quoted(figures_.name) +
@@ -26,11 +33,11 @@ public:
             if (plan_.ports[p].kind != port_kind::out && plan_.ports[p].kind != port_kind::params)
                 add_port('n' + std::to_string(p), p);
         for (const kernel_account& kernel : figures_.kernels) add_cluster(kernel);
-        for (const step& each : plan_.steps)
-            if (each.kind == step_kind::scan) add_scan(each);
+        for (const statement& each : plan_.statements)
+            if (each.kind == statement_kind::loop) add_scan(each);
         for (const int root : plan_.roots)
             add_port('o' + std::to_string(origin_of(plan_, root)), origin_of(plan_, root));
-        for (const step& each : plan_.steps) add_stores(each);
+        add_stores();
         for (const std::string& edge : edges_) out_ += "  " + edge + ";\n";
         return out_ + "}\n";
     }
@@ -59,16 +66,9 @@ private:
         const node& n = plan_.nodes[id];
         if (its.group == none || n.kind == family::result) return false;
         if (is_paired(n) && plan_.placements[addend_of(n)].sum == id) return true;
-        if (n.kind == family::insert_slice) return plan_.placements[n.operand[1]].group != its.group && stores(id);
-        for (const kernel_account& kernel : figures_.kernels)
-            if (kernel.group == its.group) return true;
-        return false;
-    }
-
-    bool stores(int id) const {
-        for (const access& it : plan_.accesses)
-            if (it.node == id && is_store(it)) return true;
-        return false;
+        if (n.kind == family::insert_slice)
+            return plan_.placements[n.operand[1]].group != its.group && stored_nodes_.contains(id);
+        return working_groups_.contains(its.group);
     }
 
     /// What stands for a value in the picture.
@@ -134,14 +134,15 @@ private:
     }
 
     /// A scan stands for its results, which the kernels of its body feed.
-    void add_scan(const step& each) {
-        const std::string key = key_of(figures_.members_of(each.group)[0]);
-        out_ += "  " + key + " [label=" + quoted("scan", figures_.turns_of(each) + " turns") + ", shape=ellipse];\n";
-        for (const step& inner : std::span(&each + 1, static_cast<std::size_t>(each.inner_steps))) {
-            if (plan_.steps.data + figures_.scan_around(static_cast<int>(&inner - plan_.steps.data)) != &each) continue;
-            for (const access& it :
-                 std::span(plan_.accesses.data + inner.first_access, static_cast<std::size_t>(inner.access_count)))
-                if (is_store(it) && it.node != none && plan_.buffers[it.source].alias)
+    void add_scan(const statement& loop) {
+        const std::string key = key_of(figures_.members_of(plan_.steps[loop.first_step].group)[0]);
+        out_ += "  " + key + " [label=" + quoted("scan", figures_.iterations_of(loop)) + ", shape=ellipse];\n";
+        for (int index = loop.first_step + 1; index < loop.end_step; ++index) {
+            const step& inner = plan_.steps[index];
+            for (int s = inner.first_access; s < inner.first_access + inner.access_count; ++s)
+                if (const access& it = plan_.accesses[s]; is_store(it) && it.node != none &&
+                                                          is_alias(plan_.buffers[it.source]) &&
+                                                          &plan_.statements[plan_.buffers[it.source].level] == &loop)
                     add_edges(it.node, key, name_of(it.mode));
         }
     }
@@ -149,7 +150,9 @@ private:
     void add_cluster(const kernel_account& kernel) {
         const step& each = plan_.steps[kernel.step];
         const std::string number = std::to_string(figures_.kernel_at(kernel.step));
-        const char* const colour = each.kind != step_kind::call ? "#dbe9f6" : each.view != none ? "#fde5c8" : "#dcefd6";
+        const char* const colour = each.kind != step_kind::call ? "#dbe9f6"
+                                   : each.region != none        ? "#fde5c8"
+                                                                : "#dcefd6";
         out_ += "  subgraph cluster_" + number + " {\n    label=" + quoted(number + ": " + figures_.kind_of(kernel)) +
                 "; labeljust=l; fontsize=11; style=\"rounded,filled\"; color=\"" + colour +
                 "\"; tooltip=" + quoted(figures_.lines_of(figures_.members_of(kernel.group))) + ";\n";
@@ -161,23 +164,18 @@ private:
     }
 
     /// Only the last store to a place in a port is drawn. The others reach it through their readers.
-    void add_stores(const step& each) {
-        for (int s = each.first_access; s < each.first_access + each.access_count; ++s) {
-            const access& it = plan_.accesses[s];
-            if (!is_store(it) || it.source >= plan_.ports.size || plan_.ports[it.source].kind == port_kind::scratch ||
-                it.node == none)
-                continue;
-            bool is_last = true;
-            for (int later = each.first_access + each.access_count; later < plan_.accesses.size; ++later) {
-                const access& other = plan_.accesses[later];
-                is_last = is_last && (!is_store(other) || other.source != it.source || other.view != it.view);
-            }
-            if (is_last) add_edges(it.node, 'o' + std::to_string(it.source), name_of(it.mode));
-        }
+    void add_stores() {
+        for (const auto& entry : last_stores_)
+            if (const access& it = *entry.second;
+                it.source < plan_.ports.size && plan_.ports[it.source].kind != port_kind::scratch && it.node != none)
+                add_edges(it.node, 'o' + std::to_string(it.source), name_of(it.mode));
     }
 
     const account& figures_;
     const schedule& plan_;
+    std::set<int> working_groups_;
+    std::set<int> stored_nodes_;
+    std::map<std::pair<int, int>, const access*> last_stores_;  ///< by buffer and view
     std::set<std::string> edges_;
     std::string out_;
 };

@@ -25,16 +25,10 @@ public:
         if (!figures_.fits) out_ += "An extent is then negative or overflows, so the figures below mean nothing.\n";
         out_ += '\n';
         for (int p = 0; p < plan_.ports.size; ++p) add_port(p);
-        for (int index = 0; index < plan_.steps.size; ++index) {
-            if (plan_.steps[index].is_gate) out_ += "\ngate: a call that has met a bad index stops here\n";
-            if (plan_.steps[index].kind == step_kind::scan) add_scan(index);
-            else if (is_index_check(plan_, plan_.steps[index])) add_index_check(plan_.steps[index]);
-            else if (does_work(plan_.steps[index]))
-                add_kernel(figures_.kernels[static_cast<std::size_t>(figures_.kernel_at(index) - 1)]);
-        }
+        add_statement(plan_.statements[0]);
         if (plan_.stacking.size > 0) out_ += '\n';
         for (int b = plan_.ports.size; b < plan_.buffers.size; ++b)
-            if (!plan_.buffers[b].alias) add_temporary(b);
+            if (!is_alias(plan_.buffers[b])) add_temporary(b);
         add_totals();
         return out_;
     }
@@ -46,21 +40,60 @@ private:
 
     void add_port(int p) {
         const port& it = plan_.ports[p];
-        if (it.kind == port_kind::params) return void(out_ += figures_.buffer_name(p) + ": params\n");
+        if (it.kind == port_kind::params) {
+            out_ += figures_.buffer_name(p) + ": params\n";
+            return;
+        }
         out_ += figures_.buffer_name(p) + ": " + name_of(it.kind) + ' ' + figures_.type_name(it.type, it.declared) +
                 (it.order == col_major    ? ", col_major\n"
                  : it.order == any_stride ? ", any_stride\n"
                                           : "\n");
     }
 
-    void add_scan(int index) {
-        const step& each = plan_.steps[index];
-        const region& body = plan_.regions[each.view];
-        out_ +=
-            "\nscan: " + figures_.turns_of(each) + " turns" + (body.descends ? " backwards" : "") + " of the next " +
-            counted(figures_.kernel_at(index + 1 + each.inner_steps) - figures_.kernel_at(index), "kernel", "kernels") +
-            '\n';
-        int port = each.buffer;
+    /// A statement with children gets a heading that names its kernels, and they follow it.
+    void add_statement(const statement& each) {
+        switch (each.kind) {
+        case statement_kind::sequence: break;
+        case statement_kind::tile_loop: add_tile_loop(each); break;
+        case statement_kind::loop: add_scan(each); break;
+        case statement_kind::branch: add_branch(each); break;
+        case statement_kind::kernel: add_step(each.first_step); break;
+        }
+        for (int child = each.first_child; child != none; child = plan_.statements[child].next)
+            add_statement(plan_.statements[child]);
+    }
+
+    std::string kernels_of(const statement& each) const {
+        return figures_.kernels_between(each.first_step, each.end_step);
+    }
+
+    void add_branch(const statement& branch) {
+        switch (branch.condition) {
+        case branch_condition::cache_is_stale:
+            out_ += "\nhoisted: " + kernels_of(branch) +
+                    (branch.parent == 0 ? ", only when a weight has changed\n" : ", only in the first iteration\n");
+            break;
+        case branch_condition::indices_are_valid: out_ += "\ngate: a call that has met a bad index stops here\n"; break;
+        }
+    }
+
+    void add_tile_loop(const statement& loop) {
+        out_ += "\ntile loop: " + kernels_of(loop) + ", a few " + (loop.tiles.by_matrices ? "matrices" : "rows") +
+                " at a time" + (loop.tiles.skewed ? ", skewed\n" : "\n");
+    }
+
+    void add_step(int index) {
+        if (is_index_check(plan_, plan_.steps[index])) add_index_check(plan_.steps[index]);
+        else if (does_work(plan_.steps[index]))
+            add_kernel(figures_.kernels[static_cast<std::size_t>(figures_.kernel_at(index) - 1)]);
+    }
+
+    void add_scan(const statement& loop) {
+        const step& each = plan_.steps[loop.first_step];
+        const region& body = plan_.regions[each.region];
+        out_ += "\nscan: " + kernels_of(loop) + ", " + figures_.iterations_of(loop) +
+                (body.descends ? " backwards\n" : "\n");
+        int port = loop.iterations.first_port;
         const auto add_ports = [&](const char* label, int first, int end) {
             std::vector<std::string> ports;
             for (int s = first; s < end; ++s) {
@@ -96,17 +129,9 @@ private:
         for (const int id : figures_.members_of(kernel.group))
             if (const int to = copy_into(each, id); to != none)
                 add_row("copies", "into " + figures_.buffer_name(to) + ", because " + reasons_.for_copy(id));
-        if (each.once)
-            add_row("runs",
-                    figures_.scan_around(kernel.step) != none ? "in the first turn" : "when a weight has changed");
-        if (each.lag != none) add_row("wavefront", counted(each.lag, "row", "rows") + " behind the front");
-        else if (each.band > 1)
-            add_row("band",
-                    std::string("takes turns on the ") + (plan_.buffers[each.shared].sliced > 0 ? "matrices" : "rows") +
-                        " of " + figures_.buffer_name(each.shared) + " with the next " +
-                        counted(figures_.kernel_at(kernel.step + each.band) - figures_.kernel_at(kernel.step + 1),
-                                "kernel", "kernels"));
-        const bool is_opaque = each.kind == step_kind::call && each.view == none;
+        if (const int lag = statement_of(plan_, each).lag; lag > 0)
+            add_row("lags", counted(lag, "row", "rows") + " behind its tile");
+        const bool is_opaque = each.kind == step_kind::call && each.region == none;
         add_row("costs", amount(kernel.bytes, "B") + " moved, " + amount(kernel.flops, "FLOP") +
                              (is_opaque ? " besides its own" : ""));
     }
@@ -149,11 +174,13 @@ private:
 
     void add_temporary(int b) {
         const buffer& it = plan_.buffers[b];
-        const int first = figures_.kernel_at(it.first_step);
-        const int last = figures_.kernel_at(it.last_step + 1) - 1;
         out_ += figures_.buffer_name(b) + ": " + figures_.type_name(it.type, plan_.shapes[it.shape]) + ", " +
                 amount(static_cast<double>(figures_.bytes_in(b)), "B") + ", " +
-                (first == last ? "kernel " : "kernels " + std::to_string(first) + " to ") + std::to_string(last) + '\n';
+                figures_.kernels_between(it.first_step, it.last_step + 1) + '\n';
+        if (is_folded(it))
+            add_row("holds", it.fold.overlap == 0 ? "one tile"
+                                                  : "one tile and " + counted(it.fold.overlap, "row", "rows") +
+                                                        ", as a circular buffer");
         add_row("needed", reasons_.for_temporary(b));
     }
 

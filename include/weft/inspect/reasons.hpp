@@ -21,9 +21,11 @@ public:
     }
 
     std::string for_temporary(int b) const {
-        if (plan_.buffers[b].panels) return "a product keeps its right operand packed";
-        if (plan_.buffers[b].terms != none) return "a scatter adds up many terms in double";
-        if (plan_.buffers[b].kept) return "it keeps work on weights from call to call";
+        if (is_working_memory(plan_.buffers[b]))
+            return plan_.steps[plan_.buffers[b].owner].kind == step_kind::product
+                       ? "a product keeps its right operand packed"
+                       : "a scatter adds up many terms in double";
+        if (is_cached(plan_.buffers[b])) return "it keeps work on weights from call to call";
         const int id = plan_.buffers[b].value;
         const node& n = plan_.nodes[id];
         if (n.code == opcode::copy && n.role != node_role::moved) return "a copy: " + for_copy(id);

@@ -8,10 +8,11 @@ namespace weft::detail {
 struct placement {
     int group;   ///< the step that computes it, or `none`
     int origin;  ///< the node at the start of its chain of mutations, or itself
-    int floor;   ///< of a splice: when its region is free. 2g is the start of step g, and 2g + 1 is after its loads.
+    int floor;   ///< of an insert_slice: when its region is free. 2g is the start of step g, and 2g + 1 is after its
+                 ///< loads.
     int buffer;  ///< where it is stored, or `none`
     int region;  ///< the view of that buffer which it fills
-    bool own_store;  ///< false if a splice of it puts it there
+    bool own_store;  ///< false if an insert_slice of it puts it there
     int sum = none;  ///< of a result that its call adds to an accumulator: the node that this completes
 };
 
@@ -25,7 +26,8 @@ struct group {
     int weight;
     int first_member;
     int member_count;
-    int hole = entire;  ///< a view of its result that it need not fill, if any
+    int interior = entire;     ///< a view of its result that it need not fill, if any
+    bool before_gate = false;  ///< it checks indices, or makes or undoes a write that an index depends on
 };
 
 }  // namespace weft::detail

@@ -7,6 +7,7 @@
 #include <weft/schedule/buffer.hpp>
 #include <weft/schedule/groups.hpp>
 #include <weft/schedule/product_blocks.hpp>
+#include <weft/schedule/statement.hpp>
 #include <weft/schedule/step.hpp>
 #include <weft/target/target.hpp>
 
@@ -22,22 +23,20 @@ struct schedule : graph {
     vector<int> members;  ///< the nodes of each group, in ascending order
     vector<buffer> buffers;
     vector<int> stacking;  ///< the temporaries, from the bottom of the workspace up
-    vector<step> steps;
+    vector<statement> statements;
+    vector<step> steps;  ///< in the order of the tree
     vector<phase> phases;
     vector<access> accesses;
     vector<body> bodies;
     vector<instruction> instructions;
 
-    using tables =
-        graph::tables::with<&schedule::targets, &schedule::operations, &schedule::placements, &schedule::groups,
-                            &schedule::members, &schedule::buffers, &schedule::stacking, &schedule::steps,
-                            &schedule::phases, &schedule::accesses, &schedule::bodies, &schedule::instructions>;
+    using tables = graph::tables::with<&schedule::targets, &schedule::operations, &schedule::placements,
+                                       &schedule::groups, &schedule::members, &schedule::buffers, &schedule::stacking,
+                                       &schedule::statements, &schedule::steps, &schedule::phases, &schedule::accesses,
+                                       &schedule::bodies, &schedule::instructions>;
 };
 
 WEFT_INLINE constexpr const target& target_of(const schedule& plan) { return plan.targets.data[0]; }
-
-/// Whether a buffer is a CPU kernel's working memory, and holds no value of the graph.
-WEFT_INLINE constexpr bool is_working_memory(const buffer& memory) { return memory.panels || memory.terms != none; }
 
 /// Working memory does not count.
 constexpr int count_temporaries(const schedule& plan) {
@@ -52,43 +51,22 @@ constexpr const node& leading_node(const schedule& plan, const step& each) {
     return plan.nodes.data[plan.members.data[plan.groups.data[each.group].first_member]];
 }
 
-/// Whether a step is a product of two matrices, or of batches of them.
-constexpr bool is_matrix_product(const step& each) {
-    return each.kind == step_kind::product && each.attribute == (has_rows | has_depth | has_columns);
-}
-
-/// The axes of a product's result that are no batch.
-WEFT_INLINE constexpr int count_matrix_axes(const step& each) {
-    return ((each.attribute & has_rows) != 0 ? 1 : 0) + ((each.attribute & has_columns) != 0 ? 1 : 0);
-}
-
 /// Whether the first axis of access `s` is the first axis of its step. A table's is not, nor is a product's depth.
 WEFT_PER_ISA constexpr bool follows_rows(const schedule& plan, const step& each, int s) {
-    if (each.kind != step_kind::product || s > 1) return each.kind < step_kind::gather || s > 0;
-    return plan.shapes.data[each.shape].rank > count_matrix_axes(each) || (s == 0 && (each.attribute & has_rows) != 0);
-}
-
-/// Whether index i of each of the step's first `axes` axes touches only index i of that axis in the buffer of access
-/// `s`.
-constexpr bool is_row_for_row(const schedule& plan, const step& each, int s, int axes = 1) {
-    const int view = plan.accesses.data[each.first_access + s].view;
-    if (!follows_rows(plan, each, s) || view == entire) return follows_rows(plan, each, s);
-    const view_map& map = plan.views.data[view];
-    for (int j = 0; j < plan.shapes.data[map.shape].rank; ++j)
-        if (j < axes ? map.axis[j] != j || map.step[j] != 1 || map.start[j] != 0
-                     : map.axis[j] != none && map.axis[j] < axes)
-            return false;
-    return !map.flat && plan.shapes.data[map.shape].rank >= axes;
+    if (each.kind != step_kind::product || s > 1) return !is_indexed(each) || s > 0;
+    return plan.shapes.data[each.shape].rank > count_matrix_axes(each) ||
+           (s == 0 && (each.matrix_axes & has_rows) != 0);
 }
 
 /// Whether two indices of a scatter along `axis` never reach the same element.
 WEFT_PER_ISA constexpr bool is_apart(const schedule& plan, const step& each, int axis) {
-    if (each.view == entire) return true;
-    const view_map& map = plan.views[each.view];
+    if (each.table_view == entire) return true;
+    const view_map& map = plan.views[each.table_view];
     bool apart = map.axis[axis] != none && !map.flat;
     for (int j = 0; j < plan.shapes[each.shape].rank; ++j)
         apart = apart && (j == axis || map.axis[j] != map.axis[axis]);
-    for (int k = 0; k < each.access_count - 2; ++k) apart = apart && indexed_axis(each.attribute, k) != map.axis[axis];
+    for (int k = 0; k < each.access_count - 2; ++k)
+        apart = apart && indexed_axis(each.indexed_axes, k) != map.axis[axis];
     return apart;
 }
 
@@ -113,7 +91,7 @@ WEFT_PER_ISA constexpr bool prefers_columns(const graph& g) {
 /// Whether a kernel reads indices, which may turn out to be bad.
 constexpr bool reads_indices(const schedule& plan) {
     for (const step& each : plan.steps)
-        if (each.kind == step_kind::gather || each.kind == step_kind::scatter) return true;
+        if (is_indexed(each)) return true;
     for (const node& n : plan.nodes)  // `reference` keeps these instead
         if (reads_indices(plan, n)) return true;
     return false;
@@ -140,15 +118,19 @@ constexpr bool is_kernel(const schedule& plan, const step& each) {
     return does_work(each) && !is_index_check(plan, each);
 }
 
-/// Whether a step changes state for good.
-constexpr bool commits(const schedule& plan, const step& each) { return !each.before_gate && writes_state(plan, each); }
+constexpr bool has_asynchronous_calls(const schedule& plan) {
+    for (const step& each : plan.steps)
+        if (is_asynchronous(each)) return true;
+    return false;
+}
 
-/// The step ahead of which every bad index has been found and all state is as it was. It is `none` in a plan without
-/// state, or without indices.
-constexpr int gate_of(const schedule& plan) {
-    for (int index = 0; index < plan.steps.size; ++index)
-        if (plan.steps.data[index].is_gate) return index;
-    return none;
+constexpr bool is_before_gate(const schedule& plan, const step& each) {
+    return plan.groups.data[each.group].before_gate;
+}
+
+/// Whether a step changes state for good.
+constexpr bool commits(const schedule& plan, const step& each) {
+    return !is_before_gate(plan, each) && writes_state(plan, each);
 }
 
 }  // namespace weft::detail

@@ -7,63 +7,107 @@ namespace weft::detail {
 
 enum class step_kind : unsigned char {
     loop,     ///< phases, run tile by tile over the kept axes
-    product,  ///< accesses a and b, then one phase that is the tail
+    product,  ///< accesses a and b, then one phase that is the epilogue
     cumsum,   ///< accesses source and result
     gather,   ///< accesses table, result, indices...
     scatter,  ///< accesses base, value, indices...
     call,     ///< accesses results..., operands...
-    scan,     ///< the same, and the steps of its body follow it
+    scan,     ///< the same. It heads a loop statement, and gives the carries their first values.
 };
 
 /// A step has a phase for each reduction in a chain of them, and one for what lies between two.
 inline constexpr int max_phases = 12;
 
-/// One kernel.
+/// One kernel. When and how often it runs is said by the statements around it.
 struct step {
-    step_kind kind;
-    int shape;
-    std::int64_t attribute;  ///< that of the node it is built around: for a loop, the mask of reduced axes
-    int view;                ///< of a gather or a scatter. Of a loop: a hole that it need not fill.
-    term depth;              ///< of a product; of a scan, the number of turns
-    int first_phase;
-    int phase_count;
-    int first_access;
-    int access_count;
-    int slots;
-    int inner;  ///< with `nested_axis`, the order in which a loop cuts its kept axes into tiles
-    source_line where;
-    int band = 0;                   ///< how many steps, from this one on, take turns on stretches of their first axis
-    int shared = none;              ///< the buffer that those steps read more than once
-    const operation* op = nullptr;  ///< of a call
-    int group = none;
-    bool once = false;  ///< it runs only when the kept buffers are stale
-    int buffer =
-        none;  ///< of a product: its kept panels. Of a scatter: its sums. Of a scan: the first port of its body.
-    int inner_steps = 0;       ///< of a scan
-    int lag = none;            ///< in a band that is a wavefront: the rows that it stays behind the front
-    bool fixed = false;        ///< it has code of its own, and is never cut
-    bool before_gate = false;  ///< it checks indices, or makes or undoes a write that an index depends on
-    bool is_gate = false;      ///< a call that has met a bad index stops ahead of it
+    step_kind kind = step_kind::loop;
+    int shape = none;  ///< of its domain
+    source_line where{};
+    int group = none;      ///< the nodes that it computes
+    int statement = none;  ///< its place in the schedule's tree
+    int first_phase = 0;
+    int phase_count = 0;
+    int first_access = 0;
+    int access_count = 0;
+    int slots = 0;
+    int inner = none;           ///< with `nested_axis`, the order in which a loop cuts its kept axes into tiles
+    int working_memory = none;  ///< a buffer of its own, for packed panels or for sums in `double`
+    bool inlined = false;       ///< it has code of its own, and is never cut
     unsigned gains_off = 0;
+
+    // Of a loop.
+    unsigned reduced_axes = 0;  ///< a bit for each
+    int interior = entire;      ///< a view of its result that it need not fill, if any
+
+    // Of a product.
+    unsigned matrix_axes = 0;  ///< which of `has_rows`, `has_depth` and `has_columns` hold
+    term depth = 1;
+
+    // Of a cumsum.
+    int summed_axis = none;
+
+    // Of a gather or a scatter.
+    int table_view = entire;        ///< the part of the table that the indices move
+    std::int64_t indexed_axes = 0;  ///< for `indexed_axis`
+
+    // Of a call or a scan.
+    const operation* op = nullptr;
+    int region = none;  ///< the graph that it runs, if any
+    int effect = none;  ///< its place in the order of effects, if it has one
 
     WEFT_INLINE constexpr bool has(gain wanted) const { return (gains_off & static_cast<unsigned>(wanted)) == 0; }
 };
 
-/// The limits of one wavefront.
-inline constexpr int most_wave_steps = 40;
-inline constexpr int most_wave_accesses = 256;
+WEFT_PER_ISA constexpr const char* name_of(step_kind kind) {
+    switch (kind) {
+    case step_kind::loop: return "loop";
+    case step_kind::product: return "product";
+    case step_kind::cumsum: return "cumsum";
+    case step_kind::gather: return "gather";
+    case step_kind::scatter: return "scatter";
+    case step_kind::call: return "call";
+    case step_kind::scan: return "scan";
+    }
+    return "";
+}
 
-/// A loop whose stores have all become unnecessary is no kernel, and nor is a scan, which only runs others.
-constexpr bool does_work(const step& each) {
-    return each.phase_count > 0 || (each.kind > step_kind::product && each.kind != step_kind::scan);
+/// Whether a kernel of this kind has phases, into which pointwise operations can be fused.
+WEFT_INLINE constexpr bool has_loops(step_kind kind) { return kind == step_kind::loop || kind == step_kind::product; }
+
+WEFT_INLINE constexpr bool is_pointwise(const step& each) {
+    return each.kind == step_kind::loop && each.reduced_axes == 0;
+}
+
+WEFT_INLINE constexpr bool is_reduction(const step& each) { return each.reduced_axes != 0; }
+
+WEFT_INLINE constexpr bool is_indexed(const step& each) {
+    return each.kind == step_kind::gather || each.kind == step_kind::scatter;
 }
 
 WEFT_INLINE constexpr bool is_reduced(const step& each, int axis) {
-    return each.kind == step_kind::loop && axis != none && (each.attribute >> axis & 1) != 0;
+    return axis != none && (each.reduced_axes >> axis & 1) != 0;
 }
 
-WEFT_INLINE constexpr bool skips_interior(const step& each) {
-    return each.kind == step_kind::loop && each.view != entire;
+WEFT_INLINE constexpr bool skips_interior(const step& each) { return each.interior != entire; }
+
+/// Whether a step is a product of two matrices, or of batches of them.
+WEFT_INLINE constexpr bool is_matrix_product(const step& each) {
+    return each.matrix_axes == (has_rows | has_depth | has_columns);
+}
+
+/// The axes of a product's result that are no batch.
+WEFT_INLINE constexpr int count_matrix_axes(const step& each) {
+    return ((each.matrix_axes & has_rows) != 0 ? 1 : 0) + ((each.matrix_axes & has_columns) != 0 ? 1 : 0);
+}
+
+/// Whether a step may return before the margins of its result have arrived.
+WEFT_INLINE constexpr bool is_asynchronous(const step& each) {
+    return each.kind == step_kind::call && each.op->kernel.is_late;
+}
+
+/// A loop whose stores have all become unnecessary is no kernel, and nor is a scan, which only runs others.
+WEFT_INLINE constexpr bool does_work(const step& each) {
+    return has_loops(each.kind) ? each.phase_count > 0 : each.kind != step_kind::scan;
 }
 
 }  // namespace weft::detail

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <weft/schedule/schedule.hpp>
+#include <utility>
+#include <weft/schedule/tree.hpp>
+#include <weft/support/intern.hpp>
 
 // Checks that a call which stops at the gate has found any bad index, and has left its state as it was.
 
@@ -22,31 +24,43 @@ public:
             const node& first = leading_node(plan_, each);
             writes = writes || writes_state(plan_, each);
             indexes = indexes || reads_indices(plan_, first);
-            if (index < gate_ && index + each.band > gate_) return "the gate lies within a band";
             if (index < gate_ && !follow_writes(each)) return "state is changed before the gate";
+            if (index < gate_ && is_indexed(first)) note_checks(first);
             if (gate_ != none && index >= gate_ && reads_indices(plan_, first) && !is_checked(first))
                 return "an index is not checked before the gate";
         }
-        if (pending_.size > 0) return "state is changed before the gate";
+        if (pending_ > 0) return "state is changed before the gate";
         return gate_ == none && writes && indexes ? "state and indices have no gate between them" : "";
     }
 
 private:
-    /// Keeps the list of the writes to state that are not undone yet. Returns false if one is no mutation.
+    /// Keeps track of the writes to state that are not undone yet. Returns false if one is no mutation.
     constexpr bool follow_writes(const step& each) {
         for (int s = 0; s < each.access_count; ++s) {
             const access& it = plan_.accesses.data[each.first_access + s];
             if (!writes_state(plan_, it) || it.node == none) continue;
             if (!is_mutation(plan_.nodes[it.node].kind)) return false;
-            int undone = 0;
-            while (undone < pending_.size && !undoes(plan_.nodes[it.node], plan_.nodes[pending_[undone]])) ++undone;
-            if (undone == pending_.size) {
-                pending_.push(it.node);
-            } else {
-                pending_[undone] = pending_[pending_.size - 1];
-                --pending_.size;
-            }
+            if (!undo_trial(plan_.nodes[it.node])) add_trial(it.node);
         }
+        return true;
+    }
+
+    constexpr void add_trial(int id) {
+        if (trial_on_.size == 0) trial_on_ = next_trial_ = vector<int>(plan_.nodes.size, none);
+        next_trial_[id] = std::exchange(trial_on_[plan_.nodes[id].operand[0]], id);
+        ++pending_;
+    }
+
+    /// Returns whether there was a write that `undo` undoes.
+    constexpr bool undo_trial(const node& undo) {
+        const node& saved = plan_.nodes[undo.operand[1]];
+        if (pending_ == 0 || saved.arity == 0) return false;
+        const int base = saved.kind == family::gather ? saved.operand[0] : beneath(plan_, saved.operand[0]);
+        int* link = &trial_on_[base];
+        while (*link != none && !undoes(undo, plan_.nodes[*link])) link = &next_trial_[*link];
+        if (*link == none) return false;
+        *link = next_trial_[*link];
+        --pending_;
         return true;
     }
 
@@ -66,21 +80,15 @@ private:
         return same;
     }
 
-    constexpr bool is_checked(const node& n) const {
-        bool all = is_indexed(n);
-        for (int k = first_index(n); k < n.arity; ++k) all = all && is_checked(n, k);
-        return all;
+    constexpr void note_checks(const node& n) {
+        for (int k = first_index(n); k < n.arity; ++k) number_of(n, k);
     }
 
-    constexpr bool is_checked(const node& n, int k) const {
-        for (int index = 0; index < gate_; ++index) {
-            const node& early = leading_node(plan_, plan_.steps.data[index]);
-            for (int j = first_index(early); j < early.arity && is_indexed(early); ++j)
-                if (choices(early, j) == choices(n, k) &&
-                    elements_of(operand_of(plan_, early, j)) == elements_of(operand_of(plan_, n, k)))
-                    return true;
-        }
-        return false;
+    constexpr bool is_checked(const node& n) {
+        const int known = checked_.size;
+        bool all = is_indexed(n);
+        for (int k = first_index(n); k < n.arity; ++k) all = all && number_of(n, k) < known;
+        return all;
     }
 
     constexpr std::int64_t choices(const node& n, int k) const {
@@ -98,6 +106,22 @@ private:
 
         constexpr bool operator==(const elements&) const = default;
     };
+
+    struct checked_index {
+        elements read{};
+        std::int64_t choices = 0;
+        std::uint64_t hash = 0;
+
+        constexpr bool operator==(const checked_index&) const = default;
+    };
+
+    /// The number of index operand `k` among all that have been met so far. A new one gets the next.
+    constexpr int number_of(const node& n, int k) {
+        checked_index it{.read = elements_of(operand_of(plan_, n, k)), .choices = choices(n, k)};
+        it.hash = mix(mix(0, it.read.source), it.choices);
+        for (const term start : it.read.start) it.hash = mix(it.hash, start);
+        return index_.intern(checked_, it);
+    }
 
     /// A copy has the elements of its operand, and a version that is redone those of its trial.
     constexpr elements elements_of(int id) const {
@@ -120,7 +144,11 @@ private:
     const schedule& plan_;
     const std::int64_t* values_;
     int gate_ = none;
-    vector<int> pending_;
+    int pending_ = 0;         ///< the writes that are not undone yet
+    vector<int> trial_on_;    ///< for each node, the first such write that has it for its base
+    vector<int> next_trial_;  ///< for each such write, the next with the same base
+    vector<checked_index> checked_;
+    intern_index index_;
 };
 
 }  // namespace weft::detail

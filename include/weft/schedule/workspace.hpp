@@ -1,34 +1,13 @@
 #pragma once
 
-#include <weft/schedule/schedule.hpp>
+#include <weft/schedule/cost.hpp>
+#include <weft/schedule/skyline.hpp>
+#include <weft/schedule/tree.hpp>
 
 // The layout of the workspace for given extents. Lifetimes and the stacking order are fixed by the plan, and only the
 // offsets wait for the call. No offset falls when an extent grows, which is what `reserve` relies on.
 
 namespace weft::detail {
-
-inline constexpr std::int64_t workspace_alignment = 64;
-
-/// Sizes saturate here, so that sums of them cannot overflow. No machine has that much memory.
-inline constexpr std::int64_t too_many_bytes = std::int64_t{1} << 60;
-
-WEFT_INLINE constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
-    return (value + unit - 1) / unit * unit;
-}
-
-WEFT_PER_ISA constexpr std::int64_t bytes_of(const shape& s, element_type type, const std::int64_t* values,
-                                             int first_axis = 0) {
-    std::int64_t bytes = size_of(type);
-    for (int a = first_axis; a < s.rank; ++a) {
-        const std::int64_t count = value_of(s.extent[a], values);
-        if (count <= 0) return 0;
-        if (!checked_product(bytes, count, bytes) || bytes > too_many_bytes) bytes = too_many_bytes;
-    }
-    return bytes;
-}
-
-/// The rows that a wavefront takes at a time have about this size: little of the cache, or enough work for the threads.
-WEFT_INLINE constexpr std::int64_t turn_bytes(int threads) { return threads > 1 ? std::int64_t{threads} << 19 : 65536; }
 
 /// Whether a scatter keeps a sum for each element of its table. Else it keeps one for each of its terms, which it
 /// numbers in 32 bits. The sizes are in bytes of `double`.
@@ -36,19 +15,30 @@ WEFT_INLINE constexpr bool sums_by_table(std::int64_t table, std::int64_t terms)
     return table <= terms || terms / 8 > UINT32_MAX;
 }
 
-/// What a temporary takes of the workspace. Each thread has a slice of its own.
+/// Threads that take whole tiles each need their own copy of a folded buffer.
+WEFT_INLINE constexpr int copies_of(const schedule& plan, const buffer& folded, int threads) {
+    return plan.statements.data[folded.level].tiles.independent ? threads : 1;
+}
+
+/// Room for the rows that a folded buffer holds at once. It bounds what any `tile_height` needs, since that height
+/// itself falls as rows grow.
+WEFT_PER_ISA constexpr std::int64_t folded_bytes_of(const schedule& plan, const buffer& memory,
+                                                    const std::int64_t* values, int threads) {
+    const statement& loop = plan.statements.data[memory.level];
+    const std::int64_t rows = memory.fold.overlap + least_height_of(plan, loop, values);
+    const std::int64_t one = saturated_product(row_bytes_of(plan, memory, memory.fold.axes, values), rows) +
+                             tile_bytes_of(plan, loop.tiles, threads);
+    return saturated_product(round_up(one, workspace_alignment), copies_of(plan, memory, threads));
+}
+
+/// What a temporary takes of the workspace.
 WEFT_PER_ISA constexpr std::int64_t bytes_of(const schedule& plan, const buffer& memory, const std::int64_t* values,
                                              int threads = 1) {
-    const shape& s = plan.shapes.data[memory.shape];
-    const std::int64_t bytes = bytes_of(s, memory.type, values, memory.sliced);
-    if (memory.terms != none) {
-        const std::int64_t terms = bytes_of(plan.shapes.data[memory.terms], memory.type, values);
-        return terms / 8 <= few_scattered_terms ? 0 : sums_by_table(bytes, terms) ? bytes : terms;
-    }
-    if (memory.sliced > 0) return round_up(lesser(bytes, too_many_bytes / threads), workspace_alignment) * threads;
-    if (memory.ring == 0 || bytes == 0 || bytes == too_many_bytes) return bytes;
-    const std::int64_t rows = value_of(s.extent[memory.col_major ? s.rank - 1 : 0], values);
-    return lesser(bytes, bytes / rows * lesser<std::int64_t>(memory.ring, rows) + turn_bytes(threads));
+    const std::int64_t whole = bytes_of(plan.shapes.data[memory.shape], memory.type, values);
+    if (is_folded(memory)) return lesser(whole, folded_bytes_of(plan, memory, values, threads));
+    if (memory.owner == none || plan.steps.data[memory.owner].kind != step_kind::scatter) return whole;
+    const std::int64_t terms = bytes_of(plan.shapes.data[plan.steps.data[memory.owner].shape], memory.type, values);
+    return terms / 8 <= few_scattered_terms ? 0 : sums_by_table(whole, terms) ? whole : terms;
 }
 
 /// The memory in which a product packs a block of its right operand, and keeps the partial sums of a block of results.
@@ -59,8 +49,8 @@ struct product_scratch {
 
 WEFT_PER_ISA constexpr product_scratch scratch_of(const schedule& plan, const step& product,
                                                   const std::int64_t* values) {
-    if (product.kind != step_kind::product || (product.attribute & has_rows) == 0 ||
-        (product.attribute & has_columns) == 0)
+    if (product.kind != step_kind::product || (product.matrix_axes & has_rows) == 0 ||
+        (product.matrix_axes & has_columns) == 0)
         return {0, 0};
     const shape& result = plan.shapes.data[product.shape];
     const std::int64_t size = size_of(plan.accesses.data[product.first_access].type);
@@ -83,11 +73,12 @@ WEFT_PER_ISA constexpr std::int64_t totals_bytes_of(const schedule& plan, const 
     return round_up(lesser(results, most * 8), workspace_alignment);
 }
 
-/// The kept buffers lie at the bottom of the workspace, and their sizes are static.
+/// The cached buffers lie at the bottom of the workspace, and their sizes are static.
 WEFT_PER_ISA constexpr std::int64_t kept_bytes(const schedule& plan) {
     std::int64_t bytes = 0;
     for (const buffer& each : plan.buffers)
-        if (each.kept) bytes += round_up(bytes_of(plan.shapes[each.shape], each.type, nullptr), workspace_alignment);
+        if (is_cached(each))
+            bytes += round_up(bytes_of(plan.shapes[each.shape], each.type, nullptr), workspace_alignment);
     return bytes;
 }
 
@@ -112,7 +103,7 @@ WEFT_PER_ISA constexpr int most_accesses(const schedule& plan) {
 /// The scratch that each thread needs for a step other than a product.
 WEFT_PER_ISA constexpr std::int64_t shared_scratch_of(const schedule& plan, const step& each,
                                                       const std::int64_t* values) {
-    if (each.kind == step_kind::loop && each.attribute != 0) return slot_bytes;
+    if (is_reduction(each)) return slot_bytes;
     if (each.kind != step_kind::call || !each.op->kernel.shares_work || !each.op->kernel.has_scratch) return 0;
     const access* last = plan.accesses.data + each.first_access;
     while (last[1].mode != no_mode) ++last;
@@ -126,31 +117,29 @@ constexpr bool needs_workspace(const schedule& plan) {
     return plan.stacking.size > 0;
 }
 
-/// Fills `offsets`, which has an entry for each buffer. `heights` is working memory with an entry for each step.
+/// Fills `offsets`, which has an entry for each buffer. `heights` is working memory of `skyline_size`.
 WEFT_PER_ISA constexpr workspace_layout lay_out(const schedule& plan, const std::int64_t* values, std::int64_t* offsets,
                                                 std::int64_t* heights, int threads = 1) {
     std::int64_t top = 0;
     std::int64_t scratch = 0;
     for (int s = 0; s < plan.steps.size; ++s) {
-        heights[s] = 0;
         if (threads > 1) scratch = greater_of(scratch, shared_scratch_of(plan, plan.steps.data[s], values));
         if (plan.steps.data[s].kind != step_kind::product) continue;
         const product_scratch needs = scratch_of(plan, plan.steps.data[s], values);
         scratch = greater_of(scratch,
                              needs.panel_bytes + needs.sums_bytes + totals_bytes_of(plan, plan.steps.data[s], values));
     }
-    for (int i = 0; i < plan.stacking.size; ++i) {
-        const buffer& memory = plan.buffers.data[plan.stacking.data[i]];
-        std::int64_t offset = 0;
-        for (int s = memory.first_step; s <= memory.last_step; ++s) offset = heights[s] > offset ? heights[s] : offset;
-        const std::int64_t end =
-            lesser(too_many_bytes, offset + round_up(bytes_of(plan, memory, values, threads), workspace_alignment));
-        for (int s = memory.first_step; s <= memory.last_step; ++s) heights[s] = end;
-        offsets[plan.stacking.data[i]] = offset;
-        top = greater_of(top, end);
+    skyline filled(plan, heights);
+    for (const int b : plan.stacking) {
+        const buffer& memory = plan.buffers.data[b];
+        const std::int64_t bytes = round_up(bytes_of(plan, memory, values, threads), workspace_alignment);
+        offsets[b] = filled.stack(memory.first_step, memory.last_step, bytes);
+        top = greater_of(top, lesser(too_many_bytes, offsets[b] + bytes));
     }
     const std::int64_t each = scratch + (threads > 1 ? most_accesses(plan) * access_record_bytes : 0);
-    return {top, each < too_many_bytes / threads ? top + threads * each : too_many_bytes, scratch};
+    return {.scratch = top,
+            .bytes = each < too_many_bytes / threads ? top + threads * each : too_many_bytes,
+            .scratch_bytes = scratch};
 }
 
 }  // namespace weft::detail

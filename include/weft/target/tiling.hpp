@@ -1,10 +1,60 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/target/caches.hpp>
 
 namespace weft {
 
-/// How kernels are tiled together, and shared among threads.
-struct tiling_tuning {};
+/// When kernels share a tile loop, and how large its tiles are. A tile's bytes are those in its widest buffer.
+/// `tiling_for` gives the values that follow from the caches.
+struct tiling_tuning {
+    /// A smaller buffer stays in the cache from one kernel to the next, and is no reason to tile.
+    std::int64_t least_buffer_bytes = 0;
+
+    /// A tile of rows that several kernels read. It leaves room in L2 for their other operands.
+    std::int64_t tile_bytes = 0;
+
+    /// A tile of a time-skewed loop, or of a batch of matrices. Many buffers then pass through L2 together.
+    std::int64_t short_tile_bytes = 0;
+
+    /// A tile of a time-skewed loop under vectors of 64 bytes. Processors with those have an L2 that holds all the
+    /// circular buffers, if they are this short.
+    std::int64_t wide_vector_tile_bytes = 0;
+
+    /// Each thread's part of a tile of a time-skewed loop. Threads meet after every kernel, so each takes a lot.
+    std::int64_t thread_tile_bytes = 0;
+
+    /// Rows that lie a multiple of this apart compete for the sets of L1, so a circular buffer pads its rows.
+    std::int64_t critical_stride = 4096;
+
+    /// A product reads its whole right operand again for each tile, and packs it if it has more than `narrow_columns`.
+    /// So its tiles have at least this many rows.
+    std::int64_t wide_product_rows = 480;
+    std::int64_t narrow_product_rows = 48;
+    std::int64_t narrow_columns = 32;
+
+    /// A batch of smaller matrices is not taken one at a time, since starting a kernel would cost more than it saves.
+    std::int64_t least_matrix_elements = 1024;
+
+    /// Shorter rows do not fill a vector, so they are left to the driver that lays them end to end.
+    std::int64_t least_row_elements = 9;
+
+    /// The rows that a kernel may stay behind the first of its loop. They bound what is in flight.
+    int most_lag = 96;
+
+    /// The kernels in one tile loop. Their temporaries all live at once.
+    int most_kernels = 40;
+
+    /// How many steps the planner looks past the last kernel that has gained from a loop.
+    int lookahead = 8;
+};
+
+constexpr tiling_tuning tiling_for(const cache_sizes& caches) {
+    return {.least_buffer_bytes = caches.l2 / 2,
+            .tile_bytes = caches.l2 / 2,
+            .short_tile_bytes = caches.l2 / 8,
+            .wide_vector_tile_bytes = caches.l1 / 4,
+            .thread_tile_bytes = caches.l2};
+}
 
 }  // namespace weft

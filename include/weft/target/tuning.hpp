@@ -8,7 +8,7 @@ namespace weft::detail {
 /// What the options ask of the planner.
 struct tuning {
     bool fusing = true;
-    bool for_device = false;
+    bool for_device = false;  ///< the passes that serve only the CPU's kernels are left out
     unsigned gains_off = 0;
     target machine = default_target;
 

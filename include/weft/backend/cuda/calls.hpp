@@ -130,7 +130,7 @@ void launch_call_with(Queue& q, const step& each, std::integer_sequence<int, Res
             if (it.mode == write_mode) copy_box(q, box(*q.call, it.shape), it.type, where, location{});
     }
     device_call<described_t<like.op>>::template enqueue<
-        enclosure<Plan, like.view>, mode_for_hook(Plan.accesses.data[like.first_access + Results].mode, declared)...>(
+        enclosure<Plan, like.region>, mode_for_hook(Plan.accesses.data[like.first_access + Results].mode, declared)...>(
         q, places);
 }
 

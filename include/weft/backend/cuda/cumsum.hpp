@@ -39,7 +39,7 @@ struct cumsum_kernel {
 
     static void launch(queue& q, const step& each) {
         const box domain(*q.call, each.shape);
-        const auto along = static_cast<int>(each.attribute);
+        const int along = each.summed_axis;
         cumsum_kernel kernel{{}, {}, {domain.count[along]}, 1, 1};
         int order[unsigned{Rank}] = {along};
         for (int a = 1; a < Rank; ++a)

@@ -9,15 +9,16 @@
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-/// Whether step `s`, which is in no scan's body, has to leave its results alone after a bad index.
-constexpr bool is_gated(const schedule& plan, int s) {
-    return gate_of(plan) != none && s >= gate_of(plan) && writes_state(plan, plan.steps.data[s]);
+/// Whether a step has to leave its results alone after a bad index.
+constexpr bool is_gated(const schedule& plan, const step& each) {
+    return is_behind_gate(plan, each) && writes_state(plan, each);
 }
 
-/// Whether step `s` or its body is an opaque operation or a back end's region.
-constexpr bool has_call(const schedule& plan, int s) {
-    for (int inner = s; inner <= s + plan.steps.data[s].inner_steps; ++inner)
-        if (plan.steps.data[inner].kind == step_kind::call) return true;
+/// Whether a step is an opaque operation or a back end's region, or heads a loop with one.
+constexpr bool has_call(const schedule& plan, const step& each) {
+    const statement& own = statement_of(plan, each);
+    for (int index = own.first_step; index < own.end_step; ++index)
+        if (plan.steps.data[index].kind == step_kind::call) return true;
     return false;
 }
 
@@ -30,9 +31,8 @@ constexpr std::int64_t backup_bytes(const schedule& plan, const access& it, cons
 /// The bytes of the largest backup of any step.
 constexpr std::int64_t backup_bytes(const schedule& plan, const std::int64_t* values) {
     std::int64_t most = 0;
-    for (int s = 0; s < plan.steps.size; s += 1 + plan.steps.data[s].inner_steps) {
-        if (!has_call(plan, s) || !is_gated(plan, s)) continue;
-        const step& each = plan.steps.data[s];
+    for (const step& each : plan.steps) {
+        if (!is_gated(plan, each) || !has_call(plan, each)) continue;
         std::int64_t bytes = 0;
         for (int k = 0; k < each.access_count; ++k)
             bytes =
@@ -43,8 +43,8 @@ constexpr std::int64_t backup_bytes(const schedule& plan, const std::int64_t* va
 }
 
 constexpr bool needs_backup(const schedule& plan) {
-    for (int s = 0; s < plan.steps.size; s += 1 + plan.steps.data[s].inner_steps)
-        if (has_call(plan, s) && is_gated(plan, s)) return true;
+    for (const step& each : plan.steps)
+        if (is_gated(plan, each) && has_call(plan, each)) return true;
     return false;
 }
 

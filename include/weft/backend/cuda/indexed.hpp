@@ -29,11 +29,11 @@ struct indexing_routes {
         location found[unsigned{Indices} + 2];
         for (int s = 0; s < Indices + 2; ++s) q.locate(q.call->plan->accesses[each.first_access + s], found[s]);
         for (int k = 0; k < Indices; ++k) {
-            const int axis = indexed_axis(each.attribute, k);
+            const int axis = indexed_axis(each.indexed_axes, k);
             moves[k] = axis == none ? 0 : found[0].stride[axis], choices[k] = choices_of(*q.call, each, k);
             indices[k] = route_of<Rank>(found[2 + k], order);
         }
-        look_through(*q.call, each.view, found[0]);
+        look_through(*q.call, each.table_view, found[0]);
         table = route_of<Rank>(found[0], order), dense = route_of<Rank>(found[1], order);
     }
 
@@ -141,12 +141,12 @@ private:
     /// Whether two elements that differ along axis `a` can have one target.
     bool may_meet(const queue& q, const step& each, int a) const {
         const int j = q.call->plan->shapes[each.shape].rank - 1 - a;
-        if (j < 0 || each.view == entire) return false;
-        const int moved = q.call->plan->views[each.view].axis[j];
+        if (j < 0 || each.table_view == entire) return false;
+        const int moved = q.call->plan->views[each.table_view].axis[j];
         bool meets = moved == none;
         for (int k = 0; k < Indices; ++k)
             for (const std::int64_t stride : it.indices[k].stride)
-                meets = meets || (stride != 0 && indexed_axis(each.attribute, k) == moved);
+                meets = meets || (stride != 0 && indexed_axis(each.indexed_axes, k) == moved);
         return meets;
     }
 

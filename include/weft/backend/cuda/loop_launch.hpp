@@ -8,7 +8,7 @@
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-constexpr bool reduces(const step& each) { return each.kind == step_kind::product || each.attribute != 0; }
+constexpr bool reduces(const step& each) { return each.kind == step_kind::product || is_reduction(each); }
 
 constexpr int bits_for(std::int64_t count) {
     int width = 0;

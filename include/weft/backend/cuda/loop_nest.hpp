@@ -34,8 +34,8 @@ struct loop_axes {
 constexpr loop_axes axes_of(const schedule& plan, const step& each) {
     const int rank = plan.shapes.data[each.shape].rank;
     if (each.kind == step_kind::product) return {rank + 1, 1U << rank, 1, rank};
-    if (each.attribute == 0) return {rank, ~0U, greater_of(rank, 1), 0};
-    loop_axes axes{rank, static_cast<unsigned>(each.attribute), 0, 0};
+    if (!is_reduction(each)) return {rank, ~0U, greater_of(rank, 1), 0};
+    loop_axes axes{rank, each.reduced_axes, 0, 0};
     for (int a = 0; a < rank; ++a) ++(axes.sweeps(a) ? axes.swept_rank : axes.kept_rank);
     return axes;
 }
@@ -43,11 +43,11 @@ constexpr loop_axes axes_of(const schedule& plan, const step& each) {
 /// Whether access `s` of a step has strides for `axis` of its loop.
 constexpr bool has_axis(const schedule& plan, const step& each, int s, int axis) {
     if (each.kind != step_kind::product)
-        return !plan.accesses.data[each.first_access + s].per_result || (each.attribute >> axis & 1) == 0;
+        return !plan.accesses.data[each.first_access + s].per_result || !is_reduced(each, axis);
     const int rank = plan.shapes.data[each.shape].rank;
-    const int columns = (each.attribute & has_columns) != 0 ? rank - 1 : none;
-    const int rows = (each.attribute & has_rows) == 0 ? none : rank - (columns != none ? 2 : 1);
-    if (axis == rank) return s < 2 && (each.attribute & has_depth) != 0;
+    const int columns = (each.matrix_axes & has_columns) != 0 ? rank - 1 : none;
+    const int rows = (each.matrix_axes & has_rows) == 0 ? none : rank - (columns != none ? 2 : 1);
+    if (axis == rank) return s < 2 && (each.matrix_axes & has_depth) != 0;
     return s > 1 || axis != (s == 0 ? columns : rows);
 }
 
@@ -66,7 +66,7 @@ constexpr location locate_in_loop(const frame& call, const step& each, int s) {
     spread.origin = own.origin;
     const int rank = axes_of(plan, each).rank;
     // The right operand of a product has its depth ahead of its columns.
-    const bool swaps = each.kind == step_kind::product && s == 1 && (each.attribute & has_columns) != 0;
+    const bool swaps = each.kind == step_kind::product && s == 1 && (each.matrix_axes & has_columns) != 0;
     for (int position = 0, taken = 0; position < rank; ++position) {
         const int a = swaps && position >= rank - 2 ? 2 * rank - 3 - position : position;
         if (has_axis(plan, each, s, a)) spread.stride[a] = own.stride[taken++];

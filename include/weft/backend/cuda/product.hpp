@@ -119,7 +119,8 @@ void launch_product(queue& q, const step& each) {
 }
 
 constexpr bool takes_squares(const step& each) {
-    return each.kind == step_kind::product && (each.attribute & has_rows) != 0 && (each.attribute & has_columns) != 0;
+    return each.kind == step_kind::product && (each.matrix_axes & has_rows) != 0 &&
+           (each.matrix_axes & has_columns) != 0;
 }
 
 template <const schedule& Plan, int Step>

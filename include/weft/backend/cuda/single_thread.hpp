@@ -152,7 +152,7 @@ constexpr auto fixed_step_type() {
 template <const schedule& Plan, int Buffer>
 constexpr auto fixed_buffer_type() {
     constexpr buffer it = Plan.buffers.data[Buffer];
-    constexpr std::int64_t count = it.panels ? 0 : bytes_of(Plan.shapes.data[it.shape], element_type::u8, nullptr);
+    constexpr std::int64_t count = bytes_of(Plan.shapes.data[it.shape], element_type::u8, nullptr);
     return fixed_buffer<element_t<it.type>, count>{};
 }
 

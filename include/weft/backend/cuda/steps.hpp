@@ -8,8 +8,9 @@
 #include <weft/backend/cuda/product.hpp>
 #include <weft/backend/scan_ports.hpp>
 
-// Enqueues a plan. The steps of a band run whole, one after another, and work on weights alone is done in every call,
-// since a replay changes weights without the host's knowledge.
+// Walks the tree of a schedule, and enqueues its kernels. The host cannot know two of its conditions. So work on
+// weights alone is done in every call, since a replay changes weights without the host's knowledge, and the kernels
+// behind the gate test it themselves.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
@@ -17,7 +18,7 @@ namespace weft::detail::gpu::inline WEFT_ISA {
 constexpr bool needs_cell(const schedule& plan, const step& each, int s) {
     const access& it = plan.accesses.data[each.first_access + s];
     if (it.mode != no_mode || (it.kind != access_kind::constant && it.kind != access_kind::extent)) return false;
-    return each.kind > step_kind::product || (takes_squares(each) && s < 2);
+    return !has_loops(each.kind) || (takes_squares(each) && s < 2);
 }
 
 template <int Accesses>
@@ -41,13 +42,6 @@ constexpr int most_slots(const schedule& plan) {
     return most;
 }
 
-/// Whether step `s` is in no scan's body.
-constexpr bool is_outermost(const schedule& plan, int s) {
-    int next = 0;
-    while (next < s) next += 1 + plan.steps.data[next].inner_steps;
-    return next == s;
-}
-
 template <const schedule& Plan, class Queue>
 class device_steps {
 public:
@@ -61,20 +55,18 @@ public:
         }
     }
 
-    static void enqueue(queue& q) { enqueue_with(q, std::make_integer_sequence<int, Plan.steps.size>{}); }
+    static void enqueue(queue& q) { enqueue_children(q, Plan.statements.data[0], true); }
 
 private:
-    static constexpr int gate = gate_of(Plan);
-
     template <int Step>
     static constexpr driver driver_of() {
         constexpr step each = Plan.steps.data[Step];
         if constexpr (each.kind == step_kind::scan) return &run_scan;
         else if constexpr (!does_work(each)) return nullptr;
         else if constexpr (takes_squares(each)) return product_driver<Plan, Step>();
-        else if constexpr (each.kind <= step_kind::product) return loop_driver<Plan, Step>();
+        else if constexpr (has_loops(each.kind)) return loop_driver<Plan, Step>();
         else if constexpr (each.kind == step_kind::call) return call_driver<Plan, Step, Queue>();
-        else if constexpr (each.kind != step_kind::cumsum) return indexed_driver<Plan, Step>();
+        else if constexpr (is_indexed(each)) return indexed_driver<Plan, Step>();
         else
             return &cumsum_kernel<element_t<Plan.accesses.data[each.first_access].type>,
                                   Plan.shapes.data[each.shape].rank>::launch;
@@ -83,30 +75,48 @@ private:
     template <int Step>
     static constexpr driver gated_driver_of() {
         constexpr step each = Plan.steps.data[Step];
-        if constexpr (gate == none || (!does_work(each) && each.kind != step_kind::scan)) return driver_of<Step>();
-        else if constexpr (!is_outermost(Plan, Step) || !is_gated(Plan, Step)) return driver_of<Step>();
-        else return &enqueue_gated<Queue, has_call(Plan, Step), driver_of<Step>()>;
+        if constexpr ((!does_work(each) && each.kind != step_kind::scan) || !is_gated(Plan, each))
+            return driver_of<Step>();
+        else return &enqueue_gated<Queue, has_call(Plan, each), driver_of<Step>()>;
     }
 
     template <int... Steps>
-    static void enqueue_with(queue& q, std::integer_sequence<int, Steps...>, int first = 0, int end = Plan.steps.size,
-                             bool is_first_turn = true) {
+    static void enqueue_step(queue& q, int index, std::integer_sequence<int, Steps...>) {
         static constexpr driver drivers[] = {gated_driver_of<Steps>()..., nullptr};
-        for (int s = first; s < end && !q.failed(); s += 1 + Plan.steps.data[s].inner_steps)
-            if (drivers[s] != nullptr && (is_first_turn || !Plan.steps.data[s].once)) drivers[s](q, Plan.steps.data[s]);
+        if (drivers[index] != nullptr) drivers[index](q, Plan.steps.data[index]);
+    }
+
+    static void enqueue_children(queue& q, const statement& parent, bool stale) {
+        for (int child = parent.first_child; child != none && !q.failed(); child = Plan.statements.data[child].next) {
+            const statement& each = Plan.statements.data[child];
+            switch (each.kind) {
+            case statement_kind::kernel:
+            case statement_kind::loop:  // the driver of its head runs it
+                enqueue_step(q, each.first_step, std::make_integer_sequence<int, Plan.steps.size>{});
+                break;
+            case statement_kind::sequence:
+            case statement_kind::tile_loop:  // on a device it would have one tile
+                enqueue_children(q, each, stale);
+                break;
+            case statement_kind::branch:
+                if (stale || each.condition != branch_condition::cache_is_stale) enqueue_children(q, each, stale);
+                break;
+            }
+        }
     }
 
     static void run_scan(queue& q, const step& each) {
+        const statement& loop = statement_of(Plan, each);
         scan_ports ports(
-            *q.call, each, [&](const access& it, location& where) { q.locate(it, where); },
+            *q.call, loop, [&](const access& it, location& where) { q.locate(it, where); },
             [&](const box& size, element_type type, const location& to, const location& from) {
                 copy_box(static_cast<Queue&>(q), size, type, to, from);
             });
-        const int first = static_cast<int>(&each - Plan.steps.data) + 1;
-        const std::int64_t turns = q.only_loads ? 1 : q.call->value(each.depth);
-        for (std::int64_t turn = 0; turn < turns && !q.failed(); ++turn, ports.advance())
-            enqueue_with(q, std::make_integer_sequence<int, Plan.steps.size>{}, first, first + each.inner_steps,
-                         turn == 0);
+        const std::int64_t count = q.only_loads ? 1 : q.call->value(loop.iterations.count);
+        for (std::int64_t iteration = 0; iteration < count && !q.failed(); ++iteration) {
+            enqueue_children(q, Plan.statements.data[loop.first_child], iteration == 0);
+            ports.advance();
+        }
     }
 };
 

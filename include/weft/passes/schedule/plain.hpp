@@ -1,16 +1,16 @@
 #pragma once
 
 #include <weft/ir/region.hpp>
-#include <weft/schedule/schedule.hpp>
+#include <weft/passes/schedule/branches.hpp>
 
 namespace weft::detail {
 
 /// Returns the buffer of a node. A scatter that adds `float` gets another behind it, for its sums.
 constexpr int add_plain_buffer(schedule& plan, const node& n, int id) {
-    const int own = plan.buffers.push({n.type, n.shape, false, 0, 0, id});
+    const int own = plan.buffers.push({.type = n.type, .shape = n.shape, .value = id});
     plan.stacking.push(own);
     if (n.kind == family::scatter && n.code == opcode::add && n.type == element_type::f32)
-        plan.stacking.push(plan.buffers.push({element_type::f64, n.shape, false, 0, 0, id}));
+        plan.stacking.push(plan.buffers.push({.type = element_type::f64, .shape = n.shape, .value = id}));
     return own;
 }
 
@@ -23,13 +23,16 @@ constexpr void place_body(schedule& plan, const region& body) {
     }
 }
 
-/// The plan of `reference`: each node that a root needs gets a packed buffer, which lives throughout the call.
+/// The plan of `reference`: each node that a root needs gets a packed buffer, which lives throughout the call. Its one
+/// step stands for storing the results.
 constexpr void plan_plainly(schedule& plan) {
     plan.targets.push(default_target);
     const vector<int> uses = count_uses(plan);
     for (int p = 0; p < plan.ports.size; ++p)
-        plan.buffers.push({plan.ports[p].type, plan.nodes[p].shape, false, 0, 0, p});
-    plan.placements = vector<placement>(plan.nodes.size + plan.enclosed.size, {none, none, 0, none, entire, false});
+        plan.buffers.push({.type = plan.ports[p].type, .shape = plan.nodes[p].shape, .value = p});
+    plan.placements = vector<placement>(
+        plan.nodes.size + plan.enclosed.size,
+        {.group = none, .origin = none, .floor = 0, .buffer = none, .region = entire, .own_store = false});
     for (int id = 0; id < plan.nodes.size; ++id) {
         if (uses.data[id] == 0) continue;
         plan.placements.data[id].buffer = add_plain_buffer(plan, plan.nodes.data[id], id);
@@ -39,7 +42,8 @@ constexpr void plan_plainly(schedule& plan) {
     bool writes = false;
     for (const int root : plan.roots) writes = writes || is_state_write(plan, root);
     plan.steps.push({});
-    plan.steps[0].is_gate = writes && reads_indices(plan);
+    sequence_steps(plan);
+    if (writes && reads_indices(plan)) add_gate(plan, 0);
 }
 
 }  // namespace weft::detail

@@ -20,7 +20,7 @@ inline void run_call_with(const context& run, const step& each, located* argumen
 template <const schedule& Plan, int Step, int... Results>
 constexpr call_function kernel_of_call(std::integer_sequence<int, Results...>) {
     constexpr step call = Plan.steps[Step];
-    return &described_t<call.op>::template invoke<enclosure<Plan, call.view>,
+    return &described_t<call.op>::template invoke<enclosure<Plan, call.region>,
                                                   Plan.accesses[call.first_access + Results].mode...>;
 }
 

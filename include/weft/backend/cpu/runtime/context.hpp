@@ -19,7 +19,9 @@ struct window {
 
     /// Keeps `length` indices of an axis, from the `offset`th of those that it has now.
     WEFT_INLINE void narrow(int axis, std::int64_t offset, std::int64_t length) {
-        first[axis] = start(axis) + offset, count[axis] = length, axes |= 1U << axis;
+        first[axis] = start(axis) + offset;
+        count[axis] = length;
+        axes |= 1U << axis;
     }
 };
 
@@ -46,11 +48,11 @@ struct context {
     const kernel* kernels;  ///< one for each body
     location* locations;
     cursor* cursors;
-    bool stale = true;  ///< a product has to fill its kept panels
+    bool stale = true;  ///< a product has to fill its cached panels
     window part{};
-    std::int64_t siblings = 1;  ///< the parts of this size that make up the step
-    share targets{};            ///< of the indexed axis, which a scatter keeps to
-    int slice = 0;              ///< which thread's part of a sliced buffer is meant
+    std::int64_t siblings = 1;        ///< the parts of this size that make up the step
+    share targets{};                  ///< of the indexed axis, which a scatter keeps to
+    const address* shifts = nullptr;  ///< in a tile loop: how far each access lies from where a whole buffer has it
 
     /// Spreads `parts` over some threads. Set if the call has more than one.
     void (*fan_out)(const context&, int threads, std::int64_t parts, part_function) = nullptr;
@@ -72,6 +74,8 @@ struct context {
         for (int a = 0; part.axes >> a != 0; ++a) where.origin += part.start(a) * where.stride[a];
     }
 
+    WEFT_INLINE address shift_of(int s) const { return shifts != nullptr ? shifts[s] : 0; }
+
     /// Locates the accesses of a step, and returns them. A product or a reduction is cut along its first axis, or those
     /// of its batch.
     const access* enter(const step& each) const {
@@ -79,10 +83,7 @@ struct context {
         for (int s = 0; s < each.access_count; ++s) locate(call, accesses[s], locations[s]);
         for (int s = 0; s < each.access_count && part.axes != 0; ++s)
             if (follows_rows(*call.plan, each, s)) move_to_part(locations[s]);
-        for (int s = 0; s < each.access_count && slice > 0; ++s)
-            if (accesses[s].kind == access_kind::memory && call.plan->buffers[accesses[s].source].sliced > 0)
-                locations[s].origin +=
-                    slice * bytes_of(*call.plan, call.plan->buffers[accesses[s].source], call.values);
+        for (int s = 0; s < each.access_count && shifts != nullptr; ++s) locations[s].origin += shifts[s];
         return accesses;
     }
 };
@@ -95,9 +96,9 @@ WEFT_INLINE void for_each_boundary(const box& domain, const window& inside, cons
         if (!inside.cuts(a)) continue;
         for (const bool high : {false, true}) {
             const std::int64_t first = high ? inside.first[a] + inside.count[a] : 0;
-            window rim = between;
-            rim.narrow(a, first, high ? domain.count[a] - first : inside.first[a]);
-            if (rim.count[a] > 0) f(rim);
+            window side = between;
+            side.narrow(a, first, high ? domain.count[a] - first : inside.first[a]);
+            if (side.count[a] > 0) f(side);
         }
         between.narrow(a, inside.first[a], inside.count[a]);
     }
@@ -105,13 +106,7 @@ WEFT_INLINE void for_each_boundary(const box& domain, const window& inside, cons
 
 /// The rough number of operations on elements in one sweep of a phase.
 inline double work_of(const schedule& plan, const phase& loop, const box& size) {
-    const body& lines = plan.bodies[loop.body];
-    double work = 0;
-    for (int i = lines.first; i < lines.first + lines.count; ++i)
-        work += plan.instructions[i].uniform && plan.instructions[i].act != action::reduce ? 0
-                : plan.instructions[i].code >= opcode::sqrt                                ? 12
-                                                                                           : 1;
-    return work * static_cast<double>(size.elements());
+    return static_cast<double>(work_per_element(plan, loop)) * static_cast<double>(size.elements());
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

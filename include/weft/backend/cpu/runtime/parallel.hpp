@@ -7,6 +7,16 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
+/// Runs a step, and shares it among the threads that are free. Products, reductions, calls and scatters with sums of
+/// their own cut themselves.
+WEFT_INLINE void run_step(const context& run, driver drive, const step& each) {
+    if (run.cut == nullptr || each.inlined) return drive(run, each);
+    const bool is_plain_loop = is_pointwise(each) && each.phase_count > 0 && !skips_interior(each);
+    if (is_plain_loop || each.kind == step_kind::cumsum || (is_indexed(each) && each.working_memory == none))
+        run.cut(run, drive, each);
+    else drive(run, each);
+}
+
 /// A template, so that a serial program does not compile it.
 template <class = void>
 class in_parallel {
@@ -16,50 +26,35 @@ public:
         run.cut = run.call.threads.size > 1 ? &cut : nullptr;
     }
 
-    /// Products, reductions, calls and scatters with sums of their own cut themselves.
-    static void run_step(context& run, driver drive, const step& each) {
-        const bool is_loop = each.kind == step_kind::loop && each.attribute == 0 && each.phase_count > 0;
-        if (run.fan_out == nullptr || each.fixed || skips_interior(each) ||
-            (!is_loop && (each.kind < step_kind::cumsum || each.kind > step_kind::scatter || each.buffer != none)))
-            return drive(run, each);
-        cut(run, drive, each);
-    }
-
+private:
     /// Runs a pointwise loop, a cumsum, a gather or a scatter in parts.
     static void cut(const context& run, driver drive, const step& each) {
         const bool is_loop = each.kind == step_kind::loop;
         const schedule& plan = *run.call.plan;
+        const thread_tuning& sizes = target_of(plan).threads;
         const box domain = run.domain_of(each);
-        const double work =
-            is_loop ? work_of(plan, plan.phases[each.first_phase], domain) : 8 * static_cast<double>(domain.elements());
-        const int threads = run.call.threads.threads_for(work);
+        const int threads =
+            run.call.threads.threads_for(is_loop ? work_of(plan, plan.phases[each.first_phase], domain)
+                                                 : sizes.indexed_work * static_cast<double>(domain.elements()));
         if (threads == 1) return drive(run, each);
         const int axis = axis_to_cut(plan, each, domain, threads);
-        if (axis != none && (each.kind != step_kind::scatter || axis == 0 || !has_targets(run, each))) {
-            // Along the vectors, parts are whole cache lines.
-            const std::int64_t unit = axis == (is_loop ? each.inner : domain.rank - 1) ? 64 : 1;
-            const std::int64_t length = round_up((domain.count[axis] - 1) / ((is_loop ? 8 : 1) * threads) + 1, unit);
-            const std::int64_t parts = (domain.count[axis] - 1) / length + 1;
-            return fan_out(run, threads, parts, [&](context& own, std::int64_t i) {
-                own.part.narrow(axis, i * length, lesser(length, domain.count[axis] - i * length));
-                own.siblings *= parts;
+        if (each.kind == step_kind::scatter && axis != 0 && has_targets(run, each))
+            return fan_out(run, threads, threads, [&](context& own, std::int64_t i) {
+                own.targets = {.index = static_cast<int>(i), .count = threads};
                 drive(own, each);
             });
-        }
-        if (each.kind != step_kind::scatter || !has_targets(run, each)) return drive(run, each);
-        fan_out(run, threads, threads,
-                [&](context& own, std::int64_t i) { own.targets = {static_cast<int>(i), threads}, drive(own, each); });
+        if (axis == none) return drive(run, each);
+        const std::int64_t wanted = std::int64_t{is_loop ? sizes.parts_per_thread : 1} * threads;
+        const std::int64_t unit = axis == (is_loop ? each.inner : domain.rank - 1) ? sizes.part_elements : 1;
+        const std::int64_t length = round_up((domain.count[axis] - 1) / wanted + 1, unit);
+        const std::int64_t parts = (domain.count[axis] - 1) / length + 1;
+        fan_out(run, threads, parts, [&](context& own, std::int64_t i) {
+            own.part.narrow(axis, i * length, lesser(length, domain.count[axis] - i * length));
+            own.siblings *= parts;
+            drive(own, each);
+        });
     }
 
-    /// The turns of a band are independent, unless it scatters.
-    static bool share_band(context& run, const step* band, std::int64_t turns, part_function take_turn) {
-        if (run.fan_out == nullptr || turns < 2 * run.call.threads.size) return false;
-        for (int i = 0; i < band->band; ++i)
-            if (band[i].kind == step_kind::scatter) return false;
-        return fan_out(run, run.call.threads.size, turns, take_turn), true;
-    }
-
-private:
     /// Threads take the next part until there is none. Of the bad indices that they meet, that of the earliest part is
     /// reported.
     static void fan_out(const context& run, int threads, std::int64_t parts, part_function each) {
@@ -72,23 +67,29 @@ private:
         bool reporting = false;
         all.run(static_cast<int>(lesser<std::int64_t>(threads, parts)), [&](int thread) {
             frame call = shared;
-            call.scratch += thread * all.scratch_bytes, call.threads = {}, call.thread = thread;
+            call.scratch += thread * all.scratch_bytes;
+            call.threads = {};
+            call.thread = thread;
             const address records =
                 shared.scratch + all.size * all.scratch_bytes + thread * accesses * access_record_bytes;
             for (std::int64_t i = 0; (i = __atomic_fetch_add(&next, 1, __ATOMIC_RELAXED)) < parts;) {
-                context own{call,
-                            run.kernels,
-                            pointer_to<location>(records),
-                            pointer_to<cursor>(records + accesses * std::int64_t{sizeof(location)}),
-                            false,
-                            run.part,
-                            run.siblings};
+                context own{.call = call,
+                            .kernels = run.kernels,
+                            .locations = pointer_to<location>(records),
+                            .cursors = pointer_to<cursor>(records + accesses * std::int64_t{sizeof(location)}),
+                            .stale = false,
+                            .part = run.part,
+                            .siblings = run.siblings,
+                            .shifts = run.shifts};
                 call.stray.seen = false;
                 each.function(each.argument, own, i);
                 if (!call.stray.seen) continue;
                 while (__atomic_test_and_set(&reporting, __ATOMIC_ACQUIRE)) {
                 }
-                if (i < culprit) culprit = i, run.call.stray = call.stray;
+                if (i < culprit) {
+                    culprit = i;
+                    run.call.stray = call.stray;
+                }
                 __atomic_clear(&reporting, __ATOMIC_RELEASE);
             }
         });
@@ -98,24 +99,25 @@ private:
     /// that.
     static bool has_targets(const context& run, const step& each) {
         const schedule& plan = *run.call.plan;
-        const int indexed = indexed_axis(each.attribute, 0);
-        if (each.access_count != 3 || each.view == entire || indexed == none) return false;
-        const view_map& map = plan.views[each.view];
+        const int indexed = indexed_axis(each.indexed_axes, 0);
+        if (each.access_count != 3 || each.table_view == entire || indexed == none) return false;
+        const view_map& map = plan.views[each.table_view];
         for (int j = 0; j < plan.shapes[each.shape].rank; ++j)
             if (map.axis[j] == indexed) return false;
         const box table(run.call, map.source);
-        return table.elements() >= 8 * table.count[indexed] || table.elements() >= 1 << 16;
+        const thread_tuning& sizes = target_of(plan).threads;
+        return table.elements() >= sizes.least_scattered_row * table.count[indexed] ||
+               table.elements() >= sizes.least_scattered_table;
     }
 
     /// The outermost axis that is long enough, or else the longest, among those that can be cut.
     static int axis_to_cut(const schedule& plan, const step& each, const box& domain, int threads) {
+        const std::int64_t enough = std::int64_t{target_of(plan).threads.least_indices} * threads;
         int best = none;
         for (int level = domain.rank - 1; level >= 0; --level) {
             const int a = nested_axis(each.kind == step_kind::loop ? each.inner : domain.rank - 1, domain.rank, level);
-            if ((each.kind == step_kind::cumsum && a == each.attribute) ||
-                (each.kind == step_kind::scatter && !is_apart(plan, each, a)))
-                continue;
-            if (best == none || (domain.count[best] < 4 * threads && domain.count[a] > domain.count[best])) best = a;
+            if (a == each.summed_axis || (each.kind == step_kind::scatter && !is_apart(plan, each, a))) continue;
+            if (best == none || (domain.count[best] < enough && domain.count[a] > domain.count[best])) best = a;
         }
         return best != none && domain.count[best] > 1 ? best : none;
     }

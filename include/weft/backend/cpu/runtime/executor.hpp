@@ -1,0 +1,123 @@
+#pragma once
+
+#include <type_traits>
+#include <weft/backend/cpu/loop/staging.hpp>
+#include <weft/backend/cpu/runtime/overlap.hpp>
+#include <weft/backend/cpu/runtime/tile_loop.hpp>
+#include <weft/backend/scan_ports.hpp>
+
+// Walks the tree of a schedule, and hands each kernel to its driver.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// The parts of the executor that a plan needs, as bits. The others are not compiled.
+struct feature {
+    static constexpr unsigned loops = 1;
+    static constexpr unsigned tile_loops = 2;
+    static constexpr unsigned bound_kernels = 4;
+    static constexpr unsigned asynchronous_calls = 8;
+    static constexpr unsigned all = loops | tile_loops | bound_kernels | asynchronous_calls;
+};
+
+constexpr unsigned features_of(const schedule& plan) {
+    unsigned needed = has_asynchronous_calls(plan) ? feature::asynchronous_calls : 0;
+    for (const statement& each : plan.statements) {
+        if (each.kind == statement_kind::loop) needed |= feature::loops;
+        if (each.kind == statement_kind::tile_loop) needed |= feature::tile_loops;
+        if (each.bound) needed |= feature::bound_kernels;
+    }
+    return needed;
+}
+
+template <unsigned Features>
+class executor {
+public:
+    executor(context& run, const driver* drivers) : run_(run), plan_(*run.call.plan), drivers_(drivers), calls_(run) {}
+
+    /// `stale` says whether the cached work of the graph, or of the innermost loop's body, has to be done.
+    void run_children(const statement& parent, bool stale) {
+        for (int child = parent.first_child; child != none; child = plan_.statements[child].next) {
+            const statement& each = plan_.statements[child];
+            switch (each.kind) {
+            case statement_kind::kernel: run_kernel(each.first_step, stale); break;
+            case statement_kind::sequence: run_children(each, stale); break;
+            case statement_kind::branch:
+                if (holds(each.condition, stale)) run_children(each, stale);
+                break;
+            case statement_kind::tile_loop:
+                if constexpr (has(feature::tile_loops)) run_tile_loop(each, stale);
+                break;
+            case statement_kind::loop:
+                if constexpr (has(feature::loops)) run_loop(each);
+                break;
+            }
+        }
+    }
+
+private:
+    static constexpr bool has(unsigned wanted) { return (Features & wanted) != 0; }
+
+    WEFT_INLINE bool holds(branch_condition condition, bool stale) {
+        switch (condition) {
+        case branch_condition::cache_is_stale: return stale;
+        case branch_condition::indices_are_valid: return run_.call.passes_gate();
+        }
+        return false;
+    }
+
+    WEFT_INLINE void run_kernel(int index, bool stale) {
+        run_.stale = stale;
+        if constexpr (has(feature::asynchronous_calls)) calls_.run_beside(index, drivers_[index]);
+        else run_step(run_, drivers_[index], plan_.steps[index]);
+    }
+
+    WEFT_INLINE void finish_calls() {
+        if constexpr (has(feature::asynchronous_calls)) calls_.finish();
+    }
+
+    /// Not inlined, so that its tables take no stack in the other statements.
+    __attribute__((noinline)) void run_tile_loop(const statement& loop, bool stale) {
+        finish_calls();
+        tile_loop<has(feature::bound_kernels)>(run_, loop, drivers_).run(stale);
+    }
+
+    __attribute__((noinline)) void run_loop(const statement& loop) {
+        finish_calls();
+        const auto find = [&](const access& it, location& where) { locate(run_.call, it, where); };
+        scan_ports ports(run_.call, loop, find, copy_box);
+        const statement& body = plan_.statements[loop.first_child];
+        const std::int64_t count = run_.call.value(loop.iterations.count);
+        for (std::int64_t iteration = 0; iteration < count; ++iteration) {
+            run_children(body, iteration == 0);
+            finish_calls();
+            ports.advance();
+        }
+    }
+
+    static void copy_box(const box& size, element_type type, const location& to, const location& from) {
+        const int inner = size.rank > 0 ? size.rank - 1 : no_axis;
+        const int outer = size.rank > 1 ? size.rank - 2 : no_axis;
+        std::int64_t index[max_rank] = {};
+        const auto plane_in = [&](const location& where) {
+            return plane{
+                .at = size.place(where, index), .next_column = where.stride[inner], .next_row = where.stride[outer]};
+        };
+        for (bool more = !size.empty(); more; more = size.advance(index, 1U << inner | 1U << outer))
+            copy_plane(size_of(type), plane_in(to), plane_in(from), size.count[inner], size.count[outer]);
+    }
+
+    context& run_;
+    const schedule& plan_;
+    const driver* drivers_;
+    [[maybe_unused]] std::conditional_t<(Features & feature::asynchronous_calls) != 0, calls_under_way<>, context&>
+        calls_;
+};
+
+/// Runs the plan of a call. `drivers` has an entry for each step.
+template <bool HasThreads, unsigned Features>
+WEFT_INLINE void execute(context& run, const driver* drivers) {
+    if constexpr (HasThreads) in_parallel<>::prepare(run);
+    executor<Features>(run, drivers).run_children(run.call.plan->statements[0], run.call.stale);
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

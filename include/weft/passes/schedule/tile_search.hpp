@@ -1,0 +1,161 @@
+#pragma once
+
+#include <weft/passes/schedule/dependences.hpp>
+#include <weft/schedule/cost.hpp>
+#include <weft/target/tuning.hpp>
+
+// Grows a tile loop from its first kernel. Each later step joins it if that is legal and suits the step, and else moves
+// before the loop or after it. The loop ends with the last kernel that gains from it.
+
+namespace weft::detail {
+
+/// Where a step goes when a tile loop is formed around it.
+struct position {
+    enum class side : unsigned char { before, inside, after };
+
+    side is = side::inside;
+    int lag = 0;
+};
+
+/// A tile loop, with a position for each step from its first kernel to its last. It has none if no loop pays.
+struct tile_choice {
+    tile_space tiles{};
+    vector<position> positions{};
+};
+
+class tile_search {
+public:
+    constexpr tile_search(const schedule& plan, const tuning& how)
+        : plan_(plan),
+          how_(how),
+          limits_(target_of(plan).tiling),
+          most_lag_(may_skew(plan, how) ? limits_.most_lag : 0),
+          inside_(plan),
+          after_(plan),
+          cached_(plan.buffers.size, {}) {}
+
+    /// A skewed loop could not work on its interior while an asynchronous call brings the margins.
+    static constexpr bool may_skew(const schedule& plan, const tuning& how) {
+        return how.has(gain::wavefronts) && !has_asynchronous_calls(plan);
+    }
+
+    /// A search that finds nothing ends after `lookahead` steps, so all searches together take linear time.
+    constexpr tile_choice grow_from(int first) {
+        start(first);
+        tile_choice choice{.tiles = tiles_};
+        int kept = 0;
+        for (int index = first; index < plan_.steps.size && index - first < greater_of(kept, 1) + limits_.lookahead;
+             ++index) {
+            const step& each = plan_.steps.data[index];
+            if (ends_search(each)) break;
+            const position where = position_of(each);
+            if (index == first && where.is != position::side::inside) break;
+            choice.positions.push(where);
+            if (where.is == position::side::after) after_.add(each);
+            if (where.is == position::side::inside && admit(each, where.lag)) kept = choice.positions.size;
+        }
+        choice.positions.size = kept;
+        return choice;
+    }
+
+private:
+    /// Rows that a kernel of the loop leaves in the cache.
+    struct cached_rows {
+        int search = none;  ///< the first step of the loop that the rest is about
+        row_sweep last{};
+    };
+
+    constexpr tile_space tiles_for(const step& each) const {
+        return how_.has(gain::slices) ? preferred_tiles(plan_, each) : tile_space{};
+    }
+
+    constexpr void start(int first) {
+        first_ = first;
+        tiles_ = tiles_for(plan_.steps.data[first]);
+        inside_.clear();
+        after_.clear();
+        kernels_ = accesses_ = last_lag_ = 0;
+        pays_ = false;
+    }
+
+    constexpr bool ends_search(const step& each) const {
+        if (each.kind == step_kind::call || kernels_ >= lesser(limits_.most_kernels, max_tile_kernels) ||
+            accesses_ + each.access_count > max_tile_accesses)
+            return true;
+        // This kernel gains more from a loop of its own.
+        if (!tiles_.by_matrices && tiles_for(each).by_matrices) return true;
+        // A loop's temporaries all live at once, which would undo what `recompute` saves.
+        return kernels_ > 0 && leading_node(plan_, each).epoch != 0 && !can_be_bound(plan_, each);
+    }
+
+    constexpr position position_of(const step& each) const {
+        if (after_.hold_up(each)) return {.is = position::side::after};
+        if (can_be_tiled(plan_, each, tiles_.axes) && suits_tiles(plan_, each, tiles_) &&
+            have_same_outer_extents(plan_, each, plan_.steps.data[first_], tiles_.axes)) {
+            const std::int64_t lag = inside_.least_lag(each, tiles_.axes);
+            // A copy of a boundary keeps pace with the kernel before it. Running ahead would lengthen its buffer.
+            if (lag != irregular && lag <= most_lag_)
+                return {.lag = greater_of(static_cast<int>(lag), skips_interior(each) ? last_lag_ : 0)};
+        }
+        return {.is = inside_.hold_up(each) ? position::side::after : position::side::before};
+    }
+
+    /// Adds a kernel to the loop. Returns whether the loop pays, and this kernel gains from it.
+    constexpr bool admit(const step& each, int lag) {
+        const bool bindable = can_be_bound(plan_, each);
+        bool gains = false;
+        for_each_sweep(each, bindable, [&](int b, const row_sweep& later) {
+            if (cached_.data[b].search != first_) return;
+            const reuse kind = reuse_of(plan_, plan_.buffers.data[b], tiles_, cached_.data[b].last, later);
+            gains = gains || kind != reuse::negligible;
+            pays_ = pays_ || justifies_loop(kind, each, lag);
+        });
+        // Until the loop pays, only reuse that leads back to its first kernel counts. Other reuse gets a later loop.
+        if (gains || pays_ || kernels_ == 0)
+            for_each_sweep(each, bindable,
+                           [&](int b, const row_sweep& sweep) { cached_.data[b] = {.search = first_, .last = sweep}; });
+        inside_.add(each, tiles_.axes, lag);
+        ++kernels_;
+        accesses_ += each.access_count;
+        last_lag_ = lag;
+        return gains && pays_;
+    }
+
+    /// Passing rows on is a reason for a loop where fusion cannot do it: across a lag, or into a product.
+    constexpr bool justifies_loop(reuse kind, const step& reader, int lag) const {
+        switch (kind) {
+        case reuse::negligible: return false;
+        case reuse::shared_read: return how_.has(gain::bands);
+        case reuse::passed_on: return lag > 0 || reader.kind == step_kind::product;
+        }
+        return false;
+    }
+
+    template <class Function>
+    constexpr void for_each_sweep(const step& each, bool bindable, const Function& f) const {
+        for (int s = 0; s < each.access_count; ++s) {
+            const access& it = plan_.accesses.data[each.first_access + s];
+            const std::int64_t offset = row_offset_of(plan_, each, s, tiles_.axes);
+            if (offset != irregular && is_worth_tiling(plan_, plan_.buffers.data[it.source], tiles_))
+                f(it.source, row_sweep{.writes = it.mode != no_mode, .can_be_bound = bindable, .offset = offset});
+        }
+    }
+
+    const schedule& plan_;
+    const tuning& how_;
+    const tiling_tuning& limits_;
+    int most_lag_;
+
+    // The loop that is being grown.
+    int first_ = none;
+    tile_space tiles_{};
+    dependences inside_;
+    dependences after_;
+    vector<cached_rows> cached_;  ///< for each buffer
+    int kernels_ = 0;
+    int accesses_ = 0;
+    int last_lag_ = 0;
+    bool pays_ = false;
+};
+
+}  // namespace weft::detail
