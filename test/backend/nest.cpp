@@ -27,8 +27,8 @@ std::int64_t vectors_of(auto graph) {
         detail::location locations[16];
         detail::simd::cursor cursors[16];
         for (const detail::step& each : call.plan->steps)
-            (each.attribute != 0 ? detail::simd::run_reduction<>
-                                 : detail::simd::run_pointwise<>)({call, kernels.data(), locations, cursors}, each);
+            (is_reduction(each) ? detail::simd::run_reduction<>
+                                : detail::simd::run_pointwise<>)({call, kernels.data(), locations, cursors}, each);
     });
     REQUIRE(outcome.ok());
     return vectors;

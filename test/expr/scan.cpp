@@ -100,12 +100,12 @@ TEST_CASE("an effect in the body happens in every turn, in its place among the o
 
 TEST_CASE("equal scans merge") {
     static_assert(plan<twice>.kernels == 2);
-    CHECK(describe<twice>().find("scan: n turns of the next 1 kernel") != std::string::npos);
+    CHECK(describe<twice>().find("scan: kernel 1, n iterations") != std::string::npos);
 }
 
 TEST_CASE("the listing and the pictures show a scan and its derivative") {
-    CHECK(describe<along_columns>().find("scan: m turns backwards") != std::string::npos);
-    CHECK(describe_dot<along_columns>().find("m turns") != std::string::npos);
+    CHECK(describe<along_columns>().find("m iterations backwards") != std::string::npos);
+    CHECK(describe_dot<along_columns>().find("m iterations") != std::string::npos);
     CHECK(describe_svg<along_columns>().find("a scan carries it") != std::string::npos);
 }
 

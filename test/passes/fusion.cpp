@@ -42,12 +42,6 @@ constexpr void clusters(matrix_in x, in<float, 10, m> centres, out<float> spread
     totals = scatter_add<0>(zeros_like(centres), remainder(iota<n>(x), 10), x * max<1>(scores, keep_dims) / 1000);
 }
 
-constexpr bool has_band(const detail::schedule& plan) {
-    for (const detail::step& each : plan.steps)
-        if (each.band > 1) return true;
-    return false;
-}
-
 template <auto F>
 constexpr bool is_one_kernel = plan<F>.kernels == 1 && plan<F>.temporaries == 0;
 
@@ -85,8 +79,8 @@ TEST_CASE("a stencil is one loop, and leaves the halo alone") {
     agree<sweep>();
 }
 
-TEST_CASE("kernels that read one matrix take turns on its rows") {
-    static_assert(has_band(detail::finished<clusters>::get()));
+TEST_CASE("kernels that read one matrix share a tile loop") {
+    static_assert(has_statement(detail::finished<clusters>::get(), detail::statement_kind::tile_loop));
     agree<clusters>({{{"n", 203}, {"m", 701}}, {{"n", 0}, {"m", 5}}});
 }
 

@@ -122,7 +122,7 @@ private:
         const schedule& plan = *each.plan;
         const std::vector<std::int64_t> values = values_for(plan);
         std::vector<std::int64_t> offsets(room_for(plan.buffers.size));
-        std::vector<std::int64_t> heights(room_for(plan.steps.size));
+        std::vector<std::int64_t> heights(room_for(skyline_size(plan)));
         const workspace_layout layout = lay_out(plan, values.data(), offsets.data(), heights.data());
         const auto filler = static_cast<std::byte>(poison);
         std::vector<std::byte> workspace(static_cast<std::size_t>(layout.bytes) + 2 * guard_bytes, filler);

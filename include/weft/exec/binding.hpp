@@ -9,7 +9,7 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The arrays of one program. Each has an entry for every port, dim, formula, buffer or step.
+/// The arrays of one program. Each has an entry for every port, dim, formula or buffer, or `skyline_size` of them.
 struct call_tables {
     const argument* arguments;
     footprint* footprints;
@@ -71,7 +71,7 @@ public:
             const shape& s = plan_.shapes[it.shape];
             t_.buffers[b] = {workspace + t_.offsets[b], {}};
             std::int64_t stride = size_of(it.type);
-            for (int level = 0; level < s.rank - it.sliced; ++level) {
+            for (int level = 0; level < s.rank; ++level) {
                 const int a = it.col_major ? level : s.rank - 1 - level;
                 t_.buffers[b].stride[a] = stride, stride *= value(s.extent[a]);
             }

@@ -69,8 +69,8 @@ struct next_body {
     static constexpr schedule get() { return result_of<next_body, Outer::get().enclosed.size + 3 * max_operands>(); }
 };
 
-/// These two count on the strides of ports, which for a body's are only known in the call.
-using within_scans = without<gain::inlining, gain::wavefronts>;
+/// Inlined kernels count on the strides of ports, which for a body's are only known in the call.
+using within_scans = without<gain::inlining>;
 
 template <class Outer, class... Options>
 struct with_next_body {
@@ -118,7 +118,7 @@ template <auto... Members>
 constexpr auto with_call_tables(table_list<Members...>) {
     return table_list<&graph::ports, &graph::shapes, &graph::views, &graph::formulas, &graph::dims,
                       &graph::requirements, &graph::lists, &graph::regions, &graph::letters, &schedule::targets,
-                      &schedule::buffers, &schedule::stacking, &schedule::steps, Members...>{};
+                      &schedule::buffers, &schedule::stacking, &schedule::statements, &schedule::steps, Members...>{};
 }
 
 /// The part of a plan that goes into the binary: what every call needs, and `Tables` for the back end.

@@ -302,7 +302,7 @@ private:
     std::int64_t values_[room_for(Plan.formulas.size)]{};
     strided buffers_[room_for(Plan.buffers.size)]{};
     std::int64_t offsets_[room_for(Plan.buffers.size)]{};
-    std::int64_t heights_[room_for(Plan.steps.size)]{};
+    std::int64_t heights_[room_for(skyline_size(Plan))]{};
 };
 
 /// Stands in for the runner of a graph that was refused, so that its one error has no sequel.

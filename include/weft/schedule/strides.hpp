@@ -12,7 +12,7 @@ inline constexpr std::int64_t unknown_stride = INT64_MIN;
 constexpr std::int64_t stride_of_buffer(const schedule& plan, int index, int axis) {
     const buffer& memory = plan.buffers.data[index];
     const shape& s = plan.shapes.data[memory.shape];
-    if (memory.alias || axis >= s.rank) return unknown_stride;
+    if (is_alias(memory) || axis >= s.rank) return unknown_stride;
     if (index < plan.ports.size && plan.ports.data[index].store == none) {
         const port& it = plan.ports.data[index];
         const bool is_unit = it.order != layout::any_stride && axis == (memory.col_major ? 0 : s.rank - 1) &&
@@ -60,8 +60,8 @@ struct product_axes {
 
     /// For a product without a batch.
     constexpr explicit product_axes(const step& each) {
-        const bool rows = (each.attribute & has_rows) != 0, depth = (each.attribute & has_depth) != 0;
-        const bool columns = (each.attribute & has_columns) != 0;
+        const bool rows = (each.matrix_axes & has_rows) != 0, depth = (each.matrix_axes & has_depth) != 0;
+        const bool columns = (each.matrix_axes & has_columns) != 0;
         const int a_row = rows ? 0 : none, a_depth = depth ? int{rows} : none;
         const int b_column = columns ? int{depth} : none, b_depth = depth ? 0 : none;
         if (rows && each.inner == 0)
@@ -78,32 +78,6 @@ constexpr bool takes_inner_products(const schedule& plan, const step& each) {
     return has_unit_stride(plan, plan.accesses.data[each.first_access + axes.left], axes.left_depth) &&
            has_unit_stride(plan, plan.accesses.data[each.first_access + axes.right], axes.right_depth) &&
            (axes.row == none || result.extent[axes.row] <= 4 || result.extent[axes.column] * 8 <= each.depth);
-}
-
-/// In place of a row: an access does not go through its buffer's rows one for one.
-inline constexpr std::int64_t irregular = INT64_MIN;
-
-/// The axis of a loop's outermost rows.
-WEFT_INLINE constexpr int outer_axis_of(const schedule& plan, const step& each) {
-    return each.inner == 0 ? plan.shapes.data[each.shape].rank - 1 : 0;
-}
-
-/// The row of its buffer, along the outermost axis, that an access of a loop starts at.
-WEFT_PER_ISA constexpr std::int64_t first_row_of(const schedule& plan, const step& each, const access& it) {
-    const int rank = plan.shapes.data[each.shape].rank, outer = outer_axis_of(plan, each);
-    const buffer& memory = plan.buffers.data[it.source];
-    if (plan.shapes.data[memory.shape].rank != rank || memory.col_major != (outer != 0)) return irregular;
-    if (it.view == entire) return 0;
-    const view_map& map = plan.views.data[it.view];
-    for (int j = 0; j < rank; ++j)
-        if ((map.axis[j] == outer) != (j == outer)) return irregular;
-    return !map.flat && map.step[outer] == 1 && is_constant(map.start[outer]) ? map.start[outer] : irregular;
-}
-
-constexpr bool has_late_calls(const schedule& plan) {
-    for (const step& each : plan.steps)
-        if (each.kind == step_kind::call && each.op->kernel.is_late) return true;
-    return false;
 }
 
 }  // namespace weft::detail

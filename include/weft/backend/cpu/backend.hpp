@@ -11,9 +11,7 @@
 #include <weft/backend/cpu/loop/reduction.hpp>
 #include <weft/backend/cpu/loop/scatter_sum.hpp>
 #include <weft/backend/cpu/runtime/calls.hpp>
-#include <weft/backend/cpu/runtime/parallel.hpp>
-#include <weft/backend/cpu/runtime/sequence.hpp>
-#include <weft/backend/cpu/runtime/wavefront.hpp>
+#include <weft/backend/cpu/runtime/executor.hpp>
 
 // Runs a plan as a table of calls. Only the drivers and bodies that the plan uses are compiled, each of them once.
 
@@ -32,7 +30,6 @@ enum class driving : unsigned char {
     scatter,
     scatter_add,
     scatter_sum,
-    wavefront,
     call,
     fixed_loop,
     fixed_product
@@ -48,14 +45,13 @@ struct driver_key {
 constexpr driver_key key_of(const schedule& plan, int index) {
     const step& each = plan.steps[index];
     if (!does_work(each)) return {};
-    if (each.lag != none) return {driving::wavefront, {}};
-    if (each.fixed) return {each.kind == step_kind::loop ? driving::fixed_loop : driving::fixed_product, {}, index};
+    if (each.inlined) return {each.kind == step_kind::loop ? driving::fixed_loop : driving::fixed_product, {}, index};
     if (each.kind == step_kind::call) return {driving::call, {}, first_like(plan, each)};
     if (is_index_check(plan, each)) return {.how = driving::index_check, .type = {}};
     const access& first = plan.accesses[each.first_access];
     switch (each.kind) {
     case step_kind::loop:
-        return {each.attribute != 0         ? driving::reduction
+        return {is_reduction(each)          ? driving::reduction
                 : skips_interior(each)      ? driving::rim
                 : is_single_row(plan, each) ? driving::single_row
                                             : driving::pointwise,
@@ -64,7 +60,7 @@ constexpr driver_key key_of(const schedule& plan, int index) {
     case step_kind::cumsum: return {driving::cumsum, first.type};
     case step_kind::gather: return {driving::gather, first.type};
     default:
-        if (each.buffer != none) return {driving::scatter_sum, first.type};
+        if (each.working_memory != none) return {driving::scatter_sum, first.type};
         return {first.mode == add_to_mode ? driving::scatter_add : driving::scatter, first.type};
     }
 }
@@ -80,7 +76,6 @@ constexpr driver driver_of() {
     else if constexpr (How == driving::rim) return &run_boundary<>;
     else if constexpr (How == driving::reduction) return &run_reduction<>;
     else if constexpr (How == driving::product) return &run_product<T>;
-    else if constexpr (How == driving::wavefront) return &wavefront<T>::drive;
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;
     else if constexpr (How == driving::index_check) return &run_index_check<>;
     else if constexpr (How == driving::gather) return &run_indexed<T, write_mode>;
@@ -97,19 +92,13 @@ constexpr driver driver_in() {
     else return driver_of<How, Type>();
 }
 
-constexpr bool has_scans(const schedule& plan) {
-    for (const step& each : plan.steps)
-        if (each.kind == step_kind::scan) return true;
-    return false;
-}
-
 /// Whether a driver finds a body in the table of kernels. One that only fixed steps use is left out. Those occur in
 /// short plans, so a long one is not searched to its end.
 constexpr bool is_listed(const schedule& plan, int body) {
     int fixed = 0;
-    for (int s = 0; s < plan.steps.size && s < 32; ++s) fixed += plan.steps[s].fixed ? 1 : 0;
+    for (int s = 0; s < plan.steps.size && s < 32; ++s) fixed += plan.steps[s].inlined ? 1 : 0;
     for (int s = 0; s < plan.steps.size && fixed > 0; ++s)
-        for (int p = 0; p < plan.steps[s].phase_count && !plan.steps[s].fixed; ++p)
+        for (int p = 0; p < plan.steps[s].phase_count && !plan.steps[s].inlined; ++p)
             if (plan.phases[plan.steps[s].first_phase + p].body == body) return true;
     return fixed == 0;
 }
@@ -120,7 +109,7 @@ constexpr kernel listed_kernel() {
     else return {};
 }
 
-template <const schedule& Plan, class Strategy, int... Steps, int... Bodies>
+template <const schedule& Plan, bool HasThreads, int... Steps, int... Bodies>
 __attribute__((noinline)) void run_steps(frame& call, std::integer_sequence<int, Steps...>,
                                          std::integer_sequence<int, Bodies...>) {
     [[maybe_unused]] static constexpr driver_key keys[] = {key_of(Plan, Steps)..., {}};
@@ -130,10 +119,8 @@ __attribute__((noinline)) void run_steps(frame& call, std::integer_sequence<int,
     location locations[unsigned{most_accesses(Plan)}];
     cursor cursors[unsigned{most_accesses(Plan)}];
     context run{call, kernels, locations, cursors, call.stale};
-    if constexpr (std::is_same_v<Strategy, serially> && Plan.steps.size == 1 && !has_scans(Plan) &&
-                  !has_late_calls(Plan))
-        drivers[0](run, Plan.steps[0]);
-    else sequence<Strategy, has_scans(Plan), has_late_calls(Plan)>(run, drivers).run(0, Plan.steps.size, call.stale);
+    if constexpr (!HasThreads && Plan.statements.size == 2 && features_of(Plan) == 0) drivers[0](run, Plan.steps[0]);
+    else execute<HasThreads, features_of(Plan)>(run, drivers);
 }
 
 /// What a program runs on, unless an option says otherwise.
@@ -163,9 +150,8 @@ struct backend {
     template <const schedule& Plan, bool HasThreads>
     WEFT_INLINE static void run([[maybe_unused]] frame& call) {
         if constexpr (directness_of(Plan) != directness::always)
-            run_steps<Plan, std::conditional_t<HasThreads, in_parallel<>, serially>>(
-                call, std::make_integer_sequence<int, Plan.steps.size>{},
-                std::make_integer_sequence<int, Plan.bodies.size>{});
+            run_steps<Plan, HasThreads>(call, std::make_integer_sequence<int, Plan.steps.size>{},
+                                        std::make_integer_sequence<int, Plan.bodies.size>{});
     }
 };
 

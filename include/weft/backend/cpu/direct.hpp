@@ -27,13 +27,13 @@ constexpr directness directness_of(const schedule& plan) {
     int unfixed = 0;
     bool keeps = false, reduces = false;
     for (const step& each : plan.steps) {
-        keeps = keeps || each.once || (each.buffer != none && !each.fixed);
-        if (each.once || each.fixed || (!does_work(each) && each.kind != step_kind::scan)) continue;
+        keeps = keeps || is_hoisted(plan, each) || (each.working_memory != none && !each.inlined);
+        if (is_hoisted(plan, each) || each.inlined || (!does_work(each) && each.kind != step_kind::scan)) continue;
         if (!can_run_directly(plan, each) || ++unfixed > 6) return directness::never;
-        reduces = reduces || (each.kind == step_kind::loop && each.attribute != 0);
+        reduces = reduces || is_reduction(each);
     }
     for (const buffer& each : plan.buffers)
-        if (each.sliced > 0 || each.ring > 0 || each.alias) return directness::never;
+        if (is_folded(each) || is_alias(each)) return directness::never;
     // The drivers, which a stale call goes through, may add the terms of a reduction in another order.
     if (keeps) return reduces ? directness::never : directness::if_small_and_fresh;
     return unfixed > 0 ? directness::if_small : directness::always;
@@ -45,7 +45,7 @@ constexpr bool has_brief_form(const schedule& plan) {
     int count = 0;
     for (const step& each : plan.steps) {
         if (!does_work(each)) continue;
-        if (each.fixed || ++count > 3) return false;
+        if (each.inlined || ++count > 3) return false;
         if (!(each.kind == step_kind::loop ? can_loop_briefly : can_multiply_briefly)(plan, each)) return false;
     }
     return true;
@@ -77,16 +77,16 @@ public:
 
 private:
     template <int S>
-    static constexpr bool is_needed = does_work(Plan.steps[S]) && !Plan.steps[S].once;
+    static constexpr bool is_needed = does_work(Plan.steps[S]) && !is_hoisted(Plan, Plan.steps[S]);
 
     template <int S, bool IsLoop = Plan.steps[S].kind == step_kind::loop>
-    using code =
-        std::conditional_t<Plan.steps[S].fixed, std::conditional_t<IsLoop, fixed_loop<Plan, S>, fixed_product<Plan, S>>,
-                           std::conditional_t<IsLoop, direct_loop<Plan, S>, direct_product<Plan, S>>>;
+    using code = std::conditional_t<Plan.steps[S].inlined,
+                                    std::conditional_t<IsLoop, fixed_loop<Plan, S>, fixed_product<Plan, S>>,
+                                    std::conditional_t<IsLoop, direct_loop<Plan, S>, direct_product<Plan, S>>>;
 
     template <int S>
     WEFT_INLINE static bool step_fits([[maybe_unused]] const frame& call) {
-        if constexpr (is_needed<S> && !Plan.steps[S].fixed) return code<S>::fits(call);
+        if constexpr (is_needed<S> && !Plan.steps[S].inlined) return code<S>::fits(call);
         else return true;
     }
 

@@ -56,7 +56,7 @@ public:
     void run() {
         for (int id = 0; id < size_; ++id)
             if (at_[id].buffer != none) compute(id);
-        const bool keeps_state = plan_.steps[0].is_gate && !call_.passes_gate();
+        const bool keeps_state = gate_of(plan_) != none && !call_.passes_gate();
         for (const int root : plan_.roots)
             if (!keeps_state || !is_state_write(plan_, root)) commit(root);
     }

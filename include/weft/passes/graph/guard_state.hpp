@@ -268,25 +268,4 @@ constexpr void guard_state(graph& g) {
     if (has_state(g)) state_guard(g).run();
 }
 
-/// Hands `before_gate` on from the nodes to their steps.
-constexpr void mark_steps_before_gate(schedule& plan) {
-    if (!has_state(plan)) return;
-    plan.steps.own();
-    for (const int id : plan.members)
-        if (plan.nodes.data[id].flags.before_gate) plan.steps[plan.placements.data[id].group].before_gate = true;
-}
-
-/// The gate is the first step that changes state for good, or the start of that step's band.
-constexpr void place_gate(schedule& plan) {
-    bool needs_gate = false;
-    for (int index = 0, start = 0; index < plan.steps.size; ++index) {
-        if (index >= start + plan.steps.data[start].band) start = index;
-        needs_gate = needs_gate || plan.steps.data[index].before_gate;
-        if (!needs_gate || !commits(plan, plan.steps.data[index])) continue;
-        plan.steps.own();
-        plan.steps.data[start].is_gate = true;
-        return;
-    }
-}
-
 }  // namespace weft::detail

@@ -129,19 +129,25 @@ constexpr void hoist_invariant_work(graph& g) {
 }
 
 constexpr bool is_steady(const schedule& plan, const access& it) {
-    return it.source < plan.ports.size ? plan.ports[it.source].steady : plan.buffers[it.source].kept;
+    return it.source < plan.ports.size ? plan.ports[it.source].steady : is_cached(plan.buffers[it.source]);
 }
 
 /// Gives a product room for its packed operand.
 constexpr void keep_panels(schedule& plan, step& each, const access& packed) {
     const term columns = round_up(plan.shapes[each.shape].extent[each.inner], panel_unit);
     const int size = geometry(plan).add_shape({2, {each.depth, columns}, 0});
-    each.buffer = plan.buffers.push({packed.type, size, false, 0, 0, packed.node, true, true});
+    each.working_memory = plan.buffers.push({.type = packed.type,
+                                             .shape = size,
+                                             .value = packed.node,
+                                             .kind = buffer_kind::working_memory,
+                                             .owner = statement_of(plan, each).first_step,
+                                             .level = across_calls});
 }
 
 /// Whether the right operand of a product is the same in every run and for the whole batch, and is worth packing.
 constexpr bool has_steady_panels(const schedule& plan, const step& each) {
-    if (!is_matrix_product(each) || each.once || !each.has(gain::tiles) || !each.has(gain::kept_weights)) return false;
+    if (!is_matrix_product(each) || is_hoisted(plan, each) || !each.has(gain::tiles) || !each.has(gain::kept_weights))
+        return false;
     const shape& result = plan.shapes[each.shape];
     const access& right = plan.accesses[each.first_access + 1];
     const term rows = result.extent[result.rank - 2];
@@ -152,21 +158,26 @@ constexpr bool has_steady_panels(const schedule& plan, const step& each) {
            is_constant(result.extent[each.inner]) && result.extent[each.inner] > 0 && is_steady(plan, right);
 }
 
-/// Finds the steps that run once and the buffers that outlive a run, and gives products room to keep their panels.
+/// Finds the buffers in which the hoisted steps leave their results for the others.
 constexpr void cache_invariant_work(schedule& plan) {
     if (!has_steady_ports(plan)) return;
-    plan.steps.own();
     plan.buffers.own();
     vector<bool> filled(plan.buffers.size, false);
-    for (step& each : plan.steps) {
-        each.once = leading_node(plan, each).flags.invariant;
+    for (const step& each : plan.steps) {
+        const bool hoisted = is_hoisted(plan, each);
         for (int s = 0; s < each.access_count; ++s) {
             const access& it = plan.accesses.data[each.first_access + s];
             if (it.kind != access_kind::memory || it.source < plan.ports.size) continue;
-            if (each.once) filled.data[it.source] = true;
-            else plan.buffers.data[it.source].kept = filled.data[it.source];
+            if (hoisted) filled.data[it.source] = true;
+            else if (filled.data[it.source]) plan.buffers.data[it.source].level = across_calls;
         }
     }
+}
+
+/// Gives products by weights room to keep their panels.
+constexpr void cache_packed_panels(schedule& plan) {
+    if (!has_steady_ports(plan)) return;
+    plan.steps.own();
     for (step& each : plan.steps)
         if (has_steady_panels(plan, each)) keep_panels(plan, each, plan.accesses[each.first_access + 1]);
 }

@@ -26,14 +26,15 @@ constexpr void add_scatter_sums(schedule& plan) {
         const access& table = plan.accesses[each.first_access];
         if (table.type != element_type::f32 || table.mode != add_to_mode || !can_add_many_terms(plan, each)) continue;
         const int sums = plan.buffers.push({.type = element_type::f64,
-                                            .shape = plan.views[each.view].source,
+                                            .shape = plan.views[each.table_view].source,
                                             .col_major = false,
                                             .first_step = index,
                                             .last_step = index,
                                             .value = table.node,
-                                            .terms = each.shape});
+                                            .kind = buffer_kind::working_memory,
+                                            .owner = index});
         plan.steps.own();
-        plan.steps.data[index].buffer = sums;
+        plan.steps.data[index].working_memory = sums;
     }
 }
 

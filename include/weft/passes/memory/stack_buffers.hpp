@@ -9,12 +9,14 @@ namespace weft::detail {
 
 constexpr void find_lifetimes(schedule& plan) {
     plan.buffers.own();
-    // The steps of a band take turns, so whatever one of them uses lives throughout.
-    for (int index = 0, first = 0, last = -1; index < plan.steps.size; ++index) {
-        if (index > last) first = index, last = index + greater_of(plan.steps.data[index].band - 1, 0);
-        if (const step& each = plan.steps.data[index]; each.kind == step_kind::scatter && each.buffer != none) {
-            plan.buffers.data[each.buffer].first_step = first;
-            plan.buffers.data[each.buffer].last_step = last;
+    for (int index = 0; index < plan.steps.size; ++index) {
+        // Whatever a kernel of a tile loop uses lives throughout that loop.
+        const statement& span = span_of(plan, plan.steps.data[index]);
+        const int first = span.first_step;
+        const int last = span.end_step - 1;
+        if (const int own = plan.steps.data[index].working_memory; own != none) {
+            plan.buffers.data[own].first_step = first;
+            plan.buffers.data[own].last_step = last;
         }
         const access* accesses = plan.accesses.data + plan.steps.data[index].first_access;
         for (int s = plan.steps.data[index].access_count; s-- > 0;) {
@@ -24,7 +26,7 @@ constexpr void find_lifetimes(schedule& plan) {
         }
     }
     for (int b = plan.ports.size; b < plan.buffers.size; ++b)
-        if (plan.buffers.data[b].kept)
+        if (is_cached(plan.buffers.data[b]))
             plan.buffers.data[b].first_step = 0, plan.buffers.data[b].last_step = plan.steps.size - 1;
 }
 
@@ -41,7 +43,9 @@ constexpr void stack_buffers(schedule& plan) {
     for (int b = 0; b < count; ++b) {
         sizes.data[b] = round_up(lesser(too_many_bytes >> 16, bytes_of(plan, temporaries[b], values.data)) + 1,
                                  workspace_alignment);
-        keys.data[b] = temporaries[b].kept ? INT64_MIN : count <= few ? -sizes.data[b] : temporaries[b].first_step;
+        keys.data[b] = is_cached(temporaries[b]) ? INT64_MIN
+                       : count <= few            ? -sizes.data[b]
+                                                 : temporaries[b].first_step;
     }
     vector<std::int64_t> offsets(count, 0);
     vector<int> placed(count, 0);  // by offset
@@ -66,7 +70,7 @@ constexpr void stack_buffers(schedule& plan) {
     const vector<int> upwards = sorted_order(offsets);
     plan.stacking = {};
     for (const int b : upwards)
-        if (!temporaries[b].alias) plan.stacking.push(plan.ports.size + b);
+        if (!is_alias(temporaries[b])) plan.stacking.push(plan.ports.size + b);
 }
 
 }  // namespace weft::detail

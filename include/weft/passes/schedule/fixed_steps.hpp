@@ -14,15 +14,15 @@ public:
 
     constexpr void run() {
         int kernels = 0;
-        for (const step& each : plan_.steps) kernels += is_kernel(plan_, each) && !each.once ? 1 : 0;
-        if (kernels > most_kernels || has_late_calls(plan_)) return;
+        for (const step& each : plan_.steps) kernels += is_kernel(plan_, each) && !is_hoisted(plan_, each) ? 1 : 0;
+        if (kernels > most_kernels || has_asynchronous_calls(plan_)) return;
         plan_.steps.own();
         for (step& each : plan_.steps) {
-            if (each.once || each.phase_count != 1 || !is_small(each) ||
+            if (is_hoisted(plan_, each) || each.phase_count != 1 || !is_small(each) ||
                 !needs_no_strips(plan_, plan_.phases.data[each.first_phase]))
                 continue;
-            each.fixed =
-                each.kind == step_kind::product ? fix_product(each) : each.attribute == 0 && has_long_rows(each);
+            each.inlined =
+                each.kind == step_kind::product ? fix_product(each) : is_pointwise(each) && has_long_rows(each);
         }
     }
 
@@ -65,7 +65,7 @@ private:
         if (left.kind != access_kind::memory || right.kind != access_kind::memory || !is_floating(left.type) ||
             each.depth * columns > most_weights || rows * each.depth * columns > 64 * most_elements)
             return false;
-        if (each.buffer != none || has_unit_stride(plan_, right, axes.right_column)) return true;
+        if (each.working_memory != none || has_unit_stride(plan_, right, axes.right_column)) return true;
         if (columns >= 16 && each.has(gain::kept_weights) && is_steady(plan_, right))
             return keep_panels(plan_, each, right), true;
         return takes_inner_products(plan_, each) || each.depth * round_up(columns, 16) <= most_elements;

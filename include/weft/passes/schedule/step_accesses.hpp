@@ -24,18 +24,13 @@ protected:
     constexpr void open_step() {
         kernel_ = plan_.groups.data + index_;
         members_ = plan_.members.data + kernel_->first_member;
-        step_ = {kernel_->kind,
-                 kernel_->shape,
-                 kernel_->reduced,
-                 kernel_->member_count == 1 ? kernel_->hole : entire,
-                 1,
-                 plan_.phases.size,
-                 0,
-                 plan_.accesses.size,
-                 0,
-                 0,
-                 none,
-                 g.nodes.data[members_[0]].where};
+        step_ = {.kind = kernel_->kind,
+                 .shape = kernel_->shape,
+                 .where = g.nodes.data[members_[0]].where,
+                 .first_phase = plan_.phases.size,
+                 .first_access = plan_.accesses.size,
+                 .reduced_axes = static_cast<unsigned>(kernel_->reduced),
+                 .interior = kernel_->member_count == 1 ? kernel_->interior : entire};
         outputs_.size = accumulators_.size = 0, per_result_ = false;
     }
 
@@ -75,7 +70,12 @@ protected:
     /// A cumsum, a gather or a scatter.
     constexpr void lower_standalone(int id) {
         const node& n = g.nodes.data[id];
-        step_.attribute = n.kind == family::cumsum ? n.summed_axis() : n.indexed_axes(), step_.view = n.view;
+        if (n.kind == family::cumsum) {
+            step_.summed_axis = n.summed_axis();
+        } else {
+            step_.indexed_axes = n.indexed_axes();
+            step_.table_view = n.view;
+        }
         if (n.kind != family::scatter) add_input(n.operand[0]);
         const store_mode mode = n.kind != family::scatter ? write_mode
                                 : n.code == opcode::add   ? add_to_mode
@@ -99,7 +99,9 @@ protected:
     constexpr void lower_call(int call) {
         const node& n = g.nodes.data[call];
         const int end = end_of_results(g, call);
-        step_.attribute = n.effect_serial(), step_.view = n.region_index(), step_.op = n.op;
+        step_.op = n.op;
+        step_.region = n.region_index();
+        step_.effect = has_effect(n) ? n.effect_serial() : none;
         for (int id = call + 1; id < end; ++id) {
             const int s = add_memory(destination_of(*this, plan_, id), g.nodes.data[id].type, mode_of_result(n, id),
                                      at_[id].sum != none ? at_[id].sum : id);
@@ -117,7 +119,8 @@ protected:
 
     constexpr void lower_product(const node& n) {
         const shape& left = g.shapes.data[g.nodes.data[n.operand[0]].shape];
-        step_.attribute = n.matrix_axes(), step_.where = n.where;
+        step_.matrix_axes = n.matrix_axes();
+        step_.where = n.where;
         step_.depth = (n.matrix_axes() & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
         add_input(n.operand[0]);
         add_input(n.operand[1]);

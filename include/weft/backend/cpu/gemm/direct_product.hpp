@@ -81,8 +81,10 @@ private:
                              columns);
             return;
         }
-        T* const panels = pointer_to<T>(own.buffer != none ? call.buffers[own.buffer].origin : call.scratch);
-        strips<T> all(left(call), right(call), panels, own.buffer != none, size.depth, columns, lookahead(panels));
+        T* const panels =
+            pointer_to<T>(own.working_memory != none ? call.buffers[own.working_memory].origin : call.scratch);
+        strips<T> all(left(call), right(call), panels, own.working_memory != none, size.depth, columns,
+                      lookahead(panels));
         const int height = tile_height<T>(columns);
         for (std::int64_t row = 0; row < size.rows; row += height)
             all.multiply(sums + row * pitch, pitch, false, row,

@@ -18,8 +18,8 @@ public:
     __attribute__((flatten)) WEFT_INLINE static void run(const frame& call, [[maybe_unused]] bool stale) {
         const plane left = plane_of<Plan, own.first_access + axes.left, axes.left_depth, axes.left_row>(call);
         const plane right = plane_of<Plan, own.first_access + axes.right, axes.right_column, axes.right_depth>(call);
-        if constexpr (own.buffer != none) {
-            T* const kept = pointer_to<T>(call.buffers[own.buffer].origin);
+        if constexpr (own.working_memory != none) {
+            T* const kept = pointer_to<T>(call.buffers[own.working_memory].origin);
             if (stale) pack(kept, right);
             multiply<true>(call, left, {address_of(kept), size, padded * size});
         } else if constexpr (has_unit_stride(Plan, Plan.accesses[own.first_access + axes.right], axes.right_column)) {

@@ -23,7 +23,7 @@ public:
           depth_(whole_depth_) {}
 
     void run() {
-        const bool packs = step_.buffer != none && run_.stale;
+        const bool packs = step_.working_memory != none && run_.stale;
         if (domain_.empty() && !packs) return;
         read_axes();
         if constexpr (std::is_floating_point_v<T>)
@@ -79,7 +79,7 @@ private:
             return grid{rows, columns, down, across, batch * down * across};
         };
         grid blocks = with(all_rows(), method_ == method::by_rows && all_rows() == 1 ? widest_row : block_columns);
-        const bool repacks = method_ == method::packed && step_.buffer == none;
+        const bool repacks = method_ == method::packed && step_.working_memory == none;
         while (threads > 1 && blocks.count < 8 * threads) {
             const std::int64_t half = round_up((blocks.rows + 1) / 2, 24);
             if (blocks.rows > (repacks ? block_rows : 48)) blocks = with(half, blocks.columns);
@@ -166,9 +166,9 @@ private:
     /// Locates the accesses, decides which operand is the left one, and chooses the method.
     void read_axes() {
         const access* accesses = run_.enter(step_);
-        const bool with_rows = (step_.attribute & has_rows) != 0;
-        const bool with_depth = (step_.attribute & has_depth) != 0;
-        const bool with_columns = (step_.attribute & has_columns) != 0;
+        const bool with_rows = (step_.matrix_axes & has_rows) != 0;
+        const bool with_depth = (step_.matrix_axes & has_depth) != 0;
+        const bool with_columns = (step_.matrix_axes & has_columns) != 0;
         const int batch = domain_.rank - (with_rows ? 1 : 0) - (with_columns ? 1 : 0);
         const std::int64_t* a = run_.locations[0].stride + batch;
         const std::int64_t* b = run_.locations[1].stride + batch;
@@ -234,7 +234,7 @@ private:
     /// Kept panels lie in the order of their use: by blocks of columns, then of depth.
     T* kept_panel(std::int64_t column, std::int64_t k) const {
         const std::int64_t first = column / block_columns * block_columns;
-        return pointer_to<T>(run_.call.buffers[step_.buffer].origin) + first * whole_depth_ +
+        return pointer_to<T>(run_.call.buffers[step_.working_memory].origin) + first * whole_depth_ +
                k * pitch_of(lesser(block_columns, whole_columns() - first)) +
                (column - first) * lesser(block_depth, whole_depth_ - k);
     }
@@ -278,7 +278,7 @@ private:
     /// Whether packing would transpose the right operand, though the left one and the sums together are far smaller.
     bool is_better_turned(const block& at) const {
         const std::int64_t rows = at.end - at.first;
-        return step_.buffer == none && depth_ > block_depth && right_.next_row == sizeof(T) &&
+        return step_.working_memory == none && depth_ > block_depth && right_.next_row == sizeof(T) &&
                right_.next_column != sizeof(T) && rows % (panel_vectors * width<T>) == 0 && 3 * rows <= at.columns;
     }
 
@@ -302,7 +302,7 @@ private:
     /// The sums of a deep product wait for the next block of depth in the result itself, or else in the scratch.
     void multiply_packed(T* strip_sums, const block& at) {
         constexpr std::int64_t size = sizeof(T);
-        const bool is_kept = step_.buffer != none, is_plain = plain_ != no_mode;
+        const bool is_kept = step_.working_memory != none, is_plain = plain_ != no_mode;
         const std::int64_t pitch = pitch_of(at.columns);
         const bool waits = depth_ > block_depth && !is_plain;
         const std::int64_t height = waits ? block_rows : at.end - at.first;

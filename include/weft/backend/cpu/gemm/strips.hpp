@@ -28,7 +28,7 @@ WEFT_INLINE method method_for(const step& each, const shape& declared, int row_a
     constexpr std::int64_t size = sizeof(T);
     if (depth == 0 || row_axis == none || !each.has(gain::tiles)) return method::by_rows;
     if (is_constant(declared.extent[row_axis]) && declared.extent[row_axis] <= 2) return method::by_rows;
-    const bool is_kept = each.buffer != none;
+    const bool is_kept = each.working_memory != none;
     const bool can_pack =
         !is_kept && columns * depth <= lesser(depth, depth_of_block<T>) * round_up(columns, panel_unit);
     // Folding the lanes of an inner product costs about as much as twelve more vectors of depth.

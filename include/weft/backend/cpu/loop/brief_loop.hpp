@@ -9,7 +9,7 @@ namespace weft::detail::simd::inline WEFT_ISA {
 
 /// Whether a loop that can run directly is worth a second copy of its bodies.
 constexpr bool can_loop_briefly(const schedule& plan, const step& each) {
-    const bool reduces = each.attribute != 0, goes_down = reduces && !is_reduced(each, each.inner);
+    const bool reduces = each.reduced_axes != 0, goes_down = reduces && !is_reduced(each, each.inner);
     const int cost = cost_of_phases(plan, each);
     if (!can_inline_phases(plan, each)) return false;
     if (count_copies(plan, each) > 0) return !reduces && cost <= 8;
@@ -32,7 +32,7 @@ public:
         if constexpr (goes_down)
             return rows <= rows_down(columns) && (columns <= few_elements || call.threads.size == 1);
         else if constexpr (is_strided) return columns * rows <= 48;
-        else return columns < longest_row && rows <= (own.attribute != 0 ? 8 : columns > 8 ? 64 : 16);
+        else return columns < longest_row && rows <= (own.reduced_axes != 0 ? 8 : columns > 8 ? 64 : 16);
     }
 
     WEFT_INLINE static bool is_narrow(const frame& call) { return accesses::columns(call) <= 3; }
@@ -41,7 +41,7 @@ public:
     WEFT_INLINE static void run(const frame& call) {
         std::int64_t columns = accesses::columns(call), rows = accesses::rows(call);
         position at(call);
-        if constexpr (How == brevity::by_elements && (goes_down || own.attribute == 0)) {
+        if constexpr (How == brevity::by_elements && (goes_down || own.reduced_axes == 0)) {
             if constexpr (goes_down || first.takes_pairs)
                 if (columns == 3) [[likely]]
                     return run_triples(at, rows);
@@ -50,7 +50,7 @@ public:
         } else if constexpr (goes_down) {
             if constexpr (most_packs > 1) run_along<2 * lanes>(at, columns, rows);
             run_along<lanes>(at, columns, rows), run_along<1>(at, columns, rows);
-        } else if constexpr (own.attribute != 0 && !is_reduced(own, accesses::down)) {
+        } else if constexpr (own.reduced_axes != 0 && !is_reduced(own, accesses::down)) {
             WEFT_ROLLED do run_phases<1, How>(at, columns, 1), at.move(0, 1);
             while (--rows > 0);
         } else if constexpr (is_strided) {
@@ -65,7 +65,7 @@ private:
     static constexpr const step& own = accesses::own;
     using position = inline_phases<Plan, Step>;
 
-    static constexpr bool goes_down = own.attribute != 0 && !is_reduced(own, own.inner);
+    static constexpr bool goes_down = own.reduced_axes != 0 && !is_reduced(own, own.inner);
     static constexpr bool is_strided = count_copies(Plan, own) > 0;  ///< and so takes one element at a time
     static constexpr body_traits first = traits_of(Plan, Plan.phases[own.first_phase]);
     static constexpr int lanes = first.count;

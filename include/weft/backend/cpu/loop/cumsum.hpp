@@ -44,7 +44,7 @@ void run_cumsum(const context& run, const step& each) {
     run.enter(each);
     const location& source = run.locations[0];
     const location& result = run.locations[1];
-    const auto along = static_cast<int>(each.attribute);
+    const int along = each.summed_axis;
     const int axis = row_axis<T>(domain, result);
     std::int64_t index[max_rank] = {};
     do {

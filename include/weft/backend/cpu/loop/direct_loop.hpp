@@ -44,7 +44,7 @@ private:
     static constexpr std::int64_t most_totals = 1024;
 
     /// These two beat the driver at large extents too.
-    using own_way = std::conditional_t<own.attribute != 0, row_loop<Plan, Step>, square_loop<Plan, Step>>;
+    using own_way = std::conditional_t<own.reduced_axes != 0, row_loop<Plan, Step>, square_loop<Plan, Step>>;
     static constexpr bool has_own_way =
         own.kind == step_kind::loop && (can_loop_by_rows(Plan, own) || transposed_access(Plan, own) != none);
 

@@ -19,10 +19,10 @@ public:
     index_reader(const context& run, const step& each) : run_(run), step_(each), count_(each.access_count - 2) {
         const frame& call = run.call;
         for (int k = 0; k < count_; ++k) {
-            const int axis = indexed_axis(each.attribute, k);
+            const int axis = indexed_axis(each.indexed_axes, k);
             stride_[k] = axis == none ? 0 : run.locations[0].stride[axis], choices_[k] = choices_of(call, each, k);
         }
-        look_through(call, each.view, run.locations[0]);
+        look_through(call, each.table_view, run.locations[0]);
         run.move_to_part(run.locations[0]);
         if (run.targets.count > 1) least_ = run.targets.begin(choices_[0]), end_ = run.targets.end(choices_[0]);
     }

@@ -14,7 +14,7 @@ constexpr body_traits traits_of(const schedule& plan, const phase& loop) {
 
 /// Whether all phases of a step run their vectors along its inner axis, and can keep their totals in registers.
 constexpr bool can_inline_phases(const schedule& plan, const step& each) {
-    const bool goes_down = each.attribute != 0 && !is_reduced(each, each.inner);
+    const bool goes_down = each.reduced_axes != 0 && !is_reduced(each, each.inner);
     const int lanes = traits_of(plan, plan.phases[each.first_phase]).count;
     for (int p = 0; p < each.phase_count; ++p) {
         const phase& loop = plan.phases[each.first_phase + p];

@@ -236,7 +236,8 @@ private:
 
 constexpr bool is_in_wavefront(const schedule& plan, int body) {
     for (const step& each : plan.steps)
-        if (each.lag != none && !skips_interior(each) && plan.phases[each.first_phase].body == body) return true;
+        if (statement_of(plan, each).bound && !skips_interior(each) && plan.phases[each.first_phase].body == body)
+            return true;
     return false;
 }
 

@@ -24,9 +24,10 @@ public:
         }
         if (depth_ == 1) axis_[1] = no_axis, count_[1] = 1, depth_ = 2;
         choose_staging();
-        bypasses_cache_ = owner.kind == step_kind::loop && count_[0] >= 256 && !loop.per_result && !reads_result() &&
-                          exceeds_cache((owner.attribute == 0 ? size : run.domain_of(owner)).elements() * run.siblings,
-                                        accesses_[access_count_ - 1].type);
+        bypasses_cache_ =
+            owner.kind == step_kind::loop && count_[0] >= 256 && !loop.per_result && !reads_result() &&
+            exceeds_cache((owner.reduced_axes == 0 ? size : run.domain_of(owner)).elements() * run.siblings,
+                          accesses_[access_count_ - 1].type);
     }
 
     /// Runs over the box that starts at `corner`. Slots and products start at their origin in every box.

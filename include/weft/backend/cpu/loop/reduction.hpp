@@ -211,7 +211,7 @@ private:
                     if (const int a = axis_at(level); !is_reduced(step_, a))
                         where.stride[a] = stride, stride *= tile_.count[a];
             } else if (accesses_[s].per_result) {
-                int kept = domain_.rank - __builtin_popcountll(static_cast<std::uint64_t>(step_.attribute));
+                int kept = domain_.rank - __builtin_popcount(step_.reduced_axes);
                 for (int a = domain_.rank - 1; a >= 0; --a)
                     where.stride[a] = is_reduced(step_, a) ? 0 : where.stride[--kept];
             }

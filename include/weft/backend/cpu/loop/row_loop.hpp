@@ -11,7 +11,7 @@ namespace weft::detail::simd::inline WEFT_ISA {
 
 /// Whether a loop that can run directly is worth a copy of its bodies for that.
 constexpr bool can_loop_by_rows(const schedule& plan, const step& each) {
-    return each.inner != none && each.attribute == 1 << each.inner && count_copies(plan, each) == 0 &&
+    return each.inner != none && each.reduced_axes == 1U << each.inner && count_copies(plan, each) == 0 &&
            can_inline_phases(plan, each) && cost_of_phases(plan, each) <= 100;
 }
 

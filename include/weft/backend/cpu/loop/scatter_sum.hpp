@@ -18,10 +18,10 @@ public:
         std::int64_t meeting = 1;
         for (int a = 0; a < all.rank; ++a) meeting *= is_apart(*call.plan, each, a) ? 1 : all.count[a];
         if (meeting <= few_scattered_terms) return in_parts(run, &run_indexed<T, add_to_mode>, each);
-        const box table(call, call.plan->views[each.view].source);
+        const box table(call, call.plan->views[each.table_view].source);
         if (!sums_by_table(8 * table.elements(), 8 * all.elements())) return in_parts(run, &add_by_owner, each);
 
-        // A band calls this for one stretch of rows after another, and the sums last from the first to the last.
+        // A tile loop calls this for one stretch of rows after another, and the sums last from the first to the last.
         bool is_first = true;
         bool is_last = true;
         for (int a = 0; a < all.rank; ++a) {
@@ -45,7 +45,7 @@ private:
     /// The step's memory, as a packed tensor of `double`.
     static location sums_in(const frame& call, const step& each, const box& size) {
         location sums{};
-        sums.origin = call.buffers[each.buffer].origin;
+        sums.origin = call.buffers[each.working_memory].origin;
         std::int64_t stride = sizeof(double);
         for (int a = size.rank - 1; a >= 0; stride *= size.count[a--]) sums.stride[a] = stride;
         return sums;
@@ -64,7 +64,7 @@ private:
         const box domain = run.domain_of(each);
         if (domain.empty()) return;
         run.enter(each);
-        run.locations[0] = sums_in(run.call, each, box(run.call, run.call.plan->views[each.view].source));
+        run.locations[0] = sums_in(run.call, each, box(run.call, run.call.plan->views[each.table_view].source));
         transfer_all<T, add_to_mode, double>(run, each, domain);
     }
 

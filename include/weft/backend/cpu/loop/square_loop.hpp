@@ -9,7 +9,7 @@ namespace weft::detail::simd::inline WEFT_ISA {
 
 /// Of a loop that can run directly: which of its accesses is transposed, or `none` if it cannot go by squares.
 constexpr int transposed_access(const schedule& plan, const step& each) {
-    if (each.kind != step_kind::loop || each.attribute != 0 || plan.shapes[each.shape].rank != 2) return none;
+    if (each.kind != step_kind::loop || each.reduced_axes != 0 || plan.shapes[each.shape].rank != 2) return none;
     if (count_copies(plan, each) != 1 || !can_inline_phases(plan, each) || cost_of_phases(plan, each) > 8) return none;
     const phase& only = plan.phases[each.first_phase];
     int found = 0;
