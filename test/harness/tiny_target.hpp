@@ -1,10 +1,13 @@
 #pragma once
 
+#include <harness/tiny_gemm.hpp>
 #include <harness/tiny_tiling.hpp>
+#include <harness/tiny_window.hpp>
 
 namespace harness {
 
 /// Sends small tensors down every tiled path.
-inline constexpr weft::target tiny_target{.caches = tiny_caches, .tiling = tiny_tiling, .threads = tiny_threads};
+inline constexpr weft::target tiny_target{
+    .caches = tiny_caches, .gemm = tiny_gemm, .tiling = tiny_tiling, .window = tiny_window, .threads = tiny_threads};
 
 }  // namespace harness

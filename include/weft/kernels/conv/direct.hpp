@@ -2,7 +2,7 @@
 
 #include <weft/backend/cpu/simd/transfers.hpp>
 #include <weft/kernels/conv/block_sums.hpp>
-#include <weft/kernels/conv/listed_product.hpp>
+#include <weft/kernels/conv/listed_tiles.hpp>
 #include <weft/kernels/conv/window_tile.hpp>
 
 // Convolution and its transpose. Vectors run along the positions of a tile, and the weights are read where they are.
@@ -11,7 +11,8 @@ namespace weft::detail::simd::inline WEFT_ISA {
 
 /// The weights of the first group, from output to input channels.
 template <class T>
-struct filter_bank : images<const T> {
+struct filter_bank {
+    images<const T> weights;
     std::int64_t next_group;
     channel_values<T> bias;
 };
@@ -20,32 +21,34 @@ struct filter_bank : images<const T> {
 enum class overhang : bool { is_zero, is_absent };
 
 template <class T>
-class correlator : public correlator_room<T> {
+class correlator {
 public:
-    using correlator_room<T>::most_outputs;
-
     /// `y` is not empty.
     correlator(const image_sink<T>& y, const images<const T>& x, const filter_bank<T>& filters,
-               const ops::convolution_geometry& geometry, overhang beyond, T* scratch)
+               const ops::convolution_geometry& geometry, overhang beyond, T* scratch, const window_tuning& tuning)
         : y_(y),
           x_(x),
-          filters_(filters),
+          filters_(filters.weights),
+          next_group_(filters.next_group),
+          bias_(filters.bias),
           geometry_(geometry),
           beyond_(beyond),
-          tile_(scratch, geometry, y.read_only(), filters),
-          sums_(scratch + window_tile<T>::room) {}
+          most_outputs_(tuning.tile_outputs),
+          tile_(scratch, geometry, y.read_only(), filters.weights, tuning),
+          sums_(scratch + tile_capacity::elements<T>) {}
 
     /// Does every `part.count`th portion.
     void run(share part) {
-        int turn = 0;
-        const std::int64_t block = lesser(filters_.batch.count, most_outputs);
+        int owner = 0;
+        const std::int64_t block = lesser(filters_.batch.count, most_outputs_);
         for (std::int64_t o = 0; o < block; ++o) filter_starts_[o] = o * filters_.batch.stride;
         for_each_interval(filters_.batch.count, block, [&](interval outputs) {
             for (std::int64_t n = 0; n < y_.batch.count; ++n)
                 for (std::int64_t group = 0; group < geometry_.groups; ++group)
                     tile_.for_each_tile([&](const patch& positions) {
-                        if (turn == part.index) compute({n, group, outputs, positions});
-                        turn = turn + 1 == part.count ? 0 : turn + 1;
+                        if (owner == part.index)
+                            compute({.image = n, .group = group, .outputs = outputs, .positions = positions});
+                        owner = owner + 1 == part.count ? 0 : owner + 1;
                     });
         });
     }
@@ -70,8 +73,14 @@ private:
                 tile_.fill(x_, at.image, {first_input(at) + inputs.first, inputs.count}, at.positions, taps);
                 const T* weights = filter(at, 0, inputs.first, taps.rows.first, taps.columns.first);
                 all.prepare_for(inputs.count * taps.size());
-                multiply_listed<T>(sums_, pitch, begun,
-                                   {weights, filter_starts_, tile_.data(), terms_, inputs.count * taps.size()},
+                multiply_listed<T>({.c = sums_,
+                                    .pitch = pitch,
+                                    .adds = begun,
+                                    .a = weights,
+                                    .rows = filter_starts_,
+                                    .b = tile_.data(),
+                                    .terms = terms_,
+                                    .k = inputs.count * taps.size()},
                                    at.outputs.count, length);
                 begun = true;
             });
@@ -79,15 +88,14 @@ private:
         all.finish();
         if (!begun) fill_zeros(sums_, at.outputs.count * pitch);
 
-        const images<T> sums{sums_,
-                             {},
-                             {at.outputs.count, pitch},
-                             {at.positions.rows.count, tile_.pitch()},
-                             {at.positions.columns.count, 1}};
+        const images<T> sums{.data = sums_,
+                             .channels = {at.outputs.count, pitch},
+                             .rows = {at.positions.rows.count, tile_.pitch()},
+                             .columns = {at.positions.columns.count, 1}};
         if (beyond_ == overhang::is_absent && has_nan(sums_, at.outputs.count * pitch)) redo_nans(sums, at);
         const interval channels{at.group * filters_.batch.count + at.outputs.first, at.outputs.count};
         copy_image<T>({y_.part(at.image, channels, at.positions.rows, at.positions.columns), y_.adds}, sums.read_only(),
-                      filters_.bias.from(channels.first));
+                      bias_.from(channels.first));
     }
 
     /// The list depends only on the shape of `taps`, so most calls make it once.
@@ -104,7 +112,7 @@ private:
 
     WEFT_INLINE const T* filter(const portion& at, std::int64_t o, std::int64_t c, std::int64_t i,
                                 std::int64_t j) const {
-        return filters_.at(at.outputs.first + o, c, i, j) + at.group * filters_.next_group;
+        return filters_.at(at.outputs.first + o, c, i, j) + at.group * next_group_;
     }
 
     static bool has_nan(const T* values, std::int64_t count) {
@@ -140,26 +148,29 @@ private:
 
     const image_sink<T>& y_;
     const images<const T>& x_;
-    const filter_bank<T>& filters_;
+    const images<const T>& filters_;
+    std::int64_t next_group_;
+    channel_values<T> bias_;
     const ops::convolution_geometry& geometry_;
     overhang beyond_;
+    std::int64_t most_outputs_;
     window_tile<T> tile_;
     T* sums_;
     patch listed_{};
-    listed_term terms_[window_tile<T>::most_taps];
-    std::int64_t filter_starts_[most_outputs];
+    listed_term terms_[tile_capacity::taps];
+    std::int64_t filter_starts_[tile_capacity::outputs];
 };
 
-/// `weights` lead from the channels of `y` to those of a group of `x`. `scratch` is as large as `correlator::room`
+/// `weights` lead from the channels of `y` to those of a group of `x`. `scratch` is as large as `correlator_room`
 /// says.
 template <class T>
 void convolve(const image_sink<T>& y, const images<const T>& x, const images<const T>& weights, channel_values<T> bias,
-              const ops::convolution_geometry& geometry, T* scratch, share part = {}) {
+              const ops::convolution_geometry& geometry, T* scratch, const window_tuning& tuning, share part = {}) {
     if (y.empty()) return;
-    filter_bank<T> filters{weights, 0, bias};
-    filters.batch.count = pieces_of(weights.batch.count, geometry.groups);
-    filters.next_group = filters.batch.count * weights.batch.stride;
-    correlator<T>(y, x, filters, geometry, overhang::is_zero, scratch).run(part);
+    const std::int64_t outputs = pieces_of(weights.batch.count, geometry.groups);
+    filter_bank<T> filters{.weights = weights, .next_group = outputs * weights.batch.stride, .bias = bias};
+    filters.weights.batch.count = outputs;
+    correlator<T>(y, x, filters, geometry, overhang::is_zero, scratch, tuning).run(part);
 }
 
 /// Along one axis of a transposed convolution, the results from `phase` on that lie a stride apart. They are a
@@ -178,7 +189,9 @@ struct transposed_phase {
             if ((phase + forward.before - tap * forward.dilation) % forward.stride != 0) continue;
             taps = {pieces_of(all_taps.count - tap, cycle.period), -cycle.period * all_taps.stride};
             last_tap = tap + (taps.count - 1) * cycle.period;
-            along = {1, cycle.shift, (last_tap * forward.dilation - phase - forward.before) / forward.stride};
+            along = {.stride = 1,
+                     .dilation = cycle.shift,
+                     .before = (last_tap * forward.dilation - phase - forward.before) / forward.stride};
         }
     }
 };
@@ -187,19 +200,30 @@ struct transposed_phase {
 template <class T>
 void convolve_transposed(const image_sink<T>& x, const images<const T>& y, const images<const T>& weights,
                          channel_values<T> bias, const ops::convolution_geometry& geometry, T* scratch,
-                         share part = {}) {
+                         const window_tuning& tuning, share part = {}) {
     if (x.empty()) return;
     const strided_axis inputs{weights.batch.count / geometry.groups, weights.batch.stride};
     for (std::int64_t i = 0; i < lesser(geometry.rows.stride, x.rows.count); ++i) {
         const transposed_phase down(i, x.rows, weights.rows, geometry.rows);
         for (std::int64_t j = 0; j < lesser(geometry.columns.stride, x.columns.count); ++j) {
             const transposed_phase across(j, x.columns, weights.columns, geometry.columns);
-            const image_sink<T> results{{x.at(0, 0, i, j), x.batch, x.channels, down.results, across.results}, x.adds};
+            const image_sink<T> results{{.data = x.at(0, 0, i, j),
+                                         .batch = x.batch,
+                                         .channels = x.channels,
+                                         .rows = down.results,
+                                         .columns = across.results},
+                                        x.adds};
             const T* last = weights.empty() ? weights.data : weights.at(0, 0, down.last_tap, across.last_tap);
-            const filter_bank<T> filters{
-                {last, weights.channels, inputs, down.taps, across.taps}, inputs.count * inputs.stride, bias};
-            const ops::convolution_geometry dense{down.along, across.along, geometry.groups};
-            correlator<T>(results, y, filters, dense, overhang::is_absent, scratch).run(part);
+            const filter_bank<T> filters{.weights = {.data = last,
+                                                     .batch = weights.channels,
+                                                     .channels = inputs,
+                                                     .rows = down.taps,
+                                                     .columns = across.taps},
+                                         .next_group = inputs.count * inputs.stride,
+                                         .bias = bias};
+            const ops::convolution_geometry dense{
+                .rows = down.along, .columns = across.along, .groups = geometry.groups};
+            correlator<T>(results, y, filters, dense, overhang::is_absent, scratch, tuning).run(part);
         }
     }
 }

@@ -4,23 +4,23 @@
 #include <weft/kernels/conv/panels.hpp>
 #include <weft/kernels/window/sliding.hpp>
 
-// A convolution with packed weights, as a product. The windows of a block of positions are copied into rows, a stretch
-// of their depth at a time, and vectors run along the output channels. The depth counts rows, columns, then channels.
+// A convolution with packed weights, as a product. The windows of a block of positions are copied into rows, a block
+// of K at a time, and vectors run along the output channels. K counts the taps' rows, their columns, then the channels.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-WEFT_INLINE std::int64_t depth_stretch(const packed_filters& sizes) {
-    return even_piece(sizes.inputs * sizes.taps, packed_filters::most_depth);
+WEFT_INLINE std::int64_t kc_for(const packed_filters& sizes, const window_tuning& tuning) {
+    return even_piece(sizes.inputs * sizes.taps, tuning.kc);
 }
 
 /// The padding of a panel repeats its last column, so that it cannot trap.
 template <class T>
-void pack_directly(T* to, const scaled_filters<T>& filters, const packed_filters& sizes) {
+void pack_directly(T* to, const scaled_filters<T>& filters, const packed_filters& sizes, const window_tuning& tuning) {
     for (std::int64_t group = 0; group < sizes.groups; ++group) {
-        for_each_interval(sizes.inputs * sizes.taps, depth_stretch(sizes), [&](interval depth) {
+        for_each_interval(sizes.inputs * sizes.taps, kc_for(sizes, tuning), [&](interval terms) {
             for_each_panel<T>({0, sizes.outputs}, [&](panel columns) {
-                T* next = to + columns.first * depth.count;
-                for (std::int64_t k = depth.first; k < depth.first + depth.count; ++k) {
+                T* next = to + columns.first * terms.count;
+                for (std::int64_t k = terms.first; k < terms.first + terms.count; ++k) {
                     // Its "image", "row" and "column" are the row of the tap, its column, and the input channel.
                     const image_position tap(k, filters.columns.count, sizes.inputs);
                     for (std::int64_t o = 0; o < columns.padded; ++o)
@@ -28,46 +28,45 @@ void pack_directly(T* to, const scaled_filters<T>& filters, const packed_filters
                                           tap.column, tap.image, tap.row);
                 }
             });
-            to += depth.count * sizes.padded_outputs();
+            to += terms.count * sizes.padded_outputs();
         });
     }
 }
 
 template <class T>
-struct direct_convolution {
-    image_sink<T> y;
-    images<const T> x;
-    const T* packed;
-    const T* bias;
-    packed_filters sizes;
-    ops::convolution_geometry geometry;
-    std::int64_t tap_columns;
+class direct_convolution : packed_convolution<T> {
+public:
+    WEFT_INLINE explicit direct_convolution(const packed_convolution<T>& layer) : base(layer) {}
 
     void run(T* scratch, share part) const {
         const std::int64_t positions = y.batch.count * y.rows.count * y.columns.count;
         for (std::int64_t group = 0; group < sizes.groups; ++group)
-            for_each_block(positions, packed_filters::most_positions, sizes.outputs, part,
+            for_each_block(positions, tuning.mc, sizes.outputs, part, tuning,
                            [&](interval places, interval outputs) { compute(scratch, group, places, outputs); });
     }
 
 private:
-    static constexpr std::int64_t row_pitch = packed_filters::most_depth + packed_filters::slack;
+    using base = packed_convolution<T>;
+    using base::y, base::x, base::packed, base::bias, base::sizes, base::geometry, base::filters, base::tuning;
+
+    WEFT_INLINE std::int64_t row_pitch() const { return tuning.kc + packed_filters::slack; }
 
     void compute(T* windows, std::int64_t group, interval places, interval outputs) const {
-        const std::int64_t pitch = sizes.padded_outputs(), all_depth = sizes.inputs * sizes.taps;
-        T* const sums = windows + round_up(places.count, 6) * row_pitch;
-        for_each_interval(all_depth, depth_stretch(sizes), [&](interval depth) {
-            gather(windows, group, places, depth);
-            const T* weights = packed + (group * all_depth + depth.first) * pitch;
+        const std::int64_t pitch = sizes.padded_outputs(), all_terms = sizes.inputs * sizes.taps;
+        T* const sums = windows + round_up(places.count, packed_filters::tile_rows) * row_pitch();
+        for_each_interval(all_terms, kc_for(sizes, tuning), [&](interval terms) {
+            gather(windows, group, places, terms);
+            const T* weights = packed + (group * all_terms + terms.first) * pitch;
             for_each_panel<T>(outputs, [&](panel columns) {
-                multiply_panel(sums + columns.first, pitch, depth.first > 0, windows, row_pitch, places.count,
-                               weights + columns.first * depth.count, columns.padded, depth.count);
+                multiply_panel(rows_at(sums + columns.first, pitch), terms.first > 0, rows_at(windows, row_pitch()),
+                               places.count, weights + columns.first * terms.count, columns.padded, terms.count);
             });
         });
-        image_position at(places.first, y.rows.count, y.columns.count);
-        for (std::int64_t i = 0; i < places.count; ++i, at.advance(y.rows.count, y.columns.count))
-            store(y.at(at.image, group * sizes.outputs, at.row, at.column), sums + i * pitch,
-                  bias + group * sizes.outputs, outputs);
+        for_each_position(places, y.rows.count, y.columns.count,
+                          [&](std::int64_t i, image_position at) WEFT_INLINE_LAMBDA {
+                              store(y.at(at.image, group * sizes.outputs, at.row, at.column), sums + i * pitch,
+                                    bias + group * sizes.outputs, outputs);
+                          });
     }
 
     WEFT_INLINE void store(T* to, const T* sums, const T* raise, interval outputs) const {
@@ -89,32 +88,37 @@ private:
         for (; step != 1 && i < count; ++i) to[i] = from[i * step];
     }
 
-    __attribute__((noinline)) void gather(T* windows, std::int64_t group, interval places, interval depth) const {
-        const auto [down, across, groups] = geometry;
+    __attribute__((noinline)) void gather(T* windows, std::int64_t group, interval places, interval terms) const {
+        const ops::sliding down = geometry.rows;
+        const ops::sliding across = geometry.columns;
         const images<const T> from = x;
+        const std::int64_t tap_columns = filters.columns.count;
         const std::int64_t span = tap_columns * sizes.inputs;
         // Where the taps of a row follow each other in memory, they count as one of that many channels.
         const bool joined = across.dilation == 1 && from.columns.stride == sizes.inputs * from.channels.stride;
-        const std::int64_t first_row = depth.first / span, first_tap = depth.first % span / sizes.inputs;
-        image_position at(places.first, y.rows.count, y.columns.count);
-        for (std::int64_t p = 0; p < places.count; ++p, at.advance(y.rows.count, y.columns.count)) {
-            const std::int64_t left = at.column * across.stride - across.before;
-            const bool whole = joined && left >= 0 && left + tap_columns <= from.columns.count;
-            const std::int64_t taps = whole ? 1 : tap_columns, run = whole ? span : sizes.inputs;
-            std::int64_t i = first_row, j = whole ? 0 : first_tap, skipped = depth.first - i * span - j * run;
-            for (T *to = windows + p * row_pitch, *end = to + depth.count; to < end; skipped = 0) {
-                const std::int64_t count = lesser<std::int64_t>(run - skipped, end - to);
-                const std::int64_t row = at.row * down.stride - down.before + i * down.dilation;
-                const std::int64_t column = left + j * across.dilation;
-                if (row < 0 || row >= from.rows.count || column < 0 || column >= from.columns.count)
-                    fill_zeros(to, count);
-                else
-                    copy_run(to, from.at(at.image, group * sizes.inputs + skipped, row, column), count,
-                             from.channels.stride);
-                to += count;
-                if (++j == taps) j = 0, ++i;
-            }
-        }
+        const std::int64_t first_row = terms.first / span, first_tap = terms.first % span / sizes.inputs;
+        const std::int64_t pitch = row_pitch();
+        for_each_position(
+            places, y.rows.count, y.columns.count, [&](std::int64_t p, image_position at) WEFT_INLINE_LAMBDA {
+                const std::int64_t left = at.column * across.stride - across.before;
+                const bool whole = joined && left >= 0 && left + tap_columns <= from.columns.count;
+                const std::int64_t taps = whole ? 1 : tap_columns, run = whole ? span : sizes.inputs;
+                std::int64_t i = first_row, j = whole ? 0 : first_tap, skipped = terms.first - i * span - j * run;
+                for (T *to = windows + p * pitch, *end = to + terms.count; to < end; skipped = 0) {
+                    const std::int64_t count = lesser<std::int64_t>(run - skipped, end - to);
+                    const std::int64_t row = at.row * down.stride - down.before + i * down.dilation;
+                    const std::int64_t column = left + j * across.dilation;
+                    if (row < 0 || row >= from.rows.count || column < 0 || column >= from.columns.count)
+                        fill_zeros(to, count);
+                    else
+                        copy_run(to, from.at(at.image, group * sizes.inputs + skipped, row, column), count,
+                                 from.channels.stride);
+                    to += count;
+                    if (++j < taps) continue;
+                    j = 0;
+                    ++i;
+                }
+            });
     }
 };
 

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <weft/backend/cpu/gemm/tiles.hpp>
+#include <weft/backend/cpu/gemm/outer_tiles.hpp>
 #include <weft/kernels/conv/packed_filters.hpp>
 #include <weft/kernels/window/images.hpp>
+#include <weft/kernels/window/sliding.hpp>
 
 // What the convolutions with packed weights share. A panel holds the weights of some neighbouring output channels, as
-// rows along the depth. Panels lie in the order of their use, so that the next one can be fetched ahead.
+// rows along K. Panels lie in the order of their use, so that the next one can be fetched ahead.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
@@ -19,6 +20,19 @@ struct scaled_filters : images<const T> {
     }
 };
 
+/// One call of a convolution with packed weights.
+template <class T>
+struct packed_convolution {
+    image_sink<T> y;
+    images<const T> x;
+    const T* packed;
+    const T* bias;
+    packed_filters sizes;
+    ops::convolution_geometry geometry;
+    scaled_filters<T> filters;
+    window_tuning tuning;
+};
+
 /// Some output channels, and the width of their panel.
 struct panel : interval {
     std::int64_t padded;
@@ -27,28 +41,33 @@ struct panel : interval {
 template <class T, class Function>
 WEFT_INLINE void for_each_panel(interval outputs, const Function& f) {
     for (std::int64_t first = outputs.first, end = first + outputs.count; first < end;) {
-        const std::int64_t padded = (end - first > 2 * width<T> ? panel_vectors : 2) * width<T>;
+        const std::int64_t padded = (end - first > 2 * width<T> ? nr_vectors : 2) * width<T>;
         f(panel{{first, lesser(padded, end - first)}, padded});
         first += padded;
     }
 }
 
-/// Stores or adds `rows` rows of `left` times a panel.
+/// The rows of an operand or of its sums, `pitch` elements apart.
 template <class T>
-void multiply_panel(T* sums, std::int64_t pitch, bool adds, const T* left, std::int64_t left_pitch, std::int64_t rows,
-                    const T* weights, std::int64_t padded, std::int64_t depth) {
+WEFT_INLINE plane rows_at(const T* first, std::int64_t pitch) {
     constexpr std::int64_t size = sizeof(T);
-    tile_work<T> work{0,        pitch * size,
-                      adds,     0,
-                      width<T>, {0, size, left_pitch * size},
-                      {},       const_cast<T*>(weights),
-                      depth,    {weights + depth * padded, padded * size, pieces_of(rows, 6)}};
-    for (std::int64_t row = 0; row < rows; row += 6, work.next.advance(depth)) {
-        work.sums = address_of(sums + row * pitch), work.left.at = address_of(left + row * left_pitch);
-        work.rows = static_cast<int>(lesser<std::int64_t>(6, rows - row));
-        multiply_by_panel<reading::packed>(
-            work, padded == panel_vectors * width<T> ? panel_vectors * width<T> : 2 * width<T>);
-    }
+    return {.at = address_of(first), .next_column = size, .next_row = pitch * size};
+}
+
+/// Stores or adds `m` rows of `a` times a panel of `k` rows, and meanwhile prefetches the next panel.
+template <class T>
+void multiply_panel(const plane& c, bool adds, const plane& a, std::int64_t m, const T* weights, std::int64_t padded,
+                    std::int64_t k) {
+    static_assert(mr == packed_filters::tile_rows);
+    const plane b = rows_at(weights, padded);
+    tile_operands block{.c = c,
+                        .a = a,
+                        .b = b,
+                        .k = k,
+                        .mode = adds ? sums_mode::add : sums_mode::overwrite,
+                        .is_b_padded = true,
+                        .ahead = prefetch_stream::over(moved(b, 0, k).at, b.next_row, pieces_of(m, mr))};
+    multiply_block<T>(block, m, padded);
 }
 
 /// Counts positions through the columns, the rows and the images.
@@ -61,24 +80,37 @@ struct image_position {
     WEFT_INLINE void advance(std::int64_t rows, std::int64_t columns) {
         if (++column < columns) return;
         column = 0;
-        if (++row == rows) row = 0, ++image;
+        if (++row < rows) return;
+        row = 0;
+        ++image;
     }
 };
+
+/// Calls `f(i, position)` for the `i`th of some consecutive positions, in images of so many rows and columns.
+template <class Function>
+WEFT_INLINE void for_each_position(interval places, std::int64_t rows, std::int64_t columns, const Function& f) {
+    image_position at(places.first, rows, columns);
+    for (std::int64_t i = 0; i < places.count; ++i) {
+        f(i, at);
+        at.advance(rows, columns);
+    }
+}
 
 /// Calls `f(places, outputs)` on one share of the blocks of a result. Threads split the output channels only where the
 /// blocks are few, since each has to gather the input again.
 template <class Function>
 WEFT_INLINE void for_each_block(std::int64_t places, std::int64_t most, std::int64_t outputs, share part,
-                                const Function& f) {
-    const std::int64_t height = round_up(even_piece(places, most), 6);
+                                const window_tuning& tuning, const Function& f) {
+    const std::int64_t height = round_up(even_piece(places, most), packed_filters::tile_rows);
     const std::int64_t blocks = pieces_of(places, height);
-    const std::int64_t units = pieces_of(outputs, panel_unit);
-    const std::int64_t across = blocks >= 4 * part.count ? 1 : lesser<std::int64_t>(units, part.count);
+    const std::int64_t units = pieces_of(outputs, max_nr);
+    const std::int64_t across =
+        blocks >= tuning.blocks_per_thread * part.count ? 1 : lesser<std::int64_t>(units, part.count);
     for (std::int64_t index = part.begin(blocks * across); index < part.end(blocks * across); ++index) {
         const share columns{static_cast<int>(index / blocks), static_cast<int>(across)};
-        const std::int64_t top = index % blocks * height, first = columns.begin(units) * panel_unit;
+        const std::int64_t top = index % blocks * height, first = columns.begin(units) * max_nr;
         f(interval{top, lesser(height, places - top)},
-          interval{first, lesser(outputs, columns.end(units) * panel_unit) - first});
+          interval{first, lesser(outputs, columns.end(units) * max_nr) - first});
     }
 }
 

@@ -31,26 +31,30 @@ struct patch {
 };
 
 template <class T>
-class window_tile : public tile_room<T> {
+class window_tile {
 public:
-    using tile_room<T>::room, tile_room<T>::longest_run, tile_room<T>::most_taps;
-
-    /// `y` tells the positions, and `weights` the channels and taps.
+    /// `y` tells the positions, and `weights` the channels and taps. `memory` has the capacity of a tile.
     window_tile(T* memory, const ops::convolution_geometry& geometry, const images<const T>& y,
-                const images<const T>& weights)
+                const images<const T>& weights, const window_tuning& tuning)
         : memory_(memory),
-          columns_(geometry.columns, y.columns.count, weights.columns.count, 64, most_taps),
-          rows_(geometry.rows, y.rows.count, weights.rows.count, 32, most_taps / columns_.taps) {
-        columns_.positions = even_piece(y.columns.count, longest_run);
-        rows_.positions = even_piece(y.rows.count, pieces_of(longest_run - columns_.positions + 1, pitch()));
-        // The limits on the taps' reach ensure that a single position fits.
-        while (channel_size() > usable) {
+          columns_(geometry.columns, y.columns.count, weights.columns.count, tile_capacity::reach_across,
+                   tuning.tile_taps),
+          rows_(geometry.rows, y.rows.count, weights.rows.count, tile_capacity::reach_down,
+                tuning.tile_taps / columns_.taps) {
+        // The last vector of a run may stick out.
+        const std::int64_t usable = tuning.tile_bytes / std::int64_t{sizeof(T)} - 2 * width<T>;
+        columns_.positions = even_piece(y.columns.count, tuning.tile_positions);
+        rows_.positions = even_piece(y.rows.count, pieces_of(tuning.tile_positions - columns_.positions + 1, pitch()));
+        // A single position may exceed the target's size, but not the capacity.
+        while (channel_size() > usable && rows_.positions * columns_.positions > 1) {
             std::int64_t& halved = rows_.positions > 1 ? rows_.positions : columns_.positions;
             halved = (halved + 1) / 2;
         }
-        if (weights.channels.count > 1)
-            channels_ = even_piece(weights.channels.count,
-                                   lesser(usable / channel_size(), most_taps / (rows_.taps * columns_.taps)));
+        if (weights.channels.count > 1) {
+            const std::int64_t fitting =
+                lesser(usable / channel_size(), tuning.tile_taps / (rows_.taps * columns_.taps));
+            channels_ = even_piece(weights.channels.count, greater_of<std::int64_t>(fitting, 1));
+        }
     }
 
     WEFT_INLINE const T* data() const { return memory_; }
@@ -102,17 +106,16 @@ public:
                 images<const T> from = x.part(n, channels, {top, down.count}, {left, across.count});
                 from.rows.stride *= rows_.stride;
                 from.columns.stride *= columns_.stride;
-                const images<T> phase{
-                    memory_ + (p * columns_.phases + q) * plane_size(), {}, {0, channel_size()}, {0, pitch()}, {0, 1}};
+                const images<T> phase{.data = memory_ + (p * columns_.phases + q) * plane_size(),
+                                      .channels = {0, channel_size()},
+                                      .rows = {0, pitch()},
+                                      .columns = {0, 1}};
                 copy_image<T>({phase.part(0, {0, channels.count}, down, across), false}, from);
             }
         }
     }
 
 private:
-    /// The last vector of a run may stick out.
-    static constexpr std::int64_t usable = room - 2 * width<T>;
-
     struct axis : ops::sliding, tap_cycle {
         std::int64_t all_positions;
         std::int64_t all_taps;
@@ -157,7 +160,9 @@ private:
                                       const Function& f) const {
             for (std::int64_t k = 0, phase = 0, element = 0; k < count; ++k) {
                 f(k, phase * next_phase + element * next_element);
-                if (++phase == period) phase = 0, element += shift;
+                if (++phase < period) continue;
+                phase = 0;
+                element += shift;
             }
         }
     };

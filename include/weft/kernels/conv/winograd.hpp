@@ -19,7 +19,9 @@ template <class T>
 void pack_winograd(T* to, const scaled_filters<T>& filters, const packed_filters& sizes) {
     const auto spread = [](const double* g, int step, double* points) {
         const double ends = g[0] + g[step + step];
-        points[0] = g[0], points[4] = (ends + g[step]) / 2, points[8] = (ends - g[step]) / 2,
+        points[0] = g[0];
+        points[4] = (ends + g[step]) / 2;
+        points[8] = (ends - g[step]) / 2;
         points[12] = g[step + step];
     };
     for_each_panel<T>({0, sizes.outputs}, [&](panel columns) {
@@ -39,44 +41,44 @@ void pack_winograd(T* to, const scaled_filters<T>& filters, const packed_filters
 }
 
 template <class T>
-struct winograd_convolution {
-    image_sink<T> y;
-    images<const T> x;
-    const T* packed;
-    const T* bias;
-    packed_filters sizes;
-    ops::convolution_geometry geometry;
-    scaled_filters<T> filters;
-    std::int64_t down = pieces_of(y.rows.count, 2);
-    std::int64_t across = pieces_of(y.columns.count, 2);
+class winograd_convolution : packed_convolution<T> {
+public:
+    WEFT_INLINE explicit winograd_convolution(const packed_convolution<T>& layer) : base(layer) {}
 
     void run(T* scratch, share part) const {
-        for_each_block(y.batch.count * down * across, sizes.most_squares(), sizes.outputs, part,
+        for_each_block(y.batch.count * down * across, sizes.most_squares(tuning), sizes.outputs, part, tuning,
                        [&](interval squares, interval outputs) { compute(scratch, squares, outputs); });
     }
 
 private:
+    using base = packed_convolution<T>;
+    using base::y, base::x, base::packed, base::bias, base::sizes, base::geometry, base::filters, base::tuning;
+
+    /// The squares in an image.
+    std::int64_t down = pieces_of(y.rows.count, 2);
+    std::int64_t across = pieces_of(y.columns.count, 2);
+
     void compute(T* inputs, interval squares, interval outputs) const {
-        const std::int64_t rows = round_up(squares.count, 6), pitch = sizes.padded_inputs();
+        const std::int64_t rows = round_up(squares.count, packed_filters::tile_rows), pitch = sizes.padded_inputs();
         const std::int64_t input_plane = rows * pitch + packed_filters::slack;
         T* const sums = inputs + 16 * input_plane;
-        image_position at(squares.first, down, across);
-        for (std::int64_t i = 0; i < squares.count; ++i, at.advance(down, across))
+        for_each_position(squares, down, across, [&](std::int64_t i, image_position at) {
             transform_input(inputs + i * pitch, input_plane, at);
+        });
         for_each_panel<T>(outputs, [&](panel columns) {
             const std::int64_t sum_plane = rows * columns.padded + packed_filters::slack;
             const T* weights = packed + 16 * sizes.inputs * columns.first;
             for (std::int64_t point = 0; point < 16; ++point) {
-                for_each_interval(sizes.inputs, packed_filters::most_depth, [&](interval depth) {
-                    multiply_panel(sums + point * sum_plane, columns.padded, depth.first > 0,
-                                   inputs + point * input_plane + depth.first, pitch, squares.count, weights,
-                                   columns.padded, depth.count);
-                    weights += depth.count * columns.padded;
+                for_each_interval(sizes.inputs, tuning.kc, [&](interval terms) {
+                    multiply_panel(rows_at(sums + point * sum_plane, columns.padded), terms.first > 0,
+                                   rows_at(inputs + point * input_plane + terms.first, pitch), squares.count, weights,
+                                   columns.padded, terms.count);
+                    weights += terms.count * columns.padded;
                 });
             }
-            at = {squares.first, down, across};
-            for (std::int64_t i = 0; i < squares.count; ++i, at.advance(down, across))
+            for_each_position(squares, down, across, [&](std::int64_t i, image_position at) {
                 transform_output(sums + i * columns.padded, sum_plane, at, columns);
+            });
         });
     }
 
@@ -105,12 +107,17 @@ private:
                 vec<T> d[4];
                 WEFT_UNROLLED for (int i = 0; i < 4; ++i) d[i] =
                     source[i][j] == nullptr ? vec<T>(0) : lanes.load(source[i][j] + c * from.channels.stride);
-                half[0][j] = d[0] - d[2], half[1][j] = d[1] + d[2], half[2][j] = d[2] - d[1], half[3][j] = d[1] - d[3];
+                half[0][j] = d[0] - d[2];
+                half[1][j] = d[1] + d[2];
+                half[2][j] = d[2] - d[1];
+                half[3][j] = d[1] - d[3];
             }
             T* point = to + c;
             WEFT_UNROLLED for (const auto& d : half) {
-                (d[0] - d[2]).store(point), (d[1] + d[2]).store(point + plane);
-                (d[2] - d[1]).store(point + 2 * plane), (d[1] - d[3]).store(point + 3 * plane);
+                (d[0] - d[2]).store(point);
+                (d[1] + d[2]).store(point + plane);
+                (d[2] - d[1]).store(point + 2 * plane);
+                (d[1] - d[3]).store(point + 3 * plane);
                 point += 4 * plane;
             }
         });
@@ -125,7 +132,8 @@ private:
             vec<T> half[2][4];
             WEFT_UNROLLED for (int j = 0; j < 4; ++j) {
                 const auto m = [&](int i) { return vec<T>::load(sums + (o - outputs.first) + (4 * i + j) * plane); };
-                half[0][j] = m(0) + m(1) + m(2), half[1][j] = m(1) - m(2) - m(3);
+                half[0][j] = m(0) + m(1) + m(2);
+                half[1][j] = m(1) - m(2) - m(3);
             }
             const vec<T> raise = leading_lanes<T>(end - o).load(bias + o);
             WEFT_UNROLLED for (int k = 0; k < 4; ++k) {

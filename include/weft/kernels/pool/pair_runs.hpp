@@ -98,8 +98,10 @@ __attribute__((flatten)) void for_each_pair_run(const images<const T> y, const F
     for (std::int64_t n = 0; n < y.batch.count; ++n) {
         for (std::int64_t c = 0; c < y.channels.count; ++c) {
             for (std::int64_t i = 0; i < y.rows.count; ++i) {
-                for (std::int64_t j = 0; j < last; j += width<T>) f(pair_run<T, Rows, all_lanes<T>>{n, c, i, j});
-                f(pair_run<T, Rows, leading_lanes<T>>{n, c, i, last, results, low, high});
+                for (std::int64_t j = 0; j < last; j += width<T>)
+                    f(pair_run<T, Rows, all_lanes<T>>{.image = n, .channel = c, .row = i, .column = j});
+                f(pair_run<T, Rows, leading_lanes<T>>{
+                    .image = n, .channel = c, .row = i, .column = last, .results = results, .low = low, .high = high});
             }
         }
     }

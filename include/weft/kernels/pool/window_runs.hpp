@@ -120,7 +120,13 @@ __attribute__((flatten)) void for_each_window_run(const images<const T> x, const
                     const std::int64_t alike = j < whole.first ? 1 : whole.first + whole.count - j;
                     count = greater_of<std::int64_t>(lesser<std::int64_t>(alike, width<T>), 1);
                     const clipped_window across(along, x.columns.count, j, geometry.counts_padding);
-                    f(window_run<T>{geometry, n, c, i, {j, count}, down, across});
+                    f(window_run<T>{.geometry = geometry,
+                                    .image = n,
+                                    .channel = c,
+                                    .row = i,
+                                    .columns = {j, count},
+                                    .down = down,
+                                    .across = across});
                 }
             }
         }

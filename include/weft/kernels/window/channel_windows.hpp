@@ -12,9 +12,9 @@ namespace weft::detail::simd::inline WEFT_ISA {
 template <class T, class Function>
 __attribute__((flatten)) void for_each_channel_vector(const image_sink<T> y, std::int64_t input_step, share part,
                                                       const Function f) {
-    const std::int64_t positions = y.batch.count * y.rows.count * y.columns.count, end = part.end(positions);
-    image_position at(part.begin(positions), y.rows.count, y.columns.count);
-    for (std::int64_t p = part.begin(positions); p < end; ++p, at.advance(y.rows.count, y.columns.count)) {
+    const std::int64_t positions = y.batch.count * y.rows.count * y.columns.count;
+    const interval own{part.begin(positions), part.end(positions) - part.begin(positions)};
+    for_each_position(own, y.rows.count, y.columns.count, [&](std::int64_t, image_position at) {
         const auto window = f(at);
         T* const to = y.at(at.image, 0, at.row, at.column);
         std::int64_t c = 0;
@@ -24,7 +24,7 @@ __attribute__((flatten)) void for_each_channel_vector(const image_sink<T> y, std
             spaced_lanes<T>(y.channels.count - c, y.channels.stride)
                 .store(window(c, spaced_lanes<T>(y.channels.count - c, input_step)), to + c * y.channels.stride,
                        y.adds);
-    }
+    });
 }
 
 template <class T, bool Averages>
@@ -54,14 +54,14 @@ template <class T>
 void pack_depthwise(T* to, const scaled_filters<T>& filters, const packed_filters& sizes) {
     for (std::int64_t i = 0; i < filters.rows.count; ++i)
         for (std::int64_t j = 0; j < filters.columns.count; ++j)
-            for (std::int64_t c = 0; c < round_up(sizes.groups, packed_filters::slack); ++c)
+            for (std::int64_t c = 0; c < round_up(sizes.groups, max_lanes); ++c)
                 *to++ = filters(lesser(c, sizes.groups - 1), 0, i, j);
 }
 
 template <class T>
 void convolve_depthwise(const image_sink<T>& y, const images<const T>& x, const T* packed, const T* bias,
                         const ops::convolution_geometry& geometry, const images<const T>& filters, share part) {
-    const std::int64_t pitch = round_up(geometry.groups, packed_filters::slack);
+    const std::int64_t pitch = round_up(geometry.groups, max_lanes);
     for_each_channel_vector(y, x.channels.stride, part, [=](image_position at) {
         return [=](std::int64_t c, const auto& lanes) {
             vec<T> total = 0;
@@ -70,11 +70,12 @@ void convolve_depthwise(const image_sink<T>& y, const images<const T>& x, const 
                 const std::int64_t row =
                     at.row * geometry.rows.stride - geometry.rows.before + i * geometry.rows.dilation;
                 std::int64_t column = at.column * geometry.columns.stride - geometry.columns.before;
-                for (std::int64_t j = 0; j < filters.columns.count; ++j, column += geometry.columns.dilation) {
+                for (std::int64_t j = 0; j < filters.columns.count; ++j) {
                     const bool inside = row >= 0 && row < x.rows.count && column >= 0 && column < x.columns.count;
                     total =
                         fused(vec<T>::load(weights), inside ? lanes.load(x.at(at.image, c, row, column)) : 0, total);
                     weights += pitch;
+                    column += geometry.columns.dilation;
                 }
             }
             return total + leading_lanes<T>(geometry.groups - c).load(bias + c);

@@ -14,19 +14,23 @@ namespace weft::detail::simd::inline WEFT_ISA {
 template <class Images>
 WEFT_INLINE Images channels_from_last(Images x) {
     const strided_axis rows = x.channels, columns = x.rows;
-    x.channels = x.columns, x.rows = rows, x.columns = columns;
+    x.channels = x.columns;
+    x.rows = rows;
+    x.columns = columns;
     return x;
 }
 
 template <class T>
 struct channels_last_kernels {
     static void pack(T* to, const auto& weight, weft::operand<T, 1> scale, weft::operand<T, 1> bias,
-                     filter_method method, std::int64_t groups) {
+                     filter_method method, std::int64_t groups, teamwork<> work) {
         const scaled_filters<T> filters{images_of(weight), {scale.data(), scale.stride(0)}};
         const packed_filters sizes = sizes_of(filters, method, groups);
-        (method == filter_method::direct     ? pack_directly<T>
-         : method == filter_method::winograd ? pack_winograd<T>
-                                             : pack_depthwise<T>)(to, filters, sizes);
+        switch (method) {
+        case filter_method::direct: pack_directly(to, filters, sizes, window_tuning_of(machine_for(work))); break;
+        case filter_method::winograd: pack_winograd(to, filters, sizes); break;
+        case filter_method::depthwise: pack_depthwise(to, filters, sizes); break;
+        }
         for (std::int64_t o = 0; o < bias.size(); ++o) to[sizes.size() + o] = bias(o);
     }
 
@@ -39,16 +43,20 @@ struct channels_last_kernels {
     template <bool Averages>
     static void pool(const auto& y, const auto& x, const ops::pooling_geometry& geometry, teamwork<> work) {
         if (y.size() == 0) return;
-        work.split(2 * static_cast<double>(x.size()), [&](share part, auto) {
-            pool_channels<T, Averages>(channels_from_last(images_of(y)), channels_from_last(images_of(x)), geometry,
-                                       part);
-        });
+        work.split(static_cast<double>(machine_for(work).window.nhwc_pooling_cost) * static_cast<double>(x.size()),
+                   [&](share part, auto) {
+                       pool_channels<T, Averages>(channels_from_last(images_of(y)), channels_from_last(images_of(x)),
+                                                  geometry, part);
+                   });
     }
 
 private:
     static packed_filters sizes_of(const images<const T>& filters, filter_method method, std::int64_t groups) {
-        return {method, groups, filters.batch.count / groups, filters.channels.count,
-                filters.rows.count * filters.columns.count};
+        return {.method = method,
+                .groups = groups,
+                .outputs = filters.batch.count / groups,
+                .inputs = filters.channels.count,
+                .taps = filters.rows.count * filters.columns.count};
     }
 
     static void filter(const image_sink<T>& y, const images<const T>& x, const T* packed,
@@ -59,13 +67,21 @@ private:
         const T* const bias = packed + sizes.size();
         const std::int64_t results = y.batch.count * y.channels.count * y.rows.count * y.columns.count;
         const double operations = static_cast<double>(results) * static_cast<double>(sizes.inputs * sizes.taps + 4) / 2;
+        const window_tuning tuning = window_tuning_of(machine_for(work));
+        const packed_convolution<T> layer{.y = y,
+                                          .x = x,
+                                          .packed = packed,
+                                          .bias = bias,
+                                          .sizes = sizes,
+                                          .geometry = geometry,
+                                          .filters = filters,
+                                          .tuning = tuning};
         work.split(operations, [&](share part, std::span<T> scratch) {
-            if (method == filter_method::direct)
-                direct_convolution<T>{y, x, packed, bias, sizes, geometry, filters.columns.count}.run(scratch.data(),
-                                                                                                      part);
-            else if (method == filter_method::winograd)
-                winograd_convolution<T>{y, x, packed, bias, sizes, geometry, filters}.run(scratch.data(), part);
-            else convolve_depthwise<T>(y, x, packed, bias, geometry, filters, part);
+            switch (method) {
+            case filter_method::direct: return direct_convolution<T>(layer).run(scratch.data(), part);
+            case filter_method::winograd: return winograd_convolution<T>(layer).run(scratch.data(), part);
+            case filter_method::depthwise: return convolve_depthwise<T>(y, x, packed, bias, geometry, filters, part);
+            }
         });
     }
 };

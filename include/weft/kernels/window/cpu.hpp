@@ -32,14 +32,15 @@ struct filtering : windows::filtering<Geometry, Transposed> {
 private:
     template <class T>
     static void filter(auto y, auto x, auto weight, const T* bias, std::int64_t pitch, teamwork<T> work) {
+        const window_tuning tuning = window_tuning_of(machine_for(work));
         work.split(Transposed ? multiplications(x, weight) : multiplications(y, weight),
                    [&](share part, std::span<T> scratch) {
                        if constexpr (Transposed)
                            convolve_transposed<T>(images_of(y), images_of(x), images_of(weight), {bias, pitch},
-                                                  Geometry, scratch.data(), part);
+                                                  Geometry, scratch.data(), tuning, part);
                        else
                            convolve<T>(images_of(y), images_of(x), images_of(weight), {bias, pitch}, Geometry,
-                                       scratch.data(), part);
+                                       scratch.data(), tuning, part);
                    });
     }
 };
@@ -48,16 +49,19 @@ template <auto Geometry>
 struct weight_filtering : windows::weight_filtering<Geometry> {
     template <class T>
     static void run(auto weight, auto x, auto y, teamwork<T> work) {
+        const window_tuning tuning = window_tuning_of(machine_for(work));
         work.split(multiplications(y, weight), [&](share part, std::span<T> scratch) {
-            find_weight_gradient<T>(images_of(weight), images_of(x), images_of(y), Geometry, scratch.data(), part);
+            find_weight_gradient<T>(images_of(weight), images_of(x), images_of(y), Geometry, scratch.data(), tuning,
+                                    part);
         });
     }
 };
 
 /// Calls `kernel` on shares of `tensors`, which agree in their images and channels. `input` is the largest.
 void pool_in_shares(teamwork<> work, const auto& input, const auto& kernel, const auto&... tensors) {
-    work.split(8 * static_cast<double>(input.size()),
-               [&](share part, auto) { kernel(share_of(images_of(tensors), part)...); });
+    const window_tuning& tuning = machine_for(work).window;
+    work.split(static_cast<double>(tuning.pooling_cost) * static_cast<double>(input.size()),
+               [&](share part, auto) { kernel(share_of(images_of(tensors), part, tuning)...); });
 }
 
 template <auto Geometry>

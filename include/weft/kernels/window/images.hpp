@@ -3,6 +3,7 @@
 #include <weft/backend/cpu/simd/shuffles.hpp>
 #include <weft/core/sink.hpp>
 #include <weft/core/team.hpp>
+#include <weft/target/target.hpp>
 
 // The tensors of convolution and pooling, and parts of them.
 
@@ -45,10 +46,10 @@ struct strided_axis {
 template <class T>
 struct images {
     T* data;
-    strided_axis batch;
-    strided_axis channels;
-    strided_axis rows;
-    strided_axis columns;
+    strided_axis batch{};
+    strided_axis channels{};
+    strided_axis rows{};
+    strided_axis columns{};
 
     WEFT_INLINE T* at(std::int64_t n, std::int64_t c, std::int64_t i = 0, std::int64_t j = 0) const {
         return data + (n * batch.stride + c * channels.stride + i * rows.stride + j * columns.stride);
@@ -60,11 +61,10 @@ struct images {
 
     /// Part of image `n`.
     WEFT_INLINE images part(std::int64_t n, interval c, interval i, interval j) const {
-        return {at(n, c.first, i.first, j.first),
-                {},
-                {c.count, channels.stride},
-                {i.count, rows.stride},
-                {j.count, columns.stride}};
+        return {.data = at(n, c.first, i.first, j.first),
+                .channels = {c.count, channels.stride},
+                .rows = {i.count, rows.stride},
+                .columns = {j.count, columns.stride}};
     }
 
     /// Whether each plane is one row of unit stride.
@@ -72,17 +72,19 @@ struct images {
         return (columns.stride == 1 || columns.count == 1) && (rows.stride == columns.count || rows.count == 1);
     }
 
-    WEFT_INLINE images<const T> read_only() const { return {data, batch, channels, rows, columns}; }
+    WEFT_INLINE images<const T> read_only() const {
+        return {.data = data, .batch = batch, .channels = channels, .rows = rows, .columns = columns};
+    }
 };
 
 /// Sequences, of rank 3, are images of one row.
 template <class Element, class T, int Rank>
 WEFT_INLINE images<Element> images_at(Element* data, const elements_at<T, Rank>& x) {
-    return {data,
-            {x.extent(0), x.stride(0)},
-            {x.extent(1), x.stride(1)},
-            Rank == 4 ? strided_axis{x.extent(2), x.stride(2)} : strided_axis{},
-            {x.extent(Rank - 1), x.stride(Rank - 1)}};
+    return {.data = data,
+            .batch = {x.extent(0), x.stride(0)},
+            .channels = {x.extent(1), x.stride(1)},
+            .rows = Rank == 4 ? strided_axis{x.extent(2), x.stride(2)} : strided_axis{},
+            .columns = {x.extent(Rank - 1), x.stride(Rank - 1)}};
 }
 
 template <class T, int Rank>
@@ -103,12 +105,18 @@ WEFT_INLINE image_sink<T> images_of(const sink<Mode, T, Rank>& y) {
 
 /// One share of the images, or of their channels if they are few.
 template <class Images>
-WEFT_INLINE Images share_of(Images all, share part) {
-    strided_axis& axis =
-        all.batch.count >= all.channels.count || all.batch.count >= 4 * part.count ? all.batch : all.channels;
+WEFT_INLINE Images share_of(Images all, share part, const window_tuning& tuning) {
+    const bool has_enough = all.batch.count >= lesser(all.channels.count, tuning.blocks_per_thread * part.count);
+    strided_axis& axis = has_enough ? all.batch : all.channels;
     all.data += part.begin(axis.count) * axis.stride;
     axis.count = part.end(axis.count) - part.begin(axis.count);
     return all;
+}
+
+/// The target of the plan that a kernel runs in.
+template <class T>
+WEFT_INLINE const target& machine_for(const teamwork<T>& work) {
+    return machine_of(work) != nullptr ? *machine_of(work) : default_target;
 }
 
 /// A number for each channel, or zeros if `data` is null.

@@ -1,55 +1,177 @@
 #pragma once
 
-#include <weft/backend/cpu/loop/staging.hpp>
+#include <weft/backend/cpu/gemm/outer_tiles.hpp>
 #include <weft/backend/cpu/simd/transpose.hpp>
+#include <weft/schedule/product_blocks.hpp>
 
-// Copies the right operand of a product, a plane of depth by columns, into panels that tiles read in order.
+// Copies operands into the order in which the outer-product micro-kernel reads them. A panel holds some columns of B,
+// row after row. Its rows are padded to whole vectors with copies of real elements, which raise no trap of their own.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// `pack_panel` for an operand with unit stride along a depth of at least one vector.
+/// `pack_panel` for a B with unit stride along a K of at least one vector. It transposes squares in registers.
 template <class T>
-__attribute__((noinline)) void pack_transposed(T* to, const plane& right, std::int64_t depth, int columns, int padded) {
-    for (int j = 0; j < padded; j += width<T>) {
-        for (std::int64_t next = 0; next < depth; next += width<T>) {
-            const std::int64_t k = lesser(next, depth - width<T>);
+WEFT_ONE_COPY void pack_transposed(T* to, std::int64_t pitch, const plane& b, std::int64_t k, std::int64_t n) {
+    for (std::int64_t j = 0; j < n; j += width<T>) {
+        for (std::int64_t next = 0; next < k; next += width<T>) {
+            const std::int64_t top = lesser(next, k - width<T>);
             vec<T> square[static_cast<unsigned>(width<T>)];
-            address from = moved(right, lesser(j, columns - 1), k).at;
+            address from = moved(b, j, top).at;
             WEFT_UNROLLED_16 for (int i = 0; i < width<T>; ++i) {
                 square[i] = vec<T>::load(pointer_to<T>(from));
-                from += j + i + 1 < columns ? right.next_column : 0;
+                from += j + i + 1 < n ? b.next_column : 0;
             }
             transpose_square(square);
-            WEFT_UNROLLED_16 for (int i = 0; i < width<T>; ++i) square[i].store(to + (k + i) * padded + j);
+            WEFT_UNROLLED_16 for (int i = 0; i < width<T>; ++i) square[i].store(to + (top + i) * pitch + j);
         }
     }
 }
 
-/// Packs `columns` of the right operand into rows of `padded`. The last column repeats, so that padding cannot trap.
+/// Packs `k` x `n` elements of B into rows that are `pitch` elements apart.
 template <class T>
-void pack_panel(T* to, const plane& right, std::int64_t depth, int columns, int padded) {
-    if (right.next_column != sizeof(T) && right.next_row == sizeof(T) && depth >= width<T>)
-        return pack_transposed(to, right, depth, columns, padded);
-    if (right.next_column != sizeof(T))
-        copy_plane<sizeof(T)>({address_of(to), sizeof(T), padded * std::int64_t{sizeof(T)}}, right, columns, depth);
-    const int whole = right.next_column == sizeof(T) ? columns / width<T> * width<T> : columns;
-    for (std::int64_t k = 0; k < depth; ++k, to += padded) {
-        const address from = right.at + k * right.next_row;
-        for (int j = 0; j < whole && right.next_column == sizeof(T); j += width<T>)
-            vec<T>::load(pointer_to<T>(from) + j).store(to + j);
-        for (int j = whole; j < padded; ++j) to[j] = *pointer_to<T>(from + lesser(j, columns - 1) * right.next_column);
+WEFT_ONE_COPY void pack_panel(T* to, std::int64_t pitch, const plane& b, std::int64_t k, std::int64_t n) {
+    constexpr std::int64_t size = sizeof(T);
+    if (b.next_column != size && b.next_row == size && k >= width<T>) return pack_transposed(to, pitch, b, k, n);
+    const std::int64_t last = (n - 1) / width<T> * width<T>;
+    if (b.next_column != size) {
+        for (std::int64_t p = 0; p < k; ++p) vec<T>(*pointer_to<T>(moved(b, 0, p).at)).store(to + p * pitch + last);
+        return copy_plane<size>({.at = address_of(to), .next_column = size, .next_row = pitch * size}, b, n, k);
+    }
+    for (std::int64_t p = 0; p < k; ++p) {
+        const T* const row = pointer_to<T>(moved(b, 0, p).at);
+        for (std::int64_t j = 0; j < last; j += width<T>) vec<T>::load(row + j).store(to + p * pitch + j);
+        load_first(row + last, static_cast<int>(n - last)).store(to + p * pitch + last);
     }
 }
 
-/// The most vectors in a row of a panel. Only the last panel of a block has fewer.
-inline constexpr int panel_vectors = register_count / 8;
+/// The elements in a row of a panel, for a B of `n` columns.
+template <class T>
+WEFT_INLINE constexpr std::int64_t panel_pitch(std::int64_t n) {
+    return lesser<std::int64_t>(round_up(n, width<T>), nr<T>);
+}
+
+/// Panels of `k` rows that follow each other, as `tile_operands` describes them.
+template <class T>
+WEFT_INLINE plane panels_at(address first, std::int64_t pitch, std::int64_t k) {
+    constexpr std::int64_t size = sizeof(T);
+    return {.at = first, .next_column = k * size, .next_row = pitch * size};
+}
+
+/// Packs `k` x `n` elements of B into `panels`.
+template <class T>
+void pack_panels(const plane& panels, const plane& b, std::int64_t k, std::int64_t n) {
+    const std::int64_t pitch = panels.next_row / std::int64_t{sizeof(T)};
+    for (std::int64_t j = 0; j < n; j += pitch)
+        pack_panel(pointer_to<T>(moved(panels, j, 0).at), pitch, moved(b, j, 0), k, lesser(pitch, n - j));
+}
+
+/// Reads NR columns of B in place, and stores what it reads in a panel.
+template <class T>
+struct packing_b {
+    address row;
+    std::int64_t step;
+    std::int64_t prefetch_distance;
+    T* panel;
+
+    WEFT_INLINE vec<T> operator()(int j) const {
+        const std::int64_t column = std::int64_t{j} * width<T>;
+        __builtin_prefetch(pointer_to<T>(row + prefetch_distance) + column + width<T> - 1);
+        const vec<T> loaded = vec<T>::load(pointer_to<T>(row) + column);
+        loaded.store(panel + column);
+        return loaded;
+    }
+
+    WEFT_INLINE void advance() {
+        row += step;
+        panel += nr<T>;
+    }
+};
 
 template <class T>
-void pack_block(T* panels, const plane& right, std::int64_t depth, int columns) {
-    for (int j = 0; j < columns; j += panel_vectors * width<T>) {
-        const int count = lesser(panel_vectors * width<T>, columns - j);
-        pack_panel(panels + j * depth, moved(right, j, 0), depth, count, (count + width<T> - 1) & -width<T>);
-    }
+WEFT_ONE_COPY void packing_tile(const tile_operands& of, const plane& source, std::int64_t prefetch_rows,
+                                std::int64_t m) {
+    const packing_b<T> b{.row = source.at,
+                         .step = source.next_row,
+                         .prefetch_distance = prefetch_rows * source.next_row,
+                         .panel = pointer_to<T>(of.b.at)};
+    outer_product_tile<T, mr, nr_vectors>(of, b, m, nr<T>);
 }
+
+/// Packs `source` into the panels `strip.b`, and multiplies the first strip of A by it. Where the rows of `source` have
+/// unit stride, the tiles do the packing, so that its loads and stores overlap with their arithmetic.
+template <class T>
+void pack_and_multiply(tile_operands strip, plane source, std::int64_t m, std::int64_t n, std::int64_t prefetch_rows) {
+    for (; source.next_column == sizeof(T) && n >= nr<T>; n -= nr<T>) {
+        packing_tile<T>(strip, source, prefetch_rows, m);
+        source = moved(source, nr<T>, 0);
+        strip.b = moved(strip.b, nr<T>, 0);
+        strip.c = moved(strip.c, nr<T>, 0);
+    }
+    pack_panels<T>(strip.b, source, strip.k, n);
+    multiply_block<T>(strip, m, n);
+}
+
+/// Copies up to `mr_multiple` rows of an A whose columns have unit stride, and returns the copy.
+template <class T>
+plane pack_a(T* to, const plane& a, std::int64_t m, std::int64_t k) {
+    constexpr std::int64_t size = sizeof(T);
+    constexpr std::int64_t bytes = mr_multiple * size;
+    for (std::int64_t p = 0; p < k; ++p) {
+        const address from = moved(a, p, 0).at;
+        for (std::int64_t ahead = bytes; ahead < 2 * bytes; ahead += 64)
+            __builtin_prefetch(pointer_to<char>(from + ahead + 63), 0, 2);
+        if (m == mr_multiple) __builtin_memcpy(to + p * mr_multiple, pointer_to<T>(from), bytes);
+        else __builtin_memcpy(to + p * mr_multiple, pointer_to<T>(from), static_cast<std::size_t>(m * size));
+    }
+    return {.at = address_of(to), .next_column = bytes, .next_row = size};
+}
+
+/// NC holds whole panels.
+template <class T>
+WEFT_INLINE constexpr std::int64_t nc_of(const gemm_tuning& tuning) {
+    return greater_of<std::int64_t>(tuning.nc, nr<T>);
+}
+
+template <class T>
+WEFT_INLINE constexpr std::int64_t kc_of(const gemm_tuning& tuning) {
+    return tuning.kc_bytes / std::int64_t{sizeof(T)};
+}
+
+/// All of a call-invariant B, packed once. Its KC x NC blocks lie in the order of their use, so that the next one can
+/// be prefetched. For few rows it is a single panel, since their tile is wider than NR.
+template <class T>
+class cached_panels {
+public:
+    /// N and K are static.
+    WEFT_INLINE constexpr cached_panels(const gemm_form& form, const gemm_tuning& tuning)
+        : n_(form.n), k_(form.k), nc_(nc_of<T>(tuning)), kc_(kc_of<T>(tuning)), pitch_(panel_pitch<T>(n_)) {
+        if (!form.has_few_rows(tuning)) return;
+        pitch_ = round_up(n_, width<T>);
+        nc_ = pitch_;
+        kc_ = k_;
+    }
+
+    /// The panels from `column`, which starts one, to the end of the block that starts at row `top`.
+    WEFT_INLINE plane at(address buffer, std::int64_t column, std::int64_t top) const {
+        const std::int64_t first = column - column % nc_;
+        const std::int64_t block = first * k_ + top * round_up(lesser(nc_, n_ - first), pitch_);
+        plane panels = panels_at<T>(buffer + block * std::int64_t{sizeof(T)}, pitch_, lesser(kc_, k_ - top));
+        if (pitch_ > nr<T>) panels.next_column = sizeof(T);
+        return moved(panels, column - first, 0);
+    }
+
+    WEFT_ONE_COPY void fill(address buffer, plane b) const {
+        for (std::int64_t j = 0; j < n_; j += nc_)
+            for (std::int64_t top = 0; top < k_; top += kc_)
+                pack_panels<T>(at(buffer, j, top), moved(b, j, top), lesser(kc_, k_ - top), lesser(nc_, n_ - j));
+    }
+
+private:
+    std::int64_t n_;
+    std::int64_t k_;
+    std::int64_t nc_;
+    std::int64_t kc_;
+    std::int64_t pitch_;
+};
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,4 +1,6 @@
 #include <harness/agree.hpp>
+#include <harness/pool.hpp>
+#include <harness/tiny_gemm.hpp>
 
 using namespace weft;
 using namespace harness;
@@ -35,7 +37,7 @@ constexpr void of_transposed(in<T, k, n> a, in<T, k, m> b, out<T, n, m> c) {
     c = matmul(transpose(a), b);
 }
 
-// Single rows and columns, edge tiles, more than one block along each axis, and few columns of great depth.
+// Single rows and columns, edge tiles, more than one block along each axis, and few columns with a long K.
 const std::initializer_list<dim_values> shapes = {
     {{"n", 1}, {"k", 1}, {"m", 1}},   {{"n", 2}, {"k", 70}, {"m", 75}},   {{"n", 0}, {"k", 3}, {"m", 4}},
     {{"n", 13}, {"k", 17}, {"m", 3}}, {{"n", 245}, {"k", 9}, {"m", 261}}, {{"n", 250}, {"k", 270}, {"m", 60}},
@@ -49,7 +51,7 @@ TEST_CASE("matrices multiply in any layout") {
     agree<matrices<float, any_stride>>(shapes);
 }
 
-TEST_CASE_TEMPLATE("few rows multiply a deep transposed matrix", T, float, double) {
+TEST_CASE_TEMPLATE("few rows multiply a transposed matrix with a long K", T, float, double) {
     agree<by_transposed<T>>({{{"n", 64}, {"k", 300}, {"m", 461}}, {{"n", 32}, {"k", 515}, {"m", 257}}});
 }
 
@@ -101,4 +103,78 @@ TEST_CASE("the bits of a row do not depend on how many rows a call has") {
         return y;
     };
     for (const std::size_t rows : {1U, 2U, 3U, 7U, 16U}) CHECK(first_row(rows) == first_row(19));
+}
+
+namespace {
+
+constexpr target tiny{.gemm = tiny_gemm};
+
+template <int Columns>
+constexpr void narrow(in<float, n, k> a, in<float, Columns, k> rows, in<float, k, Columns> columns,
+                      out<float, n, Columns> c, acc<float, n, Columns> d) {
+    c = matmul(a, transpose(rows));
+    d += matmul(a, columns);
+}
+
+constexpr void layer(params p, in<float, n, 43> x, out<float, n, 139> y) {
+    y = relu(matmul(x, p.get<float, 43, 139>("w", init::uniform(-1, 1))));
+}
+
+/// Small integers, whose sums are exact in any order.
+floats integers(std::size_t count, std::size_t period) {
+    floats all(count);
+    for (std::size_t i = 0; i < count; ++i) all[i] = static_cast<float>(i % period) - 3;
+    return all;
+}
+
+}  // namespace
+
+TEST_CASE("products agree on a target with tiny blocks") {
+    const std::initializer_list<dim_values> sizes = {
+        {{"n", 1}, {"k", 53}, {"m", 47}}, {{"n", 2}, {"k", 19}, {"m", 75}},  {{"n", 16}, {"k", 21}, {"m", 70}},
+        {{"n", 41}, {"k", 7}, {"m", 67}}, {{"n", 45}, {"k", 59}, {"m", 37}}, {{"n", 5}, {"k", 0}, {"m", 4}}};
+    agree<matrices<float, row_major>, tuned_for<tiny>>(sizes);
+    agree<by_transposed<double>, tuned_for<tiny>>(sizes);
+    agree<of_transposed<float>, tuned_for<tiny>>(sizes);
+    agree<vectors<float>, tuned_for<tiny>>(sizes);
+}
+
+TEST_CASE("few static columns multiply as dot products, whichever way they lie") {
+    const std::initializer_list<dim_values> sizes = {
+        {{"n", 1}, {"k", 9}}, {{"n", 7}, {"k", 21}}, {{"n", 1030}, {"k", 35}}, {{"n", 5}, {"k", 900}}};
+    agree<narrow<3>>(sizes);
+    agree<narrow<7>, tuned_for<tiny>>(sizes);
+}
+
+TEST_CASE("cached panels serve every block and segment, and threads change no bit") {
+    constexpr std::size_t rows = 700;
+    const floats x = integers(rows * 43, 7);
+    weights store;
+    store.set("w", integers(std::size_t{43} * 139, 11), {43, 139});
+    floats wanted = nans(rows * 139);
+    program<layer, reference>()(store, x, wanted);
+
+    static_assert(plan<layer, tuned_for<tiny>>.kept_bytes() > 0);
+    program<layer, tuned_for<tiny>> run;
+    floats alone = nans(wanted.size());
+    floats together = alone;
+    counting_pool pool{3};
+    run(store, x, alone);
+    run(pool, store, x, together);
+    CHECK(pool.launches > 0);
+    CHECK((alone == wanted));
+    CHECK((together == wanted));
+}
+
+TEST_CASE("block sizes follow the caches, within the capacities of the stack") {
+    constexpr gemm_tuning usual = detail::gemm_tuning_of(default_target);
+    CHECK(usual.kc_bytes == 1024);
+    CHECK(usual.nc == 256);
+    constexpr gemm_tuning larger = detail::gemm_tuning_of({.caches = {.l1 = 48 << 10, .l2 = 2 << 20}});
+    CHECK(larger.kc_bytes == 1536);
+    CHECK(larger.nc == detail::max_nc);
+    CHECK(larger.float_terms == 3840);
+    CHECK(is_valid(tiny_gemm));
+    CHECK(!is_valid(gemm_tuning{.mc = 0}));
+    CHECK(detail::gemm_tuning_of({.gemm = {.float_terms = 1 << 20}}).float_terms == 4096);
 }
