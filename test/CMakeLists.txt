@@ -41,8 +41,8 @@ function(weft_add_unoptimised_test name)
     endif()
 endfunction()
 
-foreach(file IN ITEMS expr/types backend/accuracy backend/nest backend/numbers backend/product backend/reductions
-        backend/rounding exec/host custom_op/pointwise nn/convolution nn/pooling)
+foreach(file IN ITEMS expr/types backend/accuracy backend/nest backend/numbers backend/cpu/gemm/product backend/reductions
+        backend/rounding exec/host custom_op/pointwise kernels/conv/direct nn/pooling)
     string(REPLACE / . name ${file})
     weft_add_test(${name} ${file}.cpp)
 endforeach()
@@ -50,7 +50,7 @@ endforeach()
 foreach(file IN ITEMS core/extents ir/verify expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/slices passes/variables
         passes/wavefronts backend/small backend/brief exec/allocation exec/binding exec/weights
-        custom_op/built_in custom_op/checker custom_op/opaque nn/channels_last nn/extremes derive/jacobian
+        custom_op/built_in custom_op/checker custom_op/opaque nn/channels_last nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
     string(REPLACE / . name ${file})
     weft_add_unoptimised_test(${name} ${file}.cpp)

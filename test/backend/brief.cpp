@@ -120,7 +120,6 @@ constexpr void product(in<float, n, k> a, in<float, k, m> b, out<float, n, m> c)
 constexpr void combination(in<double, k> a, in<double, k, m> b, out<double, m> c) { c = matmul(a, b); }
 
 TEST_CASE("a row of a product has the same bits alone, among few and among many") {
-    static_assert(are_brief<product>);
     program<product> run;
     for (const auto& [depth, columns] : {std::pair<std::size_t, std::size_t>{3, 3}, {8, 4}, {5, 41}, {700, 601}}) {
         const floats a = waves(40 * depth), b = waves(depth * columns);

@@ -2,6 +2,7 @@
 
 #include <harness/agree.hpp>
 #include <harness/pool.hpp>
+#include <harness/tiny_window.hpp>
 #include <weft/nn.hpp>
 
 using namespace weft;
@@ -48,18 +49,20 @@ void check_close(const std::vector<T>& got, const std::vector<T>& wanted) {
 }
 
 /// Runs `F` on a poisoned workspace, and on threads, which change no bit.
-template <auto F, class T = float>
+template <auto F, class T = float, class... Options>
 void check_on(const std::vector<T>& x, std::size_t results, auto... givens) {
     const weights store = weights_for<F, T>();
     std::vector<T> wanted(results), got(results, NAN), shared(results, NAN);
     program<F, reference>()(givens..., store, x, wanted);
-    std::vector<std::byte> memory(plan<F>.workspace_bytes(3, givens...), std::byte{0xff});
-    program<F> run(memory);
+    std::vector<std::byte> memory(plan<F, Options...>.workspace_bytes(3, givens...), std::byte{0xff});
+    program<F, Options...> run(memory);
     run(givens..., store, x, got);
     check_close(got, wanted);
     run(counting_pool{3}, givens..., store, x, shared);
     CHECK(std::ranges::equal(std::as_bytes(std::span(shared)), std::as_bytes(std::span(got))));
 }
+
+constexpr target tiny{.window = tiny_window};
 
 constexpr nn::conv same{.padding = 1};
 
@@ -113,6 +116,13 @@ TEST_CASE("strides, dilation, groups and poolings keep the channels last") {
     static_assert(turned_calls<mixed> == 5 && turned_calls<deep> == 2);
     check_on<mixed>(waves<float>(std::size_t{3} * 31 * 26), 45);
     check_on<deep>(waves<float>(6000), 192);
+}
+
+TEST_CASE("packed convolutions agree on a target with tiny blocks") {
+    static_assert(turned_calls<mixed, tuned_for<tiny>> == 6);
+    check_on<mixed, float, tuned_for<tiny>>(waves<float>(std::size_t{3} * 31 * 26), 45);
+    check_on<residual, float, tuned_for<tiny>>(waves<float>(std::size_t{9} * 8 * 38), std::size_t{9} * 8 * 140,
+                                               given(n, 9), given(m, 8));
 }
 
 TEST_CASE("a sequence is an image of one row, and a batch may be empty") {

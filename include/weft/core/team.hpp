@@ -9,6 +9,8 @@
 
 namespace weft {
 
+struct target;
+
 /// What an executor runs. It can be copied, and called from any thread.
 struct task {
     void (*function)(const void*, int);
@@ -57,7 +59,8 @@ struct team {
     void* pool = nullptr;
     std::byte* scratch = nullptr;  ///< `scratch_bytes` for each thread
     std::int64_t scratch_bytes = 0;
-    transit* late = nullptr;  ///< where a kernel may leave unfinished work
+    const target* machine = nullptr;  ///< that the plan is tuned for, or null outside a plan
+    transit* late = nullptr;          ///< where a kernel may leave unfinished work
 
     /// A thread pays off after about this many operations on elements, which take some microseconds.
     double least_work = 1 << 18;
@@ -97,6 +100,8 @@ public:
     }
 
 private:
+    WEFT_INLINE friend const target* machine_of(const teamwork& work) { return work.team_.machine; }
+
     const detail::team& team_;
     std::span<T> scratch_;
 };

@@ -48,7 +48,7 @@ private:
         bool pinned = false;     ///< `must` depends on its memory
     };
 
-    static constexpr std::int64_t few_channels = 16;
+    constexpr std::int64_t few_channels() const { return how_.machine.window.packed_channels; }
 
     constexpr shape images_of(int shape_index, unsigned units) const {
         shape all{4, {}, 0};
@@ -97,7 +97,7 @@ private:
                    (!is_constant(y.extent[axis]) || y.extent[axis] >= 4);
         };
         if (sizes.outputs == 1 && sizes.inputs == 1) sizes.method = filter_method::depthwise;
-        else if (how_.has(gain::winograd) && groups == 1 && sizes.inputs >= few_channels && suits(down, 2) &&
+        else if (how_.has(gain::winograd) && groups == 1 && sizes.inputs >= few_channels() && suits(down, 2) &&
                  suits(across, 3))
             sizes.method = filter_method::winograd;
         return sizes;
@@ -117,8 +117,8 @@ private:
         // The packed kernels add all terms of a window in its own type, and those of a depthwise one in one chain.
         const bool is_depthwise = sizes.method == filter_method::depthwise;
         if (sizes.inputs * sizes.taps > (is_depthwise ? 1024 : 2 * most_float_terms)) return false;
-        if (is_depthwise) return has_turned_input && sizes.groups >= few_channels;
-        return sizes.outputs >= (has_turned_input ? few_channels : 2 * few_channels);
+        if (is_depthwise) return has_turned_input && sizes.groups >= few_channels();
+        return sizes.outputs >= (has_turned_input ? 1 : 2) * few_channels();
     }
 
     constexpr int turned(int id, unsigned units) {
@@ -220,7 +220,7 @@ private:
         const int made_call = call(known.turned, operands, 5);
         const int y = result(made_call, 0, type, turned_shape(last, known.result_units));
         result(made_call, 1, type,
-               row(sizes.scratch(places_in(images_of(old.data[last].shape, known.result_units), sizes))));
+               row(sizes.scratch(places_in(images_of(old.data[last].shape, known.result_units), sizes), how_.machine)));
         epoch = 0;
         record(last, y, known.result_units);
     }

@@ -20,9 +20,10 @@ namespace weft::detail {
 template <class T, std::int64_t Groups>
 struct pack_filters_op {
     static constexpr const char* name = "pack_filters";
+    static constexpr bool shares_work = true;
 
-    static void run(auto packed, auto weight, auto scale, auto bias, filter_method method) {
-        simd::channels_last_kernels<T>::pack(packed.data(mode::write{}), weight, scale, bias, method, Groups);
+    static void run(auto packed, auto weight, auto scale, auto bias, filter_method method, teamwork<> work) {
+        simd::channels_last_kernels<T>::pack(packed.data(mode::write{}), weight, scale, bias, method, Groups, work);
     }
 };
 

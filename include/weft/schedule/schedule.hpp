@@ -6,7 +6,6 @@
 #include <weft/schedule/body.hpp>
 #include <weft/schedule/buffer.hpp>
 #include <weft/schedule/groups.hpp>
-#include <weft/schedule/product_blocks.hpp>
 #include <weft/schedule/statement.hpp>
 #include <weft/schedule/step.hpp>
 #include <weft/target/target.hpp>

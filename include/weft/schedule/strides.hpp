@@ -51,33 +51,4 @@ constexpr bool needs_no_strips(const schedule& plan, const phase& loop) {
     return true;
 }
 
-/// The operands of a product as its kernel takes them: it swaps them if its vectors run along the rows.
-struct product_axes {
-    int left = 0, right = 1;                      ///< accesses, counted from the step's first
-    int left_row = none, left_depth = none;       ///< axes of these
-    int right_column = none, right_depth = none;  ///< likewise
-    int row = none, column = none;                ///< axes of the result
-
-    /// For a product without a batch.
-    constexpr explicit product_axes(const step& each) {
-        const bool rows = (each.matrix_axes & has_rows) != 0, depth = (each.matrix_axes & has_depth) != 0;
-        const bool columns = (each.matrix_axes & has_columns) != 0;
-        const int a_row = rows ? 0 : none, a_depth = depth ? int{rows} : none;
-        const int b_column = columns ? int{depth} : none, b_depth = depth ? 0 : none;
-        if (rows && each.inner == 0)
-            left = 1, right = 0, left_row = b_column, left_depth = b_depth, right_column = a_row, right_depth = a_depth;
-        else left_row = a_row, left_depth = a_depth, right_column = b_column, right_depth = b_depth;
-        column = each.inner, row = rows && columns ? 1 - each.inner : none;
-    }
-};
-
-/// Whether a small product is best done with vectors along its depth.
-constexpr bool takes_inner_products(const schedule& plan, const step& each) {
-    const product_axes axes(each);
-    const shape& result = plan.shapes.data[each.shape];
-    return has_unit_stride(plan, plan.accesses.data[each.first_access + axes.left], axes.left_depth) &&
-           has_unit_stride(plan, plan.accesses.data[each.first_access + axes.right], axes.right_depth) &&
-           (axes.row == none || result.extent[axes.row] <= 4 || result.extent[axes.column] * 8 <= each.depth);
-}
-
 }  // namespace weft::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/schedule/cost.hpp>
+#include <weft/schedule/product_blocks.hpp>
 #include <weft/schedule/skyline.hpp>
 #include <weft/schedule/tree.hpp>
 
@@ -39,38 +40,6 @@ WEFT_PER_ISA constexpr std::int64_t bytes_of(const schedule& plan, const buffer&
     if (memory.owner == none || plan.steps.data[memory.owner].kind != step_kind::scatter) return whole;
     const std::int64_t terms = bytes_of(plan.shapes.data[plan.steps.data[memory.owner].shape], memory.type, values);
     return terms / 8 <= few_scattered_terms ? 0 : sums_by_table(whole, terms) ? whole : terms;
-}
-
-/// The memory in which a product packs a block of its right operand, and keeps the partial sums of a block of results.
-struct product_scratch {
-    std::int64_t panel_bytes;
-    std::int64_t sums_bytes;
-};
-
-WEFT_PER_ISA constexpr product_scratch scratch_of(const schedule& plan, const step& product,
-                                                  const std::int64_t* values) {
-    if (product.kind != step_kind::product || (product.matrix_axes & has_rows) == 0 ||
-        (product.matrix_axes & has_columns) == 0)
-        return {0, 0};
-    const shape& result = plan.shapes.data[product.shape];
-    const std::int64_t size = size_of(plan.accesses.data[product.first_access].type);
-    const std::int64_t rows = value_of(result.extent[2 * result.rank - 3 - product.inner], values);
-    const std::int64_t columns =
-        round_up(lesser(value_of(result.extent[product.inner], values), block_columns), panel_unit);
-    const std::int64_t depth = value_of(product.depth, values);
-    return {lesser(depth, block_depth_bytes / size) * columns * size,
-            depth > block_depth_bytes / size ? round_up(lesser(rows, block_rows), 24) * columns * size : 0};
-}
-
-/// The memory above that, in which a deep product of `float` keeps the totals of a block of results in `double`.
-WEFT_PER_ISA constexpr std::int64_t totals_bytes_of(const schedule& plan, const step& product,
-                                                    const std::int64_t* values) {
-    if (plan.accesses.data[product.first_access].type != element_type::f32 ||
-        value_of(product.depth, values) <= segment_depth)
-        return 0;
-    const std::int64_t results = bytes_of(plan.shapes.data[product.shape], element_type::f64, values);
-    const std::int64_t most = count_matrix_axes(product) == 2 ? block_rows * block_columns : widest_row;
-    return round_up(lesser(results, most * 8), workspace_alignment);
 }
 
 /// The cached buffers lie at the bottom of the workspace, and their sizes are static.
@@ -125,9 +94,7 @@ WEFT_PER_ISA constexpr workspace_layout lay_out(const schedule& plan, const std:
     for (int s = 0; s < plan.steps.size; ++s) {
         if (threads > 1) scratch = greater_of(scratch, shared_scratch_of(plan, plan.steps.data[s], values));
         if (plan.steps.data[s].kind != step_kind::product) continue;
-        const product_scratch needs = scratch_of(plan, plan.steps.data[s], values);
-        scratch = greater_of(scratch,
-                             needs.panel_bytes + needs.sums_bytes + totals_bytes_of(plan, plan.steps.data[s], values));
+        scratch = greater_of(scratch, product_scratch_bytes(plan, plan.steps.data[s], values));
     }
     skyline filled(plan, heights);
     for (const int b : plan.stacking) {

@@ -20,10 +20,10 @@ struct target {
     cache_sizes caches{};
     fusion_tuning fusion{};
     loop_tuning loop{};
-    gemm_tuning gemm{};
+    gemm_tuning gemm = gemm_for(caches);
     tiling_tuning tiling = tiling_for(caches);
     thread_tuning threads{};
-    window_tuning window{};
+    window_tuning window = window_for(caches);
 };
 
 /// Suits the x86-64 and Arm server processors of recent years.

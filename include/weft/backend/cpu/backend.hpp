@@ -84,11 +84,18 @@ constexpr driver driver_of() {
     else return &run_indexed<T, add_to_mode>;
 }
 
+template <const schedule& Plan, int Step>
+void run_inlined_product(const context& run, const step&) {
+    frame call = run.call;
+    call.stale = run.stale;
+    inlined_product<Plan, Step>::run(call);
+}
+
 template <const schedule& Plan, driving How, element_type Type, int Step>
 constexpr driver driver_in() {
     if constexpr (How == driving::call) return &run_call<Plan, Step>;
     else if constexpr (How == driving::fixed_loop) return &fixed_loop<Plan, Step>::drive;
-    else if constexpr (How == driving::fixed_product) return &fixed_product<Plan, Step>::drive;
+    else if constexpr (How == driving::fixed_product) return &run_inlined_product<Plan, Step>;
     else return driver_of<How, Type>();
 }
 

@@ -2,8 +2,7 @@
 
 #include <type_traits>
 #include <utility>
-#include <weft/backend/cpu/gemm/brief_product.hpp>
-#include <weft/backend/cpu/gemm/fixed_product.hpp>
+#include <weft/backend/cpu/gemm/inlined.hpp>
 #include <weft/backend/cpu/loop/brief_loop.hpp>
 
 // Runs a small graph with no driver, if the call's extents suit that. Threads have a say only where the drivers give
@@ -14,9 +13,7 @@ namespace weft::detail::simd::inline WEFT_ISA {
 constexpr bool can_run_directly(const schedule& plan, const step& each) {
     if (each.kind > step_kind::product || !each.has(gain::inlining) || count_copies(plan, each) == none) return false;
     if (each.kind == step_kind::loop) return true;
-    const access* operands = plan.accesses.data + each.first_access;
-    return plan.shapes[each.shape].rank == count_matrix_axes(each) && is_floating(operands[0].type) &&
-           operands[0].kind == access_kind::memory && operands[1].kind == access_kind::memory;
+    return can_inline_product(plan, each) && !gemm_form_of(plan, each).is_static();
 }
 
 /// Which calls of a plan go without drivers. A fresh call is one whose kept buffers need no filling.
@@ -46,7 +43,7 @@ constexpr bool has_brief_form(const schedule& plan) {
     for (const step& each : plan.steps) {
         if (!does_work(each)) continue;
         if (each.inlined || ++count > 3) return false;
-        if (!(each.kind == step_kind::loop ? can_loop_briefly : can_multiply_briefly)(plan, each)) return false;
+        if (each.kind != step_kind::loop || !can_loop_briefly(plan, each)) return false;
     }
     return true;
 }
@@ -81,8 +78,8 @@ private:
 
     template <int S, bool IsLoop = Plan.steps[S].kind == step_kind::loop>
     using code = std::conditional_t<Plan.steps[S].inlined,
-                                    std::conditional_t<IsLoop, fixed_loop<Plan, S>, fixed_product<Plan, S>>,
-                                    std::conditional_t<IsLoop, direct_loop<Plan, S>, direct_product<Plan, S>>>;
+                                    std::conditional_t<IsLoop, fixed_loop<Plan, S>, inlined_product<Plan, S>>,
+                                    std::conditional_t<IsLoop, direct_loop<Plan, S>, inlined_product<Plan, S>>>;
 
     template <int S>
     WEFT_INLINE static bool step_fits([[maybe_unused]] const frame& call) {
@@ -92,12 +89,12 @@ private:
 
     template <int S>
     WEFT_INLINE static void run_step([[maybe_unused]] const frame& call) {
-        if constexpr (is_needed<S>) code<S>::run(call, call.stale);
+        if constexpr (is_needed<S> && Plan.steps[S].kind == step_kind::product) code<S>::run(call);
+        else if constexpr (is_needed<S>) code<S>::run(call, call.stale);
     }
 
     template <int S>
-    using brief =
-        std::conditional_t<Plan.steps[S].kind == step_kind::loop, brief_loop<Plan, S>, brief_product<Plan, S>>;
+    using brief = brief_loop<Plan, S>;
 
     template <int S>
     WEFT_INLINE static bool step_is_brief([[maybe_unused]] const frame& call) {

@@ -134,7 +134,7 @@ constexpr bool is_steady(const schedule& plan, const access& it) {
 
 /// Gives a product room for its packed operand.
 constexpr void keep_panels(schedule& plan, step& each, const access& packed) {
-    const term columns = round_up(plan.shapes[each.shape].extent[each.inner], panel_unit);
+    const term columns = cached_panel_columns(plan, each);
     const int size = geometry(plan).add_shape({2, {each.depth, columns}, 0});
     each.working_memory = plan.buffers.push({.type = packed.type,
                                              .shape = size,
@@ -150,9 +150,9 @@ constexpr bool has_steady_panels(const schedule& plan, const step& each) {
         return false;
     const shape& result = plan.shapes[each.shape];
     const access& right = plan.accesses[each.first_access + 1];
-    const term rows = result.extent[result.rank - 2];
+    const bool has_few_rows = gemm_form_of(plan, each).has_few_rows(target_of(plan).gemm);
     if (right.kind != access_kind::memory || !is_floating(right.type) || each.inner != result.rank - 1 ||
-        (is_constant(rows) && rows <= 2) || !repeats_along(plan, right.view, result.rank - 2))
+        has_few_rows || !repeats_along(plan, right.view, result.rank - 2))
         return false;
     return is_static_view(plan, right.view) && is_constant(each.depth) && each.depth > 0 &&
            is_constant(result.extent[each.inner]) && result.extent[each.inner] > 0 && is_steady(plan, right);

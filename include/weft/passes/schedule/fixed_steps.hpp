@@ -29,7 +29,6 @@ public:
 private:
     static constexpr int most_kernels = 12;
     static constexpr std::int64_t most_elements = 4096;  // of a result, and of an operand that is packed on the stack
-    static constexpr std::int64_t most_weights = 1 << 16;
 
     constexpr std::int64_t extent_of(const step& each, int axis) const {
         return axis == none ? 1 : plan_.shapes.data[each.shape].extent[axis];
@@ -55,20 +54,15 @@ private:
     /// A vector times weights that lie the wrong way gets them packed, unless it has so few results that inner products
     /// are faster.
     constexpr bool fix_product(step& each) {
-        if (plan_.shapes.data[each.shape].rank != count_matrix_axes(each) || each.depth < 1 || each.depth > 1024 ||
-            !each.has(gain::tiles))
-            return false;
-        const product_axes axes(each);
-        const access& left = plan_.accesses.data[each.first_access + axes.left];
-        const access& right = plan_.accesses.data[each.first_access + axes.right];
-        const std::int64_t rows = extent_of(each, axes.row), columns = extent_of(each, axes.column);
-        if (left.kind != access_kind::memory || right.kind != access_kind::memory || !is_floating(left.type) ||
-            each.depth * columns > most_weights || rows * each.depth * columns > 64 * most_elements)
-            return false;
-        if (each.working_memory != none || has_unit_stride(plan_, right, axes.right_column)) return true;
-        if (columns >= 16 && each.has(gain::kept_weights) && is_steady(plan_, right))
-            return keep_panels(plan_, each, right), true;
-        return takes_inner_products(plan_, each) || each.depth * round_up(columns, 16) <= most_elements;
+        const gemm_form form = gemm_form_of(plan_, each);
+        if (!form.is_static()) return false;
+        const access& b = plan_.accesses.data[each.first_access + form.b];
+        step cached = each;
+        cached.working_memory = 0;
+        if (wants_cached_panels(plan_, each) && each.has(gain::kept_weights) && can_inline_product(plan_, cached) &&
+            is_steady(plan_, b))
+            keep_panels(plan_, each, b);
+        return can_inline_product(plan_, each);
     }
 
     schedule& plan_;

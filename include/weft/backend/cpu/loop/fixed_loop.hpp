@@ -24,20 +24,9 @@ public:
         body_loop::run_inline(cursors_at(call, 0, 0, {}, access_indices{}).of, columns, rows);
     }
 
-    /// The tail of a product, on a tile of its sums. A short one takes them from registers.
-    template <int Rows, int Columns, class T>
-    WEFT_INLINE static void run_on(const frame& call, std::int64_t row, std::int64_t column, const vec<T>* sums) {
-        constexpr int vectors = (Columns + width<T> - 1) / width<T>;
-        if constexpr (Body::count == width<T> && Body::traits.cost * Rows * vectors <= 200 && held() != none) {
-            const auto accesses = cursors_at(call, row, column, {}, access_indices{});
-            WEFT_UNROLLED for (int i = 0; i < Rows; ++i)
-                body_loop::template run_held<held(), Columns>(accesses.of, i, sums + i * vectors);
-        } else {
-            alignas(64) T stored[static_cast<unsigned>(Rows * vectors * width<T>)];
-            WEFT_UNROLLED_16 for (int i = 0; i < Rows * vectors; ++i) sums[i].store(stored + i * width<T>);
-            const cursor in_memory{address_of(stored), vectors * std::int64_t{sizeof(vec<T>)}};
-            body_loop::run_inline(cursors_at(call, row, column, in_memory, access_indices{}).of, Columns, Rows);
-        }
+    /// The epilogue of a product, on all its sums.
+    WEFT_INLINE static void run_on(const frame& call, cursor sums) {
+        body_loop::run_inline(cursors_at(call, 0, 0, sums, access_indices{}).of, columns, rows);
     }
 
 private:
@@ -49,15 +38,6 @@ private:
     struct cursors {
         cursor of[static_cast<unsigned>(only.access_count)];
     };
-
-    /// The access of the product, if there is just one and it runs along the vectors.
-    static constexpr int held() {
-        int found = none, count = 0;
-        for (int s = 0; s < only.access_count; ++s)
-            if (const access& it = Plan.accesses[only.first_access + s]; it.kind == access_kind::product)
-                found = it.uniform ? none : s, ++count;
-        return count == 1 ? found : none;
-    }
 
     template <int... Accesses>
     WEFT_INLINE static cursors cursors_at(const frame& call, std::int64_t row, std::int64_t column, cursor sums,

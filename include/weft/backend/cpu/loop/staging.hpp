@@ -18,7 +18,7 @@ WEFT_INLINE plane moved(const plane& p, std::int64_t columns, std::int64_t rows)
     return {p.at + columns * p.next_column + rows * p.next_row, p.next_column, p.next_row};
 }
 
-WEFT_INLINE plane turned(const plane& p) { return {p.at, p.next_row, p.next_column}; }
+WEFT_INLINE plane transposed(const plane& p) { return {p.at, p.next_row, p.next_column}; }
 
 /// A shuffle that adds what vector `Source` of `Ways` contributes to vector `Result`. `Zips` tells whether the
 /// sequences are to be interleaved, or taken apart.
@@ -81,7 +81,7 @@ void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows) {
     }
     if (columns < rows) {
         const std::int64_t longer = rows;
-        to = turned(to), from = turned(from);
+        to = transposed(to), from = transposed(from);
         rows = columns, columns = longer;
     }
     for (; rows > 0; --rows, to.at += to.next_row, from.at += from.next_row) {

@@ -14,7 +14,9 @@ inline void run_call_with(const context& run, const step& each, located* argumen
     for (int s = 0; s < each.access_count && accesses[s].shape != none; ++s)
         arguments[s] = locate_argument(run.call, accesses[s].type, accesses[s].shape, run.locations[s].origin,
                                        run.locations[s].stride);
-    kernel(arguments, run.call.values, run.call.threads);
+    team threads = run.call.threads;
+    threads.machine = &target_of(*run.call.plan);
+    kernel(arguments, run.call.values, threads);
 }
 
 template <const schedule& Plan, int Step, int... Results>
