@@ -65,8 +65,8 @@ constexpr bool is_worth_tiling(const schedule& plan, const buffer& memory, const
 
 /// How a kernel of a tile loop goes through the rows of a buffer.
 struct row_sweep {
+    const step* kernel = nullptr;
     bool writes = false;
-    bool can_be_bound = false;
     std::int64_t offset = 0;
 };
 
@@ -85,7 +85,7 @@ constexpr reuse reuse_of(const schedule& plan, const buffer& memory, const tile_
     if (!earlier.writes && !later.writes && earlier.offset == 0 && later.offset == 0 &&
         (!is_constant(rows) || rows > target_of(plan).tiling.wide_product_rows))
         return reuse::shared_read;
-    return earlier.can_be_bound && later.can_be_bound ? reuse::passed_on : reuse::negligible;
+    return can_be_bound(plan, *earlier.kernel) && can_be_bound(plan, *later.kernel) ? reuse::passed_on : reuse::negligible;
 }
 
 /// The bytes of a tile in the widest buffer of its loop. Threads and the instruction set have a say only where that

@@ -53,9 +53,10 @@ public:
                    overlap(it.view, view) && !is_empty(it.buffer);
         };
         int w = newest;
-        for (int seen = 0; seen < few; ++seen, w = writes.data[w].previous) {
+        for (int seen = 0; seen < few; ++seen) {
             if (w == none || writes.data[w].step <= after) return false;
             if (accept(w)) return true;
+            w = writes.data[w].previous;
         }
         if (index_.empty()) build_index();
         return index_.any_of(bounds_of(writes.data[newest].buffer, view, after + 1, writes.data[newest].step), accept);

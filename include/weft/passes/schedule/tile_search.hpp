@@ -90,35 +90,35 @@ private:
 
     constexpr position position_of(const step& each) const {
         if (after_.hold_up(each)) return {.is = position::side::after};
-        if (can_be_tiled(plan_, each, tiles_.axes) && suits_tiles(plan_, each, tiles_) &&
+        const bool waits = inside_.hold_up(each);
+        // A kernel that has nothing to do with the loop could only bar later ones, unless it starts another stencil.
+        const bool belongs = kernels_ == 0 || waits || gains(each) || (last_lag_ > 0 && can_be_bound(plan_, each));
+        if (belongs && can_be_tiled(plan_, each, tiles_.axes) && suits_tiles(plan_, each, tiles_) &&
             have_same_outer_extents(plan_, each, plan_.steps.data[first_], tiles_.axes)) {
             const std::int64_t lag = inside_.least_lag(each, tiles_.axes);
             // A copy of a boundary keeps pace with the kernel before it. Running ahead would lengthen its buffer.
             if (lag != irregular && lag <= most_lag_)
                 return {.lag = greater_of(static_cast<int>(lag), skips_interior(each) ? last_lag_ : 0)};
         }
-        return {.is = inside_.hold_up(each) ? position::side::after : position::side::before};
+        return {.is = waits ? position::side::after : position::side::before};
+    }
+
+    /// Whether a kernel finds rows in the cache that the loop leaves there.
+    constexpr bool gains(const step& each) const {
+        return any_reuse(each, [](reuse kind) { return kind != reuse::negligible; });
     }
 
     /// Adds a kernel to the loop. Returns whether the loop pays, and this kernel gains from it.
     constexpr bool admit(const step& each, int lag) {
-        const bool bindable = can_be_bound(plan_, each);
-        bool gains = false;
-        for_each_sweep(each, bindable, [&](int b, const row_sweep& later) {
-            if (cached_.data[b].search != first_) return;
-            const reuse kind = reuse_of(plan_, plan_.buffers.data[b], tiles_, cached_.data[b].last, later);
-            gains = gains || kind != reuse::negligible;
-            pays_ = pays_ || justifies_loop(kind, each, lag);
-        });
+        const bool gained = gains(each);
+        pays_ = pays_ || (gained && any_reuse(each, [&](reuse kind) { return justifies_loop(kind, each, lag); }));
         // Until the loop pays, only reuse that leads back to its first kernel counts. Other reuse gets a later loop.
-        if (gains || pays_ || kernels_ == 0)
-            for_each_sweep(each, bindable,
-                           [&](int b, const row_sweep& sweep) { cached_.data[b] = {.search = first_, .last = sweep}; });
+        if (gained || pays_ || kernels_ == 0) leave_rows(each);
         inside_.add(each, tiles_.axes, lag);
         ++kernels_;
         accesses_ += each.access_count;
         last_lag_ = lag;
-        return gains && pays_;
+        return gained && pays_;
     }
 
     /// Passing rows on is a reason for a loop where fusion cannot do it: across a lag, or into a product.
@@ -131,14 +131,32 @@ private:
         return false;
     }
 
-    template <class Function>
-    constexpr void for_each_sweep(const step& each, bool bindable, const Function& f) const {
+    constexpr row_sweep sweep_of(const step& each, int s) const {
+        return {.kernel = &each,
+                .writes = plan_.accesses.data[each.first_access + s].mode != no_mode,
+                .offset = row_offset_of(plan_, each, s, tiles_.axes)};
+    }
+
+    constexpr void leave_rows(const step& each) {
+        for (int s = 0; s < each.access_count; ++s) {
+            const row_sweep sweep = sweep_of(each, s);
+            const int b = plan_.accesses.data[each.first_access + s].source;
+            if (sweep.offset != irregular && is_worth_tiling(plan_, plan_.buffers.data[b], tiles_))
+                cached_.data[b] = {.search = first_, .last = sweep};
+        }
+    }
+
+    template <class Test>
+    constexpr bool any_reuse(const step& each, const Test& counts) const {
         for (int s = 0; s < each.access_count; ++s) {
             const access& it = plan_.accesses.data[each.first_access + s];
-            const std::int64_t offset = row_offset_of(plan_, each, s, tiles_.axes);
-            if (offset != irregular && is_worth_tiling(plan_, plan_.buffers.data[it.source], tiles_))
-                f(it.source, row_sweep{.writes = it.mode != no_mode, .can_be_bound = bindable, .offset = offset});
+            if (it.kind != access_kind::memory || cached_.data[it.source].search != first_) continue;
+            const row_sweep later = sweep_of(each, s);
+            if (later.offset != irregular &&
+                counts(reuse_of(plan_, plan_.buffers.data[it.source], tiles_, cached_.data[it.source].last, later)))
+                return true;
         }
+        return false;
     }
 
     const schedule& plan_;
