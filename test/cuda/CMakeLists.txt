@@ -1,4 +1,4 @@
-# The host's compiler builds the .cu files here for the played device. tools/cuda builds them for a real one.
+# The host's compiler builds the .cu files here for the emulated device. tools/cuda builds them for a real one.
 
 find_program(WEFT_NVIDIA_SMI nvidia-smi)
 if(WEFT_NVIDIA_SMI)
@@ -8,33 +8,33 @@ else()
     weft_skip_test(cuda.device "there is no GPU")
 endif()
 
-weft_add_errors_test(cuda.errors -I${CMAKE_CURRENT_SOURCE_DIR}/played)
+weft_add_errors_test(cuda.errors -I${CMAKE_CURRENT_SOURCE_DIR}/emulated)
 
 find_library(WEFT_BOOST_CONTEXT_LIBRARY boost_context)
 if(NOT WEFT_BOOST_CONTEXT_LIBRARY OR NOT WEFT_CBLAS_INCLUDE_DIR OR NOT WEFT_OPENBLAS_LIBRARY)
     foreach(name IN ITEMS cuda.kernels cuda.cases cuda.guest cuda.streams cuda.networks cuda.example)
-        weft_skip_test(${name} "the played device needs libboost-context-dev and libopenblas-dev")
+        weft_skip_test(${name} "the emulated device needs libboost-context-dev and libopenblas-dev")
     endforeach()
     return()
 endif()
 
-add_library(played_device STATIC played/runtime.cpp played/threads.cpp)
-target_include_directories(played_device BEFORE PUBLIC played)
-target_include_directories(played_device SYSTEM PUBLIC ${WEFT_CBLAS_INCLUDE_DIR} ${WEFT_HANA_INCLUDE_DIR})
-target_link_libraries(played_device PUBLIC ${WEFT_BOOST_CONTEXT_LIBRARY} ${WEFT_OPENBLAS_LIBRARY} Threads::Threads)
-target_compile_options(played_device PUBLIC -fsanitize=address,alignment -fno-sanitize-recover=all)
-target_compile_options(played_device PRIVATE -fexceptions)  # for Boost.Context
-target_link_options(played_device PUBLIC -fsanitize=address,alignment)
+add_library(emulated_device STATIC emulated/runtime.cpp emulated/threads.cpp)
+target_include_directories(emulated_device BEFORE PUBLIC emulated)
+target_include_directories(emulated_device SYSTEM PUBLIC ${WEFT_CBLAS_INCLUDE_DIR} ${WEFT_HANA_INCLUDE_DIR})
+target_link_libraries(emulated_device PUBLIC ${WEFT_BOOST_CONTEXT_LIBRARY} ${WEFT_OPENBLAS_LIBRARY} Threads::Threads)
+target_compile_options(emulated_device PUBLIC -fsanitize=address,alignment -fno-sanitize-recover=all)
+target_compile_options(emulated_device PRIVATE -fexceptions)  # for Boost.Context
+target_link_options(emulated_device PUBLIC -fsanitize=address,alignment)
 
-function(weft_add_played_test name source)
+function(weft_add_emulated_test name source)
     set_source_files_properties(${source} PROPERTIES LANGUAGE CXX)
     weft_add_program(cuda.${name} ${source})
-    target_link_libraries(cuda.${name} PRIVATE played_device ${ARGN})
+    target_link_libraries(cuda.${name} PRIVATE emulated_device ${ARGN})
     target_compile_options(cuda.${name} PRIVATE $<$<CONFIG:>:-O0>)
     add_test(NAME cuda.${name} COMMAND cuda.${name})
 endfunction()
 
 foreach(name IN ITEMS kernels cases guest streams networks)
-    weft_add_played_test(${name} ${name}.cu doctest_main)
+    weft_add_emulated_test(${name} ${name}.cu doctest_main)
 endforeach()
-weft_add_played_test(example ${PROJECT_SOURCE_DIR}/examples/on_cuda.cu)
+weft_add_emulated_test(example ${PROJECT_SOURCE_DIR}/examples/on_cuda.cu)

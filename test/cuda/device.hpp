@@ -6,7 +6,7 @@
 #include <harness/words.hpp>
 #include <weft/cuda.hpp>
 
-// The tests of this folder are built twice: by nvcc for a device, and by the host's compiler for the one in played/.
+// The tests of this folder are built twice: by nvcc for a device, and by the host's compiler for the one in emulated/.
 
 namespace harness {
 

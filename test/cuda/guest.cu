@@ -121,17 +121,17 @@ TEST_CASE("after reserve, a call on the caller's stream neither allocates nor wa
     cudaGraphDestroy(graph);
 
     run.reserve(given(n, 100));
-#if defined(WEFT_PLAYED_DEVICE)
-    const played::observations before = played::device;
+#if defined(WEFT_EMULATED_DEVICE)
+    const emulated::observations before = emulated::device;
 #endif
     run(stream.it, 1.F, rows, w);
     REQUIRE(cudaStreamBeginCapture(stream.it, cudaStreamCaptureModeGlobal) == cudaSuccess);
     CHECK(run.try_run(stream.it, 10.F, rows, w).ok());
     REQUIRE(cudaStreamEndCapture(stream.it, &graph) == cudaSuccess);
-#if defined(WEFT_PLAYED_DEVICE)
-    CHECK(played::device.allocations == before.allocations);
-    CHECK(played::device.waits == before.waits);
-    CHECK(played::device.late_loads == before.late_loads);
+#if defined(WEFT_EMULATED_DEVICE)
+    CHECK(emulated::device.allocations == before.allocations);
+    CHECK(emulated::device.waits == before.waits);
+    CHECK(emulated::device.late_loads == before.late_loads);
     CHECK(on_host(w) == floats{1, 2, 3});
 #endif
     CHECK(on_host(w, stream.it) == floats{4, 4, 4});
@@ -171,8 +171,8 @@ TEST_CASE("a call or a replay that meets a bad index leaves its state as it was,
         REQUIRE(cudaMemcpyAsync(rows.data().get(), from.data().get(), 3 * sizeof(std::int64_t),
                                 cudaMemcpyDeviceToDevice, stream.it) == cudaSuccess);
     };
-#if defined(WEFT_PLAYED_DEVICE)
-    const played::observations before = played::device;
+#if defined(WEFT_EMULATED_DEVICE)
+    const emulated::observations before = emulated::device;
 #endif
     const recording again = run.capture(x, rows, w, total, decayed);
     const auto first = state();
@@ -187,8 +187,8 @@ TEST_CASE("a call or a replay that meets a bad index leaves its state as it was,
     again.replay(stream.it);
     CHECK(run.try_synchronize().ok());
     CHECK((state() == std::vector{floats{2, 4, 7}, floats{18, 14, 12}, floats(3, 6.25F)}));
-#if defined(WEFT_PLAYED_DEVICE)
-    CHECK(played::device.allocations == before.allocations);
+#if defined(WEFT_EMULATED_DEVICE)
+    CHECK(emulated::device.allocations == before.allocations);
 #endif
 }
 
@@ -274,38 +274,38 @@ TEST_CASE("weights go to the device and back, and a clash changes nothing") {
     CHECK((back.size() == 3 && back.get<float>("a")[1] == 4 && back.get<std::int64_t>("b")[0] == 8));
 }
 
-#if defined(WEFT_PLAYED_DEVICE)
+#if defined(WEFT_EMULATED_DEVICE)
 TEST_CASE("a missing device and another device each get a message") {
     device_floats w(3);
     const device_longs rows(3);
     program<step, on_cuda> run, other;
-    played::device.devices = 0;
+    emulated::device.devices = 0;
     CHECK(says(run.try_run(1.F, rows, w), "there is no GPU, or no driver"));
     CHECK(says(device_weights().try_upload(weights()), "there is no GPU, or no driver"));
-    played::device.devices = 2;
+    emulated::device.devices = 2;
     CHECK(run.try_run(1.F, rows, w).ok());
-    played::device.current_device = 1;
+    emulated::device.current_device = 1;
     CHECK(says(run.try_run(1.F, rows, w), "the current device is 1, but the program is on device 0"));
     CHECK(says(other.try_run(1.F, rows, w), "it is on device 0, but the program is on device 1"));
-    played::device.devices = 1, played::device.current_device = 0;
+    emulated::device.devices = 1, emulated::device.current_device = 0;
 }
 
 TEST_CASE("whichever call of CUDA fails, the failure is a status, and nothing leaks") {
     device_floats w(3);
     const device_longs rows(3);
-    const std::size_t blocks = played::device.blocks_in_use;
+    const std::size_t blocks = emulated::device.blocks_in_use;
     int failures = 0;
     for (bool has_failed = true; has_failed; failures += has_failed ? 1 : 0) {
-        played::device.failing_in = failures;
+        emulated::device.failing_in = failures;
         program<step, on_cuda> run;
         recording once;
         const bool ok = run.try_run(1.F, rows, w).ok() && run.try_capture(once, 1.F, rows, w).ok() &&
                         once.try_replay().ok() && run.try_synchronize().ok();
-        has_failed = std::exchange(played::device.failing_in, -1) < 0;
+        has_failed = std::exchange(emulated::device.failing_in, -1) < 0;
         CHECK(ok == !has_failed);
     }
     CHECK(failures > 20);
-    CHECK(played::device.blocks_in_use == blocks);
+    CHECK(emulated::device.blocks_in_use == blocks);
 }
 
 namespace guest {
@@ -320,12 +320,12 @@ __global__ void lonely_shuffle() {
 
 }  // namespace guest
 
-TEST_CASE("the played device notices threads that would wait for ever") {
+TEST_CASE("the emulated device notices threads that would wait for ever") {
     for (const auto kernel : {lonely_barrier, lonely_shuffle}) {
         cudaLaunchConfig_t config{1, 64, 0, nullptr};
-        CHECK(played::launch(config, kernel) == cudaSuccess);
+        CHECK(emulated::launch(config, kernel) == cudaSuccess);
         CHECK(cudaStreamSynchronize(nullptr) != cudaSuccess);
-        played::device.hang.clear(), static_cast<void>(cudaGetLastError());
+        emulated::device.hang.clear(), static_cast<void>(cudaGetLastError());
     }
 }
 #endif

@@ -112,15 +112,29 @@ TEST_CASE("reductions have a fixed order, however the blocks take turns") {
     for (int again = 0; again < 4; ++again) CHECK((sums() == first));
 }
 
+constexpr target eager_blocks{.device = {.chunks_per_thread = 1, .least_chunks_in_part = 1, .most_blocks = 5}};
+
+TEST_CASE("a target lets short rows be split among blocks") {
+    agree_on_device<softmax_rows, tuned_for<eager_blocks>>({{{"n", 2}, {"m", 2100}}, {{"n", 9}, {"m", 100}}});
+#if defined(WEFT_EMULATED_DEVICE)
+    device_floats x(2100), y(2100);
+    const int before = emulated::device.launches;
+    program<softmax_rows, on_cuda>()(given(n, 1), x, y);
+    CHECK(emulated::device.launches == before + 1);
+    program<softmax_rows, on_cuda, tuned_for<eager_blocks>>()(given(n, 1), x, y);
+    CHECK(emulated::device.launches > before + 2);
+#endif
+}
+
 TEST_CASE("softmax is one kernel") {
     static_assert(plan<softmax_rows, on_cuda>.kernels == 1);
     agree_on_device<softmax_rows>(
         {{{"n", 300}, {"m", 3}}, {{"n", 9}, {"m", 100}}, {{"n", 5}, {"m", 1024}}, {{"n", 1}, {"m", 17000}}});
-#if defined(WEFT_PLAYED_DEVICE)
+#if defined(WEFT_EMULATED_DEVICE)
     device_floats x(8 * 1024), y(8 * 1024);
-    const int before = played::device.launches;
+    const int before = emulated::device.launches;
     program<softmax_rows, on_cuda>()(given(n, 8), x, y);
-    CHECK(played::device.launches == before + 1);
+    CHECK(emulated::device.launches == before + 1);
 #endif
 }
 

@@ -60,10 +60,10 @@ constexpr int calls_named(std::string_view name) {
     return count;
 }
 
-#if defined(WEFT_PLAYED_DEVICE)
+#if defined(WEFT_EMULATED_DEVICE)
 /// Those since the last call of this, sorted and without repeats.
 std::string library_calls() {
-    const std::vector<std::string> all = std::exchange(played::device.library_calls, {});
+    const std::vector<std::string> all = std::exchange(emulated::device.library_calls, {});
     std::string joined;
     for (const std::string& each : std::set(all.begin(), all.end())) joined += (joined.empty() ? "" : ", ") + each;
     return joined;
@@ -77,7 +77,7 @@ using namespace networks;
 TEST_CASE("cuBLAS takes transposes, constant factors and sums, and leaves odd strides to the plain kernel") {
     agree_on_device<gemms, with_cublas>(
         {{{"n", 5}, {"m", 7}}, {{"n", 1}, {"m", 3}}, {{"n", 3}, {"m", 1}}, {{"n", 3}, {"m", 0}}});
-#if defined(WEFT_PLAYED_DEVICE)
+#if defined(WEFT_EMULATED_DEVICE)
     CHECK(library_calls() == "gemm x1, gemm x1 adds, gemm x3 adds, gemm x6 adds");
 #endif
     device_floats a(floats{1, 2, 3, 4}), b(floats{1, 0, 0, 1}), w(4), c(4);
@@ -90,13 +90,13 @@ TEST_CASE("cuBLAS takes transposes, constant factors and sums, and leaves odd st
 TEST_CASE("convolution and pooling and their gradients agree with the reference, through cuDNN and without") {
     const std::initializer_list<dim_values> sizes = {{{"n", 2}, {"m", 5}}, {{"n", 0}, {"m", 3}}};
     agree_on_device<images, with_cudnn>(sizes);
-#if defined(WEFT_PLAYED_DEVICE)
+#if defined(WEFT_EMULATED_DEVICE)
     // Padded and misaligned arrays go to the plain kernels, and so does what cuDNN refuses.
-    std::erase_if(played::device.library_calls, [](const std::string& each) { return each.starts_with("gemm"); });
+    std::erase_if(emulated::device.library_calls, [](const std::string& each) { return each.starts_with("gemm"); });
     CHECK(library_calls() == "forward, to input adds, to weights");
-    played::device.supports_convolutions = false;
+    emulated::device.supports_convolutions = false;
     agree_on_device<images, with_cudnn>(sizes);
-    played::device.supports_convolutions = true;
+    emulated::device.supports_convolutions = true;
 #endif
 }
 
@@ -105,7 +105,7 @@ TEST_CASE("cuDNN is a back end, which takes the convolutions and leaves the pool
     static_assert(calls_named<odd_operands, with_cudnn>("cuDNN") == 2);
     static_assert(plan<odd_operands, on_cuda, with_cudnn>.temporaries == 0);
     agree_on_device<odd_operands, with_cudnn>({{{"n", 4}}, {{"n", 7}}});
-#if defined(WEFT_PLAYED_DEVICE)
+#if defined(WEFT_EMULATED_DEVICE)
     CHECK(library_calls().find("forward adds") != std::string::npos);
 #endif
 }
@@ -146,7 +146,7 @@ TEST_CASE("a replayed training step follows the host's, with the same random num
     for (const stored_tensor& each : got) CHECK(std::ranges::equal(each.bytes(), after.find(each.name())->bytes()));
 }
 
-#if defined(WEFT_PLAYED_DEVICE)
+#if defined(WEFT_EMULATED_DEVICE)
 namespace networks {
 constexpr void both(in<float, 1, 1, n> x, in<float, n, n> a, out<float, 1, 1, 1> y, out<float, n, n> b) {
     y = nn::conv1d(x, x), b = matmul(a, a);
@@ -157,13 +157,13 @@ TEST_CASE("TF32 is used only on request, the libraries allocate nothing in a cal
     device_floats x(2), a(4), y(1), b(4);
     program<both, on_cuda, with_cublas, with_cudnn, allow_tf32> run;
     run.reserve(given(n, 2)), library_calls();
-    const played::observations before = played::device;
+    const emulated::observations before = emulated::device;
     run(x, a, y, b);
     CHECK(library_calls() == "forward tf32, gemm x1 tf32");
-    CHECK((played::device.allocations == before.allocations && played::device.late_loads == before.late_loads));
-    played::device.failing_in = 3;  // a call first looks at its stream twice, and orders it
+    CHECK((emulated::device.allocations == before.allocations && emulated::device.late_loads == before.late_loads));
+    emulated::device.failing_in = 3;  // a call first looks at its stream twice, and orders it
     CHECK(says(run.try_run(x, a, y, b), "cuDNN: "));
-    played::device.failing_in = 4;
+    emulated::device.failing_in = 4;
     CHECK(says(run.try_run(x, a, y, b), "cuBLAS: "));
 }
 #endif

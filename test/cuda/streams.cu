@@ -252,7 +252,7 @@ TEST_CASE("managed memory binds, and pinned memory is refused") {
     CHECK(cudaFreeHost(pinned) == cudaSuccess);
 }
 
-#if defined(WEFT_PLAYED_DEVICE)
+#if defined(WEFT_EMULATED_DEVICE)
 namespace streams {
 
 /// Its launch has no blocks, which it leaves as the last error.
@@ -263,7 +263,7 @@ struct careless_op {
     }
     static void run(auto, operand<float, 1>) {}
     static void launch(cudaStream_t stream, auto, operand<float, 1>) {
-        played::launch({0, 64, 0, stream}, [] {});
+        emulated::launch({0, 64, 0, stream}, [] {});
     }
 };
 
@@ -272,7 +272,7 @@ constexpr void careless(in<float, n> x, out<float, n> y) { y = op<careless_op>(x
 }  // namespace streams
 
 TEST_CASE("stores, recordings and synchronize keep to their device when another one is current") {
-    played::device.devices = 2;
+    emulated::device.devices = 2;
     {
         device_weights store(filled_with(0));
         program<count_up, on_cuda> step;
@@ -292,22 +292,22 @@ TEST_CASE("stores, recordings and synchronize keep to their device when another 
         device_weights grown(unrelated);
         cudaSetDevice(1);
         grown.upload(filled_with(3));
-        CHECK(played::device.current_device == 1);
+        CHECK(emulated::device.current_device == 1);
         cudaSetDevice(0);
         CHECK(step.try_run(grown).message() == "");
         CHECK(downloaded(grown) == 4);
         cudaSetDevice(1);
     }
-    CHECK(played::device.current_device == 1);
+    CHECK(emulated::device.current_device == 1);
     cudaSetDevice(0);
-    played::device.devices = 1;
+    emulated::device.devices = 1;
 }
 
 TEST_CASE("memory is freed only after the kernels that use it, even if cudaFree does not wait") {
     const own_stream stream;
     const device_longs few(1), many(1000);
     device_floats y(1), ys(1000);
-    played::device.waits_to_free = false;
+    emulated::device.waits_to_free = false;
     std::optional<device_weights> store(filled_with(1));
     std::optional<program<look_up, on_cuda>> read(std::in_place);
     (*read)(stream.it, *store, few, y);
@@ -319,17 +319,17 @@ TEST_CASE("memory is freed only after the kernels that use it, even if cudaFree 
     read->capture(*store, many, ys).replay(stream.it);
     read.reset();
     CHECK(on_host(ys, stream.it)[0] == 2.5F);
-    played::device.waits_to_free = true;
+    emulated::device.waits_to_free = true;
 }
 
 TEST_CASE("after a kernel has failed, every call, replay, upload and download says so, and nothing leaks") {
-    const std::size_t blocks = played::device.blocks_in_use;
+    const std::size_t blocks = emulated::device.blocks_in_use;
     {
         const own_stream stream;
         device_weights store(filled_with(0));
         program<count_up, on_cuda> step;
         const recording again = step.capture(store);
-        REQUIRE(played::launch({1, 1, 0, stream.it}, played::fail_kernel) == cudaSuccess);
+        REQUIRE(emulated::launch({1, 1, 0, stream.it}, emulated::fail_kernel) == cudaSuccess);
         step(stream.it, store);
         weights back = filled_with(7);
         CHECK(says(store.try_download(back), "cudaErrorLaunchFailure"));
@@ -339,39 +339,39 @@ TEST_CASE("after a kernel has failed, every call, replay, upload and download sa
         CHECK(says(store.try_upload(back), "cudaErrorLaunchFailure"));
         CHECK(says(step.try_synchronize(), "cudaErrorLaunchFailure"));
     }
-    played::recover();
-    CHECK(played::device.blocks_in_use == blocks);
+    emulated::recover();
+    CHECK(emulated::device.blocks_in_use == blocks);
 }
 
 TEST_CASE("an upload that fails adds no tensor without values") {
-    for (int call = 0; played::device.failing_in < 0; ++call) {
+    for (int call = 0; emulated::device.failing_in < 0; ++call) {
         device_weights store;
-        played::device.failing_in = call;
+        emulated::device.failing_in = call;
         const bool ok = store.try_upload(filled_with(1)).ok();
-        CHECK(ok == (played::device.failing_in >= 0));
+        CHECK(ok == (emulated::device.failing_in >= 0));
         CHECK(store.size() == (ok ? 1 : 0));
     }
-    played::device.failing_in = -1;
+    emulated::device.failing_in = -1;
 }
 
 TEST_CASE("an error that the caller has left pending does not hide the same error of a launch hook") {
     device_floats x(2), y(2);
     program<careless, on_cuda> run;
     CHECK(says(run.try_run(x, y), "careless_op"));
-    REQUIRE(played::launch({0, 64, 0, nullptr}, [] {}) == cudaErrorInvalidConfiguration);
+    REQUIRE(emulated::launch({0, 64, 0, nullptr}, [] {}) == cudaErrorInvalidConfiguration);
     CHECK(says(run.try_run(x, y), "careless_op"));
 }
 
 TEST_CASE("the emulated default stream is one for each device, and waits for blocking streams only") {
     const own_stream blocking(cudaStreamDefault), non_blocking;
     std::string order;
-    played::enqueue(non_blocking.it, [&] { order += 'n'; });
-    played::enqueue(blocking.it, [&] { order += 'b'; });
-    played::enqueue(nullptr, [&] { order += 'd'; });
-    played::device.current_device = 1;
+    emulated::enqueue(non_blocking.it, [&] { order += 'n'; });
+    emulated::enqueue(blocking.it, [&] { order += 'b'; });
+    emulated::enqueue(nullptr, [&] { order += 'd'; });
+    emulated::device.current_device = 1;
     cudaStreamSynchronize(nullptr);
     CHECK(order.empty());
-    played::device.current_device = 0;
+    emulated::device.current_device = 0;
     cudaStreamSynchronize(nullptr);
     CHECK(order == "bd");
     cudaDeviceSynchronize();

@@ -8,6 +8,6 @@ namespace harness {
 
 /// Sends small tensors down every tiled path.
 inline constexpr weft::target tiny_target{
-    .caches = tiny_caches, .gemm = tiny_gemm, .tiling = tiny_tiling, .window = tiny_window, .threads = tiny_threads};
+    .caches = tiny_caches, .gemm = tiny_gemm, .tiling = tiny_tiling, .threads = tiny_threads, .window = tiny_window};
 
 }  // namespace harness

@@ -16,11 +16,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 INTACT = "nothing"
 
-# The rule, the pass, its words, and what takes their place.
+# The rule, its header, its words, and what takes their place.
 MUTANTS = [
-    (INTACT, "storage", "#pragma once", "#pragma once"),
+    (INTACT, "memory/storage", "#pragma once", "#pragma once"),
     ("add-to", "place_addends", "is_untouched(target, addend.group, sum.group)", "true"),
-    ("in-place", "storage", "guest.last_read == index && guest.scattered != index", "guest.last_read == index"),
+    ("in-place", "memory/storage", "guest.last_read == index && guest.scattered != index", "guest.last_read == index"),
     (
         "view lifetime",
         "ownership",
@@ -31,7 +31,13 @@ MUTANTS = [
     ("update order", "fuse", "greater_of(free_from(origin, n.view, id) / 2, gate)", "gate"),
     ("gate", "fuse", "is_state(g, origin) && !n.flags.before_gate ? gate_ : 0", "0"),
     ("region cycles", "clusters", "|| leads_round(from, to)", ""),
-    ("output independence", "storage", "is_copy && homes_.data[id].is_root &&", "is_copy &&"),
+    ("output independence", "memory/storage", "is_copy && homes_.data[id].is_root &&", "is_copy &&"),
+    ("tiling: lag of a write", "dependences", ": use.greatest_delay))", ": use.least_delay))"),
+    ("tiling: order around a loop", "tile_search", "if (after_.hold_up(each))", "if (false)"),
+    ("tiling: uses outside", "passes/schedule/tiling", "use.accesses < accesses_.data[b] ||", ""),
+    ("tiling: independent tiles", "passes/schedule/tiling", "!tiles.skewed && !inside_.cross_tiles()", "!tiles.skewed"),
+    ("tiling: rows in reverse", "schedule/tiles", "along == buffer_axis && map.step[j] == 1", "along == buffer_axis"),
+    ("tiling: period", "runtime/folds", "height + memory.fold.overlap;", "height;"),
 ]
 
 
@@ -45,7 +51,7 @@ def complaint_about(mutant):
     rule, name, words, replacement = mutant
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "include", f"{folder}/include")
-        header = Path(folder, "include/weft/passes", f"{name}.hpp")
+        (header,) = Path(folder, "include/weft").rglob(f"{name}.hpp")
         text = header.read_text()
         if text.count(words) != 1:
             sys.exit(f"{rule}: {name}.hpp has `{words}` {text.count(words)} times")

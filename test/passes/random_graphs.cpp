@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <harness/author.hpp>
 #include <harness/identities.hpp>
-#include <harness/late_plan.hpp>
+#include <harness/run_time_plan.hpp>
 #include <harness/tiny_target.hpp>
 
 using namespace weft;

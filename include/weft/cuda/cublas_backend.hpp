@@ -23,7 +23,11 @@ struct gemm_batch {
     }
 
     gemm_batch transposed() const {
-        return {b.transposed(), a.transposed(), c.transposed(), count, {pitch[1], pitch[0], pitch[2]}};
+        return {.a = b.transposed(),
+                .b = a.transposed(),
+                .c = c.transposed(),
+                .count = count,
+                .pitch = {pitch[1], pitch[0], pitch[2]}};
     }
 };
 
@@ -75,7 +79,7 @@ private:
 /// The plain kernel, for a call whose strides turn out not to suit cuBLAS.
 template <class T, bool Adds>
 void multiply_plainly(queue& q, T alpha, const gemm_batch<T>& it) {
-    using tail =
+    using epilogue =
         phase_of<true, loading<T, origin_kind::product, 0>, loading<T, origin_kind::immediate, 3>,
                  applying<T, ops::multiply, 0, 1>, storing<T, std::conditional_t<Adds, ops::add, ops::copy>, 2, 2>>;
     constexpr int size = sizeof(T);
@@ -86,7 +90,7 @@ void multiply_plainly(queue& q, T alpha, const gemm_batch<T>& it) {
         {to_bits(alpha), {}, 0, 0, {}}};
     const int sizes[] = {size, size, size, size}, order[] = {0, 1, 2, 3};
     const std::int64_t count[] = {it.c.columns, it.c.rows, it.a.columns, it.count};
-    launch_squares<product_kernel<T, tail, 1, 4>>(q, routes, sizes, count, order);
+    launch_squares<product_kernel<T, epilogue, 1, 4>>(q, routes, sizes, count, order);
 }
 
 /// The product of a region's factors. It is 0 if one is not a constant: the host cannot see a tensor on the device.

@@ -63,8 +63,11 @@ struct biases {
 
 template <class T, int Rank>
 located located_at(const T* origin, const elements_at<T, Rank>& tensor) {
-    located where{const_cast<T*>(origin), {}, {}};
-    for (int a = 0; a < Rank; ++a) where.extent[a] = tensor.extent(a), where.stride[a] = tensor.stride(a);
+    located where{.origin = const_cast<T*>(origin), .extent = {}, .stride = {}};
+    for (int a = 0; a < Rank; ++a) {
+        where.extent[a] = tensor.extent(a);
+        where.stride[a] = tensor.stride(a);
+    }
     return where;
 }
 
@@ -91,7 +94,10 @@ public:
 
     template <class Mode, class T, int Rank, bool Transposed>
     bool convolve(queue& q, const sink<Mode, T, Rank>& result, const windows::filtered<T, Rank, Transposed>& it) {
-        if (q.only_loads) return add_bias(q, result, it.bias), false;
+        if (q.only_loads) {
+            add_bias(q, result, it.bias);
+            return false;
+        }
         const windows::point made = windows::extents_of(result);
         const convolution_call call{Transposed ? convolution_call::to_input : convolution_call::forward,
                                     type_for<T>,

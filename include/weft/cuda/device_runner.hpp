@@ -204,11 +204,14 @@ private:
     void load_kernels(Queue& q) {
         const std::vector<std::int64_t> values(room_for(Plan.formulas.size));
         std::vector<strided> buffers(room_for(Plan.buffers.size));
-        frame empty{&Plan, values.data(), buffers.data(), 0, {}};
-        q.call = &empty, q.cells_on_host = cells_, q.only_loads = true;
+        frame empty{.plan = &Plan, .values = values.data(), .buffers = buffers.data(), .scratch = 0, .stray = {}};
+        q.call = &empty;
+        q.cells_on_host = cells_;
+        q.only_loads = true;
         if constexpr (may_have_cells()) launch_cells<cells_at_once>(q, 1);
         steps::enqueue(q);
-        q.call = nullptr, q.only_loads = false;
+        q.call = nullptr;
+        q.only_loads = false;
     }
 
     static constexpr int cells_at_once = cell_count <= 16 ? 16 : block_size;

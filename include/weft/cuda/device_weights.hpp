@@ -94,10 +94,11 @@ private:
     static bool agree(const weights& source, const weights& target, detail::message& complaint) {
         for (const stored_tensor& each : source)
             if (const stored_tensor* known = target.find(each.name());
-                known != nullptr && !(location::form(*known) == location::form(each)))
-                return about_tensor(complaint << "the weight ", each.name())
-                           << " is " << location::form(each) << ", but would replace " << location::form(*known),
-                       false;
+                known != nullptr && !(location::form(*known) == location::form(each))) {
+                about_tensor(complaint << "the weight ", each.name())
+                    << " is " << location::form(each) << ", but would replace " << location::form(*known);
+                return false;
+            }
         return true;
     }
 
@@ -111,8 +112,9 @@ private:
 
     static bool add(location::growth& added, const stored_tensor& like, std::byte* elements,
                     detail::message& complaint) {
-        return added.add(like.name(), location::form(like), elements) != nullptr ||
-               (about_tensor(complaint << "there is no memory for the weight ", like.name()), false);
+        if (added.add(like.name(), location::form(like), elements) != nullptr) return true;
+        about_tensor(complaint << "there is no memory for the weight ", like.name());
+        return false;
     }
 
     bool add_all(const weights& target, location::growth& added, detail::message& complaint) const {

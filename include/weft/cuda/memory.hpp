@@ -46,7 +46,8 @@ bool check_pointer(address at, int device, message& complaint, const About& abou
 }
 
 inline bool refuse_to_allocate(message& complaint) {
-    return complaint << "the call has to allocate, but its stream is being captured: call reserve first", false;
+    complaint << "the call has to allocate, but its stream is being captured: call reserve first";
+    return false;
 }
 
 class device_workspace : public workspace_memory {

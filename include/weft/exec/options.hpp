@@ -7,8 +7,8 @@
 
 namespace weft {
 
-/// Runs every node alone, in plain scalar loops and with no optimisation: the oracle. It ignores `must`, passes
-/// and back ends.
+/// Runs every node alone, in plain scalar loops and with no optimisation: the oracle. It ignores `must`, passes,
+/// back ends and the target.
 struct reference {};
 
 /// Gives each operation a kernel of its own. Everything else is planned as usual.
@@ -19,6 +19,7 @@ template <gain... Gains>
 struct without {};
 
 /// Plans with the sizes and thresholds of `Target`, a constant at namespace scope, in the place of `default_target`.
+/// It changes the speed and the workspace, and of the results at most the order of sums.
 template <const target& Target>
 struct tuned_for {};
 

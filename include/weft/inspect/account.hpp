@@ -255,7 +255,8 @@ private:
                 n.code == opcode::copy || !is_floating(each.operand(n.code == opcode::where ? 1 : 0).type()))
                 continue;
             const ir::node from = each.operand(n.kind == family::scatter ? 1 : 0);
-            const bool fused = n.code >= opcode::multiply_add && n.code <= opcode::subtract_product;
+            const bool fused = n.code == opcode::multiply_add || n.code == opcode::multiply_subtract ||
+                               n.code == opcode::subtract_product;
             if (n.kind == family::contract)
                 flops += 2 * elements_in(n.shape) *
                          static_cast<double>((n.matrix_axes() & has_depth) != 0

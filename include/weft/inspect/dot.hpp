@@ -60,7 +60,7 @@ private:
                 "];\n";
     }
 
-    /// Whether a member does anything: a copy or a splice may have found its value in place.
+    /// Whether a member does anything: a copy or an insert_slice may have found its value in place.
     bool is_drawn(int id) const {
         const placement& its = plan_.placements[id];
         const node& n = plan_.nodes[id];

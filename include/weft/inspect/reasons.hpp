@@ -43,10 +43,10 @@ public:
                why_apart(id, readers[0].reader);
     }
 
-    /// `id` is a copy, or a splice of a value from another kernel.
+    /// `id` is a copy, or an insert_slice of a value from another kernel.
     std::string for_copy(int id) const {
         const node& n = plan_.nodes[id];
-        if (n.kind == family::insert_slice) return why_late(id);
+        if (n.kind == family::insert_slice) return why_deferred(id);
 
         if (n.role == node_role::plain) return "the graph asks for it";
         if (n.role == node_role::needs_packing)
@@ -72,9 +72,9 @@ private:
         return name_of_node(each.reader) + (line.empty() ? "" : " at " + line);
     }
 
-    std::string why_late(int splice) const {
-        const int value = plan_.nodes[splice].operand[1];
-        if (plan_.placements[splice].floor > 2 * group_of(value) + 1)
+    std::string why_deferred(int insertion) const {
+        const int value = plan_.nodes[insertion].operand[1];
+        if (plan_.placements[insertion].floor > 2 * group_of(value) + 1)
             return "its destination is still in use when it is computed";
         return "the value is needed in two places";
     }
@@ -84,7 +84,8 @@ private:
         const node& n = plan_.nodes[id];
         const node& reader = plan_.nodes[each.reader];
         if (reader.kind == family::insert_slice)
-            return "it waits for its assignment at " + figures_.lines_of({each.reader}) + ": " + why_late(each.reader);
+            return "it waits for its assignment at " + figures_.lines_of({each.reader}) + ": " +
+                   why_deferred(each.reader);
         if (reads_memory(reader.kind)) return reader_of(each) + " takes its operands from memory";
         if (plan_.nodes[each.operand].kind == family::view) return reader_of(each) + " reads it through a view";
         if (n.kind == family::result && reader.kind == family::map && reader.code == opcode::add)

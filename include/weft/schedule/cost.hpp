@@ -85,7 +85,8 @@ constexpr reuse reuse_of(const schedule& plan, const buffer& memory, const tile_
     if (!earlier.writes && !later.writes && earlier.offset == 0 && later.offset == 0 &&
         (!is_constant(rows) || rows > target_of(plan).tiling.wide_product_rows))
         return reuse::shared_read;
-    return can_be_bound(plan, *earlier.kernel) && can_be_bound(plan, *later.kernel) ? reuse::passed_on : reuse::negligible;
+    return can_be_bound(plan, *earlier.kernel) && can_be_bound(plan, *later.kernel) ? reuse::passed_on
+                                                                                    : reuse::negligible;
 }
 
 /// The bytes of a tile in the widest buffer of its loop. Threads and the instruction set have a say only where that
@@ -103,8 +104,8 @@ WEFT_PER_ISA constexpr std::int64_t least_height_of(const schedule& plan, const 
                                                     const std::int64_t* values) {
     const tiling_tuning& sizes = target_of(plan).tiling;
     std::int64_t rows = 1;
-    for (int index = loop.first_step; index < loop.end_step && !loop.tiles.by_matrices && !loop.tiles.pointwise;
-         ++index) {
+    if (loop.tiles.by_matrices || loop.tiles.pointwise) return rows;
+    for (int index = loop.first_step; index < loop.end_step; ++index) {
         if (plan.steps.data[index].kind != step_kind::product) continue;
         const shape& result = plan.shapes.data[plan.steps.data[index].shape];
         const bool is_wide = value_of(result.extent[result.rank - 1], values) > sizes.narrow_columns;

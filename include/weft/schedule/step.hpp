@@ -102,7 +102,7 @@ WEFT_INLINE constexpr int count_matrix_axes(const step& each) {
 
 /// Whether a step may return before the margins of its result have arrived.
 WEFT_INLINE constexpr bool is_asynchronous(const step& each) {
-    return each.kind == step_kind::call && each.op->kernel.is_late;
+    return each.kind == step_kind::call && each.op->kernel.is_asynchronous;
 }
 
 /// A loop whose stores have all become unnecessary is no kernel, and nor is a scan, which only runs others.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/target/caches.hpp>
+#include <weft/target/device.hpp>
 #include <weft/target/fusion.hpp>
 #include <weft/target/gemm.hpp>
 #include <weft/target/loop.hpp>
@@ -24,7 +25,23 @@ struct target {
     tiling_tuning tiling = tiling_for(caches);
     thread_tuning threads{};
     window_tuning window = window_for(caches);
+    device_tuning device{};
 };
+
+namespace detail {
+
+/// The first part of a target that has a negative size, or a 0 that weft would divide by. Else it is empty.
+constexpr const char* invalid_part_of(const target& it) {
+    if (!is_valid(it.caches)) return "caches";
+    if (!is_valid(it.gemm)) return "gemm";
+    if (!is_valid(it.tiling)) return "tiling";
+    if (!is_valid(it.threads)) return "threads";
+    if (!is_valid(it.window)) return "window";
+    if (!is_valid(it.device)) return "device";
+    return "";
+}
+
+}  // namespace detail
 
 /// Suits the x86-64 and Arm server processors of recent years.
 inline constexpr target default_target{};

@@ -1,28 +1,28 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <weft/target/caches.hpp>
 
 namespace weft {
 
 /// When kernels share a tile loop, and how large its tiles are. A tile's bytes are those in its widest buffer.
-/// `tiling_for` gives the values that follow from the caches.
 struct tiling_tuning {
     /// A smaller buffer stays in the cache from one kernel to the next, and is no reason to tile.
-    std::int64_t least_buffer_bytes = 0;
+    std::int64_t least_buffer_bytes = 256 << 10;
 
     /// A tile of rows that several kernels read. It leaves room in L2 for their other operands.
-    std::int64_t tile_bytes = 0;
+    std::int64_t tile_bytes = 256 << 10;
 
     /// A tile of a time-skewed loop, or of a batch of matrices. Many buffers then pass through L2 together.
-    std::int64_t short_tile_bytes = 0;
+    std::int64_t short_tile_bytes = 64 << 10;
 
     /// A tile of a time-skewed loop under vectors of 64 bytes. Processors with those have an L2 that holds all the
     /// circular buffers, if they are this short.
-    std::int64_t wide_vector_tile_bytes = 0;
+    std::int64_t wide_vector_tile_bytes = 8 << 10;
 
     /// Each thread's part of a tile of a time-skewed loop. Threads meet after every kernel, so each takes a lot.
-    std::int64_t thread_tile_bytes = 0;
+    std::int64_t thread_tile_bytes = 512 << 10;
 
     /// Rows that lie a multiple of this apart compete for the sets of L1, so a circular buffer pads its rows.
     std::int64_t critical_stride = 4096;
@@ -49,12 +49,23 @@ struct tiling_tuning {
     int lookahead = 8;
 };
 
+/// The sizes that follow from the caches.
 constexpr tiling_tuning tiling_for(const cache_sizes& caches) {
     return {.least_buffer_bytes = caches.l2 / 2,
             .tile_bytes = caches.l2 / 2,
             .short_tile_bytes = caches.l2 / 8,
             .wide_vector_tile_bytes = caches.l1 / 4,
             .thread_tile_bytes = caches.l2};
+}
+
+constexpr bool is_valid(const tiling_tuning& it) {
+    constexpr std::int64_t most = std::int64_t{1} << 40;  // so that no size in the workspace overflows
+    for (const std::int64_t size :
+         {it.least_buffer_bytes, it.tile_bytes, it.short_tile_bytes, it.wide_vector_tile_bytes, it.thread_tile_bytes,
+          it.wide_product_rows, it.narrow_product_rows, it.narrow_columns, it.least_matrix_elements,
+          it.least_row_elements})
+        if (size < 0 || size > most) return false;
+    return it.critical_stride > 0 && it.most_lag >= 0 && it.most_kernels >= 0 && it.lookahead >= 0;
 }
 
 }  // namespace weft

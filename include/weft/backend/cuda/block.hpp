@@ -8,7 +8,7 @@
 
 // A kernel is a struct of arguments with a `run`. This is all that it knows of the threads around it.
 
-#if !defined(__CUDACC__) && !defined(WEFT_PLAYED_DEVICE)
+#if !defined(__CUDACC__) && !defined(WEFT_EMULATED_DEVICE)
 #error "weft: on_cuda needs nvcc: put this program in a .cu file"
 #endif
 
@@ -59,7 +59,7 @@ WEFT_DEVICE T from_partner(T value, int bit) {
 
 /// The threads of a block whose numbers differ only in `width` bits, from bit `shift` on. If `shift` is not 0, those
 /// are the highest bits.
-struct crew {
+struct thread_group {
     int shift;
     int width;
 
@@ -98,7 +98,8 @@ WEFT_HOST_DEVICE WEFT_INLINE void unravel(std::int64_t position, const std::int6
     WEFT_DEVICE_UNROLL(8)
     for (int a = 0; a < Rank; ++a) {
         const std::int64_t rest = a == Rank - 1 || position < count[a] ? 0 : position / count[a];
-        index[a] = position - rest * count[a], position = rest;
+        index[a] = position - rest * count[a];
+        position = rest;
     }
 }
 

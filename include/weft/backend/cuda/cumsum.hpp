@@ -29,9 +29,13 @@ struct cumsum_kernel {
             sum total = own;
             for (int bit = 1; bit < lanes; bit *= 2) {
                 const sum other = from_partner(total, bit);
-                own = (lane & bit) != 0 ? ops::add::apply(other, own) : own, total = ops::add::apply(total, other);
+                own = (lane & bit) != 0 ? ops::add::apply(other, own) : own;
+                total = ops::add::apply(total, other);
             }
-            if (first > 0) own = ops::add::apply(earlier, own), total = ops::add::apply(earlier, total);
+            if (first > 0) {
+                own = ops::add::apply(earlier, own);
+                total = ops::add::apply(earlier, total);
+            }
             if (index[0] < count[0]) result.template at<T>(result.offset(index)) = static_cast<T>(own);
             earlier = total;
         }
@@ -42,12 +46,15 @@ struct cumsum_kernel {
         const int along = each.summed_axis;
         cumsum_kernel kernel{{}, {}, {domain.count[along]}, 1, 1};
         int order[unsigned{Rank}] = {along};
-        for (int a = 1; a < Rank; ++a)
-            order[a] = Rank - a > along ? Rank - a : Rank - a - 1,
-            kernel.lines *= kernel.count[a] = domain.count[order[a]];
+        for (int a = 1; a < Rank; ++a) {
+            order[a] = Rank - a > along ? Rank - a : Rank - a - 1;
+            kernel.count[a] = domain.count[order[a]];
+            kernel.lines *= kernel.count[a];
+        }
         location found[2];
         for (int s = 0; s < 2; ++s) q.locate(q.call->plan->accesses[each.first_access + s], found[s]);
-        kernel.source = route_of<Rank>(found[0], order), kernel.result = route_of<Rank>(found[1], order);
+        kernel.source = route_of<Rank>(found[0], order);
+        kernel.result = route_of<Rank>(found[1], order);
         if (kernel.count[0] > 8 && (kernel.result.stride[0] == sizeof(T) || kernel.lines < warp_size))
             kernel.lanes = warp_size;
         q.launch(kernel, pieces(kernel.lines * kernel.lanes, block_size));

@@ -23,18 +23,22 @@ struct indexing_routes {
     indexing_routes(const queue& q, const step& each) : stray(q.stray), where(each.where) {
         const box domain(*q.call, each.shape);
         int order[unsigned{Rank}];
-        for (int a = 0; a < Rank; ++a)
-            order[a] = domain.rank - 1 - a, count[a] = domain.rank > 0 ? domain.count[order[a]] : 1;
+        for (int a = 0; a < Rank; ++a) {
+            order[a] = domain.rank - 1 - a;
+            count[a] = domain.rank > 0 ? domain.count[order[a]] : 1;
+        }
         elements = domain.elements();
         location found[unsigned{Indices} + 2];
         for (int s = 0; s < Indices + 2; ++s) q.locate(q.call->plan->accesses[each.first_access + s], found[s]);
         for (int k = 0; k < Indices; ++k) {
             const int axis = indexed_axis(each.indexed_axes, k);
-            moves[k] = axis == none ? 0 : found[0].stride[axis], choices[k] = choices_of(*q.call, each, k);
+            moves[k] = axis == none ? 0 : found[0].stride[axis];
+            choices[k] = choices_of(*q.call, each, k);
             indices[k] = route_of<Rank>(found[2 + k], order);
         }
         look_through(*q.call, each.table_view, found[0]);
-        table = route_of<Rank>(found[0], order), dense = route_of<Rank>(found[1], order);
+        table = route_of<Rank>(found[0], order);
+        dense = route_of<Rank>(found[1], order);
     }
 
     /// Adds to `offset` what the indices of one element say. Returns false if one is out of range, which it reports.
@@ -90,7 +94,8 @@ struct index_check_kernel {
     }
 };
 
-/// Beyond so many values that may meet in one element, floating sums give up their order for speed.
+/// Beyond so many values that may meet in one element, floating sums give up their order for speed. That is a
+/// documented limit, and so no matter of the target.
 inline constexpr std::int64_t most_ordered_terms = 16384;
 
 /// Elements can meet in the table only along the axes of `walk`. A thread goes along those in order, and takes the
@@ -124,16 +129,20 @@ struct scatter_kernel {
     }
 
     static void launch(queue& q, const step& each) {
-        scatter_kernel kernel{{q, each}, {}, 1, 1, 1, false};
+        scatter_kernel kernel{.it = {q, each}, .walk = {}, .steps = 1, .starts = 1, .shares = 1, .is_atomic = false};
         bool meets[unsigned{Rank}];
         std::int64_t terms = 1;
         for (int a = 0; a < Rank; ++a) terms *= (meets[a] = kernel.may_meet(q, each, a)) ? kernel.it.count[a] : 1;
         kernel.is_atomic = has_atomics && terms > (std::is_integral_v<T> ? 1 : most_ordered_terms);
         for (int a = 0; a < Rank; ++a) {
             kernel.walk[a] = meets[a] && !kernel.is_atomic ? std::exchange(kernel.it.count[a], 1) : 1;
-            kernel.steps *= kernel.walk[a], kernel.starts *= kernel.it.count[a];
+            kernel.steps *= kernel.walk[a];
+            kernel.starts *= kernel.it.count[a];
         }
-        while (kernel.shares * 8 < kernel.steps && kernel.shares * kernel.starts < 1 << 15) kernel.shares *= 2;
+        const device_tuning& sizes = target_of(*q.call->plan).device;
+        while (kernel.shares * sizes.least_terms_per_thread < kernel.steps &&
+               kernel.shares * kernel.starts < sizes.scatter_threads)
+            kernel.shares *= 2;
         q.launch(kernel, kernel.steps > 0 ? pieces(kernel.starts * kernel.shares, block_size) : 0);
     }
 

@@ -2,7 +2,7 @@
 
 #include <weft/backend/cuda/body.hpp>
 
-// The kernel of pointwise loops, of reductions, and of products with a vector. A crew of threads shares the chunks of
+// The kernel of pointwise loops, of reductions, and of products with a vector. A group of threads shares the chunks of
 // one result, phase after phase, so softmax is one launch. A pointwise loop is one result without a reduction.
 //
 // Where results are few and long, several blocks each take a part. Then each phase is a launch of its own, whose blocks
@@ -22,10 +22,10 @@ struct loop_grid {
     std::int64_t row;                  ///< the elements of the first axis
     std::int64_t chunks;               ///< of one result
     std::int64_t results;
-    crew workers;
+    thread_group workers;
     unsigned parts;
-    unsigned blocks_per_crew;  ///< `parts`, or 1 in the launch that stores the results
-    int stage;                 ///< the only phase to sweep
+    unsigned blocks_per_group;  ///< `parts`, or 1 in the launch that stores the results
+    int stage;                  ///< the only phase to sweep
     bits* partials;
 };
 
@@ -50,11 +50,16 @@ struct loop_kernel<phase_list<Phases...>, Swept, Kept, Routes, Slots> {
 
     WEFT_DEVICE void run() const {
         worker self{};
-        self.at.routes = routes, self.part = blockIdx.x, self.member = thread_in_block(), self.is_active = true;
+        self.at.routes = routes;
+        self.part = blockIdx.x;
+        self.member = thread_in_block();
+        self.is_active = true;
         if constexpr (Slots > 0) {
-            self.batch = blockIdx.x / grid.blocks_per_crew, self.part = blockIdx.x % grid.blocks_per_crew;
+            self.batch = blockIdx.x / grid.blocks_per_group;
+            self.part = blockIdx.x % grid.blocks_per_group;
             const std::int64_t result = std::int64_t{self.batch} * grid.workers.per_block() + grid.workers.number();
-            self.member = grid.workers.member(), self.is_active = result < grid.results;
+            self.member = grid.workers.member();
+            self.is_active = result < grid.results;
             unravel<Kept>(result, grid.count + Swept, self.at.index + Swept);
         }
         run_phases(self, std::make_integer_sequence<int, phases>{});
@@ -78,7 +83,7 @@ private:
     template <class Phase, int Number>
     WEFT_DEVICE bool run_phase(worker& self) const {
         if constexpr (Phase::per_result) {
-            // The last one stores, perhaps over what the rest of the crew is still reading.
+            // The last one stores, perhaps over what the rest of the group is still reading.
             if constexpr (Number == phases - 1) __syncthreads();
             self.at.valid = 1;
             if (self.is_active && (Number < phases - 1 || self.member == 0)) Phase::template run<1>(self.at);
@@ -94,9 +99,9 @@ private:
 
     template <class Phase>
     WEFT_DEVICE void sweep(worker& self) const {
-        const std::int64_t crew_size = Slots > 0 ? grid.workers.size() : block_size;
+        const std::int64_t group_size = Slots > 0 ? grid.workers.size() : block_size;
         WEFT_DEVICE_UNROLL(1)
-        for (std::int64_t c = self.part * crew_size + self.member; c < grid.chunks; c += grid.parts * crew_size) {
+        for (std::int64_t c = self.part * group_size + self.member; c < grid.chunks; c += grid.parts * group_size) {
             unravel<Swept>(c, grid.count, self.at.index);
             self.at.index[0] *= lanes;
             self.at.valid = static_cast<int>(lesser<std::int64_t>(grid.row - self.at.index[0], lanes));

@@ -19,7 +19,10 @@ constexpr int bits_for(std::int64_t count) {
 /// Lists the axes that are longer than 1, from the inside, and joins those that every route takes as one.
 inline void order_axes(const loop_nest& nest, int inner, loop_grid& grid, int* order) {
     const int ends[] = {0, nest.axes.swept_rank, nest.axes.swept_rank + nest.axes.kept_rank};
-    for (int a = 0; a < ends[2]; ++a) order[a] = none, grid.count[a] = 1;
+    for (int a = 0; a < ends[2]; ++a) {
+        order[a] = none;
+        grid.count[a] = 1;
+    }
     int next[] = {ends[0], ends[1]};
     for (int depth = 0; depth < nest.axes.rank; ++depth) {
         const int axis = nested_axis(inner, nest.axes.rank, depth);
@@ -35,15 +38,18 @@ inline void order_axes(const loop_nest& nest, int inner, loop_grid& grid, int* o
 }
 
 /// Neighbouring threads take neighbouring elements: of one result if `by_rows`, and else of several.
-inline void assign_crews(loop_grid& grid, bool by_rows) {
+inline void form_thread_groups(loop_grid& grid, bool by_rows, const device_tuning& sizes) {
     const int across = lesser(bits_for(grid.results), bits_for(warp_size));
-    const int width = !by_rows                       ? lesser(block_bits - across, bits_for(grid.chunks))
-                      : grid.chunks <= 4 * warp_size ? bits_for(lesser<std::int64_t>(grid.chunks, warp_size))
-                                                     : bits_for(grid.chunks / 4);
-    grid.workers = {by_rows ? 0 : block_bits - width, width};
+    const bool fits_warp = grid.chunks <= std::int64_t{sizes.chunks_per_thread} * warp_size;
+    const int width = !by_rows    ? lesser(block_bits - across, bits_for(grid.chunks))
+                      : fits_warp ? bits_for(lesser<std::int64_t>(grid.chunks, warp_size))
+                                  : bits_for(grid.chunks / sizes.chunks_per_thread);
+    grid.workers = {.shift = by_rows ? 0 : block_bits - width, .width = width};
     const std::int64_t batches = greater_of<std::int64_t>(pieces(grid.results, grid.workers.per_block()), 1);
     const std::int64_t size = grid.workers.size();
-    const std::int64_t parts = lesser(lesser(most_parts / batches, grid.chunks / (8 * size)), 16 * size);
+    const std::int64_t blocks = lesser<std::int64_t>(sizes.most_blocks, most_parts);
+    const std::int64_t parts = lesser(lesser(blocks / batches, grid.chunks / (sizes.least_chunks_in_part * size)),
+                                      sizes.most_totals_per_thread * size);
     grid.parts = static_cast<unsigned>(greater_of<std::int64_t>(parts, 1));
 }
 
@@ -57,14 +63,24 @@ inline int inner_of_product(const loop_nest& nest) {
     return depth;
 }
 
-inline loop_grid lay_over_grid(const loop_nest& nest, const step& each, int lanes, int* order) {
-    loop_grid grid{{}, 0, 1, 1, {0, block_bits}, 1, 1, loop_grid::every_phase, nullptr};
+inline loop_grid lay_over_grid(const loop_nest& nest, const step& each, int lanes, const device_tuning& sizes,
+                               int* order) {
+    loop_grid grid{.count = {},
+                   .row = 0,
+                   .chunks = 1,
+                   .results = 1,
+                   .workers = {.shift = 0, .width = block_bits},
+                   .parts = 1,
+                   .blocks_per_group = 1,
+                   .stage = loop_grid::every_phase,
+                   .partials = nullptr};
     const int inner = each.kind == step_kind::product ? inner_of_product(nest) : each.inner;
     order_axes(nest, inner, grid, order);
-    grid.row = grid.count[0], grid.count[0] = pieces(grid.row, lanes);
+    grid.row = grid.count[0];
+    grid.count[0] = pieces(grid.row, lanes);
     for (int a = 0; a < nest.axes.swept_rank + nest.axes.kept_rank; ++a)
         (a < nest.axes.swept_rank ? grid.chunks : grid.results) *= grid.count[a];
-    if (reduces(each)) assign_crews(grid, nest.axes.sweeps(greater_of(inner, 0)) || grid.results == 1);
+    if (reduces(each)) form_thread_groups(grid, nest.axes.sweeps(greater_of(inner, 0)) || grid.results == 1, sizes);
     else grid.parts = static_cast<unsigned>(lesser<std::int64_t>(pieces(grid.chunks, block_size), INT32_MAX));
     return grid;
 }
@@ -76,7 +92,8 @@ void launch_loop(queue& q, const step& each) {
     int sizes[unsigned{routes}];
     const loop_nest nest(*q.call, each, found, sizes);
     int order[max_rank + 1];
-    Kernel kernel{lay_over_grid(nest, each, Kernel::lanes, order), {}};
+    Kernel kernel{.grid = lay_over_grid(nest, each, Kernel::lanes, target_of(*q.call->plan).device, order),
+                  .routes = {}};
     for (int r = 0; r < routes; ++r)
         kernel.routes[r] = route_of<Kernel::rank>(found[r], order, Kernel::lanes, sizes[r]);
     loop_grid& grid = kernel.grid;
@@ -84,9 +101,9 @@ void launch_loop(queue& q, const step& each) {
     const std::int64_t batches = pieces(grid.results, grid.workers.per_block());
     if (!reduces(each) || grid.parts == 1) return q.launch(kernel, batches * grid.parts);
     for (grid.stage = 0; grid.stage < Kernel::phases; ++grid.stage) {
-        grid.blocks_per_crew = Kernel::per_result[grid.stage] ? 1 : grid.parts;
+        grid.blocks_per_group = Kernel::per_result[grid.stage] ? 1 : grid.parts;
         if (!Kernel::per_result[grid.stage] || grid.stage == Kernel::phases - 1)
-            q.launch(kernel, batches * grid.blocks_per_crew);
+            q.launch(kernel, batches * grid.blocks_per_group);
     }
 }
 

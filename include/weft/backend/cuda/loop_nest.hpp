@@ -33,9 +33,10 @@ struct loop_axes {
 
 constexpr loop_axes axes_of(const schedule& plan, const step& each) {
     const int rank = plan.shapes.data[each.shape].rank;
-    if (each.kind == step_kind::product) return {rank + 1, 1U << rank, 1, rank};
-    if (!is_reduction(each)) return {rank, ~0U, greater_of(rank, 1), 0};
-    loop_axes axes{rank, each.reduced_axes, 0, 0};
+    if (each.kind == step_kind::product)
+        return {.rank = rank + 1, .swept = 1U << rank, .swept_rank = 1, .kept_rank = rank};
+    if (!is_reduction(each)) return {.rank = rank, .swept = ~0U, .swept_rank = greater_of(rank, 1), .kept_rank = 0};
+    loop_axes axes{.rank = rank, .swept = each.reduced_axes, .swept_rank = 0, .kept_rank = 0};
     for (int a = 0; a < rank; ++a) ++(axes.sweeps(a) ? axes.swept_rank : axes.kept_rank);
     return axes;
 }
@@ -56,11 +57,15 @@ constexpr location locate_in_loop(const frame& call, const step& each, int s) {
     const schedule& plan = *call.plan;
     const access& it = plan.accesses.data[each.first_access + s];
     location own{};
-    if (it.kind == access_kind::constant || it.kind == access_kind::extent)
-        return own.origin = immediate_of(call, it), own;
+    if (it.kind == access_kind::constant || it.kind == access_kind::extent) {
+        own.origin = immediate_of(call, it);
+        return own;
+    }
     own.stride[0] = 1;
-    for (int a = 0; a < max_rank && it.kind == access_kind::memory; ++a)
-        own.origin = call.buffers[it.source].origin, own.stride[a] = call.buffers[it.source].stride[a];
+    for (int a = 0; a < max_rank && it.kind == access_kind::memory; ++a) {
+        own.origin = call.buffers[it.source].origin;
+        own.stride[a] = call.buffers[it.source].stride[a];
+    }
     look_through(call, it.view, own);
     location spread{};
     spread.origin = own.origin;

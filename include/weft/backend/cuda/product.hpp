@@ -4,14 +4,15 @@
 #include <weft/backend/cuda/queue.hpp>
 
 // The plain product of matrices, on any strides. A block computes a square of results from slabs of both operands in
-// shared memory, and each thread sends its own four rows of four through the pointwise tail, which applies the mode.
+// shared memory, and each thread sends its own four rows of four through the pointwise epilogue, which applies the
+// mode.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
 inline constexpr int square_side = 64;
 
 /// Its axes are columns, rows, depth, and then the batch. Its first routes are the left operand and the right one.
-template <class T, class Tail, int Batch, int Routes>
+template <class T, class Epilogue, int Batch, int Routes>
 struct product_kernel {
     static constexpr int rank = 3 + Batch;
     static constexpr int slab_depth = 16;
@@ -26,7 +27,8 @@ struct product_kernel {
         cursor<rank, 0> at{};
         at.routes = routes;
         unravel<rank>(blockIdx.x, squares, at.index);
-        at.index[0] *= square_side, at.index[1] *= square_side;
+        at.index[0] *= square_side;
+        at.index[1] *= square_side;
         const int column = thread_in_block() % 16 * 4, row = thread_in_block() / 16 * 4;
         chunk<T, 4> sums[4] = {};
         // Sums of sums lose fewer digits than one long sum.
@@ -40,13 +42,17 @@ struct product_kernel {
             for (int e = 0; e < 16; ++e)
                 sums[e / 4].at[e % 4] = ops::add::apply(sums[e / 4].at[e % 4], parts[e / 4].at[e % 4]);
         }
-        at.index[0] += column, at.index[1] += row;
+        at.index[0] += column;
+        at.index[1] += row;
         at.valid = static_cast<int>(lesser<std::int64_t>(count[0] - at.index[0], 4));
         // The rows move up, since registers cannot be indexed.
         WEFT_DEVICE_UNROLL(1)
-        for (int r = 0; r < 4 && at.valid > 0 && at.index[1] < count[1]; ++r, ++at.index[1]) {
-            Tail::template run<4>(at, sums[0]);
-            sums[0] = sums[1], sums[1] = sums[2], sums[2] = sums[3];
+        for (int r = 0; r < 4 && at.valid > 0 && at.index[1] < count[1]; ++r) {
+            Epilogue::template run<4>(at, sums[0]);
+            sums[0] = sums[1];
+            sums[1] = sums[2];
+            sums[2] = sums[3];
+            ++at.index[1];
         }
     }
 
@@ -75,7 +81,8 @@ private:
     WEFT_DEVICE void add_slab(const std::int64_t* corner, int row, int column, chunk<T, 4>* sums) const {
         T* const left = reinterpret_cast<T*>(shared_memory);
         T* const right = left + slab_depth * slab_pitch;
-        fetch<0>(corner, left), fetch<1>(corner, right);
+        fetch<0>(corner, left);
+        fetch<1>(corner, right);
         __syncthreads();
         WEFT_DEVICE_UNROLL(4)
         for (int k = 0; k < slab_depth; ++k) {
@@ -114,7 +121,10 @@ void launch_product(queue& q, const step& each) {
     constexpr int batch = Kernel::rank - 3;
     int order[max_rank + 1] = {batch + 1, batch, batch + 2};
     for (int a = 0; a < batch; ++a) order[3 + a] = batch - 1 - a;
-    if (each.inner == batch) std::swap(order[0], order[1]), std::swap(found[0], found[1]);
+    if (each.inner == batch) {
+        std::swap(order[0], order[1]);
+        std::swap(found[0], found[1]);
+    }
     launch_squares<Kernel>(q, found, sizes, nest.domain.count, order);
 }
 

@@ -70,7 +70,9 @@ struct queue {
         if (blocks > INT32_MAX)
             return void(complaint << "a kernel would need " << blocks << " blocks, which is too many");
         cudaLaunchConfig_t config{};
-        config.gridDim = dim3(static_cast<unsigned>(blocks)), config.blockDim = dim3(block_size), config.stream = on;
+        config.gridDim = dim3(static_cast<unsigned>(blocks));
+        config.blockDim = dim3(block_size);
+        config.stream = on;
         if constexpr (requires { Kernel::shared_bytes; }) config.dynamicSmemBytes = Kernel::shared_bytes;
         check(cudaLaunchKernelEx(&config, entry<Kernel>, kernel, only_if), "launching a kernel");
     }
@@ -90,7 +92,7 @@ using driver = void (*)(queue&, const step&);
 /// `where` with the axes in `order`, for chunks of `lanes` elements of `size` bytes.
 template <int Rank>
 route<Rank> route_of(const location& where, const int* order, int lanes = 1, int size = 1) {
-    route<Rank> made{pointer_to<char>(where.origin), where.origin, {}, false};
+    route<Rank> made{.origin = pointer_to<char>(where.origin), .value = where.origin, .stride = {}, .is_packed = false};
     for (int a = 0; a < Rank; ++a) made.stride[a] = order[a] == none ? 0 : where.stride[order[a]];
     const int alignment = lesser(lanes * size, 16);
     made.is_packed = made.stride[0] == size && where.origin % alignment == 0;

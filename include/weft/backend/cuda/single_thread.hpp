@@ -12,8 +12,9 @@ namespace weft::detail::gpu::inline WEFT_ISA {
 template <int Buffer, std::int64_t Origin, std::int64_t... Strides>
 struct fixed_route {
     WEFT_BODY static route<sizeof...(Strides)> in([[maybe_unused]] char* const* buffers) {
-        if constexpr (Buffer == none) return {nullptr, Origin, {Strides...}, false};
-        else return {buffers[Buffer] + Origin, 0, {Strides...}, false};
+        if constexpr (Buffer == none)
+            return {.origin = nullptr, .value = Origin, .stride = {Strides...}, .is_packed = false};
+        else return {.origin = buffers[Buffer] + Origin, .value = 0, .stride = {Strides...}, .is_packed = false};
     }
 };
 
@@ -23,8 +24,10 @@ WEFT_BODY void for_each_fixed(std::int64_t* index, const Function& f) {
     constexpr std::int64_t total = (1 * ... * Counts);
     const std::int64_t count[] = {Counts..., 1};
     WEFT_DEVICE_UNROLL(total <= 64 && total > 0 ? total : 1)
-    for (std::int64_t position = 0; position < total; ++position)
-        unravel<sizeof...(Counts)>(position, count, index), f();
+    for (std::int64_t position = 0; position < total; ++position) {
+        unravel<sizeof...(Counts)>(position, count, index);
+        f();
+    }
 }
 
 template <std::int64_t... Counts>
@@ -39,7 +42,7 @@ struct fixed_step<phase_list<Phases...>, Slots, fixed_counts<Swept...>, fixed_co
 
     WEFT_BODY static void run(char* const* buffers) {
         const route<rank> routes[] = {Routes::in(buffers)...};
-        cursor<rank, Slots> at{routes, {}, 1, {}};
+        cursor<rank, Slots> at{.routes = routes, .index = {}, .valid = 1, .slot = {}};
         for_each_fixed<Kept...>(at.index + sizeof...(Swept), [&] { (run_phase<Phases>(at), ...); });
     }
 
@@ -71,17 +74,20 @@ constexpr packed_step<Routes> pack_step(const schedule& plan, const step& each) 
         const shape& s = plan.shapes[plan.buffers[b].shape];
         for (std::int64_t level = 0, stride = size_of(plan.buffers[b].type); level < s.rank; ++level) {
             const std::int64_t a = plan.buffers[b].col_major ? level : s.rank - 1 - level;
-            buffers[b].stride[a] = stride, stride *= s.extent[a];
+            buffers[b].stride[a] = stride;
+            stride *= s.extent[a];
         }
     }
     location found[unsigned{Routes}] = {};
     int sizes[unsigned{Routes}] = {};
-    const loop_nest nest(frame{&plan, nullptr, buffers, 0, {}}, each, found, sizes);
-    packed_step<Routes> made{{1}, {}, {}, {}};
+    const loop_nest nest(frame{.plan = &plan, .values = nullptr, .buffers = buffers, .scratch = 0, .stray = {}}, each,
+                         found, sizes);
+    packed_step<Routes> made{.count = {1}, .buffer = {}, .origin = {}, .stride = {}};
     for (int s = each.first_access, r = 0; r < Routes; ++s) {
         if (!has_route(plan.accesses[s])) continue;
         made.buffer[r] = plan.accesses[s].kind == access_kind::memory ? plan.accesses[s].source : none;
-        made.origin[r] = found[r].origin, ++r;
+        made.origin[r] = found[r].origin;
+        ++r;
     }
     int next[] = {0, nest.axes.swept_rank};
     for (int axis = nest.axes.rank - 1; axis >= 0; --axis) {

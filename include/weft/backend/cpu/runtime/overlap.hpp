@@ -43,9 +43,9 @@ private:
 
     void start(const step& each, driver drive) {
         transit started;
-        run_.call.threads.late = &started;
+        run_.call.threads.pending = &started;
         drive(run_, each);
-        run_.call.threads.late = nullptr;
+        run_.call.threads.pending = nullptr;
         if (started.finish == nullptr) return;
         if (count_ == capacity || started.owner != under_way_.owner) finish();
         const access& result = plan_.accesses[each.first_access];

@@ -20,7 +20,7 @@ namespace {
 
 enum class state { ready, at_shuffle, at_barrier, done };
 
-struct player {
+struct fiber_state {
     boost::context::fiber own;
     boost::context::fiber scheduler;
     state is = state::done;
@@ -31,18 +31,18 @@ struct player {
 constexpr unsigned warp_size = 32;
 
 // Never destroyed: that would unwind the fibers, behind the sanitizer's back.
-player* const players = new player[256];
+fiber_state* const fibers = new fiber_state[256];
 const std::function<void()>* code = nullptr;
 std::minstd_rand chance;
 
 void wait_in(state now) {
-    player& self = players[threadIdx.x];
+    fiber_state& self = fibers[threadIdx.x];
     self.is = now;
     self.scheduler = std::move(self.scheduler).resume();
 }
 
 void resume(unsigned number) {
-    player& it = players[number];
+    fiber_state& it = fibers[number];
     threadIdx = number;
     if (!it.own)
         it.own = boost::context::fiber(std::allocator_arg, boost::context::fixedsize_stack(1 << 18),
@@ -55,7 +55,7 @@ void resume(unsigned number) {
 
 unsigned count(unsigned first, unsigned end, state wanted) {
     return static_cast<unsigned>(
-        std::count_if(players + first, players + end, [=](const player& each) { return each.is == wanted; }));
+        std::count_if(fibers + first, fibers + end, [=](const fiber_state& each) { return each.is == wanted; }));
 }
 
 /// Until all its threads are done or at a barrier.
@@ -63,14 +63,14 @@ void run_warp(unsigned first) {
     for (;;) {
         const auto twist = static_cast<unsigned>(chance() % warp_size);
         for (unsigned lane = 0; lane < warp_size; ++lane)
-            if (players[first + (lane ^ twist)].is == state::ready) resume(first + (lane ^ twist));
+            if (fibers[first + (lane ^ twist)].is == state::ready) resume(first + (lane ^ twist));
         const unsigned waiting = count(first, first + warp_size, state::at_shuffle);
         if (waiting == 0) return;
-        if (waiting < warp_size) played::device.hang = "a part of a warp shuffles";
+        if (waiting < warp_size) emulated::device.hang = "a part of a warp shuffles";
         long long given[warp_size];
-        for (unsigned lane = 0; lane < warp_size; ++lane) given[lane] = players[first + lane].value;
+        for (unsigned lane = 0; lane < warp_size; ++lane) given[lane] = fibers[first + lane].value;
         for (unsigned lane = 0; lane < warp_size; ++lane)
-            if (player& it = players[first + lane]; it.is == state::at_shuffle)
+            if (fiber_state& it = fibers[first + lane]; it.is == state::at_shuffle)
                 it.value = given[lane ^ static_cast<unsigned>(it.bit)], it.is = state::ready;
     }
 }
@@ -84,9 +84,9 @@ std::vector<unsigned> in_any_order(unsigned size) {
 
 void run_block(unsigned size) {
     for (unsigned waiting = size; waiting > 0; waiting = count(0, size, state::at_barrier)) {
-        if (waiting < size) played::device.hang = "a part of a block waits at a barrier";
+        if (waiting < size) emulated::device.hang = "a part of a block waits at a barrier";
         for (unsigned t = 0; t < size; ++t)
-            if (waiting == size || players[t].is == state::at_barrier) players[t].is = state::ready;
+            if (waiting == size || fibers[t].is == state::at_barrier) fibers[t].is = state::ready;
         for (const unsigned warp : in_any_order((size + warp_size - 1) / warp_size)) run_warp(warp * warp_size);
     }
 }
@@ -97,14 +97,14 @@ void __syncthreads() {
     wait_in(state::at_barrier);
 }  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
 
-long long played::shuffle(long long value, int bit) {
-    player& self = players[threadIdx.x];
+long long emulated::shuffle(long long value, int bit) {
+    fiber_state& self = fibers[threadIdx.x];
     self.value = value, self.bit = bit;
     wait_in(state::at_shuffle);
     return self.value;
 }
 
-void played::run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thread) {
+void emulated::run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thread) {
     using weft::detail::gpu::shared_memory;
     code = &thread, blockDim = config.blockDim;
     ASAN_POISON_MEMORY_REGION(shared_memory, sizeof shared_memory);

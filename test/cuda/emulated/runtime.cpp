@@ -12,13 +12,13 @@
 
 // NOLINTBEGIN(readability-identifier-naming): the names are CUDA's
 
-played::observations played::device;
-using played::device, played::is_to_fail;
+emulated::observations emulated::device;
+using emulated::device, emulated::is_to_fail;
 
 namespace {
 
-played::machine state;
-played_stream thread_stream_handle;
+emulated::machine state;
+emulated_stream thread_stream_handle;
 std::set<void (*)()> loaded;
 thread_local cudaError_t last_error = cudaSuccess;
 thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
@@ -35,7 +35,7 @@ cudaError_t status_of(int of_device, cudaError_t planned = cudaErrorInvalidValue
 template <class Conflicts>
 bool void_captures(const Conflicts& conflicts) {
     bool found = false;
-    for (played_stream& each : state.streams) {
+    for (emulated_stream& each : state.streams) {
         if (each.captured == nullptr || !conflicts(each)) continue;
         each.captured->is_void = true;
         found = true;
@@ -44,22 +44,22 @@ bool void_captures(const Conflicts& conflicts) {
 }
 
 /// Every use of a stream starts with this.
-cudaError_t check_stream(const played_stream& stream) {
-    const bool is_legacy = stream.is == played_stream::kind::legacy;
-    if (is_legacy && void_captures([&](const played_stream& each) { return state.synchronizes(stream, each); }))
+cudaError_t check_stream(const emulated_stream& stream) {
+    const bool is_legacy = stream.is == emulated_stream::kind::legacy;
+    if (is_legacy && void_captures([&](const emulated_stream& each) { return state.synchronizes(stream, each); }))
         return fail(cudaErrorStreamCaptureImplicit);
     if (stream.captured != nullptr && stream.captured->is_void) return fail(cudaErrorStreamCaptureInvalidated);
     return status_of(stream.device);
 }
 
-cudaError_t refuse_in_capture(played_stream& stream, cudaError_t error = cudaErrorStreamCaptureUnsupported) {
+cudaError_t refuse_in_capture(emulated_stream& stream, cudaError_t error = cudaErrorStreamCaptureUnsupported) {
     stream.captured->is_void = true;
     return fail(error);
 }
 
-cudaError_t finish(played_stream& stream) {
+cudaError_t finish(emulated_stream& stream) {
     if (stream.captured != nullptr) return refuse_in_capture(stream);
-    if (played::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
+    if (emulated::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
     state.push(stream, nullptr);
     state.run_to(stream.end());
     ++device.waits;
@@ -68,16 +68,16 @@ cudaError_t finish(played_stream& stream) {
 }
 
 void finish_device(int number) {
-    for (played_stream& each : state.streams)
+    for (emulated_stream& each : state.streams)
         if (each.device == number && !each.waiting.empty()) state.run_to(each.end());
     ++device.waits;
 }
 
 cudaError_t allocate(void** memory, std::size_t bytes, cudaMemoryType type) {
-    if (played::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
+    if (emulated::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
     if (const cudaError_t outcome = status_of(device.current_device, cudaErrorMemoryAllocation)) return outcome;
     if (bytes > std::size_t{1} << 36 || posix_memalign(memory, 256, bytes) != 0) return fail(cudaErrorMemoryAllocation);
-    const played::allocation made{.bytes = bytes, .device = device.current_device, .type = type};
+    const emulated::allocation made{.bytes = bytes, .device = device.current_device, .type = type};
     if (made.is_guarded() || type != cudaMemoryTypeDevice) std::memset(*memory, 0xff, bytes);
     if (made.is_guarded()) ASAN_POISON_MEMORY_REGION(*memory, bytes);
     state.allocations[static_cast<char*>(*memory)] = made;
@@ -88,7 +88,7 @@ cudaError_t allocate(void** memory, std::size_t bytes, cudaMemoryType type) {
 
 cudaError_t release(void* memory, bool is_pinned) {
     if (memory == nullptr) return cudaSuccess;
-    if (played::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
+    if (emulated::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
     const auto found = state.allocations.find(static_cast<char*>(memory));
     if (found == state.allocations.end() || (found->second.type == cudaMemoryTypeHost) != is_pinned)
         return fail(cudaErrorInvalidValue);
@@ -100,7 +100,7 @@ cudaError_t release(void* memory, bool is_pinned) {
 }
 
 cudaMemoryType type_at(const void* pointer) {
-    const played::allocation* it = state.find(pointer);
+    const emulated::allocation* it = state.find(pointer);
     return it != nullptr ? it->type : cudaMemoryTypeUnregistered;
 }
 
@@ -110,39 +110,39 @@ bool lies_on(const void* pointer, bool on_device) {
 
 }  // namespace
 
-played_stream* const cudaStreamPerThread = &thread_stream_handle;
+emulated_stream* const cudaStreamPerThread = &thread_stream_handle;
 
-bool played::is_to_fail() { return std::exchange(device.failing_in, std::max(device.failing_in - 1, -1)) == 0; }
+bool emulated::is_to_fail() { return std::exchange(device.failing_in, std::max(device.failing_in - 1, -1)) == 0; }
 
-bool played::voids_a_capture() {
-    return capture_mode != cudaStreamCaptureModeRelaxed && void_captures([](const played_stream& each) {
+bool emulated::voids_a_capture() {
+    return capture_mode != cudaStreamCaptureModeRelaxed && void_captures([](const emulated_stream& each) {
                if (each.captured->thread == std::this_thread::get_id())
                    return each.captured->mode != cudaStreamCaptureModeRelaxed;
                return each.captured->mode == cudaStreamCaptureModeGlobal && capture_mode == cudaStreamCaptureModeGlobal;
            });
 }
 
-void played::fail_kernel() { state.sticky_errors[state.running_device] = cudaErrorLaunchFailure; }
+void emulated::fail_kernel() { state.sticky_errors[state.running_device] = cudaErrorLaunchFailure; }
 
-void played::recover() {
+void emulated::recover() {
     for (int each = 0; each < device.devices; ++each) finish_device(each);
     state.sticky_errors.clear();
     last_error = cudaSuccess;
 }
 
-void played::note_kernel(void (*kernel)(), bool is_launch) {
+void emulated::note_kernel(void (*kernel)(), bool is_launch) {
     device.late_loads += loaded.insert(kernel).second && is_launch ? 1 : 0;
 }
 
-cudaError_t played::enqueue(cudaStream_t stream, std::function<void()> work) {
-    played_stream& it = state.resolve(stream);
+cudaError_t emulated::enqueue(cudaStream_t stream, std::function<void()> work) {
+    emulated_stream& it = state.resolve(stream);
     if (const cudaError_t outcome = check_stream(it)) return outcome;
     if (it.captured != nullptr) it.captured->graph.items.push_back(std::move(work));
     else state.push(it, std::move(work));
     return cudaSuccess;
 }
 
-cudaError_t played::launch(const cudaLaunchConfig_t& config, std::function<void()> thread) {
+cudaError_t emulated::launch(const cudaLaunchConfig_t& config, std::function<void()> thread) {
     if (config.gridDim.x == 0 || config.gridDim.x > INT32_MAX || config.blockDim.x > 256 ||
         config.dynamicSmemBytes > 48 << 10)
         return fail(cudaErrorInvalidConfiguration);
@@ -160,7 +160,7 @@ const char* cudaGetErrorName(cudaError_t error) {
 }
 
 const char* cudaGetErrorString(cudaError_t error) {
-    return error == cudaErrorMemoryAllocation ? "out of memory" : "played failure";
+    return error == cudaErrorMemoryAllocation ? "out of memory" : "emulated failure";
 }
 
 cudaError_t cudaPeekAtLastError() {
@@ -192,7 +192,7 @@ cudaError_t cudaSetDevice(int number) {
 
 /// It conflicts with every capture on the device, whatever the modes are.
 cudaError_t cudaDeviceSynchronize() {
-    if (void_captures([](const played_stream& each) { return each.device == device.current_device; }))
+    if (void_captures([](const emulated_stream& each) { return each.device == device.current_device; }))
         return fail(cudaErrorStreamCaptureUnsupported);
     finish_device(device.current_device);
     return status_of(device.current_device);
@@ -211,7 +211,7 @@ cudaError_t cudaMallocManaged(void** memory, std::size_t bytes) {
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* pointer) {
-    const played::allocation* it = state.find(pointer);
+    const emulated::allocation* it = state.find(pointer);
     *found = {.type = type_at(pointer), .device = it != nullptr ? it->device : -2};
     return status_of(device.current_device);
 }
@@ -223,9 +223,9 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
         return fail(cudaErrorInvalidValue);
     if (type_at(from) == cudaMemoryTypeUnregistered) {
         std::string staged(static_cast<const char*>(from), bytes);
-        return played::enqueue(stream, [=, staged = std::move(staged)] { std::memcpy(to, staged.data(), bytes); });
+        return emulated::enqueue(stream, [=, staged = std::move(staged)] { std::memcpy(to, staged.data(), bytes); });
     }
-    const cudaError_t outcome = played::enqueue(stream, [=] { std::memcpy(to, from, bytes); });
+    const cudaError_t outcome = emulated::enqueue(stream, [=] { std::memcpy(to, from, bytes); });
     return outcome != cudaSuccess || type_at(to) != cudaMemoryTypeUnregistered ? outcome
                                                                                : finish(state.resolve(stream));
 }
@@ -236,14 +236,14 @@ cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpy
 }
 
 cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t stream) {
-    return played::enqueue(stream, [=] { std::memset(to, value, bytes); });
+    return emulated::enqueue(stream, [=] { std::memset(to, value, bytes); });
 }
 
 // Streams and events.
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
     if (const cudaError_t outcome = status_of(device.current_device)) return outcome;
-    using kind = played_stream::kind;
+    using kind = emulated_stream::kind;
     *stream = state.add_stream(flags == cudaStreamNonBlocking ? kind::non_blocking : kind::blocking);
     return cudaSuccess;
 }
@@ -251,13 +251,13 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
 cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaSuccess; }
 
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* number) {
-    played_stream& it = state.resolve(stream);
+    emulated_stream& it = state.resolve(stream);
     *number = it.device;
     return it.captured != nullptr ? refuse_in_capture(it) : status_of(it.device);
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    played_stream& it = state.resolve(stream);
+    emulated_stream& it = state.resolve(stream);
     const cudaError_t outcome = check_stream(it);
     const cudaError_t waited = finish(it);
     return outcome != cudaSuccess ? fail(outcome) : waited;
@@ -265,7 +265,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
     if (const cudaError_t outcome = status_of(device.current_device)) return outcome;
-    *event = new played_event{.device = device.current_device};
+    *event = new emulated_event{.device = device.current_device};
     return cudaSuccess;
 }
 
@@ -275,7 +275,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
-    played_stream& it = state.resolve(stream);
+    emulated_stream& it = state.resolve(stream);
     if (it.device != event->device) return fail(cudaErrorInvalidResourceHandle);
     if (const cudaError_t outcome = check_stream(it)) return outcome;
     if (flags == cudaEventRecordExternal) {
@@ -291,7 +291,7 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 
 /// Captures that span several streams are not emulated.
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
-    played_stream& it = state.resolve(stream);
+    emulated_stream& it = state.resolve(stream);
     if (const cudaError_t outcome = check_stream(it)) return outcome;
     if (it.captured != nullptr) return refuse_in_capture(it, cudaErrorStreamCaptureIsolation);
     if (event->is_captured) return fail(cudaErrorCapturedEvent);
@@ -301,10 +301,10 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     if (event->is_captured) {
-        void_captures([&](const played_stream& each) { return &each == event->recorded.stream; });
+        void_captures([&](const emulated_stream& each) { return &each == event->recorded.stream; });
         return fail(cudaErrorCapturedEvent);
     }
-    if (played::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
+    if (emulated::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
     state.run_to(event->recorded);
     ++device.waits;
     return status_of(event->device);
@@ -318,8 +318,8 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-    const played_stream& it = state.resolve(stream);
-    for (const played_stream& each : state.streams)
+    const emulated_stream& it = state.resolve(stream);
+    for (const emulated_stream& each : state.streams)
         if (stream == nullptr && each.captured != nullptr && state.synchronizes(it, each))
             return fail(cudaErrorStreamCaptureImplicit);
     *status = it.captured == nullptr ? cudaStreamCaptureStatusNone
@@ -329,11 +329,11 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
-    played_stream& it = state.resolve(stream);
+    emulated_stream& it = state.resolve(stream);
     if (stream == nullptr || it.captured != nullptr) return fail(cudaErrorStreamCaptureUnsupported);
     if (const cudaError_t outcome = status_of(it.device)) return outcome;
-    it.captured = std::make_unique<played_stream::capture>(
-        played_stream::capture{.mode = mode, .thread = std::this_thread::get_id()});
+    it.captured = std::make_unique<emulated_stream::capture>(
+        emulated_stream::capture{.mode = mode, .thread = std::this_thread::get_id()});
     return cudaSuccess;
 }
 
@@ -342,14 +342,14 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
     *graph = nullptr;
     if (ended == nullptr) return fail(cudaErrorInvalidValue);
     if (ended->is_void) return fail(cudaErrorStreamCaptureInvalidated);
-    *graph = new played_graph(std::move(ended->graph));
+    *graph = new emulated_graph(std::move(ended->graph));
     return cudaSuccess;
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long) {
-    if (played::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
+    if (emulated::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
     if (const cudaError_t outcome = status_of(device.current_device)) return outcome;
-    *ready = new played_executable{*graph};
+    *ready = new emulated_executable{*graph};
     return cudaSuccess;
 }
 
@@ -364,7 +364,7 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t ready) {
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t ready, cudaStream_t stream) {
-    played_stream& it = state.resolve(stream);
+    emulated_stream& it = state.resolve(stream);
     if (it.captured != nullptr) return refuse_in_capture(it);
     if (const cudaError_t outcome = check_stream(it)) return outcome;
     state.push(it, nullptr);

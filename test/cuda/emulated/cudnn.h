@@ -14,7 +14,7 @@ enum cudnnConvolutionMode_t { CUDNN_CROSS_CORRELATION };
 enum cudnnMathType_t { CUDNN_DEFAULT_MATH, CUDNN_FMA_MATH };
 enum cudnnDeterminism_t { CUDNN_NON_DETERMINISTIC, CUDNN_DETERMINISTIC };
 
-namespace played {
+namespace emulated {
 
 /// In the order in which they are guessed.
 enum algorithm { unordered, greedy, sound };
@@ -104,76 +104,77 @@ inline cudnnStatus_t measure(handle*, tensor*, tensor*, window*, tensor*, algori
     return *bytes = chosen == greedy ? std::size_t{1} << 32 : 0, CUDNN_STATUS_SUCCESS;
 }
 
-}  // namespace played
+}  // namespace emulated
 
-using cudnnHandle_t = played::handle*;
-using cudnnTensorDescriptor_t = played::tensor*;
-using cudnnFilterDescriptor_t = played::tensor*;
-using cudnnConvolutionDescriptor_t = played::window*;
-using cudnnConvolutionFwdAlgo_t = played::algorithm;
-using cudnnConvolutionBwdDataAlgo_t = played::algorithm;
-using cudnnConvolutionBwdFilterAlgo_t = played::algorithm;
-using cudnnConvolutionFwdAlgoPerf_t = played::guess;
-using cudnnConvolutionBwdDataAlgoPerf_t = played::guess;
-using cudnnConvolutionBwdFilterAlgoPerf_t = played::guess;
+using cudnnHandle_t = emulated::handle*;
+using cudnnTensorDescriptor_t = emulated::tensor*;
+using cudnnFilterDescriptor_t = emulated::tensor*;
+using cudnnConvolutionDescriptor_t = emulated::window*;
+using cudnnConvolutionFwdAlgo_t = emulated::algorithm;
+using cudnnConvolutionBwdDataAlgo_t = emulated::algorithm;
+using cudnnConvolutionBwdFilterAlgo_t = emulated::algorithm;
+using cudnnConvolutionFwdAlgoPerf_t = emulated::guess;
+using cudnnConvolutionBwdDataAlgoPerf_t = emulated::guess;
+using cudnnConvolutionBwdFilterAlgoPerf_t = emulated::guess;
 
-inline constexpr auto cudnnCreate = played::create, cudnnCreateTensorDescriptor = played::create,
-                      cudnnCreateFilterDescriptor = played::create, cudnnCreateConvolutionDescriptor = played::create;
-inline constexpr auto cudnnDestroy = played::destroy, cudnnDestroyTensorDescriptor = played::destroy,
-                      cudnnDestroyFilterDescriptor = played::destroy,
-                      cudnnDestroyConvolutionDescriptor = played::destroy;
-inline constexpr auto cudnnGetConvolutionForwardAlgorithm_v7 = played::rank,
-                      cudnnGetConvolutionBackwardDataAlgorithm_v7 = played::rank,
-                      cudnnGetConvolutionBackwardFilterAlgorithm_v7 = played::rank;
-inline constexpr auto cudnnGetConvolutionForwardWorkspaceSize = played::measure,
-                      cudnnGetConvolutionBackwardDataWorkspaceSize = played::measure,
-                      cudnnGetConvolutionBackwardFilterWorkspaceSize = played::measure;
+inline constexpr auto cudnnCreate = emulated::create, cudnnCreateTensorDescriptor = emulated::create,
+                      cudnnCreateFilterDescriptor = emulated::create,
+                      cudnnCreateConvolutionDescriptor = emulated::create;
+inline constexpr auto cudnnDestroy = emulated::destroy, cudnnDestroyTensorDescriptor = emulated::destroy,
+                      cudnnDestroyFilterDescriptor = emulated::destroy,
+                      cudnnDestroyConvolutionDescriptor = emulated::destroy;
+inline constexpr auto cudnnGetConvolutionForwardAlgorithm_v7 = emulated::rank,
+                      cudnnGetConvolutionBackwardDataAlgorithm_v7 = emulated::rank,
+                      cudnnGetConvolutionBackwardFilterAlgorithm_v7 = emulated::rank;
+inline constexpr auto cudnnGetConvolutionForwardWorkspaceSize = emulated::measure,
+                      cudnnGetConvolutionBackwardDataWorkspaceSize = emulated::measure,
+                      cudnnGetConvolutionBackwardFilterWorkspaceSize = emulated::measure;
 
 inline const char* cudnnGetErrorString(cudnnStatus_t) { return "CUDNN_STATUS_BAD_PARAM"; }
 inline cudnnStatus_t cudnnSetStream(cudnnHandle_t it, cudaStream_t stream) {
     return it->stream = stream, CUDNN_STATUS_SUCCESS;
 }
-inline cudnnStatus_t cudnnSetConvolutionGroupCount(played::window* it, int groups) {
+inline cudnnStatus_t cudnnSetConvolutionGroupCount(emulated::window* it, int groups) {
     return it->groups = groups, CUDNN_STATUS_SUCCESS;
 }
-inline cudnnStatus_t cudnnSetConvolutionMathType(played::window* it, cudnnMathType_t math) {
+inline cudnnStatus_t cudnnSetConvolutionMathType(emulated::window* it, cudnnMathType_t math) {
     return it->math = math, CUDNN_STATUS_SUCCESS;
 }
 
-inline cudnnStatus_t cudnnSetTensor4dDescriptor(played::tensor* it, cudnnTensorFormat_t, cudnnDataType_t type, int n,
+inline cudnnStatus_t cudnnSetTensor4dDescriptor(emulated::tensor* it, cudnnTensorFormat_t, cudnnDataType_t type, int n,
                                                 int c, int h, int w) {
     return *it = {type, n, c, h, w}, n > 0 && c > 0 && h > 0 && w > 0 ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
 }
 
-inline cudnnStatus_t cudnnSetFilter4dDescriptor(played::tensor* it, cudnnDataType_t type, cudnnTensorFormat_t format,
+inline cudnnStatus_t cudnnSetFilter4dDescriptor(emulated::tensor* it, cudnnDataType_t type, cudnnTensorFormat_t format,
                                                 int k, int c, int h, int w) {
     return cudnnSetTensor4dDescriptor(it, format, type, k, c, h, w);
 }
 
-inline cudnnStatus_t cudnnSetConvolution2dDescriptor(played::window* it, int pad_h, int pad_w, int u, int v,
+inline cudnnStatus_t cudnnSetConvolution2dDescriptor(emulated::window* it, int pad_h, int pad_w, int u, int v,
                                                      int dilation_h, int dilation_w, cudnnConvolutionMode_t,
                                                      cudnnDataType_t) {
     return *it = {{pad_h, pad_w}, {u, v}, {dilation_h, dilation_w}}, CUDNN_STATUS_SUCCESS;
 }
 
-inline cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t it, const void* alpha, played::tensor* x_is, const void* x,
-                                             played::tensor* w_is, const void* w, played::window* how,
-                                             played::algorithm chosen, void*, std::size_t, const void* beta,
-                                             played::tensor* y_is, void* y) {
+inline cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t it, const void* alpha, emulated::tensor* x_is, const void* x,
+                                             emulated::tensor* w_is, const void* w, emulated::window* how,
+                                             emulated::algorithm chosen, void*, std::size_t, const void* beta,
+                                             emulated::tensor* y_is, void* y) {
     return convolve(it, {*x_is, *w_is, *y_is}, *how, {x, w, y}, 2, chosen, alpha, beta);
 }
 
-inline cudnnStatus_t cudnnConvolutionBackwardData(cudnnHandle_t it, const void* alpha, played::tensor* w_is,
-                                                  const void* w, played::tensor* y_is, const void* y,
-                                                  played::window* how, played::algorithm chosen, void*, std::size_t,
-                                                  const void* beta, played::tensor* x_is, void* x) {
+inline cudnnStatus_t cudnnConvolutionBackwardData(cudnnHandle_t it, const void* alpha, emulated::tensor* w_is,
+                                                  const void* w, emulated::tensor* y_is, const void* y,
+                                                  emulated::window* how, emulated::algorithm chosen, void*, std::size_t,
+                                                  const void* beta, emulated::tensor* x_is, void* x) {
     return convolve(it, {*x_is, *w_is, *y_is}, *how, {x, w, y}, 0, chosen, alpha, beta);
 }
 
-inline cudnnStatus_t cudnnConvolutionBackwardFilter(cudnnHandle_t it, const void* alpha, played::tensor* x_is,
-                                                    const void* x, played::tensor* y_is, const void* y,
-                                                    played::window* how, played::algorithm chosen, void*, std::size_t,
-                                                    const void* beta, played::tensor* w_is, void* w) {
+inline cudnnStatus_t cudnnConvolutionBackwardFilter(cudnnHandle_t it, const void* alpha, emulated::tensor* x_is,
+                                                    const void* x, emulated::tensor* y_is, const void* y,
+                                                    emulated::window* how, emulated::algorithm chosen, void*,
+                                                    std::size_t, const void* beta, emulated::tensor* w_is, void* w) {
     return convolve(it, {*x_is, *w_is, *y_is}, *how, {x, w, y}, 1, chosen, alpha, beta);
 }
 

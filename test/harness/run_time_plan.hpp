@@ -4,7 +4,7 @@
 
 #include <array>
 #include <harness/arrays.hpp>
-#include <harness/late_calls.hpp>
+#include <harness/run_time_calls.hpp>
 #include <weft/weft.hpp>
 
 // Runs a plan that was made at run time. The drivers are the real ones, and an interpreter stands in for the kernels.
@@ -112,7 +112,7 @@ inline void run_steps(detail::frame& call) {
     for (int s = 0; s < call.plan->steps.size; ++s) {
         const auto [how, type, first] = detail::simd::key_of(*call.plan, s);
         const auto kinds = std::make_integer_sequence<int, static_cast<int>(detail::simd::driving::call)>{};
-        drivers.push_back(first != detail::none ? run_late_call
+        drivers.push_back(first != detail::none ? run_call_by_table
                           : is_floating(type)   ? driver_for<detail::element_type::f64>(how, kinds)
                                                 : driver_for<detail::element_type::i64>(how, kinds));
     }
@@ -146,8 +146,8 @@ inline void finish(detail::schedule& plan, bool fusing, const weft::target& mach
     }
 }
 
-/// Binds the arrays, poisons the workspace, and lets `backend` run. `threads` cut even the least work, and take
-/// turns on the calling thread.
+/// Binds the arrays, poisons the workspace, and lets `backend` run. `threads` cut even the least work, and run one
+/// after another on the calling thread.
 inline weft::status call(const detail::schedule& plan, std::vector<array>& arrays, void (*backend)(detail::frame&),
                          int threads = 1) {
     std::vector<detail::argument> arguments;
@@ -165,7 +165,8 @@ inline weft::status call(const detail::schedule& plan, std::vector<array>& array
     auto heights = numbers(skyline_size(plan));
     detail::workspace_memory memory;
     detail::frame current{&plan, values.data(), buffers.data(), 0, {}};
-    current.threads.size = threads, current.threads.least_work = 1;
+    current.threads.size = threads;
+    current.threads.least_work = 1;
     current.threads.launch = [](void*, int count, weft::task work) {
         while (count-- > 0) work(count);
     };

@@ -136,7 +136,7 @@ private:
     const detail::located* inputs_;
 };
 
-inline void run_late_call(const detail::simd::context& run, const detail::step& each) {
+inline void run_call_by_table(const detail::simd::context& run, const detail::step& each) {
     const detail::schedule& plan = *run.call.plan;
     const detail::access* results = plan.accesses.data + each.first_access;
     std::vector<detail::located> arguments(static_cast<std::size_t>(each.access_count));

@@ -1,7 +1,7 @@
 #pragma once
 
 // Stands in for CUDA's header, so that a host compiler builds the very kernels that nvcc does. runtime.cpp and
-// threads.cpp play the device.
+// threads.cpp emulate the device.
 
 #include <cstddef>
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's
 
-#define WEFT_PLAYED_DEVICE
+#define WEFT_EMULATED_DEVICE
 #define __global__
 #define __device__
 #define __host__
@@ -54,15 +54,15 @@ inline constexpr unsigned cudaEventDisableTiming = 2, cudaEventWaitDefault = 0;
 inline constexpr unsigned cudaEventRecordDefault = 0, cudaEventRecordExternal = 1;
 inline constexpr unsigned cudaHostAllocPortable = 1, cudaHostAllocMapped = 2;
 
-struct played_stream;
-struct played_event;
-struct played_graph;
-struct played_executable;
-using cudaStream_t = played_stream*;
-using cudaEvent_t = played_event*;
-using cudaGraph_t = played_graph*;
-using cudaGraphExec_t = played_executable*;
-extern played_stream* const cudaStreamPerThread;
+struct emulated_stream;
+struct emulated_event;
+struct emulated_graph;
+struct emulated_executable;
+using cudaStream_t = emulated_stream*;
+using cudaEvent_t = emulated_event*;
+using cudaGraph_t = emulated_graph*;
+using cudaGraphExec_t = emulated_executable*;
+extern emulated_stream* const cudaStreamPerThread;
 
 struct dim3 {
     unsigned x;
@@ -82,7 +82,7 @@ struct cudaLaunchConfig_t {
 
 extern dim3 threadIdx, blockIdx, blockDim;
 
-namespace played {
+namespace emulated {
 
 /// What tests can see of the device, and do to it.
 struct observations {
@@ -118,14 +118,14 @@ cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> threa
 void run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thread);
 long long shuffle(long long value, int bit);
 
-}  // namespace played
+}  // namespace emulated
 
 void __syncthreads();
 inline void __threadfence_system() {}
 
 template <class T>
 T __shfl_xor_sync(unsigned, T value, int bit) {
-    return static_cast<T>(played::shuffle(value, bit));
+    return static_cast<T>(emulated::shuffle(value, bit));
 }
 
 // Threads change only at barriers and shuffles.
@@ -181,16 +181,16 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t ready, cudaStream_t stream);
 
 template <class... Parameters>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, void (*kernel)(Parameters...)) {
-    played::note_kernel(reinterpret_cast<void (*)()>(kernel), false);
-    return played::is_to_fail() ? cudaErrorInvalidValue : cudaSuccess;
+    emulated::note_kernel(reinterpret_cast<void (*)()>(kernel), false);
+    return emulated::is_to_fail() ? cudaErrorInvalidValue : cudaSuccess;
 }
 
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                Arguments... arguments) {
     static_assert((sizeof(Parameters) + ...) <= 32764 && (std::is_trivially_copyable_v<Parameters> && ...));
-    played::note_kernel(reinterpret_cast<void (*)()>(kernel), true);
-    return played::launch(*config, [=] { kernel(arguments...); });
+    emulated::note_kernel(reinterpret_cast<void (*)()>(kernel), true);
+    return emulated::launch(*config, [=] { kernel(arguments...); });
 }
 
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -12,11 +12,11 @@
 // The state behind runtime.cpp: memory, and the order of the work on streams. Work runs only when the host waits for
 // it, and then only with the work that it depends on. So a missing dependency shows as a stale result.
 
-namespace played {
+namespace emulated {
 
 /// The first `count` items that a stream was ever given.
 struct position {
-    played_stream* stream = nullptr;
+    emulated_stream* stream = nullptr;
     std::size_t count = 0;
 };
 
@@ -25,26 +25,26 @@ struct item {
     std::vector<position> after;
 };
 
-}  // namespace played
+}  // namespace emulated
 
-struct played_event {
+struct emulated_event {
     int device = 0;
-    played::position recorded{};
+    emulated::position recorded{};
     bool is_captured = false;
 };
 
-struct played_graph {
+struct emulated_graph {
     std::vector<std::function<void()>> items;
-    std::vector<std::pair<std::size_t, played_event*>> records;  ///< each event follows so many of the items
+    std::vector<std::pair<std::size_t, emulated_event*>> records;  ///< each event follows so many of the items
 };
 
-struct played_executable : played_graph {};
+struct emulated_executable : emulated_graph {};
 
-struct played_stream {
+struct emulated_stream {
     enum class kind { legacy, blocking, non_blocking };
 
     struct capture {
-        played_graph graph{};
+        emulated_graph graph{};
         cudaStreamCaptureMode mode;
         std::thread::id thread;
         bool is_void = false;
@@ -52,14 +52,14 @@ struct played_stream {
 
     int device = 0;
     kind is = kind::non_blocking;
-    std::deque<played::item> waiting{};
+    std::deque<emulated::item> waiting{};
     std::size_t done = 0;
     std::unique_ptr<capture> captured{};
 
-    played::position end() { return {.stream = this, .count = done + waiting.size()}; }
+    emulated::position end() { return {.stream = this, .count = done + waiting.size()}; }
 };
 
-namespace played {
+namespace emulated {
 
 struct allocation {
     std::size_t bytes;
@@ -72,38 +72,39 @@ struct allocation {
 
 struct machine {
     std::map<char*, allocation> allocations;
-    std::deque<played_stream> streams;  ///< a destroyed one stays, since its work still runs
-    std::map<int, played_stream*> legacy_streams;
-    std::map<std::pair<std::thread::id, int>, played_stream*> thread_streams;
+    std::deque<emulated_stream> streams;  ///< a destroyed one stays, since its work still runs
+    std::map<int, emulated_stream*> legacy_streams;
+    std::map<std::pair<std::thread::id, int>, emulated_stream*> thread_streams;
     std::map<int, cudaError_t> sticky_errors;
     int running_device = 0;
 
-    played_stream* add_stream(played_stream::kind is) {
-        played_stream& made = streams.emplace_back();
+    emulated_stream* add_stream(emulated_stream::kind is) {
+        emulated_stream& made = streams.emplace_back();
         made.device = device.current_device;
         made.is = is;
         return &made;
     }
 
     /// The default streams are those of the current device.
-    played_stream& resolve(cudaStream_t stream) {
+    emulated_stream& resolve(cudaStream_t stream) {
         if (stream != nullptr && stream != cudaStreamPerThread) return *stream;
-        played_stream*& found = stream == nullptr ? legacy_streams[device.current_device]
-                                                  : thread_streams[{std::this_thread::get_id(), device.current_device}];
+        emulated_stream*& found = stream == nullptr
+                                      ? legacy_streams[device.current_device]
+                                      : thread_streams[{std::this_thread::get_id(), device.current_device}];
         if (found == nullptr)
-            found = add_stream(stream == nullptr ? played_stream::kind::legacy : played_stream::kind::blocking);
+            found = add_stream(stream == nullptr ? emulated_stream::kind::legacy : emulated_stream::kind::blocking);
         return *found;
     }
 
     /// The legacy stream and the blocking streams of one device wait for each other.
-    static bool synchronizes(const played_stream& a, const played_stream& b) {
-        using kind = played_stream::kind;
+    static bool synchronizes(const emulated_stream& a, const emulated_stream& b) {
+        using kind = emulated_stream::kind;
         return a.device == b.device && a.is != b.is && a.is != kind::non_blocking && b.is != kind::non_blocking;
     }
 
-    void push(played_stream& stream, std::function<void()> work, position after = {}) {
+    void push(emulated_stream& stream, std::function<void()> work, position after = {}) {
         item made{.work = std::move(work), .after = {after}};
-        for (played_stream& other : streams)
+        for (emulated_stream& other : streams)
             if (synchronizes(stream, other) && !other.waiting.empty()) made.after.push_back(other.end());
         stream.waiting.push_back(std::move(made));
     }
@@ -143,4 +144,4 @@ private:
     }
 };
 
-}  // namespace played
+}  // namespace emulated
