@@ -47,9 +47,9 @@ foreach(file IN ITEMS expr/types backend/accuracy backend/nest backend/numbers b
     weft_add_test(${name} ${file}.cpp)
 endforeach()
 
-foreach(file IN ITEMS core/extents ir/verify expr/values expr/views expr/scan derive/grad derive/rules
-        passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/slices passes/variables
-        passes/wavefronts backend/small backend/brief exec/allocation exec/binding exec/weights
+foreach(file IN ITEMS core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
+        passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
+        passes/schedule/tiling backend/small backend/brief exec/allocation exec/binding exec/weights
         custom_op/built_in custom_op/checker custom_op/opaque nn/channels_last nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
     string(REPLACE / . name ${file})

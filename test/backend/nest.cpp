@@ -1,5 +1,5 @@
 #include <doctest/doctest.h>
-#include <harness/late_plan.hpp>
+#include <harness/run_time_plan.hpp>
 
 using namespace weft;
 

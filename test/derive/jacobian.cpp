@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
-#include <harness/late_plan.hpp>
 #include <harness/operations.hpp>
+#include <harness/run_time_plan.hpp>
 #include <weft/nn.hpp>
 
 // Which rows `jacobian` proves independent. The graphs are traced and planned at run time, which builds fast.

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include <harness/late_plan.hpp>
+#include <harness/run_time_plan.hpp>
 
 // Each rule against central differences in double. The graphs are traced and planned at run time, which builds fast.
 

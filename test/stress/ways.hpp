@@ -12,18 +12,7 @@
 namespace harness {
 
 /// Its threads share even the least work.
-struct eager_pool : counting_pool {};
-
-}  // namespace harness
-
-template <>
-inline weft::detail::team weft::detail::team_of(harness::eager_pool& pool) {
-    team made = team_of<harness::counting_pool>(pool);
-    made.least_work = 1;
-    return made;
-}
-
-namespace harness {
+inline constexpr weft::target eager_threads{.threads = {.least_work = 1}};
 
 struct gap_op {
     template <class V>
@@ -43,7 +32,7 @@ constexpr weft::tensor<T, Extents...> tame(weft::tensor<T, Extents...> x) {
 
 template <auto F>
 void run_twice_on_threads(std::vector<array>& arrays) {
-    run_twice_with<F>(arrays, eager_pool{{3}});
+    run_twice_with<F, weft::tuned_for<eager_threads>>(arrays, counting_pool{3});
 }
 
 /// A line for each port: the way, the port's number, whether its padding is whole, and its elements.

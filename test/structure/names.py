@@ -19,7 +19,7 @@ def main():
     if clang is None:
         return print("skipped: clang is missing")
     source = "".join(f"#include <weft/{each.name}>\n" for each in (ROOT / "include/weft").glob("*.hpp"))
-    flags = ["-std=c++20", "-fsyntax-only", f"-I{ROOT}/include", f"-I{ROOT}/test/cuda/played", *sys.argv[1:]]
+    flags = ["-std=c++20", "-fsyntax-only", f"-I{ROOT}/include", f"-I{ROOT}/test/cuda/emulated", *sys.argv[1:]]
     command = [clang, *flags, "-fopenmp", "-Xclang", "-ast-list", "-xc++", "-"]
     done = subprocess.run(command, input=source, capture_output=True, text=True)
     if missing := re.search(r"'(?!weft)(.*)' file not found", done.stderr):

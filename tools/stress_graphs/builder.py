@@ -10,7 +10,7 @@ from .graph import Graph
 from .judge import judge
 
 ROOT = Path(__file__).resolve().parents[2]
-SUPPORT = ("harness/main.cpp", "cuda/played/runtime.cpp", "cuda/played/threads.cpp")
+SUPPORT = ("harness/main.cpp", "cuda/emulated/runtime.cpp", "cuda/emulated/threads.cpp")
 LIBRARIES = ("-lopenblas", "-lboost_context", "-pthread")
 
 
@@ -37,7 +37,7 @@ class Builder:
         test = ROOT / "test"
         self.folder = folder
         self.command = [compiler, "-std=c++20", "-march=native", *flags, "-DWEFT_DETAIL_ONE_INSTRUCTION_SET"]
-        self.command += [f"-I{each}" for each in (test / "cuda" / "played", test, ROOT / "include")]
+        self.command += [f"-I{each}" for each in (test / "cuda" / "emulated", test, ROOT / "include")]
         self.header = folder / "all.hpp"
         self.header.write_text("#include <stress/ways.hpp>\nusing namespace weft;\nusing namespace harness;\n")
         self.objects = [folder / f"{Path(each).stem}.o" for each in SUPPORT]

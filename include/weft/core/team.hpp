@@ -60,10 +60,9 @@ struct team {
     std::byte* scratch = nullptr;  ///< `scratch_bytes` for each thread
     std::int64_t scratch_bytes = 0;
     const target* machine = nullptr;  ///< that the plan is tuned for, or null outside a plan
-    transit* late = nullptr;          ///< where a kernel may leave unfinished work
+    transit* pending = nullptr;       ///< where an asynchronous kernel may leave unfinished work
 
-    /// A thread pays off after about this many operations on elements, which take some microseconds.
-    double least_work = 1 << 18;
+    double least_work = 0;  ///< for which a further thread pays off, as the target has it
 
     WEFT_INLINE constexpr team() = default;
 

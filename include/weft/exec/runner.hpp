@@ -64,6 +64,7 @@ public:
     WEFT_INLINE status call(const team& threads, Arguments&... arguments) {
         form_ = no_form;
         note(team_.size, threads.size, news_.changed);
+        team_.least_work = static_cast<double>(target_of(Plan).threads.least_work);
         team_.launch = threads.launch, team_.pool = threads.pool;
         const int contradicted = record_call(arguments...);
         if constexpr ((is_session<Arguments> || ...)) {

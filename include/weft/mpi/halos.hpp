@@ -28,9 +28,9 @@ struct exchange_op : ops::opaque {
             copy(static_cast<char*>(places[0].origin), places[0], static_cast<const char*>(places[2].origin), places[2],
                  Layout.rank);
         if (!halo_exchange(session, places[0], layout).start()) return;
-        if (threads.late == nullptr) return session.wait();
-        *threads.late = {[](void* owner) { static_cast<mpi_session*>(owner)->wait(); }, &session};
-        for (int a = 0; a < layout.rank; ++a) threads.late->margin[a] = layout.width[a];
+        if (threads.pending == nullptr) return session.wait();
+        *threads.pending = {[](void* owner) { static_cast<mpi_session*>(owner)->wait(); }, &session};
+        for (int a = 0; a < layout.rank; ++a) threads.pending->margin[a] = layout.width[a];
     }
 
 private:
@@ -48,7 +48,7 @@ private:
 constexpr bool is_callers_array(const graph& g, int id) {
     for (;;) {
         const node& n = g.nodes[id];
-        if (n.kind == family::result && n.op->kernel.is_late) id = g.nodes[n.operand[0]].operand[1];
+        if (n.kind == family::result && n.op->kernel.is_asynchronous) id = g.nodes[n.operand[0]].operand[1];
         else if (n.kind == family::view || is_mutation(n.kind)) id = n.operand[0];
         else return n.kind == family::port;
     }

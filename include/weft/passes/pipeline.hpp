@@ -25,7 +25,14 @@
 
 namespace weft::detail {
 
-constexpr void record_target(schedule& plan, const tuning& how) { plan.targets.push(how.machine); }
+constexpr void record_target(schedule& plan, const tuning& how) {
+    plan.targets.push(how.machine);
+    const char* const part = invalid_part_of(how.machine);
+    if (*part == 0) return;
+    fault problem = fault_in("tuned_for", reason::invalid_target);
+    problem.words << ": in " << part;
+    plan.fail(problem);
+}
 
 constexpr void record_operations(schedule& plan) { plan.operations.push(count_operations(plan)); }
 

@@ -99,6 +99,7 @@
     X(argument_not_writable, "the port is written, but its argument is const or a temporary") \
     X(unknown_dim, "given names a dim that the graph does not have") \
     X(missing_dim, "a dim needs a given") \
+    X(invalid_target, "a size of the target is out of range") \
     X(invalid_plan, "the verifier rejects the plan, which is a fault in weft")
 
 namespace weft::detail {

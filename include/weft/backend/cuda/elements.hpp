@@ -31,7 +31,7 @@ private:
         const std::int64_t index[] = {reversed[rank - 1 - Axes]..., 0};
         if constexpr (is_shared) {
             running_total<double, ops::add> total{element.part(index, thread_in_block(), block_size)};
-            crew{0, block_bits}.combine(total);
+            thread_group{.shift = 0, .width = block_bits}.combine(total);
             if (thread_in_block() == 0) y(index[Axes]...) = static_cast<typename Sink::value_type>(total.value);
         } else {
             y(index[Axes]...) = element(index);

@@ -49,7 +49,7 @@ private:
         fault problem =
             fault_at(line_of_demand(g, g.nodes[id]), why, other == none ? source_line{} : g.nodes[other].where);
         if (g.nodes[id].kind == family::result) problem.words << " (" << g.nodes[id].op->name << ')';
-        if (g.nodes[id].kind == family::result && g.nodes[id].op->kernel.is_late)
+        if (g.nodes[id].kind == family::result && g.nodes[id].op->kernel.is_asynchronous)
             problem.words << ": update its var with it, or pass a copy";
         g.fail(problem);
     }
