@@ -74,11 +74,18 @@ struct extent {
     friend constexpr message& operator<<(message& out, const extent& e) {
         if (e.is_static()) return out << e.size;
         for (const char* at = e.form.chars; *at != 0; ++at) {
-            if (*at == ')' && at[1] == '(') out << ',';
-            else if (*at == '(' && at != e.form.chars && at[-1] == ')') out << ' ';
-            else if (*at != '+') out << *at;
-            else if (at[1] != '-') out << " + ";
-            else out << " - ", at += at[2] == '1' && at[3] == '*' ? 3 : 1;
+            if (*at == ')' && at[1] == '(') {
+                out << ',';
+            } else if (*at == '(' && at != e.form.chars && at[-1] == ')') {
+                out << ' ';
+            } else if (*at != '+') {
+                out << *at;
+            } else if (at[1] != '-') {
+                out << " + ";
+            } else {
+                out << " - ";
+                at += at[2] == '1' && at[3] == '*' ? 3 : 1;
+            }
         }
         return out;
     }

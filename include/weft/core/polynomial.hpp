@@ -33,7 +33,8 @@ constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_punctuation(char c) { return c == 0 || c == '+' || c == '*' || c == '/' || c == '(' || c == ')'; }
 
 constexpr std::int64_t read_number(const char*& at) {
-    const std::int64_t sign = *at == '-' ? (++at, -1) : 1;
+    const std::int64_t sign = *at == '-' ? -1 : 1;
+    if (sign < 0) ++at;
     std::int64_t number = 0;
     while (is_digit(*at)) number = 10 * number + (*at++ - '0');
     return sign * number;
@@ -49,7 +50,10 @@ struct spelling_reader {
 
     constexpr value sum() {
         value result = product();
-        while (*at == '+') ++at, result = algebra.add(result, product());
+        while (*at == '+') {
+            ++at;
+            result = algebra.add(result, product());
+        }
         return result;
     }
     constexpr value product() {

@@ -28,11 +28,16 @@ public:
 
     /// `unit_axes` has a bit for each axis that `where` lacks. These get the strides of packed rows.
     WEFT_INLINE elements_at(const located& where, unsigned unit_axes) : origin_(static_cast<T*>(where.origin)) {
-        int kept = Rank - __builtin_popcount(unit_axes);
+        int given = Rank - __builtin_popcount(unit_axes);
         for (int axis = Rank - 1; axis >= 0; --axis) {
-            if ((unit_axes >> axis & 1) == 0)
-                extents_[axis] = where.extent[--kept], strides_[axis] = where.stride[kept];
-            else extents_[axis] = 1, strides_[axis] = axis + 1 < Rank ? extents_[axis + 1] * strides_[axis + 1] : 1;
+            if ((unit_axes >> axis & 1) == 0) {
+                --given;
+                extents_[axis] = where.extent[given];
+                strides_[axis] = where.stride[given];
+            } else {
+                extents_[axis] = 1;
+                strides_[axis] = axis + 1 < Rank ? extents_[axis + 1] * strides_[axis + 1] : 1;
+            }
         }
     }
     elements_at(const elements_at&) = default;

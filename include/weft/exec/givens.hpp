@@ -19,19 +19,22 @@ constexpr int find_dim(const graph& g, const char* name) {
 template <const schedule& Plan, class Dim>
 inline constexpr int dim_index = find_dim(Plan, pattern_of(Dim{}));
 
+constexpr fault dim_fault(reason why, const char* name) {
+    fault problem = fault_in("given", why);
+    problem.words << ": " << name;
+    return problem;
+}
+
 /// Checks that `Dims` are exactly the dims of the graph.
 template <const schedule& Plan, class... Dims>
 struct givens_check {
     static constexpr fault problem = [] {
         const char* const names[] = {pattern_of(Dims{})..., nullptr};
-        fault found;
         for (int i = 0; i < int{sizeof...(Dims)}; ++i)
-            if (find_dim(Plan, names[i]) == none)
-                return (found = fault_in("given", reason::unknown_dim)).words << ": " << names[i], found;
+            if (find_dim(Plan, names[i]) == none) return dim_fault(reason::unknown_dim, names[i]);
         for (int d = 0; d < Plan.dims.size; ++d)
-            if (!((dim_index<Plan, Dims> == d) || ...))
-                return (found = fault_in("given", reason::missing_dim)).words << ": " << Plan.dims[d].name.chars, found;
-        return found;
+            if (!((dim_index<Plan, Dims> == d) || ...)) return dim_fault(reason::missing_dim, Plan.dims[d].name.chars);
+        return fault{};
     }();
 };
 

@@ -22,7 +22,8 @@ inline bool follow_origins(const schedule& plan, const argument* arguments, foot
         const address origin = arguments[p].origin, distance = origin - buffers[p].origin;
         buffers[p].origin = origin;
         if (bytes.low == bytes.end) continue;
-        bytes.low += distance, bytes.end += distance;
+        bytes.low += distance;
+        bytes.end += distance;
         if (origin == 0 || (origin & (bytes.size - 1)) != 0 || meets(bytes, workspace)) return false;
     }
     for (int p = 0; p < plan.ports.size; ++p) {

@@ -26,17 +26,25 @@ public:
         int at = 0;
         while (at < count_ && stride_[at] > stride) ++at;
         if (stride == 0) return;
-        if (at < count_ && stride_[at] == stride) return void(last_[at] += last);
-        for (int i = count_++; i > at; --i) stride_[i] = stride_[i - 1], last_[i] = last_[i - 1];
-        stride_[at] = stride, last_[at] = last;
+        if (at < count_ && stride_[at] == stride) {
+            last_[at] += last;
+            return;
+        }
+        for (int i = count_++; i > at; --i) {
+            stride_[i] = stride_[i - 1];
+            last_[i] = last_[i - 1];
+        }
+        stride_[at] = stride;
+        last_[at] = last;
     }
 
     /// Whether the sum can be any number from `low` to `high`.
     WEFT_ONCE sharing reaches(std::int64_t low, std::int64_t high) {
         reach_[count_] = divisor_[count_] = 0;
-        for (int i = count_ - 1; i >= 0; --i)
-            reach_[i] = reach_[i + 1] + stride_[i] * last_[i],
+        for (int i = count_ - 1; i >= 0; --i) {
+            reach_[i] = reach_[i + 1] + stride_[i] * last_[i];
             divisor_[i] = common_divisor(divisor_[i + 1], stride_[i]);
+        }
         for (; low <= high; ++low)
             if (search(0, low)) return budget_ < 0 ? sharing::undecided : sharing::yes;
         return sharing::no;
@@ -82,8 +90,10 @@ inline sharing overlap_within(const footprint& a) {
         stride_equation equation;
         equation.add(a.stride[first], a.last[first] - 1);
         std::int64_t target = -a.stride[first];
-        for (int axis = first + 1; axis < a.rank; ++axis)
-            equation.add(a.stride[axis], 2 * a.last[axis]), target += a.stride[axis] * a.last[axis];
+        for (int axis = first + 1; axis < a.rank; ++axis) {
+            equation.add(a.stride[axis], 2 * a.last[axis]);
+            target += a.stride[axis] * a.last[axis];
+        }
         if (const sharing answer = equation.reaches(target, target); answer != sharing::no) return answer;
     }
     return sharing::no;

@@ -55,7 +55,10 @@ private:
         if (product_at(size) == size && !reaches(size - 1)) return size;
         std::int64_t low = 0;
         std::int64_t high = 1;
-        while (high < INT64_MAX / 4 && !reaches(high)) low = high, high *= 4;
+        while (high < INT64_MAX / 4 && !reaches(high)) {
+            low = high;
+            high *= 4;
+        }
         while (low < high) {
             const std::int64_t middle = low + (high - low) / 2;
             if (reaches(middle)) high = middle;
@@ -66,16 +69,22 @@ private:
 
     __attribute__((noinline)) void solve(const term* factors, int count, std::int64_t size, bool forcing) {
         std::uint64_t unknown = 0;
-        factors_ = factors, count_ = count, last_formula_ = 0;
+        factors_ = factors;
+        count_ = count;
+        last_formula_ = 0;
         for (int a = 0; a < count; ++a) {
             if (is_constant(factors[a])) continue;
             const auto index = static_cast<int>(factors[a] - first_formula);
-            unknown |= g_.formulas[index].dims & ~known_, last_formula_ = greater_of(last_formula_, index);
+            unknown |= g_.formulas[index].dims & ~known_;
+            last_formula_ = greater_of(last_formula_, index);
         }
         if (unknown == 0 || (unknown & (unknown - 1)) != 0) return;
         dim_ = __builtin_ctzll(unknown);
-        if (count == 1 && g_.formulas[last_formula_].kind == formula_kind::dim && size < INT64_MAX / 4)
-            return dims_[dim_] = size, void(known_ |= unknown);
+        if (count == 1 && g_.formulas[last_formula_].kind == formula_kind::dim && size < INT64_MAX / 4) {
+            dims_[dim_] = size;
+            known_ |= unknown;
+            return;
+        }
         const std::int64_t solution = search(size);
         const bool solves = product_at(solution) == size;
         // An empty argument leaves a dim free if another factor is 0. Then no value is wrong.

@@ -83,13 +83,13 @@ public:
             const untyped m = nn::gradients::assign(first, flushed(first + (g - first) * (1 - options.beta1)));
             const untyped square = second * options.beta2 + g * (1 - options.beta2) * g;
             const untyped v = nn::gradients::assign(second, flushed_square(square, m, options));
-            const untyped kept =
+            const untyped decayed =
                 options.weight_decay != 0 && decoupled ? w * (step.like(1) - rate() * options.weight_decay) : w;
             // Where both means have decayed to 0, an eps of 0 would make the weight NaN.
             const double eps = greater_of(options.eps, least_normal(w));
             const untyped root = v.apply<ops::square_root>() * stored(correction, w) + eps;
             // A quotient and then a multiply-add keep a small mean from becoming subnormal on the way.
-            nn::gradients::assign(w, kept + m / root * stored(-pace, w));
+            nn::gradients::assign(w, decayed + m / root * stored(-pace, w));
         });
     }
 
@@ -143,7 +143,10 @@ constexpr void adam(const gradients& found, const Rate& rate = 1e-3, adam_option
 /// Updates the weights by Adam with decoupled weight decay.
 template <detail::learning_rate Rate = double>
 constexpr void adamw(const gradients& found, const Rate& rate = 1e-3, adamw_options options = {}) {
-    detail::optimizer(found, rate).adam({options.beta1, options.beta2, options.eps, options.weight_decay}, true);
+    detail::optimizer(found, rate)
+        .adam(
+            {.beta1 = options.beta1, .beta2 = options.beta2, .eps = options.eps, .weight_decay = options.weight_decay},
+            true);
 }
 
 }  // namespace weft::nn

@@ -110,8 +110,8 @@ constexpr auto lstm(params p, X x, H h, C c, std::string_view suffix = "_l0") {
         const auto start = std::pair{bare_t<H>(h), bare_t<C>(c)};
         const auto [last, outputs] = scan<0>(start, w.apply("ih", x), [&](auto state, auto given) {
             const auto gates = given + w.apply("hh", state.first);
-            const auto kept = sigmoid(layer::template gate<1>(gates)) * state.second;
-            const auto cell = kept + sigmoid(layer::template gate<0>(gates)) * tanh(layer::template gate<2>(gates));
+            const auto retained = sigmoid(layer::template gate<1>(gates)) * state.second;
+            const auto cell = retained + sigmoid(layer::template gate<0>(gates)) * tanh(layer::template gate<2>(gates));
             const auto next = sigmoid(layer::template gate<3>(gates)) * tanh(cell);
             return std::pair{std::pair{next, cell}, next};
         });

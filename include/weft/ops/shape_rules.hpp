@@ -13,6 +13,14 @@ struct shaped {
     fault problem{};
 };
 
+/// The outcome of a rule that refuses its operands. `Outcome` derives from `shaped`.
+template <class Outcome>
+constexpr Outcome refused_as(const fault& problem) {
+    Outcome result;
+    result.problem = problem;
+    return result;
+}
+
 /// A fault that shows two shapes, and the two extents that clash.
 constexpr fault clash(const char* subject, reason why, const extent_list& a, const char* between, const extent_list& b,
                       const extent& first = {}, const extent& second = {}) {
@@ -81,8 +89,9 @@ struct reduce_rule {
         }
         if (sizeof...(Axes) == 0) result.axes = (1U << from.rank) - 1;
         for (int a = 0; a < from.rank; ++a) {
-            if ((result.axes >> a & 1) == 0) result.to.push(from.at[a]);
-            else if (result.count = result.count * from.at[a]; KeepDims) result.to.push(1);
+            const bool is_reduced = (result.axes >> a & 1) != 0;
+            if (is_reduced) result.count = result.count * from.at[a];
+            if (!is_reduced || KeepDims) result.to.push(is_reduced ? extent(1) : from.at[a]);
         }
         return result;
     }
@@ -96,21 +105,29 @@ struct contracted : shaped {
 
 struct matmul_rule {
     static constexpr contracted apply(const char* subject, const extent_list& a, const extent_list& b) {
-        if (a.rank == 0 || b.rank == 0) return {{{}, clash(subject, reason::needs_rank, a, " @ ", b)}};
+        if (a.rank == 0 || b.rank == 0) return refused_as<contracted>(clash(subject, reason::needs_rank, a, " @ ", b));
         const extent& depth = a.at[a.rank - 1];
         const extent& other_depth = b.at[greater_of(b.rank - 2, 0)];
         if (depth != other_depth)
-            return {{{}, clash(subject, reason::inner_extents_differ, a, " @ ", b, depth, other_depth)}};
+            return refused_as<contracted>(
+                clash(subject, reason::inner_extents_differ, a, " @ ", b, depth, other_depth));
         extent_list batch_a = a;
         extent_list batch_b = b;
         batch_a.rank = greater_of(a.rank - 2, 0);
         batch_b.rank = greater_of(b.rank - 2, 0);
-        contracted result{broadcast_together(subject, batch_a, batch_b)};
+        contracted result;
+        static_cast<shaped&>(result) = broadcast_together(subject, batch_a, batch_b);
         result.a = result.b = result.to;
-        if (a.rank > 1) result.a.push(a.at[a.rank - 2]), result.to.push(a.at[a.rank - 2]);
+        if (a.rank > 1) {
+            result.a.push(a.at[a.rank - 2]);
+            result.to.push(a.at[a.rank - 2]);
+        }
         result.a.push(depth);
         result.b.push(depth);
-        if (b.rank > 1) result.b.push(b.at[b.rank - 1]), result.to.push(b.at[b.rank - 1]);
+        if (b.rank > 1) {
+            result.b.push(b.at[b.rank - 1]);
+            result.to.push(b.at[b.rank - 1]);
+        }
         result.axes = (a.rank > 1 && !a.at[a.rank - 2].is(1) ? has_rows : 0) | (!depth.is(1) ? has_depth : 0) |
                       (b.rank > 1 && !b.at[b.rank - 1].is(1) ? has_columns : 0);
         return result;

@@ -53,8 +53,8 @@ struct slice_rule {
         const slicer slicers[] = {Slicers::value...};
         for (int a = 0; a < from.rank; ++a) {
             const slicer& s = slicers[a];
-            if (s.is == slicer::kind::invalid) return {{{{}, fault_in(subject, reason::bad_index)}}};
-            if (s.step == 0) return {{{{}, fault_in(subject, reason::zero_step)}}};
+            if (s.is == slicer::kind::invalid) return refused_as<sliced>(fault_in(subject, reason::bad_index));
+            if (s.step == 0) return refused_as<sliced>(fault_in(subject, reason::zero_step));
             slice_axis(result, a, s);
             const extent& low = result.low[a];
             const extent& high = result.high[a];

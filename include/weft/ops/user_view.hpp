@@ -24,11 +24,13 @@ struct affine_index {
 
     friend constexpr affine_index operator+(affine_index a, const affine_index& b) {
         for (int j = 0; j < max_rank; ++j) a.step[j] += b.step[j];
-        return a.start += b.start, a;
+        a.start += b.start;
+        return a;
     }
     friend constexpr affine_index operator*(affine_index a, std::int64_t factor) {
         for (std::int64_t& each : a.step) each *= factor;
-        return a.start *= factor, a;
+        a.start *= factor;
+        return a;
     }
     friend constexpr affine_index operator*(std::int64_t factor, const affine_index& a) { return a * factor; }
     friend constexpr affine_index operator-(const affine_index& a) { return a * -1; }
@@ -61,22 +63,27 @@ constexpr source_indices declared_indices(std::integer_sequence<int, Axes...>) {
 /// A result axis that moves along several source axes, as a diagonal does, needs a flat view.
 constexpr mapped declared_view(const char* subject, const extent_list& from, const extent_list& to,
                                const source_indices& indices) {
-    mapped result{{}, from};
     if (indices.rank != from.rank)
-        return result.problem = clash(subject, reason::view_does_not_fit, to, " of ", from), result;
+        return refused_as<mapped>(clash(subject, reason::view_does_not_fit, to, " of ", from));
+    mapped result;
+    result.from = from;
     for (int j = 0; j < to.rank; ++j) {
         result.push(to.at[j], none, 0);
         for (int a = 0; a < from.rank; ++a) {
             if (indices.at[a].step[j] == 0 || from.at[a].is(1) || to.at[j].is(1)) continue;
             result.flat = result.flat || result.axis[j] != none;
-            result.axis[j] = a, result.step[j] = indices.at[a].step[j];
+            result.axis[j] = a;
+            result.step[j] = indices.at[a].step[j];
         }
     }
     for (int a = 0; a < from.rank && !result.flat; ++a) result.start[a] = indices.at[a].start;
     if (!result.flat) return result;
     int first = 0;
     while (from.at[first].is(1)) ++first;
-    for (int j = 0; j < to.rank; ++j) result.axis[j] = result.axis[j] == none ? none : 0, result.step[j] = 0;
+    for (int j = 0; j < to.rank; ++j) {
+        if (result.axis[j] != none) result.axis[j] = 0;
+        result.step[j] = 0;
+    }
     for (int a = 0; a < from.rank; ++a) {
         result.start[first] = result.start[first] * from.at[a] + indices.at[a].start;
         for (int j = 0; j < to.rank; ++j) result.step[j] = result.step[j] * from.at[a] + indices.at[a].step[j];

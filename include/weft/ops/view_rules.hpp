@@ -29,7 +29,8 @@ struct mapped : shaped {
 
 /// Repeats `from`, whose last axis lands `trailing` axes before the end of `to`.
 constexpr mapped repeat(const extent_list& from, const extent_list& to, int trailing = 0) {
-    mapped result{{}, from};
+    mapped result;
+    result.from = from;
     for (int j = 0; j < to.rank; ++j) {
         const int a = j - (to.rank - trailing - from.rank);
         result.push(to.at[j], a < 0 || a >= from.rank || from.at[a].is(1) ? none : a);
@@ -49,7 +50,8 @@ struct broadcast_rule {
 template <int... Axes>
 struct permute_rule {
     static constexpr mapped apply(const char* subject, const extent_list& from) {
-        mapped result{{}, from};
+        mapped result;
+        result.from = from;
         const int axes[] = {Axes..., 0};
         const int count = sizeof...(Axes) == 0 ? from.rank : static_cast<int>(sizeof...(Axes));
         unsigned seen = 0;
@@ -91,7 +93,9 @@ struct expand_dims_rule {
 /// Splitting axes works at any strides. Merging them makes a flat view, which needs its source packed.
 struct reshape_rule {
     static constexpr mapped apply(const char* subject, const extent_list& from, const extent_list& to) {
-        mapped result{{to}, from};
+        mapped result;
+        result.from = from;
+        result.to = to;
         if (from.elements() != to.elements()) {
             result.problem = clash(subject, reason::sizes_differ, from, " into ", to, from.elements(), to.elements());
             return result;
@@ -108,8 +112,11 @@ struct reshape_rule {
         }
         while (j > 0) result.axis[--j] = none;
         extent stride = 1;
-        for (j = to.rank - 1; j >= 0 && result.flat; stride = stride * to.at[j--])
-            result.axis[j] = 0, result.step[j] = stride;
+        for (j = to.rank - 1; j >= 0 && result.flat; --j) {
+            result.axis[j] = 0;
+            result.step[j] = stride;
+            stride = stride * to.at[j];
+        }
         return result;
     }
 };
@@ -138,7 +145,8 @@ struct indexed_view : mapped {
 template <int Axis>
 struct take_rule {
     static constexpr indexed_view apply(const char* subject, const extent_list& from, const extent_list& indices) {
-        indexed_view result{{{}, from}};
+        indexed_view result;
+        result.from = from;
         result.indexed = checked_axis(subject, Axis, from.rank, result.problem);
         for (int a = 0; a < from.rank; ++a) {
             if (a != result.indexed) result.push(from.at[a], a);
@@ -155,11 +163,14 @@ struct take_along_rule {
         indexed_view result;
         const int axis = checked_axis(subject, Axis, from.rank, result.problem);
         if (result.problem) return result;
-        if (from.rank != indices.rank) return {{{{}, clash(subject, reason::shapes_differ, from, " and ", indices)}}};
+        if (from.rank != indices.rank)
+            return refused_as<indexed_view>(clash(subject, reason::shapes_differ, from, " and ", indices));
         extent_list others = from;
         others.at[axis] = 1;
         const shaped common = broadcast_together(subject, others, indices);
-        result = {repeat(others, common.to), axis, repeat(indices, common.to)};
+        static_cast<mapped&>(result) = repeat(others, common.to);
+        result.indexed = axis;
+        result.indices = repeat(indices, common.to);
         result.from = from;
         result.problem = common.problem;
         return result;

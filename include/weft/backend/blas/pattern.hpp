@@ -51,6 +51,14 @@ struct factor {
     int side = 0;  ///< an operand, or 2 for the result
 };
 
+/// What `n` multiplies its operand `carried` by.
+constexpr factor factor_in(const ir::node& n, int carried, int side) {
+    if (n.arity() == 1) return {.value = -1, .side = side};
+    const ir::node by = n.operand(1 - carried);
+    if (by.is("constant")) return {.value = ir::constant{by}.value<double>(), .divides = n.is("/"), .side = side};
+    return {.input = by.id(), .divides = n.is("/"), .side = side};
+}
+
 struct gemm_pattern {
     static constexpr int most_factors = 8;
 
@@ -62,19 +70,11 @@ struct gemm_pattern {
 
     /// Goes down from `n`, and returns the value that it ends at.
     constexpr ir::node absorb(ir::node n, int side) {
-        for (int k = carried_operand(n); k != none; n = n.operand(k), k = carried_operand(n)) {
-            if (n.is("view")) {
-                transposed[side] = !transposed[side];
-            } else if (factor_count < most_factors) {
-                const ir::node by = n.operand(n.arity() - 1 - k);
-                factors[factor_count++] = n.arity() == 1 ? factor{none, -1}
-                                          : by.is("constant")
-                                              ? factor{none, ir::constant{by}.value<double>(), n.is("/")}
-                                              : factor{by.id(), 1, n.is("/")};
-                factors[factor_count - 1].side = side;
-            } else {
-                break;
-            }
+        for (int k = carried_operand(n); k != none; k = carried_operand(n)) {
+            if (n.is("view")) transposed[side] = !transposed[side];
+            else if (factor_count < most_factors) factors[factor_count++] = factor_in(n, k, side);
+            else break;
+            n = n.operand(k);
         }
         return n;
     }

@@ -10,7 +10,8 @@ namespace weft::detail::cblas::inline WEFT_ISA {
 struct gemm_rules {
     using modes = mode_list<mode::write, mode::add_to>;
 
-    /// A product with static extents and fewer multiplications stays with weft's own kernel, which also fuses its tail.
+    /// A product with static extents and fewer multiplications stays with weft's own kernel, which also fuses its
+    /// epilogue.
     static constexpr std::int64_t least_work = std::int64_t{32} * 32 * 32;
 
     static constexpr bool takes(ir::node n) {
