@@ -8,7 +8,7 @@
 #include <weft/core/random.hpp>
 #include <weft/exec/argument.hpp>
 
-// What a call knows of ports that reach other processes, without including MPI.
+// What a call knows of ports that reach other processes.
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -42,9 +42,8 @@ WEFT_INLINE decltype(auto) adapted(boost::hana::basic_tuple<boost::hana::basic_t
 /// What a session sees of the ports of a call. Each array has an element for each port.
 struct call_ports {
     const argument* arguments = nullptr;
-    const bool* is_changed =
-        nullptr;  ///< of a weight: something else has written it since the program's last good call
-    std::uint64_t* communicators = nullptr;  ///< of a session's port: its number for the communicator of the last call
+    const bool* is_changed = nullptr;  ///< of a weight: something else has written it since the last good call
+    std::uint64_t* memos = nullptr;    ///< of a session's port: a word that it keeps from call to call
 };
 
 /// Lets each session among the arguments `see` the ports, before it is asked to agree.
@@ -56,9 +55,9 @@ WEFT_INLINE void show_ports(const call_ports& ports, Arguments&... arguments) {
     (show(arguments), ...);
 }
 
-/// Remembers the weights that a program's last good call has left, so that the ranks need not compare them again.
+/// Remembers the weights that a program's last good call has left, so that a session need not check them again.
 template <const schedule& Plan>
-class replica_ledger {
+class weight_ledger {
 public:
     /// Starts a call. The stores are read only if it `is_bound`.
     template <class Stores>
@@ -68,7 +67,7 @@ public:
     }
 
     call_ports ports(const argument* arguments) {
-        return {.arguments = arguments, .is_changed = is_changed_, .communicators = communicators_};
+        return {.arguments = arguments, .is_changed = is_changed_, .memos = memos_};
     }
 
     /// Ends a call that has gone well.
@@ -82,35 +81,32 @@ private:
 
     /// Changes with the store and with each write to the weight. It is never 0.
     template <class Stores>
-    static std::uint64_t stamp_of([[maybe_unused]] const Stores& stores, [[maybe_unused]] int p) {
-        if constexpr (first == Plan.ports.size) {
-            return 1;
-        } else {
-            const store_access::serial store = stores.identity_of(p);
-            const std::uint64_t key = random_bits(static_cast<std::uint64_t>(address_of(store.counter)), store.number);
-            return random_bits(key, store_access::version(stores.tensor_of(p))) | 1;
-        }
+    static std::uint64_t stamp_of(const Stores& stores, int p) {
+        const store_access::serial store = stores.identity_of(p);
+        const std::uint64_t key = random_bits(static_cast<std::uint64_t>(address_of(store.counter)), store.number);
+        return random_bits(key, store_access::version(stores.tensor_of(p))) | 1;
     }
 
     std::uint64_t stamps_[room_for(Plan.ports.size)]{};
-    std::uint64_t communicators_[room_for(Plan.ports.size)]{};
+    std::uint64_t memos_[room_for(Plan.ports.size)]{};
     bool is_changed_[room_for(Plan.ports.size)]{};
 };
 
-/// Takes the ledger's place where the ranks compare no port.
+/// Takes the ledger's place where no session can ask about a weight.
 struct no_ledger {
     WEFT_INLINE static void open(const auto&, bool) {}
     WEFT_INLINE static call_ports ports(const argument* arguments) { return {.arguments = arguments}; }
     WEFT_INLINE static void settle(const auto&) {}
 };
 
-constexpr bool has_replicas(const graph& g) {
-    for (int i = 0; i < g.requirements.size; ++i)
-        if (g.requirements[i].kind == requirement_kind::replicated) return true;
+constexpr bool needs_ledger(const schedule& plan) {
+    if (count_parameters(plan) == plan.ports.size) return false;
+    for (int i = 0; i < plan.requirements.size; ++i)
+        if (plan.requirements[i].kind == requirement_kind::delegated) return true;
     return false;
 }
 
 template <const schedule& Plan>
-using ledger_for = std::conditional_t<has_replicas(Plan), replica_ledger<Plan>, no_ledger>;
+using ledger_for = std::conditional_t<needs_ledger(Plan), weight_ledger<Plan>, no_ledger>;
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -6,12 +6,28 @@
 namespace weft::detail {
 
 struct graph;
-struct window_facts;
+struct any_facts;
 
-/// Index i along each of the first `axes` axes of a call's result depends only on index i of these operands.
+/// Which elements of its operands an element of a call's result depends on.
 struct batching {
-    int axes = 0;           ///< without those of static extent 1
-    unsigned operands = 0;  ///< a bit for each
+    /// Index i along each of so many leading axes depends only on index i of `operands`. Axes of static extent 1 do not
+    /// count.
+    int axes = 0;
+    unsigned operands = 0;        ///< a bit for each
+    bool is_elementwise = false;  ///< each element depends only on the same element of the operands
+};
+
+/// The points of the pipeline at which an operation's own pass can run.
+enum class pass_stage : unsigned char {
+    simplified,         ///< right after `simplify`
+    invariants_marked,  ///< `node_flags::invariant` is set, and the pass has to keep it right
+};
+
+/// A pass that an operation brings along. It runs once on each graph that calls any operation which points to it, so
+/// other graphs do not pay for compiling it.
+struct operation_pass {
+    pass_stage stage;
+    void (*run)(graph&, const tuning&);
 };
 
 /// What the kernel of an opaque operation or of a back end declares.
@@ -21,13 +37,10 @@ struct kernel_traits {
     bool has_effect = false;
     bool has_scratch = false;      ///< its last result is working memory
     bool shares_work = false;      ///< each thread needs that memory
-    bool packs = false;            ///< it combines messages element by element, so several calls can share one
     bool is_asynchronous = false;  ///< it may return before the margins of its result have arrived
-    bool convolves = false;        ///< it is a convolution of `nn`, or a derivative of one
-    bool is_window = false;        ///< it is a convolution or a pooling, and has `window` and `refine`
-    const window_facts* window = nullptr;
-    bool (*refine)(graph&, tuning) = nullptr;  ///< a pass for graphs with such calls. It tells whether it changed any.
     batching batch{};
+    const operation_pass* pass = nullptr;
+    const any_facts* facts = nullptr;  ///< see operation_facts.hpp
 };
 
 }  // namespace weft::detail

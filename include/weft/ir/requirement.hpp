@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/ir/term.hpp>
+#include <weft/ir/shape.hpp>
 #include <weft/support/text.hpp>
 
 namespace weft::detail {
@@ -10,22 +10,23 @@ enum class requirement_kind : unsigned char {
     not_empty,  ///< a > 0
     disjoint,   ///< the views a and b share no element
     covered,    ///< the view a lies within the b views that start at `graph::lists[first]`
-
-    // These are between processes, so the session of port `first` checks them.
-    agreed,      ///< a is the same everywhere
-    neighbours,  ///< the grid has a axes
-    interior,    ///< a, the extent within margins of b, is 0 or at least b
-    replicated,  ///< port a holds the same everywhere. Unless b is 1, calls keep that so once it is.
-    crossed,     ///< the communicators of ports `first` and a are two axes of a grid
+    delegated,  ///< the session of `port` checks a and b, as `code` tells it to
 };
 
 /// A condition on the dims that could not be decided at compile time. A call checks it before it writes.
 struct requirement {
-    requirement_kind kind;
-    term a;
-    term b;
-    int first;
-    source_line where;
+    requirement_kind kind = requirement_kind::at_most;
+    term a = 0;
+    term b = 0;
+    int first = 0;
+    source_line where{};
+    int port = none;
+    int code = 0;  ///< only that port's session knows its meaning
 };
+
+/// Whether a requirement of this kind compares views. Those are checked last, since they need valid extents.
+WEFT_INLINE constexpr bool is_about_views(requirement_kind kind) {
+    return kind == requirement_kind::disjoint || kind == requirement_kind::covered;
+}
 
 }  // namespace weft::detail

@@ -2,7 +2,6 @@
 
 #include <weft/expr/pointwise.hpp>
 #include <weft/mpi/communicator.hpp>
-#include <weft/nn/gradients.hpp>
 
 namespace weft::detail {
 
@@ -18,11 +17,6 @@ constexpr auto across_ranks(const mpi::communicator& comm, const X& x) {
     } else {
         return tensor_at<X>(t, all_reduce<Fold, T>(comm.id, {&t, x.node()}).id);
     }
-}
-
-constexpr untyped sum_of_gradients(int communicator, untyped g) {
-    note_averaged_weights(*g.t, communicator, g.id);
-    return sum_of_ranks(communicator, g);
 }
 
 }  // namespace weft::detail
@@ -56,19 +50,6 @@ constexpr auto all_mean(const communicator& comm, X x) {
     if constexpr (passes<domain_check<"all_mean", ops::domain::floating, typed_t<X>>>)
         return all_sum(comm, x) / cast<typename X::value_type>(size(comm));
     else return refused(enter(x));
-}
-
-/// The sum over all ranks of each gradient. The weights must be the same on all ranks.
-constexpr nn::gradients all_sum(const communicator& comm, const nn::gradients& found) {
-    return detail::gradients_access::mapped(found, [&](detail::untyped g) { return sum_of_gradients(comm.id, g); });
-}
-
-/// Likewise the mean. The gradients of a shared loss are their own mean, and cost no further message.
-constexpr nn::gradients all_mean(const communicator& comm, const nn::gradients& found) {
-    const detail::untyped ranks{comm.graph, size(comm).id};
-    return detail::gradients_access::mapped(found, [&](detail::untyped g) {
-        return is_reduced_over(g.t->g, g.id, comm.id) ? g : sum_of_gradients(comm.id, g) / ranks;
-    });
 }
 
 }  // namespace weft::mpi

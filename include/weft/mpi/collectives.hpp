@@ -1,22 +1,19 @@
 #pragma once
 
 #include <weft/derive/untyped.hpp>
+#include <weft/mpi/messages.hpp>
+#include <weft/mpi/records.hpp>
 #include <weft/mpi/session.hpp>
 #include <weft/ops/arithmetic.hpp>
 
-// The nodes that ask a communicator or reduce over it, and their kernels. A communicator goes by its port.
+// The nodes that ask a communicator or reduce over it, and their kernels.
 namespace weft::detail {
-
-/// Records what the session of a communicator has to check before the call.
-constexpr void require_of_ranks(tracer& t, int communicator, requirement_kind kind, term a, term b = 0) {
-    t.g.requirements.push({kind, a, b, communicator, t.where});
-}
 
 template <bool IsSize>
 struct rank_op : ops::opaque {
     using declared = void;
     static constexpr const char* name = IsSize ? "mpi::size" : "mpi::rank";
-    static constexpr kernel_traits kernel{write_mode};
+    static constexpr kernel_traits kernel{.modes = write_mode};
 
     template <class, store_mode>
     static void invoke(const located* places, const std::int64_t*, const team&) {
@@ -31,14 +28,19 @@ constexpr untyped ask_communicator(tracer& t, int communicator) {
     return {&t, t.result(call, 0, element_type::i64, t.add_shape({}))};
 }
 
-/// (communicator, packed elements, their number). The planner joins such calls, in passes/graph/messages.hpp.
+/// (communicator, packed elements, their number). Its pass joins such calls.
 template <class Fold, class T>
 struct all_reduce_op : ops::opaque {
     using declared = void;
     static constexpr const char* name = Fold::code == opcode::add       ? "all_sum"
                                         : Fold::code == opcode::maximum ? "all_max"
                                                                         : "all_min";
-    static constexpr kernel_traits kernel{write_mode | in_place_mode, 2, true, false, false, true};
+    static constexpr kernel_traits kernel{.modes = write_mode | in_place_mode,
+                                          .in_step = 1U << 1,
+                                          .has_effect = true,
+                                          .batch = {.is_elementwise = true},
+                                          .pass = &message_packing,
+                                          .facts = &all_reduce_marker};
 
     template <class, store_mode Mode>
     static void invoke(const located* places, const std::int64_t*, const team&) {
@@ -92,8 +94,8 @@ constexpr auto all_reduce(int communicator, untyped x) {
     tracer& t = *x.t;
     const term count = t.count_of(x.extents());
     for (int a = 1; a < x.extents().rank; ++a)
-        require_of_ranks(t, communicator, requirement_kind::agreed, x.extents().extent[a]);
-    require_of_ranks(t, communicator, requirement_kind::agreed, count,
+        require_of_ranks(t, communicator, rank_check::agreed, x.extents().extent[a]);
+    require_of_ranks(t, communicator, rank_check::agreed, count,
                      static_cast<int>(Fold::code) * 8 + static_cast<int>(type_of<T>));
     const int operands[] = {communicator, x.id, t.scalar(count)};
     const int call = t.call(operation_of<all_reduce_op<Fold, T>>, operands, 3);
@@ -104,7 +106,7 @@ constexpr auto all_reduce(int communicator, untyped x) {
 constexpr void declare_sum(tracer& t, int id, int communicator, derivative_function derivative, int count) {
     for (int k = 0; k < count; ++k) t.attributes.push(communicator);
     t.declare(id, derivative, count);
-    t.ranks.sums.push({.rule = t.rule_of(id), .communicator = communicator});
+    ranks_of(t).sums.push({.rule = t.rule_of(id), .communicator = communicator});
 }
 
 /// Every rank's result depends on every rank's operand, so the derivative is the same sum of the gradients.
@@ -128,7 +130,7 @@ constexpr untyped sum_of_ranks(int communicator, untyped x) {
 /// Whether node `id` is the result of a reduction over this communicator.
 constexpr bool is_reduced_over(const graph& g, int id, int communicator) {
     const node& n = g.nodes[id];
-    return n.kind == family::result && n.op->kernel.packs && g.nodes[n.operand[0]].operand[0] == communicator;
+    return n.kind == family::result && is_all_reduce(n) && g.nodes[n.operand[0]].operand[0] == communicator;
 }
 
 }  // namespace weft::detail

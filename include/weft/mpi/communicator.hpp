@@ -10,22 +10,44 @@ namespace weft::detail {
 /// Moves a key far away for each rank but the first, which draws what a program without MPI does.
 constexpr int key_of_rank(tracer& t, int key) {
     untyped moved{&t, key};
-    for (int i = 0; i < t.ranks.communicators.size; ++i) {
+    for (int i = 0; i < ranks_of(t).communicators.size; ++i) {
         const auto stride = static_cast<bits>(random_bits(0, static_cast<std::uint64_t>(i)) | 1);
-        const untyped rank = ask_communicator<false>(t, t.ranks.communicators[i]);
+        const untyped rank = ask_communicator<false>(t, ranks_of(t).communicators[i]);
         moved = moved + rank * rank.at(t.constant(element_type::i64, rank.shape_index(), stride));
     }
     return moved.id;
 }
 
+constexpr void link_in_scan(tracer& t, int id, int from, term length) {
+    ranks_of(t).links.push({.id = id, .from = from, .length = length});
+}
+
+/// Ranks that communicate in a scan's body have to make the same number of iterations.
+constexpr void require_equal_lengths(tracer& t, int first_requirement, term length) {
+    for (int i = first_requirement, end = t.g.requirements.size; i < end; ++i)
+        if (t.g.requirements[i].kind == requirement_kind::delegated)
+            require_of_ranks(t, t.g.requirements[i].port, rank_check::agreed, length);
+}
+
+constexpr void delete_rank_records(trace_extension& records) { delete static_cast<rank_records&>(records).self; }
+
+inline constexpr trace_extension rank_hooks{.pull_back = pull_back_on_ranks,
+                                            .mixes_rows = couples_ranks,
+                                            .random_key = key_of_rank,
+                                            .link = link_in_scan,
+                                            .end_loop = require_equal_lengths,
+                                            .finish = require_replicas,
+                                            .destroy = delete_rank_records};
+
 /// Keeps the ports in order, whichever the compiler constructs first.
 constexpr void add_communicator(tracer& t, int port) {
-    vector<int>& all = t.ranks.communicators;
+    if (!t.extension) {
+        auto* const records = new rank_records(rank_hooks);
+        records->self = records;
+        t.extension.adopt(*records);
+    }
+    vector<int>& all = ranks_of(t).communicators;
     for (int i = all.push(port); i > 0 && all[i - 1] > port; --i) std::swap(all[i - 1], all[i]);
-    t.ranks.rules = {.pull_back = pull_back_on_ranks,
-                     .couples_ranks = couples_ranks,
-                     .own_key = key_of_rank,
-                     .finish = require_replicas};
 }
 
 }  // namespace weft::detail

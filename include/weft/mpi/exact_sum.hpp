@@ -17,7 +17,10 @@ __extension__ using wide_integer = __int128;
 /// Leaves every digit but the highest from 0 to 2^32 - 1.
 template <class Digit>
 WEFT_INLINE void carry_digits(Digit* digits) {
-    for (int i = 0; i + 1 < digit_count; ++i) digits[i + 1] += digits[i] >> 32, digits[i] &= 0xffffffff;
+    for (int i = 0; i + 1 < digit_count; ++i) {
+        digits[i + 1] += digits[i] >> 32;
+        digits[i] &= 0xffffffff;
+    }
 }
 
 struct to_digits_op {
@@ -31,7 +34,10 @@ struct to_digits_op {
             const bits pattern = to_bits(static_cast<double>(x(at...)));
             const auto exponent = static_cast<int>(pattern >> 52 & 0x7ff);
             const std::int64_t fraction = pattern & ((std::int64_t{1} << 52) - 1);
-            if (exponent == 0x7ff) return void(++totals[digit_count + (fraction != 0 ? 0 : pattern < 0 ? 2 : 1)]);
+            if (exponent == 0x7ff) {
+                ++totals[digit_count + (fraction != 0 ? 0 : pattern < 0 ? 2 : 1)];
+                return;
+            }
             const std::int64_t mantissa = fraction + (exponent > 0 ? std::int64_t{1} << 52 : 0);
             const int position = greater_of(exponent - 1, 0);
             totals[position / 32] +=

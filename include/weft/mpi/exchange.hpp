@@ -10,10 +10,10 @@ inline constexpr int most_grid_axes = 3;
 
 /// The axes of a tensor, without those of static extent 1.
 struct halo_layout {
-    int rank;
-    int element_bytes;
-    int width[max_rank];
-    bool has_corners;
+    int rank = 0;
+    int element_bytes = 0;
+    int width[max_rank]{};
+    bool has_corners = false;
 };
 
 class halo_exchange {
@@ -36,9 +36,14 @@ public:
             for (int tag = 0; tag < directions; ++tag) {
                 // A message with this tag travels in this direction.
                 int toward[most_grid_axes]{};
-                for (int d = 0, rest = tag; d < axes_; ++d, rest /= 3) toward[d] = (rest % 3 - 1) * (sends ? 1 : -1);
-                if (const int peer = neighbour(toward); peer != MPI_PROC_NULL)
-                    any = true, post(sends, peer, tag, toward);
+                for (int d = 0, rest = tag; d < axes_; ++d) {
+                    toward[d] = (rest % 3 - 1) * (sends ? 1 : -1);
+                    rest /= 3;
+                }
+                const int peer = neighbour(toward);
+                if (peer == MPI_PROC_NULL) continue;
+                post(sends, peer, tag, toward);
+                any = true;
             }
         }
         return any;
@@ -51,18 +56,20 @@ private:
     /// part.
     WEFT_ONCE bool survey() {
         bool is_empty = false;
-        for (int d = 0; d < axes_; ++d)
-            is_empty = is_empty || interior(axis_of_[d]) == 0, first_[d + 1] = first_[d] + extent_[d];
+        for (int d = 0; d < axes_; ++d) {
+            is_empty = is_empty || interior(axis_of_[d]) == 0;
+            first_[d + 1] = first_[d] + extent_[d];
+        }
         occupied_.assign(static_cast<std::size_t>(first_[axes_]), 0);
         for (int d = 0; d < axes_ && !is_empty; ++d) occupied(d, own_[d]) = 1;
         session_.succeeds(
             MPI_Allreduce(MPI_IN_PLACE, occupied_.data(), first_[axes_], MPI_INT, MPI_MAX, session_.comm()));
-        int is_hole = is_empty ? 1 : 0;
-        for (int d = 0; d < axes_; ++d) is_hole &= occupied(d, own_[d]);
-        session_.succeeds(MPI_Allreduce(MPI_IN_PLACE, &is_hole, 1, MPI_INT, MPI_MAX, session_.comm()));
-        if (is_hole != 0)
+        int is_gap = is_empty ? 1 : 0;
+        for (int d = 0; d < axes_; ++d) is_gap &= occupied(d, own_[d]);
+        session_.succeeds(MPI_Allreduce(MPI_IN_PLACE, &is_gap, 1, MPI_INT, MPI_MAX, session_.comm()));
+        if (is_gap != 0)
             session_.fail("exchange_halos: a rank owns nothing, though others in each of its slabs of the grid do");
-        return !is_empty && is_hole == 0;
+        return !is_empty && is_gap == 0;
     }
 
     int& occupied(int d, int coordinate) {
@@ -73,7 +80,8 @@ private:
         int place[most_grid_axes]{};
         int moves = 0;
         for (int d = 0; d < axes_; ++d) {
-            moves += toward[d] != 0 ? 1 : 0, place[d] = own_[d];
+            moves += toward[d] != 0 ? 1 : 0;
+            place[d] = own_[d];
             do {
                 place[d] += toward[d];
                 if (periodic_[d] != 0) place[d] = (place[d] + extent_[d]) % extent_[d];
@@ -101,7 +109,8 @@ private:
                                        : toward < 0 ? (sends ? width : 0)
                                                     : interior(a) + (sends ? 0 : width);
             const std::int64_t count = toward == 0 ? interior(a) : width;
-            origin += first * array_.stride[a] * layout_.element_bytes, bytes *= count;
+            origin += first * array_.stride[a] * layout_.element_bytes;
+            bytes *= count;
             MPI_Datatype inner = type;
             MPI_Type_create_hvector(static_cast<int>(count), 1, array_.stride[a] * layout_.element_bytes, inner, &type);
             MPI_Type_free(&inner);

@@ -18,7 +18,8 @@ template <halo_layout Layout>
 struct exchange_op : ops::opaque {
     using declared = void;
     static constexpr const char* name = "exchange_halos";
-    static constexpr kernel_traits kernel{write_mode | in_place_mode, 2, true, false, false, false, true};
+    static constexpr kernel_traits kernel{
+        .modes = write_mode | in_place_mode, .in_step = 1U << 1, .has_effect = true, .is_asynchronous = true};
 
     template <class, store_mode Mode>
     static void invoke(const located* places, const std::int64_t*, const team& threads) {
@@ -36,7 +37,10 @@ struct exchange_op : ops::opaque {
 private:
     /// Copies along the `axes` whose strides in the target are the shortest.
     static void copy(char* to, const located& target, const char* from, const located& source, int axes) {
-        if (axes <= 0) return void(__builtin_memcpy(to, from, Layout.element_bytes));
+        if (axes <= 0) {
+            __builtin_memcpy(to, from, Layout.element_bytes);
+            return;
+        }
         const int axis = target.stride[0] == 1 ? axes - 1 : Layout.rank - axes;
         for (std::int64_t i = 0; i < target.extent[axis]; ++i)
             copy(to + i * target.stride[axis] * Layout.element_bytes, target,
@@ -61,7 +65,7 @@ struct halo_check {
 
     static constexpr fault problem = [] {
         const extent_list& all = X::shape::value;
-        if (!X::shape::known) return fault{reason::already_reported};
+        if (!X::shape::known) return fault{.why = reason::already_reported};
         fault found;
         if (sizeof...(Widths) != all.rank || ((Widths < 0) || ...) || axes < 1 || axes > most_grid_axes)
             (found = fault_in("exchange_halos", reason::bad_setting)).words
@@ -74,7 +78,7 @@ struct halo_check {
     }();
 
     static constexpr halo_layout layout(bool has_corners) {
-        halo_layout found{0, size_of(type_of<typename X::element>), {}, has_corners};
+        halo_layout found{.element_bytes = size_of(type_of<typename X::element>), .has_corners = has_corners};
         for (int a = 0; a < X::shape::rank; ++a)
             if (!X::shape::get(a).is(1)) found.width[found.rank++] = widths[a];
         return found;
@@ -94,12 +98,13 @@ constexpr auto exchange_halos(const communicator& comm, X x, halos which = halos
     using check = halo_check<typed_t<X>, Widths...>;
     tracer& t = enter(x);
     if constexpr (passes<check>) {
-        require_of_ranks(t, comm.id, requirement_kind::neighbours, check::axes, static_cast<int>(which));
+        require_of_ranks(t, comm.id, rank_check::neighbours, check::axes, static_cast<int>(which));
         for (int a = 0; a < X::rank; ++a) {
             const term whole = t.term_of(shape_of<X>::get(a));
-            t.require_at_most(2 * check::widths[a], whole), t.require_at_most(whole, INT32_MAX);
+            t.require_at_most(2 * check::widths[a], whole);
+            t.require_at_most(whole, INT32_MAX);
             if (check::widths[a] > 0)
-                require_of_ranks(t, comm.id, requirement_kind::interior, t.subtract(whole, 2 * check::widths[a]),
+                require_of_ranks(t, comm.id, rank_check::interior, t.subtract(whole, 2 * check::widths[a]),
                                  check::widths[a]);
         }
         const int operands[] = {comm.id, x.node()};

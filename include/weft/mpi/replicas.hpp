@@ -28,7 +28,8 @@ constexpr void note_averaged_weights(tracer& t, int communicator, int id) {
     for (; id != none && t.gradients.size > 0; id = scaled_operand(t.g, t.g.nodes[id]))
         for (int i = 0; i < t.gradients.size; ++i)
             if (t.gradients.data[i].gradient == id)
-                t.ranks.averaged.push({.id = t.gradients[i].weight, .communicator = communicator, .where = t.where});
+                ranks_of(t).averaged.push(
+                    {.id = t.gradients[i].weight, .communicator = communicator, .where = t.where});
 }
 
 /// Follows values that are common over one communicator back to the ports and dims that they come from.
@@ -44,12 +45,12 @@ public:
     }
 
     constexpr void run() {
-        for (const common_value& each : t_.ranks.assumed) {
+        for (const common_value& each : ranks_of(t_).assumed) {
             if (each.communicator != communicator_) continue;
             if (varies(each.id)) refuse_sharing(t_, each.where, "a scan's carry starts shared, and does not stay so");
             else follow(each);
         }
-        for (const common_value& each : t_.ranks.averaged)
+        for (const common_value& each : ranks_of(t_).averaged)
             if (each.communicator == communicator_ && !steps_alone(each.id)) follow(each);
     }
 
@@ -96,14 +97,14 @@ private:
             if (varies(t_.g.roots[i])) may_drift = true;
             else add(t_.g.roots[i]);
         }
-        require_of_ranks(t_, communicator_, requirement_kind::replicated, index, may_drift ? 1 : 0);
+        require_of_ranks(t_, communicator_, rank_check::replicated, index, may_drift ? 1 : 0);
     }
 
     constexpr void require_term(term value) {
         for (const term known : terms_)
             if (known == value) return;
         terms_.push(value);
-        require_of_ranks(t_, communicator_, requirement_kind::agreed, value);
+        require_of_ranks(t_, communicator_, rank_check::agreed, value);
     }
 
     tracer& t_;
@@ -117,9 +118,9 @@ private:
 };
 
 constexpr void require_replicas(tracer& t) {
-    if (t.ranks.assumed.size == 0 && t.ranks.averaged.size == 0) return;
+    if (ranks_of(t).assumed.size == 0 && ranks_of(t).averaged.size == 0) return;
     const sharing_analysis facts(t);
-    for (const int communicator : t.ranks.communicators) replica_search(t, facts, communicator).run();
+    for (const int communicator : ranks_of(t).communicators) replica_search(t, facts, communicator).run();
 }
 
 }  // namespace weft::detail

@@ -14,6 +14,7 @@
 #include <weft/exec/failure.hpp>
 #include <weft/exec/sessions.hpp>
 #include <weft/mpi/digest.hpp>
+#include <weft/mpi/rank_checks.hpp>
 #include <weft/schedule/schedule.hpp>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -21,7 +22,8 @@ namespace weft::detail::inline WEFT_ISA {
 /// Whether the host has initialized MPI, and not finalized it.
 inline bool is_mpi_running() {
     int started = 0, ended = 0;
-    MPI_Initialized(&started), MPI_Finalized(&ended);
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
     return started != 0 && ended == 0;
 }
 
@@ -37,11 +39,12 @@ public:
     mpi_session& operator=(const mpi_session&) = delete;
 
     /// The session behind a kernel's operand.
-    static mpi_session& at(const located& port) {
-        return *pointer_to<mpi_session>(*static_cast<const std::int64_t*>(port.origin));
-    }
+    static mpi_session& at(const located& port) { return behind(port.origin); }
 
-    const std::int64_t& open(int port) { return port_ = port, self_; }
+    const std::int64_t& open(int port) {
+        port_ = port;
+        return self_;
+    }
 
     void see(const call_ports& ports) { ports_ = ports; }
 
@@ -81,7 +84,8 @@ public:
         char words[MPI_MAX_ERROR_STRING] = {};
         int length = 0;
         MPI_Error_string(code, words, &length);
-        return complaint_ << "MPI reports: " << words, false;
+        complaint_ << "MPI reports: " << words;
+        return false;
     }
 
     /// Makes room for `count` more requests.
@@ -91,7 +95,9 @@ public:
 
     /// `bytes` is what a receive has to bring, and -1 for a send.
     MPI_Request* next_request(std::int64_t bytes) {
-        return expected_[pending_] = bytes, &(requests_[pending_++] = MPI_REQUEST_NULL);
+        expected_[pending_] = bytes;
+        requests_[pending_] = MPI_REQUEST_NULL;
+        return &requests_[pending_++];
     }
 
     void wait() {
@@ -106,10 +112,16 @@ public:
             if (kind == MPI_ERR_TRUNCATE || (code == MPI_SUCCESS && expected_[i] >= 0 && bytes != expected_[i]))
                 fail("exchange_halos: a neighbour's face has another size than this rank's");
         }
-        succeeds(code), pending_ = 0;
+        succeeds(code);
+        pending_ = 0;
     }
 
 private:
+    /// A communicator's port holds the address of its session.
+    static mpi_session& behind(const void* element) {
+        return *pointer_to<mpi_session>(*static_cast<const std::int64_t*>(element));
+    }
+
     static int free_duplicate(MPI_Comm, int, void* attribute, void*) {
         MPI_Comm duplicate = MPI_Comm_f2c(static_cast<MPI_Fint>(address_of(attribute)));
         return MPI_Comm_free(&duplicate);
@@ -135,10 +147,15 @@ private:
         return static_cast<std::uint64_t>(address_of(attribute));
     }
 
+    bool refuse(const char* cause) {
+        fail(cause);
+        return false;
+    }
+
     bool attach() {
         int is_between_groups = 0, found = 0;
-        if (!is_mpi_running()) return fail("MPI is not initialized"), false;
-        if (hosts_ == MPI_COMM_NULL || hosts_ == MPI_Comm{}) return fail("the communicator is MPI_COMM_NULL"), false;
+        if (!is_mpi_running()) return refuse("MPI is not initialized");
+        if (hosts_ == MPI_COMM_NULL || hosts_ == MPI_Comm{}) return refuse("the communicator is MPI_COMM_NULL");
         static const int key = new_key(free_duplicate);
         void* attribute = nullptr;
         if (!succeeds(MPI_Comm_get_attr(hosts_, key, static_cast<void*>(&attribute), &found))) return false;
@@ -146,7 +163,7 @@ private:
             comm_ = MPI_Comm_f2c(static_cast<MPI_Fint>(address_of(attribute)));
         } else {
             MPI_Comm_test_inter(hosts_, &is_between_groups);
-            if (is_between_groups != 0) return fail("the communicator is an intercommunicator"), false;
+            if (is_between_groups != 0) return refuse("the communicator is an intercommunicator");
             if (!succeeds(MPI_Comm_dup(hosts_, &comm_))) return false;
             MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
             MPI_Comm_set_attr(hosts_, key, pointer_to<void>(MPI_Comm_c2f(comm_)));
@@ -159,32 +176,36 @@ private:
         fingerprint_ = 0;
         message complaint;
         for (const requirement& need : plan.requirements) {
-            if (need.kind < requirement_kind::agreed || need.first != port_) continue;
+            if (!is_delegated_here(need)) continue;
             const std::int64_t value = value_of(need.a, values);
-            fingerprint_ = mix(mix(mix(fingerprint_, static_cast<int>(need.kind)), need.b),
-                               need.kind == requirement_kind::interior ? 0 : value);
-            if (need.kind == requirement_kind::neighbours && grid_axes() != value)
+            fingerprint_ =
+                mix(mix(mix(fingerprint_, need.code), need.b), rank_check_of(need) == rank_check::interior ? 0 : value);
+            if (rank_check_of(need) == rank_check::neighbours && grid_axes() != value)
                 complaint << "exchange_halos needs a Cartesian communicator of " << value << " axes, and this one has "
                           << grid_axes();
-            if (need.kind == requirement_kind::interior && value > 0 && value < need.b)
+            if (rank_check_of(need) == rank_check::interior && value > 0 && value < need.b)
                 complaint << "an interior of " << value << " cannot fill a neighbour's halo of " << need.b;
-            has_empty_ranks_ = has_empty_ranks_ || (need.kind == requirement_kind::interior && value == 0);
+            has_empty_ranks_ = has_empty_ranks_ || (rank_check_of(need) == rank_check::interior && value == 0);
             if (complaint.size > 0) return failure(name, complaint);
         }
         return {};
     }
 
+    bool is_delegated_here(const requirement& need) const {
+        return need.kind == requirement_kind::delegated && need.port == port_;
+    }
+
     bool compares(const requirement& need) const {
-        return need.first == port_ &&
-               (need.kind == requirement_kind::replicated || need.kind == requirement_kind::crossed);
+        return is_delegated_here(need) &&
+               (rank_check_of(need) == rank_check::replicated || rank_check_of(need) == rank_check::crossed);
     }
 
     /// What has to be the same on all ranks. Along one axis of a grid, that is the place on any other axis.
     std::uint64_t compared_value(const schedule& plan, const requirement& need) const {
         const auto other = static_cast<int>(need.a);
         const argument& passed = ports_.arguments[other];
-        if (need.kind == requirement_kind::replicated) return digest_of(plan.ports[other], passed);
-        MPI_Comm axis = at({pointer_to<void>(passed.origin), {}, {}}).hosts_;
+        if (rank_check_of(need) == rank_check::replicated) return digest_of(plan.ports[other], passed);
+        MPI_Comm axis = behind(pointer_to<void>(passed.origin)).hosts_;
         if (axis == MPI_COMM_NULL || axis == MPI_Comm{}) return 0;
         int place = 0;
         int length = 0;
@@ -197,15 +218,15 @@ private:
     /// if they differ in which have changed.
     std::uint64_t summary_of(const schedule& plan) const {
         bool has_new_peers = false;
-        if (ports_.communicators != nullptr) {
+        if (ports_.memos != nullptr) {
             const std::uint64_t current = serial();
-            has_new_peers = std::exchange(ports_.communicators[port_], current) != current;
+            has_new_peers = std::exchange(ports_.memos[port_], current) != current;
         }
         std::uint64_t summary = fingerprint_;
         for (const requirement& need : plan.requirements) {
             if (size_ == 1 || !compares(need)) continue;
-            const bool is_known = need.kind == requirement_kind::replicated && need.b == 0 && !has_new_peers &&
-                                  !ports_.is_changed[need.a];
+            const bool is_known =
+                rank_check_of(need) == rank_check::replicated && need.b == 0 && !has_new_peers && !ports_.is_changed[need.a];
             summary = random_bits(summary, is_known ? 0 : compared_value(plan, need));
         }
         return summary;
@@ -231,8 +252,8 @@ private:
     static message difference(const schedule& plan, const requirement& need) {
         message words;
         if (need.where.line > 0) words << file_name(need.where.file) << ':' << need.where.line << ": ";
-        if (need.kind == requirement_kind::crossed)
-            return words << "the loss is reduced over the communicators of ports " << need.first << " and " << need.a
+        if (rank_check_of(need) == rank_check::crossed)
+            return words << "the loss is reduced over the communicators of ports " << need.port << " and " << need.a
                          << ", which are not two axes of a grid: reduce all of it over one that has all their ranks";
         const port& culprit = plan.ports[static_cast<int>(need.a)];
         if (culprit.store == none)

@@ -16,7 +16,7 @@ struct derivative_path {
 
 constexpr derivative_path path_between(tracer& t, const vector<int>& sources, int result) {
     derivative_path path;
-    if (t.ranks.sums.size == 0) return path;
+    if (ranks_of(t).sums.size == 0) return path;
     const reverse_sweep reach(t, sources);
     vector<bool> is_needed(t.g.nodes.size, false);
     is_needed[result] = true;
@@ -30,8 +30,8 @@ constexpr derivative_path path_between(tracer& t, const vector<int>& sources, in
             leads_on = leads_on || reach.depends(operand_of(t.g, n, k));
         }
         communicator_set over = 0;
-        for (int i = 0; t.rule_of(id) != none && leads_on && i < t.ranks.sums.size; ++i)
-            if (t.ranks.sums[i].rule == t.rule_of(id)) over = set_of(t, t.ranks.sums[i].communicator);
+        for (int i = 0; t.rule_of(id) != none && leads_on && i < ranks_of(t).sums.size; ++i)
+            if (ranks_of(t).sums[i].rule == t.rule_of(id)) over = set_of(t, ranks_of(t).sums[i].communicator);
         path.sums |= over;
         if (is_override && over == 0) path.overrides.push(id);
     }
@@ -47,16 +47,16 @@ constexpr communicator_set sharers_of(const rank_facts& loss, communicator_set s
 
 /// Whether a loss is shared can be told one communicator at a time only if they are the axes of a grid.
 constexpr void require_grid(tracer& t, communicator_set axes) {
-    for (const int first : t.ranks.communicators)
-        for (const int second : t.ranks.communicators)
+    for (const int first : ranks_of(t).communicators)
+        for (const int second : ranks_of(t).communicators)
             if (first != second && (axes & set_of(t, first)) != 0 && (axes & set_of(t, second)) != 0)
-                require_of_ranks(t, first, requirement_kind::crossed, second);
+                require_of_ranks(t, first, rank_check::crossed, second);
 }
 
 class shared_loss {
 public:
     constexpr shared_loss(tracer& t, const sharing_analysis& facts, communicator_set sharers) : t_(t), facts_(facts) {
-        for (const int communicator : t.ranks.communicators)
+        for (const int communicator : ranks_of(t).communicators)
             if ((sharers & set_of(t, communicator)) != 0) communicators_.push(communicator);
     }
 
@@ -92,7 +92,7 @@ private:
     }
 
     constexpr void assume_common(int id, int communicator) const {
-        t_.ranks.assumed.push({.id = id, .communicator = communicator, .where = t_.where});
+        ranks_of(t_).assumed.push({.id = id, .communicator = communicator, .where = t_.where});
     }
 
     constexpr int summed_over_copies(int source, untyped gradient, int communicator) const {

@@ -12,7 +12,7 @@ using communicator_set = std::uint64_t;
 
 constexpr communicator_set set_of(const tracer& t, int communicator) {
     communicator_set bit = 1;
-    for (int i = 0; t.ranks.communicators[i] != communicator; ++i) bit *= 2;
+    for (int i = 0; ranks_of(t).communicators[i] != communicator; ++i) bit *= 2;
     return bit;
 }
 
@@ -37,12 +37,16 @@ struct rank_facts {
     }
 };
 
-/// The `rank_facts` of each node that exists by now. Inside a scan's body it holds for the first turn.
+/// The `rank_facts` of each node that exists by now. Inside a scan's body it holds for the first iteration.
 class sharing_analysis {
 public:
     constexpr explicit sharing_analysis(const tracer& t)
-        : t_(t), facts_(t.g.nodes.size, {}), first_link_(t.g.nodes.size, none), next_link_(t.ranks.links.size, none) {
-        for (int i = 0; i < next_link_.size; ++i) next_link_[i] = std::exchange(first_link_[t.ranks.links[i].id], i);
+        : t_(t),
+          facts_(t.g.nodes.size, {}),
+          first_link_(t.g.nodes.size, none),
+          next_link_(ranks_of(t).links.size, none) {
+        for (int i = 0; i < next_link_.size; ++i)
+            next_link_[i] = std::exchange(first_link_[ranks_of(t).links[i].id], i);
         // A carry also depends on a later node, so a graph with scans takes several rounds.
         for (bool grows = true; grows;) {
             grows = false;
@@ -61,7 +65,7 @@ public:
     constexpr void for_each_input(int id, const Function& f) const {
         const node& n = t_.g.nodes.data[id];
         if (first_link_.data[id] != none) {
-            for (int i = first_link_.data[id]; i != none; i = next_link_[i]) f(t_.ranks.links[i].from);
+            for (int i = first_link_.data[id]; i != none; i = next_link_[i]) f(ranks_of(t_).links[i].from);
         } else if (is_reduction(n)) {
             f(t_.g.nodes[n.operand[0]].operand[1]);
         } else if (n.kind == family::view) {
@@ -85,7 +89,7 @@ public:
         if (t_.g.dims.size == 0 || n.kind == family::call) return;
         for (int a = 0; a < t_.g.shapes.data[n.shape].rank; ++a) offer(t_.g.shapes.data[n.shape].extent[a]);
         if (n.kind == family::extent) offer(n.extent_term());
-        if (first_link_.data[id] != none) offer(t_.ranks.links[first_link_.data[id]].length);
+        if (first_link_.data[id] != none) offer(ranks_of(t_).links[first_link_.data[id]].length);
         for (int a = 0; a < max_rank && !is_static_view(t_.g, n.view); ++a) {
             offer(t_.g.views[n.view].start[a]);
             offer(t_.g.views[n.view].step[a]);
@@ -93,7 +97,7 @@ public:
     }
 
 private:
-    static constexpr bool is_reduction(const node& n) { return n.kind == family::result && n.op->kernel.packs; }
+    static constexpr bool is_reduction(const node& n) { return n.kind == family::result && is_all_reduce(n); }
 
     /// What a view shows, from beneath the partial writes that leave it alone.
     constexpr int writer_of(const node& view) const {
@@ -114,7 +118,7 @@ private:
         const port& it = t_.g.ports[index];
         if (it.store != none) return {.has_data = true, .is_whole = true};
         if (it.kind == port_kind::out) return {};  // nothing reads what it holds at first
-        for (const int communicator : t_.ranks.communicators)
+        for (const int communicator : ranks_of(t_).communicators)
             if (communicator == index) return distributed();
         return it.declared.rank > 0 ? distributed() : rank_facts{.reads_scalar = true};
     }

@@ -29,7 +29,8 @@ class gradients {
         gradients changed = *this;
         changed.first_ = graph().gradients.size;
         for_each([&](auto w, auto g) { graph().gradients.push(detail::weight_gradient_pair{w.id, f(w, g).id}); });
-        return changed.end_ = graph().gradients.size, changed;
+        changed.end_ = graph().gradients.size;
+        return changed;
     }
 
     /// In double. `root` is the norm of the gradients times `factor`, a power of two that keeps their squares in range.
@@ -127,7 +128,8 @@ public:
     constexpr gradients with_accumulated() const {
         return transformed([&](auto w, auto g) {
             const detail::untyped stored = companion(w, "gradient");
-            return assign(stored, stored.like(0)), stored + g;
+            assign(stored, stored.like(0));
+            return stored + g;
         });
     }
 
@@ -137,7 +139,8 @@ private:
 
     constexpr detail::tracer& graph() const {
         detail::tracer& t = detail::params_access::graph_of(under_);
-        return t.where = where_, t;
+        t.where = where_;
+        return t;
     }
 
     constexpr const detail::port& port_of(int id) const {
@@ -150,7 +153,8 @@ private:
     }
 
     static constexpr detail::untyped assign(detail::untyped variable, detail::untyped value) {
-        return variable.t->update(variable.id, {}, value.id), value;
+        variable.t->update(variable.id, {}, value.id);
+        return value;
     }
 
     params under_;
@@ -162,15 +166,3 @@ private:
 };
 
 }  // namespace weft::nn
-
-namespace weft::detail {
-
-struct gradients_access {
-    /// The gradients after `f` on the node of each.
-    template <class Function>
-    static constexpr nn::gradients mapped(const nn::gradients& found, const Function& f) {
-        return found.transformed([&](auto, untyped g) { return f(g); });
-    }
-};
-
-}  // namespace weft::detail

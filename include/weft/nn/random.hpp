@@ -11,14 +11,15 @@ namespace weft::detail {
 /// The same numbers as `uniform_op` makes, for one element at a time.
 template <class T, int Rank>
 struct uniform_formula {
-    weft::operand<std::int64_t, 0> key, call, turn;
+    weft::operand<std::int64_t, 0> key, call, iteration;
     int draw;
     std::int64_t extents[unsigned{Rank} + 1];
 
     WEFT_HOST_DEVICE std::uint64_t sequence() const {
         const std::uint64_t of_call =
             random_bits(static_cast<std::uint64_t>(key()), static_cast<std::uint64_t>(call()));
-        return random_bits(random_bits(of_call, static_cast<std::uint64_t>(turn())), static_cast<std::uint64_t>(draw));
+        return random_bits(random_bits(of_call, static_cast<std::uint64_t>(iteration())),
+                           static_cast<std::uint64_t>(draw));
     }
 
     WEFT_HOST_DEVICE T operator()(const std::int64_t* index) const {
@@ -28,7 +29,7 @@ struct uniform_formula {
     }
 };
 
-/// Element `i` is number `i` of the sequence that the key, the call, the turn of a scan and the draw select.
+/// Element `i` is number `i` of the sequence that the key, the call, the iteration of a scan and the draw select.
 template <class T, auto... Extents>
 struct uniform_op {
     static constexpr const char* name = "random_uniform";
@@ -38,16 +39,16 @@ struct uniform_op {
     template <int Rank>
     static uniform_formula<T, Rank> element_formula(sink<mode::write, T, Rank> y, weft::operand<std::int64_t, 0> key,
                                                     weft::operand<std::int64_t, 0> call,
-                                                    weft::operand<std::int64_t, 0> turn, int draw) {
-        uniform_formula<T, Rank> made{key, call, turn, draw, {}};
+                                                    weft::operand<std::int64_t, 0> iteration, int draw) {
+        uniform_formula<T, Rank> made{.key = key, .call = call, .iteration = iteration, .draw = draw, .extents = {}};
         for (int a = 0; a < Rank; ++a) made.extents[a] = y.extent(a);
         return made;
     }
 
     template <int Rank>
     static void run(sink<mode::write, T, Rank> y, weft::operand<std::int64_t, 0> key,
-                    weft::operand<std::int64_t, 0> call, weft::operand<std::int64_t, 0> turn, int draw) {
-        const std::uint64_t sequence = element_formula(y, key, call, turn, draw).sequence();
+                    weft::operand<std::int64_t, 0> call, weft::operand<std::int64_t, 0> iteration, int draw) {
+        const std::uint64_t sequence = element_formula(y, key, call, iteration, draw).sequence();
         std::uint64_t i = 0;
         if (!y.is_packed())
             return y.for_each_index([&](auto... at) { y(at...) = unit_interval<T>(random_bits(sequence, i++)); });
@@ -66,19 +67,19 @@ constexpr auto draw_uniform(const params& p, extents<Extents...>) {
     const params random = params_access::root_of(p) / "random";
     const int stored = random.state<std::int64_t>("key", init::key()).id;
     const auto key =
-        plain_result<std::int64_t>(extents<>{}, t, t.ranks.exist() ? t.ranks.rules.own_key(t, stored) : stored);
+        plain_result<std::int64_t>(extents<>{}, t, t.extension ? t.extension->random_key(t, stored) : stored);
     const auto calls = random.state<std::int64_t>("calls");
     if (t.update_of(calls.id) == none) update(calls, calls + 1);
-    const auto turn = plain_result<std::int64_t>(extents<>{}, t, t.turn != none ? t.turn : t.scalar(0));
-    return op<uniform_op<T, Extents...>>(key, calls, turn, t.draws++);
+    const auto iteration = plain_result<std::int64_t>(extents<>{}, t, t.turn != none ? t.turn : t.scalar(0));
+    return op<uniform_op<T, Extents...>>(key, calls, iteration, t.draws++);
 }
 
 }  // namespace weft::detail
 
 namespace weft::nn {
 
-/// Numbers from 0 up to 1, with the type and shape of `x`. They differ from draw to draw, call to call and turn to
-/// turn, and in a graph with a communicator from rank to rank.
+/// Numbers from 0 up to 1, with the type and shape of `x`. They differ from draw to draw, call to call and iteration to
+/// iteration, and in a graph with a communicator from rank to rank.
 template <detail::tensor_like X>
 constexpr auto uniform_like(params p, X x) {
     using namespace detail;
