@@ -3,6 +3,7 @@
 #include <tuple>
 #include <utility>
 #include <weft/cuda/cudnn_library.hpp>
+#include <weft/kernels/conv/facts.hpp>
 #include <weft/ops/region_call.hpp>
 
 namespace weft::detail::gpu::inline WEFT_ISA {
@@ -16,8 +17,7 @@ struct region_convolution<ops::user_call<Op, ops::slots<Result>, Scratch, ops::s
     template <class Mode, class Queue, class Sink, class... Operands>
     static void launch(Queue& q, const Sink& output, const Operands&... operands) {
         const auto y = Result::template result<Mode::value, ~0U>(located_at(output.data(Mode{}), output));
-        const auto element =
-            Op::element_formula(y, Arguments::argument(located_at(operands.data(), operands))..., nullptr);
+        const auto element = Op::element_formula(y, Arguments::argument(located_at(operands.data(), operands))...);
         if (!q.convolve(q, y, element)) launch_formula(q, y, element);
     }
 };
@@ -33,7 +33,9 @@ struct with_cudnn {
     using modes = mode_list<mode::write, mode::add_to>;
     using library = detail::gpu::cudnn_library;
 
-    static constexpr bool takes(ir::call n) { return detail::handles::record(n).op->kernel.convolves; }
+    static constexpr bool takes(ir::call n) {
+        return detail::has_facts<detail::convolution_facts>(*detail::handles::record(n).op);
+    }
 
     template <class Queue, class Region, class Mode, class T, int Rank, class Inputs>
     static void launch(Queue& q, Region, const std::tuple<sink<Mode, T, Rank>>& outputs, const Inputs& inputs) {

@@ -5,7 +5,7 @@
 #include <array>
 #include <weft/backend/cuda/elements.hpp>
 #include <weft/cuda/memory.hpp>
-#include <weft/kernels/window/elements.hpp>
+#include <weft/kernels/conv/elements.hpp>
 
 // One convolution through cuDNN: its descriptors, the choice of an algorithm, and the call.
 
@@ -99,12 +99,12 @@ public:
             return false;
         }
         const windows::point made = windows::extents_of(result);
-        const convolution_call call{Transposed ? convolution_call::to_input : convolution_call::forward,
-                                    type_for<T>,
-                                    it.geometry,
-                                    Transposed ? made : it.x.count,
-                                    it.weight.count,
-                                    Transposed ? it.x.count : made};
+        const convolution_call call{.way = Transposed ? convolution_call::to_input : convolution_call::forward,
+                                    .type = type_for<T>,
+                                    .geometry = it.geometry,
+                                    .x = Transposed ? made : it.x.count,
+                                    .weight = it.weight.count,
+                                    .y = Transposed ? it.x.count : made};
         const int algorithm = is_dense(result) && is_dense(it.x) && is_dense(it.weight) ? prepare(q, call) : none;
         if (algorithm == none) return false;
         const T alpha = 1, beta = Mode::value == add_to_mode ? 1 : 0;
@@ -122,8 +122,12 @@ public:
 
     template <class Mode, class T, int Rank>
     bool convolve(queue& q, const sink<Mode, T, Rank>& result, const windows::weight_slopes<T, Rank>& it) {
-        const convolution_call call{convolution_call::to_weights, type_for<T>, it.geometry, it.x.count,
-                                    windows::extents_of(result),  it.y.count};
+        const convolution_call call{.way = convolution_call::to_weights,
+                                    .type = type_for<T>,
+                                    .geometry = it.geometry,
+                                    .x = it.x.count,
+                                    .weight = windows::extents_of(result),
+                                    .y = it.y.count};
         const int algorithm =
             !q.only_loads && is_dense(result) && is_dense(it.x) && is_dense(it.y) ? prepare(q, call) : none;
         if (algorithm == none) return false;

@@ -45,7 +45,7 @@ constexpr fault kernel_fault([[maybe_unused]] store_mode mode, ops::slots<Parame
         fault problem = fault_in(declared_name<Op>(), reason::kernel_does_not_fit);
         problem.words << ": in " << name_of(mode) << " it gets";
         [[maybe_unused]] const char* separator = " ";
-        ((problem.words << separator << type_name<Parameters>.chars, separator = ", "), ...);
+        ((problem.words << std::exchange(separator, ", ") << type_name<Parameters>.chars), ...);
         return problem;
     }
 }
@@ -101,7 +101,7 @@ template <class Op, class... Arguments>
 struct opaque_check {
     template <class... Tensors>
     static constexpr fault check(types<Tensors...> tensors) {
-        if constexpr (!(Tensors::shape_type::known && ...)) return {reason::already_reported};
+        if constexpr (!(Tensors::shape_type::known && ...)) return {.why = reason::already_reported};
         else if constexpr (!has_shape_rule<Op, Tensors...>)
             return operand_fault(declared_name<Op>(), reason::no_shape_rule, tensors);
         else return signature_of<Op, Arguments...>::check(typename signature_of<Op, Arguments...>::results{});
@@ -132,7 +132,8 @@ constexpr auto add_results(tracer& t, [[maybe_unused]] int call, types<Results..
         t.result(call, int{Rs}, type_of<typename Results::value_type>, Results::shape_type::index_in(t))...,
         t.result(call, int{sizeof...(Rs)}, type_of<typename Scratch::value_type>, Scratch::shape_type::index_in(t))...,
         none};
-    if constexpr (!std::is_void_v<Returned>) return Returned(Results(handle{&t, ids[Rs], false, t.where})...);
+    if constexpr (!std::is_void_v<Returned>)
+        return Returned(Results(handle{.graph = &t, .id = ids[Rs], .where = t.where})...);
 }
 
 /// The caller finds out whether the check passes, which keeps the error short.

@@ -41,7 +41,7 @@ struct region_call : opaque {
     using declared = Backend;
 
     static constexpr const char* name = declared_name<Backend>();
-    static constexpr kernel_traits kernel{modes_of<Backend>()};
+    static constexpr kernel_traits kernel{.modes = modes_of<Backend>()};
     static_assert((kernel.modes & (write_mode | add_to_mode)) != 0 && (kernel.modes & in_place_mode) == 0,
                   "weft: a back end's modes are a mode_list with write or add_to, and without in_place");
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <weft/core/sink.hpp>
 #include <weft/core/team.hpp>
+#include <weft/ir/operation_facts.hpp>
 #include <weft/ops/pointwise.hpp>
 #include <weft/support/members.hpp>
 #include <weft/support/text.hpp>
@@ -29,23 +30,25 @@ constexpr bool effect_of() {
 template <class Op>
 concept shares_work = requires { requires Op::shares_work; };
 
-/// A base of the operations that `kernel_traits::convolves` marks.
-struct convolving {};
+/// The base of a library kernel, which declares more than a user's operation does: see kernels/contract.hpp. Only with
+/// this base do those further members count, so a user's struct is free to use their names.
+struct library_operation {
+    static constexpr batching batch{};
+    static constexpr const operation_pass* pass = nullptr;
+};
 
-/// A base of those that state their `kernel_traits::batch`.
-struct batched {};
+template <class Op>
+concept is_library_operation = std::is_base_of_v<library_operation, Op>;
 
-/// A base of those that `kernel_traits::is_window` marks.
-struct refinable {};
+/// Holds the facts of `Op`, for a call with these results and arguments.
+template <class Op, class... Slots>
+struct stated_facts {
+    using type = boxed_facts<decltype(Op::template facts<Slots...>())>;
+    static constexpr type box{Op::template facts<Slots...>()};
+};
 
 /// As the first argument of `invoke`: the call is one of `reference`. It puts the instruction set in that symbol.
 struct WEFT_PER_ISA for_reference{};
-
-/// A base of the built-in operations whose `run` is a fast kernel. `reference` runs that of `Kernel` instead.
-template <class Kernel>
-struct with_reference {  // NOLINT(bugprone-crtp-constructor-accessibility): operations are aggregates
-    static Kernel kernel_for(for_reference) { return {}; }
-};
 
 /// A tensor among a kernel's arguments. `UnitAxes` has a bit for each axis of static extent 1.
 template <class T, int Rank, unsigned UnitAxes = 0>
@@ -111,10 +114,16 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
     static constexpr const char* name = declared_name<Op>();
 
     static constexpr kernel_traits kernel = [] {
-        kernel_traits traits{modes_of<Op>(), 0, effect_of<Op>(), sizeof...(Scratch) > 0, shares_work<Op>};
-        traits.convolves = std::is_base_of_v<convolving, Op>;
-        if constexpr (std::is_base_of_v<batched, Op>) traits.batch = Op::batch;
-        if constexpr (std::is_base_of_v<refinable, Op>) Op::template describe<Results..., Arguments...>(traits);
+        kernel_traits traits{.modes = modes_of<Op>(),
+                             .has_effect = effect_of<Op>(),
+                             .has_scratch = sizeof...(Scratch) > 0,
+                             .shares_work = shares_work<Op>};
+        if constexpr (is_library_operation<Op>) {
+            traits.batch = Op::batch;
+            traits.pass = Op::pass;
+            if constexpr (requires { Op::template facts<Results..., Arguments...>(); })
+                traits.facts = &stated_facts<Op, Results..., Arguments...>::box;
+        }
         if constexpr (requires { Op::reads::in_step; }) {
             const bool is_tensor[] = {Arguments::is_tensor...};
             for (int k = 0, tensors = 0; k < int{sizeof...(Arguments)} && tensors < Op::reads::size; ++k)
@@ -143,7 +152,8 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
 private:
     template <class Caller>
     static auto kernel_of() {
-        if constexpr (requires { Op::kernel_for(Caller{}); }) return Op::kernel_for(Caller{});
+        if constexpr (is_library_operation<Op> && std::is_same_v<Caller, for_reference>)
+            return typename Op::reference{};
         else return Op{};
     }
 

@@ -3,13 +3,13 @@
 #include <weft/ir/builder.hpp>
 #include <weft/ops/arithmetic.hpp>
 
-// Folds what follows a convolution into its weights and its bias, as far as it scales and shifts each channel by steady
-// values. That is all that a batch norm does outside training.
+// The epilogue of a prepacked convolution. Operations that scale and shift each channel by call-invariant values are
+// folded into its weights and its bias. That is all that a batch norm does outside training.
 
 namespace weft::detail {
 
 /// Whether a value changes only with the weights.
-constexpr bool is_steady(const graph& g, const vector<node>& nodes, int id) {
+constexpr bool is_call_invariant(const graph& g, const vector<node>& nodes, int id) {
     return nodes.data[id].flags.invariant || nodes.data[id].kind == family::constant ||
            (id < g.ports.size && g.ports.data[id].steady);
 }
@@ -21,7 +21,7 @@ constexpr bool is_foldable(const graph& g, const vector<node>& nodes, const node
         (!commutes && n.operand[0] != value))
         return false;
     const int other = n.operand[n.operand[0] == value ? 1 : 0];
-    if (!is_steady(g, nodes, other)) return false;
+    if (!is_call_invariant(g, nodes, other)) return false;
     const node& by = nodes.data[other];
     for (int j = 0; j < g.shapes.data[n.shape].rank && by.kind != family::constant; ++j)
         if (j != channels && (by.kind != family::view || g.views.data[by.view].axis[j] != none)) return false;
@@ -43,7 +43,10 @@ struct channel_affine {
             view_map map = to.g.views.data[from.view];
             const int axis = map.axis[channels];
             const term step = map.step[channels];
-            for (int j = 0; j < max_rank; ++j) map.axis[j] = j == 0 ? axis : 0, map.step[j] = j == 0 ? step : 0;
+            for (int j = 0; j < max_rank; ++j) {
+                map.axis[j] = j == 0 ? axis : 0;
+                map.step[j] = j == 0 ? step : 0;
+            }
             map.shape = row;
             by = to.look(from.operand[0], to.add_view(map));
         }
