@@ -42,7 +42,7 @@ function(weft_add_unoptimised_test name)
 endfunction()
 
 foreach(file IN ITEMS expr/types backend/accuracy backend/nest backend/numbers backend/cpu/gemm/product backend/reductions
-        backend/rounding exec/host custom_op/pointwise kernels/conv/direct nn/pooling)
+        backend/rounding exec/host custom_op/pointwise kernels/conv/direct kernels/pool/pooling)
     string(REPLACE / . name ${file})
     weft_add_test(${name} ${file}.cpp)
 endforeach()
@@ -50,7 +50,7 @@ endforeach()
 foreach(file IN ITEMS core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         passes/schedule/tiling backend/small backend/brief exec/allocation exec/binding exec/weights
-        custom_op/built_in custom_op/checker custom_op/opaque nn/channels_last nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
+        custom_op/built_in custom_op/checker custom_op/opaque kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
     string(REPLACE / . name ${file})
     weft_add_unoptimised_test(${name} ${file}.cpp)

@@ -125,7 +125,7 @@ constexpr auto jacobian(Y y, const X& x) {
     tracer& t = enter(y);
     if constexpr (passes<check>) {
         const int source = source_node_of(t, x);
-        if (t.ranks.exist() && t.ranks.rules.couples_ranks(t, y.node(), source)) t.fail(reason::rows_are_mixed);
+        if (t.extension && t.extension->mixes_rows(t, y.node(), source)) t.fail(reason::rows_are_mixed);
         const shape of_result = t.terms_of(shape_of<Y>::value);
         const int id = row_jacobian(t, y.node(), source, of_result, t.terms_of(check::result.to));
         return plain_result<typename X::value_type>(shape_t<check>{}, t, id);

@@ -298,9 +298,9 @@ constexpr vector<int> sweep_back(tracer& t, int result, int gradient, const vect
     return found;
 }
 
-/// The same, but a `result` that the ranks share counts once.
+/// The same, unless the trace's extension has a rule of its own.
 constexpr vector<int> pull_back(tracer& t, int result, int gradient, const vector<int>& sources) {
-    if (t.ranks.exist()) return t.ranks.rules.pull_back(t, result, gradient, sources);
+    if (t.extension) return t.extension->pull_back(t, result, gradient, sources);
     return sweep_back(t, result, gradient, sources);
 }
 

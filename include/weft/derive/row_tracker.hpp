@@ -153,8 +153,8 @@ private:
     }
 
     static constexpr bool keeps_apart(const kernel_traits& kernel, int k, const row_place& place) {
-        return kernel.packs || (place.layout == row_layout::on_axis && place.axis < kernel.batch.axes &&
-                                (kernel.batch.operands >> k & 1) != 0);
+        return kernel.batch.is_elementwise || (place.layout == row_layout::on_axis && place.axis < kernel.batch.axes &&
+                                               (kernel.batch.operands >> k & 1) != 0);
     }
 
     static constexpr row_place reduced(const node& n, const row_place& place) {

@@ -36,8 +36,7 @@ public:
     /// Checks the plan's requirements on extents, or else those on views.
     bool meets(bool on_views) {
         for (const requirement& need : plan_.requirements)
-            if ((need.kind > requirement_kind::not_empty) == on_views && !is_met(plan_, need, t_.values))
-                return refuse(need);
+            if (is_about_views(need.kind) == on_views && !is_met(plan_, need, t_.values)) return refuse(need);
         return true;
     }
 

@@ -23,14 +23,14 @@ public:
     /// The value of a carry at the start of a turn.
     constexpr int carry(int start) {
         const int inner = t_.placeholder(t_.g.nodes[start].type, t_.g.nodes[start].shape);
-        t_.ranks.link(inner, start, length_);
+        link(inner, start);
         return carries_.push({start, inner}), inner;
     }
 
     /// One slice along the first axis.
     constexpr int slice(int whole) {
         const int inner = t_.placeholder(t_.g.nodes[whole].type, t_.without_axes(t_.g.nodes[whole].shape, 1));
-        t_.ranks.link(inner, whole, length_);
+        link(inner, whole);
         return slices_.push({whole, inner}), inner;
     }
 
@@ -51,13 +51,17 @@ public:
         for (int i = 0; i < outputs.size; ++i) {
             const node made = t_.g.nodes[outputs[i]];
             t_.result(call, i, made.type, i < carries_.size ? made.shape : stacked(made.shape));
-            if (i < carries_.size) t_.ranks.link(carries_[i].inner, outputs[i], length_);
-            t_.ranks.link(call + 1 + i, i < carries_.size ? carries_[i].inner : outputs[i], length_);
+            if (i < carries_.size) link(carries_[i].inner, outputs[i]);
+            link(call + 1 + i, i < carries_.size ? carries_[i].inner : outputs[i]);
         }
         return call + 1;
     }
 
 private:
+    constexpr void link(int id, int from) {
+        if (t_.extension) t_.extension->link(t_, id, from, length_);
+    }
+
     struct input {
         int outer;
         int inner;

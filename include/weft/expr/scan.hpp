@@ -135,10 +135,7 @@ public:
     template <class Carry, class Returned>
     constexpr auto finish(const Carry& carry, const Returned& returned) {
         t_.where = line_;
-        // Processes that talk in the body have to make as many turns.
-        for (int i = requirements_, end = t_.g.requirements.size; i < end; ++i)
-            if (const requirement need = t_.g.requirements[i]; need.kind >= requirement_kind::agreed)
-                t_.g.requirements.push({requirement_kind::agreed, length_, 0, need.first, line_});
+        if (t_.extension) t_.extension->end_loop(t_, requirements_, length_);
         vector<int> outputs;
         append_nodes(outputs, returned);
         const int first = loops ? loop_.finish(outputs) : none;

@@ -81,7 +81,7 @@ constexpr void finish_trace(tracer& t) {
             g.fail(problem);
         }
     }
-    if (g.faults.size == 0 && t.ranks.exist()) t.ranks.rules.finish(t);
+    if (g.faults.size == 0 && t.extension) t.extension->finish(t);
     if (g.faults.size > 0) return;
     if (t.has_marks()) bypass_marks(g), check_placeholders(g);
     if (t.weights.size > 0) gather_weights(t);

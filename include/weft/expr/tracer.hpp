@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/core/weights.hpp>
-#include <weft/expr/ranks.hpp>
+#include <weft/expr/trace_extension.hpp>
 #include <weft/ir/builder.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/view_rules.hpp>
@@ -57,8 +57,8 @@ public:
     vector<int> enclosed_rules;  ///< `rule_of`, for the nodes of the regions
     vector<bits> attributes;
     vector<transient_range> transients;
-    vector<weight_gradient_pair> gradients;  ///< of every `nn::gradients`, and with a communicator of every `grad`
-    rank_records ranks;
+    vector<weight_gradient_pair> gradients;  ///< of every `nn::gradients`, and any that the extension notes
+    extension_slot extension;
 
     using builder::builder;
 

@@ -140,11 +140,7 @@ WEFT_PER_ISA constexpr bool is_met(const graph& g, const requirement& need, cons
     case requirement_kind::at_most: return value_of(need.a, values) <= value_of(need.b, values);
     case requirement_kind::not_empty: return value_of(need.a, values) > 0;
     case requirement_kind::disjoint: return !meet(lattice_of(g, a, values), lattice_of(g, b, values));
-    case requirement_kind::agreed:
-    case requirement_kind::neighbours:
-    case requirement_kind::replicated:
-    case requirement_kind::crossed:
-    case requirement_kind::interior: return true;
+    case requirement_kind::delegated: return true;
     default: return coverage{g, values, b > 0 ? g.lists.data + need.first : &b, b, lattice_of(g, a, values)}.holds();
     }
 }

@@ -2,7 +2,7 @@
 
 #include <iterator>
 #include <weft/passes/graph/guard_state.hpp>
-#include <weft/passes/graph/messages.hpp>
+#include <weft/passes/graph/operation_passes.hpp>
 #include <weft/passes/graph/rounding.hpp>
 #include <weft/passes/graph/simplify.hpp>
 #include <weft/passes/graph/sink_views.hpp>
@@ -45,17 +45,6 @@ constexpr void record_gains(schedule& plan, const tuning& how) {
     for (step& each : plan.steps) each.gains_off = how.gains_off;
 }
 
-/// Runs the pass that an operation brings along, so that a graph without one does not pay for compiling it.
-constexpr void refine_calls(graph& g, const tuning& how) {
-    for (int id = g.calls.size > 0 ? 0 : g.nodes.size; id < g.nodes.size; ++id) {
-        const node& n = g.nodes.data[id];
-        if (n.kind != family::call || !n.op->kernel.is_window) continue;
-        if (!n.op->kernel.refine(g, how)) return;
-        simplify(g);
-        return mark_invariant_work(g);
-    }
-}
-
 constexpr void fuse_kernels(schedule& plan, const tuning& how) { fuse(plan, how.fusing); }
 
 constexpr void inline_small_steps(schedule& plan, const tuning& how) {
@@ -87,8 +76,9 @@ constexpr void stage(schedule& plan, const tuning& how) {
 
 /// In a large graph, each stage is a constant evaluation of its own.
 inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
-    stage<record_target, simplify, record_operations, pack_messages, mark_invariant_work>,
-    stage<on_cpu<refine_calls>>,
+    stage<record_target, simplify, record_operations, run_operation_passes<pass_stage::simplified>,
+          mark_invariant_work>,
+    stage<run_operation_passes<pass_stage::invariants_marked>>,
     stage<pin_rounding, if_fusing<sink_views>>,
     stage<flatten_sums, pair_addends>,
     stage<if_fusing<fuse_multiply_adds>, schedule_updates_early>,

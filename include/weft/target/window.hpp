@@ -31,6 +31,10 @@ struct window_tuning {
     /// to NHWC. Fewer would leave most of a register tile empty. Winograd needs as many input channels.
     std::int64_t packed_channels = 16;
 
+    /// Winograd's method needs a result of at least so many rows and columns. In a smaller one, much of the work on its
+    /// squares of 2 x 2 would be wasted.
+    std::int64_t winograd_extent = 4;
+
     /// MC and KC of a convolution with packed weights. The windows of that block stay in L2, and a panel in L1.
     std::int64_t mc = 96;
     std::int64_t kc = 256;

@@ -1,7 +1,7 @@
 // Convolution, its transpose and the weights' gradient, called as kernels with geometry that is chosen at run time.
 
 #include <harness/tiny_window.hpp>
-#include <nn/images.hpp>
+#include <kernels/window/images.hpp>
 #include <weft/kernels/conv/direct.hpp>
 #include <weft/kernels/conv/weight_gradient.hpp>
 

@@ -84,8 +84,7 @@ private:
 
     template <class Sink, class... Operands>
     static void evaluate(queue& q, const Sink& y, const Operands&... operands) {
-        if constexpr (ops::shares_work<Op>) launch_formula(q, y, Op::element_formula(y, operands..., nullptr));
-        else launch_formula(q, y, Op::element_formula(y, operands...));
+        launch_formula(q, y, Op::element_formula(y, operands...));
     }
 };
 

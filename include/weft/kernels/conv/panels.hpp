@@ -2,7 +2,7 @@
 
 #include <weft/backend/cpu/gemm/outer_tiles.hpp>
 #include <weft/kernels/conv/packed_filters.hpp>
-#include <weft/kernels/window/images.hpp>
+#include <weft/kernels/window/positions.hpp>
 #include <weft/kernels/window/sliding.hpp>
 
 // What the convolutions with packed weights share. A panel holds the weights of some neighbouring output channels, as
@@ -68,32 +68,6 @@ void multiply_panel(const plane& c, bool adds, const plane& a, std::int64_t m, c
                         .is_b_padded = true,
                         .ahead = prefetch_stream::over(moved(b, 0, k).at, b.next_row, pieces_of(m, mr))};
     multiply_block<T>(block, m, padded);
-}
-
-/// Counts positions through the columns, the rows and the images.
-struct image_position {
-    std::int64_t image, row, column;
-
-    WEFT_INLINE image_position(std::int64_t index, std::int64_t rows, std::int64_t columns)
-        : image(index / columns / rows), row(index / columns % rows), column(index % columns) {}
-
-    WEFT_INLINE void advance(std::int64_t rows, std::int64_t columns) {
-        if (++column < columns) return;
-        column = 0;
-        if (++row < rows) return;
-        row = 0;
-        ++image;
-    }
-};
-
-/// Calls `f(i, position)` for the `i`th of some consecutive positions, in images of so many rows and columns.
-template <class Function>
-WEFT_INLINE void for_each_position(interval places, std::int64_t rows, std::int64_t columns, const Function& f) {
-    image_position at(places.first, rows, columns);
-    for (std::int64_t i = 0; i < places.count; ++i) {
-        f(i, at);
-        at.advance(rows, columns);
-    }
 }
 
 /// Calls `f(places, outputs)` on one share of the blocks of a result. Threads split the output channels only where the

@@ -1,27 +1,17 @@
 #pragma once
 
 #include <span>
+#include <weft/kernels/conv/depthwise.hpp>
 #include <weft/kernels/conv/packed_convolution.hpp>
 #include <weft/kernels/conv/winograd.hpp>
-#include <weft/kernels/window/channel_windows.hpp>
 
-// The kernels of convolution and pooling on `[batch, rows, columns, channels]`. The packed weights are followed by the
+// Packs the weights of a convolution, and convolves in NHWC with them. The packed weights are followed by the
 // bias. Nothing but these kernels reads them, so they are a temporary of unit stride.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// Images of `[batch, rows, columns, channels]`.
-template <class Images>
-WEFT_INLINE Images channels_from_last(Images x) {
-    const strided_axis rows = x.channels, columns = x.rows;
-    x.channels = x.columns;
-    x.rows = rows;
-    x.columns = columns;
-    return x;
-}
-
 template <class T>
-struct channels_last_kernels {
+struct prepacked_filtering {
     static void pack(T* to, const auto& weight, weft::operand<T, 1> scale, weft::operand<T, 1> bias,
                      filter_method method, std::int64_t groups, teamwork<> work) {
         const scaled_filters<T> filters{images_of(weight), {scale.data(), scale.stride(0)}};
@@ -38,16 +28,6 @@ struct channels_last_kernels {
                          filter_method method, const ops::convolution_geometry& geometry, teamwork<T> work) {
         filter(channels_from_last(images_of(y)), channels_from_last(images_of(x)), packed,
                {images_of(weight), {scale.data(), scale.stride(0)}}, method, geometry, work);
-    }
-
-    template <bool Averages>
-    static void pool(const auto& y, const auto& x, const ops::pooling_geometry& geometry, teamwork<> work) {
-        if (y.size() == 0) return;
-        work.split(static_cast<double>(machine_for(work).window.nhwc_pooling_cost) * static_cast<double>(x.size()),
-                   [&](share part, auto) {
-                       pool_channels<T, Averages>(channels_from_last(images_of(y)), channels_from_last(images_of(x)),
-                                                  geometry, part);
-                   });
     }
 
 private:

@@ -1,5 +1,5 @@
 #include <harness/agree.hpp>
-#include <nn/images.hpp>
+#include <kernels/window/images.hpp>
 #include <weft/check.hpp>
 #include <weft/nn/pooling.hpp>
 
