@@ -56,6 +56,9 @@ private:
     using epilogue_loop = std::conditional_t<form.is_static(), fixed_loop<Plan, Step>, direct_loop<Plan, Step>>;
     static constexpr std::int64_t size = sizeof(T);
 
+    /// A product that is a single tile of this height gets that tile inlined too, since a call would double its time.
+    static constexpr int smallest_mr = 4;
+
     static constexpr bool has_few_rows = form.has_few_rows(tuning);
     static constexpr bool is_cached = own.working_memory != none;
     static constexpr cached_panels<T> cache{is_cached ? form : gemm_form{}, tuning};
@@ -94,41 +97,43 @@ private:
                 return multiply_dots<T, has_few_rows>({.c = c, .a = it.a, .b = it.b, .k = it.k}, m, n);
         }
         if constexpr (may_use_outer) {
-            constexpr bool may_pack = !is_cached && !has_unit_rows(Plan, own);
-            [[maybe_unused]] alignas(64) T packed[static_cast<unsigned>(may_pack ? packed_elements() : 1)];
             tile_operands block{.c = c, .a = it.a, .b = it.b, .k = it.k};
             if (is_plain && plain == add_to_mode) block.mode = sums_mode::add;
             if constexpr (is_cached) {
                 block.b = cache.at(call.buffers[own.working_memory].origin, 0, 0);
                 block.is_b_padded = true;
-            } else if constexpr (may_pack) {
-                if (it.b.next_column != size) {
-                    const std::int64_t pitch = round_up(it.n, width<T>);
-                    pack_panel(packed, pitch, it.b, it.k, it.n);
-                    block.b = {.at = address_of(packed), .next_column = size, .next_row = pitch * size};
-                    block.is_b_padded = true;
-                }
             }
-            multiply_outer(block, m, n);
+            if constexpr (is_cached || (form.is_static() && has_unit_rows(Plan, own))) multiply_outer(block, m, n);
+            else pack_and_multiply_outer(block, m, n);
         }
     }
 
-    static constexpr std::int64_t packed_elements() {
-        return form.is_static() ? form.k * round_up(form.n, width<T>) : max_stack_elements;
+    /// Packs B on the stack, if its rows lack unit stride, or if several tiles would read their ends through a mask.
+    template <class M, class N>
+    WEFT_INLINE static void pack_and_multiply_outer(tile_operands& block, M m, N n) {
+        if constexpr (!form.is_static() && !has_few_rows) {
+            if (m <= smallest_mr && n <= width<T>)
+                return outer_product_tile<T, smallest_mr, 1>(block, gathering_b<T>{block.b, static_cast<int>(n)}, 0, 0,
+                                                             m, n);
+        }
+        constexpr std::int64_t capacity = form.is_static() ? form.k * round_up(form.n, width<T>) : max_stack_elements;
+        alignas(64) T packed[static_cast<unsigned>(capacity)];
+        const bool masks_often = !form.is_static() && m > narrow_mr && n % nr<T> > 0 && n % nr<T> < width<T>;
+        if (block.b.next_column != size || (masks_often && packs_on_stack(block.k, n))) {
+            const std::int64_t pitch = round_up(n, width<T>);
+            pack_panel(packed, pitch, block.b, block.k, n);
+            block.b = {.at = address_of(packed), .next_column = size, .next_row = pitch * size};
+            block.is_b_padded = true;
+        }
+        multiply_outer(block, m, n);
     }
 
     template <class M, class N>
     WEFT_INLINE static void multiply_outer(tile_operands& block, M m, N n) {
-        if constexpr (!has_few_rows) {
-            if (are_static<M> || is_cached || m > tuning.unpacked_rows) return multiply_block<T>(block, m, n);
-        }
-        if constexpr (has_few_rows || !(are_static<M> || is_cached)) {
-            for (std::int64_t i = 0; i < m; ++i) {
-                multiply_row<T>(block, n);
-                block.a = moved(block.a, 0, 1);
-                block.c = moved(block.c, 0, 1);
-            }
-        }
+        if constexpr (has_few_rows) multiply_rows<T>(block, m, n);
+        else if constexpr (form.is_static() || is_cached) multiply_block<T>(block, m, n);
+        else if (m > tuning.unpacked_rows) multiply_block<T>(block, m, n);
+        else multiply_rows<T>(block, m, n);
     }
 };
 

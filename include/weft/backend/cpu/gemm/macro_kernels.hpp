@@ -35,13 +35,13 @@ WEFT_ONE_COPY void multiply_by_rows(const plane& c, const gemm_problem& it, cons
         for (std::int64_t first = 0; first < it.k; first += kc) {
             const std::int64_t end = lesser(it.k, first + kc);
             for (std::int64_t p = first; p < end; p += group)
-                multiply_row<T>(
+                multiply_rows<T>(
                     {.c = {.at = address_of(first == 0 ? sums : later_sums), .next_column = size, .next_row = 0},
                      .a = moved(it.a, p, i),
                      .b = moved(it.b, 0, p),
                      .k = lesser(group, end - p),
                      .mode = p == first ? sums_mode::overwrite : sums_mode::resume},
-                    it.n);
+                    1, it.n);
             for (std::int64_t j = 0; first > 0 && j < it.n; j += width<T>) {
                 const auto count = static_cast<int>(lesser<std::int64_t>(it.n - j, width<T>));
                 store_first(load_first(later_sums + j, count) + load_first(sums + j, count), sums + j, count);
@@ -85,17 +85,17 @@ struct macro_kernels {
                 block.b = columns;
             }
         }
-        if (plain == write_mode) return multiply_rows(kernel, finish.result(), block);
+        if (plain == write_mode) return multiply_strip(kernel, finish.result(), block);
         const plane sums{.at = address_of(stack_sums), .next_column = size, .next_row = block.n * size};
         const std::int64_t fitting = max_stack_elements / block.n;
         for_each_piece(block.m, fitting >= dot_mr ? fitting - fitting % dot_mr : 1, [&](std::int64_t top, auto rows) {
-            multiply_rows(kernel, sums,
-                          {.a = moved(block.a, 0, top), .b = block.b, .m = rows, .n = block.n, .k = block.k});
+            multiply_strip(kernel, sums,
+                           {.a = moved(block.a, 0, top), .b = block.b, .m = rows, .n = block.n, .k = block.k});
             finish.run(sums, top, rows, block.n);
         });
     }
 
-    WEFT_ONE_COPY void multiply_rows(product_kernel kernel, const plane& c, const gemm_problem& it) const {
+    WEFT_ONE_COPY void multiply_strip(product_kernel kernel, const plane& c, const gemm_problem& it) const {
         if constexpr (std::is_floating_point_v<T>) {
             const dot_operands dots{.c = c, .a = it.a, .b = it.b, .k = it.k, .prefetch_rows = tuning.prefetch_rows};
             if (kernel == product_kernel::outer_by_rows) return multiply_by_rows<T>(c, it, tuning);

@@ -118,11 +118,14 @@ WEFT_INLINE void add_dot_products(register_tile<T, Rows, Columns>& sums, const t
                            [&](int j) WEFT_INLINE_LAMBDA { return lanes.load(pointer_to<T>(b.at[j] + offset)); });
         offset += std::int64_t{sizeof(vec<T>)};
     };
-    accumulate<Chains>(sums, k / width<T>, [&](register_tile<T, Rows, Columns>& chain) WEFT_INLINE_LAMBDA {
+    // Unsigned, the quotient and the remainder are a shift and a mask.
+    const auto vectors = static_cast<std::int64_t>(static_cast<std::uint64_t>(k) / width<T>);
+    const std::int64_t rest = k - vectors * width<T>;
+    accumulate<Chains>(sums, vectors, [&](register_tile<T, Rows, Columns>& chain) WEFT_INLINE_LAMBDA {
         before_step(offset);
         add_vectors(chain, all_lanes<T>{});
     });
-    if (k % width<T> != 0) add_vectors(sums, leading_lanes<T>(k % width<T>));
+    if (rest > 0) add_vectors(sums, leading_lanes<T>(rest));
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

@@ -41,7 +41,7 @@ enum class sums_mode : unsigned char {
     resume,  ///< the sums start from C, as if its terms had come first. Only a single row can do this.
 };
 
-/// The operands of a tile, or of a block of tiles. The rows of B and C have unit stride within a tile. If B is packed
+/// The operands of a block of tiles. The rows of B and C have unit stride within a tile. If B is packed
 /// in panels, its `next_column` holds only for the first column of each.
 struct tile_operands {
     plane c;
@@ -114,20 +114,37 @@ struct strided_b {
     std::int64_t step;
     tile_columns<T, Rows, Vectors> columns;
 
-    WEFT_INLINE strided_b(const tile_operands& of, std::int64_t n)
-        : row(of.b.at), step(of.b.next_row), columns{IsPadded ? Vectors * width<T> : n} {}
+    WEFT_INLINE strided_b(const tile_operands& of, std::int64_t first, std::int64_t n)
+        : row(moved(of.b, first, 0).at), step(of.b.next_row), columns{IsPadded ? Vectors * width<T> : n} {}
 
     WEFT_INLINE vec<T> operator()(int j) const { return columns.load(row, j); }
     WEFT_INLINE void advance() { row = __builtin_constant_p(step) ? row + step : in_register(row + step); }
 };
 
-/// The same, while it prefetches into L2.
+/// Reads up to one vector of each row of B, with any strides.
+template <class T>
+struct gathering_b {
+    plane row;
+    int count;
+
+    WEFT_INLINE vec<T> operator()(int) const {
+        if (row.next_column == sizeof(T)) return load_first(pointer_to<T>(row.at), count);
+        vec<T> all = *pointer_to<T>(row.at);
+        for (int j = 1; j < count; ++j)
+            all = select(first_lanes<T>(j), all, vec<T>(*pointer_to<T>(moved(row, j, 0).at)));
+        return all;
+    }
+
+    WEFT_INLINE void advance() { row.at += row.next_row; }
+};
+
+/// `strided_b`, while it prefetches into L2.
 template <class T, int Rows, int Vectors, bool IsPadded = false>
 struct prefetching_b : strided_b<T, Rows, Vectors, IsPadded> {
     prefetch_stream ahead;
 
-    WEFT_INLINE prefetching_b(const tile_operands& of, std::int64_t n)
-        : strided_b<T, Rows, Vectors, IsPadded>(of, n), ahead(of.ahead) {
+    WEFT_INLINE prefetching_b(const tile_operands& of, std::int64_t first, std::int64_t n)
+        : strided_b<T, Rows, Vectors, IsPadded>(of, first, n), ahead(of.ahead) {
         if (ahead.step == 0) ahead.at = of.b.at;  // a prefetch of an unmapped page is slow
     }
 
@@ -138,28 +155,31 @@ struct prefetching_b : strided_b<T, Rows, Vectors, IsPadded> {
     }
 };
 
-/// One tile of `m` x `n` sums, which reads B through `b`.
+/// The tile of `m` x `n` sums that starts at element `(top, first)` of a block. It reads B through `b`.
 template <class T, int Rows, int Vectors, int Chains = 1, class B>
-WEFT_INLINE void outer_product_tile(const tile_operands& of, const B& b, std::int64_t m, std::int64_t n) {
+WEFT_INLINE void outer_product_tile(const tile_operands& of, const B& b, std::int64_t top, std::int64_t first,
+                                    std::int64_t m, std::int64_t n) {
     const tile_columns<T, Rows, Vectors> columns{n};
+    const std::int64_t pitch = of.c.next_row;
+    address row = of.c.at + top * pitch + first * std::int64_t{sizeof(T)};
     register_tile<T, Rows, Vectors> sums;
     sums.clear();
     if (Rows == 1 && of.mode == sums_mode::resume) {
-        WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) sums.at[0][j] = columns.load(of.c.at, j);
+        WEFT_UNROLLED for (int j = 0; j < Vectors; ++j) sums.at[0][j] = columns.load(row, j);
     }
-    const strided_a<T, Rows> a{.rows = tile_starts<Rows>::strided(of.a.at, of.a.next_row, m), .step = of.a.next_column};
+
+    const strided_a<T, Rows> a{.rows = tile_starts<Rows>::strided(moved(of.a, 0, top).at, of.a.next_row, m),
+                               .step = of.a.next_column};
     if constexpr (Rows == 1 && Vectors == row_vectors && spreads_quads<T>) {
-        const bool has_quads = of.a.next_column == sizeof(T) && of.k % 4 == 0;
+        const bool has_quads = a.step == sizeof(T) && of.k % 4 == 0;
         if (__builtin_constant_p(has_quads) && has_quads)
-            add_outer_products<1, 4>(sums, quad_a<T>{pointer_to<T>(of.a.at)}, b, of.k);
+            add_outer_products<1, 4>(sums, quad_a<T>{pointer_to<T>(a.rows.at[0])}, b, of.k);
         else add_outer_products<Chains>(sums, a, b, of.k);
     } else {
         add_outer_products<Chains>(sums, a, b, of.k);
     }
 
     const bool adds = of.mode == sums_mode::add;
-    const std::int64_t pitch = of.c.next_row;
-    address row = of.c.at;
     WEFT_UNROLLED for (int i = 0; i < Rows; ++i) {
         if (i > 0 && i >= m) break;
         // Vectors may overlap, so a row is read before any of it is written.
@@ -171,32 +191,44 @@ WEFT_INLINE void outer_product_tile(const tile_operands& of, const B& b, std::in
     }
 }
 
+/// A tile that reads whole vectors of B prefetches. One that reads B through a mask, or for a single row, is never
+/// given cached panels.
 template <class T, int Rows, int Vectors, bool IsPadded = false>
-WEFT_ONE_COPY void shared_tile(const tile_operands& of, std::int64_t m, std::int64_t n) {
-    if constexpr (Rows == 1) outer_product_tile<T, 1, Vectors>(of, strided_b<T, 1, Vectors>(of, n), m, n);
-    else outer_product_tile<T, Rows, Vectors>(of, prefetching_b<T, Rows, Vectors, IsPadded>(of, n), m, n);
+WEFT_ONE_COPY void shared_tile(const tile_operands& of, std::int64_t top, std::int64_t first, std::int64_t m,
+                               std::int64_t n) {
+    using reader = std::conditional_t<(Rows > 1 && (Vectors > 1 || IsPadded)),
+                                      prefetching_b<T, Rows, Vectors, IsPadded>, strided_b<T, Rows, Vectors>>;
+    outer_product_tile<T, Rows, Vectors>(of, reader(of, first, n), top, first, m, n);
 }
 
-/// Runs the tile that suits `m` x `n` sums. A static `m` beside a run-time `n` is a single row.
+/// The whole tiles of a single row, whose vectors have constant offsets. Returns the columns that they cover.
+template <class T>
+WEFT_ONE_COPY std::int64_t shared_row_tiles(const tile_operands& of, std::int64_t top, std::int64_t n) {
+    constexpr std::int64_t breadth = row_vectors * width<T>;
+    std::int64_t first = 0;
+    for (; first + breadth <= n; first += breadth)
+        outer_product_tile<T, 1, row_vectors>(of, strided_b<T, 1, row_vectors>(of, first, breadth), top, first, 1,
+                                              breadth);
+    return first;
+}
+
+/// Runs the tile that suits `m` x `n` sums.
 template <class T, class M, class N>
-WEFT_INLINE void multiply_tile(const tile_operands& of, M m, N n) {
+WEFT_INLINE void multiply_tile(const tile_operands& of, std::int64_t top, std::int64_t first, M m, N n) {
     if constexpr (are_static<M, N>) {
         constexpr int vectors = (N::value - 1) / width<T> + 1;
         outer_product_tile<T, M::value, vectors, chains_for(M::value * vectors)>(
-            of, strided_b<T, M::value, vectors>(of, n), m, n);
-    } else if constexpr (are_static<M>) {
-        if (n <= width<T>) shared_tile<T, 1, 1>(of, m, n);
-        else shared_tile<T, 1, row_vectors>(of, m, n);
+            of, strided_b<T, M::value, vectors>(of, first, n), top, first, m, n);
     } else if (n > nr<T> - width<T>) {
-        if (m > 4) shared_tile<T, mr, nr_vectors>(of, m, n);
-        else if (m > 2) shared_tile<T, 4, nr_vectors>(of, m, n);
-        else shared_tile<T, 2, nr_vectors>(of, m, n);
+        if (m > 4) shared_tile<T, mr, nr_vectors>(of, top, first, m, n);
+        else if (m > 2) shared_tile<T, 4, nr_vectors>(of, top, first, m, n);
+        else shared_tile<T, 2, nr_vectors>(of, top, first, m, n);
     } else if (n <= width<T>) {
-        if (of.is_b_padded || n == width<T>) shared_tile<T, narrow_mr, 1, true>(of, m, n);
-        else shared_tile<T, narrow_mr, 1>(of, m, n);
+        if (of.is_b_padded || n == width<T>) shared_tile<T, narrow_mr, 1, true>(of, top, first, m, n);
+        else shared_tile<T, narrow_mr, 1>(of, top, first, m, n);
     } else if constexpr (nr_vectors == 4) {
-        if (n > 2 * width<T>) shared_tile<T, mr, 3>(of, m, n);
-        else shared_tile<T, mr, 2>(of, m, n);
+        if (n > 2 * width<T>) shared_tile<T, mr, 3>(of, top, first, m, n);
+        else shared_tile<T, mr, 2>(of, top, first, m, n);
     }
 }
 
@@ -204,22 +236,17 @@ WEFT_INLINE void multiply_tile(const tile_operands& of, M m, N n) {
 /// of prefetches on.
 template <class T, class M, class N, class Height, class Width>
 WEFT_INLINE void for_each_tile(tile_operands& block, M m, N n, Height height, Width breadth) {
-    tile_operands tile = block;
-    for_each_piece(m, height, [&](std::int64_t i, auto rows) WEFT_INLINE_LAMBDA {
-        tile.a.at = moved(block.a, 0, i).at;
-        for_each_piece(n, breadth, [&](std::int64_t j, auto columns) WEFT_INLINE_LAMBDA {
-            tile.b.at = moved(block.b, j, 0).at;
-            tile.c.at = moved(block.c, j, i).at;
-            multiply_tile<T>(tile, rows, columns);
-            tile.ahead.at += tile.ahead.step * tile.k;
+    for_each_piece(m, height, [&](std::int64_t top, auto rows) WEFT_INLINE_LAMBDA {
+        for_each_piece(n, breadth, [&](std::int64_t first, auto columns) WEFT_INLINE_LAMBDA {
+            multiply_tile<T>(block, top, first, rows, columns);
+            block.ahead.at += block.ahead.step * block.k;
         });
     });
-    block.ahead.at = tile.ahead.at;
 }
 
 /// A block of `m` x `n` sums, in tiles of NR columns.
 template <class T>
-WEFT_ONE_COPY void multiply_block(tile_operands& block, std::int64_t m, std::int64_t n) {
+WEFT_INLINE void multiply_block(tile_operands& block, std::int64_t m, std::int64_t n) {
     for_each_tile<T>(block, m, n, tile_rows_for<T>(n), nr<T>);
 }
 
@@ -230,10 +257,21 @@ WEFT_INLINE void multiply_block(tile_operands& block, static_extent<M> m, static
     for_each_tile<T>(block, m, n, static_extent<rows>{}, static_extent<nr<T>>{});
 }
 
-/// One row of `n` sums, from a B that is not in panels.
-template <class T, class N>
-WEFT_INLINE void multiply_row(tile_operands row, N n) {
-    for_each_tile<T>(row, static_extent<1>{}, n, static_extent<1>{}, static_extent<row_vectors * width<T>>{});
+/// A block of `m` x `n` sums, one row at a time, from a B that is not in panels.
+template <class T>
+WEFT_INLINE void multiply_rows(const tile_operands& block, std::int64_t m, std::int64_t n) {
+    for (std::int64_t top = 0; top < m; ++top) {
+        const std::int64_t first = n >= row_vectors * width<T> ? shared_row_tiles<T>(block, top, n) : 0;
+        const std::int64_t rest = n - first;
+        if (rest > row_vectors / 2 * width<T>) shared_tile<T, 1, row_vectors>(block, top, first, 1, rest);
+        else if (rest > width<T>) shared_tile<T, 1, row_vectors / 2>(block, top, first, 1, rest);
+        else if (rest > 0) shared_tile<T, 1, 1>(block, top, first, 1, rest);
+    }
+}
+
+template <class T, std::int64_t M, std::int64_t N>
+WEFT_INLINE void multiply_rows(tile_operands& block, static_extent<M> m, static_extent<N> n) {
+    for_each_tile<T>(block, m, n, static_extent<1>{}, static_extent<row_vectors * width<T>>{});
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

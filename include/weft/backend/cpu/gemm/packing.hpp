@@ -29,7 +29,7 @@ WEFT_ONE_COPY void pack_transposed(T* to, std::int64_t pitch, const plane& b, st
 
 /// Packs `k` x `n` elements of B into rows that are `pitch` elements apart.
 template <class T>
-WEFT_ONE_COPY void pack_panel(T* to, std::int64_t pitch, const plane& b, std::int64_t k, std::int64_t n) {
+WEFT_ONE_COPY void pack_panel(T* to, std::int64_t pitch, const plane b, std::int64_t k, std::int64_t n) {
     constexpr std::int64_t size = sizeof(T);
     if (b.next_column != size && b.next_row == size && k >= width<T>) return pack_transposed(to, pitch, b, k, n);
     const std::int64_t last = (n - 1) / width<T> * width<T>;
@@ -94,7 +94,7 @@ WEFT_ONE_COPY void packing_tile(const tile_operands& of, const plane& source, st
                          .step = source.next_row,
                          .prefetch_distance = prefetch_rows * source.next_row,
                          .panel = pointer_to<T>(of.b.at)};
-    outer_product_tile<T, mr, nr_vectors>(of, b, m, nr<T>);
+    outer_product_tile<T, mr, nr_vectors>(of, b, 0, 0, m, nr<T>);
 }
 
 /// Packs `source` into the panels `strip.b`, and multiplies the first strip of A by it. Where the rows of `source` have
