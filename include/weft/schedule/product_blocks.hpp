@@ -14,9 +14,9 @@ inline constexpr std::int64_t max_lanes = 16;
 inline constexpr std::int64_t max_nr = 64;
 
 /// The capacities of arrays on the stack, to which a target is clamped.
-inline constexpr std::int64_t max_stack_elements = 4096;  ///< of sums, and of the B that an inlined product packs
+inline constexpr std::int64_t max_stack_elements = 4096;  ///< of sums, and of the B that a static product packs
 inline constexpr std::int64_t max_nc = max_stack_elements / 8;
-inline constexpr std::int64_t max_kc_bytes = 2048;
+inline constexpr std::int64_t max_kc_bytes = 1536;  ///< of the rows of A that are packed
 
 /// The limits on accuracy: the terms that are added in `float` in blocks, and those that are added in one chain.
 inline constexpr std::int64_t max_float_terms = 4096;
@@ -132,11 +132,6 @@ WEFT_INLINE constexpr bool is_small_product(const gemm_tuning& tuning, std::int6
     return m * n <= tuning.inlined_c && k * n <= tuning.inlined_b && m * n * k <= tuning.inlined_work;
 }
 
-/// Whether an inlined product has room on the stack to pack B.
-WEFT_INLINE constexpr bool packs_on_stack(std::int64_t k, std::int64_t n) {
-    return k * round_up(n, max_lanes) <= max_stack_elements;
-}
-
 /// Whether the plan alone shows that the rows of B have unit stride, so that the outer product reads them in place.
 constexpr bool has_unit_rows(const schedule& plan, const step& product) {
     const gemm_form form = gemm_form_of(plan, product);
@@ -177,7 +172,7 @@ constexpr bool can_inline_product(const schedule& plan, const step& product) {
     const bool is_cached_in_blocks = is_cached && !form.has_few_rows(tuning);
     if (!is_small_product(tuning, form.m, form.n, form.k, is_cached_in_blocks ? kc : max_unblocked_k)) return false;
     return is_cached || has_unit_rows(plan, product) || is_few_dot_rows(plan, product) ||
-           packs_on_stack(form.k, form.n);
+           form.k * round_up(form.n, max_lanes) <= max_stack_elements;
 }
 
 }  // namespace weft::detail

@@ -36,7 +36,7 @@ WEFT_INLINE constexpr window_tuning window_tuning_of(const target& machine) {
     it.tile_taps = lesser(it.tile_taps, tile_capacity::taps);
     it.tile_outputs = lesser(it.tile_outputs, tile_capacity::outputs);
     it.gradient_outputs = lesser(it.gradient_outputs, tile_capacity::gradient_outputs);
-    it.kc = lesser(it.kc, max_kc_bytes / 4);
+    it.kc = lesser(it.kc, max_unblocked_k);
     return it;
 }
 

@@ -24,7 +24,7 @@ public:
             if (!is_small_product(tuning, it.m, it.n, it.k, kc_of<T>(tuning))) return false;
             if (!is_plain && !epilogue_loop::fits(call)) return false;
             switch (choose_kernel<T>(own, form, tuning, it)) {
-            case product_kernel::outer: return is_cached || it.b.next_column == size || packs_on_stack(it.k, it.n);
+            case product_kernel::outer: return is_cached || it.b.next_column == size || it.n <= tuning.nc;
             case product_kernel::outer_by_rows:
             case product_kernel::dot_by_rows: return true;
             case product_kernel::dot: return it.b.next_row == size;
@@ -104,22 +104,26 @@ private:
                 block.is_b_padded = true;
             }
             if constexpr (is_cached || (form.is_static() && has_unit_rows(Plan, own))) multiply_outer(block, m, n);
-            else pack_and_multiply_outer(block, m, n);
+            else pack_and_multiply_outer(call, block, m, n);
         }
     }
 
-    /// Packs B on the stack, if its rows lack unit stride, or if several tiles would read their ends through a mask.
+    /// Packs B if its rows lack unit stride, or if several tiles would read their ends through a mask. The scratch
+    /// holds one block of a B that the driver would pack, and a static product may have a longer K, so that one uses
+    /// the stack.
     template <class M, class N>
-    WEFT_INLINE static void pack_and_multiply_outer(tile_operands& block, M m, N n) {
+    WEFT_INLINE static void pack_and_multiply_outer(const frame& call, tile_operands& block, M m, N n) {
         if constexpr (!form.is_static() && !has_few_rows) {
             if (m <= smallest_mr && n <= width<T>)
                 return outer_product_tile<T, smallest_mr, 1>(block, gathering_b<T>{block.b, static_cast<int>(n)}, 0, 0,
                                                              m, n);
         }
-        constexpr std::int64_t capacity = form.is_static() ? form.k * round_up(form.n, width<T>) : max_stack_elements;
-        alignas(64) T packed[static_cast<unsigned>(capacity)];
-        const bool masks_often = !form.is_static() && m > narrow_mr && n % nr<T> > 0 && n % nr<T> < width<T>;
-        if (block.b.next_column != size || (masks_often && packs_on_stack(block.k, n))) {
+        constexpr std::int64_t capacity = form.is_static() ? form.k * round_up(form.n, width<T>) : 1;
+        alignas(64) T on_stack[static_cast<unsigned>(capacity)];
+        T* const packed = form.is_static() ? on_stack : pointer_to<T>(call.scratch);
+        const bool masks_often =
+            !form.is_static() && !has_few_rows && m > narrow_mr && n % nr<T> > 0 && n % nr<T> < width<T>;
+        if (block.b.next_column != size || (masks_often && n <= tuning.nc)) {
             const std::int64_t pitch = round_up(n, width<T>);
             pack_panel(packed, pitch, block.b, block.k, n);
             block.b = {.at = address_of(packed), .next_column = size, .next_row = pitch * size};

@@ -59,6 +59,14 @@ struct cached_block {
     std::int64_t top;
 };
 
+/// Where strips of packed tiles leave their sums.
+struct strip_destination {
+    plane c;
+    bool adds = false;          ///< to what `c` holds
+    bool is_one_strip = false;  ///< every strip has its sums at the start of `c`
+    bool has_epilogue = false;  ///< each strip goes there after its last terms
+};
+
 /// What the macro-kernels share during a call of the driver.
 template <class T>
 struct macro_kernels {
@@ -70,7 +78,7 @@ struct macro_kernels {
     T* stack_sums;        ///< for `max_stack_elements`
 
     /// Outer products for a B that is not cached.
-    void pack_and_multiply_block(const gemm_problem& block) const {
+    void multiply_uncached(const gemm_problem& block) const {
         if (is_better_transposed(block)) multiply_transposed(block);
         else multiply_packed(block, nullptr);
     }
@@ -85,17 +93,17 @@ struct macro_kernels {
                 block.b = columns;
             }
         }
-        if (plain == write_mode) return multiply_strip(kernel, finish.result(), block);
+        if (plain == write_mode) return multiply_at_once(kernel, finish.result(), block);
         const plane sums{.at = address_of(stack_sums), .next_column = size, .next_row = block.n * size};
         const std::int64_t fitting = max_stack_elements / block.n;
         for_each_piece(block.m, fitting >= dot_mr ? fitting - fitting % dot_mr : 1, [&](std::int64_t top, auto rows) {
-            multiply_strip(kernel, sums,
-                           {.a = moved(block.a, 0, top), .b = block.b, .m = rows, .n = block.n, .k = block.k});
+            multiply_at_once(kernel, sums,
+                             {.a = moved(block.a, 0, top), .b = block.b, .m = rows, .n = block.n, .k = block.k});
             finish.run(sums, top, rows, block.n);
         });
     }
 
-    WEFT_ONE_COPY void multiply_strip(product_kernel kernel, const plane& c, const gemm_problem& it) const {
+    WEFT_ONE_COPY void multiply_at_once(product_kernel kernel, const plane& c, const gemm_problem& it) const {
         if constexpr (std::is_floating_point_v<T>) {
             const dot_operands dots{.c = c, .a = it.a, .b = it.b, .k = it.k, .prefetch_rows = tuning.prefetch_rows};
             if (kernel == product_kernel::outer_by_rows) return multiply_by_rows<T>(c, it, tuning);
@@ -109,13 +117,13 @@ struct macro_kernels {
     /// next block of K in the result itself, or else in the scratch. `cached` is null unless B is packed already.
     void multiply_packed(const gemm_problem& block, const cached_block<T>* cached) const {
         constexpr std::int64_t size = sizeof(T);
-        const std::int64_t pitch = round_up(block.n, width<T>) * size;
-        const bool fits_stack = plain == no_mode && block.k <= kc_of<T>(tuning);
-        const plane c = plain != no_mode ? finish.result()
-                                         : plane{.at = fits_stack ? address_of(stack_sums) : sums_memory,
-                                                 .next_column = size,
-                                                 .next_row = pitch};
-        multiply_strips(c, fits_stack, block, cached, plain == add_to_mode, plain == no_mode);
+        if (plain != no_mode)
+            return multiply_strips({.c = finish.result(), .adds = plain == add_to_mode}, block, cached);
+        const bool is_blocked = block.k > kc_of<T>(tuning);
+        const plane c{.at = is_blocked ? sums_memory : address_of(stack_sums),
+                      .next_column = size,
+                      .next_row = round_up(block.n, width<T>) * size};
+        multiply_strips({.c = c, .is_one_strip = !is_blocked, .has_epilogue = true}, block, cached);
     }
 
     /// Whether packing would transpose B, though A and C together are far smaller.
@@ -131,24 +139,23 @@ struct macro_kernels {
         const plane c{.at = sums_memory, .next_column = size, .next_row = block.m * size};
         const gemm_problem other{
             .a = transposed(block.b), .b = transposed(block.a), .m = block.n, .n = block.m, .k = block.k};
-        multiply_strips(c, false, other, nullptr, false, false);
+        multiply_strips({.c = c}, other, nullptr);
         finish.run(transposed(c), 0, block.m, block.n);
     }
 
-    /// With `reuses_c`, every strip has its sums at the start of `c`. If it `finishes`, each strip goes to the epilogue
-    /// after its last terms.
-    WEFT_ONE_COPY void multiply_strips(const plane& c, bool reuses_c, const gemm_problem& it,
-                                       const cached_block<T>* cached, bool adds, bool finishes) const {
+    /// The loops over the blocks of K and the strips of A. A transposed A with a long stride is packed too.
+    WEFT_ONE_COPY void multiply_strips(const strip_destination& to, const gemm_problem& it,
+                                       const cached_block<T>* cached) const {
         constexpr std::int64_t size = sizeof(T);
         const std::int64_t height = tile_rows_for<T>(it.n);
         const bool packs_a = it.a.next_row == size && it.a.next_column > tuning.packed_a_stride && it.n > nr<T>;
         alignas(64) T packed_a[static_cast<unsigned>(mr_multiple * max_kc_bytes / size)];
         for_each_piece(it.k, kc_of<T>(tuning), [&](std::int64_t first, std::int64_t k) {
-            tile_operands strip{.c = c,
+            tile_operands strip{.c = to.c,
                                 .a = {},
                                 .b = panels_at<T>(panel_memory, panel_pitch<T>(it.n), k),
                                 .k = k,
-                                .mode = adds || first > 0 ? sums_mode::add : sums_mode::overwrite,
+                                .mode = to.adds || first > 0 ? sums_mode::add : sums_mode::overwrite,
                                 .is_b_padded = true};
             if (cached != nullptr) {
                 const std::int64_t panels = (it.n - 1) / nr<T> + 1;
@@ -160,10 +167,10 @@ struct macro_kernels {
                 const plane a = packs_a ? pack_a(packed_a, moved(it.a, first, top), rows, k) : moved(it.a, first, top);
                 for_each_piece(rows, height, [&](std::int64_t i, std::int64_t m) {
                     strip.a = moved(a, 0, i);
-                    strip.c = moved(c, 0, reuses_c ? 0 : top + i);
+                    strip.c = moved(to.c, 0, to.is_one_strip ? 0 : top + i);
                     if (cached != nullptr || top + i > 0) multiply_block<T>(strip, m, it.n);
                     else pack_and_multiply<T>(strip, moved(it.b, 0, first), m, it.n, tuning.prefetch_rows);
-                    if (finishes && first + k == it.k) finish.run(strip.c, top + i, m, it.n);
+                    if (to.has_epilogue && first + k == it.k) finish.run(strip.c, top + i, m, it.n);
                 });
             });
         });

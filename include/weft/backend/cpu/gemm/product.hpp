@@ -110,7 +110,7 @@ private:
                     .layout = cached_panels<T>(form_, tuning_), .buffer = cache(), .column = column, .top = top};
                 return kernels.multiply_packed(block, &cached);
             }
-            if (kernel_ == product_kernel::outer) return kernels.pack_and_multiply_block(block);
+            if (kernel_ == product_kernel::outer) return kernels.multiply_uncached(block);
         }
         kernels.multiply_unpacked(kernel_, block);
     }
