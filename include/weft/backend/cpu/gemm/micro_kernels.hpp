@@ -49,7 +49,7 @@ inline constexpr int accumulators = register_count * 3 / 4;
 constexpr int chains_for(int sums) { return sums <= 2 ? 4 : sums <= 4 ? 2 : 1; }
 
 /// Calls `add_step` so many times. With several `Chains`, the steps go to as many copies of the sums in rotation, which
-/// changes the order of the additions.
+/// changes the order of the additions. `Unroll` changes no order.
 template <int Chains, int Unroll = 1, class Tile, class Step>
 WEFT_INLINE void accumulate(Tile& sums, std::int64_t steps, const Step& add_step) {
     if constexpr (Chains > 1) {

@@ -155,8 +155,9 @@ struct prefetching_b : strided_b<T, Rows, Vectors, IsPadded> {
     }
 };
 
-/// The tile of `m` x `n` sums that starts at element `(top, first)` of a block. It reads B through `b`.
-template <class T, int Rows, int Vectors, int Chains = 1, class B>
+/// The tile of `m` x `n` sums that starts at element `(top, first)` of a block. It reads B through `b`. A static
+/// product need not match the bits of the driver, so its small tiles use several chains.
+template <class T, int Rows, int Vectors, bool IsStatic = false, class B>
 WEFT_INLINE void outer_product_tile(const tile_operands& of, const B& b, std::int64_t top, std::int64_t first,
                                     std::int64_t m, std::int64_t n) {
     const tile_columns<T, Rows, Vectors> columns{n};
@@ -170,13 +171,12 @@ WEFT_INLINE void outer_product_tile(const tile_operands& of, const B& b, std::in
 
     const strided_a<T, Rows> a{.rows = tile_starts<Rows>::strided(moved(of.a, 0, top).at, of.a.next_row, m),
                                .step = of.a.next_column};
-    if constexpr (Rows == 1 && Vectors == row_vectors && spreads_quads<T>) {
-        const bool has_quads = a.step == sizeof(T) && of.k % 4 == 0;
-        if (__builtin_constant_p(has_quads) && has_quads)
+    if constexpr (IsStatic && Rows == 1 && Vectors == row_vectors && spreads_quads<T>) {
+        if (a.step == sizeof(T) && of.k % 4 == 0)
             add_outer_products<1, 4>(sums, quad_a<T>{pointer_to<T>(a.rows.at[0])}, b, of.k);
-        else add_outer_products<Chains>(sums, a, b, of.k);
+        else add_outer_products(sums, a, b, of.k);
     } else {
-        add_outer_products<Chains>(sums, a, b, of.k);
+        add_outer_products<IsStatic ? chains_for(Rows * Vectors) : 1>(sums, a, b, of.k);
     }
 
     const bool adds = of.mode == sums_mode::add;
@@ -217,8 +217,8 @@ template <class T, class M, class N>
 WEFT_INLINE void multiply_tile(const tile_operands& of, std::int64_t top, std::int64_t first, M m, N n) {
     if constexpr (are_static<M, N>) {
         constexpr int vectors = (N::value - 1) / width<T> + 1;
-        outer_product_tile<T, M::value, vectors, chains_for(M::value * vectors)>(
-            of, strided_b<T, M::value, vectors>(of, first, n), top, first, m, n);
+        outer_product_tile<T, M::value, vectors, true>(of, strided_b<T, M::value, vectors>(of, first, n), top, first, m,
+                                                       n);
     } else if (n > nr<T> - width<T>) {
         if (m > 4) shared_tile<T, mr, nr_vectors>(of, top, first, m, n);
         else if (m > 2) shared_tile<T, 4, nr_vectors>(of, top, first, m, n);
