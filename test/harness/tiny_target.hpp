@@ -1,13 +1,18 @@
 #pragma once
 
 #include <harness/tiny_gemm.hpp>
+#include <harness/tiny_loop.hpp>
 #include <harness/tiny_tiling.hpp>
 #include <harness/tiny_window.hpp>
 
 namespace harness {
 
 /// Sends small tensors down every tiled path.
-inline constexpr weft::target tiny_target{
-    .caches = tiny_caches, .gemm = tiny_gemm, .tiling = tiny_tiling, .threads = tiny_threads, .window = tiny_window};
+inline constexpr weft::target tiny_target{.caches = tiny_caches,
+                                          .loop = tiny_loop,
+                                          .gemm = tiny_gemm,
+                                          .tiling = tiny_tiling,
+                                          .threads = tiny_threads,
+                                          .window = tiny_window};
 
 }  // namespace harness

@@ -61,10 +61,11 @@ public:
 
     /// Puts the temporaries into a workspace of `bytes`, after `layout`.
     bool place_temporaries(address workspace, std::int64_t bytes) {
-        const footprint memory{workspace, workspace + bytes, 1, 1, {1}, {bytes - 1}};
+        const footprint memory{
+            .low = workspace, .end = workspace + bytes, .size = 1, .rank = 1, .stride = {1}, .last = {bytes - 1}};
         for (int p = 0; p < plan_.ports.size && bytes > 0; ++p)
             if (overlap(t_.footprints[p], memory) != sharing::no)
-                return about(p) << "it shares memory with the workspace", false;
+                return refused(about(p) << "it shares memory with the workspace");
         for (int b = plan_.ports.size; b < plan_.buffers.size; ++b) {
             const buffer& it = plan_.buffers[b];
             const shape& s = plan_.shapes[it.shape];
@@ -72,7 +73,8 @@ public:
             std::int64_t stride = size_of(it.type);
             for (int level = 0; level < s.rank; ++level) {
                 const int a = it.col_major ? level : s.rank - 1 - level;
-                t_.buffers[b].stride[a] = stride, stride *= value(s.extent[a]);
+                t_.buffers[b].stride[a] = stride;
+                stride *= value(s.extent[a]);
             }
         }
         return true;
@@ -83,9 +85,13 @@ private:
 
     message& about(int p) { return name_port(complaint_, plan_, p) << ": "; }
 
-    WEFT_ONCE bool list_dims() {
+    /// Ends a check whose complaint is written.
+    WEFT_INLINE static bool refused(const message&) { return false; }
+
+    /// The same, with the values of the dims at its end.
+    WEFT_ONCE bool refused_with_dims(message& complaint) const {
         for (int d = 0; d < plan_.dims.size; ++d)
-            complaint_ << (d == 0 ? ", with " : ", ") << plan_.dims[d].name.chars << " = " << t_.dims[d];
+            complaint << (d == 0 ? ", with " : ", ") << plan_.dims[d].name.chars << " = " << t_.dims[d];
         return false;
     }
 
@@ -130,22 +136,22 @@ private:
         for (int d = 0; d < plan_.dims.size; ++d) {
             if ((given >> d & 1) == 0) t_.dims[d] = 0;
             else if (t_.dims[d] < 0)
-                return complaint_ << plan_.dims[d].name.chars << " is given as " << t_.dims[d] << ", which is negative",
-                       false;
+                return refused(complaint_ << plan_.dims[d].name.chars << " is given as " << t_.dims[d]
+                                          << ", which is negative");
         }
         for (int p = 0; p < plan_.ports.size; ++p)
             for (int a = 0; a < t_.arguments[p].rank; ++a)
                 if (t_.arguments[p].extents[a] < 0)
-                    return about(p) << "axis " << a << " has the negative extent " << t_.arguments[p].extents[a], false;
+                    return refused(about(p)
+                                   << "axis " << a << " has the negative extent " << t_.arguments[p].extents[a]);
         const std::uint64_t known = dim_solver(plan_, t_.arguments, t_.dims, t_.values).run(given);
         for (int d = 0; d < plan_.dims.size; ++d)
             if ((known >> d & 1) == 0)
-                return complaint_ << "the dim " << plan_.dims[d].name.chars
-                                  << " does not follow from the arguments: pass a view, or given("
-                                  << plan_.dims[d].name.chars << ", ...) ahead of them",
-                       false;
+                return refused(complaint_ << "the dim " << plan_.dims[d].name.chars
+                                          << " does not follow from the arguments: pass a view, or given("
+                                          << plan_.dims[d].name.chars << ", ...) ahead of them");
         if (!evaluate(plan_.formulas.data, plan_.formulas.size, t_.dims, t_.values))
-            return complaint_ << "an extent overflows", list_dims();
+            return refused_with_dims(complaint_ << "an extent overflows");
         return true;
     }
 
@@ -155,17 +161,17 @@ private:
         for (int a = 0; a < declared.rank; ++a) {
             const std::int64_t wanted = value(declared.extent[a]);
             if (wanted < 0)
-                return about(p) << "axis " << a << " would have the negative extent " << wanted, list_dims();
+                return refused_with_dims(about(p) << "axis " << a << " would have the negative extent " << wanted);
             if (passed.rank > 0 && passed.extents[a] != wanted) {
                 about(p) << "axis " << a << " has extent " << passed.extents[a] << ", but needs " << wanted;
-                list_dims();
+                refused_with_dims(complaint_);
                 return list_shapes(p, true);
             }
         }
         const std::int64_t count = bytes_of(declared, element_type::u8, t_.values);
-        if (count >= too_many_bytes / 8) return about(p) << "the number of elements overflows", list_dims();
+        if (count >= too_many_bytes / 8) return refused_with_dims(about(p) << "the number of elements overflows");
         if (passed.rank == 0 && passed.extents[0] != count)
-            return about(p) << "it has " << passed.extents[0] << " elements, but needs " << count, list_dims();
+            return refused_with_dims(about(p) << "it has " << passed.extents[0] << " elements, but needs " << count);
         return true;
     }
 
@@ -174,10 +180,11 @@ private:
             std::int64_t count = 1;
             for (int a = 0; a < s.rank; ++a) {
                 if (value(s.extent[a]) < 0)
-                    return complaint_ << "a tensor would have the negative extent " << value(s.extent[a]), list_dims();
+                    return refused_with_dims(complaint_ << "a tensor would have the negative extent "
+                                                        << value(s.extent[a]));
                 if (!checked_product(count, greater_of<std::int64_t>(value(s.extent[a]), 1), count) ||
                     count >= too_many_bytes / 8)
-                    return complaint_ << "the number of elements of a tensor overflows", list_dims();
+                    return refused_with_dims(complaint_ << "the number of elements of a tensor overflows");
             }
         }
         return true;
@@ -193,7 +200,7 @@ private:
         case requirement_kind::disjoint: complaint_ << "two updates of one variable overlap"; break;
         default: complaint_ << "it reads elements of an out that are unassigned";
         }
-        return list_dims();
+        return refused_with_dims(complaint_);
     }
 
     bool check_layout(int p) {
@@ -206,7 +213,7 @@ private:
         about(p) << "axis " << axis << " has stride " << passed.strides[axis] << ", but needs 1: declare the port ";
         if (passed.strides[passed.rank - 1 - axis] == 1)
             complaint_ << (order == col_major ? "row_major or " : "col_major or ");
-        return complaint_ << "any_stride", false;
+        return refused(complaint_ << "any_stride");
     }
 
     /// Finds the strides and the footprint of a port.
@@ -214,29 +221,33 @@ private:
         const argument& passed = t_.arguments[p];
         const port& it = plan_.ports[p];
         const int rank = it.declared.rank;
-        footprint& bytes = t_.footprints[p] = {0, 0, size_of(it.type), 0, {}, {}};
+        footprint& bytes =
+            t_.footprints[p] = {.low = 0, .end = 0, .size = size_of(it.type), .rank = 0, .stride = {}, .last = {}};
         t_.buffers[p] = {passed.origin, {}};
         if (bytes_of(it.declared, it.type, t_.values) == 0) return true;
-        if (passed.origin == 0) return about(p) << "the pointer is null", false;
+        if (passed.origin == 0) return refused(about(p) << "the pointer is null");
         if (passed.origin % bytes.size != 0)
-            return about(p) << "the pointer is not aligned to " << bytes.size << " bytes", false;
+            return refused(about(p) << "the pointer is not aligned to " << bytes.size << " bytes");
         if (!check_layout(p)) return false;
         std::int64_t packed[max_rank] = {};
         for (std::int64_t level = 0, stride = 1; level < rank; ++level) {
             const std::int64_t a = it.order == col_major ? level : rank - 1 - level;
-            packed[a] = stride, stride *= value(it.declared.extent[a]);
+            packed[a] = stride;
+            stride *= value(it.declared.extent[a]);
         }
-        bytes.low = passed.origin, bytes.end = passed.origin + bytes.size;
+        bytes.low = passed.origin;
+        bytes.end = passed.origin + bytes.size;
         for (int a = 0, kept = 0; a < rank; ++a) {
             const std::int64_t last = value(it.declared.extent[a]) - 1;
             const std::int64_t step = passed.rank == 0 || last == 0 ? packed[a] : passed.strides[a];
             const std::int64_t limit = too_many_bytes / 8 / bytes.size / greater_of<std::int64_t>(last, 1);
             if (step > limit || step < -limit)
-                return about(p) << "the stride " << step << " of axis " << a << " overflows", false;
+                return refused(about(p) << "the stride " << step << " of axis " << a << " overflows");
             if (it.declared.extent[a] != 1) t_.buffers[p].stride[kept++] = step * bytes.size;
             if (last == 0) continue;
             (step < 0 ? bytes.low : bytes.end) += step * bytes.size * last;
-            bytes.stride[bytes.rank] = (step < 0 ? -step : step) * bytes.size, bytes.last[bytes.rank++] = last;
+            bytes.stride[bytes.rank] = (step < 0 ? -step : step) * bytes.size;
+            bytes.last[bytes.rank++] = last;
         }
         return true;
     }
@@ -252,7 +263,7 @@ private:
             about(p) << (answer == sharing::yes
                              ? "it is written, and overlaps "
                              : "it is written, and its strides are too intricate to tell whether it overlaps ");
-            return other == p ? complaint_ << "itself" : name_port(complaint_, plan_, other), false;
+            return refused(other == p ? complaint_ << "itself" : name_port(complaint_, plan_, other));
         }
         return true;
     }

@@ -82,7 +82,7 @@ public:
     auto operator()(Arguments&&... arguments) {
         if constexpr (is_plain<Arguments...>) {
             if constexpr (detail::passes<typename runner::template check<Arguments...>>)
-                runner_.template call_alone<true>(arguments...);
+                detail::throw_if_failed(runner_.template call<false>({}, arguments...));
         } else {
             detail::throw_if_failed(adapt_call(std::forward<Arguments>(arguments)...));
         }
@@ -94,7 +94,7 @@ public:
     auto try_run(Arguments&&... arguments) {
         if constexpr (!is_plain<Arguments...>) return adapt_call(std::forward<Arguments>(arguments)...);
         else if constexpr (detail::passes<typename runner::template check<Arguments...>>)
-            return runner_.template call_alone<false>(arguments...);
+            return runner_.template call<false>({}, arguments...);
         else return status();
     }
 

@@ -8,15 +8,17 @@
 namespace weft::detail {
 
 /// What differs from the last call that passed its checks.
-struct news {
+struct dirty_flags {
     bool changed = true;
     bool moved = false;  ///< some origin
 };
 
 template <class T>
 WEFT_INLINE void note(T& field, T value, bool& changed) {
-    if (field != value) [[unlikely]]
-        field = value, changed = true;
+    if (field != value) [[unlikely]] {
+        field = value;
+        changed = true;
+    }
 }
 
 template <class Array, std::size_t... Axes>
@@ -26,14 +28,16 @@ WEFT_INLINE auto view_of_array(Array& array, std::index_sequence<Axes...>) {
 }
 
 WEFT_INLINE void note_claims(argument& to, claims claimed, bool& changed) {
-    note(to.claimed.is, claimed.is, changed), note(to.claimed.type, claimed.type, changed);
-    note(to.claimed.read_only, claimed.read_only, changed), note(to.claimed.figure, claimed.figure, changed);
+    note(to.claimed.is, claimed.is, changed);
+    note(to.claimed.type, claimed.type, changed);
+    note(to.claimed.read_only, claimed.read_only, changed);
+    note(to.claimed.figure, claimed.figure, changed);
     note(to.claimed.device, claimed.device, changed);
 }
 
 /// Its elements are recorded only if its claims make them safe to look up. The binding refuses any others.
 template <int Rank, class Tensor>
-WEFT_INLINE void record_dlpack(argument& to, const Tensor* tensor, news& since) {
+WEFT_INLINE void record_dlpack(argument& to, const Tensor* tensor, dirty_flags& since) {
     const claims claimed = claims_of(tensor);
     note_claims(to, claimed, since.changed);
     if (claimed.is != claims::flaw::sound || claimed.figure != Rank) return;
@@ -51,7 +55,7 @@ WEFT_INLINE void record_dlpack(argument& to, const Tensor* tensor, news& since) 
 
 /// A call checks an array's shape as it does a view's. If it or the port has under two axes, only its size counts.
 template <int Rank, class T>
-WEFT_INLINE void record_npy(argument& to, const npy_array<T>& array, news& since) {
+WEFT_INLINE void record_npy(argument& to, const npy_array<T>& array, dirty_flags& since) {
     const stored_form form = form_of_array(array);
     const int rank = Rank < 2 || form.rank < 2 ? 0 : form.rank;
     note(to.claimed.is, rank == 0 || rank == Rank ? claims::flaw::unclaimed : claims::flaw::rank, since.changed);
@@ -91,7 +95,7 @@ inline constexpr bool is_recorded_as_view = is_view<decltype(elements_in<Rank>(s
 
 /// Writes `source` into `to`, and notes if that held anything else.
 template <int Rank, class Source>
-WEFT_INLINE void record(argument& to, const Source& source, news& since) {
+WEFT_INLINE void record(argument& to, const Source& source, dirty_flags& since) {
     if constexpr (dlpack_tensor<Source>) {
         if constexpr (std::is_pointer_v<Source>) record_dlpack<Rank>(to, source, since);
         else record_dlpack<Rank>(to, &source, since);
@@ -103,8 +107,10 @@ WEFT_INLINE void record(argument& to, const Source& source, news& since) {
         if constexpr (is_recorded_as_view<Rank, Source>) {
             note(to.origin, address_of(it.data), since.moved);
             note<std::int64_t>(to.rank, Rank, since.changed);
-            for (int a = 0; a < (Rank > 0 ? Rank : 1); ++a)
-                note(to.extents[a], it.extents[a], since.changed), note(to.strides[a], it.strides[a], since.changed);
+            for (int a = 0; a < (Rank > 0 ? Rank : 1); ++a) {
+                note(to.extents[a], it.extents[a], since.changed);
+                note(to.strides[a], it.strides[a], since.changed);
+            }
         } else {
             note(to.origin, it.origin, since.moved);
             note<std::int64_t>(to.rank, 0, since.changed);

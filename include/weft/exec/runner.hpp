@@ -4,7 +4,7 @@
 #include <weft/exec/failure.hpp>
 #include <weft/exec/initialize.hpp>
 #include <weft/exec/origins.hpp>
-#include <weft/exec/repetition.hpp>
+#include <weft/exec/record.hpp>
 #include <weft/exec/sessions.hpp>
 #include <weft/exec/sizing.hpp>
 #include <weft/exec/stores.hpp>
@@ -19,7 +19,8 @@ bool find_room(binding& call, Memory& memory, address& scratch, team& threads, m
     if (!memory.ensure(needed.bytes, complaint) || !call.place_temporaries(address_of(memory.data()), needed.bytes))
         return false;
     scratch = address_of(memory.data()) + needed.scratch;
-    threads.scratch = pointer_to<std::byte>(scratch), threads.scratch_bytes = needed.scratch_bytes;
+    threads.scratch = pointer_to<std::byte>(scratch);
+    threads.scratch_bytes = needed.scratch_bytes;
     return true;
 }
 
@@ -62,10 +63,10 @@ public:
 
     template <bool HasThreads, class... Arguments>
     WEFT_INLINE status call(const team& threads, Arguments&... arguments) {
-        form_ = no_form;
-        note(team_.size, threads.size, news_.changed);
+        note(team_.size, threads.size, dirty_.changed);
         team_.least_work = static_cast<double>(target_of(Plan).threads.least_work);
-        team_.launch = threads.launch, team_.pool = threads.pool;
+        team_.launch = threads.launch;
+        team_.pool = threads.pool;
         const int contradicted = record_call(arguments...);
         if constexpr ((is_session<Arguments> || ...)) {
             status outcome = prepare<HasThreads>(contradicted);
@@ -83,29 +84,21 @@ public:
         }
     }
 
-    /// A call on the caller's thread. It `Throws` its failure, or returns it.
-    template <bool Throws, class... Arguments>
-    WEFT_INLINE auto call_alone(Arguments&... arguments) {
-        constexpr call_form own = form_of_call<Plan, 0, Arguments...>();
-        if constexpr (own == no_form || has_weights || reads_indices(Plan) || !Backend::template can_be_quick<Plan>) {
-            return delivered<Throws>(call<false>({}, arguments...));
-        } else {
-            if (form_ != own || !is_repeated<Plan, 0>(arguments_, dims_, {}, arguments...) ||
-                (uses_workspace && bound_workspace_ != memory_.data())) [[unlikely]]
-                return call_anew<Throws>(arguments...);
-            if constexpr (std::is_void_v<typename Backend::template brief_form<Plan>>) run_at_length<false>(*this);
-            else way_(*this);
-            if constexpr (!Throws) return status();
-        }
-    }
-
     /// The checks of a call alone, for a back end that goes on with `bound()` itself.
     template <class... Arguments>
     status bind_to(Arguments&... arguments) {
         return prepare<false>(record_call(arguments...));
     }
 
-    WEFT_INLINE frame bound(bool stale = true) { return {&Plan, values_, buffers_, scratch_, {}, stale, team_}; }
+    WEFT_INLINE frame bound(bool stale = true) {
+        return {.plan = &Plan,
+                .values = values_,
+                .buffers = buffers_,
+                .scratch = scratch_,
+                .stray = {},
+                .stale = stale,
+                .threads = team_};
+    }
     WEFT_INLINE Memory& memory() { return memory_; }
 
     WEFT_INLINE std::span<std::byte> workspace() const {
@@ -118,27 +111,13 @@ private:
     static constexpr bool uses_workspace = needs_workspace(Plan);
     static constexpr std::int64_t kept = kept_bytes(Plan);
 
-    template <bool Throws>
-    WEFT_INLINE static auto delivered(status&& outcome) {
-        if constexpr (Throws) throw_if_failed(outcome);
-        else return std::move(outcome);
-    }
-
-    /// Out of line, so that a repeated call needs no stack frame.
-    template <bool Throws, class... Arguments>
-    __attribute__((noinline)) auto call_anew(Arguments&... arguments) {
-        status outcome = call<false>({}, arguments...);
-        if (outcome.ok()) form_ = std::integral_constant<call_form, form_of_call<Plan, 0, Arguments...>()>::value;
-        return delivered<Throws>(std::move(outcome));
-    }
-
     /// Returns a dim that is given two values, or `none`.
     template <class... Arguments>
     WEFT_INLINE int record_call(Arguments&... arguments) {
         std::uint64_t given = 0;
         int contradicted = none;
         record_all<0>(given, contradicted, arguments...);
-        note(given_, given, news_.changed);
+        note(given_, given, dirty_.changed);
         return contradicted;
     }
 
@@ -149,14 +128,18 @@ private:
     WEFT_INLINE void record_all(std::uint64_t& given, int& contradicted, First& first, Others&... others) {
         if constexpr (is_given<First>) {
             constexpr int d = dim_index<Plan, typename First::dim>;
-            if (dims_[d] != first.value && (given >> d & 1) != 0) contradicted = d, other_value_ = dims_[d];
-            note(dims_[d], first.value, news_.changed), given |= std::uint64_t{1} << d;
+            if (dims_[d] != first.value && (given >> d & 1) != 0) {
+                contradicted = d;
+                other_value_ = dims_[d];
+            }
+            note(dims_[d], first.value, dirty_.changed);
+            given |= std::uint64_t{1} << d;
         } else if constexpr (std::is_same_v<const First, const weights>) {
-            stores_.record(Port, first, news_.changed);
+            stores_.record(Port, first, dirty_.changed);
         } else if constexpr (is_session<First>) {
-            record<0>(arguments_[Port], first.open(Port), news_);
+            record<0>(arguments_[Port], first.open(Port), dirty_);
         } else {
-            record<Plan.ports[Port].declared.rank>(arguments_[Port], std::as_const(first), news_);
+            record<Plan.ports[Port].declared.rank>(arguments_[Port], std::as_const(first), dirty_);
         }
         record_all<Port + (is_given<First> ? 0 : 1)>(given, contradicted, others...);
     }
@@ -177,28 +160,35 @@ private:
     }
 
     WEFT_INLINE bool is_prepared(int contradicted) const {
-        return contradicted == none && !news_.changed && !news_.moved && bound_workspace_ == memory_.data();
+        return contradicted == none && !dirty_.changed && !dirty_.moved && bound_workspace_ == memory_.data();
     }
 
     template <bool HasThreads>
     __attribute__((noinline)) status prepare(int contradicted) {
-        news_.moved =
-            news_.moved && (news_.changed || !follow_origins(Plan, arguments_, footprints_, buffers_, workspace_));
+        dirty_.moved =
+            dirty_.moved && (dirty_.changed || !follow_origins(Plan, arguments_, footprints_, buffers_, workspace_));
         if (is_prepared(contradicted)) return {};
-        news_.changed = true;
+        dirty_.changed = true;
         message complaint;
         if (contradicted != none)
             return failure(Name.chars, complaint << Plan.dims[contradicted].name.chars << " is given as "
                                                  << other_value_ << " and as " << dims_[contradicted]);
         if constexpr (has_weights)
             if (!stores_.find(arguments_, complaint)) return failure(Name.chars, complaint);
-        const call_tables tables{arguments_, footprints_, dims_, values_, buffers_, offsets_, heights_};
+        const call_tables tables{.arguments = arguments_,
+                                 .footprints = footprints_,
+                                 .dims = dims_,
+                                 .values = values_,
+                                 .buffers = buffers_,
+                                 .offsets = offsets_,
+                                 .heights = heights_};
         binding checks(Plan, tables, Memory::is_on_device, complaint);
         constexpr auto requirements = Plan.requirements.size > 0 ? &binding::meets : nullptr;
         if (!checks.check(given_, requirements)) return failure(Name.chars, complaint);
         if constexpr (HasThreads || uses_workspace)
             if (!find_room(checks, memory_, scratch_, team_, complaint)) return failure(Name.chars, complaint);
-        news_ = {false, false}, bound_workspace_ = memory_.data();
+        dirty_ = {.changed = false, .moved = false};
+        bound_workspace_ = memory_.data();
         workspace_ = {address_of(memory_.data()), address_of(memory_.data()) + memory_.size()};
         return {};
     }
@@ -229,50 +219,28 @@ private:
         return outcome;
     }
 
-    /// Every call of a graph with weights comes through here, whichever way it then takes. Returns false if it has met
-    /// a bad index.
+    /// Returns false if the call has met a bad index.
     template <bool HasThreads>
-    WEFT_INLINE bool execute() {
+    __attribute__((noinline)) bool execute() {
         if constexpr (has_weights) {
             const typename store_binding<Plan>::update_scope updating(stores_);
-            is_stale_ = stores_.have_changed() || !keeps_ || !memory_.is_filled;
+            const bool stale = stores_.have_changed() || !keeps_ || !memory_.is_filled;
             memory_.is_filled = false;  // in case a user's kernel or executor throws
-            memory_.is_filled = choose_way<HasThreads>();
+            memory_.is_filled = run_plan<HasThreads>(stale);
             return memory_.is_filled;
         } else {
-            return choose_way<HasThreads>();
+            return run_plan<HasThreads>(true);
         }
     }
 
     template <bool HasThreads>
-    WEFT_INLINE bool choose_way() {
-        using brief = typename Backend::template brief_form<Plan>;
-        if constexpr (!std::is_void_v<brief>) {
-            const brevity how = brief::brevity_of(bound());
-            if (how == brevity::at_length) way_ = &run_at_length<HasThreads>;
-            else if (how == brevity::by_packs) way_ = &run_briefly<brevity::by_packs>;
-            else way_ = &run_briefly<brief::briefest>;
-            return way_(*this);
-        } else {
-            return run_at_length<HasThreads>(*this);
-        }
-    }
-
-    template <brevity How>
-    __attribute__((noinline)) static bool run_briefly(runner& self) {
-        return Backend::template brief_form<Plan>::template run_briefly<How>(self.bound()), true;
-    }
-
-    template <bool HasThreads>
-    __attribute__((noinline)) static bool run_at_length(runner& self) {
-        const bool stale = !has_weights || self.is_stale_;
-        if (!Backend::template run_directly<Plan>(self.bound(stale))) {
-            frame current = self.bound(stale);
-            if constexpr (gate_of(Plan) != none) current.others = self.peers_;
-            Backend::template run<Plan, HasThreads>(current);
-            if (current.stray.seen) return self.stray_ = current.stray, false;
-        }
-        return true;
+    WEFT_INLINE bool run_plan(bool stale) {
+        if (Backend::template run_inlined<Plan>(bound(stale))) return true;
+        frame current = bound(stale);
+        if constexpr (gate_of(Plan) != none) current.others = peers_;
+        Backend::template run<Plan, HasThreads>(current);
+        if (current.stray.seen) stray_ = current.stray;
+        return !current.stray.seen;
     }
 
     WEFT_INLINE status outcome_of([[maybe_unused]] bool is_sound) const {
@@ -282,13 +250,10 @@ private:
     }
 
     Memory memory_;
-    bool keeps_ = true;     ///< nobody else writes to the workspace
-    bool is_stale_ = true;  ///< the running call has to fill the kept buffers
+    bool keeps_ = true;  ///< nobody else writes to the workspace
     std::conditional_t<has_weights, store_binding<Plan>, no_stores> stores_;
     ledger_for<Plan> ledger_;
-    bool (*way_)(runner&) = nullptr;  ///< that the last call took, if the plan has a brief form
-    call_form form_ = no_form;        ///< of the last call, if that ran and may be repeated
-    news news_;
+    dirty_flags dirty_;
     bad_index stray_{};
     const peers* peers_ = nullptr;  ///< of the running call
     std::uint64_t given_ = 0;

@@ -8,8 +8,8 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// The form that a graph gives a weight. Without `values`, an extent that depends on dims is taken from `found`.
-inline stored_form form_of(const port& weight, const std::int64_t* values, const stored_form& found = {}) {
-    stored_form form{weight.type, weight.declared.rank, {}};
+inline stored_form form_of(const port& weight, const std::int64_t* values, const stored_form& found = stored_form()) {
+    stored_form form{.type = weight.type, .rank = weight.declared.rank, .extents = {}};
     for (int a = 0; a < form.rank; ++a) {
         const term extent = weight.declared.extent[a];
         form.extents[a] = is_constant(extent) || values != nullptr ? value_of(extent, values) : found.extents[a];
@@ -35,7 +35,9 @@ public:
     WEFT_INLINE void record(int position, const weights& store, bool& changed) {
         stores_[position] = &store;
         if (identities_[position] == store_access::identity(store)) return;
-        identities_[position] = store_access::identity(store), changed = true, found_ = false;
+        identities_[position] = store_access::identity(store);
+        changed = true;
+        found_ = false;
     }
 
     /// Writes the weights' arguments. Returns false after writing a complaint.
@@ -44,12 +46,15 @@ public:
             const port& weight = Plan.ports[p];
             const stored_tensor* tensor = tensors_[p - first] = stores_[weight.store]->find(Plan.spelled(weight.name));
             const stored_form form =
-                form_of(weight, nullptr, tensor != nullptr ? store_access::form(*tensor) : stored_form{});
+                form_of(weight, nullptr, tensor != nullptr ? store_access::form(*tensor) : stored_form());
             if (tensor == nullptr || !(store_access::form(*tensor) == form))
                 return refuse_weight(complaint, Plan.spelled(weight.name), tensor, form);
-            argument& passed = arguments[p] = {address_of(tensor->bytes().data()), {1}, {}, form.rank};
-            for (std::int64_t a = form.rank - 1, stride = 1; a >= 0; stride *= form.extents[a--])
-                passed.extents[a] = form.extents[a], passed.strides[a] = stride;
+            argument& passed = arguments[p] = {
+                .origin = address_of(tensor->bytes().data()), .extents = {1}, .strides = {}, .rank = form.rank};
+            for (std::int64_t a = form.rank - 1, stride = 1; a >= 0; stride *= form.extents[a--]) {
+                passed.extents[a] = form.extents[a];
+                passed.strides[a] = stride;
+            }
             versions_ = 0;
         }
         return found_ = true;

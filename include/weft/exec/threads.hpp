@@ -32,7 +32,8 @@ WEFT_INLINE team team_of(Pool& pool) {
     const auto size = static_cast<int>(pool.concurrency());
     team made;
     made.size = size < 1 ? 1 : size > most_threads ? most_threads : size;
-    made.launch = &launch_on<Pool>, made.pool = const_cast<void*>(static_cast<const void*>(&pool));
+    made.launch = &launch_on<Pool>;
+    made.pool = const_cast<void*>(static_cast<const void*>(&pool));
     return made;
 }
 

@@ -13,6 +13,11 @@ enum class access_kind : unsigned char {
     product,   ///< the tile of a product that was just computed
 };
 
+/// Whether the driver owns the memory of an access, which then starts anew in each tile.
+WEFT_INLINE constexpr bool is_on_stack(access_kind kind) {
+    return kind == access_kind::slot || kind == access_kind::product;
+}
+
 /// The elements that a kernel reads or writes along one pointer.
 struct access {
     access_kind kind;

@@ -39,11 +39,42 @@ struct instruction {
     }
 };
 
+/// How a loop ends a row that its unrolled iterations do not fill.
+enum class tail_strategy : unsigned char {
+    masked,             ///< a second copy of the body takes the remaining vectors under a mask
+    whole_then_masked,  ///< a third copy first takes those of them that are whole
+    whole_then_scalar,  ///< and the rest goes one element at a time, unless the processor has mask registers
+    padded,             ///< the only copy of the body takes the last vector on padded copies of its operands
+};
+
+/// Why an iteration goes down several rows before the loop moves on along them (unroll and jam).
+enum class row_blocking : unsigned char {
+    single,         ///< it does not
+    column_totals,  ///< a register carries the total of each column down the rows
+    stencil,        ///< the lower of two rows finds most of its operands in L1
+    transposed,     ///< one operand is loaded as a square of vectors, which is transposed in registers
+};
+
+/// All that differs between the loops of two bodies. `shape_loops` chooses the first two, and `choose_loops` the rest.
+struct loop_choices {
+    int lane_bytes = 8;     ///< a vector has as many lanes as a register holds of this size, 4 or 8
+    int transposed = none;  ///< the access that has unit stride from row to row, and is read in place
+    int unroll = 1;         ///< the vectors of one iteration
+    int interleave = 1;     ///< of those, so many go through each instruction together, which hides its latency
+    tail_strategy tail = tail_strategy::padded;
+    row_blocking rows = row_blocking::single;
+    int aligned = none;            ///< the stored access to whose cache lines long rows are aligned
+    bool may_stream = false;       ///< it can prefetch, and store that access with non-temporal stores
+    bool vector_math = true;       ///< its functions are weft's own, and not the C library's
+    bool calls_functions = false;  ///< they are not inlined
+};
+
 /// A loop body. Equal bodies exist once, so equal layers share their code.
 struct body {
     int first;
     int count;
-    unsigned gains_off = 0;
+    int cost = 0;  ///< in simple instructions for one vector
+    loop_choices loop{};
 };
 
 /// One loop over a step's indices, or over those that its reductions keep.
@@ -53,6 +84,8 @@ struct phase {
     int access_count;
     int inner;        ///< the axis that runs along the vectors, or `none`
     bool per_result;  ///< runs over the kept axes only
+    /// It runs without its driver in the calls whose extents are small. If that is all calls, `step::inlined` says so.
+    bool inlined_if_small = false;
 };
 
 }  // namespace weft::detail

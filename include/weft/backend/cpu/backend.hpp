@@ -1,27 +1,27 @@
 #pragma once
 
 #include <utility>
-#include <weft/backend/cpu/direct.hpp>
 #include <weft/backend/cpu/gemm/product.hpp>
+#include <weft/backend/cpu/inlined_steps.hpp>
 #include <weft/backend/cpu/loop/cumsum.hpp>
 #include <weft/backend/cpu/loop/index_check.hpp>
 #include <weft/backend/cpu/loop/indexed.hpp>
 #include <weft/backend/cpu/loop/kernel.hpp>
-#include <weft/backend/cpu/loop/loops.hpp>
+#include <weft/backend/cpu/loop/pointwise.hpp>
 #include <weft/backend/cpu/loop/reduction.hpp>
 #include <weft/backend/cpu/loop/scatter_sum.hpp>
 #include <weft/backend/cpu/runtime/calls.hpp>
 #include <weft/backend/cpu/runtime/executor.hpp>
 
-// Runs a plan as a table of calls. Only the drivers and bodies that the plan uses are compiled, each of them once.
+// Runs a plan from two tables: a function for each step, and a kernel for each body. Only the drivers and bodies that
+// the plan uses are compiled, each of them once.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
 enum class driving : unsigned char {
     nothing,
-    single_row,
+    pointwise_in_place,  ///< needs no strips
     pointwise,
-    rim,
     reduction,
     product,
     cumsum,
@@ -31,88 +31,93 @@ enum class driving : unsigned char {
     scatter_add,
     scatter_sum,
     call,
-    fixed_loop,
-    fixed_product
+    inlined
 };
 
-/// Steps with equal keys share their driver.
+/// Steps with equal keys share their function.
 struct driver_key {
-    driving how;
-    element_type type;
-    int step = none;  ///< of a call: the first one like it. Of a fixed step: itself.
+    driving how = driving::nothing;
+    element_type type{};
+    int step = none;  ///< the first step that runs the same generated code, if it has any
 };
+
+/// The driver of a step, whether or not the step is inlined.
+constexpr driver_key driver_key_of(const schedule& plan, const step& each) {
+    const auto typed = [&](driving how) {
+        return driver_key{.how = how, .type = plan.accesses[each.first_access].type};
+    };
+    if (!does_work(each)) return {};
+    switch (each.kind) {
+    case step_kind::loop:
+        if (is_reduction(each)) return {.how = driving::reduction};
+        return {.how = may_stage(plan, each) ? driving::pointwise : driving::pointwise_in_place};
+    case step_kind::product: return typed(driving::product);
+    case step_kind::cumsum: return typed(driving::cumsum);
+    case step_kind::gather:
+        return is_index_check(plan, each) ? driver_key{.how = driving::index_check} : typed(driving::gather);
+    case step_kind::scatter:
+        if (each.working_memory != none) return typed(driving::scatter_sum);
+        return typed(plan.accesses[each.first_access].mode == add_to_mode ? driving::scatter_add : driving::scatter);
+    case step_kind::call: return {.how = driving::call, .step = first_like(plan, each)};
+    case step_kind::scan: break;
+    }
+    return {};
+}
 
 constexpr driver_key key_of(const schedule& plan, int index) {
     const step& each = plan.steps[index];
-    if (!does_work(each)) return {};
-    if (each.inlined) return {each.kind == step_kind::loop ? driving::fixed_loop : driving::fixed_product, {}, index};
-    if (each.kind == step_kind::call) return {driving::call, {}, first_like(plan, each)};
-    if (is_index_check(plan, each)) return {.how = driving::index_check, .type = {}};
-    const access& first = plan.accesses[each.first_access];
-    switch (each.kind) {
-    case step_kind::loop:
-        return {is_reduction(each)          ? driving::reduction
-                : skips_interior(each)      ? driving::rim
-                : is_single_row(plan, each) ? driving::single_row
-                                            : driving::pointwise,
-                {}};
-    case step_kind::product: return {driving::product, first.type};
-    case step_kind::cumsum: return {driving::cumsum, first.type};
-    case step_kind::gather: return {driving::gather, first.type};
-    default:
-        if (each.working_memory != none) return {driving::scatter_sum, first.type};
-        return {first.mode == add_to_mode ? driving::scatter_add : driving::scatter, first.type};
-    }
+    if (may_run_inlined(plan, each)) return {.how = driving::inlined, .step = model_of(plan, index)};
+    return driver_key_of(plan, each);
 }
 
 inline void run_nothing(const context&, const step&) {}
 
+/// The drivers that depend on no graph.
 template <driving How, element_type Type>
 constexpr driver driver_of() {
     using T = element_t<Type>;
-    if constexpr (How == driving::nothing) return &run_nothing;
-    else if constexpr (How == driving::single_row) return &run_single_row;
-    else if constexpr (How == driving::pointwise) return &run_pointwise<>;
-    else if constexpr (How == driving::rim) return &run_boundary<>;
+    if constexpr (How == driving::pointwise_in_place) return &run_pointwise<false>;
+    else if constexpr (How == driving::pointwise) return &run_pointwise<true>;
     else if constexpr (How == driving::reduction) return &run_reduction<>;
     else if constexpr (How == driving::product) return &run_product<T>;
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;
     else if constexpr (How == driving::index_check) return &run_index_check<>;
     else if constexpr (How == driving::gather) return &run_indexed<T, write_mode>;
     else if constexpr (How == driving::scatter) return &run_indexed<T, in_place_mode>;
+    else if constexpr (How == driving::scatter_add) return &run_indexed<T, add_to_mode>;
     else if constexpr (How == driving::scatter_sum) return &scatter_sum<T>::run;
-    else return &run_indexed<T, add_to_mode>;
-}
-
-template <const schedule& Plan, int Step>
-void run_inlined_product(const context& run, const step&) {
-    frame call = run.call;
-    call.stale = run.stale;
-    inlined_product<Plan, Step>::run(call);
+    else {
+        static_assert(How == driving::nothing);
+        return &run_nothing;
+    }
 }
 
 template <const schedule& Plan, driving How, element_type Type, int Step>
-constexpr driver driver_in() {
-    if constexpr (How == driving::call) return &run_call<Plan, Step>;
-    else if constexpr (How == driving::fixed_loop) return &fixed_loop<Plan, Step>::drive;
-    else if constexpr (How == driving::fixed_product) return &run_inlined_product<Plan, Step>;
-    else return driver_of<How, Type>();
+constexpr driver function_of() {
+    if constexpr (How == driving::call) {
+        return &run_call<Plan, Step>;
+    } else if constexpr (How == driving::inlined) {
+        constexpr driver_key otherwise =
+            Plan.steps[Step].inlined ? driver_key{} : driver_key_of(Plan, Plan.steps[Step]);
+        return &inlined_entry<Plan, Step, driver_of<otherwise.how, otherwise.type>()>;
+    } else {
+        return driver_of<How, Type>();
+    }
 }
 
-/// Whether a driver finds a body in the table of kernels. One that only fixed steps use is left out. Those occur in
-/// short plans, so a long one is not searched to its end.
-constexpr bool is_listed(const schedule& plan, int body) {
-    int fixed = 0;
-    for (int s = 0; s < plan.steps.size && s < 32; ++s) fixed += plan.steps[s].inlined ? 1 : 0;
-    for (int s = 0; s < plan.steps.size && fixed > 0; ++s)
-        for (int p = 0; p < plan.steps[s].phase_count && !plan.steps[s].inlined; ++p)
-            if (plan.phases[plan.steps[s].first_phase + p].body == body) return true;
-    return fixed == 0;
-}
+/// For each body, whether some driver calls its kernel.
+template <const schedule& Plan>
+inline constexpr auto driven_bodies = [] {
+    exact_table<bool, Plan.bodies.size> driven{};
+    for (const step& each : Plan.steps)
+        for (int p = 0; p < each.phase_count && !each.inlined; ++p)
+            driven.elements[Plan.phases.data[each.first_phase + p].body] = true;
+    return driven;
+}();
 
 template <const schedule& Plan, int Body>
-constexpr kernel listed_kernel() {
-    if constexpr (is_listed(Plan, Body)) return kernel_of<Plan, Body>();
+constexpr kernel kernel_of() {
+    if constexpr (driven_bodies<Plan>.elements[Body]) return loop<Plan, Body>::functions();
     else return {};
 }
 
@@ -120,12 +125,12 @@ template <const schedule& Plan, bool HasThreads, int... Steps, int... Bodies>
 __attribute__((noinline)) void run_steps(frame& call, std::integer_sequence<int, Steps...>,
                                          std::integer_sequence<int, Bodies...>) {
     [[maybe_unused]] static constexpr driver_key keys[] = {key_of(Plan, Steps)..., {}};
-    static constexpr driver drivers[] = {driver_in<Plan, keys[Steps].how, keys[Steps].type, keys[Steps].step>()...,
+    static constexpr driver drivers[] = {function_of<Plan, keys[Steps].how, keys[Steps].type, keys[Steps].step>()...,
                                          nullptr};
-    static constexpr kernel kernels[] = {listed_kernel<Plan, Bodies>()..., {}};
+    static constexpr kernel kernels[] = {kernel_of<Plan, Bodies>()..., {}};
     location locations[unsigned{most_accesses(Plan)}];
     cursor cursors[unsigned{most_accesses(Plan)}];
-    context run{call, kernels, locations, cursors, call.stale};
+    context run{.call = call, .kernels = kernels, .locations = locations, .cursors = cursors, .stale = call.stale};
     if constexpr (!HasThreads && Plan.statements.size == 2 && features_of(Plan) == 0) drivers[0](run, Plan.steps[0]);
     else execute<HasThreads, features_of(Plan)>(run, drivers);
 }
@@ -136,29 +141,23 @@ struct backend {
     using tables = table_list<&graph::enclosed, &schedule::phases, &schedule::accesses, &schedule::bodies,
                               &schedule::instructions>;
 
-    /// Whether a call can take so little time that its checks count.
-    template <const schedule& Plan>
-    static constexpr bool can_be_quick = directness_of(Plan) != directness::never;
-
-    /// If not void, it has the `brevity_of` a call's extents, and `run_briefly` for the two brief ways.
-    template <const schedule& Plan>
-    using brief_form = std::conditional_t<has_brief_form(Plan), direct<Plan>, void>;
-
     /// Returns false, having done nothing, if the call needs `run`. The compiler keeps this frame in registers.
     template <const schedule& Plan>
-    WEFT_INLINE static bool run_directly([[maybe_unused]] const frame& call) {
-        constexpr directness how = directness_of(Plan);
-        if constexpr (how != directness::never)
-            if ((how != directness::if_small_and_fresh || !call.stale) && direct<Plan>::fits(call))
-                return direct<Plan>::run(call), true;
-        return false;
+    WEFT_INLINE static bool run_inlined([[maybe_unused]] const frame& call) {
+        constexpr executor_use use = executor_use_of(Plan);
+        if constexpr (use == executor_use::always) {
+            return false;
+        } else {
+            if ((use == executor_use::if_large_or_stale && call.stale) || !inlined_plan<Plan>::fits(call)) return false;
+            inlined_plan<Plan>::run(call);
+            return true;
+        }
     }
 
     template <const schedule& Plan, bool HasThreads>
     WEFT_INLINE static void run([[maybe_unused]] frame& call) {
-        if constexpr (directness_of(Plan) != directness::always)
-            run_steps<Plan, HasThreads>(call, std::make_integer_sequence<int, Plan.steps.size>{},
-                                        std::make_integer_sequence<int, Plan.bodies.size>{});
+        if constexpr (executor_use_of(Plan) != executor_use::never)
+            run_steps<Plan, HasThreads>(call, indices<Plan.steps.size>{}, indices<Plan.bodies.size>{});
     }
 };
 

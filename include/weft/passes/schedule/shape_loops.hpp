@@ -1,7 +1,7 @@
 #pragma once
 
 #include <utility>
-#include <weft/schedule/schedule.hpp>
+#include <weft/schedule/strides.hpp>
 #include <weft/support/intern.hpp>
 
 // Chooses the axis along which each phase runs its vectors, finds what is constant along it, and merges equal bodies.
@@ -10,7 +10,7 @@ namespace weft::detail {
 
 class loop_shaper {
 public:
-    constexpr explicit loop_shaper(schedule& plan) : plan_(plan) {}
+    constexpr explicit loop_shaper(schedule& plan) : plan_(plan), limits_(target_of(plan).loop) {}
 
     constexpr void run() {
         plan_.steps.own();
@@ -18,6 +18,7 @@ public:
         plan_.accesses.own();
         const vector<body> separate = std::move(plan_.bodies);
         const vector<instruction> lines = std::move(plan_.instructions);
+        plan_.instructions.reserve(lines.size + 1);
         for (step& each : plan_.steps) {
             phase* const phases = plan_.phases.data + each.first_phase;
             for (int p = 0; p < each.phase_count; ++p) {
@@ -29,35 +30,32 @@ public:
             for (int p = 0; p < each.phase_count; ++p) {
                 if (phases[p].per_result) phases[p].inner = innermost_kept(each, each.inner);
                 mark_uniform_accesses(each, phases[p]);
-                phases[p].body = finish_body(phases[p], lines.data + separate.data[phases[p].body].first,
+                phases[p].body = finish_body(each, phases[p], lines.data + separate.data[phases[p].body].first,
                                              separate.data[phases[p].body].count);
             }
         }
     }
 
 private:
-    static constexpr term short_row = 8;         // rows up to this length are laid end to end
-    static constexpr term short_reduction = 15;  // rows up to this length are reduced side by side
-
     struct known_body {
-        int first;
+        const instruction* lines;
         int count;
+        int transposed;
         std::uint64_t hash;
-        const vector<instruction>* lines;
 
         constexpr bool operator==(const known_body& other) const {
-            for (int i = 0; i < count && count == other.count; ++i) {
-                const instruction& x = lines->data[first + i];
-                const instruction& y = lines->data[other.first + i];
+            if (count != other.count || transposed != other.transposed) return false;
+            for (int i = 0; i < count; ++i) {
+                const instruction& x = lines[i];
+                const instruction& y = other.lines[i];
                 if (x.act != y.act || x.type != y.type || x.uniform != y.uniform || x.mode != y.mode ||
                     x.code != y.code || x.arity != y.arity || x.narrow_terms != y.narrow_terms ||
-                    x.access != y.access || x.literal != y.literal ||
-                    (x.code == opcode::user && !is_same_operation(x.op, y.op)))
+                    x.access != y.access || x.literal != y.literal || !is_same_operation(x.op, y.op))
                     return false;
                 for (int k = 0; k < x.arity; ++k)
                     if (x.operand[k] != y.operand[k]) return false;
             }
-            return count == other.count;
+            return true;
         }
     };
 
@@ -102,7 +100,7 @@ private:
         const shape& domain = plan_.shapes.data[each.shape];
         const int inner = best_axis(loop, 0, domain.rank);
         if (inner == none || !is_reduced(each, inner) || !is_constant(domain.extent[inner]) ||
-            domain.extent[inner] > short_reduction)
+            domain.extent[inner] > limits_.short_reduction)
             return inner;
         bool reduces = false;
         for (int s = 0; s < loop.access_count; ++s)
@@ -117,7 +115,7 @@ private:
         const int inner = loop.inner;
         // Short rows are laid end to end, so there only what is the same in all of them counts as uniform.
         const bool joins_rows = inner != none && each.kind == step_kind::loop && is_constant(domain.extent[inner]) &&
-                                domain.extent[inner] <= short_row;
+                                domain.extent[inner] <= limits_.short_row;
         int position = inner;
         for (int a = 0; a < inner && loop.per_result; ++a) position -= is_reduced(each, a) ? 1 : 0;
         for (int s = 0; s < loop.access_count; ++s) {
@@ -136,38 +134,61 @@ private:
         }
     }
 
+    /// Comparing floating numbers gives a mask of their width, and so does logic on such masks.
+    static constexpr bool gives_mask(const instruction& line, const instruction& a, const instruction& b) {
+        if (!is_floating(a.carrier) || a.carrier != b.carrier) return false;
+        return a.type == element_type::boolean ? is_logical(line.code) : is_comparison(line.code);
+    }
+
+    /// The access that a light loop over a matrix should transpose in registers: the only one without unit stride, if
+    /// that is read, fills whole vectors, and has unit stride the other way.
+    constexpr int transposed_access(const step& each, const phase& loop, const body& code) const {
+        if (!is_pointwise(each) || plan_.shapes.data[each.shape].rank != 2 || code.cost > limits_.light_cost)
+            return none;
+        int found = none;
+        for (int s = 0; s < loop.access_count; ++s) {
+            const access& it = plan_.accesses.data[loop.first_access + s];
+            if (it.uniform || has_unit_stride(plan_, it, loop.inner)) continue;
+            if (found != none || it.mode != no_mode || !is_floating(it.type) ||
+                size_of(it.type) != code.loop.lane_bytes || !has_unit_stride(plan_, it, 1 - loop.inner))
+                return none;
+            found = s;
+        }
+        return found;
+    }
+
     /// Appends a body, or finds its equal.
-    constexpr int finish_body(const phase& loop, const instruction* lines, int count) {
-        vector<instruction>& all = plan_.instructions;
-        const int first = all.size;
+    constexpr int finish_body(const step& each, const phase& loop, const instruction* source, int count) {
+        body code{.first = plan_.instructions.size, .count = count};
+        instruction* const lines = plan_.instructions.data + code.first;
         std::uint64_t hash = 0;
         for (int i = 0; i < count; ++i) {
-            instruction line = lines[i];
+            instruction& line = lines[i] = source[i];
             if (line.act == action::apply) {
-                const instruction& a = all.data[first + line.operand[0]];
-                const instruction& b = all.data[first + line.operand[line.arity > 1 ? 1 : 0]];
-                line.uniform = a.uniform && b.uniform;
-                for (int k = 2; k < line.arity; ++k)
-                    line.uniform = line.uniform && all.data[first + line.operand[k]].uniform;
-                if (line.code >= opcode::equal && line.code <= opcode::logical_not && is_floating(a.carrier) &&
-                    a.carrier == b.carrier && (line.code <= opcode::less_equal) == (a.type != element_type::boolean))
+                line.uniform = true;
+                for (int k = 0; k < line.arity; ++k) line.uniform = line.uniform && lines[line.operand[k]].uniform;
+                const instruction& a = lines[line.operand[0]];
+                if (line.type == element_type::boolean && gives_mask(line, a, lines[line.operand[line.arity - 1]]))
                     line.carrier = a.carrier;
             } else if (line.act != action::literal) {
                 line.uniform = plan_.accesses.data[loop.first_access + line.access].uniform;
             }
+            if (!line.uniform) code.cost += line.act == action::apply ? line.op->cost : 1;
+            if (code.loop.lane_bytes == 8 && size_of(line.carrier) < 8) code.loop.lane_bytes = 4;
             hash = (hash + static_cast<std::uint64_t>(line.literal) +
                     static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.operand[0] + 1)) *
                    hash_factor;
-            all.push(line);
         }
-        const int known = known_.size;
-        const int index = index_.intern(known_, known_body{first, count, hash, &all});
-        if (index == known) plan_.bodies.push({first, count});
-        else all.size = first;
-        return index;
+        code.loop.transposed = transposed_access(each, loop, code);
+        const int index = index_.intern(
+            known_, known_body{.lines = lines, .count = count, .transposed = code.loop.transposed, .hash = hash});
+        if (index < plan_.bodies.size) return index;
+        plan_.instructions.size += count;
+        return plan_.bodies.push(code);
     }
 
     schedule& plan_;
+    const loop_tuning& limits_;
     vector<known_body> known_;
     intern_index index_;
 };

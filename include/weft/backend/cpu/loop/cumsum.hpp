@@ -21,10 +21,11 @@ WEFT_INLINE void cumsum_along_row(row_of<T> to, row_of<T> from, std::int64_t cou
 /// Goes down `rows` rows, with the totals of a strip of their columns on the stack. The `next` are in bytes.
 template <class T>
 void cumsum_across_rows(row_of<T> to, std::int64_t next_to, row_of<T> from, std::int64_t next_from,
-                        std::int64_t columns, std::int64_t rows) {
+                        std::int64_t columns, std::int64_t rows, std::int64_t totals_bytes) {
     using Total = ops::sum_t<T>;
-    constexpr std::int64_t strip = 2048;
-    alignas(64) Total memory[strip];
+    constexpr std::int64_t capacity = 2048;
+    alignas(64) Total memory[capacity];
+    const std::int64_t strip = greater_of<std::int64_t>(lesser(capacity, totals_bytes / 8), 1);
     const row_of<Total> totals{address_of(memory), sizeof(Total)};
     for (std::int64_t first = 0; first < columns; first += strip) {
         const std::int64_t count = lesser(strip, columns - first);
@@ -42,6 +43,7 @@ void run_cumsum(const context& run, const step& each) {
     const box domain = run.domain_of(each);
     if (domain.empty()) return;
     run.enter(each);
+    const target& machine = target_of(*run.call.plan);
     const location& source = run.locations[0];
     const location& result = run.locations[1];
     const int along = each.summed_axis;
@@ -53,7 +55,7 @@ void run_cumsum(const context& run, const step& each) {
         if (axis == along) cumsum_along_row(to, from, domain.count[axis]);
         else
             cumsum_across_rows(to, result.stride[along], from, source.stride[along], domain.count[axis],
-                               domain.count[along]);
+                               domain.count[along], machine.loop.totals_bytes);
     } while (domain.advance(index, 1U << axis | 1U << along));
 }
 

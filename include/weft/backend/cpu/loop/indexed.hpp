@@ -9,7 +9,7 @@
 namespace weft::detail::simd::inline WEFT_ISA {
 
 WEFT_INLINE plane plane_of(const location& where, const box& domain, const std::int64_t* index, int inner, int outer) {
-    return {domain.place(where, index), where.stride[inner], where.stride[outer]};
+    return {.at = domain.place(where, index), .next_column = where.stride[inner], .next_row = where.stride[outer]};
 }
 
 /// Checks the indices of a gather or a scatter, and turns them into offsets in the table.
@@ -20,11 +20,15 @@ public:
         const frame& call = run.call;
         for (int k = 0; k < count_; ++k) {
             const int axis = indexed_axis(each.indexed_axes, k);
-            stride_[k] = axis == none ? 0 : run.locations[0].stride[axis], choices_[k] = choices_of(call, each, k);
+            stride_[k] = axis == none ? 0 : run.locations[0].stride[axis];
+            choices_[k] = choices_of(call, each, k);
         }
         look_through(call, each.table_view, run.locations[0]);
         run.move_to_part(run.locations[0]);
-        if (run.targets.count > 1) least_ = run.targets.begin(choices_[0]), end_ = run.targets.end(choices_[0]);
+        if (run.targets.count > 1) {
+            least_ = run.targets.begin(choices_[0]);
+            end_ = run.targets.end(choices_[0]);
+        }
     }
 
     bool is_uniform(int axis) const {
@@ -42,8 +46,10 @@ public:
     WEFT_INLINE bool move(address& at, std::int64_t column, std::int64_t row) const {
         for (int k = 0; k < count_; ++k) {
             const std::int64_t index = *pointer_to<std::int64_t>(moved(planes_[k], column, row).at);
-            if (index < 0 || index >= choices_[k]) [[unlikely]]
-                return run_.call.report(index, choices_[k], step_.where), false;
+            if (index < 0 || index >= choices_[k]) [[unlikely]] {
+                run_.call.report(index, choices_[k], step_.where);
+                return false;
+            }
             if (index < least_ || index >= end_) return false;
             at += index * stride_[k];
         }

@@ -1,47 +1,91 @@
 #pragma once
 
+#include <utility>
+#include <weft/backend/cpu/loop/argmax.hpp>
 #include <weft/backend/cpu/loop/cursor.hpp>
+#include <weft/backend/cpu/loop/register_file.hpp>
 #include <weft/backend/cpu/math/elementary.hpp>
-#include <weft/backend/cpu/simd/pack.hpp>
-#include <weft/backend/cpu/simd/transfers.hpp>
 #include <weft/ops/reduction.hpp>
 
-// What each instruction of a body does to packs. `Body::lines` are the instructions, and `Body::count` is the number of
-// lanes. A register file has a base `cell<Body, I>` for each line, and the compiler dissolves it into registers.
+// The code of each kind of instruction. Its functions take the register `file`, the instruction as `line` and its
+// position as `self`, and in `rows` the start of each access's current row. `start_row` computes an instruction that
+// is the same along the row. `run` computes any other for the vectors `Vs`, which lie
+// side by side from `column` on, and whose registers count from `first`. Only `count` lanes of them are live.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-template <class Body, int I>
-struct cell {
-    static constexpr const instruction& line = Body::lines[I];
-    using element = element_t<line.type>;
-    using carrier = element_t<line.carrier>;
+template <const operation* Descriptor, instruction_form Form, action Act>
+struct instruction_code;
 
-    pack<element, Body::count, carrier> value;  ///< of a reduction: its running total
+template <const operation* Descriptor, instruction_form Form>
+struct instruction_code<Descriptor, Form, action::literal> {
+    template <int... Vs>
+    WEFT_INLINE static void start_row(auto* file, const address*, const instruction& line, int self) {
+        const auto value = repeat<Form.lanes>(from_bits<element_t<Form.result.type>>(line.literal));
+        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) = value), ...);
+    }
 };
 
-/// Where the current row of a line's access starts.
-template <int I>
-struct row_start {
-    address at;
-    address indices;  ///< of argmax and argmin
+template <const operation* Descriptor, instruction_form Form>
+struct instruction_code<Descriptor, Form, action::load> {
+    using T = element_t<Form.result.type>;
+
+    template <int... Vs>
+    WEFT_INLINE static void start_row(auto* file, const address* rows, const instruction& line, int self) {
+        const auto value = repeat<Form.lanes>(read_element(pointer_to<T>(rows[line.access])));
+        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) = value), ...);
+    }
+
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int self, int first,
+                                std::int64_t column, int count) {
+        const T* const from = pointer_to<T>(rows[line.access]) + column;
+        ((value_in<Form.result.type, Form.result.carrier>(file[self][first + Vs]) = load < Form.lanes,
+          How == transfer_kind::masked > (from + Vs * Form.lanes, count)),
+         ...);
+    }
 };
 
-/// Operand `I` in the form of `Carrier`. What is uniform exists only in the `shared` file.
-template <class Body, int I, class Carrier, class File>
-WEFT_INLINE auto operand(const File& shared, const File& own) {
-    using source = cell<Body, I>;
-    const auto& value = static_cast<const source&>(source::line.uniform ? shared : own).value;
-    if constexpr (source::line.type == element_type::boolean)
-        return recarry<Carrier, typename source::carrier, Body::count>(value);
-    else return value;
-}
+template <const operation* Descriptor, instruction_form Form>
+struct instruction_code<Descriptor, Form, action::store> {
+    using T = element_t<Form.result.type>;
 
-template <class Op, bool Vectorizes, class T, int Count, class... Packs>
-WEFT_INLINE auto apply_op(const Packs&... packs) {
-    if constexpr (Vectorizes || !std::is_floating_point_v<T>) return apply<Op, Count>(packs...);
-    else return __builtin_bit_cast(pack<T, Count>, apply<Op, Count>(__builtin_bit_cast(lanes<T, Count>, packs)...));
-}
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int, int first,
+                                std::int64_t column, int count) {
+        T* const to = pointer_to<T>(rows[line.access]) + column;
+        (write<How>(operand_in<Form.operand[0].type, Form.operand[0].carrier, T>(file[line.operand[0]][first + Vs]),
+                    to + Vs * Form.lanes, count),
+         ...);
+    }
+
+private:
+    template <transfer_kind How>
+    WEFT_INLINE static void write(pack<T, Form.lanes> value, T* to, int count) {
+        constexpr bool is_masked = How == transfer_kind::masked;
+        if constexpr (Form.mode == add_to_mode)
+            value = apply<std::conditional_t<Form.code == opcode::add, ops::add, ops::subtract>, Form.lanes>(
+                load<Form.lanes, is_masked>(to, count), value);
+        if constexpr (How == transfer_kind::streaming) store_bypassing(value, to);
+        else store<Form.lanes, is_masked>(value, to, count);
+    }
+};
+
+/// Two vectors for a user's body, which is too long for the processor to overlap with its next call.
+template <class Vector>
+struct interleaved_pair {
+    Vector low;
+    Vector high;
+
+    interleaved_pair() = default;
+    WEFT_INLINE interleaved_pair(Vector first, Vector second) : low(first), high(second) {}
+    WEFT_INLINE explicit interleaved_pair(ops::scalar auto value) : low(value), high(value) {}
+
+    template <class Other>
+    WEFT_INLINE static interleaved_pair<Other> with(Other first, Other second) {
+        return {first, second};
+    }
+};
 
 /// `Op`, compiled once instead of at each use.
 template <class Op>
@@ -52,119 +96,196 @@ struct out_of_line : Op {
     }
 };
 
-template <class Body, int I, class File, int... Ks>
-WEFT_INLINE auto computed(const File& shared, const File& own, std::integer_sequence<int, Ks...>) {
-    constexpr instruction line = Body::lines[I];
-    constexpr int count = Body::count;
-    using T = typename cell<Body, I>::element;
-    using C = typename cell<Body, I>::carrier;
-    using first = cell<Body, line.operand[0]>;
-    // In a user's body on plain numbers the compiler fuses as it likes, so all kernels have to share one copy of it.
-    constexpr bool is_plain_body =
-        line.code == opcode::user && is_floating(line.type) && !described_t<line.op>::vectorizes;
-    using Op = std::conditional_t<is_plain_body || (Body::traits.is_long && line.op->costly),
-                                  out_of_line<described_t<line.op>>, described_t<line.op>>;
-    if constexpr (line.code == opcode::cast && first::line.carrier != first::line.type) {
-        using From = typename first::carrier;
-        return convert<T, From, count>(
-            apply<one_where_set<From>, count>(operand<Body, line.operand[0], From>(shared, own)));
-    } else if constexpr (line.code == opcode::cast) {
-        return convert<T, typename first::element, count>(operand<Body, line.operand[0], bool>(shared, own));
-    } else {
-        constexpr bool vectorizes =
-            Op::vectorizes && (Body::traits.has_vector_math || !line.op->costly || line.code == opcode::user);
-        return apply_op<Op, vectorizes, T, count>(operand<Body, line.operand[Ks], C>(shared, own)...);
+template <const operation* Descriptor, instruction_form Form>
+struct instruction_code<Descriptor, Form, action::apply> {
+    template <int... Vs>
+    WEFT_INLINE static void start_row(auto* file, const address*, const instruction& line, int self) {
+        const auto value = computed(file, line, 0, operands{});
+        ((result(file[self][Vs]) = value), ...);
     }
-}
 
-template <class Body, int I>
-using operand_indices = std::make_integer_sequence<int, Body::lines[I].arity>;
-
-/// Lets `count` candidates challenge the best so far: one for all of them if `Uniform`, else one for each.
-template <class Op, bool Uniform, class T, int Count>
-WEFT_INLINE void challenge(const pack<T, Count>& values, const lanes<std::int64_t, Count>& positions, T* best,
-                           std::int64_t* winner, int count) {
-    if constexpr (Uniform && std::is_same_v<pack<T, Count>, vec<T>>)
-        if (!any(!Op::beats(vec<T>(*best), values))) return;
-    if constexpr (!Uniform && std::is_same_v<pack<T, Count>, vec<T>>) {
-        const vec<T> held = load_first(best, count);
-        const mask<T> wins = Op::beats(values, held);
-        if (count == Count && !any(!either(wins, Op::beats(held, values)))) {
-            select(wins, values, held).store(best);
-            const auto won =
-                __builtin_bit_cast(lanes<std::make_signed_t<word_t<T>>, Count>, select(wins, vec<T>(-1), vec<T>(0)));
-            lanes<std::int64_t, Count> winners = load<Count, false>(winner, Count);
-            for (int i = 0; i < Count; ++i)
-                winners.at[i] =
-                    winners.at[i] ^ ((positions.at[i] ^ winners.at[i]) & (won.at[i] >> (8 * sizeof(T) - 1)));
-            return store<Count, false>(winners, winner, Count);
+    template <transfer_kind, int... Vs>
+    WEFT_INLINE static void run(auto* file, const address*, const instruction& line, int self, int first, std::int64_t,
+                                int) {
+        constexpr bool takes_several = is_vectorized && std::is_same_v<pack<T, lane_count, carrier>, vec<T>>;
+        if constexpr (sizeof...(Vs) > 1 && takes_several && Descriptor->interleaves) {
+            const auto all = declared::apply(bundle<vec<T>, Vs...>(operand<0>(file, line, first + Vs)...));
+            ((result(file[self][first + Vs]) = all.each[Vs]), ...);
+        } else if constexpr (sizeof...(Vs) == 2 && takes_several && Form.code == opcode::user) {
+            const auto both = computed_in_pair(file, line, first, operands{});
+            result(file[self][first]) = both.low;
+            result(file[self][first + 1]) = both.high;
+        } else {
+            ((result(file[self][first + Vs]) = computed(file, line, first + Vs, operands{})), ...);
         }
     }
-    const auto each = __builtin_bit_cast(lanes<T, Count>, values);
-    for (int i = 0; i < count; ++i) {
-        const int to = Uniform ? 0 : i;
-        const bool wins = Op::replaces(each.at[i], positions.at[i], best[to], winner[to]);
-        best[to] = wins ? each.at[i] : best[to];
-        winner[to] = wins ? positions.at[i] : winner[to];
+
+private:
+    static constexpr int lane_count = Form.lanes;
+    using T = element_t<Form.result.type>;
+    using carrier = element_t<Form.result.carrier>;
+    using operands = std::make_integer_sequence<int, Form.arity>;
+    using declared = described_t<Descriptor>;
+
+    static constexpr bool is_vectorized = declared::vectorizes && Form.vector_math;
+
+    // In a user's body on plain numbers the compiler fuses as it likes, so all kernels have to share one copy of it.
+    static constexpr bool is_called =
+        Form.is_called || (Form.code == opcode::user && is_floating(Form.result.type) && !declared::vectorizes);
+    using op = std::conditional_t<is_called, out_of_line<declared>, declared>;
+
+    WEFT_INLINE static auto& result(vector_register<lane_count>& room) {
+        return value_in<Form.result.type, Form.result.carrier>(room);
     }
-}
 
-/// For a reduction that has a total for each column.
-template <class Body, int I, bool Partial, class Pack>
-WEFT_INLINE void add_to_totals(const Pack& value, const row_start<I>& row, std::int64_t column, int count) {
-    constexpr instruction line = Body::lines[I];
-    using Wide = element_t<ops::accumulator_type(line.code, line.type)>;
-    Wide* const totals = pointer_to<Wide>(row.at) + column;
-    store<Body::count, Partial>(
-        apply<described_t<line.op>, Body::count>(convert<Wide, element_t<line.type>, Body::count>(value),
-                                                 load<Body::count, Partial>(totals, count)),
-        totals, count);
-}
-
-template <class Body, int I, bool Partial, class File>
-WEFT_INLINE void accumulate(const File& shared, File& own, const row_start<I>& row, std::int64_t column, int count) {
-    constexpr instruction line = Body::lines[I];
-    using T = typename cell<Body, I>::element;
-
-    using Op = described_t<line.op>;
-    auto value = operand<Body, line.operand[0], T>(shared, own);
-    if constexpr (ops::finds_index(line.code)) {
-        column = line.uniform ? 0 : column;
-        challenge<Op, line.uniform, T, Body::count>(value, operand<Body, line.operand[1], bool>(shared, own),
-                                                    pointer_to<T>(row.at) + column,
-                                                    pointer_to<std::int64_t>(row.indices) + column, count);
-    } else if constexpr (line.uniform) {
-        auto& total = static_cast<cell<Body, I>&>(own).value;
-        if constexpr (Partial)
-            value = keep_first<Body::count>(value, count, from_bits<T>(ops::identity_of(line.code, line.type)));
-        total = apply<Op, Body::count>(value, total);
-    } else {
-        add_to_totals<Body, I, Partial>(value, row, column, count);
+    template <int K, class Wanted = carrier>
+    WEFT_INLINE static auto operand(auto* file, const instruction& line, int v) {
+        return operand_in<Form.operand[K].type, Form.operand[K].carrier, Wanted>(file[line.operand[K]][v]);
     }
-}
 
-/// Runs line `I` on `count` elements from `column` on.
-template <class Body, int I, bool Partial, class File>
-WEFT_INLINE void execute(const File& shared, File& own, const row_start<I>& row, std::int64_t column, int count) {
-    constexpr instruction line = Body::lines[I];
-    using T = typename cell<Body, I>::element;
-    if constexpr (line.act == action::load) {
-        static_cast<cell<Body, I>&>(own).value = load<Body::count, Partial>(pointer_to<T>(row.at) + column, count);
-    } else if constexpr (line.act == action::apply) {
-        static_cast<cell<Body, I>&>(own).value = computed<Body, I>(shared, own, operand_indices<Body, I>{});
-    } else if constexpr (line.act == action::reduce) {
-        accumulate<Body, I, Partial>(shared, own, row, column, count);
-    } else {
-        T* const to = pointer_to<T>(row.at) + column;
-        auto value = operand<Body, line.operand[0], T>(shared, own);
-        if constexpr (line.mode == add_to_mode)
-            value = apply<std::conditional_t<line.code == opcode::add, ops::add, ops::subtract>, Body::count>(
-                load<Body::count, Partial>(to, count), value);
-        // Where a vector fills a cache line, stores that miss queue up behind each other.
-        if constexpr (!Partial && I == Body::traits.lone_store && sizeof value == 64)
-            __builtin_prefetch(pointer_to<char>(address_of(to) + 1024));
-        store<Body::count, Partial>(value, to, count);
+    template <int... Ks>
+    WEFT_INLINE static auto computed(auto* file, const instruction& line, int v, std::integer_sequence<int, Ks...>) {
+        if constexpr (Form.code == opcode::cast && Form.operand[0].carrier != Form.operand[0].type) {
+            using From = element_t<Form.operand[0].carrier>;
+            return convert<T, From, lane_count>(
+                apply<one_where_set<From>, lane_count>(operand<0, From>(file, line, v)));
+        } else if constexpr (Form.code == opcode::cast) {
+            return convert<T, element_t<Form.operand[0].type>, lane_count>(operand<0, bool>(file, line, v));
+        } else if constexpr (is_vectorized || !std::is_floating_point_v<T>) {
+            return apply<op, lane_count>(operand<Ks>(file, line, v)...);
+        } else {
+            return __builtin_bit_cast(pack<T, lane_count>, apply<op, lane_count>(__builtin_bit_cast(
+                                                               lanes<T, lane_count>, operand<Ks>(file, line, v))...));
+        }
     }
-}
+
+    template <int... Ks>
+    WEFT_INLINE static auto computed_in_pair(auto* file, const instruction& line, int v,
+                                             std::integer_sequence<int, Ks...>) {
+        return declared::apply(interleaved_pair<vec<T>>(operand<Ks>(file, line, v), operand<Ks>(file, line, v + 1))...);
+    }
+};
+
+/// The registers of a reduction hold running totals, from `start` to `finish`. Then these join the totals in memory,
+/// which may have a wider type: all lanes one total if the reduction is uniform, and else each lane that of its column.
+template <const operation* Descriptor, instruction_form Form>
+struct instruction_code<Descriptor, Form, action::reduce> {
+    template <int... Vs>
+    WEFT_INLINE static void start([[maybe_unused]] auto* file, [[maybe_unused]] int self) {
+        if constexpr (!finds_index) ((total(file[self][Vs]) = repeat<lane_count>(identity)), ...);
+    }
+
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void run(auto* file, [[maybe_unused]] const address* rows, const instruction& line,
+                                [[maybe_unused]] int self, int first, [[maybe_unused]] std::int64_t column,
+                                [[maybe_unused]] int count) {
+        constexpr bool is_extreme = Form.code == opcode::maximum || Form.code == opcode::minimum;
+        if constexpr (finds_index) {
+            (update_index(file, rows, line, first + Vs, Form.uniform ? 0 : column + Vs * lane_count, count), ...);
+        } else if constexpr (Form.uniform && sizeof...(Vs) == 4 && Form.has_narrow_terms) {
+            add_pairwise(total(file[self][first]), file[line.narrow_terms] + first);
+        } else if constexpr (Form.uniform && sizeof...(Vs) > 1 && is_extreme && std::is_same_v<totals, vec<T>>) {
+            (update_extreme < Vs % 2 == 1 > (file, line, self, first + Vs), ...);
+        } else if constexpr (Form.uniform && (How == transfer_kind::masked || How == transfer_kind::padded)) {
+            update(total(file[self][first]), keep_first<lane_count>(term(file, line, first), count, identity));
+        } else {
+            (update(total(file[self][first + Vs]), term(file, line, first + Vs)), ...);
+        }
+    }
+
+    /// Joins the running totals of `Count` vectors, as a tree, in the first of them.
+    template <int Count>
+    WEFT_INLINE static void join([[maybe_unused]] auto* file, [[maybe_unused]] int self,
+                                 [[maybe_unused]] int first = 0) {
+        if constexpr (!finds_index && Count > 1) {
+            join<Count / 2>(file, self, first);
+            join<Count / 2>(file, self, first + Count / 2);
+            update(total(file[self][first]), total(file[self][first + Count / 2]));
+        }
+    }
+
+    /// A uniform one has its terms in all lanes, unless `count` is 1.
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void finish([[maybe_unused]] auto* file, const address* rows, const instruction& line,
+                                   [[maybe_unused]] int self, [[maybe_unused]] std::int64_t column,
+                                   [[maybe_unused]] int count) {
+        [[maybe_unused]] wide* const to = pointer_to<wide>(rows[line.access]);
+        if constexpr (finds_index) return;
+        else if constexpr (Form.uniform)
+            *to = op::apply(*to, static_cast<wide>(count == 1 ? first_of(total(file[self][0]))
+                                                              : fold<op, lane_count>(total(file[self][0]))));
+        else
+            (add_to_columns < How ==
+                 transfer_kind::masked > (total(file[self][Vs]), to + column + Vs * lane_count, count),
+             ...);
+    }
+
+    /// Folds one total in memory into that of the first row.
+    WEFT_INLINE static void merge(const cursor* accesses, const instruction& line, std::int64_t column,
+                                  std::int64_t row) {
+        const cursor& values = accesses[line.access];
+        wide& whole = pointer_to<wide>(values.at)[column];
+        const wide part = pointer_to<wide>(values.at + row * values.next_row)[column];
+        if constexpr (finds_index) {
+            const cursor& indices = accesses[line.access + 1];
+            std::int64_t& winner = pointer_to<std::int64_t>(indices.at)[column];
+            const std::int64_t rival = pointer_to<std::int64_t>(indices.at + row * indices.next_row)[column];
+            if (!op::replaces(part, rival, whole, winner)) return;
+            whole = part;
+            winner = rival;
+        } else {
+            whole = op::apply(whole, part);
+        }
+    }
+
+private:
+    static constexpr int lane_count = Form.lanes;
+    static constexpr bool finds_index = ops::finds_index(Form.code);
+    using op = described_t<Descriptor>;
+    using T = element_t<Form.result.type>;
+    using wide = element_t<ops::accumulator_type(Form.code, Form.result.type)>;
+    using totals = pack<T, lane_count>;
+    static constexpr T identity = from_bits<T>(ops::identity_of(Form.code, Form.result.type));
+
+    WEFT_INLINE static totals& total(vector_register<lane_count>& room) {
+        return value_in<Form.result.type, Form.result.type>(room);
+    }
+
+    WEFT_INLINE static totals term(auto* file, const instruction& line, int v) {
+        return operand_in<Form.operand[0].type, Form.operand[0].carrier, T>(file[line.operand[0]][v]);
+    }
+
+    WEFT_INLINE static void update(totals& so_far, const totals& next) { so_far = apply<op, lane_count>(next, so_far); }
+
+    /// A total that is NaN stays so by itself, and one comparison finds a new NaN in two vectors.
+    template <bool EndsPair>
+    WEFT_INLINE static void update_extreme(auto* file, const instruction& line, int self, int v) {
+        const vec<T> next = term(file, line, v);
+        vec<T>& so_far = total(file[self][v]);
+        so_far = Form.code == opcode::maximum ? larger(next, so_far) : smaller(next, so_far);
+        if constexpr (EndsPair) so_far = spoiled(so_far, term(file, line, v - 1), next);
+    }
+
+    /// Adds four vectors of `float` as a tree, and converts only their sum.
+    WEFT_INLINE static void add_pairwise(totals& so_far, vector_register<lane_count>* narrow) {
+        constexpr element_type type = type_of<float>;
+        const vec<float> sum = (value_in<type, type>(narrow[0]) + value_in<type, type>(narrow[1])) +
+                               (value_in<type, type>(narrow[2]) + value_in<type, type>(narrow[3]));
+        update(so_far, convert<T, float, lane_count>(sum));
+    }
+
+    WEFT_INLINE static void update_index(auto* file, const address* rows, const instruction& line, int v,
+                                         std::int64_t column, int count) {
+        update_extremes<op, Form.uniform, T, lane_count>(
+            term(file, line, v), value_in<Form.operand[1].type, Form.operand[1].carrier>(file[line.operand[1]][v]),
+            pointer_to<T>(rows[line.access]) + column, pointer_to<std::int64_t>(rows[line.access + 1]) + column, count);
+    }
+
+    template <bool IsMasked>
+    WEFT_INLINE static void add_to_columns(const totals& own, wide* to, int count) {
+        const auto widened = convert<wide, T, lane_count>(own);
+        store<lane_count, IsMasked>(apply<op, lane_count>(widened, load<lane_count, IsMasked>(to, count)), to, count);
+    }
+};
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

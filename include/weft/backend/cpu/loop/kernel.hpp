@@ -1,256 +1,292 @@
 #pragma once
 
-#include <weft/backend/cpu/loop/merge.hpp>
-#include <weft/backend/cpu/loop/registers.hpp>
-#include <weft/backend/cpu/simd/transfers.hpp>
+#include <weft/backend/cpu/loop/body_code.hpp>
+#include <weft/backend/cpu/simd/transpose.hpp>
 
-// Generates the loop of one body: a wide loop that interleaves several packs, and a masked one for the rest of a row.
+// The one loop, which every body of a pointwise loop, a reduction or an epilogue runs in. Its `loop_choices` decide
+// which of these parts exist:
+//
+//   for each block of rows                  one row, unless `rows` jams several
+//     compute what is the same along a row
+//     for each stretch of columns           a head up to the alignment, or what a running total may take
+//       iterations with non-temporal stores
+//       unrolled iterations
+//       iterations of one whole vector
+//       iterations of one partial vector    masked or padded
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-template <class Body>
-class loop {
+template <const schedule& Plan, int Body, class = indices<listing_of<Plan, Body>.access_count>>
+class loop;
+
+template <const schedule& Plan, int Body, int... Accesses>
+class loop<Plan, Body, std::integer_sequence<int, Accesses...>> {
+    static constexpr const auto& text = listing_of<Plan, Body>;
+    static constexpr loop_choices choices = Plan.bodies.data[Body].loop;
+
 public:
-    /// The columns in one turn of the wide loop.
-    static constexpr int stride = Body::count * Body::traits.interleaved;
+    /// Whether a copy for constant extents would run faster than a call, and is quick to compile.
+    static constexpr bool is_worth_inlining = choices.tail != tail_strategy::padded && !text.has_user_body;
 
-    static void run(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
-        run_inline(accesses, columns, rows);
-        if (bypasses_cache(accesses)) finish_bypassing();
+    static constexpr kernel functions() {
+        kernel made;
+        if constexpr (text.has_user_body) made.run = &run_flattened;
+        else made.run = &run;
+        if constexpr (text.reductions.count > 0) made.merge = &code::merge_rows;
+        return made;
     }
 
-    /// If it bypasses the cache, `finish_bypassing` must follow.
-    WEFT_INLINE static void run_inline(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
-        if constexpr (Body::traits.goes_down)
-            if (rows > 1 && state::totals_stay(accesses)) return run_down(accesses, columns, rows);
-        if constexpr (Body::traits.folds && Body::traits.cost <= 40)
-            if (columns < stride) return run_short(accesses, columns, rows);
-        if constexpr (Body::traits.overlaps)
-            if (columns >= Body::count && columns < 128) return run_overlapping(accesses, columns, rows);
-        run_across(accesses, columns, rows);
-    }
-
-    /// g++ would call a user's body, since that is not marked to be inlined.
-    __attribute__((flatten)) static void run_flattened(const cursor* accesses, std::int64_t columns,
-                                                       std::int64_t rows) {
-        run_inline(accesses, columns, rows);
-        if (bypasses_cache(accesses)) finish_bypassing();
-    }
-
-    /// For a stencil. Long rows go in pairs, so that the lower one finds most of its operands in L1.
-    static void run_in_pairs(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
-        if (rows == 1 || columns < 4096 / int{sizeof(vec<float>)} * Body::count || bypasses_cache(accesses))
-            return run(accesses, columns, rows);
-        for (std::int64_t top = 0; top < rows; top += 2) {
-            const std::int64_t bottom = lesser(top + 1, rows - 1);
-            state upper, lower;
-            upper.start_row(accesses, top), lower.start_row(accesses, bottom);
-            const std::int64_t head = upper.unaligned_head();
-            std::int64_t paired = head;
-            for (; top < bottom && paired + stride <= columns; paired = in_register(paired + stride))
-                run_turn(upper, paired), run_turn(lower, paired);
-            WEFT_ROLLED for (std::int64_t row = top; row <= bottom; ++row) {
-                state s;
-                s.start_row(accesses, row);
-                std::int64_t column = 0;
-                for (; column < head; column += Body::count) s.run_partial(column, count_from(column, head));
-                for (column = paired; column + Body::count <= columns; column += Body::count) s.run(column, one{});
-                if (column < columns) s.run_partial(column, count_from(column, columns));
-            }
-        }
-    }
-
-    /// Rows that are shorter than the wide loop. They all end in the same mask. Neither count is 0.
-    WEFT_INLINE static void run_short(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
-        const std::int64_t last = (columns - 1) & -Body::count;
-        std::int64_t row = 0;
-        do {
-            state s;
-            s.start_row(accesses, row);
-            if constexpr (Body::traits.folds) s.start_totals(one{});
-            if (Body::traits.only_folds && last > 0) [[likely]] {
-                std::int64_t column = 0;
-                WEFT_ROLLED do s.run(column, one{});
-                while ((column = in_register(column + Body::count)) < last);
-                s.run_ending(columns, columns - last);
-            } else {
-                for (std::int64_t column = 0; column < last; column = in_register(column + Body::count))
-                    s.run(column, one{});
-                s.run_partial(last, static_cast<int>(columns - last));
-            }
-            if constexpr (Body::traits.folds) s.template finish_totals<1>();
-        } while (++row < rows);
-    }
-
-    /// Rows of one to three elements, which go one by one, in the order in which lanes are folded.
-    WEFT_INLINE static void run_narrow(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
-        std::int64_t row = 0;
+    /// The caller promises rows of at most `Longest` columns, and the parts that only longer ones need are left out.
+    /// Any such bound also promises that the accesses lie in the cache.
+    template <std::int64_t Longest>
+    WEFT_INLINE static void run_inlined(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
+        constexpr bool is_cached = Longest != any_length;
+        constexpr bool may_stream = choices.may_stream && !is_cached;
+        constexpr bool may_align = choices.aligned != none && (may_stream || Longest >= limits.aligned_row);
+        constexpr bool has_stretches = text.folds_lanes && Longest > longest_stretch;
+        const bool streams = may_stream && accesses[may_stream ? choices.aligned : 0].streams;
+        const std::int64_t block = streams ? 1 : block_height(accesses, columns);
+        [[maybe_unused]] address upcoming = is_cached ? 0 : accesses[0].upcoming;
+        std::int64_t top = 0;
         WEFT_ROLLED do {
-            state s;
-            s.start_row(accesses, row);
-            s.template run_alone<true>(0);
-            if (columns > 2) [[likely]]
-                s.template run_alone<false>(2);
-            if (columns > 1) [[likely]]
-                s.template run_alone<false>(1);
-            s.template finish_totals<0>();
+            const std::int64_t height = lesser(block, rows - top);
+            vector_register<lanes> file[size][static_cast<unsigned>(in_flight)];
+            address at[sizeof...(Accesses)];
+            locate(at, accesses, top);
+            code::start_row(file, at, indices<in_flight>{});
+            std::int64_t head = 0;
+            if constexpr (may_align)
+                if (streams || columns >= limits.aligned_row) head = (-at[choices.aligned] & 63) / choices.lane_bytes;
+            std::int64_t column = 0;
+            do {
+                const std::int64_t end = lesser(columns, column < head   ? head
+                                                         : has_stretches ? column + longest_stretch
+                                                                         : columns);
+                if constexpr (text.folds_lanes) code::start_totals(file, indices<1>{});
+                if constexpr (may_stream)
+                    for (; streams && column >= head && column + line <= end; column += line) {
+                        if (upcoming == 0) prefetch(at, column, limits.prefetch_distance);
+                        else prefetch_next(upcoming, 64);
+                        WEFT_UNROLLED for (int i = 0; i < line; i += lanes)
+                            code::template run<transfer_kind::streaming>(file, at, 0, column + i, lanes, indices<1>{});
+                    }
+                if constexpr (choices.tail != tail_strategy::padded && Longest >= stride)
+                    if (column + stride <= end) {
+                        if constexpr (text.folds_lanes) code::start_totals(file, indices<in_flight>{});
+                        do {
+                            if constexpr (text.folds_lanes) prefetch_next(upcoming, unroll * int{sizeof(vec<float>)});
+                            iterate<transfer_kind::whole, unroll, is_cached>(file, at, accesses, height, column, lanes);
+                            column = opaque(column + stride);
+                        } while (column + stride <= end);
+                        if constexpr (text.folds_lanes) code::template join_totals<in_flight>(file);
+                    }
+                if constexpr (takes_whole_vectors && Longest >= lanes)
+                    WEFT_ROLLED for (; column + lanes <= end; column = opaque(column + lanes))
+                        iterate<transfer_kind::whole, 1, is_cached>(file, at, accesses, height, column, lanes);
+                if constexpr (has_scalar_tail) {
+                    WEFT_ROLLED for (; column < end; column = opaque(column + 1))
+                        iterate_partly(file, at, accesses, height, column, 1);
+                } else if constexpr (has_one_partial_vector) {
+                    // Without a head all rows end alike, and the compiler makes their mask once.
+                    if (column < end)
+                        iterate_partly(file, at, accesses, height, column,
+                                       static_cast<int>((may_align ? end - column : columns) & (lanes - 1)));
+                } else {
+                    WEFT_ROLLED for (; column < end; column += lanes)
+                        iterate_partly(file, at, accesses, height, column,
+                                       static_cast<int>(lesser<std::int64_t>(end - column, lanes)));
+                }
+                if constexpr (text.folds_lanes)
+                    code::template finish_totals<transfer_kind::whole>(
+                        file, at, 0, has_scalar_tail && columns < lanes ? 1 : lanes, indices<1>{});
+                column = end;
+            } while ((may_align || has_stretches) && column < columns);
         }
-        while (++row < rows);
-    }
-
-    /// Two elements of one row, which in each access that is read lie `next_columns` bytes apart.
-    WEFT_INLINE static void run_pair(const cursor* accesses, const std::int64_t* next_columns) {
-        state s;
-        s.start_row(accesses, 0);
-        s.run_pair(next_columns);
-    }
-
-    /// Goes down the rows from `row` up to `end`, at some packs of columns.
-    template <bool Partial>
-    WEFT_INLINE static void run_column(const cursor* accesses, std::int64_t row, std::int64_t end, std::int64_t column,
-                                       int count, auto some) {
-        state s;
-        s.start_totals(some);
-        WEFT_ROLLED do {
-            s.start_row(accesses, row);
-            s.template run_in_column<Partial>(column, count, some);
-        }
-        while (++row < end);
-        s.template finish_column<Partial>(column, count, some);
-    }
-
-    /// One row of `Columns` elements, whose access `Held` is in registers.
-    template <int Held, int Columns, class T>
-    WEFT_INLINE static void run_held(const cursor* accesses, std::int64_t row, const vec<T>* held) {
-        state s;
-        s.start_row(accesses, row);
-        run_held_from<Held, Columns, 0>(s, held);
+        while ((top += block) < rows);
     }
 
 private:
-    static constexpr int interleaved = Body::traits.interleaved;
-    static constexpr int packs_down = Body::traits.cost <= 8 ? lesser(interleaved, 2) : 1;
-    /// With few registers, the sums that wait for their turn leave room for only one pack.
-    static constexpr int packs_held = register_count > 16 ? interleaved : 1;
-    /// The columns in a cache line. One that is stored partly past the cache and partly into it costs a trip to memory.
-    static constexpr int line = greater_of(64 / int{sizeof(vec<float>)}, 1) * Body::count;
-    using state = registers<Body>;
-    using all = packs<interleaved>;
-    using one = packs<1>;
+    using code = body_code<listing_of<Plan, Body>>;
+    static constexpr loop_tuning limits = target_of(Plan).loop;
+    static constexpr auto size = static_cast<unsigned>(Plan.bodies.data[Body].count);
+    static constexpr int lanes = lanes_of(choices);
 
-    WEFT_INLINE static bool bypasses_cache(const cursor* accesses) {
-        return Body::traits.may_bypass && accesses[Body::lines[Body::size - 1].access].bypasses_cache;
+#if defined(__SANITIZE_ADDRESS__)
+    static constexpr int unroll = 1;  // each copy of an instrumented body takes seconds to compile
+#else
+    static constexpr int unroll = choices.unroll;
+#endif
+    static constexpr int interleave = lesser(choices.interleave, unroll);
+    static constexpr int stride = unroll * lanes;
+    static constexpr std::int64_t any_length = INT64_MAX;
+    static constexpr bool has_scalar_tail = choices.tail == tail_strategy::whole_then_scalar && sizeof(vec<float>) < 64;
+    static constexpr bool takes_whole_vectors =
+        choices.tail == tail_strategy::whole_then_masked || choices.tail == tail_strategy::whole_then_scalar;
+    static constexpr bool has_one_partial_vector =
+        takes_whole_vectors || (choices.tail == tail_strategy::masked && unroll == 1);
+
+    /// The vectors that have registers of their own. Each of those in an iteration has its own running totals.
+    static constexpr int in_flight = text.folds_lanes ? unroll : interleave;
+    static constexpr bool has_column_totals = text.reductions.count > 0 && !text.folds_lanes;
+
+    /// A running total in `float` takes only so many terms, and is then added to one in `double`.
+    static constexpr std::int64_t most_terms = 64;
+    static constexpr std::int64_t longest_stretch = most_terms * stride;
+
+    /// The columns in a cache line. One that gets both kinds of store costs a trip to memory.
+    static constexpr int line = greater_of(64 / int{sizeof(vec<float>)}, 1) * lanes;
+
+    __attribute__((noinline)) static void run(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
+        run_inlined<any_length>(accesses, columns, rows);
     }
 
-    WEFT_INLINE static void run_across(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
-        // A running total in float takes only so many elements, and is then added to one in double.
-        const std::int64_t stretch = Body::traits.folds ? 64 * stride : columns;
-        const bool bypasses = bypasses_cache(accesses);
-        [[maybe_unused]] address wanted = accesses[0].wanted_next;
-        for (std::int64_t row = 0; row < rows; ++row) {
-            state s;
-            s.start_row(accesses, row);
-            const std::int64_t head = bypasses || columns >= 256 ? s.unaligned_head() : 0;
-            for (std::int64_t column = 0; column < columns;) {
-                const std::int64_t end = lesser(columns, column < head ? head : column + stretch);
-                if constexpr (Body::traits.folds) s.start_totals(all{});
-                if constexpr (Body::traits.may_bypass)
-                    for (; bypasses && column >= head && column + line <= end; column += line) {
-                        if (wanted == 0) s.fetch_ahead(column);
-                        else fetch(wanted, 64);
-                        WEFT_UNROLLED for (int i = 0; i < line; i += Body::count) s.run_bypassing(column + i);
-                    }
-                if constexpr (!Body::traits.is_long)
-                    for (; column + stride <= end; column = in_register(column + stride)) {
-                        if constexpr (Body::traits.folds) fetch(wanted, interleaved * int{sizeof(vec<float>)});
-                        run_turn(s, column);
-                    }
-                if constexpr (Body::traits.folds && Body::traits.cost <= 4)
-                    for (; column + Body::count <= end; column += Body::count) s.run(column, one{});
-                for (; column < end; column += Body::count) s.run_partial(column, count_from(column, end));
-                column = end;
-                if constexpr (Body::traits.folds) s.template finish_totals<interleaved>();
-            }
-        }
+    /// g++ would call a user's body, since that is not marked to be inlined.
+    __attribute__((noinline, flatten)) static void run_flattened(const cursor* accesses, std::int64_t columns,
+                                                                 std::int64_t rows) {
+        run_inlined<any_length>(accesses, columns, rows);
     }
 
-    WEFT_INLINE static void run_turn(state& s, std::int64_t column) {
-        if constexpr (Body::traits.is_light) {
-            WEFT_UNROLLED for (int i = 0; i < stride; i += Body::count) s.run(column + i, one{});
-        } else if constexpr (interleaved == 8) {
-            // g++ would spill a total, to hold the operands of eight packs at once.
-            s.run(column, packs<4>{}), s.run(column, std::integer_sequence<int, 4, 5, 6, 7>{});
+    WEFT_INLINE static std::int64_t block_height([[maybe_unused]] const cursor* accesses,
+                                                 [[maybe_unused]] std::int64_t columns) {
+        if constexpr (choices.rows == row_blocking::column_totals) {
+            if (!code::totals_stay(accesses)) return 1;
+            return lesser(columns <= limits.carried_row_length ? limits.carried_rows : limits.carried_long_rows,
+                          most_terms);
+        } else if constexpr (choices.rows == row_blocking::transposed) {
+            return accesses[choices.transposed].next_column != choices.lane_bytes ? lanes : 1;
         } else {
-            s.run(column, all{});
+            return choices.rows == row_blocking::stencil ? 2 : 1;
         }
     }
 
-    /// Asks for as many bytes as a turn of a loop reads, unless nothing is `wanted`.
-    WEFT_INLINE static void fetch(address& wanted, int bytes) {
-        if (wanted == 0) return;
-        WEFT_UNROLLED for (int i = 0; i < bytes; i += 64) __builtin_prefetch(pointer_to<char>(wanted + i), 0, 2);
-        wanted += bytes;
+    /// A padded loop has many accesses, and leaves their addresses in memory.
+    WEFT_INLINE static void locate(address* at, const cursor* accesses, std::int64_t row) {
+        if constexpr (choices.tail == tail_strategy::padded)
+            for (int a = 0; a < text.access_count; ++a) at[a] = accesses[a].at + row * accesses[a].next_row;
+        else ((at[Accesses] = accesses[Accesses].at + row * accesses[Accesses].next_row), ...);
     }
 
-    WEFT_INLINE static int count_from(std::int64_t column, std::int64_t end) {
-        return static_cast<int>(lesser<std::int64_t>(end - column, Body::count));
+    /// g++ would give each access a pointer of its own to advance. A column that it knows, it had better see.
+    WEFT_INLINE static std::int64_t opaque(std::int64_t column) {
+        return __builtin_constant_p(column) ? column : in_register(column);
     }
 
-    /// Rows of a few packs, of which the last overlaps its neighbour and so needs no mask. That one is computed first,
-    /// since the result may lie over an operand.
-    WEFT_INLINE static void run_overlapping(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
-        const std::int64_t last = columns - Body::count;
-        for (std::int64_t row = 0; row < rows; ++row) {
-            state s;
-            typename state::file ending;
-            s.start_row(accesses, row);
-            s.run_up_to_store(ending, last);
-            for (std::int64_t column = 0; column < last; column = in_register(column + Body::count))
-                s.run(column, one{});
-            s.run_store(ending, last);
+    WEFT_INLINE static void iterate_partly(auto* file, address* at, const cursor* accesses, std::int64_t height,
+                                           std::int64_t column, int count) {
+        if constexpr (choices.tail == tail_strategy::padded) {
+            padding<lanes> pads[sizeof...(Accesses)];
+            if (count < lanes) [[unlikely]]
+                padding<lanes>::enter(pads, at, text.uses, text.access_count, column, count);
+            iterate<transfer_kind::padded, 1, true>(file, at, accesses, height, column, count);
+            if (count < lanes) [[unlikely]]
+                padding<lanes>::leave(pads, at, text.uses, text.access_count, column, count);
+        } else {
+            iterate<transfer_kind::masked, 1, true>(file, at, accesses, height, column, count);
         }
     }
 
-    WEFT_INLINE static void run_down(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
-        const std::int64_t height = rows_down(columns);
-        for (std::int64_t top = 0; top < rows; top += height) {
-            const std::int64_t end = lesser(rows, top + height);
-            std::int64_t column = 0;
-            for (; column + packs_down * Body::count <= columns; column += packs_down * Body::count)
-                run_column<false>(accesses, top, end, column, Body::count, packs<packs_down>{});
-            for (; column < columns; column += Body::count)
-                run_column<true>(accesses, top, end, column, count_from(column, columns), one{});
+    /// Takes so many `Vectors` from `column` on, in each of the `height` rows of the block that starts at `top`.
+    template <transfer_kind How, int Vectors, bool IsCached>
+    WEFT_INLINE static void iterate(auto* file, const address* top, [[maybe_unused]] const cursor* accesses,
+                                    [[maybe_unused]] std::int64_t height, std::int64_t column, int count) {
+        if constexpr (has_column_totals) code::start_totals(file, indices<lesser(Vectors, in_flight)>{});
+        if constexpr (choices.rows == row_blocking::single) {
+            run_vectors<How, Vectors>(file, top, column, count);
+        } else if constexpr (choices.rows == row_blocking::transposed) {
+            iterate_transposed<How>(file, top, accesses, height, column, count);
+        } else {
+            address at[] = {top[Accesses]...};
+            const std::int64_t next_row[] = {accesses[Accesses].next_row...};
+            WEFT_ROLLED do {
+                if constexpr (has_column_totals && How == transfer_kind::whole && !IsCached)
+                    prefetch<3>(at, column, limits.column_prefetch_distance);
+                run_in_block<How, Vectors>(file, at, next_row, column, count);
+            }
+            while (--height > 0);
+        }
+        if constexpr (has_column_totals)
+            code::template finish_totals<How>(file, top, column, count, indices<lesser(Vectors, in_flight)>{});
+    }
+
+    /// Runs one row of a block, and moves `at` down to the next.
+    template <transfer_kind How, int Vectors>
+    WEFT_INLINE static void run_in_block(auto* file, address* at, const std::int64_t* next_row, std::int64_t column,
+                                         int count) {
+        code::start_row(file, at, indices<in_flight>{});
+        run_vectors<How, Vectors>(file, at, column, count);
+        ((at[Accesses] += next_row[Accesses]), ...);
+    }
+
+    template <transfer_kind How, int Vectors>
+    WEFT_INLINE static void run_vectors(auto* file, const address* at, std::int64_t column, int count) {
+        constexpr int together = lesser(Vectors, interleave);
+        // Where a vector fills a cache line, stores that miss queue up behind each other.
+        if constexpr (choices.may_stream && How == transfer_kind::whole && sizeof(vec<float>) == 64)
+            WEFT_UNROLLED for (int v = 0; v < Vectors; ++v) __builtin_prefetch(pointer_to<char>(
+                at[choices.aligned] + (column + v * lanes) * choices.lane_bytes + limits.prefetch_distance));
+        if constexpr (Vectors == together) code::template run<How>(file, at, 0, column, count, indices<together>{});
+        else
+            WEFT_UNROLLED for (int v = 0; v < Vectors; v += together) code::template run<How>(
+                file, at, text.folds_lanes ? v : 0, column + v * lanes, count, indices<together>{});
+    }
+
+    /// Fills the register of the transposed access for each row of a block, and runs the rest of the body on it.
+    template <transfer_kind How>
+    WEFT_INLINE static void iterate_transposed(auto* file, const address* top, const cursor* accesses,
+                                               std::int64_t height, std::int64_t column, int count) {
+        constexpr element_type type = text.lines[text.transposed_load].type;
+        using T = element_t<type>;
+        vec<T>& operand = value_in<type, type>(file[text.transposed_load][0]);
+        const std::int64_t pitch = accesses[choices.transposed].next_column;
+        const auto element = [pitch](address row, std::int64_t k)
+                                 WEFT_INLINE_LAMBDA { return pointer_to<T>(row + k * pitch); };
+        address at[] = {top[Accesses]...};
+        const std::int64_t next_row[] = {accesses[Accesses].next_row...};
+        if (How == transfer_kind::whole && height == lanes) {
+            vec<T> square[static_cast<unsigned>(lanes)];
+            WEFT_UNROLLED_16 for (int k = 0; k < lanes; ++k) square[k] =
+                vec<T>::load(element(at[choices.transposed], column + k));
+            transpose_square(square);
+            WEFT_UNROLLED_16 for (int row = 0; row < lanes; ++row) {
+                operand = square[row];
+                run_in_block<How, 1>(file, at, next_row, column, count);
+            }
+        } else if (How == transfer_kind::whole && pitch == sizeof(T)) {  // the driver has copied it to a strip
+            operand = vec<T>::load(element(at[choices.transposed], column));
+            run_vectors<How, 1>(file, at, column, count);
+        } else {
+            // What the squares leave at the edges goes one element at a time.
+            WEFT_ROLLED do {
+                code::start_row(file, at, indices<1>{});
+                WEFT_ROLLED for (std::int64_t k = column; k < column + count; ++k) {
+                    operand = *element(at[choices.transposed], k);
+                    run_vectors<transfer_kind::masked, 1>(file, at, k, 1);
+                }
+                ((at[Accesses] += next_row[Accesses]), ...);
+            }
+            while (--height > 0);
         }
     }
 
-    template <int Held, int Columns, int First, class T>
-    WEFT_INLINE static void run_held_from(state& s, const vec<T>* held) {
-        constexpr int whole = lesser(packs_held, (Columns - First) / Body::count);
-        if constexpr (First < Columns) {
-            s.template run_held<Held, First, lesser(Columns - First, Body::count)>(held + First / Body::count,
-                                                                                   packs<greater_of(whole, 1)>{});
-            if constexpr (whole > 0) run_held_from<Held, Columns, First + whole * Body::count>(s, held);
-        }
+    /// The processor's own prefetcher does not look far enough for a loop that waits for main memory.
+    template <int Locality = 2>
+    WEFT_INLINE static void prefetch(const address* at, std::int64_t column, std::int64_t distance) {
+        (prefetch_if<Locality>(text.uses[Accesses].reads && !text.uses[Accesses].writes,
+                               at[Accesses] + column * text.uses[Accesses].size + distance),
+         ...);
+    }
+
+    template <int Locality>
+    WEFT_INLINE static void prefetch_if(bool wanted, address at) {
+        if (wanted) __builtin_prefetch(pointer_to<char>(at), 0, Locality);
+    }
+
+    /// Asks for as many bytes as an iteration reads, unless nothing is `upcoming`.
+    WEFT_INLINE static void prefetch_next(address& upcoming, int bytes) {
+        if (upcoming == 0) return;
+        WEFT_UNROLLED for (int i = 0; i < bytes; i += 64) __builtin_prefetch(pointer_to<char>(upcoming + i), 0, 2);
+        upcoming += bytes;
     }
 };
-
-constexpr bool is_in_wavefront(const schedule& plan, int body) {
-    for (const step& each : plan.steps)
-        if (statement_of(plan, each).bound && !skips_interior(each) && plan.phases[each.first_phase].body == body)
-            return true;
-    return false;
-}
-
-template <const schedule& Plan, int Index>
-constexpr kernel kernel_of() {
-    using Body = body_of<Plan, Index>;
-    kernel made{};
-    if constexpr (Body::traits.has_user_body) made.run = &loop<Body>::run_flattened;
-    else made.run = &loop<Body>::run;
-    if constexpr (Body::traits.merges) made.merge = &merge_rows<Body>;
-    if constexpr (Body::traits.cost <= 20 && !Body::traits.has_user_body)
-        if constexpr (is_in_wavefront(Plan, Index)) made.run = &loop<Body>::run_in_pairs;
-    return made;
-}
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

@@ -2,64 +2,110 @@
 
 #include <weft/backend/cpu/loop/staging.hpp>
 #include <weft/backend/cpu/runtime/context.hpp>
+#include <weft/schedule/inlining.hpp>
 
-// Runs one phase over a box of indices. Axes that are contiguous in every access become one. An access without unit
-// stride goes through a strip on the stack, and short rows are laid end to end, so a kernel always has full vectors.
+// Runs the kernel of one phase over a box of indices. Axes that are contiguous in every access become one. An access
+// without unit stride goes through a strip on the stack, and short rows are laid end to end, so a kernel always has
+// full vectors.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-template <class = void>
+/// Without `MayStage`, the plan has proved that no access needs a strip, and the copies are not compiled.
+template <bool MayStage = true>
 class nest {
 public:
+    nest() {}  // NOLINT(modernize-use-equals-default): a reduction has a dozen, and clears none
+    nest(const nest&) = delete;
+    nest& operator=(const nest&) = delete;
+
+    /// A fence is slow, so all non-temporal stores share one.
+    ~nest() {
+        if (has_streamed_) finish_bypassing();
+    }
+
     /// Lays the loops out for boxes of `size`, which is not empty. The accesses have been located.
     void prepare(const context& run, const step& owner, const phase& loop, const box& size) {
-        const int first = loop.first_access - owner.first_access;
-        accesses_ = run.call.plan->accesses.data + loop.first_access, locations_ = run.locations + first;
-        cursors_ = run.cursors, kernel_ = run.kernels + loop.body, access_count_ = loop.access_count, rank_ = size.rank;
-        depth_ = 1, axis_[0] = loop.inner == none ? no_axis : loop.inner, count_[0] = size.count[axis_[0]];
-        for (int level = 0; level < size.rank; ++level) {
-            const int axis = nested_axis(loop.inner, size.rank, level);
-            const bool reduced = loop.per_result && is_reduced(owner, axis);
-            if (axis != loop.inner && size.count[axis] != 1 && !reduced) add_axis(axis, size.count[axis]);
-        }
-        if (depth_ == 1) axis_[1] = no_axis, count_[1] = 1, depth_ = 2;
-        choose_staging();
-        bypasses_cache_ =
-            owner.kind == step_kind::loop && count_[0] >= 256 && !loop.per_result && !reads_result() &&
-            exceeds_cache((owner.reduced_axes == 0 ? size : run.domain_of(owner)).elements() * run.siblings,
-                          accesses_[access_count_ - 1].type);
+        const schedule& plan = *run.call.plan;
+        const target& machine = target_of(plan);
+        accesses_ = plan.accesses.data + loop.first_access;
+        locations_ = run.locations + (loop.first_access - owner.first_access);
+        cursors_ = run.cursors + (loop.first_access - owner.first_access);
+        access_count_ = loop.access_count;
+        kernel_ = run.kernels + loop.body;
+        transposed_ = plan.bodies[loop.body].loop.transposed;
+        order_axes(owner, loop, size);
+        if constexpr (MayStage) choose_staging(machine);
+        const bool streams =
+            staged_ == 0 && plan.bodies[loop.body].loop.may_stream && owner.kind == step_kind::loop &&
+            !loop.per_result && count_[0] >= machine.loop.aligned_row && !reads_result() &&
+            exceeds_cache(machine, (is_reduction(owner) ? run.domain_of(owner) : size).elements() * run.siblings);
+        has_streamed_ = has_streamed_ || streams;
+        for (int s = 0; s < access_count_; ++s) cursors_[s] = {.at = 0, .next_row = stride(s, 1), .streams = streams};
+        if (transposed_ != none)
+            cursors_[transposed_].next_column =
+                transposes_in_place_ ? stride(transposed_, 0) : size_of(accesses_[transposed_].type);
     }
 
     /// Runs over the box that starts at `corner`. Slots and products start at their origin in every box.
-    void run(const std::int64_t* corner, address wanted_next = 0) {
-        wanted_next_ = wanted_next;
+    WEFT_INLINE void run(const std::int64_t* corner, address upcoming = 0) {
         for (int s = 0; s < access_count_; ++s) {
             location& where = locations_[s];
             address at = where.origin;
-            if (accesses_[s].kind < access_kind::slot) {
+            if (!is_on_stack(accesses_[s].kind)) {
                 at += corner[0] * where.stride[0] + corner[1] * where.stride[1];
                 for (int a = 2; a < rank_; ++a) at += corner[a] * where.stride[a];
             }
-            where.at = at;
+            where.at = cursors_[s].at = at;
         }
-        if (depth_ == 2) return run_plane();
+        cursors_[0].upcoming = upcoming;
+        if (depth_ == 2) run_plane();
+        else run_planes();
+    }
+
+private:
+    void run_planes() {
         std::int64_t index[max_rank + 1] = {};
-        for (int level = 2;; level = 2) {
+        for (;;) {
             run_plane();
-            for (; level < depth_ && ++index[level] == count_[level]; ++level)
-                index[level] = 0, move(level, 1 - count_[level]);
+            int level = 2;
+            for (; level < depth_ && ++index[level] == count_[level]; ++level) {
+                index[level] = 0;
+                move(level, 1 - count_[level]);
+            }
             if (level == depth_) return;
             move(level, 1);
         }
     }
 
-private:
-    static constexpr std::int64_t strip_bytes = 32768;
-    static constexpr std::int64_t longest_strip = 1024;
-    static constexpr std::int64_t short_row = 8;
+    void order_axes(const step& owner, const phase& loop, const box& size) {
+        rank_ = size.rank;
+        depth_ = 0;
+        push_axis(loop.inner == none ? no_axis : loop.inner, size);
+        for (int level = 0; level < size.rank; ++level) {
+            const int axis = nested_axis(loop.inner, size.rank, level);
+            if (axis == loop.inner || size.count[axis] == 1 || (loop.per_result && is_reduced(owner, axis))) continue;
+            if (continues_last(axis)) count_[depth_ - 1] *= size.count[axis];
+            else push_axis(axis, size);
+        }
+        if (depth_ == 1) push_axis(no_axis, size);
+    }
+
+    void push_axis(int axis, const box& size) {
+        axis_[depth_] = axis;
+        count_[depth_++] = size.count[axis];
+    }
+
+    bool continues_last(int axis) const {
+        for (int s = 0; s < access_count_; ++s)
+            if (locations_[s].stride[axis] != stride(s, depth_ - 1) * count_[depth_ - 1]) return false;
+        return true;
+    }
+
+    WEFT_INLINE std::int64_t stride(int s, int level) const { return locations_[s].stride[axis_[level]]; }
+    WEFT_INLINE bool same_in_all_rows(int s) const { return stride(s, 1) == 0; }
 
     void move(int level, std::int64_t steps) {
-        for (int s = 0; s < access_count_; ++s) locations_[s].at += steps * locations_[s].stride[axis_[level]];
+        for (int s = 0; s < access_count_; ++s) cursors_[s].at = locations_[s].at += steps * stride(s, level);
     }
 
     /// Whether the last access is also read, as where softmax keeps its exponentials. Then it is in the cache already.
@@ -69,80 +115,78 @@ private:
         return false;
     }
 
-    /// Whether the kernel's idea of what is uniform also holds along `axis`.
-    bool keeps_uniform(int axis) const {
-        for (int s = 0; s < access_count_; ++s)
-            if (accesses_[s].uniform && locations_[s].stride[axis] != 0) return false;
-        return true;
+    bool exceeds_cache(const target& machine, std::int64_t results) const {
+        return results * size_of(accesses_[access_count_ - 1].type) >= machine.loop.streaming_bytes;
     }
 
-    void add_axis(int axis, std::int64_t count) {
-        const int last = depth_ - 1;
-        bool continues = true;
-        for (int s = 0; s < access_count_; ++s)
-            continues = continues && locations_[s].stride[axis] == locations_[s].stride[axis_[last]] * count_[last];
-        if (continues) count_[last] *= count;
-        else axis_[depth_] = axis, count_[depth_++] = count;
+    WEFT_INLINE void run_plane() {
+        if constexpr (MayStage)
+            if (staged_ > 0) return run_in_blocks();
+        run_kernel(count_[0], count_[1]);
     }
 
-    bool needs_strip(int s) const {
-        const std::int64_t size = size_of(accesses_[s].type);
-        if (accesses_[s].kind == access_kind::iota) return true;
-        if (accesses_[s].uniform) return false;
-        if (count_[0] > 1 && locations_[s].stride[axis_[0]] != size) return true;
-        return joined_ && locations_[s].stride[axis_[1]] != size * count_[0];
+    WEFT_INLINE void run_kernel(std::int64_t columns, std::int64_t rows) const {
+        kernel_->run(cursors_, joined_ ? columns * rows : columns, joined_ ? 1 : rows);
+    }
+
+    // All that follows is staging.
+
+    void choose_staging(const target& machine) {
+        joined_ =
+            pays_to_join(machine.loop) && keeps_uniform() && 2 * count_[0] <= strip_length(machine, access_count_);
+        transposes_in_place_ = transposed_ != none && !joined_ && suits_squares(machine);
+        staged_ = 0;
+        for (int s = 0; s < access_count_; ++s) locations_[s].staged = needs_strip(s) ? staged_++ : none;
+        if (staged_ == 0) return;
+        strip_ = strip_length(machine, staged_);
+        const std::int64_t unit = machine.loop.strip_rows;
+        const auto in_whole_units = [&](std::int64_t count) { return count >= unit ? count / unit * unit : count; };
+        const std::int64_t tall = lesser(count_[1], lesser(unit, greater_of<std::int64_t>(strip_ / unit, 1)));
+        width_ = joined_ ? count_[0] : lesser(count_[0], in_whole_units(strip_ / tall));
+        height_ = lesser(count_[1], in_whole_units(strip_ / width_));
+    }
+
+    bool pays_to_join(const loop_tuning& limits) const {
+        if (count_[0] <= limits.short_row) return count_[1] >= limits.joined_rows;
+        return count_[0] <= limits.ragged_row && count_[0] % limits.short_row != 0 &&
+               count_[1] >= limits.joined_ragged_rows && joins_freely();
     }
 
     /// Whether joining the rows would only copy what all of them read, and that once.
     bool joins_freely() const {
         for (int s = 0; s < access_count_; ++s) {
-            const std::int64_t size = size_of(accesses_[s].type), *stride = locations_[s].stride;
+            const std::int64_t size = size_of(accesses_[s].type);
             if (accesses_[s].accumulates) return false;
             if (same_in_all_rows(s) ? accesses_[s].mode != no_mode
-                                    : stride[axis_[0]] != size || stride[axis_[1]] != size * count_[0])
+                                    : stride(s, 0) != size || stride(s, 1) != size * count_[0])
                 return false;
         }
         return true;
     }
 
-    void choose_staging() {
-        const bool is_ragged = count_[0] < 32 && count_[0] % 8 != 0 && count_[1] >= 256;
-        joined_ = (count_[0] <= short_row ? count_[1] > 4 : is_ragged && joins_freely()) && keeps_uniform(axis_[1]) &&
-                  access_count_ * count_[0] * 8 * 2 <= strip_bytes;
-        staged_ = 0;
-        for (int s = 0; s < access_count_; ++s) staged_ += needs_strip(s) ? 1 : 0;
-        const std::int64_t room = lesser(longest_strip, strip_bytes / 8 / greater_of(staged_, 1));
-        // A block of a transposed access uses whole cache lines if it has 16 rows.
-        const std::int64_t tall = lesser(count_[1], lesser<std::int64_t>(16, greater_of<std::int64_t>(room / 16, 1)));
-        const std::int64_t wide = room / tall;
-        width_ = joined_ ? count_[0] : lesser(count_[0], wide >= 16 ? wide / 16 * 16 : wide);
-        height_ = room / width_;
-        height_ = lesser(count_[1], height_ >= 16 ? height_ / 16 * 16 : height_);
-        for (int s = 0, next = 0; s < access_count_; ++s)
-            locations_[s].staged = needs_strip(s) ? room * 8 * next++ : none;
-    }
-
-    void run_plane() {
-        if (staged_ > 0) return run_in_blocks();
+    /// Whether the kernel's idea of what is uniform also holds from row to row.
+    bool keeps_uniform() const {
         for (int s = 0; s < access_count_; ++s)
-            cursors_[s] = {locations_[s].at, locations_[s].stride[axis_[1]], bypasses_cache_};
-        cursors_[0].wanted_next = wanted_next_;
-        kernel_->run(cursors_, joined_ ? count_[0] * count_[1] : count_[0], joined_ ? 1 : count_[1]);
+            if (accesses_[s].uniform && !same_in_all_rows(s)) return false;
+        return true;
     }
 
-    __attribute__((noinline)) void run_in_blocks() {
-        alignas(64) char strips[strip_bytes];
-        for (std::int64_t row = 0; row < count_[1]; row += height_) {
-            for (std::int64_t column = 0; column < count_[0]; column += width_) {
-                const block part{address_of(strips), column, row, lesser(width_, count_[0] - column),
-                                 lesser(height_, count_[1] - row)};
-                for (int s = 0; s < access_count_; ++s) stage_in(s, part);
-                kernel_->run(cursors_, joined_ ? part.columns * part.rows : part.columns, joined_ ? 1 : part.rows);
-                const bool last = row + height_ >= count_[1];
-                if (last && has_spread_totals()) kernel_->merge(cursors_, width_, height_);
-                for (int s = 0; s < access_count_; ++s) stage_out(s, part, last);
-            }
-        }
+    /// Whether the kernel should transpose its operand itself. It reads half a cache line of each column at a time, so
+    /// the other half has to stay in the cache.
+    bool suits_squares(const target& machine) const {
+        const std::int64_t size = size_of(accesses_[transposed_].type);
+        if (stride(transposed_, 1) != size || lesser(count_[0], count_[1]) * size < int{sizeof(vec<float>)})
+            return false;
+        return count_[0] * count_[1] * size <= machine.caches.l1 ||
+               stride(transposed_, 0) % machine.loop.conflicting_pitch != 0;
+    }
+
+    bool needs_strip(int s) const {
+        const std::int64_t size = size_of(accesses_[s].type);
+        if (accesses_[s].kind == access_kind::iota) return true;
+        if (accesses_[s].uniform || (s == transposed_ && transposes_in_place_)) return false;
+        if (count_[0] > 1 && stride(s, 0) != size) return true;
+        return joined_ && stride(s, 1) != size * count_[0];
     }
 
     struct block {
@@ -153,18 +197,35 @@ private:
         std::int64_t rows;
     };
 
+    __attribute__((noinline)) void run_in_blocks() {
+        alignas(64) char strips[staging_capacity];
+        for (std::int64_t row = 0; row < count_[1]; row += height_) {
+            for (std::int64_t column = 0; column < count_[0]; column += width_) {
+                const block part{.strips = address_of(strips),
+                                 .column = column,
+                                 .row = row,
+                                 .columns = lesser(width_, count_[0] - column),
+                                 .rows = lesser(height_, count_[1] - row)};
+                for (int s = 0; s < access_count_; ++s) stage_in(s, part);
+                run_kernel(part.columns, part.rows);
+                const bool last = row + height_ >= count_[1];
+                if (last && has_spread_totals()) kernel_->merge(cursors_, width_, height_);
+                for (int s = 0; s < access_count_; ++s) stage_out(s, part, last);
+            }
+        }
+    }
+
     plane in_memory(int s, const block& part) const {
-        const std::int64_t* stride = locations_[s].stride;
-        return {locations_[s].at + part.column * stride[axis_[0]] + part.row * stride[axis_[1]], stride[axis_[0]],
-                stride[axis_[1]]};
+        return moved({.at = locations_[s].at, .next_column = stride(s, 0), .next_row = stride(s, 1)}, part.column,
+                     part.row);
     }
 
     plane in_strip(int s, const block& part) const {
         const std::int64_t size = size_of(accesses_[s].type);
-        return {part.strips + locations_[s].staged, size, same_in_all_rows(s) && !joined_ ? 0 : size * width_};
+        return {.at = part.strips + locations_[s].staged * strip_ * 8,
+                .next_column = size,
+                .next_row = same_in_all_rows(s) && !joined_ ? 0 : size * width_};
     }
-
-    bool same_in_all_rows(int s) const { return locations_[s].stride[axis_[1]] == 0; }
 
     /// Joined rows that add to one row of totals each get totals of their own, which are merged at the end.
     bool has_spread_totals() const {
@@ -176,11 +237,11 @@ private:
     void stage_in(int s, const block& part) {
         const access& it = accesses_[s];
         const plane memory = in_memory(s, part);
-        if (locations_[s].staged == none) return void(cursors_[s] = {memory.at, memory.next_row});
-        const plane strip = in_strip(s, part);
-        cursors_[s] = {strip.at, strip.next_row};
+        const plane strip = locations_[s].staged == none ? memory : in_strip(s, part);
+        cursors_[s].at = strip.at;
+        cursors_[s].next_row = strip.next_row;
         const bool still_there = same_in_all_rows(s) && width_ == count_[0] && part.row > 0;
-        if (still_there || (it.mode != no_mode && it.mode != add_to_mode)) return;
+        if (locations_[s].staged == none || still_there || (it.mode != no_mode && it.mode != add_to_mode)) return;
         const std::int64_t rows = same_in_all_rows(s) && (!joined_ || it.accumulates) ? 1 : part.rows;
         if (it.kind == access_kind::iota) return count_into(strip, memory, it.uniform ? 1 : part.columns, rows);
         if (joined_ && it.accumulates && same_in_all_rows(s))
@@ -201,16 +262,18 @@ private:
     const kernel* kernel_;
     int access_count_;
     int rank_;
+    int transposed_;
 
     // The loops, from the inside. There are at least two, and they make a plane.
     int depth_;
     int axis_[max_rank + 1];
     std::int64_t count_[max_rank + 1];
 
-    bool bypasses_cache_;
-    address wanted_next_;
-    bool joined_;
-    int staged_;  ///< how many accesses go through strips, in blocks of `width_` by `height_`
+    bool has_streamed_ = false;
+    bool joined_ = false;
+    bool transposes_in_place_ = false;
+    int staged_ = 0;      ///< how many accesses go through strips, in blocks of `width_` by `height_`
+    std::int64_t strip_;  ///< the elements that each strip has room for
     std::int64_t width_;
     std::int64_t height_;
 };

@@ -2,25 +2,22 @@
 
 #include <utility>
 #include <weft/backend/cpu/loop/nest.hpp>
-#include <weft/backend/cpu/simd/vec.hpp>
 #include <weft/schedule/workspace.hpp>
 
-// The driver of reductions. How it cuts the work depends on the extents alone, and totals are joined in a fixed order.
-// So the number of threads changes no bit.
+// The driver of reductions. How it cuts the work depends on the extents and the target alone, and totals are joined in
+// a fixed order. So the number of threads changes no bit.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// Runs all phases on one tile of the kept axes, and then on the next. So a row is still in the cache when a second
-/// reduction needs it, and the totals fit on the stack.
+/// Runs all phases on one tile of the kept axes, and then on the next. So a row is still in L1 when a second reduction
+/// needs it, and the totals fit on the stack. Only the first phase waits for memory: the later ones prefetch for it.
 template <class = void>
 class tiled_reduction {
 public:
-    /// A tile or a chunk has about this many elements, so that there are enough of them for threads.
-    static constexpr std::int64_t grain = 1 << 16;
-
     tiled_reduction(const context& run, const step& each)
         : run_(run),
           step_(each),
+          machine_(target_of(*run.call.plan)),
           phases_(run.call.plan->phases.data + each.first_phase),
           domain_(run.domain_of(each)),
           tile_(domain_) {}
@@ -31,20 +28,20 @@ public:
         for (int a = 0; a < domain_.rank; ++a)
             tiles *= domain_.count[a] > tile_.count[a] ? (domain_.count[a] - 1) / tile_.count[a] + 1 : 1;
         const int threads = run_.fan_out == nullptr || run_.awaited != nullptr ? 1 : threads_for(domain_);
-        if (threads == 1 || tiles < lesser<std::int64_t>(chunks_of(tile_).count, 4 * threads) || tiles == 1)
+        // Threads share the chunks of each tile instead, if there are more of those than of tiles.
+        if (threads == 1 || tiles == 1 ||
+            tiles < lesser<std::int64_t>(chunks_of(tile_).count, machine_.threads.least_indices * threads))
             return run_tiles(0, tiles);
-        const auto parts = static_cast<int>(lesser<std::int64_t>(tiles, 8 * threads));
+        const auto parts = static_cast<int>(lesser<std::int64_t>(tiles, machine_.threads.parts_per_thread * threads));
         run_.fan_out(run_, threads, parts, [&](context& own, std::int64_t index) {
-            const share part{static_cast<int>(index), parts};
+            const share part{.index = static_cast<int>(index), .count = parts};
             tiled_reduction copy(own, step_);
-            copy.choose_tile(), copy.run_tiles(part.begin(tiles), part.end(tiles));
+            copy.choose_tile();
+            copy.run_tiles(part.begin(tiles), part.end(tiles));
         });
     }
 
 private:
-    /// Short tiles let reads and writes overlap, which pays once a vector fills a cache line.
-    static constexpr std::int64_t cached_elements = width<float> == 16 ? 4096 : 16384;
-
     /// Stretches of one reduced axis, each with totals of its own.
     struct chunks {
         int axis;
@@ -61,28 +58,33 @@ private:
 
     __attribute__((noinline)) void run_tiles(std::int64_t first, std::int64_t end) {
         alignas(64) char slots[slot_bytes];
-        place_accesses(slots_ = address_of(slots));
+        slots_ = address_of(slots);
+        place_accesses();
         nest<> loops[max_phases];
         box size = tile_;
         std::int64_t corner[max_rank] = {};
         for (std::int64_t skipped = 0; skipped < first; ++skipped) next_tile(corner);
-        const bool in_pieces = terms_ * results_ >= 2 * grain || run_.awaited != nullptr;
-        for (bool resized = true; first < end; ++first, resized = false, next_tile(corner)) {
+        const bool in_pieces = terms_ * results_ >= 2 * machine_.loop.grain || run_.awaited != nullptr;
+        const std::int64_t pitch = pitch_of_tiles();
+        for (std::int64_t index = first; index < end; ++index) {
+            bool resized = index == first;
             for (int a = 0; a < domain_.rank; ++a) {
                 const std::int64_t count = lesser(tile_.count[a], domain_.count[a] - corner[a]);
                 resized = resized || count != size.count[a];
                 size.count[a] = count;
             }
             start_totals(run_.locations, 0, step_.access_count);
+            int sweeps = 0;
             for (int p = 0; p < step_.phase_count; ++p) {
-                if (!phases_[p].per_result && terms_ == 0) continue;
-                if (!phases_[p].per_result && in_pieces) {
-                    sweep(phases_[p], corner, size);
+                if (!phases_[p].per_result && (terms_ == 0 || in_pieces)) {
+                    if (terms_ > 0) sweep(phases_[p], corner, size);
                     continue;
                 }
                 if (resized) loops[p].prepare(run_, step_, phases_[p], size);
-                loops[p].run(corner, p > 0 ? start_of_next_tile() : 0);
+                const int ahead = phases_[p].per_result ? 0 : sweeps++;
+                loops[p].run(corner, ahead * pitch != 0 ? run_.locations[0].at + ahead * pitch : 0);
             }
+            next_tile(corner);
         }
     }
 
@@ -97,8 +99,10 @@ private:
         const auto within = [&](const window& part) {
             box piece = size;
             std::int64_t start[max_rank];
-            for (int a = 0; a < max_rank; ++a)
-                start[a] = corner[a] + part.start(a), piece.count[a] = part.cuts(a) ? part.count[a] : size.count[a];
+            for (int a = 0; a < max_rank; ++a) {
+                start[a] = corner[a] + part.start(a);
+                if (part.cuts(a)) piece.count[a] = part.count[a];
+            }
             sweep_chunks(loop, start, piece);
         };
         if (run_.awaited == nullptr || run_.awaited->finish == nullptr) return within({});
@@ -109,16 +113,19 @@ private:
 
     /// Along the outermost reduced axis that is long enough, or else the longest.
     chunks chunks_of(const box& size) const {
-        const std::int64_t wanted = lesser<std::int64_t>(size.elements() / greater_of(grain, 64 * results_), 256);
+        const loop_tuning& limits = machine_.loop;
+        const std::int64_t wanted =
+            lesser(size.elements() / greater_of(limits.grain, limits.chunk_terms * results_), limits.most_chunks);
         int axis = none;
         for (int level = domain_.rank - 1; level >= 0; --level)
             if (const int a = axis_at(level);
                 is_reduced(step_, a) &&
                 (axis == none || (size.count[axis] < wanted && size.count[a] > size.count[axis])))
                 axis = a;
-        const std::int64_t length =
-            wanted < 2 ? size.count[axis] : round_up((size.count[axis] - 1) / wanted + 1, axis == axis_at(0) ? 256 : 1);
-        return {axis, length, wanted < 2 ? 1 : (size.count[axis] - 1) / length + 1};
+        if (wanted < 2) return {.axis = axis, .length = size.count[axis], .count = 1};
+        const std::int64_t unit = axis == axis_at(0) ? limits.shortest_piece : 1;
+        const std::int64_t length = round_up((size.count[axis] - 1) / wanted + 1, unit);
+        return {.axis = axis, .length = length, .count = (size.count[axis] - 1) / length + 1};
     }
 
     void sweep_chunks(const phase& loop, const std::int64_t* corner, const box& size) {
@@ -165,17 +172,18 @@ private:
 
     void merge(const phase& loop, address totals) const {
         const kernel_function join = run_.kernels[loop.body].merge;
-        for (int s = 0; s < loop.access_count; ++s)
-            run_.cursors[s] = {run_.locations[loop.first_access - step_.first_access + s].origin, totals - slots_};
-        if (join != nullptr) join(run_.cursors, results_, 2);
+        const int first = loop.first_access - step_.first_access;
+        for (int s = first; s < first + loop.access_count; ++s)
+            run_.cursors[s] = {.at = run_.locations[s].origin, .next_row = totals - slots_};
+        if (join != nullptr) join(run_.cursors + first, results_, 2);
     }
 
     int axis_at(int level) const { return nested_axis(step_.inner, domain_.rank, level); }
 
-    /// Of the first access, once the first phase has run. The later ones leave the memory free to deliver it.
-    address start_of_next_tile() const {
+    /// The bytes from one tile of the first access to the next, or 0 if there is nothing to prefetch.
+    std::int64_t pitch_of_tiles() const {
         if (is_reduced(step_, 0) || accesses_[0].kind != access_kind::memory || phases_[0].per_result) return 0;
-        return run_.locations[0].at + tile_.count[0] * run_.locations[0].stride[0];
+        return tile_.count[0] * run_.locations[0].stride[0];
     }
 
     /// Returns whether there is any result.
@@ -184,32 +192,49 @@ private:
             if (is_reduced(step_, a)) terms_ *= domain_.count[a];
             else if (domain_.count[a] == 0) return false;
         }
-        int passes = 0;
-        for (int p = 0; p < step_.phase_count; ++p) passes += phases_[p].per_result ? 0 : 1;
-        std::int64_t room = slot_bytes / 8 / step_.slots;
-        if (passes > 1)
-            room = lesser(room, greater_of<std::int64_t>(cached_elements / greater_of<std::int64_t>(terms_, 1),
-                                                         is_reduced(step_, axis_at(0)) ? 1 : 256));
-        if (is_reduced(step_, axis_at(0)))
-            room = lesser(room, greater_of<std::int64_t>(grain / greater_of<std::int64_t>(terms_, 1), 1));
-        if (room > 16) room = room / 16 * 16;
-        for (int level = 0; level < domain_.rank; ++level)
-            if (const int a = axis_at(level); !is_reduced(step_, a))
-                results_ *= tile_.count[a] = lesser(domain_.count[a], room / results_);
+        const std::int64_t room = most_results();
+        for (int level = 0; level < domain_.rank; ++level) {
+            const int a = axis_at(level);
+            if (is_reduced(step_, a)) continue;
+            tile_.count[a] = lesser(domain_.count[a], room / results_);
+            results_ *= tile_.count[a];
+        }
         return true;
     }
 
+    /// Of one tile. Their totals have to stay in L1, and what several phases read in L1 or L2.
+    std::int64_t most_results() const {
+        const loop_tuning& limits = machine_.loop;
+        const bool along_rows = is_reduced(step_, axis_at(0));
+        const std::int64_t terms = greater_of<std::int64_t>(terms_, 1);
+        std::int64_t room = lesser(slot_bytes, limits.totals_bytes) / 8 / step_.slots;
+        if (along_rows) room = lesser(room, limits.grain / terms);
+        int sweeps = 0;
+        for (int p = 0; p < step_.phase_count; ++p) sweeps += phases_[p].per_result ? 0 : 1;
+        if (sweeps > 1) {
+            const std::int64_t bytes = along_rows ? limits.row_tile_bytes : limits.column_tile_bytes;
+            const element_type type = run_.call.plan->accesses[step_.first_access].type;
+            const std::int64_t cached = bytes / size_of(type) / terms;
+            room = lesser(room, along_rows ? cached : greater_of(cached, limits.shortest_piece));
+        }
+        constexpr std::int64_t most_lanes = 16;  // so that the phases over results end in no partial vector
+        return room > most_lanes ? room / most_lanes * most_lanes : greater_of<std::int64_t>(room, 1);
+    }
+
     /// Gives every access strides along the axes of the domain.
-    void place_accesses(address slots) {
+    void place_accesses() {
         accesses_ = run_.enter(step_);
         for (int s = 0; s < step_.access_count; ++s) {
             location& where = run_.locations[s];
             if (accesses_[s].kind == access_kind::slot) {
-                where.origin = slots + accesses_[s].source * results_ * 8;
+                where.origin = slots_ + accesses_[s].source * results_ * 8;
                 std::int64_t stride = size_of(accesses_[s].type);
-                for (int level = 0; level < domain_.rank; ++level)
-                    if (const int a = axis_at(level); !is_reduced(step_, a))
-                        where.stride[a] = stride, stride *= tile_.count[a];
+                for (int level = 0; level < domain_.rank; ++level) {
+                    const int a = axis_at(level);
+                    if (is_reduced(step_, a)) continue;
+                    where.stride[a] = stride;
+                    stride *= tile_.count[a];
+                }
             } else if (accesses_[s].per_result) {
                 int kept = domain_.rank - __builtin_popcount(step_.reduced_axes);
                 for (int a = domain_.rank - 1; a >= 0; --a)
@@ -228,6 +253,7 @@ private:
 
     const context& run_;
     const step& step_;
+    const target& machine_;
     const phase* phases_;
     const access* accesses_ = nullptr;
     address slots_ = 0;

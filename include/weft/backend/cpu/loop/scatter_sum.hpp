@@ -44,7 +44,7 @@ private:
 
     /// The step's memory, as a packed tensor of `double`.
     static location sums_in(const frame& call, const step& each, const box& size) {
-        location sums{};
+        location sums = location();
         sums.origin = call.buffers[each.working_memory].origin;
         std::int64_t stride = sizeof(double);
         for (int a = size.rank - 1; a >= 0; stride *= size.count[a--]) sums.stride[a] = stride;

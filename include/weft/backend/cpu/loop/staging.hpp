@@ -15,10 +15,13 @@ struct plane {
 };
 
 WEFT_INLINE plane moved(const plane& p, std::int64_t columns, std::int64_t rows) {
-    return {p.at + columns * p.next_column + rows * p.next_row, p.next_column, p.next_row};
+    return {
+        .at = p.at + columns * p.next_column + rows * p.next_row, .next_column = p.next_column, .next_row = p.next_row};
 }
 
-WEFT_INLINE plane transposed(const plane& p) { return {p.at, p.next_row, p.next_column}; }
+WEFT_INLINE plane transposed(const plane& p) {
+    return {.at = p.at, .next_column = p.next_row, .next_row = p.next_column};
+}
 
 /// A shuffle that adds what vector `Source` of `Ways` contributes to vector `Result`. `Zips` tells whether the
 /// sequences are to be interleaved, or taken apart.
@@ -48,7 +51,8 @@ std::int64_t regroup(address to, address from, std::int64_t pitch, std::int64_t 
             sources[i] = vec<T>::load(pointer_to<T>(from + i * (Zips ? pitch : bytes)));
         }
         store_regrouped<Zips, Ways>(sources, to, Zips ? bytes : pitch);
-        from += Zips ? bytes : Ways * bytes, to += Zips ? Ways * bytes : bytes;
+        from += Zips ? bytes : Ways * bytes;
+        to += Zips ? Ways * bytes : bytes;
     }
     return length / width<T> * width<T>;
 }
@@ -60,16 +64,20 @@ WEFT_INLINE auto regrouper(std::int64_t ways) {
 
 template <int Size>
 void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows) {
-    if constexpr (Size > 1) {
+    if constexpr (Size >= 4) {
         using T = std::conditional_t<Size == 4, float, double>;
         if (rows >= 2 && rows <= 4 && columns >= width<T> && to.next_column == Size && from.next_row == Size &&
             from.next_column == rows * Size) {
             const std::int64_t done = regrouper<T, false>(rows)(to.at, from.at, to.next_row, columns);
-            to = moved(to, done, 0), from = moved(from, done, 0), columns -= done;
+            to = moved(to, done, 0);
+            from = moved(from, done, 0);
+            columns -= done;
         } else if (columns >= 2 && columns <= 4 && rows >= width<T> && to.next_column == Size &&
                    to.next_row == columns * Size && from.next_row == Size) {
             const std::int64_t done = regrouper<T, true>(columns)(to.at, from.at, from.next_column, rows);
-            to = moved(to, 0, done), from = moved(from, 0, done), rows -= done;
+            to = moved(to, 0, done);
+            from = moved(from, 0, done);
+            rows -= done;
         } else if (lesser(columns, rows) >= 8) {
             if (to.next_column == Size && from.next_row == Size && from.next_column != Size)
                 return store_transposed(pointer_to<T>(to.at), to.next_row / Size, false, pointer_to<T>(from.at),
@@ -81,18 +89,22 @@ void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows) {
     }
     if (columns < rows) {
         const std::int64_t longer = rows;
-        to = transposed(to), from = transposed(from);
-        rows = columns, columns = longer;
+        to = transposed(to);
+        from = transposed(from);
+        rows = columns;
+        columns = longer;
     }
-    for (; rows > 0; --rows, to.at += to.next_row, from.at += from.next_row) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+        const address target = to.at + row * to.next_row;
+        const address source = from.at + row * from.next_row;
         if (to.next_column == Size && from.next_column == Size && columns > 16) {
-            __builtin_memcpy(pointer_to<char>(to.at), pointer_to<char>(from.at),
+            __builtin_memcpy(pointer_to<char>(target), pointer_to<char>(source),
                              static_cast<std::size_t>(columns) * Size);
             continue;
         }
         for (std::int64_t column = 0; column < columns; ++column)
-            __builtin_memcpy(pointer_to<char>(to.at + column * to.next_column),
-                             pointer_to<char>(from.at + column * from.next_column), Size);
+            __builtin_memcpy(pointer_to<char>(target + column * to.next_column),
+                             pointer_to<char>(source + column * from.next_column), Size);
     }
 }
 
@@ -102,6 +114,7 @@ template <class = void>
 void copy_plane(int size, const plane& to, const plane& from, std::int64_t columns, std::int64_t rows) {
     if (size == 4) copy_plane<4>(to, from, columns, rows);
     else if (size == 8) copy_plane<8>(to, from, columns, rows);
+    else if (size == 2) copy_plane<2>(to, from, columns, rows);
     else copy_plane<1>(to, from, columns, rows);
 }
 
@@ -115,10 +128,8 @@ inline void count_into(const plane& to, const plane& from, std::int64_t columns,
 
 /// Sets `count` packed elements to `pattern`.
 WEFT_INLINE void fill(int size, address to, bits pattern, std::int64_t count) {
-    const auto word = static_cast<std::uint64_t>(pattern);
-    const std::uint64_t repeated = size == 8   ? word
-                                   : size == 4 ? (word & 0xffffffffU) * 0x100000001U
-                                               : (word & 0xffU) * 0x0101010101010101U;
+    auto repeated = static_cast<std::uint64_t>(pattern) << (64 - 8 * size) >> (64 - 8 * size);
+    for (int bytes = size; bytes < 8; bytes *= 2) repeated |= repeated << (8 * bytes);
     const auto all = vec<double>::from_pattern(vec<double>::words(repeated));
     std::int64_t done = 0;
     for (; done + std::int64_t{sizeof all} <= count * size; done += std::int64_t{sizeof all})
@@ -126,6 +137,7 @@ WEFT_INLINE void fill(int size, address to, bits pattern, std::int64_t count) {
     for (; done < count * size; done += size)
         if (size == 8) __builtin_memcpy(pointer_to<char>(to + done), &repeated, 8);
         else if (size == 4) __builtin_memcpy(pointer_to<char>(to + done), &repeated, 4);
+        else if (size == 2) __builtin_memcpy(pointer_to<char>(to + done), &repeated, 2);
         else __builtin_memcpy(pointer_to<char>(to + done), &repeated, 1);
 }
 

@@ -4,7 +4,7 @@
 #include <weft/backend/cpu/loop/staging.hpp>
 #include <weft/schedule/strides.hpp>
 
-// An access of a step that has code of its own. All that the plan knows of it is a constant.
+// Where an access of an inlined step lies. All that the plan knows of it is a constant, and the call adds the rest.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
@@ -15,7 +15,7 @@ WEFT_INLINE std::int64_t known_value([[maybe_unused]] const frame& call) {
 }
 
 template <const schedule& Plan, int Index>
-class fixed_access {
+class inlined_access {
 public:
     WEFT_INLINE static address origin(const frame& call) {
         return call.buffers[it.source].origin + offset(call, std::make_integer_sequence<int, start_count>{});
@@ -23,7 +23,7 @@ public:
 
     /// In bytes. It is 0 along `none`.
     template <int Axis>
-    WEFT_INLINE static std::int64_t stride(const frame& call) {
+    WEFT_INLINE static std::int64_t stride([[maybe_unused]] const frame& call) {
         constexpr int along = source_axis_of(Plan, it, Axis);
         if constexpr (along == none) return 0;
         else if constexpr (it.view == entire) return source_stride<along>(call);
@@ -37,7 +37,7 @@ private:
     static constexpr int start_count = it.view == entire ? 0 : map.flat ? 1 : source_rank;
 
     template <int Axis>
-    WEFT_INLINE static std::int64_t source_stride(const frame& call) {
+    WEFT_INLINE static std::int64_t source_stride([[maybe_unused]] const frame& call) {
         constexpr std::int64_t known = stride_of_buffer(Plan, it.source, Axis);
         if constexpr (known == unknown_stride) return call.buffers[it.source].stride[Axis];
         else return known * size_of(it.type);
@@ -50,10 +50,13 @@ private:
     }
 };
 
+/// The access `Index` of a plan, which lies in memory, along two of its own axes.
 template <const schedule& Plan, int Index, int Across, int Down>
 WEFT_INLINE plane plane_of(const frame& call) {
-    using it = fixed_access<Plan, Index>;
-    return {it::origin(call), it::template stride<Across>(call), it::template stride<Down>(call)};
+    using it = inlined_access<Plan, Index>;
+    return {.at = it::origin(call),
+            .next_column = it::template stride<Across>(call),
+            .next_row = it::template stride<Down>(call)};
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,7 +1,9 @@
-// The smallest calls run without kernels or tiles, and a repeated one without checks.
+// The one loop, under each of its choices.
 
+#include <cfenv>
 #include <harness/agree.hpp>
 #include <harness/pool.hpp>
+#include <harness/tiny_target.hpp>
 
 using namespace weft;
 using namespace harness;
@@ -10,8 +12,12 @@ namespace {
 
 constexpr auto k = dim<"k">;
 
-template <auto... F>
-constexpr bool are_brief = (detail::simd::has_brief_form(detail::kept_plan<F, detail::simd::backend::tables>) && ...);
+template <auto F, class... Options>
+constexpr detail::loop_choices first_loop =
+    detail::kept_plan<F, detail::simd::backend::tables, Options...>.bodies[0].loop;
+
+using detail::row_blocking;
+using detail::tail_strategy;
 
 floats waves(std::size_t count) {
     floats result(count);
@@ -20,18 +26,20 @@ floats waves(std::size_t count) {
 }
 
 constexpr void shifts(in<float, m> shift, var<float, n, m> v) { update(v, 2 * v + shift); }
-constexpr void turns(in<double, m, n> x, acc<double, n, m> y) { y += transpose(x); }
+constexpr void transposes(in<double, m, n> x, acc<double, n, m> y) { y += transpose(x); }
 constexpr void row_sums(in<float, n, m> x, out<float, n> y) { y = sum<1>(x * x); }
 constexpr void column_sums(in<float, n, m> x, out<float, m> y) { y = sum<0>(x); }
 constexpr void centres(in<double, n, m> x, out<double, n, m> y) { y = x - expand_dims<1>(max<1>(x)); }
 
-TEST_CASE("loops agree on both sides of each limit") {
-    static_assert(are_brief<shifts, turns, row_sums, column_sums, centres>);
+TEST_CASE("loops agree with the reference, inlined and through their drivers") {
+    static_assert(first_loop<shifts>.tail == tail_strategy::whole_then_scalar);
+    static_assert(first_loop<transposes>.rows == row_blocking::transposed);
+    static_assert(first_loop<column_sums>.rows == row_blocking::column_totals);
     const std::initializer_list<dim_values> sizes = {
         {{"n", 1}, {"m", 1}},   {{"n", 3}, {"m", 3}},    {{"n", 16}, {"m", 3}},   {{"n", 17}, {"m", 3}},
         {{"n", 8}, {"m", 17}},  {{"n", 9}, {"m", 17}},   {{"n", 2}, {"m", 63}},   {{"n", 64}, {"m", 9}},
         {{"n", 3}, {"m", 531}}, {{"n", 300}, {"m", 17}}, {{"n", 17}, {"m", 255}}, {{"n", 17}, {"m", 513}}};
-    agree<shifts>(sizes), agree<turns>(sizes), agree<row_sums>(sizes), agree<column_sums>(sizes);
+    agree<shifts>(sizes), agree<transposes>(sizes), agree<row_sums>(sizes), agree<column_sums>(sizes);
     agree<centres>(sizes);
 }
 
@@ -44,8 +52,7 @@ constexpr void products(in<float, n, m> x, out<float, n> z) { z = prod<1>(x); }
 constexpr void least(in<float, n, m> x, out<float, n> z) { z = min<1>(x); }
 constexpr void counts(in<std::int32_t, n, m> x, out<std::int32_t, n> z) { z = max<1>(x); }
 
-TEST_CASE("rows of up to three elements, and the ends of longer ones") {
-    static_assert(are_brief<axpy, ratios, widens, dot, total, products, least, counts>);
+TEST_CASE("loops agree with the reference on rows shorter than a vector, and at the ends of longer ones") {
     const std::initializer_list<dim_values> sizes = {
         {{"n", 1}, {"m", 1}}, {{"n", 3}, {"m", 2}},  {{"n", 2}, {"m", 3}},  {{"n", 8}, {"m", 3}}, {{"n", 3}, {"m", 4}},
         {{"n", 2}, {"m", 9}}, {{"n", 3}, {"m", 16}}, {{"n", 2}, {"m", 17}}, {{"n", 9}, {"m", 31}}};
@@ -85,7 +92,7 @@ constexpr void normalises(in<float, n, m> x, in<float, m> scale, out<float, n, m
     y = centred * rsqrt(mean<1>(centred * centred, keep_dims) + 1e-5F) * scale;
 }
 
-TEST_CASE("rows that go through all phases one by one have the bits that threads give") {
+TEST_CASE("a few rows that go through all phases together have the bits that threads give") {
     program<normalises> run;
     for (const std::size_t columns : {512U, 1027U, 70'001U}) {
         const floats x = waves(600'000 / columns * columns), scale = waves(columns);
@@ -97,7 +104,7 @@ TEST_CASE("rows that go through all phases one by one have the bits that threads
     }
 }
 
-TEST_CASE("rows that are stored past the cache have the bits of a few rows") {
+TEST_CASE("rows that are stored with non-temporal stores have the bits of a few rows") {
     constexpr std::size_t columns = 1027, rows = 4100;
     const floats x = waves(rows * columns), scale = waves(columns);
     floats all = nans(x.size()), few = nans(100 * columns);
@@ -109,11 +116,16 @@ TEST_CASE("rows that are stored past the cache have the bits of a few rows") {
     }
 }
 
-constexpr void turns_floats(in<float, m, n> x, acc<float, n, m> y) { y += transpose(x); }
+constexpr void transposes_floats(in<float, m, n> x, acc<float, n, m> y) { y += transpose(x); }
 
-TEST_CASE("a transposed operand is turned in squares, and each element at their edges is added once") {
-    agree<turns>({{{"n", 16}, {"m", 16}}, {{"n", 17}, {"m", 33}}, {{"n", 8}, {"m", 131}}, {{"n", 135}, {"m", 99}}});
-    agree<turns_floats>({{{"n", 16}, {"m", 16}}, {{"n", 33}, {"m", 35}}, {{"n", 135}, {"m", 99}}});
+TEST_CASE("a transposed operand is read in squares, and each element at their edges is added once") {
+    agree<transposes>(
+        {{{"n", 16}, {"m", 16}}, {{"n", 17}, {"m", 33}}, {{"n", 8}, {"m", 131}}, {{"n", 135}, {"m", 99}}});
+    agree<transposes_floats>({{{"n", 16}, {"m", 16}},
+                              {{"n", 33}, {"m", 35}},
+                              {{"n", 135}, {"m", 99}},
+                              {{"n", 512}, {"m", 35}},
+                              {{"n", 700}, {"m", 3}}});
 }
 
 constexpr void product(in<float, n, k> a, in<float, k, m> b, out<float, n, m> c) { c = matmul(a, b); }
@@ -142,55 +154,56 @@ TEST_CASE("a vector times a matrix of any width and depth") {
     agree<combination>({{{"k", 300}, {"m", 301}}});
 }
 
-constexpr void rows_added(in<float, n, m> x, out<float> y) { y = sum(max<1>(x)); }
-constexpr void twice(in<float, n, any_stride> x, out<float, n> y) { y = 2 * x; }
+/// As in a plan so large that no body is unrolled.
+constexpr target padding_all{.loop = {.unrolled_instructions = 0}};
 
-TEST_CASE("a call is taken for the last one only if all of it is the same") {
-    const floats x = {1, 2, 3, 4, 5, 6};
-    floats y = nans(3);
-    const std::span head = std::span(x).first(3);
-    program<twice> run;
-    run(head, y), run(head, y);
-    CHECK(y == floats{2, 4, 6});
-    run(view(x.data(), {3}, {2}), y);
-    CHECK(y == floats{2, 6, 10});
-    run(view(x.data(), {3}, {1}), y);
-    CHECK(y == floats{2, 4, 6});
-    for (int again = 0; again < 2; ++again) CHECK(!run.try_run(x, y).ok());
-    y = nans(3), run(head, y);
-    CHECK(y == floats{2, 4, 6});
-    CHECK(!run.try_run(given(n, 2), head, y).ok());
+constexpr void mixes(in<float, n, m> x, in<std::int32_t, m> limit, var<double, n, m> v, acc<float, n, m> total,
+                     out<bool, n, m> above) {
+    above = x * 10 > cast<float>(limit);
+    update(v, where(above, 2 * v, cast<double>(x)));
+    total += exp(x);
 }
 
-TEST_CASE("a repeated call keeps the way of its own extents, and follows each origin") {
-    const std::vector<double> x = {1, 2, 3, 4, 5, 6, 7}, y(200, 1), z(200, 2);
-    program<dot> run;
-    const auto twice_over = [&](std::span<const double> left, std::span<const double> right) {
-        double first = 0, second = 0;
-        run(left, right, first), first = 0, run(left, right, first), run(left, right, second);
-        CHECK(first == second);
-        return first;
-    };
-    CHECK(twice_over(std::span(x).first(3), std::span(y).first(3)) == 6);
-    CHECK(twice_over(std::span(x).last(3), std::span(y).first(3)) == 18);
-    CHECK(twice_over(x, std::span(z).first(7)) == 56);
-    CHECK(twice_over(y, z) == 400);
-    CHECK(twice_over(std::span(y).first(2), std::span(z).first(2)) == 4);
+constexpr void summarises(in<float, n, m> x, out<float, n> sums, out<float, m> tops, out<std::int64_t, n> right,
+                          out<std::int64_t, m> low) {
+    sums = sum<1>(x * x);
+    tops = max<0>(x);
+    right = argmax<1>(x);
+    low = argmin<0>(x);
 }
 
-TEST_CASE("a repeated call follows its given dims, and a program that has moved") {
-    const floats x = {1, 2, 3, 4, 5, 6};
-    float y = 0;
-    program<rows_added> run;
-    run(given(m, 2), x, y), run(given(m, 2), x, y);
-    CHECK(y == 12);
-    run(given(m, 3), x, y);
-    CHECK(y == 9);
-    run(given(n, 3), x, y);
-    CHECK(y == 12);
-    program<rows_added> other = std::move(run);
-    y = 0, other(given(n, 3), x, y);
-    CHECK(y == 12);
+TEST_CASE("a body with a padded tail takes every type, mode and reduction") {
+    static_assert(first_loop<mixes, tuned_for<padding_all>>.tail == tail_strategy::padded);
+    agree<mixes, tuned_for<padding_all>>();
+    agree<summarises, tuned_for<padding_all>>();
+}
+
+constexpr void long_chain(in<float, m> x, out<float, m> y) {
+    tensor t = x;
+    for (int i = 0; i < 20; ++i) t = log(1 + t) / x;
+    y = t;
+}
+
+TEST_CASE("a long body has one form, whose spare lanes raise no trap and store nothing") {
+    static_assert(first_loop<long_chain>.tail == tail_strategy::padded && first_loop<long_chain>.unroll == 1);
+    program<long_chain> run;
+    const floats x(19, 0.5F);
+    floats whole = nans(16), ragged(20, -1);
+    run(std::span(x).first(16), whole);
+    std::feclearexcept(FE_ALL_EXCEPT);
+    run(x, std::span(ragged).first(19));
+    CHECK(std::fetestexcept(FE_DIVBYZERO | FE_INVALID) == 0);
+    CHECK(std::ranges::count(ragged, whole[0]) == 19);
+    CHECK(ragged.back() == -1);
+}
+
+constexpr void scales(in<float, n, m> x, in<float, m> scale, out<float, n, m> y) { y = x * scale; }
+
+TEST_CASE("on a target with tiny caches, small tensors are tiled, chunked and streamed") {
+    static_assert(first_loop<scales, tuned_for<tiny_target>>.may_stream);
+    agree<scales, tuned_for<tiny_target>>();
+    agree<normalises, tuned_for<tiny_target>>();
+    agree<summarises, tuned_for<tiny_target>>();
 }
 
 }  // namespace

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <utility>
+#include <weft/backend/cpu/loop/instructions.hpp>
+#include <weft/backend/cpu/loop/padded_tail.hpp>
+#include <weft/schedule/schedule.hpp>
+
+// Runs the instructions of a body on a few vectors at one place. The loop in kernel.hpp chooses the places. Nothing
+// here is instantiated for each instruction, which is what keeps a large graph quick to compile.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+constexpr int lanes_of(const loop_choices& choices) { return choices.lane_bytes == 4 ? width<float> : width<double>; }
+
+/// Some positions within a body of `Size` instructions.
+template <int Size>
+struct positions {
+    int count = 0;
+    int at[static_cast<unsigned>(Size)]{};
+
+    constexpr void add(int position) { at[count++] = position; }
+};
+
+/// A body as the generated code reads it. It has its own copy of the instructions, since g++ takes time in proportion
+/// to the index to fold a load from a constant array.
+template <int Size>
+struct listing {
+    instruction lines[static_cast<unsigned>(Size)]{};
+    instruction_form forms[static_cast<unsigned>(Size)]{};
+    positions<Size> invariant;  ///< the same along a row
+    positions<Size> varying;
+    positions<Size> reductions;
+    int transposed_load = none;  ///< is in none of these, since the loop fills its register
+    access_use uses[2 * static_cast<unsigned>(Size)]{};
+    int access_count = 0;
+    bool folds_lanes = false;  ///< it has running totals along the row
+    bool has_user_body = false;
+
+    constexpr listing(const instruction* source, const loop_choices& choices) {
+        for (int i = 0; i < Size; ++i) {
+            const instruction& line = lines[i] = source[i];
+            describe(line, choices, forms[i]);
+            const bool is_result = line.act == action::store || line.act == action::reduce;
+            if (line.uniform && !is_result) invariant.add(i);
+            else if (line.act == action::load && line.access == choices.transposed) transposed_load = i;
+            else varying.add(i);
+            if (line.act == action::reduce) reductions.add(i);
+            if (line.access != none) note_use(line, is_result);
+            has_user_body = has_user_body || line.code == opcode::user;
+        }
+    }
+
+private:
+    constexpr void describe(const instruction& line, const loop_choices& choices, instruction_form& form) const {
+        const bool is_function = line.act == action::apply && is_costly(*line.op);
+        form.act = line.act;
+        form.uniform = line.uniform && line.act == action::reduce;
+        form.mode = line.mode == add_to_mode ? add_to_mode : no_mode;
+        form.code = line.code;
+        form.has_narrow_terms = line.narrow_terms != none;
+        form.vector_math = choices.vector_math || !is_function || line.code == opcode::user;
+        form.is_called = choices.calls_functions && is_function;
+        form.lanes = lanes_of(choices);
+        form.arity = line.arity;
+        form.result = {.type = line.type, .carrier = line.carrier};
+        for (int k = 0; k < line.arity; ++k) form.operand[k] = forms[line.operand[k]].result;
+    }
+
+    constexpr void note_use(const instruction& line, bool is_result) {
+        const bool reduces = line.act == action::reduce;
+        const bool has_index = reduces && ops::finds_index(line.code);
+        access_count = greater_of(access_count, line.access + (has_index ? 2 : 1));
+        folds_lanes = folds_lanes || (reduces && line.uniform && !has_index);
+        if (line.uniform) return;
+        const element_type type = reduces ? ops::accumulator_type(line.code, line.type) : line.type;
+        uses[line.access] = {.size = size_of(type),
+                             .is_real = is_floating(type),
+                             .reads = !is_result || line.mode == add_to_mode,
+                             .writes = is_result};
+        if (has_index) uses[line.access + 1] = {.size = 8, .is_real = false, .reads = true, .writes = true};
+    }
+};
+
+template <const schedule& Plan, int Body>
+inline constexpr listing<Plan.bodies.data[Body].count> listing_of{Plan.instructions.data + Plan.bodies.data[Body].first,
+                                                                  Plan.bodies.data[Body].loop};
+
+template <int Count>
+using indices = std::make_integer_sequence<int, Count>;
+
+template <const auto& Text, auto List, int... Ks>
+auto positions_in(std::integer_sequence<int, Ks...>) -> std::integer_sequence<int, (Text.*List).at[Ks]...>;
+
+template <const auto& Text, auto List>
+using listed = decltype(positions_in<Text, List>(indices<(Text.*List).count>{}));
+
+/// Each function passes its arguments on to the instructions that have a part in it. `Vs` number the vectors.
+template <const auto& Text, class Listing = std::remove_cvref_t<decltype(Text)>,
+          class = listed<Text, &Listing::invariant>, class = listed<Text, &Listing::varying>,
+          class = listed<Text, &Listing::reductions>>
+class body_code;
+
+template <const auto& Text, class Listing, int... Invariant, int... Varying, int... Reductions>
+class body_code<Text, Listing, std::integer_sequence<int, Invariant...>, std::integer_sequence<int, Varying...>,
+                std::integer_sequence<int, Reductions...>> {
+public:
+    template <int... Vs>
+    WEFT_INLINE static void start_row([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
+                                      std::integer_sequence<int, Vs...>) {
+        (code<Invariant>::template start_row<Vs...>(file, rows, Text.lines[Invariant], Invariant), ...);
+    }
+
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void run(auto* file, const address* rows, int first, std::int64_t column, int count,
+                                std::integer_sequence<int, Vs...>) {
+        (code<Varying>::template run<How, Vs...>(file, rows, Text.lines[Varying], Varying, first, column, count), ...);
+    }
+
+    template <int... Vs>
+    WEFT_INLINE static void start_totals(auto* file, std::integer_sequence<int, Vs...>) {
+        (code<Reductions>::template start<Vs...>(file, Reductions), ...);
+    }
+
+    template <int Count>
+    WEFT_INLINE static void join_totals(auto* file) {
+        (code<Reductions>::template join<Count>(file, Reductions), ...);
+    }
+
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void finish_totals(auto* file, const address* rows, std::int64_t column, int count,
+                                          std::integer_sequence<int, Vs...>) {
+        (code<Reductions>::template finish<How, Vs...>(file, rows, Text.lines[Reductions], Reductions, column, count),
+         ...);
+    }
+
+    /// Whether all rows add to the same totals.
+    WEFT_INLINE static bool totals_stay(const cursor* accesses) {
+        return ((accesses[Text.lines[Reductions].access].next_row == 0) && ...);
+    }
+
+    /// Folds all rows of each accumulator into its first row.
+    static void merge_rows(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
+        for (std::int64_t row = 1; row < rows; ++row)
+            for (std::int64_t column = 0; column < columns; ++column)
+                (code<Reductions>::merge(accesses, Text.lines[Reductions], column, row), ...);
+    }
+
+private:
+    template <int I>
+    using code = instruction_code<Text.lines[I].op, Text.forms[I], Text.forms[I].act>;
+};
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,0 +1,181 @@
+#pragma once
+
+#include <utility>
+#include <weft/backend/cpu/loop/inlined_access.hpp>
+#include <weft/backend/cpu/loop/kernel.hpp>
+#include <weft/schedule/inlining.hpp>
+
+// Runs the phases of a small step without a driver. A phase gets a copy of its loop if its extents are static, or if
+// its body is so light that a call would count. Any other calls the kernel that the driver calls too.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+template <const schedule& Plan, int Step>
+class inlined_loop {
+public:
+    WEFT_INLINE static bool fits([[maybe_unused]] const frame& call) {
+        if constexpr (own.inlined) return true;
+        else return limits.admit(extent<own.inner>(call), extent<other_than(own.inner)>(call), results(call));
+    }
+
+    WEFT_INLINE static void run(const frame& call) {
+        alignas(64) char slots[own.slots > 0 ? static_cast<unsigned>(8 * own.slots * most_results) : 1];
+        const cursor local{.at = address_of(slots), .next_row = 0};
+        const std::int64_t all = results(call);
+        if constexpr (has_single_results) {
+            // A load cannot take its value from a masked store without waiting for the cache. So the results that fill
+            // no whole vector go through all phases one by one, with their totals in registers.
+            const bool is_tall = kept == own.inner && extent<other_than(kept)>(call) > tuning.carried_rows;
+            std::int64_t done = is_tall ? all : all & -width<float>;
+            if (done > 0) run_tile<false>(call, {.local = local, .first = 0, .results = done});
+            WEFT_ROLLED for (; done < all; ++done) {
+                alignas(8) char totals[static_cast<unsigned>(8 * own.slots)];
+                run_tile<true>(call, {.local = {.at = address_of(totals), .next_row = 0}, .first = done, .results = 1});
+            }
+        } else {
+            run_tile<false>(call, {.local = local, .first = 0, .results = all});
+        }
+    }
+
+    /// The epilogue of a product, on all its `sums`.
+    WEFT_INLINE static void run_on(const frame& call, cursor sums) {
+        run_tile<false>(call, {.local = sums, .first = 0, .results = results(call)});
+    }
+
+private:
+    static constexpr step own = Plan.steps.data[Step];
+    static constexpr shape domain = Plan.shapes.data[own.shape];
+    static constexpr loop_tuning tuning = target_of(Plan).loop;
+    static constexpr inlining_limits limits = inlining_limits_of(Plan, own);
+
+    static constexpr int other_than(int axis) { return domain.rank == 2 && axis != none ? 1 - axis : none; }
+    static constexpr int if_kept(int axis) { return is_reduced(own, axis) ? none : axis; }
+    static constexpr term declared(int axis) { return axis == none || axis >= domain.rank ? 1 : domain.extent[axis]; }
+    static constexpr bool are_static(int a, int b) { return is_constant(declared(a)) && is_constant(declared(b)); }
+
+    /// Room for the elements along two axes, of which no call that fits has over `limit`.
+    static constexpr std::int64_t room_along(int a, int b, std::int64_t limit) {
+        return greater_of<std::int64_t>(are_static(a, b) ? lesser(declared(a) * declared(b), limit) : limit, 1);
+    }
+
+    static constexpr std::int64_t most_results = room_along(if_kept(0), if_kept(1), limits.results);
+
+    /// The axis along which a reduction of a matrix has its results, if any.
+    static constexpr int kept = !is_reduction(own) || domain.rank < 2 ? none : greater_of(if_kept(0), if_kept(1));
+
+    template <int Phase>
+    static constexpr bool is_light = Plan.bodies.data[Plan.phases.data[Phase].body].cost <= tuning.light_cost;
+
+    static constexpr bool has_single_results = []<int... Ps>(std::integer_sequence<int, Ps...>) {
+        return kept != none && (is_light<own.first_phase + Ps> && ...);
+    }(indices<own.phase_count>{});
+
+    /// Some results of a step, and the memory on the stack for their totals or sums.
+    struct tile {
+        cursor local;
+        std::int64_t first;
+        std::int64_t results;
+    };
+
+    template <int Axis>
+    WEFT_INLINE static std::int64_t extent(const frame& call) {
+        return known_value<declared(Axis)>(call);
+    }
+
+    WEFT_INLINE static std::int64_t results(const frame& call) {
+        return extent<if_kept(0)>(call) * extent<if_kept(1)>(call);
+    }
+
+    /// Access `S` of a phase, with what it needs on the stack: a strip, or its value if it has no memory.
+    template <int Phase, int Down, int S>
+    struct operand {
+        static constexpr phase loop = Plan.phases.data[Phase];
+        static constexpr access it = Plan.accesses.data[loop.first_access + S];
+        static constexpr int size = size_of(it.type);
+        static constexpr bool may_stage = !is_within_reach(Plan, own, loop, S);
+
+        element_t<it.type> strip[may_stage ? static_cast<unsigned>(room_along(0, 1, limits.elements)) : 1];
+
+        WEFT_INLINE cursor open(const frame& call, const tile& part, [[maybe_unused]] std::int64_t columns,
+                                [[maybe_unused]] std::int64_t rows) {
+            const plane source = locate(call, part);
+            if constexpr (it.accumulates) fill(size, source.at, it.value, part.results);
+            if constexpr (it.kind == access_kind::constant || it.kind == access_kind::extent) {
+                const auto value = from_bits<element_t<it.type>>(immediate_of(call, it));
+                for (std::int64_t column = 0; column < (may_stage ? columns : 1); ++column) strip[column] = value;
+            } else if constexpr (may_stage) {
+                if (needs_strip(source, columns)) {
+                    if constexpr (it.mode == no_mode || it.mode == add_to_mode)
+                        copy_plane<size>(staged(columns), source, columns, rows);
+                    return {.at = address_of(strip), .next_row = size * columns};
+                }
+            }
+            return {.at = source.at, .next_row = source.next_row, .next_column = source.next_column};
+        }
+
+        WEFT_INLINE void close([[maybe_unused]] const frame& call, [[maybe_unused]] const tile& part,
+                               [[maybe_unused]] std::int64_t columns, [[maybe_unused]] std::int64_t rows) {
+            if constexpr (may_stage && it.mode != no_mode)
+                if (const plane target = locate(call, part); needs_strip(target, columns))
+                    copy_plane<size>(target, staged(columns), columns, rows);
+        }
+
+        WEFT_INLINE plane locate([[maybe_unused]] const frame& call, [[maybe_unused]] const tile& part) {
+            [[maybe_unused]] constexpr int across = axis_within(own, it, loop.inner);
+            [[maybe_unused]] constexpr int down = axis_within(own, it, Down);
+            if constexpr (it.kind == access_kind::memory)
+                return moved(plane_of<Plan, loop.first_access + S, across, down>(call),
+                             loop.inner == kept ? part.first : 0, Down == kept ? part.first : 0);
+            else if constexpr (it.kind == access_kind::product)
+                return {.at = part.local.at, .next_column = size, .next_row = part.local.next_row};
+            else if constexpr (it.kind == access_kind::slot)
+                return {.at = part.local.at + it.source * part.results * 8,
+                        .next_column = across == none ? 0 : size,
+                        .next_row = down == none ? 0 : size};
+            else return {.at = address_of(strip), .next_column = size, .next_row = 0};
+        }
+
+        WEFT_INLINE static bool needs_strip(const plane& where, std::int64_t columns) {
+            return columns > 1 && where.next_column != size;
+        }
+
+        WEFT_INLINE plane staged(std::int64_t columns) {
+            return {.at = address_of(strip), .next_column = size, .next_row = size * columns};
+        }
+    };
+
+    template <bool IsSingle>
+    WEFT_INLINE static void run_tile(const frame& call, const tile& part) {
+        run_phases<IsSingle>(call, part, indices<own.phase_count>{});
+    }
+
+    template <bool IsSingle, int... Ps>
+    WEFT_INLINE static void run_phases(const frame& call, const tile& part, std::integer_sequence<int, Ps...>) {
+        (run_phase<IsSingle, own.first_phase + Ps>(call, part,
+                                                   indices<Plan.phases.data[own.first_phase + Ps].access_count>{}),
+         ...);
+    }
+
+    template <bool IsSingle, int Phase, int... Accesses>
+    WEFT_INLINE static void run_phase(const frame& call, const tile& part, std::integer_sequence<int, Accesses...>) {
+        constexpr phase each = Plan.phases.data[Phase];
+        constexpr int down = each.per_result ? none : other_than(each.inner);
+        using code = loop<Plan, each.body>;
+        const std::int64_t columns = kept != none && each.inner == kept ? part.results : extent<each.inner>(call);
+        const std::int64_t rows = kept != none && down == kept ? part.results : extent<down>(call);
+        struct : operand<Phase, down, Accesses>... {
+        } all;
+        const cursor cursors[] = {static_cast<operand<Phase, down, Accesses>&>(all).open(call, part, columns, rows)...};
+        if constexpr (code::is_worth_inlining && (is_light<Phase> || are_static(each.inner, down))) {
+            constexpr std::int64_t longest =
+                IsSingle && each.inner == kept ? 1 : room_along(each.inner, none, limits.elements);
+            code::template run_inlined<longest>(cursors, columns, rows);
+        } else {
+            constexpr kernel_function run_kernel = code::functions().run;
+            run_kernel(cursors, columns, rows);
+        }
+        (static_cast<operand<Phase, down, Accesses>&>(all).close(call, part, columns, rows), ...);
+    }
+};
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

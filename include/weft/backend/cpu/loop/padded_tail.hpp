@@ -1,0 +1,70 @@
+#pragma once
+
+#include <weft/backend/cpu/simd/pack.hpp>
+#include <weft/backend/frame.hpp>
+
+// Lets a body that has no masked form take the last, partial vector of a row.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// What a body does with an access along a row. A uniform one counts as neither read nor written.
+struct access_use {
+    int size = 0;
+    bool is_real = false;
+    bool reads = false;
+    bool writes = false;
+};
+
+/// One whole vector on the stack that stands in for the end of an access's row.
+template <int Lanes>
+struct padding {
+    alignas(vec<float>) char vector[8 * static_cast<unsigned>(Lanes)];
+    address row;  ///< where the row really starts
+
+    /// Copies the `count` elements from `column` on, and moves `rows` so that the body finds the copies at `column`.
+    /// The spare lanes repeat the first element, so they raise no trap of their own.
+    __attribute__((noinline)) static void enter(padding* pads, address* rows, const access_use* uses, int accesses,
+                                                std::int64_t column, int count) {
+        for (int a = 0; a < accesses; ++a) {
+            const std::int64_t size = uses[a].size;
+            const address from = rows[a] + column * size;
+            const address to = address_of(pads[a].vector);
+            pads[a].row = rows[a];
+            if (uses[a].reads || uses[a].writes) rows[a] = to - column * size;
+            if (!uses[a].reads) continue;
+            if (uses[a].is_real && size == 8) copy<double, true>(to, from, count);
+            else if (uses[a].is_real && size == sizeof(narrow)) copy<narrow, true>(to, from, count);
+            else
+                for (int i = 0; i < Lanes; ++i) copy_bytes(to + i * size, from + (i < count ? i : 0) * size, size);
+        }
+    }
+
+    /// Copies the results back, and restores `rows`.
+    __attribute__((noinline)) static void leave(const padding* pads, address* rows, const access_use* uses,
+                                                int accesses, std::int64_t column, int count) {
+        for (int a = 0; a < accesses; ++a) {
+            rows[a] = pads[a].row;
+            if (!uses[a].writes) continue;
+            const std::int64_t size = uses[a].size;
+            const address from = address_of(pads[a].vector);
+            const address to = rows[a] + column * size;
+            if (uses[a].is_real && size == 8) copy<double, false>(to, from, count);
+            else if (uses[a].is_real && size == sizeof(narrow)) copy<narrow, false>(to, from, count);
+            else copy_bytes(to, from, count * size);
+        }
+    }
+
+private:
+    using narrow = std::conditional_t<Lanes == width<float>, float, double>;
+
+    template <class T, bool Pads>
+    WEFT_INLINE static void copy(address to, address from, int count) {
+        store<Lanes, !Pads>(load<Lanes, Pads>(pointer_to<T>(from), count), pointer_to<T>(to), count);
+    }
+
+    WEFT_INLINE static void copy_bytes(address to, address from, std::int64_t bytes) {
+        __builtin_memcpy(pointer_to<char>(to), pointer_to<char>(from), static_cast<std::size_t>(bytes));
+    }
+};
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <weft/backend/cpu/simd/pack.hpp>
+#include <weft/schedule/body.hpp>
+
+// The values of a running loop body. They stand in an array on the stack, with a row for each instruction and a column
+// for each vector in flight. Once all is inlined every index is a constant, and the compiler dissolves the array into
+// registers. So the code of an instruction takes positions as arguments, and is instantiated only once for each form.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// Room for so many lanes of any type.
+template <int Lanes>
+struct alignas(vec<float>) vector_register {
+    unsigned char bytes[8 * static_cast<unsigned>(Lanes)];
+};
+
+struct value_form {
+    element_type type{};
+    element_type carrier{};
+};
+
+/// All that decides the code of an instruction, beside its operation.
+struct instruction_form {
+    action act{};
+    bool uniform = false;
+    store_mode mode = no_mode;
+    opcode code = opcode::none;
+    bool has_narrow_terms = false;
+    bool vector_math = false;
+    bool is_called = false;
+    int lanes = 0;
+    int arity = 0;
+    value_form result{};
+    value_form operand[max_map_operands]{};
+};
+
+/// How the vectors of an iteration get to memory and back.
+enum class transfer_kind : unsigned char {
+    whole,
+    streaming,  ///< whole, with non-temporal stores
+    masked,     ///< only the first `count` lanes
+    padded,     ///< whole, though only the first `count` lanes may enter a total
+};
+
+template <element_type Type, element_type Carrier, int Lanes>
+WEFT_INLINE auto& value_in(vector_register<Lanes>& room) {
+    return *reinterpret_cast<pack<element_t<Type>, Lanes, element_t<Carrier>>*>(room.bytes);
+}
+
+/// An operand as an instruction needs it, which is with truth values in the form that goes with `Wanted`.
+template <element_type Type, element_type Carrier, class Wanted, int Lanes>
+WEFT_INLINE auto operand_in(vector_register<Lanes>& room) {
+    if constexpr (Type == element_type::boolean)
+        return recarry<Wanted, element_t<Carrier>, Lanes>(value_in<Type, Carrier>(room));
+    else return value_in<Type, Carrier>(room);
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA

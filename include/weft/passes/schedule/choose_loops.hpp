@@ -1,0 +1,120 @@
+#pragma once
+
+#include <weft/ops/reduction.hpp>
+#include <weft/schedule/tree.hpp>
+#include <weft/target/tuning.hpp>
+
+// Makes the choices of each body's loop, from its instructions and the target. They hold for every instruction set.
+
+namespace weft::detail {
+
+/// What the choices depend on.
+struct body_survey {
+    int results = 0;        ///< stores and reductions
+    bool is_real = true;    ///< all its values are floating numbers or their masks
+    bool has_wide = false;  ///< some value has eight bytes
+    bool reduces = false;
+    bool folds_lanes = false;  ///< a reduction runs along the vectors
+    bool has_index = false;    ///< a reduction finds an index
+    bool has_long_chains = false;
+    bool has_user_body = false;
+
+    constexpr body_survey(const instruction* lines, int count) {
+        for (int i = 0; i < count; ++i) {
+            const instruction& line = lines[i];
+            is_real = is_real && is_floating(line.carrier);
+            has_wide = has_wide || size_of(line.carrier) == 8;
+            has_user_body = has_user_body || line.code == opcode::user;
+            has_long_chains = has_long_chains || (line.act == action::apply && !line.uniform && line.op->interleaves);
+            if (line.act == action::store || line.act == action::reduce) ++results;
+            if (line.act != action::reduce) continue;
+            reduces = true;
+            has_index = has_index || ops::finds_index(line.code);
+            folds_lanes = folds_lanes || (line.uniform && !ops::finds_index(line.code));
+        }
+    }
+};
+
+class loop_chooser {
+public:
+    constexpr loop_chooser(schedule& plan, const tuning& how) : plan_(plan), how_(how), limits_(how.machine.loop) {}
+
+    constexpr void run() {
+        plan_.bodies.own();
+        vector<int> lengths(plan_.bodies.size, 0);
+        vector<bool> is_stencil(plan_.bodies.size, false);
+        for (int b = 0; b < plan_.bodies.size; ++b) lengths.data[b] = plan_.bodies.data[b].count;
+        for (const step& each : plan_.steps)
+            if (each.phase_count == 1 && !skips_interior(each) && statement_of(plan_, each).bound)
+                is_stencil.data[plan_.phases.data[each.first_phase].body] = true;
+        int budget = limits_.unrolled_instructions;
+        for (const int b : sorted_order(lengths)) {
+            body& code = plan_.bodies.data[b];
+            code.loop.vector_math = how_.has(gain::vector_math);
+            code.loop.calls_functions = code.cost > limits_.inlined_functions_cost;
+            // The loop around a body takes as long to compile as a few more instructions.
+            budget -= code.count + limits_.light_cost;
+            if (code.loop.transposed != none) transpose(code.loop);
+            else if (budget >= 0 && code.cost <= limits_.unrolled_cost) unroll(code, is_stencil.data[b]);
+        }
+    }
+
+private:
+    static constexpr void transpose(loop_choices& loop) {
+        loop.rows = row_blocking::transposed;
+        loop.tail = tail_strategy::masked;
+    }
+
+    constexpr void unroll(body& code, bool is_stencil) const {
+        const body_survey found(plan_.instructions.data + code.first, code.count);
+        const bool is_memory_bound = code.cost <= limits_.memory_bound_cost;
+        loop_choices& loop = code.loop;
+        if (found.reduces && !found.folds_lanes && !found.has_index && is_memory_bound)
+            loop.rows = row_blocking::column_totals;
+        else if (is_stencil && code.cost <= limits_.moderate_cost) loop.rows = row_blocking::stencil;
+        if (found.is_real && how_.has(gain::interleaving)) choose_vectors(code, found);
+        loop.tail = tail_of(code);
+        const instruction& last = plan_.instructions.data[code.first + code.count - 1];
+        if (found.reduces || !is_memory_bound || !is_floating(last.type) || size_of(last.type) != loop.lane_bytes)
+            return;
+        loop.aligned = last.access;
+        loop.may_stream = found.results == 1 && last.mode == write_mode && how_.has(gain::streaming);
+    }
+
+    /// Masks cost a cheap body much of its time. A column's total would have to go down the rows for each element.
+    constexpr tail_strategy tail_of(const body& code) const {
+        if (code.loop.unroll == 1 || code.cost > limits_.moderate_cost) return tail_strategy::masked;
+        if (code.cost > limits_.light_cost)
+            return code.loop.unroll > 2 ? tail_strategy::whole_then_masked : tail_strategy::masked;
+        return code.loop.rows == row_blocking::single ? tail_strategy::whole_then_scalar
+                                                      : tail_strategy::whole_then_masked;
+    }
+
+    /// More vectors in flight hide more latency, and cost registers and code.
+    constexpr void choose_vectors(body& code, const body_survey& found) const {
+        loop_choices& loop = code.loop;
+        const bool is_light = code.cost <= limits_.light_cost;
+        if (loop.rows == row_blocking::column_totals) {
+            loop.unroll = loop.interleave = is_light ? 2 : 1;
+        } else if (found.has_long_chains && code.cost <= limits_.interleaved_cost && !found.has_user_body) {
+            loop.unroll = loop.interleave = 4;
+        } else if (found.folds_lanes && code.cost <= limits_.moderate_cost) {
+            const bool has_mixed_sizes = found.has_wide && loop.lane_bytes != 8;
+            loop.unroll = code.cost <= limits_.trivial_cost && !has_mixed_sizes ? 8 : 4;
+            loop.interleave = 4;  // g++ would spill a total, to hold the operands of eight vectors at once
+        } else if (!found.reduces && (is_light || loop.rows == row_blocking::stencil)) {
+            loop.unroll = 4;
+        } else {
+            loop.unroll = loop.interleave = 2;
+        }
+    }
+
+    schedule& plan_;
+    const tuning& how_;
+    const loop_tuning& limits_;
+};
+
+/// Runs after tiling, which tells the stencils.
+constexpr void choose_loops(schedule& plan, const tuning& how) { loop_chooser(plan, how).run(); }
+
+}  // namespace weft::detail
