@@ -41,7 +41,7 @@ function(weft_add_unoptimised_test name)
     endif()
 endfunction()
 
-foreach(file IN ITEMS expr/types backend/accuracy backend/nest backend/numbers backend/cpu/gemm/product backend/reductions
+foreach(file IN ITEMS expr/types backend/accuracy backend/cpu/loop/nest backend/numbers backend/cpu/gemm/product backend/cpu/loop/reduction
         backend/rounding exec/host custom_op/pointwise kernels/conv/direct kernels/pool/pooling)
     string(REPLACE / . name ${file})
     weft_add_test(${name} ${file}.cpp)
@@ -49,7 +49,7 @@ endforeach()
 
 foreach(file IN ITEMS core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
-        passes/schedule/tiling backend/small backend/brief exec/allocation exec/binding exec/weights
+        passes/schedule/tiling backend/cpu/loop/inlined backend/cpu/loop/kernel exec/repeated_calls exec/allocation exec/binding exec/weights
         custom_op/built_in custom_op/checker custom_op/opaque kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
     string(REPLACE / . name ${file})
@@ -66,9 +66,9 @@ target_sources(exec.weights PRIVATE exec/sequences.cpp)
 target_link_libraries(exec.weights PRIVATE Threads::Threads)
 target_link_libraries(exec.host PRIVATE Threads::Threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
-weft_add_test(backend.long_sums backend/long_sums.cpp)
-target_link_libraries(backend.long_sums PRIVATE Threads::Threads)
-target_compile_options(backend.long_sums PRIVATE $<$<CONFIG:>:-O1>)
+weft_add_test(backend.cpu.loop.long_sums backend/cpu/loop/long_sums.cpp)
+target_link_libraries(backend.cpu.loop.long_sums PRIVATE Threads::Threads)
+target_compile_options(backend.cpu.loop.long_sums PRIVATE $<$<CONFIG:>:-O1>)
 
 weft_add_test(exec.threads exec/threads.cpp)
 target_link_libraries(exec.threads PRIVATE Threads::Threads)

@@ -30,11 +30,13 @@ private:
     body_interpreter(int body, const detail::simd::cursor* accesses)
         : lines_(plan->instructions.data + plan->bodies[body].first,
                  static_cast<std::size_t>(plan->bodies[body].count)),
-          accesses_(accesses) {}
+          accesses_(accesses),
+          transposed_(plan->bodies[body].loop.transposed) {}
 
     [[nodiscard]] detail::address at(int access, detail::element_type type, std::int64_t column,
                                      std::int64_t row) const {
-        return accesses_[access].at + row * accesses_[access].next_row + column * size_of(type);
+        const detail::simd::cursor& it = accesses_[access];
+        return it.at + row * it.next_row + column * (access == transposed_ ? it.next_column : size_of(type));
     }
 
     void accumulate(const detail::instruction& line, std::int64_t column, std::int64_t row, detail::bits value,
@@ -91,6 +93,7 @@ private:
 
     std::span<const detail::instruction> lines_;
     const detail::simd::cursor* accesses_;
+    int transposed_;
 };
 
 template <detail::element_type Type, int... Kinds>

@@ -42,9 +42,6 @@ struct peers {
     const void* argument;
 };
 
-/// How a call runs. On the smallest extents, the way to a kernel would take longer than the kernel.
-enum class brevity : unsigned char { at_length, by_packs, by_elements };
-
 /// One call: its plan, the values of its extents, and where its memory is. Each thread works on a copy.
 struct frame {
     const schedule* plan;

@@ -9,7 +9,7 @@ enum class gain : unsigned {
     channels_last = 1U << 2,  ///< a convolution's weights are folded and packed once, and its channels lie last
     winograd = 1U << 3,       ///< such a convolution of 3 by 3 taps takes 16 multiplications in the place of 36
     wavefronts = 1U << 4,     ///< the time steps of a stencil are skewed, and go through the rows together
-    inlining = 1U << 5,       ///< a graph of a few kernels runs without drivers, where that is faster
+    inlining = 1U << 5,       ///< a small kernel runs without a driver
     interleaving = 1U << 6,   ///< a loop has several vectors in flight
     vector_math = 1U << 7,    ///< weft's own `exp`, `tanh` and their kin, in the place of the C library's
     streaming = 1U << 8,      ///< a loop that exceeds the cache fetches ahead, and stores past the cache

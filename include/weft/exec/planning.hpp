@@ -69,12 +69,9 @@ struct next_body {
     static constexpr schedule get() { return result_of<next_body, Outer::get().enclosed.size + 3 * max_operands>(); }
 };
 
-/// Inlined kernels count on the strides of ports, which for a body's are only known in the call.
-using within_scans = without<gain::inlining>;
-
 template <class Outer, class... Options>
 struct with_next_body {
-    using body = completed<planned<next_body<Outer>, pass_count, within_scans, Options...>, Options...>;
+    using body = completed<planned<next_body<Outer>, pass_count, Options...>, Options...>;
 
     static constexpr schedule run() {
         schedule plan = Outer::get();

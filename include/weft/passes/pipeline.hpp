@@ -14,7 +14,8 @@
 #include <weft/passes/memory/stack_buffers.hpp>
 #include <weft/passes/memory/storage.hpp>
 #include <weft/passes/schedule/branches.hpp>
-#include <weft/passes/schedule/fixed_steps.hpp>
+#include <weft/passes/schedule/choose_inlining.hpp>
+#include <weft/passes/schedule/choose_loops.hpp>
 #include <weft/passes/schedule/fuse.hpp>
 #include <weft/passes/schedule/lower.hpp>
 #include <weft/passes/schedule/shape_loops.hpp>
@@ -39,17 +40,11 @@ constexpr void record_operations(schedule& plan) { plan.operations.push(count_op
 /// Tells the kernels which gains are off.
 constexpr void record_gains(schedule& plan, const tuning& how) {
     if (how.gains_off == 0) return;
-    plan.bodies.own();
     plan.steps.own();
-    for (body& each : plan.bodies) each.gains_off = how.gains_off;
     for (step& each : plan.steps) each.gains_off = how.gains_off;
 }
 
 constexpr void fuse_kernels(schedule& plan, const tuning& how) { fuse(plan, how.fusing); }
-
-constexpr void inline_small_steps(schedule& plan, const tuning& how) {
-    if (how.has(gain::inlining)) fix_small_steps(plan);
-}
 
 /// A fault ends the planning.
 template <auto Pass>
@@ -88,8 +83,8 @@ inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
     stage<place_addends, check_demands>,
     stage<lower, mark_groups_before_gate>,
     stage<shape_loops, record_gains, sequence_steps, branch_on_stale_cache, cache_invariant_work>,
-    stage<on_cpu<cache_packed_panels>, on_cpu<inline_small_steps>, on_cpu<if_fusing<tile_kernels>>, place_gate>,
-    stage<on_cpu<add_scatter_sums>, find_lifetimes, stack_buffers>,
+    stage<on_cpu<cache_packed_panels>, on_cpu<choose_inlining>, on_cpu<if_fusing<tile_kernels>>, place_gate>,
+    stage<on_cpu<choose_loops>, on_cpu<add_scatter_sums>, find_lifetimes, stack_buffers>,
     stage<verify>,
 };
 

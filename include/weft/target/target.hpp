@@ -20,7 +20,7 @@ namespace weft {
 struct target {
     cache_sizes caches{};
     fusion_tuning fusion{};
-    loop_tuning loop{};
+    loop_tuning loop = loop_for(caches);
     gemm_tuning gemm = gemm_for(caches);
     tiling_tuning tiling = tiling_for(caches);
     thread_tuning threads{};
@@ -33,6 +33,7 @@ namespace detail {
 /// The first part of a target that has a negative size, or a 0 that weft would divide by. Else it is empty.
 constexpr const char* invalid_part_of(const target& it) {
     if (!is_valid(it.caches)) return "caches";
+    if (!is_valid(it.loop)) return "loop";
     if (!is_valid(it.gemm)) return "gemm";
     if (!is_valid(it.tiling)) return "tiling";
     if (!is_valid(it.threads)) return "threads";

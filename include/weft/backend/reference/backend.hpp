@@ -57,13 +57,7 @@ struct backend {
     using tables = table_list<&graph::nodes, &graph::roots, &graph::enclosed, &schedule::placements>;
 
     template <const schedule&>
-    static constexpr bool can_be_quick = false;
-
-    template <const schedule&>
-    using brief_form = void;
-
-    template <const schedule&>
-    static bool run_directly(const frame&) {
+    static bool run_inlined(const frame&) {
         return false;
     }
 

@@ -3,8 +3,7 @@
 #include <weft/backend/cpu/gemm/dot_tiles.hpp>
 #include <weft/backend/cpu/gemm/epilogue.hpp>
 #include <weft/backend/cpu/gemm/kernel_choice.hpp>
-#include <weft/backend/cpu/loop/direct_loop.hpp>
-#include <weft/backend/cpu/loop/fixed_loop.hpp>
+#include <weft/backend/cpu/loop/inlined.hpp>
 
 // A small product without the driver. It is a single block, and reads B in place where it can. The tiles store its sums
 // in the result, or else on the stack, from where the step's inlined loop takes them.
@@ -53,7 +52,7 @@ private:
     static constexpr gemm_form form = gemm_form_of(Plan, own);
     static constexpr gemm_tuning tuning = gemm_tuning_of(target_of(Plan));
     using T = element_t<Plan.accesses[own.first_access].type>;
-    using epilogue_loop = std::conditional_t<form.is_static(), fixed_loop<Plan, Step>, direct_loop<Plan, Step>>;
+    using epilogue_loop = inlined_loop<Plan, Step>;
     static constexpr std::int64_t size = sizeof(T);
 
     /// A product that is a single tile of this height gets that tile inlined too, since a call would double its time.
