@@ -5,23 +5,20 @@
 // A library kernel is an operation with an algorithm of its own, as convolution and pooling are. It is an opaque
 // operation (docs/operations.md), and is called, planned and checked like a user's. The contract makes it complete:
 //
-//   shape rule   `shape(tensors...)`, as a user's. `scratch`, `modes`, `reads` and `shares_work` are optional, as
-//   there. CPU          `run(sinks..., arguments...)`, as a user's. It is inherited from a struct in `cpu_kernels`.
-//   reference    `using reference`: a struct whose `run` takes the same arguments, follows the definition one element
-//   at a
-//                time, and shares no code with the other kernels.
-//   CUDA         `launch`, as a user's, or `element_formula(sink, arguments...)`, which returns a function of an
-//   element's
-//                indices for the device's threads to evaluate.
-//   derivative   `derivative(gradient, arguments...)`, as a user's. An optional `batch` tells `jacobian` which axes are
-//                independent.
-//   prepacking   An optional `pass` rewrites the graph. To prepack, it splits a call in two: one packs the
-//   call-invariant
-//                operands, and so is hoisted and cached, and the other reads the packed copy. These two are the pass's
-//                own, and need only a `name` and a `run`. `facts<Slots...>()` returns whatever record the pass needs.
-//   epilogue     With `add_to` among its `modes`, the kernel adds its result into the sum that follows. The `pass` may
-//   fold
-//                further operations into the call.
+// - Shape rule: `shape(tensors...)`, as a user's. So are the optional `scratch`, `modes`, `reads` and `shares_work`.
+// - CPU: `run(sinks..., arguments...)`, as a user's, inherited from a struct in `cpu_kernels`. With `shares_work`, it
+//   finds the plan's target in its `teamwork`.
+// - Reference: `using reference` names a struct whose `run` takes the same arguments. It follows the definition one
+//   element at a time, and shares no code with the other kernels.
+// - CUDA: `launch`, as a user's, or `element_formula(sink, arguments...)`. That returns a function of an element's
+//   indices, which the device's threads evaluate.
+// - Derivative: `derivative(gradient, arguments...)`, as a user's. An optional `batch` tells `jacobian` which axes are
+//   independent.
+// - Prepacking, optional: `pass` points to a graph pass, and `facts<Slots...>()` returns the record that it needs. The
+//   pass splits a call in two. One packs the call-invariant operands, so the planner hoists it and caches its result.
+//   The other reads the packed copy. These two operations are the pass's own, and need only a `name` and a `run`.
+// - Epilogue, optional: with `add_to` among its `modes`, the kernel adds its result into the sum that follows. The
+//   `pass` may fold further operations into the call.
 //
 // kernels/pool/operations.hpp is a short example, and kernels/conv/prepacking.hpp is such a pass.
 
