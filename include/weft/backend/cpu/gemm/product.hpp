@@ -38,7 +38,7 @@ public:
                           is_row ? tuning_.row_nc : nc());
         const double work = static_cast<double>(domain_.elements()) * static_cast<double>(whole_.k + 4) / 2;
         const int threads = run_.fan_out != nullptr ? run_.call.threads.threads_for(work) : 1;
-        if (threads == 1) return multiply(blocks, 0, blocks.count());
+        if (threads == 1) return multiply_blocks(blocks, 0, blocks.count());
 
         // Each block of rows packs B again, so columns are cut first. The dot kernel needs all its columns together.
         const bool packs = kernel_ == product_kernel::outer && !is_cached();
@@ -46,7 +46,7 @@ public:
                       kernel_ != product_kernel::dot);
         run_.fan_out(run_, threads, blocks.count(), [&](context& own, std::int64_t index) {
             own.enter(step_);
-            product_driver(own, step_, domain_).multiply(blocks, index, index + 1);
+            product_driver(own, step_, domain_).multiply_blocks(blocks, index, index + 1);
         });
     }
 
@@ -74,7 +74,7 @@ private:
         return mode == add_to_mode && (kernel_ != product_kernel::outer || is_blocked()) ? no_mode : mode;
     }
 
-    WEFT_ONE_COPY void multiply(const block_grid& blocks, std::int64_t first, std::int64_t end) {
+    WEFT_ONE_COPY void multiply_blocks(const block_grid& blocks, std::int64_t first, std::int64_t end) {
         alignas(64) T stack_sums[max_stack_elements];
         const product_scratch scratch =
             is_blocked() ? scratch_of(*run_.call.plan, step_, run_.call.values) : product_scratch{};
@@ -91,19 +91,19 @@ private:
             const std::int64_t column = corner[axis_index(form_.c_n)];
             const gemm_problem block = block_at(corner, blocks);
             if (!is_segmented()) {
-                multiply(kernels, block, column, 0);
+                run_macro_kernel(kernels, block, column, 0);
             } else if constexpr (std::is_same_v<T, float>) {
                 epilogue_.start_totals(pointer_to<double>(kernels.sums_memory + scratch.sums_bytes), block.m, block.n);
                 for (std::int64_t top = 0; top < block.k; top += tuning_.float_terms)
-                    multiply(kernels, segment_of(block, top), column, top);
+                    run_macro_kernel(kernels, segment_of(block, top), column, top);
                 epilogue_.finish_totals(stack_sums, block.m, block.n);
             }
         }
     }
 
     /// `column` and `top` tell where the block starts in B.
-    WEFT_INLINE void multiply(const macro_kernels<T>& kernels, const gemm_problem& block, std::int64_t column,
-                              std::int64_t top) const {
+    WEFT_ONE_COPY void run_macro_kernel(const macro_kernels<T>& kernels, const gemm_problem& block, std::int64_t column,
+                                        std::int64_t top) const {
         if constexpr (std::is_floating_point_v<T>) {
             if (kernel_ == product_kernel::outer && is_cached()) {
                 const cached_block<T> cached{
