@@ -32,14 +32,16 @@ constexpr int last_buffer_of(const schedule& plan, const step& each) {
     return last;
 }
 
-/// All that inlined code reads of a call. It has no threads, no scratch and no indices.
-WEFT_INLINE frame bare_frame(const schedule& plan, const std::int64_t* values, strided* buffers, bool stale) {
-    return {.plan = &plan, .values = values, .buffers = buffers, .scratch = 0, .stray = {}, .stale = stale};
+/// All that inlined code reads of a call. It has no threads and no indices.
+WEFT_INLINE frame bare_frame(const schedule& plan, const std::int64_t* values, strided* buffers, address scratch,
+                             bool stale) {
+    return {.plan = &plan, .values = values, .buffers = buffers, .scratch = scratch, .stray = {}, .stale = stale};
 }
 
 /// Runs the code of `Model` on a call's extents, with the buffers of `each` in the place of its own.
 template <const schedule& Plan, int Model>
-WEFT_ONE_COPY void run_shared(const std::int64_t* values, const strided* memory, bool stale, const step& each) {
+WEFT_ONE_COPY void run_shared(const std::int64_t* values, const strided* memory, address scratch, bool stale,
+                              const step& each) {
     constexpr step model = Plan.steps.data[Model];
     strided buffers[unsigned{last_buffer_of(Plan, model) + 1}];
     WEFT_UNROLLED_16 for (int s = 0; s < model.access_count; ++s) {
@@ -48,13 +50,13 @@ WEFT_ONE_COPY void run_shared(const std::int64_t* values, const strided* memory,
             buffers[it.source] = memory[Plan.accesses.data[each.first_access + s].source];
     }
     if constexpr (model.working_memory != none) buffers[model.working_memory] = memory[each.working_memory];
-    inlined_code<Plan, Model>::run(bare_frame(Plan, values, buffers, stale));
+    inlined_code<Plan, Model>::run(bare_frame(Plan, values, buffers, scratch, stale));
 }
 
 template <const schedule& Plan, int Model>
 WEFT_INLINE void run_inlined_step(const frame& call, bool stale, [[maybe_unused]] const step& each) {
-    if constexpr (is_shared(Plan, Model)) run_shared<Plan, Model>(call.values, call.buffers, stale, each);
-    else inlined_code<Plan, Model>::run(bare_frame(Plan, call.values, call.buffers, stale));
+    if constexpr (is_shared(Plan, Model)) run_shared<Plan, Model>(call.values, call.buffers, call.scratch, stale, each);
+    else inlined_code<Plan, Model>::run(bare_frame(Plan, call.values, call.buffers, call.scratch, stale));
 }
 
 /// The entry of an inlined step in the executor's table. `Driver` is null if it fits every call.
