@@ -56,12 +56,8 @@ public:
     void set(std::int64_t element, bits value) { plain::write(type(), place(position_of(element)), value); }
     bool is_poison(std::int64_t element) const { return get(element) == poison_; }
 
-    double real(std::int64_t element) const {
-        return from_bits<double>(plain::converted(type(), element_type::f64, get(element)));
-    }
-    void set_real(std::int64_t element, double value) {
-        set(element, plain::converted(element_type::f64, type(), to_bits(value)));
-    }
+    double real(std::int64_t element) const { return real_value(type(), get(element)); }
+    void set_real(std::int64_t element, double value) { set(element, from_real(type(), value)); }
 
     /// Reals lie between `low` and `high`. Integers are 0, 1 or 2, so that they can serve as indices.
     void randomize(std::mt19937& random, double low = -2, double high = 2) {

@@ -1,62 +1,38 @@
 #pragma once
 
+#include <boost/hana/length.hpp>
+#include <boost/hana/unpack.hpp>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
-#include <weft/support/config.hpp>
+#include <weft/core/element_types.hpp>
+#include <weft/support/text.hpp>
+
+// What follows from the table of element types: their sizes and limits, and the ways between a C++ type and an
+// `element_type`.
 
 namespace weft::detail {
 
-enum class element_type : unsigned char { f32, f64, i32, i64, u8, boolean, invalid };
-
-template <class T>
-inline constexpr element_type type_of = std::is_same_v<T, float>          ? element_type::f32
-                                        : std::is_same_v<T, double>       ? element_type::f64
-                                        : std::is_same_v<T, std::int32_t> ? element_type::i32
-                                        : std::is_same_v<T, std::int64_t> ? element_type::i64
-                                        : std::is_same_v<T, std::uint8_t> ? element_type::u8
-                                        : std::is_same_v<T, bool>         ? element_type::boolean
-                                                                          : element_type::invalid;
-
-template <element_type Type>
-constexpr auto zero_of() {
-    if constexpr (Type == element_type::f32) return float{};
-    else if constexpr (Type == element_type::f64) return double{};
-    else if constexpr (Type == element_type::i32) return std::int32_t{};
-    else if constexpr (Type == element_type::i64) return std::int64_t{};
-    else if constexpr (Type == element_type::u8) return std::uint8_t{};
-    else return false;
-}
-
-template <element_type Type>
-using element_t = decltype(zero_of<Type>());
-
-WEFT_INLINE constexpr bool is_floating(element_type type) { return type <= element_type::f64; }
-
-WEFT_INLINE constexpr int size_of(element_type type) {
-    return type == element_type::f64 || type == element_type::i64 ? 8 : type >= element_type::u8 ? 1 : 4;
-}
-
-WEFT_PER_ISA constexpr const char* name_of(element_type type) {
-    constexpr const char* names[] = {"float", "double", "int32_t", "int64_t", "uint8_t", "bool", "another type"};
-    return names[static_cast<int>(type)];
-}
-
-/// An element of any type as a bit pattern, so that it can be hashed and be a template argument. Integers are
+/// An element of any type as a bit pattern, so that it can be hashed and be a template argument. Signed types are
 /// sign-extended. On a little-endian machine its first bytes are the element itself.
 using bits = std::int64_t;
 
+/// The unsigned integer of `Size` bytes.
+template <int Size>
+using word_of_size = std::conditional_t<
+    Size == 1, std::uint8_t,
+    std::conditional_t<Size == 2, std::uint16_t, std::conditional_t<Size == 4, std::uint32_t, std::uint64_t>>>;
+
 template <class T>
 WEFT_HOST_DEVICE WEFT_INLINE constexpr bits to_bits(T value) {
-    if constexpr (std::is_same_v<T, float>) return __builtin_bit_cast(std::int32_t, value);
-    else if constexpr (std::is_same_v<T, double>) return __builtin_bit_cast(std::int64_t, value);
-    else return static_cast<bits>(value);
+    if constexpr (std::is_integral_v<T>) return static_cast<bits>(value);
+    else return __builtin_bit_cast(std::make_signed_t<word_of_size<sizeof(T)>>, value);
 }
 
 template <class T>
 WEFT_HOST_DEVICE WEFT_INLINE constexpr T from_bits(bits pattern) {
-    if constexpr (std::is_same_v<T, float>) return __builtin_bit_cast(float, static_cast<std::int32_t>(pattern));
-    else if constexpr (std::is_same_v<T, double>) return __builtin_bit_cast(double, pattern);
-    else return static_cast<T>(pattern);
+    if constexpr (std::is_integral_v<T>) return static_cast<T>(pattern);
+    else return __builtin_bit_cast(T, static_cast<word_of_size<sizeof(T)>>(pattern));
 }
 
 /// An element in memory that may be the caller's. Any byte but 0 is a true bool: some Fortran compilers store 0xFF.
@@ -66,23 +42,123 @@ WEFT_HOST_DEVICE WEFT_INLINE T read_element(const T* at) {
     else return *at;
 }
 
+/// Infinity, where there is one.
+template <class T>
+inline constexpr T greatest_value =
+    std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity() : std::numeric_limits<T>::max();
+
+/// Minus infinity, where there is one.
+template <class T>
+inline constexpr T least_value =
+    std::numeric_limits<T>::has_infinity ? static_cast<T>(-greatest_value<T>) : std::numeric_limits<T>::lowest();
+
+inline constexpr int element_type_count = static_cast<int>(decltype(boost::hana::length(element_types))::value);
+
+template <int Position>
+using row_at = std::remove_cvref_t<decltype(boost::hana::at_c<std::size_t{Position}>(element_types))>;
+
+template <class T, int Position = 0>
+constexpr element_type find_element_type() {
+    if constexpr (Position == element_type_count) return element_type::invalid;
+    else if constexpr (std::is_same_v<T, typename row_at<Position>::storage>) return row_at<Position>::type;
+    else return find_element_type<T, Position + 1>();
+}
+
+/// `invalid` if `T` has no row.
+template <class T>
+inline constexpr element_type type_of = find_element_type<T>();
+
+/// A row as plain values, for a type that is no template argument. The defaults are those of `invalid`.
+struct element_facts {
+    element_type type = element_type::invalid;
+    element_type accumulator = element_type::invalid;
+    bool is_floating = false;
+    int position = 0;  ///< of the row
+    int size = 1;
+    bits least = 0;
+    bits greatest = 0;
+    element_names names{
+        .c = "another type", .fortran = "", .numpy = "", .safetensors = "", .dlpack = dlpack_code::none};
+};
+
+template <class Row>
+constexpr element_facts facts_in(const Row& row, int position) {
+    using T = typename Row::storage;
+    return {.type = Row::type,
+            .accumulator = type_of<typename Row::accumulator>,
+            .is_floating = std::is_floating_point_v<typename Row::compute>,
+            .position = position,
+            .size = sizeof(T),
+            .least = to_bits(least_value<T>),
+            .greatest = to_bits(greatest_value<T>),
+            .names = row.names};
+}
+
+/// It has an entry for each enumerator, `invalid` among them.
+struct element_index {
+    element_facts by_type[unsigned{element_type_count} + 1];
+};
+
+inline constexpr element_index all_elements = boost::hana::unpack(element_types, [](const auto&... rows) {
+    element_index index;
+    int position = 0;
+    ((index.by_type[static_cast<int>(rows.type)] = facts_in(rows, position++)), ...);
+    return index;
+});
+
+WEFT_INLINE constexpr const element_facts& facts_of(element_type type) {
+    return all_elements.by_type[static_cast<int>(type)];
+}
+
+WEFT_INLINE constexpr bool is_floating(element_type type) { return facts_of(type).is_floating; }
+WEFT_INLINE constexpr int size_of(element_type type) { return facts_of(type).size; }
+WEFT_INLINE constexpr const char* name_of(element_type type) { return facts_of(type).names.c; }
+WEFT_INLINE constexpr element_type accumulator_of(element_type type) { return facts_of(type).accumulator; }
+WEFT_INLINE constexpr bits least_of(element_type type) { return facts_of(type).least; }
+WEFT_INLINE constexpr bits greatest_of(element_type type) { return facts_of(type).greatest; }
+
+template <element_type Type>
+struct row_of_type : row_at<facts_of(Type).position> {};
+
+template <element_type Type>
+using element_t = typename row_of_type<Type>::storage;
+
+/// The type in which pointwise operations work on elements of type `T`.
+template <class T>
+using compute_t = typename row_of_type<type_of<T>>::compute;
+
+/// Calls `f` with a zero of `type`, which must not be `invalid`.
+template <int Position = 0, class Function>
+WEFT_INLINE constexpr auto with_type(element_type type, const Function& f) {
+    if constexpr (Position + 1 < element_type_count)
+        if (type != row_at<Position>::type) return with_type<Position + 1>(type, f);
+    return f(typename row_at<Position>::storage{});
+}
+
+/// Calls `f` with an unsigned zero of `size` bytes, for code that only moves elements.
+template <class Function>
+WEFT_INLINE constexpr auto with_word(int size, const Function& f) {
+    if (size == 4) return f(std::uint32_t{});
+    if (size == 8) return f(std::uint64_t{});
+    if (size == 2) return f(std::uint16_t{});
+    return f(std::uint8_t{});
+}
+
 /// The small whole number `value` as an element of `type`.
-WEFT_INLINE constexpr bits small_number(element_type type, int value) {
-    return type == element_type::f32   ? to_bits(static_cast<float>(value))
-           : type == element_type::f64 ? to_bits(static_cast<double>(value))
-                                       : value;
+WEFT_PER_ISA constexpr bits small_number(element_type type, int value) {
+    return with_type(type, [value]<class T>(T) { return to_bits(static_cast<T>(value)); });
 }
 
-/// The least element of `type`: minus infinity, where there is one.
-WEFT_INLINE constexpr bits least_of(element_type type) {
-    constexpr bits least[] = {-0x800000, -0x10000000000000, INT32_MIN, INT64_MIN, 0, 0};
-    return least[static_cast<int>(type)];
-}
-
-/// The greatest element of `type`: infinity, where there is one.
-WEFT_INLINE constexpr bits greatest_of(element_type type) {
-    constexpr bits greatest[] = {0x7f800000, 0x7ff0000000000000, INT32_MAX, INT64_MAX, 255, 1};
-    return greatest[static_cast<int>(type)];
+/// Appends the names of all types, as in "float, double or bool".
+template <int Capacity>
+WEFT_RARE constexpr text<Capacity>& list_element_types(text<Capacity>& out) {
+    int left = element_type_count;
+    for (const element_facts& each : all_elements.by_type) {
+        if (each.type == element_type::invalid) continue;
+        --left;
+        out << each.names.c << (left > 1 ? ", " : left == 1 ? " or " : "");
+    }
+    return out;
 }
 
 }  // namespace weft::detail

@@ -42,7 +42,7 @@ private:
     WEFT_INLINE stored_tensor() = default;
 
     std::string_view name_;
-    detail::stored_form form_{};
+    detail::stored_form form_;
     std::byte* data_ = nullptr;
     std::uint64_t version_ = 0;  ///< counts the writes, so that programs know when their copies are stale
     bool is_from_file_ = false;
@@ -61,7 +61,7 @@ public:
     /// Takes its memory from `arena`, and never from the heap. A tensor takes its elements, its name, and up to 256
     /// bytes.
     WEFT_INLINE explicit weights(std::span<std::byte> arena)
-        : state_{arena.data(), arena.data() + arena.size(), true} {}
+        : state_{.free = arena.data(), .limit = arena.data() + arena.size(), .in_arena = true} {}
 
     /// A copy on the heap.
     WEFT_PER_ISA weights(const weights& other) : weights() {
@@ -72,7 +72,7 @@ public:
         state_.has_loaded = other.state_.has_loaded;
     }
 
-    WEFT_INLINE weights(weights&& other) noexcept : state_(std::exchange(other.state_, {})) {}
+    WEFT_INLINE weights(weights&& other) noexcept : state_(std::exchange(other.state_, state{})) {}
 
     WEFT_PER_ISA weights& operator=(weights other) noexcept {
         std::swap(state_, other.state_);
@@ -85,7 +85,10 @@ public:
     struct iterator {
         const stored_tensor* at;
         WEFT_INLINE const stored_tensor& operator*() const { return *at; }
-        WEFT_INLINE iterator& operator++() { return at = at->next_, *this; }
+        WEFT_INLINE iterator& operator++() {
+            at = at->next_;
+            return *this;
+        }
         WEFT_INLINE bool operator==(const iterator& other) const { return at == other.at; }
     };
 
@@ -107,7 +110,8 @@ public:
         detail::message complaint = about(name);
         if (found == nullptr) complaint << " is missing";
         else complaint << " is " << found->form_ << ", not " << name_of(detail::type_of<T>);
-        return detail::throw_if_failed(status(complaint.chars)), std::span<const T>();
+        detail::throw_if_failed(status(complaint.chars));
+        return {};
     }
 
     /// Copies a contiguous range into a tensor, which is added if it is missing. One that exists keeps its type and
@@ -123,9 +127,9 @@ public:
     WEFT_PER_ISA status try_set(std::string_view name, const Range& elements,
                                 std::initializer_list<detail::any_integer> extents) {
         const std::span all(elements);
-        detail::stored_form form{detail::type_of<typename decltype(all)::value_type>, 0, {}};
+        detail::stored_form form{.type = detail::type_of<typename decltype(all)::value_type>};
         static_assert(detail::type_of<typename decltype(all)::value_type> != detail::element_type::invalid,
-                      "weft: set: the element type must be float, double, int32_t, int64_t, uint8_t or bool");
+                      "weft: set: weft has no such element type");
         if (extents.size() > detail::max_rank) return status((about(name) << " has over 6 axes").chars);
         for (const detail::any_integer each : extents) form.extents[form.rank++] = each.value;
         if constexpr (detail::is_npy_array<Range>) {
@@ -166,7 +170,8 @@ private:
         if (target == nullptr && (target = add(name, form)) == nullptr)
             return status((about(name) << ": there is no memory for " << form).chars);
         detail::copy_elements(target->data_, from, form);
-        return ++target->version_, status();
+        ++target->version_;
+        return {};
     }
 
     WEFT_PER_ISA std::byte* allocate(std::size_t bytes) {
@@ -186,7 +191,8 @@ private:
         if (block == nullptr) return nullptr;
         auto* const made = new (block) stored_tensor;
         char* const letters = reinterpret_cast<char*>(made + 1);
-        made->name_ = {letters, name.copy(letters, name.size())}, made->form_ = form;
+        made->name_ = {letters, name.copy(letters, name.size())};
+        made->form_ = form;
         made->data_ = elsewhere != nullptr ? elsewhere : block + head;
         made->next_in_bucket_ = std::exchange(state_.buckets[bucket_of(name)], made);
         (state_.last != nullptr ? state_.last->next_ : state_.first) = made;
@@ -199,8 +205,10 @@ private:
         stored_tensor* next = std::exchange(kept != nullptr ? kept->next_ : state_.first, nullptr);
         if (next != nullptr && state_.in_arena) state_.free = reinterpret_cast<std::byte*>(next);
         // A bucket lists its newest tensors first, so as many leave its front as are dropped from it.
-        for (const stored_tensor* each = next; each != nullptr; each = each->next_, --state_.count)
+        for (const stored_tensor* each = next; each != nullptr; each = each->next_) {
             state_.buckets[bucket_of(each->name_)] = state_.buckets[bucket_of(each->name_)]->next_in_bucket_;
+            --state_.count;
+        }
         while (next != nullptr && !state_.in_arena)
             ::operator delete(std::exchange(next, next->next_), std::align_val_t{alignment});
         state_.last = kept;
@@ -217,16 +225,16 @@ private:
     static inline std::uint64_t issued = 0;
 
     struct state {
-        std::byte* free;
-        std::byte* limit;
-        bool in_arena;
+        std::byte* free = nullptr;
+        std::byte* limit = nullptr;
+        bool in_arena = false;
         bool has_loaded = false;  ///< a file, even one without tensors
         serial identity{};
         std::size_t count = 0;
         stored_tensor* first = nullptr;
         stored_tensor* last = nullptr;
         stored_tensor* buckets[bucket_count]{};
-    } state_{nullptr, nullptr, false};
+    } state_;
 };
 
 }  // namespace weft
@@ -251,7 +259,8 @@ struct store_access {
 
     /// The elements of a tensor, which counts as changed from here on.
     WEFT_INLINE static std::byte* overwrite(const stored_tensor& tensor) {
-        return ++const_cast<stored_tensor&>(tensor).version_, tensor.data_;
+        ++const_cast<stored_tensor&>(tensor).version_;
+        return tensor.data_;
     }
 
     /// Adds tensors, and takes them out again unless it is committed.

@@ -73,6 +73,9 @@ struct argument_traits {
     element_type type;
     unsigned char rank;  ///< of a view or a nested array
     enum class tenure : unsigned char { constant, temporary, lasting } elements;
+
+    /// Whether it tells the extent of a dim, and is for no port.
+    constexpr bool gives_dim() const { return is == kind::given || is == kind::unknown_given; }
 };
 
 /// `Argument` is as a forwarding reference deduces it.
@@ -84,28 +87,38 @@ constexpr int traits_of() {
     using tenure = argument_traits::tenure;
     constexpr bool lasts = std::is_lvalue_reference_v<Argument> || is_view<plain> ||
                            std::ranges::enable_borrowed_range<plain> || eigen_borrower<plain> || mdspan_like<plain>;
-    argument_traits traits{std::is_void_v<element>       ? kind::other
-                           : std::is_arithmetic_v<plain> ? kind::value
-                                                         : kind::range,
-                           type_of<std::remove_const_t<element>>, 0,
-                           std::is_const_v<element> ? tenure::constant
-                           : lasts                  ? tenure::lasting
-                                                    : tenure::temporary};
+    argument_traits traits{.is = std::is_void_v<element>       ? kind::other
+                                 : std::is_arithmetic_v<plain> ? kind::value
+                                                               : kind::range,
+                           .type = type_of<std::remove_const_t<element>>,
+                           .rank = 0,
+                           .elements = std::is_const_v<element> ? tenure::constant
+                                       : lasts                  ? tenure::lasting
+                                                                : tenure::temporary};
     if constexpr (std::rank_v<plain> > 1 && !std::is_void_v<element>) {
         traits.is = kind::nested;
         traits.rank = std::rank_v<plain>;
     }
-    if constexpr (is_view<plain>) traits.is = kind::view, traits.rank = std::extent_v<decltype(plain::extents)>;
-    if constexpr (eigen_array<plain>)
-        traits.is = plain::IsVectorAtCompileTime ? kind::vector : kind::view, traits.rank = 2;
-    else if constexpr (eigen_expression<plain>) traits.is = kind::unevaluated;
-    if constexpr (mdspan_like<plain>)
-        traits.is = strided_mdspan<plain> ? kind::view : kind::unstrided, traits.rank = plain::rank();
+    if constexpr (is_view<plain>) {
+        traits.is = kind::view;
+        traits.rank = std::extent_v<decltype(plain::extents)>;
+    }
+    if constexpr (eigen_array<plain>) {
+        traits.is = plain::IsVectorAtCompileTime ? kind::vector : kind::view;
+        traits.rank = 2;
+    } else if constexpr (eigen_expression<plain>) {
+        traits.is = kind::unevaluated;
+    }
+    if constexpr (mdspan_like<plain>) {
+        traits.is = strided_mdspan<plain> ? kind::view : kind::unstrided;
+        traits.rank = plain::rank();
+    }
     if constexpr (dlpack_tensor<plain>) traits.is = kind::claimed;
     if constexpr (std::is_same_v<plain, no_session>) traits.is = kind::no_session;
-    if constexpr (std::is_same_v<plain, weights>)
-        traits.is = kind::store,
-        traits.elements = std::is_const_v<std::remove_reference_t<Argument>> ? tenure::constant : traits.elements;
+    if constexpr (std::is_same_v<plain, weights>) {
+        traits.is = kind::store;
+        if (std::is_const_v<std::remove_reference_t<Argument>>) traits.elements = tenure::constant;
+    }
     if constexpr (is_given<plain>)
         traits.is = dim_index<Plan, typename plain::dim> == none ? kind::unknown_given : kind::given;
     return __builtin_bit_cast(int, traits);
@@ -129,22 +142,22 @@ constexpr fault check_argument(argument_traits passed, const graph& g, int posit
     using kind = argument_traits::kind;
     using tenure = argument_traits::tenure;
     const int rank = target.declared.rank;
-    const tenure least = !is_written(g, position)            ? tenure::constant
-                         : target.kind == port_kind::scratch ? tenure::temporary
-                                                             : tenure::lasting;
+    const bool is_writable = passed.elements == tenure::lasting ||
+                             (passed.elements == tenure::temporary && target.kind == port_kind::scratch);
     reason why = reason::none;
     if (target.kind == port_kind::params) why = passed.is == kind::store ? why : reason::argument_not_a_store;
     else if (passed.is == kind::claimed) return {};
     else if (passed.is == kind::no_session) why = reason::argument_not_a_communicator;
     else if (passed.is == kind::unevaluated) why = reason::argument_unevaluated;
     else if (passed.is == kind::unstrided) why = reason::argument_unstrided;
-    else if (passed.is == kind::other || passed.is > kind::view || (passed.is == kind::value && rank > 0))
+    else if (passed.is == kind::other || passed.is == kind::store || passed.gives_dim() ||
+             (passed.is == kind::value && rank > 0))
         why = reason::argument_kind;
     else if (passed.type != target.type) why = reason::argument_type;
     else if (passed.rank != rank && (passed.is == kind::view || (passed.is == kind::vector && rank != 1) ||
                                      (passed.is == kind::nested && rank > 1)))
         why = reason::argument_rank;
-    if (why == reason::none && passed.elements < least) why = reason::argument_not_writable;
+    if (why == reason::none && is_written(g, position) && !is_writable) why = reason::argument_not_writable;
     if (why == reason::none) return {};
     fault problem = fault_in("call", why);
     problem.words << ": port " << position;
@@ -155,13 +168,14 @@ constexpr fault check_argument(argument_traits passed, const graph& g, int posit
 }
 
 constexpr fault check_arguments(const graph& g, const int* codes, int count) {
-    for (; count > 0 && __builtin_bit_cast(argument_traits, *codes).is >= argument_traits::kind::given;
-         ++codes, --count)
-        if (__builtin_bit_cast(argument_traits, *codes).is != argument_traits::kind::given)
+    for (; count > 0 && __builtin_bit_cast(argument_traits, *codes).gives_dim(); --count)
+        if (__builtin_bit_cast(argument_traits, *codes++).is == argument_traits::kind::unknown_given)
             return fault_in("call", reason::unknown_dim);
     fault problem;
-    if (count != count_parameters(g))
-        (problem = fault_in("call", reason::argument_count)).words << ": " << count << " and " << count_parameters(g);
+    if (count != count_parameters(g)) {
+        problem = fault_in("call", reason::argument_count);
+        problem.words << ": " << count << " and " << count_parameters(g);
+    }
     for (int p = 0; p < count && !problem; ++p)
         problem = check_argument(__builtin_bit_cast(argument_traits, codes[p]), g, p);
     return problem;

@@ -38,8 +38,8 @@ concept mdspan_like = requires(const T& span) {
 template <class Accessor>
 constexpr bool is_default_accessor() {
     const char* name = type_name<Accessor>.chars;
-    for (const char* wanted = "default_accessor<"; *wanted != 0; ++wanted, ++name)
-        if (*name != *wanted) return false;
+    for (const char* wanted = "default_accessor<"; *wanted != 0; ++wanted)
+        if (*name++ != *wanted) return false;
     return true;
 }
 
@@ -89,14 +89,9 @@ WEFT_INLINE constexpr bool is_host_memory(int device) { return device == 1 || de
 WEFT_INLINE constexpr bool is_cuda_memory(int device) { return device == 2 || device == 13; }
 
 WEFT_INLINE constexpr element_type dlpack_type(int code, int width) {
-    enum { signed_integer = 0, unsigned_integer = 1, floating = 2, boolean = 6 };
-    if (code == floating && (width == 32 || width == 64)) return width == 32 ? element_type::f32 : element_type::f64;
-    if (code == signed_integer && (width == 32 || width == 64))
-        return width == 32 ? element_type::i32 : element_type::i64;
-    if (width != 8) return element_type::invalid;
-    return code == unsigned_integer ? element_type::u8
-           : code == boolean        ? element_type::boolean
-                                    : element_type::invalid;
+    for (const element_facts& each : all_elements.by_type)
+        if (static_cast<int>(each.names.dlpack) == code && 8 * each.size == width) return each.type;
+    return element_type::invalid;
 }
 
 template <class Tensor>
@@ -108,18 +103,22 @@ WEFT_INLINE const auto& unmanaged(const Tensor& tensor) {
 template <class Tensor>
 WEFT_INLINE claims claims_of(const Tensor* tensor) {
     using flaw = claims::flaw;
-    if (tensor == nullptr) return {flaw::null};
+    if (tensor == nullptr) return {.is = flaw::null};
     bool read_only = false;
     if constexpr (requires { tensor->version.major; }) {
         // Another major version may lay out everything after it differently.
-        if (tensor->version.major != 1) return {flaw::version, {}, false, static_cast<int>(tensor->version.major)};
+        if (tensor->version.major != 1) return {.is = flaw::version, .figure = static_cast<int>(tensor->version.major)};
         read_only = (tensor->flags & 1) != 0;
     }
     const auto& it = unmanaged(*tensor);
     const auto device = static_cast<int>(it.device.device_type);
-    if (it.dtype.lanes != 1) return {flaw::lanes, {}, false, it.dtype.lanes, device};
-    if (it.ndim > 0 && it.shape == nullptr) return {flaw::null};
-    return {flaw::sound, dlpack_type(it.dtype.code, it.dtype.bits), read_only, it.ndim, device};
+    if (it.dtype.lanes != 1) return {.is = flaw::lanes, .figure = it.dtype.lanes, .device = device};
+    if (it.ndim > 0 && it.shape == nullptr) return {.is = flaw::null};
+    return {.is = flaw::sound,
+            .type = dlpack_type(it.dtype.code, it.dtype.bits),
+            .read_only = read_only,
+            .figure = it.ndim,
+            .device = device};
 }
 
 }  // namespace weft::detail

@@ -56,8 +56,9 @@ inline double start_value(const init::rule& start, std::uint64_t key, std::uint6
         return start.first + start.second * std::sqrt(-2 * std::log1p(-unit)) *
                                  std::cos(6.283185307179586 * unit_interval<double>(random_bits(key, 2 * i + 1)));
     case kind::key: return std::floor(unit * 0x1p53);
-    default: return start.first;
+    case kind::constant: break;
     }
+    return start.first;
 }
 
 /// A prefix is made of whole parts of a name, so "head" covers "head.bias" and not "header.bias".
@@ -124,17 +125,19 @@ inline bool initialize(const graph& g, const std::int64_t* values, int position,
             return false;
         }
         const stored_tensor* made = added.add(name, form);
-        if (made == nullptr)
-            return about_tensor(complaint << "there is no memory for the weight ", name) << ", " << form, false;
+        if (made == nullptr) {
+            about_tensor(complaint << "there is no memory for the weight ", name) << ", " << form;
+            return false;
+        }
         const address data = address_of(store_access::overwrite(*made));
         const std::uint64_t key = random_bits(scramble(seed), hash_of_name(name));
         for (std::int64_t i = 0; i < form.bytes() / size_of(form.type); ++i) {
-            const bits value = to_bits(start_value(weight.start, key, static_cast<std::uint64_t>(i)));
-            plain::write(form.type, data + i * size_of(form.type),
-                         plain::converted(element_type::f64, form.type, value));
+            const double value = start_value(weight.start, key, static_cast<std::uint64_t>(i));
+            plain::write(form.type, data + i * size_of(form.type), from_real(form.type, value));
         }
     }
-    return added.commit(), true;
+    added.commit();
+    return true;
 }
 
 }  // namespace weft::detail::inline WEFT_ISA

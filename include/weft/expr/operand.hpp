@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <limits>
 #include <type_traits>
 #include <weft/expr/shape.hpp>
 #include <weft/ops/pointwise.hpp>
@@ -95,7 +96,7 @@ constexpr tracer& enter(const First& first, const Others&... others) {
 }
 
 constexpr tracer& enter_at(source_line where, const handle& value) {
-    return enter(handle{value.graph, value.id, false, where});
+    return enter(handle{.graph = value.graph, .id = value.id, .where = where});
 }
 
 /// While it lives, all nodes belong to the line of `value`.
@@ -113,8 +114,11 @@ private:
 template <class T, class Literal>
 constexpr bits literal_bits(tracer& t, Literal value) {
     bool fits = true;
-    if constexpr (std::is_floating_point_v<Literal> && sizeof(T) < sizeof(Literal)) {
-        constexpr Literal limit = sizeof(T) == 4 ? 0x1.ffffffp127 : 0x1.fffffffffffffp1023;
+    if constexpr (std::is_floating_point_v<Literal> && is_floating(type_of<T>) && sizeof(T) < sizeof(Literal)) {
+        // From half a step above the greatest finite number on, a literal would round to infinity.
+        constexpr Literal greatest = std::numeric_limits<T>::max();
+        constexpr Literal epsilon = std::numeric_limits<T>::epsilon();
+        constexpr Literal limit = greatest / (2 - epsilon) * (2 - epsilon / 2);
         const bool finite = value == value && value != __builtin_inf() && value != -__builtin_inf();
         fits = !finite || (value < limit && value > -limit);
     } else if constexpr (std::is_integral_v<T> && !std::is_same_v<Literal, bool>) {
@@ -150,14 +154,18 @@ constexpr fault check_domain(const char* subject, ops::domain takes, element_typ
                        : takes == ops::domain::numbers && type == element_type::boolean ? reason::needs_number
                        : takes == ops::domain::truth && type != element_type::boolean   ? reason::needs_bool
                                                                                         : reason::none;
-    return why == reason::none ? fault{} : type_fault(subject, why, type, type);
+    if (why == reason::none) return {};
+    if (why != reason::unknown_element_type) return type_fault(subject, why, type, type);
+    fault problem = fault_in(subject, why);
+    list_element_types(problem.words << ": use ");
+    return problem;
 }
 
 /// Whether an operand can have the element type `T`.
 template <class T, class Typed>
 constexpr fault check_element(const char* subject) {
     using given = typename Typed::element;
-    if (!Typed::shape::known) return {reason::already_reported};
+    if (!Typed::shape::known) return {.why = reason::already_reported};
     if (Typed::is_literal ? !std::is_floating_point_v<given> || std::is_floating_point_v<T> : std::is_same_v<given, T>)
         return {};
     return type_fault(subject, Typed::is_literal ? reason::floating_literal : reason::types_differ, type_of<T>,
@@ -181,7 +189,7 @@ template <fixed_string Subject, ops::domain Takes, class Typed>
 struct domain_check {
     static constexpr fault problem = Typed::shape::known
                                          ? check_domain(Subject.chars, Takes, type_of<typename Typed::element>)
-                                         : fault{reason::already_reported};
+                                         : fault{.why = reason::already_reported};
 };
 
 }  // namespace weft::detail

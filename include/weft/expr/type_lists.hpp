@@ -1,42 +1,22 @@
 #pragma once
 
 #include <type_traits>
-#include <utility>
+#include <weft/core/type_list.hpp>
 #include <weft/expr/tensor.hpp>
 
-// Lists of types, for operations that take or return any number of tensors.
+// Lists of tensors' types, for operations that take or return any number of them.
 
 namespace weft::detail {
 
-template <class... Ts>
-struct types {};
-
-template <class... Ts>
-constexpr std::index_sequence_for<Ts...> positions_in(types<Ts...>) {
-    return {};
-}
-
-template <class... Found>
-constexpr types<Found...> chained(types<Found...>) {
-    return {};
-}
-template <class... First, class... Second, class... Others>
-constexpr auto chained(types<First...>, types<Second...>, Others... others) {
-    return chained(types<First..., Second...>{}, others...);
-}
-
-template <class Found>
-auto tensors_among(Found) -> Found;
-
-template <class... Found, class Next, class... Rest>
-auto tensors_among(types<Found...>, std::type_identity<Next>, Rest... rest) {
-    if constexpr (tensor_like<Next>) return decltype(tensors_among(types<Found..., bare_t<Next>>{}, rest...)){};
-    else return decltype(tensors_among(types<Found...>{}, rest...)){};
+template <class Argument>
+constexpr auto listed_if_tensor() {
+    if constexpr (tensor_like<Argument>) return types<bare_t<Argument>>{};
+    else return types<>{};
 }
 
 /// The plain types of those `Arguments` that are tensors.
 template <class... Arguments>
-using tensors_of = decltype(tensors_among(types<>{}, std::type_identity<Arguments>{}...));
+using tensors_of = decltype(chained(listed_if_tensor<Arguments>()...));
 
 /// The list of what a function returns, which is nothing, a tensor, or a tuple or a pair of them.
 template <class Returned>
@@ -64,9 +44,9 @@ constexpr bool are_known(types<Tensors...>) {
 template <class... Tensors>
 constexpr fault operand_fault(const char* subject, reason why, types<Tensors...>) {
     fault problem = fault_in(subject, why);
-    [[maybe_unused]] const char* separator = ": ";
-    ((problem.words << separator << name_of(type_of<typename Tensors::value_type>) << Tensors::shape_type::value,
-      separator = ", "),
+    [[maybe_unused]] int listed = 0;
+    ((problem.words << (listed++ == 0 ? ": " : ", ") << name_of(type_of<typename Tensors::value_type>)
+                    << Tensors::shape_type::value),
      ...);
     return problem;
 }

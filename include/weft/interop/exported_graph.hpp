@@ -144,7 +144,7 @@ private:
     static int run(handle* self, typename Parameters::type... passed) {
         if (self == nullptr || (is_null(passed) || ...)) (decline<Parameters>(passed), ...);
         return guarded(self, [&] {
-            if (int position = 0; ((++position, is_null(passed)) || ...))
+            if (int position = 0; ((++position > 0 && is_null(passed)) || ...))
                 return refuse_null(*self, (message() << "argument " << position << " after the handle").chars);
             const auto action = [&](auto... pool) {
                 return static_cast<state*>(self)->call.try_run(pool..., Parameters::argument(passed)...);

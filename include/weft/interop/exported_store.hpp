@@ -28,12 +28,11 @@ inline int check_request(store& self, const tensor_request& it, stored_form& for
     if (it.name == nullptr || it.type == nullptr || (it.extents == nullptr && it.rank > 0)) return refuse_null(self);
     if (it.rank < 0 || it.rank > max_rank)
         return refuse_tensor(self, refused, it.name, message() << ": a rank is 0 to 6");
-    form = {element_type::f32, it.rank, {}};
-    while (form.type != element_type::invalid && std::string_view(name_of(form.type)) != it.type)
-        form.type = static_cast<element_type>(static_cast<int>(form.type) + 1);
+    form = {.type = element_type::invalid, .rank = it.rank};
+    for (const element_facts& each : all_elements.by_type)
+        if (std::string_view(each.names.c) == it.type) form.type = each.type;
     if (form.type == element_type::invalid)
-        return refuse_tensor(self, refused, it.name,
-                             message() << ": a type is float, double, int32_t, int64_t, uint8_t or bool");
+        return refuse_tensor(self, refused, it.name, list_element_types(message() << ": a type is "));
     for (int a = 0; a < it.rank; ++a) form.extents[a] = it.extents[a];
     message reason;
     if (form.bytes() < 0) return refuse_tensor(self, refused, it.name, reason << " cannot be " << form);
@@ -45,19 +44,20 @@ inline int check_request(store& self, const tensor_request& it, stored_form& for
 
 inline int set_tensor(store* self, const tensor_request& it) {
     if (self == nullptr) return null_pointer;
-    stored_form form{};
+    stored_form form;
     if (const int outcome = check_request(*self, it, form); outcome != ok) return outcome;
     store_access::growth added(self->tensors);
     const stored_tensor* target = self->tensors.find(it.name);
     if (target == nullptr) target = added.add(it.name, form);
     if (target == nullptr) return refuse_tensor(*self, no_memory, it.name, message() << ": there is no memory for it");
     copy_elements(store_access::overwrite(*target), it.data, form);
-    return added.commit(), ok;
+    added.commit();
+    return ok;
 }
 
 inline int get_tensor(store* self, const tensor_request& it, void* destination) {
     if (self == nullptr) return null_pointer;
-    stored_form form{};
+    stored_form form;
     if (const int outcome = check_request(*self, it, form); outcome != ok) return outcome;
     const stored_tensor* found = self->tensors.find(it.name);
     if (found == nullptr) return refuse_tensor(*self, refused, it.name, message() << " is missing");

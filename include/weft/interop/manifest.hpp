@@ -12,6 +12,9 @@ public:
     constexpr manifest(const char* what, std::string_view name) {
         line_ << "\nweft-export " << what << ' ';
         add_name(name);
+        // The generator has no list of types of its own.
+        for (const element_facts& each : all_elements.by_type)
+            if (each.type != element_type::invalid) line_ << " type:" << each.names.c << ':' << each.names.fortran;
     }
 
     constexpr void add_flag(const char* flag) { line_ << " flag:" << flag; }
@@ -22,11 +25,13 @@ public:
     }
 
     constexpr void add_parameter(std::string_view name, const role& it) {
-        constexpr const char* orders[] = {"row_major", "col_major", "any_stride"};
+        const char* const order = it.order == row_major   ? "row_major"
+                                  : it.order == col_major ? "col_major"
+                                                          : "any_stride";
         line_ << " parameter:";
         add_name(name);
-        line_ << ':' << it.passed_as << ':' << name_of(it.type) << ':' << it.rank << ':'
-              << orders[static_cast<int>(it.order)] << ':' << name_of(it.kind);
+        line_ << ':' << it.passed_as << ':' << name_of(it.type) << ':' << it.rank << ':' << order << ':'
+              << name_of(it.kind);
     }
 
     constexpr auto finished() { return line_ << " end\n"; }

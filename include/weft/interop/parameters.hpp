@@ -26,7 +26,7 @@ namespace weft::detail::c::inline WEFT_ISA {
 template <class Dim>
 struct dim_parameter {
     using type = std::int64_t;
-    static constexpr c::role role{"dim", element_type::i64};
+    static constexpr c::role role{.passed_as = "dim", .type = element_type::i64};
     static given_extent<Dim> argument(type value) { return {value}; }
 };
 
@@ -35,13 +35,13 @@ struct foreign_parameter {
     using port = Port;
     using type = typename Port::foreign_type;
     static_assert(type_of<type> != element_type::invalid, "weft: export: a foreign_type is one of the element types");
-    static constexpr c::role role{"value", type_of<type>};
+    static constexpr c::role role{.passed_as = "value", .type = type_of<type>};
     static auto argument(type value) { return Port::from_foreign(value); }
 };
 
 struct store_parameter {
     using type = store*;
-    static constexpr c::role role{"store", element_type::u8};
+    static constexpr c::role role{.passed_as = "store", .type = element_type::u8};
     static weights& argument(type passed) { return passed->tensors; }
 };
 
@@ -49,7 +49,7 @@ template <class T, port_kind Kind>
 struct scalar_parameter {
     static constexpr bool by_value = Kind == port_kind::in;
     using type = std::conditional_t<by_value, T, T*>;
-    static constexpr c::role role{by_value ? "value" : "pointer", type_of<T>, 0, any_stride, Kind};
+    static constexpr c::role role{.passed_as = by_value ? "value" : "pointer", .type = type_of<T>, .kind = Kind};
 
     static T& argument(type& passed) {
         if constexpr (by_value) return passed;
@@ -61,7 +61,7 @@ struct scalar_parameter {
 template <>
 struct scalar_parameter<bool, port_kind::in> {
     using type = unsigned char;
-    static constexpr c::role role{"value", element_type::boolean};
+    static constexpr c::role role{.passed_as = "value", .type = element_type::boolean};
     static bool argument(type passed) { return passed != 0; }
 };
 
@@ -70,7 +70,7 @@ struct array_parameter {
     using element = std::conditional_t<Kind == port_kind::in, const T, T>;
     static constexpr auto rank = static_cast<std::size_t>(Rank);
     using type = array<element, rank>;
-    static constexpr c::role role{"array", type_of<T>, Rank, Order, Kind};
+    static constexpr c::role role{.passed_as = "array", .type = type_of<T>, .rank = Rank, .order = Order, .kind = Kind};
 
     static view<element, rank> argument(const type& passed) {
         return [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {

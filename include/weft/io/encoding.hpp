@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
 #include <bit>
+#include <boost/hana/unpack.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <weft/core/element.hpp>
@@ -54,7 +57,7 @@ struct floating_format {
     /// Returns the bits of the result. The processor's conversion would quieten NaNs, and might flush subnormals.
     template <class To>
     static auto widen(pattern raw) {
-        using wide = std::conditional_t<sizeof(To) == 4, std::uint32_t, std::uint64_t>;
+        using wide = word_of_size<sizeof(To)>;
         constexpr int width = 8 * sizeof(Pattern), wide_width = 8 * sizeof(To);
         constexpr int wide_fraction_bits = std::numeric_limits<To>::digits - 1;
         constexpr int top = (1 << (width - 1 - FractionBits)) - 1;
@@ -69,7 +72,8 @@ struct floating_format {
             if (exponent == 0) {
                 if (fraction == 0) return sign;
                 const int shift = std::countl_zero(fraction) - (wide_width - 1 - FractionBits);
-                fraction = fraction << shift & fraction_mask, exponent = 1 - shift;
+                fraction = fraction << shift & fraction_mask;
+                exponent = 1 - shift;
             }
             exponent = exponent == top ? wide_top : exponent + (wide_top - top) / 2;
             return sign | static_cast<wide>(exponent) << wide_fraction_bits |
@@ -81,9 +85,9 @@ struct floating_format {
 template <class Format, class To>
 void decode(const std::byte* from, bool big_endian, std::int64_t count, std::byte* to, std::int64_t step) {
     using pattern = typename Format::pattern;
-    for (std::int64_t i = 0; i < count; ++i, from += sizeof(pattern)) {
+    for (std::int64_t i = 0; i < count; ++i) {
         pattern raw;
-        std::memcpy(&raw, from, sizeof raw);
+        std::memcpy(&raw, from + i * std::int64_t{sizeof raw}, sizeof raw);
         if (big_endian) raw = static_cast<pattern>(__builtin_bswap64(raw) >> (64 - 8 * sizeof raw));
         const auto element = Format::template widen<To>(raw);
         std::memcpy(to + i * step * std::int64_t{sizeof element}, &element, sizeof element);
@@ -102,30 +106,40 @@ struct encoding {
     std::string_view safetensors_name;
     std::string_view npy_name;  ///< without the byte order; empty if NumPy has none
     int size;
-    element_type narrowest;  ///< of weft's types that hold every value
-    decoder decoders[6];     ///< by element type
+    element_type loads_as;                             ///< in a tensor that is new to the store
+    std::array<decoder, element_type_count> decoders;  ///< into each of weft's types, in the order of their rows
 
-    decoder decoder_for(element_type type) const { return decoders[static_cast<int>(type)]; }
+    decoder decoder_for(element_type type) const { return decoders[static_cast<std::size_t>(facts_of(type).position)]; }
 };
 
-template <class Format, class Narrowest>
+template <class Format, class LoadsAs>
 constexpr encoding make_encoding(std::string_view safetensors_name, std::string_view npy_name) {
-    return {safetensors_name,
-            npy_name,
-            sizeof(typename Format::pattern),
-            type_of<Narrowest>,
-            {decoder_to<Format, float>(), decoder_to<Format, double>(), decoder_to<Format, std::int32_t>(),
-             decoder_to<Format, std::int64_t>(), decoder_to<Format, std::uint8_t>(), decoder_to<Format, bool>()}};
+    const auto decoders = []<class... Rows>(const Rows&...) {
+        return std::array{decoder_to<Format, typename Rows::storage>()...};
+    };
+    return {.safetensors_name = safetensors_name,
+            .npy_name = npy_name,
+            .size = sizeof(typename Format::pattern),
+            .loads_as = type_of<LoadsAs>,
+            .decoders = boost::hana::unpack(element_types, decoders)};
 }
 
-/// weft's own types come first, in the order of `element_type`.
-inline constexpr encoding encodings[] = {
-    make_encoding<floating_format<std::uint32_t, 23>, float>("F32", "f4"),
-    make_encoding<floating_format<std::uint64_t, 52>, double>("F64", "f8"),
-    make_encoding<integer_format<std::int32_t>, std::int32_t>("I32", "i4"),
-    make_encoding<integer_format<std::int64_t>, std::int64_t>("I64", "i8"),
-    make_encoding<integer_format<std::uint8_t>, std::uint8_t>("U8", "u1"),
-    make_encoding<bool_format, bool>("BOOL", "b1"),
+template <class T>
+constexpr auto format_of() {
+    if constexpr (std::is_same_v<T, bool>) return bool_format{};
+    else if constexpr (std::is_integral_v<T>) return integer_format<T>{};
+    else return floating_format<word_of_size<sizeof(T)>, std::numeric_limits<T>::digits - 1>{};
+}
+
+/// Those of weft's own types, in the order of their rows.
+inline constexpr auto own_encodings = boost::hana::unpack(element_types, []<class... Rows>(const Rows&... rows) {
+    return std::array{make_encoding<decltype(format_of<typename Rows::storage>()), typename Rows::storage>(
+        rows.names.safetensors, rows.names.numpy)...};
+});
+
+/// Those that a new tensor widens, if another program wrote the file. Graphs ask for the wide type, so an entry stays
+/// here even if weft has a row for the narrow one.
+inline constexpr encoding widened_encodings[] = {
     make_encoding<floating_format<std::uint16_t, 10>, float>("F16", "f2"),
     make_encoding<floating_format<std::uint16_t, 7>, float>("BF16", ""),
     make_encoding<integer_format<std::int8_t>, std::int32_t>("I8", "i1"),
@@ -134,13 +148,22 @@ inline constexpr encoding encodings[] = {
     make_encoding<integer_format<std::uint32_t>, std::int64_t>("U32", "u4"),
 };
 
-inline const encoding& encoding_of(element_type type) { return encodings[static_cast<int>(type)]; }
+inline const encoding& encoding_of(element_type type) {
+    return own_encodings[static_cast<std::size_t>(facts_of(type).position)];
+}
 
-/// The encoding that has `name` in `column`, or null.
-inline const encoding* find_encoding(std::string_view encoding::* column, std::string_view name) {
+/// The one among `encodings` that has `name` in `column`, or null.
+inline const encoding* find_among(std::span<const encoding> encodings, std::string_view encoding::* column,
+                                  std::string_view name) {
     for (const encoding& each : encodings)
         if (!name.empty() && each.*column == name) return &each;
     return nullptr;
+}
+
+/// The encoding that has `name` in `column`, or null.
+inline const encoding* find_encoding(std::string_view encoding::* column, std::string_view name) {
+    const encoding* const widened = find_among(widened_encodings, column, name);
+    return widened != nullptr ? widened : find_among(own_encodings, column, name);
 }
 
 }  // namespace weft::detail::io::inline WEFT_ISA

@@ -50,7 +50,8 @@ public:
     template <class Reader>
     static status with(const char* function, const path_or_bytes& source, Reader reader) {
         input from;
-        from.memory_ = source.bytes_.data(), from.size_ = std::ssize(source.bytes_);
+        from.memory_ = source.bytes_.data();
+        from.size_ = std::ssize(source.bytes_);
         status outcome = source.path_ ? from.open(*source.path_) : status();
         if (outcome) outcome = reader(from);
         return reported(function, source.path_ ? source.path_->native() : "in memory", outcome);
@@ -61,7 +62,7 @@ public:
         // Without O_NONBLOCK, opening a FIFO would wait for a writer.
         file_.number =
             uninterrupted([&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK); });
-        struct stat facts{};
+        struct stat facts;
         if (file_.number < 0 || ::fstat(file_.number, &facts) != 0) return system_failure("cannot open it");
         path_ = path;
         size_ = facts.st_size;
@@ -89,10 +90,14 @@ public:
 
     /// The same, but it copies only what is not in memory yet.
     status fetch(std::int64_t offset, std::int64_t count, fetched& part) const {
-        if (file_.number < 0) return part.data = memory_ + offset, status();
+        if (file_.number < 0) {
+            part.data = memory_ + offset;
+            return {};
+        }
         part.copy.reset(new (std::nothrow) std::byte[static_cast<std::size_t>(count)]);
         if (!part.copy) return status("there is no memory to read " + std::to_string(count) + " bytes");
-        return part.data = part.copy.get(), read(offset, count, part.copy.get());
+        part.data = part.copy.get();
+        return read(offset, count, part.copy.get());
     }
 
     bool has_at(std::int64_t offset, std::string_view mark) const {

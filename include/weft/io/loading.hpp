@@ -35,11 +35,14 @@ inline void convert(const record& from, const std::byte* bytes, const stored_ten
 
     // The file holds one run along the first axis after another. Their indices count up from the second axis.
     const std::int64_t length = form.extents[0], runs = count / length;
-    for (std::int64_t run = 0; run < runs; ++run, bytes += length * from.encoded->size) {
+    for (std::int64_t run = 0; run < runs; ++run) {
         std::int64_t start = 0, rest = run;
-        for (int a = 1; a < form.rank; ++a)
-            start = start * form.extents[a] + rest % form.extents[a], rest /= form.extents[a];
-        decode_run(bytes, from.big_endian, length, to + start * size_of(form.type), runs);
+        for (int a = 1; a < form.rank; ++a) {
+            start = start * form.extents[a] + rest % form.extents[a];
+            rest /= form.extents[a];
+        }
+        decode_run(bytes + run * length * from.encoded->size, from.big_endian, length, to + start * size_of(form.type),
+                   runs);
     }
 }
 

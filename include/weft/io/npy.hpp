@@ -14,10 +14,10 @@ namespace weft::detail::io::inline WEFT_ISA {
 template <class T>
 strided_tensor tensor_at(const T* origin, std::span<const std::int64_t> extents) {
     static_assert(type_of<T> != element_type::invalid,
-                  "weft: save_npy: takes a view, a contiguous range or a value, of float, double, int32_t, int64_t, "
-                  "uint8_t or bool");
-    strided_tensor tensor{origin, {type_of<T>, static_cast<int>(extents.size()), {}}};
-    return std::ranges::copy(extents, tensor.form.extents), tensor;
+                  "weft: save_npy: takes a view, a contiguous range or a value, of one of weft's element types");
+    strided_tensor tensor{.origin = origin, .form = {.type = type_of<T>, .rank = static_cast<int>(extents.size())}};
+    std::ranges::copy(extents, tensor.form.extents);
+    return tensor;
 }
 
 template <class Elements>
@@ -38,7 +38,8 @@ strided_tensor tensor_of(const npy_array<T>& array) {
 template <class T, std::size_t Rank>
 strided_tensor tensor_of(const view<T, Rank>& elements) {
     strided_tensor tensor = tensor_at(elements.data, elements.extents);
-    return tensor.strides = elements.strides, tensor;
+    tensor.strides = elements.strides;
+    return tensor;
 }
 
 }  // namespace weft::detail::io::inline WEFT_ISA
@@ -94,7 +95,8 @@ inline status try_save_npy(const weights& store, std::string_view name, const st
     return detail::io::reported(
         "save_npy", path,
         tensor == nullptr ? status(detail::io::in_quotes(name) + " is missing from the store")
-                          : detail::io::write_npy({tensor->bytes().data(), detail::store_access::form(*tensor)}, path));
+                          : detail::io::write_npy(
+                                {.origin = tensor->bytes().data(), .form = detail::store_access::form(*tensor)}, path));
 }
 
 /// The same, but a failure throws `file_error`.

@@ -18,7 +18,7 @@ namespace weft {
 template <class T>
 class npy_array {
     static_assert(detail::type_of<T> != detail::element_type::invalid,
-                  "weft: npy_array: the element type must be float, double, int32_t, int64_t, uint8_t or bool");
+                  "weft: npy_array: weft has no such element type");
 
 public:
     WEFT_INLINE npy_array() = default;
@@ -26,7 +26,10 @@ public:
     WEFT_INLINE npy_array(const npy_array& other) { adopt(other.store_); }
     WEFT_INLINE npy_array(npy_array&& other) noexcept
         : store_(std::move(other.store_)), elements_(std::exchange(other.elements_, {})) {}
-    WEFT_INLINE npy_array& operator=(npy_array other) noexcept { return adopt(std::move(other.store_)), *this; }
+    WEFT_INLINE npy_array& operator=(npy_array other) noexcept {
+        adopt(std::move(other.store_));
+        return *this;
+    }
 
     /// One for each axis. Before a load, there is one axis with no elements.
     WEFT_INLINE std::span<const std::int64_t> extents() const { return tensor() ? tensor()->extents() : unloaded; }
@@ -60,7 +63,8 @@ private:
     WEFT_INLINE const stored_tensor* tensor() const { return store_.begin().at; }
 
     WEFT_PER_ISA void adopt(weights store) {
-        store_ = std::move(store), elements_ = {};
+        store_ = std::move(store);
+        elements_ = {};
         if (const stored_tensor* only = tensor())
             elements_ = {reinterpret_cast<T*>(detail::store_access::overwrite(*only)),
                          only->bytes().size() / sizeof(T)};

@@ -27,7 +27,7 @@ public:
             return key == "fortran_order" && !std::exchange(has_order, true) &&
                    ((tensor_.column_major = take("True")) || take("False"));
         };
-        const bool well_formed = take("{") && list("}", field) && (skip_spaces(), rest_.empty());
+        const bool well_formed = take("{") && list("}", field) && at_end();
         if (!refusal_) return refusal_;
         if (!well_formed) return status("its header is malformed at " + in_quotes(rest_.substr(0, 20)));
         return has_type && has_order && has_shape ? status() : status("its header lacks descr, fortran_order or shape");
@@ -38,13 +38,22 @@ private:
 
     bool take(std::string_view token) {
         skip_spaces();
-        return rest_.starts_with(token) && (rest_.remove_prefix(token.size()), true);
+        if (!rest_.starts_with(token)) return false;
+        rest_.remove_prefix(token.size());
+        return true;
+    }
+
+    bool at_end() {
+        skip_spaces();
+        return rest_.empty();
     }
 
     bool string(std::string_view& contents) {
         const std::size_t end = take("'") ? rest_.find('\'') : take("\"") ? rest_.find('"') : rest_.npos;
         if (end == rest_.npos) return false;
-        return contents = rest_.substr(0, end), rest_.remove_prefix(end + 1), true;
+        contents = rest_.substr(0, end);
+        rest_.remove_prefix(end + 1);
+        return true;
     }
 
     template <class Item>
@@ -57,13 +66,16 @@ private:
     }
 
     bool type() {
-        if (take("["))
-            return refusal_ = status(tensor_.subject() + " has a structured type, which weft does not read"), false;
+        if (take("[")) {
+            refusal_ = status(tensor_.subject() + " has a structured type, which weft does not read");
+            return false;
+        }
         std::string_view name;
         if (!string(name)) return false;
         tensor_.big_endian = name.starts_with('>');
         const std::string_view code = name.substr(name.find_first_of("<>=|") == 0 ? 1 : 0);
-        return tensor_.set_type(std::string(name), find_encoding(&encoding::npy_name, code)), true;
+        tensor_.set_type(std::string(name), find_encoding(&encoding::npy_name, code));
+        return true;
     }
 
     bool axis() {
@@ -102,21 +114,22 @@ inline status read_npy_header(const input& file, record& tensor) {
     if (status parsed = npy_parser(header, tensor).parse(); !parsed) return parsed;
     if (status formed = tensor.check_form(); !formed) return formed;
 
-    tensor.begin = start + length, tensor.end = tensor.begin + tensor.count() * tensor.encoded->size;
+    tensor.begin = start + length;
+    tensor.end = tensor.begin + tensor.count() * tensor.encoded->size;
     // Calling numpy.save again on an open file appends an array. Any other surplus means that the file is damaged.
     if (tensor.end < file.size() && !file.has_at(tensor.end, npy_magic))
         return status(tensor.described() + ", but " + std::to_string(file.size() - tensor.end) + " more bytes follow");
     return tensor.check(file.size());
 }
 
-/// A tensor that is new to the store gets `type`, or if that is `invalid`, the narrowest that holds it.
+/// A tensor that is new to the store gets `type`, or if that is `invalid`, the one that its encoding loads as.
 inline status read_npy(weights& store, std::string_view name, element_type type, const input& file) {
     record tensor;
     tensor.name = name;
     if (status read = read_npy_header(file, tensor); !read) return read;
     if (type != element_type::invalid) tensor.form.type = type;
     if (tensor.encoded->decoder_for(tensor.form.type) == nullptr)
-        return status(tensor.described() + ", which widens to " + name_of(tensor.encoded->narrowest) + " but not to " +
+        return status(tensor.described() + ", which widens to " + name_of(tensor.encoded->loads_as) + " but not to " +
                       name_of(type));
     const transfer only[] = {{.file = &file, .from = &tensor, .to = store.find(name)}};
     return load(store, only);

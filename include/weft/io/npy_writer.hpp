@@ -23,7 +23,8 @@ inline std::string npy_header(const stored_form& form) {
     header.append(joined({form.extents, form.extents + form.rank}, ", ")).append(form.rank == 1 ? ",), }" : "), }");
     header.append(63 - header.size() % 64, ' ').push_back('\n');
     const std::size_t length = header.size() - 10;
-    header[8] = static_cast<char>(length % 256), header[9] = static_cast<char>(length / 256);
+    header[8] = static_cast<char>(length % 256);
+    header[9] = static_cast<char>(length / 256);
     return header;
 }
 

@@ -21,14 +21,15 @@ struct record {
     std::string name;
     std::string type_name;              ///< as the file spells it
     const encoding* encoded = nullptr;  ///< null if weft does not read the type
-    stored_form form{};                 ///< with the type that it gets in a store
+    stored_form form;                   ///< with the type that it gets in a store
     std::int64_t begin = 0, end = 0;    ///< of its bytes, from the start of the file
     bool big_endian = false;
     bool column_major = false;
 
     void set_type(std::string spelling, const encoding* found) {
-        type_name = std::move(spelling), encoded = found;
-        if (found != nullptr) form.type = found->narrowest;
+        type_name = std::move(spelling);
+        encoded = found;
+        if (found != nullptr) form.type = found->loads_as;
     }
 
     std::span<const std::int64_t> extents() const { return {form.extents, form.extents + form.rank}; }
@@ -36,7 +37,8 @@ struct record {
     /// Negative if it overflows.
     std::int64_t count() const {
         stored_form of_bytes = form;
-        return of_bytes.type = element_type::u8, of_bytes.bytes();
+        of_bytes.type = element_type::u8;
+        return of_bytes.bytes();
     }
 
     std::string subject() const { return name.empty() ? "the tensor" : in_quotes(name); }
@@ -46,7 +48,8 @@ struct record {
 
     status add_axis(std::int64_t extent) {
         if (form.rank == max_rank) return status(subject() + " has over 6 axes");
-        return form.extents[form.rank++] = extent, status();
+        form.extents[form.rank++] = extent;
+        return {};
     }
 
     status check_form() const {

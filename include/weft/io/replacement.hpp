@@ -66,7 +66,7 @@ private:
 
     status begin(std::filesystem::path path, bool is_unnamed) {
         if (status usable = check_path(path); !usable) return usable;
-        struct stat old{};
+        struct stat old;
         const bool exists = ::stat(path.c_str(), &old) == 0;
         if (!exists && (errno != ENOENT || path.empty())) return system_failure("cannot create it");
         if (status regular = exists ? check_regular(old) : status(); !regular) return regular;
@@ -152,7 +152,10 @@ private:
         }
     }
 
-    void flush() { send(pending_.data(), pending_.size()), pending_.clear(); }
+    void flush() {
+        send(pending_.data(), pending_.size());
+        pending_.clear();
+    }
 
     static bool sync(const descriptor& file) {
         return uninterrupted([&] { return ::fsync(file.number); }) == 0;

@@ -65,7 +65,8 @@ inline status try_save_safetensors(const weights& store, std::vector<std::byte>&
     const auto save = [&](auto pieces) {
         std::size_t size = 0;
         for (const auto each : pieces) size += each.size();
-        bytes.reserve(size), bytes.clear();
+        bytes.reserve(size);
+        bytes.clear();
         for (const auto each : pieces) bytes.insert(bytes.end(), each.begin(), each.end());
         return status();
     };

@@ -34,6 +34,13 @@ struct safetensors_header {
     file_metadata metadata;
 };
 
+/// A store that weft has saved loads with the types that it had, where another program's narrow ones would widen.
+inline void keep_saved_types(safetensors_header& header) {
+    for (record& each : header.tensors)
+        if (const encoding* own = find_among(own_encodings, &encoding::safetensors_name, each.type_name))
+            each.set_type(each.type_name, own);
+}
+
 /// Takes the events of nlohmann's parser. Building no tree lets it see duplicate keys, and stop at the first fault.
 class safetensors_parser {
 public:
@@ -43,6 +50,7 @@ public:
             return status("its header has over 2000000 line breaks, tabs or other control characters");
         safetensors_parser events(header);
         json_value::sax_parse(json.begin(), json.end(), &events);
+        if (header.metadata.contains(version_key)) keep_saved_types(header);
         return events.refusal_;
     }
 
@@ -53,7 +61,8 @@ public:
         if (in_metadata_) return true;
         field_ = key_ == "dtype" ? dtype : key_ == "shape" ? shape : key_ == "data_offsets" ? offsets : unknown;
         if ((seen_ & field_) != 0) return refuse(tensor().subject() + " has " + key_ + " twice");
-        return seen_ |= field_, true;
+        seen_ |= field_;
+        return true;
     }
 
     bool start_object(std::size_t) { return depth_ < 2 || ignored() ? descend() : unexpected(); }
@@ -75,7 +84,8 @@ public:
     bool string(std::string& value) {
         if (in_metadata_ && depth_ == 2) return add_metadata(value);
         if (!in_tensor() || field_ != dtype) return other();
-        return tensor().set_type(value, find_encoding(&encoding::safetensors_name, value)), true;
+        tensor().set_type(value, find_encoding(&encoding::safetensors_name, value));
+        return true;
     }
 
     bool number_unsigned(std::uint64_t value) {
@@ -108,7 +118,10 @@ private:
     /// Python skips the fields that it does not know, too.
     bool ignored() const { return in_tensor() && field_ == unknown; }
 
-    bool refuse(std::string why) { return refusal_ = status(std::move(why)), false; }
+    bool refuse(std::string why) {
+        refusal_ = status(std::move(why));
+        return false;
+    }
     bool other() { return ignored() || unexpected(); }
     bool descend() { return ++depth_ <= deepest_nesting || refuse("its header is nested over 16 deep"); }
 
@@ -119,7 +132,10 @@ private:
     }
 
     bool begin_entry(const std::string& name) {
-        field_ = unknown, seen_ = 0, offset_count_ = 0, in_metadata_ = name == metadata_key;
+        field_ = unknown;
+        seen_ = 0;
+        offset_count_ = 0;
+        in_metadata_ = name == metadata_key;
         const bool is_new = in_metadata_ ? !std::exchange(has_metadata_, true)
                                          : header_.positions.emplace(name, header_.tensors.size()).second;
         if (!is_new) return refuse(in_quotes(name) + " appears twice");

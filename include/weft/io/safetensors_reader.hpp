@@ -40,7 +40,8 @@ inline status check_ranges(const safetensors_header& header, std::int64_t file_s
         if (previous != nullptr && each->begin < reached)
             return status(each->subject() + " overlaps " + previous->subject());
         if (each->begin > reached) return status("the bytes before " + each->subject() + " belong to no tensor");
-        previous = each, reached = each->end;
+        previous = each;
+        reached = each->end;
     }
     if (reached == file_size) return {};
     return status("its last " + std::to_string(file_size - reached) + " bytes belong to no tensor");

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,27 +41,36 @@ private:
         using handler = json_value::error_handler_t;
         const json_value value = std::string(words);
         const std::string escaped = value.dump(-1, ' ', false, handler::replace);
-        return header_ += escaped, escaped == value.dump(-1, ' ', false, handler::ignore);
+        header_ += escaped;
+        return escaped == value.dump(-1, ' ', false, handler::ignore);
     }
 
     status add_metadata(const file_metadata& metadata) {
-        header_ += '{', add_string(metadata_key), header_ += ":{";
+        header_ += '{';
+        add_string(metadata_key);
+        header_ += ":{";
         for (const auto& [key, value] : metadata) {
-            if (!add_string(key) || !(header_ += ':', add_string(value)))
+            const bool is_key_valid = add_string(key);
+            header_ += ':';
+            if (!is_key_valid || !add_string(value))
                 return status("the metadata " + in_quotes(key) + " is not valid UTF-8");
             header_ += ',';
         }
-        return header_.back() = '}', status();
+        header_.back() = '}';
+        return {};
     }
 
     /// The header keeps the store's order. The payload puts wider types first, so that every tensor is aligned.
     status add_tensors(const weights& store) {
-        std::int64_t next[9]{};  // by the size of an element
-        for (const int size : {8, 4, 1}) {
-            next[size] = payload_size_;
-            for (const stored_tensor& each : store)
-                if (size_of(store_access::form(each).type) == size)
-                    pieces_.push_back(each.bytes()), payload_size_ += std::ssize(each.bytes());
+        std::map<int, std::int64_t, std::greater<>> next;  // the offset, by the size of an element
+        for (const stored_tensor& each : store) next[size_of(store_access::form(each).type)] = 0;
+        for (auto& [size, offset] : next) {
+            offset = payload_size_;
+            for (const stored_tensor& each : store) {
+                if (size_of(store_access::form(each).type) != size) continue;
+                pieces_.push_back(each.bytes());
+                payload_size_ += std::ssize(each.bytes());
+            }
         }
         for (const stored_tensor& each : store) {
             if (each.name() == metadata_key) return status("a tensor cannot be named " + in_quotes(metadata_key));
@@ -77,10 +88,12 @@ private:
     }
 
     status close_header() {
-        header_ += '}', header_.append(-header_.size() % 8, ' ');
+        header_ += '}';
+        header_.append(-header_.size() % 8, ' ');
         length_ = header_.size();
         if (length_ > longest_safetensors_header) return status("its header would be over 32 MiB");
-        pieces_[0] = std::as_bytes(std::span(&length_, 1)), pieces_[1] = std::as_bytes(std::span(header_));
+        pieces_[0] = std::as_bytes(std::span(&length_, 1));
+        pieces_[1] = std::as_bytes(std::span(header_));
         return {};
     }
 

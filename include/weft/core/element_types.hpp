@@ -1,0 +1,54 @@
+#pragma once
+
+#include <boost/hana/basic_tuple.hpp>
+#include <cstdint>
+
+// The table of element types. A new type is an enumerator and a row here. core/element.hpp derives the rest.
+
+namespace weft::detail {
+
+/// The order means nothing, and no file holds these numbers.
+enum class element_type : unsigned char { f32, f64, i32, i64, u8, boolean, invalid };
+
+/// DLPack's `DLDataTypeCode`.
+enum class dlpack_code : signed char { none = -1, signed_integer = 0, unsigned_integer = 1, floating = 2, boolean = 6 };
+
+/// What others call a type.
+struct element_names {
+    const char* c;  ///< in exported headers, and in messages
+    const char* fortran;
+    const char* numpy;  ///< in .npy files and for `numpy.dtype`, without the byte order. Empty if there is none.
+    const char* safetensors;
+    dlpack_code dlpack;
+};
+
+/// Users name `Storage`, and memory holds it. Pointwise operations work in `Compute`, and round to `Storage`. The
+/// terms of a sum, a product of matrices or a scatter add up in `Accumulator`, which has a row too.
+template <element_type Type, class Storage, class Compute, class Accumulator>
+struct element_row {
+    static constexpr element_type type = Type;
+    using storage = Storage;
+    using compute = Compute;
+    using accumulator = Accumulator;
+
+    element_names names;
+};
+
+// A float loses a million additions of 0.1, and a double does not. Integers wrap, so a wider sum would gain nothing.
+// clang-format off
+inline constexpr auto element_types = boost::hana::make_basic_tuple(
+    element_row<element_type::f32, float, float, double>{
+        {.c = "float", .fortran = "real(c_float)", .numpy = "f4", .safetensors = "F32", .dlpack = dlpack_code::floating}},
+    element_row<element_type::f64, double, double, double>{
+        {.c = "double", .fortran = "real(c_double)", .numpy = "f8", .safetensors = "F64", .dlpack = dlpack_code::floating}},
+    element_row<element_type::i32, std::int32_t, std::int32_t, std::int32_t>{
+        {.c = "int32_t", .fortran = "integer(c_int32_t)", .numpy = "i4", .safetensors = "I32", .dlpack = dlpack_code::signed_integer}},
+    element_row<element_type::i64, std::int64_t, std::int64_t, std::int64_t>{
+        {.c = "int64_t", .fortran = "integer(c_int64_t)", .numpy = "i8", .safetensors = "I64", .dlpack = dlpack_code::signed_integer}},
+    element_row<element_type::u8, std::uint8_t, std::uint8_t, std::uint8_t>{
+        {.c = "uint8_t", .fortran = "integer(c_int8_t)", .numpy = "u1", .safetensors = "U8", .dlpack = dlpack_code::unsigned_integer}},
+    element_row<element_type::boolean, bool, bool, bool>{
+        {.c = "bool", .fortran = "logical(c_bool)", .numpy = "b1", .safetensors = "BOOL", .dlpack = dlpack_code::boolean}});
+// clang-format on
+
+}  // namespace weft::detail

@@ -1,0 +1,61 @@
+#include <harness/agree.hpp>
+#include <string_view>
+
+// What follows from the table of element types.
+
+using namespace weft;
+using namespace harness;
+
+namespace {
+
+using detail::element_type;
+
+/// Folds all of `y`, which is the same as `z` if `zero` is 0.
+template <class T>
+constexpr void folds(in<T> zero, out<T, 3> y, out<T, 3> z) {
+    const auto results = [](auto from, auto& to) {
+        const auto most = from + detail::greatest_value<T>;
+        to(0) = most + 1;
+        to(1) = abs(-most * 3);
+        to(2) = cast<T>(cast<double>(most) * 0.25 - 300);
+    };
+    results(full_like(zero, 0), y);
+    results(zero, z);
+}
+
+}  // namespace
+
+TEST_CASE("each row leads from its enumerator to its type and back") {
+    int rows = 0;
+    for (const detail::element_facts& each : detail::all_elements.by_type) {
+        if (each.type == element_type::invalid) continue;
+        ++rows;
+        detail::with_type(each.type, [&]<class T>(T) {
+            INFO(each.names.c);
+            CHECK(detail::type_of<T> == each.type);
+            CHECK(size_of(each.type) == sizeof(T));
+            CHECK(is_floating(each.type) == std::is_floating_point_v<T>);
+            CHECK(detail::from_bits<T>(least_of(each.type)) <= std::numeric_limits<T>::lowest());
+            CHECK(detail::from_bits<T>(greatest_of(each.type)) >= std::numeric_limits<T>::max());
+            CHECK(detail::dlpack_type(static_cast<int>(each.names.dlpack), 8 * int{sizeof(T)}) == each.type);
+            CHECK(accumulator_of(each.type) != element_type::invalid);
+        });
+    }
+    CHECK(rows == detail::element_type_count);
+    CHECK(detail::type_of<char> == element_type::invalid);
+}
+
+TEST_CASE("the fault of an unknown element type lists the known ones") {
+    const detail::fault problem = detail::check_domain("cast", detail::ops::domain::any, detail::type_of<char>);
+    const std::string_view words = problem.words.chars;
+    CHECK(words.find(": use float, double, int32_t, ") != words.npos);
+    CHECK(words.find(" or ") != words.npos);
+}
+
+TEST_CASE_TEMPLATE("integer constants fold to what a kernel computes", T, std::int32_t, std::uint8_t) {
+    std::vector<T> y(3);
+    std::vector<T> z(3);
+    program<folds<T>>()(T{0}, y, z);
+    CHECK(y == z);
+    CHECK(y[0] == std::numeric_limits<T>::min());
+}
