@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdlib>
+#include <harness/functions.hpp>
 #include <limits>
 #include <random>
 #include <vector>
@@ -125,51 +126,27 @@ struct gauge {
 };
 
 template <class T>
-void measure(const std::string& name, double bound, gauge<T> errors) {
+void measure(const std::string& name, int arity, double bound, gauge<T> errors) {
     const char* const asked = std::getenv("WEFT_TEST_SAMPLES");
     errors.sample(asked != nullptr ? std::stol(asked) : 1);
-    if (sizeof(T) == 4 && name != "pow" && std::getenv("WEFT_TEST_EVERY_FLOAT") != nullptr) errors.sweep();
+    if (sizeof(T) == 4 && arity == 1 && std::getenv("WEFT_TEST_EVERY_FLOAT") != nullptr) errors.sweep();
     if (asked != nullptr) MESSAGE(name, ": ", errors.worst, " ULP");
     INFO(name, " at ", errors.worst_argument);
     CHECK(errors.worst <= bound);
 }
-
-/// Under -ffast-math, g++ would use the x87 instructions, whose errors are large.
-long double (*volatile const library_sine)(long double) = ::sinl;
-long double (*volatile const library_cosine)(long double) = ::cosl;
 
 template <class T, class Function>
 constexpr void graph(in<T, n> x, in<T, n> y, out<T, n> result) {
     result = Function{}(x, y);
 }
 
-template <class T, class Function>
-void check(const char* name, double bound, Function, wider<T> (*exact)(wider<T>, wider<T>)) {
-    measure<T>(
-        name, bound,
-        {[](const auto& x, const auto& y, auto& results) { program<graph<T, Function>>()(x, y, results); }, exact});
-}
-
 }  // namespace
 
-#define WEFT_CHECK_AGAINST(function, bound, exact) \
-    check<T>(#function, bound, [](auto x, auto) { return function(x); }, [](wider<T> x, wider<T>) { return exact; })
-#define WEFT_CHECK(function, bound) WEFT_CHECK_AGAINST(function, bound, std::function(x))
-
 TEST_CASE_TEMPLATE("each function is within its documented error", T, float, double) {
-    WEFT_CHECK(floor, 0);
-    WEFT_CHECK(ceil, 0);
-    WEFT_CHECK_AGAINST(round, 0, std::nearbyint(x));
-    WEFT_CHECK(sqrt, 0.5);
-    WEFT_CHECK_AGAINST(rsqrt, 1.5, 1 / std::sqrt(x));
-    WEFT_CHECK(exp, 1.5);
-    WEFT_CHECK(expm1, 2.5);
-    WEFT_CHECK(log, 1.5);
-    WEFT_CHECK(log1p, 2);
-    WEFT_CHECK_AGAINST(sin, 3, sizeof(T) == 4 ? std::sin(x) : static_cast<wider<T>>(library_sine(x)));
-    WEFT_CHECK_AGAINST(cos, 3, sizeof(T) == 4 ? std::cos(x) : static_cast<wider<T>>(library_cosine(x)));
-    WEFT_CHECK(tanh, 3);
-    WEFT_CHECK(erf, 2);
-    WEFT_CHECK_AGAINST(sigmoid, 3, 1 / (1 + std::exp(-x)));
-    check<T>("pow", 1, [](auto x, auto y) { return pow(x, y); }, [](wider<T> x, wider<T> y) { return std::pow(x, y); });
+    harness::for_each_function([]<class Row>(const Row& row) {
+        measure<T>(row.name, Row::arity, row.ulps,
+                   {.run = [](const auto& x, const auto& y,
+                              auto& results) { program<graph<T, typename Row::call>>()(x, y, results); },
+                    .exact = [](wider<T> x, wider<T> y) { return typename Row::exact()(x, y); }});
+    });
 }

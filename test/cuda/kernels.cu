@@ -1,3 +1,5 @@
+#include <harness/functions.hpp>
+
 #include "device.hpp"
 
 using namespace weft;
@@ -86,6 +88,11 @@ using namespace kernels;
 
 TEST_CASE("pointwise loops store several results in every mode, on any strides") {
     agree_on_device<loops>({{{"n", 3}, {"m", 2}}, {{"n", 5}, {"m", 16}}, {{"n", 33}, {"m", 67}}, {{"n", 0}, {"m", 4}}});
+}
+
+TEST_CASE("each function agrees with the reference") {
+    agree_on_device<every_function<float, n>>({{{"n", 67}}});
+    agree_on_device<every_function<double, n>>({{{"n", 67}}});
 }
 
 TEST_CASE("reductions run by rows, by columns and over everything, in one block or in parts") {

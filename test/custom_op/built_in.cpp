@@ -1,8 +1,11 @@
 #include <doctest/doctest.h>
 
+#include <harness/agree.hpp>
+#include <harness/functions.hpp>
 #include <weft/check.hpp>
+#include <weft/extend.hpp>
 
-// The checker, on every built-in operation.
+// The checker on every built-in operation, and the other ways to reach a built-in function.
 
 using namespace weft;
 
@@ -16,6 +19,59 @@ using indices = tensor<std::int64_t, 5>;
 
 const check_options positive{.low = 0.25};
 
+constexpr auto n = dim<"n">;
+
+template <class... Ops>
+constexpr bool each_has_a_row(detail::types<Ops...>) {
+    int found = 0;
+    harness::for_each_function([&](const auto& each) { found += ((std::string_view(each.name) == Ops::name) + ...); });
+    return found == sizeof...(Ops) && found == harness::function_count;
+}
+
+static_assert(each_has_a_row(detail::ops::functions<>{}), "harness/functions.hpp needs one row for each function");
+
+/// A user's operation that calls one built-in function.
+template <class Call>
+struct calling_op {
+    static auto apply(auto x, auto y) { return Call{}(x, y); }
+};
+
+constexpr void in_bodies(in<float, n> x, in<float, n> y, out<float, harness::function_count, n> results) {
+    int k = 0;
+    harness::for_each_function([&]<class Row>(const Row&) { results(k++) = op<calling_op<typename Row::call>>(x, y); });
+}
+
+/// Puts the function of the same name in the place of each `calling_op`.
+struct by_name {
+    static constexpr ir::node rewrite(ir::map node, ir::rewriter& r) {
+        ir::node made = node;
+        harness::for_each_function([&]<class Row>(const Row& each) {
+            if (!node.is(op<calling_op<typename Row::call>>)) return;
+            made = Row::arity == 1 ? r.make(each.name, node.operand(0))
+                                   : r.make(each.name, node.operand(0), node.operand(1));
+        });
+        return made;
+    }
+};
+
+constexpr void alike(in<float, n> x, out<float, n> y, out<float, n> z, out<float> total, out<float> product) {
+    y = sin(x) + floor(x);
+    z = cos(x) * sin(x) + ceil(x) * floor(x);
+    total = sum(x) + sum(x);
+    product = prod(x);
+}
+
+template <int Cost>
+struct weighed_op {
+    static constexpr int cost = Cost;
+    static auto apply(auto x) { return x * x; }
+};
+
+template <int Cost>
+constexpr void repeated_over_rows(in<float, n> x, in<float, n, n> a, out<float, n, n> y) {
+    y = a + op<weighed_op<Cost>>(x);
+}
+
 }  // namespace
 
 #define WEFT_OF_ONE(X, expression) \
@@ -23,23 +79,41 @@ const check_options positive{.low = 0.25};
 #define WEFT_OF_TWO(X, Y, expression) \
     CHECK(check_operation<X, Y>([](auto x, auto y) { return expression; }, positive).message() == "")
 
+TEST_CASE("each function keeps to its modes, and agrees with the reference") {
+    harness::for_each_function([]<class Row>(const Row& each) {
+        INFO(each.name);
+        const check_options options{.low = each.low, .high = each.high};
+        if constexpr (Row::arity == 2) CHECK(check_operation<row, row>(typename Row::call(), options).message() == "");
+        else CHECK(check_operation<row>([](auto x) { return typename Row::call()(x, x); }, options).message() == "");
+    });
+}
+
+TEST_CASE("each function is the same on tensors, in a user's body and from the rewriter") {
+    harness::floats x(19);
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = 0.1F * static_cast<float>(i + 1);
+    const harness::floats y(x.rbegin(), x.rend());
+    std::vector<harness::floats> results(3, harness::nans(harness::function_count * x.size()));
+    program<harness::every_function<float, n>>()(x, y, results[0]);
+    program<in_bodies>()(x, y, results[1]);
+    program<in_bodies, by_name>()(x, y, results[2]);
+    CHECK(results[1] == results[0]);
+    CHECK(results[2] == results[0]);
+    for (const ir::node each : graph_of<in_bodies, by_name>) CHECK(!each.name().starts_with("calling_op"));
+}
+
+TEST_CASE("equal functions merge, and different ones of one opcode do not") {
+    std::map<std::string_view, int> counts;
+    for (const ir::node each : graph_of<alike>) ++counts[each.name()];
+    for (const char* name : {"sin", "cos", "floor", "ceil", "sum", "prod"}) CHECK_MESSAGE(counts[name] == 1, name);
+}
+
+TEST_CASE("a user's operation is computed again in each row only if it declares a low cost") {
+    CHECK(plan<repeated_over_rows<1>>.kernels == 1);
+    CHECK(plan<repeated_over_rows<40>>.kernels == 2);
+}
+
 TEST_CASE("pointwise operations keep to their modes") {
     WEFT_OF_ONE(row, -x);
-    WEFT_OF_ONE(row, abs(x));
-    WEFT_OF_ONE(row, floor(x));
-    WEFT_OF_ONE(row, ceil(x));
-    WEFT_OF_ONE(row, round(x));
-    WEFT_OF_ONE(row, sqrt(x));
-    WEFT_OF_ONE(row, rsqrt(x));
-    WEFT_OF_ONE(row, exp(x));
-    WEFT_OF_ONE(row, expm1(x));
-    WEFT_OF_ONE(row, log(x));
-    WEFT_OF_ONE(row, log1p(x));
-    WEFT_OF_ONE(row, sin(x));
-    WEFT_OF_ONE(row, cos(x));
-    WEFT_OF_ONE(row, tanh(x));
-    WEFT_OF_ONE(row, erf(x));
-    WEFT_OF_ONE(row, sigmoid(x));
     WEFT_OF_ONE(row, cast<std::int32_t>(x));
     WEFT_OF_TWO(row, row, x + y);
     WEFT_OF_TWO(row, row, x - y);
@@ -47,7 +121,6 @@ TEST_CASE("pointwise operations keep to their modes") {
     WEFT_OF_TWO(row, row, x / y);
     WEFT_OF_TWO(row, row, minimum(x, y));
     WEFT_OF_TWO(row, row, maximum(x, y));
-    WEFT_OF_TWO(row, row, pow(x, y));
 }
 
 TEST_CASE("integer and logical operations keep to their modes") {

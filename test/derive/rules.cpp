@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <harness/functions.hpp>
 #include <harness/run_time_plan.hpp>
 
 // Each rule against central differences in double. The graphs are traced and planned at run time, which builds fast.
@@ -19,7 +20,7 @@ tensor<double> loss_of(const detail::handle& y) {
     const int all = (1 << value.extents().rank) - 1;
     const auto positions =
         all == 0 ? value.like(0) : value.like(value.at(positions_within(t, value.shape_index(), all)));
-    const auto terms = (value * 0.25 + positions).apply<detail::ops::sine>();
+    const auto terms = sin(value * 0.25 + positions);
     return tensor<double>(detail::handle{&t, terms.reduced(all).id});
 }
 
@@ -125,17 +126,20 @@ TEST_CASE("arithmetic") {
     CHECK_BETWEEN(0.5, 2, remainder(a * 5, b) + floor_divide(a * 5, b));
 }
 
-TEST_CASE("functions") {
-    CHECK_RULE(exp(a) + expm1(b));
-    CHECK_RULE(sin(a) * cos(b));
-    CHECK_RULE(tanh(a) + sigmoid(b) + erf(a * b));
-    CHECK_BETWEEN(0.5, 2, sqrt(a) + rsqrt(b));
-    CHECK_BETWEEN(0.5, 2, log(a) * log1p(b));
+TEST_CASE("each function has its derivatives") {
+    harness::for_each_function([]<class Row>(const Row& row) {
+        INFO(row.name);
+        current = [](matrix a, matrix b, tensor<std::int64_t, n>) { return loss_of(typename Row::call()(a, b) * b); };
+        check_current(row.low, row.high);
+    });
+}
+
+TEST_CASE("powers with a literal on either side") {
     CHECK_BETWEEN(0.5, 2, pow(a, b) + pow(2.0, a));
     CHECK_RULE(pow(a, 3) + pow(b, 2) + pow(b, 0));
 }
 
-TEST_CASE("a built-in function without a rule is an error that names it") {
+TEST_CASE("an operation that declares no_derivative is an error that names it") {
     current = [](matrix a, matrix, tensor<std::int64_t, n>) {
         detail::tracer& t = *a.graph;
         const int x = a.node();

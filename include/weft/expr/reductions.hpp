@@ -16,7 +16,7 @@ using reduction_rule = inferred<Subject, ops::reduce_rule<std::same_as<Keep, kee
 
 /// What `sum`, `prod` and `cumsum` make of an element type.
 template <class T>
-using total_t = std::conditional_t<std::is_floating_point_v<T>, T, std::int64_t>;
+using total_t = std::conditional_t<is_floating(type_of<T>), T, std::int64_t>;
 
 /// The mask of declared `axes`, once those of extent 1 are gone.
 constexpr std::int64_t squeezed_mask(const extent_list& from, unsigned axes) {
@@ -29,14 +29,15 @@ constexpr std::int64_t squeezed_mask(const extent_list& from, unsigned axes) {
 /// For each element, its position among those that it is reduced with, in row-major order.
 constexpr int positions_within(tracer& t, int shape_index, std::int64_t mask) {
     const shape s = t.g.shapes.data[shape_index];
-    view_map map{shape_index, 0, false, {}, {}, {}, 0};
+    view_map map{};
+    map.shape = shape_index;
     term count = 1;
     for (int j = s.rank - 1; j >= 0; --j) {
         map.axis[j] = (mask >> j & 1) != 0 ? 0 : none;
         map.step[j] = (mask >> j & 1) != 0 ? count : 0;
         if ((mask >> j & 1) != 0) count = t.multiply(count, s.extent[j]);
     }
-    map.source = t.add_shape({1, {count}, 0});
+    map.source = t.add_shape({.rank = 1, .extent = {count}, .hash = 0});
     const int positions = t.iota(map.source);
     return t.look(positions, t.add_view(map));
 }
@@ -48,7 +49,7 @@ struct reduction_check {
         NeedsElement&& Rule::result.count.is(0) ? fault_in(Subject.chars, reason::nothing_to_reduce) : fault{});
 };
 
-/// Folds `x` with `Op` into elements of type `R`.
+/// Reduces `x` with `Op` into elements of type `R`.
 template <bool Ok, class Op, class R, class Rule, bool NeedsElement, class X>
 constexpr auto reduction(const X& x) {
     tracer& t = enter(x);
@@ -58,10 +59,11 @@ constexpr auto reduction(const X& x) {
             t.g.requirements.push({requirement_kind::not_empty, t.term_of(Rule::result.count), 0, 0, t.where});
         int id = x.node();
         const int from = shape_of<X>::index_in(t);
-        if constexpr (ops::finds_index(Op::code))
-            id = mask == 0 ? t.constant(type_of<R>, from, 0)
-                           : t.reduce(operation_of<Op>, type_of<R>, mask, id, positions_within(t, from, mask));
-        else if (id = t.convert(id, type_of<R>); mask != 0) id = t.reduce(operation_of<Op>, type_of<R>, mask, id);
+        if constexpr (mask == 0)
+            id = ops::finds_index(Op::code) ? t.constant(type_of<R>, from, 0) : t.convert(id, type_of<R>);
+        else if constexpr (ops::finds_index(Op::code))
+            id = t.reduce(operation_of<Op>, type_of<R>, mask, id, positions_within(t, from, mask));
+        else id = t.reduce(operation_of<Op>, type_of<R>, mask, t.convert(id, type_of<R>));
         return result<supporting<write_mode | add_to_mode>, R>(shape_t<Rule>{}, t, id);
     } else {
         return refused(t);
@@ -92,17 +94,17 @@ inline constexpr detail::keep_dims_t keep_dims{};
 // Each of these reduces the axes that are its template arguments, or all if there are none.
 
 /// Integers and bool add up in `std::int64_t`.
-WEFT_REDUCTION(sum, add, detail::total_t<typename X::value_type>, any, false)
+WEFT_REDUCTION(sum, sum, detail::total_t<typename X::value_type>, any, false)
 /// Integers and bool multiply in `std::int64_t`.
-WEFT_REDUCTION(prod, multiply, detail::total_t<typename X::value_type>, any, false)
+WEFT_REDUCTION(prod, prod, detail::total_t<typename X::value_type>, any, false)
 /// NaN if any element is. There must be an element.
-WEFT_REDUCTION(max, maximum, typename X::value_type, any, true)
+WEFT_REDUCTION(max, max, typename X::value_type, any, true)
 /// NaN if any element is. There must be an element.
-WEFT_REDUCTION(min, minimum, typename X::value_type, any, true)
+WEFT_REDUCTION(min, min, typename X::value_type, any, true)
 /// True of no elements.
-WEFT_REDUCTION(all_of, minimum, bool, truth, false)
+WEFT_REDUCTION(all_of, min, bool, truth, false)
 /// False of no elements.
-WEFT_REDUCTION(any_of, maximum, bool, truth, false)
+WEFT_REDUCTION(any_of, max, bool, truth, false)
 /// The first index of the greatest element, or of a NaN. Over several axes it counts in row-major order.
 WEFT_REDUCTION(argmax, argmax, std::int64_t, any, true)
 /// The first index of the least element, or of a NaN. Over several axes it counts in row-major order.

@@ -13,22 +13,14 @@
 
 namespace weft::detail {
 
-struct named_operation {
-    const operation* op;
-    ops::domain takes;
-    int arity;
-    bool compares;
-};
+/// The built-in pointwise operations that a user can name.
+using named_operations = decltype(chained(ops::arithmetic{}, ops::logic{}, ops::functions<>{}));
 
 template <class... Ops>
-inline constexpr named_operation table_of[] = {{operation_of<Ops>, Ops::takes, ops::arity_of<Ops>(), Ops::compares}...};
-
-namespace ops {
-inline constexpr const auto& by_name =
-    table_of<negate, add, subtract, multiply, divide, floor_divide, remainder, minimum, maximum, absolute, round_down,
-             round_up, round_nearest, equal, not_equal, less, less_equal, logical_and, logical_or, logical_not, where,
-             square_root, reciprocal_root, exponential, exponential_less_one, logarithm, logarithm_of_successor, sine,
-             cosine, hyperbolic_tangent, error_function, sigmoid, power>;
+constexpr vector<const operation*> descriptors_of(types<Ops...>) {
+    vector<const operation*> all;
+    (all.push(operation_of<Ops>), ...);
+    return all;
 }
 
 template <class T>
@@ -53,8 +45,8 @@ public:
         if constexpr (sizeof...(Operands) == 2)
             if (name == ">" || name == ">=")
                 return [&](const auto& a, const auto& b) { return make(name == ">" ? "<" : "<=", b, a); }(values...);
-        for (const detail::named_operation& each : detail::ops::by_name)
-            if (name == each.op->name && each.arity == sizeof...(Operands)) return make_map(each, values...);
+        for (const detail::operation* each : detail::descriptors_of(detail::named_operations{}))
+            if (name == each->name && each->arity == sizeof...(Operands)) return make_map(each, values...);
         detail::text<96> why;
         why << "no primitive of " << int{sizeof...(Operands)} << " operands is named ";
         for (const char letter : name) why << letter;
@@ -68,7 +60,7 @@ public:
                           sizeof...(Operands) <= detail::max_map_operands,
                       "weft: make: apply does not take these operands, or returns another type");
         using adapter = detail::ops::user_map<Op, T, int{sizeof...(Operands)}>;
-        const node made = make_map({detail::operation_of<adapter>, adapter::takes, adapter::arity, false}, values...);
+        const node made = make_map(detail::operation_of<adapter>, values...);
         return made.holds<T>() ? made : refuse("the operands have another element type than make names");
     }
 
@@ -83,7 +75,9 @@ public:
     template <detail::tensor_like Tensor>
     constexpr bool is_a(const node& n) {
         detail::graph probe;  // so that asking adds no dim and no shape to the graph
-        probe.shapes = t_.g.shapes, probe.formulas = t_.g.formulas, probe.dims = t_.g.dims;
+        probe.shapes = t_.g.shapes;
+        probe.formulas = t_.g.formulas;
+        probe.dims = t_.g.dims;
         detail::geometry trial(probe);
         return n.holds<typename Tensor::value_type>() &&
                record_of(n).shape == trial.add_shape(trial.terms_of(Tensor::shape_type::value));
@@ -92,10 +86,11 @@ public:
     /// `n` as a tensor, for any expression of the language. Requires `is_a<Tensor>(n)`.
     template <detail::tensor_like Tensor>
     constexpr Tensor as(const node& n) {
-        if (is_a<Tensor>(n)) return Tensor(detail::handle{&t_, n.id()});
+        if (is_a<Tensor>(n)) return Tensor(detail::handle{.graph = &t_, .id = n.id()});
         refuse("a node is taken as a tensor of another type or shape");
-        return Tensor(detail::handle{
-            &t_, t_.constant(detail::type_of<typename Tensor::value_type>, Tensor::shape_type::index_in(t_), 0)});
+        const int zeros =
+            t_.constant(detail::type_of<typename Tensor::value_type>, Tensor::shape_type::index_in(t_), 0);
+        return Tensor(detail::handle{.graph = &t_, .id = zeros});
     }
 
     /// The node of a tensor.
@@ -119,30 +114,30 @@ private:
     }
 
     constexpr const detail::node& record_of(const node& n) {
-        if (n != at(n.id())) return refuse("a node belongs to another graph"), t_.g.nodes[0];
+        if (n != at(n.id())) return t_.g.nodes[refuse("a node belongs to another graph").id()];
         if (t_.g.nodes[n.id()].kind == detail::family::call) refuse("a call has no value: use its results");
         return t_.g.nodes[n.id()];
     }
 
     template <class Number>
     constexpr detail::bits bits_of(element_type type, Number value) {
-        if (type == element_type::f32) return detail::literal_bits<float>(t_, value);
-        if (type == element_type::f64) return detail::literal_bits<double>(t_, value);
-        if constexpr (std::is_floating_point_v<Number>) return refuse("a floating literal stands for an integer"), 0;
-        else
-            return type == element_type::i32   ? detail::literal_bits<std::int32_t>(t_, value)
-                   : type == element_type::i64 ? detail::literal_bits<std::int64_t>(t_, value)
-                   : type == element_type::u8  ? detail::literal_bits<std::uint8_t>(t_, value)
-                                               : detail::literal_bits<bool>(t_, value);
+        if (std::is_floating_point_v<Number> && !is_floating(type)) {
+            refuse("a floating literal stands for an integer");
+            return 0;
+        }
+        return with_type(type, [&]<class T>(T) { return detail::literal_bits<T>(t_, value); });
     }
 
     template <class... Operands>
-    constexpr node make_map(const detail::named_operation& made, const Operands&... values) {
+    constexpr node make_map(const detail::operation* made, const Operands&... values) {
         static_assert((std::derived_from<Operands, node> || ...), "weft: make: one operand at least is a node");
         int last = 0;
         (
             [&] {
-                if constexpr (!std::is_arithmetic_v<Operands>) record_of(values), last = values.id();
+                if constexpr (!std::is_arithmetic_v<Operands>) {
+                    record_of(values);
+                    last = values.id();
+                }
             }(),
             ...);
         if (t_.g.faults.size > 0) return at(0);
@@ -151,14 +146,14 @@ private:
             else return values.id();
         }()...};
         const detail::node model = t_.g.nodes[last];
-        bool fits = !detail::check_domain("", made.takes, model.type);
-        for (int k = 0; k < made.arity; ++k) {
-            const bool is_condition = made.op->code == detail::opcode::where && k == 0;
+        bool fits = !detail::check_domain("", made->takes, model.type);
+        for (int k = 0; k < made->arity; ++k) {
+            const bool is_condition = made->code == detail::opcode::where && k == 0;
             fits = fits && t_.g.nodes[ids[k]].shape == model.shape &&
                    t_.g.nodes[ids[k]].type == (is_condition ? element_type::boolean : model.type);
         }
         if (!fits) return refuse("the operands' types or shapes do not suit the operation");
-        return at(t_.map(made.op, made.compares ? element_type::boolean : model.type, ids, made.arity));
+        return at(t_.map(made, is_comparison(made->code) ? element_type::boolean : model.type, ids, made->arity));
     }
 
     template <class Pass, class Kind>

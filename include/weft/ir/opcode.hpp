@@ -2,16 +2,19 @@
 
 namespace weft::detail {
 
-/// Names an operation for the passes, which compare codes rather than pointers: under g++ `-fsanitize=undefined`,
-/// comparing the addresses of two descriptors is not a constant expression.
+/// What passes recognise an operation by. Only those that some pass treats on their own have a code of their own, so
+/// two operations are the same only by `is_same_operation`. The order means nothing.
 enum class opcode : unsigned char {
     // clang-format off
-    none, copy, cast, negate, add, subtract, multiply, divide, floor_divide, remainder,
-    multiply_add, multiply_subtract, subtract_product, minimum, maximum, abs, floor, ceil, round,
-    equal, not_equal, less, less_equal, logical_and, logical_or, logical_not, where,
-    sqrt, rsqrt, exp, expm1, log, log1p, sin, cos, tanh, erf, sigmoid, pow, argmin, argmax,
-    mark, scan, user
+    none, copy, cast, where,
+    negate, add, subtract, multiply, divide, floor_divide, remainder, minimum, maximum, abs, pow,
+    multiply_add, multiply_subtract, subtract_product,
+    equal, not_equal, less, less_equal, logical_and, logical_or, logical_not,
+    argmin, argmax, mark, scan,
     // clang-format on
+    rounding,  ///< any function that gives a whole number, and leaves one as it is
+    function,  ///< any other built-in function
+    user,      ///< a user's operation, or a library's
 };
 
 /// Its result is `bool`, whatever its operands are.

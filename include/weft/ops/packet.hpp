@@ -3,7 +3,6 @@
 #include <type_traits>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/logic.hpp>
-#include <weft/ops/math.hpp>
 
 // The values in the body of a user's pointwise operation. They have the spellings and the meanings of tensors, whether
 // a back end passes one element or a vector.
@@ -102,6 +101,11 @@ namespace weft::detail {
 template <class T>
 concept packet_like = requires { typename T::truth; };
 
+/// A packet that the body of `Op` takes.
+template <class X, class Op>
+concept packet_for = packet_like<X> && Op::vectorizes &&
+                     (Op::takes != ops::domain::floating || std::is_floating_point_v<typename X::value_type>);
+
 /// The packet among two operands, of which one may be a number.
 template <class A, class B>
     requires(packet_like<A> || packet_like<B>)
@@ -109,51 +113,19 @@ using packet_among = std::conditional_t<packet_like<A>, A, B>;
 
 }  // namespace weft::detail
 
-#define WEFT_ON_PACKET(function, Op) \
-    template <detail::packet_like X> \
-        requires(detail::ops::Op::takes != detail::ops::domain::floating || \
-                 std::is_floating_point_v<typename X::value_type>) \
-    WEFT_BODY X function(X x) { \
-        return X::template of<detail::ops::Op>(x); \
-    }
-
-#define WEFT_ON_PACKETS(function, Op) \
-    template <class A, class B> \
-    WEFT_BODY detail::packet_among<A, B> function(A a, B b) { \
-        return detail::packet_among<A, B>::template of<detail::ops::Op>(a, b); \
-    }
-
 namespace weft {
 
-// Each of these does to the lanes of a packet what its namesake does to the elements of a tensor.
-
-WEFT_ON_PACKET(abs, absolute)
-WEFT_ON_PACKET(floor, round_down)
-WEFT_ON_PACKET(ceil, round_up)
-WEFT_ON_PACKET(round, round_nearest)
-WEFT_ON_PACKET(sqrt, square_root)
-WEFT_ON_PACKET(rsqrt, reciprocal_root)
-WEFT_ON_PACKET(exp, exponential)
-WEFT_ON_PACKET(expm1, exponential_less_one)
-WEFT_ON_PACKET(log, logarithm)
-WEFT_ON_PACKET(log1p, logarithm_of_successor)
-WEFT_ON_PACKET(sin, sine)
-WEFT_ON_PACKET(cos, cosine)
-WEFT_ON_PACKET(tanh, hyperbolic_tangent)
-WEFT_ON_PACKET(erf, error_function)
-WEFT_ON_PACKET(sigmoid, sigmoid)
-WEFT_ON_PACKETS(minimum, minimum)
-WEFT_ON_PACKETS(maximum, maximum)
-WEFT_ON_PACKETS(pow, power)
+// Each of these does to the lanes of a packet what its namesake does to the elements of a tensor. So do the functions
+// of expr/functions.hpp.
 
 template <detail::packet_like X>
 WEFT_BODY X relu(X x) {
-    return maximum(x, 0);
+    return X::template of<detail::ops::maximum>(x, 0);
 }
 
 template <detail::packet_like X>
 WEFT_BODY X clip(X x, std::type_identity_t<X> low, std::type_identity_t<X> high) {
-    return minimum(maximum(x, low), high);
+    return X::template of<detail::ops::minimum>(X::template of<detail::ops::maximum>(x, low), high);
 }
 
 template <class Truth>
@@ -162,6 +134,3 @@ WEFT_BODY typename Truth::compared where(Truth condition, typename Truth::compar
 }
 
 }  // namespace weft
-
-#undef WEFT_ON_PACKET
-#undef WEFT_ON_PACKETS

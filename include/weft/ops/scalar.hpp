@@ -5,7 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
-#include <weft/core/element.hpp>
+#include <weft/core/conversion.hpp>
 #include <weft/support/config.hpp>
 
 // The primitives that operations' bodies are written in, for single elements. A back end overloads them for its
@@ -13,10 +13,22 @@
 
 #define WEFT_BODY WEFT_HOST_DEVICE WEFT_INLINE
 
+// Within an operation: its body on single elements is this function of the C library, which CUDA has too.
+#define WEFT_APPLY_FROM_C(c_name) \
+    template <std::same_as<float>... Operands> \
+    WEFT_BODY static float apply(Operands... operands) { \
+        return ::c_name##f(operands...); \
+    } \
+    template <std::same_as<double>... Operands> \
+    WEFT_BODY static double apply(Operands... operands) { \
+        return ::c_name(operands...); \
+    }
+
 namespace weft::detail::ops {
 
-template <class T>
-concept scalar = std::is_arithmetic_v<T>;
+/// One vector of a back end, or several.
+template <class V>
+concept vectors = !scalar<V>;
 
 /// Integers wrap, so their arithmetic is done without a sign.
 template <class T>
@@ -83,42 +95,8 @@ WEFT_BODY T fused(T a, T b, T c) {
 #endif
 }
 
-/// From floating point to an integer it truncates and saturates, and NaN gives 0.
-template <scalar To, scalar From>
-WEFT_BODY constexpr To convert(From value) {
-    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
-        constexpr To greatest = sizeof(To) == 1 ? To{255} : static_cast<To>(~std::uint64_t{0} >> (65 - 8 * sizeof(To)));
-        constexpr To least = static_cast<To>(~greatest);
-        if (value != value) return 0;  // NOLINT(misc-redundant-expression): NaN
-        if (value >= static_cast<From>(greatest)) return greatest;
-        return value <= static_cast<From>(least) ? least : static_cast<To>(value);
-    } else if constexpr (std::is_same_v<To, bool>) {
-        return value != 0;
-    } else {
-        return static_cast<To>(value);
-    }
-}
-
-#define WEFT_FROM_C(name, c_name) \
-    WEFT_BODY float name(float x) { return ::c_name##f(x); } \
-    WEFT_BODY double name(double x) { return ::c_name(x); }
-WEFT_FROM_C(abs, fabs)
-WEFT_FROM_C(floor, floor)
-WEFT_FROM_C(ceil, ceil)
-WEFT_FROM_C(round, rint)
-WEFT_FROM_C(sqrt, sqrt)
-WEFT_FROM_C(exp, exp)
-WEFT_FROM_C(expm1, expm1)
-WEFT_FROM_C(log, log)
-WEFT_FROM_C(log1p, log1p)
-WEFT_FROM_C(sin, sin)
-WEFT_FROM_C(cos, cos)
-WEFT_FROM_C(tanh, tanh)
-WEFT_FROM_C(erf, erf)
-#undef WEFT_FROM_C
-
-WEFT_BODY float pow(float x, float y) { return ::powf(x, y); }
-WEFT_BODY double pow(double x, double y) { return ::pow(x, y); }
+WEFT_BODY float nearest_whole(float x) { return ::rintf(x); }
+WEFT_BODY double nearest_whole(double x) { return ::rint(x); }
 WEFT_BODY float with_sign_of(float x, float y) { return ::copysignf(x, y); }
 WEFT_BODY double with_sign_of(double x, double y) { return ::copysign(x, y); }
 WEFT_BODY float truncated_remainder(float x, float y) { return ::fmodf(x, y); }

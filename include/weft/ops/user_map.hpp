@@ -23,6 +23,14 @@ constexpr bool is_commutative() {
     else return false;
 }
 
+/// A body that does not say what it costs counts as a function such as `exp`.
+template <class Op>
+constexpr int declared_cost() {
+    if constexpr (requires { requires std::is_same_v<decltype(Op::cost), const int> && Op::cost >= 1; })
+        return Op::cost;
+    else return function_cost;
+}
+
 // nvcc only warns of a body that lacks WEFT_HOST_DEVICE, and then builds a kernel that stores nothing.
 #if defined(__CUDACC__)
 #pragma nv_diagnostic push
@@ -31,14 +39,14 @@ constexpr bool is_commutative() {
 
 /// A body that compares gives 1 or 0.
 template <class Op, class T, int Arity>
-struct user_map : pointwise<opcode::user, domain::numbers> {
+struct user_map : pointwise<opcode::user, domain::numbers, Arity> {
     using declared = Op;
 
     static constexpr const char* name = declared_name<Op>();
-    static constexpr int arity = Arity;
     static constexpr bool commutative = Arity == 2 && is_commutative<Op>();
-    static constexpr int cost = function_cost;
+    static constexpr int cost = declared_cost<Op>();
     static constexpr bool vectorizes = takes_packets<Op>();
+    static constexpr auto derivative = no_derivative;  // that of `Op` needs the types of tensors: see expr/declared.hpp
 
     template <class Lanes, class... Others>
     __attribute__((flatten)) WEFT_BODY static Lanes apply(Lanes first, Others... others) {

@@ -35,7 +35,10 @@ struct cursor {
     WEFT_BODY void write(int place, const chunk<T, Lanes>& from) const {
         const route<Rank>& it = routes[place];
         const std::int64_t offset = it.offset(index);
-        if (Lanes > 1 && it.is_packed && valid == Lanes) return void(it.template at<chunk<T, Lanes>>(offset) = from);
+        if (Lanes > 1 && it.is_packed && valid == Lanes) {
+            it.template at<chunk<T, Lanes>>(offset) = from;
+            return;
+        }
         WEFT_DEVICE_UNROLL(4)
         for (int k = 0; k < Lanes; ++k)
             if (k < valid) it.template at<T>(offset + k * it.stride[0]) = from.at[k];
@@ -137,56 +140,64 @@ struct keeping {
     }
 };
 
-/// What a reduction has found so far. It takes `slots` consecutive slots.
-template <class T, class Op, bool = Op::code == opcode::argmax || Op::code == opcode::argmin>
+/// What `Reduction` has found so far, in values of type `T`. It takes `slots` consecutive slots.
+template <class T, class Reduction>
 struct running_total {
-    static constexpr int slots = 1;
-    T value;
+    using state = typename Reduction::template state<T>;
+    static constexpr int slots = state::fields;
 
-    WEFT_BODY static running_total read(const bits* from) { return running_total{from_bits<T>(from[0])}; }
-    WEFT_BODY void write(bits* to) const { to[0] = to_bits(value); }
-    WEFT_BODY running_total with(running_total later) const { return running_total{Op::apply(value, later.value)}; }
-    WEFT_DEVICE running_total partner(int bit) const { return running_total{from_partner(value, bit)}; }
-};
+    state found;
 
-template <class T, class Op>
-struct running_total<T, Op, true> {
-    static constexpr int slots = 2;
-    T value;
-    std::int64_t index;
+    WEFT_BODY static running_total read(const bits* from) { return {ops::load_state<state>(from)}; }
+    WEFT_BODY void write(bits* to) const { ops::store_state(found, to); }
+    WEFT_BODY running_total with(running_total later) const { return {Reduction::merge(found, later.found)}; }
 
-    WEFT_BODY static running_total read(const bits* from) { return running_total{from_bits<T>(from[0]), from[1]}; }
-    WEFT_BODY void write(bits* to) const { to[0] = to_bits(value), to[1] = index; }
-    WEFT_BODY running_total with(running_total later) const {
-        return Op::replaces(later.value, later.index, value, index) ? later : *this;
-    }
     WEFT_DEVICE running_total partner(int bit) const {
-        return running_total{from_partner(value, bit), from_partner(index, bit)};
+        state other = found;
+        other.each_field(exchange_with{bit});
+        return {other};
     }
+
+private:
+    struct exchange_with {
+        int bit;
+
+        template <class Field>
+        WEFT_BODY void operator()([[maybe_unused]] Field& field) const {
+#if defined(__CUDA_ARCH__) || !defined(__CUDACC__)
+            field = from_partner(field, bit);
+#endif
+        }
+    };
 };
 
-/// Folds the chunk in its own type, and then into the total, which may be wider. A second operand holds indices.
-template <class T, class Wide, class Op, int Slot, bits Start, int Operand, int... Indices>
+/// Takes a chunk into the total, whose type `Wide` may be wider than `T`. A second operand holds positions.
+template <class T, class Wide, class Reduction, int Slot, int Operand, int... Positions>
 struct reducing {
     using type = T;
-    using total = running_total<Wide, Op>;
+    using total = running_total<Wide, Reduction>;
     static constexpr int slot = Slot;
 
-    WEFT_BODY static void start(bits* slots) {
-        slots[Slot] = Start;
-        if constexpr (sizeof...(Indices) > 0) slots[Slot + 1] = INT64_MAX;
-    }
+    WEFT_BODY static void start(bits* slots) { total{Reduction::template start<Wide>()}.write(slots + Slot); }
 
     template <class Cursor, class Values, int Lanes>
     WEFT_BODY static void run(Cursor& at, Values& values, chunk<T, Lanes>&) {
-        using part = running_total<T, Op>;
-        part own{value_of_line<Operand>(values).at[0], value_of_line<Indices>(values).at[0]...};
-        WEFT_DEVICE_UNROLL(4)
-        for (int k = 1; k < Lanes; ++k)
-            if (k < at.valid)
-                own = own.with(part{value_of_line<Operand>(values).at[k], value_of_line<Indices>(values).at[k]...});
-        if constexpr (sizeof...(Indices) > 0) total::read(at.slot + Slot).with(own).write(at.slot + Slot);
-        else total::read(at.slot + Slot).with(total{static_cast<Wide>(own.value)}).write(at.slot + Slot);
+        const chunk<T, Lanes>& terms = value_of_line<Operand>(values);
+        auto found = total::read(at.slot + Slot).found;
+        if constexpr (sizeof...(Positions) > 0) {
+            WEFT_DEVICE_UNROLL(4)
+            for (int k = 0; k < Lanes; ++k)
+                if (k == 0 || k < at.valid)
+                    found = Reduction::step(found, terms.at[k], value_of_line<Positions>(values).at[k]...);
+        } else {
+            // The few terms of a chunk are combined in their own type, which is cheaper than a wide one.
+            T own = terms.at[0];
+            WEFT_DEVICE_UNROLL(4)
+            for (int k = 1; k < Lanes; ++k)
+                if (k < at.valid) own = Reduction::apply(own, terms.at[k]);
+            found = Reduction::step(found, static_cast<Wide>(own), 0);
+        }
+        total{found}.write(at.slot + Slot);
     }
 };
 
@@ -202,7 +213,7 @@ struct numbered_phase<std::integer_sequence<int, Numbers...>, PerResult, Lines..
     static constexpr int size = sizeof...(Lines);
     static constexpr bool is_wide = ((sizeof(typename Lines::type) == 8) || ...);
 
-    /// `product` is for the tail of one.
+    /// `product` is for the epilogue of one.
     template <int Lanes, class Cursor, class T = bool>
     WEFT_BODY static void run(Cursor& at, const chunk<T, Lanes>& product = {}) {
         file<T, Lanes> values;

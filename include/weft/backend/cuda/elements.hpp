@@ -30,9 +30,9 @@ private:
         unravel<rank>(position, count, reversed);
         const std::int64_t index[] = {reversed[rank - 1 - Axes]..., 0};
         if constexpr (is_shared) {
-            running_total<double, ops::add> total{element.part(index, thread_in_block(), block_size)};
+            running_total<double, ops::sum> total{{element.part(index, thread_in_block(), block_size)}};
             thread_group{.shift = 0, .width = block_bits}.combine(total);
-            if (thread_in_block() == 0) y(index[Axes]...) = static_cast<typename Sink::value_type>(total.value);
+            if (thread_in_block() == 0) y(index[Axes]...) = static_cast<typename Sink::value_type>(total.found.value);
         } else {
             y(index[Axes]...) = element(index);
         }
@@ -64,20 +64,22 @@ struct copy_kernel {
 template <class Word>
 void launch_copy(queue& q, const box& size, const location& to, const location& from) {
     int order[max_rank];
-    copy_kernel<Word> kernel{{}, {}, {}, size.elements()};
-    for (int a = 0; a < max_rank; ++a)
-        order[a] = greater_of(size.rank - 1 - a, none), kernel.count[a] = a < size.rank ? size.count[order[a]] : 1;
-    kernel.to = route_of<max_rank>(to, order), kernel.from = route_of<max_rank>(from, order);
+    copy_kernel<Word> kernel{};
+    kernel.elements = size.elements();
+    for (int a = 0; a < max_rank; ++a) {
+        order[a] = greater_of(size.rank - 1 - a, none);
+        kernel.count[a] = a < size.rank ? size.count[order[a]] : 1;
+    }
+    kernel.to = route_of<max_rank>(to, order);
+    kernel.from = route_of<max_rank>(from, order);
     q.launch(kernel, pieces(kernel.elements, block_size));
 }
 
 /// It is a template so that only the plans that copy compile those kernels.
 template <class Queue>
 void copy_box(Queue& q, const box& size, element_type type, const location& to, const location& from) {
-    if (size_of(type) == 8) launch_copy<std::conditional_t<true, std::uint64_t, Queue>>(q, size, to, from);
-    else if (size_of(type) == 4) launch_copy<std::conditional_t<true, std::uint32_t, Queue>>(q, size, to, from);
-    else if (type == type_of<bool>) launch_copy<std::conditional_t<true, bool, Queue>>(q, size, to, from);
-    else launch_copy<std::conditional_t<true, std::uint8_t, Queue>>(q, size, to, from);
+    if (type == type_of<bool>) return launch_copy<deferred<bool, Queue>>(q, size, to, from);
+    with_word(size_of(type), [&]<class Word>(Word) { launch_copy<Word>(q, size, to, from); });
 }
 
 /// Carries single values to the device in its arguments, so the host may change them as soon as it is launched.
@@ -95,7 +97,7 @@ struct cells_kernel {
 template <int Most>
 void launch_cells(queue& q, int count) {
     for (int first = 0; first < count; first += Most) {
-        cells_kernel<Most> kernel{q.cells + first, lesser(count - first, Most), {}};
+        cells_kernel<Most> kernel{.cells = q.cells + first, .count = lesser(count - first, Most), .values = {}};
         for (int i = 0; i < kernel.count; ++i) kernel.values[i] = q.cells_on_host[first + i];
         q.launch(kernel, 1);
     }

@@ -35,17 +35,17 @@ struct finished_product {
     }
 };
 
-/// A product is its tail alone, or a reduction over its depth whose tail runs once for each result. That reduction
+/// A product is its epilogue alone, or a reduction over K whose epilogue runs once for each result. That reduction
 /// sums in the type of other reductions, or in its own.
 enum class product_form : unsigned char { tail, wide_sum, own_sum };
 
-/// The type that `phases()` returns is the code of the step: a `phase_list`, or for a tail alone its one phase.
+/// The type that `phases()` returns is the code of the step: a `phase_list`, or for an epilogue alone its one phase.
 template <const schedule& Plan, int Step, product_form Form = product_form::wide_sum>
 class step_types {
     static constexpr step each = Plan.steps.data[Step];
 
     template <class T>
-    using sum_of = std::conditional_t<Form == product_form::wide_sum && std::is_same_v<T, float>, double, T>;
+    using sum_of = std::conditional_t<Form == product_form::wide_sum, ops::sum_t<T>, T>;
 
     template <int Access>
     static constexpr auto load() {
@@ -69,9 +69,9 @@ class step_types {
         constexpr access to = Plan.accesses.data[Access];
         using T = element_t<line.type>;
         if constexpr (line.act == action::reduce && line.arity > 1)
-            return reducing<T, T, described_t<line.op>, to.source, to.value, line.operand[0], line.operand[1]>{};
+            return reducing<T, T, described_t<line.op>, to.source, line.operand[0], line.operand[1]>{};
         else if constexpr (line.act == action::reduce)
-            return reducing<T, element_t<to.type>, described_t<line.op>, to.source, to.value, line.operand[0]>{};
+            return reducing<T, element_t<to.type>, described_t<line.op>, to.source, line.operand[0]>{};
         else if constexpr (to.kind == access_kind::slot) return keeping<T, to.source, line.operand[0]>{};
         else {
             using joining = std::conditional_t<line.code == opcode::subtract, ops::subtract, ops::add>;
@@ -112,7 +112,7 @@ class step_types {
             constexpr element_type type = Plan.accesses.data[each.first_access].type;
             using T = element_t<type>;
             using terms = phase_of<false, decltype(load<each.first_access>()), decltype(load<each.first_access + 1>()),
-                                   applying<T, ops::multiply, 0, 1>, reducing<T, sum_of<T>, ops::add, 0, 0, 2>>;
+                                   applying<T, ops::multiply, 0, 1>, reducing<T, sum_of<T>, ops::sum, 0, 2>>;
             return phase_list<terms, decltype(phase_type<each.first_phase>())>{};
         } else {
             return phase_type<each.first_phase>();

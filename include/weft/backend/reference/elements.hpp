@@ -8,62 +8,78 @@
 
 namespace weft::detail::plain::inline WEFT_ISA {
 
-/// Calls `f` with a zero of `type`.
-template <class Function>
-bits with_type(element_type type, const Function& f) {
-    switch (type) {
-    case element_type::f32: return f(float{});
-    case element_type::f64: return f(double{});
-    case element_type::i32: return f(std::int32_t{});
-    case element_type::i64: return f(std::int64_t{});
-    case element_type::u8: return f(std::uint8_t{});
-    default: return f(false);
-    }
-}
+using detail::converted;
 
 inline bits read(element_type type, address at) {
     return with_type(type, [&]<class T>(T) { return to_bits(read_element(pointer_to<T>(at))); });
 }
 
 inline void write(element_type type, address at, bits value) {
-    with_type(type, [&]<class T>(T) { return *pointer_to<T>(at) = from_bits<T>(value), value; });
-}
-
-inline bits converted(element_type from, element_type to, bits value) {
-    return with_type(from, [&]<class From>(From) {
-        return with_type(to, [&]<class To>(To) { return to_bits(ops::convert<To>(from_bits<From>(value))); });
-    });
-}
-
-/// Integers wrap.
-inline bits sum_of(element_type type, bits a, bits b) {
-    return with_type(type, [&]<class T>(T) { return to_bits(ops::add::apply(from_bits<T>(a), from_bits<T>(b))); });
-}
-
-/// `a * b + c`, rounded twice. Integers wrap.
-inline bits product_plus(element_type type, bits a, bits b, bits c) {
-    return with_type(type, [&]<class T>(T) {
-        return to_bits(ops::add::apply(ops::multiply::apply(from_bits<T>(a), from_bits<T>(b)), from_bits<T>(c)));
-    });
+    __builtin_memcpy(pointer_to<char>(at), &value, static_cast<std::size_t>(size_of(type)));
 }
 
 using element_function = bits (*)(const bits (&operands)[max_map_operands]);
 
 template <class Op, class T, int... Ks>
 bits apply_to_first(const bits* operands, std::integer_sequence<int, Ks...>) {
-    return to_bits(Op::apply(from_bits<T>(operands[Ks])...));
+    using result = std::conditional_t<is_comparison(Op::code), bool, T>;
+    return to_bits(static_cast<result>(Op::apply(static_cast<compute_t<T>>(from_bits<T>(operands[Ks]))...)));
 }
 
-/// `Op` on elements of type `T`. For argmax and argmin, whether the first beats the second.
+/// The pointwise `Op` on elements of type `T`.
 template <class Op, class T>
 bits apply_to_bits(const bits (&operands)[max_map_operands]) {
-    if constexpr (ops::finds_index(Op::code)) {
-        return to_bits(Op::beats(from_bits<T>(operands[0]), from_bits<T>(operands[1])));
-    } else if constexpr (Op::code == opcode::where) {
-        return operands[operands[0] != 0 ? 1 : 2];
-    } else {
-        return apply_to_first<Op, T>(operands, std::make_integer_sequence<int, ops::arity_of<Op>()>{});
-    }
+    if constexpr (Op::code == opcode::where) return operands[operands[0] != 0 ? 1 : 2];
+    else return apply_to_first<Op, T>(operands, std::make_integer_sequence<int, Op::arity>{});
 }
+
+/// Integers wrap.
+inline bits sum_of(element_type type, bits a, bits b) {
+    return with_type(type, [&]<class T>(T) { return apply_to_bits<ops::add, T>({a, b}); });
+}
+
+/// `a * b + c`, rounded twice. Integers wrap.
+inline bits product_plus(element_type type, bits a, bits b, bits c) {
+    return sum_of(type, with_type(type, [&]<class T>(T) { return apply_to_bits<ops::multiply, T>({a, b}); }), c);
+}
+
+/// The state of any reduction, as a bit pattern for each field.
+struct reduction_state {
+    static constexpr int most_fields = 4;
+    bits field[most_fields];
+};
+
+/// A reduction on terms of one type. It widens them to its accumulator, and rounds the result.
+struct reduction_functions {
+    void (*start)(reduction_state&) = nullptr;
+    void (*of_term)(reduction_state&, bits term, std::int64_t position) = nullptr;
+    void (*step)(reduction_state&, bits term, std::int64_t position) = nullptr;
+    bits (*finish)(const reduction_state&) = nullptr;
+};
+
+template <class Reduction, class T>
+struct reduction_on_bits {
+    using wide = ops::accumulator_t<Reduction, T>;
+    using state = typename Reduction::template state<wide>;
+    static_assert(state::fields <= reduction_state::most_fields);
+
+    static void start(reduction_state& all) { ops::store_state(Reduction::template start<wide>(), all.field); }
+
+    static void of_term(reduction_state& all, bits term, std::int64_t position) {
+        ops::store_state(Reduction::of_term(static_cast<wide>(from_bits<T>(term)), position), all.field);
+    }
+
+    static void step(reduction_state& all, bits term, std::int64_t position) {
+        const auto earlier = ops::load_state<state>(all.field);
+        ops::store_state(Reduction::step(earlier, static_cast<wide>(from_bits<T>(term)), position), all.field);
+    }
+
+    static bits finish(const reduction_state& all) {
+        using result = std::conditional_t<ops::finds_index(Reduction::code), std::int64_t, T>;
+        return to_bits(static_cast<result>(Reduction::finish(ops::load_state<state>(all.field))));
+    }
+
+    static constexpr reduction_functions functions{.start = start, .of_term = of_term, .step = step, .finish = finish};
+};
 
 }  // namespace weft::detail::plain::inline WEFT_ISA

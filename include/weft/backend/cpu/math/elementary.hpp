@@ -4,7 +4,7 @@
 #include <weft/backend/cpu/simd/interleaved.hpp>
 #include <weft/backend/cpu/simd/patterns.hpp>
 
-// Elementary functions on a vector, or as `V` on a bundle too. No lane's result depends on its neighbours.
+// Elementary functions on a vector, or as `V` on `interleaved` ones too. No lane's result depends on its neighbours.
 // docs/numerics.md states the errors.
 
 namespace weft::detail::simd::inline WEFT_ISA {
@@ -107,7 +107,7 @@ WEFT_INLINE V tanh(V x) {
 /// `u / (u + v 2^-n)`, where `exp(x)` is `2^n u / v`. Both are scaled down, so that a subnormal result needs no
 /// infinite power.
 template <class V, class T = lane_t<V>>
-WEFT_INLINE V logistic(V x) {
+WEFT_INLINE V sigmoid(V x) {
     constexpr T down = 0x1p-64, mark = rounder<T> + exponent_bias<T> - 64;
     x = clamped(x, exp_floor<T>, 40);
     const V marked = fused(x, -inverse_of_ln2, mark), r = less_octaves(x, mark - marked), square = r * r;
@@ -175,25 +175,26 @@ WEFT_INLINE vec<T> log1p(vec<T> x) {
     return select(x == 0, x, log(sum) + (ordinary - (ordinary_sum - 1)) / ordinary_sum);
 }
 
-/// `otherwise`, with the C library's `f(x, y)` in the lanes of `hard`.
-template <class T>
-__attribute__((noinline)) vec<T> with_hard_lanes(vec<T> otherwise, vec<T> hard, T (*f)(T, T), vec<T> x, vec<T> y) {
-    T lanes[4][static_cast<unsigned>(width<T>)];
-    otherwise.store(lanes[0]), hard.store(lanes[1]), x.store(lanes[2]), y.store(lanes[3]);
+/// `otherwise`, with `Library::apply` of the `operands` in the lanes where `hard` is not 0.
+template <class Library, class T, class... Operands>
+__attribute__((noinline)) vec<T> with_hard_lanes(vec<T> otherwise, vec<T> hard, Operands... operands) {
+    using each = typename raw<T, width<T>>::type;
+    auto result = __builtin_bit_cast(each, otherwise);
     for (int i = 0; i < width<T>; ++i)
-        if (lanes[1][i] != 0) lanes[0][i] = f(lanes[2][i], lanes[3][i]);
-    return vec<T>::load(lanes[0]);
+        if (__builtin_bit_cast(each, hard)[i] != 0)
+            result[i] = Library::apply(T{__builtin_bit_cast(each, operands)[i]}...);
+    return __builtin_bit_cast(vec<T>, result);
 }
 
-template <int Quarters, class T>
-T library_sine(T x, T) {
-    return Quarters == 0 ? ops::sin(x) : ops::cos(x);
-}
-
-template <class T>
-T library_power(T x, T y) {
-    return ops::pow(x, y);
-}
+struct library_sine {
+    WEFT_APPLY_FROM_C(sin)
+};
+struct library_cosine {
+    WEFT_APPLY_FROM_C(cos)
+};
+struct library_power {
+    WEFT_APPLY_FROM_C(pow)
+};
 
 /// The sine of `x + Quarters * pi/2`.
 template <int Quarters, class T>
@@ -215,7 +216,8 @@ WEFT_INLINE vec<T> shifted_sine(vec<T> x) {
     if constexpr (Quarters == 0) result = select(x == 0, x, result);
     if (!any(!easy)) [[likely]]
         return result;
-    return with_hard_lanes<T>(result, select(easy, vec<T>(0), vec<T>(1)), library_sine<Quarters, T>, x, x);
+    using library = std::conditional_t<Quarters == 0, library_sine, library_cosine>;
+    return with_hard_lanes<library>(result, select(easy, vec<T>(0), vec<T>(1)), x);
 }
 
 template <class T>
@@ -244,23 +246,25 @@ WEFT_INLINE V erf(V x) {
 /// The error of the logarithm grows with the exponent, so double has no shortcut past the C library.
 template <class T>
 WEFT_INLINE vec<T> pow(vec<T> x, vec<T> y) {
-    constexpr auto exact = library_power<T>;
     if constexpr (sizeof(T) == 8) {
-        return with_hard_lanes<T>(x, vec<T>(1), exact, x, y);
+        return with_hard_lanes<library_power>(x, vec<T>(1), x, y);
     } else {
         constexpr auto count = static_cast<unsigned>(width<T>);
         const mask<T> easy = both(is_positive_normal(x), abs(y) < infinite<T>());
         T narrow[2][count];
         double wide[2][count];
-        select(easy, x, vec<T>(1)).store(narrow[0]), select(easy, y, vec<T>(1)).store(narrow[1]);
-        for (unsigned i = 0; i < count; ++i)
-            wide[0][i] = static_cast<double>(narrow[0][i]), wide[1][i] = static_cast<double>(narrow[1][i]);
+        select(easy, x, vec<T>(1)).store(narrow[0]);
+        select(easy, y, vec<T>(1)).store(narrow[1]);
+        for (unsigned i = 0; i < count; ++i) {
+            wide[0][i] = static_cast<double>(narrow[0][i]);
+            wide[1][i] = static_cast<double>(narrow[1][i]);
+        }
         for (unsigned i = 0; i < count; i += count / 2)
             exp(log_of_normal(vec<double>::load(wide[0] + i), vec<double>(0)) * vec<double>::load(wide[1] + i))
                 .store(wide[0] + i);
         for (unsigned i = 0; i < count; ++i) narrow[0][i] = static_cast<T>(wide[0][i]);
         const vec<T> result = vec<T>::load(narrow[0]);
-        return any(!easy) ? with_hard_lanes<T>(result, select(easy, vec<T>(0), vec<T>(1)), exact, x, y) : result;
+        return any(!easy) ? with_hard_lanes<library_power>(result, select(easy, vec<T>(0), vec<T>(1)), x, y) : result;
     }
 }
 

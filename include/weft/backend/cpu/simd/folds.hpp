@@ -35,7 +35,8 @@ WEFT_INLINE void sum_both(vec<T> a, vec<T> b, T& sum_of_a, T& sum_of_b, std::int
     if constexpr (width<T> > 8) mixed = mixed + swapped<8>(mixed, all);
     if constexpr (width<T> > 4) mixed = mixed + swapped<4>(mixed, all);
     if constexpr (width<T> > 2) mixed = mixed + swapped<2>(mixed, all);
-    sum_of_a = __builtin_bit_cast(native, mixed.lanes)[0], sum_of_b = __builtin_bit_cast(native, mixed.lanes)[1];
+    sum_of_a = __builtin_bit_cast(native, mixed.lanes)[0];
+    sum_of_b = __builtin_bit_cast(native, mixed.lanes)[1];
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

@@ -67,7 +67,7 @@ WEFT_INLINE bundle<vec<T>, Is...> looked_up(const T* table, const bundle<Words, 
     return {looked_up(table, index.each[Is])...};
 }
 
-/// A `vec` or a bundle of them, and its element type.
+/// A `vec` or several interleaved ones, and its element type.
 template <class V>
 struct real_lanes {};
 template <class T>
@@ -81,7 +81,7 @@ using lane_t = typename real_lanes<V>::type;
 template <class V>
 using words_of = decltype(std::declval<V>().pattern());
 
-/// One vector whose lanes are the greatest of their bundle, by `larger_words`.
+/// One vector whose lanes are the greatest among all the vectors, by `larger_words`.
 template <class T>
 WEFT_INLINE vec<T> largest_words(vec<T> x) {
     return x;

@@ -133,9 +133,9 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
             xsimd::batch<float>(_mm256_set_m128(_mm256_cvtpd_ps(value.high.lanes), _mm256_cvtpd_ps(value.low.lanes))));
 #endif
     } else if constexpr (std::is_floating_point_v<To>) {
-        // Compilers widen bytes well only by way of 32 bits.
-        using stored = std::conditional_t<sizeof(From) == 1, std::uint8_t, From>;
-        using wide = std::conditional_t<sizeof(From) == 1, std::int32_t, From>;
+        // Compilers widen small integers well only by way of 32 bits.
+        using stored = std::conditional_t<std::is_same_v<From, bool>, std::uint8_t, From>;
+        using wide = std::conditional_t<(sizeof(From) < 4), std::int32_t, From>;
         const auto source = __builtin_convertvector(__builtin_bit_cast(typename raw<stored, Count>::type, value),
                                                     typename raw<wide, Count>::type);
         return __builtin_bit_cast(pack<To, Count>, __builtin_convertvector(source, typename raw<To, Count>::type));

@@ -43,16 +43,18 @@ WEFT_INLINE vec<T> scaled(vec<T> x, [[maybe_unused]] vec<T> n, [[maybe_unused]] 
 /// Compares the patterns as signed integers of 32 bits, which raises no trap. Of a double only the high word counts.
 template <class T>
 WEFT_INLINE vec<T> larger_words(vec<T> a, vec<T> b) {
-    using halves = xsimd::batch<std::int32_t>;
-    return __builtin_bit_cast(vec<T>, xsimd::max(__builtin_bit_cast(halves, a), __builtin_bit_cast(halves, b)));
+    using signed_words = xsimd::batch<std::int32_t>;
+    return __builtin_bit_cast(vec<T>,
+                              xsimd::max(__builtin_bit_cast(signed_words, a), __builtin_bit_cast(signed_words, b)));
 }
 
 /// Whether some pattern is above `limit`, by the same comparison.
 template <class T>
 WEFT_INLINE bool any_word_exceeds(vec<T> x, word_t<T> limit) {
-    using halves = xsimd::batch<std::int32_t>;
+    using signed_words = xsimd::batch<std::int32_t>;
     const auto bound = static_cast<word_t<T>>(sizeof(T) == 8 ? bits(limit) >> 32 << 32 | INT32_MAX : bits(limit));
-    const auto above = __builtin_bit_cast(halves, x) > __builtin_bit_cast(halves, typename vec<T>::words(bound));
+    const auto above =
+        __builtin_bit_cast(signed_words, x) > __builtin_bit_cast(signed_words, typename vec<T>::words(bound));
 #if defined(__AVX2__) && !defined(__AVX512F__)
     return _mm256_movemask_epi8(above) != 0;  // cheaper than xsimd's test
 #else

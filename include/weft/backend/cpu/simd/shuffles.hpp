@@ -136,13 +136,16 @@ template <class T>
 WEFT_INLINE void store_square(T* to, std::int64_t to_pitch, bool adds, const T* from, std::int64_t from_pitch,
                               std::int64_t rows, std::int64_t columns, const auto& read, const auto& written) {
     vec<T> square[static_cast<unsigned>(width<T>)];
-    WEFT_UNROLLED_16 for (int k = 0; k < width<T>; ++k, from += from_pitch) {
+    WEFT_UNROLLED_16 for (int k = 0; k < width<T>; ++k) {
         __builtin_prefetch(pointer_to<T>(address_of(from) + 128), 0, 2);
         square[k] = k < rows ? read.load(from) : 0;
+        from += from_pitch;
     }
     transpose_square(square);
-    WEFT_UNROLLED_16 for (int k = 0; k < width<T>; ++k, to += to_pitch) if (k < columns)
-        written.store(square[k], to, adds);
+    WEFT_UNROLLED_16 for (int k = 0; k < width<T>; ++k) {
+        if (k < columns) written.store(square[k], to, adds);
+        to += to_pitch;
+    }
 }
 
 /// Stores or adds the transpose of `rows` by `columns` elements. Both sides have rows of unit stride.
@@ -153,7 +156,10 @@ void store_transposed(T* to, std::int64_t to_pitch, bool adds, const T* from, st
     const bool overlaps = !adds && lesser(rows, columns) >= width<T>;
     for (std::int64_t i = 0; i < rows; i += width<T>) {
         for (std::int64_t j = 0; j < columns; j += width<T>) {
-            if (overlaps) i = lesser(i, rows - width<T>), j = lesser(j, columns - width<T>);
+            if (overlaps) {
+                i = lesser(i, rows - width<T>);
+                j = lesser(j, columns - width<T>);
+            }
             T* const target = to + j * to_pitch + i;
             const T* const source = from + i * from_pitch + j;
             if (lesser(rows - i, columns - j) >= width<T>)

@@ -85,7 +85,8 @@ WEFT_INLINE void store_pieces(const typename raw<T, 2 * sizeof...(Lanes)>::type&
         auto rest = __builtin_shufflevector(all, all, Lanes...);
         if ((count & half) != 0) {
             __builtin_memcpy(to, &rest, sizeof rest);
-            rest = __builtin_shufflevector(all, all, (half + Lanes)...), to += half;
+            rest = __builtin_shufflevector(all, all, (half + Lanes)...);
+            to += half;
         }
         store_pieces(rest, to, count, std::make_integer_sequence<int, half / 2>{});
     }
@@ -93,7 +94,10 @@ WEFT_INLINE void store_pieces(const typename raw<T, 2 * sizeof...(Lanes)>::type&
 
 template <class T>
 WEFT_INLINE void store_first(vec<T> value, T* to, int count) {
-    if (__builtin_constant_p(count) && count == 1) return void(*to = first_lane(value));
+    if (__builtin_constant_p(count) && count == 1) {
+        *to = first_lane(value);
+        return;
+    }
 #if defined(__AVX512F__)
     if constexpr (sizeof(T) == 4) _mm512_mask_storeu_ps(to, static_cast<__mmask16>((1 << count) - 1), value.lanes);
     else _mm512_mask_storeu_pd(to, static_cast<__mmask8>((1 << count) - 1), value.lanes);

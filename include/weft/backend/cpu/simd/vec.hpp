@@ -12,8 +12,20 @@
 #include <weft/ops/scalar.hpp>
 #include <xsimd/xsimd.hpp>
 
+// How AVX-512 takes the square root of floats: with 1 by refining an estimate, and with 0 by the instruction. The bits
+// are the same. Intel's divider needs 19 cycles for sixteen floats, and the refinement a quarter of that. Zen's divider
+// is faster than both, so the default is 0 where the compiler builds for Zen.
+#if !defined(WEFT_REFINE_SQRT)
+#if defined(__znver1__) || defined(__znver2__) || defined(__znver3__) || defined(__znver4__) || defined(__znver5__)
+#define WEFT_REFINE_SQRT 0
+#else
+#define WEFT_REFINE_SQRT 1
+#endif
+#endif
+
 // One register of floats or doubles. This is the only header that includes xsimd. weft uses just what versions 8 to 14
-// agree on, and none of their math, their `max`, their `!=` or their negation, which mishandle NaN, overflow or -0.
+// agree on, and not their `max`, their `!=` or their negation, which mishandle NaN or -0. A function may use their math
+// if that passes test/backend/accuracy.cpp.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
@@ -31,7 +43,7 @@ inline constexpr int register_count = 16;
 #endif
 
 template <class T>
-using word_t = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+using word_t = word_of_size<sizeof(T)>;
 
 template <class T>
 inline constexpr int fraction_bits = sizeof(T) == 4 ? 23 : 52;
@@ -132,10 +144,8 @@ struct vec {
     WEFT_INLINE friend vec select(mask<T> c, vec a, vec b) { return vec(xsimd::select(c.lanes, a.lanes, b.lanes)); }
 
     WEFT_INLINE friend vec sqrt(vec a) {
-#if defined(__AVX512F__) && !defined(__SSE4A__)
-        // Intel's divider takes 19 cycles over sixteen floats. Away from the ends of the range, two refinements of an
-        // estimate give the same correctly rounded bits in a quarter of that. AMD's, told by SSE4a, is faster than
-        // both.
+#if defined(__AVX512F__) && WEFT_REFINE_SQRT
+        // Away from the ends of the range, two refinements of an estimate give the correctly rounded root.
         if constexpr (sizeof(T) == 4) {
             const words offset = a.pattern() - words(0x20000000U);
             if (_mm512_cmpge_epu32_mask(offset, words(0x40000000U)) == 0) {

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/length.hpp>
+#include <boost/hana/unpack.hpp>
+#include <cmath>
+#include <weft/weft.hpp>
+
+// One row for each function of include/weft/expr/functions.hpp. The rows drive these tests:
+//
+//   backend.accuracy, backend.fast_math   the CPU against `exact`
+//   custom_op.built_in                    the CPU against `reference`, in users' bodies and from the rewriter too
+//   derive.rules                          first and second derivatives against differences
+//   cuda.kernels                          the device against `reference`
+
+namespace harness {
+
+template <int Arity, class Call, class Exact>
+struct function_row {
+    static constexpr int arity = Arity;
+    using call = Call;    ///< on `x` and `y`, of which a unary function ignores the second
+    using exact = Exact;  ///< the same in the next wider type
+
+    const char* name;
+    double ulps;  ///< the bound in docs/numerics.md
+    double low;   ///< between these the function is defined, and has no pole
+    double high;
+};
+
+template <int Arity, class Call, class Exact>
+constexpr function_row<Arity, Call, Exact> make_row(const char* name, double ulps, double low, double high, Call,
+                                                    Exact) {
+    return {.name = name, .ulps = ulps, .low = low, .high = high};
+}
+
+/// Calls the C library. Under -ffast-math, g++ would put x87 instructions in its place, whose errors are large.
+template <class T>
+T from_library(T (*function)(T), T x) {
+    T (*volatile const hidden)(T) = function;
+    return hidden(x);
+}
+
+// `exact` is an expression of `x`, or of `x` and `y`.
+#define WEFT_UNARY_ROW(function, ulps, low, high, exact) \
+    make_row<1>( \
+        #function, ulps, low, high, [](auto x, auto) { return weft::function(x); }, \
+        [](auto x, auto) { return exact; })
+#define WEFT_BINARY_ROW(function, ulps, low, high, exact) \
+    make_row<2>( \
+        #function, ulps, low, high, [](auto x, auto y) { return weft::function(x, y); }, \
+        [](auto x, auto y) { return exact; })
+
+// clang-format off
+inline constexpr auto function_rows = boost::hana::make_basic_tuple(
+    WEFT_UNARY_ROW(abs, 0, -2, 2, std::abs(x)),
+    WEFT_UNARY_ROW(floor, 0, -2, 2, std::floor(x)),
+    WEFT_UNARY_ROW(ceil, 0, -2, 2, std::ceil(x)),
+    WEFT_UNARY_ROW(round, 0, -2, 2, std::nearbyint(x)),
+    WEFT_UNARY_ROW(sqrt, 0.5, 0.5, 2, std::sqrt(x)),
+    WEFT_UNARY_ROW(rsqrt, 1.5, 0.5, 2, 1 / std::sqrt(x)),
+    WEFT_UNARY_ROW(exp, 1.5, -2, 2, std::exp(x)),
+    WEFT_UNARY_ROW(expm1, 2.5, -2, 2, std::expm1(x)),
+    WEFT_UNARY_ROW(log, 1.5, 0.5, 2, std::log(x)),
+    WEFT_UNARY_ROW(log1p, 2, -0.5, 2, std::log1p(x)),
+    WEFT_BINARY_ROW(pow, 1, 0.5, 2, std::pow(x, y)),
+    WEFT_UNARY_ROW(sin, 3, -2, 2, from_library(std::sin, x)),
+    WEFT_UNARY_ROW(cos, 3, -2, 2, from_library(std::cos, x)),
+    WEFT_UNARY_ROW(tanh, 3, -2, 2, std::tanh(x)),
+    WEFT_UNARY_ROW(erf, 2, -2, 2, std::erf(x)),
+    WEFT_UNARY_ROW(sigmoid, 3, -2, 2, 1 / (1 + std::exp(-x))));
+// clang-format on
+
+#undef WEFT_UNARY_ROW
+#undef WEFT_BINARY_ROW
+
+inline constexpr int function_count = static_cast<int>(decltype(boost::hana::length(function_rows))::value);
+
+template <class Visitor>
+constexpr void for_each_function(Visitor visit) {
+    boost::hana::unpack(function_rows, [&](const auto&... rows) { (visit(rows), ...); });
+}
+
+/// Gives each function a row of `results`.
+template <class T, auto N>
+constexpr void every_function(weft::in<T, N> x, weft::in<T, N> y, weft::out<T, function_count, N> results) {
+    int k = 0;
+    for_each_function([&]<class Row>(const Row&) { results(k++) = typename Row::call()(x, y); });
+}
+
+}  // namespace harness
