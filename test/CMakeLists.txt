@@ -36,7 +36,7 @@ function(weft_add_unoptimised_test name)
     weft_add_test(${name} ${ARGN})
     target_compile_options(${name} PRIVATE $<$<CONFIG:>:-O0>)
     target_compile_definitions(${name} PRIVATE WEFT_DETAIL_ONE_INSTRUCTION_SET)
-    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT name MATCHES "allocation|opaque|to_c")
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT name MATCHES "allocation|built_in|opaque|to_c")
         target_precompile_headers(${name} REUSE_FROM unoptimised)
     endif()
 endfunction()
@@ -47,7 +47,7 @@ foreach(file IN ITEMS expr/types backend/accuracy backend/cpu/loop/nest backend/
     weft_add_test(${name} ${file}.cpp)
 endforeach()
 
-foreach(file IN ITEMS core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
+foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         passes/schedule/tiling backend/cpu/loop/inlined backend/cpu/loop/kernel exec/repeated_calls exec/allocation exec/binding exec/weights
         custom_op/built_in custom_op/checker custom_op/opaque kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
@@ -84,7 +84,8 @@ endif()
 
 # -fsanitize=undefined implies this flag, with which g++ cannot compare the addresses that tell operations apart.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    set_source_files_properties(custom_op/opaque.cpp PROPERTIES COMPILE_OPTIONS -fno-delete-null-pointer-checks)
+    set_source_files_properties(custom_op/built_in.cpp custom_op/opaque.cpp PROPERTIES
+                                COMPILE_OPTIONS -fno-delete-null-pointer-checks)
 endif()
 
 if(WEFT_CBLAS_INCLUDE_DIR AND WEFT_OPENBLAS_LIBRARY)

@@ -12,24 +12,38 @@ namespace harness {
 
 using detail::opcode;
 
-template <class T, class... Ops>
-detail::plain::element_function find_function(opcode code) {
-    detail::plain::element_function found = nullptr;
-    ((found = Ops::code == code ? &detail::plain::apply_to_bits<Ops, T> : found), ...);
-    return found;
+using function_table = std::map<const detail::operation*, detail::plain::node_function>;
+
+template <class T, class Op>
+void add_function(function_table& table) {
+    if constexpr (Op::takes == detail::ops::domain::truth)
+        table[detail::operation_of<Op>].element = &detail::plain::apply_to_bits<Op, bool>;
+    else if constexpr (std::is_floating_point_v<T> || Op::takes != detail::ops::domain::floating)
+        table[detail::operation_of<Op>].element = &detail::plain::apply_to_bits<Op, T>;
 }
 
-inline detail::plain::element_function function_for(opcode code, detail::element_type type) {
-    using namespace detail::ops;
-    if (is_floating(type))
-        return find_function<
-            double, copy, negate, add, subtract, multiply, minimum, maximum, less, where, hyperbolic_tangent,
-            multiply_add, multiply_subtract, subtract_product, divide, argmax, equal, less_equal, absolute, square_root,
-            reciprocal_root, exponential, exponential_less_one, logarithm, logarithm_of_successor, sine, cosine,
-            error_function, detail::ops::sigmoid, power, round_down, detail::ops::remainder, detail::ops::floor_divide>(
-            code);
-    return find_function<std::int64_t, copy, negate, add, subtract, multiply, minimum, maximum, less, where,
-                         detail::ops::remainder, argmax>(code);
+/// What computes each built-in operation on elements of type `T`.
+template <class T, class... Maps, class... Reductions>
+function_table functions_on(detail::types<Maps...>, detail::types<Reductions...>) {
+    function_table table;
+    (add_function<T, Maps>(table), ...);
+    ((table[detail::operation_of<Reductions>].reduction = detail::plain::reduction_on_bits<Reductions, T>::functions),
+     ...);
+    return table;
+}
+
+/// Floating elements are double, and all others are taken as `std::int64_t`.
+inline const detail::plain::node_function& functions_for(const detail::operation* op, detail::element_type type) {
+    namespace ops = detail::ops;
+    using of_planner = detail::types<ops::copy, ops::multiply_add, ops::multiply_subtract, ops::subtract_product>;
+    constexpr auto maps = detail::chained(of_planner{}, detail::named_operations{});
+    static const function_table real = functions_on<double>(maps, ops::reductions{});
+    static const function_table whole = functions_on<std::int64_t>(maps, ops::reductions{});
+    return (is_floating(type) ? real : whole).at(op);
+}
+
+inline detail::plain::element_function function_for(const detail::operation* op, detail::element_type type) {
+    return functions_for(op, type).element;
 }
 
 using kernel_table =
@@ -87,10 +101,10 @@ public:
         return each_element(n, [&](const std::int64_t*, std::size_t) { return detail::handles::record(n).literal(); });
     }
     elements operator()(weft::ir::map n, operands in) const {
-        const opcode code = detail::handles::record(n).code;
+        const detail::operation* const op = detail::handles::record(n).op;
         return each_element(n, [&](const std::int64_t*, std::size_t i) {
-            if (code == opcode::cast) return detail::plain::converted(n.operand(0).type(), n.type(), in[0][i]);
-            return function_for(code, n.operand(0).type())({in[0][i], in[1 % in.size()][i], in[2 % in.size()][i]});
+            if (op->code == opcode::cast) return detail::plain::converted(n.operand(0).type(), n.type(), in[0][i]);
+            return function_for(op, n.operand(0).type())({in[0][i], in[1 % in.size()][i], in[2 % in.size()][i]});
         });
     }
     elements operator()(weft::ir::view n, operands in) const {
@@ -108,9 +122,10 @@ public:
         each_element(n, [&](const std::int64_t* index, std::size_t i) {
             const detail::address at = place(where, n, index);
             detail::plain::write(n.type(), at,
-                                 mode == detail::write_mode ? result[i]
-                                                            : function_for(opcode::add, n.type())(
-                                                                  {detail::plain::read(n.type(), at), result[i]}));
+                                 mode == detail::write_mode
+                                     ? result[i]
+                                     : function_for(detail::operation_of<detail::ops::add>,
+                                                    n.type())({detail::plain::read(n.type(), at), result[i]}));
             return 0;
         });
     }

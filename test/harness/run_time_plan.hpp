@@ -42,12 +42,13 @@ private:
     void accumulate(const detail::instruction& line, std::int64_t column, std::int64_t row, detail::bits value,
                     detail::bits position) const {
         const detail::address total = at(line.access, line.type, column, row);
-        const detail::bits before = detail::plain::read(line.type, total);
-        const auto function = function_for(line.code, line.type);
-        if (line.code != opcode::argmax) return detail::plain::write(line.type, total, function({before, value}));
-        auto& winner = *detail::pointer_to<std::int64_t>(at(line.access + 1, detail::element_type::i64, column, row));
-        if (function({value, before}) != 0 || (function({before, value}) == 0 && position < winner))
-            detail::plain::write(line.type, total, value), winner = position;
+        const bool has_index = detail::ops::finds_index(line.code);
+        const detail::address index = has_index ? at(line.access + 1, detail::element_type::i64, column, row) : 0;
+        detail::plain::reduction_state state{{detail::plain::read(line.type, total)}};
+        if (has_index) state.field[1] = detail::plain::read(detail::element_type::i64, index);
+        functions_for(line.op, line.type).reduction.step(state, value, position);
+        detail::plain::write(line.type, total, state.field[0]);
+        if (has_index) detail::plain::write(detail::element_type::i64, index, state.field[1]);
     }
 
     void run_rows(std::int64_t columns, std::int64_t rows) const {
@@ -68,14 +69,17 @@ private:
         case detail::action::apply:
             if (line.code == opcode::cast)
                 return detail::plain::converted(type_of(line.operand[0]), line.type, operand(0));
-            return function_for(line.code, type_of(line.operand[0]))({operand(0), operand(1), operand(2)});
+            return function_for(line.op, type_of(line.operand[0]))({operand(0), operand(1), operand(2)});
         default: break;
         }
         const detail::address to = at(line.access, line.type, column, row);
         const bool adds = line.mode == detail::add_to_mode;
+        const detail::operation* const joins = line.code == opcode::subtract
+                                                   ? detail::operation_of<detail::ops::subtract>
+                                                   : detail::operation_of<detail::ops::add>;
         detail::plain::write(
             line.type, to,
-            adds ? function_for(line.code, line.type)({detail::plain::read(line.type, to), operand(0)}) : operand(0));
+            adds ? function_for(joins, line.type)({detail::plain::read(line.type, to), operand(0)}) : operand(0));
         return 0;
     }
 
@@ -86,7 +90,7 @@ private:
                     return detail::plain::read(type, at(access, type, i % columns, i / columns));
                 };
                 accumulate(line, i % columns, 0, part(line.access, line.type),
-                           line.code == opcode::argmax ? part(line.access + 1, detail::element_type::i64) : 0);
+                           detail::ops::finds_index(line.code) ? part(line.access + 1, detail::element_type::i64) : 0);
             }
         }
     }
@@ -132,7 +136,10 @@ inline void run_nodes(detail::frame& call) {
         if (call.plan->placements[id].buffer == detail::none || n.arity == 0 || is_scan(n)) continue;
         if (n.kind == detail::family::call)
             functions.back().kernel = kernel_for(n.op, detail::write_mode, detail::write_mode);
-        else functions.back().element = function_for(n.code, detail::plain::operand_type(*call.plan, id));
+        else if (n.kind == detail::family::cumsum)
+            functions.back() = functions_for(detail::operation_of<detail::ops::sum>, n.type);
+        else if (is_fusible(n.kind) && n.kind != detail::family::contract && n.code != opcode::cast)
+            functions.back() = functions_for(n.op, detail::plain::operand_type(*call.plan, id));
     }
     detail::plain::interpreter(call, functions.data()).run();
 }

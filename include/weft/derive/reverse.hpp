@@ -10,7 +10,7 @@ namespace weft::detail {
 
 /// Whether `n` changes smoothly with an operand that is `active`.
 constexpr bool is_active(const graph& g, const node& n, const bool* active) {
-    if (n.kind != family::call && (!is_floating(n.type) || is_flat(n.code))) return false;
+    if (n.kind != family::call && (!is_floating(n.type) || (n.kind == family::map && n.op->is_flat))) return false;
     const bool is_mark = n.code == opcode::mark;
     if (is_mark && n.role == node_role::stopped) return false;
     for (int k = is_mark && n.role == node_role::overridden ? 1 : 0; k < n.arity; ++k)
@@ -119,8 +119,8 @@ private:
             if (!active_.data[from]) continue;
             switch (n.kind) {
             case family::view: gradients_[from] = view_rule_of(n, total(from), g).id; break;
-            case family::map: add(from, map_rule(seen, k, g, at(value(id))).id); break;
-            case family::reduce: add(from, reduce_rule(seen, g, at(value(id))).id); break;
+            case family::map:
+            case family::reduce: add(from, declared_rule(seen, k, g, at(value(id))).id); break;
             case family::contract: add_product(contract_rule(n, k, g, at(seen.operand[0]), at(seen.operand[1]))); break;
             case family::cumsum: add(from, cumsum_rule(n, g).id); break;
             case family::gather:

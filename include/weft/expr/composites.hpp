@@ -13,7 +13,7 @@ template <fixed_string Subject, int Axis, class X>
 constexpr auto maximum_of_any(const X& x) {
     using rule = reduction_rule<Subject, keep_dims_t, X, Axis>;
     if constexpr (passes<reduction_check<Subject, rule, ops::domain::floating, false, typename X::value_type>>)
-        return stop_gradient(reduction<true, ops::maximum, typename X::value_type, rule, false>(x));
+        return stop_gradient(reduction<true, ops::max, typename X::value_type, rule, false>(x));
     else return refused(enter(x));
 }
 

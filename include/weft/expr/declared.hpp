@@ -12,12 +12,11 @@ namespace weft::detail {
 template <class Returned, class... Tensors>
 struct derivative_check {
     template <class X>
-    using if_floating =
-        std::type_identity<std::conditional_t<std::is_floating_point_v<typename X::value_type>, X, int>>;
+    using if_floating = std::conditional_t<std::is_floating_point_v<typename X::value_type>, X, int>;
 
     template <class... Found>
     static constexpr bool matches(types<Found...>) {
-        return std::is_same_v<tensors_of<Found...>, decltype(tensors_among(types<>{}, if_floating<Tensors>{}...))>;
+        return std::is_same_v<tensors_of<Found...>, tensors_of<if_floating<Tensors>...>>;
     }
 
     static constexpr fault problem =

@@ -113,8 +113,7 @@ constexpr bool is_same_node(const graph& g, const node& a, const node& b) {
         if (k < inline_operands ? a.operand[k] != b.operand[k] : operand_of(g, a, k) != operand_of(g, b, k))
             return false;
     return a.payload == b.payload && a.view == b.view && a.code == b.code && a.kind == b.kind && a.type == b.type &&
-           a.shape == b.shape && a.role == b.role && a.epoch == b.epoch &&
-           (a.code != opcode::user || is_same_operation(a.op, b.op));
+           a.shape == b.shape && a.role == b.role && a.epoch == b.epoch && is_same_operation(a.op, b.op);
 }
 
 /// For each node, how many operands and roots refer to it. Nodes that no root or effect needs have 0, and count for

@@ -99,11 +99,6 @@ public:
     /// That of its operation, as in "+", "tanh" and "matmul", or else that of its kind.
     constexpr std::string_view name() const {
         const detail::node& n = record();
-        if (n.kind == detail::family::reduce && n.code < detail::opcode::argmin)
-            return n.code == detail::opcode::add        ? "sum"
-                   : n.code == detail::opcode::multiply ? "prod"
-                   : n.code == detail::opcode::maximum  ? "max"
-                                                        : "min";
         const char* const kind = detail::traits_of(n.kind).name;
         return *kind != 0 ? kind : n.op->name;
     }

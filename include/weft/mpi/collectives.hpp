@@ -61,13 +61,14 @@ struct all_reduce_op : ops::opaque {
 private:
     static constexpr bool adds = Fold::code == opcode::add;
 
-    /// Open MPI's vector code saturates sums of bytes, and MPI's extremes may lose a NaN or the sign of a zero.
-    static constexpr bool is_own = sizeof(T) == 1 || (!adds && std::is_floating_point_v<T>);
+    /// Open MPI's vector code saturates sums of small integers, and MPI's extremes may lose a NaN or the sign of a
+    /// zero.
+    static constexpr bool is_own = sizeof(T) < 4 || (!adds && std::is_floating_point_v<T>);
 
     /// Integers are added as unsigned ones, since only those are sure to wrap.
     static MPI_Datatype datatype() {
         if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 4 ? MPI_FLOAT : MPI_DOUBLE;
-        else if constexpr (sizeof(T) == 1) return MPI_UINT8_T;
+        else if constexpr (sizeof(T) < 4) return sizeof(T) == 1 ? MPI_UINT8_T : MPI_UINT16_T;
         else if constexpr (adds) return sizeof(T) == 4 ? MPI_UINT32_T : MPI_UINT64_T;
         else return sizeof(T) == 4 ? MPI_INT32_T : MPI_INT64_T;
     }

@@ -51,7 +51,7 @@ class gradients {
         if (has_doubles) {
             untyped largest = zero;
             for_each([&](untyped, untyped g) {
-                largest = largest.apply<ops::maximum>(g.apply<ops::absolute>().reduced<ops::maximum>(all_axes(g)));
+                largest = largest.apply<ops::maximum>(abs(g).reduced<ops::max>(all_axes(g)));
             });
             const untyped unless_small = (largest < 0x1p400).choose(factor, 0x1p-600);
             factor = (largest < 0x1p-400).choose(0x1p600, unless_small);
@@ -63,7 +63,7 @@ class gradients {
             const untyped scaled = g.at(t.convert(g.id, element_type::f64)) * factor;
             total = plus(total, (scaled * scaled).reduced(all_axes(g)));
         });
-        return {.root = total.apply<ops::square_root>(), .factor = factor};
+        return {.root = sqrt(total), .factor = factor};
     }
 
 public:

@@ -74,9 +74,9 @@ public:
         found_.for_each([&](untyped w, untyped g) {
             const untyped before = w.at(params_access::counter(t_, port(found_.port_of(w.id)), "optimizer", "step"));
             const untyped step = rate().like(nn::gradients::assign(before, before + 1));
-            const auto unbiased = [&](double beta) { return step.like(1) - step.like(beta).apply<ops::power>(step); };
+            const auto unbiased = [&](double beta) { return step.like(1) - pow(step.like(beta), step); };
             const untyped pace = rate() / unbiased(options.beta1);
-            const untyped correction = unbiased(options.beta2).apply<ops::reciprocal_root>();
+            const untyped correction = rsqrt(unbiased(options.beta2));
             if (options.weight_decay != 0 && !decoupled) g = g + w * options.weight_decay;
             const untyped first = found_.companion(w, "optimizer", "exp_avg");
             const untyped second = found_.companion(w, "optimizer", "exp_avg_sq");
@@ -87,7 +87,7 @@ public:
                 options.weight_decay != 0 && decoupled ? w * (step.like(1) - rate() * options.weight_decay) : w;
             // Where both means have decayed to 0, an eps of 0 would make the weight NaN.
             const double eps = greater_of(options.eps, least_normal(w));
-            const untyped root = v.apply<ops::square_root>() * stored(correction, w) + eps;
+            const untyped root = sqrt(v) * stored(correction, w) + eps;
             // A quotient and then a multiply-add keep a small mean from becoming subnormal on the way.
             nn::gradients::assign(w, decayed + m / root * stored(-pace, w));
         });
@@ -103,7 +103,7 @@ private:
 
     /// Where the gradient stays 0, as at a dead unit, a running mean would decay to a subnormal number and stay there,
     /// which is slow.
-    static constexpr untyped flushed(untyped x) { return (x.apply<ops::absolute>() < least_normal(x)).choose(0.0, x); }
+    static constexpr untyped flushed(untyped x) { return (abs(x) < least_normal(x)).choose(0.0, x); }
 
     /// The same for Adam's mean of squares. Its root counts beside a tiny eps, so it then stays until `mean` is 0.
     static constexpr untyped flushed_square(untyped square, untyped mean, const nn::adam_options& options) {

@@ -9,7 +9,7 @@
 
 // Every reason for which weft refuses a graph. `static_assert` takes only a literal in C++20, hence the macro.
 #define WEFT_REASONS(X) \
-    X(unknown_element_type, "the element type must be float, double, int32_t, int64_t, uint8_t or bool") \
+    X(unknown_element_type, "weft has no such element type") \
     X(types_differ, "the element types differ, and do not mix without cast<T>") \
     X(floating_literal, "a floating literal does not mix with an integer or bool tensor") \
     X(literal_out_of_range, "the literal does not fit the tensor's element type") \

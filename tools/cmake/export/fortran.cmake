@@ -1,11 +1,5 @@
 # The Fortran module. Its private names start with weft_ and are numbered, so that they meet none of the user's.
 
-set(fortran_float "real(c_float)")
-set(fortran_double "real(c_double)")
-set(fortran_int32_t "integer(c_int32_t)")
-set(fortran_int64_t "integer(c_int64_t)")
-set(fortran_uint8_t "integer(c_int8_t)")
-set(fortran_bool "logical(c_bool)")
 set(continued ", &\n      ")
 
 # Sets `dummy` to `name`, or to arg_<position> if that is illegal, is needed by the procedure, or is among `taken`.

@@ -2,8 +2,6 @@
 # include/weft/interop/manifest.hpp writes those, with no character in a name but letters, digits, _ and ?.
 cmake_minimum_required(VERSION 3.21)
 
-set(element_types float double int32_t int64_t uint8_t bool)
-
 # Sets name, passed_as, type, rank, order and kind, and `array`, the name of an array's struct.
 macro(read_parameter parameter)
     string(REPLACE ":" ";" fields "${parameter}")
@@ -25,12 +23,13 @@ endfunction()
 
 set(manifests "")
 foreach(object IN LISTS objects)
-    file(STRINGS ${object} found REGEX "^weft-export [A-Za-z0-9_?: ]+ end$")
+    file(STRINGS ${object} found REGEX "^weft-export [A-Za-z0-9_?:() ]+ end$")
     list(APPEND manifests ${found})
 endforeach()
 list(REMOVE_DUPLICATES manifests)
 list(SORT manifests)
 
+set(element_types "")
 set(graphs "")
 set(store "")
 set(folded_names "")
@@ -53,6 +52,14 @@ foreach(manifest IN LISTS manifests)
         list(FILTER entries INCLUDE REGEX "^${field}:")
         list(TRANSFORM entries REPLACE "^${field}:(.*)" "\\1" OUTPUT_VARIABLE ${field}s_of_${export})
     endforeach()
+    # Each manifest lists weft's element types, with their names in C and in Fortran.
+    foreach(word IN LISTS words)
+        if(word MATCHES "^type:(.+):(.+)$")
+            list(APPEND element_types ${CMAKE_MATCH_1})
+            set(fortran_${CMAKE_MATCH_1} "${CMAKE_MATCH_2}")
+        endif()
+    endforeach()
+    list(REMOVE_DUPLICATES element_types)
     if(what STREQUAL "graph")
         list(APPEND graphs ${export})
     elseif(NOT store STREQUAL "")

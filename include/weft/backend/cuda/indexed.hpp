@@ -102,7 +102,7 @@ inline constexpr std::int64_t most_ordered_terms = 16384;
 /// elements whose targets fall in its share. Or else each element has a thread, which adds atomically.
 template <class T, int Rank, int Indices, bool Adds>
 struct scatter_kernel {
-    static constexpr bool has_atomics = Adds && sizeof(T) > 1;
+    static constexpr bool has_atomics = Adds && sizeof(T) >= 4;
 
     indexing_routes<Rank, Indices> it;
     std::int64_t walk[unsigned{Rank}];

@@ -23,8 +23,7 @@ constexpr element_type operand_type(const schedule& plan, int id) {
     for (const region& body : plan.regions)
         if (plan.nodes.size + body.first <= id) first = plan.nodes.size + body.first;
     const node& n = *entry_at(plan, id);
-    const element_type type = entry_at(plan, first + n.operand[0])->type;
-    return n.kind == family::reduce ? ops::accumulator_type(n.code, type) : type;
+    return entry_at(plan, first + n.operand[0])->type;
 }
 
 /// A region starts with no result, so the count ends with the graph or the body that the call is in.
@@ -38,10 +37,14 @@ template <const schedule& Plan, int Id>
 constexpr node_function function_of() {
     constexpr node n = *entry_at(Plan, Id);
     if constexpr (Plan.placements[Id].buffer == none) return {};
-    else if constexpr ((n.kind == family::map || n.kind == family::reduce) && n.code != opcode::cast)
-        return {&apply_to_bits<described_t<n.op>, element_t<operand_type(Plan, Id)>>, nullptr};
+    else if constexpr (n.kind == family::map && n.code != opcode::cast)
+        return {.element = &apply_to_bits<described_t<n.op>, element_t<operand_type(Plan, Id)>>};
+    else if constexpr (n.kind == family::reduce)
+        return {.reduction = reduction_on_bits<described_t<n.op>, element_t<operand_type(Plan, Id)>>::functions};
+    else if constexpr (n.kind == family::cumsum)
+        return {.reduction = reduction_on_bits<ops::sum, element_t<n.type>>::functions};
     else if constexpr (n.kind == family::call && !is_scan(n))
-        return {nullptr, writing<described_t<n.op>>(std::make_integer_sequence<int, count_results(Plan, Id)>{})};
+        return {.kernel = writing<described_t<n.op>>(std::make_integer_sequence<int, count_results(Plan, Id)>{})};
     else return {};
 }
 

@@ -38,8 +38,9 @@ struct counter {
 
 /// The operation of a map or a reduction, or the kernel of a call, which writes all its results.
 struct node_function {
-    element_function element;
-    call_function kernel;
+    element_function element = nullptr;
+    reduction_functions reduction{};
+    call_function kernel = nullptr;
 };
 
 class interpreter {
@@ -91,15 +92,14 @@ private:
 
     void cumulate(int id) const {
         const node& n = nodes_[id];
-        const element_type wide = ops::accumulator_type(opcode::add, n.type);
+        const reduction_functions& reduction = functions_[id].reduction;
         const int axis = n.summed_axis();
         for (counter at(call_, n.shape); at.running(); at.advance()) {
-            bits total = 0;
+            reduction_state state;
             for (std::int64_t k = 0; at.index[axis] == 0 && k < at.extent[axis]; ++k) {
                 const std::int64_t position = at.position + k * at.pitch(axis);
-                const bits addend = converted(n.type, wide, get(n.operand[0], position));
-                total = k == 0 ? addend : sum_of(wide, total, addend);
-                set(id, position, converted(wide, n.type, total));
+                (k == 0 ? reduction.of_term : reduction.step)(state, get(n.operand[0], position), k);
+                set(id, position, reduction.finish(state));
             }
         }
     }
@@ -107,7 +107,7 @@ private:
     /// Sums that are wider than the node's type lie in the buffer after its own.
     void scatter_add(int id) {
         const node& n = nodes_[id];
-        const element_type wide = ops::accumulator_type(opcode::add, n.type);
+        const element_type wide = accumulator_of(n.type);
         const address sums = call_.buffers[at_[id].buffer + (wide != n.type ? 1 : 0)].origin;
         const auto sum_at = [&](std::int64_t position) { return sums + position * size_of(wide); };
         const std::int64_t size = counter(call_, n.shape).size;
@@ -226,7 +226,7 @@ private:
         const std::int64_t rows =
             (n.matrix_axes() & has_rows) != 0 ? at.extent[at.rank - ((n.matrix_axes() & has_columns) != 0 ? 2 : 1)] : 1;
         const std::int64_t line = at.position / columns;
-        const element_type wide = ops::accumulator_type(opcode::add, n.type);
+        const element_type wide = accumulator_of(n.type);
         bits total = 0;
         for (std::int64_t k = 0; k < depth; ++k) {
             const bits a = get(n.operand[0], line * depth + k);
@@ -238,26 +238,23 @@ private:
 
     void reduce(int id) const {
         const node& n = nodes_[id];
-        const element_type type = nodes_[n.operand[0]].type;
-        const element_type wide = ops::accumulator_type(n.code, type);
+        const reduction_functions& reduction = functions_[id].reduction;
         const counter source(call_, nodes_[n.operand[0]].shape);
         counter first_member = source;
         first_member.size = 1;
         for (int a = 0; a < source.rank; ++a)
             first_member.size *= first_member.extent[a] = (n.reduced_axes() >> a & 1) != 0 ? source.extent[a] : 1;
         for (counter result(call_, n.shape); result.running(); result.advance()) {
-            bits total = ops::identity_of(n.code, wide);
-            std::int64_t winner = 0;
+            reduction_state state;
+            reduction.start(state);
             for (counter member = first_member; member.running(); member.advance()) {
                 std::int64_t position = 0;
                 for (int a = 0, kept = 0; a < source.rank; ++a)
                     position = position * source.extent[a] +
                                ((n.reduced_axes() >> a & 1) != 0 ? member.index[a] : result.index[kept++]);
-                const bits value = converted(type, wide, get(n.operand[0], position));
-                if (!ops::finds_index(n.code)) total = functions_[id].element({total, value});
-                else if (functions_[id].element({value, total}) != 0) total = value, winner = member.position;
+                reduction.step(state, get(n.operand[0], position), member.position);
             }
-            set(id, result.position, ops::finds_index(n.code) ? winner : converted(wide, n.type, total));
+            set(id, result.position, reduction.finish(state));
         }
     }
 

@@ -99,15 +99,9 @@ private:
 
     static constexpr int of_one(const node& n, const node& a) {
         const bool repeated = a.kind == family::map && a.code == n.code && a.flags.demands == 0;
-        switch (n.code) {
-        case opcode::negate:
-        case opcode::logical_not: return repeated ? a.operand[0] : none;
-        case opcode::abs: return repeated ? n.operand[0] : none;
-        case opcode::floor:
-        case opcode::ceil:
-        case opcode::round: return repeated || !is_floating(n.type) ? n.operand[0] : none;
-        default: return none;
-        }
+        if (n.code == opcode::negate || n.code == opcode::logical_not) return repeated ? a.operand[0] : none;
+        if (n.code == opcode::abs) return repeated ? n.operand[0] : none;
+        return n.code == opcode::rounding && (repeated || !is_floating(n.type)) ? n.operand[0] : none;
     }
 
     constexpr int with_itself(const node& n) {
@@ -121,7 +115,7 @@ private:
     constexpr int with_constant(const node& n, int x, bits c) {
         if (g.nodes.data[x].flags.demands != 0) return none;
         const bool real = is_floating(n.type);
-        const bits minus_zero = n.type == element_type::f32 ? INT32_MIN : real ? INT64_MIN : 0;
+        const bits minus_zero = from_real(n.type, -0.0);
         switch (n.code) {
         case opcode::add: return c == minus_zero ? x : none;
         case opcode::subtract: return c == 0 ? x : none;

@@ -57,10 +57,7 @@ private:
                         self.anchored || from.anchored || is_addend, self.costly || from.costly};
             }
             if (n.kind == family::view) any = any || (!self.anchored && g.nodes.data[n.operand[0]].kind == family::map);
-            else
-                self.size = lesser(self.size + 1, 1000),
-                self.costly = self.costly || n.op->costly || n.code == opcode::divide || n.code == opcode::sqrt ||
-                              n.code == opcode::rsqrt;
+            else self.size = lesser(self.size + 1, 1000), self.costly = self.costly || n.op->cost > 1;
         }
         return any;
     }

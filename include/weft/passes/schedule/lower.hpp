@@ -80,7 +80,7 @@ private:
     /// Whether a node is a reduction whose accumulator has the type of its result.
     constexpr bool is_final(int id) const {
         const node& n = g.nodes.data[id];
-        return n.kind == family::reduce && ops::accumulator_type(n.code, n.type) == n.type;
+        return n.kind == family::reduce && n.op->reduction.accumulator(n.type) == n.type;
     }
 
     constexpr int result_slot(int id) const { return facts_.data[id].accumulator + g.nodes.data[id].arity - 1; }
@@ -117,7 +117,7 @@ private:
     constexpr void choose_parking(int last) {
         for (int m = 0; m < kernel_->member_count; ++m) {
             const node& n = g.nodes.data[members_[m]];
-            if (n.kind == family::map && n.op->costly && n.shape == kernel_->shape &&
+            if (n.kind == family::map && is_costly(*n.op) && n.shape == kernel_->shape &&
                 facts_.data[members_[m]].depth < last)
                 parked_ = members_[m];
         }
@@ -188,7 +188,7 @@ private:
         if (id == parked_ && depth > facts_.data[id].depth) return load(add_memory(parking_, n.type, no_mode, none));
         instruction line = instruction::of(action::apply, n.type);
         if (n.kind == family::reduce && per_result_) {
-            const int total = load(add_slot(result_slot(id), ops::accumulator_type(n.code, n.type), no_mode));
+            const int total = load(add_slot(result_slot(id), n.op->reduction.accumulator(n.type), no_mode));
             line.code = opcode::cast;
             line.op = operation_of<ops::cast>;
             line.operand[line.arity++] = total;
@@ -199,9 +199,9 @@ private:
         for (; line.arity < n.arity; ++line.arity) line.operand[line.arity] = position_of(operand_of(g, n, line.arity));
         if (n.kind == family::map) return n.code == opcode::copy ? line.operand[0] : add(line);
         const element_type type = g.nodes.data[n.operand[0]].type;
-        const element_type wide = ops::accumulator_type(n.code, type);
+        const element_type wide = n.op->reduction.accumulator(type);
         const int first =
-            add_slot(facts_.data[id].accumulator, wide, add_to_mode, true, ops::identity_of(n.code, wide));
+            add_slot(facts_.data[id].accumulator, wide, add_to_mode, true, n.op->reduction.identity(wide));
         if (n.arity > 1) add_slot(result_slot(id), element_type::i64, add_to_mode, true, INT64_MAX);
         const node& terms = g.nodes.data[n.operand[0]];
         const instruction& made = plan_.instructions.data[first_instruction_ + line.operand[0]];

@@ -72,7 +72,7 @@ private:
         access_count = greater_of(access_count, line.access + (has_index ? 2 : 1));
         folds_lanes = folds_lanes || (reduces && line.uniform && !has_index);
         if (line.uniform) return;
-        const element_type type = reduces ? ops::accumulator_type(line.code, line.type) : line.type;
+        const element_type type = reduces ? line.op->reduction.accumulator(line.type) : line.type;
         uses[line.access] = {.size = size_of(type),
                              .is_real = is_floating(type),
                              .reads = !is_result || line.mode == add_to_mode,

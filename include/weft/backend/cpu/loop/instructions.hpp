@@ -243,9 +243,9 @@ private:
     static constexpr bool finds_index = ops::finds_index(Form.code);
     using op = described_t<Descriptor>;
     using T = element_t<Form.result.type>;
-    using wide = element_t<ops::accumulator_type(Form.code, Form.result.type)>;
+    using wide = ops::accumulator_t<op, T>;
     using totals = pack<T, lane_count>;
-    static constexpr T identity = from_bits<T>(ops::identity_of(Form.code, Form.result.type));
+    static constexpr T identity = from_bits<T>(op::reduction.identity(Form.result.type));
 
     WEFT_INLINE static totals& total(vector_register<lane_count>& room) {
         return value_in<Form.result.type, Form.result.type>(room);
