@@ -103,6 +103,25 @@ private:
         return {.is = waits ? position::side::after : position::side::before};
     }
 
+    constexpr row_sweep sweep_of(const step& each, int s) const {
+        return {.kernel = &each,
+                .writes = plan_.accesses.data[each.first_access + s].mode != no_mode,
+                .offset = row_offset_of(plan_, each, s, tiles_.axes)};
+    }
+
+    template <class Test>
+    constexpr bool any_reuse(const step& each, const Test& counts) const {
+        for (int s = 0; s < each.access_count; ++s) {
+            const access& it = plan_.accesses.data[each.first_access + s];
+            if (it.kind != access_kind::memory || cached_.data[it.source].search != first_) continue;
+            const row_sweep later = sweep_of(each, s);
+            if (later.offset != irregular &&
+                counts(reuse_of(plan_, plan_.buffers.data[it.source], tiles_, cached_.data[it.source].last, later)))
+                return true;
+        }
+        return false;
+    }
+
     /// Whether a kernel finds rows in the cache that the loop leaves there.
     constexpr bool gains(const step& each) const {
         return any_reuse(each, [](reuse kind) { return kind != reuse::negligible; });
@@ -131,12 +150,6 @@ private:
         return false;
     }
 
-    constexpr row_sweep sweep_of(const step& each, int s) const {
-        return {.kernel = &each,
-                .writes = plan_.accesses.data[each.first_access + s].mode != no_mode,
-                .offset = row_offset_of(plan_, each, s, tiles_.axes)};
-    }
-
     constexpr void leave_rows(const step& each) {
         for (int s = 0; s < each.access_count; ++s) {
             const row_sweep sweep = sweep_of(each, s);
@@ -144,19 +157,6 @@ private:
             if (sweep.offset != irregular && is_worth_tiling(plan_, plan_.buffers.data[b], tiles_))
                 cached_.data[b] = {.search = first_, .last = sweep};
         }
-    }
-
-    template <class Test>
-    constexpr bool any_reuse(const step& each, const Test& counts) const {
-        for (int s = 0; s < each.access_count; ++s) {
-            const access& it = plan_.accesses.data[each.first_access + s];
-            if (it.kind != access_kind::memory || cached_.data[it.source].search != first_) continue;
-            const row_sweep later = sweep_of(each, s);
-            if (later.offset != irregular &&
-                counts(reuse_of(plan_, plan_.buffers.data[it.source], tiles_, cached_.data[it.source].last, later)))
-                return true;
-        }
-        return false;
     }
 
     const schedule& plan_;
