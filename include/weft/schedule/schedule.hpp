@@ -14,9 +14,14 @@
 
 namespace weft::detail {
 
+/// A target as an entry of a table. clang 14 cannot fill an array with `target{}`, whose parts read one another.
+struct target_entry : target {
+    constexpr target_entry(const target& it = default_target) : target(it) {}
+};
+
 struct schedule : graph {
-    vector<target> targets;  ///< one entry: the processor that this plan is tuned for
-    vector<int> operations;  ///< one entry: their number after simplification, before the passes add copies
+    vector<target_entry> targets;  ///< one entry: the processor that this plan is tuned for
+    vector<int> operations;        ///< one entry: their number after simplification, before the passes add copies
     vector<placement> placements;
     vector<group> groups;
     vector<int> members;  ///< the nodes of each group, in ascending order

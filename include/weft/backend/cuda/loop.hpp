@@ -25,7 +25,7 @@ struct loop_grid {
     thread_group workers;
     unsigned parts;
     unsigned blocks_per_group;  ///< `parts`, or 1 in the launch that stores the results
-    int stage;                  ///< the only phase to sweep
+    int swept_phase;            ///< the only one, or `every_phase`
     bits* partials;
 };
 
@@ -90,10 +90,10 @@ private:
             return true;
         } else {
             Phase::start(self.at.slot);
-            const bool sweeps = Slots == 0 || grid.stage == loop_grid::every_phase || grid.stage == Number;
+            const bool sweeps = Slots == 0 || grid.swept_phase == loop_grid::every_phase || grid.swept_phase == Number;
             if (sweeps && self.is_active) sweep<Phase>(self);
             Phase::each_line(*this, self, sweeps);
-            return grid.stage != Number;
+            return grid.swept_phase != Number;
         }
     }
 

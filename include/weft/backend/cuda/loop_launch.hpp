@@ -72,7 +72,7 @@ inline loop_grid lay_over_grid(const loop_nest& nest, const step& each, int lane
                    .workers = {.shift = 0, .width = block_bits},
                    .parts = 1,
                    .blocks_per_group = 1,
-                   .stage = loop_grid::every_phase,
+                   .swept_phase = loop_grid::every_phase,
                    .partials = nullptr};
     const int inner = each.kind == step_kind::product ? inner_of_product(nest) : each.inner;
     order_axes(nest, inner, grid, order);
@@ -100,9 +100,9 @@ void launch_loop(queue& q, const step& each) {
     grid.partials = q.partials;
     const std::int64_t batches = pieces(grid.results, grid.workers.per_block());
     if (!reduces(each) || grid.parts == 1) return q.launch(kernel, batches * grid.parts);
-    for (grid.stage = 0; grid.stage < Kernel::phases; ++grid.stage) {
-        grid.blocks_per_group = Kernel::per_result[grid.stage] ? 1 : grid.parts;
-        if (!Kernel::per_result[grid.stage] || grid.stage == Kernel::phases - 1)
+    for (grid.swept_phase = 0; grid.swept_phase < Kernel::phases; ++grid.swept_phase) {
+        grid.blocks_per_group = Kernel::per_result[grid.swept_phase] ? 1 : grid.parts;
+        if (!Kernel::per_result[grid.swept_phase] || grid.swept_phase == Kernel::phases - 1)
             q.launch(kernel, batches * grid.blocks_per_group);
     }
 }
