@@ -142,15 +142,8 @@ WEFT_INLINE constexpr std::int64_t padded_row(const schedule& plan, std::int64_t
 }
 
 /// The rough number of simple operations that a phase does for each element.
-WEFT_PER_ISA constexpr std::int64_t work_per_element(const schedule& plan, const phase& loop) {
-    const body& lines = plan.bodies.data[loop.body];
-    std::int64_t work = 0;
-    for (int i = lines.first; i < lines.first + lines.count; ++i) {
-        const instruction& line = plan.instructions.data[i];
-        if (line.uniform && line.act != action::reduce) continue;
-        work += line.op != nullptr ? greater_of(line.op->cost, 1) : 1;
-    }
-    return work;
+WEFT_INLINE constexpr std::int64_t work_per_element(const schedule& plan, const phase& loop) {
+    return greater_of(plan.bodies.data[loop.body].cost, 1);
 }
 
 }  // namespace weft::detail

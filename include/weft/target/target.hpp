@@ -13,18 +13,31 @@
 namespace weft {
 
 /// The sizes and thresholds by which weft tunes a graph for a processor. Pass your own with `tuned_for`.
+/// A part that you leave out follows from your `caches`. In a part that you give, what you leave out suits the default
+/// caches.
 ///
 /// The width and the number of the vector registers are not here, since they follow from the compiler's flags:
 /// `native_vectors` has them. One program can hold a graph's kernels for several instruction sets, but only one plan.
 /// So the planner reads this record alone, and sizes memory for the widest vectors, while kernels read both.
 struct target {
+    // These initialisers call no function: after one that reads `caches`, nvcc takes that member to have expired.
     cache_sizes caches{};
     fusion_tuning fusion{};
-    loop_tuning loop = loop_for(caches);
-    gemm_tuning gemm = gemm_for(caches);
-    tiling_tuning tiling = tiling_for(caches);
+    loop_tuning loop{.streaming_bytes = caches.last_level / 2,
+                     .staging_bytes = caches.l1,
+                     .totals_bytes = caches.l1 / 2,
+                     .row_tile_bytes = caches.l1 / 2,
+                     .column_tile_bytes = caches.l2 / 8};
+    gemm_tuning gemm{.kc_bytes = caches.l1 / 32,
+                     .nc = caches.l1 >= 32 ? caches.l2 / 2 / (caches.l1 / 32) : 0,
+                     .row_nc = caches.l1 / 16};
+    tiling_tuning tiling{.least_buffer_bytes = caches.l2 / 2,
+                         .tile_bytes = caches.l2 / 2,
+                         .short_tile_bytes = caches.l2 / 8,
+                         .wide_vector_tile_bytes = caches.l1 / 4,
+                         .thread_tile_bytes = caches.l2};
     thread_tuning threads{};
-    window_tuning window = window_for(caches);
+    window_tuning window{.tile_bytes = caches.l2 / 8};
     device_tuning device{};
 };
 

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <weft/target/caches.hpp>
 
 namespace weft {
 
@@ -48,15 +47,6 @@ struct tiling_tuning {
     /// How many steps the planner looks past the last kernel that has gained from a loop.
     int lookahead = 8;
 };
-
-/// The sizes that follow from the caches.
-constexpr tiling_tuning tiling_for(const cache_sizes& caches) {
-    return {.least_buffer_bytes = caches.l2 / 2,
-            .tile_bytes = caches.l2 / 2,
-            .short_tile_bytes = caches.l2 / 8,
-            .wide_vector_tile_bytes = caches.l1 / 4,
-            .thread_tile_bytes = caches.l2};
-}
 
 constexpr bool is_valid(const tiling_tuning& it) {
     constexpr std::int64_t most = std::int64_t{1} << 40;  // so that no size in the workspace overflows
