@@ -12,9 +12,13 @@ namespace weft::detail::gpu::inline WEFT_ISA {
 template <int Buffer, std::int64_t Origin, std::int64_t... Strides>
 struct fixed_route {
     WEFT_BODY static route<sizeof...(Strides)> in([[maybe_unused]] char* const* buffers) {
-        if constexpr (Buffer == none)
-            return {.origin = nullptr, .value = Origin, .stride = {Strides...}, .is_packed = false};
-        else return {.origin = buffers[Buffer] + Origin, .value = 0, .stride = {Strides...}, .is_packed = false};
+        // nvcc takes no pack in a designated initialiser.
+        route<sizeof...(Strides)> made{};
+        if constexpr (Buffer == none) made.value = Origin;
+        else made.origin = buffers[Buffer] + Origin;
+        int axis = 0;
+        ((made.stride[axis++] = Strides), ...);
+        return made;
     }
 };
 
