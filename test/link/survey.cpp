@@ -43,6 +43,14 @@ constexpr void infer(params p, in<float, n, 2, 6, 6> x, out<float, 4> y) {
     y = op<reversed>(scan<0>(sum<0>(rows), rows, turn).first);
 }
 
+/// A skewed tile loop with a circular buffer.
+constexpr void smooth(var<float, n, n> u) {
+    tensor t = u;
+    for (int i = 0; i < 2; ++i) t(range<1, -1>, range<1, -1>) = t(range<2>, range<2>) + t(range<0, -2>, range<2>);
+    update(u, t);
+}
+
+WEFT_EXPORT(smooth, smooth, u);
 WEFT_EXPORT(small, small, x, mask, y);
 WEFT_EXPORT(train, (with_executor<train, pool>), p, rows, total);
 WEFT_EXPORT_STORE(model);

@@ -188,7 +188,7 @@ constexpr int maker_of(const graph& g, int id) {
 }
 
 /// The node at the start of a chain of mutations.
-constexpr int origin_of(const graph& g, int id) {
+WEFT_PER_ISA constexpr int origin_of(const graph& g, int id) {
     while (is_mutation(g.nodes.data[id].kind)) id = g.nodes.data[id].operand[0];
     return id;
 }

@@ -19,7 +19,7 @@ constexpr bool has_state(const graph& g) {
     return false;
 }
 
-constexpr bool is_state_write(const graph& g, int id) {
+WEFT_PER_ISA constexpr bool is_state_write(const graph& g, int id) {
     return is_mutation(g.nodes.data[id].kind) && is_state(g, origin_of(g, id));
 }
 

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <weft/target/caches.hpp>
 
 namespace weft {
 
@@ -66,12 +65,6 @@ struct gemm_tuning {
     /// product has too few independent sums to beat dot products.
     std::int64_t cached_columns = 16;
 };
-
-/// The sizes that follow from the caches.
-constexpr gemm_tuning gemm_for(const cache_sizes& caches) {
-    const std::int64_t kc_bytes = caches.l1 / 32;
-    return {.kc_bytes = kc_bytes, .nc = kc_bytes > 0 ? caches.l2 / 2 / kc_bytes : 0, .row_nc = caches.l1 / 16};
-}
 
 constexpr bool is_valid(const gemm_tuning& it) {
     for (const std::int64_t size : {it.mc, it.float_terms, it.streams, it.blocks_per_thread})

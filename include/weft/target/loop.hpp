@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <weft/target/caches.hpp>
 
 namespace weft {
 
@@ -100,15 +99,6 @@ struct loop_tuning {
     /// A plan of at most this many steps, all of them inlined, is one function and needs no executor.
     int inlined_plan_steps = 32;
 };
-
-/// The sizes that follow from the caches.
-constexpr loop_tuning loop_for(const cache_sizes& caches) {
-    return {.streaming_bytes = caches.last_level / 2,
-            .staging_bytes = caches.l1,
-            .totals_bytes = caches.l1 / 2,
-            .row_tile_bytes = caches.l1 / 2,
-            .column_tile_bytes = caches.l2 / 8};
-}
 
 constexpr bool is_valid(const loop_tuning& it) {
     return it.short_row > 0 && it.carried_rows > 0 && it.carried_long_rows > 0 && it.longest_strip > 0 &&

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <weft/target/caches.hpp>
 
 namespace weft {
 
@@ -57,9 +56,6 @@ struct window_tuning {
     std::int64_t pooling_cost = 8;
     std::int64_t nhwc_pooling_cost = 2;
 };
-
-/// The sizes that follow from the caches.
-constexpr window_tuning window_for(const cache_sizes& caches) { return {.tile_bytes = caches.l2 / 8}; }
 
 constexpr bool is_valid(const window_tuning& it) {
     for (const std::int64_t size : {it.tile_positions, it.tile_taps, it.tile_outputs, it.gradient_outputs,
