@@ -56,17 +56,19 @@ WEFT_INLINE void accumulate(Tile& sums, std::int64_t steps, const Step& add_step
         if (steps >= 2 * Chains) {
             Tile copies[static_cast<unsigned>(Chains - 1)];
             WEFT_UNROLLED for (int c = 0; c < Chains - 1; ++c) copies[c].clear();
-            for (; steps >= Chains; steps -= Chains) {
+            for (std::int64_t rounds = steps / Chains; rounds > 0; --rounds) {
                 add_step(sums);
                 WEFT_UNROLLED for (int c = 0; c < Chains - 1; ++c) add_step(copies[c]);
             }
             WEFT_UNROLLED for (int c = 0; c < Chains - 1; ++c) sums.add(copies[c]);
+            steps %= Chains;
         }
     }
     if constexpr (Unroll > 1) {
-        for (; steps >= Unroll; steps -= Unroll) {
+        for (std::int64_t rounds = steps / Unroll; rounds > 0; --rounds) {
             WEFT_UNROLLED for (int u = 0; u < Unroll; ++u) add_step(sums);
         }
+        steps %= Unroll;
     }
     WEFT_ROLLED for (; steps > 0; --steps) add_step(sums);
 }
