@@ -76,8 +76,10 @@ float first_result() {
 std::string passes_run;
 
 template <char Name, pass_stage Stage>
-constexpr operation_pass logging{.stage = Stage,
-                                 .run = [](detail::graph&, const detail::tuning&) { passes_run += Name; }};
+constexpr operation_pass logging{.stage = Stage, .run = [](detail::graph&, const detail::tuning&) {
+                                     passes_run += Name;
+                                     return false;
+                                 }};
 
 struct serial_number {
     int value;

@@ -20,14 +20,14 @@ struct batching {
 /// The points of the pipeline at which an operation's own pass can run.
 enum class pass_stage : unsigned char {
     simplified,         ///< right after `simplify`
-    invariants_marked,  ///< `node_flags::invariant` is set, and the pass has to keep it right
+    invariants_marked,  ///< `node_flags::invariant` is set. After a change, the planner simplifies and marks again.
 };
 
 /// A pass that an operation brings along. It runs once on each graph that calls any operation which points to it, so
 /// other graphs do not pay for compiling it.
 struct operation_pass {
     pass_stage stage;
-    void (*run)(graph&, const tuning&);
+    bool (*run)(graph&, const tuning&);  ///< returns whether it has changed the graph
 };
 
 /// What the kernel of an opaque operation or of a back end declares.

@@ -123,7 +123,10 @@ private:
     vector<piece> pieces_;  ///< for each old node
 };
 
-constexpr void pack_messages(graph& g, const tuning&) { message_packer(g).run(); }
+constexpr bool pack_messages(graph& g, const tuning&) {
+    message_packer(g).run();
+    return true;
+}
 
 inline constexpr operation_pass message_packing{.stage = pass_stage::simplified, .run = pack_messages};
 inline constexpr boxed_facts<all_reduce_facts> all_reduce_marker{all_reduce_facts{}};

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <weft/ir/builder.hpp>
-#include <weft/ops/arithmetic.hpp>
 
 // The epilogue of a prepacked convolution. Operations that scale and shift each channel by call-invariant values are
 // folded into its weights and its bias. That is all that a batch norm does outside training.

@@ -4,8 +4,8 @@
 #include <weft/kernels/conv/channel_folding.hpp>
 #include <weft/kernels/conv/facts.hpp>
 #include <weft/kernels/conv/filter_choice.hpp>
-#include <weft/passes/graph/hoist.hpp>
-#include <weft/passes/graph/simplify.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/schedule/schedule.hpp>
 
 // The pass that a convolution brings along. If the weights are call-invariant, it folds the epilogue into them, packs
 // them, and gives the result the layout NHWC. Pointwise operations, poolings and further convolutions stay in that
@@ -249,10 +249,8 @@ private:
     vector<note> notes_;
 };
 
-constexpr void prepack_convolutions(graph& g, const tuning& how) {
-    if (how.for_device || !how.has(gain::channels_last) || prefers_columns(g) || !prepacker(g, how).run()) return;
-    simplify(g);
-    mark_invariant_work(g);
+constexpr bool prepack_convolutions(graph& g, const tuning& how) {
+    return !how.for_device && how.has(gain::channels_last) && !prefers_columns(g) && prepacker(g, how).run();
 }
 
 inline constexpr operation_pass prepacking{.stage = pass_stage::invariants_marked, .run = prepack_convolutions};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <weft/expr/shape.hpp>
 #include <weft/kernels/conv/options.hpp>
 #include <weft/kernels/window/shape_rule.hpp>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/expr/operand.hpp>
+#include <weft/expr/shape.hpp>
 #include <weft/kernels/window/options.hpp>
 #include <weft/kernels/window/sliding.hpp>
 #include <weft/ops/shape_rules.hpp>

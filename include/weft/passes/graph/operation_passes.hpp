@@ -1,6 +1,7 @@
 #pragma once
 
-#include <weft/ir/graph.hpp>
+#include <weft/passes/graph/hoist.hpp>
+#include <weft/passes/graph/simplify.hpp>
 
 namespace weft::detail {
 
@@ -16,7 +17,12 @@ constexpr void run_operation_passes(graph& g, const tuning& how) {
         for (int i = 0; i < passes.size && is_new; ++i) is_new = !is_same_operation(passes.data[i], pass);
         if (is_new) passes.push(pass);
     }
-    for (int i = 0; i < passes.size && g.faults.size == 0; ++i) passes.data[i]->run(g, how);
+    for (int i = 0; i < passes.size && g.faults.size == 0; ++i) {
+        const bool has_changed = passes.data[i]->run(g, how);
+        if (!has_changed || Stage != pass_stage::invariants_marked) continue;
+        simplify(g);
+        mark_invariant_work(g);
+    }
 }
 
 }  // namespace weft::detail
