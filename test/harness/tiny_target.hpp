@@ -1,5 +1,6 @@
 #pragma once
 
+#include <harness/tiny_fusion.hpp>
 #include <harness/tiny_gemm.hpp>
 #include <harness/tiny_loop.hpp>
 #include <harness/tiny_tiling.hpp>
@@ -9,6 +10,7 @@ namespace harness {
 
 /// Sends small tensors down every tiled path.
 inline constexpr weft::target tiny_target{.caches = tiny_caches,
+                                          .fusion = tiny_fusion,
                                           .loop = tiny_loop,
                                           .gemm = tiny_gemm,
                                           .tiling = tiny_tiling,

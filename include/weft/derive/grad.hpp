@@ -25,7 +25,7 @@ struct jacobian_check {
     static constexpr ops::shaped result = [] {
         const extent_list& y = Y::shape::value;
         const extent_list& x = X::shape::value;
-        ops::shaped found{y, derive_check<"jacobian", Y, Y, X>::problem};
+        ops::shaped found{.to = y, .problem = derive_check<"jacobian", Y, Y, X>::problem};
         bool fits = y.rank > 0 && y.rank < max_rank && y.rank == x.rank && y.at[y.rank - 1].is_static() &&
                     y.at[y.rank - 1].size <= 64;
         for (int a = 0; fits && a + 1 < y.rank; ++a) fits = y.at[a] == x.at[a];
@@ -66,7 +66,7 @@ constexpr auto pulled_back(std::index_sequence<Ks...>, const Y& y, const Seed& s
         const vector<int> found = pull_back(t, result, node_as<typename Y::value_type, shape_of<Y>>(t, seed), sources);
         return one_or_tuple(tensor_at<Xs>(t, found[int{Ks}])...);
     } else {
-        return one_or_tuple((static_cast<void>(xs), refused(t))...);
+        return one_or_tuple(refused(enter(xs))...);
     }
 }
 

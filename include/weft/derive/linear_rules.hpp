@@ -1,7 +1,7 @@
 #pragma once
 
+#include <utility>
 #include <weft/derive/untyped.hpp>
-#include <weft/ir/overlap.hpp>
 
 // The derivatives of what moves elements, and of products. Each adds to `total`, the gradient by the operand so far.
 namespace weft::detail {
@@ -15,12 +15,14 @@ constexpr untyped reshaped(untyped x, int shape_index) {
     tracer& t = *x.t;
     const shape from = x.extents();
     const shape to = t.g.shapes[shape_index];
-    view_map map{shape_index, x.shape_index(), false, {}, {}, {}, 0};
+    view_map map{.shape = shape_index, .source = x.shape_index()};
     int j = to.rank;
     for (int a = from.rank - 1; a >= 0; --a) {
         term covered = 1;
-        for (; covered != from.extent[a] && j > 0; covered = t.multiply(covered, to.extent[j]))
-            map.axis[--j] = a, map.step[j] = covered;
+        for (; covered != from.extent[a] && j > 0; covered = t.multiply(covered, to.extent[j])) {
+            map.axis[--j] = a;
+            map.step[j] = covered;
+        }
         map.flat = map.flat || covered != from.extent[a];
     }
     map.flat = map.flat || j > 0;
@@ -28,15 +30,21 @@ constexpr untyped reshaped(untyped x, int shape_index) {
     return shape_index == x.shape_index() ? x : x.at(t.look(x.id, t.add_view(map), true));
 }
 
-/// The view of a shape that swaps `first` and the next axis, or with `flips` reverses `first`.
-constexpr int turned(tracer& t, const shape& from, int first, bool flips = false) {
+/// The view of a shape that swaps its last two axes.
+constexpr int transposing_view(tracer& t, const shape& from) {
+    const int last = from.rank - 1;
     shape to = from;
-    view_map map{0, 0, false, {0, 1, 2, 3, 4, 5}, {1, 1, 1, 1, 1, 1}, {}, 0};
-    if (flips) map.step[first] = -1, map.start[first] = t.subtract(from.extent[first], 1);
-    else
-        map.axis[first] = first + 1, map.axis[first + 1] = first, to.extent[first] = from.extent[first + 1],
-        to.extent[first + 1] = from.extent[first];
+    view_map map = identity_map();
+    std::swap(map.axis[last - 1], map.axis[last]);
+    std::swap(to.extent[last - 1], to.extent[last]);
     return t.add_view(from, to, map);
+}
+
+constexpr int flipping_view(tracer& t, const shape& from, int axis) {
+    view_map map = identity_map();
+    map.step[axis] = -1;
+    map.start[axis] = t.subtract(from.extent[axis], 1);
+    return t.add_view(from, from, map);
 }
 
 /// Whether a node is the view that swaps the last two axes of its operand.
@@ -44,27 +52,24 @@ constexpr bool is_transposed(untyped x) {
     const node n = x.record();
     if (n.kind != family::view) return false;
     const shape from = x.at(n.operand[0]).extents();
-    return from.rank >= 2 && n.view == turned(*x.t, from, from.rank - 2);
+    return from.rank >= 2 && n.view == transposing_view(*x.t, from);
 }
 
 constexpr untyped transposed(untyped x) {
-    return is_transposed(x) ? x.at(x.record().operand[0]) : x.through(turned(*x.t, x.extents(), x.extents().rank - 2));
+    return is_transposed(x) ? x.at(x.record().operand[0]) : x.through(transposing_view(*x.t, x.extents()));
 }
 
-/// A part of `x`, from beneath the splices that leave it alone.
+/// A part of `x`, from beneath the writes that leave it alone.
 constexpr untyped part_of(untyped x, int view) {
-    const graph& g = x.t->g;
-    int id = x.id;
-    for (; g.nodes.data[id].kind == family::insert_slice; id = g.nodes.data[id].operand[0]) {
-        if (g.nodes.data[id].view == view) return x.at(g.nodes.data[id].operand[1]);
-        if (!provably_disjoint(g, g.nodes.data[id].view, view)) break;
-    }
-    return x.at(g.nodes.data[id].kind == family::constant ? id : x.id).through(view);
+    const untyped writer = x.at(x.t->history.latest_write(x.id, view));
+    const node n = writer.record();
+    if (n.kind == family::insert_slice && n.view == view) return x.at(n.operand[1]);
+    return (n.kind == family::constant ? writer : x).through(view);
 }
 
 /// Adds `g` at the places of a view that may visit an element many times.
 constexpr untyped add_through(untyped total, untyped g, int view) {
-    selection part{view};
+    selection part{.view = view};
     part.move_by(g.t->constant(element_type::i64, g.shape_index(), 0), none);
     return g.at(g.t->replace(total.id, part, g.id, opcode::add));
 }
@@ -76,11 +81,13 @@ inline constexpr int no_inverse = none - 1;
 constexpr int inverse_of(tracer& t, const view_map& map) {
     const shape from = t.g.shapes[map.source];
     const shape to = t.g.shapes[map.shape];
-    view_map inverse{map.source, map.shape, false, {}, {}, {}, 0};
+    view_map inverse{.shape = map.source, .source = map.shape};
     for (int j = 0; j < to.rank; ++j) {
         const int a = map.axis[j];
         if (to.extent[j] != from.extent[a] || (map.step[j] != 1 && map.step[j] != -1)) return no_inverse;
-        inverse.axis[a] = j, inverse.step[a] = map.step[j], inverse.start[j] = map.start[a];
+        inverse.axis[a] = j;
+        inverse.step[a] = map.step[j];
+        inverse.start[j] = map.start[a];
     }
     return to.rank == from.rank ? t.add_view(inverse) : no_inverse;
 }
@@ -89,7 +96,7 @@ constexpr untyped view_rule_of(const node& n, untyped total, untyped g) {
     tracer& t = *g.t;
     if (n.role == node_role::reshape) return plus(total, reshaped(g, total.shape_index()));
     const view_map seen = t.g.views[n.view];
-    view_map map{0, seen.source, false, {}, {}, {}, 0};
+    view_map map{.source = seen.source};
     std::int64_t repeated = 0;
     unsigned visited = 0;
     bool overlaps = false;
@@ -98,19 +105,22 @@ constexpr untyped view_rule_of(const node& n, untyped total, untyped g) {
             repeated |= 1 << j;
             continue;
         }
-        overlaps = overlaps || (visited >> seen.axis[j] & 1) != 0, visited |= 1U << seen.axis[j];
-        map.axis[kept] = seen.axis[j], map.step[kept++] = seen.step[j];
+        overlaps = overlaps || (visited >> seen.axis[j] & 1) != 0;
+        visited |= 1U << seen.axis[j];
+        map.axis[kept] = seen.axis[j];
+        map.step[kept++] = seen.step[j];
     }
     for (int a = 0; a < max_rank; ++a) map.start[a] = seen.start[a];
-    g = g.reduced(repeated), map.shape = g.shape_index();
+    g = g.reduced(repeated);
+    map.shape = g.shape_index();
     if (seen.flat) {
-        map.source = t.add_shape({1, {t.count_of(total.extents())}, 0});
+        map.source = t.add_shape(vector_shape(t.count_of(total.extents())));
         return reshaped(add_through(reshaped(total, map.source), g, t.add_view(map)), total.shape_index());
     }
     if (overlaps) return add_through(total, g, t.add_view(map));
     if (const int inverse = inverse_of(t, map); inverse != no_inverse) return plus(total, g.through(inverse));
     const int view = t.add_view(map);
-    return g.at(t.replace(total.id, {view}, plus(part_of(total, view), g).id));
+    return g.at(t.replace(total.id, {.view = view}, plus(part_of(total, view), g).id));
 }
 
 /// A product that is still to be made: the transpose of [batch..., depth, rows] times [batch..., depth, columns]. It is
@@ -129,15 +139,16 @@ struct pending_product {
         if (n.kind != family::view) return false;
         const int batch = t.g.shapes[n.shape].rank - count(has_rows) - count(has_columns);
         if (count(has_rows) + count(has_columns) == 2 && is_transposed(left.at(target))) {
-            const untyped first = left;
-            left = right, right = first;
+            std::swap(left, right);
         } else if (batch > 0 && n.view == t.add_spread(n.shape, (1 << batch) - 1)) {
-            left = folded(left, batch + count(has_depth)), right = folded(right, batch + count(has_depth));
+            left = folded(left, batch + count(has_depth));
+            right = folded(right, batch + count(has_depth));
             axes |= has_depth;
         } else {
             return false;
         }
-        return target = n.operand[0], true;
+        target = n.operand[0];
+        return true;
     }
 
     constexpr untyped made() const {
@@ -151,7 +162,7 @@ private:
     /// `x` with its first `leading` axes as one.
     static constexpr untyped folded(untyped x, int leading) {
         shape to = x.extents();
-        for (int a = 1; a < leading; ++a) to.extent[0] = x.t->multiply(to.extent[0], to.extent[a]), to.extent[a] = 1;
+        for (int a = 1; a < leading; ++a) to.extent[0] = x.t->multiply(to.extent[0], std::exchange(to.extent[a], 1));
         return reshaped(x, x.t->add_shape(to));
     }
 };
@@ -164,18 +175,20 @@ constexpr pending_product contract_rule(const node& n, int k, untyped g, untyped
     const auto axes = [](bool r, bool d, bool c) {
         return (r ? has_rows : 0) | (d ? has_depth : 0) | (c ? has_columns : 0);
     };
-    if (k == 1) return {a, g, axes(depth, rows, columns), n.operand[1]};
-    return {rows && columns ? transposed(g) : g, depth && columns ? transposed(b) : b, axes(rows, columns, depth),
-            n.operand[0]};
+    if (k == 1) return {.left = a, .right = g, .axes = axes(depth, rows, columns), .target = n.operand[1]};
+    return {.left = rows && columns ? transposed(g) : g,
+            .right = depth && columns ? transposed(b) : b,
+            .axes = axes(rows, columns, depth),
+            .target = n.operand[0]};
 }
 
 constexpr untyped cumsum_rule(const node& n, untyped g) {
     const int axis = n.summed_axis();
-    const int flipped = turned(*g.t, g.extents(), axis, true);
+    const int flipped = flipping_view(*g.t, g.extents(), axis);
     return g.at(g.t->cumsum(g.through(flipped).id, axis)).through(flipped);
 }
 
-/// The gradient by operand `k` of the splice or the scatter `n`.
+/// The gradient by operand `k` of the mutation `n`.
 constexpr untyped mutation_rule(const node& n, int k, untyped g) {
     tracer& t = *g.t;
     const selection part = selection_of(t.g, n);

@@ -10,11 +10,11 @@ namespace weft::detail {
 
 /// How to tell which row an element of a node depends on.
 enum class row_layout : unsigned char {
-    absent,    ///< it depends on none
-    on_axis,   ///< on row `index / stride % rows`, by its index along `axis`
-    flat,      ///< the same by its index in row-major order, since a reshape has cut across the rows
-    per_turn,  ///< the same by the index of the slice that the scan at `depth` is working on
-    mixed,     ///< it may depend on several
+    absent,         ///< it depends on none
+    on_axis,        ///< on row `index / stride % rows`, by its index along `axis`
+    flat,           ///< the same by its index in row-major order, since a reshape has cut across the rows
+    per_iteration,  ///< the same by the index of the slice that the scan at `depth` is working on
+    mixed,          ///< it may depend on several
 };
 
 struct row_place {
@@ -100,7 +100,7 @@ private:
         if (place.layout == row_layout::flat) return mixed_by(scan);
         if (place.layout != row_layout::on_axis) return place;
         if (place.axis > 0) return on_axis(place.axis - 1, place.stride);
-        return {.layout = row_layout::per_turn, .depth = depth, .stride = place.stride};
+        return {.layout = row_layout::per_iteration, .depth = depth, .stride = place.stride};
     }
 
     static constexpr row_place stacked(const row_place& place, int depth) {
@@ -129,7 +129,7 @@ private:
 
     /// Where the rows of operand `k`, which has the shape `from`, are in `n`.
     constexpr row_place through(const node& n, int k, const shape& from, const row_place& place) {
-        if (place.layout == row_layout::mixed || place.layout == row_layout::per_turn) return place;
+        if (place.layout == row_layout::mixed || place.layout == row_layout::per_iteration) return place;
         const bool is_flat = place.layout == row_layout::flat;
         switch (n.kind) {
         case family::map:

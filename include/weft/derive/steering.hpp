@@ -58,18 +58,18 @@ template <class Function, class... Arguments>
 constexpr auto recompute(const Function& function, const Arguments&... arguments) {
     detail::tracer& t = detail::enter(arguments...);
     const int first = t.g.nodes.size;
-    const int known = t.transients.size;
+    const int known = t.recomputed.size;
     const int outer = std::exchange(t.epoch, t.new_epoch());
     auto result = function(arguments...);
     t.epoch = outer;
     int end = t.g.nodes.size;
-    detail::map_tree(result, [&](const detail::handle& kept) {
-        const int id = beneath(t.g, kept.node());
+    detail::map_tree(result, [&](const detail::handle& each) {
+        const int id = beneath(t.g, each.node());
         const int maker = t.g.nodes[id].kind == detail::family::result ? t.g.nodes[id].operand[0] : id;
         return end = maker >= first ? detail::lesser(end, maker) : end;
     });
-    t.transients.size = known;  // the outermost one decides
-    t.transients.push({first, end, t.new_epoch()});
+    t.recomputed.size = known;  // the outermost one decides
+    t.recomputed.push({.first = first, .end = end, .epoch = t.new_epoch()});
     const detail::pinned_line pin(detail::first_leaf(result));
     return result;
 }

@@ -7,12 +7,12 @@
 #include <weft/passes/schedule/scans.hpp>
 
 // Plans a graph at compile time. Compilers limit the work of one constant evaluation, so a large graph takes one for
-// each pass.
+// each stage of the pipeline.
 
 namespace weft::detail {
 
-/// Room for a traced graph. A larger one is traced twice, but clang pays for all the room, used or not.
-inline constexpr int usual_nodes = 256;
+template <>
+inline constexpr int most_entries<target> = 1;
 
 template <auto F>
 struct traced {
@@ -21,7 +21,7 @@ struct traced {
         trace(plan, F);
         return plan;
     }
-    static constexpr schedule get() { return result_of<traced, usual_nodes>(); }
+    static constexpr schedule get() { return result_of<traced, 256>(); }
 };
 
 template <class Source>
@@ -37,11 +37,14 @@ template <class Source, class First, class... Others>
 struct with_extensions<Source, First, Others...>
     : with_extensions<std::conditional_t<extends<First>, extended<Source, First>, Source>, Others...> {};
 
-/// The plan of the graph `Source` after the passes up to `Last - 1`.
+/// All passes on a graph of up to so many nodes fit in one evaluation, within the default limit of clang.
+inline constexpr int nodes_for_one_evaluation = 100;
+
+/// The plan of the graph `Source` after the stages up to `Last - 1`.
 template <class Source, int Last, class... Options>
 struct planned {
     static constexpr strategy how = strategy_of<Options...>();
-    static constexpr int first = nodes_in<Source> <= 100 || how == strategy::plain ? 0 : Last - 1;
+    static constexpr int first = nodes_in<Source> <= nodes_for_one_evaluation || how == strategy::plain ? 0 : Last - 1;
     using start =
         std::conditional_t<how == strategy::plain, Source, typename with_extensions<Source, Options...>::type>;
 
@@ -54,36 +57,54 @@ struct planned {
     static constexpr schedule get() { return result_of<planned, 3 * nodes_in<Source> + 64>(); }
 };
 
-/// The plan `Outer`, with the bodies of all its scans.
-template <class Outer, bool Complete, class... Options>
-struct with_bodies {
-    using type = Outer;
-};
-
-template <class Outer, class... Options>
-using completed = typename with_bodies<Outer, next_scan(Outer::get()) == none, Options...>::type;
-
 template <class Outer>
-struct next_body {
-    static constexpr schedule run() { return open_body(Outer::get()); }
-    static constexpr schedule get() { return result_of<next_body, Outer::get().enclosed.size + 3 * max_operands>(); }
+struct scans_in {
+    static constexpr scan_list run() { return find_scans(Outer::get()); }
+    static constexpr scan_list get() { return result_of<scans_in, 64>(); }
 };
 
-template <class Outer, class... Options>
-struct with_next_body {
-    using body = completed<planned<next_body<Outer>, pass_count, Options...>, Options...>;
+/// The plan `Outer`, with the bodies of all its scans. `Bodies` counts those that differ.
+template <class Outer, class Bodies, class... Options>
+struct with_bodies;
 
+template <class Outer, class... Options>
+constexpr auto complete() {
+    constexpr int count = find_scans(Outer::get()).firsts.size;
+    if constexpr (count == 0) return std::type_identity<Outer>{};
+    else return std::type_identity<with_bodies<Outer, std::make_integer_sequence<int, count>, Options...>>{};
+}
+
+template <class Outer, class... Options>
+using completed = typename decltype(complete<Outer, Options...>())::type;
+
+template <class Outer, int Body, class... Options>
+struct opened_body;
+
+template <class Outer, int Body, class... Options>
+using planned_body = completed<planned<opened_body<Outer, Body, Options...>, pass_count, Options...>, Options...>;
+
+template <class Outer, int Body, class... Options>
+struct opened_body {
     static constexpr schedule run() {
+        const int step_index = scans_in<Outer>::get().firsts[Body];
+        if constexpr (Body == 0) return open_body(Outer::get(), step_index, Outer::get());
+        else return open_body(Outer::get(), step_index, planned_body<Outer, Body - 1, Options...>::get());
+    }
+    static constexpr schedule get() { return result_of<opened_body, Outer::get().enclosed.size + 3 * max_operands>(); }
+};
+
+template <class Outer, int... Bodies, class... Options>
+struct with_bodies<Outer, std::integer_sequence<int, Bodies...>, Options...> {
+    static constexpr schedule run() {
+        const schedule bodies[] = {planned_body<Outer, Bodies, Options...>::get()...};
+        const scan_list scans = scans_in<Outer>::get();
         schedule plan = Outer::get();
-        join_body(plan, body::get());
+        body_joiner(plan, scans, bodies).run();
         return plan;
     }
-    static constexpr schedule get() { return result_of<with_next_body, 2 * (nodes_in<Outer> + nodes_in<body>)+64>(); }
-};
-
-template <class Outer, class... Options>
-struct with_bodies<Outer, false, Options...> {
-    using type = completed<with_next_body<Outer, Options...>, Options...>;
+    static constexpr schedule get() {
+        return result_of<with_bodies, 3 * (nodes_in<Outer> + Outer::get().enclosed.size) + 64>();
+    }
 };
 
 template <auto F, class... Options>
@@ -91,18 +112,19 @@ struct finished : completed<planned<traced<F>, pass_count, Options...>, Options.
 
 /// What remains to be known of a plan outside its tables.
 struct plan_summary {
-    fault problem;
-    int nodes;
-    int kernels;
-    int temporaries;
+    fault problem{};
+    int nodes = 0;
+    int kernels = 0;
+    int temporaries = 0;
 };
 
 constexpr plan_summary summarize(const schedule& plan, strategy how) {
-    if (plan.faults.size > 0) return {plan.faults[0], 0, 0, 0};
+    if (plan.faults.size > 0) return {.problem = plan.faults[0]};
     int kernels = how == strategy::plain ? plan.stacking.size : 0;
     for (const step& each : plan.steps) kernels += is_kernel(plan, each) ? 1 : 0;
-    return {
-        {}, plan.operations.size > 0 ? plan.operations[0] : count_operations(plan), kernels, count_temporaries(plan)};
+    return {.nodes = plan.operations.size > 0 ? plan.operations[0] : count_operations(plan),
+            .kernels = kernels,
+            .temporaries = count_temporaries(plan)};
 }
 
 template <auto F, class... Options>

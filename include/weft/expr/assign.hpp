@@ -18,7 +18,7 @@ struct assignment {
         constexpr bool only_adds = Op::code == opcode::add || Op::code == opcode::subtract;
         text<8> operator_name;
         operator_name << (replaces_all ? "" : Op::name) << '=';
-        if (!Target::shape::known || !Source::shape::known) return fault{reason::already_reported};
+        if (!Target::shape::known || !Source::shape::known) return fault{.why = reason::already_reported};
         if (Rights == rights::in || Rights == rights::scratch)
             return fault_in(operator_name.chars, reason::write_to_input);
         if (Rights == rights::var) return fault_in(operator_name.chars, reason::write_to_variable);
@@ -33,9 +33,10 @@ struct assignment {
 /// Stores `value` in the selected part of `target`, or combines it with what is there by `op`.
 constexpr void store(tracer& t, handle& target, const selection& part, const operation* op, int value) {
     const bool whole = part.view == entire && part.count == 0;
-    const int before = target.is_port ? t.contents(target.id) : target.id;
+    const bool replaces_all = whole && op->code == opcode::copy;
+    const int before = target.is_port && !replaces_all ? t.use(target.id) : target.id;
     const element_type type = t.g.nodes.data[value].type;
-    if (before == none && (!whole || op->code != opcode::copy)) a_tensor_is_read_before_it_has_a_value();
+    if (before == none && !replaces_all) a_tensor_is_read_before_it_has_a_value();
     int after = value;
     if (part.count > 0 && (op->code == opcode::add || op->code == opcode::subtract)) {
         if (op->code == opcode::subtract) value = t.map(operation_of<ops::negate>, type, value);
@@ -44,10 +45,10 @@ constexpr void store(tracer& t, handle& target, const selection& part, const ope
         after = t.map(op, type, t.select(before, part), value);
         if (!whole || target.is_port) after = t.replace(before, part, after);
     } else if (!whole || target.is_port) {
-        after = t.replace(whole ? target.id : before, part, value);
+        after = t.replace(before, part, value);
     }
     if (target.is_port) t.write(target.id, after);
-    else target = {&t, after, false, t.where};
+    else target = {.graph = &t, .id = after, .where = t.where};
 }
 
 /// `target(part) = source`, or `op=`, where the part has the type and shape `Target`. The caller checks
@@ -58,8 +59,8 @@ constexpr void assign(handle& target, const selection& part, const Source& sourc
     if constexpr (Ok) {
         store(t, target, part, operation_of<Op>, node_as<typename Target::element, typename Target::shape>(t, source));
     } else {
-        t.g.fail({reason::already_reported});
-        if (target.id == none) target = {&t, 0};
+        t.g.fail({.why = reason::already_reported});
+        if (target.id == none) target = {.graph = &t, .id = 0};
     }
 }
 

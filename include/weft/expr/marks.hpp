@@ -13,8 +13,9 @@ constexpr vector<int> bypass_marks(graph& g, node* nodes, int count) {
     for (int id = 0; id < count; ++id) {
         node& n = nodes[id];
         renumber_operands(g, n, values.data);
-        values.data[id] = n.code == opcode::mark ? n.operand[0] : id;
-        if (n.code == opcode::mark) n = copy_node(n, n.operand[0], node_role::plain, n.where);
+        const bool is_mark = n.code == opcode::mark;
+        values.data[id] = is_mark ? n.operand[0] : id;
+        if (is_mark) n = copy_node(n, n.operand[0], node_role::plain, n.where);
     }
     return values;
 }

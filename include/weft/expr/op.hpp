@@ -54,9 +54,15 @@ constexpr auto call_body(const Operands&... values) {
     else return pointwise<ops::not_equal, true>(pointwise<typename check::adapter, true>(values...), 0);
 }
 
+constexpr ops::mapped refused_view(const fault& problem) {
+    ops::mapped result;
+    result.problem = problem;
+    return result;
+}
+
 template <class Op, class... Arguments>
 struct view_rule {
-    static constexpr ops::mapped result{{{}, fault_in(declared_name<Op>(), reason::view_does_not_fit)}};
+    static constexpr ops::mapped result = refused_view(fault_in(declared_name<Op>(), reason::view_does_not_fit));
     static constexpr const fault& problem = result.problem;
 };
 
@@ -75,9 +81,9 @@ struct view_rule<Op, X> {
         ops::declared_indices<Op>(std::make_integer_sequence<int, made::rank>{});
 
     static constexpr ops::mapped result = [] {
-        if (!X::shape_type::known) return ops::mapped{{{}, {reason::already_reported}}};
+        if (!X::shape_type::known) return refused_view({.why = reason::already_reported});
         if (!made::shape_type::known || !std::is_same_v<typename made::value_type, typename X::value_type>)
-            return ops::mapped{{{}, operand_fault(declared_name<Op>(), reason::no_shape_rule, types<X>{})}};
+            return refused_view(operand_fault(declared_name<Op>(), reason::no_shape_rule, types<X>{}));
         return ops::declared_view(declared_name<Op>(), X::shape_type::value, made::shape_type::value, indices);
     }();
     static constexpr const fault& problem = result.problem;
@@ -102,7 +108,7 @@ constexpr auto call_view(const X& x, const Others&... others) {
     if constexpr (Ok) {
         using rule = view_rule<Op, X>;
         require_within(t, rule::result, rule::indices);
-        return typename rule::made(handle{&t, t.look(x.node(), view_in<rule>(t)), false, t.where});
+        return typename rule::made(handle{.graph = &t, .id = t.look(x.node(), view_in<rule>(t)), .where = t.where});
     } else {
         return refused(t);
     }
@@ -133,7 +139,8 @@ struct user_function {
             const auto y = call_body<Op, ok>(arguments...);
             const pinned_line pin(y);
             if constexpr (ok && declares_derivative<Op>)
-                declare_derivative<Op, bare_t<decltype(y)>>(*y.graph, y.id, (static_cast<void>(arguments), y)...);
+                declare_derivative<Op, bare_t<decltype(y)>>(
+                    *y.graph, y.id, static_cast<std::conditional_t<true, decltype((y)), Arguments>>(y)...);
             return y;
         } else if constexpr (declares_kernel<Op>) {
             constexpr bool ok = passes<opaque_check<Op, Arguments...>>;

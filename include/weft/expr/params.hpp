@@ -71,8 +71,13 @@ private:
     /// The node of the weight whose whole name is the prefix.
     constexpr int weight(detail::element_type type, const detail::shape& extents, bool trained,
                          init::rule start) const {
-        return graph_->weight(
-            {detail::port_kind::var, type, row_major, extents, false, trained, store_, prefix_, start});
+        return graph_->weight({.kind = detail::port_kind::var,
+                               .type = type,
+                               .declared = extents,
+                               .trained = trained,
+                               .store = store_,
+                               .name = prefix_,
+                               .start = start});
     }
 
     detail::tracer* graph_;

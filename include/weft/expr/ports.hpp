@@ -25,8 +25,9 @@ struct port_arguments {
         (
             [&] {
                 parsed_so_far.misplaced = parsed_so_far.misplaced || seen_a_tag;
-                if constexpr (is_layout<Arguments>) parsed_so_far.order = Arguments, seen_a_tag = true;
+                if constexpr (is_layout<Arguments>) parsed_so_far.order = Arguments;
                 else parsed_so_far.to.push(extent_value<Arguments>);
+                seen_a_tag = seen_a_tag || is_layout<Arguments>;
             }(),
             ...);
         return parsed_so_far;
@@ -51,7 +52,7 @@ struct update_check {
         bool variable = false;
         if constexpr (is_slice) variable = Target::owner_rights == rights::var;
         else if constexpr (port_like<Target>) variable = Target::kind == port_kind::var;
-        if (!Target::shape_type::known) return fault{reason::already_reported};
+        if (!Target::shape_type::known) return fault{.why = reason::already_reported};
         if (!variable) return fault_in("update", reason::not_a_variable);
         const auto check = is_slice || Source::is_literal ? ops::check_fills : ops::check_same;
         return first_fault(check_element<typename Target::value_type, Source>("update"),
@@ -70,9 +71,10 @@ struct update_check {
         static constexpr layout order = detail::port_arguments<Arguments...>::result.order; \
 \
         constexpr explicit Port(detail::tracer& t, int index) \
-            : detail::port_tensor<T, Arguments...>(detail::handle{&t, index, true}) {} \
+            : detail::port_tensor<T, Arguments...>(detail::handle{.graph = &t, .id = index, .is_port = true}) {} \
         constexpr Port(const Port& other, detail::source_line line = detail::source_line::current()) \
-            : detail::port_tensor<T, Arguments...>(detail::handle{other.graph, other.id, true, line}) {} \
+            : detail::port_tensor<T, Arguments...>( \
+                  detail::handle{.graph = other.graph, .id = other.id, .is_port = true, .where = line}) {} \
         /* std::tuple probes this one, so it leaves its check to the tracer. */ \
         constexpr Port& operator=(Port other) { \
             detail::assign<true, detail::ops::copy, typename Port::typed_type>(*this, {}, other); \

@@ -44,12 +44,12 @@ struct scan_check {
     using length = decltype(length_among<Axis>(Inputs{}));
 
     static constexpr fault problem =
-        IsCarryKnown ? check_axes<Axis, false, length>(Inputs{}) : fault{reason::already_reported};
+        IsCarryKnown ? check_axes<Axis, false, length>(Inputs{}) : fault{.why = reason::already_reported};
 };
 
 template <class Before, class After>
 struct carry_check {
-    static constexpr fault problem = !are_known(After{}) ? fault{reason::already_reported}
+    static constexpr fault problem = !are_known(After{}) ? fault{.why = reason::already_reported}
                                      : std::is_same_v<Before, After>
                                          ? fault{}
                                          : operand_fault("scan", reason::carry_differs, chained(Before{}, After{}));
@@ -77,31 +77,33 @@ constexpr int move_axis(tracer& t, int id, int from, int to) {
     view_map map{};
     for (int j = 0, next = 0; j < source.rank; ++j) {
         next += j != to && next == from ? 1 : 0;
-        map.axis[j] = j == to ? from : next++, map.step[j] = 1, moved.extent[j] = source.extent[map.axis[j]];
+        map.axis[j] = j == to ? from : next++;
+        map.step[j] = 1;
+        moved.extent[j] = source.extent[map.axis[j]];
     }
     return t.look(id, t.add_view(source, moved, map));
 }
 
-/// Numbers the turns of a scan for as long as it lives, so that random numbers differ from turn to turn.
-class turn_counter {
+/// Numbers the iterations of a scan for as long as it lives, so that random numbers differ between them.
+class iteration_counter {
 public:
-    constexpr turn_counter(tracer& t, loop_builder& loop, term length) : t_(t), outer_(t.turn) {
+    constexpr iteration_counter(tracer& t, loop_builder& loop, term length) : t_(t), outer_(t.iteration) {
         if (length == 1) return;
-        t.turn = loop.slice(t.iota(t.add_shape({1, {length}, 0})));
+        t.iteration = loop.slice(t.iota(t.add_shape(vector_shape(length))));
         if (outer_ == none) return;
         const int before = t.map(operation_of<ops::multiply>, element_type::i64, outer_, t.scalar(length));
-        t.turn = t.map(operation_of<ops::add>, element_type::i64, before, t.turn);
+        t.iteration = t.map(operation_of<ops::add>, element_type::i64, before, t.iteration);
     }
-    constexpr ~turn_counter() { t_.turn = outer_; }
-    turn_counter(const turn_counter&) = delete;
-    turn_counter& operator=(const turn_counter&) = delete;
+    constexpr ~iteration_counter() { t_.iteration = outer_; }
+    iteration_counter(const iteration_counter&) = delete;
+    iteration_counter& operator=(const iteration_counter&) = delete;
 
 private:
     tracer& t_;
     int outer_;
 };
 
-/// The typed side of a scan. A shape has no axis of static extent 1, so a single turn needs no loop.
+/// The typed side of a scan. A shape has no axis of static extent 1, so a single iteration needs no loop.
 template <int Axis, class Length>
 class scanner {
 public:
@@ -130,7 +132,7 @@ public:
         });
     }
 
-    constexpr turn_counter count_turns() { return {t_, loop_, length_}; }
+    constexpr iteration_counter count_iterations() { return {t_, loop_, length_}; }
 
     template <class Carry, class Returned>
     constexpr auto finish(const Carry& carry, const Returned& returned) {
@@ -147,7 +149,7 @@ public:
             return plain_result<typename X::value_type>(shape_t<rule>{}, t_,
                                                         loops ? move_axis(t_, next(), 0, axis) : next());
         };
-        const pinned_line pin(handle{&t_, 0, false, line_});
+        const pinned_line pin(handle{.graph = &t_, .id = 0, .where = line_});
         return std::pair{map_tree(carry, [&]<class X>(const X&) { return tensor_at<X>(t_, next()); }),
                          map_tree(returned.second, stack)};
     }
@@ -187,7 +189,7 @@ constexpr auto scan(const Carry& start, const Inputs& inputs, const Body& body,
         scanner<Axis, length> loop(t);
         const auto carry = loop.carried(start);
         const auto slices = loop.sliced(inputs);
-        const turn_counter counter = loop.count_turns();
+        const iteration_counter counter = loop.count_iterations();
         auto returned = body(carry, slices);
         using body_check = decltype(check_body<Axis, length, leaves_t<Carry>, decltype(returned)>());
         if constexpr (passes<body_check>) return loop.finish(carry, returned);

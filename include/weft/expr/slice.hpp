@@ -12,8 +12,8 @@ template <auto Begin, auto End, std::int64_t Step>
 struct range_index {
     static constexpr ops::slicer value = [] {
         if constexpr (std::is_same_v<const decltype(End), const open_end>)
-            return ops::slicer{ops::slicer::kind::range, extent_value<Begin>, {}, true, Step};
-        else return ops::slicer{ops::slicer::kind::range, extent_value<Begin>, extent_value<End>, false, Step};
+            return ops::slicer{.begin = extent_value<Begin>, .step = Step};
+        else return ops::slicer{.begin = extent_value<Begin>, .end = extent_value<End>, .open = false, .step = Step};
     }();
 };
 
@@ -35,10 +35,10 @@ concept tensor_index = tensor_like<Index> && Index::rank == 0 && integer_index<t
 template <class Index>
 struct slicer_of {
     using kind = ops::slicer::kind;
-    static constexpr ops::slicer value{std::same_as<Index, absent> ? kind::absent
-                                       : plain_index<Index>        ? kind::number
-                                       : tensor_index<Index>       ? kind::tensor
-                                                                   : kind::invalid};
+    static constexpr ops::slicer value{.is = std::same_as<Index, absent> ? kind::absent
+                                             : plain_index<Index>        ? kind::number
+                                             : tensor_index<Index>       ? kind::tensor
+                                                                         : kind::invalid};
 };
 
 template <auto Begin, auto End, std::int64_t Step>
@@ -47,8 +47,8 @@ struct slicer_of<range_index<Begin, End, Step>> : range_index<Begin, End, Step> 
 template <auto Length, class Start>
 struct slicer_of<window_index<Length, Start>> {
     static constexpr ops::slicer value{
-        plain_index<Start> || tensor_index<Start> ? ops::slicer::kind::window : ops::slicer::kind::invalid,
-        extent_value<Length>};
+        .is = plain_index<Start> || tensor_index<Start> ? ops::slicer::kind::window : ops::slicer::kind::invalid,
+        .begin = extent_value<Length>};
 };
 
 template <class... Indices>
@@ -62,18 +62,23 @@ struct slice_arguments {
     bool from_end[max_rank]{};
 
     template <class Index>
-    constexpr void push(tracer& t, const Index& index, is plain = is::number) {
+    constexpr int push(tracer& t, const Index& index, is plain = is::number) {
         if constexpr (requires { index.start; }) {
             return push(t, index.start, is::start);
         } else if constexpr (tensor_like<Index>) {
-            kind[count] = is::tensor, value[count] = index.node();
+            kind[count] = is::tensor;
+            value[count] = index.node();
         } else if constexpr (symbolic<Index>) {
             const extent e = to_extent(index);
-            kind[count] = plain, value[count] = t.term_of(e), from_end[count] = e.counts_down();
+            kind[count] = plain;
+            value[count] = t.term_of(e);
+            from_end[count] = e.counts_down();
         } else if constexpr (integer_index<Index>) {
-            kind[count] = plain, value[count] = static_cast<term>(index), from_end[count] = value[count] < 0;
+            kind[count] = plain;
+            value[count] = static_cast<term>(index);
+            from_end[count] = value[count] < 0;
         }
-        ++count;
+        return ++count;
     }
 };
 
@@ -103,11 +108,12 @@ constexpr selection select_slice(tracer& t, const ops::sliced& rule, std::uint64
                                  const slice_arguments& arguments) {
     bool moves = false;
     for (int a = 0; a < rule.from.rank; ++a) {
+        if (arguments.kind[a] == slice_arguments::is::nothing) continue;
         moves = moves || arguments.kind[a] == slice_arguments::is::tensor;
-        key = mix(mix(key, static_cast<int>(arguments.kind[a])),
+        key = mix(mix(key, a * 4 + static_cast<int>(arguments.kind[a])),
                   arguments.kind[a] == slice_arguments::is::tensor ? 0 : arguments.value[a]);
     }
-    selection part{t.remembered(key, [&] { return slice_view(t, rule, arguments); })};
+    selection part{.view = t.remembered(key, [&] { return slice_view(t, rule, arguments); })};
     for (int a = 0; moves && a < rule.from.rank; ++a) {
         if (arguments.kind[a] != slice_arguments::is::tensor) continue;
         const int index = t.convert(static_cast<int>(arguments.value[a]), element_type::i64);
@@ -152,7 +158,9 @@ private:
     constexpr handle& target() {
         port.where = this->where;
         if (is_copy_) enter(*this).fail(reason::write_to_temporary);
-        return Rights == rights::name && !is_copy_ ? (name->where = this->where, *name) : port;
+        if (Rights != rights::name || is_copy_) return port;
+        name->where = this->where;
+        return *name;
     }
 
     bool is_copy_ = false;
@@ -163,8 +171,9 @@ private:
 template <rights Rights, class Owner, auto... Extents>
 constexpr auto make_slice(extents<Extents...>, tracer& t, const handle& owner, handle* name, const selection& part) {
     // A slice of an acc stands for the port, so that reading it is refused as reading the port is.
-    const handle value = Rights == rights::acc ? handle{&t, owner.id, true, t.where}
-                                               : handle{&t, t.select(owner.node(), part), false, t.where};
+    constexpr bool is_port = Rights == rights::acc;
+    const handle value{
+        .graph = &t, .id = is_port ? owner.id : t.select(owner.node(), part), .is_port = is_port, .where = t.where};
     using T = typename Owner::element;
     return inert::slice<Rights, decltype(bare<T>(typename Owner::shape{})), T, Extents...>(value, owner, name, part);
 }
@@ -176,7 +185,7 @@ constexpr auto slice_of(const handle& owner, handle* name, source_line where, co
     if constexpr (passes<rule>) {
         constexpr std::uint64_t key = mix(rule::result.hash(), -1);
         slice_arguments arguments;
-        (arguments.push(t, indices), ...);
+        ((std::is_same_v<Indices, absent> ? ++arguments.count : arguments.push(t, indices)), ...);
         return make_slice<Rights, Owner>(shape_t<rule>{}, t, owner, name,
                                          select_slice(t, rule::result, key, arguments));
     } else {

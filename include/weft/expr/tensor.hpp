@@ -58,8 +58,8 @@ public:
     constexpr explicit tensor(const detail::handle& value) : handle(value) {}
 
     constexpr tensor(const tensor& other, detail::source_line line = detail::source_line::current())
-        : handle{other.graph, other.id, false, other.line_of_copy(line)} {
-        if (other.is_port) id = (detail::enter(*this), other.node());
+        : handle{.graph = other.graph, .id = other.id, .where = other.line_of_copy(line)} {
+        if (other.is_port) id = detail::enter(*this).read(other.id);
     }
 
     /// From the same extents in another spelling, or from a result that was refused.
@@ -67,8 +67,8 @@ public:
         requires(std::is_same_v<typed_type, detail::typed_t<tensor<U, Others...>>> ||
                  !detail::extents<Others...>::known)
     constexpr tensor(const tensor<U, Others...>& other, detail::source_line line = detail::source_line::current())
-        : handle{other.graph, other.id, false, other.line_of_copy(line)} {
-        if (other.is_port) id = (detail::enter(*this), other.node());
+        : handle{.graph = other.graph, .id = other.id, .where = other.line_of_copy(line)} {
+        if (other.is_port) id = detail::enter(*this).read(other.id);
     }
 
     constexpr tensor& operator=(const tensor& other) & {
@@ -96,7 +96,8 @@ public:
     constexpr expression() = default;
     constexpr explicit expression(const detail::handle& value) : tensor<T, Extents...>(value) {}
     constexpr expression(const expression& other, detail::source_line line = detail::source_line::current())
-        : tensor<T, Extents...>(detail::handle{other.graph, other.id, false, other.line_of_copy(line)}) {}
+        : tensor<T, Extents...>(
+              detail::handle{.graph = other.graph, .id = other.id, .where = other.line_of_copy(line)}) {}
     constexpr expression& operator=(const expression&) & = default;
 
     using tensor<T, Extents...>::operator=;
@@ -115,12 +116,12 @@ using bare_t = decltype(bare<typename X::value_type>(typename X::shape_type{}));
 
 template <class Op, class T, auto... Extents>
 constexpr expression<Op, T, Extents...> result(extents<Extents...>, tracer& t, int id) {
-    return expression<Op, T, Extents...>(handle{&t, id, false, t.where});
+    return expression<Op, T, Extents...>(handle{.graph = &t, .id = id, .where = t.where});
 }
 
 template <class T, auto... Extents>
 constexpr tensor<T, Extents...> plain_result(extents<Extents...>, tracer& t, int id) {
-    return tensor<T, Extents...>(handle{&t, id, false, t.where});
+    return tensor<T, Extents...>(handle{.graph = &t, .id = id, .where = t.where});
 }
 
 /// Node `id` as a plain tensor like `X`.
@@ -131,8 +132,8 @@ constexpr auto tensor_at(tracer& t, int id) {
 
 /// Stands in for the result of an operation that was refused.
 constexpr tensor<float, unknown> refused(tracer& t) {
-    t.g.fail({reason::already_reported});
-    return tensor<float, unknown>(handle{&t, 0});
+    t.g.fail({.why = reason::already_reported});
+    return tensor<float, unknown>(handle{.graph = &t, .id = 0});
 }
 
 }  // namespace weft::detail

@@ -61,10 +61,16 @@ constexpr void gather_weights(tracer& t) {
     }
     renumber(g, order);
     for (port& each : g.ports)
-        if (each.store != none) each.kind = port_kind::in, each.steady = true;
+        if (each.store != none) {
+            each.kind = port_kind::in;
+            each.invariant = true;
+        }
     for (const int root : g.roots) {
         port& target = g.ports[origin_of(g, root)];
-        if (target.store != none) target.kind = port_kind::var, target.steady = false;
+        if (target.store != none) {
+            target.kind = port_kind::var;
+            target.invariant = false;
+        }
     }
 }
 
@@ -83,10 +89,11 @@ constexpr void finish_trace(tracer& t) {
     }
     if (g.faults.size == 0 && t.extension) t.extension->finish(t);
     if (g.faults.size > 0) return;
-    if (t.has_marks()) bypass_marks(g), check_placeholders(g);
+    if (t.has_marks()) bypass_marks(g);
+    if (g.regions.size > 0) check_placeholders(g);
     if (t.weights.size > 0) gather_weights(t);
-    check_updates(t, t.updated_at);
-    if (g.faults.size == 0) check_assigned(t);
+    if (t.updated_at.size > 1) update_checker(t, t.updated_at).run();
+    if (g.faults.size == 0 && t.touches_unassigned) assignment_checker(t).run();
 }
 
 template <class Function, class... Ports, int... Indices>
@@ -105,7 +112,7 @@ constexpr void trace(graph& g, Function f) {
     if constexpr (passes<signature_check<ports>>)
         trace_into(g, f, ports{},
                    std::make_integer_sequence<int, static_cast<int>(decltype(boost::hana::length(ports{}))::value)>{});
-    else g.fail({reason::already_reported});
+    else g.fail({.why = reason::already_reported});
 }
 
 }  // namespace weft::detail

@@ -3,6 +3,7 @@
 #include <weft/core/weights.hpp>
 #include <weft/expr/trace_extension.hpp>
 #include <weft/ir/builder.hpp>
+#include <weft/ir/write_history.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/view_rules.hpp>
 
@@ -21,7 +22,7 @@ struct declared_derivative {
 };
 
 /// The nodes from `first` up to `end` are computed again for a derivative.
-struct transient_range {
+struct recomputed_range {
     int first;
     int end;
     int epoch;
@@ -48,7 +49,7 @@ public:
 
     int pinned = 0;  ///< above 0 inside a composite, whose nodes all belong to the user's line
 
-    int turn = none;                 ///< inside scans: a number that differs from each turn to every other
+    int iteration = none;            ///< inside scans: a number that differs from each iteration to every other
     int writes = 0;                  ///< to `out` and `acc` ports, so far
     int draws = 0;                   ///< of random numbers, so far
     vector<named_weight> weights;    ///< in the order of their ports
@@ -56,9 +57,13 @@ public:
     vector<declared_derivative> derivatives;
     vector<int> enclosed_rules;  ///< `rule_of`, for the nodes of the regions
     vector<bits> attributes;
-    vector<transient_range> transients;
+    vector<recomputed_range> recomputed;     ///< in ascending order
     vector<weight_gradient_pair> gradients;  ///< of every `nn::gradients`, and any that the extension notes
     extension_slot extension;
+
+    write_history history{g};
+    vector<int> body_positions;       ///< working memory of `loop_builder`, with an entry for each node
+    bool touches_unassigned = false;  ///< an out has been used before it was assigned as a whole
 
     using builder::builder;
 
@@ -95,6 +100,11 @@ public:
         rules_.data[id] = rule;
     }
 
+    /// The same for entry `index` of `enclosed`.
+    constexpr int enclosed_rule(int index) const {
+        return index < enclosed_rules.size ? enclosed_rules.data[index] : none;
+    }
+
     /// Gives node `id` a derivative, whose attributes are the last `count`.
     constexpr void declare(int id, derivative_function apply, int count = 0) {
         set_rule(id, derivatives.push({.apply = apply, .first_attribute = attributes.size - count}));
@@ -103,7 +113,8 @@ public:
     /// The node of the weight `described`, which becomes a port when its name is first used.
     constexpr int weight(const port& described) {
         const std::uint64_t hash = mix(hash_of_name(g.spelled(described.name)), described.store);
-        const int index = weight_index_.intern(weights, {hash, &g, described.store, described.name, none});
+        const int index = weight_index_.intern(
+            weights, {.hash = hash, .owner = &g, .store = described.store, .name = described.name, .id = none});
         if (weights.data[index].id == none)
             return weights.data[index].id =
                        intern(port_node(described.type, add_shape(described.declared), g.ports.push(described), where));
@@ -113,30 +124,40 @@ public:
         fault problem = fault_at(where, reason::weight_differs, g.nodes.data[weights.data[index].id].where);
         problem.words << ": ";
         for (const char letter : g.spelled(described.name)) problem.words << letter;
-        return g.fail(problem), constant(described.type, add_shape(described.declared), 0);
+        g.fail(problem);
+        return constant(described.type, add_shape(described.declared), 0);
     }
 
     constexpr void fail(reason why) { g.fail(fault_at(where, why)); }
 
     constexpr int add_port(port_kind kind, element_type type, layout order, const extent_list& extents) {
         const shape declared = terms_of(extents);
-        const int index = g.ports.push({kind, type, order, declared});
+        const int index = g.ports.push({.kind = kind, .type = type, .order = order, .declared = declared});
         return contents_.push(intern(port_node(type, add_shape(declared), index, where)));
     }
 
     /// What a port holds at this point of the function. Here a weight goes by its node.
     constexpr int contents(int port) const { return port < contents_.size ? contents_.data[port] : port; }
 
-    constexpr int read(int port) {
+    /// The same for a statement that goes on with what the port holds.
+    constexpr int use(int port) {
         if (port >= contents_.size) return port;
-        if (g.ports.data[port].kind == port_kind::acc) fail(reason::read_of_accumulator);
-        return contents_.data[port];
+        const int version = contents_.data[port];
+        if (version == port && g.ports.data[port].kind == port_kind::out) touches_unassigned = true;
+        return version;
+    }
+
+    constexpr int read(int port) {
+        if (port < contents_.size && g.ports.data[port].kind == port_kind::acc) fail(reason::read_of_accumulator);
+        return use(port);
     }
 
     constexpr void write(int port, int version) {
         const port_kind kind = port < contents_.size ? g.ports.data[port].kind : port_kind::var;
-        if (kind == port_kind::out || kind == port_kind::acc) contents_.data[port] = version, ++writes;
-        else fail(kind == port_kind::var ? reason::write_to_variable : reason::write_to_input);
+        if (kind != port_kind::out && kind != port_kind::acc)
+            return fail(kind == port_kind::var ? reason::write_to_variable : reason::write_to_input);
+        contents_.data[port] = version;
+        ++writes;
     }
 
     /// Returns the variable with `part` replaced.
@@ -169,8 +190,11 @@ public:
     }
 
     constexpr view_map terms_of_view(const ops::mapped& rule) {
-        view_map map{0, 0, rule.flat, {}, {}, {}, 0};
-        for (int j = 0; j < rule.to.rank; ++j) map.axis[j] = rule.axis[j], map.step[j] = term_of(rule.step[j]);
+        view_map map{.flat = rule.flat};
+        for (int j = 0; j < rule.to.rank; ++j) {
+            map.axis[j] = rule.axis[j];
+            map.step[j] = term_of(rule.step[j]);
+        }
         for (int a = 0; a < rule.from.rank; ++a) map.start[a] = term_of(rule.start[a]);
         return map;
     }
@@ -193,7 +217,7 @@ public:
         const linear_term x = as_linear(g.formulas.data, a);
         const linear_term y = as_linear(g.formulas.data, b);
         if (x.scale != y.scale || x.base != y.base) {
-            g.requirements.push({requirement_kind::at_most, a, b, 0, where});
+            g.requirements.push({.kind = requirement_kind::at_most, .a = a, .b = b, .first = 0, .where = where});
         } else if (x.offset > y.offset) {
             fault problem = fault_at(where, reason::slice_does_not_fit);
             if (x.scale == 0) problem.words << ": it needs an extent of " << a << ", and has " << b;

@@ -52,7 +52,10 @@ constexpr void append_nodes(vector<int>& ids, const Tree& branches) {
 template <tree Tree>
 constexpr handle first_leaf(const Tree& branches) {
     handle first;
-    map_tree(branches, [&](const handle& each) { return first.id == none ? (first = each, 0) : 0; });
+    map_tree(branches, [&](const handle& each) {
+        if (first.id == none) first = each;
+        return 0;
+    });
     return first;
 }
 

@@ -90,12 +90,20 @@ inline constexpr auto families = boost::hana::make_basic_tuple(
     family_row<ir::scatter>{{.kind = family::scatter, .name = "scatter", .elements = provenance::mutation, .reads_memory = true}});
 // clang-format on
 
-WEFT_PER_ISA constexpr family_traits traits_of(family kind) {
-    return boost::hana::unpack(families, [&](const auto&... rows) {
-        family_traits found;
-        ((found = rows.traits.kind == kind ? rows.traits : found), ...);
-        return found;
-    });
+template <unsigned Size>
+struct traits_table {
+    family_traits of[Size];
+};
+
+/// The rows by the values of their kinds.
+inline constexpr auto traits_by_family = boost::hana::unpack(families, [](const auto&... rows) {
+    traits_table<sizeof...(rows)> table{};
+    ((table.of[static_cast<int>(rows.traits.kind)] = rows.traits), ...);
+    return table;
+});
+
+WEFT_INLINE constexpr const family_traits& traits_of(family kind) {
+    return traits_by_family.of[static_cast<int>(kind)];
 }
 
 // These take a family and not a node, because g++ remembers the result of a call on plain values.

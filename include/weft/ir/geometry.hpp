@@ -19,7 +19,10 @@ public:
     constexpr term dim(const spelling& name) {
         int index = 0;
         while (index < g.dims.size && compare(g.dims.data[index].name.chars, name.chars) != 0) ++index;
-        if (index == max_dims) return g.fail(fault_at({}, reason::too_many_dims)), 0;
+        if (index == max_dims) {
+            g.fail(fault_at({}, reason::too_many_dims));
+            return 0;
+        }
         if (index == g.dims.size) g.dims.push({name});
         return intern(formula_kind::dim, index, 0);
     }
@@ -89,8 +92,11 @@ public:
     /// Gives a view's result the strides of packed rows along the first axis of its source.
     constexpr void make_packed(view_map& map, const shape& to) {
         term stride = 1;
-        for (int j = to.rank - 1; j >= 0; stride = multiply(stride, to.extent[j--]))
-            map.axis[j] = 0, map.step[j] = stride;
+        for (int j = to.rank - 1; j >= 0; --j) {
+            map.axis[j] = 0;
+            map.step[j] = stride;
+            stride = multiply(stride, to.extent[j]);
+        }
     }
 
     /// Where axis `axis` of `declared` is once the axes of extent 1 are gone, or `none`.
@@ -111,20 +117,25 @@ public:
     // Views.
 
     /// The index of `map`, or `entire` if it changes nothing.
-    constexpr int add_view(view_map map) {
+    constexpr int add_view(const view_map& map) {
         const int rank = g.shapes.data[map.shape].rank;
         bool same = map.shape == map.source && !map.flat;
-        map.hash = mix(static_cast<std::uint64_t>(map.shape), map.source);
-        for (int j = 0; j < max_rank; ++j) {
-            same = same && map.start[j] == 0 && (j >= rank || (map.axis[j] == j && map.step[j] == 1));
-            map.hash = mix(map.hash, (map.axis[j] * 256 ^ map.step[j]) + (map.start[j] & 0xffffffff) * 4099);
-        }
-        return same ? entire : views_.intern(g.views, map);
+        for (int j = 0; same && j < max_rank; ++j)
+            same = map.start[j] == 0 && (j >= rank || (map.axis[j] == j && map.step[j] == 1));
+        return same ? entire : intern_view(map);
     }
 
-    /// The same for a map between shapes that still have their axes of extent 1.
+    /// The index of `map`, even if it changes nothing.
+    constexpr int intern_view(view_map map) {
+        map.hash = mix(static_cast<std::uint64_t>(map.shape), map.source);
+        for (int j = 0; j < max_rank; ++j)
+            map.hash = mix(map.hash, (map.axis[j] * 256 ^ map.step[j]) + (map.start[j] & 0xffffffff) * 4099);
+        return views_.intern(g.views, map);
+    }
+
+    /// `add_view` for a map between shapes that still have their axes of extent 1.
     constexpr int add_view(const shape& from, const shape& to, const view_map& declared) {
-        view_map map{add_shape(to), add_shape(from), declared.flat, {}, {}, {}, 0};
+        view_map map{.shape = add_shape(to), .source = add_shape(from), .flat = declared.flat};
         for (int a = 0, kept = 0; a < from.rank; ++a)
             if (from.extent[a] != 1) map.start[kept++] = declared.start[a];
         for (int j = 0, kept = 0; j < to.rank; ++j) {
@@ -140,14 +151,14 @@ public:
     constexpr int add_stretch(const shape& from, int axis, term start, term length) {
         shape to = from;
         to.extent[axis] = length;
-        view_map map{0, 0, false, {0, 1, 2, 3, 4, 5}, {1, 1, 1, 1, 1, 1}, {}, 0};
+        view_map map = identity_map();
         map.start[axis] = start;
         return add_view(from, to, map);
     }
 
     /// The view that repeats a reduction's result along the axes in `mask`, back to `shape_index`.
     constexpr int add_spread(int shape_index, std::int64_t mask) {
-        view_map map{shape_index, without_axes(shape_index, mask), false, {}, {}, {}, 0};
+        view_map map{.shape = shape_index, .source = without_axes(shape_index, mask)};
         for (int j = 0, kept = 0; j < g.shapes.data[shape_index].rank; ++j) {
             map.axis[j] = (mask >> j & 1) != 0 ? none : kept++;
             map.step[j] = (mask >> j & 1) != 0 ? 0 : 1;
@@ -215,7 +226,9 @@ private:
     constexpr term intern(formula_kind kind, term a, term b, std::int64_t offset = 0) {
         const std::uint64_t dims = kind == formula_kind::dim ? std::uint64_t{1} << a : dims_of(a) | dims_of(b);
         const std::uint64_t hash = mix(mix(mix(static_cast<std::uint64_t>(kind), a), b), offset);
-        return first_formula + formulas_.intern(g.formulas, formula{kind, a, b, offset, dims, hash});
+        return first_formula +
+               formulas_.intern(g.formulas,
+                                formula{.kind = kind, .a = a, .b = b, .offset = offset, .dims = dims, .hash = hash});
     }
 
     intern_index formulas_;

@@ -6,6 +6,7 @@
 #include <weft/ir/requirement.hpp>
 #include <weft/support/diagnostic.hpp>
 #include <weft/support/frozen.hpp>
+#include <weft/support/sort.hpp>
 #include <weft/support/vector.hpp>
 
 // The flat graph. Everything refers to everything else by index, and a node refers only to earlier nodes.
@@ -13,10 +14,14 @@
 namespace weft::detail {
 
 struct named_dim_record {
-    static constexpr int most = max_dims;
-
     spelling name;
 };
+
+template <>
+inline constexpr int most_entries<named_dim_record> = max_dims;
+
+template <>
+inline constexpr int most_entries<fault> = 1;
 
 /// A graph within a graph: a loop's body, or the nodes that a back end has taken. Its nodes lie in `graph::enclosed`,
 /// and refer to each other by their positions within the region. The first of them are its ports.
@@ -80,9 +85,10 @@ constexpr vector<int> operands_of(const graph& g, const node& n) {
 constexpr void add_operands(graph& g, node& n, const int* ids, int count) {
     const int further = g.lists.size;
     for (int k = inline_operands; k < n.arity; ++k) g.lists.push(operand_of(g, n, k));
-    for (int i = 0; i < count; ++i, ++n.arity) {
+    for (int i = 0; i < count; ++i) {
         if (n.arity < inline_operands) n.operand[n.arity] = ids[i];
         else g.lists.push(ids[i]);
+        ++n.arity;
     }
     n.further = further;
 }
@@ -90,26 +96,28 @@ constexpr void add_operands(graph& g, node& n, const int* ids, int count) {
 /// Replaces operand `k` of `n` by `change(k, operand)`, from the first to the last.
 template <class Change>
 constexpr void change_operands(graph& g, node& n, const Change& change) {
+    const int arity = n.arity;
+    for (int k = 0; k < arity && k < inline_operands; ++k) n.operand[k] = change(k, n.operand[k]);
+    if (arity <= inline_operands) return;
     vector<int> further;
-    for (int k = 0; k < n.arity; ++k) {
-        if (k < inline_operands) n.operand[k] = change(k, n.operand[k]);
-        else further.push(change(k, operand_of(g, n, k)));
-    }
-    if (further.size == 0) return;
+    for (int k = inline_operands; k < arity; ++k) further.push(change(k, operand_of(g, n, k)));
+
     n.further = g.lists.size;
     for (const int id : further) g.lists.push(id);
 }
 
 /// Replaces each operand `id` of `n` by `numbers[id]`.
 constexpr void renumber_operands(graph& g, node& n, const int* numbers) {
-    if (n.arity > inline_operands) return change_operands(g, n, [&](int, int id) { return numbers[id]; });
-    for (int k = 0; k < n.arity; ++k) n.operand[k] = numbers[n.operand[k]];
+    const int arity = n.arity;
+    if (arity > inline_operands) return change_operands(g, n, [&](int, int id) { return numbers[id]; });
+    for (int k = 0; k < arity; ++k) n.operand[k] = numbers[n.operand[k]];
 }
 
 /// Whether two nodes have the same value by construction. Their lines and their flags do not count.
 constexpr bool is_same_node(const graph& g, const node& a, const node& b) {
-    if (a.arity != b.arity) return false;
-    for (int k = 0; k < a.arity; ++k)
+    const int arity = a.arity;
+    if (arity != b.arity) return false;
+    for (int k = 0; k < arity; ++k)
         if (k < inline_operands ? a.operand[k] != b.operand[k] : operand_of(g, a, k) != operand_of(g, b, k))
             return false;
     return a.payload == b.payload && a.view == b.view && a.code == b.code && a.kind == b.kind && a.type == b.type &&
@@ -187,10 +195,25 @@ constexpr int maker_of(const graph& g, int id) {
     return g.nodes.data[id].kind == family::result ? g.nodes.data[id].operand[0] : id;
 }
 
-/// The node at the start of a chain of mutations.
+/// The node at the start of a chain of mutations. It walks that chain.
 WEFT_PER_ISA constexpr int origin_of(const graph& g, int id) {
     while (is_mutation(g.nodes.data[id].kind)) id = g.nodes.data[id].operand[0];
     return id;
+}
+
+/// `origin_of` for each node, in linear time.
+constexpr vector<int> origins_of(const graph& g) {
+    vector<int> origins(g.nodes.size, none);
+    for (int id = 0; id < g.nodes.size; ++id)
+        origins.data[id] = is_mutation(g.nodes.data[id].kind) ? origins.data[g.nodes.data[id].operand[0]] : id;
+    return origins;
+}
+
+constexpr bool has_node(const graph& g, family kind) {
+    const node* const nodes = g.nodes.data;
+    for (int id = g.nodes.size; id-- > 0;)
+        if (nodes[id].kind == kind) return true;
+    return false;
 }
 
 /// Whether the starts and the steps of a view depend on no dim.
@@ -212,9 +235,9 @@ constexpr int count_operations(const graph& g) {
     const vector<int> uses = count_uses(g);
     int count = 0;
     for (int id = 0; id < g.nodes.size; ++id) {
-        const node& n = g.nodes.data[id];
-        if (uses.data[id] == 0 || n.arity == 0 || n.kind == family::result) continue;
-        if (n.kind != family::insert_slice || n.view != entire) ++count;
+        const family kind = g.nodes.data[id].kind;
+        if (uses.data[id] == 0 || is_source(kind) || kind == family::uninitialized || kind == family::result) continue;
+        if (kind != family::insert_slice || g.nodes.data[id].view != entire) ++count;
     }
     return count;
 }

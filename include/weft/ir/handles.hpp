@@ -68,7 +68,7 @@ public:
             case detail::formula_kind::quotient: texts.push_back(factor(f.a) + " / " + factor(f.b)); break;
             case detail::formula_kind::modulo: texts.push_back(factor(f.a) + " % " + factor(f.b)); break;
             case detail::formula_kind::maximum: texts.push_back("max(" + whole(f.a) + ", " + whole(f.b) + ')'); break;
-            default:
+            case detail::formula_kind::affine:
                 texts.push_back(f.b == 1 ? whole(f.a) : whole(f.b) + " * " + factor(f.a));
                 if (f.offset != 0)
                     texts.back() += (f.offset < 0 ? " - " : " + ") + whole(f.offset < 0 ? -f.offset : f.offset);

@@ -39,8 +39,6 @@ enum class node_role : unsigned char {
     widens_terms,
     /// A sum (accumulator, result), where the result's call may add straight into the accumulator.
     accumulates,
-    /// An update of a variable that is scheduled already, and need not wait for the end.
-    early_update,
 
     // Why the planner has made a copy.
     needs_packing,      ///< a flat view needs contiguous elements
@@ -52,12 +50,11 @@ enum class node_role : unsigned char {
 
 /// What stays with a value through every rewrite. It is no part of a node's identity.
 struct node_flags {
-    unsigned demands = 0;      ///< the modes that `must` asked for
-    int demanded_at = none;    ///< the line of that `must`, in `graph::demand_lines`
-    bool backward = false;     ///< it is a part of a derivative
-    bool as_written = false;   ///< it is neither fused nor reassociated, since its value is also computed elsewhere
-    bool invariant = false;    ///< it depends on call-invariant ports alone, so it is cached until they change
-    bool before_gate = false;  ///< it has to be done before a call may change its state
+    unsigned demands = 0;     ///< the modes that `must` asked for
+    int demanded_at = none;   ///< the line of that `must`, in `graph::demand_lines`
+    bool backward = false;    ///< it is a part of a derivative
+    bool as_written = false;  ///< it is neither fused nor reassociated, since its value is also computed elsewhere
+    bool invariant = false;   ///< it depends on call-invariant ports alone, so it is cached until they change
 };
 
 /// The axes of a product whose extent is not a static 1, a bit for each.

@@ -8,25 +8,27 @@ namespace weft::detail {
 
 /// The indices that a view visits along one source axis, for the planner. Not `known` where the step is not static.
 struct symbolic_run {
-    bool known;
-    linear_term low;
-    linear_term high;
-    std::int64_t step;  ///< 0 for a single index
+    bool known = false;
+    linear_term low{};
+    linear_term high{};
+    std::int64_t step = 0;  ///< 0 for a single index
 };
 
 constexpr symbolic_run symbolic_run_of(const graph& g, const view_map& map, int axis) {
     const linear_term start = as_linear(g.formulas.data, map.start[axis]);
-    symbolic_run run{true, start, start, 0};
+    symbolic_run run{.known = true, .low = start, .high = start};
     const shape& s = g.shapes.data[map.shape];
     for (int j = 0; j < s.rank; ++j) {
         if (map.axis[j] != axis) continue;
         if (!is_constant(map.step[j])) return {};
         const linear_term count = as_linear(g.formulas.data, s.extent[j]);
         linear_term& end = map.step[j] > 0 ? run.high : run.low;
-        if (count.scale != 0 && end.scale != 0 && count.base != end.base) end = {least_constant, map.step[j], 0};
+        if (count.scale != 0 && end.scale != 0 && count.base != end.base)
+            end = {.base = least_constant, .scale = map.step[j]};
         else
-            end = {end.scale != 0 ? end.base : count.base, end.scale + count.scale * map.step[j],
-                   end.offset + (count.offset - 1) * map.step[j]};
+            end = {.base = end.scale != 0 ? end.base : count.base,
+                   .scale = end.scale + count.scale * map.step[j],
+                   .offset = end.offset + (count.offset - 1) * map.step[j]};
         run.step = common_divisor(run.step, map.step[j]);
     }
     return run;
@@ -51,13 +53,33 @@ constexpr bool provably_disjoint(const graph& g, int a, int b) {
     return false;
 }
 
+/// Whether two views are tiles of one grid: they differ only in their starts, by whole multiples of their lengths. Such
+/// views are equal or disjoint, and the relation is an equivalence.
+constexpr bool are_on_one_grid(const graph& g, int a, int b) {
+    if (a == entire || b == entire) return a == b;
+    const view_map& x = g.views.data[a];
+    const view_map& y = g.views.data[b];
+    if (x.shape != y.shape || x.source != y.source || x.flat || y.flat) return false;
+    for (int j = g.shapes.data[x.shape].rank; j-- > 0;)
+        if (x.axis[j] != y.axis[j] || x.step[j] != y.step[j]) return false;
+    for (int axis = g.shapes.data[x.source].rank; axis-- > 0;) {
+        if (x.start[axis] == y.start[axis]) continue;
+        const symbolic_run run = symbolic_run_of(g, x, axis);
+        const std::int64_t length = run.high.offset - run.low.offset + 1;
+        if (!run.known || run.low.scale != 0 || run.high.scale != 0 || length < 1 || !is_constant(y.start[axis]) ||
+            (x.start[axis] - y.start[axis]) % length != 0)
+            return false;
+    }
+    return true;
+}
+
 /// The indices that a view visits along each source axis: from `low` to `high` in steps of `step`.
 struct lattice {
-    bool empty;
-    int rank;
-    std::int64_t low[max_rank];
-    std::int64_t high[max_rank];
-    std::int64_t step[max_rank];
+    bool empty = false;
+    int rank = 0;
+    std::int64_t low[max_rank]{};
+    std::int64_t high[max_rank]{};
+    std::int64_t step[max_rank]{};
 
     WEFT_INLINE constexpr bool holds(int axis, std::int64_t index) const {
         return !empty && index >= low[axis] && index <= high[axis] && (index - low[axis]) % step[axis] == 0;
@@ -69,7 +91,7 @@ WEFT_PER_ISA WEFT_ONCE constexpr lattice lattice_of(const graph& g, int view, co
     const view_map& map = g.views.data[view];
     const shape& from = g.shapes.data[map.source];
     const shape& to = g.shapes.data[map.shape];
-    lattice box{false, from.rank, {}, {}, {}};
+    lattice box{.rank = from.rank};
     for (int a = 0; a < from.rank; ++a) {
         box.low[a] = map.flat ? 0 : value_of(map.start[a], values);
         box.high[a] = map.flat ? value_of(from.extent[a], values) - 1 : box.low[a];
@@ -92,7 +114,7 @@ WEFT_PER_ISA WEFT_ONCE constexpr bool meet(const lattice& x, const lattice& y) {
         const std::int64_t from = greater_of(x.low[a], y.low[a]);
         std::int64_t index = x.low[a] + (from - x.low[a] + x.step[a] - 1) / x.step[a] * x.step[a];
         std::int64_t tries = y.step[a];
-        while (tries > 0 && index <= x.high[a] && !y.holds(a, index)) index += x.step[a], --tries;
+        for (; tries > 0 && index <= x.high[a] && !y.holds(a, index); --tries) index += x.step[a];
         if (tries == 0 || index > x.high[a]) return false;
     }
     return true;

@@ -10,11 +10,18 @@ namespace weft::detail {
 enum class port_kind : unsigned char { in, scratch, out, acc, var, params };
 
 WEFT_PER_ISA constexpr const char* name_of(port_kind kind) {
-    constexpr const char* names[] = {"in", "scratch", "out", "acc", "var", "params"};
-    return names[static_cast<int>(kind)];
+    switch (kind) {
+    case port_kind::in: return "in";
+    case port_kind::scratch: return "scratch";
+    case port_kind::out: return "out";
+    case port_kind::acc: return "acc";
+    case port_kind::var: return "var";
+    case port_kind::params: return "params";
+    }
+    return "";
 }
 
-/// A stretch of a graph's `letters`.
+/// A range of a graph's `letters`.
 struct name_span {
     int first;
     int size;
@@ -22,11 +29,11 @@ struct name_span {
 
 /// Port `i` is node `i`. The weights come last.
 struct port {
-    port_kind kind;
-    element_type type;
-    layout order;
-    shape declared;       ///< with its axes of extent 1
-    bool steady = false;  ///< it is only read, and seldom changes between runs
+    port_kind kind = port_kind::in;
+    element_type type{};
+    layout order = layout::row_major;
+    shape declared{};        ///< with its axes of extent 1
+    bool invariant = false;  ///< it is only read, and seldom changes between runs
 
     // Of a weight.
     bool trained = false;

@@ -29,9 +29,9 @@ public:
 
     /// Appends old node `id`, and merges it with nothing.
     constexpr int keep(int id) {
-        const int copy = g.nodes.push(old.data[id]);
-        renumber_operands(g, g.nodes.data[copy], made.data);
-        return made.data[id] = copy;
+        node n = old.data[id];
+        renumber_operands(g, n, made.data);
+        return made.data[id] = g.nodes.push(n);
     }
 
     /// The index after the last result of an old call.
@@ -49,9 +49,12 @@ public:
 
 /// Leaves a graph with the nodes in `order`, which holds the roots, and each operand before its readers.
 constexpr void renumber(graph& g, const vector<int>& order) {
+    int unmoved = 0;
+    while (unmoved < order.size && order.data[unmoved] == unmoved) ++unmoved;
+    if (unmoved == g.nodes.size) return;
     rebuilder nodes(g);
     nodes.start_rebuilding();
-    for (const int id : order) nodes.keep(id);
+    for (int i = 0; i < order.size; ++i) nodes.keep(order.data[i]);
     nodes.finish_rebuilding();
 }
 

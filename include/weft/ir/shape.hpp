@@ -17,9 +17,9 @@ inline constexpr int max_dims = 64;
 /// A node's shape has no axis of static extent 1. So `keep_dims` and `expand_dims` leave no trace, and [n] and [n, 1]
 /// are one loop.
 struct shape {
-    int rank;
-    term extent[max_rank];
-    std::uint64_t hash;
+    int rank = 0;
+    term extent[max_rank]{};
+    std::uint64_t hash = 0;
 
     constexpr bool operator==(const shape&) const = default;
 };
@@ -27,15 +27,20 @@ struct shape {
 /// An affine map from the indices of a result to those of a source: source index `a` is `start[a]` plus
 /// `step[j] * index[j]` for every result axis `j` with `axis[j] == a`.
 struct view_map {
-    int shape;           ///< of the result
-    int source;          ///< the source's shape
-    bool flat;           ///< the source counts as one axis, in row-major order
-    int axis[max_rank];  ///< `none` where the result repeats the source
-    term step[max_rank];
-    term start[max_rank];
-    std::uint64_t hash;
+    int shape = 0;         ///< of the result
+    int source = 0;        ///< the source's shape
+    bool flat = false;     ///< the source counts as one axis, in row-major order
+    int axis[max_rank]{};  ///< `none` where the result repeats the source
+    term step[max_rank]{};
+    term start[max_rank]{};
+    std::uint64_t hash = 0;
 
     constexpr bool operator==(const view_map&) const = default;
 };
+
+constexpr shape vector_shape(term length) { return {.rank = 1, .extent = {length}}; }
+
+/// The map that leaves each index as it is, for the caller to change.
+constexpr view_map identity_map() { return {.axis = {0, 1, 2, 3, 4, 5}, .step = {1, 1, 1, 1, 1, 1}}; }
 
 }  // namespace weft::detail

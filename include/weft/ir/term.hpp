@@ -56,11 +56,14 @@ WEFT_INLINE constexpr bool checked_product(std::int64_t a, std::int64_t b, std::
 WEFT_INLINE constexpr bool apply_formula(const formula& f, std::int64_t a, std::int64_t b, std::int64_t& result) {
     switch (f.kind) {
     case formula_kind::sum: return checked_sum(a, b, result);
-    case formula_kind::quotient: return result = floor_quotient(a, b), true;
-    case formula_kind::modulo: return result = b > 0 ? floor_remainder(a, b) : 0, true;
-    case formula_kind::maximum: result = greater_of(a, b); return true;
-    default: return checked_product(a, b, result) && checked_sum(result, f.offset, result);
+    case formula_kind::affine:
+    case formula_kind::product: return checked_product(a, b, result) && checked_sum(result, f.offset, result);
+    case formula_kind::quotient: result = floor_quotient(a, b); break;
+    case formula_kind::modulo: result = b > 0 ? floor_remainder(a, b) : 0; break;
+    case formula_kind::maximum: result = greater_of(a, b); break;
+    case formula_kind::dim: break;
     }
+    return true;
 }
 
 /// Computes `count` formulas from the values of the dims. Returns false if one overflows.
@@ -77,15 +80,16 @@ WEFT_PER_ISA constexpr bool evaluate(const formula* formulas, int count, const s
 
 /// A term as `scale * base + offset`. A constant has scale 0.
 struct linear_term {
-    term base;
-    std::int64_t scale;
-    std::int64_t offset;
+    term base = 0;
+    std::int64_t scale = 0;
+    std::int64_t offset = 0;
 };
 
 constexpr linear_term as_linear(const formula* formulas, term t) {
-    if (t >= least_constant) return {0, 0, t};
+    if (t >= least_constant) return {.offset = t};
     const formula& f = formulas[t - first_formula];
-    return f.kind == formula_kind::affine ? linear_term{f.a, f.b, f.offset} : linear_term{t, 1, 0};
+    if (f.kind == formula_kind::affine) return {.base = f.a, .scale = f.b, .offset = f.offset};
+    return {.base = t, .scale = 1};
 }
 
 }  // namespace weft::detail

@@ -25,7 +25,8 @@ public:
     constexpr void adopt(int i, T* value) { held_.data[i] = value; }
     constexpr int push(T value) {
         const int i = held_.push(nullptr);
-        return adopt(i, new T(std::move(value))), i;
+        adopt(i, new T(std::move(value)));
+        return i;
     }
 
 private:
@@ -51,7 +52,10 @@ public:
         const int* position;
 
         constexpr const Out& operator*() const { return (*all)[*position]; }
-        constexpr iterator& operator++() { return ++position, *this; }
+        constexpr iterator& operator++() {
+            ++position;
+            return *this;
+        }
         constexpr bool operator==(const iterator&) const = default;
     };
 

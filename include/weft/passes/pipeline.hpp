@@ -1,13 +1,15 @@
 #pragma once
 
 #include <iterator>
-#include <weft/passes/graph/guard_state.hpp>
+#include <weft/passes/graph/multiply_adds.hpp>
 #include <weft/passes/graph/operation_passes.hpp>
 #include <weft/passes/graph/rounding.hpp>
 #include <weft/passes/graph/simplify.hpp>
 #include <weft/passes/graph/sink_views.hpp>
 #include <weft/passes/graph/sums.hpp>
+#include <weft/passes/memory/cached_buffers.hpp>
 #include <weft/passes/memory/demands.hpp>
+#include <weft/passes/memory/lifetimes.hpp>
 #include <weft/passes/memory/ownership.hpp>
 #include <weft/passes/memory/place_addends.hpp>
 #include <weft/passes/memory/scatter_sums.hpp>
@@ -44,8 +46,6 @@ constexpr void record_gains(schedule& plan, const tuning& how) {
     for (step& each : plan.steps) each.gains_off = how.gains_off;
 }
 
-constexpr void fuse_kernels(schedule& plan, const tuning& how) { fuse(plan, how.fusing); }
-
 /// A fault ends the planning.
 template <auto Pass>
 constexpr void run_pass(schedule& plan, const tuning& how) {
@@ -75,13 +75,12 @@ inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
           mark_invariant_work>,
     stage<run_operation_passes<pass_stage::invariants_marked>>,
     stage<pin_rounding, if_fusing<sink_views>>,
-    stage<flatten_sums, pair_addends>,
-    stage<if_fusing<fuse_multiply_adds>, schedule_updates_early>,
-    stage<settle_ownership, hoist_invariant_work>,
-    stage<guard_state, fuse_kernels>,
-    stage<assign_storage>,
-    stage<place_addends, check_demands>,
-    stage<lower, mark_groups_before_gate>,
+    stage<flatten_sums, pair_addends, if_fusing<fuse_multiply_adds>>,
+    stage<settle_ownership>,
+    stage<hoist_invariant_work>,
+    stage<fuse>,
+    stage<assign_storage, place_addends, check_demands>,
+    stage<lower>,
     stage<shape_loops, record_gains, sequence_steps, branch_on_stale_cache, cache_invariant_work>,
     stage<on_cpu<cache_packed_panels>, on_cpu<choose_inlining>, on_cpu<if_fusing<tile_kernels>>, place_gate>,
     stage<on_cpu<choose_loops>, on_cpu<add_scatter_sums>, find_lifetimes, stack_buffers>,

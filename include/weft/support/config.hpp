@@ -42,8 +42,15 @@
 #define WEFT_ONE_COPY __attribute__((noinline, noclone))
 #endif
 
-// Around each public header. g++ warns where a name within a generic lambda is also one of the user's globals.
+// g++ itself, and none of the compilers that define its macros.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define WEFT_DETAIL_GCC __GNUC__
+#else
+#define WEFT_DETAIL_GCC 0
+#endif
+
+// Around each public header. g++ warns where a name within a generic lambda is also one of the user's globals.
+#if WEFT_DETAIL_GCC
 #define WEFT_BEGIN_HEADER _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")
 #define WEFT_END_HEADER _Pragma("GCC diagnostic pop")
 #else
@@ -60,7 +67,7 @@
 #define WEFT_UNROLLED_16 _Pragma("GCC unroll 16")
 #endif
 
-// For a loop of few turns, where clang's unrolling would cost more than it saves.
+// For a loop of few iterations, where clang's unrolling would cost more than it saves.
 #if defined(__clang__)
 #define WEFT_ROLLED _Pragma("nounroll")
 #else

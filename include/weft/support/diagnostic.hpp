@@ -116,8 +116,6 @@ using message = text<400>;
 
 /// Why a graph is refused. The lines and figures repeat the text for compilers that cannot print one.
 struct fault {
-    static constexpr int most = 1;  ///< in a graph
-
     reason why = reason::none;
     message words{};
     int line = 0;
@@ -130,7 +128,7 @@ struct fault {
 
 /// A fault of the operation `subject`. The caller appends the figures.
 constexpr fault fault_in(const char* subject, reason why) {
-    fault result{why};
+    fault result{.why = why};
     result.words << "weft: " << subject << ": " << reason_sentences[static_cast<int>(why)];
     result.details = result.words.size;
     return result;
@@ -138,7 +136,7 @@ constexpr fault fault_in(const char* subject, reason why) {
 
 /// A fault of the statement at `where`, which may involve the one at `other`.
 constexpr fault fault_at(source_line where, reason why, source_line other = {}) {
-    fault result{why, {}, where.line, other.line};
+    fault result{.why = why, .line = where.line, .other_line = other.line};
     result.words << "weft: ";
     if (where.line > 0) result.words << file_name(where.file) << ':' << where.line << ": ";
     result.words << reason_sentences[static_cast<int>(why)];
@@ -150,7 +148,7 @@ constexpr fault fault_at(source_line where, reason why, source_line other = {}) 
 template <class Source, int From, int Length, unsigned Size = Length + 1>
 inline constexpr fixed_string<Size> excerpt{Source::problem.words.chars + From, Length};
 
-#if __GNUC__ >= 14 && !defined(__CUDACC__)
+#if WEFT_DETAIL_GCC >= 14
 // This compiler takes a computed message in any mode, and would list the expansions of the macros below twice.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wc++26-extensions"
@@ -230,12 +228,14 @@ template <class Source>
 using error_of = error<Source::problem.why, details_of<Source>>;
 #endif
 
+constexpr bool is_new(reason why) { return why != reason::none && why != reason::already_reported; }
+
 /// Naming this raises `Source::problem` as a compile error, if there is one.
-template <class Source, bool = (Source::problem.why > reason::already_reported)>
+template <class Source, bool = (is_new(Source::problem.why))>
 inline constexpr bool report = true;
 
 /// The same, but it tells whether there is none.
-template <class Source, bool = (Source::problem.why > reason::already_reported)>
+template <class Source, bool = (is_new(Source::problem.why))>
 inline constexpr bool passes = !Source::problem;
 
 // `raise` is instantiated but not evaluated. Otherwise clang gives up on whatever depends on it, with an error each.

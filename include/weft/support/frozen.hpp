@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 #include <weft/support/vector.hpp>
 
@@ -23,72 +24,124 @@ struct exact_table {
     T elements[static_cast<unsigned>(Size > 0 ? Size : 1)];
 };
 
-/// A table of elements that state their `most` has no more room than that.
-template <auto Member, int Wanted>
-struct frozen_table {
-    using element = decltype(element_of_table(Member));
+/// Any table of a graph that a compiler can evaluate at all fits in this, so no step has to run twice.
+inline constexpr int ample_capacity = 1 << 16;
 
-    static constexpr int capacity = [] {
-        if constexpr (requires { element::most; }) return lesser(element::most, Wanted);
-        else return Wanted;
-    }();
+/// The room that a table gets at first. Without optimisation g++ puts even unused constants of internal linkage in the
+/// object file, spare room and all, so there it is only what is `expected`.
+constexpr int first_capacity([[maybe_unused]] int expected) {
+#if WEFT_DETAIL_GCC && !defined(__OPTIMIZE__)
+    return expected;
+#else
+    return ample_capacity;
+#endif
+}
 
-    // clang initialises each element that has default members, so the room comes to life only if it is used.
-    union room {
+/// A table of such elements needs no more room than this. A type whose default member initialisers read each other has
+/// to state a small number, since g++ then builds every element of an array one by one.
+template <class T>
+inline constexpr int most_entries = INT32_MAX;
+
+/// g++ pays nothing for the other elements of an array that are never assigned. clang pays for each.
+inline constexpr int least_capacity = WEFT_DETAIL_GCC > 0 ? ample_capacity : 64;
+
+/// Room for up to `Capacity` elements. Of its nested arrays, only the smallest that holds them comes to life.
+template <class T, int Capacity>
+struct room {
+    static constexpr bool is_smallest = Capacity <= least_capacity;
+
+    union arrays {
         bool is_unused;
-        exact_table<element, capacity> own;
+        exact_table<T, Capacity> whole;
+        std::conditional_t<is_smallest, bool, room<T, Capacity / 4>> part;
     } held;
-    const element* earlier;  ///< where the elements are if this evaluation only borrowed them
+
+    /// Returns where `count` elements go.
+    constexpr T* open(int count) {
+        if constexpr (!is_smallest) {
+            if (count <= Capacity / 4) {
+                held = arrays{.part = {}};
+                return held.part.open(count);
+            }
+        }
+        held = arrays{.whole = {}};
+        return held.whole.elements;
+    }
+
+    constexpr const T* elements(int count) const {
+        if constexpr (!is_smallest)
+            if (count <= Capacity / 4) return held.part.elements(count);
+        return held.whole.elements;
+    }
+};
+
+/// One table of a record.
+template <class T, int Wanted>
+struct frozen_elements {
+    static constexpr int capacity = lesser(most_entries<T>, Wanted);
+
+    room<T, capacity> own;
+    const T* earlier;  ///< where the elements are if this evaluation only borrowed them
     bool borrowed;
     int size;
 
     /// Returns the capacity that the table needs.
-    template <class Record>
-    constexpr int store(const Record& record) {
-        const vector<element>& table = record.*Member;
+    constexpr int store(const vector<T>& table) {
         size = table.size;
         borrowed = table.capacity == 0 && size > 0;
-        if (borrowed) return earlier = table.data, 0;
-        if (size == 0 || size > capacity) return size;
-        held = room{.own = {}};
-        for (int i = 0; i < size; ++i) held.own.elements[i] = table.data[i];
+        if (borrowed) earlier = table.data;
+        if (borrowed || size == 0) return 0;
+        if (size > capacity) return size;
+        T* const to = own.open(size);
+        const T* const from = table.data;
+        for (int i = 0, count = size; i < count; ++i) to[i] = from[i];
         return size;
     }
 
-    template <class Record>
-    constexpr void lend(Record& record) const {
-        if (size > 0) (record.*Member).borrow(borrowed ? earlier : held.own.elements, size);
+    constexpr void lend(vector<T>& table) const {
+        if (size > 0) table.borrow(borrowed ? earlier : own.elements(size), size);
     }
+};
+
+template <auto Member, int Wanted>
+struct frozen_table {
+    static constexpr auto member = Member;
+    frozen_elements<decltype(element_of_table(Member)), Wanted> table;
 };
 
 template <class Record, class... Tables>
 struct frozen : Tables... {
-    int needed;
+    int needed = 0;
 
-    static constexpr frozen from(const Record& record) {
-        frozen result{};
-        ((result.needed = greater_of(result.needed, result.Tables::store(record))), ...);
-        return result;
+    // g++ would copy every element twice more, if a function returned this.
+    constexpr explicit frozen(const Record& record) : Tables{}... {
+        ((needed = greater_of(needed, Tables::table.store(record.*Tables::member))), ...);
     }
+
     constexpr Record thaw() const {
         Record record;
-        (Tables::lend(record), ...);
+        (Tables::table.lend(record.*Tables::member), ...);
         return record;
     }
 };
 
 // nvcc crashes if this variable's type is deduced.
 template <class Step, class Frozen>
-inline constexpr Frozen frozen_result = Frozen::from(Step::run());
+inline constexpr Frozen frozen_result{Step::run()};
 
 #if defined(__CUDACC__)
 // nvcc spends hundreds of bytes on each member of each element, used or not. So a first run finds the sizes.
 
-template <auto Member>
-struct table_size {
+struct owned_size {
     int size;
 
-    constexpr int store(const auto& record) { return size = (record.*Member).capacity > 0 ? (record.*Member).size : 0; }
+    constexpr int store(const auto& elements) { return size = elements.capacity > 0 ? elements.size : 0; }
+};
+
+template <auto Member>
+struct table_size {
+    static constexpr auto member = Member;
+    owned_size table;
 };
 
 template <class Step, class Record, auto... Members>
@@ -96,7 +149,7 @@ constexpr auto exact_frozen(table_list<Members...>) {
     using sizes = frozen<Record, table_size<Members>...>;
     return static_cast<frozen<
         Record, frozen_table<Members, greater_of(1, static_cast<const table_size<Members>&>(frozen_result<Step, sizes>)
-                                                        .size)>...>*>(nullptr);
+                                                        .table.size)>...>*>(nullptr);
 }
 
 template <class Step, int>
@@ -112,24 +165,27 @@ template <class Record, int Capacity>
 using frozen_in = decltype(even_frozen<Record, Capacity>(typename Record::tables{}));
 
 /// The record that `Step::run()` returns, computed in a constant evaluation of its own. It runs a second time only if
-/// a table outgrows `Guess`.
-template <class Step, int Guess>
+/// a table outgrows its `first_capacity`.
+template <class Step, int Expected>
 constexpr auto result_of() {
     using record = decltype(Step::run());
-    constexpr int capacity = greater_of(Guess, frozen_result<Step, frozen_in<record, Guess>>.needed);
+    constexpr int first = first_capacity(Expected);
+    constexpr int capacity = greater_of(first, frozen_result<Step, frozen_in<record, first>>.needed);
     return frozen_result<Step, frozen_in<record, capacity>>.thaw();
 }
 #endif
 
+template <class T, int Size>
+struct exact_copy : exact_table<T, Size> {
+    constexpr explicit exact_copy(const T* from) : exact_table<T, Size>{} {
+        for (int i = 0; i < Size; ++i) this->elements[i] = from[i];
+    }
+};
+
 /// One table of `Source::get()` in an array of its exact size, fit to be kept in the binary.
 template <class Source, auto Member>
-inline constexpr auto kept_table = [] {
-    constexpr int size = (Source::get().*Member).size;
-    const auto record = Source::get();
-    exact_table<decltype(element_of_table(Member)), size> table{};
-    for (int i = 0; i < size; ++i) table.elements[i] = (record.*Member).data[i];
-    return table;
-}();
+inline constexpr exact_copy<decltype(element_of_table(Member)), (Source::get().*Member).size> kept_table{
+    (Source::get().*Member).data};
 
 /// A record that borrows the listed tables of `Source::get()` from exact copies, and leaves the others empty.
 template <class Source, auto... Members>

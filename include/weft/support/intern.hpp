@@ -22,7 +22,8 @@ public:
         for (; slots_.data[slot] >= 0; slot = (slot + 1) & (slots_.size - 1))
             if (table.data[slots_.data[slot]].hash == element.hash && table.data[slots_.data[slot]] == element)
                 return slots_.data[slot];
-        return ++indexed_, slots_.data[slot] = table.push(element);
+        ++indexed_;
+        return slots_.data[slot] = table.push(element);
     }
 
     /// Makes room for `count` elements.

@@ -20,7 +20,7 @@ struct fixed_string {
 
 /// Orders two strings as `strcmp` does.
 constexpr int compare(const char* a, const char* b) {
-    while (*a != 0 && *a == *b) ++a, ++b;
+    for (; *a != 0 && *a == *b; ++a) ++b;
     return *a - *b;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <type_traits>
 #include <weft/support/config.hpp>
 
 namespace weft::detail {
@@ -17,8 +19,8 @@ struct vector {
     int capacity = 0;  ///< 0 while the elements are borrowed
 
     constexpr vector() = default;
-    constexpr vector(int count, const T& fill) : data(new T[static_cast<unsigned>(count) + 1]), capacity(count + 1) {
-        while (size < count) data[size++] = fill;
+    constexpr vector(int count, const T& fill) : data(allocate(count + 1)), size(count), capacity(count + 1) {
+        for (int i = 0; i < count; ++i) data[i] = fill;
     }
     constexpr vector(const vector& other) : data(other.data), size(other.size) {
         if (other.capacity > 0) reserve(size + 1);
@@ -31,13 +33,15 @@ struct vector {
         return *this;
     }
     constexpr vector& operator=(vector&& other) noexcept {
-        if (capacity > 0) delete[] data;
-        data = other.data, size = other.size, capacity = other.capacity;
+        if (capacity > 0) release();
+        data = other.data;
+        size = other.size;
+        capacity = other.capacity;
         other.size = other.capacity = 0;
         return *this;
     }
     constexpr ~vector() {
-        if (capacity > 0) delete[] data;
+        if (capacity > 0) release();
     }
 
     /// Refers to `count` elements that outlive this vector. Call `own()` before changing one.
@@ -45,13 +49,13 @@ struct vector {
         data = const_cast<T*>(elements);
         size = count;
     }
-    constexpr void own() { reserve(size + 1); }
+    constexpr void own() { reserve(size); }
 
     constexpr void reserve(int count) {
         if (count <= capacity) return;
-        T* larger = new T[static_cast<unsigned>(count)];
+        T* larger = allocate(count);
         for (int i = 0; i < size; ++i) larger[i] = data[i];
-        if (capacity > 0) delete[] data;
+        if (capacity > 0) release();
         data = larger;
         capacity = count;
     }
@@ -69,6 +73,25 @@ struct vector {
     WEFT_INLINE constexpr T* end() { return size > 0 ? data + size : data; }
     WEFT_INLINE constexpr const T* begin() const { return data; }
     WEFT_INLINE constexpr const T* end() const { return size > 0 ? data + size : data; }
+
+private:
+    // `new T[count]` runs the default member initialisers on all the room, which costs g++ five times as much as
+    // filling it. These versions let a constant evaluation assign to raw memory instead, as any program may at run
+    // time.
+    static constexpr bool leaves_room_raw() {
+        return WEFT_DETAIL_GCC > 0 && WEFT_DETAIL_GCC < 15 && std::is_trivially_copyable_v<T> &&
+               !std::is_trivially_default_constructible_v<T>;
+    }
+
+    static constexpr T* allocate(int count) {
+        if constexpr (leaves_room_raw()) return std::allocator<T>().allocate(static_cast<unsigned>(count));
+        else return new T[static_cast<unsigned>(count)];
+    }
+
+    constexpr void release() {
+        if constexpr (leaves_room_raw()) std::allocator<T>().deallocate(data, static_cast<unsigned>(capacity));
+        else delete[] data;
+    }
 };
 
 template <class T>
@@ -79,29 +102,6 @@ WEFT_HOST_DEVICE WEFT_INLINE constexpr T lesser(T a, T b) {
 template <class T>
 WEFT_HOST_DEVICE WEFT_INLINE constexpr T greater_of(T a, T b) {
     return a < b ? b : a;
-}
-
-/// The indices of `keys`, in ascending order of key. Equal keys keep their order.
-template <class Key>
-constexpr vector<int> sorted_order(const vector<Key>& keys) {
-    const int count = keys.size;
-    vector<int> order(count, 0);
-    vector<int> merged(count, 0);
-    for (int i = 0; i < count; ++i) order.data[i] = i;
-    for (int run = 1; run < count; run *= 2) {
-        for (int first = 0; first < count; first += 2 * run) {
-            const int middle = lesser(first + run, count);
-            const int last = lesser(first + 2 * run, count);
-            for (int to = first, a = first, b = middle; to < last; ++to)
-                merged.data[to] = b == last || (a < middle && keys.data[order.data[a]] <= keys.data[order.data[b]])
-                                      ? order.data[a++]
-                                      : order.data[b++];
-        }
-        int* const sorted = merged.data;
-        merged.data = order.data;
-        order.data = sorted;
-    }
-    return order;
 }
 
 }  // namespace weft::detail

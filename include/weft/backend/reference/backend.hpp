@@ -6,10 +6,13 @@
 
 namespace weft::detail::plain::inline WEFT_ISA {
 
+template <int Result>
+inline constexpr store_mode written = write_mode;
+
 /// The kernel of a call, with `write_mode` for each result.
 template <class Op, int... Results>
 constexpr call_function writing(std::integer_sequence<int, Results...>) {
-    return &Op::template invoke<ops::for_reference, (static_cast<void>(Results), write_mode)...>;
+    return &Op::template invoke<ops::for_reference, written<Results>...>;
 }
 
 /// The entries of `enclosed` count on from the nodes.

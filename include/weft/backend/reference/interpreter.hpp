@@ -79,7 +79,11 @@ private:
     void compute(int id) {
         const node& n = nodes_[id];
         if (n.kind == family::reduce) return reduce(id);
-        if (n.kind == family::call) return is_scan(n) ? run_scan(id) : run_kernel(id);
+        if (n.kind == family::call) {
+            if (is_scan(n)) run_scan(id);
+            else run_kernel(id);
+            return;
+        }
         if (n.kind == family::result) return;
         if (n.kind == family::cumsum) return cumulate(id);
         if (n.kind == family::scatter && n.code == opcode::add) return scatter_add(id);
@@ -138,8 +142,8 @@ private:
         for (int k = 0; k < body.carries; ++k)
             copy(place(id + 1 + k, 0), place(operand_of(plan_, n, k), 0), inner.bytes_in(k));
         const std::int64_t length = call_.value(length_of(plan_, nodes_, n));
-        for (std::int64_t turn = 0; turn < length; ++turn) {
-            const std::int64_t index = body.descends ? length - 1 - turn : turn;
+        for (std::int64_t iteration = 0; iteration < length; ++iteration) {
+            const std::int64_t index = body.descends ? length - 1 - iteration : iteration;
             for (int k = 0; k < body.inputs; ++k) {
                 const bool is_slice = k >= body.carries && k < body.carries + body.sliced;
                 const address whole = place(k < body.carries ? id + 1 + k : operand_of(plan_, n, k), 0);
@@ -188,8 +192,16 @@ private:
             const std::int64_t source = selected(n, at);
             return source < 0 ? 0 : get(n.operand[0], source);
         }
-        default: return operand(0);
+        // These start as their base.
+        case family::insert_slice:
+        case family::scatter: return operand(0);
+        // `compute` has loops of their own for these.
+        case family::reduce:
+        case family::cumsum:
+        case family::call:
+        case family::result: break;
         }
+        return 0;
     }
 
     /// The position in the first operand that the view and the indices of `n` lead to, or -1 for a bad index.
@@ -213,7 +225,10 @@ private:
             const int axis = indexed_axis(n.indexed_axes(), k - first);
             const std::int64_t choices = axis == none ? 1 : source.extent[axis] - span[axis] + 1;
             const std::int64_t index = get(operand_of(plan_, n, k), at.position);
-            if (index < 0 || index >= choices) return call_.report(index, choices, n.where), -1;
+            if (index < 0 || index >= choices) {
+                call_.report(index, choices, n.where);
+                return -1;
+            }
             if (axis != none) position += index * source.pitch(axis);
         }
         return position;

@@ -5,8 +5,8 @@
 #include <weft/ir/rebuilder.hpp>
 #include <weft/passes/graph/sums.hpp>
 
-// Pairs the results of calls with the sums that they could be added straight into. A pair is a hope: it steers the
-// schedule, and `place_addends` makes it true where that proves safe.
+// Pairs the results of calls with the sums that they could be added straight into. A pair steers the
+// schedule, and `place_addends` turns it into an `add_to` where that proves safe.
 
 namespace weft::detail {
 
@@ -100,7 +100,8 @@ private:
             rearranges_ = true;
         } else if (position(source) >= position(call)) {
             if (has_effect(g.nodes.data[call]) || facts_.data[call].first_reader != sum) return false;
-            facts_.data[call].delayed_to = sum, rearranges_ = true;
+            facts_.data[call].delayed_to = sum;
+            rearranges_ = true;
         }
         n.role = node_role::accumulates;
         n.operand[0] = accumulator;
@@ -118,7 +119,8 @@ private:
                 continue;
             if (is_paired(n) && facts_.data[old.data[addend_of(n)].operand[0]].delayed_to == id)
                 emit_call(old.data[addend_of(n)].operand[0]);
-            n.kind == family::call ? emit_call(id) : emit(id);
+            if (n.kind == family::call) emit_call(id);
+            else emit(id);
         }
         finish_rebuilding();
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/ir/graph.hpp>
 
 // Merges nodes into clusters, in topological order, so that the graph of the clusters never has a cycle.
@@ -10,7 +11,7 @@ namespace weft::detail {
 constexpr vector<int> previous_effects(const graph& g) {
     vector<int> previous(g.nodes.size, none);
     for (int id = 0, latest = none; id < g.nodes.size && g.calls.size > 0; ++id)
-        if (has_effect(g.nodes.data[id])) previous.data[id] = latest, latest = id;
+        if (has_effect(g.nodes.data[id])) previous.data[id] = std::exchange(latest, id);
     return previous;
 }
 
@@ -43,15 +44,15 @@ public:
         int inputs[2 * max_operands];
         const int count = joint_inputs(from, to, inputs);
         if (count > max_operands || leads_round(from, to)) return;
-        unit& kept = units_.data[from];
-        const unit& gone = units_.data[to];
-        if (gone.first_reading != none) {
-            (kept.first_reading == none ? kept.first_reading : readings_.data[kept.last_reading].next) =
-                gone.first_reading;
-            kept.last_reading = gone.last_reading;
+        unit& merged = units_.data[from];
+        const unit& absorbed = units_.data[to];
+        if (absorbed.first_reading != none) {
+            (merged.first_reading == none ? merged.first_reading : readings_.data[merged.last_reading].next) =
+                absorbed.first_reading;
+            merged.last_reading = absorbed.last_reading;
         }
-        if (kept.inputs == none) kept.inputs = gone.inputs != none ? gone.inputs : input_lists_.push({});
-        input_list& list = input_lists_.data[kept.inputs];
+        if (merged.inputs == none) merged.inputs = absorbed.inputs != none ? absorbed.inputs : input_lists_.push({});
+        input_list& list = input_lists_.data[merged.inputs];
         for (list.count = 0; list.count < count; ++list.count) list.at[list.count] = inputs[list.count];
         units_.data[to].parent = from;
     }
@@ -109,7 +110,9 @@ private:
             has_other_inputs = has_other_inputs || (!is_source(operand) && find(operand) != from);
         }
         if (!has_other_inputs) return false;
-        stack_.size = 0, stack_.push(from), ++stamp_;
+        stack_.size = 0;
+        stack_.push(from);
+        ++stamp_;
         while (stack_.size > 0) {
             const int cluster = stack_.data[--stack_.size];
             for (int r = units_.data[cluster].first_reading, previous = none; r != none; r = readings_.data[r].next) {
@@ -120,7 +123,8 @@ private:
                     readings_.data[previous].next = readings_.data[r].next;
                 else previous = r;
                 if (next == to || next == cluster || units_.data[next].stamp == stamp_) continue;
-                units_.data[next].stamp = stamp_, stack_.push(next);
+                units_.data[next].stamp = stamp_;
+                stack_.push(next);
             }
         }
         return false;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/passes/graph/reorder.hpp>
+#include <weft/ir/rebuilder.hpp>
 
 namespace weft::detail {
 

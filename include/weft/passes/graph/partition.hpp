@@ -128,8 +128,12 @@ private:
         const node& n = g.nodes[id];
         enclose(id, region, map_node(operation_of<ops::negate>, n.type, n.shape, n.where, value));
         const ir::node negation = handles::node_in(g, facts_[id].local, reviewed_);
-        facts_[id].negated = backend_.takes(negation) && backend_.joins({negation.operand(0), negation, true});
-        if (!facts_[id].negated) --g.enclosed.size, facts_[id].local = value;
+        facts_[id].negated =
+            backend_.takes(negation) &&
+            backend_.joins({.producer = negation.operand(0), .consumer = negation, .is_only_use = true});
+        if (facts_[id].negated) return;
+        --g.enclosed.size;
+        facts_[id].local = value;
     }
 
     constexpr void review(int region) {
@@ -175,13 +179,16 @@ private:
 
     constexpr void emit(int id, node n) {
         if (n.code == opcode::subtract && facts_.data[n.operand[1]].negated &&
-            facts_.data[n.operand[1]].accepted != none)
-            n.code = opcode::add, n.op = operation_of<ops::add>;
+            facts_.data[n.operand[1]].accepted != none) {
+            n.code = opcode::add;
+            n.op = operation_of<ops::add>;
+        }
         renumber_operands(g, n, made.data);
         made.data[id] = g.nodes.push(n);
         if (facts_.data[id].accepted != none)
             return emit_results(made.data[id], accepted_.data[facts_.data[id].accepted].first_member);
-        for (int next = id + 1; n.kind == family::call && next < end_of_old_results(id); ++next) keep(next);
+        const int end = n.kind == family::call ? end_of_old_results(id) : id;
+        for (int next = id + 1; next < end; ++next) keep(next);
     }
 
     constexpr void emit_results(int call, int first_member) {

@@ -3,7 +3,7 @@
 #include <utility>
 #include <weft/ir/builder.hpp>
 #include <weft/passes/graph/compact.hpp>
-#include <weft/passes/graph/sums.hpp>
+#include <weft/passes/graph/multiply_adds.hpp>
 
 // One value has one set of bits. A value can be computed more than once: `recompute` asks for that, and `sink_views`
 // repeats small scalars in each loop. The passes that change rounding look at one node's readers, and so might treat
@@ -51,20 +51,25 @@ constexpr void pin_recomputed_values(graph& g) {
     compact(g);
 }
 
+/// A product that is read twice or through a view may be repeated, so it is marked too.
 constexpr void pin_rounding(graph& g) {
     g.nodes.own();
     bool recomputes = false;
-    for (const node& n : g.nodes) recomputes = recomputes || (n.epoch != 0 && is_computed(n.kind));
+    for (int id = g.nodes.size; !recomputes && id-- > 0;)
+        recomputes = g.nodes.data[id].epoch != 0 && is_computed(g.nodes.data[id].kind);
     if (recomputes) {
         compact(g);
         pin_recomputed_values(g);
     }
     const vector<int> uses = count_uses(g);
-    for (int id = 0; id < g.nodes.size; ++id) {
-        node& n = g.nodes.data[id];
-        if (uses.data[id] > 1 && is_product(n)) n.flags.as_written = true;
-        if (uses.data[id] > 0 && n.kind == family::view && is_product(g.nodes.data[n.operand[0]]))
-            g.nodes.data[n.operand[0]].flags.as_written = true;
+    node* const nodes = g.nodes.data;
+    for (int id = g.nodes.size; id-- > 0;) {
+        const int readers = uses.data[id];
+        const int shared = readers > 0 && nodes[id].kind == family::view ? nodes[id].operand[0]
+                           : readers > 1                                 ? id
+                                                                         : none;
+        if (shared != none && nodes[shared].code == opcode::multiply && nodes[shared].kind == family::map)
+            nodes[shared].flags.as_written = true;
     }
 }
 

@@ -34,22 +34,23 @@ constexpr backend_rules rules_of() {
     static_assert(asks_about_any<Backend>(families), "weft: a back end's takes takes a node");
     static_assert(joins == declares_joins<Backend>, "weft: a back end's joins takes an ir::edge");
     static_assert(reviews == declares_review<Backend>, "weft: a back end's accepts takes an ir::graph");
-    return {operation_of<ops::region_call<Backend>>,
-            [](ir::node n) {
-                return with_kind<bool>(n, [](auto kind) -> bool {
-                    if constexpr (asks_about<Backend, decltype(kind)>) return Backend{}.takes(kind);
-                    else return false;
-                });
-            },
-            [](ir::edge use) -> bool {
+    return {.op = operation_of<ops::region_call<Backend>>,
+            .takes =
+                [](ir::node n) {
+                    return with_kind<bool>(n, [](auto kind) -> bool {
+                        if constexpr (asks_about<Backend, decltype(kind)>) return Backend{}.takes(kind);
+                        else return false;
+                    });
+                },
+            .joins = [](ir::edge use) -> bool {
                 if constexpr (joins) return Backend{}.joins(use);
                 else return true;
             },
-            [](ir::graph region) -> bool {
+            .accepts = [](ir::graph region) -> bool {
                 if constexpr (reviews) return Backend{}.accepts(region);
                 else return true;
             },
-            takes_calls<Backend>};
+            .takes_calls = takes_calls<Backend>};
 }
 
 /// Marks the sums that add to what a port holds and go back there. Left outside, they become a region's `add_to`.
@@ -107,7 +108,9 @@ constexpr vector<int> select_regions(const graph& g, const vector<int>& uses, co
         for (int k = 0; k < n.arity && n.kind != family::call; ++k) {
             const int from = operand_of(g, n, k);
             if (region.data[from] != none && g.nodes.data[from].flags.demands == 0 &&
-                backend.joins({handles::node_in(g, from), handles::node_in(g, id), uses.data[from] == 1}))
+                backend.joins({.producer = handles::node_in(g, from),
+                               .consumer = handles::node_in(g, id),
+                               .is_only_use = uses.data[from] == 1}))
                 found.try_merge(from, id);
         }
     }

@@ -4,6 +4,7 @@
 #include <weft/ir/rebuilder.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/passes/graph/fold.hpp>
+#include <weft/passes/graph/forward_writes.hpp>
 
 // Drops dead nodes, folds constants, joins views, and applies the identities that change no bit of any result. So
 // `x + 0.0` stays, since it turns -0 into 0, and so does `x - x`, which is NaN for an infinity.
@@ -16,22 +17,13 @@ public:
 
     constexpr void run() {
         const vector<int> uses = count_uses(g);
+        const vector<int> replacements = write_forwarder(g, uses).run();
         start_rebuilding();
-        vector<int> value(old.size, none);  // like `made`, but it sees through a store of a whole tensor
-        for (int id = 0; id < old.size; ++id) {
-            if (uses.data[id] == 0 && id >= g.ports.size) continue;
-            node n = old.data[id];
-            renumber_operands(g, n, value.data);
-            if (n.kind == family::view || is_mutation(n.kind)) n.operand[0] = made.data[old.data[id].operand[0]];
-            where = n.where;
-            const int result = n.kind == family::map            ? simple_map(n)
-                               : n.kind == family::view         ? simple_view(n.operand[0], n.view)
-                               : n.kind == family::insert_slice ? simple_splice(n)
-                                                                : intern(n);
-            node& fresh = g.nodes.data[result];
-            inherit_demands(fresh, n);
-            made.data[id] = result;
-            value.data[id] = fresh.kind == family::insert_slice && fresh.view == entire ? fresh.operand[1] : result;
+        values_ = vector<int>(old.size, none);
+        for (int id = 0, ports = g.ports.size; id < old.size; ++id) {
+            if (uses.data[id] == 0 && id >= ports) continue;
+            if (replacements.size > 0 && replacements.data[id] != none) replace_by(id, replacements.data[id]);
+            else emit(id);
         }
         const vector<int> roots = std::move(g.roots);
         for (const int root : roots)
@@ -39,6 +31,30 @@ public:
     }
 
 private:
+    constexpr void replace_by(int id, int other) {
+        const node& n = old.data[id];
+        const bool is_write = n.kind == family::insert_slice;
+        int fresh = is_write ? made.data[other] : values_.data[other];
+        if (!is_write && g.nodes.data[fresh].kind == family::constant) fresh = look(fresh, n.view);
+        made.data[id] = values_.data[id] = fresh;
+    }
+
+    constexpr void emit(int id) {
+        node n = old.data[id];
+        const int base = n.operand[0];
+        renumber_operands(g, n, values_.data);
+        where = n.where;
+        if (n.kind == family::view || is_mutation(n.kind)) n.operand[0] = made.data[base];
+        const int fresh = n.kind == family::map            ? simple_map(n)
+                          : n.kind == family::view         ? simple_view(n.operand[0], n.view)
+                          : n.kind == family::insert_slice ? simple_write(n)
+                                                           : intern(n);
+        if (n.flags.demands != 0) inherit_demands(g.nodes.data[fresh], n);
+        const bool stores_all = g.nodes.data[fresh].kind == family::insert_slice && g.nodes.data[fresh].view == entire;
+        made.data[id] = fresh;
+        values_.data[id] = stores_all ? g.nodes.data[fresh].operand[1] : fresh;
+    }
+
     constexpr int simple_view(int id, int view) {
         const node& n = g.nodes.data[id];
         if (n.kind == family::view && composes(n.view, view)) {
@@ -49,7 +65,7 @@ private:
         return source.kind == family::insert_slice && source.view == view ? source.operand[1] : look(id, view);
     }
 
-    constexpr int simple_splice(node n) {
+    constexpr int simple_write(node& n) {
         n.role = node_role::plain;
         const node& base = g.nodes.data[n.operand[0]];
         if (base.kind == family::insert_slice && base.view == n.view && base.flags.demands == 0)
@@ -65,17 +81,16 @@ private:
         return unchanged && n.flags.demands == 0 ? n.operand[0] : intern(n);
     }
 
-    constexpr int simple_map(node n) {
+    constexpr int simple_map(node& n) {
         if (n.code != opcode::copy && n.code != opcode::cast) n.role = node_role::plain;  // only derivatives read it
-        if (n.op->commutative && n.operand[1] < n.operand[0])
-            n.operand[2] = n.operand[0], n.operand[0] = n.operand[1], n.operand[1] = n.operand[2];
+        if (n.arity == 2 && n.operand[1] < n.operand[0] && n.op->commutative) std::swap(n.operand[0], n.operand[1]);
         const int simpler = n.flags.demands != 0 || n.code == opcode::user ? none : simpler_form(n);
         return simpler != none ? simpler : intern(n);
     }
 
     constexpr int simpler_form(const node& n) {
         const node& a = g.nodes.data[n.operand[0]];
-        const node& b = g.nodes.data[operand_of(g, n, n.arity - 1)];
+        const node& b = g.nodes.data[n.operand[n.arity - 1]];
         if (n.code == opcode::where) {
             if (a.kind == family::constant) return n.operand[a.literal() != 0 ? 1 : 2];
             return n.operand[1] == n.operand[2] ? n.operand[1] : none;
@@ -116,27 +131,27 @@ private:
         if (g.nodes.data[x].flags.demands != 0) return none;
         const bool real = is_floating(n.type);
         const bits minus_zero = from_real(n.type, -0.0);
-        switch (n.code) {
-        case opcode::add: return c == minus_zero ? x : none;
-        case opcode::subtract: return c == 0 ? x : none;
-        case opcode::logical_and: return c != 0 ? x : constant(n.type, n.shape, 0);
-        case opcode::logical_or: return c == 0 ? x : constant(n.type, n.shape, 1);
-        case opcode::multiply:
-            return c == small_number(n.type, 1) ? x : c == 0 && !real ? constant(n.type, n.shape, 0) : none;
-        case opcode::pow:
-            return c == small_number(n.type, 1)   ? x
-                   : c == small_number(n.type, 2) ? map(operation_of<ops::multiply>, n.type, x, x)
-                                                  : none;
-        case opcode::divide: {
-            const bool power_of_two = (c & (n.type == element_type::f32 ? 0x7fffff : 0xfffffffffffff)) == 0;
-            const folded inverse = fold(opcode::divide, n.type, n.type, small_number(n.type, 1), c);
-            if (!power_of_two || !inverse.ok) return none;
-            if (c == inverse.value && c > 0) return x;
-            return map(operation_of<ops::multiply>, n.type, x, constant(n.type, n.shape, inverse.value));
-        }
-        default: return none;
-        }
+        if (n.code == opcode::add) return c == minus_zero ? x : none;
+        if (n.code == opcode::subtract) return c == 0 ? x : none;
+        if (n.code == opcode::logical_and) return c != 0 ? x : constant(n.type, n.shape, 0);
+        if (n.code == opcode::logical_or) return c == 0 ? x : constant(n.type, n.shape, 1);
+        if (n.code == opcode::divide) return divided(n, x, c);
+        if (n.code != opcode::multiply && n.code != opcode::pow) return none;
+        if (c == small_number(n.type, 1)) return x;
+        if (n.code == opcode::multiply) return c == 0 && !real ? constant(n.type, n.shape, 0) : none;
+        return c == small_number(n.type, 2) ? map(operation_of<ops::multiply>, n.type, x, x) : none;
     }
+
+    /// Only the inverse of a power of two is exact.
+    constexpr int divided(const node& n, int x, bits divisor) {
+        if ((divisor & (n.type == element_type::f32 ? 0x7fffff : 0xfffffffffffff)) != 0) return none;
+        const folded inverse = fold(opcode::divide, n.type, n.type, small_number(n.type, 1), divisor);
+        if (!inverse.ok) return none;
+        if (divisor == inverse.value && divisor > 0) return x;
+        return map(operation_of<ops::multiply>, n.type, x, constant(n.type, n.shape, inverse.value));
+    }
+
+    vector<int> values_;  ///< like `made`, but it sees through a store of a whole tensor
 };
 
 constexpr void simplify(graph& g) { simplifier(g).run(); }

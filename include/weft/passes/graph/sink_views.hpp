@@ -1,8 +1,8 @@
 #pragma once
 
-#include <utility>
 #include <weft/ir/rebuilder.hpp>
 #include <weft/passes/graph/sums.hpp>
+#include <weft/target/tuning.hpp>
 
 // Moves views from the results of pointwise operations to their operands: `transpose(a + b)` becomes
 // `transpose(a) + transpose(b)`. A view of a computed value needs that value in memory, and a view of a port is free.
@@ -11,32 +11,30 @@ namespace weft::detail {
 
 class view_sinker : public rebuilder {
 public:
-    using rebuilder::rebuilder;
+    constexpr view_sinker(graph& target, const fusion_tuning& limits)
+        : rebuilder(target), limits_(limits), facts_(target.nodes.size, {}), wanted_(target.nodes.size, unwanted) {}
 
     constexpr void run() {
-        facts_ = vector<facts>(g.nodes.size, {unwanted, 0, false, false});
         if (!classify()) return;
-        for (const int root : g.roots) facts_[root].wanted = entire;
-        if (g.calls.size > 0) keep_calls();
+        for (const int root : g.roots) wanted_[root] = entire;
+        if (g.calls.size > 0) want_calls();
         for (int id = g.nodes.size - 1; id >= 0; --id)
-            if (facts_.data[id].wanted != unwanted) pass_on_wish(g.nodes.data[id], facts_.data[id]);
+            if (wanted_.data[id] != unwanted) want_operands(id);
+        for (int p = 0; p < g.ports.size; ++p) wanted_.data[p] = entire;
         start_rebuilding();
         for (int id = 0; id < old.size; ++id)
-            if (facts_.data[id].wanted != unwanted || id < g.ports.size) emit(id);
+            if (wanted_.data[id] != unwanted) emit(id);
         finish_rebuilding();
     }
 
 private:
-    static constexpr int unwanted = -2;
-    /// A value of rank 0 with at most this many operations is computed again in each loop that repeats it.
-    static constexpr int small_scalar = 24;
+    static constexpr int unwanted = entire - 1;
 
     struct facts {
-        int wanted;  ///< the one view that all readers want, else `entire`. The new node is the old one under it.
-
-        int size;       ///< of its tree of pointwise operations
-        bool anchored;  ///< it would fuse with a product or a reduction, or `must` holds it in its place
-        bool costly;
+        int size = 0;           ///< of its tree of pointwise operations, up to one more than a small scalar's
+        bool anchored = false;  ///< it would fuse with a product or a reduction, or `must` holds it in its place
+        bool costly = false;
+        bool is_small_scalar = false;  ///< it is computed again in each loop that repeats it
         bool stays = false;   ///< a broadcast that a kernel reads from memory, where sinking would make it full size
         int repeated = none;  ///< of a small scalar: its latest copy, under the view `repeated_by`
         int repeated_by = entire;
@@ -47,60 +45,77 @@ private:
         bool any = false;
         for (int id = 0; id < g.nodes.size; ++id) {
             const node& n = g.nodes.data[id];
+            const family kind = n.kind;
+            if (kind == family::map) classify_map(id);
+            else if (kind == family::reduce || kind == family::contract || n.flags.demands != 0)
+                facts_.data[id].anchored = true;
+            if (kind != family::view) continue;
             facts& self = facts_.data[id];
-            self.anchored = n.kind == family::reduce || n.kind == family::contract || n.flags.demands != 0;
-            if (n.kind != family::map && n.kind != family::view) continue;
-            for (int k = 0; k < n.arity; ++k) {
-                const facts& from = facts_.data[operand_of(g, n, k)];
-                const bool is_addend = n.code == opcode::add && can_be_added(g.nodes.data[operand_of(g, n, k)]);
-                self = {unwanted, n.kind == family::view ? 0 : self.size + from.size,
-                        self.anchored || from.anchored || is_addend, self.costly || from.costly};
-            }
-            if (n.kind == family::view) any = any || (!self.anchored && g.nodes.data[n.operand[0]].kind == family::map);
-            else self.size = lesser(self.size + 1, 1000), self.costly = self.costly || n.op->cost > 1;
+            self.anchored = self.anchored || facts_.data[n.operand[0]].anchored;
+            self.costly = facts_.data[n.operand[0]].costly;
+            any = any || (!self.anchored && g.nodes.data[n.operand[0]].kind == family::map);
         }
         return any;
     }
 
+    constexpr void classify_map(int id) {
+        const node& n = g.nodes.data[id];
+        const bool may_add_result = g.calls.size > 0 && n.code == opcode::add;
+        facts self{.size = 1, .anchored = n.flags.demands != 0, .costly = n.op->cost > 1};
+        for (int k = n.arity; k-- > 0;) {
+            const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k);
+            if (self.size <= limits_.recomputed_scalar_operations) self.size += facts_.data[from].size;
+            self.anchored =
+                self.anchored || facts_.data[from].anchored || (may_add_result && can_be_added(g.nodes.data[from]));
+            self.costly = self.costly || facts_.data[from].costly;
+        }
+        if (self.size > limits_.recomputed_scalar_operations) self.size = limits_.recomputed_scalar_operations + 1;
+        else self.is_small_scalar = !self.anchored && g.shapes.data[n.shape].rank == 0 && !n.flags.invariant;
+        facts_.data[id] = self;
+    }
+
     /// Effects and unread results are wanted by no root.
-    constexpr void keep_calls() {
+    constexpr void want_calls() {
         const vector<int> uses = count_uses(g);
         for (int id = 0; id < g.nodes.size; ++id)
-            if (uses.data[id] > 0 && (g.nodes.data[id].kind == family::call || g.nodes.data[id].kind == family::result))
-                facts_.data[id].wanted = entire;
+            if (const family kind = g.nodes.data[id].kind;
+                (kind == family::call || kind == family::result) && uses.data[id] > 0)
+                wanted_.data[id] = entire;
     }
 
-    constexpr bool is_small_scalar(const node& n, const facts& f) const {
-        return n.kind == family::map && !f.anchored && !n.flags.invariant && f.size <= small_scalar &&
-               g.shapes.data[n.shape].rank == 0;
-    }
-
-    constexpr void wish(int id, int view) {
+    /// Readers rebuild a small scalar from its leaves, so it is wanted only as it is.
+    constexpr bool can_sink(int id, int view) {
         const node& n = g.nodes.data[id];
-        facts& f = facts_.data[id];
-        // Readers rebuild a small scalar from its leaves, so it is wanted only as it is.
-        const bool sinks = view != entire && !g.views.data[view].flat &&
-                           (n.kind == family::view ? composes(n.view, view)
-                                                   : n.kind == family::map && !f.anchored && !n.flags.invariant &&
-                                                         !is_small_scalar(n, f) && (!f.costly || !repeats(view)));
-        f.wanted = sinks && (f.wanted == unwanted || f.wanted == view) ? view : entire;
+        const facts& f = facts_.data[id];
+        if (view == entire || g.views.data[view].flat) return false;
+        if (n.kind == family::view) return composes(n.view, view);
+        return n.kind == family::map && !f.anchored && !n.flags.invariant && !f.is_small_scalar &&
+               (!f.costly || !repeats(view));
     }
 
-    constexpr void pass_on_wish(const node& n, const facts& f) {
-        if (n.kind == family::view) return wish(n.operand[0], f.stays ? entire : compose(n.view, f.wanted));
-        for (int k = 0; k < n.arity; ++k) {
-            if (reads_memory(n.kind) && repeats(view_in_node(g, operand_of(g, n, k))))
-                facts_.data[operand_of(g, n, k)].stays = true;
-            if (f.wanted == entire) facts_.data[operand_of(g, n, k)].wanted = entire;
-            else wish(operand_of(g, n, k), f.wanted);
+    constexpr void want(int id, int view) {
+        const int before = wanted_.data[id];
+        if (before == entire || before == view) return;
+        wanted_.data[id] = before == unwanted && can_sink(id, view) ? view : entire;
+    }
+
+    constexpr void want_operands(int id) {
+        const node& n = g.nodes.data[id];
+        const family kind = n.kind;
+        const int view = wanted_.data[id];
+        if (kind == family::view) return want(n.operand[0], facts_.data[id].stays ? entire : compose(n.view, view));
+        for (int k = n.arity; k-- > 0;) {
+            const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k);
+            if (reads_memory(kind) && repeats(view_in_node(g, from))) facts_.data[from].stays = true;
+            if (view == entire) wanted_.data[from] = entire;
+            else want(from, view);
         }
     }
 
     /// Old node `id` under `view`.
     constexpr int under(int id, int view, bool stays = false) {
-        const facts& f = facts_.data[id];
-        if (f.wanted == view) return made.data[id];
-        if (!stays && is_small_scalar(old.data[id], f) && !g.views.data[view].flat) return rebuilt_scalar(id, view);
+        if (wanted_.data[id] == view) return made.data[id];
+        if (!stays && facts_.data[id].is_small_scalar && !g.views.data[view].flat) return rebuilt_scalar(id, view);
         const node& fresh = g.nodes.data[made.data[id]];
         if (fresh.kind != family::view || !composes(fresh.view, view)) return look(made.data[id], view);
         return look(fresh.operand[0], compose(fresh.view, view));
@@ -117,33 +132,41 @@ private:
         return facts_.data[id].repeated = g.nodes.push(n);
     }
 
-    constexpr int rebuilt(node n, int view) {
-        change_operands(g, n, [&](int, int id) {
-            const node& from = old.data[id];
-            if (n.kind == family::map && from.kind == family::view && from.flags.demands == 0 &&
-                is_small_scalar(old.data[from.operand[0]], facts_.data[from.operand[0]]))
-                return under(from.operand[0], compose(from.view, view));
-            return view == entire ? made.data[id] : under(id, view);
-        });
-        if (view != entire) n.shape = g.views.data[view].shape;
-        return intern(n);
-    }
-
     constexpr void emit(int id) {
-        const node& n = old.data[id];
-        facts& f = facts_.data[id];
+        node n = old.data[id];
+        const int view = wanted_.data[id];
         where = n.where;
-        if (f.wanted == unwanted) f.wanted = entire;
-        made.data[id] =
-            n.kind == family::view ? under(n.operand[0], compose(n.view, f.wanted), f.stays) : rebuilt(n, f.wanted);
-        if (n.kind == family::reduce || reads_memory(n.kind)) barrier_ = greater_of(barrier_, made.data[id]);
-        inherit_demands(g.nodes.data[made.data[id]], n);
+        int fresh = none;
+        if (n.kind == family::view) {
+            fresh = under(n.operand[0], compose(n.view, view), facts_.data[id].stays);
+        } else {
+            change_operands(g, n, [&](int, int from) {
+                if (n.kind == family::map && old.data[from].kind == family::view) {
+                    const node& part = old.data[from];
+                    if (facts_.data[part.operand[0]].is_small_scalar && part.flags.demands == 0)
+                        return under(part.operand[0], compose(part.view, view));
+                }
+                return view == entire ? made.data[from] : under(from, view);
+            });
+            if (view != entire) n.shape = g.views.data[view].shape;
+            fresh = intern(n);
+        }
+        made.data[id] = fresh;
+        if (n.kind == family::reduce || reads_memory(n.kind)) barrier_ = greater_of(barrier_, fresh);
+        if (n.flags.demands != 0) inherit_demands(g.nodes.data[fresh], n);
     }
 
+    const fusion_tuning& limits_;
     vector<facts> facts_;
+    vector<int> wanted_;  ///< the one view that all readers want, else `entire`. The new node is the old one under it.
     int barrier_ = none;  ///< the latest new node that is not pointwise
 };
 
-constexpr void sink_views(graph& g) { view_sinker(g).run(); }
+constexpr void sink_views(graph& g, const tuning& how) {
+    const node* const nodes = g.nodes.data;
+    for (int id = g.nodes.size; id-- > 0;)
+        if (nodes[id].kind == family::view && nodes[nodes[id].operand[0]].kind == family::map)
+            return view_sinker(g, how.machine.fusion).run();
+}
 
 }  // namespace weft::detail

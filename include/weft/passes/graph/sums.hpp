@@ -5,7 +5,7 @@
 #include <weft/ir/rebuilder.hpp>
 #include <weft/ops/arithmetic.hpp>
 
-// The two liberties that weft takes with rounding: it reassociates sums of products, and it fuses multiply-adds.
+// Reassociates sums of matrix products. That is one of the two liberties that weft takes with rounding.
 
 namespace weft::detail {
 
@@ -48,10 +48,13 @@ private:
         bool any = false;
         for (int id = 0; id < g.nodes.size; ++id) {
             const node& n = g.nodes.data[id];
-            if (can_be_added(n)) products_.data[id] = 1;
-            if (n.kind != family::map || uses_.data[id] == 0) continue;
-            for (int k = 0; k < n.arity; ++k)
-                products_.data[id] += uses_.data[operand_of(g, n, k)] == 1 ? products_.data[operand_of(g, n, k)] : 0;
+            const family kind = n.kind;
+            if (kind == family::contract || (kind == family::result && can_be_added(n))) products_.data[id] = 1;
+            if (kind != family::map || uses_.data[id] == 0) continue;
+            for (int k = n.arity; k-- > 0;) {
+                const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k);
+                if (products_.data[from] > 0 && uses_.data[from] == 1) products_.data[id] += products_.data[from];
+            }
             if (products_.data[id] < 2) continue;
             if (!is_sum(n)) products_.data[id] = 1;
             else any = any || side_to_open(g.nodes, n) != none;
@@ -99,8 +102,10 @@ private:
             link.operand[0] = total;
             link.operand[1] = made[next.id];
             link.flags.demands = stack.size == 0 ? top.flags.demands : 0;
-            if (node& leaf = g.nodes[link.operand[1]]; can_be_added(leaf) && old[sum].flags.demands != 0)
-                leaf.flags.demands |= add_to_mode, leaf.flags.demanded_at = old[sum].flags.demanded_at;
+            if (node& leaf = g.nodes[link.operand[1]]; can_be_added(leaf) && old[sum].flags.demands != 0) {
+                leaf.flags.demands |= add_to_mode;
+                leaf.flags.demanded_at = old[sum].flags.demanded_at;
+            }
             total = g.nodes.push(link);
         }
         return total;
@@ -110,42 +115,8 @@ private:
     vector<int> products_;  ///< how many products a sum adds up
 };
 
-constexpr void flatten_sums(graph& g) { sum_flattener(g).run(); }
-
-constexpr bool is_product(const node& n) { return n.kind == family::map && n.code == opcode::multiply; }
-
-/// Fuses each floating product that only a sum reads into that sum. Nothing else does: the kernels keep the compiler
-/// from it. A difference of two products stays, so that it is 0 where they are equal.
-constexpr void fuse_multiply_adds(graph& g) {
-    const vector<int> uses = count_uses(g);
-    for (int id = 0; id < g.nodes.size; ++id) {
-        const node& sum = g.nodes.data[id];
-        if ((sum.code != opcode::add && sum.code != opcode::subtract) || sum.kind != family::map ||
-            !is_floating(sum.type) || uses.data[id] == 0 || sum.role == node_role::accumulates ||
-            (sum.flags.demands | g.nodes.data[sum.operand[0]].flags.demands |
-             g.nodes.data[sum.operand[1]].flags.demands) != 0)
-            continue;
-        if (sum.code == opcode::subtract && is_product(g.nodes.data[sum.operand[0]]) &&
-            is_product(g.nodes.data[sum.operand[1]]))
-            continue;
-        for (int side = 1; side >= 0; --side) {
-            const node& product = g.nodes.data[sum.operand[side]];
-            if (!is_product(product) || product.flags.as_written || uses.data[sum.operand[side]] != 1 ||
-                product.flags.invariant != sum.flags.invariant ||
-                (g.nodes.data[product.operand[0]].flags.demands | g.nodes.data[product.operand[1]].flags.demands) ==
-                    add_to_mode)
-                continue;
-            node fused = sum;
-            fused.op = sum.code == opcode::add ? operation_of<ops::multiply_add>
-                       : side == 0             ? operation_of<ops::multiply_subtract>
-                                               : operation_of<ops::subtract_product>;
-            fused.code = fused.op->code, fused.arity = 3, fused.operand[2] = sum.operand[1 - side];
-            fused.operand[0] = product.operand[0], fused.operand[1] = product.operand[1];
-            g.nodes.own();
-            g.nodes.data[id] = fused;
-            break;
-        }
-    }
+constexpr void flatten_sums(graph& g) {
+    if (g.calls.size > 0 || has_node(g, family::contract)) sum_flattener(g).run();
 }
 
 }  // namespace weft::detail

@@ -40,7 +40,7 @@ private:
             const node& n = g.nodes.data[id];
             for (int k = 0; k < n.arity && n.kind != family::view; ++k) {
                 int& first = first_reader_.data[beneath(operand_of(g, n, k))];
-                first = readings_.push({id, operand_of(g, n, k), first});
+                first = readings_.push({.reader = id, .operand = operand_of(g, n, k), .next = first});
             }
         }
     }
@@ -146,9 +146,13 @@ private:
             if (source < g.ports.size && g.ports[source].kind == port_kind::in) continue;
             const int reader = later_reader(operand, id);
             if (reader == none && is_virtual(operand, id)) return;
-            if (is_read_elsewhere(operand, id)) why = reason::operand_read_elsewhere, culprit = none;
-            else if (reader != none && why == reason::operand_not_writable)
-                why = reason::operand_read_again, culprit = reader;
+            if (is_read_elsewhere(operand, id)) {
+                why = reason::operand_read_elsewhere;
+                culprit = none;
+            } else if (reader != none && why == reason::operand_not_writable) {
+                why = reason::operand_read_again;
+                culprit = reader;
+            }
         }
         refuse(id, why, culprit);
     }
@@ -158,6 +162,8 @@ private:
     vector<reading> readings_;
 };
 
-constexpr void check_demands(schedule& plan) { demand_checker(plan).run(); }
+constexpr void check_demands(schedule& plan) {
+    if (plan.demand_lines.size > 0) demand_checker(plan).run();
+}
 
 }  // namespace weft::detail

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <utility>
-#include <weft/ir/graph.hpp>
+#include <weft/passes/memory/partial_writes.hpp>
+#include <weft/target/tuning.hpp>
+
 #include <weft/ir/rebuilder.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/passes/graph/schedule_early.hpp>
@@ -10,17 +12,19 @@
 // Makes every mutation safe to do in its base's memory, with as few copies as the order of the statements allows.
 //
 // Afterwards no node is dead, a view is never of a view, and:
-// - a chain of mutations starts at a port that it belongs to, at a blank or at a computed value, and never forks;
+// - a chain of mutations starts at a port that it belongs to, at uninitialized memory or at a computed value, and never
+// forks;
 // - every reader of a version comes before the mutation that ends that version;
-// - the value of a splice is computed, so that its loads can be scheduled apart from its store;
+// - the value of an `insert_slice` is computed, so that its loads can be scheduled apart from its store;
 // - the updates of variables come last, as one parallel move, unless somebody reads the updated variable
 //   or `schedule_updates_early` has placed them.
 
 namespace weft::detail {
 
-class owner : public rebuilder {
+class ownership_pass : public rebuilder {
 public:
-    constexpr explicit owner(graph& target) : rebuilder(target), uses_(count_uses(target)) {}
+    constexpr ownership_pass(graph& target, const vector<bool>& is_early, const fusion_tuning& limits)
+        : rebuilder(target), is_early_(is_early), limits_(limits), uses_(count_uses(target)) {}
 
     constexpr void run() {
         start_rebuilding();
@@ -28,7 +32,9 @@ public:
         find_port_chains();
         find_last_uses();
         for (int id = 0; id < old.size; ++id)
-            if (uses_.data[id] > (facts_.data[id].deferred ? 1 : 0) || id < g.ports.size) emit(id);
+            if (const int uses = uses_.data[id];
+                uses > 1 || (uses == 1 && !facts_.data[id].deferred) || id < g.ports.size)
+                emit(id);
         const vector<int> roots = std::move(g.roots);
         for (const int root : roots)
             if (!facts_[root].deferred) g.roots.push(made[root]);
@@ -52,23 +58,28 @@ private:
         for (const int root : g.roots) {
             const int base = old[root].operand[0];
             facts_[root].deferred = base < g.ports.size && g.ports[base].kind == port_kind::var &&
-                                    (uses_[root] == 1 || updates[base] > 1) &&
-                                    old[root].role != node_role::early_update;
+                                    (uses_[root] == 1 || updates[base] > 1) && !is_early_[root];
             for (int id = root; is_mutation(old[id].kind) && !facts_[root].deferred; id = old[id].operand[0])
                 facts_[id].in_port = true;
         }
     }
 
+    /// A view is used for as long as its readers use it.
     constexpr void find_last_uses() {
         for (int id = old.size - 1; id >= 0; --id) {
-            const node& n = old.data[id];
-            facts& self = facts_.data[id];
             if (uses_.data[id] == 0) continue;
-            if (n.kind == family::view && g.views.data[n.view].flat)
-                self.copied = facts_.data[n.operand[0]].in_port || !needs_step(old.data[n.operand[0]].kind);
-            const int when = self.deferred ? old.size : n.kind == family::view && !self.copied ? self.last_use : id;
-            for (int k = 0; k < n.arity; ++k)
-                if (facts_.data[operand_of(g, n, k)].last_use < when) facts_.data[operand_of(g, n, k)].last_use = when;
+            const node& n = old.data[id];
+            int when = facts_.data[id].deferred ? old.size : id;
+            if (n.kind == family::view) {
+                facts& self = facts_.data[id];
+                if (g.views.data[n.view].flat)
+                    self.copied = facts_.data[n.operand[0]].in_port || !needs_step(old.data[n.operand[0]].kind);
+                if (!self.copied) when = self.last_use;
+            }
+            for (int k = n.arity; k-- > 0;) {
+                const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k);
+                if (facts_.data[from].last_use < when) facts_.data[from].last_use = when;
+            }
         }
     }
 
@@ -78,8 +89,8 @@ private:
 
     /// The new node for an old one. A view is made where it is used, since its source may have been copied by then.
     constexpr int current(int id) {
-        facts& self = facts_.data[id];
         if (old.data[id].kind != family::view) return made.data[id];
+        facts& self = facts_.data[id];
         const int source = self.copied ? self.beneath : made.data[old.data[id].operand[0]];
         if (made.data[id] != none && self.beneath == source) return made.data[id];
         node view = old.data[id];
@@ -96,7 +107,7 @@ private:
         }
         if (n.kind == family::uninitialized) return;
         change_operands(g, n, [&](int, int from) {
-            const int fresh = current(from);
+            const int fresh = old.data[from].kind == family::view ? current(from) : made.data[from];
             // Only loops can count as they go.
             const bool needs_copy =
                 reads_memory(n.kind) && fresh != none && g.nodes.data[beneath(g, fresh)].kind == family::iota;
@@ -142,7 +153,7 @@ private:
         });
     }
 
-    /// All values come first, then the scatters, then the splices.
+    /// All values come first, then the scatters, then the other writes.
     constexpr void emit_updates(const vector<int>& roots) {
         vector<int> scattered(g.ports.size, 0);
         vector<node> updates;
@@ -168,15 +179,17 @@ private:
         emit_readers_first(updates);
     }
 
-    /// Orders the splices so that, cycles apart, a variable is written after the updates that read it. The order only
-    /// saves temporaries, so it is not worth its quadratic cost beyond a few dozen variables.
+    /// Orders the writes so that, cycles apart, a variable is written after the updates that read it. The order only
+    /// saves temporaries, so it is not worth its quadratic cost for many variables.
     constexpr void emit_readers_first(const vector<node>& updates) {
-        const bool sorts = updates.size > 1 && updates.size <= 48;
+        const bool sorts = updates.size > 1 && updates.size <= limits_.ordered_updates;
         vector<std::uint64_t> reads(sorts ? g.nodes.size : 0, 0);
         for (int id = 0; id < reads.size; ++id) {
-            if (id < g.ports.size) reads.data[id] = std::uint64_t{1} << id % 64;
-            for (int k = 0; k < g.nodes.data[id].arity; ++k)
-                reads.data[id] |= reads.data[operand_of(g, g.nodes.data[id], k)];
+            const node& n = g.nodes.data[id];
+            std::uint64_t ports = id < g.ports.size ? std::uint64_t{1} << id % 64 : 0;
+            for (int k = n.arity; k-- > 0;)
+                ports |= reads.data[k < inline_operands ? n.operand[k] : operand_of(g, n, k)];
+            reads.data[id] = ports;
         }
         vector<int> waiting;
         for (int i = 0; i < updates.size; ++i)
@@ -196,42 +209,18 @@ private:
         }
     }
 
+    const vector<bool>& is_early_;
+    const fusion_tuning& limits_;
     vector<int> uses_;
 
     vector<facts> facts_;
 };
 
-/// The operand that a result has to replace, or `none`.
-constexpr int replaced_operand(const graph& g, const node& result) {
-    if (result.kind != family::result || (result.flags.demands & in_place_mode) == 0) return none;
-    const node& call = g.nodes.data[result.operand[0]];
-    for (int k = 0; k < call.arity; ++k)
-        if (reads_in_step(g, result.operand[0], k)) return operand_of(g, call, k);
-    return none;
+constexpr void settle_ownership(graph& g, const tuning& how) {
+    const vector<bool> is_early = schedule_updates_early(g);
+    adopt_partial_writes(g);
+    update_chainer(g, is_early).run();
+    ownership_pass(g, is_early, how.machine.fusion).run();
 }
-
-/// If a variable's next value starts with partial writes to its old one, they are made in the variable.
-constexpr void adopt_partial_writes(graph& g) {
-    for (int i = 0; i < g.roots.size; ++i) {
-        const node& root = g.nodes.data[g.roots.data[i]];
-        const int variable = root.operand[0];
-        if (root.kind != family::insert_slice || root.view != entire || variable >= g.ports.size ||
-            g.ports.data[variable].kind != port_kind::var)
-            continue;
-        int last_write = none;
-        int id = root.operand[1];
-        for (int earlier = id; earlier != none;) {
-            const node& n = g.nodes.data[id = earlier];
-            earlier = is_mutation(n.kind) ? n.operand[0] : replaced_operand(g, n);
-            if (earlier != none) last_write = !is_mutation(n.kind) ? none : last_write == none ? id : last_write;
-        }
-        if (id != variable || last_write == none) continue;
-        g.nodes.own(), g.roots.own();
-        if (last_write == g.nodes[g.roots[i]].operand[1]) g.roots[i] = last_write;
-        else g.nodes[g.roots[i]].operand[0] = last_write;
-    }
-}
-
-constexpr void settle_ownership(graph& g) { adopt_partial_writes(g), chain_updates(g), owner(g).run(); }
 
 }  // namespace weft::detail

@@ -15,6 +15,8 @@ public:
 
     constexpr void run() {
         plan_.placements.own();
+        int last_before_gate = plan_.groups.size - 1;
+        while (last_before_gate >= 0 && !plan_.groups.data[last_before_gate].before_gate) --last_before_gate;
         for (const int id : plan_.members) {
             const node& n = g.nodes.data[id];
             if (!is_paired(n) || plan_.placements[addend_of(n)].buffer != none) continue;
@@ -24,23 +26,24 @@ public:
             addend.own_store = true;
             if (sum.own_store && g.nodes[addend_of(n)].flags.invariant == n.flags.invariant &&
                 target == place_of(*this, plan_, accumulator_of(n)) && is_untouched(target, addend.group, sum.group) &&
-                !(is_state(g, target.buffer) && is_before_gate(addend.group))) {
-                addend.buffer = sum.buffer, addend.region = sum.region, addend.sum = id;
+                !(is_state(g, target.buffer) && addend.group <= last_before_gate)) {
+                addend.buffer = sum.buffer;
+                addend.region = sum.region;
+                addend.sum = id;
                 sum.own_store = false;
             } else {
                 const bool col_major = sum.buffer != none && plan_.buffers[sum.buffer].col_major;
-                addend.buffer = plan_.buffers.push({n.type, n.shape, col_major, INT32_MAX, none, addend_of(n)});
+                addend.buffer = plan_.buffers.push({.type = n.type,
+                                                    .shape = n.shape,
+                                                    .col_major = col_major,
+                                                    .first_step = INT32_MAX,
+                                                    .last_step = none,
+                                                    .value = addend_of(n)});
             }
         }
     }
 
 private:
-    constexpr bool is_before_gate(int index) const {
-        for (int m = plan_.groups[index].first_member; m < plan_.members.size; ++m)
-            if (g.nodes.data[plan_.members.data[m]].flags.before_gate) return true;
-        return false;
-    }
-
     constexpr bool meets(const place& a, const place& b) const {
         return a.buffer == b.buffer && !provably_disjoint(g, a.view, b.view);
     }

@@ -17,13 +17,14 @@ struct place {
 
 /// The buffer is `none` for an operand that is not stored.
 constexpr place place_of(geometry& views, const schedule& plan, int id) {
-    const node& n = plan.nodes.data[id];
-    const placement& source = plan.placements.data[n.kind == family::view ? n.operand[0] : id];
-    if (n.kind != family::view) return {source.buffer, source.region};
-    return {source.buffer, source.region == entire ? n.view : views.compose(source.region, n.view)};
+    if (plan.nodes.data[id].kind != family::view)
+        return {plan.placements.data[id].buffer, plan.placements.data[id].region};
+    const placement& source = plan.placements.data[plan.nodes.data[id].operand[0]];
+    const int view = plan.nodes.data[id].view;
+    return {source.buffer, source.region == entire ? view : views.compose(source.region, view)};
 }
 
-/// Where a stored value or a splice writes.
+/// Where a stored value or an `insert_slice` writes.
 constexpr place destination_of(geometry& views, const schedule& plan, int id) {
     const placement& its = plan.placements.data[id];
     return {its.buffer, plan.nodes.data[id].kind == family::insert_slice

@@ -27,7 +27,7 @@ constexpr void add_scatter_sums(schedule& plan) {
         if (table.type != element_type::f32 || table.mode != add_to_mode || !can_add_many_terms(plan, each)) continue;
         const int sums = plan.buffers.push({.type = element_type::f64,
                                             .shape = plan.views[each.table_view].source,
-                                            .col_major = false,
+
                                             .first_step = index,
                                             .last_step = index,
                                             .value = table.node,

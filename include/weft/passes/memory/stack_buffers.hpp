@@ -1,76 +1,103 @@
 #pragma once
 
 #include <weft/ir/samples.hpp>
+#include <weft/passes/memory/free_list.hpp>
 #include <weft/schedule/workspace.hpp>
 
-// Finds each temporary's lifetime, and the order in which a call stacks the temporaries in the workspace.
+// Finds the order in which a call stacks the temporaries in the workspace. It gives each an offset at sample extents,
+// and sorts them by that. The cached buffers lie at the bottom.
 
 namespace weft::detail {
 
-constexpr void find_lifetimes(schedule& plan) {
-    plan.buffers.own();
-    for (int index = 0; index < plan.steps.size; ++index) {
-        // Whatever a kernel of a tile loop uses lives throughout that loop.
-        const statement& span = span_of(plan, plan.steps.data[index]);
-        const int first = span.first_step;
-        const int last = span.end_step - 1;
-        if (const int own = plan.steps.data[index].working_memory; own != none) {
-            plan.buffers.data[own].first_step = first;
-            plan.buffers.data[own].last_step = last;
+class buffer_stacker {
+public:
+    constexpr explicit buffer_stacker(schedule& plan) : plan_(plan) {
+        vector<std::int64_t> values;
+        sample_values(plan, 0, values);
+        for (int b = plan.ports.size; b < plan.buffers.size; ++b) {
+            const buffer& memory = plan.buffers.data[b];
+            if (is_alias(memory)) continue;
+            const std::int64_t bytes = lesser(too_many_bytes >> 16, bytes_of(plan, memory, values.data));
+            items_.push({.buffer = b,
+                         .first = memory.first_step,
+                         .last = memory.last_step,
+                         .size = bytes / workspace_alignment + 1,
+                         .is_cached = is_cached(memory)});
         }
-        const access* accesses = plan.accesses.data + plan.steps.data[index].first_access;
-        for (int s = plan.steps.data[index].access_count; s-- > 0;) {
-            if (accesses[s].kind != access_kind::memory || accesses[s].source < plan.ports.size) continue;
-            buffer& memory = plan.buffers.data[accesses[s].source];
-            memory.first_step = memory.first_step < first ? memory.first_step : first, memory.last_step = last;
-        }
+        offsets_ = vector<std::int64_t>(items_.size, 0);
     }
-    for (int b = plan.ports.size; b < plan.buffers.size; ++b)
-        if (is_cached(plan.buffers.data[b]))
-            plan.buffers.data[b].first_step = 0, plan.buffers.data[b].last_step = plan.steps.size - 1;
-}
 
-/// Each temporary goes into the lowest gap that it fits, at sample extents. Taking the largest first wastes least, but
-/// is quadratic. So a long list is taken in the order of time, where a buffer that has died can be forgotten.
-constexpr void stack_buffers(schedule& plan) {
-    constexpr int few = 200;
-    const int count = plan.buffers.size - plan.ports.size;
-    const buffer* temporaries = plan.buffers.data + (count > 0 ? plan.ports.size : 0);
-    vector<std::int64_t> values;
-    sample_values(plan, 0, values);
-    vector<std::int64_t> sizes(count, 0);
-    vector<std::int64_t> keys(count, 0);
-    for (int b = 0; b < count; ++b) {
-        sizes.data[b] = round_up(lesser(too_many_bytes >> 16, bytes_of(plan, temporaries[b], values.data)) + 1,
-                                 workspace_alignment);
-        keys.data[b] = is_cached(temporaries[b]) ? INT64_MIN
-                       : count <= few            ? -sizes.data[b]
-                                                 : temporaries[b].first_step;
+    constexpr void run() {
+        if (items_.size <= target_of(plan_).fusion.largest_first_buffers) place_largest_first();
+        else place_in_order_of_time();
+        const vector<int> upwards = sorted_order(offsets_);
+        plan_.stacking = {};
+        for (int i = 0; i < upwards.size; ++i) plan_.stacking.push(items_.data[upwards.data[i]].buffer);
     }
-    vector<std::int64_t> offsets(count, 0);
-    vector<int> placed(count, 0);  // by offset
-    int live = 0;
-    const vector<int> order = sorted_order(keys);
-    for (const int b : order) {
-        const buffer& next = temporaries[b];
-        std::int64_t offset = 0;
-        int kept = 0;
-        for (int i = 0; i < live; ++i) {
-            const int other = placed.data[i];
-            if (count <= few || temporaries[other].last_step >= next.first_step) placed.data[kept++] = other;
-            if (temporaries[other].last_step >= next.first_step && temporaries[other].first_step <= next.last_step &&
-                offsets.data[other] < offset + sizes.data[b] && offset < offsets.data[other] + sizes.data[other])
-                offset = offsets.data[other] + sizes.data[other];
+
+private:
+    struct item {
+        int buffer;
+        int first;
+        int last;
+        std::int64_t size;  ///< in units of the alignment
+        bool is_cached;
+    };
+
+    /// Each goes into the lowest gap that it fits.
+    constexpr void place_largest_first() {
+        vector<std::int64_t> keys;
+        for (const item& each : items_) keys.push(each.is_cached ? INT64_MIN : -each.size);
+        const vector<int> order = sorted_order(keys);
+        vector<int> above(items_.size, none);  // links those that are placed, by offset
+        int lowest = none;
+        for (const int index : order) {
+            const item next = items_.data[index];
+            std::int64_t offset = 0;
+            int below = none;
+            for (int other = lowest; other != none; other = above.data[other]) {
+                if (items_.data[other].last < next.first || items_.data[other].first > next.last) continue;
+                if (offsets_.data[other] >= offset + next.size) break;
+                offset = greater_of(offset, offsets_.data[other] + items_.data[other].size);
+                below = other;
+            }
+            int* link = below == none ? &lowest : &above.data[below];
+            while (*link != none && offsets_.data[*link] < offset) link = &above.data[*link];
+            above.data[index] = *link;
+            *link = index;
+            offsets_.data[index] = offset;
         }
-        live = kept + 1;
-        for (; kept > 0 && offsets.data[placed.data[kept - 1]] > offset; --kept)
-            placed.data[kept] = placed.data[kept - 1];
-        placed.data[kept] = b, offsets.data[b] = offset;
     }
-    const vector<int> upwards = sorted_order(offsets);
-    plan.stacking = {};
-    for (const int b : upwards)
-        if (!is_alias(temporaries[b])) plan.stacking.push(plan.ports.size + b);
-}
+
+    /// Each step takes memory for the buffers that start there, and then gives back that of those which end there.
+    constexpr void place_in_order_of_time() {
+        const int steps = plan_.steps.size;
+        vector<int> events;  // item i starts at event 2i, and ends at 2i + 1
+        vector<int> times(2 * items_.size, 0);
+        for (int i = 0; i < items_.size; ++i) {
+            const item& each = items_.data[i];
+            const bool is_used = each.first <= each.last;
+            times.data[2 * i] = each.is_cached ? 0 : 2 * (is_used ? each.first : steps) + 1;
+            events.push(2 * i);
+            if (!is_used) continue;
+            times.data[2 * i + 1] = 2 * each.last + 2;
+            events.push(2 * i + 1);
+        }
+        const vector<int> order = bucket_sorted(events, times, 2 * steps + 2);
+        free_list memory;
+        vector<int> blocks(items_.size, none);
+        for (int e = 0; e < order.size; ++e) {
+            const int i = order.data[e] / 2;
+            if (blocks.data[i] != none) memory.give_back(blocks.data[i]);
+            else offsets_.data[i] = memory.start_of(blocks.data[i] = memory.take(items_.data[i].size));
+        }
+    }
+
+    schedule& plan_;
+    vector<item> items_;
+    vector<std::int64_t> offsets_;
+};
+
+constexpr void stack_buffers(schedule& plan) { buffer_stacker(plan).run(); }
 
 }  // namespace weft::detail

@@ -7,199 +7,267 @@
 
 // Decides which values are stored, and where.
 //
-// It goes through the kernels backwards. Each result already has its place by then, and hands it on to an input that
-// dies in that kernel. So a chain of sums ends up in the port that it is bound for, and needs no temporary. Whether a
-// store then counts as write, add_to or in_place follows from the places.
+// It goes through the kernels backwards, so each result already has its place. An operand that nothing reads after that
+// kernel is then computed into the same place. So a chain of sums ends up in the port that it is bound for, and needs
+// no temporary. Whether a store counts as write, add_to or in_place follows from the places.
 
 namespace weft::detail {
 
 class storage_planner : public geometry {
 public:
-    constexpr explicit storage_planner(schedule& plan) : geometry(plan), plan_(plan) {}
+    constexpr explicit storage_planner(schedule& plan)
+        : geometry(plan), plan_(plan), nodes_(plan.nodes.data), memories_(plan.nodes.size, {}) {
+        plan.placements.own();
+        at_ = plan.placements.data;
+    }
 
     constexpr void run() {
-        plan_.placements.own();
-        at_ = plan_.placements.data;
-        homes_ = vector<home>(g.nodes.size, {});
-        for (const int root : g.roots) homes_[root].is_root = true;
-        for (const int id : plan_.members) note_reads(id);
-        for (const int id : plan_.members)
-            if (g.nodes.data[id].kind == family::insert_slice) lodge_with_splice(id);
+        for (const int root : g.roots) memories_[root].is_root = true;
+        for (int m = 0; m < plan_.members.size; ++m) note_member(plan_.members.data[m]);
+        for (const int id : writes_) store_through_write(id);
         if (g.calls.size > 0) note_results();
-        for (int index = plan_.groups.size - 1; index >= 0; --index) {
-            const group& kernel = plan_.groups.data[index];
-            if (kernel.kind > step_kind::product && kernel.kind != step_kind::call) continue;
-            for (int round = 0; round < (any_demand_ ? 2 : 1); ++round)
-                for (int m = 0; m < kernel.member_count; ++m)
-                    hand_on(index, plan_.members.data[kernel.first_member + m], any_demand_ && round == 0);
+        for (kernel_ = plan_.groups.size - 1; kernel_ >= 0; --kernel_) {
+            const step_kind kind = plan_.groups.data[kernel_].kind;
+            if (!has_loops(kind) && kind != step_kind::call) continue;
+            if (g.demand_lines.size > 0) share_places(true);
+            share_places(false);
         }
         number_buffers();
     }
 
 private:
     /// The memory of one origin, and of all its later versions.
-    struct home {
+    struct memory {
         int last_read = none;
         int scattered = none;  ///< the last group that reads it other than element by element
-        int born = INT32_MAX;  ///< the first group that writes it
         int newest = none;     ///< its last version, if it is mutated
-        int target = none;     ///< the origin in whose memory it lives instead
+        int alias_of = none;   ///< the origin in whose memory it lives instead
         int view = entire;     ///< and where in it
+        int born = INT32_MAX;  ///< the first group that mutates it
         int floor = 0;         ///< when that place is free, as `placement::floor` counts
         bool stored = false;
-        bool packed = false;  ///< a flat view reads it
-        bool lodged = false;  ///< a splice of it does its store
+        bool packed = false;           ///< a flat view reads it
+        bool stored_by_write = false;  ///< an `insert_slice` of it does its store
         bool is_root = false;
-        bool handed_on = false;
+        bool is_shared = false;  ///< its place has been offered to the operands of its kernel
     };
 
-    constexpr void note_reads(int id) {
-        const node& n = g.nodes.data[id];
+    /// An operand of the current kernel that no later one reads.
+    struct dying_operand {
+        int operand;
+        int reader;
+    };
+
+    constexpr void note_member(int id) {
+        const node& n = nodes_[id];
+        const family kind = n.kind;
         const int index = at_[id].group;
-        home& own = homes_.data[at_[id].origin];
-        if (index < own.born) own.born = index;
-        if (is_mutation(n.kind)) own.stored = true, own.newest = greater_of(own.newest, id);
-        any_demand_ = any_demand_ || n.flags.demands != 0;
-        for (int k = first_read(n.kind); k < n.arity; ++k) {
-            const node& from = g.nodes.data[operand_of(g, n, k)];
-            const int source = from.kind == family::view ? from.operand[0] : operand_of(g, n, k);
-            const family kind = g.nodes.data[source].kind;
-            if (at_[source].group == index || is_generated(kind)) continue;
-            home& read = homes_.data[at_[source].origin];
-            read.stored = true, read.last_read = index;
-            if (from.kind == family::view || (reads_memory(n.kind) && !reads_in_step(g, id, k))) read.scattered = index;
-            if (from.kind == family::view && g.views.data[from.view].flat) read.packed = true;
+        if (is_mutation(kind)) {
+            memory& own = memories_.data[at_[id].origin];
+            own.stored = true;
+            own.born = lesser(own.born, index);
+            own.newest = greater_of(own.newest, id);
+            if (kind == family::insert_slice) writes_.push(id);
+        }
+        for (int k = first_read(kind), arity = n.arity; k < arity; ++k) {
+            const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k);
+            if (at_[from].group == index) continue;
+            const int view = nodes_[from].kind == family::view ? nodes_[from].view : entire;
+            const int source = view != entire ? nodes_[from].operand[0] : from;
+            if (is_generated(nodes_[source].kind) || (view != entire && at_[source].group == index)) continue;
+            memory& read = memories_.data[at_[source].origin];
+            read.stored = true;
+            read.last_read = index;
+            if (view != entire || (reads_memory(kind) && !reads_in_step(g, id, k))) read.scattered = index;
+            if (view != entire && g.views.data[view].flat) read.packed = true;
         }
     }
 
     /// A result that nobody reads needs memory unless its kernel can skip it. A paired one waits for `place_addends`.
     constexpr void note_results() {
         for (const int id : plan_.members) {
-            const node& n = g.nodes.data[id];
+            const node& n = nodes_[id];
             if (n.kind == family::result &&
                 ((n.op->kernel.modes & skip_mode) == 0 || is_scratch(g, id) || is_carry(g, n)))
-                homes_.data[id].stored = true;
-            if (is_paired(n) && plan_.groups.data[at_[id].group].member_count == 1)
-                homes_.data[addend_of(n)].stored = false;
+                memories_.data[id].stored = true;
+            if (n.role == node_role::accumulates && plan_.groups.data[at_[id].group].member_count == 1)
+                memories_.data[addend_of(n)].stored = false;
         }
     }
 
-    /// A value that a splice puts in a port for good can be read from there.
-    constexpr void lodge_with_splice(int id) {
-        const int value = g.nodes.data[id].operand[1];
-        home& its = homes_.data[value];
-        if (at_[value].group != at_[id].group || its.target != none) return;
-        const bool standalone = plan_.groups.data[at_[id].group].kind > step_kind::product;
-        if (!standalone && !(its.stored && homes_.data[id].is_root && !its.packed && its.newest == none)) return;
-        its.target = at_[id].origin, its.view = g.nodes.data[id].view, its.stored = its.lodged = true;
+    /// A value that a write puts in a port for good can be read from there.
+    constexpr void store_through_write(int id) {
+        const int value = nodes_[id].operand[1];
+        memory& its = memories_.data[value];
+        if (at_[value].group != at_[id].group || its.alias_of != none) return;
+        const bool is_final = its.stored && memories_.data[id].is_root && !its.packed && its.newest == none;
+        if (!is_final && has_loops(plan_.groups.data[at_[id].group].kind)) return;
+        its.alias_of = at_[id].origin;
+        its.view = nodes_[id].view;
+        its.stored = its.stored_by_write = true;
     }
 
     constexpr bool is_demanding(const node& n) const {
+        if (g.demand_lines.size == 0) return false;
         bool demanding = (n.flags.demands & in_place_mode) != 0;
         for (int k = 0; k < n.arity; ++k)
-            demanding = demanding || (g.nodes.data[operand_of(g, n, k)].flags.demands & add_to_mode) != 0;
+            demanding = demanding || (nodes_[operand_of(g, n, k)].flags.demands & add_to_mode) != 0;
         return demanding;
     }
 
-    /// Offers the place that member `id` of a kernel stores to, if any, to that kernel's inputs.
-    constexpr void hand_on(int index, int id, bool demanding_only) {
-        const node& n = g.nodes.data[id];
-        home& own = homes_.data[id];
-        if (n.kind != family::insert_slice && (!own.stored || own.lodged)) return;
-        const int value = n.kind == family::insert_slice ? n.operand[1] : id;
-        const node& made = g.nodes.data[value];
-        if (own.handed_on || (demanding_only && !is_demanding(made))) return;
-        own.handed_on = true;
-        if (at_[value].group != index) return void(offer(index, id, value, true, true));
-        if ((made.flags.demands & write_mode) != 0) return;
-        if (made.kind == family::result) return hand_on_result(index, id);
-        for (int k = 0; k < made.arity && made.kind == family::map; ++k)
-            if (offer(index, id, operand_of(g, made, k), made.code == opcode::copy, any_demand_ && is_demanding(made)))
-                return;
-        const group& kernel = plan_.groups.data[index];
-        for (int m = 0; m < kernel.member_count; ++m) {
-            const node& reader = g.nodes.data[plan_.members.data[kernel.first_member + m]];
-            if (reader.shape != made.shape || reader.kind != family::map) continue;
-            for (int k = 0; k < reader.arity; ++k)
-                if (homes_.data[at_[operand_of(g, reader, k)].origin].last_read == index &&
-                    offer(index, id, operand_of(g, reader, k), false, any_demand_ && is_demanding(reader)))
-                    return;
+    /// Offers each place that the current kernel stores to, to its operands. What `must` demands goes first.
+    constexpr void share_places(bool demanding_only) {
+        const group& kernel = plan_.groups.data[kernel_];
+        for (int m = kernel.first_member, end = m + kernel.member_count; m < end; ++m) {
+            const int id = plan_.members.data[m];
+            const bool is_write = nodes_[id].kind == family::insert_slice;
+            if (!is_write && (!memories_.data[id].stored || memories_.data[id].stored_by_write)) continue;
+            const int value = is_write ? nodes_[id].operand[1] : id;
+            if (memories_.data[id].is_shared || (demanding_only && !is_demanding(nodes_[value]))) continue;
+            memories_.data[id].is_shared = true;
+            share_place(id, value);
         }
     }
 
-    constexpr void hand_on_result(int index, int id) {
-        const node& result = g.nodes.data[id];
-        const node& call = g.nodes.data[result.operand[0]];
-        for (int k = 0; k < call.arity && !is_scratch(g, id); ++k)
-            if (reads_in_step(g, result.operand[0], k) && g.nodes.data[operand_of(g, call, k)].shape == result.shape &&
-                offer(index, id, operand_of(g, call, k), false, result.flags.demands != 0))
+    /// Node `id` stores `value`. The operands of that come first, and then any others of its shape.
+    constexpr void share_place(int id, int value) {
+        const node& made = nodes_[value];
+        if (at_[value].group != kernel_) {
+            offer(id, value, true, true);
+            return;
+        }
+        if ((made.flags.demands & write_mode) != 0) return;
+        if (made.kind == family::result) return share_place_of_result(id);
+        for (int k = made.kind == family::map ? 0 : made.arity; k < made.arity; ++k) {
+            const int from = k < inline_operands ? made.operand[k] : operand_of(g, made, k);
+            if (at_[from].group != kernel_ && offer(id, from, made.code == opcode::copy, is_demanding(made))) return;
+        }
+        if (listed_kernel_ != kernel_) list_dying_operands();
+        while (first_dying_ < dying_.size &&
+               memories_.data[at_[dying_.data[first_dying_].operand].origin].alias_of != none)
+            ++first_dying_;
+        for (int i = first_dying_; i < dying_.size; ++i) {
+            const node& reader = nodes_[dying_.data[i].reader];
+            if (reader.shape == made.shape && offer(id, dying_.data[i].operand, false, is_demanding(reader))) return;
+        }
+    }
+
+    constexpr void list_dying_operands() {
+        listed_kernel_ = kernel_;
+        first_dying_ = dying_.size = 0;
+        const group& kernel = plan_.groups.data[kernel_];
+        for (int m = kernel.first_member, end = m + kernel.member_count; m < end; ++m) {
+            const int id = plan_.members.data[m];
+            const node& n = nodes_[id];
+            for (int k = 0, arity = n.kind == family::map ? n.arity : 0; k < arity; ++k) {
+                const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k);
+                if (at_[from].group == kernel_) continue;
+                const int origin = at_[from].origin;
+                if (memories_.data[origin].last_read == kernel_ && memories_.data[origin].scattered != kernel_ &&
+                    (origin >= g.ports.size || g.ports.data[origin].kind == port_kind::scratch))
+                    dying_.push({.operand = from, .reader = id});
+            }
+        }
+    }
+
+    constexpr void share_place_of_result(int id) {
+        const node& result = nodes_[id];
+        const node& call = nodes_[result.operand[0]];
+        for (int k = is_scratch(g, id) ? call.arity : 0; k < call.arity; ++k) {
+            const int from = operand_of(g, call, k);
+            if (reads_in_step(g, result.operand[0], k) && nodes_[from].shape == result.shape &&
+                offer(id, from, false, result.flags.demands != 0))
                 return;
+        }
     }
 
     /// Lets `input` and the result of `id` share memory, if that is safe. A plain copy then has nothing left to do.
-    constexpr bool offer(int index, int id, int input, bool is_copy, bool demanded) {
-        const node& n = g.nodes.data[id];
-        const node& from = g.nodes.data[input];
+    constexpr bool offer(int id, int input, bool is_copy, bool demanded) {
         const int origin = at_[input].origin;
-        home& guest = homes_.data[origin];
-        if (from.flags.invariant != n.flags.invariant || (from.flags.invariant && guest.last_read != index))
+        memory& operand = memories_.data[origin];
+        if (!operand.stored || operand.alias_of != none) return false;
+        const bool dies = operand.last_read == kernel_ && operand.scattered != kernel_;
+        if (!dies && !(is_copy && memories_.data[id].is_root && origin >= g.ports.size)) return false;
+        const node& n = nodes_[id];
+        const node& from = nodes_[input];
+        if (from.flags.invariant != n.flags.invariant || (from.flags.invariant && operand.last_read != kernel_))
             return false;
-        if (!guest.stored || guest.target != none || from.type != n.type || at_[input].group == index) return false;
-        if ((guest.newest != none && guest.newest != input) ||
+        if (from.type != n.type || (operand.newest != none && operand.newest != input) ||
             ((from.flags.demands & write_mode) != 0 && !demanded && !is_copy))
             return false;
-        const bool dies = guest.last_read == index && guest.scattered != index;
-        if (!dies && !(is_copy && homes_.data[id].is_root && origin >= g.ports.size)) return false;
-
-        int host = at_[id].origin;
-        int view = n.kind == family::insert_slice ? n.view : entire;
+        const bool is_write = n.kind == family::insert_slice;
+        int owner = at_[id].origin;
+        int view = is_write ? n.view : entire;
         // A loop can read memory and overwrite it in step only if it writes all of what it reads.
-        const int inherited = homes_.data[host].floor + (view != entire ? homes_.data[host].floor % 2 : 0);
-        const int floor = greater_of(inherited, n.kind == family::insert_slice ? at_[id].floor : 0);
-        for (; homes_.data[host].target != none; host = homes_.data[host].target)
-            view = compose(homes_.data[host].view, view);
-        const bool whole_temporary = host >= g.ports.size && view == entire;
+        const int inherited = memories_.data[owner].floor + (view != entire ? memories_.data[owner].floor % 2 : 0);
+        const int floor = is_write ? greater_of(inherited, at_[id].floor) : inherited;
+        for (; memories_.data[owner].alias_of != none; owner = memories_.data[owner].alias_of)
+            view = compose(memories_.data[owner].view, view);
+        const bool whole_temporary = owner >= g.ports.size && view == entire;
         if (origin < g.ports.size) {
-            if (g.ports.data[origin].kind != port_kind::scratch || !whole_temporary || homes_.data[host].packed ||
-                n.kind == family::insert_slice)
+            if (g.ports.data[origin].kind != port_kind::scratch || !whole_temporary || memories_.data[owner].packed ||
+                is_write)
                 return false;
-            homes_.data[host].target = origin, guest.stored = false;
+            memories_.data[owner].alias_of = origin;
+            operand.stored = false;
             return true;
         }
-        if ((guest.packed && !whole_temporary) ||
-            2 * guest.born + (g.nodes.data[origin].kind == family::uninitialized ? 0 : 1) < floor)
-            return false;
-        homes_.data[host].packed = homes_.data[host].packed || guest.packed;
-        guest.target = host, guest.view = view, guest.floor = floor;
+        const int first_store = nodes_[origin].kind == family::uninitialized
+                                    ? 2 * operand.born
+                                    : 2 * lesser(at_[origin].group, operand.born) + 1;
+        if ((operand.packed && !whole_temporary) || first_store < floor) return false;
+        if (operand.packed) memories_.data[owner].packed = true;
+        operand.alias_of = owner;
+        operand.view = view;
+        operand.floor = floor;
         return true;
     }
 
     /// Temporaries are column-major where most ports are, so that every loop runs along memory.
     constexpr void number_buffers() {
         const bool by_columns = prefers_columns(g);
-        for (int p = 0; p < g.ports.size; ++p) {
+        const int ports = g.ports.size;
+        for (int p = 0; p < ports; ++p) {
             const port& each = g.ports.data[p];
-            at_[p].buffer =
-                plan_.buffers.push({each.type, g.nodes.data[p].shape, each.order == layout::col_major, 0, 0, p});
+            at_[p].buffer = plan_.buffers.push({.type = each.type,
+                                                .shape = nodes_[p].shape,
+                                                .col_major = each.order == layout::col_major,
+                                                .value = p});
         }
-        for (int id = g.ports.size; id < g.nodes.size; ++id)
-            if (homes_.data[id].stored && homes_.data[id].target == none)
-                at_[id].buffer = plan_.buffers.push({g.nodes.data[id].type, g.nodes.data[id].shape,
-                                                     by_columns && !homes_.data[id].packed, INT32_MAX, none, id});
-        for (int id = g.ports.size; id < g.nodes.size; ++id) {
-            int host = at_[id].origin;
-            if (host >= g.ports.size && !homes_.data[host].stored) continue;
-            at_[id].own_store = !homes_.data[id].lodged;
-            for (; homes_.data[host].target != none; host = homes_.data[host].target)
-                at_[id].region = compose(homes_.data[host].view, at_[id].region);
-            at_[id].buffer = at_[host].buffer;
+        vector<int> stored;
+        for (int id = ports; id < g.nodes.size; ++id) {
+            const int origin = at_[id].origin;
+            if (origin >= ports && !memories_.data[origin].stored) continue;
+            stored.push(id);
+            if (origin != id || memories_.data[id].alias_of != none) continue;
+            at_[id].buffer = plan_.buffers.push({.type = nodes_[id].type,
+                                                 .shape = nodes_[id].shape,
+                                                 .col_major = by_columns && !memories_.data[id].packed,
+                                                 .first_step = INT32_MAX,
+                                                 .last_step = none,
+                                                 .value = id});
+        }
+        for (int i = 0; i < stored.size; ++i) {
+            placement& its = at_[stored.data[i]];
+            int owner = its.origin;
+            its.own_store = !memories_.data[stored.data[i]].stored_by_write;
+            for (; memories_.data[owner].alias_of != none; owner = memories_.data[owner].alias_of)
+                its.region = compose(memories_.data[owner].view, its.region);
+            its.buffer = at_[owner].buffer;
         }
     }
 
     schedule& plan_;
+    const node* nodes_;
     placement* at_ = nullptr;
-    vector<home> homes_;
-    bool any_demand_ = false;
+    vector<memory> memories_;
+    vector<int> writes_;  ///< the `insert_slice` nodes
+    int kernel_ = none;   ///< the current one
+
+    // The dying operands of `listed_kernel_`. Those before `first_dying_` have their places.
+    vector<dying_operand> dying_;
+    int first_dying_ = 0;
+    int listed_kernel_ = none;
 };
 
 constexpr void assign_storage(schedule& plan) { storage_planner(plan).run(); }

@@ -22,7 +22,7 @@ public:
         for (index_ = 0; index_ < plan_.groups.size; ++index_) {
             open_step();
             if (kernel_->kind == step_kind::call) lower_call(members_[0]);
-            else if (kernel_->kind > step_kind::product) lower_standalone(members_[0]);
+            else if (!has_loops(kernel_->kind)) lower_standalone(members_[0]);
             else lower_loops();
             close_step();
         }
@@ -39,16 +39,15 @@ private:
     };
 
     constexpr void lower_loops() {
-        parked_ = none;
+        spilled_ = none;
         int last = 0;
         for (int m = 0; m < kernel_->member_count; ++m) {
             const int id = members_[m];
-            const node& n = g.nodes.data[id];
-            if (n.kind == family::contract) lower_product(n);
+            if (g.nodes.data[id].kind == family::contract) lower_product(g.nodes.data[id]);
             if (at_[id].own_store) note_output(id);
             if (kernel_->reduced != 0) last = greater_of(last, measure_depth(id));
         }
-        if (last > 0) choose_parking(last);
+        if (last > 0) choose_spill(last);
         for (int depth = 0; depth <= last; ++depth) {
             if (kernel_->reduced != 0) emit_phase(true, depth, false);
             emit_phase(false, depth, depth == last);
@@ -89,47 +88,53 @@ private:
     constexpr bool mark(bool per_result, int depth, bool stores) {
         ++stamp_;
         bool any = false;
-        for (const output& out : outputs_)
-            if (stores && out.per_result == per_result && out.mode != skip_mode)
-                any = true, facts_.data[out.value].needed = stamp_;
+        for (const output& out : outputs_) {
+            if (!stores || out.per_result != per_result || out.mode == skip_mode) continue;
+            any = true;
+            facts_.data[out.value].needed = stamp_;
+        }
+        const bool reduces = kernel_->reduced != 0;
         for (int m = kernel_->member_count - 1; m >= 0; --m) {
             const int id = members_[m];
+            if (reduces && is_target(id, per_result, depth)) {
+                any = true;
+                facts_.data[id].needed = stamp_;
+            }
+            if (facts_.data[id].needed != stamp_ || (id == spilled_ && depth > facts_.data[id].depth)) continue;
             const node& n = g.nodes.data[id];
-            facts& self = facts_.data[id];
-            const bool target = kernel_->reduced != 0 && is_target(id, per_result, depth);
-            if (target) any = true, self.needed = stamp_;
-            if (self.needed != stamp_ || n.kind == family::contract || (n.kind == family::reduce && per_result) ||
-                (id == parked_ && depth > self.depth))
+            if (const family kind = n.kind; kind == family::contract || (kind == family::reduce && per_result))
                 continue;
-            for (int k = 0; k < n.arity; ++k) facts_.data[operand_of(g, n, k)].needed = stamp_;
+            for (int k = n.arity; k-- > 0;)
+                facts_.data[k < inline_operands ? n.operand[k] : operand_of(g, n, k)].needed = stamp_;
         }
         return any;
     }
 
-    /// Whether a phase exists to compute `id`: a reduction, a value that is repeated, or the parked one.
+    /// Whether a phase exists to compute `id`: a reduction, a value that is repeated, or the spilled one.
     constexpr bool is_target(int id, bool per_result, int depth) const {
         const facts& self = facts_.data[id];
         if (per_result) return self.spread != none && self.depth == depth && !is_final(id);
-        return g.nodes.data[id].kind == family::reduce ? self.depth == depth + 1 : id == parked_ && self.depth == depth;
+        return g.nodes.data[id].kind == family::reduce ? self.depth == depth + 1
+                                                       : id == spilled_ && self.depth == depth;
     }
 
-    /// A costly value that two phases need waits in the memory of a result, as softmax's exponentials do.
-    constexpr void choose_parking(int last) {
+    /// A costly value that two phases need is spilled to the memory of a result, as softmax's exponentials do.
+    constexpr void choose_spill(int last) {
         for (int m = 0; m < kernel_->member_count; ++m) {
             const node& n = g.nodes.data[members_[m]];
             if (n.kind == family::map && is_costly(*n.op) && n.shape == kernel_->shape &&
                 facts_.data[members_[m]].depth < last)
-                parked_ = members_[m];
+                spilled_ = members_[m];
         }
         for (const output& out : outputs_) {
-            if (parked_ == none || out.per_result || out.mode != write_mode ||
-                g.nodes.data[out.id].type != g.nodes.data[parked_].type)
+            if (spilled_ == none || out.per_result || out.mode != write_mode ||
+                g.nodes.data[out.id].type != g.nodes.data[spilled_].type)
                 continue;
             bool is_read = false;
             bool is_safe = true;
-            for (int depth = facts_.data[parked_].depth + 1; depth <= last; ++depth) {
+            for (int depth = facts_.data[spilled_].depth + 1; depth <= last; ++depth) {
                 mark(false, depth, depth == last);
-                is_read = is_read || facts_.data[parked_].needed == stamp_;
+                is_read = is_read || facts_.data[spilled_].needed == stamp_;
                 for (const output& other : outputs_)
                     is_safe = is_safe && !is_needed_from(other.value, out.where.buffer);
                 for (int m = 0; m < kernel_->member_count; ++m)
@@ -137,9 +142,10 @@ private:
                         is_safe =
                             is_safe && !is_needed_from(operand_of(g, g.nodes.data[members_[m]], k), out.where.buffer);
             }
-            if (is_read && is_safe) return void(parking_ = out.where);
+            spill_place_ = out.where;
+            if (is_read && is_safe) return;
         }
-        parked_ = none;
+        spilled_ = none;
     }
 
     constexpr bool is_needed_from(int id, int buffer) {
@@ -166,8 +172,8 @@ private:
 
     /// The position of an operand's instruction. Whatever comes from outside is loaded at its first use.
     constexpr int position_of(int id) {
+        if (facts_.data[id].emitted == stamp_) return facts_.data[id].position;
         facts& self = facts_.data[id];
-        if (self.emitted == stamp_) return self.position;
         const node& n = g.nodes.data[id];
         self.emitted = stamp_;
         if (n.kind == family::constant) {
@@ -182,10 +188,9 @@ private:
 
     constexpr int compute(int id, int depth) {
         const node& n = g.nodes.data[id];
-        if (n.kind == family::contract)
-            return load(plan_.accesses.push(
-                {access_kind::product, n.type, no_mode, false, false, false, none, entire, 0, none}));
-        if (id == parked_ && depth > facts_.data[id].depth) return load(add_memory(parking_, n.type, no_mode, none));
+        if (n.kind == family::contract) return load(add_product_tile(n.type));
+        if (id == spilled_ && depth > facts_.data[id].depth)
+            return load(add_memory(spill_place_, n.type, no_mode, none));
         instruction line = instruction::of(action::apply, n.type);
         if (n.kind == family::reduce && per_result_) {
             const int total = load(add_slot(result_slot(id), n.op->reduction.accumulator(n.type), no_mode));
@@ -196,7 +201,9 @@ private:
         }
         line.code = n.code;
         line.op = n.op;
-        for (; line.arity < n.arity; ++line.arity) line.operand[line.arity] = position_of(operand_of(g, n, line.arity));
+        for (; line.arity < n.arity; ++line.arity)
+            line.operand[line.arity] =
+                position_of(line.arity < inline_operands ? n.operand[line.arity] : operand_of(g, n, line.arity));
         if (n.kind == family::map) return n.code == opcode::copy ? line.operand[0] : add(line);
         const element_type type = g.nodes.data[n.operand[0]].type;
         const element_type wide = n.op->reduction.accumulator(type);
@@ -216,33 +223,39 @@ private:
 
     constexpr void emit_phase(bool per_result, int depth, bool stores) {
         if (!mark(per_result, depth, stores)) return;
-        per_result_ = per_result, first_access_ = plan_.accesses.size, first_instruction_ = plan_.instructions.size;
+        per_result_ = per_result;
+        first_access_ = plan_.accesses.size;
+        first_instruction_ = plan_.instructions.size;
         for (int m = 0; m < kernel_->member_count; ++m) {
-            facts& self = facts_.data[members_[m]];
-            if (self.needed != stamp_) continue;
-            self.position = compute(members_[m], depth), self.emitted = stamp_;
-            if (per_result && is_target(members_[m], true, depth))
-                store(add_slot(self.spread, g.nodes.data[members_[m]].type, write_mode), self.position);
+            const int id = members_[m];
+            if (facts_.data[id].needed != stamp_) continue;
+            const int position = compute(id, depth);
+            facts_.data[id].position = position;
+            facts_.data[id].emitted = stamp_;
+            if (per_result && is_target(id, true, depth))
+                store(add_slot(facts_.data[id].spread, g.nodes.data[id].type, write_mode), position);
         }
-        if (parked_ != none && is_target(parked_, per_result, depth))
-            store(add_memory(parking_, g.nodes.data[parked_].type, write_mode, none), facts_.data[parked_].position);
+        if (spilled_ != none && is_target(spilled_, per_result, depth))
+            store(add_memory(spill_place_, g.nodes.data[spilled_].type, write_mode, none),
+                  facts_.data[spilled_].position);
         if (stores) emit_stores();
         // Until `shape_loops` merges them, each phase has a body of its own.
-        const int own_body = plan_.bodies.push({first_instruction_, plan_.instructions.size - first_instruction_});
-        plan_.phases.push({own_body, first_access_, plan_.accesses.size - first_access_, none, per_result});
+        const int own_body =
+            plan_.bodies.push({.first = first_instruction_, .count = plan_.instructions.size - first_instruction_});
+        plan_.phases.push({.body = own_body,
+                           .first_access = first_access_,
+                           .access_count = plan_.accesses.size - first_access_,
+                           .inner = none,
+                           .per_result = per_result});
     }
 
     constexpr void emit_stores() {
         for (const output& out : outputs_)
             if (out.per_result == per_result_ && out.mode != skip_mode) position_of(out.value);
-        const int loads_end = plan_.accesses.size;
+
         for (const output& out : outputs_) {
             if (out.per_result != per_result_ || out.mode == skip_mode) continue;
-            store_mode mode = out.mode;
-            for (int s = step_.first_access; s < loads_end && mode == write_mode; ++s)
-                if (plan_.accesses.data[s].source == out.where.buffer && plan_.accesses.data[s].node != none &&
-                    plan_.accesses.data[s].view == out.where.view)
-                    mode = in_place_mode;
+            const store_mode mode = out.mode == write_mode && reads(out.where) ? in_place_mode : out.mode;
             store(add_memory(out.where, g.nodes.data[out.id].type, mode, out.id), facts_.data[out.value].position,
                   out.code);
         }
@@ -252,8 +265,8 @@ private:
     int stamp_ = 0;
 
     // The step being made.
-    int parked_ = none;
-    place parking_{};
+    int spilled_ = none;
+    place spill_place_{};
 
     // The phase being made.
     int first_access_ = 0;

@@ -9,15 +9,16 @@ namespace weft::detail {
 
 class step_writer : public geometry {
 protected:
-    constexpr explicit step_writer(schedule& plan) : geometry(plan), plan_(plan), at_(plan.placements.data) {}
+    constexpr explicit step_writer(schedule& plan)
+        : geometry(plan), plan_(plan), at_(plan.placements.data), last_read_(plan.buffers.size, none) {}
 
     struct output {
         int id;
         int value;  ///< what is stored, or with `add_to_mode` what is added
         place where;
-        store_mode mode;
-        opcode code;
-        bool per_result;
+        store_mode mode = write_mode;
+        opcode code = opcode::none;
+        bool per_result = false;
     };
 
     /// Starts the step of group `index_`.
@@ -31,7 +32,8 @@ protected:
                  .first_access = plan_.accesses.size,
                  .reduced_axes = static_cast<unsigned>(kernel_->reduced),
                  .interior = kernel_->member_count == 1 ? kernel_->interior : entire};
-        outputs_.size = accumulators_.size = 0, per_result_ = false;
+        outputs_.size = accumulators_.size = 0;
+        per_result_ = false;
     }
 
     constexpr void close_step() {
@@ -42,29 +44,64 @@ protected:
     }
 
     constexpr int add_input(int id) {
-        const node& n = g.nodes.data[id];
-        const int source = n.kind == family::view ? n.operand[0] : id;
-        const node& from = g.nodes.data[source];
+        const int source = g.nodes.data[id].kind == family::view ? g.nodes.data[id].operand[0] : id;
         const place where = place_of(*this, plan_, id);
-        const access_kind kind = where.buffer != none          ? access_kind::memory
-                                 : from.kind == family::iota   ? access_kind::iota
-                                 : from.kind == family::extent ? access_kind::extent
-                                                               : access_kind::constant;
-        const bits value = from.kind == family::constant ? from.literal()
-                           : from.kind == family::extent ? from.extent_term()
-                                                         : 0;
-        return plan_.accesses.push(
-            {kind, n.type, no_mode, false, false, per_result_, where.buffer, where.view, value, source});
+        access it = memory_access(where, g.nodes.data[id].type, no_mode, source);
+        if (where.buffer != none) {
+            last_read_.data[where.buffer] =
+                reads_.push({.view = where.view, .step = index_, .previous = last_read_.data[where.buffer]});
+        } else if (const node& from = g.nodes.data[source]; from.kind == family::iota) {
+            it.kind = access_kind::iota;
+        } else {
+            it.kind = from.kind == family::extent ? access_kind::extent : access_kind::constant;
+            it.value = from.kind == family::extent ? from.extent_term() : from.literal();
+        }
+        return plan_.accesses.push(it);
+    }
+
+    /// Whether the step reads exactly this place.
+    constexpr bool reads(place where) const {
+        for (int r = last_read_.data[where.buffer]; r != none && reads_.data[r].step == index_;
+             r = reads_.data[r].previous)
+            if (reads_.data[r].view == where.view) return true;
+        return false;
+    }
+
+    constexpr access memory_access(place where, element_type type, store_mode mode, int id) const {
+        return {.kind = access_kind::memory,
+                .type = type,
+                .mode = mode,
+                .accumulates = false,
+                .uniform = false,
+                .per_result = per_result_,
+                .source = where.buffer,
+                .view = where.view,
+                .value = 0,
+                .node = id};
     }
 
     constexpr int add_memory(place where, element_type type, store_mode mode, int id) {
-        return plan_.accesses.push(
-            {access_kind::memory, type, mode, false, false, per_result_, where.buffer, where.view, 0, id});
+        return plan_.accesses.push(memory_access(where, type, mode, id));
     }
 
     constexpr int add_slot(int slot, element_type type, store_mode mode, bool accumulates = false, bits start = 0) {
-        return plan_.accesses.push(
-            {access_kind::slot, type, mode, accumulates, false, true, slot, entire, start, none});
+        return plan_.accesses.push({.kind = access_kind::slot,
+                                    .type = type,
+                                    .mode = mode,
+                                    .accumulates = accumulates,
+                                    .uniform = false,
+                                    .per_result = true,
+                                    .source = slot,
+                                    .view = entire,
+                                    .value = start,
+                                    .node = none});
+    }
+
+    /// The sums that a product has just computed.
+    constexpr int add_product_tile(element_type type) {
+        const int index = add_memory({none, entire}, type, no_mode, none);
+        plan_.accesses.data[index].kind = access_kind::product;
+        return index;
     }
 
     /// A cumsum, a gather or a scatter.
@@ -130,23 +167,28 @@ protected:
 
     /// Records a store of a loop. Its mode follows from what lies in its place already.
     constexpr void note_output(int id) {
-        const node& n = g.nodes.data[id];
-        const int value = n.kind == family::insert_slice ? n.operand[1] : id;
+        const int value = g.nodes.data[id].kind == family::insert_slice ? g.nodes.data[id].operand[1] : id;
         const node& made = g.nodes.data[value];
-        output out{id, value, destination_of(*this, plan_, id), write_mode, opcode::none, made.shape != kernel_->shape};
+        output out{.id = id,
+                   .value = value,
+                   .where = destination_of(*this, plan_, id),
+                   .per_result = made.shape != kernel_->shape};
         const auto lies_there = [&](int operand) {
-            return !is_local(operand) && place_of(*this, plan_, operand) == out.where;
+            return at_[operand].group != index_ && place_of(*this, plan_, operand) == out.where;
         };
-        if (!is_local(value) ? lies_there(value) : made.code == opcode::copy && lies_there(made.operand[0])) {
+        const opcode code = made.code;
+        if (!is_local(value) ? lies_there(value) : code == opcode::copy && lies_there(made.operand[0])) {
             out.mode = skip_mode;
-        } else if (is_local(value) && made.kind == family::map &&
-                   (made.code == opcode::add || made.code == opcode::subtract)) {
-            const int side = lies_there(made.operand[0])                               ? 0
-                             : made.code == opcode::add && lies_there(made.operand[1]) ? 1
-                                                                                       : none;
-            if (side != none)
-                out.mode = add_to_mode, out.code = made.code, out.value = made.operand[1 - side],
+        } else if ((code == opcode::add || code == opcode::subtract) && made.kind == family::map && is_local(value)) {
+            const int side = lies_there(made.operand[0])                          ? 0
+                             : code == opcode::add && lies_there(made.operand[1]) ? 1
+                                                                                  : none;
+            if (side != none) {
+                out.mode = add_to_mode;
+                out.code = code;
+                out.value = made.operand[1 - side];
                 accumulators_.push(made.operand[side]);
+            }
         }
         outputs_.push(out);
     }
@@ -159,8 +201,16 @@ protected:
             if (out.mode == skip_mode) add_memory(out.where, g.nodes.data[out.id].type, skip_mode, out.id);
     }
 
+    struct read {
+        int view;
+        int step;
+        int previous;  ///< of the same buffer
+    };
+
     schedule& plan_;
     const placement* at_;
+    vector<read> reads_;
+    vector<int> last_read_;  ///< of each buffer
 
     // The step being made.
     int index_ = 0;

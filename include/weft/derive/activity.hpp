@@ -1,0 +1,39 @@
+#pragma once
+
+#include <weft/ir/graph.hpp>
+#include <weft/ir/region.hpp>
+
+// Activity analysis: which nodes have a derivative by the sources.
+
+namespace weft::detail {
+
+/// Whether `n` changes smoothly with an operand that is active. `active` starts at node `first`, and no earlier
+/// node is.
+constexpr bool is_active(const graph& g, const node& n, const bool* active, int first = 0) {
+    if (n.kind != family::call && (!is_floating(n.type) || (n.kind == family::map && n.op->is_flat))) return false;
+    const bool is_mark = n.code == opcode::mark;
+    if (is_mark && n.role == node_role::stopped) return false;
+    for (int k = is_mark && n.role == node_role::overridden ? 1 : 0; k < n.arity; ++k)
+        if (const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k);
+            from >= first && active[from - first])
+            return true;
+    return false;
+}
+
+/// Which nodes of a body depend on the operands that are `active`, in any iteration.
+constexpr vector<bool> active_in_body(const graph& g, const node& scan, const vector<bool>& active, int first) {
+    const region& body = body_of(g, scan);
+    const node* const nodes = nodes_of(g, body);
+    vector<bool> inside(body.size, false);
+    for (int k = 0; k < body.inputs; ++k)
+        inside[k] = operand_of(g, scan, k) >= first && active[operand_of(g, scan, k) - first];
+    for (bool grows = true; grows;) {
+        for (int id = body.inputs; id < body.size; ++id) inside.data[id] = is_active(g, nodes[id], inside.data);
+        grows = false;
+        for (int k = 0; k < body.carries; ++k)
+            if (!inside[k] && inside[output_of(g, body, k)]) inside[k] = grows = true;
+    }
+    return inside;
+}
+
+}  // namespace weft::detail
