@@ -49,6 +49,7 @@ endforeach()
 
 foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
+        passes/large_graphs passes/memory/free_list ir/write_history
         passes/schedule/tiling backend/cpu/loop/inlined backend/cpu/loop/kernel exec/repeated_calls exec/allocation exec/binding exec/weights
         custom_op/built_in custom_op/checker custom_op/opaque kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)

@@ -149,11 +149,13 @@ inline void finish(detail::schedule& plan, bool fusing, const weft::target& mach
     run_passes(
         plan, 0, detail::pass_count,
         {.fusing = fusing, .gains_off = detail::gains_off<weft::without<weft::gain::inlining>>, .machine = machine});
-    while (next_scan(plan) != detail::none) {
-        detail::schedule body = open_body(plan);
-        finish(body, fusing, machine);
-        join_body(plan, body);
+    const detail::scan_list scans = find_scans(plan);
+    std::vector<detail::schedule> bodies;
+    for (const int step : scans.firsts) {
+        bodies.push_back(open_body(plan, step, bodies.empty() ? plan : bodies.back()));
+        finish(bodies.back(), fusing, machine);
     }
+    if (!bodies.empty()) detail::body_joiner(plan, scans, bodies.data()).run();
 }
 
 /// Binds the arrays, poisons the workspace, and lets `backend` run. `threads` cut even the least work, and run one

@@ -156,7 +156,7 @@ void run_steps(detail::frame& call) {
     harness::run_steps(call);
 }
 
-/// Leaves the work on steady ports to the first of two runs, and poisons all other temporaries between them.
+/// Leaves the work on invariant ports to the first of two runs, and poisons all other temporaries between them.
 void run_steps_twice(detail::frame& call) {
     run_steps(call);
     for (const int b : call.plan->stacking) {
@@ -180,7 +180,7 @@ std::string difference_in_state(std::vector<harness::array> got, const std::vect
     return harness::difference(got, start);
 }
 
-/// What goes wrong with the graph of one seed. With static extents, its inputs are steady.
+/// What goes wrong with the graph of one seed. With static extents, its inputs are invariant.
 template <class T, auto N, auto M>
 std::string trouble_with(unsigned seed, bool fusing, const target& machine) {
     current_seed = seed;
@@ -188,10 +188,10 @@ std::string trouble_with(unsigned seed, bool fusing, const target& machine) {
     detail::trace(plain, random_graph<T, N, M>);
     if (plain.faults.size > 0)
         return plain.faults[0].why == detail::reason::loop_too_wide ? "" : plain.faults[0].words.chars;
-    const bool steady = plain.dims.size == 0;
+    const bool invariant = plain.dims.size == 0;
     for (detail::port& each : plain.ports) {
-        if (steady && each.kind == detail::port_kind::scratch) each.kind = detail::port_kind::in;
-        else each.steady = steady && each.kind == detail::port_kind::in;
+        if (invariant && each.kind == detail::port_kind::scratch) each.kind = detail::port_kind::in;
+        else each.invariant = invariant && each.kind == detail::port_kind::in;
     }
     detail::schedule plan = plain;
     detail::plan_plainly(plain);
@@ -210,10 +210,10 @@ std::string trouble_with(unsigned seed, bool fusing, const target& machine) {
     const auto start = wanted;
     auto got = wanted;
     harness::stamp_op::calls = 0;
-    std::string refusals = harness::call(plain, wanted, steady ? run_nodes_twice : harness::run_nodes).message();
+    std::string refusals = harness::call(plain, wanted, invariant ? run_nodes_twice : harness::run_nodes).message();
     const int effects = std::exchange(harness::stamp_op::calls, 0);
     const status outcome =
-        harness::call(plan, got, steady ? run_steps_twice : run_steps, 1 + static_cast<int>(random() % 3));
+        harness::call(plan, got, invariant ? run_steps_twice : run_steps, 1 + static_cast<int>(random() % 3));
     harness::stores.clear();
     if (meets_bad_indices && !outcome.ok())
         return refusals.empty() ? outcome.message() : difference_in_state(got, start);

@@ -35,7 +35,7 @@ struct queue_with : queue, Libraries... {
 /// Whether a call changes a weight of the `params` port at `position`.
 constexpr bool updates_store(const schedule& plan, int position) {
     for (const port& each : plan.ports)
-        if (each.store == position && !each.steady) return true;
+        if (each.store == position && !each.invariant) return true;
     return false;
 }
 

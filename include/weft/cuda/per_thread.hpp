@@ -16,7 +16,7 @@ constexpr fault check_for_one_thread(const schedule& plan) {
     };
     if (plan.dims.size > 0) return because("the dim ", plan.dims[0].name.chars);
     for (const port& each : plan.ports)
-        if (each.store != none && !each.steady) return because("an update of a weight");
+        if (each.store != none && !each.invariant) return because("an update of a weight");
     for (const step& each : plan.steps) {
         if (has_loops(each.kind)) continue;
         problem.line = each.where.line;

@@ -64,7 +64,7 @@ public:
     WEFT_INLINE bool have_changed() {
         std::uint64_t total = 1;
         for (int p = first; p < Plan.ports.size; ++p)
-            if (Plan.ports[p].steady) total += store_access::version(*tensors_[p - first]);
+            if (Plan.ports[p].invariant) total += store_access::version(*tensors_[p - first]);
         return std::exchange(versions_, total) != total;
     }
 
@@ -77,7 +77,7 @@ public:
 
         WEFT_INLINE ~update_scope() {
             for (int p = first; p < Plan.ports.size; ++p)
-                if (!Plan.ports[p].steady) store_access::overwrite(*stores_.tensors_[p - first]);
+                if (!Plan.ports[p].invariant) store_access::overwrite(*stores_.tensors_[p - first]);
         }
 
     private:
@@ -92,7 +92,7 @@ private:
     const weights* stores_[room_for(first)]{};
     store_access::serial identities_[room_for(first)]{};
     const stored_tensor* tensors_[room_for(Plan.ports.size - first)]{};
-    std::uint64_t versions_ = 0;  ///< of the steady weights, added up. They never fall.
+    std::uint64_t versions_ = 0;  ///< of the invariant weights, added up. They never fall.
     bool found_ = false;
 };
 

@@ -70,7 +70,7 @@ constexpr auto draw_uniform(const params& p, extents<Extents...>) {
         plain_result<std::int64_t>(extents<>{}, t, t.extension ? t.extension->random_key(t, stored) : stored);
     const auto calls = random.state<std::int64_t>("calls");
     if (t.update_of(calls.id) == none) update(calls, calls + 1);
-    const auto iteration = plain_result<std::int64_t>(extents<>{}, t, t.turn != none ? t.turn : t.scalar(0));
+    const auto iteration = plain_result<std::int64_t>(extents<>{}, t, t.iteration != none ? t.iteration : t.scalar(0));
     return op<uniform_op<T, Extents...>>(key, calls, iteration, t.draws++);
 }
 

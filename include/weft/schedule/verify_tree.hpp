@@ -61,7 +61,7 @@ private:
             for (int s = each.first_access; s < each.first_access + each.access_count; ++s)
                 if (const access& it = plan_.accesses.data[s];
                     it.kind == access_kind::memory && it.source < plan_.ports.size)
-                    require(plan_.ports.data[it.source].steady, "a hoisted step uses a port that changes");
+                    require(plan_.ports.data[it.source].invariant, "a hoisted step uses a port that changes");
         }
     }
 

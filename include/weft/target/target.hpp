@@ -46,6 +46,7 @@ namespace detail {
 /// The first part of a target that has a negative size, or a 0 that weft would divide by. Else it is empty.
 constexpr const char* invalid_part_of(const target& it) {
     if (!is_valid(it.caches)) return "caches";
+    if (!is_valid(it.fusion)) return "fusion";
     if (!is_valid(it.loop)) return "loop";
     if (!is_valid(it.gemm)) return "gemm";
     if (!is_valid(it.tiling)) return "tiling";

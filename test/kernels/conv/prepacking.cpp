@@ -1,4 +1,4 @@
-// Convolutions with steady weights, against the reference, which neither folds nor packs them.
+// Convolutions with invariant weights, against the reference, which neither folds nor packs them.
 
 #include <harness/agree.hpp>
 #include <harness/pool.hpp>

@@ -10,7 +10,7 @@ namespace weft::detail {
 /// Whether a value changes only with the weights.
 constexpr bool is_call_invariant(const graph& g, const vector<node>& nodes, int id) {
     return nodes.data[id].flags.invariant || nodes.data[id].kind == family::constant ||
-           (id < g.ports.size && g.ports.data[id].steady);
+           (id < g.ports.size && g.ports.data[id].invariant);
 }
 
 /// Whether `n` scales or shifts its operand `value` along the axis `channels` alone.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/passes/graph/hoist.hpp>
+#include <weft/passes/graph/invariant_work.hpp>
 #include <weft/passes/graph/simplify.hpp>
 
 namespace weft::detail {

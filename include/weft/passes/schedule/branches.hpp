@@ -15,14 +15,6 @@ constexpr void branch_on_stale_cache(schedule& plan) {
          {.kind = statement_kind::branch, .end_step = end, .parent = 0, .condition = branch_condition::cache_is_stale});
 }
 
-/// Hands `before_gate` on from the nodes to their groups.
-constexpr void mark_groups_before_gate(schedule& plan) {
-    if (!has_state(plan)) return;
-    plan.groups.own();
-    for (const int id : plan.members)
-        if (plan.nodes.data[id].flags.before_gate) plan.groups.data[plan.placements.data[id].group].before_gate = true;
-}
-
 /// Puts the steps from `first_step` on under a branch that runs only if every index has been valid.
 constexpr void add_gate(schedule& plan, int first_step) {
     wrap(plan, {.kind = statement_kind::branch,

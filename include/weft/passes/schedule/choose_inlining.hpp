@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/passes/graph/hoist.hpp>
+#include <weft/passes/memory/cached_buffers.hpp>
 #include <weft/schedule/inlining.hpp>
 #include <weft/schedule/product_blocks.hpp>
 #include <weft/schedule/tree.hpp>
@@ -67,7 +67,7 @@ private:
         if (packs) trial.working_memory = plan_.buffers.size;
         if (!can_inline(trial) || !finds_code(trial)) return;
         each.inlined = true;
-        if (packs) keep_panels(plan_, each, right_operand(each));
+        if (packs) cache_panels(plan_, each, right_operand(each));
     }
 
     /// Whether a step can share the code of an earlier one, or else may have its own.
@@ -86,7 +86,7 @@ private:
     /// An inlined product may want its weights packed where the driver would read them in place.
     constexpr bool would_cache_panels(const step& each) const {
         return each.kind == step_kind::product && how_.has(gain::kept_weights) && wants_cached_panels(plan_, each) &&
-               right_operand(each).kind == access_kind::memory && is_steady(plan_, right_operand(each));
+               right_operand(each).kind == access_kind::memory && is_invariant(plan_, right_operand(each));
     }
 
     schedule& plan_;

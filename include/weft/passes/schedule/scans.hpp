@@ -9,12 +9,37 @@
 
 namespace weft::detail {
 
-/// The first step that is a scan without its body yet, or `none`.
-constexpr int next_scan(const schedule& plan) {
-    for (int index = 0; index < plan.steps.size && plan.faults.size == 0; ++index)
-        if (plan.steps.data[index].kind == step_kind::call && plan.steps.data[index].op->code == opcode::scan)
-            return index;
-    return none;
+/// The scans of a plan that have no body yet. Those that run one region and skip the same results share one plan.
+struct scan_list {
+    vector<int> steps;
+    vector<int> bodies;  ///< for each of `steps`, its position in `firsts`
+    vector<int> firsts;  ///< for each distinct body, the first step that runs it
+
+    using tables = table_list<&scan_list::steps, &scan_list::bodies, &scan_list::firsts>;
+};
+
+constexpr bool have_one_body(const schedule& plan, const step& a, const step& b) {
+    if (a.region != b.region) return false;
+    for (int i = 0; i < plan.regions[a.region].outputs; ++i)
+        if ((plan.accesses[a.first_access + i].mode == skip_mode) !=
+            (plan.accesses[b.first_access + i].mode == skip_mode))
+            return false;
+    return true;
+}
+
+constexpr scan_list find_scans(const schedule& plan) {
+    scan_list scans;
+    for (int index = plan.regions.size > 0 && plan.faults.size == 0 ? 0 : plan.steps.size; index < plan.steps.size;
+         ++index) {
+        const step& each = plan.steps.data[index];
+        if (each.kind != step_kind::call || each.op->code != opcode::scan) continue;
+        int body = 0;
+        while (body < scans.firsts.size && !have_one_body(plan, plan.steps.data[scans.firsts.data[body]], each)) ++body;
+        if (body == scans.firsts.size) scans.firsts.push(index);
+        scans.steps.push(index);
+        scans.bodies.push(body);
+    }
+    return scans;
 }
 
 /// The tables whose indices mean the same in a plan and in its bodies. Planning only appends to them.
@@ -30,21 +55,21 @@ constexpr void share_geometry(graph& to, const graph& from) {
     to.demand_lines = from.demand_lines;
 }
 
-/// The graph of the body of `next_scan(outer)`. Its ports are the scan's operands, and then the stacks that are not
-/// skipped.
-constexpr schedule open_body(const schedule& outer) {
-    const step& scan = outer.steps[next_scan(outer)];
+/// The graph of the body of a scan. Its ports are the scan's operands, and then the stacks that are not skipped.
+/// `previous` is the plan of the body before it, or else `outer`.
+constexpr schedule open_body(const schedule& outer, int step_index, const graph& previous) {
+    const step& scan = outer.steps[step_index];
     const region& body = outer.regions[scan.region];
     const node* const nodes = nodes_of(outer, body);
     const access* results = outer.accesses.data + scan.first_access;
     schedule g;
-    share_geometry(g, outer);
-    const auto add_port = [&](port_kind kind, const node& like, bool steady) {
+    share_geometry(g, previous);
+    const auto add_port = [&](port_kind kind, const node& like, bool invariant) {
         const int index = g.ports.push({.kind = kind,
                                         .type = like.type,
                                         .order = any_stride,
                                         .declared = g.shapes[like.shape],
-                                        .steady = steady,
+                                        .invariant = invariant,
                                         .carried = kind == port_kind::var});
         g.nodes.push(port_node(like.type, like.shape, index, {}));
     };
@@ -53,169 +78,193 @@ constexpr schedule open_body(const schedule& outer) {
     for (int i = body.carries; i < body.outputs; ++i)
         if (results[i].mode != skip_mode) add_port(port_kind::out, nodes[output_of(outer, body, i)], false);
     const int shift = g.ports.size - body.inputs;
-    const auto moved = [&](int id) { return id < body.inputs ? id : id + shift; };
+    vector<int> moved(body.size, none);
+    for (int id = 0; id < body.size; ++id) moved.data[id] = id < body.inputs ? id : id + shift;
+    g.nodes.reserve(body.size + 2 * body.outputs);
     for (int id = body.inputs; id < body.size; ++id) {
         node n = nodes[id];
-        change_operands(g, n, [&](int, int from) { return moved(from); });
-        if (has_effect(n)) set_effect_serial(n, g.calls.size);
-        if (n.kind == family::call) g.calls.push(has_effect(n) ? 1 : 0);
+        renumber_operands(g, n, moved.data);
+        if (n.kind == family::call) {
+            const int serial = g.calls.push(has_effect(n) ? 1 : 0);
+            if (has_effect(n)) set_effect_serial(n, serial);
+        }
         g.nodes.push(n);
     }
     for (int i = 0, stack = body.inputs; i < body.outputs; ++i) {
         if (results[i].mode == skip_mode) continue;
         const int target = i < body.carries ? i : stack++;
         const node store = insert_slice_node(g.nodes[target].type, g.nodes[target].shape, target, entire,
-                                             moved(output_of(outer, body, i)), scan.where);
+                                             moved[output_of(outer, body, i)], scan.where);
         g.roots.push(g.nodes.push(store));
     }
     return g;
 }
 
+/// Puts the finished plans of all bodies into the plan around them, in one sweep.
 class body_joiner {
 public:
-    constexpr body_joiner(schedule& outer, const schedule& body)
-        : to_(outer),
-          from_(body),
-          index_(next_scan(outer)),
-          loop_(outer.steps[index_].statement),
-          statement_(outer.statements.size),
-          node_(outer.nodes.size),
-          group_(outer.groups.size),
-          buffer_(outer.buffers.size) {}
+    /// `bodies` has a plan for each of `scans.firsts`.
+    constexpr body_joiner(schedule& outer, const scan_list& scans, const schedule* bodies)
+        : to_(outer), scans_(scans), bodies_(bodies), first_kernel_(scans.firsts.size, none) {}
 
     constexpr void run() {
-        if (from_.faults.size > 0) return to_.fail(from_.faults[0]);
-        share_geometry(to_, from_);
-        to_.operations.own();
-        to_.operations[0] += from_.operations[0];
-        add_statements();
-        add_steps();
-        add_kernels();
-        add_buffers();
-        add_nodes();
+        for (int i = 0; i < scans_.firsts.size; ++i)
+            if (bodies_[i].faults.size > 0) return to_.fail(bodies_[i].faults[0]);
+        share_geometry(to_, bodies_[scans_.firsts.size - 1]);
+        make_room_for_steps();
+        const vector<step> old = std::move(to_.steps);
+        for (int index = 0, next = 0; index < old.size; ++index) {
+            to_.steps.push(old.data[index]);
+            if (next < scans_.steps.size && scans_.steps.data[next] == index) add_body(scans_.bodies.data[next++]);
+        }
         stack_buffers(to_);
     }
 
 private:
+    /// Where a body's entries start in the tables of the outer plan.
+    struct offsets {
+        int step;
+        int loop;  ///< the statement of its scan
+        int statement;
+        int node;
+        int group;
+        int buffer;
+    };
+
     static constexpr int moved(int index, int by) { return index == none ? none : index + by; }
 
-    /// Where a step of the outer plan, or the end of a range of them, is once the body's steps are in.
-    constexpr int behind_body(int step_index) const {
-        return step_index + (step_index > index_ ? from_.steps.size : 0);
-    }
-
-    /// The scan's own statement becomes a loop, and the root of the body's tree becomes its child.
-    constexpr void add_statements() {
+    /// Renumbers the steps in the statements and buffers of the outer plan.
+    constexpr void make_room_for_steps() {
+        vector<int> positions;  // of each step, and of the end
+        for (int index = 0, next = 0, added = 0; index <= to_.steps.size; ++index) {
+            positions.push(index + added);
+            if (next < scans_.steps.size && scans_.steps.data[next] == index)
+                added += bodies_[scans_.bodies.data[next++]].steps.size;
+        }
         to_.statements.own();
         for (statement& each : to_.statements) {
-            each.first_step = behind_body(each.first_step);
-            each.end_step = behind_body(each.end_step);
+            each.first_step = positions[each.first_step];
+            each.end_step = positions[each.end_step];
         }
-        statement& loop = to_.statements[loop_];
+        to_.buffers.own();
+        for (int b = to_.ports.size; b < to_.buffers.size; ++b) {
+            buffer& each = to_.buffers.data[b];
+            if (each.owner != none) each.owner = positions[each.owner];
+            if (each.first_step > each.last_step) continue;
+            each.first_step = positions[each.first_step];
+            each.last_step = positions[each.last_step + 1] - 1;
+        }
+    }
+
+    /// The latest step is the scan.
+    constexpr void add_body(int index) {
+        const schedule& body = bodies_[index];
+        step& scan = to_.steps[to_.steps.size - 1];
+        scan.kind = step_kind::scan;
+        const offsets at{.step = to_.steps.size,
+                         .loop = scan.statement,
+                         .statement = to_.statements.size,
+                         .node = to_.nodes.size,
+                         .group = to_.groups.size,
+                         .buffer = to_.buffers.size};
+        statement& loop = to_.statements[at.loop];
         loop.kind = statement_kind::loop;
-        loop.first_child = statement_;
-        loop.iterations = {.count = length_of(to_, to_.nodes.data, leading_node(to_, to_.steps[index_])),
-                           .first_port = buffer_};
-        for (statement each : from_.statements) {
-            each.first_step += index_ + 1;
-            each.end_step += index_ + 1;
-            each.parent = each.parent == none ? loop_ : each.parent + statement_;
-            each.first_child = moved(each.first_child, statement_);
-            each.next = moved(each.next, statement_);
-            if (each.kind == statement_kind::loop) each.iterations.first_port += buffer_;
+        loop.first_child = at.statement;
+        loop.iterations = {.count = length_of(to_, to_.nodes.data, leading_node(to_, scan)), .first_port = at.buffer};
+        to_.operations.own();
+        to_.operations[0] += body.operations[0];
+        if (first_kernel_[index] == none) first_kernel_[index] = add_kernels(body);
+        add_statements(body, at);
+        add_steps(body, at, first_kernel_[index]);
+        add_buffers(body, at);
+        add_nodes(body, at);
+    }
+
+    /// Returns where they start in `bodies`.
+    constexpr int add_kernels(const schedule& from) {
+        const int first = to_.bodies.size;
+        for (body each : from.bodies) {
+            each.first += to_.instructions.size;
+            to_.bodies.push(each);
+        }
+        for (int i = 0; i < from.instructions.size; ++i) to_.instructions.push(from.instructions.data[i]);
+        return first;
+    }
+
+    constexpr void add_statements(const schedule& body, const offsets& at) {
+        for (statement each : body.statements) {
+            each.first_step += at.step;
+            each.end_step += at.step;
+            each.parent = each.parent == none ? at.loop : each.parent + at.statement;
+            each.first_child = moved(each.first_child, at.statement);
+            each.next = moved(each.next, at.statement);
+            if (each.kind == statement_kind::loop) each.iterations.first_port += at.buffer;
             to_.statements.push(each);
         }
     }
 
-    constexpr void add_steps() {
-        const vector<step> old = std::move(to_.steps);
-        for (int i = 0; i <= index_; ++i) to_.steps.push(old[i]);
-        to_.steps[index_].kind = step_kind::scan;
-        for (step each : from_.steps) {
+    constexpr void add_steps(const schedule& body, const offsets& at, int first_kernel) {
+        for (step each : body.steps) {
             each.first_phase += to_.phases.size;
             each.first_access += to_.accesses.size;
-            each.group += group_;
-            each.statement += statement_;
-            each.working_memory = moved(each.working_memory, buffer_);
+            each.group += at.group;
+            each.statement += at.statement;
+            each.working_memory = moved(each.working_memory, at.buffer);
             to_.steps.push(each);
         }
-        for (int i = index_ + 1; i < old.size; ++i) to_.steps.push(old[i]);
-    }
-
-    constexpr void add_kernels() {
-        for (phase each : from_.phases) {
-            each.body += to_.bodies.size;
+        for (phase each : body.phases) {
+            each.body += first_kernel;
             each.first_access += to_.accesses.size;
             to_.phases.push(each);
         }
-        for (body each : from_.bodies) {
-            each.first += to_.instructions.size;
-            to_.bodies.push(each);
-        }
-        for (const instruction& line : from_.instructions) to_.instructions.push(line);
-        for (access it : from_.accesses) {
-            if (it.kind == access_kind::memory) it.source += buffer_;
-            it.node = moved(it.node, node_);
+        for (int i = 0; i < body.accesses.size; ++i) {
+            access it = body.accesses.data[i];
+            if (it.kind == access_kind::memory) it.source += at.buffer;
+            if (it.node != none) it.node += at.node;
             to_.accesses.push(it);
         }
     }
 
     /// The body's ports, and what it caches, last for one run of the loop. Its other buffers last for one iteration.
-    constexpr void add_buffers() {
-        to_.buffers.own();
-        for (int b = to_.ports.size; b < buffer_; ++b) {
-            buffer& each = to_.buffers.data[b];
-            if (is_alias(each)) continue;
-            each.first_step = behind_body(each.first_step);
-            each.last_step = behind_body(each.last_step + 1) - 1;
-            each.owner = behind_body(each.owner);
-        }
-        for (int b = 0; b < from_.buffers.size; ++b) {
-            buffer each = from_.buffers[b];
-            if (b < from_.ports.size) each.kind = buffer_kind::alias;
-            each.level = b < from_.ports.size || is_cached(each) ? loop_ : each.level + statement_;
-            each.value += node_;
-            each.owner = moved(each.owner, index_ + 1);
-            each.first_step = is_alias(each) ? INT32_MAX : each.first_step + index_ + 1;
-            each.last_step = is_alias(each) ? none : each.last_step + index_ + 1;
+    constexpr void add_buffers(const schedule& body, const offsets& at) {
+        for (int b = 0; b < body.buffers.size; ++b) {
+            buffer each = body.buffers.data[b];
+            if (b < body.ports.size) each.kind = buffer_kind::alias;
+            each.level = b < body.ports.size || is_cached(each) ? at.loop : each.level + at.statement;
+            each.value += at.node;
+            each.owner = moved(each.owner, at.step);
+            const bool has_lifetime = !is_alias(each) && each.first_step <= each.last_step;
+            each.first_step = has_lifetime ? each.first_step + at.step : INT32_MAX;
+            each.last_step = has_lifetime ? each.last_step + at.step : none;
             to_.buffers.push(each);
         }
     }
 
     /// Only listings and pictures need these.
-    constexpr void add_nodes() {
-        for (node n : from_.nodes) {
-            change_operands(to_, n, [&](int, int from) { return from + node_; });
+    constexpr void add_nodes(const schedule& body, const offsets& at) {
+        for (int id = 0; id < body.nodes.size; ++id) {
+            node n = body.nodes.data[id];
+            change_operands(to_, n, [&](int, int from) { return from + at.node; });
             to_.nodes.push(n);
+            placement its = body.placements.data[id];
+            its.origin += at.node;
+            its.floor += 2 * at.group;
+            if (its.group != none) its.group += at.group;
+            if (its.buffer != none) its.buffer += at.buffer;
+            if (its.sum != none) its.sum += at.node;
+            to_.placements.push(its);
         }
-        for (placement each : from_.placements) {
-            each.group = moved(each.group, group_);
-            each.origin += node_;
-            each.floor += 2 * group_;
-            each.buffer = moved(each.buffer, buffer_);
-            each.sum = moved(each.sum, node_);
-            to_.placements.push(each);
-        }
-        for (group each : from_.groups) {
+        for (group each : body.groups) {
             each.first_member += to_.members.size;
             to_.groups.push(each);
         }
-        for (const int id : from_.members) to_.members.push(id + node_);
+        for (int m = 0; m < body.members.size; ++m) to_.members.push(body.members.data[m] + at.node);
     }
 
     schedule& to_;
-    const schedule& from_;
-    int index_;  ///< of the scan's step
-    int loop_;   ///< its statement
-
-    // Where the body's entries start in the tables of the outer plan.
-    int statement_;
-    int node_;
-    int group_;
-    int buffer_;
+    const scan_list& scans_;
+    const schedule* bodies_;
+    vector<int> first_kernel_;  ///< for each body, where its kernels start in the outer plan
 };
-
-/// Puts the finished plan of `open_body(outer)` into `outer`.
-constexpr void join_body(schedule& outer, const schedule& body) { body_joiner(outer, body).run(); }
 
 }  // namespace weft::detail
