@@ -68,6 +68,7 @@ struct row_sweep {
     const step* kernel = nullptr;
     bool writes = false;
     std::int64_t offset = 0;
+    bool is_input = false;  ///< the loop's first kernel reads these rows, and none has written them
 };
 
 /// What a kernel gains from finding rows in the cache that an earlier one has left there.
@@ -77,12 +78,14 @@ enum class reuse : unsigned char {
     passed_on,    ///< the rows go from one kernel to the next, and need never reach memory
 };
 
-/// Rows that pass to or from a product by weights count for nothing, since that is bound by its arithmetic.
+/// Rows that pass to or from a product by weights count for nothing, since that is bound by its arithmetic. A shared
+/// read counts only for the loop's inputs: else each residual layer would draw in the next, with all their temporaries
+/// alive.
 constexpr reuse reuse_of(const schedule& plan, const buffer& memory, const tile_space& tiles, const row_sweep& earlier,
                          const row_sweep& later) {
     if (tiles.by_matrices && earlier.writes && !later.writes) return reuse::passed_on;
     const term rows = plan.shapes.data[memory.shape].extent[row_axis_of(plan, memory, tiles.axes)];
-    if (!earlier.writes && !later.writes && earlier.offset == 0 && later.offset == 0 &&
+    if (earlier.is_input && !later.writes && earlier.offset == 0 && later.offset == 0 &&
         (!is_constant(rows) || rows > target_of(plan).tiling.wide_product_rows))
         return reuse::shared_read;
     return can_be_bound(plan, *earlier.kernel) && can_be_bound(plan, *later.kernel) ? reuse::passed_on

@@ -152,10 +152,12 @@ private:
 
     constexpr void leave_rows(const step& each) {
         for (int s = 0; s < each.access_count; ++s) {
-            const row_sweep sweep = sweep_of(each, s);
+            row_sweep sweep = sweep_of(each, s);
             const int b = plan_.accesses.data[each.first_access + s].source;
-            if (sweep.offset != irregular && is_worth_tiling(plan_, plan_.buffers.data[b], tiles_))
-                cached_.data[b] = {.search = first_, .last = sweep};
+            if (sweep.offset == irregular || !is_worth_tiling(plan_, plan_.buffers.data[b], tiles_)) continue;
+            cached_rows& rows = cached_.data[b];
+            sweep.is_input = !sweep.writes && (rows.search == first_ ? rows.last.is_input : kernels_ == 0);
+            rows = {.search = first_, .last = sweep};
         }
     }
 
