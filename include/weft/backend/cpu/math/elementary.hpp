@@ -196,28 +196,60 @@ struct library_power {
     WEFT_APPLY_FROM_C(pow)
 };
 
-/// The sine of `x + Quarters * pi/2`.
-template <int Quarters, class T>
-WEFT_INLINE vec<T> shifted_sine(vec<T> x) {
+/// `x` as a whole number of quarter turns and a rest `r`, of at most pi/4.
+template <class T>
+struct reduced_angle {
+    vec<T> x;
+    mask<T> is_easy;  ///< `x` is small enough for this reduction
+    vec<T> marked;    ///< the quarter turns, plus `rounder`
+    vec<T> r;
+    vec<T> square;  ///< of `r`
+
+    /// `sin(r)` is `r` plus its cube times this.
+    WEFT_INLINE vec<T> sine_terms() const { return horner(square, coefficients<T>::sin); }
+
+    /// `cos(r)` is 1 plus its square times this.
+    WEFT_INLINE vec<T> cosine_terms() const { return horner(square, coefficients<T>::cos); }
+
+    /// A pattern whose sign is bit `Bit` of the number of quarter turns plus `more`.
+    template <int Bit>
+    WEFT_INLINE vec<T> sign_from_turns(int more) const {
+        return vec<T>::from_pattern((marked + more).pattern() << (8 * int{sizeof(T)} - 1 - Bit));
+    }
+
+    /// Whether the number of quarter turns plus `more` is odd.
+    WEFT_INLINE mask<T> is_odd(int more = 0) const { return times_sign(vec<T>(1), sign_from_turns<0>(more)) < 0; }
+
+    /// `result`, with `Library::apply` of `x` in the lanes that are not easy.
+    template <class Library>
+    WEFT_INLINE vec<T> completed(vec<T> result) const {
+        if (!any(!is_easy)) [[likely]]
+            return result;
+        return with_hard_lanes<Library>(result, select(is_easy, vec<T>(0), vec<T>(1)), x);
+    }
+};
+
+template <class T>
+WEFT_INLINE reduced_angle<T> reduce_angle(vec<T> x) {
     using c = coefficients<T>;
-    constexpr int top = 8 * sizeof(T) - 1;
-    const mask<T> easy = abs(x) <= c::angle_limit;
-    vec<T> r = select(easy, x, vec<T>(0));
+    const mask<T> is_easy = abs(x) <= c::angle_limit;
+    vec<T> r = select(is_easy, x, vec<T>(0));
     const vec<T> marked = fused(r, vec<T>(0.63661977236758134), vec<T>(rounder<T>));
     const vec<T> n = marked - rounder<T>;
     r = fused(n, vec<T>(-c::half_pi[1]), fused(n, vec<T>(-c::half_pi[0]), r));
     r = fused(n, vec<T>(-c::half_pi[3]), fused(n, vec<T>(-c::half_pi[2]), r));
-    const vec<T> square = r * r;
-    const auto quadrant = (marked + Quarters).pattern();
-    const mask<T> odd = times_sign(vec<T>(1), vec<T>::from_pattern(quadrant << top)) < 0;
-    const vec<T> value =
-        select(odd, fused(square, horner(square, c::cos), vec<T>(1)), fused(square * r, horner(square, c::sin), r));
-    vec<T> result = times_sign(value, vec<T>::from_pattern(quadrant << (top - 1)));
-    if constexpr (Quarters == 0) result = select(x == 0, x, result);
-    if (!any(!easy)) [[likely]]
-        return result;
-    using library = std::conditional_t<Quarters == 0, library_sine, library_cosine>;
-    return with_hard_lanes<library>(result, select(easy, vec<T>(0), vec<T>(1)), x);
+    return {.x = x, .is_easy = is_easy, .marked = marked, .r = r, .square = r * r};
+}
+
+/// The sine of `x + Quarters * pi/2`.
+template <int Quarters, class T>
+WEFT_INLINE vec<T> shifted_sine(vec<T> x) {
+    const reduced_angle<T> angle = reduce_angle(x);
+    const vec<T> value = select(angle.is_odd(Quarters), fused(angle.square, angle.cosine_terms(), vec<T>(1)),
+                                fused(angle.square * angle.r, angle.sine_terms(), angle.r));
+    const vec<T> result = times_sign(value, angle.template sign_from_turns<1>(Quarters));
+    if constexpr (Quarters == 0) return angle.template completed<library_sine>(select(x == 0, x, result));
+    else return angle.template completed<library_cosine>(result);
 }
 
 template <class T>
