@@ -65,6 +65,7 @@ inline constexpr auto function_rows = boost::hana::make_basic_tuple(
     WEFT_BINARY_ROW(pow, 1, 0.5, 2, std::pow(x, y)),
     WEFT_UNARY_ROW(sin, 3, -2, 2, from_library(std::sin, x)),
     WEFT_UNARY_ROW(cos, 3, -2, 2, from_library(std::cos, x)),
+    WEFT_UNARY_ROW(tan, 4, -1.2, 1.2, from_library(std::tan, x)),
     WEFT_UNARY_ROW(tanh, 3, -2, 2, std::tanh(x)),
     WEFT_UNARY_ROW(erf, 2, -2, 2, std::erf(x)),
     WEFT_UNARY_ROW(sigmoid, 3, -2, 2, 1 / (1 + std::exp(-x))));

@@ -116,6 +116,22 @@ WEFT_FUNCTION(cos, 1, floating) {
     static constexpr auto derivative(const auto& d) { return d.chain(-sin(d.x)); }
 };
 
+WEFT_FUNCTION(tan, 1, floating) {
+    static constexpr int cost = function_cost + 2 * division_cost;
+    WEFT_APPLY_FROM_C(tan)
+
+    /// Under -ffast-math, xsimd's loses all digits near the poles. `sin(x) / cos(x)` is over 4 ULP off.
+    template <vectors V>
+    WEFT_BODY static V apply(V x) {
+        const auto angle = reduce_angle(x);
+        const V cosine = fused(angle.square, angle.cosine_terms(), V(1));
+        const V of_rest = fused(angle.square * angle.r, (angle.sine_terms() - angle.cosine_terms()) / cosine, angle.r);
+        const V result = select(angle.is_odd(), V(-1), of_rest) / select(angle.is_odd(), of_rest, V(1));
+        return angle.template completed<tan_op>(select(x == V(0), x, result));
+    }
+    static constexpr auto derivative(const auto& d) { return d.chain(1 + d.result * d.result); }
+};
+
 WEFT_FUNCTION(tanh, 1, floating) {
     static constexpr int cost = function_cost;
     static constexpr bool interleaves = true;
