@@ -1,4 +1,5 @@
 #include <harness/agree.hpp>
+#include <harness/shorts.hpp>
 #include <string_view>
 
 // What follows from the table of element types.
@@ -21,6 +22,10 @@ constexpr void folds(in<T> zero, out<T, 3> y, out<T, 3> z) {
     };
     results(full_like(zero, 0), y);
     results(zero, z);
+}
+
+constexpr void weighted(params p, in<std::int16_t, 2> x, out<std::int16_t, 2> y) {
+    y = matmul(x, p.get<std::int16_t, 2, 2>("w", init::constant(300)));
 }
 
 }  // namespace
@@ -52,10 +57,38 @@ TEST_CASE("the fault of an unknown element type lists the known ones") {
     CHECK(words.find(" or ") != words.npos);
 }
 
-TEST_CASE_TEMPLATE("integer constants fold to what a kernel computes", T, std::int32_t, std::uint8_t) {
+TEST_CASE_TEMPLATE("integer constants fold to what a kernel computes", T, std::int16_t, std::int32_t, std::uint8_t) {
     std::vector<T> y(3);
     std::vector<T> z(3);
     program<folds<T>>()(T{0}, y, z);
     CHECK(y == z);
     CHECK(y[0] == std::numeric_limits<T>::min());
+}
+
+TEST_CASE("int16_t wraps, saturates from floating point, and adds up in 64 bits") {
+    const auto check = [](auto run) {
+        shorts y(4 * 5);
+        std::vector<double> back(5);
+        longs totals(5);
+        run(shorts{32767, -32768, -7, 300, 1}, shorts{1, -1, 2, 300, 0}, floats{1e9F, -1e9F, -1.9F, NAN, 32767}, y,
+            back, totals);
+        CHECK(y == shorts{-32768, 32767,  -5, 600, 1, 32767, -32768, -14, 24464, 0,
+                          32767,  -32768, -4, 1,   0, 32767, -32768, -1,  0,     32767});
+        CHECK(back == std::vector<double>{32767, -32768, -7, 300, 1});
+        CHECK(totals == longs{32767, 65534, 65541, 65841, 65842});
+    };
+    check(poisoned<short_edges>());
+    check(poisoned<short_edges, reference>());
+}
+
+TEST_CASE("int16_t agrees with the reference in every kind of kernel") { agree<short_kernels>(); }
+
+TEST_CASE("int16_t serves as weights") {
+    program<weighted> run;
+    weights store;
+    run.initialize(store, 1);
+    shorts y(2);
+    run(store, shorts{100, 10}, y);
+    CHECK(store.get<std::int16_t>("w")[3] == 300);
+    CHECK(y == shorts{-32536, -32536});
 }

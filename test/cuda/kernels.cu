@@ -1,4 +1,5 @@
 #include <harness/functions.hpp>
+#include <harness/shorts.hpp>
 
 #include "device.hpp"
 
@@ -93,6 +94,11 @@ TEST_CASE("pointwise loops store several results in every mode, on any strides")
 TEST_CASE("each function agrees with the reference") {
     agree_on_device<every_function<float, n>>({{{"n", 67}}});
     agree_on_device<every_function<double, n>>({{{"n", 67}}});
+}
+
+TEST_CASE("int16_t agrees with the reference in every kind of kernel") {
+    agree_on_device<short_edges>({{{"n", 67}}});
+    agree_on_device<short_kernels>({{{"n", 4}, {"m", 3}}, {{"n", 33}, {"m", 68}}});
 }
 
 TEST_CASE("reductions run by rows, by columns and over everything, in one block or in parts") {

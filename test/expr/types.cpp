@@ -25,9 +25,10 @@ constexpr void arithmetic(in<T, n> a, in<T, n> b, out<T, 4, n> y) {
 
 template <class T>
 constexpr void casts(in<T, n> x, out<float, n> a, out<double, n> b, out<std::int32_t, n> c, out<std::int64_t, n> d,
-                     out<std::uint8_t, n> e, out<bool, n> f) {
+                     out<std::uint8_t, n> e, out<bool, n> f, out<std::int16_t, n> g) {
     a = cast<float>(x), b = cast<double>(x), c = cast<std::int32_t>(x), d = cast<std::int64_t>(x),
     e = cast<std::uint8_t>(x), f = cast<bool>(x);
+    g = cast<std::int16_t>(x);
 }
 
 constexpr void mixes_masks(in<float, n> a, in<double, n> b, in<bool, n> c, out<double, n> x, out<std::int32_t, n> y,
@@ -48,12 +49,13 @@ constexpr void truths(in<bool, n, m> x, out<bool, n> all, out<bool, m> any, out<
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("every number type has arithmetic", T, float, double, std::int32_t, std::int64_t, std::uint8_t) {
+TEST_CASE_TEMPLATE("every number type has arithmetic", T, float, double, std::int16_t, std::int32_t, std::int64_t,
+                   std::uint8_t) {
     agree<arithmetic<T>>();
 }
 
-TEST_CASE_TEMPLATE("every type casts to every other", T, float, double, std::int32_t, std::int64_t, std::uint8_t,
-                   bool) {
+TEST_CASE_TEMPLATE("every type casts to every other", T, float, double, std::int16_t, std::int32_t, std::int64_t,
+                   std::uint8_t, bool) {
     agree<casts<T>>();
 }
 
@@ -67,11 +69,13 @@ TEST_CASE("a cast to an integer truncates and saturates, and NaN gives 0") {
         longs d(5);
         std::vector<std::uint8_t> e(5);
         bool f[5] = {};
-        run(floats{-1.9F, 300.7F, 1e30F, -INFINITY, NAN}, a, b, c, d, e, f);
+        std::vector<std::int16_t> g(5);
+        run(floats{-1.9F, 300.7F, 1e30F, -INFINITY, NAN}, a, b, c, d, e, f, g);
         CHECK(c == std::vector<std::int32_t>{-1, 300, INT32_MAX, INT32_MIN, 0});
         CHECK(d == longs{-1, 300, INT64_MAX, INT64_MIN, 0});
         CHECK(e == std::vector<std::uint8_t>{0, 255, 255, 0, 0});
         CHECK(f[4]);
+        CHECK(g == std::vector<std::int16_t>{-1, 300, INT16_MAX, INT16_MIN, 0});
     });
 }
 

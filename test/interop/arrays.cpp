@@ -163,6 +163,14 @@ TEST_CASE_FIXTURE(dlpack_pair, "dlpack: a tensor that does not fit is refused, e
     CHECK(says(run.try_run(static_cast<DLManagedTensor*>(nullptr), y), "null"));
 }
 
+TEST_CASE("dlpack: integers of 16 bits bind as int16_t") {
+    std::int16_t x[] = {-300, 2};
+    std::int64_t size = 2;
+    const DLTensor passed{x, {kDLCPU, 0}, 1, {kDLInt, 16, 1}, &size, nullptr, 0};
+    program<[](var<std::int16_t, n> v) { update(v, v * v); }, reference>()(passed);
+    CHECK((x[0] == 24464 && x[1] == 4));
+}
+
 #if defined(DLPACK_MAJOR_VERSION)
 TEST_CASE_FIXTURE(dlpack_pair, "versioned: a read-only tensor is only read, and a later version not at all") {
     DLManagedTensorVersioned source{{1, 0}, nullptr, nullptr, DLPACK_FLAG_BITMASK_READ_ONLY, x};

@@ -40,6 +40,15 @@ static void givens_scalars_and_foreign_ports_pass_and_exceptions_do_not(void) {
     tally_destroy(tally);
 }
 
+static void shorts_pass_by_value_and_as_arrays(void) {
+    int16_t samples[] = {300, -1};
+    const graphs_int16_1d passed = {samples, {2}, {1}};
+    amplify_handle* amplify = NULL;
+    CHECK(amplify_create(&amplify) == graphs_ok && amplify_run(amplify, -300, passed) == graphs_ok);
+    CHECK(samples[0] == -24464 && samples[1] == 300);
+    amplify_destroy(amplify);
+}
+
 static void handles_share_a_store(void) {
     const float x[] = {1, 2, 3}, weight[] = {1, 0, 0, 1, 1, 1};
     const int64_t extents[] = {3, 2}, turned[] = {2, 3}, negative[] = {-1};
@@ -85,6 +94,7 @@ static void any_byte_but_zero_is_a_true_bool(void) {
 int main(void) {
     arrays_keep_their_padding_and_refusals_write_nothing();
     givens_scalars_and_foreign_ports_pass_and_exceptions_do_not();
+    shorts_pass_by_value_and_as_arrays();
     handles_share_a_store();
     any_byte_but_zero_is_a_true_bool();
     return failures;

@@ -7,6 +7,7 @@ program from_fortran
   call awkward_names_are_replaced()
   call row_major_axes_are_reversed()
   call a_weight_needs_its_dim()
+  call shorts_pass_to_graphs_and_stores()
 #if defined(WEFT_WITH_FILES)
   call a_loaded_store_gets_only_new_weights()
 #endif
@@ -82,6 +83,21 @@ contains
     call model%get("scalar", scalar)
     call check(nint(scalar) == 5, "a weight of rank 0")
     call layer%destroy()
+    call model%destroy()
+  end subroutine
+
+  subroutine shorts_pass_to_graphs_and_stores()
+    type(amplify_handle) :: amplify
+    type(model_handle) :: model
+    integer(c_int16_t) :: samples(2), copy(2)
+    samples = [300_c_int16_t, -1_c_int16_t]
+    call amplify%create()
+    call model%create()
+    call amplify%run(-300_c_int16_t, samples)
+    call model%set("samples", samples)
+    call model%get("samples", copy)
+    call check(all(copy == [-24464, 300]), "integers of 16 bits")
+    call amplify%destroy()
     call model%destroy()
   end subroutine
 

@@ -7,7 +7,7 @@ import ctypes
 import sys
 import tempfile
 import unittest
-from ctypes import byref, c_char_p, c_double, c_float, c_int64, c_uint8, c_uint64, c_void_p
+from ctypes import byref, c_char_p, c_double, c_float, c_int16, c_int64, c_uint8, c_uint64, c_void_p
 
 LIBRARY = ctypes.CDLL(sys.argv[1])
 LIBRARY.scale_message.restype = LIBRARY.model_message.restype = ctypes.c_char_p
@@ -15,6 +15,10 @@ LIBRARY.scale_message.restype = LIBRARY.model_message.restype = ctypes.c_char_p
 
 class Matrix(ctypes.Structure):
     _fields_ = (("data", c_void_p), ("extents", c_int64 * 2), ("strides", c_int64 * 2))
+
+
+class Vector(ctypes.Structure):
+    _fields_ = (("data", c_void_p), ("extent", c_int64), ("stride", c_int64))
 
 
 class Calls(unittest.TestCase):
@@ -31,6 +35,12 @@ class Calls(unittest.TestCase):
         self.assertEqual(LIBRARY.scale_run(scale, Matrix(ctypes.addressof(x), (2, 3), (3, 1)), c_double(3), to), 1)
         self.assertIn(b"row_major or any_stride", LIBRARY.scale_message(scale))
         self.assertEqual(list(y), [0, 2, 4, 6, 8, 10])
+
+    def test_integers_of_16_bits_wrap(self):
+        samples = (c_int16 * 2)(300, -1)
+        passed = Vector(ctypes.addressof(samples), 2, 1)
+        self.assertEqual(LIBRARY.amplify_run(self.create("amplify"), c_int16(-300), passed), 0)
+        self.assertEqual(list(samples), [-24464, 300])
 
     def test_a_bool_by_value_is_true_for_any_byte_but_zero(self):
         as_number, y = self.create("as_number"), c_int64()

@@ -44,6 +44,10 @@ constexpr void as_number(in<bool> flag, out<std::int64_t> y) { y = cast<std::int
 
 WEFT_EXPORT(as_number, (with_options<as_number, reference>), flag, y);
 
+constexpr void amplify(in<std::int16_t> factor, var<std::int16_t, n> samples) { update(samples, samples * factor); }
+
+WEFT_EXPORT(amplify, (with_options<amplify, reference>), factor, samples);
+
 constexpr void layer(params p, in<float, n, 3> x, out<float, n, 2> y) {
     y = matmul(x, p.get<float, 3, 2>("weight", init::constant(1)));
 }

@@ -120,6 +120,20 @@ TEST_CASE("other byte orders and narrower types are converted") {
     CHECK(std::string(reinterpret_cast<const char*>(flags.data()), 3) == std::string{0, 1, 1});
 }
 
+TEST_CASE("int16 is saved and read as int16_t, and widens in a tensor that is new to a store") {
+    const scratch_folder folder;
+    const std::vector<std::int16_t> shorts{-32768, 300};
+    save_npy(shorts, folder / "a");
+    CHECK(listed(load_npy<std::int16_t>(folder / "a")) == shorts);
+    CHECK(elements<std::int16_t>(npy(header(">i2", "(1,)"), "\xff\xfe"))[0] == -2);
+    weights store;
+    store.set("known", std::vector<std::int16_t>(2), {2});
+    load_npy(store, "known", folder / "a");
+    load_npy(store, "new", folder / "a");
+    CHECK(listed(store.get<std::int16_t>("known")) == shorts);
+    CHECK(listed(store.get<std::int32_t>("new")) == std::vector{-32768, 300});
+}
+
 TEST_CASE("headers of other writers are read, and so is the first of several arrays") {
     const std::string file = npy(R"({"shape":(1L,2L),"fortran_order":False,"descr":"f4"})", packed<float>({1, 2}));
     CHECK(elements<float>(file) == floats{1, 2});

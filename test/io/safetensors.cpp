@@ -147,6 +147,20 @@ TEST_CASE("a payload at an odd offset loads, and so do null metadata and unknown
     }
 }
 
+TEST_CASE("another program's I16 widens in a new tensor, and a saved int16_t comes back as it was") {
+    const std::string foreign = single("I16", "3", packed<std::int16_t>({-32768, 7, 32767}));
+    CHECK(listed(loaded(foreign).get<std::int32_t>("w")) == std::vector{-32768, 7, 32767});
+    weights store = loaded(foreign, zeros<std::int16_t>(3));
+    store.set("byte", std::vector<std::uint8_t>{1}, {1});
+    store.set("wide", std::vector{2.5}, {1});
+    const std::string file = saved(store);
+    CHECK(file.ends_with(packed({2.5}) + packed<std::int16_t>({-32768, 7, 32767}) + '\1'));
+    CHECK(listed(loaded(file).get<std::int16_t>("w")) == std::vector<std::int16_t>{-32768, 7, 32767});
+    CHECK(listed(loaded(saved(loaded(foreign, zeros<std::int16_t>(3))), zeros<std::int64_t>(3))
+                     .get<std::int64_t>("w"))[0] == -32768);
+    check_load_refused(single("U16", "1", "ab"), "does not widen", zeros<std::int16_t>(1));
+}
+
 TEST_CASE("every F16 and BF16 converts exactly") {
     std::string all;
     for (int pattern = 0; pattern < 65536; ++pattern) all += packed({static_cast<std::uint16_t>(pattern)});

@@ -8,7 +8,7 @@
 namespace weft::detail {
 
 /// The order means nothing, and no file holds these numbers.
-enum class element_type : unsigned char { f32, f64, i32, i64, u8, boolean, invalid };
+enum class element_type : unsigned char { f32, f64, i32, i64, u8, boolean, i16, invalid };
 
 /// DLPack's `DLDataTypeCode`.
 enum class dlpack_code : signed char { none = -1, signed_integer = 0, unsigned_integer = 1, floating = 2, boolean = 6 };
@@ -48,7 +48,9 @@ inline constexpr auto element_types = boost::hana::make_basic_tuple(
     element_row<element_type::u8, std::uint8_t, std::uint8_t, std::uint8_t>{
         {.c = "uint8_t", .fortran = "integer(c_int8_t)", .numpy = "u1", .safetensors = "U8", .dlpack = dlpack_code::unsigned_integer}},
     element_row<element_type::boolean, bool, bool, bool>{
-        {.c = "bool", .fortran = "logical(c_bool)", .numpy = "b1", .safetensors = "BOOL", .dlpack = dlpack_code::boolean}});
+        {.c = "bool", .fortran = "logical(c_bool)", .numpy = "b1", .safetensors = "BOOL", .dlpack = dlpack_code::boolean}},
+    element_row<element_type::i16, std::int16_t, std::int16_t, std::int16_t>{
+        {.c = "int16_t", .fortran = "integer(c_int16_t)", .numpy = "i2", .safetensors = "I16", .dlpack = dlpack_code::signed_integer}});
 // clang-format on
 
 }  // namespace weft::detail
