@@ -14,14 +14,24 @@ struct lanes {
     T at[static_cast<unsigned>(Count)];
 };
 
-template <class Half>
-struct halves {
-    Half low;
-    Half high;
+/// Two vectors whose instructions alternate: the doubles beside one register of floats, or two for a user's body.
+template <class Vector>
+struct interleaved_pair {
+    Vector low;
+    Vector high;
+
+    interleaved_pair() = default;
+    WEFT_INLINE interleaved_pair(Vector first, Vector second) : low(first), high(second) {}
+    WEFT_INLINE explicit interleaved_pair(ops::scalar auto value) : low(value), high(value) {}
+
+    template <class Other>
+    WEFT_INLINE static interleaved_pair<Other> with(Other first, Other second) {
+        return {first, second};
+    }
 };
 
 template <class Pack>
-concept is_halves = requires(Pack pack) { pack.low; };
+concept is_pair = requires(Pack pack) { pack.low; };
 
 template <class Pack>
 concept is_lanes = requires(Pack pack) { pack.at; };
@@ -33,7 +43,7 @@ constexpr auto pack_type() {
         return std::type_identity<lanes<T, Count>>{};
     } else {
         using one = std::conditional_t<std::is_same_v<T, bool>, mask<Carrier>, vec<Carrier>>;
-        return std::type_identity<std::conditional_t<Count == width<Carrier>, one, halves<one>>>{};
+        return std::type_identity<std::conditional_t<Count == width<Carrier>, one, interleaved_pair<one>>>{};
     }
 }
 
@@ -46,7 +56,7 @@ WEFT_INLINE pack<T, Count> repeat(T value) {
         pack<T, Count> result;
         for (int i = 0; i < Count; ++i) result.at[i] = value;
         return result;
-    } else if constexpr (is_halves<pack<T, Count>>) {
+    } else if constexpr (is_pair<pack<T, Count>>) {
         return {value, value};
     } else {
         return value;
@@ -61,7 +71,7 @@ WEFT_INLINE pack<T, Count> load(const T* from, int count) {
         pack<T, Count> result;
         for (int i = 0; i < Count; ++i) result.at[i] = read_element(from + (!Partial || i < count ? i : 0));
         return result;
-    } else if constexpr (!is_halves<pack<T, Count>>) {
+    } else if constexpr (!is_pair<pack<T, Count>>) {
         if constexpr (Partial) return load_first(from, count);
         else return vec<T>::load(from);
     } else if (Partial && count < Count) {
@@ -79,7 +89,7 @@ WEFT_INLINE void store(const pack<T, Count>& value, T* to, int count) {
     constexpr int half = Count / 2;
     if constexpr (is_lanes<pack<T, Count>>) {
         for (int i = 0; i < (Partial ? count : Count); ++i) to[i] = value.at[i];
-    } else if constexpr (!is_halves<pack<T, Count>>) {
+    } else if constexpr (!is_pair<pack<T, Count>>) {
         if constexpr (Partial) store_first(value, to, count);
         else value.store(to);
     } else {
@@ -95,9 +105,8 @@ WEFT_INLINE auto apply(const First& first, const Others&... others) {
         lanes<decltype(Op::apply(first.at[0], others.at[0]...)), Count> result;
         for (int i = 0; i < Count; ++i) result.at[i] = Op::apply(first.at[i], others.at[i]...);
         return result;
-    } else if constexpr (is_halves<First>) {
-        return halves<decltype(Op::apply(first.low, others.low...))>{Op::apply(first.low, others.low...),
-                                                                     Op::apply(first.high, others.high...)};
+    } else if constexpr (is_pair<First>) {
+        return First::with(Op::apply(first.low, others.low...), Op::apply(first.high, others.high...));
     } else {
         return Op::apply(first, others...);
     }
@@ -118,9 +127,9 @@ template <class To, class From, int Count>
 WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
     if constexpr (std::is_same_v<To, From>) {
         return value;
-    } else if constexpr (is_halves<pack<To, Count>> && std::is_integral_v<From>) {
+    } else if constexpr (is_pair<pack<To, Count>> && std::is_integral_v<From>) {
         // g++ 12 crashes on converting sixteen integers to double at once.
-        const auto both = __builtin_bit_cast(halves<lanes<From, Count / 2>>, value);
+        const auto both = __builtin_bit_cast(interleaved_pair<lanes<From, Count / 2>>, value);
         return {convert<To, From, Count / 2>(both.low), convert<To, From, Count / 2>(both.high)};
 #if defined(__AVX__) && !defined(__AVX512F__) && !defined(__clang__)
     } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, double>) {
@@ -164,7 +173,7 @@ WEFT_INLINE pack<T, Count> keep_first(pack<T, Count> value, int count, T filler)
     if constexpr (is_lanes<pack<T, Count>>) {
         for (int i = 0; i < Count; ++i) value.at[i] = i < count ? value.at[i] : filler;
         return value;
-    } else if constexpr (is_halves<pack<T, Count>>) {
+    } else if constexpr (is_pair<pack<T, Count>>) {
         const int low = count < Count / 2 ? count : Count / 2;
         return {keep_first<Count / 2>(value.low, low, filler), keep_first<Count / 2>(value.high, count - low, filler)};
     } else {
@@ -175,7 +184,7 @@ WEFT_INLINE pack<T, Count> keep_first(pack<T, Count> value, int count, T filler)
 template <class Pack>
 WEFT_INLINE auto first_of(const Pack& value) {
     if constexpr (is_lanes<Pack>) return value.at[0];
-    else if constexpr (is_halves<Pack>) return first_lane(value.low);
+    else if constexpr (is_pair<Pack>) return first_lane(value.low);
     else return first_lane(value);
 }
 
@@ -185,7 +194,7 @@ WEFT_INLINE auto fold(const Pack& value) {
         auto total = value.at[0];
         for (int i = 1; i < Count; ++i) total = Op::apply(total, value.at[i]);
         return total;
-    } else if constexpr (is_halves<Pack>) {
+    } else if constexpr (is_pair<Pack>) {
         return fold_lanes<Op>(Op::apply(value.low, value.high));
     } else {
         return fold_lanes<Op>(value);

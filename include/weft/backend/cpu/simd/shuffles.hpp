@@ -95,7 +95,7 @@ constexpr int every_other(int lane, int) {
 }
 
 template <int Half>
-constexpr int interleaved(int lane, int count) {
+constexpr int zipped(int lane, int count) {
     return Half * count / 2 + lane / 2 + lane % 2 * count;
 }
 

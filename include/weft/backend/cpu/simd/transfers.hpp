@@ -3,7 +3,7 @@
 #include <utility>
 #include <weft/backend/cpu/simd/vec.hpp>
 
-// Loads and stores of part of a vector, and stores that bypass the cache.
+// Loads and stores of part of a vector, and non-temporal stores.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
@@ -109,9 +109,10 @@ WEFT_INLINE void store_first(vec<T> value, T* to, int count) {
 #endif
 }
 
-/// Stores without first reading the line into the cache. `to` is aligned to the vector. `finish_bypassing` must follow.
+/// Stores without first reading the line into the cache. `to` is aligned to the vector. `fence_non_temporal` must
+/// follow.
 template <class T>
-WEFT_INLINE void store_bypassing(vec<T> value, T* to) {
+WEFT_INLINE void store_non_temporal(vec<T> value, T* to) {
 #if defined(__AVX512F__)
     _mm512_stream_si512(reinterpret_cast<__m512i*>(to), __builtin_bit_cast(__m512i, value.lanes));
 #elif defined(__AVX__)
@@ -124,7 +125,7 @@ WEFT_INLINE void store_bypassing(vec<T> value, T* to) {
 #endif
 }
 
-WEFT_INLINE void finish_bypassing() {
+WEFT_INLINE void fence_non_temporal() {
 #if defined(__SSE2__)
     _mm_sfence();
 #endif

@@ -208,7 +208,7 @@ struct vec {
     }
 
     /// `x`, with NaN where `a` or `b` has one.
-    WEFT_INLINE friend vec spoiled(vec x, vec a, vec b) {
+    WEFT_INLINE friend vec propagate_nan(vec x, vec a, vec b) {
 #if defined(__AVX__) && !defined(__AVX512F__)
         if constexpr (sizeof(T) == 4) return vec(x.lanes | batch(_mm256_cmp_ps(a.lanes, b.lanes, _CMP_UNORD_Q)));
         else return vec(x.lanes | batch(_mm256_cmp_pd(a.lanes, b.lanes, _CMP_UNORD_Q)));
