@@ -35,9 +35,10 @@ constexpr function_row<Arity, Call, Exact> make_row(const char* name, double ulp
 
 /// Calls the C library. Under -ffast-math, g++ would put x87 instructions in its place, whose errors are large.
 template <class T>
-T from_library(T (*function)(T), T x) {
-    T (*volatile const hidden)(T) = function;
-    return hidden(x);
+T from_library(double (*narrow)(double), long double (*wide)(long double), T x) {
+    long double (*volatile const hidden)(long double) = wide;
+    if constexpr (std::is_same_v<T, double>) return narrow(x);
+    else return hidden(x);
 }
 
 // `exact` is an expression of `x`, or of `x` and `y`.
@@ -63,9 +64,9 @@ inline constexpr auto function_rows = boost::hana::make_basic_tuple(
     WEFT_UNARY_ROW(log, 1.5, 0.5, 2, std::log(x)),
     WEFT_UNARY_ROW(log1p, 2, -0.5, 2, std::log1p(x)),
     WEFT_BINARY_ROW(pow, 1, 0.5, 2, std::pow(x, y)),
-    WEFT_UNARY_ROW(sin, 3, -2, 2, from_library(std::sin, x)),
-    WEFT_UNARY_ROW(cos, 3, -2, 2, from_library(std::cos, x)),
-    WEFT_UNARY_ROW(tan, 4, -1.2, 1.2, from_library(std::tan, x)),
+    WEFT_UNARY_ROW(sin, 3, -2, 2, from_library(::sin, ::sinl, x)),
+    WEFT_UNARY_ROW(cos, 3, -2, 2, from_library(::cos, ::cosl, x)),
+    WEFT_UNARY_ROW(tan, 4, -1.2, 1.2, from_library(::tan, ::tanl, x)),
     WEFT_UNARY_ROW(tanh, 3, -2, 2, std::tanh(x)),
     WEFT_UNARY_ROW(erf, 2, -2, 2, std::erf(x)),
     WEFT_UNARY_ROW(sigmoid, 3, -2, 2, 1 / (1 + std::exp(-x))));
