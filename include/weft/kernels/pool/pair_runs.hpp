@@ -82,8 +82,8 @@ struct pair_run {
 
     WEFT_INLINE void send_row(const image_sink<T>& x, int i, const pairs& values) const {
         T* to = x.at(image, channel, Rows * row + i) + 2 * column;
-        low.store(shuffled<interleaved<0>>(values.left, values.right), to, x.adds);
-        high.store(shuffled<interleaved<1>>(values.left, values.right), to + width<T>, x.adds);
+        low.store(shuffled<zipped<0>>(values.left, values.right), to, x.adds);
+        high.store(shuffled<zipped<1>>(values.left, values.right), to + width<T>, x.adds);
     }
 };
 

@@ -66,24 +66,8 @@ private:
         if constexpr (Form.mode == add_to_mode)
             value = apply<std::conditional_t<Form.code == opcode::add, ops::add, ops::subtract>, Form.lanes>(
                 load<Form.lanes, is_masked>(to, count), value);
-        if constexpr (How == transfer_kind::streaming) store_bypassing(value, to);
+        if constexpr (How == transfer_kind::streaming) store_non_temporal(value, to);
         else store<Form.lanes, is_masked>(value, to, count);
-    }
-};
-
-/// Two vectors for a user's body, which is too long for the processor to overlap with its next call.
-template <class Vector>
-struct interleaved_pair {
-    Vector low;
-    Vector high;
-
-    interleaved_pair() = default;
-    WEFT_INLINE interleaved_pair(Vector first, Vector second) : low(first), high(second) {}
-    WEFT_INLINE explicit interleaved_pair(ops::scalar auto value) : low(value), high(value) {}
-
-    template <class Other>
-    WEFT_INLINE static interleaved_pair<Other> with(Other first, Other second) {
-        return {first, second};
     }
 };
 
@@ -109,7 +93,7 @@ struct instruction_code<Descriptor, Form, action::apply> {
                                 int) {
         constexpr bool takes_several = is_vectorized && std::is_same_v<pack<T, lane_count, carrier>, vec<T>>;
         if constexpr (sizeof...(Vs) > 1 && takes_several && Descriptor->interleaves) {
-            const auto all = declared::apply(bundle<vec<T>, Vs...>(operand<0>(file, line, first + Vs)...));
+            const auto all = declared::apply(interleaved<vec<T>, Vs...>(operand<0>(file, line, first + Vs)...));
             ((result(file[self][first + Vs]) = all.each[Vs]), ...);
         } else if constexpr (sizeof...(Vs) == 2 && takes_several && Form.code == opcode::user) {
             const auto both = computed_in_pair(file, line, first, operands{});
@@ -263,7 +247,7 @@ private:
         const vec<T> next = term(file, line, v);
         vec<T>& so_far = total(file[self][v]);
         so_far = Form.code == opcode::maximum ? larger(next, so_far) : smaller(next, so_far);
-        if constexpr (EndsPair) so_far = spoiled(so_far, term(file, line, v - 1), next);
+        if constexpr (EndsPair) so_far = propagate_nan(so_far, term(file, line, v - 1), next);
     }
 
     /// Adds four vectors of `float` as a tree, and converts only their sum.

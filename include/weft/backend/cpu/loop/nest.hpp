@@ -20,7 +20,7 @@ public:
 
     /// A fence is slow, so all non-temporal stores share one.
     ~nest() {
-        if (has_streamed_) finish_bypassing();
+        if (has_streamed_) fence_non_temporal();
     }
 
     /// Lays the loops out for boxes of `size`, which is not empty. The accesses have been located.
