@@ -1,6 +1,7 @@
 """The command line of bench/run: chooses rows, runs them, and prints their ratios."""
 
 import sys
+from fnmatch import fnmatchcase
 
 from chart import as_svg, as_text
 from programs import BUILD, race
@@ -8,11 +9,11 @@ from rows import HEADLINE, OTHERS, Row
 
 
 def choose(names: list[str]) -> dict[str, Row]:
-    """A name stands for its row, or for all rows that start with it and a dash."""
+    """A name stands for its row, or for all rows that start with it and a dash. It may hold `*`."""
     everything = HEADLINE | OTHERS
     chosen = {} if names else HEADLINE
     for name in names:
-        matching = {key: row for key, row in everything.items() if f"{key}-".startswith(f"{name}-")}
+        matching = {key: row for key, row in everything.items() if fnmatchcase(f"{key}-", f"{name}-*")}
         if not matching:
             sys.exit(
                 f"usage: bench/run [--install] [NAME...]\nThere is no row {name}. The rows are: {' '.join(everything)}"

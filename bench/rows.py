@@ -6,7 +6,7 @@ from functools import partial
 
 from applications import decode, epoch, kmeans, poisson
 from awkward import BUILDS, sweep
-from compile_times import COMPILERS, SUBJECTS, compile_time
+from compile_times import COMPILERS, SUBJECTS, WITH_LIBRARY, compile_time
 from programs import Times, race, with_python_peers
 from scaling import scale
 
@@ -71,7 +71,10 @@ OTHERS = {
     **{f"scale-{name}": Row(partial(scale, *row.command), ()) for name, row in HEADLINE.items()},
     **{f"sweep-{compiler}{level}": Row(partial(sweep, compiler, level), ("eigen",)) for compiler, level in BUILDS},
 } | {
-    f"compile-{name}-{compiler}": Row(partial(compile_time, compiler, *subject), ("xsimd-only",))
+    f"compile-{prefix}{name}-{compiler}": Row(
+        partial(compile_time, compiler, bool(prefix), *SUBJECTS[name]), ("xsimd-only",)
+    )
     for compiler in COMPILERS
-    for name, subject in SUBJECTS.items()
+    for prefix, names in (("", tuple(SUBJECTS)), ("precompiled-", WITH_LIBRARY))
+    for name in names
 }

@@ -117,7 +117,8 @@ void add_points(std::vector<point>& points, const std::string& type, const std::
 int main(int count, char** arguments) {
     const std::string wanted = count > 1 ? arguments[1] : "";
     std::vector<point> points;
-    add_points<float>(points, "float", wanted), add_points<double>(points, "double", wanted);
+    add_points<float>(points, "float", wanted);
+    add_points<double>(points, "double", wanted);
     // A point's rounds lie seconds apart, so that a noisy spell spoils only one of them. The sides take turns at going
     // first, since that one finds the cache cold.
     for (int round = 0; round < 6; ++round)
