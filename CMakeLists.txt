@@ -25,6 +25,10 @@ target_include_directories(weft INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(weft SYSTEM INTERFACE $<BUILD_INTERFACE:${WEFT_XSIMD_INCLUDE_DIR}>
                                                  $<BUILD_INTERFACE:${WEFT_HANA_INCLUDE_DIR}>)
+# clang's default allows a thirtieth of the steps that g++'s does. This flag follows a user's own, so it is near the
+# highest. g++ gets none, since clangd and clang-tidy refuse a command that has g++'s flag.
+target_compile_options(weft INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang>:-fconstexpr-steps=2000000000>)
+include(tools/cmake/precompiled.cmake)
 
 if(WEFT_INSTALL)
     include(tools/cmake/install.cmake)

@@ -49,6 +49,18 @@ if(MPI_CXX_FOUND AND ZLIB_FOUND)
     target_link_libraries(data_parallel PRIVATE MPI::MPI_CXX ZLIB::ZLIB)
 endif()
 
+# The other examples are header-only.
+foreach(example IN ITEMS tutorial derivatives operations passes backend inspect to_c fashion resnet minilm gpt2)
+    if(TARGET ${example})
+        target_link_libraries(${example} PRIVATE weft_optimised)
+    endif()
+endforeach()
+foreach(example IN ITEMS closure microbench data_parallel)
+    if(TARGET ${example})
+        target_link_libraries(${example} PRIVATE weft_drivers)
+    endif()
+endforeach()
+
 # These report bad input with exceptions of their own, whatever the rest of the build does.
 foreach(example IN ITEMS to_c kmeans fashion resnet minilm gpt2 data_parallel)
     if(TARGET ${example})

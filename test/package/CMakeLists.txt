@@ -15,7 +15,9 @@ endif()
 add_executable(adam ${WEFT_SOURCE}/examples/adam.cpp)
 target_link_libraries(adam PRIVATE weft::weft)
 
-if(NOT COMMAND weft_add_export)
+if(NOT TARGET weft::precompiled)
+    message(FATAL_ERROR "weft::precompiled is missing")
+elseif(NOT COMMAND weft_add_export)
     message(FATAL_ERROR "weft_add_export is missing")
 elseif(HOW STREQUAL "find_package")
     # The installed generator needs its templates.

@@ -21,6 +21,10 @@ for how in find_package add_subdirectory FetchContent; do
         "-DCMAKE_PREFIX_PATH=$work/prefix" "-DWEFT_REPOSITORY=file://$work/repository"
     cmake --build "$work/$how"
     "$work/$how/adam"
+    if find "$work/$how" -path '*weft_precompiled*' -name '*.o' | grep .; then
+        echo "weft::precompiled is built, though nothing links it" >&2
+        exit 1
+    fi
 done
 
 "$2" -std=c++20 -I "$root/include" -idirafter "$3" -idirafter "$4" "$root/examples/adam.cpp" -o "$work/adam"

@@ -9,6 +9,8 @@ if(NOT CMAKE_BUILD_TYPE)
     add_compile_options(-O2)
 endif()
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+# g++ spends a fifth of a test's time collecting garbage, unless it may take this many kB first.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1000000>)
 separate_arguments(weft_arch_flags UNIX_COMMAND "${WEFT_ARCH}")
 
 weft_find_headers(JSON nlohmann/json.hpp nlohmann-json3-dev https://github.com/nlohmann/json v3.11.3 include OPTIONAL)
@@ -31,8 +33,38 @@ find_package(benchmark QUIET CONFIG)
 find_path(WEFT_CBLAS_INCLUDE_DIR cblas.h)
 find_library(WEFT_OPENBLAS_LIBRARY openblas)
 
+# A program is header-only, unless it links one of the targets below.
 function(weft_add_program name)
     add_executable(${name} ${ARGN})
     target_link_libraries(${name} PRIVATE weft::weft)
     target_compile_options(${name} PRIVATE ${weft_arch_flags})
+endfunction()
+
+# What weft::precompiled is to a user, with the flags of this file. It is for programs that add none.
+_weft_add_precompiled(weft_optimised)
+target_compile_options(weft_optimised PRIVATE ${weft_arch_flags})
+
+# That library without its precompiled header, for a program whose further flags change no kernel: OpenMP's, MPI's, or
+# another level of optimisation.
+add_library(weft_drivers INTERFACE)
+target_link_libraries(weft_drivers INTERFACE $<LINK_ONLY:weft_optimised>)
+target_compile_definitions(weft_drivers INTERFACE WEFT_PRECOMPILED)
+target_compile_options(weft_drivers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-includeweft/precompiled.hpp>)
+
+# Adds the target `name`. What links it is not optimised, starts with the precompiled HEADERS, and calls the optimised
+# drivers. It gets the flags of the LIBRARIES too.
+function(weft_add_unoptimised_header name)
+    cmake_parse_arguments(PARSE_ARGV 1 shared "" "" "HEADERS;LIBRARIES")
+    file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+    add_library(${name} STATIC EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+    target_link_libraries(${name} PUBLIC weft::weft ${shared_LIBRARIES} INTERFACE $<LINK_ONLY:weft_optimised>)
+    target_compile_options(${name} PUBLIC ${weft_arch_flags} $<$<CONFIG:>:-O0> -pthread)
+    # Without this, g++ -O0 writes every intermediate plan into the object file.
+    target_compile_options(${name} PUBLIC $<$<CXX_COMPILER_ID:GNU>:-ftoplevel-reorder>)
+    # weft is no system header here, so that it gets warnings. Precompiled, it cannot excuse names that a test's globals have.
+    target_compile_options(${name} PUBLIC "$<$<CXX_COMPILER_ID:GNU>:-Wno-shadow;-Wshadow=local>")
+    target_compile_definitions(${name} PUBLIC WEFT_DETAIL_ONE_INSTRUCTION_SET)
+    list(TRANSFORM shared_HEADERS REPLACE .+ "#include <\\0>\n")
+    string(JOIN "" includes "#include <weft/precompiled.hpp>\n" ${shared_HEADERS})
+    _weft_share_header(${name} "${includes}")
 endfunction()
