@@ -3,6 +3,7 @@
 usage: check.py GROUP FOLDER COMPILER [FLAG...]
 """
 
+import fcntl
 import re
 import subprocess
 import sys
@@ -29,6 +30,9 @@ template <class Op> void use(std::vector<float>& v) { program<sums<Op>>()(v, v);
 MARK = re.compile(r"\{\{(.*?)\|(.*?)\}\}")
 LIMIT = 3000
 OWN = "(in any form)"
+ROOT = Path(__file__).resolve().parents[2]
+# The public headers of each group that needs more than weft.hpp.
+HEADERS = {"visitor": ["extend"], "partition": ["extend"], "mpi": ["mpi"], "cuda": ["cuda", "extend"], "nn": ["nn"]}
 
 
 def source_of(body, name, wrong):
@@ -60,7 +64,7 @@ def readable(output):
 
 def size_of(output):
     """In bytes, with paths relative to the project, so that the place of the checkout does not count."""
-    return len(output.replace(f"{Path(__file__).resolve().parents[2]}/", "").encode())
+    return len(output.replace(f"{ROOT}/", "").encode())
 
 
 def complaints_about(output, heading, line):
@@ -77,6 +81,24 @@ def complaints_about(output, heading, line):
     return found
 
 
+def precompiled(folder, names, command):
+    """A header that makes each case five times as fast. Groups share it, until the command or the library changes."""
+    header = folder / f"{'_'.join(names)}.hpp"
+    version = subprocess.run([command[0], "--version"], capture_output=True, text=True, check=True).stdout
+    inputs = repr([command, version, [each.stat().st_mtime_ns for each in sorted((ROOT / "include").rglob("*.hpp"))]])
+    with header.with_suffix(".inputs").open("a+") as record:
+        fcntl.flock(record, fcntl.LOCK_EX)
+        record.seek(0)
+        if record.read() != inputs:
+            record.truncate(0)
+            includes = ["utility", "vector", *(f"weft/{name}.hpp" for name in names)]
+            header.write_text("".join(f"#include <{each}>\n" for each in includes))
+            arguments = ["-c", "-x", "c++-header", header.name, "-o", f"{header.name}.gch"]
+            subprocess.run([*command, *arguments], cwd=folder, check=True)
+            record.write(inputs)
+    return header
+
+
 def main():
     group, folder, *command = sys.argv[1:]
     cases = [
@@ -91,18 +113,8 @@ def main():
         Path(folder, name).write_text(text)
         return subprocess.run([*command, "-std=c++20", *flags], cwd=folder, capture_output=True, text=True)
 
-    # Precompiling the headers makes each case five times as fast.
-    header = "#include <utility>\n#include <vector>\n#include <weft/weft.hpp>\n"
-    if group in ("visitor", "partition"):
-        header += "#include <weft/extend.hpp>\n"
-    if group == "mpi":
-        header += "#include <weft/mpi.hpp>\n"
-    if group == "cuda":
-        header += "#include <weft/cuda.hpp>\n#include <weft/extend.hpp>\n"
-    if group == "nn":
-        header += "#include <weft/nn.hpp>\n"
-    compile_text("all.hpp", header, "-c", "-x", "c++-header", "all.hpp", "-o", "all.hpp.gch").check_returncode()
-    flags = ["-fsyntax-only", "-include", "all.hpp"]
+    header = precompiled(Path(folder).resolve().parent, ["weft", *HEADERS.get(group, [])], [*command, "-std=c++20"])
+    flags = ["-fsyntax-only", "-include", f"../{header.name}"]
     twins = PRELUDE + "".join(source_of(body, f"twin{i}", False) for i, (_, body) in enumerate(cases))
     result = compile_text("twins.cpp", twins, *flags, "twins.cpp")
     failed = int(result.returncode != 0)
@@ -116,7 +128,6 @@ def main():
         if complaints:
             failed += 1
             print(output[: 2 * LIMIT])
-    Path(folder, "all.hpp.gch").unlink()
     return int(failed > 0 or not cases)
 
 
