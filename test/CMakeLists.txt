@@ -23,35 +23,41 @@ function(weft_skip_test name why)
     set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
 endfunction()
 
-# Optimising triples the time to build, and changes nothing that the planner or the binding does. Those tests also share
-# a precompiled header, which saves each of them seconds.
-file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-add_library(unoptimised OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
-target_link_libraries(unoptimised PRIVATE weft::weft)
-target_compile_options(unoptimised PRIVATE ${weft_arch_flags} $<$<CONFIG:>:-O0>)
-target_compile_definitions(unoptimised PRIVATE WEFT_DETAIL_ONE_INSTRUCTION_SET)
-target_precompile_headers(unoptimised PRIVATE <doctest/doctest.h> <map> <random> <weft/weft.hpp>)
+# Optimising triples the time to build, and changes nothing that the planner or the binding does.
+weft_add_unoptimised_header(weft_unoptimised HEADERS doctest/doctest.h algorithm filesystem map random thread)
 
 function(weft_add_unoptimised_test name)
     weft_add_test(${name} ${ARGN})
-    target_compile_options(${name} PRIVATE $<$<CONFIG:>:-O0>)
-    target_compile_definitions(${name} PRIVATE WEFT_DETAIL_ONE_INSTRUCTION_SET)
-    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT name MATCHES "allocation|built_in|opaque|to_c")
-        target_precompile_headers(${name} REUSE_FROM unoptimised)
-    endif()
+    target_link_libraries(${name} PRIVATE weft_unoptimised)
 endfunction()
 
-foreach(file IN ITEMS expr/types backend/accuracy backend/cpu/loop/nest backend/numbers backend/cpu/gemm/product backend/cpu/loop/reduction
-        backend/rounding exec/host custom_op/pointwise kernels/conv/direct kernels/pool/pooling)
+# The same, but header-only, for a test that adds flags.
+function(weft_add_flagged_test name)
+    weft_add_test(${name} ${ARGN})
+    target_compile_options(${name} PRIVATE $<$<CONFIG:>:-O0> $<$<CXX_COMPILER_ID:GNU>:-ftoplevel-reorder>)
+    target_compile_definitions(${name} PRIVATE WEFT_DETAIL_ONE_INSTRUCTION_SET)
+endfunction()
+
+foreach(file IN ITEMS expr/types backend/cpu/loop/nest backend/numbers backend/cpu/gemm/product backend/cpu/loop/reduction
+        custom_op/pointwise kernels/conv/direct kernels/pool/pooling)
     string(REPLACE / . name ${file})
     weft_add_test(${name} ${file}.cpp)
+    target_link_libraries(${name} PRIVATE weft_optimised)
 endforeach()
+
+# These are header-only, as are the other tests that link none of the targets in tools/cmake/development.cmake.
+weft_add_test(backend.accuracy backend/accuracy.cpp)
+weft_add_test(backend.rounding backend/rounding.cpp)
+weft_add_flagged_test(exec.allocation exec/allocation.cpp)
+weft_add_flagged_test(custom_op.opaque custom_op/opaque.cpp)
+weft_add_flagged_test(custom_op.built_in custom_op/built_in.cpp)
+target_link_libraries(custom_op.built_in PRIVATE weft_drivers)
 
 foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         passes/large_graphs passes/memory/free_list ir/write_history
-        passes/schedule/tiling backend/cpu/loop/inlined backend/cpu/loop/kernel exec/repeated_calls exec/allocation exec/binding exec/weights
-        custom_op/built_in custom_op/checker custom_op/opaque kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
+        passes/schedule/tiling backend/cpu/loop/inlined backend/cpu/loop/kernel exec/repeated_calls exec/binding exec/weights
+        custom_op/checker kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
     string(REPLACE / . name ${file})
     weft_add_unoptimised_test(${name} ${file}.cpp)
@@ -65,10 +71,12 @@ set_tests_properties(exec.allocation PROPERTIES ENVIRONMENT ASAN_OPTIONS=alloc_d
 target_include_directories(exec.allocation PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_sources(exec.weights PRIVATE exec/sequences.cpp)
 target_link_libraries(exec.weights PRIVATE Threads::Threads)
-target_link_libraries(exec.host PRIVATE Threads::Threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+
+weft_add_test(exec.host exec/host.cpp)
+target_link_libraries(exec.host PRIVATE weft_drivers Threads::Threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
 weft_add_test(backend.cpu.loop.long_sums backend/cpu/loop/long_sums.cpp)
-target_link_libraries(backend.cpu.loop.long_sums PRIVATE Threads::Threads)
+target_link_libraries(backend.cpu.loop.long_sums PRIVATE weft_drivers Threads::Threads)
 target_compile_options(backend.cpu.loop.long_sums PRIVATE $<$<CONFIG:>:-O1>)
 
 weft_add_test(exec.threads exec/threads.cpp)
@@ -76,9 +84,8 @@ target_link_libraries(exec.threads PRIVATE Threads::Threads)
 target_compile_options(exec.threads PRIVATE $<$<CONFIG:>:-O1>)
 
 if(OpenMP_CXX_FOUND AND TBB_FOUND)
-    weft_add_test(exec.executors exec/executors.cpp)
-    target_link_libraries(exec.executors PRIVATE OpenMP::OpenMP_CXX TBB::tbb)
-    target_compile_options(exec.executors PRIVATE $<$<CONFIG:>:-O0>)
+    weft_add_flagged_test(exec.executors exec/executors.cpp)
+    target_link_libraries(exec.executors PRIVATE weft_drivers OpenMP::OpenMP_CXX TBB::tbb)
 else()
     weft_skip_test(exec.executors "OpenMP or oneTBB is missing (Debian: libtbb-dev)")
 endif()
@@ -126,6 +133,8 @@ endfunction()
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 weft_add_script(package.consumers COMMAND bash ${here}/package/check.sh ${CMAKE_CURRENT_BINARY_DIR}/consumers
                                 ${CMAKE_CXX_COMPILER} ${WEFT_XSIMD_INCLUDE_DIR} ${WEFT_HANA_INCLUDE_DIR})
+weft_add_script(package.precompiled COMMAND bash ${here}/package/precompiled/check.sh ${CMAKE_CURRENT_BINARY_DIR}/precompiled
+                                  ${CMAKE_CXX_COMPILER} ${WEFT_XSIMD_INCLUDE_DIR} ${WEFT_HANA_INCLUDE_DIR})
 
 find_program(WEFT_PYTHON python3)
 if(NOT WEFT_PYTHON)

@@ -26,11 +26,13 @@ target_compile_options(emulated_device PUBLIC -fsanitize=address,alignment -fno-
 target_compile_options(emulated_device PRIVATE -fexceptions)  # for Boost.Context
 target_link_options(emulated_device PUBLIC -fsanitize=address,alignment)
 
+weft_add_unoptimised_header(weft_emulated LIBRARIES emulated_device
+                            HEADERS cuda_runtime.h weft/cuda.hpp doctest/doctest.h algorithm map random)
+
 function(weft_add_emulated_test name source)
     set_source_files_properties(${source} PROPERTIES LANGUAGE CXX)
     weft_add_program(cuda.${name} ${source})
-    target_link_libraries(cuda.${name} PRIVATE emulated_device ${ARGN})
-    target_compile_options(cuda.${name} PRIVATE $<$<CONFIG:>:-O0>)
+    target_link_libraries(cuda.${name} PRIVATE weft_emulated ${ARGN})
     add_test(NAME cuda.${name} COMMAND cuda.${name})
 endfunction()
 

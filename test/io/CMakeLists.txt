@@ -1,8 +1,4 @@
-if(NOT CMAKE_BUILD_TYPE)
-    add_compile_options(-O0)
-endif()
-
-weft_add_test(io.npy npy.cpp)
+weft_add_unoptimised_test(io.npy npy.cpp)
 target_link_libraries(io.npy PRIVATE Threads::Threads -Wl,--wrap=openat,--wrap=linkat)
 
 if(NOT WEFT_JSON_INCLUDE_DIR)
@@ -13,10 +9,9 @@ if(NOT WEFT_JSON_INCLUDE_DIR)
 endif()
 
 include_directories(SYSTEM ${WEFT_JSON_INCLUDE_DIR})
-weft_add_test(io.safetensors safetensors.cpp)
-weft_add_test(io.checkpoints checkpoints.cpp)
-target_compile_definitions(io.checkpoints PRIVATE WEFT_DETAIL_ONE_INSTRUCTION_SET)
-weft_add_test(io.no_exceptions safetensors.cpp)
+weft_add_unoptimised_test(io.safetensors safetensors.cpp)
+weft_add_unoptimised_test(io.checkpoints checkpoints.cpp)
+weft_add_flagged_test(io.no_exceptions safetensors.cpp)
 target_compile_options(io.no_exceptions PRIVATE -fno-exceptions -fno-rtti)
 
 # .ci/run puts NumPy and safetensors into this environment.

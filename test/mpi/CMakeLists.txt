@@ -6,8 +6,7 @@ if(NOT MPI_CXX_FOUND)
 endif()
 
 weft_add_program(mpi_cases main.cpp derivatives.cpp halos.cpp reductions.cpp replicas.cpp)
-target_link_libraries(mpi_cases PRIVATE MPI::MPI_CXX Threads::Threads)
-target_compile_options(mpi_cases PRIVATE $<$<CONFIG:>:-O0>)
+target_link_libraries(mpi_cases PRIVATE weft_unoptimised MPI::MPI_CXX Threads::Threads)
 
 weft_add_errors_test(mpi.errors ${mpi_flags})
 

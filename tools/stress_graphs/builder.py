@@ -11,6 +11,7 @@ from .judge import judge
 
 ROOT = Path(__file__).resolve().parents[2]
 SUPPORT = ("harness/main.cpp", "cuda/emulated/runtime.cpp", "cuda/emulated/threads.cpp")
+FASTER_GCC = ("--param=ggc-min-heapsize=1000000", "-ftoplevel-reorder")  # see tools/cmake/development.cmake
 LIBRARIES = ("-lopenblas", "-lboost_context", "-pthread")
 
 
@@ -37,6 +38,8 @@ class Builder:
         test = ROOT / "test"
         self.folder = folder
         self.command = [compiler, "-std=c++20", "-march=native", *flags, "-DWEFT_DETAIL_ONE_INSTRUCTION_SET"]
+        if "clang" not in run([compiler, "--version"], 60)[0]:
+            self.command += FASTER_GCC
         self.command += [f"-I{each}" for each in (test / "cuda" / "emulated", test, ROOT / "include")]
         self.header = folder / "all.hpp"
         self.header.write_text("#include <stress/ways.hpp>\nusing namespace weft;\nusing namespace harness;\n")

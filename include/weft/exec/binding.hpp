@@ -42,43 +42,15 @@ public:
 
     /// `given` has a bit for each dim whose value is in the table already. `requirements` is `meets`, or null for a
     /// plan without any, which then need not compile it.
-    bool check(std::uint64_t given, bool (binding::*requirements)(bool)) {
-        for (int p = 0; p < plan_.ports.size; ++p)
-            if (t_.arguments[p].claimed.is != claims::flaw::unclaimed && !check_claims(p)) return false;
-        if (!find_dims(given)) return false;
-        for (int p = 0; p < plan_.ports.size; ++p)
-            if (!check_extents(p)) return false;
-        const auto holds = [&](bool on_views) { return requirements == nullptr || (this->*requirements)(on_views); };
-        if (!holds(false) || !check_shapes() || !holds(true)) return false;
-        for (int p = 0; p < plan_.ports.size; ++p)
-            if (!place_port(p)) return false;
-        for (int p = 0; p < plan_.ports.size; ++p)
-            if (!check_sharing(p)) return false;
-        return true;
-    }
+    template <class = void>
+    bool check(std::uint64_t given, bool (binding::*requirements)(bool));
 
-    workspace_layout layout(int threads) const { return lay_out(plan_, t_.values, t_.offsets, t_.heights, threads); }
+    template <class = void>
+    workspace_layout layout(int threads) const;
 
     /// Puts the temporaries into a workspace of `bytes`, after `layout`.
-    bool place_temporaries(address workspace, std::int64_t bytes) {
-        const footprint memory{
-            .low = workspace, .end = workspace + bytes, .size = 1, .rank = 1, .stride = {1}, .last = {bytes - 1}};
-        for (int p = 0; p < plan_.ports.size && bytes > 0; ++p)
-            if (overlap(t_.footprints[p], memory) != sharing::no)
-                return refused(about(p) << "it shares memory with the workspace");
-        for (int b = plan_.ports.size; b < plan_.buffers.size; ++b) {
-            const buffer& it = plan_.buffers[b];
-            const shape& s = plan_.shapes[it.shape];
-            t_.buffers[b] = {workspace + t_.offsets[b], {}};
-            std::int64_t stride = size_of(it.type);
-            for (int level = 0; level < s.rank; ++level) {
-                const int a = it.col_major ? level : s.rank - 1 - level;
-                t_.buffers[b].stride[a] = stride;
-                stride *= value(s.extent[a]);
-            }
-        }
-        return true;
-    }
+    template <class = void>
+    bool place_temporaries(address workspace, std::int64_t bytes);
 
 private:
     std::int64_t value(term t) const { return value_of(t, t_.values); }
@@ -273,5 +245,50 @@ private:
     bool on_device_;
     message& complaint_;
 };
+
+// These three are templates that are not inline, so that weft/precompiled.hpp can keep them, and all that they call,
+// out of a user's file.
+
+template <class>
+bool binding::check(std::uint64_t given, bool (binding::*requirements)(bool)) {
+    for (int p = 0; p < plan_.ports.size; ++p)
+        if (t_.arguments[p].claimed.is != claims::flaw::unclaimed && !check_claims(p)) return false;
+    if (!find_dims(given)) return false;
+    for (int p = 0; p < plan_.ports.size; ++p)
+        if (!check_extents(p)) return false;
+    const auto holds = [&](bool on_views) { return requirements == nullptr || (this->*requirements)(on_views); };
+    if (!holds(false) || !check_shapes() || !holds(true)) return false;
+    for (int p = 0; p < plan_.ports.size; ++p)
+        if (!place_port(p)) return false;
+    for (int p = 0; p < plan_.ports.size; ++p)
+        if (!check_sharing(p)) return false;
+    return true;
+}
+
+template <class>
+workspace_layout binding::layout(int threads) const {
+    return lay_out(plan_, t_.values, t_.offsets, t_.heights, threads);
+}
+
+template <class>
+bool binding::place_temporaries(address workspace, std::int64_t bytes) {
+    const footprint memory{
+        .low = workspace, .end = workspace + bytes, .size = 1, .rank = 1, .stride = {1}, .last = {bytes - 1}};
+    for (int p = 0; p < plan_.ports.size && bytes > 0; ++p)
+        if (overlap(t_.footprints[p], memory) != sharing::no)
+            return refused(about(p) << "it shares memory with the workspace");
+    for (int b = plan_.ports.size; b < plan_.buffers.size; ++b) {
+        const buffer& it = plan_.buffers[b];
+        const shape& s = plan_.shapes[it.shape];
+        t_.buffers[b] = {workspace + t_.offsets[b], {}};
+        std::int64_t stride = size_of(it.type);
+        for (int level = 0; level < s.rank; ++level) {
+            const int a = it.col_major ? level : s.rank - 1 - level;
+            t_.buffers[b].stride[a] = stride;
+            stride *= value(s.extent[a]);
+        }
+    }
+    return true;
+}
 
 }  // namespace weft::detail::inline WEFT_ISA

@@ -20,6 +20,8 @@ def compiler() -> tuple[list[str], bool]:
     is_clang = b"clang" in subprocess.run([*command, "--version"], capture_output=True, check=True).stdout
     limit = "-fconstexpr-steps=2000000000" if is_clang else "-fconstexpr-ops-limit=4000000000"
     command += ["-std=c++20", "-O0", "-DWEFT_DETAIL_ONE_INSTRUCTION_SET", "-march=native", limit, *_WARNINGS]
+    if not is_clang:  # Collect less garbage, and emit no unused constants.
+        command += ["--param=ggc-min-heapsize=1000000", "-ftoplevel-reorder"]
     if checkout := program.checkout():
         command.append(f"-I{checkout / 'include'}")
     return command + shlex.split(os.environ.get("CXXFLAGS", "")), is_clang
