@@ -205,7 +205,7 @@ private:
         return mixed_by(n);
     }
 
-    /// From the part that a splice or a scatter writes to its base.
+    /// From the part that a mutation writes to its base.
     constexpr row_place out_of_part(const node& n, const row_place& place) {
         if (place.layout == row_layout::flat) return mixed_by(n);
         if (n.view == entire) return is_indexed(n, place.axis) ? mixed_by(n) : place;

@@ -163,8 +163,10 @@ WEFT_PER_ISA constexpr bool is_met(const graph& g, const requirement& need, cons
     case requirement_kind::not_empty: return value_of(need.a, values) > 0;
     case requirement_kind::disjoint: return !meet(lattice_of(g, a, values), lattice_of(g, b, values));
     case requirement_kind::delegated: return true;
-    default: return coverage{g, values, b > 0 ? g.lists.data + need.first : &b, b, lattice_of(g, a, values)}.holds();
+    case requirement_kind::covered: break;
     }
+    const int* const writes = b > 0 ? g.lists.data + need.first : nullptr;
+    return coverage{.g = g, .values = values, .writes = writes, .count = b, .read = lattice_of(g, a, values)}.holds();
 }
 
 }  // namespace weft::detail
