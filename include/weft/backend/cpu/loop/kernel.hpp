@@ -47,6 +47,7 @@ public:
         const bool streams = may_stream && accesses[may_stream ? choices.aligned : 0].streams;
         const std::int64_t block = streams ? 1 : block_height(accesses, columns);
         [[maybe_unused]] address upcoming = is_cached ? 0 : accesses[0].upcoming;
+        const row_pitches pitches = pitches_of(accesses);
         std::int64_t top = 0;
         WEFT_ROLLED do {
             const std::int64_t height = lesser(block, rows - top);
@@ -75,26 +76,25 @@ public:
                         if constexpr (text.folds_lanes) code::start_totals(file, indices<in_flight>{});
                         do {
                             if constexpr (text.folds_lanes) prefetch_next(upcoming, unroll * int{sizeof(vec<float>)});
-                            iterate<transfer_kind::whole, unroll, is_cached>(file, at, accesses, height, column, lanes);
+                            iterate<transfer_kind::whole, unroll, is_cached>(file, at, pitches, height, column, lanes);
                             column = opaque(column + stride);
                         } while (column + stride <= end);
                         if constexpr (text.folds_lanes) code::template join_totals<in_flight>(file);
                     }
                 if constexpr (takes_whole_vectors && Longest >= lanes)
                     WEFT_ROLLED for (; column + lanes <= end; column = opaque(column + lanes))
-                        iterate<transfer_kind::whole, 1, is_cached>(file, at, accesses, height, column, lanes);
+                        iterate<transfer_kind::whole, 1, is_cached>(file, at, pitches, height, column, lanes);
                 if constexpr (has_scalar_tail) {
                     WEFT_ROLLED for (; column < end; column = opaque(column + 1))
-                        iterate_partly(file, at, accesses, height, column, 1);
+                        iterate_partly(file, at, pitches, height, column, 1);
                 } else if constexpr (has_one_partial_vector) {
                     // Without a head all rows end alike, and the compiler makes their mask once.
                     if (column < end)
-                        iterate_partly(file, at, accesses, height, column,
+                        iterate_partly(file, at, pitches, height, column,
                                        static_cast<int>((may_align ? end - column : columns) & (lanes - 1)));
                 } else {
-                    WEFT_ROLLED for (; column < end; column += lanes)
-                        iterate_partly(file, at, accesses, height, column,
-                                       static_cast<int>(lesser<std::int64_t>(end - column, lanes)));
+                    WEFT_ROLLED for (; column < end; column += lanes) iterate_partly(
+                        file, at, pitches, height, column, static_cast<int>(lesser<std::int64_t>(end - column, lanes)));
                 }
                 if constexpr (text.folds_lanes)
                     code::template finish_totals<transfer_kind::whole>(
@@ -159,6 +159,19 @@ private:
         }
     }
 
+    /// A copy of what a block of rows needs of the cursors, which the compiler would load again after each store.
+    struct row_pitches {
+        std::int64_t next_row[sizeof...(Accesses)];
+        std::int64_t next_column;  ///< of the transposed access
+    };
+
+    WEFT_INLINE static row_pitches pitches_of([[maybe_unused]] const cursor* accesses) {
+        if constexpr (choices.rows == row_blocking::single) return {};
+        else
+            return {.next_row = {accesses[Accesses].next_row...},
+                    .next_column = accesses[greater_of(choices.transposed, 0)].next_column};
+    }
+
     /// A padded loop has many accesses, and leaves their addresses in memory.
     WEFT_INLINE static void locate(address* at, const cursor* accesses, std::int64_t row) {
         if constexpr (choices.tail == tail_strategy::padded)
@@ -171,36 +184,41 @@ private:
         return __builtin_constant_p(column) ? column : in_register(column);
     }
 
-    WEFT_INLINE static void iterate_partly(auto* file, address* at, const cursor* accesses, std::int64_t height,
+    WEFT_INLINE static void iterate_partly(auto* file, address* at, const row_pitches& pitches, std::int64_t height,
                                            std::int64_t column, int count) {
         if constexpr (choices.tail == tail_strategy::padded) {
             padding<lanes> pads[sizeof...(Accesses)];
             if (count < lanes) [[unlikely]]
                 padding<lanes>::enter(pads, at, text.uses, text.access_count, column, count);
-            iterate<transfer_kind::padded, 1, true>(file, at, accesses, height, column, count);
+            iterate<transfer_kind::padded, 1, true>(file, at, pitches, height, column, count);
             if (count < lanes) [[unlikely]]
                 padding<lanes>::leave(pads, at, text.uses, text.access_count, column, count);
         } else {
-            iterate<transfer_kind::masked, 1, true>(file, at, accesses, height, column, count);
+            iterate<transfer_kind::masked, 1, true>(file, at, pitches, height, column, count);
         }
     }
 
     /// Takes so many `Vectors` from `column` on, in each of the `height` rows of the block that starts at `top`.
     template <transfer_kind How, int Vectors, bool IsCached>
-    WEFT_INLINE static void iterate(auto* file, const address* top, [[maybe_unused]] const cursor* accesses,
+    WEFT_INLINE static void iterate(auto* file, const address* top, [[maybe_unused]] const row_pitches& pitches,
                                     [[maybe_unused]] std::int64_t height, std::int64_t column, int count) {
         if constexpr (has_column_totals) code::start_totals(file, indices<lesser(Vectors, in_flight)>{});
         if constexpr (choices.rows == row_blocking::single) {
             run_vectors<How, Vectors>(file, top, column, count);
         } else if constexpr (choices.rows == row_blocking::transposed) {
-            iterate_transposed<How>(file, top, accesses, height, column, count);
+            iterate_transposed<How>(file, top, pitches, height, column, count);
+        } else if constexpr (choices.rows == row_blocking::stencil && Vectors > 1) {
+            // The hardware prefetcher follows each load instruction, so the two rows must not share theirs.
+            address at[] = {top[Accesses]...};
+            run_in_block<How, Vectors>(file, at, pitches, column, count);
+            if (height > 1) [[likely]]
+                run_in_block<How, Vectors>(file, at, pitches, column, count);
         } else {
             address at[] = {top[Accesses]...};
-            const std::int64_t next_row[] = {accesses[Accesses].next_row...};
             WEFT_ROLLED do {
                 if constexpr (has_column_totals && How == transfer_kind::whole && !IsCached)
                     prefetch<3>(at, column, limits.column_prefetch_distance);
-                run_in_block<How, Vectors>(file, at, next_row, column, count);
+                run_in_block<How, Vectors>(file, at, pitches, column, count);
             }
             while (--height > 0);
         }
@@ -210,11 +228,11 @@ private:
 
     /// Runs one row of a block, and moves `at` down to the next.
     template <transfer_kind How, int Vectors>
-    WEFT_INLINE static void run_in_block(auto* file, address* at, const std::int64_t* next_row, std::int64_t column,
+    WEFT_INLINE static void run_in_block(auto* file, address* at, const row_pitches& pitches, std::int64_t column,
                                          int count) {
         code::start_row(file, at, indices<in_flight>{});
         run_vectors<How, Vectors>(file, at, column, count);
-        ((at[Accesses] += next_row[Accesses]), ...);
+        ((at[Accesses] += pitches.next_row[Accesses]), ...);
     }
 
     template <transfer_kind How, int Vectors>
@@ -232,16 +250,15 @@ private:
 
     /// Fills the register of the transposed access for each row of a block, and runs the rest of the body on it.
     template <transfer_kind How>
-    WEFT_INLINE static void iterate_transposed(auto* file, const address* top, const cursor* accesses,
+    WEFT_INLINE static void iterate_transposed(auto* file, const address* top, const row_pitches& pitches,
                                                std::int64_t height, std::int64_t column, int count) {
         constexpr element_type type = text.lines[text.transposed_load].type;
         using T = element_t<type>;
         vec<T>& operand = value_in<type, type>(file[text.transposed_load][0]);
-        const std::int64_t pitch = accesses[choices.transposed].next_column;
+        const std::int64_t pitch = pitches.next_column;
         const auto element = [pitch](address row, std::int64_t k)
                                  WEFT_INLINE_LAMBDA { return pointer_to<T>(row + k * pitch); };
         address at[] = {top[Accesses]...};
-        const std::int64_t next_row[] = {accesses[Accesses].next_row...};
         if (How == transfer_kind::whole && height == lanes) {
             vec<T> square[static_cast<unsigned>(lanes)];
             WEFT_UNROLLED_16 for (int k = 0; k < lanes; ++k) square[k] =
@@ -249,7 +266,7 @@ private:
             transpose_square(square);
             WEFT_UNROLLED_16 for (int row = 0; row < lanes; ++row) {
                 operand = square[row];
-                run_in_block<How, 1>(file, at, next_row, column, count);
+                run_in_block<How, 1>(file, at, pitches, column, count);
             }
         } else if (How == transfer_kind::whole && pitch == sizeof(T)) {  // the driver has copied it to a strip
             operand = vec<T>::load(element(at[choices.transposed], column));
@@ -262,7 +279,7 @@ private:
                     operand = *element(at[choices.transposed], k);
                     run_vectors<transfer_kind::masked, 1>(file, at, k, 1);
                 }
-                ((at[Accesses] += next_row[Accesses]), ...);
+                ((at[Accesses] += pitches.next_row[Accesses]), ...);
             }
             while (--height > 0);
         }
