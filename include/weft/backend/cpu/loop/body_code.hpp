@@ -104,16 +104,23 @@ template <const auto& Text, class Listing, int... Invariant, int... Varying, int
 class body_code<Text, Listing, std::integer_sequence<int, Invariant...>, std::integer_sequence<int, Varying...>,
                 std::integer_sequence<int, Reductions...>> {
 public:
-    template <int... Vs>
-    WEFT_INLINE static void start_row([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
-                                      std::integer_sequence<int, Vs...>) {
-        (code<Invariant>::template start_row<Vs...>(file, rows, Text.lines[Invariant], Invariant), ...);
+    WEFT_INLINE static void start_row([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows) {
+        (code<Invariant>::start_row(file, rows, Text.lines[Invariant], Invariant), ...);
     }
 
+    /// `file` holds what outlasts an iteration: invariants, a transposed operand, and totals, which count from `first`.
+    /// All else has a local file. g++ dissolves that here, and would else take quadratic time in each caller.
     template <transfer_kind How, int... Vs>
     WEFT_INLINE static void run(auto* file, const address* rows, int first, std::int64_t column, int count,
                                 std::integer_sequence<int, Vs...>) {
-        (code<Varying>::template run<How, Vs...>(file, rows, Text.lines[Varying], Varying, first, column, count), ...);
+        vector_register<Text.forms[0].lanes> own[std::extent_v<decltype(Listing::lines)>][sizeof...(Vs)];
+        (spread<Text.lines[Invariant].type, Text.lines[Invariant].carrier, Vs...>(own[Invariant], file[Invariant][0]),
+         ...);
+        if constexpr (constexpr int held = Text.transposed_load; held != none)
+            spread<Text.lines[held].type, Text.lines[held].carrier, Vs...>(own[held], file[held][0]);
+        (code<Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying, file[Varying] + first, column,
+                                                 count),
+         ...);
     }
 
     template <int... Vs>

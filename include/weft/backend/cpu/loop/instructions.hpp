@@ -7,10 +7,10 @@
 #include <weft/backend/cpu/math/elementary.hpp>
 #include <weft/ops/reduction.hpp>
 
-// The code of each kind of instruction. Its functions take the register `file`, the instruction as `line` and its
-// position as `self`, and in `rows` the start of each access's current row. `start_row` computes an instruction that
-// is the same along the row. `run` computes any other for the vectors `Vs`, which lie
-// side by side from `column` on, and whose registers count from `first`. Only `count` lanes of them are live.
+// The code of each kind of instruction. Its functions take a register `file`, the instruction as `line` and its
+// position as `self`, and in `rows` the start of each access's current row. `start_row` computes an instruction that is
+// the same along the row. `run` computes any other for the vectors `Vs`, which lie side by side from `column` on, and
+// of which `count` lanes are live. A reduction adds them to its `running` totals.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
@@ -19,10 +19,9 @@ struct instruction_code;
 
 template <const operation* Descriptor, instruction_form Form>
 struct instruction_code<Descriptor, Form, action::literal> {
-    template <int... Vs>
     WEFT_INLINE static void start_row(auto* file, const address*, const instruction& line, int self) {
-        const auto value = repeat<Form.lanes>(from_bits<element_t<Form.result.type>>(line.literal));
-        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) = value), ...);
+        value_in<Form.result.type, Form.result.carrier>(file[self][0]) =
+            repeat<Form.lanes>(from_bits<element_t<Form.result.type>>(line.literal));
     }
 };
 
@@ -30,17 +29,16 @@ template <const operation* Descriptor, instruction_form Form>
 struct instruction_code<Descriptor, Form, action::load> {
     using T = element_t<Form.result.type>;
 
-    template <int... Vs>
     WEFT_INLINE static void start_row(auto* file, const address* rows, const instruction& line, int self) {
-        const auto value = repeat<Form.lanes>(read_element(pointer_to<T>(rows[line.access])));
-        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) = value), ...);
+        value_in<Form.result.type, Form.result.carrier>(file[self][0]) =
+            repeat<Form.lanes>(read_element(pointer_to<T>(rows[line.access])));
     }
 
     template <transfer_kind How, int... Vs>
-    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int self, int first,
+    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int self, auto*,
                                 std::int64_t column, int count) {
         const T* const from = pointer_to<T>(rows[line.access]) + column;
-        ((value_in<Form.result.type, Form.result.carrier>(file[self][first + Vs]) = load < Form.lanes,
+        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) = load < Form.lanes,
           How == transfer_kind::masked > (from + Vs * Form.lanes, count)),
          ...);
     }
@@ -51,10 +49,10 @@ struct instruction_code<Descriptor, Form, action::store> {
     using T = element_t<Form.result.type>;
 
     template <transfer_kind How, int... Vs>
-    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int, int first,
+    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int, auto*,
                                 std::int64_t column, int count) {
         T* const to = pointer_to<T>(rows[line.access]) + column;
-        (write<How>(operand_in<Form.operand[0].type, Form.operand[0].carrier, T>(file[line.operand[0]][first + Vs]),
+        (write<How>(operand_in<Form.operand[0].type, Form.operand[0].carrier, T>(file[line.operand[0]][Vs]),
                     to + Vs * Form.lanes, count),
          ...);
     }
@@ -82,25 +80,23 @@ struct out_of_line : Op {
 
 template <const operation* Descriptor, instruction_form Form>
 struct instruction_code<Descriptor, Form, action::apply> {
-    template <int... Vs>
     WEFT_INLINE static void start_row(auto* file, const address*, const instruction& line, int self) {
-        const auto value = computed(file, line, 0, operands{});
-        ((result(file[self][Vs]) = value), ...);
+        result(file[self][0]) = computed(file, line, 0, operands{});
     }
 
     template <transfer_kind, int... Vs>
-    WEFT_INLINE static void run(auto* file, const address*, const instruction& line, int self, int first, std::int64_t,
+    WEFT_INLINE static void run(auto* file, const address*, const instruction& line, int self, auto*, std::int64_t,
                                 int) {
         constexpr bool takes_several = is_vectorized && std::is_same_v<pack<T, lane_count, carrier>, vec<T>>;
         if constexpr (sizeof...(Vs) > 1 && takes_several && Descriptor->interleaves) {
-            const auto all = declared::apply(interleaved<vec<T>, Vs...>(operand<0>(file, line, first + Vs)...));
-            ((result(file[self][first + Vs]) = all.each[Vs]), ...);
+            const auto all = declared::apply(interleaved<vec<T>, Vs...>(operand<0>(file, line, Vs)...));
+            ((result(file[self][Vs]) = all.each[Vs]), ...);
         } else if constexpr (sizeof...(Vs) == 2 && takes_several && Form.code == opcode::user) {
-            const auto both = computed_in_pair(file, line, first, operands{});
-            result(file[self][first]) = both.low;
-            result(file[self][first + 1]) = both.high;
+            const auto both = computed_in_pair(file, line, 0, operands{});
+            result(file[self][0]) = both.low;
+            result(file[self][1]) = both.high;
         } else {
-            ((result(file[self][first + Vs]) = computed(file, line, first + Vs, operands{})), ...);
+            ((result(file[self][Vs]) = computed(file, line, Vs, operands{})), ...);
         }
     }
 
@@ -160,20 +156,20 @@ struct instruction_code<Descriptor, Form, action::reduce> {
     }
 
     template <transfer_kind How, int... Vs>
-    WEFT_INLINE static void run(auto* file, [[maybe_unused]] const address* rows, const instruction& line,
-                                [[maybe_unused]] int self, int first, [[maybe_unused]] std::int64_t column,
-                                [[maybe_unused]] int count) {
+    WEFT_INLINE static void run(auto* file, [[maybe_unused]] const address* rows, const instruction& line, int,
+                                [[maybe_unused]] vector_register<Form.lanes>* running,
+                                [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count) {
         constexpr bool is_extreme = Form.code == opcode::maximum || Form.code == opcode::minimum;
         if constexpr (finds_index) {
-            (update_index(file, rows, line, first + Vs, Form.uniform ? 0 : column + Vs * lane_count, count), ...);
+            (update_index(file, rows, line, Vs, Form.uniform ? 0 : column + Vs * lane_count, count), ...);
         } else if constexpr (Form.uniform && sizeof...(Vs) == 4 && Form.has_narrow_terms) {
-            add_pairwise(total(file[self][first]), file[line.narrow_terms] + first);
+            add_pairwise(total(running[0]), file[line.narrow_terms]);
         } else if constexpr (Form.uniform && sizeof...(Vs) > 1 && is_extreme && std::is_same_v<totals, vec<T>>) {
-            (update_extreme < Vs % 2 == 1 > (file, line, self, first + Vs), ...);
+            (update_extreme<Vs>(total(running[Vs]), file, line), ...);
         } else if constexpr (Form.uniform && (How == transfer_kind::masked || How == transfer_kind::padded)) {
-            update(total(file[self][first]), keep_first<lane_count>(term(file, line, first), count, identity));
+            update(total(running[0]), keep_first<lane_count>(term(file, line, 0), count, identity));
         } else {
-            (update(total(file[self][first + Vs]), term(file, line, first + Vs)), ...);
+            (update(total(running[Vs]), term(file, line, Vs)), ...);
         }
     }
 
@@ -242,12 +238,11 @@ private:
     WEFT_INLINE static void update(totals& so_far, const totals& next) { so_far = apply<op, lane_count>(next, so_far); }
 
     /// A total that is NaN stays so by itself, and one comparison finds a new NaN in two vectors.
-    template <bool EndsPair>
-    WEFT_INLINE static void update_extreme(auto* file, const instruction& line, int self, int v) {
-        const vec<T> next = term(file, line, v);
-        vec<T>& so_far = total(file[self][v]);
+    template <int V>
+    WEFT_INLINE static void update_extreme(totals& so_far, auto* file, const instruction& line) {
+        const vec<T> next = term(file, line, V);
         so_far = Form.code == opcode::maximum ? larger(next, so_far) : smaller(next, so_far);
-        if constexpr (EndsPair) so_far = propagate_nan(so_far, term(file, line, v - 1), next);
+        if constexpr (V % 2 == 1) so_far = propagate_nan(so_far, term(file, line, V - 1), next);
     }
 
     /// Adds four vectors of `float` as a tree, and converts only their sum.

@@ -54,7 +54,7 @@ public:
             vector_register<lanes> file[size][static_cast<unsigned>(in_flight)];
             address at[sizeof...(Accesses)];
             locate(at, accesses, top);
-            code::start_row(file, at, indices<in_flight>{});
+            code::start_row(file, at);
             std::int64_t head = 0;
             if constexpr (may_align)
                 if (streams || columns >= limits.aligned_row) head = (-at[choices.aligned] & 63) / choices.lane_bytes;
@@ -125,7 +125,7 @@ private:
     static constexpr bool has_one_partial_vector =
         takes_whole_vectors || (choices.tail == tail_strategy::masked && unroll == 1);
 
-    /// The vectors that have registers of their own. Each of those in an iteration has its own running totals.
+    /// The vectors that have running totals of their own.
     static constexpr int in_flight = text.folds_lanes ? unroll : interleave;
     static constexpr bool has_column_totals = text.reductions.count > 0 && !text.folds_lanes;
 
@@ -184,18 +184,27 @@ private:
         return __builtin_constant_p(column) ? column : in_register(column);
     }
 
-    WEFT_INLINE static void iterate_partly(auto* file, address* at, const row_pitches& pitches, std::int64_t height,
-                                           std::int64_t column, int count) {
+    WEFT_INLINE static void iterate_partly(auto* file, address* at, [[maybe_unused]] const row_pitches& pitches,
+                                           [[maybe_unused]] std::int64_t height, std::int64_t column, int count) {
         if constexpr (choices.tail == tail_strategy::padded) {
             padding<lanes> pads[sizeof...(Accesses)];
             if (count < lanes) [[unlikely]]
                 padding<lanes>::enter(pads, at, text.uses, text.access_count, column, count);
-            iterate<transfer_kind::padded, 1, true>(file, at, pitches, height, column, count);
+            run_padded(file, at, column, count);
             if (count < lanes) [[unlikely]]
                 padding<lanes>::leave(pads, at, text.uses, text.access_count, column, count);
         } else {
             iterate<transfer_kind::masked, 1, true>(file, at, pitches, height, column, count);
         }
+    }
+
+    /// It is not always inlined, or g++ would optimise a long body again in each function on the way to the kernel.
+    __attribute__((flatten)) static void run_padded(vector_register<lanes> (*file)[static_cast<unsigned>(in_flight)],
+                                                    const address* at, std::int64_t column, int count) {
+        if constexpr (has_column_totals) code::start_totals(file, indices<1>{});
+        code::template run<transfer_kind::padded>(file, at, 0, column, count, indices<1>{});
+        if constexpr (has_column_totals)
+            code::template finish_totals<transfer_kind::padded>(file, at, column, count, indices<1>{});
     }
 
     /// Takes so many `Vectors` from `column` on, in each of the `height` rows of the block that starts at `top`.
@@ -230,7 +239,7 @@ private:
     template <transfer_kind How, int Vectors>
     WEFT_INLINE static void run_in_block(auto* file, address* at, const row_pitches& pitches, std::int64_t column,
                                          int count) {
-        code::start_row(file, at, indices<in_flight>{});
+        code::start_row(file, at);
         run_vectors<How, Vectors>(file, at, column, count);
         ((at[Accesses] += pitches.next_row[Accesses]), ...);
     }
@@ -274,7 +283,7 @@ private:
         } else {
             // What the squares leave at the edges goes one element at a time.
             WEFT_ROLLED do {
-                code::start_row(file, at, indices<1>{});
+                code::start_row(file, at);
                 WEFT_ROLLED for (std::int64_t k = column; k < column + count; ++k) {
                     operand = *element(at[choices.transposed], k);
                     run_vectors<transfer_kind::masked, 1>(file, at, k, 1);

@@ -48,6 +48,12 @@ WEFT_INLINE auto& value_in(vector_register<Lanes>& room) {
     return *reinterpret_cast<pack<element_t<Type>, Lanes, element_t<Carrier>>*>(room.bytes);
 }
 
+/// Copies a value to the registers of the vectors `Vs`.
+template <element_type Type, element_type Carrier, int... Vs>
+WEFT_INLINE void spread(auto* to, auto& from) {
+    ((value_in<Type, Carrier>(to[Vs]) = value_in<Type, Carrier>(from)), ...);
+}
+
 /// An operand as an instruction needs it, which is with truth values in the form that goes with `Wanted`.
 template <element_type Type, element_type Carrier, class Wanted, int Lanes>
 WEFT_INLINE auto operand_in(vector_register<Lanes>& room) {
