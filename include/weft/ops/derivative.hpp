@@ -1,5 +1,6 @@
 #pragma once
 
+#include <type_traits>
 #include <weft/ir/operation.hpp>
 #include <weft/ops/node_value.hpp>
 
@@ -44,9 +45,10 @@ struct backward_step {
     constexpr Value chain(Value slope) const { return scaled_by(gradient, slope); }
 };
 
+/// What `differentiate` does.
 template <class Op>
-constexpr int differentiate([[maybe_unused]] builder& to, [[maybe_unused]] const node& n, [[maybe_unused]] int k,
-                            [[maybe_unused]] int gradient, [[maybe_unused]] int result) {
+constexpr int apply_derivative([[maybe_unused]] builder& to, [[maybe_unused]] const node& n, [[maybe_unused]] int k,
+                               [[maybe_unused]] int gradient, [[maybe_unused]] int result) {
     using value = node_value<deferred<builder, Op>>;
     if constexpr (has_as_derivative<Op, no_derivative_t>) {
         return none;
@@ -66,6 +68,17 @@ constexpr int differentiate([[maybe_unused]] builder& to, [[maybe_unused]] const
                       "weft: an operation needs a derivative: a function, zero_derivative or no_derivative");
         return none;
     }
+}
+
+/// Whoever takes derivatives at run time, as tests do, sets this to a function that finds `apply_derivative` for `n`.
+inline int (*derivative_at_run_time)(builder& to, const node& n, int k, int gradient, int result) = nullptr;
+
+/// A kept plan points to descriptors, and they point here. If this called the derivative at run time too, every
+/// program would compile that and the builder into its object file.
+template <class Op>
+constexpr int differentiate(builder& to, const node& n, int k, int gradient, int result) {
+    if (std::is_constant_evaluated()) return apply_derivative<Op>(to, n, k, gradient, result);
+    return derivative_at_run_time != nullptr ? derivative_at_run_time(to, n, k, gradient, result) : none;
 }
 
 }  // namespace weft::detail::ops
