@@ -46,6 +46,26 @@ inline detail::plain::element_function function_for(const detail::operation* op,
     return functions_for(op, type).element;
 }
 
+template <class... Ops>
+int derivative_among(detail::types<Ops...>, detail::builder& to, const detail::node& n, int k, int gradient,
+                     int result) {
+    static const std::map<const detail::operation*, decltype(detail::ops::derivative_at_run_time)> table{
+        {detail::operation_of<Ops>, detail::ops::apply_derivative<Ops>}...};
+    return table.contains(n.op) ? table.at(n.op)(to, n, k, gradient, result) : detail::none;
+}
+
+/// Lets `grad` work in a graph that is traced at run time.
+inline const bool has_derivatives = [] {
+    detail::ops::derivative_at_run_time = [](detail::builder& to, const detail::node& n, int k, int gradient,
+                                             int result) {
+        namespace ops = detail::ops;
+        using others = detail::types<ops::copy, ops::cast, ops::multiply_add>;
+        constexpr auto all = detail::chained(others{}, detail::named_operations{}, ops::reductions{});
+        return derivative_among(all, to, n, k, gradient, result);
+    };
+    return true;
+}();
+
 using kernel_table =
     std::map<std::tuple<const detail::operation*, detail::store_mode, detail::store_mode>, detail::call_function>;
 
