@@ -13,7 +13,7 @@ def squeezed(code):
 
 def quotes_in(page):
     """Pairs of a file and a passage. A block that names no file has an empty one."""
-    yield from re.findall(r"(?:<!-- from (\S+) -->\n)?```cpp\n(.*?)```", page, re.DOTALL)
+    yield from re.findall(r"(?:<!-- from (\S+) -->\n *)?```cpp\n(.*?)```", page, re.DOTALL)
     for which, source, table in re.findall(r"<!-- (first|last) column from (\S+) -->\n((?:\|.*\n)+)", page):
         for row in table.splitlines():
             cell = row.split("|")[1 if which == "first" else -2]
