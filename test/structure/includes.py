@@ -46,7 +46,7 @@ BENEATH = {
 LIBRARIES = {
     "oneapi/tbb/": {"."},
     "xsimd/": {"backend/cpu/simd"},
-    "boost/hana/": {"support", "core", "ir", "ops", "expr", "derive", "exec"},
+    "boost/hana/": {"support", "core", "ir", "ops", "expr", "derive", "exec", "io"},
     "nlohmann/": {"io"},
     "sys/": {"io"},
 }
