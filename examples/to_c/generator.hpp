@@ -139,8 +139,9 @@ private:
     }
 
     static std::string loop(char index, const ir::size& count) {
-        return std::string("for (long ") + index + " = 0; " + index + " < " + std::to_string(number(count)) + "; ++" +
-               index + ") ";
+        std::ostringstream text;
+        text << "for (long " << index << " = 0; " << index << " < " << number(count) << "; ++" << index << ") ";
+        return text.str();
     }
 
     static std::string loops_over(const ir::node& n) {

@@ -125,7 +125,7 @@ TEST_CASE("reductions have a fixed order, however the blocks take turns") {
     for (int again = 0; again < 4; ++again) CHECK((sums() == first));
 }
 
-constexpr target eager_blocks{.device = {.chunks_per_thread = 1, .least_chunks_in_part = 1, .most_blocks = 5}};
+constexpr target_record eager_blocks{.device = {.chunks_per_thread = 1, .least_chunks_in_part = 1, .most_blocks = 5}};
 
 TEST_CASE("a target lets short rows be split among blocks") {
     agree_on_device<softmax_rows, tuned_for<eager_blocks>>({{{"n", 2}, {"m", 2100}}, {{"n", 9}, {"m", 100}}});

@@ -145,7 +145,7 @@ inline void run_nodes(detail::frame& call) {
 }
 
 /// Plans a traced graph, and the bodies of its scans.
-inline void finish(detail::schedule& plan, bool fusing, const weft::target& machine = weft::default_target) {
+inline void finish(detail::schedule& plan, bool fusing, const weft::target_record& machine = weft::default_target) {
     run_passes(
         plan, 0, detail::pass_count,
         {.fusing = fusing, .gains_off = detail::gains_off<weft::without<weft::gain::inlining>>, .machine = machine});

@@ -9,12 +9,12 @@
 namespace harness {
 
 /// Sends small tensors down every tiled path.
-inline constexpr weft::target tiny_target{.caches = tiny_caches,
-                                          .fusion = tiny_fusion,
-                                          .loop = tiny_loop,
-                                          .gemm = tiny_gemm,
-                                          .tiling = tiny_tiling,
-                                          .threads = tiny_threads,
-                                          .window = tiny_window};
+inline constexpr weft::target_record tiny_target{.caches = tiny_caches,
+                                                 .fusion = tiny_fusion,
+                                                 .loop = tiny_loop,
+                                                 .gemm = tiny_gemm,
+                                                 .tiling = tiny_tiling,
+                                                 .threads = tiny_threads,
+                                                 .window = tiny_window};
 
 }  // namespace harness

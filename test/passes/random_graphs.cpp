@@ -182,7 +182,7 @@ std::string difference_in_state(std::vector<harness::array> got, const std::vect
 
 /// What goes wrong with the graph of one seed. With static extents, its inputs are invariant.
 template <class T, auto N, auto M>
-std::string trouble_with(unsigned seed, bool fusing, const target& machine) {
+std::string trouble_with(unsigned seed, bool fusing, const target_record& machine) {
     current_seed = seed;
     detail::schedule plain;
     detail::trace(plain, random_graph<T, N, M>);
@@ -243,7 +243,7 @@ std::string trouble_in_tiles(auto graph) {
     return refusals + harness::difference(got, wanted);
 }
 
-const target& target_for(unsigned number) { return number % 2 == 0 ? harness::tiny_target : default_target; }
+const target_record& target_for(unsigned number) { return number % 2 == 0 ? harness::tiny_target : default_target; }
 
 unsigned graph_count() {
     const char* const asked = std::getenv("WEFT_TEST_GRAPHS");

@@ -12,7 +12,7 @@
 namespace harness {
 
 /// Its threads share even the least work.
-inline constexpr weft::target eager_threads{.threads = {.least_work = 1}};
+inline constexpr weft::target_record eager_threads{.threads = {.least_work = 1}};
 
 struct gap_op {
     template <class V>

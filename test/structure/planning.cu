@@ -16,7 +16,7 @@ constexpr void layer(in<float, n, m> x, var<float, m, m> w, out<float, (n + 1) /
 static_assert(plan<layer>.kernels <= 3 && plan<layer>.temporaries == 0);
 static_assert(plan<layer>.workspace_bytes(given(n, 8), given(m, 4)) < 10'000);
 
-constexpr target small_caches{.caches = {.l2 = 64 << 10}};
+constexpr target_record small_caches{.caches = {.l2 = 64 << 10}};
 static_assert(small_caches.tiling.tile_bytes == 32 << 10 && small_caches.window.tile_bytes == 8 << 10);
 static_assert(plan<layer, tuned_for<small_caches>>.kernels == plan<layer>.kernels);
 

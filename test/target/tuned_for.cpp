@@ -9,8 +9,12 @@ namespace {
 
 constexpr auto inner = range<1, -1>;
 
-constexpr target small_caches{.caches = {.l1 = 1 << 10, .l2 = 8 << 10}};
-constexpr target eager_threads{.threads = {.least_work = 1}};
+constexpr target_record small_caches{.caches = {.l1 = 1 << 10, .l2 = 8 << 10}};
+constexpr target_record eager_threads{.threads = {.least_work = 1}};
+
+constexpr target_record endless_parts{.threads = {.least_work = 1, .parts_per_thread = INT32_MAX}};
+
+constexpr void row_sums(in<float, 512, 512> x, out<float, 512> y) { y = sum<1>(x); }
 
 constexpr void smooths(var<float, 64, 48> u) {
     tensor t = u;
@@ -43,6 +47,13 @@ TEST_CASE("a target says from how much work on threads are used") {
     CHECK(pool.launches == 0);
     CHECK((smoothed<tuned_for<eager_threads>>(pool) == alone));
     CHECK(pool.launches > 0);
+}
+
+TEST_CASE("the largest number of parts for each thread still gives every result") {
+    counting_pool pool{4};
+    floats y(512);
+    program<row_sums, tuned_for<endless_parts>>()(pool, floats(std::size_t{512} * 512, 1), y);
+    CHECK((y == floats(512, 512)));
 }
 
 TEST_CASE("the reference takes a target, and plans as it does without one") {

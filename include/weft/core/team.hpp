@@ -9,7 +9,7 @@
 
 namespace weft {
 
-struct target;
+struct target_record;
 
 /// What an executor runs. It can be copied, and called from any thread.
 struct task {
@@ -59,8 +59,8 @@ struct team {
     void* pool = nullptr;
     std::byte* scratch = nullptr;  ///< `scratch_bytes` for each thread
     std::int64_t scratch_bytes = 0;
-    const target* machine = nullptr;  ///< that the plan is tuned for, or null outside a plan
-    transit* pending = nullptr;       ///< where an asynchronous kernel may leave unfinished work
+    const target_record* machine = nullptr;  ///< that the plan is tuned for, or null outside a plan
+    transit* pending = nullptr;              ///< where an asynchronous kernel may leave unfinished work
 
     double least_work = 0;  ///< for which a further thread pays off, as the target has it
 
@@ -99,7 +99,7 @@ public:
     }
 
 private:
-    WEFT_INLINE friend const target* machine_of(const teamwork& work) { return work.team_.machine; }
+    WEFT_INLINE friend const target_record* machine_of(const teamwork& work) { return work.team_.machine; }
 
     const detail::team& team_;
     std::span<T> scratch_;

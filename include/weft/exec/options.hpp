@@ -20,7 +20,7 @@ struct without {};
 
 /// Plans with the sizes and thresholds of `Target`, a constant at namespace scope, in the place of `default_target`.
 /// It changes the speed and the workspace, and of the results at most the order of sums.
-template <const target& Target>
+template <const target_record& Target>
 struct tuned_for {};
 
 namespace detail {
@@ -49,13 +49,13 @@ inline constexpr unsigned gains_off<without<Gains...>> = (0U | ... | static_cast
 template <class Option>
 inline constexpr bool names_target = false;
 
-template <const target& Target>
+template <const target_record& Target>
 inline constexpr bool names_target<tuned_for<Target>> = true;
 
 template <class Option>
 constexpr void take_target(tuning&, std::type_identity<Option>) {}
 
-template <const target& Target>
+template <const target_record& Target>
 constexpr void take_target(tuning& how, std::type_identity<tuned_for<Target>>) {
     how.machine = Target;
 }

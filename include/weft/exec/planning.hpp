@@ -12,7 +12,7 @@
 namespace weft::detail {
 
 template <>
-inline constexpr int most_entries<target> = 1;
+inline constexpr int most_entries<target_record> = 1;
 
 template <auto F>
 struct traced {

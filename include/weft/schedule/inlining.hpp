@@ -10,7 +10,7 @@ namespace weft::detail {
 inline constexpr std::int64_t staging_capacity = 32768;
 
 /// The elements that each of so many strips can hold.
-WEFT_INLINE constexpr std::int64_t strip_length(const target& machine, int strips) {
+WEFT_INLINE constexpr std::int64_t strip_length(const target_record& machine, int strips) {
     const std::int64_t wanted = machine.loop.staging_bytes;
     const std::int64_t length = lesser(wanted, staging_capacity) / 8 / greater_of(strips, 1);
     return greater_of<std::int64_t>(lesser(length, machine.loop.longest_strip), 1);
@@ -52,7 +52,7 @@ struct inlining_limits {
 };
 
 constexpr inlining_limits inlining_limits_of(const schedule& plan, const step& each) {
-    const target& machine = target_of(plan);
+    const target_record& machine = target_of(plan);
     std::int64_t elements = machine.loop.inlined_elements;
     for (int p = 0; p < each.phase_count; ++p) {
         const phase& loop = plan.phases.data[each.first_phase + p];

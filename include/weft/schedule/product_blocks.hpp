@@ -30,7 +30,7 @@ WEFT_INLINE constexpr std::int64_t clamped(std::int64_t value, std::int64_t leas
 }
 
 /// The target's record, with each size rounded and within its limits.
-WEFT_INLINE constexpr gemm_tuning gemm_tuning_of(const target& machine) {
+WEFT_INLINE constexpr gemm_tuning gemm_tuning_of(const target_record& machine) {
     gemm_tuning it = machine.gemm;
     it.float_terms = clamped(it.float_terms, 2, max_float_terms);
     it.kc_bytes = clamped(it.kc_bytes, 8, lesser(max_kc_bytes, 4 * it.float_terms)) / 8 * 8;

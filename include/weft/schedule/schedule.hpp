@@ -14,9 +14,9 @@
 
 namespace weft::detail {
 
-/// A target as an entry of a table. clang 14 cannot fill an array with `target{}`, whose parts read one another.
-struct target_entry : target {
-    constexpr target_entry(const target& it = default_target) : target(it) {}
+/// A target as an entry of a table. clang 14 cannot fill an array with `target_record{}`, whose parts read one another.
+struct target_entry : target_record {
+    constexpr target_entry(const target_record& it = default_target) : target_record(it) {}
 };
 
 struct schedule : graph {
@@ -40,7 +40,7 @@ struct schedule : graph {
                                        &schedule::bodies, &schedule::instructions>;
 };
 
-WEFT_INLINE constexpr const target& target_of(const schedule& plan) { return plan.targets.data[0]; }
+WEFT_INLINE constexpr const target_record& target_of(const schedule& plan) { return plan.targets.data[0]; }
 
 /// Working memory does not count.
 constexpr int count_temporaries(const schedule& plan) {

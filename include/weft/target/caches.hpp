@@ -9,8 +9,8 @@ struct cache_sizes {
     std::int64_t l1 = 32 << 10;
     std::int64_t l2 = 512 << 10;
     std::int64_t last_level = 32 << 20;
-};
 
-constexpr bool is_valid(const cache_sizes& it) { return it.l1 > 0 && it.l2 > 0 && it.last_level > 0; }
+    friend constexpr bool is_valid(const cache_sizes& it) { return it.l1 > 0 && it.l2 > 0 && it.last_level > 0; }
+};
 
 }  // namespace weft

@@ -25,11 +25,11 @@ struct device_tuning {
 
     /// Each of those reads every index, so each needs this many terms of its own.
     int least_terms_per_thread = 8;
-};
 
-constexpr bool is_valid(const device_tuning& it) {
-    return it.chunks_per_thread > 0 && it.least_chunks_in_part > 0 && it.most_totals_per_thread > 0 &&
-           it.most_blocks > 0 && it.scatter_threads > 0 && it.least_terms_per_thread > 0;
-}
+    friend constexpr bool is_valid(const device_tuning& it) {
+        return it.chunks_per_thread > 0 && it.least_chunks_in_part > 0 && it.most_totals_per_thread > 0 &&
+               it.most_blocks > 0 && it.scatter_threads > 0 && it.least_terms_per_thread > 0;
+    }
+};
 
 }  // namespace weft

@@ -64,15 +64,15 @@ struct gemm_tuning {
     /// An inlined product caches a transposed copy of weights with at least so many columns. With fewer, the outer
     /// product has too few independent sums to beat dot products.
     std::int64_t cached_columns = 16;
-};
 
-constexpr bool is_valid(const gemm_tuning& it) {
-    for (const std::int64_t size : {it.mc, it.float_terms, it.streams, it.blocks_per_thread})
-        if (size < 1 || size > INT32_MAX) return false;
-    for (const std::int64_t size : {it.kc_bytes, it.nc, it.row_nc, it.unpacked_rows, it.prefetch_rows,
-                                    it.transposing_ratio, it.fold_vectors, it.inlined_b, it.inlined_c})
-        if (size < 0 || size > INT32_MAX) return false;
-    return true;
-}
+    friend constexpr bool is_valid(const gemm_tuning& it) {
+        for (const std::int64_t size : {it.mc, it.float_terms, it.streams, it.blocks_per_thread})
+            if (size < 1 || size > INT32_MAX) return false;
+        for (const std::int64_t size : {it.kc_bytes, it.nc, it.row_nc, it.unpacked_rows, it.prefetch_rows,
+                                        it.transposing_ratio, it.fold_vectors, it.inlined_b, it.inlined_c})
+            if (size < 0 || size > INT32_MAX) return false;
+        return true;
+    }
+};
 
 }  // namespace weft

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
+#include <weft/target/caches.hpp>
 
 namespace weft {
 
-/// How a pointwise loop or a reduction is laid out. `loop_for` derives the sizes in bytes from the caches.
+/// How a pointwise loop or a reduction is laid out.
 struct loop_tuning {
     // The cost of a loop body counts simple instructions for one vector, and `exp` as a dozen. These are upper bounds.
 
@@ -98,11 +100,20 @@ struct loop_tuning {
     int inlined_run_time_kernels = 8;
     /// A plan of at most this many steps, all of them inlined, is one function and needs no executor.
     int inlined_plan_steps = 32;
-};
 
-constexpr bool is_valid(const loop_tuning& it) {
-    return it.short_row > 0 && it.carried_rows > 0 && it.carried_long_rows > 0 && it.longest_strip > 0 &&
-           it.strip_rows > 0 && it.conflicting_pitch > 0 && it.grain > 0 && it.shortest_piece > 0;
-}
+    friend constexpr bool is_valid(const loop_tuning& it) {
+        constexpr std::int64_t most = std::int64_t{1} << 40;  // so that no product of sizes overflows
+        for (const std::int64_t size : {it.short_row, it.carried_rows, it.carried_long_rows, it.longest_strip,
+                                        it.strip_rows, it.conflicting_pitch, it.grain, it.shortest_piece})
+            if (size < 1 || size > most) return false;
+        for (const std::int64_t size :
+             {it.joined_rows, it.ragged_row, it.joined_ragged_rows, it.short_reduction, it.aligned_row,
+              it.carried_row_length, it.streaming_bytes, it.prefetch_distance, it.column_prefetch_distance,
+              it.staging_bytes, it.chunk_terms, it.most_chunks, it.totals_bytes, it.row_tile_bytes,
+              it.column_tile_bytes, it.inlined_elements, it.inlined_totals, it.inlined_short_rows})
+            if (size < 0 || size > most) return false;
+        return true;
+    }
+};
 
 }  // namespace weft

@@ -19,7 +19,7 @@ namespace weft {
 /// The width and the number of the vector registers are not here, since they follow from the compiler's flags:
 /// `native_vectors` has them. One program can hold a graph's kernels for several instruction sets, but only one plan.
 /// So the planner reads this record alone, and sizes memory for the widest vectors, while kernels read both.
-struct target {
+struct target_record {
     // These initialisers call no function: after one that reads `caches`, nvcc takes that member to have expired.
     cache_sizes caches{};
     fusion_tuning fusion{};
@@ -44,7 +44,7 @@ struct target {
 namespace detail {
 
 /// The first part of a target that has a negative size, or a 0 that weft would divide by. Else it is empty.
-constexpr const char* invalid_part_of(const target& it) {
+constexpr const char* invalid_part_of(const target_record& it) {
     if (!is_valid(it.caches)) return "caches";
     if (!is_valid(it.fusion)) return "fusion";
     if (!is_valid(it.loop)) return "loop";
@@ -59,6 +59,6 @@ constexpr const char* invalid_part_of(const target& it) {
 }  // namespace detail
 
 /// Suits the x86-64 and Arm server processors of recent years.
-inline constexpr target default_target{};
+inline constexpr target_record default_target{};
 
 }  // namespace weft

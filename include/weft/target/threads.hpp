@@ -28,11 +28,12 @@ struct thread_tuning {
     /// if the table has so many that the scatter waits for the cache.
     std::int64_t least_scattered_row = 8;
     std::int64_t least_scattered_table = 1 << 16;
-};
 
-constexpr bool is_valid(const thread_tuning& it) {
-    return it.least_work > 0 && it.indexed_work > 0 && it.parts_per_thread > 0 && it.part_elements > 0 &&
-           it.least_indices >= 0 && it.least_tiles >= 0 && it.least_scattered_row >= 0 && it.least_scattered_table >= 0;
-}
+    friend constexpr bool is_valid(const thread_tuning& it) {
+        return it.least_work > 0 && it.indexed_work > 0 && it.parts_per_thread > 0 && it.part_elements > 0 &&
+               it.least_indices >= 0 && it.least_tiles >= 0 && it.least_scattered_row >= 0 &&
+               it.least_scattered_table >= 0;
+    }
+};
 
 }  // namespace weft

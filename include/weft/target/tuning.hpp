@@ -10,7 +10,7 @@ struct tuning {
     bool fusing = true;
     bool for_device = false;  ///< the passes that serve only the CPU's kernels are left out
     unsigned gains_off = 0;
-    target machine = default_target;
+    target_record machine = default_target;
 
     constexpr bool has(gain wanted) const { return (gains_off & static_cast<unsigned>(wanted)) == 0; }
 };

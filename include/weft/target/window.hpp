@@ -55,14 +55,14 @@ struct window_tuning {
     /// threads pay off.
     std::int64_t pooling_cost = 8;
     std::int64_t nhwc_pooling_cost = 2;
-};
 
-constexpr bool is_valid(const window_tuning& it) {
-    for (const std::int64_t size : {it.tile_positions, it.tile_taps, it.tile_outputs, it.gradient_outputs,
-                                    it.lanes_per_output, it.packed_channels, it.mc, it.kc, it.squares,
-                                    it.few_inputs_squares, it.many_inputs_squares, it.blocks_per_thread})
-        if (size < 1 || size > INT32_MAX) return false;
-    return it.tile_bytes >= 0 && it.pooling_cost >= 0 && it.nhwc_pooling_cost >= 0;
-}
+    friend constexpr bool is_valid(const window_tuning& it) {
+        for (const std::int64_t size : {it.tile_positions, it.tile_taps, it.tile_outputs, it.gradient_outputs,
+                                        it.lanes_per_output, it.packed_channels, it.mc, it.kc, it.squares,
+                                        it.few_inputs_squares, it.many_inputs_squares, it.blocks_per_thread})
+            if (size < 1 || size > INT32_MAX) return false;
+        return it.tile_bytes >= 0 && it.pooling_cost >= 0 && it.nhwc_pooling_cost >= 0;
+    }
+};
 
 }  // namespace weft

@@ -62,7 +62,7 @@ void check_on(const std::vector<T>& x, std::size_t results, auto... givens) {
     CHECK(std::ranges::equal(std::as_bytes(std::span(shared)), std::as_bytes(std::span(got))));
 }
 
-constexpr target tiny{.window = tiny_window};
+constexpr target_record tiny{.window = tiny_window};
 
 constexpr nn::conv same{.padding = 1};
 

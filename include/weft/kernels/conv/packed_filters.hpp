@@ -42,7 +42,7 @@ struct packed_filters {
     }
 
     /// For a result with at most so many positions or, with Winograd, squares.
-    WEFT_INLINE constexpr std::int64_t scratch(std::int64_t places, const target& machine) const {
+    WEFT_INLINE constexpr std::int64_t scratch(std::int64_t places, const target_record& machine) const {
         const window_tuning tuning = window_tuning_of(machine);
         if (method == filter_method::depthwise) return slack;
         if (method == filter_method::winograd) {

@@ -29,7 +29,7 @@ struct tile_capacity {
 };
 
 /// The target's record, with each size within its capacity.
-WEFT_INLINE constexpr window_tuning window_tuning_of(const target& machine) {
+WEFT_INLINE constexpr window_tuning window_tuning_of(const target_record& machine) {
     window_tuning it = machine.window;
     it.tile_bytes = lesser(it.tile_bytes, tile_capacity::bytes);
     it.tile_positions = lesser(it.tile_positions, tile_capacity::positions);

@@ -115,7 +115,7 @@ WEFT_INLINE Images share_of(Images all, share part, const window_tuning& tuning)
 
 /// The target of the plan that a kernel runs in.
 template <class T>
-WEFT_INLINE const target& machine_for(const teamwork<T>& work) {
+WEFT_INLINE const target_record& machine_for(const teamwork<T>& work) {
     return machine_of(work) != nullptr ? *machine_of(work) : default_target;
 }
 

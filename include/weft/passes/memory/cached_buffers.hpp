@@ -9,7 +9,9 @@
 
 namespace weft::detail {
 
+/// Whether an access reads the same values until a weight changes. A view that moves with a dim does not.
 constexpr bool is_invariant(const schedule& plan, const access& it) {
+    if (it.kind != access_kind::memory || !is_static_view(plan, it.view)) return false;
     return it.source < plan.ports.size ? plan.ports[it.source].invariant : is_cached(plan.buffers[it.source]);
 }
 
@@ -32,11 +34,11 @@ constexpr bool has_invariant_panels(const schedule& plan, const step& each) {
     const shape& result = plan.shapes[each.shape];
     const access& right = plan.accesses[each.first_access + 1];
     const bool has_few_rows = gemm_form_of(plan, each).has_few_rows(target_of(plan).gemm);
-    if (right.kind != access_kind::memory || !is_floating(right.type) || each.inner != result.rank - 1 ||
-        has_few_rows || !repeats_along(plan, right.view, result.rank - 2))
+    if (!is_floating(right.type) || each.inner != result.rank - 1 || has_few_rows ||
+        !repeats_along(plan, right.view, result.rank - 2))
         return false;
-    return is_static_view(plan, right.view) && is_constant(each.depth) && each.depth > 0 &&
-           is_constant(result.extent[each.inner]) && result.extent[each.inner] > 0 && is_invariant(plan, right);
+    return is_constant(each.depth) && each.depth > 0 && is_constant(result.extent[each.inner]) &&
+           result.extent[each.inner] > 0 && is_invariant(plan, right);
 }
 
 /// Finds the buffers in which the hoisted steps leave their results for the others.

@@ -86,7 +86,7 @@ private:
     /// An inlined product may want its weights packed where the driver would read them in place.
     constexpr bool would_cache_panels(const step& each) const {
         return each.kind == step_kind::product && how_.has(gain::kept_weights) && wants_cached_panels(plan_, each) &&
-               right_operand(each).kind == access_kind::memory && is_invariant(plan_, right_operand(each));
+               is_invariant(plan_, right_operand(each));
     }
 
     schedule& plan_;

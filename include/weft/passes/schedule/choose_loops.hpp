@@ -47,13 +47,13 @@ public:
         for (const step& each : plan_.steps)
             if (each.phase_count == 1 && !skips_interior(each) && statement_of(plan_, each).bound)
                 is_stencil.data[plan_.phases.data[each.first_phase].body] = true;
-        int budget = limits_.unrolled_instructions;
+        std::int64_t budget = limits_.unrolled_instructions;
         for (const int b : sorted_order(lengths)) {
             body& code = plan_.bodies.data[b];
             code.loop.vector_math = how_.has(gain::vector_math);
             code.loop.calls_functions = code.cost > limits_.inlined_functions_cost;
             // The loop around a body takes as long to compile as a few more instructions.
-            budget -= code.count + limits_.light_cost;
+            budget -= std::int64_t{code.count} + limits_.light_cost;
             if (code.loop.transposed != none) transpose(code.loop);
             else if (budget >= 0 && code.cost <= limits_.unrolled_cost) unroll(code, is_stencil.data[b]);
         }

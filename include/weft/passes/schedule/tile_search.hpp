@@ -44,7 +44,7 @@ public:
         start(first);
         tile_choice choice{.tiles = tiles_};
         int kept = 0;
-        for (int index = first; index < plan_.steps.size && index - first < greater_of(kept, 1) + limits_.lookahead;
+        for (int index = first; index < plan_.steps.size && index - first - greater_of(kept, 1) < limits_.lookahead;
              ++index) {
             const step& each = plan_.steps.data[index];
             if (ends_search(each)) break;

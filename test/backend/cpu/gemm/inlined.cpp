@@ -37,6 +37,10 @@ constexpr void layer(params p, in<float, Rows, 12> x, out<float, Rows, 85> y) {
     y = matmul(x, transpose(p.get<float, 85, 12>("w", init::uniform(-1, 1))));
 }
 
+constexpr void sliced_layer(params p, in<float, 8> x, out<float, 16> y) {
+    y = matmul(p.get<float, 64, 8>("w")(range<n, n + 16>, whole), x);
+}
+
 constexpr void both_layouts(in<float, n, k> a, in<float, k, m> b, in<float, m, k> transposed, in<float, k> x,
                             out<float, n, m> c, out<float, n, m> d, out<float, m> y) {
     c = matmul(a, b);
@@ -83,6 +87,20 @@ TEST_CASE("a static product takes operands of any strides") {
 TEST_CASE("an inlined product packs its weights again when they change") {
     check_layer_follows_weights<1>();
     check_layer_follows_weights<7>();
+}
+
+TEST_CASE("a product follows a slice of its weights that starts at a dim") {
+    floats w;
+    for (int row = 0; row < 64; ++row) w.insert(w.end(), 8, static_cast<float>(row));
+    weights store;
+    store.set("w", w, {64, 8});
+    const floats x(8, 1);
+    floats y(16);
+    program<sliced_layer> run;
+    for (const int start : {0, 10, 20}) {
+        run(given(n, start), store, x, y);
+        CHECK(y[0] == static_cast<float>(8 * start));
+    }
 }
 
 TEST_CASE("a product that is large, or too long to add in one chain, is not inlined") {

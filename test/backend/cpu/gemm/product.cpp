@@ -107,7 +107,7 @@ TEST_CASE("the bits of a row do not depend on how many rows a call has") {
 
 namespace {
 
-constexpr target tiny{.gemm = tiny_gemm};
+constexpr target_record tiny{.gemm = tiny_gemm};
 
 template <int Columns>
 constexpr void narrow(in<float, n, k> a, in<float, Columns, k> rows, in<float, k, Columns> columns,

@@ -106,7 +106,7 @@ constexpr void deep(in<float, 5, 12> x, in<float, 12, 12> w, out<float, 5, 12> y
     y = t;
 }
 
-constexpr target inlining_one{.loop = {.inlined_steps = 1}};
+constexpr target_record inlining_one{.loop = {.inlined_steps = 1}};
 
 TEST_CASE("the small steps of a large graph are inlined, and equal ones share their code") {
     static_assert(inlined_in<deep>.steps == 40 && inlined_in<deep>.distinct <= 5);

@@ -155,7 +155,7 @@ TEST_CASE("a vector times a matrix of any width and depth") {
 }
 
 /// As in a plan so large that no body is unrolled.
-constexpr target padding_all{.loop = {.unrolled_instructions = 0}};
+constexpr target_record padding_all{.loop = {.unrolled_instructions = 0}};
 
 constexpr void mixes(in<float, n, m> x, in<std::int32_t, m> limit, var<double, n, m> v, acc<float, n, m> total,
                      out<bool, n, m> above) {

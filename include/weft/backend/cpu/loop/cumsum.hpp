@@ -43,7 +43,7 @@ void run_cumsum(const context& run, const step& each) {
     const box domain = run.domain_of(each);
     if (domain.empty()) return;
     run.enter(each);
-    const target& machine = target_of(*run.call.plan);
+    const target_record& machine = target_of(*run.call.plan);
     const location& source = run.locations[0];
     const location& result = run.locations[1];
     const int along = each.summed_axis;

@@ -26,7 +26,7 @@ public:
     /// Lays the loops out for boxes of `size`, which is not empty. The accesses have been located.
     void prepare(const context& run, const step& owner, const phase& loop, const box& size) {
         const schedule& plan = *run.call.plan;
-        const target& machine = target_of(plan);
+        const target_record& machine = target_of(plan);
         accesses_ = plan.accesses.data + loop.first_access;
         locations_ = run.locations + (loop.first_access - owner.first_access);
         cursors_ = run.cursors + (loop.first_access - owner.first_access);
@@ -115,7 +115,7 @@ private:
         return false;
     }
 
-    bool exceeds_cache(const target& machine, std::int64_t results) const {
+    bool exceeds_cache(const target_record& machine, std::int64_t results) const {
         return results * size_of(accesses_[access_count_ - 1].type) >= machine.loop.streaming_bytes;
     }
 
@@ -131,7 +131,7 @@ private:
 
     // All that follows is staging.
 
-    void choose_staging(const target& machine) {
+    void choose_staging(const target_record& machine) {
         joined_ =
             pays_to_join(machine.loop) && keeps_uniform() && 2 * count_[0] <= strip_length(machine, access_count_);
         transposes_in_place_ = transposed_ != none && !joined_ && suits_squares(machine);
@@ -173,7 +173,7 @@ private:
 
     /// Whether the kernel should transpose its operand itself. It reads half a cache line of each column at a time, so
     /// the other half has to stay in the cache.
-    bool suits_squares(const target& machine) const {
+    bool suits_squares(const target_record& machine) const {
         const std::int64_t size = size_of(accesses_[transposed_].type);
         if (stride(transposed_, 1) != size || lesser(count_[0], count_[1]) * size < int{sizeof(vec<float>)})
             return false;

@@ -30,9 +30,11 @@ public:
         const int threads = run_.fan_out == nullptr || run_.awaited != nullptr ? 1 : threads_for(domain_);
         // Threads share the chunks of each tile instead, if there are more of those than of tiles.
         if (threads == 1 || tiles == 1 ||
-            tiles < lesser<std::int64_t>(chunks_of(tile_).count, machine_.threads.least_indices * threads))
+            tiles <
+                lesser<std::int64_t>(chunks_of(tile_).count, std::int64_t{machine_.threads.least_indices} * threads))
             return run_tiles(0, tiles);
-        const auto parts = static_cast<int>(lesser<std::int64_t>(tiles, machine_.threads.parts_per_thread * threads));
+        const auto parts =
+            static_cast<int>(lesser<std::int64_t>(tiles, std::int64_t{machine_.threads.parts_per_thread} * threads));
         run_.fan_out(run_, threads, parts, [&](context& own, std::int64_t index) {
             const share part{.index = static_cast<int>(index), .count = parts};
             tiled_reduction copy(own, step_);
@@ -253,7 +255,7 @@ private:
 
     const context& run_;
     const step& step_;
-    const target& machine_;
+    const target_record& machine_;
     const phase* phases_;
     const access* accesses_ = nullptr;
     address slots_ = 0;
