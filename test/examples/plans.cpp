@@ -11,11 +11,13 @@
 using namespace weft;
 using harness::count_in;
 
-TEST_CASE("ResNet-18 folds its norms, turns its input once, and adds each residual in place") {
+TEST_CASE("ResNet-18 folds its norms, transposes its input once, and adds each residual in place") {
     constexpr auto model = resnet::classify<1>;
     CHECK(plan<model>.workspace_bytes() - plan<model>.kept_bytes() <= 5'000'000);
     const std::string listing = describe<model>();
-    const std::string each_call = listing.substr(listing.rfind("when a weight has changed"));
+    const std::string hoisted = "hoisted: kernels 1 to ";
+    const int last_hoisted = std::stoi(listing.substr(listing.find(hoisted) + hoisted.size()));
+    const std::string each_call = listing.substr(listing.find("kernel " + std::to_string(last_hoisted + 1) + ":"));
     CHECK(count_in(each_call, "call of conv_channels_last") == 20);
     CHECK(count_in(each_call, "(add_to)") == 8);
     CHECK(count_in(each_call, "  copies  ") == 1);

@@ -19,9 +19,9 @@ namespace weft::detail {
 
 /// The element type and the extents of a stored tensor.
 struct stored_form {
-    element_type type{};
-    int rank = 0;
-    std::int64_t extents[max_rank]{};
+    element_type type;
+    int rank;
+    std::int64_t extents[max_rank];
 
     /// Negative if an extent is, or if the size overflows.
     WEFT_PER_ISA std::int64_t bytes() const {
@@ -57,7 +57,7 @@ inline constexpr bool is_npy_array<npy_array<T>> = true;
 
 template <class T>
 WEFT_INLINE stored_form form_of_array(const npy_array<T>& array) {
-    stored_form form{.type = type_of<T>};
+    stored_form form{.type = type_of<T>, .rank = 0, .extents = {}};
     for (const std::int64_t extent : array.extents()) form.extents[form.rank++] = extent;
     return form;
 }

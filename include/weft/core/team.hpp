@@ -76,6 +76,11 @@ struct team {
     }
 };
 
+/// Lets weft's own kernels look into a `teamwork`.
+struct teamwork_access {
+    WEFT_INLINE static const target_record* machine(const auto& work) { return work.team_.machine; }
+};
+
 }  // namespace weft::detail
 
 namespace weft::inline WEFT_ISA {
@@ -99,7 +104,7 @@ public:
     }
 
 private:
-    WEFT_INLINE friend const target_record* machine_of(const teamwork& work) { return work.team_.machine; }
+    friend detail::teamwork_access;
 
     const detail::team& team_;
     std::span<T> scratch_;

@@ -127,7 +127,7 @@ public:
     WEFT_PER_ISA status try_set(std::string_view name, const Range& elements,
                                 std::initializer_list<detail::any_integer> extents) {
         const std::span all(elements);
-        detail::stored_form form{.type = detail::type_of<typename decltype(all)::value_type>};
+        detail::stored_form form{.type = detail::type_of<typename decltype(all)::value_type>, .rank = 0, .extents = {}};
         static_assert(detail::type_of<typename decltype(all)::value_type> != detail::element_type::invalid,
                       "weft: set: weft has no such element type");
         if (extents.size() > detail::max_rank) return status((about(name) << " has over 6 axes").chars);

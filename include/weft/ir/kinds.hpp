@@ -137,23 +137,28 @@ constexpr Handle as_kind(const ir::node& n) {
     else return {n};
 }
 
-template <class Result, class Function, class Handle, class... Others>
-constexpr Result with_kind_among(const ir::node& n, const Function& f, const family_row<Handle>& row,
-                                 const Others&... others) {
-    if constexpr (sizeof...(Others) > 0)
-        if (handles::record(n).kind != row.traits.kind) return with_kind_among<Result>(n, f, others...);
-    return f(as_kind<Handle>(n));
-}
-
-/// Calls `f` with `n` as the type of its kind.
-template <class Result, class Function>
-constexpr Result with_kind(const ir::node& n, const Function& f) {
-    return boost::hana::unpack(families,
-                               [&](const auto&... rows) -> Result { return with_kind_among<Result>(n, f, rows...); });
-}
-
 /// The rows of some kinds. `families` is that of all.
 template <class... Kinds>
 using kind_list = boost::hana::basic_tuple<family_row<Kinds>...>;
+
+template <class Result, class Handle, class Function>
+constexpr Result call_as(const ir::node& n, const Function& f) {
+    return f(as_kind<Handle>(n));
+}
+
+template <class Result, class Function, class... Kinds>
+constexpr auto caller_for(family kind, const family_row<Kinds>&... rows) {
+    Result (*found)(const ir::node&, const Function&) = nullptr;
+    ((found = rows.traits.kind == kind ? &call_as<Result, Kinds, Function> : found), ...);
+    return found;
+}
+
+/// Calls `f` with `n` as the type of its kind. The table is searched first, so an error in `f` has a short backtrace.
+template <class Result, class Function>
+constexpr Result with_kind(const ir::node& n, const Function& f) {
+    const family kind = handles::record(n).kind;
+    return boost::hana::unpack(
+        families, [kind](const auto&... rows) { return caller_for<Result, Function>(kind, rows...); })(n, f);
+}
 
 }  // namespace weft::detail

@@ -225,8 +225,8 @@ private:
         std::uint64_t summary = fingerprint_;
         for (const requirement& need : plan.requirements) {
             if (size_ == 1 || !compares(need)) continue;
-            const bool is_known =
-                rank_check_of(need) == rank_check::replicated && need.b == 0 && !has_new_peers && !ports_.is_changed[need.a];
+            const bool is_known = rank_check_of(need) == rank_check::replicated && need.b == 0 && !has_new_peers &&
+                                  !ports_.is_changed[need.a];
             summary = random_bits(summary, is_known ? 0 : compared_value(plan, need));
         }
         return summary;

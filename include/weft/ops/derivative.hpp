@@ -77,7 +77,8 @@ inline int (*derivative_at_run_time)(builder& to, const node& n, int k, int grad
 /// program would compile that and the builder into its object file.
 template <class Op>
 constexpr int differentiate(builder& to, const node& n, int k, int gradient, int result) {
-    if (std::is_constant_evaluated()) return apply_derivative<Op>(to, n, k, gradient, result);
+    // Without optimisation, g++ drops this branch only for the builtin, and not for its wrapper in std.
+    if (__builtin_is_constant_evaluated()) return apply_derivative<Op>(to, n, k, gradient, result);
     return derivative_at_run_time != nullptr ? derivative_at_run_time(to, n, k, gradient, result) : none;
 }
 

@@ -10,7 +10,7 @@ struct cache_sizes {
     std::int64_t l2 = 512 << 10;
     std::int64_t last_level = 32 << 20;
 
-    friend constexpr bool is_valid(const cache_sizes& it) { return it.l1 > 0 && it.l2 > 0 && it.last_level > 0; }
+    constexpr bool is_valid() const { return l1 > 0 && l2 > 0 && last_level > 0; }
 };
 
 }  // namespace weft

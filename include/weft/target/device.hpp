@@ -26,9 +26,9 @@ struct device_tuning {
     /// Each of those reads every index, so each needs this many terms of its own.
     int least_terms_per_thread = 8;
 
-    friend constexpr bool is_valid(const device_tuning& it) {
-        return it.chunks_per_thread > 0 && it.least_chunks_in_part > 0 && it.most_totals_per_thread > 0 &&
-               it.most_blocks > 0 && it.scatter_threads > 0 && it.least_terms_per_thread > 0;
+    constexpr bool is_valid() const {
+        return chunks_per_thread > 0 && least_chunks_in_part > 0 && most_totals_per_thread > 0 && most_blocks > 0 &&
+               scatter_threads > 0 && least_terms_per_thread > 0;
     }
 };
 

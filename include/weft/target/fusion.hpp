@@ -39,11 +39,10 @@ struct fusion_tuning {
     /// Up to so many temporaries are stacked largest first, which wastes least but is quadratic at compile time.
     int largest_first_buffers = 200;
 
-    friend constexpr bool is_valid(const fusion_tuning& fusion) {
-        return fusion.expression_weight > 0 && fusion.kernel_weight > 0 && fusion.negligible_weight >= 0 &&
-               fusion.unrelated_weight >= 0 && fusion.lookback >= 0 && fusion.chained_reductions >= 0 &&
-               fusion.recomputed_scalar_operations >= 0 && fusion.thin_boundary_ratio > 0 &&
-               fusion.ordered_updates >= 0 && fusion.largest_first_buffers >= 0;
+    constexpr bool is_valid() const {
+        return expression_weight > 0 && kernel_weight > 0 && negligible_weight >= 0 && unrelated_weight >= 0 &&
+               lookback >= 0 && chained_reductions >= 0 && recomputed_scalar_operations >= 0 &&
+               thin_boundary_ratio > 0 && ordered_updates >= 0 && largest_first_buffers >= 0;
     }
 };
 

@@ -65,11 +65,11 @@ struct gemm_tuning {
     /// product has too few independent sums to beat dot products.
     std::int64_t cached_columns = 16;
 
-    friend constexpr bool is_valid(const gemm_tuning& it) {
-        for (const std::int64_t size : {it.mc, it.float_terms, it.streams, it.blocks_per_thread})
+    constexpr bool is_valid() const {
+        for (const std::int64_t size : {mc, float_terms, streams, blocks_per_thread})
             if (size < 1 || size > INT32_MAX) return false;
-        for (const std::int64_t size : {it.kc_bytes, it.nc, it.row_nc, it.unpacked_rows, it.prefetch_rows,
-                                        it.transposing_ratio, it.fold_vectors, it.inlined_b, it.inlined_c})
+        for (const std::int64_t size : {kc_bytes, nc, row_nc, unpacked_rows, prefetch_rows, transposing_ratio,
+                                        fold_vectors, inlined_b, inlined_c})
             if (size < 0 || size > INT32_MAX) return false;
         return true;
     }

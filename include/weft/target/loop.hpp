@@ -101,16 +101,15 @@ struct loop_tuning {
     /// A plan of at most this many steps, all of them inlined, is one function and needs no executor.
     int inlined_plan_steps = 32;
 
-    friend constexpr bool is_valid(const loop_tuning& it) {
+    constexpr bool is_valid() const {
         constexpr std::int64_t most = std::int64_t{1} << 40;  // so that no product of sizes overflows
-        for (const std::int64_t size : {it.short_row, it.carried_rows, it.carried_long_rows, it.longest_strip,
-                                        it.strip_rows, it.conflicting_pitch, it.grain, it.shortest_piece})
+        for (const std::int64_t size : {short_row, carried_rows, carried_long_rows, longest_strip, strip_rows,
+                                        conflicting_pitch, grain, shortest_piece})
             if (size < 1 || size > most) return false;
         for (const std::int64_t size :
-             {it.joined_rows, it.ragged_row, it.joined_ragged_rows, it.short_reduction, it.aligned_row,
-              it.carried_row_length, it.streaming_bytes, it.prefetch_distance, it.column_prefetch_distance,
-              it.staging_bytes, it.chunk_terms, it.most_chunks, it.totals_bytes, it.row_tile_bytes,
-              it.column_tile_bytes, it.inlined_elements, it.inlined_totals, it.inlined_short_rows})
+             {joined_rows, ragged_row, joined_ragged_rows, short_reduction, aligned_row, carried_row_length,
+              streaming_bytes, prefetch_distance, column_prefetch_distance, staging_bytes, chunk_terms, most_chunks,
+              totals_bytes, row_tile_bytes, column_tile_bytes, inlined_elements, inlined_totals, inlined_short_rows})
             if (size < 0 || size > most) return false;
         return true;
     }

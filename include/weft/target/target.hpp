@@ -45,14 +45,14 @@ namespace detail {
 
 /// The first part of a target that has a negative size, or a 0 that weft would divide by. Else it is empty.
 constexpr const char* invalid_part_of(const target_record& it) {
-    if (!is_valid(it.caches)) return "caches";
-    if (!is_valid(it.fusion)) return "fusion";
-    if (!is_valid(it.loop)) return "loop";
-    if (!is_valid(it.gemm)) return "gemm";
-    if (!is_valid(it.tiling)) return "tiling";
-    if (!is_valid(it.threads)) return "threads";
-    if (!is_valid(it.window)) return "window";
-    if (!is_valid(it.device)) return "device";
+    if (!it.caches.is_valid()) return "caches";
+    if (!it.fusion.is_valid()) return "fusion";
+    if (!it.loop.is_valid()) return "loop";
+    if (!it.gemm.is_valid()) return "gemm";
+    if (!it.tiling.is_valid()) return "tiling";
+    if (!it.threads.is_valid()) return "threads";
+    if (!it.window.is_valid()) return "window";
+    if (!it.device.is_valid()) return "device";
     return "";
 }
 

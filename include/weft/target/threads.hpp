@@ -29,10 +29,9 @@ struct thread_tuning {
     std::int64_t least_scattered_row = 8;
     std::int64_t least_scattered_table = 1 << 16;
 
-    friend constexpr bool is_valid(const thread_tuning& it) {
-        return it.least_work > 0 && it.indexed_work > 0 && it.parts_per_thread > 0 && it.part_elements > 0 &&
-               it.least_indices >= 0 && it.least_tiles >= 0 && it.least_scattered_row >= 0 &&
-               it.least_scattered_table >= 0;
+    constexpr bool is_valid() const {
+        return least_work > 0 && indexed_work > 0 && parts_per_thread > 0 && part_elements > 0 && least_indices >= 0 &&
+               least_tiles >= 0 && least_scattered_row >= 0 && least_scattered_table >= 0;
     }
 };
 

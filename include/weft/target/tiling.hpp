@@ -47,14 +47,13 @@ struct tiling_tuning {
     /// How many steps the planner looks past the last kernel that has gained from a loop.
     int lookahead = 8;
 
-    friend constexpr bool is_valid(const tiling_tuning& it) {
+    constexpr bool is_valid() const {
         constexpr std::int64_t most = std::int64_t{1} << 40;  // so that no size in the workspace overflows
         for (const std::int64_t size :
-             {it.least_buffer_bytes, it.tile_bytes, it.short_tile_bytes, it.wide_vector_tile_bytes,
-              it.thread_tile_bytes, it.wide_product_rows, it.narrow_product_rows, it.narrow_columns,
-              it.least_matrix_elements, it.least_row_elements})
+             {least_buffer_bytes, tile_bytes, short_tile_bytes, wide_vector_tile_bytes, thread_tile_bytes,
+              wide_product_rows, narrow_product_rows, narrow_columns, least_matrix_elements, least_row_elements})
             if (size < 0 || size > most) return false;
-        return it.critical_stride > 0 && it.most_lag >= 0 && it.most_kernels >= 0 && it.lookahead >= 0;
+        return critical_stride > 0 && most_lag >= 0 && most_kernels >= 0 && lookahead >= 0;
     }
 };
 

@@ -56,12 +56,12 @@ struct window_tuning {
     std::int64_t pooling_cost = 8;
     std::int64_t nhwc_pooling_cost = 2;
 
-    friend constexpr bool is_valid(const window_tuning& it) {
-        for (const std::int64_t size : {it.tile_positions, it.tile_taps, it.tile_outputs, it.gradient_outputs,
-                                        it.lanes_per_output, it.packed_channels, it.mc, it.kc, it.squares,
-                                        it.few_inputs_squares, it.many_inputs_squares, it.blocks_per_thread})
+    constexpr bool is_valid() const {
+        for (const std::int64_t size :
+             {tile_positions, tile_taps, tile_outputs, gradient_outputs, lanes_per_output, packed_channels, mc, kc,
+              squares, few_inputs_squares, many_inputs_squares, blocks_per_thread})
             if (size < 1 || size > INT32_MAX) return false;
-        return it.tile_bytes >= 0 && it.pooling_cost >= 0 && it.nhwc_pooling_cost >= 0;
+        return tile_bytes >= 0 && pooling_cost >= 0 && nhwc_pooling_cost >= 0;
     }
 };
 

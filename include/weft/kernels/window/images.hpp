@@ -116,7 +116,8 @@ WEFT_INLINE Images share_of(Images all, share part, const window_tuning& tuning)
 /// The target of the plan that a kernel runs in.
 template <class T>
 WEFT_INLINE const target_record& machine_for(const teamwork<T>& work) {
-    return machine_of(work) != nullptr ? *machine_of(work) : default_target;
+    const target_record* const machine = teamwork_access::machine(work);
+    return machine != nullptr ? *machine : default_target;
 }
 
 /// A number for each channel, or zeros if `data` is null.

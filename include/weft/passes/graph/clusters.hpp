@@ -89,7 +89,7 @@ private:
     constexpr int joint_inputs(int a, int b, int* inputs) {
         int count = 0;
         for (int side = 0; side < 2; ++side) {
- const int cluster = side == 0 ? a : b;
+            const int cluster = side == 0 ? a : b;
             const int list = units_.data[cluster].inputs;
             const int size = list != none ? input_lists_.data[list].count : g_.nodes.data[cluster].arity;
             for (int i = 0; i < size; ++i) {

@@ -102,7 +102,9 @@ private:
             const bool has_mixed_sizes = found.has_wide && loop.lane_bytes != 8;
             loop.unroll = code.cost <= limits_.trivial_cost && !has_mixed_sizes ? 8 : 4;
             loop.interleave = 4;  // g++ would spill a total, to hold the operands of eight vectors at once
-        } else if (!found.reduces && (is_light || loop.rows == row_blocking::stencil)) {
+        } else if (loop.rows == row_blocking::stencil) {
+            loop.unroll = 2;  // in each of two rows
+        } else if (!found.reduces && is_light) {
             loop.unroll = 4;
         } else {
             loop.unroll = loop.interleave = 2;

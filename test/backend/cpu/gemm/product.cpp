@@ -174,7 +174,7 @@ TEST_CASE("block sizes follow the caches, within the capacities of the stack") {
     CHECK(larger.kc_bytes == 1536);
     CHECK(larger.nc == detail::max_nc);
     CHECK(larger.float_terms == 3840);
-    CHECK(is_valid(tiny_gemm));
-    CHECK(!is_valid(gemm_tuning{.mc = 0}));
+    CHECK(tiny_gemm.is_valid());
+    CHECK(!gemm_tuning{.mc = 0}.is_valid());
     CHECK(detail::gemm_tuning_of({.gemm = {.float_terms = 1 << 20}}).float_terms == 4096);
 }
