@@ -170,7 +170,8 @@ private:
             break;
         case requirement_kind::not_empty: complaint_ << "a max, min, argmax or argmin is over no elements"; break;
         case requirement_kind::disjoint: complaint_ << "two updates of one variable overlap"; break;
-        default: complaint_ << "it reads elements of an out that are unassigned";
+        case requirement_kind::covered: complaint_ << "it reads elements of an out that are unassigned"; break;
+        case requirement_kind::delegated: break;  // its session refuses the call
         }
         return refused_with_dims(complaint_);
     }

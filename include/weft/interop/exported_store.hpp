@@ -28,7 +28,7 @@ inline int check_request(store& self, const tensor_request& it, stored_form& for
     if (it.name == nullptr || it.type == nullptr || (it.extents == nullptr && it.rank > 0)) return refuse_null(self);
     if (it.rank < 0 || it.rank > max_rank)
         return refuse_tensor(self, refused, it.name, message() << ": a rank is 0 to 6");
-    form = {.type = element_type::invalid, .rank = it.rank};
+    form = {.type = element_type::invalid, .rank = it.rank, .extents = {}};
     for (const element_facts& each : all_elements.by_type)
         if (std::string_view(each.names.c) == it.type) form.type = each.type;
     if (form.type == element_type::invalid)

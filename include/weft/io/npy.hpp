@@ -15,7 +15,8 @@ template <class T>
 strided_tensor tensor_at(const T* origin, std::span<const std::int64_t> extents) {
     static_assert(type_of<T> != element_type::invalid,
                   "weft: save_npy: takes a view, a contiguous range or a value, of one of weft's element types");
-    strided_tensor tensor{.origin = origin, .form = {.type = type_of<T>, .rank = static_cast<int>(extents.size())}};
+    strided_tensor tensor{.origin = origin,
+                          .form = {.type = type_of<T>, .rank = static_cast<int>(extents.size()), .extents = {}}};
     std::ranges::copy(extents, tensor.form.extents);
     return tensor;
 }
