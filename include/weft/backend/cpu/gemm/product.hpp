@@ -154,9 +154,9 @@ void run_product(const context& run, const step& product) {
     const bool fills_cache = product.working_memory != none && run.stale;
     if (domain.empty() && !fills_cache) return;
     run.enter(product);
-    product_driver<T> driver(run, product, domain);
-    if (fills_cache) driver.fill_cached_panels();
-    if (!domain.empty()) driver.run();
+    product_driver<T> blocked(run, product, domain);
+    if (fills_cache) blocked.fill_cached_panels();
+    if (!domain.empty()) blocked.run();
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA
