@@ -2,6 +2,7 @@
 
 #include <weft/core/extent.hpp>
 #include <weft/core/view.hpp>
+#include <weft/support/sort.hpp>
 #include <weft/support/vector.hpp>
 
 namespace weft::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <initializer_list>
-#include <weft/ir/shape.hpp>
+#include <weft/ir/graph.hpp>
 #include <weft/kernels/conv/packed_filters.hpp>
 #include <weft/kernels/conv/scratch.hpp>
 #include <weft/kernels/window/sliding.hpp>

@@ -3,6 +3,7 @@
 #include <utility>
 #include <weft/backend/cpu/loop/inlined_access.hpp>
 #include <weft/backend/cpu/loop/kernel.hpp>
+#include <weft/backend/location.hpp>
 #include <weft/schedule/inlining.hpp>
 
 // Runs the phases of a small step without a driver. A phase gets a copy of its loop if its extents are static, or if
