@@ -19,9 +19,9 @@ namespace weft::detail {
 
 /// The element type and the extents of a stored tensor.
 struct stored_form {
-    element_type type;
-    int rank;
-    std::int64_t extents[max_rank];
+    element_type type{};
+    int rank = 0;
+    std::int64_t extents[max_rank]{};
 
     /// Negative if an extent is, or if the size overflows.
     WEFT_PER_ISA std::int64_t bytes() const {

@@ -42,7 +42,7 @@ private:
     WEFT_INLINE stored_tensor() = default;
 
     std::string_view name_;
-    detail::stored_form form_;
+    detail::stored_form form_{};
     std::byte* data_ = nullptr;
     std::uint64_t version_ = 0;  ///< counts the writes, so that programs know when their copies are stale
     bool is_from_file_ = false;

@@ -8,7 +8,7 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// The form that a graph gives a weight. Without `values`, an extent that depends on dims is taken from `found`.
-inline stored_form form_of(const port& weight, const std::int64_t* values, const stored_form& found = stored_form()) {
+inline stored_form form_of(const port& weight, const std::int64_t* values, const stored_form& found = stored_form{}) {
     stored_form form{.type = weight.type, .rank = weight.declared.rank, .extents = {}};
     for (int a = 0; a < form.rank; ++a) {
         const term extent = weight.declared.extent[a];
@@ -46,7 +46,7 @@ public:
             const port& weight = Plan.ports[p];
             const stored_tensor* tensor = tensors_[p - first] = stores_[weight.store]->find(Plan.spelled(weight.name));
             const stored_form form =
-                form_of(weight, nullptr, tensor != nullptr ? store_access::form(*tensor) : stored_form());
+                form_of(weight, nullptr, tensor != nullptr ? store_access::form(*tensor) : stored_form{});
             if (tensor == nullptr || !(store_access::form(*tensor) == form))
                 return refuse_weight(complaint, Plan.spelled(weight.name), tensor, form);
             argument& passed = arguments[p] = {

@@ -44,7 +44,7 @@ inline int check_request(store& self, const tensor_request& it, stored_form& for
 
 inline int set_tensor(store* self, const tensor_request& it) {
     if (self == nullptr) return null_pointer;
-    stored_form form;
+    stored_form form{};
     if (const int outcome = check_request(*self, it, form); outcome != ok) return outcome;
     store_access::growth added(self->tensors);
     const stored_tensor* target = self->tensors.find(it.name);
@@ -57,7 +57,7 @@ inline int set_tensor(store* self, const tensor_request& it) {
 
 inline int get_tensor(store* self, const tensor_request& it, void* destination) {
     if (self == nullptr) return null_pointer;
-    stored_form form;
+    stored_form form{};
     if (const int outcome = check_request(*self, it, form); outcome != ok) return outcome;
     const stored_tensor* found = self->tensors.find(it.name);
     if (found == nullptr) return refuse_tensor(*self, refused, it.name, message() << " is missing");

@@ -11,7 +11,7 @@ namespace weft::detail::io::inline WEFT_ISA {
 /// A tensor to save.
 struct strided_tensor {
     const void* origin;
-    stored_form form;
+    stored_form form{};
     const std::int64_t* strides = nullptr;  ///< in elements; null if they are packed in row-major order
 };
 

@@ -21,7 +21,7 @@ struct record {
     std::string name;
     std::string type_name;              ///< as the file spells it
     const encoding* encoded = nullptr;  ///< null if weft does not read the type
-    stored_form form;                   ///< with the type that it gets in a store
+    stored_form form{};                 ///< with the type that it gets in a store
     std::int64_t begin = 0, end = 0;    ///< of its bytes, from the start of the file
     bool big_endian = false;
     bool column_major = false;

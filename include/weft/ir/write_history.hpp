@@ -11,17 +11,6 @@ class write_history {
 public:
     constexpr explicit write_history(const graph& g) : g_(g), parts_(g) {}
 
-    /// The latest `insert_slice`, from `version` down, that may touch `view`. If there is none, the first node that is
-    /// no `insert_slice`.
-    constexpr int latest_write(int version, int view) {
-        while (g_.nodes.data[version].kind == family::insert_slice && g_.nodes.data[version].view != view) {
-            int latest = none;
-            version = for_each_write(version, view, [&](int id) { latest = id > latest ? id : latest; });
-            if (latest != none) return latest;
-        }
-        return version;
-    }
-
     /// Calls `f` with the latest write to each part that may overlap `view`, in the chain that leads to the
     /// `insert_slice` `version`. Returns the base of that chain. Where versions fork, all branches but one start a
     /// chain of their own, so the base may be another `insert_slice`.
@@ -36,6 +25,17 @@ public:
             if (id != none) f(id);
         }
         return g_.nodes.data[chain].operand[0];
+    }
+
+    /// The latest `insert_slice`, from `version` down, that may touch `view`. If there is none, the first node that is
+    /// no `insert_slice`.
+    constexpr int latest_write(int version, int view) {
+        while (g_.nodes.data[version].kind == family::insert_slice && g_.nodes.data[version].view != view) {
+            int latest = none;
+            version = for_each_write(version, view, [&](int id) { latest = id > latest ? id : latest; });
+            if (latest != none) return latest;
+        }
+        return version;
     }
 
     /// The first write of the chain that an `insert_slice` belongs to.
