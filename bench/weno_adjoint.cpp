@@ -89,8 +89,7 @@ constexpr cells advance(const cells& start, const cells& u, double kept) {
 
 constexpr void adjoint(in<double, n> density, in<double, n> momentum, in<double, n> energy, out<double> cost,
                        out<double, n> by_energy) {
-    const auto time_step = [](auto carry, auto) {
-        const cells start = carry;
+    const auto time_step = [](const cells& start, auto) {
         const double kept[] = {0, 0.75, 1.0 / 3};
         cells u = start;
         for (int stage = 0; stage < STAGES; ++stage) u = advance(start, u, kept[stage]);
