@@ -23,9 +23,10 @@ constexpr auto n = dim<"n">;
 
 template <class... Ops>
 constexpr bool each_has_a_row(detail::types<Ops...>) {
+    if (sizeof...(Ops) != harness::function_count) return false;
     int found = 0;
     harness::for_each_function([&](const auto& each) { found += ((std::string_view(each.name) == Ops::name) + ...); });
-    return found == sizeof...(Ops) && found == harness::function_count;
+    return found == sizeof...(Ops);
 }
 
 static_assert(each_has_a_row(detail::ops::functions<>{}), "harness/functions.hpp needs one row for each function");
