@@ -144,6 +144,12 @@ WEFT_INLINE constexpr std::int64_t padded_row(const schedule& plan, std::int64_t
     return bytes < critical ? bytes : lines % critical < distance ? lines + distance : lines;
 }
 
+/// Whether a phase could gain from non-temporal stores: it fills a whole result, which it does not also read.
+WEFT_INLINE constexpr bool could_stream(const schedule& plan, const step& each, const phase& loop) {
+    return each.kind == step_kind::loop && !loop.per_result &&
+           plan.accesses.data[loop.first_access + loop.access_count - 1].mode == write_mode;
+}
+
 /// The rough number of simple operations that a phase does for each element.
 WEFT_INLINE constexpr std::int64_t work_per_element(const schedule& plan, const phase& loop) {
     return greater_of(plan.bodies.data[loop.body].cost, 1);

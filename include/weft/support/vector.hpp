@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <type_traits>
 #include <weft/support/config.hpp>
 
 namespace weft::detail {
@@ -78,18 +77,16 @@ private:
     // `new T[count]` runs the default member initialisers on all the room, which costs g++ five times as much as
     // filling it. These versions let a constant evaluation assign to raw memory instead, as any program may at run
     // time.
-    static constexpr bool leaves_room_raw() {
-        return WEFT_DETAIL_GCC > 0 && WEFT_DETAIL_GCC < 15 && std::is_trivially_copyable_v<T> &&
-               !std::is_trivially_default_constructible_v<T>;
-    }
+    static constexpr bool leaves_room_raw =
+        WEFT_DETAIL_GCC > 0 && WEFT_DETAIL_GCC < 15 && __is_trivially_copyable(T) && !__is_trivially_constructible(T);
 
     static constexpr T* allocate(int count) {
-        if constexpr (leaves_room_raw()) return std::allocator<T>().allocate(static_cast<unsigned>(count));
+        if constexpr (leaves_room_raw) return std::allocator<T>().allocate(static_cast<unsigned>(count));
         else return new T[static_cast<unsigned>(count)];
     }
 
     constexpr void release() {
-        if constexpr (leaves_room_raw()) std::allocator<T>().deallocate(data, static_cast<unsigned>(capacity));
+        if constexpr (leaves_room_raw) std::allocator<T>().deallocate(data, static_cast<unsigned>(capacity));
         else delete[] data;
     }
 };

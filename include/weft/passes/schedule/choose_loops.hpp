@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/ops/reduction.hpp>
+#include <weft/schedule/cost.hpp>
 #include <weft/schedule/tree.hpp>
 #include <weft/target/tuning.hpp>
 
@@ -42,11 +43,10 @@ public:
     constexpr void run() {
         plan_.bodies.own();
         vector<int> lengths(plan_.bodies.size, 0);
-        vector<bool> is_stencil(plan_.bodies.size, false);
+        vector<body_use> uses(plan_.bodies.size, {});
         for (int b = 0; b < plan_.bodies.size; ++b) lengths.data[b] = plan_.bodies.data[b].count;
         for (const step& each : plan_.steps)
-            if (each.phase_count == 1 && !skips_interior(each) && statement_of(plan_, each).bound)
-                is_stencil.data[plan_.phases.data[each.first_phase].body] = true;
+            for (int p = 0; p < each.phase_count; ++p) note_use(each, plan_.phases.data[each.first_phase + p], uses);
         std::int64_t budget = limits_.unrolled_instructions;
         for (const int b : sorted_order(lengths)) {
             body& code = plan_.bodies.data[b];
@@ -55,30 +55,42 @@ public:
             // The loop around a body takes as long to compile as a few more instructions.
             budget -= std::int64_t{code.count} + limits_.light_cost;
             if (code.loop.transposed != none) transpose(code.loop);
-            else if (budget >= 0 && code.cost <= limits_.unrolled_cost) unroll(code, is_stencil.data[b]);
+            else if (budget >= 0 && code.cost <= limits_.unrolled_cost) unroll(code, uses.data[b]);
         }
     }
 
 private:
+    /// What some step does with a body.
+    struct body_use {
+        bool is_stencil = false;
+        bool may_stream = false;
+    };
+
+    constexpr void note_use(const step& each, const phase& loop, vector<body_use>& uses) const {
+        body_use& use = uses.data[loop.body];
+        if (each.phase_count == 1 && !skips_interior(each) && statement_of(plan_, each).bound) use.is_stencil = true;
+        if (could_stream(plan_, each, loop)) use.may_stream = true;
+    }
+
     static constexpr void transpose(loop_choices& loop) {
         loop.rows = row_blocking::transposed;
         loop.tail = tail_strategy::masked;
     }
 
-    constexpr void unroll(body& code, bool is_stencil) const {
+    constexpr void unroll(body& code, const body_use& use) const {
         const body_survey found(plan_.instructions.data + code.first, code.count);
         const bool is_memory_bound = code.cost <= limits_.memory_bound_cost;
         loop_choices& loop = code.loop;
         if (found.reduces && !found.folds_lanes && !found.has_index && is_memory_bound)
             loop.rows = row_blocking::column_totals;
-        else if (is_stencil && code.cost <= limits_.moderate_cost) loop.rows = row_blocking::stencil;
+        else if (use.is_stencil && code.cost <= limits_.moderate_cost) loop.rows = row_blocking::stencil;
         if (found.is_real && how_.has(gain::interleaving)) choose_vectors(code, found);
         loop.tail = tail_of(code);
         const instruction& last = plan_.instructions.data[code.first + code.count - 1];
         if (found.reduces || !is_memory_bound || !is_floating(last.type) || size_of(last.type) != loop.lane_bytes)
             return;
         loop.aligned = last.access;
-        loop.may_stream = found.results == 1 && last.mode == write_mode && how_.has(gain::streaming);
+        loop.may_stream = found.results == 1 && use.may_stream && how_.has(gain::streaming);
     }
 
     /// Masks cost a cheap body much of its time. A column's total would have to go down the rows for each element.

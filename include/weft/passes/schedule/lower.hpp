@@ -163,7 +163,7 @@ private:
     constexpr void store(int access_index, int position, opcode code = opcode::none) {
         const access& to = plan_.accesses.data[access_index];
         instruction line = instruction::of(action::store, to.type);
-        line.mode = to.mode;
+        line.mode = to.mode == in_place_mode ? write_mode : to.mode;
         line.code = code;
         line.operand[line.arity++] = position;
         line.access = access_index - first_access_;

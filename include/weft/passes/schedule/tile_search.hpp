@@ -43,6 +43,7 @@ public:
     constexpr tile_choice grow_from(int first) {
         start(first);
         tile_choice choice{.tiles = tiles_};
+        if (!is_reused_soon(first)) return choice;
         int kept = 0;
         for (int index = first; index < plan_.steps.size && index - first - greater_of(kept, 1) < limits_.lookahead;
              ++index) {
@@ -76,6 +77,16 @@ private:
         after_.clear();
         kernels_ = accesses_ = last_lag_ = 0;
         pays_ = false;
+    }
+
+    /// Whether a nearby step would gain from the rows of the first kernel. Without one no loop pays, which this finds
+    /// out at a fraction of the cost of a search.
+    constexpr bool is_reused_soon(int first) {
+        leave_rows(plan_.steps.data[first]);
+        const auto end = static_cast<int>(lesser<std::int64_t>(plan_.steps.size, first + std::int64_t{1} + limits_.lookahead));
+        for (int index = first + 1; index < end; ++index)
+            if (gains(plan_.steps.data[index])) return true;
+        return false;
     }
 
     constexpr bool ends_search(const step& each) const {
@@ -129,10 +140,10 @@ private:
 
     /// Adds a kernel to the loop. Returns whether the loop pays, and this kernel gains from it.
     constexpr bool admit(const step& each, int lag) {
-        const bool gained = gains(each);
+        const bool gained = kernels_ > 0 && gains(each);
         pays_ = pays_ || (gained && any_reuse(each, [&](reuse kind) { return justifies_loop(kind, each, lag); }));
         // Until the loop pays, only reuse that leads back to its first kernel counts. Other reuse gets a later loop.
-        if (gained || pays_ || kernels_ == 0) leave_rows(each);
+        if (gained || pays_) leave_rows(each);
         inside_.add(each, tiles_.axes, lag);
         ++kernels_;
         accesses_ += each.access_count;

@@ -38,8 +38,9 @@ struct instruction_code<Descriptor, Form, action::load> {
     WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int self, auto*,
                                 std::int64_t column, int count) {
         const T* const from = pointer_to<T>(rows[line.access]) + column;
-        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) = load < Form.lanes,
-          How == transfer_kind::masked > (from + Vs * Form.lanes, count)),
+        constexpr bool is_masked = How == transfer_kind::masked;
+        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) =
+              load<Form.lanes, is_masked>(from + Vs * Form.lanes, count)),
          ...);
     }
 };
@@ -189,15 +190,13 @@ struct instruction_code<Descriptor, Form, action::reduce> {
     WEFT_INLINE static void finish([[maybe_unused]] auto* file, const address* rows, const instruction& line,
                                    [[maybe_unused]] int self, [[maybe_unused]] std::int64_t column,
                                    [[maybe_unused]] int count) {
+        [[maybe_unused]] constexpr bool is_masked = How == transfer_kind::masked;
         [[maybe_unused]] wide* const to = pointer_to<wide>(rows[line.access]);
         if constexpr (finds_index) return;
         else if constexpr (Form.uniform)
             *to = op::apply(*to, static_cast<wide>(count == 1 ? first_of(total(file[self][0]))
                                                               : fold<op, lane_count>(total(file[self][0]))));
-        else
-            (add_to_columns < How ==
-                 transfer_kind::masked > (total(file[self][Vs]), to + column + Vs * lane_count, count),
-             ...);
+        else (add_to_columns<is_masked>(total(file[self][Vs]), to + column + Vs * lane_count, count), ...);
     }
 
     /// Folds one total in memory into that of the first row.

@@ -2,6 +2,7 @@
 
 #include <weft/backend/cpu/loop/staging.hpp>
 #include <weft/backend/cpu/runtime/context.hpp>
+#include <weft/schedule/cost.hpp>
 #include <weft/schedule/inlining.hpp>
 
 // Runs the kernel of one phase over a box of indices. Axes that are contiguous in every access become one. An access
@@ -36,8 +37,8 @@ public:
         order_axes(owner, loop, size);
         if constexpr (MayStage) choose_staging(machine);
         const bool streams =
-            staged_ == 0 && plan.bodies[loop.body].loop.may_stream && owner.kind == step_kind::loop &&
-            !loop.per_result && count_[0] >= machine.loop.aligned_row && !reads_result() &&
+            staged_ == 0 && plan.bodies[loop.body].loop.may_stream && could_stream(plan, owner, loop) &&
+            count_[0] >= machine.loop.aligned_row && !reads_result() &&
             exceeds_cache(machine, (is_reduction(owner) ? run.domain_of(owner) : size).elements() * run.siblings);
         has_streamed_ = has_streamed_ || streams;
         for (int s = 0; s < access_count_; ++s) cursors_[s] = {.at = 0, .next_row = stride(s, 1), .streams = streams};
