@@ -91,3 +91,14 @@ TEST_CASE("buffers are reused by lifetime, and equal layers share their code") {
     static_assert(detail::finished<deep>::get().bodies.size <= 2);
     agree<deep>({{{"n", 7}, {"m", 5}}});
 }
+
+constexpr void residual(in<float, n, m> x, in<float, m, m> w, out<float, n, m> y) {
+    tensor t = x;
+    for (int i = 0; i < 4; ++i) t = t + tanh(matmul(t, w));
+    y = t;
+}
+
+TEST_CASE("a layer that works in place shares its code with one that writes") {
+    static_assert(detail::finished<residual>::get().bodies.size == 1);
+    agree<residual>({{{"n", 7}, {"m", 5}}});
+}

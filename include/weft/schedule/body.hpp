@@ -13,7 +13,7 @@ struct instruction {
     element_type type;
     element_type carrier;  ///< a bool that comes from comparing floats stays a mask of their width
     bool uniform;          ///< computed once, ahead of the innermost loop. A uniform reduction folds across lanes.
-    store_mode mode;  ///< a store in place counts as a write, so that both share a body
+    store_mode mode;       ///< a store in place counts as a write, so that both share a body
     opcode code;
     const operation* op;
     int arity;

@@ -38,34 +38,49 @@ constexpr bool is_within_reach(const schedule& plan, const step& each, const pha
     return it.kind == access_kind::slot ? axis != none : has_unit_stride(plan, it, axis);
 }
 
+/// The axis along which a reduction of a matrix has its results, if all its bodies are light, and else `none`. Inlined,
+/// such a step can take a few results at a time through all its phases.
+constexpr int light_result_axis(const schedule& plan, const step& each) {
+    if (!is_reduction(each) || plan.shapes.data[each.shape].rank != 2) return none;
+    for (int p = each.first_phase; p < each.first_phase + each.phase_count; ++p)
+        if (plan.bodies.data[plan.phases.data[p].body].cost > target_of(plan).loop.light_cost) return none;
+    return !is_reduced(each, 0) ? 0 : !is_reduced(each, 1) ? 1 : none;
+}
+
 /// The extents up to which a step is inlined. The planner asks for static extents, and a call for the others.
 struct inlining_limits {
     std::int64_t elements;
     std::int64_t results;  ///< of a reduction
     std::int64_t short_row;
     std::int64_t short_rows;
+    std::int64_t flat_rows;      ///< so many need no room for totals
+    std::int64_t flat_elements;  ///< and may have this many elements
 
     WEFT_INLINE constexpr bool admit(std::int64_t columns, std::int64_t rows, std::int64_t result_count) const {
-        return columns * rows > 0 && columns * rows <= elements && result_count <= results &&
-               (columns > short_row || rows <= short_rows);
+        return columns * rows > 0 && (columns > short_row || rows <= short_rows) &&
+               ((columns * rows <= elements && result_count <= results) ||
+                (rows <= flat_rows && columns * rows <= flat_elements));
     }
 };
 
 constexpr inlining_limits inlining_limits_of(const schedule& plan, const step& each) {
     const target_record& machine = target_of(plan);
-    std::int64_t elements = machine.loop.inlined_elements;
+    std::int64_t staged = INT64_MAX;
     for (int p = 0; p < each.phase_count; ++p) {
         const phase& loop = plan.phases.data[each.first_phase + p];
         // The driver has better ways for a transposed operand with few rows or columns.
         int strips = plan.bodies.data[loop.body].loop.transposed != none ? 1 : 0;
         for (int s = 0; s < loop.access_count; ++s) strips += is_within_reach(plan, each, loop, s) ? 0 : 1;
-        if (strips > 0) elements = lesser(elements, strip_length(machine, strips));
+        if (strips > 0) staged = lesser(staged, strip_length(machine, strips));
     }
     const std::int64_t totals = lesser(machine.loop.inlined_totals, staging_capacity / 8);
-    return {.elements = elements,
+    const bool sums_columns = each.inner != none && light_result_axis(plan, each) == each.inner && staged == INT64_MAX;
+    return {.elements = lesser(machine.loop.inlined_elements, staged),
             .results = each.slots > 0 ? totals / each.slots : INT64_MAX,
             .short_row = each.kind == step_kind::loop ? machine.loop.short_row : 0,
-            .short_rows = machine.loop.inlined_short_rows};
+            .short_rows = machine.loop.inlined_short_rows,
+            .flat_rows = sums_columns ? lesser(machine.loop.carried_long_rows, machine.loop.carried_rows) : 0,
+            .flat_elements = machine.loop.inlined_flat_elements};
 }
 
 /// Whether code that was made for the access `model` serves `other`, once it is given the buffer of that.

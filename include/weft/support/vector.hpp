@@ -77,8 +77,8 @@ private:
     // `new T[count]` runs the default member initialisers on all the room, which costs g++ five times as much as
     // filling it. These versions let a constant evaluation assign to raw memory instead, as any program may at run
     // time.
-    static constexpr bool leaves_room_raw =
-        WEFT_DETAIL_GCC > 0 && WEFT_DETAIL_GCC < 15 && __is_trivially_copyable(T) && !__is_trivially_constructible(T);
+    static constexpr bool leaves_room_raw = WEFT_DETAIL_GCC > 0 && WEFT_DETAIL_GCC < 15 && __is_trivially_copyable(T) &&
+                                            !__is_trivially_constructible(T);
 
     static constexpr T* allocate(int count) {
         if constexpr (leaves_room_raw) return std::allocator<T>().allocate(static_cast<unsigned>(count));

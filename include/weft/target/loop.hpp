@@ -90,10 +90,13 @@ struct loop_tuning {
 
     /// Beyond this many elements, that time no longer counts.
     std::int64_t inlined_elements = 8192;
+    /// The same for a light reduction down a few rows, whose totals the driver would pass through memory three times.
+    /// Beyond this, threads may pay.
+    std::int64_t inlined_flat_elements = 1 << 15;
     /// The totals that an inlined reduction keeps on the stack.
     std::int64_t inlined_totals = 1024;
     /// With more short rows than this, a loop gains more from the driver's joining them.
-    std::int64_t inlined_short_rows = 16;
+    std::int64_t inlined_short_rows = 40;
     /// The distinct steps of a plan that are inlined. Each takes a tenth of a second or more to compile.
     int inlined_steps = 16;
     /// A step of run-time extents needs its driver too, so it is inlined only in a plan of at most this many kernels.
@@ -109,7 +112,8 @@ struct loop_tuning {
         for (const std::int64_t size :
              {joined_rows, ragged_row, joined_ragged_rows, short_reduction, aligned_row, carried_row_length,
               streaming_bytes, prefetch_distance, column_prefetch_distance, staging_bytes, chunk_terms, most_chunks,
-              totals_bytes, row_tile_bytes, column_tile_bytes, inlined_elements, inlined_totals, inlined_short_rows})
+              totals_bytes, row_tile_bytes, column_tile_bytes, inlined_elements, inlined_flat_elements, inlined_totals,
+              inlined_short_rows})
             if (size < 0 || size > most) return false;
         return true;
     }

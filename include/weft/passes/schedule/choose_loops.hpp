@@ -11,7 +11,8 @@ namespace weft::detail {
 
 /// What the choices depend on.
 struct body_survey {
-    int results = 0;        ///< stores and reductions
+    int results = 0;  ///< stores and reductions
+    bool stores = false;
     bool is_real = true;    ///< all its values are floating numbers or their masks
     bool has_wide = false;  ///< some value has eight bytes
     bool reduces = false;
@@ -28,6 +29,7 @@ struct body_survey {
             has_user_body = has_user_body || line.code == opcode::user;
             has_long_chains = has_long_chains || (line.act == action::apply && !line.uniform && line.op->interleaves);
             if (line.act == action::store || line.act == action::reduce) ++results;
+            stores = stores || line.act == action::store;
             if (line.act != action::reduce) continue;
             reduces = true;
             has_index = has_index || ops::finds_index(line.code);
@@ -85,7 +87,7 @@ private:
             loop.rows = row_blocking::column_totals;
         else if (use.is_stencil && code.cost <= limits_.moderate_cost) loop.rows = row_blocking::stencil;
         if (found.is_real && how_.has(gain::interleaving)) choose_vectors(code, found);
-        loop.tail = tail_of(code);
+        loop.tail = tail_of(code, found);
         const instruction& last = plan_.instructions.data[code.first + code.count - 1];
         if (found.reduces || !is_memory_bound || !is_floating(last.type) || size_of(last.type) != loop.lane_bytes)
             return;
@@ -93,13 +95,14 @@ private:
         loop.may_stream = found.results == 1 && use.may_stream && how_.has(gain::streaming);
     }
 
-    /// Masks cost a cheap body much of its time. A column's total would have to go down the rows for each element.
-    constexpr tail_strategy tail_of(const body& code) const {
+    /// A masked store costs a cheap body much of its time. A column's total would have to go down the rows for each
+    /// element.
+    constexpr tail_strategy tail_of(const body& code, const body_survey& found) const {
         if (code.loop.unroll == 1 || code.cost > limits_.moderate_cost) return tail_strategy::masked;
         if (code.cost > limits_.light_cost)
             return code.loop.unroll > 2 ? tail_strategy::whole_then_masked : tail_strategy::masked;
-        return code.loop.rows == row_blocking::single ? tail_strategy::whole_then_scalar
-                                                      : tail_strategy::whole_then_masked;
+        return code.loop.rows == row_blocking::single && found.stores ? tail_strategy::whole_then_scalar
+                                                                      : tail_strategy::whole_then_masked;
     }
 
     /// More vectors in flight hide more latency, and cost registers and code.

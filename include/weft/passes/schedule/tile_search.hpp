@@ -83,7 +83,8 @@ private:
     /// out at a fraction of the cost of a search.
     constexpr bool is_reused_soon(int first) {
         leave_rows(plan_.steps.data[first]);
-        const auto end = static_cast<int>(lesser<std::int64_t>(plan_.steps.size, first + std::int64_t{1} + limits_.lookahead));
+        const auto end =
+            static_cast<int>(lesser<std::int64_t>(plan_.steps.size, first + std::int64_t{1} + limits_.lookahead));
         for (int index = first + 1; index < end; ++index)
             if (gains(plan_.steps.data[index])) return true;
         return false;

@@ -61,6 +61,31 @@ TEST_CASE("dims choose between inlined code and the drivers at each call") {
     agree<statistics>(sizes);
 }
 
+template <class T>
+constexpr void down_columns(in<T, n, m> x, out<T, m> sums, out<T, m> tops) {
+    sums = sum<0>(x);
+    tops = max<0>(x);
+}
+
+constexpr target_record inlining_only_flat{.loop = {.inlined_elements = 1, .inlined_totals = 0}};
+
+TEST_CASE("the totals of a few rows stay in registers, however many columns there are") {
+    const std::initializer_list<dim_values> sizes = {
+        {{"n", 1}, {"m", 16}},  {{"n", 3}, {"m", 27}},   {{"n", 8}, {"m", 63}},  {{"n", 32}, {"m", 41}},
+        {{"n", 33}, {"m", 41}}, {{"n", 3}, {"m", 4107}}, {{"n", 9}, {"m", 1027}}};
+    agree<down_columns<float>>(sizes);
+    agree<down_columns<double>>(sizes);
+
+    floats x(3 * 59);
+    for (float next = 0; float& each : x) each = next++;
+    floats sums = nans(59), tops = nans(59);
+    program<down_columns<float>, tuned_for<inlining_only_flat>>()(x, sums, tops);
+    for (std::size_t j = 0; j < sums.size(); ++j) {
+        CHECK(sums[j] == 3 * x[59 + j]);
+        CHECK(tops[j] == x[118 + j]);
+    }
+}
+
 constexpr void network(params p, in<float, n, 24> x, out<float, n, 40> y) {
     y = softmax<1>(tanh(matmul(x, p.get<float, 24, 40>("w", init::normal(0, 0.2)))));
 }

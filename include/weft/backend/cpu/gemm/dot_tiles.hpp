@@ -71,12 +71,15 @@ WEFT_INLINE void dot_tile(const dot_operands& of, std::int64_t top, std::int64_t
     }
 }
 
-/// The columns from `first` up to `end` of the strip of `m` rows that starts at row `top`.
-template <class T, int Rows, int Columns, int Chains = 1>
-WEFT_ONE_COPY void shared_dot_tiles(const dot_operands& of, std::int64_t top, std::int64_t m, std::int64_t first,
+/// The columns from `first` up to `end` of the strip of `m` rows that starts at row `top`. With `IsWhole` they fill
+/// their last tile.
+template <class T, int Rows, int Columns, int Chains = 1, bool IsWhole = false>
+WEFT_ONE_COPY void shared_dot_tiles(const dot_operands& block, std::int64_t top, std::int64_t m, std::int64_t first,
                                     std::int64_t end) {
+    const dot_operands of = block;  // which the compiler would load again after each store
     for (; first < end; first += Columns)
-        dot_tile<T, Rows, Columns, Chains, (Rows > 1)>(of, top, first, m, lesser<std::int64_t>(Columns, end - first));
+        dot_tile<T, Rows, Columns, Chains, (Rows > 1)>(of, top, first, m,
+                                                       IsWhole ? Columns : lesser<std::int64_t>(Columns, end - first));
 }
 
 /// Runs the tiles that suit a strip of `m` x `n` sums. A static `m` beside a run-time `n` is a single row.
@@ -92,8 +95,8 @@ WEFT_INLINE void multiply_dot_strip(const dot_operands& of, std::int64_t top, M 
         // Below this K the micro-kernel uses one chain in any case, so both widths give the same bits.
         const bool is_short = of.k < 2 * dot_row_chains * width<T>;
         const std::int64_t wide = is_short ? n - n % wide_dot_row_nr<T> : 0;
-        if (wide > 0) shared_dot_tiles<T, 1, wide_dot_row_nr<T>>(of, top, m, 0, wide);
-        if (n - wide == 1) shared_dot_tiles<T, 1, 1, dot_row_chains>(of, top, m, wide, n);
+        if (wide > 0) shared_dot_tiles<T, 1, wide_dot_row_nr<T>, 1, true>(of, top, m, 0, wide);
+        if (n - wide == 1) shared_dot_tiles<T, 1, 1, dot_row_chains, true>(of, top, m, wide, n);
         else if (n > wide) shared_dot_tiles<T, 1, dot_row_nr<T>, dot_row_chains>(of, top, m, wide, n);
     } else {
         // A last column alone would waste most of a tile, so it and the tile before it make two narrow ones.

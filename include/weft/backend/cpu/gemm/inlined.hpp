@@ -73,6 +73,12 @@ private:
         (plain == write_mode || (plain == add_to_mode && !may_use_dots)) &&
         (form.c_n == none || has_unit_stride(Plan, Plan.accesses[result_access], form.c_n));
 
+    /// Field by field. g++ would copy a whole plane with loads that are wider than the stores before them, which
+    /// stalls.
+    WEFT_INLINE static plane copied(const plane& p) {
+        return {.at = p.at, .next_column = p.next_column, .next_row = p.next_row};
+    }
+
     WEFT_INLINE static gemm_problem problem_of(const frame& call) {
         return {.a = plane_of<Plan, own.first_access + form.a, form.a_k, form.a_m>(call),
                 .b = plane_of<Plan, own.first_access + form.b, form.b_n, form.b_k>(call),
@@ -93,10 +99,11 @@ private:
             const product_kernel kernel = choose_kernel<T>(own, form, tuning, it);
             const bool suits_dots = kernel == product_kernel::dot || kernel == product_kernel::dot_by_rows;
             if (!may_use_outer || (suits_dots && it.b.next_row == size))
-                return multiply_dots<T, has_few_rows>({.c = c, .a = it.a, .b = it.b, .k = it.k}, m, n);
+                return multiply_dots<T, has_few_rows>({.c = copied(c), .a = copied(it.a), .b = copied(it.b), .k = it.k},
+                                                      m, n);
         }
         if constexpr (may_use_outer) {
-            tile_operands block{.c = c, .a = it.a, .b = it.b, .k = it.k};
+            tile_operands block{.c = copied(c), .a = copied(it.a), .b = copied(it.b), .k = it.k};
             if (is_plain && plain == add_to_mode) block.mode = sums_mode::add;
             if constexpr (is_cached) {
                 block.b = cache.at(call.buffers[own.working_memory].origin, 0, 0);

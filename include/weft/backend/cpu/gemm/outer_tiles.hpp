@@ -263,8 +263,9 @@ WEFT_INLINE void multiply_rows(const tile_operands& block, std::int64_t m, std::
     for (std::int64_t top = 0; top < m; ++top) {
         const std::int64_t first = n >= row_vectors * width<T> ? shared_row_tiles<T>(block, top, n) : 0;
         const std::int64_t rest = n - first;
-        if (rest > row_vectors / 2 * width<T>) shared_tile<T, 1, row_vectors>(block, top, first, 1, rest);
-        else if (rest > width<T>) shared_tile<T, 1, row_vectors / 2>(block, top, first, 1, rest);
+        if (rest > 5 * width<T>) shared_tile<T, 1, row_vectors>(block, top, first, 1, rest);
+        else if (rest > 3 * width<T>) shared_tile<T, 1, 5>(block, top, first, 1, rest);
+        else if (rest > width<T>) shared_tile<T, 1, 3>(block, top, first, 1, rest);
         else if (rest > 0) shared_tile<T, 1, 1>(block, top, first, 1, rest);
     }
 }

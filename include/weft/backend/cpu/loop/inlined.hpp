@@ -21,27 +21,24 @@ public:
 
     WEFT_INLINE static void run(const frame& call) {
         alignas(64) char slots[own.slots > 0 ? static_cast<unsigned>(8 * own.slots * most_results) : 1];
-        const cursor local{.at = address_of(slots), .next_row = 0};
-        const std::int64_t all = results(call);
-        if constexpr (has_single_results) {
-            // A load cannot take its value from a masked store without waiting for the cache. So the results that fill
-            // no whole vector go through all phases one by one, with their totals in registers.
-            const bool is_tall = kept == own.inner && extent<other_than(kept)>(call) > tuning.carried_rows;
-            std::int64_t done = is_tall ? all : all & -width<float>;
-            if (done > 0) run_tile<false>(call, {.local = local, .first = 0, .results = done});
-            WEFT_ROLLED for (; done < all; ++done) {
-                alignas(8) char totals[static_cast<unsigned>(8 * own.slots)];
-                run_tile<true>(call, {.local = {.at = address_of(totals), .next_row = 0}, .first = done, .results = 1});
-            }
+        const tile all = whole(call, {.at = address_of(slots), .next_row = 0});
+        if constexpr (light_result_axis(Plan, own) == none) {
+            run_tile(call, all);
         } else {
-            run_tile<false>(call, {.local = local, .first = 0, .results = all});
+            const bool is_tall = kept == own.inner && all.terms > tuning.carried_rows;
+            std::int64_t first = 0;
+            if constexpr (kept == own.inner)
+                if (!is_tall) first = run_in_registers<two_vectors>(call, all);
+            // A load cannot take its value from a masked store without waiting for the cache. So the results that fill
+            // no whole vector go through all phases one by one.
+            const std::int64_t done = is_tall ? all.results : all.results & -width<float>;
+            if (done > first) run_tile(call, all.part(first, done));
+            run_in_registers<1>(call, all.part(done, all.results));
         }
     }
 
     /// The epilogue of a product, on all its `sums`.
-    WEFT_INLINE static void run_on(const frame& call, cursor sums) {
-        run_tile<false>(call, {.local = sums, .first = 0, .results = results(call)});
-    }
+    WEFT_INLINE static void run_on(const frame& call, cursor sums) { run_tile(call, whole(call, sums)); }
 
 private:
     static constexpr step own = Plan.steps.data[Step];
@@ -59,7 +56,10 @@ private:
         return greater_of<std::int64_t>(are_static(a, b) ? lesser(declared(a) * declared(b), limit) : limit, 1);
     }
 
-    static constexpr std::int64_t most_results = room_along(if_kept(0), if_kept(1), limits.results);
+    /// Of one tile. A flat step exceeds the limits, but leaves at most a vector of results to such a tile.
+    static constexpr std::int64_t most_results =
+        room_along(if_kept(0), if_kept(1), greater_of<std::int64_t>(limits.results, width<float>));
+    static constexpr std::int64_t most_columns = greater_of<std::int64_t>(limits.elements, width<float>);
 
     /// The axis along which a reduction of a matrix has its results, if any.
     static constexpr int kept = !is_reduction(own) || domain.rank < 2 ? none : greater_of(if_kept(0), if_kept(1));
@@ -67,16 +67,30 @@ private:
     template <int Phase>
     static constexpr bool is_light = Plan.bodies.data[Plan.phases.data[Phase].body].cost <= tuning.light_cost;
 
-    static constexpr bool has_single_results = []<int... Ps>(std::integer_sequence<int, Ps...>) {
-        return kept != none && (is_light<own.first_phase + Ps> && ...);
-    }(indices<own.phase_count>{});
+    /// The columns of one iteration of a light loop with column totals.
+    static constexpr int two_vectors = 2 * lanes_of(Plan.bodies.data[Plan.phases.data[own.first_phase].body].loop);
 
     /// Some results of a step, and the memory on the stack for their totals or sums.
     struct tile {
         cursor local;
         std::int64_t first;
         std::int64_t results;
+        std::int64_t terms;  ///< of each result, if an axis is `kept`
+
+        WEFT_INLINE tile part(std::int64_t from, std::int64_t end) const {
+            return {.local = local, .first = from, .results = end - from, .terms = terms};
+        }
     };
+
+    WEFT_INLINE static tile whole(const frame& call, cursor local) {
+        return {.local = local, .first = 0, .results = results(call), .terms = extent<other_than(kept)>(call)};
+    }
+
+    template <int Axis>
+    WEFT_INLINE static std::int64_t count_along([[maybe_unused]] const frame& call, [[maybe_unused]] const tile& part) {
+        if constexpr (kept == none || Axis == none) return extent<Axis>(call);
+        else return Axis == kept ? part.results : part.terms;
+    }
 
     template <int Axis>
     WEFT_INLINE static std::int64_t extent(const frame& call) {
@@ -145,31 +159,46 @@ private:
         }
     };
 
-    template <bool IsSingle>
-    WEFT_INLINE static void run_tile(const frame& call, const tile& part) {
-        run_phases<IsSingle>(call, part, indices<own.phase_count>{});
+    /// Takes `Count` results at a time through all phases, with their totals in registers. Returns how far that went.
+    template <int Count>
+    WEFT_INLINE static std::int64_t run_in_registers(const frame& call, const tile& all) {
+        std::int64_t first = all.first;
+        WEFT_ROLLED for (; first + Count <= all.first + all.results; first += Count) {
+            alignas(Count > 1 ? 64 : 8) char totals[static_cast<unsigned>(8 * own.slots * Count)];
+            run_tile<Count>(call, {.local = {.at = address_of(totals), .next_row = 0},
+                                   .first = first,
+                                   .results = Count,
+                                   .terms = all.terms});
+        }
+        return first;
     }
 
-    template <bool IsSingle, int... Ps>
+    /// `Most` bounds the results of the tile, if that is known.
+    template <std::int64_t Most = INT64_MAX>
+    WEFT_INLINE static void run_tile(const frame& call, const tile& part) {
+        run_phases<Most>(call, part, indices<own.phase_count>{});
+    }
+
+    template <std::int64_t Most, int... Ps>
     WEFT_INLINE static void run_phases(const frame& call, const tile& part, std::integer_sequence<int, Ps...>) {
-        (run_phase<IsSingle, own.first_phase + Ps>(call, part,
-                                                   indices<Plan.phases.data[own.first_phase + Ps].access_count>{}),
+        (run_phase<Most, own.first_phase + Ps>(call, part,
+                                               indices<Plan.phases.data[own.first_phase + Ps].access_count>{}),
          ...);
     }
 
-    template <bool IsSingle, int Phase, int... Accesses>
+    template <std::int64_t Most, int Phase, int... Accesses>
     WEFT_INLINE static void run_phase(const frame& call, const tile& part, std::integer_sequence<int, Accesses...>) {
         constexpr phase each = Plan.phases.data[Phase];
         constexpr int down = each.per_result ? none : other_than(each.inner);
         using code = loop<Plan, each.body>;
-        const std::int64_t columns = kept != none && each.inner == kept ? part.results : extent<each.inner>(call);
-        const std::int64_t rows = kept != none && down == kept ? part.results : extent<down>(call);
+        const std::int64_t columns = count_along<each.inner>(call, part);
+        const std::int64_t rows = count_along<down>(call, part);
         struct : operand<Phase, down, Accesses>... {
         } all;
         const cursor cursors[] = {static_cast<operand<Phase, down, Accesses>&>(all).open(call, part, columns, rows)...};
         if constexpr (code::is_worth_inlining && (is_light<Phase> || are_static(each.inner, down))) {
             constexpr std::int64_t longest =
-                IsSingle && each.inner == kept ? 1 : room_along(each.inner, none, limits.elements);
+                Most != INT64_MAX && each.inner == kept ? Most : room_along(each.inner, none, most_columns);
             code::template run_inlined<longest>(cursors, columns, rows);
         } else {
             constexpr kernel_function run_kernel = code::functions().run;

@@ -60,9 +60,9 @@ public:
                 if (streams || columns >= limits.aligned_row) head = (-at[choices.aligned] & 63) / choices.lane_bytes;
             std::int64_t column = 0;
             do {
-                const std::int64_t end = lesser(columns, column < head   ? head
-                                                         : has_stretches ? column + longest_stretch
-                                                                         : columns);
+                const std::int64_t end = lesser(columns, may_align && column < head ? head
+                                                         : has_stretches            ? column + longest_stretch
+                                                                                    : columns);
                 if constexpr (text.folds_lanes) code::start_totals(file, indices<1>{});
                 if constexpr (may_stream)
                     for (; streams && column >= head && column + line <= end; column += line) {
@@ -71,6 +71,8 @@ public:
                         WEFT_UNROLLED for (int i = 0; i < line; i += lanes)
                             code::template run<transfer_kind::streaming>(file, at, 0, column + i, lanes, indices<1>{});
                     }
+                if constexpr (choices.rows == row_blocking::transposed)
+                    for (; block == 1 && column + lanes <= end; column += lanes) iterate_on_strip(file, at, column);
                 if constexpr (choices.tail != tail_strategy::padded && Longest >= stride)
                     if (column + stride <= end) {
                         if constexpr (text.folds_lanes) code::start_totals(file, indices<in_flight>{});
@@ -277,9 +279,6 @@ private:
                 operand = square[row];
                 run_in_block<How, 1>(file, at, pitches, column, count);
             }
-        } else if (How == transfer_kind::whole && pitch == sizeof(T)) {  // the driver has copied it to a strip
-            operand = vec<T>::load(element(at[choices.transposed], column));
-            run_vectors<How, 1>(file, at, column, count);
         } else {
             // What the squares leave at the edges goes one element at a time.
             WEFT_ROLLED do {
@@ -292,6 +291,15 @@ private:
             }
             while (--height > 0);
         }
+    }
+
+    /// One vector of a row, where the driver has copied the transposed access to a strip.
+    WEFT_INLINE static void iterate_on_strip(auto* file, const address* at, std::int64_t column) {
+        constexpr element_type type = text.lines[text.transposed_load].type;
+        using T = element_t<type>;
+        value_in<type, type>(file[text.transposed_load][0]) =
+            vec<T>::load(pointer_to<T>(at[choices.transposed]) + column);
+        run_vectors<transfer_kind::whole, 1>(file, at, column, lanes);
     }
 
     /// The processor's own prefetcher does not look far enough for a loop that waits for main memory.
