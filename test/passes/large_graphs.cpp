@@ -53,6 +53,19 @@ TEST_CASE("hundreds of writes to single elements plan within the limits of a com
     CHECK(plan<element_writes<300>>.temporaries == 0);
 }
 
+constexpr void rows_and_pairs(in<double, 300, n> x, out<double, 300, n> y) {
+    y = x;
+    for (int i = 0; i < 299; ++i) {
+        y(i) += x(i);
+        y(window<2>(i)) *= 0.5;
+    }
+}
+
+TEST_CASE("so do hundreds of writes of different sizes that overlap") {
+    CHECK(plan<rows_and_pairs>.temporaries == 0);
+    checked_plan(rows_and_pairs);
+}
+
 TEST_CASE("thousands of elements are written, and then read together") {
     CHECK(checked_plan(element_writes<3000>).requirements.size == 0);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <weft/ir/box_index.hpp>
 #include <weft/ir/samples.hpp>
-#include <weft/schedule/box_index.hpp>
 #include <weft/schedule/sizes.hpp>
 
 // The verifier's record of all writes. It compares regions by numbers, at sample extents, where the passes compare

@@ -3,7 +3,7 @@
 #include <utility>
 #include <weft/backend/cpu/gemm/extents.hpp>
 #include <weft/backend/cpu/gemm/micro_kernels.hpp>
-#include <weft/backend/cpu/loop/staging.hpp>
+#include <weft/backend/cpu/runtime/staging.hpp>
 #include <weft/backend/cpu/simd/folds.hpp>
 
 // Covers a block of C with tiles of the dot-product micro-kernel. Static extents get tiles of their exact shape,

@@ -2,7 +2,7 @@
 
 #include <weft/backend/cpu/gemm/extents.hpp>
 #include <weft/backend/cpu/gemm/micro_kernels.hpp>
-#include <weft/backend/cpu/loop/staging.hpp>
+#include <weft/backend/cpu/runtime/staging.hpp>
 
 // Covers a block of C with tiles of the outer-product micro-kernel. Static extents get tiles of their exact shape,
 // inlined. Run-time extents get the nearest of a few tiles that the whole program shares.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/backend/cpu/loop/staging.hpp>
 #include <weft/backend/cpu/runtime/context.hpp>
+#include <weft/backend/cpu/runtime/staging.hpp>
 #include <weft/backend/cpu/simd/rows.hpp>
 
 // The driver of gather and scatter. It moves a whole row at a time where that shares its indices.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <utility>
-#include <weft/backend/cpu/loop/staging.hpp>
+#include <weft/backend/cpu/runtime/staging.hpp>
 #include <weft/schedule/strides.hpp>
 
 // Where an access of an inlined step lies. All that the plan knows of it is a constant, and the call adds the rest.

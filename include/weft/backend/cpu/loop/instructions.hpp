@@ -2,9 +2,9 @@
 
 #include <utility>
 #include <weft/backend/cpu/loop/argmax.hpp>
-#include <weft/backend/cpu/loop/cursor.hpp>
 #include <weft/backend/cpu/loop/register_file.hpp>
 #include <weft/backend/cpu/math/elementary.hpp>
+#include <weft/backend/cpu/runtime/cursor.hpp>
 #include <weft/ops/reduction.hpp>
 
 // The code of each kind of instruction. Its functions take a register `file`, the instruction as `line` and its

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/backend/cpu/loop/staging.hpp>
 #include <weft/backend/cpu/runtime/context.hpp>
+#include <weft/backend/cpu/runtime/staging.hpp>
 #include <weft/schedule/cost.hpp>
 #include <weft/schedule/inlining.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/backend/cpu/loop/cursor.hpp>
+#include <weft/backend/cpu/runtime/cursor.hpp>
 #include <weft/backend/location.hpp>
 #include <weft/schedule/workspace.hpp>
 

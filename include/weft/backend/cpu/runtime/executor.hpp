@@ -1,8 +1,8 @@
 #pragma once
 
 #include <type_traits>
-#include <weft/backend/cpu/loop/staging.hpp>
 #include <weft/backend/cpu/runtime/overlap.hpp>
+#include <weft/backend/cpu/runtime/staging.hpp>
 #include <weft/backend/cpu/runtime/tile_loop.hpp>
 #include <weft/backend/scan_ports.hpp>
 

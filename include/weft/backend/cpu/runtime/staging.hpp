@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/backend/cpu/loop/cursor.hpp>
+#include <weft/backend/cpu/runtime/cursor.hpp>
 #include <weft/backend/cpu/simd/shuffles.hpp>
 
 // Copies between strided memory and the packed strips that kernels work on.

@@ -79,4 +79,36 @@ private:
     int rank_ = 0;
 };
 
+/// A `box_index` that takes one box at a time. It keeps one index for each binary digit of their number, so a box is
+/// sorted again only a logarithmic number of times.
+class growing_box_index {
+public:
+    /// Boxes are numbered as they come. Beyond its `rank` a box has the bounds 0.
+    constexpr void add(const bounds& box, int rank) {
+        boxes_.push(box);
+        rank_ = greater_of(rank_, rank);
+        const int count = boxes_.size & -boxes_.size;
+        vector<bounds> latest;
+        latest.borrow(boxes_.data + boxes_.size - count, count);
+        digits_[__builtin_ctz(static_cast<unsigned>(count))] = box_index(latest, rank_);
+    }
+
+    /// Calls `f` with the number of each box that meets `query`, and of a few others.
+    template <class Function>
+    constexpr void for_each(const bounds& query, const Function& f) const {
+        for (int end = boxes_.size; end > 0; end &= end - 1) {
+            const int first = end & (end - 1);
+            digits_[__builtin_ctz(static_cast<unsigned>(end))].any_of(query, [&](int number) {
+                f(first + number);
+                return false;
+            });
+        }
+    }
+
+private:
+    vector<bounds> boxes_;
+    box_index digits_[20];  ///< a graph has far fewer than a million views
+    int rank_ = 0;
+};
+
 }  // namespace weft::detail
