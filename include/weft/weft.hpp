@@ -7,6 +7,9 @@
 
 WEFT_BEGIN_HEADER
 
+// So does this, for the error about a missing derivative.
+#include <weft/ops/derivative.hpp>
+
 #include <weft/derive/grad.hpp>
 #include <weft/derive/steering.hpp>
 #include <weft/exec/plan.hpp>

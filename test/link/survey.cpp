@@ -55,8 +55,8 @@ WEFT_EXPORT(small, small, x, mask, y);
 WEFT_EXPORT(train, (with_executor<train, pool>), p, rows, total);
 WEFT_EXPORT_STORE(model);
 
-float survey(weights& store, std::span<std::byte> memory) {
-    const npy_array<float> images = load_npy<float>("images.npy");
+float survey(weights& store, std::span<std::byte> memory, const std::filesystem::path& file) {
+    const npy_array<float> images = load_npy<float>(file);
     float y[4] = {};
     program<infer> borrowing(memory, exclusive);
     program<infer> run = std::move(borrowing);
@@ -66,6 +66,6 @@ float survey(weights& store, std::span<std::byte> memory) {
     run(copy, images, y);
     program<infer, reference>()(store, images, y);
     store.set("y", y, {4});
-    save_npy(y, "y.npy");
+    save_npy(y, file);
     return store.get<float>("y")[0];
 }

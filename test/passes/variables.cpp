@@ -1,4 +1,5 @@
 #include <harness/agree.hpp>
+#include <harness/operations.hpp>
 
 using namespace weft;
 using namespace harness;
@@ -258,4 +259,20 @@ TEST_CASE("a gather or a scatter that replaces a variable is made in it, behind 
     CHECK(std::vector{picked, counts} == std::vector<floats>{{8, 9}, {5, 6, 7}});
     run(floats{1, 2, 3}, longs{2, 2}, picked, counts);
     CHECK(std::vector{picked, counts} == std::vector<floats>{{3, 3}, {0, 0, 2}});
+}
+
+TEST_CASE("work on weights stays cached when its result is added to state ahead of an index") {
+    static constexpr auto f = [](params p, in<float, m> table, indices i, acc<float, 2> total, out<float, n> picked) {
+        total += op<mirror<mode::write, mode::add_to>>(p.get<float, 2>("w", init::constant(3)));
+        picked = take<0>(table, i);
+    };
+    weights store;
+    program<f> run;
+    run.initialize(store);
+    floats total{1, 2}, picked = nans(1);
+    stores.clear();
+    for (int call = 0; call < 2; ++call) run(store, floats{7, 8}, longs{1}, total, picked);
+    CHECK(modes_used() == "write");
+    CHECK(names_index(run.try_run(store, floats{7, 8}, longs{2}, total, picked), "2"));
+    CHECK(total == floats{13, 14});
 }

@@ -25,20 +25,23 @@ public:
 
 private:
     /// Nodes with a `must`, and calls that are paired with a sum into state, count so that they keep their modes.
+    /// Hoisted work writes no state, and has to stay in one piece at the front.
     constexpr int first_possible_write() const {
         int first = g_.nodes.size;
+        int hoisted_end = g_.ports.size;
         bool writes = false;
         for (int id = 0; id < g_.nodes.size; ++id) {
             const node& n = g_.nodes.data[id];
             const bool is_write = is_mutation(n.kind) && is_state(g_, origins.data[id]);
             writes = writes || is_write;
+            if (n.flags.invariant) hoisted_end = id + 1;
             if (is_write || (n.flags.demands & (add_to_mode | in_place_mode)) != 0)
                 first = lesser(first, maker_of(g_, id));
             if (n.role == node_role::accumulates && is_state(g_, origins[beneath(g_, accumulator_of(n))]))
                 first = lesser(first, maker_of(g_, addend_of(n)));
             if (is_write && n.kind == family::insert_slice) first = lesser(first, start_of_indexed(n.operand[1]));
         }
-        return writes ? greater_of(first, g_.ports.size) : none;
+        return writes ? greater_of(first, hoisted_end) : none;
     }
 
     /// Where the making of a gathered or scattered value starts. Checking its indices costs less than holding it back.
