@@ -20,6 +20,8 @@ NAMES_AVX2 = re.compile(r"isa_avx2|5xsimd.*(avx|fma3)")
 # A rewrite of a graph is emitted because an operation's table points to it, but it runs only in the compiler.
 REWRITE = re.compile(r"^_ZN4weft6detail[0-9]+[a-z_]+ERNS0_(5graph|7builder|6tracer)E")
 
+HANDLES_FILES = re.compile(r"(6detail|_)2io[0-9]|14exported_store.*E4(load|save)E")
+
 
 def output_of(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
@@ -56,9 +58,7 @@ def running(callees):
     reached = set(waiting)
     while waiting:
         name = waiting.pop()
-        fresh = {
-            each for each in callees[name] - reached if "4weft" in each or not re.search("(6detail|_)2io[0-9]", name)
-        }
+        fresh = {each for each in callees[name] - reached if "4weft" in each or not HANDLES_FILES.search(name)}
         reached |= fresh
         waiting += fresh
     return reached

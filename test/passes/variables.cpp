@@ -262,17 +262,23 @@ TEST_CASE("a gather or a scatter that replaces a variable is made in it, behind 
 }
 
 TEST_CASE("work on weights stays cached when its result is added to state ahead of an index") {
-    static constexpr auto f = [](params p, in<float, m> table, indices i, acc<float, 2> total, out<float, n> picked) {
-        total += op<mirror<mode::write, mode::add_to>>(p.get<float, 2>("w", init::constant(3)));
+    static constexpr auto f = [](params p, in<float, m> table, indices i, acc<float, 2> total, out<float, n> picked,
+                                 out<float, 2> y) {
+        // This counts as invariant only once the write below has been given a copy.
+        const auto scaled = 3 * p.get<float, 2>("w", init::constant(1));
+        total += foo(scaled);
+        tensor changed = scaled;
+        changed(0) = table(0);
+        y = changed + flip<0>(scaled);
         picked = take<0>(table, i);
     };
     weights store;
     program<f> run;
     run.initialize(store);
-    floats total{1, 2}, picked = nans(1);
+    floats total{1, 2}, picked = nans(1), y = nans(2);
     stores.clear();
-    for (int call = 0; call < 2; ++call) run(store, floats{7, 8}, longs{1}, total, picked);
+    for (int call = 0; call < 2; ++call) run(store, floats{7, 8}, longs{1}, total, picked, y);
     CHECK(modes_used() == "write");
-    CHECK(names_index(run.try_run(store, floats{7, 8}, longs{2}, total, picked), "2"));
+    CHECK(names_index(run.try_run(store, floats{7, 8}, longs{2}, total, picked, y), "2"));
     CHECK(total == floats{13, 14});
 }
