@@ -64,9 +64,11 @@ public:
     template <bool HasThreads, class... Arguments>
     WEFT_INLINE status call(const team& threads, Arguments&... arguments) {
         note(team_.size, threads.size, dirty_.changed);
-        team_.least_work = static_cast<double>(target_of(Plan).threads.least_work);
-        team_.launch = threads.launch;
-        team_.pool = threads.pool;
+        if constexpr (HasThreads) {
+            team_.least_work = static_cast<double>(target_of(Plan).threads.least_work);
+            team_.launch = threads.launch;
+            team_.pool = threads.pool;
+        }
         const int contradicted = record_call(arguments...);
         if constexpr ((is_session<Arguments> || ...)) {
             status outcome = prepare<HasThreads>(contradicted);

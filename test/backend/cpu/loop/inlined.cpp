@@ -24,6 +24,7 @@ TEST_CASE("static extents get code of their own") {
     agree<layer<13, 5, 27>>({{}});
     agree<layer<1, 37, 3>>({{}});
     agree<layer<1, 12, 67>>({{}});
+    agree<layer<2, 7, 20>>({{}});
 }
 
 constexpr void statistics(in<float, n, m> x, in<float, m, n> other, out<float, n, m> y, out<float, m> tops) {

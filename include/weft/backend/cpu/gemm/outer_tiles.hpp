@@ -176,7 +176,7 @@ WEFT_INLINE void outer_product_tile(const tile_operands& of, const B& b, std::in
             add_outer_products<1, 4>(sums, quad_a<T>{pointer_to<T>(a.rows.at[0])}, b, of.k);
         else add_outer_products(sums, a, b, of.k);
     } else {
-        add_outer_products<IsStatic ? chains_for(Rows * Vectors) : 1>(sums, a, b, of.k);
+        add_outer_products<IsStatic ? chains_for(Rows * Vectors) : 1, IsStatic && (Rows > 1) ? 2 : 1>(sums, a, b, of.k);
     }
 
     const bool adds = of.mode == sums_mode::add;

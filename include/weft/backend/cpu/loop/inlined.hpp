@@ -173,20 +173,20 @@ private:
         return first;
     }
 
-    /// `Most` bounds the results of the tile, if that is known.
-    template <std::int64_t Most = INT64_MAX>
+    /// `Count` is that of the tile's results, if it is a constant.
+    template <std::int64_t Count = INT64_MAX>
     WEFT_INLINE static void run_tile(const frame& call, const tile& part) {
-        run_phases<Most>(call, part, indices<own.phase_count>{});
+        run_phases<Count>(call, part, indices<own.phase_count>{});
     }
 
-    template <std::int64_t Most, int... Ps>
+    template <std::int64_t Count, int... Ps>
     WEFT_INLINE static void run_phases(const frame& call, const tile& part, std::integer_sequence<int, Ps...>) {
-        (run_phase<Most, own.first_phase + Ps>(call, part,
-                                               indices<Plan.phases.data[own.first_phase + Ps].access_count>{}),
+        (run_phase<Count, own.first_phase + Ps>(call, part,
+                                                indices<Plan.phases.data[own.first_phase + Ps].access_count>{}),
          ...);
     }
 
-    template <std::int64_t Most, int Phase, int... Accesses>
+    template <std::int64_t Count, int Phase, int... Accesses>
     WEFT_INLINE static void run_phase(const frame& call, const tile& part, std::integer_sequence<int, Accesses...>) {
         constexpr phase each = Plan.phases.data[Phase];
         constexpr int down = each.per_result ? none : other_than(each.inner);
@@ -198,8 +198,10 @@ private:
         const cursor cursors[] = {static_cast<operand<Phase, down, Accesses>&>(all).open(call, part, columns, rows)...};
         if constexpr (code::is_worth_inlining && (is_light<Phase> || are_static(each.inner, down))) {
             constexpr std::int64_t longest =
-                Most != INT64_MAX && each.inner == kept ? Most : room_along(each.inner, none, most_columns);
-            code::template run_inlined<longest>(cursors, columns, rows);
+                Count != INT64_MAX && each.inner == kept ? Count : room_along(each.inner, none, most_columns);
+            constexpr bool is_exact =
+                kept != none && each.inner == kept ? Count != INT64_MAX : declared(each.inner) == longest;
+            code::template run_inlined<longest, is_exact>(cursors, columns, rows);
         } else {
             constexpr kernel_function run_kernel = code::functions().run;
             run_kernel(cursors, columns, rows);

@@ -37,13 +37,19 @@ public:
     }
 
     /// The caller promises rows of at most `Longest` columns, and the parts that only longer ones need are left out.
-    /// Any such bound also promises that the accesses lie in the cache.
-    template <std::int64_t Longest>
+    /// Any such bound also promises that the accesses lie in the cache. With `IsExact` the rows have just that length.
+    template <std::int64_t Longest, bool IsExact = false>
     WEFT_INLINE static void run_inlined(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
         constexpr bool is_cached = Longest != any_length;
         constexpr bool may_stream = choices.may_stream && !is_cached;
         constexpr bool may_align = choices.aligned != none && (may_stream || Longest >= limits.aligned_row);
         constexpr bool has_stretches = text.folds_lanes && Longest > longest_stretch;
+        constexpr bool is_short = IsExact && Longest <= 2 * stride;
+        // The processor overlaps so few vectors by itself, and the next step can start on the first one sooner.
+        constexpr bool goes_singly = is_short && takes_whole_vectors && text.reductions.count == 0;
+        // Half a vector needs no mask. A total takes its terms in the order in which the driver would give them.
+        constexpr bool ends_in_half = IsExact && Longest % lanes == lanes / 2 && !text.folds_lanes;
+        constexpr bool has_scalar_tail = prefers_scalar_tail && !ends_in_half;
         const bool streams = may_stream && accesses[may_stream ? choices.aligned : 0].streams;
         const std::int64_t block = streams ? 1 : block_height(accesses, columns);
         [[maybe_unused]] address upcoming = is_cached ? 0 : accesses[0].upcoming;
@@ -73,21 +79,21 @@ public:
                     }
                 if constexpr (choices.rows == row_blocking::transposed)
                     for (; block == 1 && column + lanes <= end; column += lanes) iterate_on_strip(file, at, column);
-                if constexpr (choices.tail != tail_strategy::padded && Longest >= stride)
+                if constexpr (choices.tail != tail_strategy::padded && Longest >= stride && !goes_singly)
                     if (column + stride <= end) {
                         if constexpr (text.folds_lanes) code::start_totals(file, indices<in_flight>{});
                         do {
                             if constexpr (text.folds_lanes) prefetch_next(upcoming, unroll * int{sizeof(vec<float>)});
                             iterate<transfer_kind::whole, unroll, is_cached>(file, at, pitches, height, column, lanes);
-                            column = opaque(column + stride);
+                            column = opaque<is_short>(column + stride);
                         } while (column + stride <= end);
                         if constexpr (text.folds_lanes) code::template join_totals<in_flight>(file);
                     }
                 if constexpr (takes_whole_vectors && Longest >= lanes)
-                    WEFT_ROLLED for (; column + lanes <= end; column = opaque(column + lanes))
+                    WEFT_ROLLED for (; column + lanes <= end; column = opaque<is_short>(column + lanes))
                         iterate<transfer_kind::whole, 1, is_cached>(file, at, pitches, height, column, lanes);
                 if constexpr (has_scalar_tail) {
-                    WEFT_ROLLED for (; column < end; column = opaque(column + 1))
+                    WEFT_ROLLED for (; column < end; column = opaque<is_short>(column + 1))
                         iterate_partly(file, at, pitches, height, column, 1);
                 } else if constexpr (has_one_partial_vector) {
                     // Without a head all rows end alike, and the compiler makes their mask once.
@@ -121,7 +127,8 @@ private:
     static constexpr int interleave = lesser(choices.interleave, unroll);
     static constexpr int stride = unroll * lanes;
     static constexpr std::int64_t any_length = INT64_MAX;
-    static constexpr bool has_scalar_tail = choices.tail == tail_strategy::whole_then_scalar && sizeof(vec<float>) < 64;
+    static constexpr bool prefers_scalar_tail =
+        choices.tail == tail_strategy::whole_then_scalar && sizeof(vec<float>) < 64;
     static constexpr bool takes_whole_vectors =
         choices.tail == tail_strategy::whole_then_masked || choices.tail == tail_strategy::whole_then_scalar;
     static constexpr bool has_one_partial_vector =
@@ -181,9 +188,11 @@ private:
         else ((at[Accesses] = accesses[Accesses].at + row * accesses[Accesses].next_row), ...);
     }
 
-    /// g++ would give each access a pointer of its own to advance. A column that it knows, it had better see.
+    /// g++ would give each access a pointer of its own to advance. A column that it knows, or that of a loop
+    /// which it can unroll whole, it had better see.
+    template <bool IsShort>
     WEFT_INLINE static std::int64_t opaque(std::int64_t column) {
-        return __builtin_constant_p(column) ? column : in_register(column);
+        return IsShort || __builtin_constant_p(column) ? column : in_register(column);
     }
 
     WEFT_INLINE static void iterate_partly(auto* file, address* at, [[maybe_unused]] const row_pitches& pitches,

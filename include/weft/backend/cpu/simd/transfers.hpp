@@ -38,6 +38,14 @@ WEFT_INLINE vec<T> keep_last(vec<T> value, std::int64_t count, T filler) {
     return select(first_lanes<T>(width<T> - static_cast<int>(count)), vec<T>(filler), value);
 }
 
+/// Half a vector, with its first element in the other lanes. Unlike a masked load, it can take a recent store's value.
+template <class T, int... Lanes>
+WEFT_INLINE vec<T> load_half(const T* from, std::integer_sequence<int, Lanes...>) {
+    typename raw<T, width<T> / 2>::type half;
+    __builtin_memcpy(&half, from, sizeof half);
+    return __builtin_bit_cast(vec<T>, __builtin_shufflevector(half, half, (Lanes < width<T> / 2 ? Lanes : 0)...));
+}
+
 /// Reads `count` elements and no byte more. Spare lanes repeat the first, so that they trap only if it does.
 template <class T>
 WEFT_INLINE vec<T> load_first(const T* from, int count) {
@@ -49,6 +57,8 @@ WEFT_INLINE vec<T> load_first(const T* from, int count) {
     else return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_pd(first, static_cast<__mmask8>((1 << count) - 1), from)));
 #elif defined(__AVX__)
     if (__builtin_constant_p(count) && count == width<T>) return vec<T>::load(from);
+    if (__builtin_constant_p(count) && count == width<T> / 2)
+        return load_half(from, std::make_integer_sequence<int, width<T>>{});
     const mask<T> live = first_lanes<T>(count);
     if constexpr (sizeof(T) == 4)
         return select(live, vec<T>(xsimd::batch<T>(_mm256_maskload_ps(from, __builtin_bit_cast(__m256i, live)))),
