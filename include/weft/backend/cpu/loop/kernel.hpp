@@ -44,9 +44,9 @@ public:
         constexpr bool may_stream = choices.may_stream && !is_cached;
         constexpr bool may_align = choices.aligned != none && (may_stream || Longest >= limits.aligned_row);
         constexpr bool has_stretches = text.folds_lanes && Longest > longest_stretch;
-        constexpr bool is_short = IsExact && Longest <= 2 * stride;
         // The processor overlaps so few vectors by itself, and the next step can start on the first one sooner.
-        constexpr bool goes_singly = is_short && takes_whole_vectors && text.reductions.count == 0;
+        constexpr bool goes_singly =
+            IsExact && Longest <= 2 * stride && takes_whole_vectors && text.reductions.count == 0;
         // Half a vector needs no mask. A total takes its terms in the order in which the driver would give them.
         constexpr bool ends_in_half = IsExact && Longest % lanes == lanes / 2 && !text.folds_lanes;
         constexpr bool has_scalar_tail = prefers_scalar_tail && !ends_in_half;
@@ -85,15 +85,16 @@ public:
                         do {
                             if constexpr (text.folds_lanes) prefetch_next(upcoming, unroll * int{sizeof(vec<float>)});
                             iterate<transfer_kind::whole, unroll, is_cached>(file, at, pitches, height, column, lanes);
-                            column = opaque<is_short>(column + stride);
+                            column = opaque(column + stride);
                         } while (column + stride <= end);
                         if constexpr (text.folds_lanes) code::template join_totals<in_flight>(file);
                     }
                 if constexpr (takes_whole_vectors && Longest >= lanes)
-                    WEFT_ROLLED for (; column + lanes <= end; column = opaque<is_short>(column + lanes))
+                    WEFT_ROLLED for (; column + lanes <= end;
+                                     column = goes_singly ? column + lanes : opaque(column + lanes))
                         iterate<transfer_kind::whole, 1, is_cached>(file, at, pitches, height, column, lanes);
                 if constexpr (has_scalar_tail) {
-                    WEFT_ROLLED for (; column < end; column = opaque<is_short>(column + 1))
+                    WEFT_ROLLED for (; column < end; column = opaque(column + 1))
                         iterate_partly(file, at, pitches, height, column, 1);
                 } else if constexpr (has_one_partial_vector) {
                     // Without a head all rows end alike, and the compiler makes their mask once.
@@ -188,11 +189,9 @@ private:
         else ((at[Accesses] = accesses[Accesses].at + row * accesses[Accesses].next_row), ...);
     }
 
-    /// g++ would give each access a pointer of its own to advance. A column that it knows, or that of a loop
-    /// which it can unroll whole, it had better see.
-    template <bool IsShort>
+    /// g++ would give each access a pointer of its own to advance. A column that it knows, it had better see.
     WEFT_INLINE static std::int64_t opaque(std::int64_t column) {
-        return IsShort || __builtin_constant_p(column) ? column : in_register(column);
+        return __builtin_constant_p(column) ? column : in_register(column);
     }
 
     WEFT_INLINE static void iterate_partly(auto* file, address* at, [[maybe_unused]] const row_pitches& pitches,
