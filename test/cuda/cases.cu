@@ -206,7 +206,7 @@ TEST_CASE("any byte but 0 is a true bool") {
     CHECK(on_host(carried) == bytes{1, 0, 1, 1, 1});
 }
 
-TEST_CASE("a running sum of floats keeps small terms beside a large one, by warps and by threads") {
+TEST_CASE("a running sum of floats keeps small terms beside a large one, along a row and down columns") {
     for (const std::size_t columns : {1U, 32U}) {
         floats terms(4097 * columns, 1.F / 64);
         std::fill_n(terms.begin(), columns, 0x1p24F);

@@ -32,6 +32,30 @@ struct own_stream {
     ~own_stream() { cudaStreamDestroy(it); }
 };
 
+/// What the caller captures of `enqueue()`, as a graph of its own.
+class own_graph {
+public:
+    template <class Enqueue>
+    own_graph(cudaStream_t stream, const Enqueue& enqueue) {
+        REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
+        enqueue();
+        REQUIRE(cudaStreamEndCapture(stream, &graph_) == cudaSuccess);
+        REQUIRE(cudaGraphInstantiate(&ready_, graph_, 0) == cudaSuccess);
+    }
+    own_graph(const own_graph&) = delete;
+
+    ~own_graph() {
+        cudaGraphExecDestroy(ready_);
+        cudaGraphDestroy(graph_);
+    }
+
+    void launch(cudaStream_t stream) const { REQUIRE(cudaGraphLaunch(ready_, stream) == cudaSuccess); }
+
+private:
+    cudaGraph_t graph_ = nullptr;
+    cudaGraphExec_t ready_ = nullptr;
+};
+
 /// Launches a kernel of the test's own, with a thread for each of `count` things.
 template <class... Parameters, class... Arguments>
 cudaError_t launch_for(std::int64_t count, cudaStream_t stream, void (*kernel)(Parameters...), Arguments... arguments) {

@@ -74,10 +74,6 @@ constexpr void scans(in<float, n, m> x, in<float, m, m> w, out<float, m> last, o
     last = end, all = stack, slope = grad(sum(end), w);
 }
 
-constexpr void histogram(in<std::int64_t, n> bins, in<float, n> mass, var<float, 3> total) {
-    update(total, scatter_add<0>(total, bins, mass));
-}
-
 constexpr void far_apart(in<float, 2, 4> x, out<float, 2, 4> y) { y = 2 * x; }
 constexpr void counting(in<std::int64_t> zero, out<std::int64_t, 4> y) {
     y = iota<std::int64_t{1} << 33>(zero)(range<-4>) + zero;
@@ -125,12 +121,12 @@ TEST_CASE("reductions have a fixed order, however the blocks take turns") {
     for (int again = 0; again < 4; ++again) CHECK((sums() == first));
 }
 
-constexpr target_record eager_blocks{.device = {.chunks_per_thread = 1, .least_chunks_in_part = 1, .most_blocks = 5}};
+constexpr target_record eager_blocks{.device = {.vectors_per_thread = 1, .least_vectors_in_part = 1, .most_blocks = 5}};
 
 TEST_CASE("a target lets short rows be split among blocks") {
-    agree_on_device<softmax_rows, tuned_for<eager_blocks>>({{{"n", 2}, {"m", 2100}}, {{"n", 9}, {"m", 100}}});
+    agree_on_device<softmax_rows, tuned_for<eager_blocks>>({{{"n", 2}, {"m", 8400}}, {{"n", 9}, {"m", 100}}});
 #if defined(WEFT_EMULATED_DEVICE)
-    device_floats x(2100), y(2100);
+    device_floats x(8400), y(8400);
     const int before = emulated::device.launches;
     program<softmax_rows, on_cuda>()(given(n, 1), x, y);
     CHECK(emulated::device.launches == before + 1);
@@ -158,15 +154,6 @@ TEST_CASE("products fill their edges, and apply their tails and modes") {
 
 TEST_CASE("gather, scatter and cumsum agree with the reference, with repeated indices") {
     agree_on_device<indexing>({{{"n", 3}, {"m", 3}}, {{"n", 70}, {"m", 37}}});
-}
-
-TEST_CASE("a long scatter adds atomically") {
-    longs bins(20'001);
-    for (std::size_t i = 0; i < bins.size(); ++i) bins[i] = static_cast<std::int64_t>(i % 3);
-    const thrust::device_vector<std::int64_t> device_bins(bins);
-    device_floats mass(bins.size(), 2), total(3, 1);
-    program<histogram, on_cuda>()(device_bins, mass, total);
-    CHECK(on_host(total) == floats(3, 13'335));
 }
 
 TEST_CASE("a scan and its derivative run turn by turn") {

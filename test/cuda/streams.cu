@@ -37,30 +37,6 @@ float downloaded(const device_weights& store) {
     return back.get<float>("w")[0];
 }
 
-/// What the caller captures of `enqueue()`, as a graph of its own.
-class own_graph {
-public:
-    template <class Enqueue>
-    own_graph(cudaStream_t stream, const Enqueue& enqueue) {
-        REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
-        enqueue();
-        REQUIRE(cudaStreamEndCapture(stream, &graph_) == cudaSuccess);
-        REQUIRE(cudaGraphInstantiate(&ready_, graph_, 0) == cudaSuccess);
-    }
-    own_graph(const own_graph&) = delete;
-
-    ~own_graph() {
-        cudaGraphExecDestroy(ready_);
-        cudaGraphDestroy(graph_);
-    }
-
-    void launch(cudaStream_t stream) const { REQUIRE(cudaGraphLaunch(ready_, stream) == cudaSuccess); }
-
-private:
-    cudaGraph_t graph_ = nullptr;
-    cudaGraphExec_t ready_ = nullptr;
-};
-
 /// Whether a capture that another thread has under way is still valid after `action()`.
 template <class Action>
 bool spares_capture(const Action& action, unsigned stream_flags = cudaStreamNonBlocking) {

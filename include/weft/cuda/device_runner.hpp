@@ -99,13 +99,13 @@ public:
     status reserve(given_extent<Dims>... givens) {
         if (status opened = open(nullptr, false); !opened.ok()) return opened;
         if (status reserved = binder_.reserve(1, givens...); !reserved.ok()) return reserved;
-        if constexpr (has_backup && !dims_check<Dims...>::problem) {
+        if constexpr (!dims_check<Dims...>::problem) {
             std::int64_t dims[room_for(Plan.dims.size)] = {};
             std::int64_t low[room_for(Plan.formulas.size)] = {};
             std::int64_t high[room_for(Plan.formulas.size)] = {};
             ((dims[dim_index<Plan, Dims>] = greater_of<std::int64_t>(givens.value, 0)), ...);
             bound_formulas(Plan, dims, low, high);
-            if (message complaint; !ensure_backup(high, complaint)) return failure(Name.chars, complaint);
+            if (message complaint; !ensure_spare(high, complaint)) return failure(Name.chars, complaint);
         }
         return {};
     }
@@ -195,7 +195,7 @@ private:
         }
         queue_ = made;
         binder_.memory().user = work;
-        backup_.user = work;
+        spare_.user = work;
         return true;
     }
 
@@ -222,11 +222,14 @@ private:
         return steps::cells.count > 0;
     }
 
-    bool ensure_backup(const std::int64_t* values, message& complaint) {
-        backup_.is_captured = binder_.memory().is_captured;
-        if (!backup_.ensure(backup_bytes(Plan, values), complaint)) return false;
-        if (backup_.is_captured) backup_.keep_block();
-        queue_->backup = address_of(backup_.data());
+    bool ensure_spare(const std::int64_t* values, message& complaint) {
+        const std::int64_t scratch = round_up(steps::scratch_bytes(values), sizeof(bits));
+        const std::int64_t backup = has_backup ? backup_bytes(Plan, values) : 0;
+        spare_.is_captured = binder_.memory().is_captured;
+        if (!spare_.ensure(lesser(scratch + backup, too_many_bytes), complaint)) return false;
+        if (spare_.is_captured) spare_.keep_block();
+        queue_->scratch = address_of(spare_.data());
+        queue_->backup = queue_->scratch + scratch;
         return true;
     }
 
@@ -260,8 +263,7 @@ private:
         std::optional<device_scope> scope;
         if (!memory.is_captured) scope.emplace(q.work->device());
         if (!check_pointers(call, q.complaint)) return failure(Name.chars, q.complaint);
-        if constexpr (has_backup)
-            if (!ensure_backup(call.values, q.complaint)) return failure(Name.chars, q.complaint);
+        if (!ensure_spare(call.values, q.complaint)) return failure(Name.chars, q.complaint);
         steps::fill_cells(call, cells_);
         if (memory.is_captured) memory.keep_block();
         if (into == nullptr)
@@ -274,7 +276,7 @@ private:
                         {.work = q.work,
                          .stores = stores_,
                          .workspace = memory.block,
-                         .backup = backup_.block,
+                         .spare = spare_.block,
                          .libraries = queue_},
                         q.complaint);
         return q.failed() ? failure(Name.chars, q.complaint) : status();
@@ -290,7 +292,7 @@ private:
     }
 
     binder binder_;
-    device_workspace backup_;  ///< for the state that a library or a launch hook writes after a bad index
+    device_workspace spare_;  ///< the scratch of a step, and the backup of state that it writes after a bad index
     std::shared_ptr<Queue> queue_;
     std::vector<store_use> stores_;  ///< of the current call
     bits cells_[unsigned{cell_count}]{};

@@ -13,7 +13,7 @@ struct recorded_call {
     std::shared_ptr<pending_work> work;
     std::vector<store_use> stores;
     std::shared_ptr<void> workspace;
-    std::shared_ptr<void> backup;
+    std::shared_ptr<void> spare;
     std::shared_ptr<void> libraries;
 };
 

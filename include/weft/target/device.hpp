@@ -4,15 +4,15 @@
 
 namespace weft {
 
-/// How a CUDA kernel is laid over the grid. A chunk is the few elements that a thread loads at once. The size of a
-/// block and a product's tile of registers are compiled into the kernels, and are not here.
+/// How a CUDA kernel is laid over the grid. A vector is the 16 bytes that a thread can load at once. The sizes of a
+/// block and of what a thread keeps in registers are compiled into the kernels, and are not here.
 struct device_tuning {
-    /// The threads that reduce one row each take this many chunks, so that the loads outweigh folding their totals.
-    int chunks_per_thread = 4;
+    /// The threads that reduce one row each take this many vectors, so that the loads outweigh folding their totals.
+    int vectors_per_thread = 4;
 
-    /// A long reduction is split among blocks only if each thread keeps this many chunks, since that takes more
-    /// launches.
-    int least_chunks_in_part = 8;
+    /// A long reduction or running sum is split among blocks only if each thread keeps this many vectors, since that
+    /// takes more launches.
+    int least_vectors_in_part = 8;
 
     /// The totals of other blocks that one thread folds, at most.
     int most_totals_per_thread = 16;
@@ -20,15 +20,22 @@ struct device_tuning {
     /// Blocks that fill a device. A reduction is not split beyond that.
     int most_blocks = 1024;
 
-    /// An ordered scatter gets further threads, which divide its targets, until it has about this many.
-    int scatter_threads = 1 << 15;
+    /// The same for the larger blocks of a product, whose K is split until it has about this many.
+    int product_blocks = 512;
 
-    /// Each of those reads every index, so each needs this many terms of its own.
-    int least_terms_per_thread = 8;
+    /// Each of those keeps this much of K, so that multiplying outweighs storing its sums.
+    int least_depth_in_part = 64;
+
+    /// A block of a product computes 64 × 64 results. If no more than these exist, a reduction over K is faster.
+    int most_results_in_thin_square = 256;
+
+    /// If more terms of a scatter can meet in one element, sorting them is faster than adding them one by one.
+    int most_unsorted_terms = 32;
 
     constexpr bool is_valid() const {
-        return chunks_per_thread > 0 && least_chunks_in_part > 0 && most_totals_per_thread > 0 && most_blocks > 0 &&
-               scatter_threads > 0 && least_terms_per_thread > 0;
+        return vectors_per_thread > 0 && least_vectors_in_part > 0 && most_totals_per_thread > 0 && most_blocks > 0 &&
+               product_blocks > 0 && least_depth_in_part > 0 && most_results_in_thin_square >= 0 &&
+               most_unsorted_terms > 0;
     }
 };
 

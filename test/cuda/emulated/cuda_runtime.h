@@ -93,10 +93,12 @@ struct observations {
     int waits = 0;
     int late_loads = 0;   ///< kernels that were launched without having been loaded
     int failing_in = -1;  ///< counts down with each call that can fail, and fails the one that finds it at 0
+    bool runs_kernels = true;
     bool supports_convolutions = true;
     bool waits_to_free = true;  ///< as drivers do, though the manual does not promise it
     std::size_t blocks_in_use = 0;
-    std::string hang;  ///< why a block could not finish
+    std::string hang;             ///< why a block could not finish
+    std::vector<unsigned> grids;  ///< the blocks of each launch
     std::vector<std::string> library_calls;
 };
 extern observations device;

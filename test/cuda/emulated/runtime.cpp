@@ -148,7 +148,10 @@ cudaError_t emulated::launch(const cudaLaunchConfig_t& config, std::function<voi
         return fail(cudaErrorInvalidConfiguration);
     if (state.resolve(config.stream).device != device.current_device) return fail(cudaErrorInvalidResourceHandle);
     ++device.launches;
-    return enqueue(config.stream, [config, thread = std::move(thread)] { run_grid(config, thread); });
+    device.grids.push_back(config.gridDim.x);
+    return enqueue(config.stream, [config, thread = std::move(thread)] {
+        if (device.runs_kernels) run_grid(config, thread);
+    });
 }
 
 // Errors and devices.

@@ -29,7 +29,8 @@ inline namespace WEFT_ISA {
 
 inline constexpr int block_bits = 8;
 inline constexpr int block_size = 1 << block_bits;
-inline constexpr int warp_size = 32;
+inline constexpr int warp_bits = 5;
+inline constexpr int warp_size = 1 << warp_bits;
 
 /// Lets a kernel run only if its call has met no bad index, or only if it has. Without a flag it always runs.
 struct condition {
@@ -74,12 +75,21 @@ struct thread_group {
     /// room for a `Total` of each thread.
     template <class Total>
     WEFT_DEVICE void combine(Total& total) const {
+        Total unused = total;
+        combine(total, unused);
+    }
+
+    /// The same, which also puts the totals of the earlier members ahead of `before`.
+    template <class Total>
+    WEFT_DEVICE void combine(Total& total, Total& before) const {
         const int self = thread_in_block();
         const int end = size() << shift;
         int bit = 1 << shift;
         for (; bit < end && bit < warp_size; bit *= 2) {
             const Total other = total.partner(bit);
-            total = (self & bit) == 0 ? total.with(other) : other.with(total);
+            const bool is_later = (self & bit) != 0;
+            if (is_later) before = other.with(before);
+            total = (is_later ? other : total).with(is_later ? total : other);
         }
         if (bit == end) return;
         auto* const all = reinterpret_cast<Total*>(shared_memory);
@@ -87,7 +97,11 @@ struct thread_group {
         __syncthreads();
         const int first = self & ~(end - bit);
         total = all[first];
-        for (int other = first + bit; other < first + end - bit + 1; other += bit) total = total.with(all[other]);
+        WEFT_DEVICE_UNROLL(1)
+        for (int other = first + bit; other < first + end - bit + 1; other += bit) {
+            if (other == self) before = total.with(before);
+            total = total.with(all[other]);
+        }
         __syncthreads();
     }
 };
@@ -109,13 +123,20 @@ struct route {
     char* origin;
     bits value;                           ///< in place of the origin: a constant, or the start of an iota
     std::int64_t stride[unsigned{Rank}];  ///< in bytes, or for an iota in ones
-    bool is_packed;                       ///< each chunk along the first axis is an aligned vector
+    std::int64_t lane_stride;             ///< from one lane of a vector to the next
+    std::int64_t vector_stride;           ///< from one vector of a chunk to the next
+    bool is_packed;                       ///< the lanes of each vector are consecutive, and it is aligned
 
     WEFT_HOST_DEVICE WEFT_INLINE std::int64_t offset(const std::int64_t* index) const {
         std::int64_t sum = 0;
         WEFT_DEVICE_UNROLL(8)
         for (int a = 0; a < Rank; ++a) sum += index[a] * stride[a];
         return sum;
+    }
+
+    /// From the start of a chunk whose vectors have `width` lanes.
+    WEFT_HOST_DEVICE WEFT_INLINE std::int64_t offset_of_lane(int k, int width) const {
+        return k / width * vector_stride + k % width * lane_stride;
     }
 
     template <class T>

@@ -1,61 +1,13 @@
 #pragma once
 
 #include <utility>
-#include <weft/backend/cuda/block.hpp>
+#include <weft/backend/cuda/cursor.hpp>
 #include <weft/ops/reduction.hpp>
 
-// The body of a loop as a type, which is what nvcc takes in the signature of a kernel. It works line by line on a chunk
-// of consecutive elements. The host can run it too.
+// The body of a loop as a type, which is what nvcc takes in the signature of a kernel. It works line by line on a
+// chunk. The host can run it too.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
-
-template <class T, int Lanes>
-struct alignas(sizeof(T) * Lanes < 16 ? sizeof(T) * Lanes : 16) chunk {
-    T at[unsigned{Lanes}];
-};
-
-/// Where a thread is in a loop, and what it knows of the result that it works on.
-template <int Rank, int Slots>
-struct cursor {
-    const route<Rank>* routes;
-    std::int64_t index[unsigned{Rank}];
-    int valid;  ///< lanes of the chunk
-    bits slot[unsigned{Slots} + 1];
-
-    template <class T, int Lanes>
-    WEFT_BODY void read(int place, chunk<T, Lanes>& to) const {
-        const route<Rank>& it = routes[place];
-        const std::int64_t offset = it.offset(index);
-        if (Lanes > 1 && it.is_packed && valid == Lanes) return read_packed(it, offset, to);
-        WEFT_DEVICE_UNROLL(4)
-        for (int k = 0; k < Lanes; ++k) to.at[k] = k < valid ? it.template load<T>(offset + k * it.stride[0]) : T{};
-    }
-
-    template <class T, int Lanes>
-    WEFT_BODY void write(int place, const chunk<T, Lanes>& from) const {
-        const route<Rank>& it = routes[place];
-        const std::int64_t offset = it.offset(index);
-        if (Lanes > 1 && it.is_packed && valid == Lanes) {
-            it.template at<chunk<T, Lanes>>(offset) = from;
-            return;
-        }
-        WEFT_DEVICE_UNROLL(4)
-        for (int k = 0; k < Lanes; ++k)
-            if (k < valid) it.template at<T>(offset + k * it.stride[0]) = from.at[k];
-    }
-
-private:
-    template <class T, int Lanes>
-    WEFT_BODY static void read_packed(const route<Rank>& it, std::int64_t offset, chunk<T, Lanes>& to) {
-        if constexpr (std::is_same_v<T, bool>) {
-            const auto bytes = it.template at<chunk<unsigned char, Lanes>>(offset);
-            WEFT_DEVICE_UNROLL(4)
-            for (int k = 0; k < Lanes; ++k) to.at[k] = bytes.at[k] != 0;
-        } else {
-            to = it.template at<chunk<T, Lanes>>(offset);
-        }
-    }
-};
 
 template <int Line, class T, int Lanes>
 struct line_value {
@@ -74,13 +26,14 @@ enum class origin_kind : unsigned char { literal, memory, single, immediate, iot
 template <class T, origin_kind From, bits Figure>
 struct loading {
     using type = T;
+    static constexpr bool is_access = From == origin_kind::memory;
 
     template <class Cursor, class Values, int Lanes>
     WEFT_BODY static void run(Cursor& at, Values& values, chunk<T, Lanes>& to) {
         if constexpr (From == origin_kind::memory) at.read(Figure, to);
         else if constexpr (From == origin_kind::product) to = value_of_line<-1>(values);
         else {
-            WEFT_DEVICE_UNROLL(4)
+            WEFT_DEVICE_UNROLL(16)
             for (int k = 0; k < Lanes; ++k) to.at[k] = lane(at, k);
         }
     }
@@ -93,7 +46,7 @@ struct loading {
         else if constexpr (From == origin_kind::immediate) return from_bits<T>(at.routes[Figure].value);
         else
             return static_cast<T>(at.routes[Figure].value + at.routes[Figure].offset(at.index) +
-                                  k * at.routes[Figure].stride[0]);
+                                  at.routes[Figure].offset_of_lane(k, Cursor::width));
     }
 };
 
@@ -103,7 +56,7 @@ struct applying {
 
     template <class Cursor, class Values, int Lanes>
     WEFT_BODY static void run(Cursor&, Values& values, chunk<T, Lanes>& to) {
-        WEFT_DEVICE_UNROLL(4)
+        WEFT_DEVICE_UNROLL(16)
         for (int k = 0; k < Lanes; ++k) {
             if constexpr (std::is_same_v<Op, ops::cast>)
                 to.at[k] = ops::convert<T>(value_of_line<Operands>(values).at[k]...);
@@ -116,6 +69,7 @@ struct applying {
 template <class T, class Op, int Place, int Operand>
 struct storing {
     using type = T;
+    static constexpr bool is_access = true;
 
     template <class Cursor, class Values, int Lanes>
     WEFT_BODY static void run(Cursor& at, Values& values, chunk<T, Lanes>& to) {
@@ -123,7 +77,7 @@ struct storing {
             to = value_of_line<Operand>(values);
         } else {
             at.read(Place, to);
-            WEFT_DEVICE_UNROLL(4)
+            WEFT_DEVICE_UNROLL(16)
             for (int k = 0; k < Lanes; ++k) to.at[k] = Op::apply(to.at[k], value_of_line<Operand>(values).at[k]);
         }
         at.write(Place, to);
@@ -185,17 +139,19 @@ struct reducing {
         const chunk<T, Lanes>& terms = value_of_line<Operand>(values);
         auto found = total::read(at.slot + Slot).found;
         if constexpr (sizeof...(Positions) > 0) {
-            WEFT_DEVICE_UNROLL(4)
+            WEFT_DEVICE_UNROLL(16)
             for (int k = 0; k < Lanes; ++k)
-                if (k == 0 || k < at.valid)
-                    found = Reduction::step(found, terms.at[k], value_of_line<Positions>(values).at[k]...);
+                if (at.holds(k)) found = Reduction::step(found, terms.at[k], value_of_line<Positions>(values).at[k]...);
         } else {
-            // The few terms of a chunk are combined in their own type, which is cheaper than a wide one.
-            T own = terms.at[0];
+            // The few terms of a vector are combined in their own type, which is cheaper than a wide one.
             WEFT_DEVICE_UNROLL(4)
-            for (int k = 1; k < Lanes; ++k)
-                if (k < at.valid) own = Reduction::apply(own, terms.at[k]);
-            found = Reduction::step(found, static_cast<Wide>(own), 0);
+            for (int first = 0; first < Lanes; first += Cursor::width) {
+                T own = terms.at[first];
+                WEFT_DEVICE_UNROLL(4)
+                for (int k = first + 1; k < first + Cursor::width; ++k)
+                    if (at.holds(k)) own = Reduction::apply(own, terms.at[k]);
+                if (at.holds(first)) found = Reduction::step(found, static_cast<Wide>(own), 0);
+            }
         }
         total{found}.write(at.slot + Slot);
     }
@@ -204,14 +160,17 @@ struct reducing {
 template <class Line>
 concept is_reducing = requires { typename Line::total; };
 
+template <class Line>
+concept is_wide_access = sizeof(typename Line::type) == 8 && Line::is_access;
+
 template <class Numbers, bool PerResult, class... Lines>
 struct numbered_phase;
 
 template <int... Numbers, bool PerResult, class... Lines>
 struct numbered_phase<std::integer_sequence<int, Numbers...>, PerResult, Lines...> {
     static constexpr bool per_result = PerResult;
-    static constexpr int size = sizeof...(Lines);
-    static constexpr bool is_wide = ((sizeof(typename Lines::type) == 8) || ...);
+    static constexpr bool has_wide_access = (is_wide_access<Lines> || ...);
+    static constexpr int words = (0 + ... + (sizeof(typename Lines::type) == 8 ? 2 : 1));  ///< of one lane's values
 
     /// `product` is for the epilogue of one.
     template <int Lanes, class Cursor, class T = bool>

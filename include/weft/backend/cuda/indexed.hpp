@@ -1,10 +1,9 @@
 #pragma once
 
-#include <utility>
 #include <weft/backend/cuda/queue.hpp>
-#include <weft/ops/arithmetic.hpp>
 
-// Gather and scatter. Their kernels have the axes of the step in reverse, so the last one runs fastest.
+// Gathers, and what scatters share with them. These kernels have the axes of the step in reverse, so the last one runs
+// fastest.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
@@ -93,95 +92,5 @@ struct index_check_kernel {
         q.launch(kernel, pieces(kernel.it.elements, block_size));
     }
 };
-
-/// Beyond so many values that may meet in one element, floating sums give up their order for speed. That is a
-/// documented limit, and so no matter of the target.
-inline constexpr std::int64_t most_ordered_terms = 16384;
-
-/// Elements can meet in the table only along the axes of `walk`. A thread goes along those in order, and takes the
-/// elements whose targets fall in its share. Or else each element has a thread, which adds atomically.
-template <class T, int Rank, int Indices, bool Adds>
-struct scatter_kernel {
-    static constexpr bool has_atomics = Adds && sizeof(T) >= 4;
-
-    indexing_routes<Rank, Indices> it;
-    std::int64_t walk[unsigned{Rank}];
-    std::int64_t steps;
-    std::int64_t starts;  ///< the elements of the other axes
-    std::int64_t shares;  ///< a power of 2
-    bool is_atomic;
-
-    WEFT_DEVICE void run() const {
-        if (thread_in_grid() >= starts * shares) return;
-        const std::int64_t share = shares == 1 ? 0 : thread_in_grid() / starts;
-        std::int64_t start[unsigned{Rank}];
-        unravel<Rank>(thread_in_grid() - share * starts, it.count, start);
-        const std::int64_t base = it.table.offset(start);
-        for (std::int64_t s = 0; s < steps; ++s) {
-            std::int64_t index[unsigned{Rank}];
-            unravel<Rank>(s, walk, index);
-            std::int64_t offset = it.table.offset(index);
-            WEFT_DEVICE_UNROLL(8)
-            for (int a = 0; a < Rank; ++a) index[a] += start[a];
-            if (it.move(index, offset) && share_of(offset) == share)
-                put(it.table.template at<T>(base + offset), it.dense.template load<T>(it.dense.offset(index)));
-        }
-    }
-
-    static void launch(queue& q, const step& each) {
-        scatter_kernel kernel{.it = {q, each}, .walk = {}, .steps = 1, .starts = 1, .shares = 1, .is_atomic = false};
-        bool meets[unsigned{Rank}];
-        std::int64_t terms = 1;
-        for (int a = 0; a < Rank; ++a) terms *= (meets[a] = kernel.may_meet(q, each, a)) ? kernel.it.count[a] : 1;
-        kernel.is_atomic = has_atomics && terms > (std::is_integral_v<T> ? 1 : most_ordered_terms);
-        for (int a = 0; a < Rank; ++a) {
-            kernel.walk[a] = meets[a] && !kernel.is_atomic ? std::exchange(kernel.it.count[a], 1) : 1;
-            kernel.steps *= kernel.walk[a];
-            kernel.starts *= kernel.it.count[a];
-        }
-        const device_tuning& sizes = target_of(*q.call->plan).device;
-        while (kernel.shares * sizes.least_terms_per_thread < kernel.steps &&
-               kernel.shares * kernel.starts < sizes.scatter_threads)
-            kernel.shares *= 2;
-        q.launch(kernel, kernel.steps > 0 ? pieces(kernel.starts * kernel.shares, block_size) : 0);
-    }
-
-private:
-    /// Whether two elements that differ along axis `a` can have one target.
-    bool may_meet(const queue& q, const step& each, int a) const {
-        const int j = q.call->plan->shapes[each.shape].rank - 1 - a;
-        if (j < 0 || each.table_view == entire) return false;
-        const int moved = q.call->plan->views[each.table_view].axis[j];
-        bool meets = moved == none;
-        for (int k = 0; k < Indices; ++k)
-            for (const std::int64_t stride : it.indices[k].stride)
-                meets = meets || (stride != 0 && indexed_axis(each.indexed_axes, k) == moved);
-        return meets;
-    }
-
-    WEFT_DEVICE std::int64_t share_of(std::int64_t offset) const {
-        return static_cast<std::int64_t>(static_cast<std::uint64_t>(offset) * 0x9e3779b97f4a7c15 >> 40) & (shares - 1);
-    }
-
-    WEFT_DEVICE void put(T& target, T value) const {
-        if constexpr (has_atomics) {
-            using word = std::conditional_t<std::is_same_v<T, std::int64_t>, unsigned long long, T>;
-            if (is_atomic) return void(atomicAdd(reinterpret_cast<word*>(&target), static_cast<word>(value)));
-        }
-        if constexpr (Adds) target = ops::add::apply(target, value);
-        else target = value;
-    }
-};
-
-template <const schedule& Plan, int Step>
-constexpr auto indexed_driver() {
-    constexpr step each = Plan.steps.data[Step];
-    constexpr access table = Plan.accesses.data[each.first_access];
-    constexpr int rank = greater_of(Plan.shapes.data[each.shape].rank, 1);
-    using T = element_t<table.type>;
-    if constexpr (is_index_check(Plan, each)) return &index_check_kernel<rank, each.access_count - 2>::launch;
-    else if constexpr (each.kind == step_kind::gather) return &gather_kernel<T, rank, each.access_count - 2>::launch;
-    else return &scatter_kernel<T, rank, each.access_count - 2, (table.mode == add_to_mode)>::launch;
-}
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -57,6 +57,15 @@ class step_types {
         else return loading<T, origin_of(Plan, it), figure>{};
     }
 
+    /// The kernels of a product of matrices find even a constant operand in memory.
+    template <int Side>
+    static constexpr auto factor() {
+        using T = element_t<Plan.accesses.data[each.first_access].type>;
+        if constexpr (Form == product_form::wide_sum && is_matrix_product(each))
+            return loading<T, origin_kind::memory, Side>{};
+        else return load<each.first_access + Side>();
+    }
+
     template <int Line, int... Ks>
     static constexpr auto apply(std::integer_sequence<int, Ks...>) {
         constexpr instruction line = Plan.instructions.data[Line];
@@ -111,7 +120,7 @@ class step_types {
         } else if constexpr (Form != product_form::tail) {
             constexpr element_type type = Plan.accesses.data[each.first_access].type;
             using T = element_t<type>;
-            using terms = phase_of<false, decltype(load<each.first_access>()), decltype(load<each.first_access + 1>()),
+            using terms = phase_of<false, decltype(factor<0>()), decltype(factor<1>()),
                                    applying<T, ops::multiply, 0, 1>, reducing<T, sum_of<T>, ops::sum, 0, 2>>;
             return phase_list<terms, decltype(phase_type<each.first_phase>())>{};
         } else {

@@ -1,29 +1,24 @@
 #pragma once
 
+#include <algorithm>
 #include <weft/backend/cuda/body.hpp>
+#include <weft/backend/cuda/division.hpp>
+#include <weft/backend/cuda/tile.hpp>
 
-// The kernel of pointwise loops, of reductions, and of products with a vector. A group of threads shares the chunks of
-// one result, phase after phase, so softmax is one launch. A pointwise loop is one result without a reduction.
+// The kernel of pointwise loops, of reductions, and of thin products. A group of threads goes through the tiles of one
+// result, phase after phase, so softmax is one launch. A pointwise loop is one result, with a part for each tile.
 //
-// Where results are few and long, several blocks each take a part. Then each phase is a launch of its own, whose blocks
-// leave their totals in memory, and start by folding those of the earlier phases.
+// If a reduction is in parts, each phase is a launch of its own, whose blocks start by folding the totals of the
+// earlier phases.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-/// No launch in parts has more blocks than this, nor a block more results than a warp has threads.
-inline constexpr std::int64_t most_parts = 1024;
-inline constexpr std::int64_t partials_per_slot = most_parts * warp_size;
-
 /// How a loop is laid over the grid. The swept axes come first, and in each half the fastest axis.
-struct loop_grid {
+struct loop_grid : division {
     static constexpr int every_phase = -1;
 
-    std::int64_t count[max_rank + 1];  ///< of the first axis in chunks, and of the others in elements
-    std::int64_t row;                  ///< the elements of the first axis
-    std::int64_t chunks;               ///< of one result
+    std::int64_t count[max_rank + 1];
     std::int64_t results;
-    thread_group workers;
-    unsigned parts;
     unsigned blocks_per_group;  ///< `parts`, or 1 in the launch that stores the results
     int swept_phase;            ///< the only one, or `every_phase`
     bits* partials;
@@ -40,12 +35,14 @@ struct loop_kernel<phase_list<Phases...>, Swept, Kept, Routes, Slots> {
     static constexpr bool per_result[] = {Phases::per_result...};
     static constexpr unsigned shared_bytes = Slots > 0 ? block_size * 2 * sizeof(bits) : 0;
 
-    /// Long bodies would run out of registers.
-    static constexpr int lanes = ((Phases::size > 96) || ...)                        ? 1
-                                 : ((Phases::is_wide && !Phases::per_result) || ...) ? 2
-                                                                                     : 4;
+    /// A vector has 16 bytes in memory. Long bodies get smaller chunks, or they would run out of registers.
+    static constexpr int full_width = ((Phases::has_wide_access && !Phases::per_result) || ...) ? 2 : 4;
+    static constexpr int words = full_width * std::max({(Phases::per_result ? 0 : Phases::words)...});
+    static constexpr int width = words > 384 ? 1 : full_width;
+    static constexpr int vectors = words > 192 ? 1 : words > 96 ? 2 : 4;
 
     loop_grid grid;
+    tiling<Swept, width, vectors> tiles;
     route<rank> routes[unsigned{Routes}];
 
     WEFT_DEVICE void run() const {
@@ -67,7 +64,7 @@ struct loop_kernel<phase_list<Phases...>, Swept, Kept, Routes, Slots> {
 
 private:
     struct worker {
-        cursor<rank, Slots> at;
+        cursor<rank, Slots, width> at;
         unsigned batch;  ///< of results, which share their blocks
         unsigned part;
         int member;
@@ -93,19 +90,18 @@ private:
             const bool sweeps = Slots == 0 || grid.swept_phase == loop_grid::every_phase || grid.swept_phase == Number;
             if (sweeps && self.is_active) sweep<Phase>(self);
             Phase::each_line(*this, self, sweeps);
-            return grid.swept_phase != Number;
+            return Slots == 0 || grid.swept_phase != Number;
         }
     }
 
     template <class Phase>
     WEFT_DEVICE void sweep(worker& self) const {
-        const std::int64_t group_size = Slots > 0 ? grid.workers.size() : block_size;
         WEFT_DEVICE_UNROLL(1)
-        for (std::int64_t c = self.part * group_size + self.member; c < grid.chunks; c += grid.parts * group_size) {
-            unravel<Swept>(c, grid.count, self.at.index);
-            self.at.index[0] *= lanes;
-            self.at.valid = static_cast<int>(lesser<std::int64_t>(grid.row - self.at.index[0], lanes));
-            Phase::template run<lanes>(self.at);
+        for (std::int64_t tile = self.part; tile < tiles.tile_count; tile += grid.parts) {
+            tiles.place(tile, self.member, self.at);
+            if (self.at.valid != 0) Phase::template run<width * vectors>(self.at);
+            // A pointwise loop has a block for each tile. A loop here would cost it a third of its registers.
+            if constexpr (Slots == 0) break;
         }
     }
 
@@ -123,6 +119,7 @@ public:
         if constexpr (is_reducing<Line>) {
             using total = typename Line::total;
             total own = total::read(self.at.slot + Line::slot);
+            WEFT_DEVICE_UNROLL(1)
             for (auto part = static_cast<unsigned>(self.member); !has_swept && part < grid.parts;
                  part += static_cast<unsigned>(grid.workers.size()))
                 own = own.with(total::read(partial(self, Line::slot, total::slots, part)));

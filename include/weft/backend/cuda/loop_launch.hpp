@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdlib>
 #include <weft/backend/cuda/lines.hpp>
 #include <weft/backend/cuda/loop.hpp>
 #include <weft/backend/cuda/queue.hpp>
@@ -7,14 +8,6 @@
 // Lays a loop over the grid. The layout depends on extents and strides alone, and so does the order of a reduction.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
-
-constexpr bool reduces(const step& each) { return each.kind == step_kind::product || is_reduction(each); }
-
-constexpr int bits_for(std::int64_t count) {
-    int width = 0;
-    while (width < block_bits && std::int64_t{1} << width < count) ++width;
-    return width;
-}
 
 /// Lists the axes that are longer than 1, from the inside, and joins those that every route takes as one.
 inline void order_axes(const loop_nest& nest, int inner, loop_grid& grid, int* order) {
@@ -37,69 +30,70 @@ inline void order_axes(const loop_nest& nest, int inner, loop_grid& grid, int* o
     }
 }
 
-/// Neighbouring threads take neighbouring elements: of one result if `by_rows`, and else of several.
-inline void form_thread_groups(loop_grid& grid, bool by_rows, const device_tuning& sizes) {
-    const int across = lesser(bits_for(grid.results), bits_for(warp_size));
-    const bool fits_warp = grid.chunks <= std::int64_t{sizes.chunks_per_thread} * warp_size;
-    const int width = !by_rows    ? lesser(block_bits - across, bits_for(grid.chunks))
-                      : fits_warp ? bits_for(lesser<std::int64_t>(grid.chunks, warp_size))
-                                  : bits_for(grid.chunks / sizes.chunks_per_thread);
-    grid.workers = {.shift = by_rows ? 0 : block_bits - width, .width = width};
-    const std::int64_t batches = greater_of<std::int64_t>(pieces(grid.results, grid.workers.per_block()), 1);
-    const std::int64_t size = grid.workers.size();
-    const std::int64_t blocks = lesser<std::int64_t>(sizes.most_blocks, most_parts);
-    const std::int64_t parts = lesser(lesser(blocks / batches, grid.chunks / (sizes.least_chunks_in_part * size)),
-                                      sizes.most_totals_per_thread * size);
-    grid.parts = static_cast<unsigned>(greater_of<std::int64_t>(parts, 1));
-}
-
-/// A product with a vector runs along its depth if that has the least stride in its matrix.
+/// A product runs along the axis that has the least stride in its larger operand.
 inline int inner_of_product(const loop_nest& nest) {
-    const int depth = nest.axes.rank - 1;
-    for (int r = 0; r < 2 && depth > 0; ++r) {
-        const std::int64_t along = nest.routes[r].stride[depth], across = nest.routes[r].stride[depth - 1];
-        if (across != 0 && (across < 0 ? -across : across) < (along < 0 ? -along : along)) return depth - 1;
+    int inner = nest.axes.rank - 1;
+    std::int64_t most_elements = 1;
+    for (int r = 0; r < 2; ++r) {
+        int densest = none;
+        std::int64_t elements = 1;
+        for (int a = 0; a < nest.axes.rank; ++a) {
+            const std::int64_t stride = std::abs(nest.routes[r].stride[a]);
+            if (stride == 0 || nest.domain.count[a] == 1) continue;
+            elements *= nest.domain.count[a];
+            if (densest == none || stride <= std::abs(nest.routes[r].stride[densest])) densest = a;
+        }
+        if (elements <= most_elements) continue;
+        most_elements = elements;
+        inner = densest;
     }
-    return depth;
+    return inner;
 }
 
-inline loop_grid lay_over_grid(const loop_nest& nest, const step& each, int lanes, const device_tuning& sizes,
-                               int* order) {
-    loop_grid grid{.count = {},
-                   .row = 0,
-                   .chunks = 1,
-                   .results = 1,
-                   .workers = {.shift = 0, .width = block_bits},
-                   .parts = 1,
-                   .blocks_per_group = 1,
-                   .swept_phase = loop_grid::every_phase,
-                   .partials = nullptr};
-    const int inner = each.kind == step_kind::product ? inner_of_product(nest) : each.inner;
-    order_axes(nest, inner, grid, order);
-    grid.row = grid.count[0];
-    grid.count[0] = pieces(grid.row, lanes);
-    for (int a = 0; a < nest.axes.swept_rank + nest.axes.kept_rank; ++a)
-        (a < nest.axes.swept_rank ? grid.chunks : grid.results) *= grid.count[a];
-    if (reduces(each)) form_thread_groups(grid, nest.axes.sweeps(greater_of(inner, 0)) || grid.results == 1, sizes);
-    else grid.parts = static_cast<unsigned>(lesser<std::int64_t>(pieces(grid.chunks, block_size), INT32_MAX));
-    return grid;
-}
-
+/// Lanes are consecutive if every route that moves can then load whole vectors. A tile is a warp wide, or square if a
+/// route is transposed.
 template <class Kernel>
-void launch_loop(queue& q, const step& each) {
-    constexpr int routes = std::extent_v<decltype(Kernel::routes)>;
-    location found[unsigned{routes}];
-    int sizes[unsigned{routes}];
-    const loop_nest nest(*q.call, each, found, sizes);
-    int order[max_rank + 1];
-    Kernel kernel{.grid = lay_over_grid(nest, each, Kernel::lanes, target_of(*q.call->plan).device, order),
-                  .routes = {}};
-    for (int r = 0; r < routes; ++r)
-        kernel.routes[r] = route_of<Kernel::rank>(found[r], order, Kernel::lanes, sizes[r]);
+void lay_tiles(Kernel& kernel, const loop_nest& nest, const int* order, bool reduces) {
+    bool has_consecutive_lanes = true;
+    int first_bits = warp_bits;
+    for (int r = 0; r < nest.route_count; ++r) {
+        location where = nest.routes[r];
+        if (reduces) where.origin = 0;
+        const auto it = route_of<Kernel::rank>(where, order, Kernel::width, nest.sizes[r]);
+        if (it.is_packed || it.stride[0] == 0) continue;
+        has_consecutive_lanes = false;
+        if constexpr (Kernel::swept > 1)
+            if (std::abs(it.stride[1]) == nest.sizes[r]) first_bits = warp_bits - 2;
+    }
+    kernel.tiles = kernel.tiles.over(kernel.grid.count, kernel.grid.workers.width, first_bits, has_consecutive_lanes);
+    for (int r = 0; r < nest.route_count; ++r) {
+        kernel.routes[r] = route_of<Kernel::rank>(nest.routes[r], order, Kernel::width, nest.sizes[r]);
+        kernel.tiles.spread(kernel.routes[r]);
+    }
+}
+
+/// `inner` is the axis along which neighbouring threads lie.
+template <class Kernel>
+void launch_nest(queue& q, const loop_nest& nest, int inner, bool reduces) {
+    Kernel kernel{};
     loop_grid& grid = kernel.grid;
+    int order[max_rank + 1];
+    order_axes(nest, inner, grid, order);
+    std::int64_t vectors = pieces(grid.count[0], Kernel::width);
+    grid.results = 1;
+    for (int a = 1; a < Kernel::rank; ++a) (a < Kernel::swept ? vectors : grid.results) *= grid.count[a];
+    const bool by_rows = nest.axes.sweeps(greater_of(inner, 0)) || grid.results == 1;
+    grid.workers = {.shift = 0, .width = block_bits};
+    if (reduces) static_cast<division&>(grid) = divide(grid.results, vectors, by_rows, target_of(*q.call->plan).device);
+    lay_tiles(kernel, nest, order, reduces);
+    if (!reduces) return q.launch(kernel, kernel.tiles.tile_count);
+    if (grid.parts > kernel.tiles.tile_count)
+        grid.parts = static_cast<unsigned>(greater_of<std::int64_t>(kernel.tiles.tile_count, 1));
+    grid.blocks_per_group = 1;
+    grid.swept_phase = loop_grid::every_phase;
     grid.partials = q.partials;
-    const std::int64_t batches = pieces(grid.results, grid.workers.per_block());
-    if (!reduces(each) || grid.parts == 1) return q.launch(kernel, batches * grid.parts);
+    const std::int64_t batches = grid.batches(grid.results);
+    if (grid.parts == 1) return q.launch(kernel, batches);
     for (grid.swept_phase = 0; grid.swept_phase < Kernel::phases; ++grid.swept_phase) {
         grid.blocks_per_group = Kernel::per_result[grid.swept_phase] ? 1 : grid.parts;
         if (!Kernel::per_result[grid.swept_phase] || grid.swept_phase == Kernel::phases - 1)
@@ -107,12 +101,25 @@ void launch_loop(queue& q, const step& each) {
     }
 }
 
+template <class Kernel>
+void launch_loop(queue& q, const step& each) {
+    constexpr auto routes = std::extent_v<decltype(Kernel::routes)>;
+    location found[routes];
+    int sizes[routes];
+    const loop_nest nest(*q.call, each, found, sizes);
+    if (each.kind == step_kind::product) launch_nest<Kernel>(q, nest, inner_of_product(nest), true);
+    else launch_nest<Kernel>(q, nest, each.inner, is_reduction(each));
+}
+
 template <const schedule& Plan, int Step>
-constexpr auto loop_driver() {
+constexpr auto loop_kernel_type() {
     using types = step_types<Plan, Step>;
     constexpr loop_axes axes = axes_of(Plan, Plan.steps.data[Step]);
-    return &launch_loop<
-        loop_kernel<decltype(types::phases()), axes.swept_rank, axes.kept_rank, types::routes, types::slots>>;
+    return std::type_identity<
+        loop_kernel<decltype(types::phases()), axes.swept_rank, axes.kept_rank, types::routes, types::slots>>{};
 }
+
+template <const schedule& Plan, int Step>
+using loop_kernel_for = typename decltype(loop_kernel_type<Plan, Step>())::type;
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -40,6 +40,13 @@ inline bool succeeded(cudaError_t outcome, const char* doing, message& complaint
 
 inline std::int64_t pieces(std::int64_t total, std::int64_t size) { return (total + size - 1) / size; }
 
+/// The bits of a thread's number that tell `count` things apart, or else all of them.
+constexpr int bits_for(std::int64_t count) {
+    int width = 0;
+    while (width < block_bits && std::int64_t{1} << width < count) ++width;
+    return width;
+}
+
 struct queue {
     frame* call = nullptr;
     cudaStream_t on = nullptr;
@@ -53,6 +60,7 @@ struct queue {
     // Device memory.
     bits* partials = nullptr;
     address backup = 0;
+    address scratch = 0;    ///< as many bytes as any step asks for
     bits* cells = nullptr;  ///< for single values that a kernel needs in memory
 
     const bits* cells_on_host = nullptr;
@@ -89,12 +97,16 @@ struct queue {
 /// Enqueues one step.
 using driver = void (*)(queue&, const step&);
 
-/// `where` with the axes in `order`, for chunks of `lanes` elements of `size` bytes.
+/// `where` with the axes in `order`, for consecutive vectors of `width` elements of `size` bytes.
 template <int Rank>
-route<Rank> route_of(const location& where, const int* order, int lanes = 1, int size = 1) {
-    route<Rank> made{.origin = pointer_to<char>(where.origin), .value = where.origin, .stride = {}, .is_packed = false};
+route<Rank> route_of(const location& where, const int* order, int width = 1, int size = 1) {
+    route<Rank> made{};
+    made.origin = pointer_to<char>(where.origin);
+    made.value = where.origin;
     for (int a = 0; a < Rank; ++a) made.stride[a] = order[a] == none ? 0 : where.stride[order[a]];
-    const int alignment = lesser(lanes * size, 16);
+    made.lane_stride = made.stride[0];
+    made.vector_stride = width * made.stride[0];
+    const int alignment = lesser(width * size, 16);
     made.is_packed = made.stride[0] == size && where.origin % alignment == 0;
     for (int a = 1; a < Rank; ++a) made.is_packed = made.is_packed && made.stride[a] % alignment == 0;
     return made;

@@ -46,12 +46,12 @@ struct fixed_step<phase_list<Phases...>, Slots, fixed_counts<Swept...>, fixed_co
 
     WEFT_BODY static void run(char* const* buffers) {
         const route<rank> routes[] = {Routes::in(buffers)...};
-        cursor<rank, Slots> at{.routes = routes, .index = {}, .valid = 1, .slot = {}};
+        cursor<rank, Slots, 1> at{.routes = routes, .index = {}, .valid = 1, .has_partial_vector = false, .slot = {}};
         for_each_fixed<Kept...>(at.index + sizeof...(Swept), [&] { (run_phase<Phases>(at), ...); });
     }
 
     template <class Phase>
-    WEFT_BODY static void run_phase(cursor<rank, Slots>& at) {
+    WEFT_BODY static void run_phase(cursor<rank, Slots, 1>& at) {
         Phase::start(at.slot);
         if constexpr (Phase::per_result) Phase::template run<1>(at);
         else for_each_fixed<Swept...>(at.index, [&] { Phase::template run<1>(at); });

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <weft/backend/cuda/calls.hpp>
 #include <weft/backend/cuda/cumsum.hpp>
 #include <weft/backend/cuda/gate.hpp>
-#include <weft/backend/cuda/indexed.hpp>
-#include <weft/backend/cuda/loop_launch.hpp>
-#include <weft/backend/cuda/product.hpp>
+#include <weft/backend/cuda/product_launch.hpp>
+#include <weft/backend/cuda/scatter.hpp>
 #include <weft/backend/scan_ports.hpp>
 
 // Walks the tree of a schedule, and enqueues its kernels. The host cannot know two of its conditions. So work on
@@ -18,7 +18,7 @@ namespace weft::detail::gpu::inline WEFT_ISA {
 constexpr bool needs_cell(const schedule& plan, const step& each, int s) {
     const access& it = plan.accesses.data[each.first_access + s];
     if (it.mode != no_mode || (it.kind != access_kind::constant && it.kind != access_kind::extent)) return false;
-    return !has_loops(each.kind) || (takes_squares(each) && s < 2);
+    return !has_loops(each.kind) || (is_matrix_product(each) && s < 2);
 }
 
 template <int Accesses>
@@ -36,9 +36,13 @@ constexpr cell_table<Accesses> number_cells(const schedule& plan) {
     return cells;
 }
 
+/// The slots that a plan needs partials for.
 constexpr int most_slots(const schedule& plan) {
     int most = 0;
-    for (const step& each : plan.steps) most = greater_of(most, slots_of(each));
+    for (const step& each : plan.steps) {
+        const bool has_one = each.kind == step_kind::cumsum || each.kind == step_kind::scatter;
+        most = greater_of(most, has_one ? 1 : slots_of(each));
+    }
     return most;
 }
 
@@ -57,16 +61,37 @@ public:
 
     static void enqueue(queue& q) { enqueue_children(q, Plan.statements.data[0], true); }
 
+    /// The most that a step needs for itself, in any call whose formulas have at most these values.
+    static std::int64_t scratch_bytes(const std::int64_t* values) {
+        const frame call{.plan = &Plan, .values = values, .buffers = nullptr, .scratch = 0, .stray = {}};
+        return most_scratch_bytes(call, std::make_integer_sequence<int, Plan.steps.size>{});
+    }
+
 private:
+    template <int... Steps>
+    static std::int64_t most_scratch_bytes([[maybe_unused]] const frame& call, std::integer_sequence<int, Steps...>) {
+        return std::max({std::int64_t{0}, scratch_bytes_of<Steps>(call)...});
+    }
+
+    template <int Step>
+    static std::int64_t scratch_bytes_of([[maybe_unused]] const frame& call) {
+        constexpr step each = Plan.steps.data[Step];
+        if constexpr (does_work(each) && is_matrix_product(each))
+            return product_scratch_bytes(call, Plan.steps.data[Step]);
+        else if constexpr (does_work(each) && each.kind == step_kind::scatter)
+            return indexed_kernel_for<Plan, Step>::scratch_bytes(call, Plan.steps.data[Step]);
+        else return 0;
+    }
+
     template <int Step>
     static constexpr driver driver_of() {
         constexpr step each = Plan.steps.data[Step];
         if constexpr (each.kind == step_kind::scan) return &run_scan;
         else if constexpr (!does_work(each)) return nullptr;
-        else if constexpr (takes_squares(each)) return product_driver<Plan, Step>();
-        else if constexpr (has_loops(each.kind)) return loop_driver<Plan, Step>();
+        else if constexpr (is_matrix_product(each)) return product_driver<Plan, Step>();
+        else if constexpr (has_loops(each.kind)) return &launch_loop<loop_kernel_for<Plan, Step>>;
         else if constexpr (each.kind == step_kind::call) return call_driver<Plan, Step, Queue>();
-        else if constexpr (is_indexed(each)) return indexed_driver<Plan, Step>();
+        else if constexpr (is_indexed(each)) return &indexed_kernel_for<Plan, Step>::launch;
         else
             return &cumsum_kernel<element_t<Plan.accesses.data[each.first_access].type>,
                                   Plan.shapes.data[each.shape].rank>::launch;

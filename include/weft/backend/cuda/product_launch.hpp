@@ -1,0 +1,98 @@
+#pragma once
+
+#include <utility>
+#include <weft/backend/cuda/loop_launch.hpp>
+#include <weft/backend/cuda/product.hpp>
+
+// A product of matrices has two kernels: the one of squares, and the loop that takes it for a reduction over K. The
+// loop runs alone if the squares would be nearly empty. If they are too few to fill the device, K is split among
+// blocks, and the loop adds their sums and runs the epilogue.
+
+namespace weft::detail::gpu::inline WEFT_ISA {
+
+/// The scratch starts with the factor 1, and goes on with the sums.
+inline constexpr std::int64_t partial_squares_offset = 16;
+
+/// The squares of a product's result, or `most` if they are more.
+inline std::int64_t count_squares(const box& result, std::int64_t most) {
+    std::int64_t squares = 1;
+    for (int a = 0; a < result.rank; ++a) {
+        const std::int64_t along = a < result.rank - 2 ? result.count[a] : pieces(result.count[a], square_side);
+        squares = lesser(squares * lesser(along, most), most);
+    }
+    return squares;
+}
+
+/// Enough for any product whose extents are at most those of `call`.
+inline std::int64_t product_scratch_bytes(const frame& call, const step& each) {
+    const device_tuning& sizes = target_of(*call.plan).device;
+    const std::int64_t most = sizes.product_blocks;
+    const std::int64_t parts = lesser(call.value(each.depth) / sizes.least_depth_in_part, most);
+    if (parts < 2) return 0;
+    const std::int64_t blocks = lesser(count_squares(box(call, each.shape), most) * parts, most);
+    return partial_squares_offset +
+           blocks * square_side * square_side * size_of(call.plan->accesses[each.first_access].type);
+}
+
+/// Whether a matrix would fill little of its squares.
+inline bool is_thin(std::int64_t rows, std::int64_t columns, const device_tuning& sizes) {
+    return lesser<std::int64_t>(rows, square_side) * lesser<std::int64_t>(columns, square_side) <=
+           sizes.most_results_in_thin_square;
+}
+
+/// Gives each block of `kernel` a share of K, and turns `nest` into the product that adds their sums.
+template <class Squares>
+void split_depth(Squares& kernel, loop_nest& nest, const int* order, std::int64_t parts, address scratch) {
+    constexpr int size = sizeof(typename Squares::element);
+    kernel.part_depth = round_up(pieces(kernel.count[2], parts), slab_depth);
+    kernel.blocks[2] = pieces(kernel.count[2], kernel.part_depth);
+    nest.domain.count[order[2]] = kernel.blocks[2];
+    location& sums = nest.routes[0];
+    sums.origin = scratch + partial_squares_offset;
+    for (std::int64_t a = 0, stride = size; a < Squares::rank; stride *= nest.domain.count[order[a++]])
+        sums.stride[order[a]] = stride;
+    nest.routes[1] = {};
+    nest.routes[1].origin = scratch;
+    kernel.partials = route_of<Squares::rank>(sums, order, 4, size);
+    kernel.one = pointer_to<typename Squares::element>(scratch);
+}
+
+template <class Squares, class Loop>
+void launch_product(queue& q, const step& each) {
+    constexpr auto routes = std::extent_v<decltype(Squares::routes)>;
+    constexpr int batch = Squares::rank - 3;
+    const device_tuning& tuning = target_of(*q.call->plan).device;
+    location found[routes];
+    int sizes[routes];
+    loop_nest nest(*q.call, each, found, sizes);
+    for (int side = 0; side < 2; ++side)
+        if (const int cell = q.cell_of[each.first_access + side]; cell != none)
+            found[side].origin = address_of(q.cells + cell);
+    if (q.only_loads) q.launch(Squares{}, 0);
+    if (q.only_loads || is_thin(nest.domain.count[batch], nest.domain.count[batch + 1], tuning))
+        return launch_nest<Loop>(q, nest, inner_of_product(nest), true);
+    int order[max_rank + 1] = {batch + 1, batch, batch + 2};
+    for (int a = 0; a < batch; ++a) order[3 + a] = batch - 1 - a;
+    if (each.inner == batch) {
+        std::swap(order[0], order[1]);
+        std::swap(found[0], found[1]);
+    }
+    auto kernel = lay_squares<Squares>(found, sizes, nest.domain.count, order);
+    const std::int64_t squares = count_squares(nest.domain, tuning.product_blocks);
+    if (squares == 0) return;
+    const std::int64_t parts = lesser(tuning.product_blocks / squares, kernel.count[2] / tuning.least_depth_in_part);
+    if (parts > 1) split_depth(kernel, nest, order, parts, q.scratch);
+    launch_squares(q, kernel);
+    if (kernel.blocks[2] > 1) launch_nest<Loop>(q, nest, order[0], true);
+}
+
+template <const schedule& Plan, int Step>
+constexpr auto product_driver() {
+    using types = step_types<Plan, Step, product_form::tail>;
+    constexpr step each = Plan.steps.data[Step];
+    using T = element_t<Plan.accesses.data[each.first_access].type>;
+    using squares = product_kernel<T, decltype(types::phases()), Plan.shapes.data[each.shape].rank - 2, types::routes>;
+    return &launch_product<squares, loop_kernel_for<Plan, Step>>;
+}
+
+}  // namespace weft::detail::gpu::inline WEFT_ISA

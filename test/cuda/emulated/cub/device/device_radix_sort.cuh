@@ -1,0 +1,58 @@
+#pragma once
+
+// Stands in for CUB's stable sort of pairs. It spoils the buffers that it may, and has one kernel for few pairs and one
+// for many.
+
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+// NOLINTBEGIN(readability-identifier-naming): the names are CUB's
+
+namespace cub {
+
+template <class T>
+struct DoubleBuffer {
+    T* d_buffers[2];
+    int selector = 0;
+
+    DoubleBuffer(T* current, T* alternate) : d_buffers{current, alternate} {}
+    T* Current() { return d_buffers[selector]; }
+    T* Alternate() { return d_buffers[selector ^ 1]; }
+};
+
+struct DeviceRadixSort {
+    template <class Key, class Value>
+    static cudaError_t SortPairs(void* room, std::size_t& bytes, DoubleBuffer<Key>& keys, DoubleBuffer<Value>& values,
+                                 std::int64_t count, int first_bit = 0, int end_bit = 8 * sizeof(Key),
+                                 cudaStream_t stream = nullptr) {
+        const auto needed = static_cast<std::size_t>(count / 16 * (end_bit - first_bit) / 8 + 1);
+        if (room == nullptr) bytes = needed;
+        if (room == nullptr || bytes < needed) return bytes < needed ? cudaErrorInvalidValue : cudaSuccess;
+        emulated::note_kernel(count > 4096 ? &kernel<1> : &kernel<0>, true);
+        keys.selector ^= 1;
+        values.selector ^= 1;
+        return emulated::enqueue(stream, [=]() mutable {
+            if (!emulated::device.runs_kernels) return;
+            std::memset(room, 0xff, needed);
+            std::multimap<Key, std::int64_t> order;
+            for (std::int64_t i = 0; i < count; ++i)
+                order.emplace(keys.Alternate()[i] >> first_bit & ~Key{} >> (8 * int{sizeof(Key)} - end_bit + first_bit),
+                              i);
+            for (std::int64_t next = 0; const auto& [key, i] : order) {
+                keys.Current()[next] = std::exchange(keys.Alternate()[i], Key{});
+                values.Current()[next++] = std::exchange(values.Alternate()[i], Value{});
+            }
+        });
+    }
+
+private:
+    template <int>
+    static void kernel() {}
+};
+
+}  // namespace cub
+
+// NOLINTEND(readability-identifier-naming)
