@@ -95,6 +95,8 @@ struct loop_tuning {
     std::int64_t inlined_flat_elements = 1 << 15;
     /// The totals that an inlined reduction keeps on the stack.
     std::int64_t inlined_totals = 1024;
+    /// Up to this many terms, the columns that fill no whole vector are summed faster one by one than through a mask.
+    std::int64_t single_terms = 48;
     /// With more short rows than this, a loop gains more from the driver's joining them.
     std::int64_t inlined_short_rows = 40;
     /// The distinct steps of a plan that are inlined. Each takes a tenth of a second or more to compile.
@@ -109,11 +111,26 @@ struct loop_tuning {
         for (const std::int64_t size : {short_row, carried_rows, carried_long_rows, longest_strip, strip_rows,
                                         conflicting_pitch, grain, shortest_piece})
             if (size < 1 || size > most) return false;
-        for (const std::int64_t size :
-             {joined_rows, ragged_row, joined_ragged_rows, short_reduction, aligned_row, carried_row_length,
-              streaming_bytes, prefetch_distance, column_prefetch_distance, staging_bytes, chunk_terms, most_chunks,
-              totals_bytes, row_tile_bytes, column_tile_bytes, inlined_elements, inlined_flat_elements, inlined_totals,
-              inlined_short_rows})
+        for (const std::int64_t size : {joined_rows,
+                                        ragged_row,
+                                        joined_ragged_rows,
+                                        short_reduction,
+                                        aligned_row,
+                                        carried_row_length,
+                                        streaming_bytes,
+                                        prefetch_distance,
+                                        column_prefetch_distance,
+                                        staging_bytes,
+                                        chunk_terms,
+                                        most_chunks,
+                                        totals_bytes,
+                                        row_tile_bytes,
+                                        column_tile_bytes,
+                                        inlined_elements,
+                                        inlined_flat_elements,
+                                        inlined_totals,
+                                        single_terms,
+                                        inlined_short_rows})
             if (size < 0 || size > most) return false;
         return true;
     }

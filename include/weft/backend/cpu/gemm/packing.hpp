@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/cpu/gemm/outer_tiles.hpp>
+#include <weft/backend/cpu/simd/pack.hpp>
 #include <weft/backend/cpu/simd/transpose.hpp>
 #include <weft/schedule/product_blocks.hpp>
 
@@ -9,20 +10,24 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// `pack_panel` for a B with unit stride along a K of at least one vector. It transposes squares in registers.
-template <class T>
+/// `pack_panel` for a B with unit stride along K. It transposes squares in registers, the last of which overlaps the
+/// one before. A K that `IsShort` of one vector has a single square, which is loaded through a mask.
+template <bool IsShort, class T>
 WEFT_ONE_COPY void pack_transposed(T* to, std::int64_t pitch, const plane& b, std::int64_t k, std::int64_t n) {
+    const int height = IsShort ? static_cast<int>(k) : width<T>;
     for (std::int64_t j = 0; j < n; j += width<T>) {
         for (std::int64_t next = 0; next < k; next += width<T>) {
-            const std::int64_t top = lesser(next, k - width<T>);
+            const std::int64_t top = lesser(next, k - height);
             vec<T> square[static_cast<unsigned>(width<T>)];
             address from = moved(b, j, top).at;
             WEFT_UNROLLED_16 for (int i = 0; i < width<T>; ++i) {
-                square[i] = vec<T>::load(pointer_to<T>(from));
+                square[i] = load<width<T>, IsShort>(pointer_to<T>(from), height);
                 from += j + i + 1 < n ? b.next_column : 0;
             }
             transpose_square(square);
-            WEFT_UNROLLED_16 for (int i = 0; i < width<T>; ++i) square[i].store(to + (top + i) * pitch + j);
+            WEFT_UNROLLED_16 for (int i = 0; i < width<T>; ++i) {
+                if (i < height) square[i].store(to + (top + i) * pitch + j);
+            }
         }
     }
 }
@@ -31,7 +36,8 @@ WEFT_ONE_COPY void pack_transposed(T* to, std::int64_t pitch, const plane& b, st
 template <class T>
 WEFT_ONE_COPY void pack_panel(T* to, std::int64_t pitch, const plane b, std::int64_t k, std::int64_t n) {
     constexpr std::int64_t size = sizeof(T);
-    if (b.next_column != size && b.next_row == size && k >= width<T>) return pack_transposed(to, pitch, b, k, n);
+    if (b.next_column != size && b.next_row == size && 2 * k > width<T>)
+        return k < width<T> ? pack_transposed<true>(to, pitch, b, k, n) : pack_transposed<false>(to, pitch, b, k, n);
     const std::int64_t last = (n - 1) / width<T> * width<T>;
     if (b.next_column != size) {
         for (std::int64_t p = 0; p < k; ++p) vec<T>(*pointer_to<T>(moved(b, 0, p).at)).store(to + p * pitch + last);

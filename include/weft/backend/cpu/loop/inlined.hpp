@@ -30,8 +30,10 @@ public:
             if constexpr (kept == own.inner)
                 if (!is_tall) first = run_in_registers<two_vectors>(call, all);
             // A load cannot take its value from a masked store without waiting for the cache. So the results that fill
-            // no whole vector go through all phases one by one.
-            const std::int64_t done = is_tall ? all.results : all.results & -width<float>;
+            // no whole vector go through all phases one by one, unless they have so many terms that this takes longer.
+            const std::int64_t singles = all.results % width<float>;
+            const bool masks = is_tall || (kept == own.inner && singles * all.terms > tuning.single_terms);
+            const std::int64_t done = all.results - (masks ? 0 : singles);
             if (done > first) run_tile(call, all.part(first, done));
             run_in_registers<1>(call, all.part(done, all.results));
         }
