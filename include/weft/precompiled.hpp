@@ -14,6 +14,8 @@
     INSTANCE workspace_layout binding::layout<>(int) const; \
     INSTANCE bool binding::place_temporaries<>(address, std::int64_t);
 
+#define WEFT_REFERENCE_INSTANCES(INSTANCE) INSTANCE void plain::interpret<>(frame&, const plain::node_function*);
+
 #define WEFT_DRIVER(INSTANCE, ...) INSTANCE void __VA_ARGS__(const simd::context&, const step&);
 
 #define WEFT_INDEXED_DRIVERS(INSTANCE, T) \
@@ -64,6 +66,7 @@
 namespace weft::detail {
 
 WEFT_BINDING_INSTANCES(extern template)
+WEFT_REFERENCE_INSTANCES(extern template)
 WEFT_LOOP_INSTANCES(extern template)
 WEFT_FLOAT_GEMM_INSTANCES(extern template)
 WEFT_DOUBLE_GEMM_INSTANCES(extern template)

@@ -6,7 +6,7 @@
 #include <vector>
 #include <weft/check/guarded.hpp>
 
-// Random arguments for any graph.
+// Random arguments for any graph. The functions are templates so that instances.hpp can list them.
 
 namespace harness {
 
@@ -15,8 +15,8 @@ namespace detail = weft::detail;
 using dim_values = std::map<std::string, std::int64_t>;
 using array = detail::guarded_array;
 
-inline std::vector<array> random_arguments(const detail::graph& g, const dim_values& dims, bool padded,
-                                           std::mt19937& random) {
+template <class = void>
+std::vector<array> random_arguments(const detail::graph& g, const dim_values& dims, bool padded, std::mt19937& random) {
     std::vector<std::int64_t> numbers;
     for (const auto& dim : g.dims) numbers.push_back(dims.at(dim.name.chars));
     std::vector<std::int64_t> values(static_cast<std::size_t>(g.formulas.size));
@@ -30,7 +30,8 @@ inline std::vector<array> random_arguments(const detail::graph& g, const dim_val
 }
 
 /// Describes the first element, or piece of padding, in which two sets of arguments differ. Empty if there is none.
-inline std::string difference(const std::vector<array>& got, const std::vector<array>& wanted) {
+template <class = void>
+std::string difference(const std::vector<array>& got, const std::vector<array>& wanted) {
     for (std::size_t p = 0; p < got.size(); ++p) {
         const std::string port = "port " + std::to_string(p);
         if (!got[p].guards_hold() || !wanted[p].guards_hold()) return port + ": its padding is written";

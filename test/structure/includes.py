@@ -66,7 +66,7 @@ def is_allowed(folder, included):
         return folder == "backend/blas"
     if included in ("fcntl.h", "unistd.h"):
         return folder == "io"
-    if included in ("cuda_runtime.h", "cublas_v2.h", "cudnn.h"):
+    if included in ("cuda_runtime.h", "cublas_v2.h", "cudnn.h") or included.startswith("cub/"):
         return folder in ("cuda", "backend/cuda")
     if included == "mpi.h":
         return folder == "mpi"

@@ -55,8 +55,7 @@ target_compile_options(weft_drivers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-include
 # drivers. It gets the flags of the LIBRARIES too.
 function(weft_add_unoptimised_header name)
     cmake_parse_arguments(PARSE_ARGV 1 shared "" "" "HEADERS;LIBRARIES")
-    file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
-    add_library(${name} STATIC EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+    add_library(${name} STATIC EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/test/harness/instances.cpp)
     target_link_libraries(${name} PUBLIC weft::weft ${shared_LIBRARIES} INTERFACE $<LINK_ONLY:weft_optimised>)
     target_compile_options(${name} PUBLIC ${weft_arch_flags} $<$<CONFIG:>:-O0> -pthread)
     # Without this, g++ -O0 writes every intermediate plan into the object file.
@@ -65,6 +64,6 @@ function(weft_add_unoptimised_header name)
     target_compile_options(${name} PUBLIC "$<$<CXX_COMPILER_ID:GNU>:-Wno-shadow;-Wshadow=local>")
     target_compile_definitions(${name} PUBLIC WEFT_DETAIL_ONE_INSTRUCTION_SET)
     list(TRANSFORM shared_HEADERS REPLACE .+ "#include <\\0>\n")
-    string(JOIN "" includes "#include <weft/precompiled.hpp>\n" ${shared_HEADERS})
+    string(JOIN "" includes "#include <weft/precompiled.hpp>\n" ${shared_HEADERS} "#include <harness/instances.hpp>\n")
     _weft_share_header(${name} "${includes}")
 endfunction()

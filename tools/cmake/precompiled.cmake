@@ -42,7 +42,7 @@ function(_weft_add_precompiled name)
     add_library(${name} STATIC EXCLUDE_FROM_ALL)
     set_target_properties(${name} PROPERTIES UNITY_BUILD OFF CXX_SCAN_FOR_MODULES OFF)
     target_link_libraries(${name} PUBLIC weft::weft)
-    foreach(part IN ITEMS BINDING LOOP FLOAT_GEMM DOUBLE_GEMM WINDOW PREPACKED)
+    foreach(part IN ITEMS BINDING REFERENCE LOOP FLOAT_GEMM DOUBLE_GEMM WINDOW PREPACKED)
         string(TOLOWER ${part}.cpp source)
         set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}_files/${source})
         file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[

@@ -51,10 +51,16 @@ constexpr node_function function_of() {
     else return {};
 }
 
+/// It is a template so that `weft::precompiled` can hold it.
+template <class = void>
+void interpret(frame& call, const node_function* functions) {
+    interpreter(call, functions).run();
+}
+
 template <const schedule& Plan, int... Ids>
 void run_nodes(frame& call, std::integer_sequence<int, Ids...>) {
     static constexpr node_function functions[] = {function_of<Plan, Ids>()..., {}};
-    interpreter(call, functions).run();
+    interpret(call, functions);
 }
 
 /// What the option `reference` runs on. It has the members of `simd::backend`, and takes none of its short paths.

@@ -77,12 +77,12 @@ private:
         after_.clear();
         kernels_ = accesses_ = last_lag_ = 0;
         pays_ = false;
+        leave_rows(plan_.steps.data[first]);
     }
 
     /// Whether a nearby step would gain from the rows of the first kernel. Without one no loop pays, which this finds
     /// out at a fraction of the cost of a search.
     constexpr bool is_reused_soon(int first) {
-        leave_rows(plan_.steps.data[first]);
         const auto end =
             static_cast<int>(lesser<std::int64_t>(plan_.steps.size, first + std::int64_t{1} + limits_.lookahead));
         for (int index = first + 1; index < end; ++index)

@@ -1,0 +1,3 @@
+#include <harness/instances.hpp>
+
+WEFT_TEST_INSTANCES(template)
