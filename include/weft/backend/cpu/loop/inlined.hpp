@@ -198,15 +198,21 @@ private:
         struct : operand<Phase, down, Accesses>... {
         } all;
         const cursor cursors[] = {static_cast<operand<Phase, down, Accesses>&>(all).open(call, part, columns, rows)...};
-        if constexpr (code::is_worth_inlining && (is_light<Phase> || are_static(each.inner, down))) {
-            constexpr std::int64_t longest =
-                Count != INT64_MAX && each.inner == kept ? Count : room_along(each.inner, none, most_columns);
-            constexpr bool is_exact =
-                kept != none && each.inner == kept ? Count != INT64_MAX : declared(each.inner) == longest;
-            code::template run_inlined<longest, is_exact>(cursors, columns, rows);
-        } else {
+        constexpr bool has_copy = code::is_worth_inlining && (is_light<Phase> || are_static(each.inner, down));
+        constexpr std::int64_t longest =
+            Count != INT64_MAX && each.inner == kept ? Count : room_along(each.inner, none, most_columns);
+        constexpr bool is_exact =
+            kept != none && each.inner == kept ? Count != INT64_MAX : declared(each.inner) == longest;
+        // Rows that are long enough to be aligned take the call, so that each short row need not ask.
+        constexpr std::int64_t copied = !has_copy                  ? 0
+                                        : is_exact || down == none ? longest
+                                                                   : lesser(longest, code::longest_unaligned);
+        if constexpr (copied > 0)
+            if (copied == longest || columns <= copied)
+                code::template run_inlined<copied, is_exact>(cursors, columns, rows);
+        if constexpr (copied < longest) {
             constexpr kernel_function run_kernel = code::functions().run;
-            run_kernel(cursors, columns, rows);
+            if (columns > copied) run_kernel(cursors, columns, rows);
         }
         (static_cast<operand<Phase, down, Accesses>&>(all).close(call, part, columns, rows), ...);
     }

@@ -28,6 +28,10 @@ public:
     /// Whether a copy for constant extents would run faster than a call, and is quick to compile.
     static constexpr bool is_worth_inlining = choices.tail != tail_strategy::padded && !text.has_user_body;
 
+    /// The longest row that gets no head up to the alignment.
+    static constexpr std::int64_t longest_unaligned =
+        choices.aligned == none ? INT64_MAX : target_of(Plan).loop.aligned_row - 1;
+
     static constexpr kernel functions() {
         kernel made;
         if constexpr (text.has_user_body) made.run = &run_flattened;
