@@ -101,25 +101,28 @@ void launch_nest(queue& q, const loop_nest& nest, int inner, bool reduces) {
     }
 }
 
-template <class Kernel>
-void launch_loop(queue& q, const step& each) {
-    constexpr auto routes = std::extent_v<decltype(Kernel::routes)>;
-    location found[routes];
-    int sizes[routes];
-    const loop_nest nest(*q.call, each, found, sizes);
-    if (each.kind == step_kind::product) launch_nest<Kernel>(q, nest, inner_of_product(nest), true);
-    else launch_nest<Kernel>(q, nest, each.inner, is_reduction(each));
-}
-
+/// The instance of `launch_nest` for a step. An alias of its kernel would not do: nvcc writes the alias, plan and all,
+/// into the kernel's stub.
 template <const schedule& Plan, int Step>
-constexpr auto loop_kernel_type() {
+constexpr auto nest_launcher() {
     using types = step_types<Plan, Step>;
     constexpr loop_axes axes = axes_of(Plan, Plan.steps.data[Step]);
-    return std::type_identity<
-        loop_kernel<decltype(types::phases()), axes.swept_rank, axes.kept_rank, types::routes, types::slots>>{};
+    return &launch_nest<
+        loop_kernel<decltype(types::phases()), axes.swept_rank, axes.kept_rank, types::routes, types::slots>>;
+}
+
+template <int Routes, auto LaunchNest>
+void launch_loop(queue& q, const step& each) {
+    location found[unsigned{Routes}];
+    int sizes[unsigned{Routes}];
+    const loop_nest nest(*q.call, each, found, sizes);
+    if (each.kind == step_kind::product) LaunchNest(q, nest, inner_of_product(nest), true);
+    else LaunchNest(q, nest, each.inner, is_reduction(each));
 }
 
 template <const schedule& Plan, int Step>
-using loop_kernel_for = typename decltype(loop_kernel_type<Plan, Step>())::type;
+constexpr auto loop_driver() {
+    return &launch_loop<step_types<Plan, Step>::routes, nest_launcher<Plan, Step>()>;
+}
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -57,7 +57,7 @@ void split_depth(Squares& kernel, loop_nest& nest, const int* order, std::int64_
     kernel.one = pointer_to<typename Squares::element>(scratch);
 }
 
-template <class Squares, class Loop>
+template <class Squares, auto LaunchNest>
 void launch_product(queue& q, const step& each) {
     constexpr auto routes = std::extent_v<decltype(Squares::routes)>;
     constexpr int batch = Squares::rank - 3;
@@ -70,7 +70,7 @@ void launch_product(queue& q, const step& each) {
             found[side].origin = address_of(q.cells + cell);
     if (q.only_loads) q.launch(Squares{}, 0);
     if (q.only_loads || is_thin(nest.domain.count[batch], nest.domain.count[batch + 1], tuning))
-        return launch_nest<Loop>(q, nest, inner_of_product(nest), true);
+        return LaunchNest(q, nest, inner_of_product(nest), true);
     int order[max_rank + 1] = {batch + 1, batch, batch + 2};
     for (int a = 0; a < batch; ++a) order[3 + a] = batch - 1 - a;
     if (each.inner == batch) {
@@ -83,7 +83,7 @@ void launch_product(queue& q, const step& each) {
     const std::int64_t parts = lesser(tuning.product_blocks / squares, kernel.count[2] / tuning.least_depth_in_part);
     if (parts > 1) split_depth(kernel, nest, order, parts, q.scratch);
     launch_squares(q, kernel);
-    if (kernel.blocks[2] > 1) launch_nest<Loop>(q, nest, order[0], true);
+    if (kernel.blocks[2] > 1) LaunchNest(q, nest, order[0], true);
 }
 
 template <const schedule& Plan, int Step>
@@ -91,8 +91,9 @@ constexpr auto product_driver() {
     using types = step_types<Plan, Step, product_form::tail>;
     constexpr step each = Plan.steps.data[Step];
     using T = element_t<Plan.accesses.data[each.first_access].type>;
-    using squares = product_kernel<T, decltype(types::phases()), Plan.shapes.data[each.shape].rank - 2, types::routes>;
-    return &launch_product<squares, loop_kernel_for<Plan, Step>>;
+    return &launch_product<
+        product_kernel<T, decltype(types::phases()), Plan.shapes.data[each.shape].rank - 2, types::routes>,
+        nest_launcher<Plan, Step>()>;
 }
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -23,7 +23,7 @@ public:
 
     static std::int64_t scratch_bytes(std::int64_t count) {
         if (count >= too_many_bytes / 64) return too_many_bytes;
-        return 4 * array_bytes(count) + static_cast<std::int64_t>(sorted_pairs(0, count).bytes_for_cub());
+        return 4 * array_bytes(count) + bytes_for_cub(count);
     }
 
     /// They move when they are sorted.
@@ -32,7 +32,7 @@ public:
 
     void sort(queue& q, int key_bits) {
         if (q.failed()) return;
-        std::size_t bytes = bytes_for_cub();
+        auto bytes = static_cast<std::size_t>(bytes_for_cub(count_));
         q.check(cub::DeviceRadixSort::SortPairs(rest_, bytes, keys_, values_, count_, 0, key_bits, q.on), "sorting");
     }
 
@@ -59,12 +59,9 @@ private:
         return round_up(count * std::int64_t{greater_of(sizeof(Key), sizeof(Value))}, 256);
     }
 
-    /// For keys of any length. If CUB cannot tell, the sort reports that.
-    std::size_t bytes_for_cub() {
-        std::size_t bytes = 0;
-        static_cast<void>(cub::DeviceRadixSort::SortPairs(nullptr, bytes, keys_, values_, count_));
-        return bytes;
-    }
+    /// CUB needs under a byte for each pair, and refuses too little. Asking it could fail with an error of the
+    /// caller's.
+    static std::int64_t bytes_for_cub(std::int64_t count) { return 2 * count + (1 << 16); }
 
     std::int64_t count_;
     cub::DoubleBuffer<Key> keys_;

@@ -89,7 +89,7 @@ private:
         if constexpr (each.kind == step_kind::scan) return &run_scan;
         else if constexpr (!does_work(each)) return nullptr;
         else if constexpr (is_matrix_product(each)) return product_driver<Plan, Step>();
-        else if constexpr (has_loops(each.kind)) return &launch_loop<loop_kernel_for<Plan, Step>>;
+        else if constexpr (has_loops(each.kind)) return loop_driver<Plan, Step>();
         else if constexpr (each.kind == step_kind::call) return call_driver<Plan, Step, Queue>();
         else if constexpr (is_indexed(each)) return &indexed_kernel_for<Plan, Step>::launch;
         else

@@ -26,11 +26,9 @@ struct DoubleBuffer {
 struct DeviceRadixSort {
     template <class Key, class Value>
     static cudaError_t SortPairs(void* room, std::size_t& bytes, DoubleBuffer<Key>& keys, DoubleBuffer<Value>& values,
-                                 std::int64_t count, int first_bit = 0, int end_bit = 8 * sizeof(Key),
-                                 cudaStream_t stream = nullptr) {
-        const auto needed = static_cast<std::size_t>(count / 16 * (end_bit - first_bit) / 8 + 1);
-        if (room == nullptr) bytes = needed;
-        if (room == nullptr || bytes < needed) return bytes < needed ? cudaErrorInvalidValue : cudaSuccess;
+                                 std::int64_t count, int first_bit, int end_bit, cudaStream_t stream) {
+        const auto needed = static_cast<std::size_t>(count + 20'000);
+        if (bytes < needed) return cudaErrorInvalidValue;
         emulated::note_kernel(count > 4096 ? &kernel<1> : &kernel<0>, true);
         keys.selector ^= 1;
         values.selector ^= 1;
