@@ -78,9 +78,9 @@ def race(library: ctypes.CDLL, row: "Row", wait: Callable[[], None]) -> bool:
     wanted = row.exact_results(tensors)
     with bound(library, row.graph, tensors) as run:
         run()
-        error = max(((got - exact).abs().max() / exact.abs().max()).item() for got, exact in wanted)
-        if not error <= row.tolerance:
-            print(f"{row.graph:18} {row.size:32} is wrong by {error:.1e}")
+        errors = [((got - exact).abs().max() / exact.abs().max()).item() for got, exact in wanted]
+        if not all(error <= row.tolerance for error in errors):
+            print(f"{row.graph:18} {row.size:32} is wrong by {errors}")
             return False
         del wanted
         peers = {name: make(row, tensors) for name, make in row.peers.items()}

@@ -170,6 +170,7 @@ ROWS = [
     scatter("scatter_rows", 16384, 30000, 768),
     scatter("scatter_rows", 1 << 20, 1 << 16, 3),
     scatter("histogram", 1 << 22, 1024),
+    scatter("histogram", 1 << 22, 3),
     product("product", 4096, 4096, 4096),
     product("product", 64, 1000000, 64),
     product("product", 1, 8192, 8192),

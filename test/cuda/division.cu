@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <weft/extend.hpp>
 
 #include "device.hpp"
 
@@ -39,6 +40,18 @@ constexpr void product(in<float, n, k> a, in<float, k, m> b, out<float, n, m> c)
 
 constexpr void scatter(in<std::int64_t, n> rows, in<float, n, m> x, var<float, k, m> table) {
     update(table, scatter_add<0>(table, rows, x));
+}
+
+struct windows_op {
+    template <class T, auto N>
+    static tensor<T, N - 2, 3> shape(tensor<T, N>) {
+        return {};
+    }
+    static constexpr auto view(auto i, auto j) { return i + j; }
+};
+
+constexpr void through_windows(in<float, n> x, in<float, n - 2, 3> w, out<float, n> slope) {
+    slope = grad(sum(op<windows_op>(x) * w), x);
 }
 
 constexpr target_record eager{.device = {.vectors_per_thread = 1,
@@ -136,6 +149,30 @@ TEST_CASE("a long scatter has the same bits each time, keeps small terms, and ch
     rows[7777] = 3;
     CHECK(sums(terms, 2) == floats(3, 2));
     CHECK(says(run.try_synchronize(), "the index 3 is out of range"));
+}
+
+TEST_CASE("the terms that overlapping windows give one element are added by one thread, in double") {
+    constexpr std::size_t windows = 100;
+    floats terms(3 * windows, 1);
+    for (std::size_t i = 0; i < windows; ++i) terms[3 * i + 1] = 0x1p24F;
+    const device_floats x(windows + 2), w(terms);
+    device_floats slope(x.size());
+    program<through_windows, on_cuda>()(x, w, slope);
+    CHECK(std::ranges::count(on_host(slope), 0x1p24F + 2) == windows - 2);
+    agree_on_device<through_windows>({{{"n", 3}}, {{"n", 9}}, {{"n", 300}}});
+}
+
+TEST_CASE("an error that the caller has left pending does not fail a sorted scatter") {
+    const device_longs rows(100);
+    const device_floats x(100, 1);
+    device_floats table(1);
+    program<scatter, on_cuda> run;
+    for (int call = 0; call < 2; ++call) {
+        void* memory = nullptr;
+        REQUIRE(cudaMalloc(&memory, std::size_t{1} << 50) != cudaSuccess);
+        CHECK(run.try_run(rows, x, table).message() == "");
+    }
+    CHECK(on_host(table)[0] == 200);
 }
 
 TEST_CASE("after reserve, a split product and a sorted scatter can be captured") {

@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// How a CUDA kernel is laid over the grid. A vector is the 16 bytes that a thread can load at once. The sizes of a
+/// How a CUDA kernel is laid over the grid. A vector is what a thread loads at once: up to 16 bytes. The sizes of a
 /// block and of what a thread keeps in registers are compiled into the kernels, and are not here.
 struct device_tuning {
     /// The threads that reduce one row each take this many vectors, so that the loads outweigh folding their totals.

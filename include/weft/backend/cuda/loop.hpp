@@ -35,7 +35,7 @@ struct loop_kernel<phase_list<Phases...>, Swept, Kept, Routes, Slots> {
     static constexpr bool per_result[] = {Phases::per_result...};
     static constexpr unsigned shared_bytes = Slots > 0 ? block_size * 2 * sizeof(bits) : 0;
 
-    /// A vector has 16 bytes in memory. Long bodies get smaller chunks, or they would run out of registers.
+    /// A vector has up to 16 bytes in memory. Long bodies get smaller chunks, or they would run out of registers.
     static constexpr int full_width = ((Phases::has_wide_access && !Phases::per_result) || ...) ? 2 : 4;
     static constexpr int words = full_width * std::max({(Phases::per_result ? 0 : Phases::words)...});
     static constexpr int width = words > 384 ? 1 : full_width;

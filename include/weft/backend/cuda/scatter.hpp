@@ -3,8 +3,8 @@
 #include <utility>
 #include <weft/backend/cuda/sorted_scatter.hpp>
 
-// Scatters, whose bits never depend on the order in which threads run. Where few elements can meet in the table, one
-// thread goes through them. Wide integers add atomically, and other sums of many terms are sorted.
+// Scatters, whose bits never depend on the order in which threads run. Wide integers add atomically, and other sums of
+// many terms are sorted. Otherwise one thread goes through all the elements that can meet in the table.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
@@ -42,32 +42,21 @@ struct scatter_kernel {
     static void launch(queue& q, const step& each) {
         const indexing_routes<Rank, Indices> all(q, each);
         scatter_kernel kernel{.it = all, .walk = {}, .steps = 1, .starts = 1};
+        const unsigned walked = has_atomics ? 0 : meeting_axes(*q.call->plan, each);
         for (int a = 0; a < Rank; ++a) {
-            kernel.walk[a] = !has_atomics && kernel.may_meet(q, each, a) ? std::exchange(kernel.it.count[a], 1) : 1;
+            kernel.walk[a] = (walked >> (Rank - 1 - a) & 1) != 0 ? std::exchange(kernel.it.count[a], 1) : 1;
             kernel.steps *= kernel.walk[a];
             kernel.starts *= kernel.it.count[a];
         }
         bool sorts = false;
         if constexpr (may_sort) {
-            sorts = all.elements > 0 && kernel.steps > target_of(*q.call->plan).device.most_unsorted_terms;
+            sorts = all.elements > 0 && is_worth_sorting(*q.call, each);
             if (sorts || q.only_loads) sorted_scatter<T, Rank, Indices>::launch(q, each, all);
         }
         q.launch(kernel, sorts || all.elements == 0 ? 0 : pieces(kernel.starts, block_size));
     }
 
 private:
-    /// Whether two elements that differ along axis `a` can have one target.
-    bool may_meet(const queue& q, const step& each, int a) const {
-        const int j = q.call->plan->shapes[each.shape].rank - 1 - a;
-        if (j < 0 || each.table_view == entire) return false;
-        const int moved = q.call->plan->views[each.table_view].axis[j];
-        bool meets = moved == none;
-        for (int k = 0; k < Indices; ++k)
-            for (const std::int64_t stride : it.indices[k].stride)
-                meets = meets || (stride != 0 && indexed_axis(each.indexed_axes, k) == moved);
-        return meets;
-    }
-
     WEFT_DEVICE static void put(T& target, T value) {
         using word = std::conditional_t<sizeof(T) == 8, unsigned long long, T>;
         if constexpr (has_atomics) atomicAdd(reinterpret_cast<word*>(&target), static_cast<word>(value));

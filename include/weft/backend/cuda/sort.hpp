@@ -32,6 +32,8 @@ public:
 
     void sort(queue& q, int key_bits) {
         if (q.failed()) return;
+        // CUB clears an error that the caller has left pending in any case, but would take it for its own.
+        static_cast<void>(cudaGetLastError());
         auto bytes = static_cast<std::size_t>(bytes_for_cub(count_));
         q.check(cub::DeviceRadixSort::SortPairs(rest_, bytes, keys_, values_, count_, 0, key_bits, q.on), "sorting");
     }

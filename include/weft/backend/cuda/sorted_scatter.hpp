@@ -6,25 +6,52 @@
 #include <weft/backend/cuda/sort.hpp>
 
 // A scatter that adds many terms, in the same order each time. It sorts the terms by their targets, and sums each run
-// of equal targets. The axes along which neither the indices nor the targets' order change are its columns, which share
-// one sort.
+// of equal targets. The axes along which no index changes and no terms meet are its columns, which share one sort.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-/// The axes of a scatter that are no columns, as a mask.
-constexpr unsigned sorted_axes(const schedule& plan, const step& each) {
+/// The axes along which index `k` of a scatter changes, as a mask.
+constexpr unsigned varying_axes(const schedule& plan, const step& each, int k) {
+    const access& index = plan.accesses[each.first_access + 2 + k];
     unsigned axes = 0;
-    for (int j = 0; j < plan.shapes[each.shape].rank && each.table_view != entire; ++j) {
-        const int moved = plan.views[each.table_view].axis[j];
-        bool is_sorted = moved == none;
-        for (int k = 0; k < each.access_count - 2; ++k) {
-            const int view = plan.accesses[each.first_access + 2 + k].view;
-            is_sorted = is_sorted || moved == indexed_axis(each.indexed_axes, k) || view == entire ||
-                        plan.views[view].axis[j] != none;
-        }
-        if (is_sorted) axes |= 1U << j;
+    for (int j = 0; j < plan.shapes[each.shape].rank && index.kind == access_kind::memory; ++j)
+        if (index.view == entire || plan.views[index.view].axis[j] != none) axes |= 1U << j;
+    return axes;
+}
+
+/// Those along which two elements can have one target: because the view repeats or overlaps, or an index changes.
+constexpr unsigned meeting_axes(const schedule& plan, const step& each) {
+    const int rank = each.table_view == entire ? 0 : plan.shapes[each.shape].rank;
+    unsigned axes = 0;
+    for (int j = 0; j < rank; ++j) {
+        const view_map& map = plan.views[each.table_view];
+        bool meets = map.axis[j] == none;
+        for (int other = 0; other < rank; ++other) meets = meets || (other != j && map.axis[other] == map.axis[j]);
+        for (int k = 0; k < each.access_count - 2; ++k)
+            meets = meets || (indexed_axis(each.indexed_axes, k) == map.axis[j] && varying_axes(plan, each, k) != 0);
+        if (meets) axes |= 1U << j;
     }
     return axes;
+}
+
+/// Those that are no columns.
+constexpr unsigned sorted_axes(const schedule& plan, const step& each) {
+    unsigned axes = meeting_axes(plan, each);
+    for (int k = 0; k < each.access_count - 2; ++k) axes |= varying_axes(plan, each, k);
+    return axes;
+}
+
+/// The elements of a step's domain along some `axes`.
+inline std::int64_t elements_along(const frame& call, const step& each, unsigned axes) {
+    shape part = call.plan->shapes[each.shape];
+    for (int j = 0; j < part.rank; ++j)
+        if ((axes >> j & 1) == 0) part.extent[j] = 1;
+    return bytes_of(part, element_type::u8, call.values);
+}
+
+inline bool is_worth_sorting(const frame& call, const step& each) {
+    return elements_along(call, each, meeting_axes(*call.plan, each)) >
+           target_of(*call.plan).device.most_unsorted_terms;
 }
 
 /// A key is the offset of a target in the table, in as few bits as will do.
@@ -154,11 +181,8 @@ struct sorted_scatter {
     using pairs = sorted_pairs<deferred<std::uint64_t, T>, std::int64_t>;
 
     static std::int64_t scratch_bytes(const frame& call, const step& each) {
-        shape sorted = call.plan->shapes[each.shape];
-        for (int j = 0; j < sorted.rank; ++j)
-            if ((sorted_axes(*call.plan, each) >> j & 1) == 0) sorted.extent[j] = 1;
-        const std::int64_t terms = bytes_of(sorted, element_type::u8, call.values);
-        return terms > target_of(*call.plan).device.most_unsorted_terms ? pairs::scratch_bytes(terms) : 0;
+        if (!is_worth_sorting(call, each)) return 0;
+        return pairs::scratch_bytes(elements_along(call, each, sorted_axes(*call.plan, each)));
     }
 
     static void launch(queue& q, const step& each, const indexing_routes<Rank, Indices>& all) {

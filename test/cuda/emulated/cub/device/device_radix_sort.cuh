@@ -27,6 +27,7 @@ struct DeviceRadixSort {
     template <class Key, class Value>
     static cudaError_t SortPairs(void* room, std::size_t& bytes, DoubleBuffer<Key>& keys, DoubleBuffer<Value>& values,
                                  std::int64_t count, int first_bit, int end_bit, cudaStream_t stream) {
+        if (const cudaError_t pending = cudaGetLastError()) return pending;
         const auto needed = static_cast<std::size_t>(count + 20'000);
         if (bytes < needed) return cudaErrorInvalidValue;
         emulated::note_kernel(count > 4096 ? &kernel<1> : &kernel<0>, true);
