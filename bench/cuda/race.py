@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rows import Row
+    from torch_rows import Row
 
 ROUNDS = 7
 SECONDS_IN_ROUND = 0.02
@@ -95,7 +95,7 @@ def main() -> int:
         print("skipped: the benchmarks need PyTorch")
         return 0
     import torch
-    from rows import ROWS
+    from torch_rows import ROWS
 
     if not torch.cuda.is_available():
         print("skipped: this PyTorch has no CUDA")

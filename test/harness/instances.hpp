@@ -6,15 +6,6 @@
 #include <harness/arrays.hpp>
 
 #define WEFT_TEST_INSTANCES(INSTANCE) \
-    INSTANCE class std::allocator<char>; \
-    INSTANCE class std::basic_string<char>; \
-    INSTANCE class std::vector<float>; \
-    INSTANCE class std::vector<double>; \
-    INSTANCE class std::vector<std::byte>; \
-    INSTANCE class std::vector<std::uint8_t>; \
-    INSTANCE class std::vector<std::int32_t>; \
-    INSTANCE class std::vector<std::int64_t>; \
-    INSTANCE class std::map<std::string, std::int64_t>; \
     INSTANCE std::vector<harness::array> harness::random_arguments<>(const weft::detail::graph&, const dim_values&, \
                                                                      bool, std::mt19937&); \
     INSTANCE std::string harness::difference<>(const std::vector<array>&, const std::vector<array>&);

@@ -41,7 +41,7 @@ public:
     /// CUB has kernels for one block and for many, which only a launch loads. So it launches them into a graph that
     /// never runs, and for which the partials stand in as memory.
     static void load_kernels(queue& q) {
-        const cudaStream_t own = q.on;
+        cudaStream_t own = q.on;
         if (q.failed() || !q.check(cudaStreamCreateWithFlags(&q.on, cudaStreamNonBlocking), "creating a stream"))
             return;
         if (q.check(cudaStreamBeginCapture(q.on, cudaStreamCaptureModeRelaxed), "capturing")) {
