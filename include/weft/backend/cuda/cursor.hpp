@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/cuda/block.hpp>
+#include <weft/ops/scalar.hpp>
 
 // A thread works on a chunk: a few vectors of a few lanes each. It loads all of them before it uses one, since a device
 // reaches its bandwidth only with many bytes in flight.

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <utility>
 
 // NOLINTBEGIN(readability-identifier-naming): the names are CUB's
 
