@@ -201,3 +201,15 @@ TEST_CASE("an inlined step reads, adds to and writes ports of any stride") {
 }
 
 }  // namespace
+
+namespace {
+
+constexpr void flat_sums(in<float, n, m> x, out<float, m> y) { y = sum<0>(x); }
+
+constexpr target_record few_totals{.loop = {.inlined_totals = 4}};
+
+}  // namespace
+
+TEST_CASE("the last columns of a flat sum fit the totals on the stack, however few a target allows") {
+    agree<flat_sums, tuned_for<few_totals>>({{{"n", 8}, {"m", 15}}, {{"n", 8}, {"m", 31}}, {{"n", 8}, {"m", 7}}});
+}

@@ -30,10 +30,10 @@ public:
             if constexpr (kept == own.inner)
                 if (!is_tall) first = run_in_registers<two_vectors>(call, all);
             // A load cannot take its value from a masked store without waiting for the cache. So the results that fill
-            // no whole vector go through all phases one by one, unless they have so many terms that this takes longer.
-            const std::int64_t singles = all.results % width<float>;
-            const bool masks = is_tall || (kept == own.inner && singles * all.terms > tuning.single_terms);
-            const std::int64_t done = all.results - (masks ? 0 : singles);
+            // no whole vector go through all phases one by one, unless they are the only ones and have many terms.
+            const bool is_narrow = all.results < width<float> && all.results * all.terms > tuning.single_terms;
+            const bool masks = is_tall || (kept == own.inner && is_narrow);
+            const std::int64_t done = masks ? all.results : all.results & -width<float>;
             if (done > first) run_tile(call, all.part(first, done));
             run_in_registers<1>(call, all.part(done, all.results));
         }
