@@ -3,6 +3,7 @@
 import re
 import shutil
 from math import prod
+from pathlib import Path
 from statistics import geometric_mean
 
 from programs import BUILD, ROOT, Times, compiler_command, configure, output_of
@@ -18,18 +19,25 @@ def largest_operand(point: str) -> int:
     return prod(sorted(extents)[-2:])
 
 
-def sweep(compiler: str, level: str) -> Times:
-    """Prints the points below the floor, and returns the times of the worst."""
+def measure_points(command: list[str], program: Path) -> dict[str, tuple[float, float]]:
+    """Builds the sweep with a compiler's command. Returns weft's and Eigen's times, or nothing if a tool is missing."""
     eigen = re.findall(r"WEFT_EIGEN_INCLUDE_DIR:PATH=(/.*)", configure())
-    if not shutil.which(compiler) or not eigen:
-        print(f"  skipped: {compiler if eigen else 'Eigen'} is missing")
+    if not shutil.which(command[0]) or not eigen:
+        print(f"  skipped: {command[0] if eigen else 'Eigen'} is missing")
         return {}
-    program, sources = BUILD / f"sweep-{compiler}{level}", sorted((ROOT / "bench" / "sweep").glob("*.cpp"))
-    flags = [level, "-DNDEBUG", "-fopenmp", "-DEIGEN_DONT_PARALLELIZE", "-isystem", eigen[0]]
-    output_of(*compiler_command(compiler), *flags, *sources, "-o", program)
+    flags = ["-DNDEBUG", "-fopenmp", "-DEIGEN_DONT_PARALLELIZE", "-isystem", eigen[0]]
+    output_of(*command, *flags, *sorted((ROOT / "bench" / "sweep").glob("*.cpp")), "-o", program)
     table = output_of(program)
     program.with_suffix(".txt").write_text(table)
-    points = {name: (float(own), float(peer)) for name, own, peer in map(str.split, table.splitlines())}
+    return {name: (float(own), float(peer)) for name, own, peer in map(str.split, table.splitlines())}
+
+
+def sweep(compiler: str, level: str) -> Times:
+    """Prints the points below the floor, and returns the times of the worst."""
+    program = BUILD / f"sweep-{compiler}{level}"
+    points = measure_points([*compiler_command(compiler), level], program)
+    if not points:
+        return {}
     ratios = {name: peer / own for name, (own, peer) in points.items()}
     held = {name: ratio for name, ratio in ratios.items() if largest_operand(name) >= FEWEST_ELEMENTS}
     low = {name: ratio for name, ratio in held.items() if ratio < FLOOR}

@@ -48,9 +48,9 @@ def configure() -> str:
     return (BUILD / "CMakeCache.txt").read_text()
 
 
-def compiler_command(compiler: str) -> list[str]:
+def compiler_command(compiler: str, headers: Path = ROOT / "include") -> list[str]:
     """Compiles against weft for this machine, with the dependencies that CMake has found."""
-    folders = [ROOT / "include", *re.findall(r"WEFT_(?:XSIMD|HANA)_INCLUDE_DIR:PATH=(.*)", configure())]
+    folders = [headers, *re.findall(r"WEFT_(?:XSIMD|HANA)_INCLUDE_DIR:PATH=(.*)", configure())]
     return [compiler, "-std=c++20", "-march=native", *(f"-I{folder}" for folder in folders)]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from against import row_against, small_calls_against
 from applications import decode, epoch, kmeans, poisson
 from awkward import BUILDS, sweep
 from compile_times import COMPILERS, SUBJECTS, WITH_LIBRARY, compile_time
@@ -69,6 +70,8 @@ OTHERS = {
     **{f"user-{body}": contest(f"user_op {body}", "built-in") for body in ("exp", "gelu", "polynomial")},
     **{f"gain-{name}": contest(f"gains {name}", "without") for name in GAINS.split()},
     **{f"scale-{name}": Row(partial(scale, *row.command), ()) for name, row in HEADLINE.items()},
+    **{f"against-{name}": Row(partial(row_against, *row.command), ("before",)) for name, row in HEADLINE.items()},
+    "small-calls": Row(small_calls_against, ("before",)),
     **{f"sweep-{compiler}{level}": Row(partial(sweep, compiler, level), ("eigen",)) for compiler, level in BUILDS},
 } | {
     f"compile-{prefix}{name}-{compiler}": Row(

@@ -4,6 +4,7 @@
 #include <weft/derive/linear_rules.hpp>
 #include <weft/derive/pointwise_rules.hpp>
 #include <weft/expr/loop_builder.hpp>
+#include <weft/target/fixed.hpp>
 
 // Reverse mode. A sweep goes through the nodes backwards, and adds the derivative to the graph as further nodes, so a
 // derivative can be differentiated, merged and fused like anything else. Forward mode is two such sweeps.
@@ -200,7 +201,7 @@ private:
 /// one that a product, a gather or a call reads is not, since those add into its total in place.
 constexpr bool adds_up_in_double(const graph& g, const region& body, int k) {
     const node* const nodes = nodes_of(g, body);
-    constexpr std::int64_t small = 4096;
+    constexpr std::int64_t small = small_gradient_elements;
     if (k < body.carries + body.sliced || nodes[k].type != element_type::f32) return false;
     const shape& s = g.shapes[nodes[k].shape];
     std::int64_t size = 1;

@@ -5,6 +5,7 @@
 #include <weft/passes/pipeline.hpp>
 #include <weft/passes/schedule/plain.hpp>
 #include <weft/passes/schedule/scans.hpp>
+#include <weft/target/fixed.hpp>
 
 // Plans a graph at compile time. Compilers limit the work of one constant evaluation, so a large graph takes one for
 // each stage of the pipeline.
@@ -37,14 +38,12 @@ template <class Source, class First, class... Others>
 struct with_extensions<Source, First, Others...>
     : with_extensions<std::conditional_t<extends<First>, extended<Source, First>, Source>, Others...> {};
 
-/// All passes on a graph of up to so many nodes fit in one evaluation, within the default limit of clang.
-inline constexpr int nodes_for_one_evaluation = 100;
-
 /// The plan of the graph `Source` after the stages up to `Last - 1`.
 template <class Source, int Last, class... Options>
 struct planned {
     static constexpr strategy how = strategy_of<Options...>();
-    static constexpr int first = nodes_in<Source> <= nodes_for_one_evaluation || how == strategy::plain ? 0 : Last - 1;
+    static constexpr int first =
+        nodes_in<Source> <= planner_limits.nodes_for_one_evaluation || how == strategy::plain ? 0 : Last - 1;
     using start =
         std::conditional_t<how == strategy::plain, Source, typename with_extensions<Source, Options...>::type>;
 

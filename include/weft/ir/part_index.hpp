@@ -3,6 +3,7 @@
 #include <weft/ir/box_index.hpp>
 #include <weft/ir/overlap.hpp>
 #include <weft/support/intern.hpp>
+#include <weft/target/fixed.hpp>
 
 // Finds the parts of a tensor that a read or a write may touch, without a test against each. Most of many parts are
 // elements, rows or equal blocks. Those are tiles of one grid, which cannot overlap, so a new tile is only compared
@@ -57,8 +58,7 @@ private:
         part_list others{};
     };
 
-    /// So many parts are tested one by one, which takes less time than indexing them.
-    static constexpr int few_parts = 16;
+    static constexpr int few_parts = planner_limits.unindexed_parts;
 
     constexpr void link(int from, int to) {
         parts.data[from].first_overlap = overlaps.push({.other = to, .next = parts.data[from].first_overlap});

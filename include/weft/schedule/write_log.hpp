@@ -3,6 +3,7 @@
 #include <weft/ir/box_index.hpp>
 #include <weft/ir/samples.hpp>
 #include <weft/schedule/sizes.hpp>
+#include <weft/target/fixed.hpp>
 
 // The verifier's record of all writes. It compares regions by numbers, at sample extents, where the passes compare
 // them by proof.
@@ -65,7 +66,7 @@ public:
     vector<write> writes;
 
 private:
-    static constexpr int few = 4;  // nearly every question is about so few writes, and needs no index
+    static constexpr int few = planner_limits.unindexed_writes;
 
     constexpr bool overlap(int a, int b) const {
         if (!sampled_) return a == b;

@@ -32,10 +32,13 @@ struct device_tuning {
     /// If more terms of a scatter can meet in one element, sorting them is faster than adding them one by one.
     int most_unsorted_terms = 32;
 
+    /// Of the sorted terms. A run of equal targets that spans two such marks is long enough to occupy a thread group.
+    int mark_spacing = 128;
+
     constexpr bool is_valid() const {
         return vectors_per_thread > 0 && least_vectors_in_part > 0 && most_totals_per_thread > 0 && most_blocks > 0 &&
                product_blocks > 0 && least_depth_in_part > 0 && most_results_in_thin_square >= 0 &&
-               most_unsorted_terms > 0;
+               most_unsorted_terms > 0 && mark_spacing > 1;
     }
 };
 

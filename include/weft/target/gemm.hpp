@@ -61,12 +61,15 @@ struct gemm_tuning {
     std::int64_t inlined_b = 1 << 16;
     std::int64_t inlined_c = 1 << 12;
 
+    /// A product that is a single tile of this height gets that tile inlined too, since a call would double its time.
+    std::int64_t inlined_tile_rows = 4;
+
     /// An inlined product caches a transposed copy of weights with at least so many columns. With fewer, the outer
     /// product has too few independent sums to beat dot products.
     std::int64_t cached_columns = 16;
 
     constexpr bool is_valid() const {
-        for (const std::int64_t size : {mc, float_terms, streams, blocks_per_thread})
+        for (const std::int64_t size : {mc, float_terms, streams, blocks_per_thread, inlined_tile_rows})
             if (size < 1 || size > INT32_MAX) return false;
         for (const std::int64_t size : {kc_bytes, nc, row_nc, unpacked_rows, prefetch_rows, transposing_ratio,
                                         fold_vectors, inlined_b, inlined_c})

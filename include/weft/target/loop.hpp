@@ -97,6 +97,9 @@ struct loop_tuning {
     std::int64_t inlined_totals = 1024;
     /// Up to this many terms, the columns that fill no whole vector are summed faster one by one than through a mask.
     std::int64_t single_terms = 48;
+    /// A static row of up to so many unrolled iterations goes a vector at a time. The processor overlaps so few by
+    /// itself, and the next step can start on the first one sooner.
+    std::int64_t single_iterations = 2;
     /// With more short rows than this, a loop gains more from the driver's joining them.
     std::int64_t inlined_short_rows = 40;
     /// The distinct steps of a plan that are inlined. Each takes a tenth of a second or more to compile.
@@ -130,6 +133,7 @@ struct loop_tuning {
                                         inlined_flat_elements,
                                         inlined_totals,
                                         single_terms,
+                                        single_iterations,
                                         inlined_short_rows})
             if (size < 0 || size > most) return false;
         return true;

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <weft/backend/blas/matrix.hpp>
 #include <weft/support/vector.hpp>
+#include <weft/target/fixed.hpp>
 
 // One product through CBLAS, on any strides.
 
@@ -33,31 +34,29 @@ struct factors {
     wider<T> of[3] = {1, 1, 1};
 };
 
-inline constexpr std::int64_t tile_side = 48;
-
 /// The tile of `from` whose corner is (i, j), times `factor`: in its place if that will do, and else in `room`.
 template <class T>
 matrix<const T> tile_of(const matrix<const T>& from, std::int64_t i, std::int64_t j, wider<T> factor, T* room) {
-    const matrix<const T> tile{&from.at(i, j), lesser(tile_side, from.rows - i), lesser(tile_side, from.columns - j),
-                               from.row_stride, from.column_stride};
+    const matrix<const T> tile{&from.at(i, j), lesser(blas_tile_side, from.rows - i),
+                               lesser(blas_tile_side, from.columns - j), from.row_stride, from.column_stride};
     if (tile.suits_blas() && factor == 1) return tile;
     for (std::int64_t row = 0; row < tile.rows; ++row)
         for (std::int64_t column = 0; column < tile.columns; ++column)
-            room[row * tile_side + column] = static_cast<T>(factor * tile.at(row, column));
-    return {room, tile.rows, tile.columns, tile_side, 1};
+            room[row * blas_tile_side + column] = static_cast<T>(factor * tile.at(row, column));
+    return {room, tile.rows, tile.columns, blas_tile_side, 1};
 }
 
 /// Through tiles on the stack, with each factor in its own place.
 template <class T>
 __attribute__((noinline)) void gemm_in_tiles(const factors<T>& scale, const matrix<const T>& a,
                                              const matrix<const T>& b, bool adds, const matrix<T>& c) {
-    alignas(64) T room[3][tile_side * tile_side];
-    for (std::int64_t i = 0; i < c.rows; i += tile_side) {
-        for (std::int64_t j = 0; j < c.columns; j += tile_side) {
-            const matrix<T> sums{room[2], lesser(tile_side, c.rows - i), lesser(tile_side, c.columns - j), tile_side,
-                                 1};
+    alignas(64) T room[3][blas_tile_side * blas_tile_side];
+    for (std::int64_t i = 0; i < c.rows; i += blas_tile_side) {
+        for (std::int64_t j = 0; j < c.columns; j += blas_tile_side) {
+            const matrix<T> sums{room[2], lesser(blas_tile_side, c.rows - i), lesser(blas_tile_side, c.columns - j),
+                                 blas_tile_side, 1};
             for (T& sum : room[2]) sum = 0;
-            for (std::int64_t k = 0; k < a.columns; k += tile_side)
+            for (std::int64_t k = 0; k < a.columns; k += blas_tile_side)
                 call_gemm(T{1}, tile_of(a, i, k, scale.of[0], room[0]), tile_of(b, k, j, scale.of[1], room[1]), T{1},
                           sums);
             for (std::int64_t row = 0; row < sums.rows; ++row) {

@@ -109,7 +109,6 @@ struct key_kernel {
 template <class T, int Rank>
 struct run_kernel {
     static constexpr unsigned shared_bytes = block_size * sizeof(bits);
-    static constexpr int mark_spacing = 128;
 
     route<Rank> table;
     route<Rank> dense;
@@ -120,6 +119,7 @@ struct run_kernel {
     const std::uint64_t* keys;
     const std::int64_t* places;
     thread_group workers;
+    int mark_spacing;
     int spacing;  ///< of the terms that have a group
 
     WEFT_DEVICE void run() const {
@@ -210,6 +210,7 @@ struct sorted_scatter {
         summing.dense = all.dense;
         summing.keys = terms.keys();
         summing.places = terms.values();
+        summing.mark_spacing = target_of(*q.call->plan).device.mark_spacing;
         summing.spacing = 1;
         q.launch(summing, pieces(all.elements, block_size));
         const int across = lesser(bits_for(summing.columns), warp_bits);

@@ -5,6 +5,7 @@
 #include <weft/kernels/conv/listed_tiles.hpp>
 #include <weft/kernels/conv/window_tile.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/target/fixed.hpp>
 
 // The gradient of a convolution by its weights. The sums run over positions, so vectors run along the output channels,
 // on a transposed panel of the result's gradient.
@@ -55,8 +56,7 @@ public:
     }
 
 private:
-    /// The taps in a tile of dot products. Windows of 5, 9 and 25 leave few of them spare.
-    static constexpr int dot_taps = 5;
+    static constexpr int dot_taps = register_tiles.dot_taps;
 
     /// The weights whose gradients are summed together. `sums_` has a row for each of their inputs and taps.
     struct portion {

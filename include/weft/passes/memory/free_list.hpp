@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <weft/ir/shape.hpp>
 #include <weft/support/vector.hpp>
+#include <weft/target/fixed.hpp>
 
 namespace weft::detail {
 
@@ -44,7 +45,7 @@ public:
 
 private:
     static constexpr int classes = 64;
-    static constexpr int tries = 8;  // in the class of the request itself, whose blocks may be too short
+    static constexpr int tries = planner_limits.free_blocks_tried;
 
     struct block {
         std::int64_t start = 0;

@@ -5,14 +5,15 @@
 #include <weft/backend/cpu/gemm/micro_kernels.hpp>
 #include <weft/backend/cpu/runtime/staging.hpp>
 #include <weft/backend/cpu/simd/folds.hpp>
+#include <weft/target/fixed.hpp>
 
 // Covers a block of C with tiles of the dot-product micro-kernel. Static extents get tiles of their exact shape,
 // inlined. Run-time extents get the nearest of a few tiles that the whole program shares.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// The register tile. A row of its sums is folded into one vector.
-inline constexpr int dot_mr = 4;
+/// The register tile.
+inline constexpr int dot_mr = register_tiles.dot_rows;
 template <class T>
 inline constexpr int dot_nr = lesser(register_count == 32 ? 5 : 3, width<T>);
 

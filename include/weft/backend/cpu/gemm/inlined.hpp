@@ -55,8 +55,7 @@ private:
     using epilogue_loop = inlined_loop<Plan, Step>;
     static constexpr std::int64_t size = sizeof(T);
 
-    /// A product that is a single tile of this height gets that tile inlined too, since a call would double its time.
-    static constexpr int smallest_mr = 4;
+    static constexpr int smallest_mr = static_cast<int>(lesser<std::int64_t>(tuning.inlined_tile_rows, narrow_mr));
 
     static constexpr bool has_few_rows = form.has_few_rows(tuning);
     static constexpr bool is_cached = own.working_memory != none;

@@ -3,21 +3,20 @@
 #include <weft/backend/cpu/gemm/extents.hpp>
 #include <weft/backend/cpu/gemm/micro_kernels.hpp>
 #include <weft/backend/cpu/runtime/staging.hpp>
+#include <weft/target/fixed.hpp>
 
 // Covers a block of C with tiles of the outer-product micro-kernel. Static extents get tiles of their exact shape,
 // inlined. Run-time extents get the nearest of a few tiles that the whole program shares.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// The register tile is MR x NR. A tile of one vector is taller, so that it has enough independent sums.
+/// The register tile is MR x NR.
 inline constexpr int nr_vectors = register_count / 8;
 inline constexpr int mr = accumulators / nr_vectors;
-inline constexpr int narrow_mr = 8;
+inline constexpr int narrow_mr = register_tiles.narrow_rows;
 template <class T>
 inline constexpr int nr = nr_vectors * width<T>;
-
-/// The tile for a single row of A, which has as many sums as a narrow one.
-inline constexpr int row_vectors = 8;
+inline constexpr int row_vectors = register_tiles.row_vectors;
 
 template <class T>
 WEFT_INLINE constexpr std::int64_t tile_rows_for(std::int64_t n) {
@@ -220,9 +219,11 @@ WEFT_INLINE void multiply_tile(const tile_operands& of, std::int64_t top, std::i
         outer_product_tile<T, M::value, vectors, true>(of, strided_b<T, M::value, vectors>(of, first, n), top, first, m,
                                                        n);
     } else if (n > nr<T> - width<T>) {
-        if (m > 4) shared_tile<T, mr, nr_vectors>(of, top, first, m, n);
-        else if (m > 2) shared_tile<T, 4, nr_vectors>(of, top, first, m, n);
-        else shared_tile<T, 2, nr_vectors>(of, top, first, m, n);
+        constexpr int low = register_tiles.leftover_rows[0];
+        constexpr int high = register_tiles.leftover_rows[1];
+        if (m > high) shared_tile<T, mr, nr_vectors>(of, top, first, m, n);
+        else if (m > low) shared_tile<T, high, nr_vectors>(of, top, first, m, n);
+        else shared_tile<T, low, nr_vectors>(of, top, first, m, n);
     } else if (n <= width<T>) {
         if (of.is_b_padded || n == width<T>) shared_tile<T, narrow_mr, 1, true>(of, top, first, m, n);
         else shared_tile<T, narrow_mr, 1>(of, top, first, m, n);
@@ -263,9 +264,11 @@ WEFT_INLINE void multiply_rows(const tile_operands& block, std::int64_t m, std::
     for (std::int64_t top = 0; top < m; ++top) {
         const std::int64_t first = n >= row_vectors * width<T> ? shared_row_tiles<T>(block, top, n) : 0;
         const std::int64_t rest = n - first;
-        if (rest > 5 * width<T>) shared_tile<T, 1, row_vectors>(block, top, first, 1, rest);
-        else if (rest > 3 * width<T>) shared_tile<T, 1, 5>(block, top, first, 1, rest);
-        else if (rest > width<T>) shared_tile<T, 1, 3>(block, top, first, 1, rest);
+        constexpr int narrow = register_tiles.leftover_vectors[0];
+        constexpr int wide = register_tiles.leftover_vectors[1];
+        if (rest > wide * width<T>) shared_tile<T, 1, row_vectors>(block, top, first, 1, rest);
+        else if (rest > narrow * width<T>) shared_tile<T, 1, wide>(block, top, first, 1, rest);
+        else if (rest > width<T>) shared_tile<T, 1, narrow>(block, top, first, 1, rest);
         else if (rest > 0) shared_tile<T, 1, 1>(block, top, first, 1, rest);
     }
 }

@@ -48,9 +48,8 @@ public:
         constexpr bool may_stream = choices.may_stream && !is_cached;
         constexpr bool may_align = choices.aligned != none && (may_stream || Longest >= limits.aligned_row);
         constexpr bool has_stretches = text.folds_lanes && Longest > longest_stretch;
-        // The processor overlaps so few vectors by itself, and the next step can start on the first one sooner.
-        constexpr bool goes_singly =
-            IsExact && Longest <= 2 * stride && takes_whole_vectors && text.reductions.count == 0;
+        constexpr bool goes_singly = IsExact && Longest <= limits.single_iterations * stride && takes_whole_vectors &&
+                                     text.reductions.count == 0;
         // Half a vector needs no mask. A total takes its terms in the order in which the driver would give them.
         constexpr bool ends_in_half = IsExact && Longest % lanes == lanes / 2 && !text.folds_lanes;
         constexpr bool has_scalar_tail = prefers_scalar_tail && !ends_in_half;

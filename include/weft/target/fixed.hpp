@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+
+// The sizes and thresholds that are the same for all targets, since they are needed before a target is known or in code
+// that all of them share.
+
+namespace weft::detail {
+
+/// The shapes of the register tiles. Kernels of these shapes are compiled once for a program.
+struct register_tile_sizes {
+    /// The rows of an outer product's tile of one vector, which is taller so that it has enough independent sums.
+    int narrow_rows = 8;
+    /// Its tiles for the last rows of a block, which waste at most one row.
+    int leftover_rows[2] = {2, 4};
+    /// The vectors of its tile for a single row of A, which has as many sums as a narrow one.
+    int row_vectors = 8;
+    /// Its tiles for the end of such a row, which waste at most two vectors.
+    int leftover_vectors[2] = {3, 5};
+    /// The rows of a tile of dot products. A row of its sums is folded into one vector.
+    int dot_rows = 4;
+    /// The taps in a tile of dot products, for a convolution's weights. Windows of 5, 9 and 25 leave few of them spare.
+    int dot_taps = 5;
+};
+
+inline constexpr register_tile_sizes register_tiles{};
+
+/// What only changes the time to compile.
+struct planner_sizes {
+    /// All passes on a graph of up to so many nodes fit in one evaluation, within the default limit of clang.
+    int nodes_for_one_evaluation = 100;
+    /// So many parts of a tensor are tested one by one, which takes less time than indexing them.
+    int unindexed_parts = 16;
+    /// Nearly every question of the verifier is about so few writes, and needs no index.
+    int unindexed_writes = 4;
+    /// The free blocks that are tried in the size class of a request itself, where they may be too short.
+    int free_blocks_tried = 8;
+};
+
+inline constexpr planner_sizes planner_limits{};
+
+/// The side of the tiles in which the CBLAS back end copies what BLAS cannot read. Three of them are on the stack.
+inline constexpr std::int64_t blas_tile_side = 48;
+
+/// A scan sums a gradient of up to so many elements in `double`, even where a product could add to it in place. The
+/// extra pass then stays in L1.
+inline constexpr std::int64_t small_gradient_elements = 4096;
+
+}  // namespace weft::detail
