@@ -37,6 +37,23 @@ constexpr void twice(params, in<float, n> x, out<float, n> y) { y = 2 * x; }
 constexpr void gram(params, in<float, 256, 256> x, out<float, 256, 256> y) { y = matmul(x, x); }
 constexpr void layer(params p, in<float, 16, 768> x, out<float, 16, 768> y) { y = nn::linear<768>(p, x); }
 
+constexpr void strain(params, in<float, n, 3, 3> f, out<float, n, 3, 3> c) { c = matmul(permute<0, 2, 1>(f), f); }
+
+constexpr void smooth(params, in<float, n> x, out<float, n> y) {
+    y = scan<0>(x(0), x, [](auto h, auto sample) { return std::pair{0.9 * h + sample, h}; }).second;
+}
+
+constexpr void curvature(params, in<float, n + 2> x, out<float, n> y) {
+    const auto slope = x(range<1>) - x(range<0, -1>);
+    y = slope(range<1>) - slope(range<0, -1>);
+}
+
+constexpr void look_up(params, in<float, n> x, out<float, n> y) {
+    y = x * take<0>(x(range<0, 256>), cast<std::int64_t>(abs(x) * 255));
+}
+
+constexpr void scaled_product(params, in<float, n, 1024> x, out<float, n> y) { y = matmul(3 * x, x(0)); }
+
 template <auto F, gain Gain, std::size_t Inputs, std::size_t Outputs = Inputs>
 void compare() {
     const auto x = bench::random_array<float>(Inputs), y = bench::random_array<float>(Outputs);
@@ -65,7 +82,12 @@ int main(int count, char** arguments) {
         {"vector-math", compare<squash, gain::vector_math, 2048>},
         {"streaming", compare<twice, gain::streaming, large>},
         {"tiles", compare<gram, gain::tiles, std::size_t{256} * 256>},
-        {"kept-weights", compare<layer, gain::kept_weights, std::size_t{16} * 768>}};
+        {"kept-weights", compare<layer, gain::kept_weights, std::size_t{16} * 768>},
+        {"unrolling", compare<strain, gain::unrolling, std::size_t{9} << 16U>},
+        {"inner-scans", compare<smooth, gain::inner_scans, std::size_t{1} << 16U>},
+        {"recomputation", compare<curvature, gain::recomputation, large + 2, large>},
+        {"chains", compare<look_up, gain::chains, large>},
+        {"own-rank", compare<scaled_product, gain::own_rank, large, large / 1024>}};
     for (const auto& [name, run] : rows)
         if (count > 1 && name == arguments[1]) return run(), 0;
     std::fputs("usage: bench_gains GAIN\n", stderr);

@@ -59,7 +59,10 @@ HEADLINE = {
     "resnet-18": model("resnet", 2 * 1_814_073_344),
     "minilm": model("minilm", 2 * 6 * 128 * 384 * (4 * 384 + 2 * 1536 + 2 * 128)),
 }
-GAINS = "bands slices channels-last winograd wavefronts inlining interleaving vector-math streaming tiles kept-weights"
+GAINS = (
+    "bands slices channels-last winograd wavefronts inlining interleaving vector-math streaming tiles kept-weights"
+    " unrolling inner-scans recomputation chains own-rank"
+)
 OTHERS = {
     "threads-gemm-1024": contest("gemm 1024 threads", "one-thread"),
     "threads-black-scholes": contest("black_scholes threads", "one-thread"),

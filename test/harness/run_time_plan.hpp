@@ -33,10 +33,16 @@ private:
           accesses_(accesses),
           transposed_(plan->bodies[body].loop.transposed) {}
 
+    [[nodiscard]] std::int64_t stride_of(int access, detail::element_type type) const {
+        for (const detail::instruction& line : lines_)
+            if (line.access == access && line.stride_from != detail::none)
+                return accesses_[line.stride_from].next_column;
+        return access == transposed_ ? accesses_[access].next_column : size_of(type);
+    }
+
     [[nodiscard]] detail::address at(int access, detail::element_type type, std::int64_t column,
                                      std::int64_t row) const {
-        const detail::simd::cursor& it = accesses_[access];
-        return it.at + row * it.next_row + column * (access == transposed_ ? it.next_column : size_of(type));
+        return accesses_[access].at + row * accesses_[access].next_row + column * stride_of(access, type);
     }
 
     void accumulate(const detail::instruction& line, std::int64_t column, std::int64_t row, detail::bits value,

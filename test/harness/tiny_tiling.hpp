@@ -10,6 +10,7 @@ inline constexpr weft::cache_sizes tiny_caches{.l1 = 256, .l2 = 1024, .last_leve
 inline constexpr weft::tiling_tuning tiny_tiling{.least_buffer_bytes = 0,
                                                  .tile_bytes = 80,
                                                  .short_tile_bytes = 80,
+                                                 .least_tile_bytes = 24,
                                                  .wide_vector_tile_bytes = 40,
                                                  .thread_tile_bytes = 80,
                                                  .critical_stride = 32,

@@ -33,6 +33,12 @@ MUTANTS = [
     ("tiling: uses outside", "passes/schedule/tiling", "use.accesses < accesses_.data[b] ||", ""),
     ("tiling: independent tiles", "passes/schedule/tiling", "!tiles.skewed && !inside_.cross_tiles()", "!tiles.skewed"),
     ("tiling: rows in reverse", "schedule/tiles", "along == buffer_axis && map.step[j] == 1", "along == buffer_axis"),
+    ("unrolling: small windows", "small_axes", "!(axes_.data[map.shape].has(a) && is_constant(map.step[a]))", "false"),
+    ("unrolling: updates that are read", "graph/unroll", " || (is_update && uses_.data[id] > 1)", ""),
+    ("unrolling: order of factors", "graph/unroll", "side == 0 ? batch + rows : batch] = k", "batch] = k"),
+    ("recomputation: views", "graph/recompute", "return under(from, view);", "return under(from, entire);"),
+    ("scans in kernels: one kernel", "inner_scans", "plan.steps.size != 1", "plan.steps.size < 1"),
+    ("strides of joined rows", "loop/nest", "accesses_[s].strided && !joined_", "accesses_[s].strided"),
     ("tiling: period", "runtime/folds", "height + memory.fold.overlap;", "height;"),
 ]
 

@@ -4,6 +4,7 @@
 #include <harness/author.hpp>
 #include <harness/identities.hpp>
 #include <harness/run_time_plan.hpp>
+#include <harness/small_tensors.hpp>
 #include <harness/tiny_target.hpp>
 
 using namespace weft;
@@ -75,6 +76,25 @@ void random_rows(in<std::int64_t, Batch..., n, n> a, in<std::int64_t, Batch..., 
     update(u, any());
 }
 
+template <layout Order>
+void random_small_tensors(in<std::int64_t, n, 3, 3, Order> a, in<std::int64_t, n, 3, Order> b, in<std::int64_t, n> c,
+                          var<std::int64_t, n, 3, Order> u, var<std::int64_t, n, 3, 3, any_stride> v,
+                          acc<std::int64_t, n, 3, Order> total, out<std::int64_t, n, 3, 3, Order> y,
+                          out<std::int64_t, n> z) {
+    authoring::small_tensors<n> make(current_seed, remainder(c, 2));
+    make.scalars = {c}, make.vectors = {b, u}, make.matrices = {a, v};
+    make.write_some(6);
+    y = make.any(make.matrices);
+    if (make.below(2) == 0) make.matrices.push_back(y), y(whole, 1) = make.any(make.vectors);
+    const auto next = update(u, make.any(make.vectors));
+    if (make.below(3) == 0) make.vectors.push_back(next);
+    make.write_some(6);
+    if (make.below(2) == 0) update(v(whole, whole, 2), make.any(make.vectors));
+    else update(v, make.any(make.matrices));
+    total += make.any(make.vectors);
+    z = make.any(make.scalars);
+}
+
 /// A loss, and its first and second derivatives along one direction.
 void random_derivatives(in<double, 4, 4> a, in<double, 4, 4> direction, in<double, 4, 3> b, in<std::int64_t, 4> indices,
                         in<std::int64_t> index, out<double, 4> y) {
@@ -126,6 +146,9 @@ struct {
     unsigned contracted = 0;  ///< buffers that were in fact smaller than their tensors
     unsigned circular = 0;
     unsigned skewed_by_drivers = 0;  ///< kernels with a lag that are no pointwise loops
+    unsigned chains = 0;
+    unsigned strided = 0;  ///< accesses that go a lane at a time
+    unsigned inner_scans = 0;
 } reached;
 
 void count_tiles(const detail::frame& call) {
@@ -138,6 +161,7 @@ void count_tiles(const detail::frame& call) {
             tile_height(plan, loop, call.values, call.threads.size, detail::native_vectors.bytes);
         if (rows <= height) continue;
         ++reached.tiled;
+        reached.chains += loop.tiles.chained > 0;
         reached.skewed += loop.tiles.skewed;
         reached.on_two_axes += loop.tiles.axes == 2;
         reached.on_threads += loop.tiles.independent && call.threads.size > 1 && rows > call.threads.size * height;
@@ -145,6 +169,8 @@ void count_tiles(const detail::frame& call) {
             reached.skewed_by_drivers +=
                 statement_of(plan, plan.steps[index]).lag > 0 && !is_pointwise(plan.steps[index]);
     }
+    for (const detail::step& each : plan.steps) reached.inner_scans += each.iterates;
+    for (const detail::access& each : plan.accesses) reached.strided += each.strided;
     for (const detail::buffer& each : plan.buffers)
         if (is_folded(each) && bytes_of(plan, each, call.values, call.threads.size) <
                                    bytes_of(plan.shapes[each.shape], each.type, call.values))
@@ -224,18 +250,18 @@ std::string trouble_with(unsigned seed, bool fusing, const target_record& machin
     return refusals + harness::difference(got, wanted);
 }
 
-/// What goes wrong with `graph`, of `random_rows`, in tiny tiles.
-std::string trouble_in_tiles(auto graph) {
+/// What goes wrong with `graph`, in tiny tiles.
+std::string trouble_in_tiles(auto graph, const target_record& machine = harness::tiny_target) {
     detail::schedule plain;
     detail::trace(plain, graph);
     if (plain.faults.size > 0) return plain.faults[0].words.chars;
     detail::schedule plan = plain;
     detail::plan_plainly(plain);
-    harness::finish(plan, true, harness::tiny_target);
+    harness::finish(plan, true, machine);
     if (plan.faults.size > 0) return plan.faults[0].words.chars;
     std::mt19937 random(current_seed);
     const std::int64_t sizes[] = {2, 3, 4, 5, 9, 14};
-    auto wanted = harness::random_arguments(plan, {{"n", sizes[random() % (plan.ports[0].declared.rank > 2 ? 4 : 6)]}},
+    auto wanted = harness::random_arguments(plan, {{"n", sizes[random() % (plan.ports[0].declared.rank > 3 ? 4 : 6)]}},
                                             false, random);
     auto got = wanted;
     std::string refusals = harness::call(plain, wanted, harness::run_nodes).message();
@@ -281,6 +307,22 @@ TEST_CASE("the plans of random stencils and batches take every tiled path, and c
     CHECK(reached.on_threads > count / 40);
     CHECK(reached.contracted > count / 5);
     CHECK(reached.circular > count / 10);
+}
+
+TEST_CASE("the plans of random graphs on small tensors unroll their axes, and compute what the reference does") {
+    static constexpr target_record long_kernels{
+        .loop = harness::tiny_loop, .tiling = harness::tiny_tiling, .threads = harness::tiny_threads};
+    reached = {};
+    const unsigned count = graph_count() / 4;
+    for (current_seed = 0; current_seed < count; ++current_seed) {
+        CAPTURE(current_seed);
+        const target_record& machine = current_seed % 3 == 0 ? harness::tiny_target : long_kernels;
+        if (current_seed % 4 == 0) CHECK(trouble_in_tiles(random_small_tensors<col_major>, machine) == "");
+        else CHECK(trouble_in_tiles(random_small_tensors<row_major>, machine) == "");
+    }
+    CHECK(reached.strided > 10 * count);
+    CHECK(reached.inner_scans > count / 10);
+    CHECK(reached.chains > count / 10);
 }
 
 TEST_CASE("in the plans of random graphs, one value has one set of bits") {

@@ -42,6 +42,8 @@ public:
         for (int p = 0; p < count_; ++p) ports_[p].origin += moves_[p];
     }
 
+    WEFT_INLINE const std::int64_t* moves() const { return moves_; }
+
 private:
     void add_port(const location& where, int first_axis = 0) {
         ports_[count_].origin = where.origin;

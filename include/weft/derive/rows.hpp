@@ -45,6 +45,7 @@ constexpr int row_jacobian(tracer& t, int result, int source, const shape& of_re
         const int column = t.add_stretch(of_result, last, i, 1);
         const int ones = y.through(column).like(1).id;
         const int unit = column == entire ? ones : t.replace(y.like(0).id, {.view = column}, ones);
+        t.g.nodes[unit].flags.backward = true;
         const int row = pull_back(t, result, unit, sources)[0];
         made = t.fill_gap(made, t.add_stretch(whole, last, i, 1), row);
     }

@@ -38,12 +38,29 @@ template <class Source, class First, class... Others>
 struct with_extensions<Source, First, Others...>
     : with_extensions<std::conditional_t<extends<First>, extended<Source, First>, Source>, Others...> {};
 
+template <class Source, int Last, class... Options>
+struct planned;
+
+template <class Source, class... Options>
+inline constexpr bool may_grow = may_unroll(Source::get(), tuning_of<Options...>());
+
+/// The nodes that the stages up to `Last - 1` are known to work on.
+template <class Source, int Last, class... Options>
+constexpr int nodes_planned() {
+    if constexpr (Last > growing_stages && may_grow<Source, Options...>)
+        return greater_of(nodes_in<Source>, nodes_in<planned<Source, growing_stages, Options...>>);
+    else return nodes_in<Source>;
+}
+
 /// The plan of the graph `Source` after the stages up to `Last - 1`.
 template <class Source, int Last, class... Options>
 struct planned {
     static constexpr strategy how = strategy_of<Options...>();
-    static constexpr int first =
-        nodes_in<Source> <= planner_limits.nodes_for_one_evaluation || how == strategy::plain ? 0 : Last - 1;
+    static constexpr int nodes = nodes_planned<Source, Last, Options...>();
+    static constexpr int first = how == strategy::plain                                 ? 0
+                                 : nodes > planner_limits.nodes_for_one_evaluation      ? Last - 1
+                                 : Last > growing_stages&& may_grow<Source, Options...> ? growing_stages
+                                                                                        : 0;
     using start =
         std::conditional_t<how == strategy::plain, Source, typename with_extensions<Source, Options...>::type>;
 
@@ -53,7 +70,7 @@ struct planned {
         else if (plan.faults.size == 0) plan_plainly(plan);
         return plan;
     }
-    static constexpr schedule get() { return result_of<planned, 3 * nodes_in<Source> + 64>(); }
+    static constexpr schedule get() { return result_of<planned, 3 * nodes + 64>(); }
 };
 
 template <class Outer>

@@ -87,9 +87,13 @@ private:
         return t_.add_shape(to);
     }
 
-    /// What costs nothing is repeated in the body, where the planner can see through it.
+    /// What costs nothing is repeated in the body, where the planner can see through it. So are the seeds of a
+    /// derivative that the body takes, and the simple work on them, most of which folds away there.
     constexpr bool is_inside(int id) const {
         const node& n = t_.g.nodes.data[id];
+        if (id >= first_ && n.flags.backward &&
+            (n.kind == family::insert_slice || (n.kind == family::map && n.op->cost == 1)))
+            return true;
         return (id >= first_ && varies_.data[id - first_]) || n.kind == family::constant || n.kind == family::extent ||
                (n.kind == family::uninitialized && !is_placeholder(n)) ||
                (n.kind == family::view && !t_.g.views.data[n.view].flat);

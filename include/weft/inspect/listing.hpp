@@ -92,7 +92,8 @@ private:
         const step& each = plan_.steps[loop.first_step];
         const region& body = plan_.regions[each.region];
         out_ += "\nscan: " + kernels_of(loop) + ", " + figures_.iterations_of(loop) +
-                (body.descends ? " backwards\n" : "\n");
+                (body.descends ? " backwards" : "") +
+                (iterates_in_kernel(plan_, loop) ? ", inside the kernel\n" : "\n");
         int port = loop.iterations.first_port;
         const auto add_ports = [&](const char* label, int first, int end) {
             std::vector<std::string> ports;

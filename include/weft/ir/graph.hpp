@@ -230,6 +230,17 @@ constexpr bool repeats_along(const graph& g, int view, int axes) {
     return true;
 }
 
+/// Whether most ports that have a layout are column-major.
+WEFT_PER_ISA constexpr bool prefers_columns(const graph& g) {
+    int votes = 0;
+    for (const port& each : g.ports) {
+        int axes = 0;
+        for (int a = 0; a < each.declared.rank; ++a) axes += each.declared.extent[a] != 1 ? 1 : 0;
+        if (axes > 1) votes += each.order == layout::col_major ? 1 : each.order == layout::row_major ? -1 : 0;
+    }
+    return votes > 0;
+}
+
 /// The operations that the roots need. Sources and the final stores do not count.
 constexpr int count_operations(const graph& g) {
     const vector<int> uses = count_uses(g);

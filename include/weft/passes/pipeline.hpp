@@ -3,10 +3,13 @@
 #include <iterator>
 #include <weft/passes/graph/multiply_adds.hpp>
 #include <weft/passes/graph/operation_passes.hpp>
+#include <weft/passes/graph/recompute.hpp>
 #include <weft/passes/graph/rounding.hpp>
+#include <weft/passes/graph/scalar_factors.hpp>
 #include <weft/passes/graph/simplify.hpp>
 #include <weft/passes/graph/sink_views.hpp>
 #include <weft/passes/graph/sums.hpp>
+#include <weft/passes/graph/unroll.hpp>
 #include <weft/passes/memory/cached_buffers.hpp>
 #include <weft/passes/memory/demands.hpp>
 #include <weft/passes/memory/lifetimes.hpp>
@@ -19,6 +22,7 @@
 #include <weft/passes/schedule/choose_inlining.hpp>
 #include <weft/passes/schedule/choose_loops.hpp>
 #include <weft/passes/schedule/fuse.hpp>
+#include <weft/passes/schedule/inner_scans.hpp>
 #include <weft/passes/schedule/lower.hpp>
 #include <weft/passes/schedule/shape_loops.hpp>
 #include <weft/passes/schedule/tiling.hpp>
@@ -38,6 +42,11 @@ constexpr void record_target(schedule& plan, const tuning& how) {
 }
 
 constexpr void record_operations(schedule& plan) { plan.operations.push(count_operations(plan)); }
+
+/// Constants and views meet anew once axes are unrolled.
+constexpr void simplify_components(schedule& plan, const tuning& how) {
+    if (may_unroll(plan, how)) simplify(plan);
+}
 
 /// Tells the kernels which gains are off.
 constexpr void record_gains(schedule& plan, const tuning& how) {
@@ -71,21 +80,26 @@ constexpr void stage(schedule& plan, const tuning& how) {
 
 /// In a large graph, each stage is a constant evaluation of its own.
 inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
-    stage<record_target, simplify, record_operations, run_operation_passes<pass_stage::simplified>,
-          mark_invariant_work>,
-    stage<run_operation_passes<pass_stage::invariants_marked>>,
+    stage<record_target, simplify, record_operations, run_operation_passes<pass_stage::simplified>>,
+    stage<unroll_small_axes>,
+    stage<simplify_components, mark_invariant_work, run_operation_passes<pass_stage::invariants_marked>,
+          if_fusing<move_scalar_factors>>,
     stage<pin_rounding, if_fusing<sink_views>>,
-    stage<flatten_sums, pair_addends, if_fusing<fuse_multiply_adds>>,
+    stage<flatten_sums, pair_addends, if_fusing<fuse_multiply_adds>, if_fusing<recompute_cheap_values>>,
     stage<settle_ownership>,
     stage<hoist_invariant_work>,
     stage<fuse>,
     stage<assign_storage, place_addends, check_demands>,
     stage<lower>,
-    stage<shape_loops, record_gains, sequence_steps, branch_on_stale_cache, cache_invariant_work>,
+    stage<on_cpu<move_scan_into_kernel>, shape_loops, record_gains, sequence_steps, branch_on_stale_cache,
+          cache_invariant_work>,
     stage<on_cpu<cache_packed_panels>, on_cpu<choose_inlining>, on_cpu<if_fusing<tile_kernels>>, place_gate>,
     stage<on_cpu<choose_loops>, on_cpu<add_scatter_sums>, find_lifetimes, stack_buffers>,
     stage<verify>,
 };
+
+/// After so many stages a graph has about its final size.
+inline constexpr int growing_stages = 2;
 
 inline constexpr int pass_count = static_cast<int>(std::size(pipeline));
 

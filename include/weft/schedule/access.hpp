@@ -29,8 +29,9 @@ struct access {
     int source;
     int view;
     std::int64_t value;
-    int node;          ///< the value that it reads or writes, for the verifier
-    int shape = none;  ///< of an argument of a call
+    int node;              ///< the value that it reads or writes, for the verifier
+    int shape = none;      ///< of an argument of a call
+    bool strided = false;  ///< its kernel takes it a lane at a time, with any stride
 };
 
 }  // namespace weft::detail

@@ -6,6 +6,14 @@ namespace weft::detail {
 
 enum class action : unsigned char { load, literal, apply, store, reduce };
 
+/// How a load or a store reaches the elements of a vector.
+enum class addressing : unsigned char {
+    contiguous,
+    strided,  ///< a lane at a time
+    either,   ///< as the call finds the stride to be
+    held,  ///< they stay in a register while the kernel runs the iterations of a scan, and are `strided` around those
+};
+
 /// One instruction of a loop body. Operands are positions within the body, and accesses count from the phase's first.
 /// It has no default member initialisers, which constant evaluation would run on the spare room of every table.
 struct instruction {
@@ -14,12 +22,15 @@ struct instruction {
     element_type carrier;  ///< a bool that comes from comparing floats stays a mask of their width
     bool uniform;          ///< computed once, ahead of the innermost loop. A uniform reduction folds across lanes.
     store_mode mode;       ///< a store in place counts as a write, so that both share a body
+    addressing reach;
     opcode code;
     const operation* op;
     int arity;
     int operand[max_map_operands];
     int access;        ///< of a load, a store or a reduction. That of `argmax` has the indices in the next one.
     int narrow_terms;  ///< of a sum: its terms before they were widened, if it may add a few of those pairwise
+    int stride_from;   ///< of one that is not contiguous: the first access that has the same stride in every call
+    int home;  ///< of one that is `held`: the first instruction with the same elements, whose register they share
     bits literal;
 
     /// One without operands, access or operation.
@@ -29,12 +40,15 @@ struct instruction {
                 .carrier = type,
                 .uniform = act == action::literal,
                 .mode = no_mode,
+                .reach = addressing::contiguous,
                 .code = opcode::none,
                 .op = nullptr,
                 .arity = 0,
                 .operand = {},
                 .access = none,
                 .narrow_terms = none,
+                .stride_from = none,
+                .home = none,
                 .literal = 0};
     }
 };
@@ -44,6 +58,7 @@ enum class tail_strategy : unsigned char {
     masked,             ///< a second copy of the body takes the remaining vectors under a mask
     whole_then_masked,  ///< a third copy first takes those of them that are whole
     whole_then_scalar,  ///< and the rest goes one element at a time, unless the processor has mask registers
+    scalar,             ///< there are no vectors, since the kernel has one element
     padded,             ///< the only copy of the body takes the last vector on padded copies of its operands
 };
 
@@ -53,6 +68,7 @@ enum class row_blocking : unsigned char {
     column_totals,  ///< a register carries the total of each column down the rows
     stencil,        ///< the lower of two rows finds most of its operands in L1
     transposed,     ///< one operand is loaded as a square of vectors, which is transposed in registers
+    iterations,     ///< the rows are the iterations of a scan, and registers hold its carries
 };
 
 /// All that differs between the loops of two bodies. `shape_loops` chooses the first two, and `choose_loops` the rest.

@@ -60,7 +60,8 @@ constexpr bool suits_tiles(const schedule& plan, const step& each, const tile_sp
 /// Whether a buffer has rows, and may leave the cache between two kernels that each run whole.
 constexpr bool is_worth_tiling(const schedule& plan, const buffer& memory, const tile_space& tiles) {
     const shape& s = plan.shapes.data[memory.shape];
-    return s.rank > tiles.axes && may_hold(s, target_of(plan).tiling.least_buffer_bytes / size_of(memory.type));
+    return s.rank >= tiles.axes + (tiles.by_matrices ? 1 : 0) &&
+           may_hold(s, target_of(plan).tiling.least_buffer_bytes / size_of(memory.type));
 }
 
 /// How a kernel of a tile loop goes through the rows of a buffer.
@@ -78,6 +79,13 @@ enum class reuse : unsigned char {
     passed_on,    ///< the rows go from one kernel to the next, and need never reach memory
 };
 
+/// Whether a kernel is as fast and as accurate in the short tiles of a chain. A product is bound by its arithmetic, and
+/// a scatter of `float` into a large table would round its sums after each tile.
+constexpr bool may_chain(const schedule& plan, const step& each) {
+    return each.kind != step_kind::product &&
+           (each.kind != step_kind::scatter || plan.accesses.data[each.first_access].type != element_type::f32);
+}
+
 /// Rows that pass to or from a product by weights count for nothing, since that is bound by its arithmetic. A shared
 /// read counts only for the loop's inputs: else each residual layer would draw in the next, with all their temporaries
 /// alive.
@@ -85,7 +93,8 @@ constexpr reuse reuse_of(const schedule& plan, const buffer& memory, const tile_
                          const row_sweep& later) {
     if (tiles.by_matrices && earlier.writes && !later.writes) return reuse::passed_on;
     const term rows = plan.shapes.data[memory.shape].extent[row_axis_of(plan, memory, tiles.axes)];
-    if (earlier.is_input && !later.writes && earlier.offset == 0 && later.offset == 0 &&
+    const bool is_matrix = plan.shapes.data[memory.shape].rank > tiles.axes;
+    if (is_matrix && earlier.is_input && !later.writes && earlier.offset == 0 && later.offset == 0 &&
         (!is_constant(rows) || rows > target_of(plan).tiling.wide_product_rows))
         return reuse::shared_read;
     return can_be_bound(plan, *earlier.kernel) && can_be_bound(plan, *later.kernel) ? reuse::passed_on
@@ -97,6 +106,7 @@ constexpr reuse reuse_of(const schedule& plan, const buffer& memory, const tile_
 WEFT_INLINE constexpr std::int64_t tile_bytes_of(const schedule& plan, const tile_space& tiles, int threads,
                                                  int vector_bytes = 0) {
     const tiling_tuning& sizes = target_of(plan).tiling;
+    if (is_chain(tiles)) return greater_of(sizes.short_tile_bytes / tiles.chained, sizes.least_tile_bytes);
     if (!tiles.skewed || !tiles.pointwise) return tiles.by_matrices ? sizes.short_tile_bytes : sizes.tile_bytes;
     if (threads > 1) return saturated_product(greater_of(sizes.thread_tile_bytes, sizes.short_tile_bytes), threads);
     return vector_bytes >= 64 ? lesser(sizes.wide_vector_tile_bytes, sizes.short_tile_bytes) : sizes.short_tile_bytes;
@@ -123,16 +133,24 @@ WEFT_PER_ISA constexpr std::int64_t least_height_of(const schedule& plan, const 
 WEFT_PER_ISA constexpr std::int64_t tile_height(const schedule& plan, const statement& loop, const std::int64_t* values,
                                                 int threads, int vector_bytes) {
     std::int64_t widest_row = 1;
+    std::int64_t widest_temporary = 1;
     for (int index = loop.first_step; index < loop.end_step; ++index) {
         const step& each = plan.steps.data[index];
         for (int s = 0; s < each.access_count; ++s) {
             if (row_offset_of(plan, each, s, loop.tiles.axes) == irregular) continue;
             const buffer& memory = plan.buffers.data[plan.accesses.data[each.first_access + s].source];
-            widest_row = greater_of(widest_row, row_bytes_of(plan, memory, loop.tiles.axes, values));
+            const std::int64_t bytes = row_bytes_of(plan, memory, loop.tiles.axes, values);
+            widest_row = greater_of(widest_row, bytes);
+            if (is_folded(memory)) widest_temporary = greater_of(widest_temporary, bytes);
         }
     }
-    const std::int64_t rows = greater_of(tile_bytes_of(plan, loop.tiles, threads, vector_bytes) / widest_row,
-                                         least_height_of(plan, loop, values));
+    // What a chain reads from elsewhere only has to stay in L2 from its first kernel to its last.
+    const std::int64_t room = tile_bytes_of(plan, loop.tiles, threads, vector_bytes);
+    const std::int64_t fitting =
+        is_chain(loop.tiles)
+            ? lesser(room / widest_temporary, greater_of(room, target_of(plan).tiling.tile_bytes) / widest_row)
+            : room / widest_row;
+    const std::int64_t rows = greater_of(fitting, least_height_of(plan, loop, values));
     return rows >= 16 ? rows / 16 * 16 : rows >= 2 ? rows / 2 * 2 : rows;
 }
 

@@ -32,7 +32,7 @@ constexpr int axis_within(const step& each, const access& it, int axis) {
 /// at the stride, and needs room for a strip.
 constexpr bool is_within_reach(const schedule& plan, const step& each, const phase& loop, int s) {
     const access& it = plan.accesses.data[loop.first_access + s];
-    if (it.uniform || loop.inner == none || it.kind == access_kind::product) return true;
+    if (it.uniform || it.strided || loop.inner == none || it.kind == access_kind::product) return true;
     if (s == plan.bodies.data[loop.body].loop.transposed) return true;
     const int axis = axis_within(each, it, loop.inner);
     return it.kind == access_kind::slot ? axis != none : has_unit_stride(plan, it, axis);

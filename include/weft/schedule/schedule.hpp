@@ -81,17 +81,6 @@ WEFT_INLINE constexpr int nested_axis(int inner, int rank, int depth) {
     return depth == 0 ? inner : rank - depth > inner ? rank - depth : rank - depth - 1;
 }
 
-/// Whether most ports that have a layout are column-major.
-WEFT_PER_ISA constexpr bool prefers_columns(const graph& g) {
-    int votes = 0;
-    for (const port& each : g.ports) {
-        int axes = 0;
-        for (int a = 0; a < each.declared.rank; ++a) axes += each.declared.extent[a] != 1 ? 1 : 0;
-        if (axes > 1) votes += each.order == layout::col_major ? 1 : each.order == layout::row_major ? -1 : 0;
-    }
-    return votes > 0;
-}
-
 /// Whether a kernel reads indices, which may turn out to be bad.
 constexpr bool reads_indices(const schedule& plan) {
     for (const step& each : plan.steps)

@@ -28,7 +28,10 @@ struct tile_space {
     bool pointwise = false;    ///< all its kernels are, so that the size of a tile changes no bit
     bool skewed = false;       ///< some kernel has a lag
     bool independent = false;  ///< no tile uses what another writes, so threads can take whole tiles
+    int chained = 0;           ///< the temporaries that share the cache, if the loop is only there to pass those on
 };
+
+WEFT_INLINE constexpr bool is_chain(const tile_space& tiles) { return tiles.chained > 0 && !tiles.skewed; }
 
 struct iteration_space {
     term count = 0;
@@ -54,6 +57,7 @@ struct statement {
 
 /// What the executor of one tile loop has room for.
 inline constexpr int max_tile_kernels = 40;
-inline constexpr int max_tile_accesses = 256;
+inline constexpr int max_tile_accesses = 1024;
+inline constexpr int max_bound_accesses = 256;  ///< among those of the loop's first kernels
 
 }  // namespace weft::detail

@@ -45,7 +45,7 @@ constexpr bool needs_no_strips(const schedule& plan, const phase& loop) {
         const access& it = plan.accesses.data[loop.first_access + s];
         if (it.kind == access_kind::product) continue;
         if (it.kind != access_kind::memory ||
-            (!it.uniform && loop.inner != none && !has_unit_stride(plan, it, loop.inner)))
+            (!it.uniform && !it.strided && loop.inner != none && !has_unit_stride(plan, it, loop.inner)))
             return false;
     }
     return true;

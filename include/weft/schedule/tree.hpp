@@ -25,6 +25,11 @@ WEFT_INLINE constexpr bool is_skewed(const schedule& plan, const step& each) {
     return span_of(plan, each).tiles.skewed;
 }
 
+/// Whether the one kernel of a scan's body runs the iterations of that loop.
+WEFT_INLINE constexpr bool iterates_in_kernel(const schedule& plan, const statement& loop) {
+    return loop.end_step == loop.first_step + 2 && plan.steps.data[loop.first_step + 1].iterates;
+}
+
 WEFT_INLINE constexpr bool is_branch_on(const statement& each, branch_condition condition) {
     return each.kind == statement_kind::branch && each.condition == condition;
 }

@@ -130,6 +130,7 @@ private:
         if (base.step > self.step) check_overtaking(id, base.step);
         // The value of an insert_slice can be read from where that has put it.
         if (n.kind == family::insert_slice && stored_.data[n.operand[1]].buffer == none &&
+            plan_.placements.data[n.operand[1]].group == plan_.placements.data[id].group &&
             !plan_.placements.data[n.operand[1]].own_store && plan_.placements.data[n.operand[1]].buffer == self.buffer)
             stored_.data[n.operand[1]] = {.step = self.step, .buffer = self.buffer};
         self.step = greater_of(self.step, base.step);

@@ -14,6 +14,10 @@ public:
     /// What is wrong with the tree, or an empty string.
     constexpr const char* run() {
         require(plan_.statements.data[0].end_step == plan_.steps.size, "the tree does not hold each step once");
+        for (const step& each : plan_.steps)
+            if (each.iterates)
+                require(plan_.steps.size == 1 && is_pointwise(each),
+                        "a kernel runs the iterations of more than itself");
         for (int index = 0; index < plan_.statements.size; ++index) {
             const statement& each = plan_.statements.data[index];
             if (each.kind != statement_kind::kernel) check_children(index);

@@ -10,7 +10,7 @@ struct fusion_tuning {
 
     /// A kernel takes in no further expression beyond this weight. That bounds its code, and the streams of memory that
     /// the processor has to prefetch.
-    int kernel_weight = 192;
+    int kernel_weight = 1536;
 
     /// A full kernel still takes so little, up to twice its weight, since a store on its own would be a whole pass.
     int negligible_weight = 4;
@@ -29,6 +29,30 @@ struct fusion_tuning {
     /// costs less than a kernel of its own.
     int recomputed_scalar_operations = 24;
 
+    /// A row is computed again for each row that repeats it if that takes at most so many simple operations, which hide
+    /// behind the loads of a matrix.
+    int repeated_operations = 2;
+
+    /// A value that several views read is computed for each of them if that adds at most so many operations. Storing it
+    /// and loading it back would cost as much.
+    int recomputed_operations = 8;
+
+    /// A static axis up to this extent can be unrolled. That covers the lattices of two dimensions, and small systems
+    /// of equations with their right-hand sides.
+    int small_axis = 12;
+
+    /// Rows up to this extent leave most of a vector empty, so anything but a flat loop over them is worth unrolling.
+    int short_axis = 4;
+
+    /// Unrolling needs an axis for the vectors, of run-time extent or at least this long. Smaller steps are inlined.
+    int long_axis = 128;
+
+    /// The components of one unrolled tensor. Each is an access of some kernel.
+    int most_components = 144;
+
+    /// The operations that unrolling may make in one graph. A thousand take seconds to compile.
+    int unrolled_operations = 4096;
+
     /// Where a write replaces the interior of a copy, only the boundary is copied if that is at most one part in so
     /// many along each axis. Copying a thicker one piece by piece would be slower than one pass.
     int thin_boundary_ratio = 8;
@@ -42,7 +66,9 @@ struct fusion_tuning {
     constexpr bool is_valid() const {
         return expression_weight > 0 && kernel_weight > 0 && negligible_weight >= 0 && unrelated_weight >= 0 &&
                lookback >= 0 && chained_reductions >= 0 && recomputed_scalar_operations >= 0 &&
-               thin_boundary_ratio > 0 && ordered_updates >= 0 && largest_first_buffers >= 0;
+               repeated_operations >= 0 && recomputed_operations >= 0 && small_axis >= 0 && short_axis >= 0 &&
+               long_axis >= 0 && most_components >= 0 && unrolled_operations >= 0 && thin_boundary_ratio > 0 &&
+               ordered_updates >= 0 && largest_first_buffers >= 0;
     }
 };
 

@@ -69,6 +69,10 @@ struct loop_tuning {
     /// Rows that lie a multiple of so many bytes apart compete for a few sets of L1, and do not stay there.
     std::int64_t conflicting_pitch = 2048;
 
+    /// Up to this stride in elements, a kernel loads and stores the components of a small tensor a lane at a time. The
+    /// lines that one vector touches then stay in L1 for the other components.
+    std::int64_t longest_lane_stride = 144;
+
     // Reductions. These decide the order of their terms.
 
     /// The elements of a tile or a chunk: some microseconds of work, so that there are enough pieces for threads.
@@ -114,26 +118,13 @@ struct loop_tuning {
         for (const std::int64_t size : {short_row, carried_rows, carried_long_rows, longest_strip, strip_rows,
                                         conflicting_pitch, grain, shortest_piece})
             if (size < 1 || size > most) return false;
-        for (const std::int64_t size : {joined_rows,
-                                        ragged_row,
-                                        joined_ragged_rows,
-                                        short_reduction,
-                                        aligned_row,
-                                        carried_row_length,
-                                        streaming_bytes,
-                                        prefetch_distance,
-                                        column_prefetch_distance,
-                                        staging_bytes,
-                                        chunk_terms,
-                                        most_chunks,
-                                        totals_bytes,
-                                        row_tile_bytes,
-                                        column_tile_bytes,
-                                        inlined_elements,
-                                        inlined_flat_elements,
-                                        inlined_totals,
-                                        single_terms,
-                                        single_iterations,
+        for (const std::int64_t size : {joined_rows,       ragged_row,          joined_ragged_rows,
+                                        short_reduction,   aligned_row,         carried_row_length,
+                                        streaming_bytes,   prefetch_distance,   column_prefetch_distance,
+                                        staging_bytes,     longest_lane_stride, chunk_terms,
+                                        most_chunks,       totals_bytes,        row_tile_bytes,
+                                        column_tile_bytes, inlined_elements,    inlined_flat_elements,
+                                        inlined_totals,    single_terms,        single_iterations,
                                         inlined_short_rows})
             if (size < 0 || size > most) return false;
         return true;

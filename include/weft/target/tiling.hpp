@@ -16,6 +16,10 @@ struct tiling_tuning {
     /// A tile of a time-skewed loop, or of a batch of matrices. Many buffers then pass through L2 together.
     std::int64_t short_tile_bytes = 64 << 10;
 
+    /// The temporaries of a chain of kernels share a short tile, but each has at least this much, which repays a
+    /// driver.
+    std::int64_t least_tile_bytes = 16 << 10;
+
     /// A tile of a time-skewed loop under vectors of 64 bytes. Processors with those have an L2 that holds all the
     /// circular buffers, if they are this short.
     std::int64_t wide_vector_tile_bytes = 8 << 10;
@@ -49,9 +53,9 @@ struct tiling_tuning {
 
     constexpr bool is_valid() const {
         constexpr std::int64_t most = std::int64_t{1} << 40;  // so that no size in the workspace overflows
-        for (const std::int64_t size :
-             {least_buffer_bytes, tile_bytes, short_tile_bytes, wide_vector_tile_bytes, thread_tile_bytes,
-              wide_product_rows, narrow_product_rows, narrow_columns, least_matrix_elements, least_row_elements})
+        for (const std::int64_t size : {least_buffer_bytes, tile_bytes, short_tile_bytes, least_tile_bytes,
+                                        wide_vector_tile_bytes, thread_tile_bytes, wide_product_rows,
+                                        narrow_product_rows, narrow_columns, least_matrix_elements, least_row_elements})
             if (size < 0 || size > most) return false;
         return critical_stride > 0 && most_lag >= 0 && most_kernels >= 0 && lookahead >= 0;
     }

@@ -6,6 +6,7 @@
 #include <weft/backend/cpu/loop/cumsum.hpp>
 #include <weft/backend/cpu/loop/index_check.hpp>
 #include <weft/backend/cpu/loop/indexed.hpp>
+#include <weft/backend/cpu/loop/iterated.hpp>
 #include <weft/backend/cpu/loop/kernel.hpp>
 #include <weft/backend/cpu/loop/pointwise.hpp>
 #include <weft/backend/cpu/loop/reduction.hpp>
@@ -22,6 +23,7 @@ enum class driving : unsigned char {
     nothing,
     pointwise_in_place,  ///< needs no strips
     pointwise,
+    iterated,
     reduction,
     product,
     cumsum,
@@ -49,6 +51,7 @@ constexpr driver_key driver_key_of(const schedule& plan, const step& each) {
     if (!does_work(each)) return {};
     switch (each.kind) {
     case step_kind::loop:
+        if (each.iterates) return {.how = driving::iterated};
         if (is_reduction(each)) return {.how = driving::reduction};
         return {.how = may_stage(plan, each) ? driving::pointwise : driving::pointwise_in_place};
     case step_kind::product: return typed(driving::product);
@@ -78,6 +81,7 @@ constexpr driver driver_of() {
     using T = element_t<Type>;
     if constexpr (How == driving::pointwise_in_place) return &run_pointwise<false>;
     else if constexpr (How == driving::pointwise) return &run_pointwise<true>;
+    else if constexpr (How == driving::iterated) return &run_iterated<>;
     else if constexpr (How == driving::reduction) return &run_reduction<>;
     else if constexpr (How == driving::product) return &run_product<T>;
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;

@@ -7,7 +7,8 @@
 #include <weft/passes/graph/forward_writes.hpp>
 
 // Drops dead nodes, folds constants, joins views, and applies the identities that change no bit of any result. So
-// `x + 0.0` stays, since it turns -0 into 0, and so does `x - x`, which is NaN for an infinity.
+// `x + 0.0` stays, since it turns -0 into 0, and so does `x - x`, which is NaN for an infinity. Only
+// within a derivative does a sum drop a zero.
 
 namespace weft::detail {
 
@@ -62,6 +63,9 @@ private:
             view = compose(n.view, view);
         }
         const node& source = g.nodes.data[id];
+        if (source.kind == family::iota && view != entire && is_constant(g.views[view].start[0]) &&
+            repeats_along(g, view, g.shapes[g.views[view].shape].rank))
+            return constant(source.type, g.views[view].shape, g.views[view].start[0]);
         return source.kind == family::insert_slice && source.view == view ? source.operand[1] : look(id, view);
     }
 
@@ -131,8 +135,8 @@ private:
         if (g.nodes.data[x].flags.demands != 0) return none;
         const bool real = is_floating(n.type);
         const bits minus_zero = from_real(n.type, -0.0);
-        if (n.code == opcode::add) return c == minus_zero ? x : none;
-        if (n.code == opcode::subtract) return c == 0 ? x : none;
+        if (n.code == opcode::add) return c == minus_zero || (c == 0 && n.flags.backward) ? x : none;
+        if (n.code == opcode::subtract) return c == 0 || (c == minus_zero && n.flags.backward) ? x : none;
         if (n.code == opcode::logical_and) return c != 0 ? x : constant(n.type, n.shape, 0);
         if (n.code == opcode::logical_or) return c == 0 ? x : constant(n.type, n.shape, 1);
         if (n.code == opcode::divide) return divided(n, x, c);

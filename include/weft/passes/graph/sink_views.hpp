@@ -11,8 +11,12 @@ namespace weft::detail {
 
 class view_sinker : public rebuilder {
 public:
-    constexpr view_sinker(graph& target, const fusion_tuning& limits)
-        : rebuilder(target), limits_(limits), facts_(target.nodes.size, {}), wanted_(target.nodes.size, unwanted) {}
+    constexpr view_sinker(graph& target, const tuning& how)
+        : rebuilder(target),
+          limits_(how.machine.fusion),
+          keeps_rank_(how.has(gain::own_rank)),
+          facts_(target.nodes.size, {}),
+          wanted_(target.nodes.size, unwanted) {}
 
     constexpr void run() {
         if (!classify()) return;
@@ -31,9 +35,9 @@ private:
     static constexpr int unwanted = entire - 1;
 
     struct facts {
-        int size = 0;           ///< of its tree of pointwise operations, up to one more than a small scalar's
-        bool anchored = false;  ///< it would fuse with a product or a reduction, or `must` holds it in its place
-        bool costly = false;
+        int size = 0;                  ///< of its tree of pointwise operations, up to one more than a small scalar's
+        bool anchored = false;         ///< it would fuse with a product or a reduction, or `must` holds it in its place
+        bool costly = false;           ///< too much so to be computed for each element of a broadcast
         bool is_small_scalar = false;  ///< it is computed again in each loop that repeats it
         bool stays = false;   ///< a broadcast that a kernel reads from memory, where sinking would make it full size
         int repeated = none;  ///< of a small scalar: its latest copy, under the view `repeated_by`
@@ -69,6 +73,10 @@ private:
                 self.anchored || facts_.data[from].anchored || (may_add_result && can_be_added(g.nodes.data[from]));
             self.costly = self.costly || facts_.data[from].costly;
         }
+        // Leaving the integers, as a comparison of indices does, takes several instructions.
+        const element_type input = g.nodes.data[n.operand[0]].type;
+        const bool is_simple = self.size <= limits_.repeated_operations && (is_floating(input) || input == n.type);
+        if (keeps_rank_ && !is_simple) self.costly = true;
         if (self.size > limits_.recomputed_scalar_operations) self.size = limits_.recomputed_scalar_operations + 1;
         else self.is_small_scalar = !self.anchored && g.shapes.data[n.shape].rank == 0 && !n.flags.invariant;
         facts_.data[id] = self;
@@ -157,6 +165,7 @@ private:
     }
 
     const fusion_tuning& limits_;
+    const bool keeps_rank_;
     vector<facts> facts_;
     vector<int> wanted_;  ///< the one view that all readers want, else `entire`. The new node is the old one under it.
     int barrier_ = none;  ///< the latest new node that is not pointwise
@@ -166,7 +175,7 @@ constexpr void sink_views(graph& g, const tuning& how) {
     const node* const nodes = g.nodes.data;
     for (int id = g.nodes.size; id-- > 0;)
         if (nodes[id].kind == family::view && nodes[nodes[id].operand[0]].kind == family::map)
-            return view_sinker(g, how.machine.fusion).run();
+            return view_sinker(g, how).run();
 }
 
 }  // namespace weft::detail

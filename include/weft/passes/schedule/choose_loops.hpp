@@ -20,12 +20,14 @@ struct body_survey {
     bool has_index = false;    ///< a reduction finds an index
     bool has_long_chains = false;
     bool has_user_body = false;
+    bool has_strides = false;
 
     constexpr body_survey(const instruction* lines, int count) {
         for (int i = 0; i < count; ++i) {
             const instruction& line = lines[i];
             is_real = is_real && is_floating(line.carrier);
             has_wide = has_wide || size_of(line.carrier) == 8;
+            has_strides = has_strides || line.reach != addressing::contiguous;
             has_user_body = has_user_body || line.code == opcode::user;
             has_long_chains = has_long_chains || (line.act == action::apply && !line.uniform && line.op->interleaves);
             if (line.act == action::store || line.act == action::reduce) ++results;
@@ -56,7 +58,8 @@ public:
             code.loop.calls_functions = code.cost > limits_.inlined_functions_cost;
             // The loop around a body takes as long to compile as a few more instructions.
             budget -= std::int64_t{code.count} + limits_.light_cost;
-            if (code.loop.transposed != none) transpose(code.loop);
+            if (plan_.steps[0].iterates) iterate(code, plan_.steps[0]);
+            else if (code.loop.transposed != none) transpose(code.loop);
             else if (budget >= 0 && code.cost <= limits_.unrolled_cost) unroll(code, uses.data[b]);
         }
     }
@@ -79,10 +82,26 @@ private:
         loop.tail = tail_strategy::masked;
     }
 
+    /// Each iteration waits for the one before it, so only other vectors can fill the time.
+    constexpr void iterate(body& code, const step& only) const {
+        loop_choices& loop = code.loop;
+        loop.rows = row_blocking::iterations;
+        loop.tail = only.inner == none ? tail_strategy::scalar : tail_strategy::masked;
+        if (only.inner == none || !how_.has(gain::interleaving) || code.cost > limits_.interleaved_cost) return;
+        loop.unroll = loop.interleave = code.cost <= limits_.moderate_cost ? 4 : 2;
+    }
+
     constexpr void unroll(body& code, const body_use& use) const {
         const body_survey found(plan_.instructions.data + code.first, code.count);
         const bool is_memory_bound = code.cost <= limits_.memory_bound_cost;
         loop_choices& loop = code.loop;
+        if (found.has_strides) {
+            // Lane by lane, the loads and stores have enough to do in one vector.
+            loop.tail = tail_strategy::masked;
+            if (found.is_real && found.has_long_chains && how_.has(gain::interleaving))
+                loop.unroll = loop.interleave = 2;
+            return;
+        }
         if (found.reduces && !found.folds_lanes && !found.has_index && is_memory_bound)
             loop.rows = row_blocking::column_totals;
         else if (use.is_stencil && code.cost <= limits_.moderate_cost) loop.rows = row_blocking::stencil;

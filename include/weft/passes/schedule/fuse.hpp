@@ -165,7 +165,7 @@ private:
             own.product = product;
         }
         const int weight = own.weight + facts_.data[operand].weight;
-        if (weight > limits_.expression_weight && !must_be_added(operand)) force(operand);
+        if (weight > limits_.expression_weight && !must_be_added(operand)) force(operand, true);
         else own.weight = weight;
     }
 

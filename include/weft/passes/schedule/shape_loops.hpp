@@ -3,6 +3,7 @@
 #include <utility>
 #include <weft/schedule/strides.hpp>
 #include <weft/support/intern.hpp>
+#include <weft/target/tuning.hpp>
 
 // Chooses the axis along which each phase runs its vectors, finds what is constant along it, and merges equal bodies.
 
@@ -10,7 +11,7 @@ namespace weft::detail {
 
 class loop_shaper {
 public:
-    constexpr explicit loop_shaper(schedule& plan) : plan_(plan), limits_(target_of(plan).loop) {}
+    constexpr loop_shaper(schedule& plan, const tuning& how) : plan_(plan), how_(how), limits_(target_of(plan).loop) {}
 
     constexpr void run() {
         plan_.steps.own();
@@ -30,6 +31,7 @@ public:
             for (int p = 0; p < each.phase_count; ++p) {
                 if (phases[p].per_result) phases[p].inner = innermost_kept(each, each.inner);
                 mark_uniform_accesses(each, phases[p]);
+                if (!how_.for_device && each.kind == step_kind::loop) mark_strided_accesses(each, phases[p]);
                 phases[p].body = finish_body(each, phases[p], lines.data + separate.data[phases[p].body].first,
                                              separate.data[phases[p].body].count);
             }
@@ -49,8 +51,9 @@ private:
                 const instruction& x = lines[i];
                 const instruction& y = other.lines[i];
                 if (x.act != y.act || x.type != y.type || x.uniform != y.uniform || x.mode != y.mode ||
-                    x.code != y.code || x.arity != y.arity || x.narrow_terms != y.narrow_terms ||
-                    x.access != y.access || x.literal != y.literal || !is_same_operation(x.op, y.op))
+                    x.reach != y.reach || x.stride_from != y.stride_from || x.home != y.home || x.code != y.code ||
+                    x.arity != y.arity || x.narrow_terms != y.narrow_terms || x.access != y.access ||
+                    x.literal != y.literal || !is_same_operation(x.op, y.op))
                     return false;
                 for (int k = 0; k < x.arity; ++k)
                     if (x.operand[k] != y.operand[k]) return false;
@@ -134,6 +137,65 @@ private:
         }
     }
 
+    /// Whether an access takes one element of each short row of its buffer, and each of them once. Strips would only
+    /// pay if the loop could turn whole rows around, or used them again.
+    constexpr bool picks_from_short_rows(const access& it, int inner) const {
+        if (it.kind != access_kind::memory || it.uniform || it.view == entire) return false;
+        const view_map& map = plan_.views.data[it.view];
+        const buffer& memory = plan_.buffers.data[it.source];
+        const shape& whole = plan_.shapes.data[memory.shape];
+        const int along = map.axis[inner];
+        if (map.flat || along == none || !is_constant(map.step[inner]) || has_unit_stride(plan_, it, inner))
+            return false;
+        std::int64_t stride = map.step[inner];
+        for (int a = 0; a < whole.rank; ++a) {
+            if (memory.col_major ? a >= along : a <= along) continue;
+            if (!is_constant(whole.extent[a]) || !checked_product(stride, whole.extent[a], stride)) return false;
+        }
+        for (int j = 0; j < plan_.shapes.data[map.shape].rank; ++j)
+            if (map.axis[j] == none || (memory.col_major ? map.axis[j] < along : map.axis[j] > along)) return false;
+        return stride != 1 && greater_of(stride, -stride) <= limits_.longest_lane_stride;
+    }
+
+    /// The totals of columns go down the rows, and leave no room for strides.
+    constexpr void mark_strided_accesses(const step& each, const phase& loop) {
+        const bool may_stride =
+            loop.inner != none && !loop.per_result && (is_pointwise(each) || is_reduced(each, loop.inner));
+        for (int s = 0; s < loop.access_count; ++s) {
+            access& it = plan_.accesses.data[loop.first_access + s];
+            it.strided = each.iterates ? !it.uniform : may_stride && picks_from_short_rows(it, loop.inner);
+        }
+    }
+
+    constexpr bool have_one_stride(const access& a, const access& b, int inner) const {
+        if (&a == &b) return true;
+        if (a.source != b.source || !a.strided || a.kind != access_kind::memory || b.kind != access_kind::memory ||
+            a.view == entire || b.view == entire || inner == none)
+            return false;
+        const view_map& x = plan_.views.data[a.view];
+        const view_map& y = plan_.views.data[b.view];
+        return x.flat == y.flat && x.axis[inner] == y.axis[inner] && x.step[inner] == y.step[inner];
+    }
+
+    /// In a kernel that iterates, what does not move from one iteration to the next is held in registers.
+    constexpr void choose_addressing(const step& each, const phase& loop, instruction* lines, int position) const {
+        const access* const accesses = plan_.accesses.data + loop.first_access;
+        instruction& line = lines[position];
+        const access& it = accesses[line.access];
+        const bool is_port = it.kind == access_kind::memory && it.source < plan_.ports.size;
+        const bool stays = !is_port || plan_.ports[it.source].carried || plan_.ports[it.source].invariant;
+        line.reach = !each.iterates ? addressing::strided : stays ? addressing::held : addressing::either;
+        line.stride_from = 0;
+        while (!have_one_stride(accesses[line.stride_from], it, loop.inner)) ++line.stride_from;
+        for (int i = position; i >= 0 && line.reach == addressing::held; --i) {
+            if (lines[i].reach != addressing::held) continue;
+            const access& other = accesses[lines[i].access];
+            if (i == position ||
+                (is_port && other.kind == it.kind && other.source == it.source && other.view == it.view))
+                line.home = i;
+        }
+    }
+
     /// Comparing floating numbers gives a mask of their width, and so does logic on such masks.
     static constexpr bool gives_mask(const instruction& line, const instruction& a, const instruction& b) {
         if (!is_floating(a.carrier) || a.carrier != b.carrier) return false;
@@ -143,11 +205,13 @@ private:
     /// The access that a light loop over a matrix should transpose in registers: the only one without unit stride, if
     /// that is read, fills whole vectors, and has unit stride the other way.
     constexpr int transposed_access(const step& each, const phase& loop, const body& code) const {
-        if (!is_pointwise(each) || plan_.shapes.data[each.shape].rank != 2 || code.cost > limits_.light_cost)
+        if (!is_pointwise(each) || each.iterates || plan_.shapes.data[each.shape].rank != 2 ||
+            code.cost > limits_.light_cost)
             return none;
         int found = none;
         for (int s = 0; s < loop.access_count; ++s) {
             const access& it = plan_.accesses.data[loop.first_access + s];
+            if (it.strided) return none;
             if (it.uniform || has_unit_stride(plan_, it, loop.inner)) continue;
             if (found != none || it.mode != no_mode || !is_floating(it.type) ||
                 size_of(it.type) != code.loop.lane_bytes || !has_unit_stride(plan_, it, 1 - loop.inner))
@@ -162,6 +226,8 @@ private:
         body code{.first = plan_.instructions.size, .count = count};
         instruction* const lines = plan_.instructions.data + code.first;
         std::uint64_t hash = 0;
+        int narrowest = 8;
+        int narrowest_real = INT32_MAX;
         for (int i = 0; i < count; ++i) {
             instruction& line = lines[i] = source[i];
             if (line.act == action::apply) {
@@ -172,13 +238,19 @@ private:
                     line.carrier = a.carrier;
             } else if (line.act != action::literal) {
                 line.uniform = plan_.accesses.data[loop.first_access + line.access].uniform;
+                if (plan_.accesses.data[loop.first_access + line.access].strided)
+                    choose_addressing(each, loop, lines, i);
             }
             if (!line.uniform) code.cost += line.act == action::apply ? line.op->cost : 1;
-            if (code.loop.lane_bytes == 8 && size_of(line.carrier) < 8) code.loop.lane_bytes = 4;
+            const int bytes = size_of(line.carrier);
+            narrowest = lesser(narrowest, bytes);
+            if (is_floating(line.carrier)) narrowest_real = lesser(narrowest_real, bytes);
             hash = (hash + static_cast<std::uint64_t>(line.literal) +
                     static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.operand[0] + 1)) *
                    hash_factor;
         }
+        // Beside narrow integers, pairs of vectors would only leave the doubles half the registers.
+        code.loop.lane_bytes = narrowest == 8 || narrowest_real == 8 ? 8 : 4;
         code.loop.transposed = transposed_access(each, loop, code);
         const int index = index_.intern(
             known_, known_body{.lines = lines, .count = count, .transposed = code.loop.transposed, .hash = hash});
@@ -188,11 +260,12 @@ private:
     }
 
     schedule& plan_;
+    const tuning& how_;
     const loop_tuning& limits_;
     vector<known_body> known_;
     intern_index index_;
 };
 
-constexpr void shape_loops(schedule& plan) { loop_shaper(plan).run(); }
+constexpr void shape_loops(schedule& plan, const tuning& how) { loop_shaper(plan, how).run(); }
 
 }  // namespace weft::detail

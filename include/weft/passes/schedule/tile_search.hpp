@@ -21,6 +21,7 @@ struct position {
 struct tile_choice {
     tile_space tiles{};
     vector<position> positions{};
+    bool is_chain = false;  ///< it pays only by the temporaries that its kernels pass on
 };
 
 class tile_search {
@@ -56,6 +57,7 @@ public:
             if (where.is == position::side::inside && admit(each, where.lag)) kept = choice.positions.size;
         }
         choice.positions.size = kept;
+        choice.is_chain = !pays_;
         return choice;
     }
 
@@ -76,7 +78,8 @@ private:
         inside_.clear();
         after_.clear();
         kernels_ = accesses_ = last_lag_ = 0;
-        pays_ = false;
+        pays_ = chains_ = false;
+        may_chain_ = how_.has(gain::chains) && may_chain(plan_, plan_.steps.data[first]);
         leave_rows(plan_.steps.data[first]);
     }
 
@@ -104,12 +107,15 @@ private:
         if (after_.hold_up(each)) return {.is = position::side::after};
         const bool waits = inside_.hold_up(each);
         // A kernel that has nothing to do with the loop could only bar later ones, unless it starts another stencil.
-        const bool belongs = kernels_ == 0 || waits || gains(each) || (last_lag_ > 0 && can_be_bound(plan_, each));
-        if (belongs && can_be_tiled(plan_, each, tiles_.axes) && suits_tiles(plan_, each, tiles_) &&
+        const bool belongs =
+            kernels_ == 0 || waits || gains(each) || (last_lag_ > 0 && can_be_bound(plan_, each)) || starts_chain(each);
+        // A chain ends ahead of a kernel that it does not suit, unless that has a reason of its own.
+        const bool breaks_chain = chains_ && !pays_ && !may_chain(plan_, each) && !reuses_rows(each);
+        if (belongs && !breaks_chain && can_be_tiled(plan_, each, tiles_.axes) && suits_tiles(plan_, each, tiles_) &&
             have_same_outer_extents(plan_, each, plan_.steps.data[first_], tiles_.axes)) {
             const std::int64_t lag = inside_.least_lag(each, tiles_.axes);
             // A copy of a boundary keeps pace with the kernel before it. Running ahead would lengthen its buffer.
-            if (lag != irregular && lag <= most_lag_)
+            if (lag != irregular && lag <= (pays_ || plan_.shapes[each.shape].rank > 1 ? most_lag_ : 0))
                 return {.lag = greater_of(static_cast<int>(lag), skips_interior(each) ? last_lag_ : 0)};
         }
         return {.is = waits ? position::side::after : position::side::before};
@@ -134,22 +140,51 @@ private:
         return false;
     }
 
-    /// Whether a kernel finds rows in the cache that the loop leaves there.
-    constexpr bool gains(const step& each) const {
+    constexpr bool reuses_rows(const step& each) const {
         return any_reuse(each, [](reuse kind) { return kind != reuse::negligible; });
     }
+
+    /// Whether a kernel has some access to the rows of a large temporary that passes a test.
+    template <class Test>
+    constexpr bool may_chain_by(const step& each, const Test& counts) const {
+        for (int s = 0; s < each.access_count && may_chain_ && may_chain(plan_, each); ++s)
+            if (const access& it = plan_.accesses.data[each.first_access + s];
+                it.kind == access_kind::memory && it.source >= plan_.ports.size && counts(it.source, sweep_of(each, s)))
+                return true;
+        return false;
+    }
+
+    constexpr bool continues_chain(const step& each) const {
+        return may_chain_by(each, [&](int b, const row_sweep& own) {
+            const cached_rows& rows = cached_.data[b];
+            return rows.search == first_ && !rows.last.is_input && own.offset == rows.last.offset;
+        });
+    }
+
+    /// Moved ahead of the loop, such a kernel would have to store all its rows.
+    constexpr bool starts_chain(const step& each) const {
+        return may_chain_by(each, [&](int b, const row_sweep& own) {
+            return own.writes && own.offset != irregular && is_worth_tiling(plan_, plan_.buffers.data[b], tiles_);
+        });
+    }
+
+    /// Whether a kernel finds rows in the cache that the loop leaves there.
+    constexpr bool gains(const step& each) const { return reuses_rows(each) || continues_chain(each); }
 
     /// Adds a kernel to the loop. Returns whether the loop pays, and this kernel gains from it.
     constexpr bool admit(const step& each, int lag) {
         const bool gained = kernels_ > 0 && gains(each);
         pays_ = pays_ || (gained && any_reuse(each, [&](reuse kind) { return justifies_loop(kind, each, lag); }));
+        chains_ = chains_ || (gained && continues_chain(each));
+        may_chain_ = may_chain_ && may_chain(plan_, each);
+        const bool is_worth_it = pays_ || (chains_ && may_chain_);
         // Until the loop pays, only reuse that leads back to its first kernel counts. Other reuse gets a later loop.
-        if (gained || pays_) leave_rows(each);
+        if (gained || is_worth_it || starts_chain(each)) leave_rows(each);
         inside_.add(each, tiles_.axes, lag);
         ++kernels_;
         accesses_ += each.access_count;
         last_lag_ = lag;
-        return gained && pays_;
+        return gained && is_worth_it;
     }
 
     /// Passing rows on is a reason for a loop where fusion cannot do it: across a lag, or into a product.
@@ -187,7 +222,9 @@ private:
     int kernels_ = 0;
     int accesses_ = 0;
     int last_lag_ = 0;
-    bool pays_ = false;
+    bool pays_ = false;       ///< even without a chain
+    bool chains_ = false;     ///< some kernel passes a temporary to another
+    bool may_chain_ = false;  ///< all its kernels suit a chain
 };
 
 }  // namespace weft::detail

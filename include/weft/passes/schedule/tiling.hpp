@@ -56,6 +56,7 @@ private:
         loop.end_step = put_back(steps, choice, position::side::inside, loop.first_step);
         put_back(steps, choice, position::side::after, loop.end_step);
         classify(loop);
+        for (const int b : inside_.buffers()) loop.tiles.chained += choice.is_chain && b >= plan_.ports.size ? 1 : 0;
         const int level = wrap(plan_, loop);
         for (const int b : inside_.buffers()) choose_storage(b, level);
         return loop.end_step;
@@ -116,7 +117,8 @@ private:
     vector<int> accesses_;  ///< how many each buffer has in the whole plan
 };
 
-/// `gain::bands` lets it tile for shared reads, `gain::slices` contract, and `gain::wavefronts` skew.
+/// `gain::bands` lets it tile for shared reads, `gain::slices` contract, `gain::wavefronts` skew, and `gain::chains`
+/// pass temporaries on.
 constexpr void tile_kernels(schedule& plan, const tuning& how) {
     for (int first = 0; first + 1 < plan.steps.size; ++first)
         if (tiler::may_lead(plan, plan.steps.data[first])) return tiler(plan, how).run(first);

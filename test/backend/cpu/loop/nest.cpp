@@ -17,7 +17,7 @@ void count_vectors(const detail::simd::cursor*, std::int64_t columns, std::int64
 std::int64_t vectors_of(auto graph) {
     detail::schedule plan;
     detail::trace(plan, graph);
-    detail::run_passes(plan, 0, detail::pass_count, {});
+    detail::run_passes(plan, 0, detail::pass_count, {.gains_off = detail::gains_off<without<gain::unrolling>>});
     std::mt19937 random(1);
     auto arrays = harness::random_arguments(plan, {{"n", 16'000}}, false, random);
     vectors = 0;
@@ -36,7 +36,7 @@ std::int64_t vectors_of(auto graph) {
 
 }  // namespace
 
-TEST_CASE("data with a short last axis fills every vector") {
+TEST_CASE("data with a short last axis fills every vector, even where that axis is not unrolled") {
     using points = in<float, n, 3>;
     CHECK(vectors_of([](points x, out<float, n, 3> y) { y = 2 * x; }) == 3000);
     CHECK(vectors_of([](points x, in<float, 3> shift, out<float, n, 3> y) { y = x + shift; }) == 3000);

@@ -27,24 +27,30 @@ template <int Size>
 struct listing {
     instruction lines[static_cast<unsigned>(Size)]{};
     instruction_form forms[static_cast<unsigned>(Size)]{};
-    positions<Size> invariant;  ///< the same along a row
+    int homes[static_cast<unsigned>(Size)]{};  ///< the register that keeps each value from one iteration to the next
+    positions<Size> invariant;                 ///< the same along a row
     positions<Size> varying;
     positions<Size> reductions;
+    positions<Size> held;        ///< the loads and stores of what stays in registers through the iterations of a scan
     int transposed_load = none;  ///< is in none of these, since the loop fills its register
     access_use uses[2 * static_cast<unsigned>(Size)]{};
     int access_count = 0;
     bool folds_lanes = false;  ///< it has running totals along the row
     bool has_user_body = false;
+    bool has_strides = false;
 
     constexpr listing(const instruction* source, const loop_choices& choices) {
         for (int i = 0; i < Size; ++i) {
             const instruction& line = lines[i] = source[i];
             describe(line, choices, forms[i]);
+            homes[i] = line.home != none ? line.home : i;
             const bool is_result = line.act == action::store || line.act == action::reduce;
             if (line.uniform && !is_result) invariant.add(i);
             else if (line.act == action::load && line.access == choices.transposed) transposed_load = i;
             else varying.add(i);
             if (line.act == action::reduce) reductions.add(i);
+            if (line.reach == addressing::held) held.add(i);
+            has_strides = has_strides || line.reach != addressing::contiguous;
             if (line.access != none) note_use(line, is_result);
             has_user_body = has_user_body || line.code == opcode::user;
         }
@@ -56,6 +62,7 @@ private:
         form.act = line.act;
         form.uniform = line.uniform && line.act == action::reduce;
         form.mode = line.mode == add_to_mode ? add_to_mode : no_mode;
+        form.reach = line.reach;
         form.code = line.code;
         form.has_narrow_terms = line.narrow_terms != none;
         form.vector_math = choices.vector_math || !is_function || line.code == opcode::user;
@@ -76,7 +83,8 @@ private:
         uses[line.access] = {.size = size_of(type),
                              .is_real = is_floating(type),
                              .reads = !is_result || line.mode == add_to_mode,
-                             .writes = is_result};
+                             .writes = is_result,
+                             .strided = line.reach != addressing::contiguous};
         if (has_index) uses[line.access + 1] = {.size = 8, .is_real = false, .reads = true, .writes = true};
     }
 };
@@ -97,12 +105,12 @@ using listed = decltype(positions_in<Text, List>(indices<(Text.*List).count>{}))
 /// Each function passes its arguments on to the instructions that have a part in it. `Vs` number the vectors.
 template <const auto& Text, class Listing = std::remove_cvref_t<decltype(Text)>,
           class = listed<Text, &Listing::invariant>, class = listed<Text, &Listing::varying>,
-          class = listed<Text, &Listing::reductions>>
+          class = listed<Text, &Listing::reductions>, class = listed<Text, &Listing::held>>
 class body_code;
 
-template <const auto& Text, class Listing, int... Invariant, int... Varying, int... Reductions>
+template <const auto& Text, class Listing, int... Invariant, int... Varying, int... Reductions, int... Held>
 class body_code<Text, Listing, std::integer_sequence<int, Invariant...>, std::integer_sequence<int, Varying...>,
-                std::integer_sequence<int, Reductions...>> {
+                std::integer_sequence<int, Reductions...>, std::integer_sequence<int, Held...>> {
 public:
     WEFT_INLINE static void start_row([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows) {
         (code<Invariant>::start_row(file, rows, Text.lines[Invariant], Invariant), ...);
@@ -118,14 +126,30 @@ public:
          ...);
         if constexpr (constexpr int held = Text.transposed_load; held != none)
             spread<Text.lines[held].type, Text.lines[held].carrier, Vs...>(own[held], file[held][0]);
-        (code<Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying, file[Varying] + first, column,
-                                                 count),
+        (code<Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying,
+                                                 file[Text.homes[Varying]] + first, column, count),
          ...);
     }
 
     template <int... Vs>
     WEFT_INLINE static void start_totals(auto* file, std::integer_sequence<int, Vs...>) {
         (code<Reductions>::template start<Vs...>(file, Reductions), ...);
+    }
+
+    /// Loads what is held, ahead of the first iteration.
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void hold([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
+                                 [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count,
+                                 std::integer_sequence<int, Vs...>) {
+        (code<Held>::template hold<How, Vs...>(file[Text.homes[Held]], rows, Text.lines[Held], column, count), ...);
+    }
+
+    /// Stores the carries, after the last iteration.
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void release([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
+                                    [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count,
+                                    std::integer_sequence<int, Vs...>) {
+        (code<Held>::template release<How, Vs...>(file[Text.homes[Held]], rows, Text.lines[Held], column, count), ...);
     }
 
     template <int Count>

@@ -56,6 +56,40 @@ public:
         return true;
     }
 
+    /// Whether each element has one index, all of whose values are this thread's.
+    bool is_single() const { return count_ == 1 && least_ == 0 && end_ == INT64_MAX; }
+
+    /// `transfer` for the elements of one row, if `is_single`. Equal indices in succession add up in a register.
+    template <class T, store_mode Mode, class Table>
+    WEFT_INLINE void transfer_singly(const plane& table, const plane& dense, std::int64_t row,
+                                     std::int64_t count) const {
+        const row_of<std::int64_t> indices{moved(planes_[0], 0, row).at, planes_[0].next_column};
+        const row_of<T> own{moved(dense, 0, row).at, dense.next_column};
+        const address start = moved(table, 0, row).at;
+        const std::int64_t step = table.next_column;
+        const std::int64_t stride = stride_[0];
+        const std::int64_t choices = choices_[0];
+        for (std::int64_t i = 0; i < count; ++i) {
+            const std::int64_t index = indices[i];
+            if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(choices)) [[unlikely]] {
+                run_.call.report(index, choices, step_.where);
+                if constexpr (Mode == write_mode) own[i] = T{};
+                continue;
+            }
+            Table& chosen = *pointer_to<Table>(start + i * step + index * stride);
+            if constexpr (Mode == write_mode) {
+                own[i] = read_element(&chosen);
+            } else if constexpr (Mode == add_to_mode) {
+                Table total = ops::add::apply(chosen, static_cast<Table>(own[i]));
+                while (step == 0 && i + 1 < count && indices[i + 1] == index)
+                    total = ops::add::apply(total, static_cast<Table>(own[++i]));
+                chosen = total;
+            } else {
+                chosen = read_element(&own[i]);
+            }
+        }
+    }
+
 private:
     const context& run_;
     const step& step_;
@@ -118,11 +152,15 @@ template <class T, store_mode Mode, class Table = T>
 WEFT_INLINE void transfer_all(const context& run, const step& each, const box& domain) {
     index_reader indices(run, each);
     const plane_axes axes = plane_axes::of<T>(domain, run.locations[1]);
-    for_each_transfer(indices, domain, axes, indices.is_uniform(axes.inner), [&](const std::int64_t* index) {
+    const bool shares_indices = indices.is_uniform(axes.inner);
+    const bool goes_singly = !shares_indices && indices.is_single();
+    for_each_transfer(indices, domain, axes, shares_indices || goes_singly, [&](const std::int64_t* index) {
         return [&, table = plane_of(run.locations[0], domain, index, axes.inner, axes.outer),
                 dense = plane_of(run.locations[1], domain, index, axes.inner, axes.outer)](
-                   std::int64_t column, std::int64_t row, std::int64_t count)
-                   WEFT_INLINE_LAMBDA { transfer<T, Mode, Table>(indices, table, dense, column, row, count); };
+                   std::int64_t column, std::int64_t row, std::int64_t count) WEFT_INLINE_LAMBDA {
+            if (goes_singly) indices.transfer_singly<T, Mode, Table>(table, dense, row, count);
+            else transfer<T, Mode, Table>(indices, table, dense, column, row, count);
+        };
     });
 }
 

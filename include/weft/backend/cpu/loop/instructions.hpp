@@ -5,14 +5,46 @@
 #include <weft/backend/cpu/loop/register_file.hpp>
 #include <weft/backend/cpu/math/elementary.hpp>
 #include <weft/backend/cpu/runtime/cursor.hpp>
+#include <weft/backend/cpu/simd/strided.hpp>
 #include <weft/ops/reduction.hpp>
 
 // The code of each kind of instruction. Its functions take a register `file`, the instruction as `line` and its
 // position as `self`, and in `rows` the start of each access's current row. `start_row` computes an instruction that is
 // the same along the row. `run` computes any other for the vectors `Vs`, which lie side by side from `column` on, and
-// of which `count` lanes are live. A reduction adds them to its `running` totals.
+// of which `count` lanes are live. A reduction adds them to its `running` totals, and a held access finds its
+// elements there.
 
 namespace weft::detail::simd::inline WEFT_ISA {
+
+/// Reads and writes one vector of an access from `column` on. The stride of one that is not contiguous stands ahead of
+/// `rows`.
+template <class T, int Lanes, addressing Reach, transfer_kind How>
+struct vector_access {
+    static constexpr bool is_masked = How == transfer_kind::masked;
+
+    WEFT_INLINE static pack<T, Lanes> read(const address* rows, const instruction& line, std::int64_t column,
+                                           int count) {
+        if constexpr (Reach != addressing::contiguous)
+            if (const std::int64_t stride = rows[-1 - line.stride_from]; goes_by_lanes(stride))
+                return load_strided<T, Lanes>(rows[line.access] + column * stride, stride, is_masked ? count : Lanes);
+        return load<Lanes, is_masked>(pointer_to<T>(rows[line.access]) + column, count);
+    }
+
+    WEFT_INLINE static void write(const pack<T, Lanes>& value, const address* rows, const instruction& line,
+                                  std::int64_t column, int count) {
+        if constexpr (Reach != addressing::contiguous)
+            if (const std::int64_t stride = rows[-1 - line.stride_from]; goes_by_lanes(stride))
+                return store_strided<T, Lanes>(value, rows[line.access] + column * stride, stride,
+                                               is_masked ? count : Lanes);
+        if constexpr (How == transfer_kind::streaming)
+            store_non_temporal(value, pointer_to<T>(rows[line.access]) + column);
+        else store<Lanes, is_masked>(value, pointer_to<T>(rows[line.access]) + column, count);
+    }
+
+    WEFT_INLINE static bool goes_by_lanes(std::int64_t stride) {
+        return Reach != addressing::either || is_masked || stride != sizeof(T);
+    }
+};
 
 template <const operation* Descriptor, instruction_form Form, action Act>
 struct instruction_code;
@@ -35,13 +67,26 @@ struct instruction_code<Descriptor, Form, action::load> {
     }
 
     template <transfer_kind How, int... Vs>
-    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int self, auto*,
-                                std::int64_t column, int count) {
-        const T* const from = pointer_to<T>(rows[line.access]) + column;
-        constexpr bool is_masked = How == transfer_kind::masked;
-        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) =
-              load<Form.lanes, is_masked>(from + Vs * Form.lanes, count)),
-         ...);
+    WEFT_INLINE static void run(auto* file, [[maybe_unused]] const address* rows,
+                                [[maybe_unused]] const instruction& line, int self, [[maybe_unused]] auto* running,
+                                [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count) {
+        if constexpr (Form.reach == addressing::held) ((value(file[self][Vs]) = value(running[Vs])), ...);
+        else hold<How, Vs...>(file[self], rows, line, column, count);
+    }
+
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void hold(auto* to, const address* rows, const instruction& line, std::int64_t column,
+                                 int count) {
+        using memory = vector_access<T, Form.lanes, Form.reach, How>;
+        ((value(to[Vs]) = memory::read(rows, line, column + Vs * Form.lanes, count)), ...);
+    }
+
+    template <transfer_kind, int...>
+    WEFT_INLINE static void release(auto*, const address*, const instruction&, std::int64_t, int) {}
+
+private:
+    WEFT_INLINE static auto& value(vector_register<Form.lanes>& room) {
+        return value_in<Form.result.type, Form.result.carrier>(room);
     }
 };
 
@@ -50,23 +95,46 @@ struct instruction_code<Descriptor, Form, action::store> {
     using T = element_t<Form.result.type>;
 
     template <transfer_kind How, int... Vs>
-    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int, auto*,
+    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int, auto* running,
                                 std::int64_t column, int count) {
-        T* const to = pointer_to<T>(rows[line.access]) + column;
-        (write<How>(operand_in<Form.operand[0].type, Form.operand[0].carrier, T>(file[line.operand[0]][Vs]),
-                    to + Vs * Form.lanes, count),
+        (write<How>(operand_in<Form.operand[0].type, Form.operand[0].carrier, T>(file[line.operand[0]][Vs]), running,
+                    Vs, rows, line, column + Vs * Form.lanes, count),
          ...);
+    }
+
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void hold(auto* to, const address* rows, const instruction& line, std::int64_t column,
+                                 int count) {
+        ((held(to[Vs]) = memory<How>::read(rows, line, column + Vs * Form.lanes, count)), ...);
+    }
+
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void release(auto* from, const address* rows, const instruction& line, std::int64_t column,
+                                    int count) {
+        (memory<How>::write(held(from[Vs]), rows, line, column + Vs * Form.lanes, count), ...);
     }
 
 private:
     template <transfer_kind How>
-    WEFT_INLINE static void write(pack<T, Form.lanes> value, T* to, int count) {
-        constexpr bool is_masked = How == transfer_kind::masked;
-        if constexpr (Form.mode == add_to_mode)
-            value = apply<std::conditional_t<Form.code == opcode::add, ops::add, ops::subtract>, Form.lanes>(
-                load<Form.lanes, is_masked>(to, count), value);
-        if constexpr (How == transfer_kind::streaming) store_non_temporal(value, to);
-        else store<Form.lanes, is_masked>(value, to, count);
+    using memory = vector_access<T, Form.lanes, Form.reach, How>;
+    using joining = std::conditional_t<Form.code == opcode::add, ops::add, ops::subtract>;
+
+    WEFT_INLINE static auto& held(vector_register<Form.lanes>& room) {
+        return value_in<Form.result.type, Form.result.type>(room);
+    }
+
+    template <transfer_kind How>
+    WEFT_INLINE static void write(pack<T, Form.lanes> value, [[maybe_unused]] auto* running, [[maybe_unused]] int v,
+                                  [[maybe_unused]] const address* rows, [[maybe_unused]] const instruction& line,
+                                  [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count) {
+        if constexpr (Form.reach == addressing::held) {
+            if constexpr (Form.mode == add_to_mode) value = apply<joining, Form.lanes>(held(running[v]), value);
+            held(running[v]) = value;
+        } else {
+            if constexpr (Form.mode == add_to_mode)
+                value = apply<joining, Form.lanes>(memory<How>::read(rows, line, column, count), value);
+            memory<How>::write(value, rows, line, column, count);
+        }
     }
 };
 
@@ -110,6 +178,11 @@ private:
 
     static constexpr bool is_vectorized = declared::vectorizes && Form.vector_math;
 
+    /// The mask of a floating comparison chooses between integers of its width as it is.
+    static constexpr bool selects_integers = Form.code == opcode::where && !is_floating(Form.result.type) &&
+                                             is_floating(Form.operand[0].carrier) &&
+                                             size_of(Form.operand[0].carrier) == sizeof(T);
+
     // In a user's body on plain numbers the compiler fuses as it likes, so all kernels have to share one copy of it.
     static constexpr bool is_called =
         Form.is_called || (Form.code == opcode::user && is_floating(Form.result.type) && !declared::vectorizes);
@@ -132,6 +205,13 @@ private:
                 apply<one_where_set<From>, lane_count>(operand<0, From>(file, line, v)));
         } else if constexpr (Form.code == opcode::cast) {
             return convert<T, element_t<Form.operand[0].type>, lane_count>(operand<0, bool>(file, line, v));
+        } else if constexpr (selects_integers) {
+            using Real = element_t<Form.operand[0].carrier>;
+            using reals = pack<Real, lane_count>;
+            return __builtin_bit_cast(pack<T, lane_count>,
+                                      apply<op, lane_count>(operand<0, Real>(file, line, v),
+                                                            __builtin_bit_cast(reals, operand<1>(file, line, v)),
+                                                            __builtin_bit_cast(reals, operand<2>(file, line, v))));
         } else if constexpr (is_vectorized || !std::is_floating_point_v<T>) {
             return apply<op, lane_count>(operand<Ks>(file, line, v)...);
         } else {

@@ -61,7 +61,8 @@ public:
         WEFT_ROLLED do {
             const std::int64_t height = lesser(block, rows - top);
             vector_register<lanes> file[size][static_cast<unsigned>(in_flight)];
-            address at[sizeof...(Accesses)];
+            address places[stride_count + sizeof...(Accesses)];
+            address* const at = places + stride_count;
             locate(at, accesses, top);
             code::start_row(file, at);
             std::int64_t head = 0;
@@ -82,7 +83,7 @@ public:
                     }
                 if constexpr (choices.rows == row_blocking::transposed)
                     for (; block == 1 && column + lanes <= end; column += lanes) iterate_on_strip(file, at, column);
-                if constexpr (choices.tail != tail_strategy::padded && Longest >= stride && !goes_singly)
+                if constexpr (has_unrolled_iterations && Longest >= stride && !goes_singly)
                     if (column + stride <= end) {
                         if constexpr (text.folds_lanes) code::start_totals(file, indices<in_flight>{});
                         do {
@@ -122,6 +123,7 @@ private:
     static constexpr loop_tuning limits = target_of(Plan).loop;
     static constexpr auto size = static_cast<unsigned>(Plan.bodies.data[Body].count);
     static constexpr int lanes = lanes_of(choices);
+    static constexpr unsigned stride_count = text.has_strides ? sizeof...(Accesses) : 0;
 
 #if defined(__SANITIZE_ADDRESS__)
     static constexpr int unroll = 1;  // each copy of an instrumented body takes seconds to compile
@@ -131,8 +133,11 @@ private:
     static constexpr int interleave = lesser(choices.interleave, unroll);
     static constexpr int stride = unroll * lanes;
     static constexpr std::int64_t any_length = INT64_MAX;
+    static constexpr bool has_unrolled_iterations =
+        choices.tail != tail_strategy::padded && choices.tail != tail_strategy::scalar;
     static constexpr bool prefers_scalar_tail =
-        choices.tail == tail_strategy::whole_then_scalar && sizeof(vec<float>) < 64;
+        choices.tail == tail_strategy::scalar ||
+        (choices.tail == tail_strategy::whole_then_scalar && sizeof(vec<float>) < 64);
     static constexpr bool takes_whole_vectors =
         choices.tail == tail_strategy::whole_then_masked || choices.tail == tail_strategy::whole_then_scalar;
     static constexpr bool has_one_partial_vector =
@@ -167,6 +172,8 @@ private:
                           most_terms);
         } else if constexpr (choices.rows == row_blocking::transposed) {
             return accesses[choices.transposed].next_column != choices.lane_bytes ? lanes : 1;
+        } else if constexpr (choices.rows == row_blocking::iterations) {
+            return INT64_MAX;
         } else {
             return choices.rows == row_blocking::stencil ? 2 : 1;
         }
@@ -187,9 +194,13 @@ private:
 
     /// A padded loop has many accesses, and leaves their addresses in memory.
     WEFT_INLINE static void locate(address* at, const cursor* accesses, std::int64_t row) {
-        if constexpr (choices.tail == tail_strategy::padded)
+        if constexpr (choices.tail == tail_strategy::padded) {
             for (int a = 0; a < text.access_count; ++a) at[a] = accesses[a].at + row * accesses[a].next_row;
-        else ((at[Accesses] = accesses[Accesses].at + row * accesses[Accesses].next_row), ...);
+            for (int a = 0; a < int{stride_count}; ++a) at[-1 - a] = accesses[a].next_column;
+        } else {
+            ((at[Accesses] = accesses[Accesses].at + row * accesses[Accesses].next_row), ...);
+            if constexpr (text.has_strides) ((at[-1 - Accesses] = accesses[Accesses].next_column), ...);
+        }
     }
 
     /// g++ would give each access a pointer of its own to advance. A column that it knows, it had better see.
@@ -229,6 +240,15 @@ private:
             run_vectors<How, Vectors>(file, top, column, count);
         } else if constexpr (choices.rows == row_blocking::transposed) {
             iterate_transposed<How>(file, top, pitches, height, column, count);
+        } else if constexpr (choices.rows == row_blocking::iterations) {
+            address places[stride_count + sizeof...(Accesses)];
+            address* const at = places + stride_count;
+            ((at[Accesses] = top[Accesses]), ...);
+            ((at[-1 - Accesses] = top[-1 - Accesses]), ...);
+            code::template hold<How>(file, top, column, count, indices<Vectors>{});
+            WEFT_ROLLED do run_in_block<How, Vectors>(file, at, pitches, column, count);
+            while (--height > 0);
+            code::template release<How>(file, top, column, count, indices<Vectors>{});
         } else if constexpr (choices.rows == row_blocking::stencil && Vectors > 1) {
             // The hardware prefetcher follows each load instruction, so the two rows must not share theirs.
             address at[] = {top[Accesses]...};

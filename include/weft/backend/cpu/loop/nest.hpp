@@ -41,7 +41,11 @@ public:
             count_[0] >= machine.loop.aligned_row && !reads_result() &&
             exceeds_cache(machine, (is_reduction(owner) ? run.domain_of(owner) : size).elements() * run.siblings);
         has_streamed_ = has_streamed_ || streams;
-        for (int s = 0; s < access_count_; ++s) cursors_[s] = {.at = 0, .next_row = stride(s, 1), .streams = streams};
+        for (int s = 0; s < access_count_; ++s)
+            cursors_[s] = {.at = 0,
+                           .next_row = stride(s, 1),
+                           .next_column = joined_ ? size_of(accesses_[s].type) : stride(s, 0),
+                           .streams = streams};
         if (transposed_ != none)
             cursors_[transposed_].next_column =
                 transposes_in_place_ ? stride(transposed_, 0) : size_of(accesses_[transposed_].type);
@@ -185,7 +189,8 @@ private:
     bool needs_strip(int s) const {
         const std::int64_t size = size_of(accesses_[s].type);
         if (accesses_[s].kind == access_kind::iota) return true;
-        if (accesses_[s].uniform || (s == transposed_ && transposes_in_place_)) return false;
+        if (accesses_[s].uniform || (accesses_[s].strided && !joined_) || (s == transposed_ && transposes_in_place_))
+            return false;
         if (count_[0] > 1 && stride(s, 0) != size) return true;
         return joined_ && stride(s, 1) != size * count_[0];
     }

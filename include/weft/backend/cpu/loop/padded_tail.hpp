@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/backend/cpu/simd/pack.hpp>
 #include <weft/backend/frame.hpp>
 
@@ -13,13 +14,15 @@ struct access_use {
     bool is_real = false;
     bool reads = false;
     bool writes = false;
+    bool strided = false;
 };
 
 /// One whole vector on the stack that stands in for the end of an access's row.
 template <int Lanes>
 struct padding {
     alignas(vec<float>) char vector[8 * static_cast<unsigned>(Lanes)];
-    address row;  ///< where the row really starts
+    address row;          ///< where the row really starts
+    std::int64_t stride;  ///< and how far apart its elements lie
 
     /// Copies the `count` elements from `column` on, and moves `rows` so that the body finds the copies at `column`.
     /// The spare lanes repeat the first element, so they raise no trap of their own.
@@ -27,15 +30,17 @@ struct padding {
                                                 std::int64_t column, int count) {
         for (int a = 0; a < accesses; ++a) {
             const std::int64_t size = uses[a].size;
-            const address from = rows[a] + column * size;
+            const std::int64_t stride = pads[a].stride = uses[a].strided ? std::exchange(rows[-1 - a], size) : size;
+            const address from = rows[a] + column * stride;
             const address to = address_of(pads[a].vector);
             pads[a].row = rows[a];
             if (uses[a].reads || uses[a].writes) rows[a] = to - column * size;
             if (!uses[a].reads) continue;
-            if (uses[a].is_real && size == 8) copy<double, true>(to, from, count);
-            else if (uses[a].is_real && size == sizeof(narrow)) copy<narrow, true>(to, from, count);
+            const bool is_vector = uses[a].is_real && stride == size;
+            if (is_vector && size == 8) copy<double, true>(to, from, count);
+            else if (is_vector && size == sizeof(narrow)) copy<narrow, true>(to, from, count);
             else
-                for (int i = 0; i < Lanes; ++i) copy_bytes(to + i * size, from + (i < count ? i : 0) * size, size);
+                for (int i = 0; i < Lanes; ++i) copy_bytes(to + i * size, from + (i < count ? i : 0) * stride, size);
         }
     }
 
@@ -44,13 +49,17 @@ struct padding {
                                                 int accesses, std::int64_t column, int count) {
         for (int a = 0; a < accesses; ++a) {
             rows[a] = pads[a].row;
+            const std::int64_t stride = pads[a].stride;
+            if (uses[a].strided) rows[-1 - a] = stride;
             if (!uses[a].writes) continue;
             const std::int64_t size = uses[a].size;
             const address from = address_of(pads[a].vector);
-            const address to = rows[a] + column * size;
-            if (uses[a].is_real && size == 8) copy<double, false>(to, from, count);
-            else if (uses[a].is_real && size == sizeof(narrow)) copy<narrow, false>(to, from, count);
-            else copy_bytes(to, from, count * size);
+            const address to = rows[a] + column * stride;
+            const bool is_vector = uses[a].is_real && stride == size;
+            if (is_vector && size == 8) copy<double, false>(to, from, count);
+            else if (is_vector && size == sizeof(narrow)) copy<narrow, false>(to, from, count);
+            else
+                for (int i = 0; i < count; ++i) copy_bytes(to + i * stride, from + i * size, size);
         }
     }
 

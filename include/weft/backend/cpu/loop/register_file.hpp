@@ -25,6 +25,7 @@ struct instruction_form {
     action act{};
     bool uniform = false;
     store_mode mode = no_mode;
+    addressing reach{};
     opcode code = opcode::none;
     bool has_narrow_terms = false;
     bool vector_math = false;

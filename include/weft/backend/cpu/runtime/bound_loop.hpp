@@ -98,7 +98,8 @@ private:
                 for (int s = 0; s < access_count_; ++s) {
                     const bound_access& it = accesses_[s];
                     cursors[s] = {.at = it.at + row * it.next_row + within * it.line_stride + left * it.column_stride,
-                                  .next_row = is_plane ? it.next_row : it.line_stride};
+                                  .next_row = is_plane ? it.next_row : it.line_stride,
+                                  .next_column = it.column_stride};
                 }
                 if (left < right) body_(cursors, right - left, count);
             };

@@ -25,6 +25,15 @@ struct window {
     }
 };
 
+/// The iterations of a scan, for a kernel that runs them itself.
+struct scan_iterations {
+    std::int64_t count = 1;
+    int first_port = 0;
+    const std::int64_t* moves = nullptr;  ///< of each port of the body, in bytes for each iteration
+
+    WEFT_INLINE std::int64_t move_of(int buffer) const { return moves[buffer - first_port]; }
+};
+
 struct context;
 
 using driver = void (*)(const context&, const step&);
@@ -53,6 +62,7 @@ struct context {
     std::int64_t siblings = 1;        ///< the parts of this size that make up the step
     share targets{};                  ///< of the indexed axis, which a scatter keeps to
     const address* shifts = nullptr;  ///< in a tile loop: how far each access lies from where a whole buffer has it
+    scan_iterations scan{};
 
     /// Spreads `parts` over some threads. Set if the call has more than one.
     void (*fan_out)(const context&, int threads, std::int64_t parts, part_function) = nullptr;

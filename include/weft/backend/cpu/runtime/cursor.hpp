@@ -11,7 +11,7 @@ namespace weft::detail::simd::inline WEFT_ISA {
 struct cursor {
     address at;
     std::int64_t next_row;
-    std::int64_t next_column = 0;  ///< only the access that a body transposes needs this
+    std::int64_t next_column = 0;  ///< only an access that is strided, or that a body transposes, needs this
     bool streams = false;          ///< a hint: use non-temporal stores. Whoever sets it has to fence them afterwards.
     address upcoming = 0;          ///< a hint on the first access: what to prefetch while the loop runs on cached rows
 };

@@ -87,6 +87,12 @@ private:
         scan_ports ports(run_.call, loop, find, copy_box);
         const statement& body = plan_.statements[loop.first_child];
         const std::int64_t count = run_.call.value(loop.iterations.count);
+        if (iterates_in_kernel(plan_, loop)) {
+            run_.scan = {.count = count, .first_port = loop.iterations.first_port, .moves = ports.moves()};
+            run_children(body, true);
+            run_.scan = {};
+            return;
+        }
         for (std::int64_t iteration = 0; iteration < count; ++iteration) {
             run_children(body, iteration == 0);
             finish_calls();

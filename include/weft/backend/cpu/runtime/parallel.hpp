@@ -33,9 +33,9 @@ private:
         const schedule& plan = *run.call.plan;
         const thread_tuning& sizes = target_of(plan).threads;
         const box domain = run.domain_of(each);
-        const int threads =
-            run.call.threads.threads_for(is_loop ? work_of(plan, plan.phases[each.first_phase], domain)
-                                                 : sizes.indexed_work * static_cast<double>(domain.elements()));
+        const int threads = run.call.threads.threads_for(
+            is_loop ? work_of(plan, plan.phases[each.first_phase], domain) * static_cast<double>(run.scan.count)
+                    : sizes.indexed_work * static_cast<double>(domain.elements()));
         if (threads == 1) return drive(run, each);
         const int axis = axis_to_cut(plan, each, domain, threads);
         if (each.kind == step_kind::scatter && axis != 0 && has_targets(run, each))
@@ -80,7 +80,8 @@ private:
                             .stale = false,
                             .part = run.part,
                             .siblings = run.siblings,
-                            .shifts = run.shifts};
+                            .shifts = run.shifts,
+                            .scan = run.scan};
                 call.stray.seen = false;
                 each.function(each.argument, own, i);
                 if (!call.stray.seen) continue;

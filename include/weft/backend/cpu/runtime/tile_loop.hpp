@@ -64,7 +64,8 @@ private:
         it.row_axis = row_axis_of(plan_, each, loop_.tiles.axes);
         it.lag = statement_of(plan_, each).lag;
         it.rows = slabs_ > 0 ? domain.count[it.row_axis] : 0;
-        it.is_bound = MayBind && statement_of(plan_, each).bound && !domain.empty();
+        it.is_bound = MayBind && statement_of(plan_, each).bound && !domain.empty() &&
+                      first_access + each.access_count <= max_bound_accesses;
         if constexpr (MayBind)
             if (it.is_bound) it.bound.bind(run_, each, bound_accesses_ + first_access);
         has_panels_ = has_panels_ || each.working_memory != none;
@@ -125,7 +126,7 @@ private:
     bool has_panels_ = false;
     member members_[max_tile_kernels];
     fold_path paths_[max_tile_accesses];
-    bound_loop<>::bound_access bound_accesses_[MayBind ? max_tile_accesses : 1];
+    bound_loop<>::bound_access bound_accesses_[MayBind ? max_bound_accesses : 1];
 };
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

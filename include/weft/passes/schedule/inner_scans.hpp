@@ -1,0 +1,28 @@
+#pragma once
+
+#include <weft/schedule/schedule.hpp>
+#include <weft/target/tuning.hpp>
+
+// A scan whose body is one pointwise kernel runs inside that kernel. Such a kernel reads what it overwrites only at the
+// element that it is computing, so each element can go through all the iterations without waiting for the others.
+
+namespace weft::detail {
+
+/// Whether a plan is the body of a scan, with one pointwise kernel that has its operands in memory.
+constexpr bool is_single_kernel_body(const schedule& plan) {
+    if (plan.ports.size == 0 || !plan.ports[0].carried || plan.steps.size != 1 || plan.buffers.size > plan.ports.size)
+        return false;
+    const step& only = plan.steps[0];
+    for (int s = 0; s < only.access_count; ++s)
+        if (plan.accesses[only.first_access + s].kind == access_kind::iota) return false;
+    return is_pointwise(only) && only.phase_count == 1 && !skips_interior(only) &&
+           !leading_node(plan, only).flags.invariant;
+}
+
+constexpr void move_scan_into_kernel(schedule& plan, const tuning& how) {
+    if (!how.has(gain::inner_scans) || !is_single_kernel_body(plan)) return;
+    plan.steps.own();
+    plan.steps[0].iterates = true;
+}
+
+}  // namespace weft::detail
