@@ -63,6 +63,10 @@ GAINS = (
     "bands slices channels-last winograd wavefronts inlining interleaving vector-math streaming tiles kept-weights"
     " unrolling inner-scans recomputation chains own-rank"
 )
+LOOPS = (
+    "biquad scan-rows products-2 products-3 products-8 cross directions downsample periodic interpolate histogram"
+    " integers power"
+)
 OTHERS = {
     "threads-gemm-1024": contest("gemm 1024 threads", "one-thread"),
     "threads-black-scholes": contest("black_scholes threads", "one-thread"),
@@ -71,6 +75,7 @@ OTHERS = {
     "gpt2-decode": Row(decode, ("pytorch",)),
     **{f"epoch-{name}": Row(partial(epoch, name), ("pytorch",)) for name in ("mlp", "cnn")},
     **{f"user-{body}": contest(f"user_op {body}", "built-in") for body in ("exp", "gelu", "polynomial")},
+    **{f"loop-{name}": contest(f"loops {name}", "loop") for name in LOOPS.split()},
     **{f"gain-{name}": contest(f"gains {name}", "without") for name in GAINS.split()},
     **{f"scale-{name}": Row(partial(scale, *row.command), ()) for name, row in HEADLINE.items()},
     **{f"against-{name}": Row(partial(row_against, *row.command), ("before",)) for name, row in HEADLINE.items()},

@@ -57,7 +57,7 @@ foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_fo
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         passes/large_graphs passes/memory/free_list ir/write_history
         passes/graph/unroll passes/graph/less_work passes/schedule/inner_scans passes/schedule/tiling passes/schedule/stencil
-        backend/cpu/loop/inlined backend/cpu/loop/kernel exec/repeated_calls exec/binding exec/weights
+        backend/cpu/loop/inlined backend/cpu/loop/integers backend/cpu/loop/kernel exec/repeated_calls exec/binding exec/weights
         custom_op/checker kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
     string(REPLACE / . name ${file})

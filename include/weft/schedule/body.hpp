@@ -19,7 +19,7 @@ enum class addressing : unsigned char {
 struct instruction {
     action act;
     element_type type;
-    element_type carrier;  ///< a bool that comes from comparing floats stays a mask of their width
+    element_type carrier;  ///< a bool that comes from comparing wide numbers stays a mask of their width
     bool uniform;          ///< computed once, ahead of the innermost loop. A uniform reduction folds across lanes.
     store_mode mode;       ///< a store in place counts as a write, so that both share a body
     addressing reach;

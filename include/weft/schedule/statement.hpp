@@ -28,7 +28,7 @@ struct tile_space {
     bool pointwise = false;    ///< all its kernels are, so that the size of a tile changes no bit
     bool skewed = false;       ///< some kernel has a lag
     bool independent = false;  ///< no tile uses what another writes, so threads can take whole tiles
-    int chained = 0;           ///< the temporaries that share the cache, if the loop is only there to pass those on
+    int chained = 0;           ///< the temporaries that share the cache, if the loop is a chain that passes them on
 };
 
 WEFT_INLINE constexpr bool is_chain(const tile_space& tiles) { return tiles.chained > 0 && !tiles.skewed; }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <initializer_list>
+
 #include <weft/support/version.hpp>
 
 /// Marks a function that both host and device code may call.
@@ -72,6 +74,13 @@
 #define WEFT_ROLLED _Pragma("nounroll")
 #else
 #define WEFT_ROLLED
+#endif
+
+// Evaluates an expression for each element of its packs, in order. clang refuses a fold over more than 256.
+#if defined(__clang__)
+#define WEFT_FOR_EACH(...) static_cast<void>(std::initializer_list<bool>{((__VA_ARGS__), true)...})
+#else
+#define WEFT_FOR_EACH(...) ((__VA_ARGS__), ...)
 #endif
 
 #if defined(__AVX512DQ__) && defined(__AVX512BW__)

@@ -10,7 +10,12 @@ struct fusion_tuning {
 
     /// A kernel takes in no further expression beyond this weight. That bounds its code, and the streams of memory that
     /// the processor has to prefetch.
-    int kernel_weight = 1536;
+    int kernel_weight = 192;
+
+    /// On the CPU, a graph of up to so many nodes may have kernels of this many times that weight. Those pass fewer
+    /// values through memory, but their time to compile grows faster than their length.
+    int small_graph_nodes = 2048;
+    int small_graph_factor = 3;
 
     /// A full kernel still takes so little, up to twice its weight, since a store on its own would be a whole pass.
     int negligible_weight = 4;
@@ -50,6 +55,9 @@ struct fusion_tuning {
     /// The components of one unrolled tensor. Each is an access of some kernel.
     int most_components = 144;
 
+    /// The multiplications of one unrolled product. From 8 x 8 x 8 on, the general product is as fast.
+    int unrolled_product_terms = 400;
+
     /// The operations that unrolling may make in one graph. A thousand take seconds to compile.
     int unrolled_operations = 4096;
 
@@ -64,8 +72,8 @@ struct fusion_tuning {
     int largest_first_buffers = 200;
 
     constexpr bool is_valid() const {
-        return expression_weight > 0 && kernel_weight > 0 && negligible_weight >= 0 && unrelated_weight >= 0 &&
-               lookback >= 0 && chained_reductions >= 0 && recomputed_scalar_operations >= 0 &&
+        return expression_weight > 0 && kernel_weight > 0 && small_graph_factor > 0 && negligible_weight >= 0 &&
+               unrelated_weight >= 0 && lookback >= 0 && chained_reductions >= 0 && recomputed_scalar_operations >= 0 &&
                repeated_operations >= 0 && recomputed_operations >= 0 && small_axis >= 0 && short_axis >= 0 &&
                long_axis >= 0 && most_components >= 0 && unrolled_operations >= 0 && thin_boundary_ratio > 0 &&
                ordered_updates >= 0 && largest_first_buffers >= 0;

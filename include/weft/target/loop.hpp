@@ -106,6 +106,8 @@ struct loop_tuning {
     std::int64_t single_iterations = 2;
     /// With more short rows than this, a loop gains more from the driver's joining them.
     std::int64_t inlined_short_rows = 40;
+    /// With more accesses than this, a step spends its time on those, with a driver or without.
+    int inlined_accesses = 64;
     /// The distinct steps of a plan that are inlined. Each takes a tenth of a second or more to compile.
     int inlined_steps = 16;
     /// A step of run-time extents needs its driver too, so it is inlined only in a plan of at most this many kernels.

@@ -201,7 +201,7 @@ private:
             if ((n.matrix_axes() & which) != 0 && !own.has(--axis)) ++long_axes;
         self.operations = 2 * depth * own.components;
         self.mixes = long_axes == 0;
-        if (long_axes == 0) return true;
+        if (long_axes == 0) return depth * own.components <= limits_.unrolled_product_terms;
         return long_axes == 1 && depth * own.components <= std::int64_t{limits_.short_axis} * limits_.short_axis;
     }
 

@@ -53,6 +53,7 @@ private:
 
     /// An iota has no memory to point to.
     constexpr bool can_inline(const step& each) const {
+        if (each.access_count > how_.machine.loop.inlined_accesses) return false;
         for (int s = 0; s < each.access_count; ++s)
             if (plan_.accesses.data[each.first_access + s].kind == access_kind::iota) return false;
         return each.kind != step_kind::product || can_inline_product(plan_, each);

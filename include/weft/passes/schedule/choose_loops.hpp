@@ -13,8 +13,9 @@ namespace weft::detail {
 struct body_survey {
     int results = 0;  ///< stores and reductions
     bool stores = false;
-    bool is_real = true;    ///< all its values are floating numbers or their masks
-    bool has_wide = false;  ///< some value has eight bytes
+    bool is_real = true;        ///< all its values are floating numbers or their masks
+    bool is_vectorized = true;  ///< all are those, or integers in one register
+    bool has_wide = false;      ///< some value has eight bytes
     bool reduces = false;
     bool folds_lanes = false;  ///< a reduction runs along the vectors
     bool has_index = false;    ///< a reduction finds an index
@@ -22,10 +23,12 @@ struct body_survey {
     bool has_user_body = false;
     bool has_strides = false;
 
-    constexpr body_survey(const instruction* lines, int count) {
+    constexpr body_survey(const instruction* lines, int count, int lane_bytes) {
         for (int i = 0; i < count; ++i) {
             const instruction& line = lines[i];
             is_real = is_real && is_floating(line.carrier);
+            is_vectorized = is_vectorized && (is_floating(line.carrier) || (line.carrier != element_type::boolean &&
+                                                                            size_of(line.carrier) <= lane_bytes));
             has_wide = has_wide || size_of(line.carrier) == 8;
             has_strides = has_strides || line.reach != addressing::contiguous;
             has_user_body = has_user_body || line.code == opcode::user;
@@ -92,7 +95,7 @@ private:
     }
 
     constexpr void unroll(body& code, const body_use& use) const {
-        const body_survey found(plan_.instructions.data + code.first, code.count);
+        const body_survey found(plan_.instructions.data + code.first, code.count, code.loop.lane_bytes);
         const bool is_memory_bound = code.cost <= limits_.memory_bound_cost;
         loop_choices& loop = code.loop;
         if (found.has_strides) {
@@ -105,7 +108,8 @@ private:
         if (found.reduces && !found.folds_lanes && !found.has_index && is_memory_bound)
             loop.rows = row_blocking::column_totals;
         else if (use.is_stencil && code.cost <= limits_.moderate_cost) loop.rows = row_blocking::stencil;
-        if (found.is_real && how_.has(gain::interleaving)) choose_vectors(code, found);
+        const bool has_light_integers = found.is_vectorized && !found.reduces && code.cost <= limits_.light_cost;
+        if ((found.is_real || has_light_integers) && how_.has(gain::interleaving)) choose_vectors(code, found);
         loop.tail = tail_of(code, found);
         const instruction& last = plan_.instructions.data[code.first + code.count - 1];
         if (found.reduces || !is_memory_bound || !is_floating(last.type) || size_of(last.type) != loop.lane_bytes)

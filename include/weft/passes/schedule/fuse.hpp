@@ -14,12 +14,12 @@ namespace weft::detail {
 
 class fuser : public group_builder {
 public:
-    /// Without `fusing`, each operation gets a kernel of its own. `before_gate` is what `guard_state` has returned.
-    constexpr fuser(schedule& plan, bool fusing, const vector<int>& before_gate)
-        : group_builder(plan, fusing),
+    /// Without `how.fusing`, each operation gets a kernel of its own. `before_gate` is what `guard_state` has returned.
+    constexpr fuser(schedule& plan, const tuning& how, const vector<int>& before_gate)
+        : group_builder(plan, how),
           hazards_(plan, at_),
           before_gate_(before_gate),
-          may_split_(!fusing || plan.demand_lines.size > 0) {}
+          may_split_(!how.fusing || plan.demand_lines.size > 0) {}
 
     constexpr void run() {
         const int count = g.nodes.size;
@@ -165,7 +165,7 @@ private:
             own.product = product;
         }
         const int weight = own.weight + facts_.data[operand].weight;
-        if (weight > limits_.expression_weight && !must_be_added(operand)) force(operand, true);
+        if (weight > limits_.expression_weight && !must_be_added(operand)) force(operand, has_long_kernels_);
         else own.weight = weight;
     }
 
@@ -305,7 +305,7 @@ private:
 
 constexpr void fuse(schedule& plan, const tuning& how) {
     const vector<int> before_gate = guard_state(plan);
-    fuser(plan, how.fusing, before_gate).run();
+    fuser(plan, how, before_gate).run();
 }
 
 }  // namespace weft::detail

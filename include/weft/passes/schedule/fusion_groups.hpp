@@ -3,6 +3,7 @@
 #include <utility>
 #include <weft/ir/geometry.hpp>
 #include <weft/schedule/schedule.hpp>
+#include <weft/target/tuning.hpp>
 
 // Finds the group for a node.
 //
@@ -15,11 +16,13 @@ namespace weft::detail {
 
 class group_builder : public geometry {
 protected:
-    constexpr group_builder(schedule& plan, bool fusing)
+    constexpr group_builder(schedule& plan, const tuning& how)
         : geometry(plan),
           plan_(plan),
           limits_(target_of(plan).fusion),
-          fusing_(fusing),
+          fusing_(how.fusing),
+          has_long_kernels_(!how.for_device && plan.nodes.size <= limits_.small_graph_nodes),
+          kernel_weight_(limits_.kernel_weight * (has_long_kernels_ ? limits_.small_graph_factor : 1)),
           nodes_(plan.nodes.data),
           facts_(plan.nodes.size, {}),
           subgraph_(plan.nodes.size, 0) {
@@ -53,7 +56,7 @@ protected:
     }
 
     /// Nothing joins a group of this weight.
-    constexpr int closed_weight() const { return 2 * limits_.kernel_weight; }
+    constexpr int closed_weight() const { return 2 * kernel_weight_; }
 
     constexpr int open_group(step_kind kind, int shape_index, int weight = 0) {
         return plan_.groups.push({.kind = kind,
@@ -150,6 +153,8 @@ protected:
     schedule& plan_;
     const fusion_tuning limits_;
     const bool fusing_;
+    const bool has_long_kernels_;
+    const int kernel_weight_;
     const node* const nodes_;
     placement* at_ = nullptr;
     vector<facts> facts_;
@@ -179,7 +184,7 @@ private:
     constexpr bool fits(int index, const node& root, int shape_index, const needs& all) const {
         const group& candidate = plan_.groups.data[index];
         if (!has_loops(candidate.kind) ||
-            (candidate.weight + all.weight > limits_.kernel_weight && all.weight > limits_.negligible_weight))
+            (candidate.weight + all.weight > kernel_weight_ && all.weight > limits_.negligible_weight))
             return false;
         if (root.kind != family::reduce) return shape_index == candidate.shape || shape_index == candidate.kept_shape;
         // Each reduction of a chain adds two phases, and the stores take up to three.
@@ -199,8 +204,7 @@ private:
             return all.earliest;
         for (int index = count - 1; fusing_ && index >= all.earliest && index >= count - limits_.lookback; --index) {
             const int weight = plan_.groups.data[index].weight;
-            if (weight < limits_.kernel_weight &&
-                (insist || is_write || weight + all.weight <= limits_.unrelated_weight) &&
+            if (weight < kernel_weight_ && (insist || is_write || weight + all.weight <= limits_.unrelated_weight) &&
                 plan_.groups.data[index].kind == step_kind::loop && fits(index, root, shape_index, all))
                 return index;
         }

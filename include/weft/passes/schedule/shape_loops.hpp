@@ -221,13 +221,22 @@ private:
         return found;
     }
 
+    /// Values of eight bytes take two registers only beside `float`.
+    static constexpr int lane_bytes_of(const instruction* lines, int count) {
+        int bytes = 4;
+        for (int i = 0; i < count; ++i) {
+            if (lines[i].type == element_type::f32) return 4;
+            if (size_of(lines[i].type) == 8) bytes = 8;
+        }
+        return bytes;
+    }
+
     /// Appends a body, or finds its equal.
     constexpr int finish_body(const step& each, const phase& loop, const instruction* source, int count) {
         body code{.first = plan_.instructions.size, .count = count};
         instruction* const lines = plan_.instructions.data + code.first;
         std::uint64_t hash = 0;
-        int narrowest = 8;
-        int narrowest_real = INT32_MAX;
+        code.loop.lane_bytes = lane_bytes_of(source, count);
         for (int i = 0; i < count; ++i) {
             instruction& line = lines[i] = source[i];
             if (line.act == action::apply) {
@@ -236,21 +245,20 @@ private:
                 const instruction& a = lines[line.operand[0]];
                 if (line.type == element_type::boolean && gives_mask(line, a, lines[line.operand[line.arity - 1]]))
                     line.carrier = a.carrier;
+                // Integers that fill a register give the masks of the floating type of their width.
+                if (is_comparison(line.code) && !is_floating(a.type) && size_of(a.type) == code.loop.lane_bytes &&
+                    !how_.for_device)
+                    line.carrier = code.loop.lane_bytes == 4 ? element_type::f32 : element_type::f64;
             } else if (line.act != action::literal) {
                 line.uniform = plan_.accesses.data[loop.first_access + line.access].uniform;
                 if (plan_.accesses.data[loop.first_access + line.access].strided)
                     choose_addressing(each, loop, lines, i);
             }
             if (!line.uniform) code.cost += line.act == action::apply ? line.op->cost : 1;
-            const int bytes = size_of(line.carrier);
-            narrowest = lesser(narrowest, bytes);
-            if (is_floating(line.carrier)) narrowest_real = lesser(narrowest_real, bytes);
             hash = (hash + static_cast<std::uint64_t>(line.literal) +
                     static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.operand[0] + 1)) *
                    hash_factor;
         }
-        // Beside narrow integers, pairs of vectors would only leave the doubles half the registers.
-        code.loop.lane_bytes = narrowest == 8 || narrowest_real == 8 ? 8 : 4;
         code.loop.transposed = transposed_access(each, loop, code);
         const int index = index_.intern(
             known_, known_body{.lines = lines, .count = count, .transposed = code.loop.transposed, .hash = hash});

@@ -21,7 +21,7 @@ struct position {
 struct tile_choice {
     tile_space tiles{};
     vector<position> positions{};
-    bool is_chain = false;  ///< it pays only by the temporaries that its kernels pass on
+    bool is_chain = false;  ///< its kernels pass temporaries on, and none is a product
 };
 
 class tile_search {
@@ -54,10 +54,11 @@ public:
             if (index == first && where.is != position::side::inside) break;
             choice.positions.push(where);
             if (where.is == position::side::after) after_.add(each);
-            if (where.is == position::side::inside && admit(each, where.lag)) kept = choice.positions.size;
+            if (where.is != position::side::inside || !admit(each, where.lag)) continue;
+            kept = choice.positions.size;
+            choice.is_chain = chains_ && may_chain_;
         }
         choice.positions.size = kept;
-        choice.is_chain = !pays_;
         return choice;
     }
 

@@ -113,7 +113,7 @@ class body_code<Text, Listing, std::integer_sequence<int, Invariant...>, std::in
                 std::integer_sequence<int, Reductions...>, std::integer_sequence<int, Held...>> {
 public:
     WEFT_INLINE static void start_row([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows) {
-        (code<Invariant>::start_row(file, rows, Text.lines[Invariant], Invariant), ...);
+        WEFT_FOR_EACH(code<Invariant>::start_row(file, rows, Text.lines[Invariant], Invariant));
     }
 
     /// `file` holds what outlasts an iteration: invariants, a transposed operand, and totals, which count from `first`.
@@ -122,13 +122,12 @@ public:
     WEFT_INLINE static void run(auto* file, const address* rows, int first, std::int64_t column, int count,
                                 std::integer_sequence<int, Vs...>) {
         vector_register<Text.forms[0].lanes> own[std::extent_v<decltype(Listing::lines)>][sizeof...(Vs)];
-        (spread<Text.lines[Invariant].type, Text.lines[Invariant].carrier, Vs...>(own[Invariant], file[Invariant][0]),
-         ...);
+        WEFT_FOR_EACH(spread<Text.lines[Invariant].type, Text.lines[Invariant].carrier, Vs...>(own[Invariant],
+                                                                                               file[Invariant][0]));
         if constexpr (constexpr int held = Text.transposed_load; held != none)
             spread<Text.lines[held].type, Text.lines[held].carrier, Vs...>(own[held], file[held][0]);
-        (code<Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying,
-                                                 file[Text.homes[Varying]] + first, column, count),
-         ...);
+        WEFT_FOR_EACH(code<Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying,
+                                                              file[Text.homes[Varying]] + first, column, count));
     }
 
     template <int... Vs>
@@ -141,7 +140,8 @@ public:
     WEFT_INLINE static void hold([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
                                  [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count,
                                  std::integer_sequence<int, Vs...>) {
-        (code<Held>::template hold<How, Vs...>(file[Text.homes[Held]], rows, Text.lines[Held], column, count), ...);
+        WEFT_FOR_EACH(
+            code<Held>::template hold<How, Vs...>(file[Text.homes[Held]], rows, Text.lines[Held], column, count));
     }
 
     /// Stores the carries, after the last iteration.
@@ -149,7 +149,8 @@ public:
     WEFT_INLINE static void release([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
                                     [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count,
                                     std::integer_sequence<int, Vs...>) {
-        (code<Held>::template release<How, Vs...>(file[Text.homes[Held]], rows, Text.lines[Held], column, count), ...);
+        WEFT_FOR_EACH(
+            code<Held>::template release<How, Vs...>(file[Text.homes[Held]], rows, Text.lines[Held], column, count));
     }
 
     template <int Count>

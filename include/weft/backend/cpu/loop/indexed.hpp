@@ -59,10 +59,11 @@ public:
     /// Whether each element has one index, all of whose values are this thread's.
     bool is_single() const { return count_ == 1 && least_ == 0 && end_ == INT64_MAX; }
 
-    /// `transfer` for the elements of one row, if `is_single`. Equal indices in succession add up in a register.
+    /// `transfer` for the elements of one row, if `is_single`. Floating terms with equal indices in succession add up
+    /// in a register.
     template <class T, store_mode Mode, class Table>
-    WEFT_INLINE void transfer_singly(const plane& table, const plane& dense, std::int64_t row,
-                                     std::int64_t count) const {
+    __attribute__((noinline)) void transfer_singly(const plane& table, const plane& dense, std::int64_t row,
+                                                   std::int64_t count) const {
         const row_of<std::int64_t> indices{moved(planes_[0], 0, row).at, planes_[0].next_column};
         const row_of<T> own{moved(dense, 0, row).at, dense.next_column};
         const address start = moved(table, 0, row).at;
@@ -81,7 +82,7 @@ public:
                 own[i] = read_element(&chosen);
             } else if constexpr (Mode == add_to_mode) {
                 Table total = ops::add::apply(chosen, static_cast<Table>(own[i]));
-                while (step == 0 && i + 1 < count && indices[i + 1] == index)
+                while (std::is_floating_point_v<T> && step == 0 && i + 1 < count && indices[i + 1] == index)
                     total = ops::add::apply(total, static_cast<Table>(own[++i]));
                 chosen = total;
             } else {

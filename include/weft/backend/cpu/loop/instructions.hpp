@@ -179,9 +179,9 @@ private:
     static constexpr bool is_vectorized = declared::vectorizes && Form.vector_math;
 
     /// The mask of a floating comparison chooses between integers of its width as it is.
-    static constexpr bool selects_integers = Form.code == opcode::where && !is_floating(Form.result.type) &&
-                                             is_floating(Form.operand[0].carrier) &&
-                                             size_of(Form.operand[0].carrier) == sizeof(T);
+    static constexpr bool selects_integers =
+        Form.code == opcode::where && !is_floating(Form.result.type) && is_floating(Form.operand[0].carrier) &&
+        size_of(Form.operand[0].carrier) == sizeof(T) && integer_vector<T, lane_count>;
 
     // In a user's body on plain numbers the compiler fuses as it likes, so all kernels have to share one copy of it.
     static constexpr bool is_called =
@@ -205,13 +205,15 @@ private:
                 apply<one_where_set<From>, lane_count>(operand<0, From>(file, line, v)));
         } else if constexpr (Form.code == opcode::cast) {
             return convert<T, element_t<Form.operand[0].type>, lane_count>(operand<0, bool>(file, line, v));
+        } else if constexpr (is_comparison(Form.code) && Form.result.carrier != Form.operand[0].carrier &&
+                             is_floating(Form.result.carrier)) {
+            return compare_integers<Form.code, carrier>(operand<Ks>(file, line, v)...) != 0;
         } else if constexpr (selects_integers) {
             using Real = element_t<Form.operand[0].carrier>;
-            using reals = pack<Real, lane_count>;
-            return __builtin_bit_cast(pack<T, lane_count>,
-                                      apply<op, lane_count>(operand<0, Real>(file, line, v),
-                                                            __builtin_bit_cast(reals, operand<1>(file, line, v)),
-                                                            __builtin_bit_cast(reals, operand<2>(file, line, v))));
+            const vec<Real> chosen =
+                select(operand<0, Real>(file, line, v), as_reals<Real>(operand<1>(file, line, v).at),
+                       as_reals<Real>(operand<2>(file, line, v).at));
+            return lanes<T, lane_count>{__builtin_bit_cast(typename raw<T, lane_count>::type, chosen.lanes)};
         } else if constexpr (is_vectorized || !std::is_floating_point_v<T>) {
             return apply<op, lane_count>(operand<Ks>(file, line, v)...);
         } else {

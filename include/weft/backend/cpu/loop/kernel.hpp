@@ -198,8 +198,8 @@ private:
             for (int a = 0; a < text.access_count; ++a) at[a] = accesses[a].at + row * accesses[a].next_row;
             for (int a = 0; a < int{stride_count}; ++a) at[-1 - a] = accesses[a].next_column;
         } else {
-            ((at[Accesses] = accesses[Accesses].at + row * accesses[Accesses].next_row), ...);
-            if constexpr (text.has_strides) ((at[-1 - Accesses] = accesses[Accesses].next_column), ...);
+            WEFT_FOR_EACH(at[Accesses] = accesses[Accesses].at + row * accesses[Accesses].next_row);
+            if constexpr (text.has_strides) WEFT_FOR_EACH(at[-1 - Accesses] = accesses[Accesses].next_column);
         }
     }
 
@@ -243,8 +243,8 @@ private:
         } else if constexpr (choices.rows == row_blocking::iterations) {
             address places[stride_count + sizeof...(Accesses)];
             address* const at = places + stride_count;
-            ((at[Accesses] = top[Accesses]), ...);
-            ((at[-1 - Accesses] = top[-1 - Accesses]), ...);
+            WEFT_FOR_EACH(at[Accesses] = top[Accesses]);
+            WEFT_FOR_EACH(at[-1 - Accesses] = top[-1 - Accesses]);
             code::template hold<How>(file, top, column, count, indices<Vectors>{});
             WEFT_ROLLED do run_in_block<How, Vectors>(file, at, pitches, column, count);
             while (--height > 0);
@@ -274,7 +274,7 @@ private:
                                          int count) {
         code::start_row(file, at);
         run_vectors<How, Vectors>(file, at, column, count);
-        ((at[Accesses] += pitches.next_row[Accesses]), ...);
+        WEFT_FOR_EACH(at[Accesses] += pitches.next_row[Accesses]);
     }
 
     template <transfer_kind How, int Vectors>
@@ -318,7 +318,7 @@ private:
                     operand = *element(at[choices.transposed], k);
                     run_vectors<transfer_kind::masked, 1>(file, at, k, 1);
                 }
-                ((at[Accesses] += pitches.next_row[Accesses]), ...);
+                WEFT_FOR_EACH(at[Accesses] += pitches.next_row[Accesses]);
             }
             while (--height > 0);
         }

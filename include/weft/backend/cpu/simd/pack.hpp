@@ -1,18 +1,14 @@
 #pragma once
 
 #include <weft/backend/cpu/simd/folds.hpp>
+#include <weft/backend/cpu/simd/integers.hpp>
 #include <weft/backend/cpu/simd/transfers.hpp>
 #include <weft/backend/cpu/simd/vec.hpp>
 
 // The values of a loop body, all with the same number of lanes. Floats fill one register, and doubles beside them two.
-// Integers and bool are arrays, which the compiler vectorizes as it can.
+// Integers are the compiler's vectors if they fit a register, and else arrays, as bool is.
 
 namespace weft::detail::simd::inline WEFT_ISA {
-
-template <class T, int Count>
-struct lanes {
-    T at[static_cast<unsigned>(Count)];
-};
 
 /// Two vectors whose instructions alternate: the doubles beside one register of floats, or two for a user's body.
 template <class Vector>
@@ -52,8 +48,10 @@ using pack = typename decltype(pack_type<T, Count, Carrier>())::type;
 
 template <int Count, class T>
 WEFT_INLINE pack<T, Count> repeat(T value) {
-    if constexpr (is_lanes<pack<T, Count>>) {
-        pack<T, Count> result;
+    if constexpr (integer_vector<T, Count>) {
+        return {typename raw<T, Count>::type{} + value};
+    } else if constexpr (is_lanes<pack<T, Count>>) {
+        pack<T, Count> result{};
         for (int i = 0; i < Count; ++i) result.at[i] = value;
         return result;
     } else if constexpr (is_pair<pack<T, Count>>) {
@@ -67,8 +65,12 @@ WEFT_INLINE pack<T, Count> repeat(T value) {
 template <int Count, bool Partial, class T>
 WEFT_INLINE pack<T, Count> load(const T* from, int count) {
     constexpr int half = Count / 2;
-    if constexpr (is_lanes<pack<T, Count>>) {
-        pack<T, Count> result;
+    if constexpr (integer_vector<T, Count> && !Partial) {
+        typename raw<T, Count>::type all;
+        __builtin_memcpy(&all, from, sizeof all);
+        return {all};
+    } else if constexpr (is_lanes<pack<T, Count>>) {
+        pack<T, Count> result{};
         for (int i = 0; i < Count; ++i) result.at[i] = read_element(from + (!Partial || i < count ? i : 0));
         return result;
     } else if constexpr (!is_pair<pack<T, Count>>) {
@@ -87,7 +89,9 @@ WEFT_INLINE pack<T, Count> load(const T* from, int count) {
 template <int Count, bool Partial, class T>
 WEFT_INLINE void store(const pack<T, Count>& value, T* to, int count) {
     constexpr int half = Count / 2;
-    if constexpr (is_lanes<pack<T, Count>>) {
+    if constexpr (integer_vector<T, Count> && !Partial) {
+        __builtin_memcpy(to, &value.at, sizeof value.at);
+    } else if constexpr (is_lanes<pack<T, Count>>) {
         for (int i = 0; i < (Partial ? count : Count); ++i) to[i] = value.at[i];
     } else if constexpr (!is_pair<pack<T, Count>>) {
         if constexpr (Partial) store_first(value, to, count);
@@ -101,8 +105,13 @@ WEFT_INLINE void store(const pack<T, Count>& value, T* to, int count) {
 /// `Op` on packs of one form.
 template <class Op, int Count, class First, class... Others>
 WEFT_INLINE auto apply(const First& first, const Others&... others) {
-    if constexpr (is_lanes<First>) {
-        lanes<decltype(Op::apply(first.at[0], others.at[0]...)), Count> result;
+    if constexpr (requires {
+                      requires has_integer_vectors(Op::code) &&
+                                   integer_vector<std::remove_cvref_t<decltype(first.at[0])>, Count>;
+                  }) {
+        return combine_integers<Op::code>(first, others...);
+    } else if constexpr (is_lanes<First>) {
+        lanes<decltype(Op::apply(first.at[0], others.at[0]...)), Count> result{};
         for (int i = 0; i < Count; ++i) result.at[i] = Op::apply(first.at[i], others.at[i]...);
         return result;
     } else if constexpr (is_pair<First>) {
@@ -148,9 +157,14 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
         const auto source = __builtin_convertvector(__builtin_bit_cast(typename raw<stored, Count>::type, value),
                                                     typename raw<wide, Count>::type);
         return __builtin_bit_cast(pack<To, Count>, __builtin_convertvector(source, typename raw<To, Count>::type));
+    } else if constexpr (integer_vector<To, Count> && integer_vector<From, Count>) {
+        return convert_integers<To>(value);
+    } else if constexpr (integer_vector<To, Count> && std::is_floating_point_v<From> && sizeof(To) < sizeof(From) &&
+                         !is_pair<pack<From, Count>>) {
+        return truncate_to_integers<To>(value);
     } else {
         const auto source = __builtin_bit_cast(lanes<From, Count>, value);
-        lanes<To, Count> result;
+        lanes<To, Count> result{};
         for (int i = 0; i < Count; ++i) result.at[i] = ops::convert<To>(source.at[i]);
         return result;
     }

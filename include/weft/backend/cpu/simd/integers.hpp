@@ -1,0 +1,82 @@
+#pragma once
+
+#include <limits>
+#include <weft/backend/cpu/simd/vec.hpp>
+#include <weft/ir/opcode.hpp>
+
+// Integers in the compiler's own vectors. It does not reliably find their operations in a loop over an array.
+
+namespace weft::detail::simd::inline WEFT_ISA {
+
+/// Whether so many elements are integers in one register. g++ would pass a wider vector through the stack.
+template <class T, int Count>
+concept integer_vector =
+    std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) * unsigned{Count} <= sizeof(vec<float>);
+
+template <class T, int Count>
+struct lanes {
+    T at[static_cast<unsigned>(Count)];
+};
+
+template <class T, int Count>
+    requires integer_vector<T, Count>
+struct lanes<T, Count> {
+    typename raw<T, Count>::type at;
+};
+
+/// The same bits as a vector of floating numbers.
+template <class Real>
+WEFT_INLINE vec<Real> as_reals(auto integers) {
+    return vec<Real>(xsimd::batch<Real>(__builtin_bit_cast(typename xsimd::batch<Real>::register_type, integers)));
+}
+
+constexpr bool has_integer_vectors(opcode code) {
+    return code == opcode::add || code == opcode::subtract || code == opcode::multiply || code == opcode::minimum ||
+           code == opcode::maximum;
+}
+
+/// Sums and products are taken without a sign, and so wrap.
+template <opcode Code, class T, int Count>
+WEFT_INLINE lanes<T, Count> combine_integers(const lanes<T, Count>& a, const lanes<T, Count>& b) {
+    using own = typename raw<T, Count>::type;
+    using words = typename raw<std::make_unsigned_t<T>, Count>::type;
+    [[maybe_unused]] const auto x = __builtin_bit_cast(words, a.at);
+    [[maybe_unused]] const auto y = __builtin_bit_cast(words, b.at);
+    if constexpr (Code == opcode::add) return {__builtin_bit_cast(own, x + y)};
+    else if constexpr (Code == opcode::subtract) return {__builtin_bit_cast(own, x - y)};
+    else if constexpr (Code == opcode::multiply) return {__builtin_bit_cast(own, x * y)};
+    else if constexpr (Code == opcode::minimum) return {a.at < b.at ? a.at : b.at};
+    else return {a.at < b.at ? b.at : a.at};
+}
+
+/// 1 where a comparison holds, and else 0. `Real` is as wide as `T`.
+template <opcode Code, class Real, class T, int Count>
+WEFT_INLINE vec<Real> compare_integers(const lanes<T, Count>& a, const lanes<T, Count>& b) {
+    constexpr auto one = __builtin_bit_cast(T, Real{1});
+    if constexpr (Code == opcode::equal) return as_reals<Real>((a.at == b.at) & one);
+    else if constexpr (Code == opcode::not_equal) return as_reals<Real>((a.at != b.at) & one);
+    else if constexpr (Code == opcode::less) return as_reals<Real>((a.at < b.at) & one);
+    else return as_reals<Real>((a.at <= b.at) & one);
+}
+
+/// Compilers widen and narrow small integers well only by way of 32 bits.
+template <class To, class From, int Count>
+WEFT_INLINE lanes<To, Count> convert_integers(const lanes<From, Count>& value) {
+    using middle = std::conditional_t<(sizeof(From) < 4 || sizeof(To) < 4), std::int32_t, To>;
+    const auto all = __builtin_convertvector(value.at, typename raw<middle, Count>::type);
+    return {__builtin_convertvector(all, typename raw<To, Count>::type)};
+}
+
+/// Truncates and saturates to a type of up to 32 bits, all of whose values `From` has. NaN gives 0.
+template <class To, class From>
+WEFT_INLINE lanes<To, width<From>> truncate_to_integers(vec<From> x) {
+    const vec<From> least(std::numeric_limits<To>::min());
+    const vec<From> most(std::numeric_limits<To>::max());
+    const vec<From> number = select(x == x, x, vec<From>(0));  // NOLINT(misc-redundant-expression): NaN
+    const auto bounded =
+        __builtin_bit_cast(typename raw<From, width<From>>::type, larger(smaller(number, most), least));
+    return convert_integers<To>(lanes<std::int32_t, width<From>>{
+        __builtin_convertvector(bounded, typename raw<std::int32_t, width<From>>::type)});
+}
+
+}  // namespace weft::detail::simd::inline WEFT_ISA
