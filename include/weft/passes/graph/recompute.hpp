@@ -73,8 +73,10 @@ private:
 
     constexpr void want(int id, int view) {
         facts& self = facts_.data[id];
-        if (const node& n = g.nodes.data[id]; n.kind == family::view && view != entire)
-            return composes(n.view, view) ? want(n.operand[0], compose(n.view, view)) : want(id, entire);
+        if (const node& n = g.nodes.data[id]; n.kind == family::view && view != entire) {
+            if (composes(n.view, view)) return want(n.operand[0], compose(n.view, view));
+            return want(id, entire);
+        }
         const bool is_listed = g.nodes.data[id].kind == family::map ? self.cost <= most_ : view == entire;
         if (!is_listed || copy_under(id, view) != none) return;
         self.first_copy = copies_.push({.view = view, .next = self.first_copy, .made = none});
