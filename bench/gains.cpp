@@ -49,7 +49,7 @@ constexpr void curvature(params, in<float, n + 2> x, out<float, n> y) {
 }
 
 constexpr void look_up(params, in<float, n> x, out<float, n> y) {
-    y = x * take<0>(x(range<0, 256>), cast<std::int64_t>(abs(x) * 255));
+    y = x * take<0>(x(range<0, 256>), cast<std::int32_t>(abs(x) * 255));
 }
 
 constexpr void scaled_product(params, in<float, n, 1024> x, out<float, n> y) { y = matmul(3 * x, x(0)); }

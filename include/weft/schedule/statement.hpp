@@ -57,7 +57,7 @@ struct statement {
 
 /// What the executor of one tile loop has room for.
 inline constexpr int max_tile_kernels = 40;
-inline constexpr int max_tile_accesses = 1024;
+inline constexpr int max_tile_accesses = 512;
 inline constexpr int max_bound_accesses = 256;  ///< among those of the loop's first kernels
 
 }  // namespace weft::detail

@@ -30,9 +30,11 @@ constexpr scaled_matrix find_scaled_matrix(const graph& g, const node* nodes, co
     return {};
 }
 
-/// The copies of a recomputed value have to be rounded alike, and `must` speaks of the operations as they are written.
+/// The copies of a recomputed value have to be rounded alike, as does a scan's body in its derivative. And `must`
+/// speaks of the operations as they are written.
 constexpr void move_scalar_factors(graph& g, const tuning& how) {
     if (!how.has(gain::own_rank) || g.demand_lines.size > 0 || !has_node(g, family::contract)) return;
+    if (g.ports.size > 0 && g.ports[0].carried) return;
     const vector<int> uses = count_uses(g);
     bool any = false;
     for (int id = 0; id < g.nodes.size; ++id) {

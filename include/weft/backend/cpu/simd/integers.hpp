@@ -67,16 +67,21 @@ WEFT_INLINE lanes<To, Count> convert_integers(const lanes<From, Count>& value) {
     return {__builtin_convertvector(all, typename raw<To, Count>::type)};
 }
 
-/// Truncates and saturates to a type of up to 32 bits, all of whose values `From` has. NaN gives 0.
+/// Truncates and saturates to a type of up to 32 bits. NaN gives 0.
 template <class To, class From>
 WEFT_INLINE lanes<To, width<From>> truncate_to_integers(vec<From> x) {
+    using words = typename raw<std::int32_t, width<From>>::type;
+    const auto truncated = [](vec<From> all) WEFT_INLINE_LAMBDA {
+        return __builtin_convertvector(__builtin_bit_cast(typename raw<From, width<From>>::type, all), words);
+    };
+    // The greatest `float` below 2^31 is so far from the greatest integer.
+    constexpr int gap = sizeof(To) == sizeof(From) ? 127 : 0;
     const vec<From> least(std::numeric_limits<To>::min());
-    const vec<From> most(std::numeric_limits<To>::max());
+    const vec<From> most(std::numeric_limits<To>::max() - gap);
     const vec<From> number = select(x == x, x, vec<From>(0));  // NOLINT(misc-redundant-expression): NaN
-    const auto bounded =
-        __builtin_bit_cast(typename raw<From, width<From>>::type, larger(smaller(number, most), least));
-    return convert_integers<To>(lanes<std::int32_t, width<From>>{
-        __builtin_convertvector(bounded, typename raw<std::int32_t, width<From>>::type)});
+    words whole = truncated(larger(smaller(number, most), least));
+    if constexpr (gap > 0) whole += truncated(select(most < number, vec<From>(gap), vec<From>(0)));
+    return convert_integers<To>(lanes<std::int32_t, width<From>>{whole});
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

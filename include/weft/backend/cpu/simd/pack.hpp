@@ -159,7 +159,7 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
         return __builtin_bit_cast(pack<To, Count>, __builtin_convertvector(source, typename raw<To, Count>::type));
     } else if constexpr (integer_vector<To, Count> && integer_vector<From, Count>) {
         return convert_integers<To>(value);
-    } else if constexpr (integer_vector<To, Count> && std::is_floating_point_v<From> && sizeof(To) < sizeof(From) &&
+    } else if constexpr (integer_vector<To, Count> && std::is_floating_point_v<From> && sizeof(To) <= 4 &&
                          !is_pair<pack<From, Count>>) {
         return truncate_to_integers<To>(value);
     } else {
