@@ -216,6 +216,13 @@ constexpr bool has_node(const graph& g, family kind) {
     return false;
 }
 
+constexpr bool has_view_of_map(const graph& g) {
+    const node* const nodes = g.nodes.data;
+    for (int id = g.nodes.size; id-- > 0;)
+        if (nodes[id].kind == family::view && nodes[nodes[id].operand[0]].kind == family::map) return true;
+    return false;
+}
+
 /// Whether the starts and the steps of a view depend on no dim.
 constexpr bool is_static_view(const graph& g, int view) {
     for (int a = 0; a < max_rank && view != entire; ++a)

@@ -60,7 +60,8 @@ constexpr bool suits_tiles(const schedule& plan, const step& each, const tile_sp
 /// Whether a buffer has rows, and may leave the cache between two kernels that each run whole.
 constexpr bool is_worth_tiling(const schedule& plan, const buffer& memory, const tile_space& tiles) {
     const shape& s = plan.shapes.data[memory.shape];
-    return s.rank >= tiles.axes + (tiles.by_matrices ? 1 : 0) &&
+    const bool takes_vectors = !tiles.by_matrices && plan.nodes.size <= target_of(plan).tiling.chained_vector_nodes;
+    return s.rank >= tiles.axes + (takes_vectors ? 0 : 1) &&
            may_hold(s, target_of(plan).tiling.least_buffer_bytes / size_of(memory.type));
 }
 

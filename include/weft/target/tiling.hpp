@@ -48,6 +48,10 @@ struct tiling_tuning {
     /// The kernels in one tile loop. Their temporaries all live at once.
     int most_kernels = 40;
 
+    /// Kernels on vectors are tiled only in a graph of up to so many nodes. In a larger one the search takes seconds,
+    /// and most temporaries outlive the kernels that one loop can hold.
+    int chained_vector_nodes = 2048;
+
     /// How many steps the planner looks past the last kernel that has gained from a loop.
     int lookahead = 8;
 

@@ -136,7 +136,8 @@ private:
 
 /// What `must` demands may count on any value's memory.
 constexpr void recompute_cheap_values(graph& g, const tuning& how) {
-    if (how.has(gain::recomputation) && g.demand_lines.size == 0) recomputer(g, how.machine.fusion).run();
+    if (how.has(gain::recomputation) && g.demand_lines.size == 0 && has_view_of_map(g))
+        recomputer(g, how.machine.fusion).run();
 }
 
 }  // namespace weft::detail

@@ -172,10 +172,7 @@ private:
 };
 
 constexpr void sink_views(graph& g, const tuning& how) {
-    const node* const nodes = g.nodes.data;
-    for (int id = g.nodes.size; id-- > 0;)
-        if (nodes[id].kind == family::view && nodes[nodes[id].operand[0]].kind == family::map)
-            return view_sinker(g, how).run();
+    if (has_view_of_map(g)) view_sinker(g, how).run();
 }
 
 }  // namespace weft::detail

@@ -27,8 +27,9 @@ struct body_survey {
         for (int i = 0; i < count; ++i) {
             const instruction& line = lines[i];
             is_real = is_real && is_floating(line.carrier);
-            is_vectorized = is_vectorized && (is_floating(line.carrier) || (line.carrier != element_type::boolean &&
-                                                                            size_of(line.carrier) <= lane_bytes));
+            if (!is_real && !is_floating(line.carrier) &&
+                (line.carrier == element_type::boolean || size_of(line.carrier) > lane_bytes))
+                is_vectorized = false;
             has_wide = has_wide || size_of(line.carrier) == 8;
             has_strides = has_strides || line.reach != addressing::contiguous;
             has_user_body = has_user_body || line.code == opcode::user;

@@ -140,14 +140,14 @@ private:
     /// Whether an access takes one element of each short row of its buffer, and each of them once. Strips would only
     /// pay if the loop could turn whole rows around, or used them again.
     constexpr bool picks_from_short_rows(const access& it, int inner) const {
-        if (it.kind != access_kind::memory || it.uniform || it.view == entire) return false;
+        if (it.kind != access_kind::memory || it.uniform) return false;
         const view_map& map = plan_.views.data[it.view];
         const buffer& memory = plan_.buffers.data[it.source];
         const shape& whole = plan_.shapes.data[memory.shape];
         const int along = map.axis[inner];
-        if (map.flat || along == none || !is_constant(map.step[inner]) || has_unit_stride(plan_, it, inner))
-            return false;
+        if (map.flat || along == none || !is_constant(map.step[inner])) return false;
         std::int64_t stride = map.step[inner];
+        if (stride == 1 && along == (memory.col_major ? 0 : whole.rank - 1)) return false;
         for (int a = 0; a < whole.rank; ++a) {
             if (memory.col_major ? a >= along : a <= along) continue;
             if (!is_constant(whole.extent[a]) || !checked_product(stride, whole.extent[a], stride)) return false;
@@ -163,7 +163,8 @@ private:
             loop.inner != none && !loop.per_result && (is_pointwise(each) || is_reduced(each, loop.inner));
         for (int s = 0; s < loop.access_count; ++s) {
             access& it = plan_.accesses.data[loop.first_access + s];
-            it.strided = each.iterates ? !it.uniform : may_stride && picks_from_short_rows(it, loop.inner);
+            if (each.iterates) it.strided = !it.uniform;
+            else if (may_stride && it.view != entire) it.strided = picks_from_short_rows(it, loop.inner);
         }
     }
 
@@ -225,8 +226,9 @@ private:
     static constexpr int lane_bytes_of(const instruction* lines, int count) {
         int bytes = 4;
         for (int i = 0; i < count; ++i) {
-            if (lines[i].type == element_type::f32) return 4;
-            if (size_of(lines[i].type) == 8) bytes = 8;
+            const element_type type = lines[i].type;
+            if (type == element_type::f32) return 4;
+            if (bytes == 4 && size_of(type) == 8) bytes = 8;
         }
         return bytes;
     }
@@ -246,13 +248,13 @@ private:
                 if (line.type == element_type::boolean && gives_mask(line, a, lines[line.operand[line.arity - 1]]))
                     line.carrier = a.carrier;
                 // Integers that fill a register give the masks of the floating type of their width.
-                if (is_comparison(line.code) && !is_floating(a.type) && size_of(a.type) == code.loop.lane_bytes &&
-                    !how_.for_device)
+                if (line.type == element_type::boolean && is_comparison(line.code) && !is_floating(a.type) &&
+                    size_of(a.type) == code.loop.lane_bytes && !how_.for_device)
                     line.carrier = code.loop.lane_bytes == 4 ? element_type::f32 : element_type::f64;
             } else if (line.act != action::literal) {
-                line.uniform = plan_.accesses.data[loop.first_access + line.access].uniform;
-                if (plan_.accesses.data[loop.first_access + line.access].strided)
-                    choose_addressing(each, loop, lines, i);
+                const access& it = plan_.accesses.data[loop.first_access + line.access];
+                line.uniform = it.uniform;
+                if (it.strided) choose_addressing(each, loop, lines, i);
             }
             if (!line.uniform) code.cost += line.act == action::apply ? line.op->cost : 1;
             hash = (hash + static_cast<std::uint64_t>(line.literal) +

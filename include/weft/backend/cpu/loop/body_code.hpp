@@ -27,8 +27,7 @@ template <int Size>
 struct listing {
     instruction lines[static_cast<unsigned>(Size)]{};
     instruction_form forms[static_cast<unsigned>(Size)]{};
-    int homes[static_cast<unsigned>(Size)]{};  ///< the register that keeps each value from one iteration to the next
-    positions<Size> invariant;                 ///< the same along a row
+    positions<Size> invariant;  ///< the same along a row
     positions<Size> varying;
     positions<Size> reductions;
     positions<Size> held;        ///< the loads and stores of what stays in registers through the iterations of a scan
@@ -43,15 +42,12 @@ struct listing {
         for (int i = 0; i < Size; ++i) {
             const instruction& line = lines[i] = source[i];
             describe(line, choices, forms[i]);
-            homes[i] = line.home != none ? line.home : i;
             const bool is_result = line.act == action::store || line.act == action::reduce;
             if (line.uniform && !is_result) invariant.add(i);
             else if (line.act == action::load && line.access == choices.transposed) transposed_load = i;
             else varying.add(i);
             if (line.act == action::reduce) reductions.add(i);
-            if (line.reach == addressing::held) held.add(i);
-            has_strides = has_strides || line.reach != addressing::contiguous;
-            if (line.access != none) note_use(line, is_result);
+            if (line.access != none) note_use(line, is_result, i);
             has_user_body = has_user_body || line.code == opcode::user;
         }
     }
@@ -62,7 +58,6 @@ private:
         form.act = line.act;
         form.uniform = line.uniform && line.act == action::reduce;
         form.mode = line.mode == add_to_mode ? add_to_mode : no_mode;
-        form.reach = line.reach;
         form.code = line.code;
         form.has_narrow_terms = line.narrow_terms != none;
         form.vector_math = choices.vector_math || !is_function || line.code == opcode::user;
@@ -73,7 +68,13 @@ private:
         for (int k = 0; k < line.arity; ++k) form.operand[k] = forms[line.operand[k]].result;
     }
 
-    constexpr void note_use(const instruction& line, bool is_result) {
+    constexpr void note_use(const instruction& line, bool is_result, int position) {
+        const bool is_strided = line.reach != addressing::contiguous;
+        if (is_strided) {
+            has_strides = true;
+            forms[position].reach = line.reach;
+            if (line.reach == addressing::held) held.add(position);
+        }
         const bool reduces = line.act == action::reduce;
         const bool has_index = reduces && ops::finds_index(line.code);
         access_count = greater_of(access_count, line.access + (has_index ? 2 : 1));
@@ -84,7 +85,7 @@ private:
                              .is_real = is_floating(type),
                              .reads = !is_result || line.mode == add_to_mode,
                              .writes = is_result,
-                             .strided = line.reach != addressing::contiguous};
+                             .strided = is_strided};
         if (has_index) uses[line.access + 1] = {.size = 8, .is_real = false, .reads = true, .writes = true};
     }
 };
@@ -126,8 +127,13 @@ public:
                                                                                                file[Invariant][0]));
         if constexpr (constexpr int held = Text.transposed_load; held != none)
             spread<Text.lines[held].type, Text.lines[held].carrier, Vs...>(own[held], file[held][0]);
-        WEFT_FOR_EACH(code<Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying,
-                                                              file[Text.homes[Varying]] + first, column, count));
+        if constexpr (sizeof...(Held) == 0)
+            WEFT_FOR_EACH(code<Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying,
+                                                                  file[Varying] + first, column, count));
+        else
+            WEFT_FOR_EACH(code<Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying,
+                                                                  file[greater_of(Text.lines[Varying].home, 0)] + first,
+                                                                  column, count));
     }
 
     template <int... Vs>
@@ -141,7 +147,7 @@ public:
                                  [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count,
                                  std::integer_sequence<int, Vs...>) {
         WEFT_FOR_EACH(
-            code<Held>::template hold<How, Vs...>(file[Text.homes[Held]], rows, Text.lines[Held], column, count));
+            code<Held>::template hold<How, Vs...>(file[Text.lines[Held].home], rows, Text.lines[Held], column, count));
     }
 
     /// Stores the carries, after the last iteration.
@@ -149,8 +155,8 @@ public:
     WEFT_INLINE static void release([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
                                     [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count,
                                     std::integer_sequence<int, Vs...>) {
-        WEFT_FOR_EACH(
-            code<Held>::template release<How, Vs...>(file[Text.homes[Held]], rows, Text.lines[Held], column, count));
+        WEFT_FOR_EACH(code<Held>::template release<How, Vs...>(file[Text.lines[Held].home], rows, Text.lines[Held],
+                                                               column, count));
     }
 
     template <int Count>

@@ -70,7 +70,12 @@ struct instruction_code<Descriptor, Form, action::load> {
     WEFT_INLINE static void run(auto* file, [[maybe_unused]] const address* rows,
                                 [[maybe_unused]] const instruction& line, int self, [[maybe_unused]] auto* running,
                                 [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count) {
-        if constexpr (Form.reach == addressing::held) ((value(file[self][Vs]) = value(running[Vs])), ...);
+        // The common case is spelled out, since each layer of functions costs a long body compile time.
+        if constexpr (Form.reach == addressing::contiguous)
+            ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) = load < Form.lanes,
+              How == transfer_kind::masked > (pointer_to<T>(rows[line.access]) + column + Vs * Form.lanes, count)),
+             ...);
+        else if constexpr (Form.reach == addressing::held) ((value(file[self][Vs]) = value(running[Vs])), ...);
         else hold<How, Vs...>(file[self], rows, line, column, count);
     }
 
