@@ -80,7 +80,7 @@ template <layout Order>
 void random_small_tensors(in<std::int64_t, n, 3, 3, Order> a, in<std::int64_t, n, 3, Order> b, in<std::int64_t, n> c,
                           var<std::int64_t, n, 3, Order> u, var<std::int64_t, n, 3, 3, any_stride> v,
                           acc<std::int64_t, n, 3, Order> total, out<std::int64_t, n, 3, 3, Order> y,
-                          out<std::int64_t, n> z) {
+                          out<std::int64_t, n> z, in<std::int64_t, m> few) {
     authoring::small_tensors<n> make(current_seed, remainder(c, 2));
     make.scalars = {c}, make.vectors = {b, u}, make.matrices = {a, v};
     make.write_some(6);
@@ -88,9 +88,10 @@ void random_small_tensors(in<std::int64_t, n, 3, 3, Order> a, in<std::int64_t, n
     if (make.below(2) == 0) make.matrices.push_back(y), y(whole, 1) = make.any(make.vectors);
     const auto next = update(u, make.any(make.vectors));
     if (make.below(3) == 0) make.vectors.push_back(next);
-    make.write_some(6);
-    if (make.below(2) == 0) update(v(whole, whole, 2), make.any(make.vectors));
+    if (make.below(2) == 0) make.matrices.push_back(update(v(whole, whole, 2), make.any(make.vectors)));
     else update(v, make.any(make.matrices));
+    if (make.below(3) == 0) make.scalars.push_back(sum<1>(make.any(make.vectors)(whole, range<0, m>) * few));
+    make.write_some(6);
     total += make.any(make.vectors);
     z = make.any(make.scalars);
 }
@@ -261,8 +262,8 @@ std::string trouble_in_tiles(auto graph, const target_record& machine = harness:
     if (plan.faults.size > 0) return plan.faults[0].words.chars;
     std::mt19937 random(current_seed);
     const std::int64_t sizes[] = {2, 3, 4, 5, 9, 14};
-    auto wanted = harness::random_arguments(plan, {{"n", sizes[random() % (plan.ports[0].declared.rank > 3 ? 4 : 6)]}},
-                                            false, random);
+    auto wanted = harness::random_arguments(
+        plan, {{"n", sizes[random() % (plan.ports[0].declared.rank > 3 ? 4 : 6)]}, {"m", 2}}, false, random);
     auto got = wanted;
     std::string refusals = harness::call(plain, wanted, harness::run_nodes).message();
     refusals += harness::call(plan, got, run_steps, 1 + static_cast<int>(random() % 3)).message();

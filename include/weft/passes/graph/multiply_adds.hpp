@@ -4,7 +4,7 @@
 #include <weft/ops/arithmetic.hpp>
 
 // Fuses each floating product that only a sum reads into that sum. Nothing else does: the kernels keep the compiler
-// from it. That is one of the two liberties that weft takes with rounding.
+// from it. docs/numerics.md lists such liberties with rounding.
 
 namespace weft::detail {
 

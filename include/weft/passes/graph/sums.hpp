@@ -5,7 +5,7 @@
 #include <weft/ir/rebuilder.hpp>
 #include <weft/ops/arithmetic.hpp>
 
-// Reassociates sums of matrix products. That is one of the two liberties that weft takes with rounding.
+// Reassociates sums of matrix products. docs/numerics.md lists such liberties with rounding.
 
 namespace weft::detail {
 

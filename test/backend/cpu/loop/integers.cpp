@@ -55,9 +55,11 @@ TEST_CASE_TEMPLATE("integers in vectors wrap and compare as single ones do", T, 
 }
 
 TEST_CASE("casts in vectors wrap between integers, and saturate from floating numbers") {
+    using limits = std::numeric_limits<double>;
     check_conversion<std::int64_t>(extreme_pairs<std::uint8_t>().second);
     check_conversion<std::int16_t>(extreme_pairs<std::int64_t>().second);
-    check_conversion<std::int32_t, double>({NAN, INFINITY, -INFINITY, 2147483647.5, -2147483648.5, -1.9, 3e9});
+    check_conversion<std::int32_t, double>(
+        {limits::quiet_NaN(), limits::infinity(), -limits::infinity(), 2147483647.5, -2147483648.5, -1.9, 3e9});
     check_conversion<std::int32_t, float>({NAN, INFINITY, -INFINITY, 0x1p31F, 2147483520.F, -0x1p31F, -1.9F});
     check_conversion<std::uint8_t, float>({NAN, INFINITY, -INFINITY, 255.5F, -0.5F, 256, 1.9F});
 }
