@@ -14,7 +14,7 @@ struct loop_tuning {
     int trivial_cost = 4;
     /// A body that waits only for its loads and stores.
     int light_cost = 8;
-    /// A body that is short enough for a third copy, which spares it masks near the end of a row.
+    /// A body that is short enough for further copies, which spare it masks near the end of a row, or a call.
     int moderate_cost = 20;
     /// A body that main memory would hold up.
     int memory_bound_cost = 40;

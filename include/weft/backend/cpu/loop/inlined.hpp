@@ -7,7 +7,7 @@
 #include <weft/schedule/inlining.hpp>
 
 // Runs the phases of a small step without a driver. A phase gets a copy of its loop if its extents are static, or if
-// its body is so light that a call would count. Any other calls the kernel that the driver calls too.
+// its body is so short that a call would count. Any other calls the kernel that the driver calls too.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
@@ -67,7 +67,7 @@ private:
     static constexpr int kept = !is_reduction(own) || domain.rank < 2 ? none : greater_of(if_kept(0), if_kept(1));
 
     template <int Phase>
-    static constexpr bool is_light = Plan.bodies.data[Plan.phases.data[Phase].body].cost <= tuning.light_cost;
+    static constexpr bool is_short = Plan.bodies.data[Plan.phases.data[Phase].body].cost <= tuning.moderate_cost;
 
     /// The columns of one iteration of a light loop with column totals.
     static constexpr int two_vectors = 2 * lanes_of(Plan.bodies.data[Plan.phases.data[own.first_phase].body].loop);
@@ -198,7 +198,7 @@ private:
         struct : operand<Phase, down, Accesses>... {
         } all;
         const cursor cursors[] = {static_cast<operand<Phase, down, Accesses>&>(all).open(call, part, columns, rows)...};
-        constexpr bool has_copy = code::is_worth_inlining && (is_light<Phase> || are_static(each.inner, down));
+        constexpr bool has_copy = code::is_worth_inlining && (is_short<Phase> || are_static(each.inner, down));
         constexpr std::int64_t longest =
             Count != INT64_MAX && each.inner == kept ? Count : room_along(each.inner, none, most_columns);
         constexpr bool is_exact =
