@@ -39,16 +39,20 @@ WEFT_INLINE constexpr bits immediate_of(const frame& call, const access& it) {
     return it.kind == access_kind::extent ? call.value(it.value) : it.value;
 }
 
+/// Puts `where` at a view of `memory`.
+WEFT_INLINE void locate_in(const frame& call, const strided& memory, int view, location& where) {
+    where.origin = memory.origin;
+    for (int a = 0; a < max_rank; ++a) where.stride[a] = memory.stride[a];
+    where.stride[no_axis] = 0;
+    look_through(call, view, where);
+}
+
 /// Slots and products are left to the driver, which owns their memory.
 inline void locate(const frame& call, const access& it, location& where) {
+    if (it.kind == access_kind::memory) return locate_in(call, call.buffers[it.source], it.view, where);
     for (int a = 0; a <= max_rank; ++a) where.stride[a] = 0;
     where.origin = 0;
-    if (it.kind == access_kind::memory) {
-        const strided& memory = call.buffers[it.source];
-        where.origin = memory.origin;
-        for (int a = 0; a < max_rank; ++a) where.stride[a] = memory.stride[a];
-        look_through(call, it.view, where);
-    } else if (it.kind == access_kind::iota) {
+    if (it.kind == access_kind::iota) {
         where.stride[0] = 1;
         look_through(call, it.view, where);
     } else if (it.kind == access_kind::constant || it.kind == access_kind::extent) {

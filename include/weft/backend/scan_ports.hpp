@@ -8,9 +8,12 @@ namespace weft::detail::inline WEFT_ISA {
 /// Lays the ports of a scan's body over the scan's arguments, and moves them on after each iteration.
 class scan_ports {
 public:
-    /// Gives the carries their first values. The back end brings its own ways to locate an access and to copy.
-    scan_ports(frame& call, const statement& loop, const auto& find, const auto& copy_box)
-        : ports_(call.buffers + loop.iterations.first_port) {
+    static constexpr int capacity = 3 * max_operands;
+
+    /// Fills `ports`, and gives the carries their first values. The back end brings its own ways to locate an access
+    /// and to copy.
+    scan_ports(const frame& call, const statement& loop, strided* ports, const auto& find, const auto& copy_box)
+        : ports_(ports) {
         const step& scan = call.plan->steps[loop.first_step];
         const region& body = call.plan->regions[scan.region];
         const access* results = call.plan->accesses.data + scan.first_access;
@@ -22,11 +25,12 @@ public:
             if (k >= body.carries + body.sliced) {
                 add_port(where);
             } else if (k >= body.carries) {
-                add_slices(where, start, body.descends);
+                add_slices(where, scanned_axis(*call.plan, body, operands[k].shape), start, body.descends);
             } else {
                 location carried;
                 find(results[k], carried);
-                copy_box(box(call, results[k].shape), results[k].type, carried, where);
+                if (results[k].mode != in_place_mode)
+                    copy_box(box(call, results[k].shape), results[k].type, carried, where);
                 add_port(carried);
             }
         }
@@ -34,7 +38,7 @@ public:
             if (results[i].mode == skip_mode) continue;
             location stack;
             find(results[i], stack);
-            add_slices(stack, start, body.descends);
+            add_slices(stack, scanned_axis(*call.plan, body, results[i].shape), start, body.descends);
         }
     }
 
@@ -45,21 +49,22 @@ public:
     WEFT_INLINE const std::int64_t* moves() const { return moves_; }
 
 private:
-    void add_port(const location& where, int first_axis = 0) {
+    /// The port has all axes of `where` but the `scanned` one.
+    void add_port(const location& where, int scanned = no_axis) {
         ports_[count_].origin = where.origin;
-        for (int a = 0; a < max_rank; ++a) ports_[count_].stride[a] = where.stride[first_axis + a];
+        for (int a = 0; a < max_rank; ++a) ports_[count_].stride[a] = where.stride[a < scanned ? a : a + 1];
         moves_[count_++] = 0;
     }
 
-    void add_slices(const location& where, std::int64_t start, bool descends) {
-        add_port(where, 1);
-        ports_[count_ - 1].origin += start * where.stride[0];
-        moves_[count_ - 1] = descends ? -where.stride[0] : where.stride[0];
+    void add_slices(const location& where, int axis, std::int64_t start, bool descends) {
+        add_port(where, axis);
+        ports_[count_ - 1].origin += start * where.stride[axis];
+        moves_[count_ - 1] = descends ? -where.stride[axis] : where.stride[axis];
     }
 
     strided* ports_;
     int count_ = 0;
-    std::int64_t moves_[3 * max_operands];
+    std::int64_t moves_[capacity];
     location operands_[max_operands];  ///< a constant lies in its access
 };
 

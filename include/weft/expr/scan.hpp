@@ -72,16 +72,7 @@ constexpr auto check_body() {
 
 /// Node `id` with its axis `from` moved to the position `to`.
 constexpr int move_axis(tracer& t, int id, int from, int to) {
-    const shape source = t.g.shapes[t.g.nodes[id].shape];
-    shape moved = source;
-    view_map map{};
-    for (int j = 0, next = 0; j < source.rank; ++j) {
-        next += j != to && next == from ? 1 : 0;
-        map.axis[j] = j == to ? from : next++;
-        map.step[j] = 1;
-        moved.extent[j] = source.extent[map.axis[j]];
-    }
-    return t.look(id, t.add_view(source, moved, map));
+    return t.look(id, t.add_axis_move(t.g.nodes[id].shape, from, to));
 }
 
 /// Numbers the iterations of a scan for as long as it lives, so that random numbers differ between them.

@@ -73,6 +73,13 @@ public:
                                           reshapes ? node_role::reshape : node_role::plain));
     }
 
+    /// The same, but it joins the view with any that `id` is itself.
+    constexpr int seen_through(int id, int view) {
+        const node& n = g.nodes.data[id];
+        if (n.kind != family::view || !composes(n.view, view)) return look(id, view);
+        return look(n.operand[0], compose(n.view, view));
+    }
+
     /// A pointwise operation. Commuted operands are put in one order, so that they merge too.
     constexpr int map(const operation* op, element_type type, int a, int b = none, int c = none) {
         const bool swap = b < a && op->commutative;

@@ -156,6 +156,20 @@ public:
         return add_view(from, to, map);
     }
 
+    /// The view that moves the axis `from` of a shape to the position `to`.
+    constexpr int add_axis_move(int shape_index, int from, int to) {
+        const shape source = g.shapes.data[shape_index];
+        shape moved = source;
+        view_map map{};
+        for (int j = 0, next = 0; j < source.rank; ++j) {
+            next += j != to && next == from ? 1 : 0;
+            map.axis[j] = j == to ? from : next++;
+            map.step[j] = 1;
+            moved.extent[j] = source.extent[map.axis[j]];
+        }
+        return add_view(source, moved, map);
+    }
+
     /// The view that repeats a reduction's result along the axes in `mask`, back to `shape_index`.
     constexpr int add_spread(int shape_index, std::int64_t mask) {
         view_map map{.shape = shape_index, .source = without_axes(shape_index, mask)};

@@ -36,6 +36,9 @@ struct region {
     int carries = 0;
     int sliced = 0;
     bool descends = false;  ///< the loop runs from the last slice to the first
+    // `orient_pointwise_scans` sets these.
+    int axis = 0;           ///< for `scanned_axis`
+    int item_shape = none;  ///< that of the carries, each element of which goes through the loop on its own
 };
 
 struct graph {

@@ -196,6 +196,9 @@ constexpr void set_effect_serial(node& call, int serial) {
     call.payload = (call.payload & INT32_MAX) + (std::int64_t{serial} << 32);
 }
 
+/// Gives a call another region.
+constexpr void set_region(node& call, int region_index) { call.payload += region_index - call.region_index(); }
+
 /// `add_operands` gives it its operands. `region_index` may be `none`.
 constexpr node call_node(const operation* op, int scalar_shape, int region_index, source_line where) {
     return {.kind = family::call,

@@ -42,6 +42,13 @@ struct port {
     init::rule start{};
 
     bool carried = false;  ///< it is a carry in a scan's body, and so no state of the call
+    bool tiled = false;    ///< that scan runs in a tile loop
 };
+
+/// Whether the innermost axis of a port's shape has unit stride. A shape has no axis of static extent 1.
+constexpr bool promises_unit_stride(const port& it) {
+    return it.order != layout::any_stride && it.declared.rank > 0 &&
+           it.declared.extent[it.order == layout::col_major ? 0 : it.declared.rank - 1] != 1;
+}
 
 }  // namespace weft::detail

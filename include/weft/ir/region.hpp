@@ -21,9 +21,15 @@ WEFT_INLINE constexpr int output_of(const graph& g, const region& body, int i) {
     return g.lists.data[body.first_output + i];
 }
 
+/// The axis along which a scan slices or stacks a tensor.
+WEFT_INLINE constexpr int scanned_axis(const graph& g, const region& body, int shape_index) {
+    return g.shapes.data[shape_index].rank > body.axis ? body.axis : 0;
+}
+
 /// The number of a scan's iterations. `nodes` are those among which it stands. It slices at least one tensor.
 WEFT_INLINE constexpr term length_of(const graph& g, const node* nodes, const node& scan) {
-    return g.shapes.data[nodes[operand_of(g, scan, body_of(g, scan).carries)].shape].extent[0];
+    const int slices = nodes[operand_of(g, scan, body_of(g, scan).carries)].shape;
+    return g.shapes.data[slices].extent[scanned_axis(g, body_of(g, scan), slices)];
 }
 
 /// Whether a result is the memory in which a scan carries a value.
@@ -32,9 +38,20 @@ constexpr bool is_carry(const graph& g, const node& result) {
     return is_scan(call) && result.result_position() < body_of(g, call).carries;
 }
 
+/// Whether operand `k` of a node is the first value of a carry. The carry can then take over its memory.
+WEFT_INLINE constexpr bool starts_carry(const graph& g, const node& n, int k) {
+    return is_scan(n) && k < body_of(g, n).carries;
+}
+
+/// Whether a graph is the body of a scan that has a carry.
+constexpr bool has_carries(const graph& g) { return g.ports.size > 0 && g.ports.data[0].carried; }
+
+/// Whether it is the body of a scan in a tile loop. The planner then has to make one kernel of it.
+constexpr bool is_tiled_body(const graph& g) { return has_carries(g) && g.ports.data[0].tiled; }
+
 constexpr bool is_same_region(const graph& g, const region& a, const region& b) {
     if (a.size != b.size || a.inputs != b.inputs || a.outputs != b.outputs || a.carries != b.carries ||
-        a.sliced != b.sliced || a.descends != b.descends)
+        a.sliced != b.sliced || a.descends != b.descends || a.axis != b.axis)
         return false;
     for (int i = 0; i < a.outputs; ++i)
         if (output_of(g, a, i) != output_of(g, b, i)) return false;

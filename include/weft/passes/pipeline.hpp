@@ -3,6 +3,7 @@
 #include <iterator>
 #include <weft/passes/graph/multiply_adds.hpp>
 #include <weft/passes/graph/operation_passes.hpp>
+#include <weft/passes/graph/pointwise_scans.hpp>
 #include <weft/passes/graph/recompute.hpp>
 #include <weft/passes/graph/rounding.hpp>
 #include <weft/passes/graph/scalar_factors.hpp>
@@ -83,7 +84,7 @@ inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
     stage<record_target, simplify, record_operations, run_operation_passes<pass_stage::simplified>>,
     stage<unroll_small_axes>,
     stage<simplify_components, mark_invariant_work, run_operation_passes<pass_stage::invariants_marked>,
-          if_fusing<move_scalar_factors>>,
+          if_fusing<move_scalar_factors>, on_cpu<if_fusing<orient_pointwise_scans>>>,
     stage<pin_rounding, if_fusing<sink_views>>,
     stage<flatten_sums, pair_addends, if_fusing<fuse_multiply_adds>, if_fusing<recompute_cheap_values>>,
     stage<settle_ownership>,

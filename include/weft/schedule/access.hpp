@@ -29,9 +29,10 @@ struct access {
     int source;
     int view;
     std::int64_t value;
-    int node;              ///< the value that it reads or writes, for the verifier
-    int shape = none;      ///< of an argument of a call
-    bool strided = false;  ///< its kernel takes it a lane at a time, with any stride
+    int node;                ///< the value that it reads or writes, for the verifier
+    int shape = none;        ///< of an argument of a call
+    bool strided = false;    ///< its kernel takes it a lane at a time, with any stride
+    bool at_random = false;  ///< any element of its step's domain may read any of its elements
 };
 
 }  // namespace weft::detail

@@ -28,7 +28,8 @@ struct buffer {
     bool col_major = false;
     int first_step = 0;  ///< with `last_step`, the time for which a temporary has its place in the workspace
     int last_step = 0;
-    int value = none;  ///< a node that it holds
+    int value = none;              ///< a node that it holds
+    bool has_unit_stride = false;  ///< of a port or an alias: along its innermost axis
     buffer_kind kind = buffer_kind::values;
     int owner = none;  ///< the step whose working memory it is
     int level = 0;     ///< the statement that holds all its uses, and beyond one run of which it keeps nothing

@@ -113,15 +113,18 @@ WEFT_INLINE constexpr std::int64_t tile_bytes_of(const schedule& plan, const til
     return vector_bytes >= 64 ? lesser(sizes.wide_vector_tile_bytes, sizes.short_tile_bytes) : sizes.short_tile_bytes;
 }
 
-/// The fewest rows for which the products of a tile loop repay reading their right operands.
+/// The fewest rows for which the products of a tile loop repay reading their right operands, and its scans fill their
+/// vectors.
 WEFT_PER_ISA constexpr std::int64_t least_height_of(const schedule& plan, const statement& loop,
                                                     const std::int64_t* values) {
     const tiling_tuning& sizes = target_of(plan).tiling;
     std::int64_t rows = 1;
     if (loop.tiles.by_matrices || loop.tiles.pointwise) return rows;
     for (int index = loop.first_step; index < loop.end_step; ++index) {
-        if (plan.steps.data[index].kind != step_kind::product) continue;
         const shape& result = plan.shapes.data[plan.steps.data[index].shape];
+        if (is_pointwise_scan(plan, plan.steps.data[index]) && result.rank == loop.tiles.axes)
+            rows = greater_of(rows, sizes.scanned_rows);
+        if (plan.steps.data[index].kind != step_kind::product) continue;
         const bool is_wide = value_of(result.extent[result.rank - 1], values) > sizes.narrow_columns;
         rows = greater_of(
             rows, is_wide ? greater_of(sizes.wide_product_rows, sizes.narrow_product_rows) : sizes.narrow_product_rows);
@@ -129,10 +132,9 @@ WEFT_PER_ISA constexpr std::int64_t least_height_of(const schedule& plan, const 
     return rows;
 }
 
-/// The rows of a tile. Where it can be, that is a multiple of the lanes of any vector, or else of the two rows that a
-/// stencil takes together.
-WEFT_PER_ISA constexpr std::int64_t tile_height(const schedule& plan, const statement& loop, const std::int64_t* values,
-                                                int threads, int vector_bytes) {
+/// The rows that fit the bytes of a tile, which may be none.
+WEFT_PER_ISA constexpr std::int64_t fitting_rows(const schedule& plan, const statement& loop,
+                                                 const std::int64_t* values, int threads, int vector_bytes) {
     std::int64_t widest_row = 1;
     std::int64_t widest_temporary = 1;
     for (int index = loop.first_step; index < loop.end_step; ++index) {
@@ -147,11 +149,25 @@ WEFT_PER_ISA constexpr std::int64_t tile_height(const schedule& plan, const stat
     }
     // What a chain reads from elsewhere only has to stay in L2 from its first kernel to its last.
     const std::int64_t room = tile_bytes_of(plan, loop.tiles, threads, vector_bytes);
-    const std::int64_t fitting =
-        is_chain(loop.tiles)
-            ? lesser(room / widest_temporary, greater_of(room, target_of(plan).tiling.tile_bytes) / widest_row)
-            : room / widest_row;
-    const std::int64_t rows = greater_of(fitting, least_height_of(plan, loop, values));
+    if (!is_chain(loop.tiles)) return room / widest_row;
+    return lesser(room / widest_temporary, greater_of(room, target_of(plan).tiling.tile_bytes) / widest_row);
+}
+
+/// A chain that is tiled along two axes keeps to the first in a call whose slabs are small.
+WEFT_PER_ISA constexpr statement tiled_for_call(const schedule& plan, const statement& loop,
+                                                const std::int64_t* values) {
+    if (loop.tiles.axes == 1 || loop.tiles.by_matrices) return loop;
+    statement coarse = loop;
+    coarse.tiles.axes = 1;
+    return fitting_rows(plan, coarse, values, 1, 0) > 0 ? coarse : loop;
+}
+
+/// The rows of a tile. Where it can be, that is a multiple of the lanes of any vector, or else of the two rows that a
+/// stencil takes together.
+WEFT_PER_ISA constexpr std::int64_t tile_height(const schedule& plan, const statement& loop, const std::int64_t* values,
+                                                int threads, int vector_bytes) {
+    const std::int64_t rows =
+        greater_of(fitting_rows(plan, loop, values, threads, vector_bytes), least_height_of(plan, loop, values));
     return rows >= 16 ? rows / 16 * 16 : rows >= 2 ? rows / 2 * 2 : rows;
 }
 

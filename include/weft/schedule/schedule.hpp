@@ -55,6 +55,11 @@ constexpr const node& leading_node(const schedule& plan, const step& each) {
     return plan.nodes.data[plan.members.data[plan.groups.data[each.group].first_member]];
 }
 
+/// Whether a step is a scan that can run on a part of its domain.
+WEFT_INLINE constexpr bool is_pointwise_scan(const schedule& plan, const step& each) {
+    return each.region != none && plan.regions.data[each.region].item_shape != none;
+}
+
 /// Whether the first axis of access `s` is the first axis of its step. A table's is not, nor is a product's depth.
 WEFT_PER_ISA constexpr bool follows_rows(const schedule& plan, const step& each, int s) {
     if (each.kind != step_kind::product || s > 1) return !is_indexed(each) || s > 0;

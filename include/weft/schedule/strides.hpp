@@ -12,13 +12,9 @@ inline constexpr std::int64_t unknown_stride = INT64_MIN;
 constexpr std::int64_t stride_of_buffer(const schedule& plan, int index, int axis) {
     const buffer& memory = plan.buffers.data[index];
     const shape& s = plan.shapes.data[memory.shape];
-    if (is_alias(memory) || axis >= s.rank) return unknown_stride;
-    if (index < plan.ports.size && plan.ports.data[index].store == none) {
-        const port& it = plan.ports.data[index];
-        const bool is_unit = it.order != layout::any_stride && axis == (memory.col_major ? 0 : s.rank - 1) &&
-                             it.declared.extent[memory.col_major ? 0 : it.declared.rank - 1] != 1;
-        return is_unit ? 1 : unknown_stride;
-    }
+    if (axis >= s.rank) return unknown_stride;
+    if (is_alias(memory) || (index < plan.ports.size && plan.ports.data[index].store == none))
+        return memory.has_unit_stride && axis == (memory.col_major ? 0 : s.rank - 1) ? 1 : unknown_stride;
     std::int64_t stride = 1;
     for (int a = 0; a < s.rank; ++a)
         if (memory.col_major ? a < axis : a > axis)

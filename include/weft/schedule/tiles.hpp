@@ -34,9 +34,9 @@ constexpr bool can_be_tiled(const schedule& plan, const step& each, int axes) {
         return axes <= rank - count_matrix_axes(each) || (axes == 1 && (each.matrix_axes & has_rows) != 0);
     case step_kind::gather:
     case step_kind::scatter: return repeats_along(plan, each.table_view, axes);
-    case step_kind::cumsum:
     case step_kind::call:
-    case step_kind::scan: return false;
+    case step_kind::scan: return is_pointwise_scan(plan, each) && axes <= plan.regions.data[each.region].axis;
+    case step_kind::cumsum: return false;
     }
     return false;
 }
@@ -45,7 +45,7 @@ constexpr bool can_be_tiled(const schedule& plan, const step& each, int axes) {
 /// Else it is `irregular`, as it is for every access if `axes` is 0.
 WEFT_PER_ISA constexpr std::int64_t row_offset_of(const schedule& plan, const step& each, int s, int axes) {
     const access& it = plan.accesses.data[each.first_access + s];
-    if (axes == 0 || it.kind != access_kind::memory || !follows_rows(plan, each, s)) return irregular;
+    if (axes == 0 || it.kind != access_kind::memory || it.at_random || !follows_rows(plan, each, s)) return irregular;
     const buffer& memory = plan.buffers.data[it.source];
     if (plan.shapes.data[memory.shape].rank < axes || (axes > 1 && memory.col_major)) return irregular;
     const int own_axis = row_axis_of(plan, each, axes);

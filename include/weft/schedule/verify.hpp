@@ -47,7 +47,7 @@ private:
     /// A kernel that can only add gets zeros to add to.
     static constexpr bool supports(const step& kernel, store_mode mode) {
         if (kernel.kind == step_kind::cumsum || kernel.kind == step_kind::gather) return mode == write_mode;
-        return kernel.kind != step_kind::call ||
+        return kernel.kind != step_kind::call || (kernel.op->code == opcode::scan && mode == in_place_mode) ||
                (kernel.op->kernel.modes & (mode == write_mode ? write_mode | add_to_mode : mode)) != 0;
     }
 
@@ -59,6 +59,8 @@ private:
         if (accesses[s].shape == none) return mode == add_to_mode;
         int results = 0;
         while (accesses[results].mode != no_mode) ++results;
+        if (kernel.op->code == opcode::scan)
+            return mode == in_place_mode && s - results < plan_.regions.data[kernel.region].carries;
         return mode == in_place_mode && (kernel.op->kernel.in_step >> (s - results) & 1) != 0;
     }
 

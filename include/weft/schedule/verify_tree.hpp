@@ -18,6 +18,9 @@ public:
             if (each.iterates)
                 require(plan_.steps.size == 1 && is_pointwise(each),
                         "a kernel runs the iterations of more than itself");
+        for (const step& each : plan_.steps)
+            require(each.iterates || !does_work(each) || !is_tiled_body(plan_),
+                    "a scan in tiles has no kernel to run it");
         for (int index = 0; index < plan_.statements.size; ++index) {
             const statement& each = plan_.statements.data[index];
             if (each.kind != statement_kind::kernel) check_children(index);

@@ -133,7 +133,8 @@ private:
     static void run_scan(queue& q, const step& each) {
         const statement& loop = statement_of(Plan, each);
         scan_ports ports(
-            *q.call, loop, [&](const access& it, location& where) { q.locate(it, where); },
+            *q.call, loop, q.call->buffers + loop.iterations.first_port,
+            [&](const access& it, location& where) { q.locate(it, where); },
             [&](const box& size, element_type type, const location& to, const location& from) {
                 copy_box(static_cast<Queue&>(q), size, type, to, from);
             });

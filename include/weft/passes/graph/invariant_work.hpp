@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/ir/rebuilder.hpp>
+#include <weft/ir/region.hpp>
 
 // Loop-invariant code motion, where the loop is the sequence of calls or a scan. Invariant ports are the weights that a
 // graph does not update, and what a scan's body captures. Work on them alone is hoisted to the front of the schedule,
@@ -8,9 +9,10 @@
 
 namespace weft::detail {
 
-constexpr bool has_invariant_ports(const graph& g) {
+/// A body that has to be one kernel hoists nothing.
+constexpr bool may_hoist(const graph& g) {
     for (int p = 0; p < g.ports.size; ++p)
-        if (g.ports.data[p].invariant) return true;
+        if (g.ports.data[p].invariant) return !is_tiled_body(g);
     return false;
 }
 
@@ -133,12 +135,12 @@ private:
 
 /// Sets `flags.invariant`. The passes that rewrite nodes take it as a hint to leave that work where it is.
 constexpr void mark_invariant_work(graph& g) {
-    if (has_invariant_ports(g)) invariance_analysis(g).run();
+    if (may_hoist(g)) invariance_analysis(g).run();
 }
 
 /// Marks the work again, with the copies that have been added, and moves it to the front.
 constexpr void hoist_invariant_work(graph& g) {
-    if (!has_invariant_ports(g)) return;
+    if (!may_hoist(g)) return;
     invariance_analysis(g).run();
     vector<int> order;
     vector<int> rest;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/ir/rebuilder.hpp>
+#include <weft/ir/region.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/target/tuning.hpp>
 
@@ -34,7 +35,7 @@ constexpr scaled_matrix find_scaled_matrix(const graph& g, const node* nodes, co
 /// speaks of the operations as they are written.
 constexpr void move_scalar_factors(graph& g, const tuning& how) {
     if (!how.has(gain::own_rank) || g.demand_lines.size > 0 || !has_node(g, family::contract)) return;
-    if (g.ports.size > 0 && g.ports[0].carried) return;
+    if (has_carries(g)) return;
     const vector<int> uses = count_uses(g);
     bool any = false;
     for (int id = 0; id < g.nodes.size; ++id) {

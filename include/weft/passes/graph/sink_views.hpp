@@ -124,9 +124,7 @@ private:
     constexpr int under(int id, int view, bool stays = false) {
         if (wanted_.data[id] == view) return made.data[id];
         if (!stays && facts_.data[id].is_small_scalar && !g.views.data[view].flat) return rebuilt_scalar(id, view);
-        const node& fresh = g.nodes.data[made.data[id]];
-        if (fresh.kind != family::view || !composes(fresh.view, view)) return look(made.data[id], view);
-        return look(fresh.operand[0], compose(fresh.view, view));
+        return seen_through(made.data[id], view);
     }
 
     /// Readers that a reduction, a product or a call separates must not share it, or it would be stored at its full

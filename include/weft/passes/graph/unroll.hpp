@@ -2,6 +2,7 @@
 
 #include <utility>
 #include <weft/ir/rebuilder.hpp>
+#include <weft/ir/region.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/passes/graph/small_axes.hpp>
 #include <weft/target/tuning.hpp>
@@ -93,20 +94,18 @@ private:
         return {.component = static_cast<int>(component), .view = add_view(rest)};
     }
 
-    /// New node `id` through a view, which joins any view that it is itself.
-    constexpr int seen_through(int id, int view) {
+    /// A view of uninitialized memory is such memory too.
+    constexpr int part_of(int id, int view) {
         const node& n = g.nodes.data[id];
-        if (view == entire) return id;
-        if (n.kind == family::uninitialized) return uninitialized(n.type, g.views.data[view].shape);
-        if (n.kind != family::view || !composes(n.view, view)) return look(id, view);
-        return look(n.operand[0], compose(n.view, view));
+        if (n.kind != family::uninitialized || view == entire) return seen_through(id, view);
+        return uninitialized(n.type, g.views.data[view].shape);
     }
 
     /// Old node `id` through a map that moves along none of its small axes.
     constexpr int read(int id, const view_map& map) {
-        if (!unrolled_.data[id]) return seen_through(made.data[id], add_view(map));
+        if (!unrolled_.data[id]) return part_of(made.data[id], add_view(map));
         const component_view part = locate(map);
-        return seen_through(components_.data[first_.data[id] + part.component], part.view);
+        return part_of(components_.data[first_.data[id] + part.component], part.view);
     }
 
     constexpr int component(int id, int c) {
@@ -274,7 +273,8 @@ private:
 };
 
 constexpr bool may_unroll(const graph& g, const tuning& how) {
-    return how.fusing && !how.for_device && how.has(gain::unrolling) && has_small_axes(g, how.machine.fusion);
+    return how.fusing && !how.for_device && how.has(gain::unrolling) && !is_tiled_body(g) &&
+           has_small_axes(g, how.machine.fusion);
 }
 
 constexpr void unroll_small_axes(graph& g, const tuning& how) {

@@ -43,7 +43,7 @@ constexpr bool has_invariant_panels(const schedule& plan, const step& each) {
 
 /// Finds the buffers in which the hoisted steps leave their results for the others.
 constexpr void cache_invariant_work(schedule& plan) {
-    if (!has_invariant_ports(plan)) return;
+    if (!may_hoist(plan)) return;
     plan.buffers.own();
     vector<bool> filled(plan.buffers.size, false);
     for (const step& each : plan.steps) {
@@ -59,7 +59,7 @@ constexpr void cache_invariant_work(schedule& plan) {
 
 /// Gives products by weights room to cache their panels.
 constexpr void cache_packed_panels(schedule& plan) {
-    if (!has_invariant_ports(plan)) return;
+    if (!may_hoist(plan)) return;
     plan.steps.own();
     for (step& each : plan.steps)
         if (has_invariant_panels(plan, each)) cache_panels(plan, each, plan.accesses[each.first_access + 1]);

@@ -131,6 +131,8 @@ private:
             return copy_of(n.operand[1], n.where, node_role::moved);
         } else if (unassigned) {
             n.operand[0] = g.nodes.push(uninitialized_node(n.type, n.shape, n.where));
+        } else if (from.last_use > id && is_only_filled(base)) {
+            n.operand[0] = filled_again(base);
         } else if (from.in_port || !needs_step(g.nodes.data[n.operand[0]].kind) || from.last_use > id) {
             if ((n.flags.demands & in_place_mode) != 0 && g.nodes.data[n.operand[0]].kind != family::constant)
                 g.fail(fault_at(line_of_demand(g, n),
@@ -140,6 +142,20 @@ private:
                                                                                        : node_role::still_needed);
         }
         detach_operands(n);
+        return g.nodes.push(n);
+    }
+
+    /// Whether an old node is uninitialized memory with a constant in one part. Two paddings may start with the same.
+    constexpr bool is_only_filled(int id) const {
+        const node& n = old.data[id];
+        return n.kind == family::insert_slice && n.view != entire && old[n.operand[0]].kind == family::uninitialized &&
+               old[n.operand[1]].kind == family::constant;
+    }
+
+    constexpr int filled_again(int id) {
+        node n = old.data[id];
+        n.operand[0] = g.nodes.push(uninitialized_node(n.type, n.shape, n.where));
+        n.operand[1] = copy_of(made[n.operand[1]], n.where, node_role::moved);
         return g.nodes.push(n);
     }
 

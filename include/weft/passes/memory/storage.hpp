@@ -78,7 +78,8 @@ private:
             memory& read = memories_.data[at_[source].origin];
             read.stored = true;
             read.last_read = index;
-            if (view != entire || (reads_memory(kind) && !reads_in_step(g, id, k))) read.scattered = index;
+            if (view != entire || (reads_memory(kind) && !reads_in_step(g, id, k) && !starts_carry(g, n, k)))
+                read.scattered = index;
             if (view != entire && g.views.data[view].flat) read.packed = true;
         }
     }
@@ -173,6 +174,7 @@ private:
     constexpr void share_place_of_result(int id) {
         const node& result = nodes_[id];
         const node& call = nodes_[result.operand[0]];
+        if (is_carry(g, result)) offer(id, operand_of(g, call, result.result_position()), false, false);
         for (int k = is_scratch(g, id) ? call.arity : 0; k < call.arity; ++k) {
             const int from = operand_of(g, call, k);
             if (reads_in_step(g, result.operand[0], k) && nodes_[from].shape == result.shape &&
@@ -216,11 +218,20 @@ private:
                                     ? 2 * operand.born
                                     : 2 * lesser(at_[origin].group, operand.born) + 1;
         if ((operand.packed && !whole_temporary) || first_store < floor) return false;
+        if (first_store == floor && is_scan(nodes_[maker_of(g, origin)]) && !starts_from(origin, id)) return false;
         if (operand.packed) memories_.data[owner].packed = true;
         operand.alias_of = owner;
         operand.view = view;
         operand.floor = floor;
         return true;
+    }
+
+    /// Whether a result of a scan is a carry whose first value is what the write `id` replaces. Any other result in
+    /// that place might overwrite the value before its own carry has taken it.
+    constexpr bool starts_from(int result, int id) const {
+        if (nodes_[id].kind != family::insert_slice || !is_carry(g, nodes_[result])) return false;
+        const int start = operand_of(g, nodes_[nodes_[result].operand[0]], nodes_[result].result_position());
+        return at_[beneath(g, start)].origin == at_[id].origin && view_in_node(g, start) == nodes_[id].view;
     }
 
     /// Temporaries are column-major where most ports are, so that every loop runs along memory.
@@ -232,7 +243,8 @@ private:
             at_[p].buffer = plan_.buffers.push({.type = each.type,
                                                 .shape = nodes_[p].shape,
                                                 .col_major = each.order == layout::col_major,
-                                                .value = p});
+                                                .value = p,
+                                                .has_unit_stride = promises_unit_stride(each)});
         }
         vector<int> stored;
         for (int id = ports; id < g.nodes.size; ++id) {

@@ -147,7 +147,9 @@ private:
 
     constexpr void note_read(int id, int k, int from) {
         const int part = hazards_.part(at_[beneath(g, from)].origin, view_in_node(g, from));
-        hazards_.add_use(part, {.node = id, .in_step = !reads_memory(nodes_[id].kind) || reads_in_step(g, id, k)});
+        const bool in_step =
+            !reads_memory(nodes_[id].kind) || reads_in_step(g, id, k) || starts_carry(g, nodes_[id], k);
+        hazards_.add_use(part, {.node = id, .in_step = in_step});
     }
 
     /// Takes a waiting operand into the subgraph of `n`. A kernel has one product, and a reduction has none.

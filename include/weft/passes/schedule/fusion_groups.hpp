@@ -19,7 +19,7 @@ protected:
     constexpr group_builder(schedule& plan, const tuning& how)
         : geometry(plan),
           plan_(plan),
-          limits_(target_of(plan).fusion),
+          limits_(is_tiled_body(plan) ? one_kernel : target_of(plan).fusion),
           fusing_(how.fusing),
           has_long_kernels_(!how.for_device && plan.nodes.size <= limits_.small_graph_nodes),
           kernel_weight_(limits_.kernel_weight * (has_long_kernels_ ? limits_.small_graph_factor : 1)),
@@ -31,6 +31,10 @@ protected:
             {.group = none, .origin = none, .floor = 0, .buffer = none, .region = entire, .own_store = false});
         at_ = plan.placements.data;
     }
+
+    /// Limits that no pointwise body reaches.
+    static constexpr fusion_tuning one_kernel{
+        .expression_weight = 1 << 20, .kernel_weight = 1 << 24, .unrelated_weight = 1 << 24};
 
     struct facts {
         int weight = 0;          ///< of its subgraph as a tree, while it waits. 0 once it has a group.

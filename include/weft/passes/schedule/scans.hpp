@@ -3,13 +3,16 @@
 #include <utility>
 #include <weft/ir/region.hpp>
 #include <weft/passes/memory/stack_buffers.hpp>
+#include <weft/schedule/strides.hpp>
+#include <weft/schedule/tree.hpp>
 
 // A scan's body is planned as a graph of its own, once the plan around it is done, and its tree then goes under a
 // loop statement. Its carries are variables, so they are updated in place like any others.
 
 namespace weft::detail {
 
-/// The scans of a plan that have no body yet. Those that run one region and skip the same results share one plan.
+/// The scans of a plan that have no body yet. Those that run one region and skip the same results and have the
+/// same layouts share one plan.
 struct scan_list {
     vector<int> steps;
     vector<int> bodies;  ///< for each of `steps`, its position in `firsts`
@@ -18,11 +21,26 @@ struct scan_list {
     using tables = table_list<&scan_list::steps, &scan_list::bodies, &scan_list::firsts>;
 };
 
+/// What the plan around a scan promises for the port of its body that lies in access `s`. A carry lies in its result.
+constexpr layout layout_of_port(const schedule& plan, const step& scan, int s) {
+    const region& body = plan.regions[scan.region];
+    const access& it = plan.accesses[scan.first_access + s];
+    const int k = s - body.outputs;
+    if (k >= 0 && k < body.carries) return layout_of_port(plan, scan, k);
+    const int scanned = s >= body.carries && k < body.carries + body.sliced ? scanned_axis(plan, body, it.shape) : none;
+    const int rank = plan.shapes[it.shape].rank;
+    const int first = scanned == 0 ? 1 : 0;
+    const int last = scanned == rank - 1 ? rank - 2 : rank - 1;
+    if (first > last) return any_stride;
+    return has_unit_stride(plan, it, last) ? row_major : has_unit_stride(plan, it, first) ? col_major : any_stride;
+}
+
 constexpr bool have_one_body(const schedule& plan, const step& a, const step& b) {
-    if (a.region != b.region) return false;
-    for (int i = 0; i < plan.regions[a.region].outputs; ++i)
-        if ((plan.accesses[a.first_access + i].mode == skip_mode) !=
-            (plan.accesses[b.first_access + i].mode == skip_mode))
+    if (a.region != b.region || (tile_loop_of(plan, a) == none) != (tile_loop_of(plan, b) == none)) return false;
+    for (int s = 0; s < a.access_count; ++s)
+        if ((plan.accesses[a.first_access + s].mode == skip_mode) !=
+                (plan.accesses[b.first_access + s].mode == skip_mode) ||
+            layout_of_port(plan, a, s) != layout_of_port(plan, b, s))
             return false;
     return true;
 }
@@ -64,19 +82,21 @@ constexpr schedule open_body(const schedule& outer, int step_index, const graph&
     const access* results = outer.accesses.data + scan.first_access;
     schedule g;
     share_geometry(g, previous);
-    const auto add_port = [&](port_kind kind, const node& like, bool invariant) {
+    const auto add_port = [&](port_kind kind, const node& like, int s, bool invariant) {
         const int index = g.ports.push({.kind = kind,
                                         .type = like.type,
-                                        .order = any_stride,
+                                        .order = layout_of_port(outer, scan, s),
                                         .declared = g.shapes[like.shape],
                                         .invariant = invariant,
-                                        .carried = kind == port_kind::var});
+                                        .carried = kind == port_kind::var,
+                                        .tiled = tile_loop_of(outer, scan) != none});
         g.nodes.push(port_node(like.type, like.shape, index, {}));
     };
     for (int k = 0; k < body.inputs; ++k)
-        add_port(k < body.carries ? port_kind::var : port_kind::in, nodes[k], k >= body.carries + body.sliced);
+        add_port(k < body.carries ? port_kind::var : port_kind::in, nodes[k], body.outputs + k,
+                 k >= body.carries + body.sliced);
     for (int i = body.carries; i < body.outputs; ++i)
-        if (results[i].mode != skip_mode) add_port(port_kind::out, nodes[output_of(outer, body, i)], false);
+        if (results[i].mode != skip_mode) add_port(port_kind::out, nodes[output_of(outer, body, i)], i, false);
     const int shift = g.ports.size - body.inputs;
     vector<int> moved(body.size, none);
     for (int id = 0; id < body.size; ++id) moved.data[id] = id < body.inputs ? id : id + shift;

@@ -127,7 +127,8 @@ protected:
         if (at_[id].buffer == none) return skip_mode;
         if (at_[id].sum != none) return add_to_mode;
         for (int k = 0; k < call.arity; ++k)
-            if (reads_in_step(g, maker_of(g, id), k) &&
+            if ((reads_in_step(g, maker_of(g, id), k) ||
+                 (starts_carry(g, call, k) && k == g.nodes[id].result_position())) &&
                 place_of(*this, plan_, operand_of(g, call, k)) == destination_of(*this, plan_, id))
                 return in_place_mode;
         return write_mode;
@@ -149,9 +150,21 @@ protected:
             const int s = add_input(operand_of(g, n, k));
             plan_.accesses.data[s].shape = g.nodes.data[operand_of(g, n, k)].shape;
         }
+        if (is_scan(n) && body_of(g, n).item_shape != none) note_items(body_of(g, n));
         // These tell the verifier what an add_to reads.
         for (int id = call + 1; id < end; ++id)
             if (at_[id].sum != none) add_input(accumulator_of(g.nodes.data[at_[id].sum]));
+    }
+
+    /// The domain of a pointwise scan is that of its carries. It goes through most operands in step with that.
+    constexpr void note_items(const region& body) {
+        step_.shape = body.item_shape;
+        access* const operands = plan_.accesses.data + step_.first_access + body.outputs;
+        const node* const nodes = nodes_of(g, body);
+        for (int id = 0; id < body.size; ++id) {
+            if (id < body.inputs) operands[id].at_random = nodes[id].shape != body.item_shape;
+            else if (nodes[id].kind == family::view) operands[nodes[id].operand[0]].at_random = true;
+        }
     }
 
     constexpr void lower_product(const node& n) {

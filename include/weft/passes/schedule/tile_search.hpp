@@ -15,6 +15,8 @@ struct position {
 
     side is = side::inside;
     int lag = 0;
+
+    constexpr bool operator==(const position&) const = default;
 };
 
 /// A tile loop, with a position for each step from its first kernel to its last. It has none if no loop pays.
@@ -40,9 +42,27 @@ public:
         return how.has(gain::wavefronts) && !has_asynchronous_calls(plan);
     }
 
+    /// One row of a chain may be too large for the cache, so it is cut along a second axis if all its kernels can be.
+    constexpr tile_choice choose_from(int first) {
+        const step& leader = plan_.steps.data[first];
+        tile_choice choice = grow_from(first, tiles_for(leader));
+        const shape& domain = plan_.shapes.data[leader.shape];
+        if (!choice.is_chain || choice.tiles.by_matrices || domain.rank < 2 ||
+            !may_hold(domain, limits_.least_tile_bytes / 4, 1))
+            return choice;
+        for (const position& each : choice.positions)
+            if (each.lag > 0) return choice;
+        const tile_choice finer = grow_from(first, {.axes = 2});
+        bool is_same = finer.is_chain && finer.positions.size == choice.positions.size;
+        for (int k = 0; is_same && k < finer.positions.size; ++k) is_same = finer.positions[k] == choice.positions[k];
+        if (is_same) choice.tiles = finer.tiles;
+        return choice;
+    }
+
+private:
     /// A search that finds nothing ends after `lookahead` steps, so all searches together take linear time.
-    constexpr tile_choice grow_from(int first) {
-        start(first);
+    constexpr tile_choice grow_from(int first, const tile_space& tiles) {
+        start(first, tiles);
         tile_choice choice{.tiles = tiles_};
         if (!is_reused_soon(first)) return choice;
         int kept = 0;
@@ -62,10 +82,9 @@ public:
         return choice;
     }
 
-private:
     /// Rows that a kernel of the loop leaves in the cache.
     struct cached_rows {
-        int search = none;  ///< the first step of the loop that the rest is about
+        int search = none;  ///< that the rest is about
         row_sweep last{};
     };
 
@@ -73,9 +92,10 @@ private:
         return how_.has(gain::slices) ? preferred_tiles(plan_, each) : tile_space{};
     }
 
-    constexpr void start(int first) {
+    constexpr void start(int first, const tile_space& tiles) {
+        ++search_;
         first_ = first;
-        tiles_ = tiles_for(plan_.steps.data[first]);
+        tiles_ = tiles;
         inside_.clear();
         after_.clear();
         kernels_ = accesses_ = last_lag_ = 0;
@@ -95,7 +115,8 @@ private:
     }
 
     constexpr bool ends_search(const step& each) const {
-        if (each.kind == step_kind::call || kernels_ >= lesser(limits_.most_kernels, max_tile_kernels) ||
+        if ((each.kind == step_kind::call && !is_pointwise_scan(plan_, each)) ||
+            kernels_ >= lesser(limits_.most_kernels, max_tile_kernels) ||
             accesses_ + each.access_count > max_tile_accesses)
             return true;
         // This kernel gains more from a loop of its own.
@@ -132,7 +153,7 @@ private:
     constexpr bool any_reuse(const step& each, const Test& counts) const {
         for (int s = 0; s < each.access_count; ++s) {
             const access& it = plan_.accesses.data[each.first_access + s];
-            if (it.kind != access_kind::memory || cached_.data[it.source].search != first_) continue;
+            if (it.kind != access_kind::memory || cached_.data[it.source].search != search_) continue;
             const row_sweep later = sweep_of(each, s);
             if (later.offset != irregular &&
                 counts(reuse_of(plan_, plan_.buffers.data[it.source], tiles_, cached_.data[it.source].last, later)))
@@ -158,7 +179,7 @@ private:
     constexpr bool continues_chain(const step& each) const {
         return may_chain_by(each, [&](int b, const row_sweep& own) {
             const cached_rows& rows = cached_.data[b];
-            return rows.search == first_ && !rows.last.is_input && own.offset == rows.last.offset;
+            return rows.search == search_ && !rows.last.is_input && own.offset == rows.last.offset;
         });
     }
 
@@ -204,8 +225,8 @@ private:
             const int b = plan_.accesses.data[each.first_access + s].source;
             if (sweep.offset == irregular || !is_worth_tiling(plan_, plan_.buffers.data[b], tiles_)) continue;
             cached_rows& rows = cached_.data[b];
-            sweep.is_input = !sweep.writes && (rows.search == first_ ? rows.last.is_input : kernels_ == 0);
-            rows = {.search = first_, .last = sweep};
+            sweep.is_input = !sweep.writes && (rows.search == search_ ? rows.last.is_input : kernels_ == 0);
+            rows = {.search = search_, .last = sweep};
         }
     }
 
@@ -215,6 +236,7 @@ private:
     int most_lag_;
 
     // The loop that is being grown.
+    int search_ = 0;  ///< its number
     int first_ = none;
     tile_space tiles_{};
     dependences inside_;

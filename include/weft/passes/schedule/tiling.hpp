@@ -38,7 +38,7 @@ public:
                 ++first;
                 continue;
             }
-            const tile_choice choice = search_.grow_from(first);
+            const tile_choice choice = search_.choose_from(first);
             first = choice.positions.size > 0 ? form_loop(first, choice) : first + 1;
         }
     }

@@ -15,8 +15,14 @@ void run_iterated(const context& run, const step& each) {
     const schedule& plan = *run.call.plan;
     const loop_tuning& limits = target_of(plan).loop;
     const phase& loop = plan.phases[each.first_phase];
-    const access* const accesses = run.enter(each);
-    const location* const places = run.locations;
+    const access* const accesses = plan.accesses.data + loop.first_access;
+    location* const places = run.locations;
+    for (int s = 0; s < loop.access_count; ++s) {
+        const access& it = accesses[s];
+        if (it.kind == access_kind::memory) locate_in(run.call, run.scan.port_of(it.source), it.view, places[s]);
+        else locate(run.call, it, places[s]);
+        run.move_to_part(places[s]);
+    }
     const int inner = loop.inner == none ? no_axis : loop.inner;
 
     std::int64_t columns = domain.count[inner];

@@ -29,8 +29,10 @@ struct window {
 struct scan_iterations {
     std::int64_t count = 1;
     int first_port = 0;
-    const std::int64_t* moves = nullptr;  ///< of each port of the body, in bytes for each iteration
+    const strided* ports = nullptr;       ///< of the body, in the first iteration
+    const std::int64_t* moves = nullptr;  ///< of each port, in bytes for each iteration
 
+    WEFT_INLINE const strided& port_of(int buffer) const { return ports[buffer - first_port]; }
     WEFT_INLINE std::int64_t move_of(int buffer) const { return moves[buffer - first_port]; }
 };
 
@@ -74,11 +76,12 @@ struct context {
     transit* awaited = nullptr;
     const window* early = nullptr;
 
-    WEFT_INLINE box domain_of(const step& each) const {
-        box domain(call, each.shape);
-        for (int a = 0; part.axes >> a != 0; ++a) domain.count[a] = part.cuts(a) ? part.count[a] : domain.count[a];
-        return domain;
+    WEFT_INLINE box part_of(box whole) const {
+        for (int a = 0; part.axes >> a != 0; ++a) whole.count[a] = part.cuts(a) ? part.count[a] : whole.count[a];
+        return whole;
     }
+
+    WEFT_INLINE box domain_of(const step& each) const { return part_of(box(call, each.shape)); }
 
     WEFT_INLINE void move_to_part(location& where) const {
         for (int a = 0; part.axes >> a != 0; ++a) where.origin += part.start(a) * where.stride[a];

@@ -2,9 +2,8 @@
 
 #include <type_traits>
 #include <weft/backend/cpu/runtime/overlap.hpp>
-#include <weft/backend/cpu/runtime/staging.hpp>
+#include <weft/backend/cpu/runtime/scans.hpp>
 #include <weft/backend/cpu/runtime/tile_loop.hpp>
-#include <weft/backend/scan_ports.hpp>
 
 // Walks the tree of a schedule, and hands each kernel to its driver.
 
@@ -78,38 +77,22 @@ private:
     /// Not inlined, so that its tables take no stack in the other statements.
     __attribute__((noinline)) void run_tile_loop(const statement& loop, bool stale) {
         finish_calls();
-        tile_loop<has(feature::bound_kernels)>(run_, loop, drivers_).run(stale);
+        scan_function run_scan = nullptr;
+        if constexpr (has(feature::loops)) run_scan = &run_inner_scan<>;
+        tile_loop<has(feature::bound_kernels)>(run_, loop, drivers_, run_scan).run(stale);
     }
 
     __attribute__((noinline)) void run_loop(const statement& loop) {
         finish_calls();
-        const auto find = [&](const access& it, location& where) { locate(run_.call, it, where); };
-        scan_ports ports(run_.call, loop, find, copy_box);
+        if (iterates_in_kernel(plan_, loop)) return run_inner_scan(run_, loop, drivers_);
+        scan_ports ports = start_scan(run_, loop, run_.call.buffers + loop.iterations.first_port);
         const statement& body = plan_.statements[loop.first_child];
         const std::int64_t count = run_.call.value(loop.iterations.count);
-        if (iterates_in_kernel(plan_, loop)) {
-            run_.scan = {.count = count, .first_port = loop.iterations.first_port, .moves = ports.moves()};
-            run_children(body, true);
-            run_.scan = {};
-            return;
-        }
         for (std::int64_t iteration = 0; iteration < count; ++iteration) {
             run_children(body, iteration == 0);
             finish_calls();
             ports.advance();
         }
-    }
-
-    static void copy_box(const box& size, element_type type, const location& to, const location& from) {
-        const int inner = size.rank > 0 ? size.rank - 1 : no_axis;
-        const int outer = size.rank > 1 ? size.rank - 2 : no_axis;
-        std::int64_t index[max_rank] = {};
-        const auto plane_in = [&](const location& where) {
-            return plane{
-                .at = size.place(where, index), .next_column = where.stride[inner], .next_row = where.stride[outer]};
-        };
-        for (bool more = !size.empty(); more; more = size.advance(index, 1U << inner | 1U << outer))
-            copy_plane(size_of(type), plane_in(to), plane_in(from), size.count[inner], size.count[outer]);
     }
 
     context& run_;

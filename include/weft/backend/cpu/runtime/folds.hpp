@@ -26,14 +26,14 @@ struct fold_path {
     }
 };
 
-/// Gives buffer `b` its strides for tiles of `height` rows, and returns the path of an access at `offset`. A buffer
-/// that has room for all its elements stays whole.
-inline fold_path fold_buffer(frame& call, int b, std::int64_t height, std::int64_t offset) {
+/// Gives buffer `b` its strides for tiles of `height` rows along `tiled` axes, and returns the path of an access at
+/// `offset`. A buffer that has room for all its elements stays whole.
+inline fold_path fold_buffer(frame& call, int b, int tiled, std::int64_t height, std::int64_t offset) {
     const schedule& plan = *call.plan;
     const buffer& memory = plan.buffers[b];
     const shape& s = plan.shapes[memory.shape];
     const std::int64_t room = bytes_of(plan, memory, call.values, call.threads.size);
-    std::int64_t stride = row_bytes_of(plan, memory, memory.fold.axes, call.values);
+    std::int64_t stride = row_bytes_of(plan, memory, tiled, call.values);
     fold_path path{.offset = offset, .period = 0, .pitch = stride, .copy_bytes = 0};
     if (room < bytes_of(s, memory.type, call.values)) {
         path.period = height + memory.fold.overlap;
@@ -41,7 +41,7 @@ inline fold_path fold_buffer(frame& call, int b, std::int64_t height, std::int64
         if (memory.fold.overlap > 0 && padded_row(plan, stride) <= path.copy_bytes / path.period)
             path.pitch = stride = padded_row(plan, stride);
     }
-    for (int axes = memory.fold.axes; axes > 0; --axes) {
+    for (int axes = tiled; axes > 0; --axes) {
         const int a = row_axis_of(plan, memory, axes);
         call.buffers[b].stride[a] = stride;
         stride = path.period == 0 ? stride * call.value(s.extent[a]) : 0;

@@ -9,20 +9,25 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
+using scan_function = void (*)(context&, const statement&, const driver*);
+
 /// `MayBind` says whether the plan has bound kernels, whose code is otherwise left out.
 template <bool MayBind>
 class tile_loop {
 public:
-    tile_loop(context& run, const statement& loop, const driver* drivers)
+    /// `run_scan` may be null in a plan without scans.
+    tile_loop(context& run, const statement& loop, const driver* drivers, scan_function run_scan)
         : run_(run),
           plan_(*run.call.plan),
-          loop_(loop),
+          loop_(tiled_for_call(plan_, loop, run.call.values)),
           drivers_(drivers),
+          run_scan_(run_scan),
           outer_(run.call, plan_.steps[loop.first_step].shape),
-          height_(tile_height(plan_, loop, run.call.values, run.call.threads.size, native_vectors.bytes)) {
-        for (int a = 0; a < loop.tiles.axes - 1; ++a) slabs_ *= outer_.count[a];
-        for (int index = loop.first_step, first_access = 0; index < loop.end_step; ++index) {
-            prepare(members_[index - loop.first_step], plan_.steps[index], first_access);
+          height_(tile_height(plan_, loop_, run.call.values, run.call.threads.size, native_vectors.bytes)) {
+        for (int a = 0; a < loop_.tiles.axes - 1; ++a) slabs_ *= outer_.count[a];
+        for (int child = loop.first_child, first_access = 0; child != none; child = plan_.statements[child].next) {
+            const int index = plan_.statements[child].first_step;
+            prepare(members_[member_count_++], index, first_access);
             first_access += plan_.steps[index].access_count;
         }
     }
@@ -42,6 +47,7 @@ public:
 
 private:
     struct member {
+        int step_index;
         const fold_path* paths;  ///< for each of its accesses
         int row_axis;
         int lag;
@@ -50,16 +56,18 @@ private:
         bound_loop<> bound;
     };
 
-    void prepare(member& it, const step& each, int first_access) {
+    void prepare(member& it, int index, int first_access) {
+        const step& each = plan_.steps[index];
         fold_path* const paths = paths_ + first_access;
         for (int s = 0; s < each.access_count; ++s) {
             const access& use = plan_.accesses[each.first_access + s];
-            paths[s] =
-                use.kind == access_kind::memory && is_folded(plan_.buffers[use.source])
-                    ? fold_buffer(run_.call, use.source, height_, row_offset_of(plan_, each, s, loop_.tiles.axes))
-                    : fold_path{};
+            paths[s] = use.kind == access_kind::memory && is_folded(plan_.buffers[use.source])
+                           ? fold_buffer(run_.call, use.source, loop_.tiles.axes, height_,
+                                         row_offset_of(plan_, each, s, loop_.tiles.axes))
+                           : fold_path{};
         }
         const box domain(run_.call, each.shape);
+        it.step_index = index;
         it.paths = paths;
         it.row_axis = row_axis_of(plan_, each, loop_.tiles.axes);
         it.lag = statement_of(plan_, each).lag;
@@ -75,10 +83,10 @@ private:
     void run_tile(context& own, std::int64_t tile, bool stale) {
         const std::int64_t slab = tile / tiles_per_slab_;
         const std::int64_t top = tile % tiles_per_slab_ * height_;
-        for (int index = loop_.first_step; index < loop_.end_step; ++index) {
-            member& it = members_[index - loop_.first_step];
+        for (int m = 0; m < member_count_; ++m) {
+            member& it = members_[m];
             const std::int64_t end = lesser(top + height_ - it.lag, it.rows);
-            if (tile == 0 && it.rows == 0) drive_rows(own, index, slab, 0, 0, stale);
+            if (tile == 0 && it.rows == 0) drive_rows(own, it, slab, 0, 0, stale);
             for (std::int64_t row = greater_of<std::int64_t>(top - it.lag, 0); row < end;) {
                 if constexpr (MayBind) {
                     if (it.is_bound) {
@@ -86,16 +94,15 @@ private:
                         continue;
                     }
                 }
-                row += drive_rows(own, index, slab, row, end - row, stale && slab == 0 && row == 0);
+                row += drive_rows(own, it, slab, row, end - row, stale && slab == 0 && row == 0);
             }
         }
     }
 
     /// Has a step's driver compute at most `count` rows from `first` on, until a buffer comes round. Returns how many.
-    std::int64_t drive_rows(context& own, int index, std::int64_t slab, std::int64_t first, std::int64_t count,
+    std::int64_t drive_rows(context& own, const member& it, std::int64_t slab, std::int64_t first, std::int64_t count,
                             bool stale) const {
-        const step& each = plan_.steps[index];
-        const member& it = members_[index - loop_.first_step];
+        const step& each = plan_.steps[it.step_index];
         address shifts[max_tile_accesses];
         for (int s = 0; s < each.access_count; ++s) {
             const fold_path::stretch ahead = it.paths[s].from(first, own.call.thread);
@@ -109,7 +116,8 @@ private:
         own.part.narrow(it.row_axis, first, count);
         own.shifts = shifts;
         own.stale = stale;
-        run_step(own, drivers_[index], each);
+        if (each.kind == step_kind::scan) run_scan_(own, statement_of(plan_, each), drivers_);
+        else run_step(own, drivers_[it.step_index], each);
         own.shifts = nullptr;
         own.part.axes = 0;
         return count;
@@ -117,13 +125,15 @@ private:
 
     context& run_;
     const schedule& plan_;
-    const statement& loop_;
+    const statement loop_;
     const driver* drivers_;
+    scan_function run_scan_;
     box outer_;  ///< has the extents of the outer tiled axes
     std::int64_t height_;
     std::int64_t slabs_ = 1;
     std::int64_t tiles_per_slab_ = 1;
     bool has_panels_ = false;
+    int member_count_ = 0;
     member members_[max_tile_kernels];
     fold_path paths_[max_tile_accesses];
     bound_loop<>::bound_access bound_accesses_[MayBind ? max_bound_accesses : 1];
