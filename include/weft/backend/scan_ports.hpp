@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/backend/location.hpp>
 #include <weft/ir/region.hpp>
 
@@ -13,7 +14,7 @@ public:
     /// Fills `ports`, and gives the carries their first values. The back end brings its own ways to locate an access
     /// and to copy.
     scan_ports(const frame& call, const statement& loop, strided* ports, const auto& find, const auto& copy_box)
-        : ports_(ports) {
+        : call_(call), loop_(loop), ports_(ports) {
         const step& scan = call.plan->steps[loop.first_step];
         const region& body = call.plan->regions[scan.region];
         const access* results = call.plan->accesses.data + scan.first_access;
@@ -40,15 +41,39 @@ public:
             find(results[i], stack);
             add_slices(stack, scanned_axis(*call.plan, body, results[i].shape), start, body.descends);
         }
+        const buffer* const next = call.plan->buffers.data + loop.iterations.first_port + count_;
+        const buffer* const end = call.plan->buffers.data + call.plan->buffers.size;
+        while (next + alternating_ < end && is_second_buffer(next[alternating_])) ++alternating_;
     }
 
     WEFT_INLINE void advance() {
         for (int p = 0; p < count_; ++p) ports_[p].origin += moves_[p];
+        if (alternating_ > 0) change_places();
+    }
+
+    /// After an odd number of iterations, copies each carry that alternates back from its second buffer.
+    void finish(const auto& copy_box) {
+        if (!have_changed_places_) return;
+        change_places();
+        for (int p = count_; p < count_ + alternating_; ++p) {
+            location to;
+            location from;
+            locate_in(call_, ports_[buffer_of(p).carry], entire, to);
+            locate_in(call_, ports_[p], entire, from);
+            copy_box(box(call_, buffer_of(p).shape), buffer_of(p).type, to, from);
+        }
     }
 
     WEFT_INLINE const std::int64_t* moves() const { return moves_; }
 
 private:
+    const buffer& buffer_of(int p) const { return call_.plan->buffers[loop_.iterations.first_port + p]; }
+
+    void change_places() {
+        for (int p = count_; p < count_ + alternating_; ++p) std::swap(ports_[p], ports_[buffer_of(p).carry]);
+        have_changed_places_ = !have_changed_places_;
+    }
+
     /// The port has all axes of `where` but the `scanned` one.
     void add_port(const location& where, int scanned = no_axis) {
         ports_[count_].origin = where.origin;
@@ -62,8 +87,12 @@ private:
         moves_[count_ - 1] = descends ? -where.stride[axis] : where.stride[axis];
     }
 
+    const frame& call_;
+    const statement& loop_;
     strided* ports_;
     int count_ = 0;
+    int alternating_ = 0;  ///< the second buffers, which follow those ports
+    bool have_changed_places_ = false;
     std::int64_t moves_[capacity];
     location operands_[max_operands];  ///< a constant lies in its access
 };

@@ -41,8 +41,9 @@ struct port {
     name_span name{};
     init::rule start{};
 
-    bool carried = false;  ///< it is a carry in a scan's body, and so no state of the call
-    bool tiled = false;    ///< that scan runs in a tile loop
+    bool carried = false;        ///< it is a carry in a scan's body, and so no state of the call
+    bool tiled = false;          ///< that scan runs in a tile loop
+    int alternates_with = none;  ///< it takes the next value of that carry, and then changes places with it
 };
 
 /// Whether the innermost axis of a port's shape has unit stride. A shape has no axis of static extent 1.

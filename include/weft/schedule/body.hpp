@@ -79,6 +79,7 @@ struct loop_choices {
     int interleave = 1;     ///< of those, so many go through each instruction together, which hides its latency
     tail_strategy tail = tail_strategy::padded;
     row_blocking rows = row_blocking::single;
+    bool shifts_inwards = false;   ///< it ends a long row with an iteration that overlaps the one before, and no tail
     int aligned = none;            ///< the stored access to whose cache lines long rows are aligned
     bool may_stream = false;       ///< it can prefetch, and store that access with non-temporal stores
     bool vector_math = true;       ///< its functions are weft's own, and not the C library's

@@ -7,6 +7,7 @@ namespace weft::detail {
 enum class buffer_kind : unsigned char {
     values,          ///< of the graph
     alias,           ///< a port of a loop's body, which lies in the loop's arguments
+    second_buffer,   ///< of a carry: a port of a loop's body, which changes places with the carry
     working_memory,  ///< of one kernel: a product's packed right operand, or a scatter's sums in `double`
 };
 
@@ -32,6 +33,7 @@ struct buffer {
     bool has_unit_stride = false;  ///< of a port or an alias: along its innermost axis
     buffer_kind kind = buffer_kind::values;
     int owner = none;  ///< the step whose working memory it is
+    int carry = none;  ///< of a second buffer: the position of its carry
     int level = 0;     ///< the statement that holds all its uses, and beyond one run of which it keeps nothing
     folding fold{};
 };
@@ -39,6 +41,7 @@ struct buffer {
 WEFT_INLINE constexpr bool is_cached(const buffer& memory) { return memory.level == across_calls; }
 WEFT_INLINE constexpr bool is_folded(const buffer& memory) { return memory.fold.axes > 0; }
 WEFT_INLINE constexpr bool is_alias(const buffer& memory) { return memory.kind == buffer_kind::alias; }
+WEFT_INLINE constexpr bool is_second_buffer(const buffer& memory) { return memory.kind == buffer_kind::second_buffer; }
 WEFT_INLINE constexpr bool is_working_memory(const buffer& memory) {
     return memory.kind == buffer_kind::working_memory;
 }

@@ -13,7 +13,8 @@ constexpr std::int64_t stride_of_buffer(const schedule& plan, int index, int axi
     const buffer& memory = plan.buffers.data[index];
     const shape& s = plan.shapes.data[memory.shape];
     if (axis >= s.rank) return unknown_stride;
-    if (is_alias(memory) || (index < plan.ports.size && plan.ports.data[index].store == none))
+    if (is_alias(memory) || is_second_buffer(memory) ||
+        (index < plan.ports.size && plan.ports.data[index].store == none))
         return memory.has_unit_stride && axis == (memory.col_major ? 0 : s.rank - 1) ? 1 : unknown_stride;
     std::int64_t stride = 1;
     for (int a = 0; a < s.rank; ++a)

@@ -41,6 +41,8 @@ struct loop_tuning {
     std::int64_t short_reduction = 15;
     /// From this length on, a masked head that aligns the stores to cache lines pays.
     std::int64_t aligned_row = 256;
+    /// A stencil takes rows of so many bytes in pairs, since they would leave L1 before the next row reads them.
+    std::int64_t paired_row_bytes = cache_sizes{}.l1 / 4;
     /// How many rows a register carries a column's total down. At most 64, which bounds the rounding error.
     std::int64_t carried_rows = 32;
     /// Rows beyond this length are separate streams to the hardware prefetcher, which follows only a few of them.
@@ -120,14 +122,14 @@ struct loop_tuning {
         for (const std::int64_t size : {short_row, carried_rows, carried_long_rows, longest_strip, strip_rows,
                                         conflicting_pitch, grain, shortest_piece})
             if (size < 1 || size > most) return false;
-        for (const std::int64_t size : {joined_rows,       ragged_row,          joined_ragged_rows,
-                                        short_reduction,   aligned_row,         carried_row_length,
-                                        streaming_bytes,   prefetch_distance,   column_prefetch_distance,
-                                        staging_bytes,     longest_lane_stride, chunk_terms,
-                                        most_chunks,       totals_bytes,        row_tile_bytes,
-                                        column_tile_bytes, inlined_elements,    inlined_flat_elements,
-                                        inlined_totals,    single_terms,        single_iterations,
-                                        inlined_short_rows})
+        for (const std::int64_t size : {joined_rows,        ragged_row,          joined_ragged_rows,
+                                        short_reduction,    aligned_row,         carried_row_length,
+                                        streaming_bytes,    prefetch_distance,   column_prefetch_distance,
+                                        staging_bytes,      longest_lane_stride, chunk_terms,
+                                        most_chunks,        totals_bytes,        row_tile_bytes,
+                                        column_tile_bytes,  inlined_elements,    inlined_flat_elements,
+                                        inlined_totals,     single_terms,        single_iterations,
+                                        inlined_short_rows, paired_row_bytes})
             if (size < 0 || size > most) return false;
         return true;
     }

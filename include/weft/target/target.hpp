@@ -23,7 +23,8 @@ struct target_record {
     // These initialisers call no function: after one that reads `caches`, nvcc takes that member to have expired.
     cache_sizes caches{};
     fusion_tuning fusion{};
-    loop_tuning loop{.streaming_bytes = caches.last_level / 2,
+    loop_tuning loop{.paired_row_bytes = caches.l1 / 4,
+                     .streaming_bytes = caches.last_level / 2,
                      .staging_bytes = caches.l1,
                      .totals_bytes = caches.l1 / 2,
                      .row_tile_bytes = caches.l1 / 2,

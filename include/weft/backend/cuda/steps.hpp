@@ -132,17 +132,17 @@ private:
 
     static void run_scan(queue& q, const step& each) {
         const statement& loop = statement_of(Plan, each);
-        scan_ports ports(
-            *q.call, loop, q.call->buffers + loop.iterations.first_port,
-            [&](const access& it, location& where) { q.locate(it, where); },
-            [&](const box& size, element_type type, const location& to, const location& from) {
-                copy_box(static_cast<Queue&>(q), size, type, to, from);
-            });
+        const auto find = [&](const access& it, location& where) { q.locate(it, where); };
+        const auto copy = [&](const box& size, element_type type, const location& to, const location& from) {
+            copy_box(static_cast<Queue&>(q), size, type, to, from);
+        };
+        scan_ports ports(*q.call, loop, q.call->buffers + loop.iterations.first_port, find, copy);
         const std::int64_t count = q.only_loads ? 1 : q.call->value(loop.iterations.count);
         for (std::int64_t iteration = 0; iteration < count && !q.failed(); ++iteration) {
             enqueue_children(q, Plan.statements.data[loop.first_child], iteration == 0);
             ports.advance();
         }
+        ports.finish(copy);
     }
 };
 

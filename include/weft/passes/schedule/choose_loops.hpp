@@ -60,6 +60,7 @@ public:
             body& code = plan_.bodies.data[b];
             code.loop.vector_math = how_.has(gain::vector_math);
             code.loop.calls_functions = code.cost > limits_.inlined_functions_cost;
+            code.loop.shifts_inwards = !uses.data[b].runs_once && code.loop.transposed == none;
             // The loop around a body takes as long to compile as a few more instructions.
             budget -= std::int64_t{code.count} + limits_.light_cost;
             if (plan_.steps[0].iterates) iterate(code, plan_.steps[0]);
@@ -73,12 +74,16 @@ private:
     struct body_use {
         bool is_stencil = false;
         bool may_stream = false;
+        bool runs_once = false;  ///< running it twice on an element would change the result
     };
 
     constexpr void note_use(const step& each, const phase& loop, vector<body_use>& uses) const {
         body_use& use = uses.data[loop.body];
         if (each.phase_count == 1 && !skips_interior(each) && statement_of(plan_, each).bound) use.is_stencil = true;
         if (could_stream(plan_, each, loop)) use.may_stream = true;
+        use.runs_once = use.runs_once || !is_pointwise(each) || each.iterates;
+        for (int s = loop.first_access; s < loop.first_access + loop.access_count && !use.runs_once; ++s)
+            use.runs_once = (plan_.accesses.data[s].mode & (add_to_mode | in_place_mode)) != 0;
     }
 
     static constexpr void transpose(loop_choices& loop) {
@@ -124,7 +129,8 @@ private:
     constexpr tail_strategy tail_of(const body& code, const body_survey& found) const {
         if (code.loop.unroll == 1 || code.cost > limits_.moderate_cost) return tail_strategy::masked;
         if (code.cost > limits_.light_cost)
-            return code.loop.unroll > 2 ? tail_strategy::whole_then_masked : tail_strategy::masked;
+            return code.loop.unroll > 2 || code.loop.shifts_inwards ? tail_strategy::whole_then_masked
+                                                                    : tail_strategy::masked;
         return code.loop.rows == row_blocking::single && found.stores ? tail_strategy::whole_then_scalar
                                                                       : tail_strategy::whole_then_masked;
     }

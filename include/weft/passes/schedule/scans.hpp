@@ -3,6 +3,7 @@
 #include <utility>
 #include <weft/ir/region.hpp>
 #include <weft/passes/memory/stack_buffers.hpp>
+#include <weft/passes/schedule/double_buffering.hpp>
 #include <weft/schedule/strides.hpp>
 #include <weft/schedule/tree.hpp>
 
@@ -73,8 +74,9 @@ constexpr void share_geometry(graph& to, const graph& from) {
     to.demand_lines = from.demand_lines;
 }
 
-/// The graph of the body of a scan. Its ports are the scan's operands, and then the stacks that are not skipped.
-/// `previous` is the plan of the body before it, or else `outer`.
+/// The graph of the body of a scan. Its ports are the scan's operands, then the stacks that are not skipped, and
+/// then the second buffers of the carries that alternate. `previous` is the plan of the body before it, or else
+/// `outer`.
 constexpr schedule open_body(const schedule& outer, int step_index, const graph& previous) {
     const step& scan = outer.steps[step_index];
     const region& body = outer.regions[scan.region];
@@ -88,15 +90,24 @@ constexpr schedule open_body(const schedule& outer, int step_index, const graph&
                                         .order = layout_of_port(outer, scan, s),
                                         .declared = g.shapes[like.shape],
                                         .invariant = invariant,
-                                        .carried = kind == port_kind::var,
+                                        .carried = g.ports.size < body.carries,
                                         .tiled = tile_loop_of(outer, scan) != none});
-        g.nodes.push(port_node(like.type, like.shape, index, {}));
+        return g.nodes.push(port_node(like.type, like.shape, index, {}));
     };
     for (int k = 0; k < body.inputs; ++k)
         add_port(k < body.carries ? port_kind::var : port_kind::in, nodes[k], body.outputs + k,
                  k >= body.carries + body.sliced);
+    vector<int> targets(body.outputs, none);  // the port of each output
     for (int i = body.carries; i < body.outputs; ++i)
-        if (results[i].mode != skip_mode) add_port(port_kind::out, nodes[output_of(outer, body, i)], i, false);
+        if (results[i].mode != skip_mode)
+            targets[i] = add_port(port_kind::out, nodes[output_of(outer, body, i)], i, false);
+    for (int k = 0; k < body.carries; ++k) {
+        targets[k] = k;
+        if (!alternates(outer, scan, k)) continue;
+        targets[k] = add_port(port_kind::out, nodes[k], k, false);
+        g.ports[k].kind = port_kind::in;
+        g.ports[targets[k]].alternates_with = k;
+    }
     const int shift = g.ports.size - body.inputs;
     vector<int> moved(body.size, none);
     for (int id = 0; id < body.size; ++id) moved.data[id] = id < body.inputs ? id : id + shift;
@@ -110,9 +121,9 @@ constexpr schedule open_body(const schedule& outer, int step_index, const graph&
         }
         g.nodes.push(n);
     }
-    for (int i = 0, stack = body.inputs; i < body.outputs; ++i) {
-        if (results[i].mode == skip_mode) continue;
-        const int target = i < body.carries ? i : stack++;
+    for (int i = 0; i < body.outputs; ++i) {
+        const int target = targets[i];
+        if (target == none) continue;
         const node store = insert_slice_node(g.nodes[target].type, g.nodes[target].shape, target, entire,
                                              moved[output_of(outer, body, i)], scan.where);
         g.roots.push(g.nodes.push(store));
@@ -256,6 +267,12 @@ private:
             const bool has_lifetime = !is_alias(each) && each.first_step <= each.last_step;
             each.first_step = has_lifetime ? each.first_step + at.step : INT32_MAX;
             each.last_step = has_lifetime ? each.last_step + at.step : none;
+            if (b < body.ports.size && body.ports.data[b].alternates_with != none) {
+                each.kind = buffer_kind::second_buffer;
+                each.carry = body.ports.data[b].alternates_with;
+                each.first_step = at.step - 1;
+                each.last_step = at.step + body.steps.size - 1;
+            }
             to_.buffers.push(each);
         }
     }

@@ -11,7 +11,7 @@
 //     for each stretch of columns           a head up to the alignment, or what a running total may take
 //       iterations with non-temporal stores
 //       unrolled iterations
-//       iterations of one whole vector
+//       iterations of one whole vector      the last may overlap the one before, and then ends the row
 //       iterations of one partial vector    masked or padded
 
 namespace weft::detail::simd::inline WEFT_ISA {
@@ -53,7 +53,9 @@ public:
         // Half a vector needs no mask. A total takes its terms in the order in which the driver would give them.
         constexpr bool ends_in_half = IsExact && Longest % lanes == lanes / 2 && !text.folds_lanes;
         constexpr bool has_scalar_tail = prefers_scalar_tail && !ends_in_half;
+        constexpr bool shifts_inwards = choices.shifts_inwards && !is_cached;
         const bool streams = may_stream && accesses[may_stream ? choices.aligned : 0].streams;
+        [[maybe_unused]] const bool overlaps = shifts_inwards && takes_whole_vectors && !streams && columns >= lanes;
         const std::int64_t block = streams ? 1 : block_height(accesses, columns);
         [[maybe_unused]] address upcoming = is_cached ? 0 : accesses[0].upcoming;
         const row_pitches pitches = pitches_of(accesses);
@@ -83,6 +85,9 @@ public:
                     }
                 if constexpr (choices.rows == row_blocking::transposed)
                     for (; block == 1 && column + lanes <= end; column += lanes) iterate_on_strip(file, at, column);
+                if constexpr (choices.rows == row_blocking::stencil)
+                    for (; height == 1 && column + stride <= end; column = opaque(column + stride))
+                        run_vectors<transfer_kind::whole, unroll>(file, at, column, lanes);
                 if constexpr (has_unrolled_iterations && Longest >= stride && !goes_singly)
                     if (column + stride <= end) {
                         if constexpr (text.folds_lanes) code::start_totals(file, indices<in_flight>{});
@@ -93,7 +98,12 @@ public:
                         } while (column + stride <= end);
                         if constexpr (text.folds_lanes) code::template join_totals<in_flight>(file);
                     }
-                if constexpr (takes_whole_vectors && Longest >= lanes)
+                if constexpr (takes_whole_vectors && shifts_inwards)
+                    WEFT_ROLLED for (; column + (overlaps ? 1 : lanes) <= end; column = opaque(column + lanes)) {
+                        column = lesser(column, columns - lanes);
+                        iterate<transfer_kind::whole, 1, is_cached>(file, at, pitches, height, column, lanes);
+                    }
+                else if constexpr (takes_whole_vectors && Longest >= lanes)
                     WEFT_ROLLED for (; column + lanes <= end;
                                      column = goes_singly ? column + lanes : opaque(column + lanes))
                         iterate<transfer_kind::whole, 1, is_cached>(file, at, pitches, height, column, lanes);
@@ -106,8 +116,12 @@ public:
                         iterate_partly(file, at, pitches, height, column,
                                        static_cast<int>((may_align ? end - column : columns) & (lanes - 1)));
                 } else {
-                    WEFT_ROLLED for (; column < end; column += lanes) iterate_partly(
-                        file, at, pitches, height, column, static_cast<int>(lesser<std::int64_t>(end - column, lanes)));
+                    WEFT_ROLLED for (; column < end; column += lanes) {
+                        if constexpr (shifts_inwards && !has_unrolled_iterations)
+                            if (columns >= lanes) column = lesser(column, columns - lanes);
+                        iterate_partly(file, at, pitches, height, column,
+                                       static_cast<int>(lesser<std::int64_t>(end - column, lanes)));
+                    }
                 }
                 if constexpr (text.folds_lanes)
                     code::template finish_totals<transfer_kind::whole>(
@@ -175,7 +189,8 @@ private:
         } else if constexpr (choices.rows == row_blocking::iterations) {
             return INT64_MAX;
         } else {
-            return choices.rows == row_blocking::stencil ? 2 : 1;
+            return choices.rows == row_blocking::stencil && columns * choices.lane_bytes >= limits.paired_row_bytes ? 2
+                                                                                                                    : 1;
         }
     }
 
@@ -253,8 +268,7 @@ private:
             // The hardware prefetcher follows each load instruction, so the two rows must not share theirs.
             address at[] = {top[Accesses]...};
             run_in_block<How, Vectors>(file, at, pitches, column, count);
-            if (height > 1) [[likely]]
-                run_in_block<How, Vectors>(file, at, pitches, column, count);
+            run_in_block<How, Vectors>(file, at, pitches, column, count);
         } else {
             address at[] = {top[Accesses]...};
             WEFT_ROLLED do {

@@ -144,11 +144,23 @@ private:
         for (int s = 0; s < access_count_; ++s) locations_[s].staged = needs_strip(s) ? staged_++ : none;
         if (staged_ == 0) return;
         strip_ = strip_length(machine, staged_);
+        if (!joined_ && stages_one_row()) {
+            width_ = lesser(count_[0], strip_);
+            height_ = count_[1];
+            return;
+        }
         const std::int64_t unit = machine.loop.strip_rows;
         const auto in_whole_units = [&](std::int64_t count) { return count >= unit ? count / unit * unit : count; };
         const std::int64_t tall = lesser(count_[1], lesser(unit, greater_of<std::int64_t>(strip_ / unit, 1)));
         width_ = joined_ ? count_[0] : lesser(count_[0], in_whole_units(strip_ / tall));
         height_ = lesser(count_[1], in_whole_units(strip_ / width_));
+    }
+
+    /// Whether all strips are read, and are the same in all rows.
+    bool stages_one_row() const {
+        for (int s = 0; s < access_count_; ++s)
+            if (locations_[s].staged != none && (!same_in_all_rows(s) || accesses_[s].mode != no_mode)) return false;
+        return true;
     }
 
     bool pays_to_join(const loop_tuning& limits) const {

@@ -2,6 +2,7 @@
 
 #include <weft/backend/cpu/runtime/context.hpp>
 #include <weft/backend/cpu/runtime/folds.hpp>
+#include <weft/backend/cpu/runtime/staging.hpp>
 
 // A pointwise kernel whose tiles are too short to repay a driver. Its accesses are located once, and its body is then
 // called on them directly. Its domain is rows, of one or more lines, of columns.
@@ -29,6 +30,7 @@ public:
         body_ = run.kernels[loop.body].run;
         accesses_ = room;
         access_count_ = loop.access_count;
+        element_bytes_ = size_of(plan.accesses[loop.first_access].type);
         lines_ = domain.count[line_axis];
         columns_ = domain.count[each.inner];
         work_of_row_ = skips_interior(each) ? 0 : static_cast<double>(work_per_element(plan, loop) * lines_ * columns_);
@@ -86,6 +88,10 @@ private:
         return {.first = first, .end = first + box(call, map.shape).count[axis]};
     }
 
+    WEFT_INLINE static plane plane_of(const cursor& it) {
+        return {.at = it.at, .next_column = it.next_column, .next_row = it.next_row};
+    }
+
     /// `line` and `end` count from the start of row `first`.
     WEFT_INLINE void run_lines(cursor* cursors, std::int64_t first, std::int64_t line, std::int64_t end) const {
         const bool is_plane = lines_ == 1;
@@ -94,22 +100,27 @@ private:
             const std::int64_t row = is_plane ? line : line / lines_;
             const std::int64_t within = line - row * lines_;
             std::int64_t count = is_plane ? end - line : lesser(end - line, lines_ - within);
-            const auto run_columns = [&](std::int64_t left, std::int64_t right) WEFT_INLINE_LAMBDA {
+            const auto start_at = [&](std::int64_t left) WEFT_INLINE_LAMBDA {
                 for (int s = 0; s < access_count_; ++s) {
                     const bound_access& it = accesses_[s];
                     cursors[s] = {.at = it.at + row * it.next_row + within * it.line_stride + left * it.column_stride,
                                   .next_row = is_plane ? it.next_row : it.line_stride,
                                   .next_column = it.column_stride};
                 }
-                if (left < right) body_(cursors, right - left, count);
+            };
+            // Only a copy has an interior, and its sides are too narrow for the body.
+            const auto copy_side = [&](std::int64_t left, std::int64_t right) {
+                start_at(left);
+                copy_plane(element_bytes_, plane_of(cursors[1]), plane_of(cursors[0]), right - left, count);
             };
             if (has_interior && interior_rows_.holds(first + row) && interior_lines_.holds(within)) {
                 count = lesser(count, is_plane ? interior_rows_.end - first - row : interior_lines_.end - within);
-                run_columns(0, interior_columns_.first);
-                run_columns(interior_columns_.end, columns_);
+                copy_side(0, interior_columns_.first);
+                copy_side(interior_columns_.end, columns_);
             } else {
                 if (has_interior) count = 1;
-                run_columns(0, columns_);
+                start_at(0);
+                body_(cursors, columns_, count);
             }
             line += count;
         }
@@ -118,6 +129,7 @@ private:
     kernel_function body_;
     bound_access* accesses_;
     int access_count_;
+    int element_bytes_;  ///< of its first access
     std::int64_t lines_;
     std::int64_t columns_;
     double work_of_row_;

@@ -93,6 +93,7 @@ private:
             finish_calls();
             ports.advance();
         }
+        ports.finish(copy_box<>);
     }
 
     context& run_;
