@@ -27,6 +27,7 @@
 #define WEFT_LOOP_INSTANCES(INSTANCE) \
     WEFT_DRIVER(INSTANCE, simd::run_pointwise<false>) \
     WEFT_DRIVER(INSTANCE, simd::run_pointwise<true>) \
+    WEFT_DRIVER(INSTANCE, simd::run_bordered<>) \
     WEFT_DRIVER(INSTANCE, simd::run_iterated<>) \
     WEFT_DRIVER(INSTANCE, simd::run_reduction<>) \
     WEFT_DRIVER(INSTANCE, simd::run_index_check<>) \

@@ -18,6 +18,7 @@ inline constexpr weft::tiling_tuning tiny_tiling{.least_buffer_bytes = 0,
                                                  .narrow_product_rows = 1,
                                                  .narrow_columns = 4,
                                                  .scanned_rows = 2,
+                                                 .bordered_rows = 2,
                                                  .least_matrix_elements = 0,
                                                  .least_row_elements = 0};
 

@@ -47,6 +47,13 @@ WEFT_INLINE void locate_in(const frame& call, const strided& memory, int view, l
     look_through(call, view, where);
 }
 
+/// Puts `where` at one value, which it holds itself.
+WEFT_INLINE void locate_value(bits value, location& where) {
+    for (int a = 0; a <= max_rank; ++a) where.stride[a] = 0;
+    __builtin_memcpy(&where.held, &value, sizeof value);
+    where.origin = address_of(&where.held);
+}
+
 /// Slots and products are left to the driver, which owns their memory.
 inline void locate(const frame& call, const access& it, location& where) {
     if (it.kind == access_kind::memory) return locate_in(call, call.buffers[it.source], it.view, where);
@@ -56,9 +63,7 @@ inline void locate(const frame& call, const access& it, location& where) {
         where.stride[0] = 1;
         look_through(call, it.view, where);
     } else if (it.kind == access_kind::constant || it.kind == access_kind::extent) {
-        const bits value = immediate_of(call, it);
-        __builtin_memcpy(&where.held, &value, sizeof value);
-        where.origin = address_of(&where.held);
+        locate_value(immediate_of(call, it), where);
     }
 }
 

@@ -151,7 +151,7 @@ struct planning {
 
 template <auto... Members>
 constexpr auto with_call_tables(table_list<Members...>) {
-    return table_list<&graph::ports, &graph::shapes, &graph::views, &graph::formulas, &graph::dims,
+    return table_list<&graph::ports, &graph::shapes, &graph::views, &graph::borders, &graph::formulas, &graph::dims,
                       &graph::requirements, &graph::lists, &graph::regions, &graph::letters, &schedule::targets,
                       &schedule::buffers, &schedule::stacking, &schedule::statements, &schedule::steps, Members...>{};
 }

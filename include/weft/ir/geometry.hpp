@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/ir/graph.hpp>
 #include <weft/support/intern.hpp>
 
@@ -119,7 +120,7 @@ public:
     /// The index of `map`, or `entire` if it changes nothing.
     constexpr int add_view(const view_map& map) {
         const int rank = g.shapes.data[map.shape].rank;
-        bool same = map.shape == map.source && !map.flat;
+        bool same = map.shape == map.source && !map.flat && map.border == none;
         for (int j = 0; same && j < max_rank; ++j)
             same = map.start[j] == 0 && (j >= rank || (map.axis[j] == j && map.step[j] == 1));
         return same ? entire : intern_view(map);
@@ -127,7 +128,7 @@ public:
 
     /// The index of `map`, even if it changes nothing.
     constexpr int intern_view(view_map map) {
-        map.hash = mix(static_cast<std::uint64_t>(map.shape), map.source);
+        map.hash = mix(static_cast<std::uint64_t>(map.shape), map.source + 4099 * (map.border + 1));
         for (int j = 0; j < max_rank; ++j)
             map.hash = mix(map.hash, (map.axis[j] * 256 ^ map.step[j]) + (map.start[j] & 0xffffffff) * 4099);
         return views_.intern(g.views, map);
@@ -180,17 +181,71 @@ public:
         return add_view(map);
     }
 
+    /// The view of the shape `shape_index` that continues a whole tensor beyond its edges.
+    constexpr int add_bordered_view(int shape_index, const border& edges) {
+        view_map map{.shape = shape_index, .source = edges.hull};
+        for (int j = 0; j < g.shapes.data[shape_index].rank; ++j) {
+            map.axis[j] = j;
+            map.step[j] = 1;
+        }
+        return with_border(map, edges);
+    }
+
+    /// Whether a view shows a literal somewhere. No operation commutes with that.
+    constexpr bool fills(int view) const {
+        for (int a = 0; a < max_rank && has_border(g, view); ++a)
+            if (g.borders.data[g.views.data[view].border].rule[a] == border_rule::fill) return true;
+        return false;
+    }
+
+    /// Whether a view has a border that only rolls its hull.
+    constexpr bool is_rotation(int view) const {
+        if (!has_border(g, view)) return false;
+        const border& edges = g.borders.data[g.views.data[view].border];
+        for (const border_rule rule : edges.rule)
+            if (rule != border_rule::inside && rule != border_rule::wrap) return false;
+        return edges.hull == g.views.data[view].shape;
+    }
+
+    /// The one axis of a view that goes along an axis of its source, if that goes one by one. Else `none`.
+    constexpr int axis_running_along(const view_map& map, int source_axis) const {
+        int found = none;
+        for (int j = 0; j < g.shapes.data[map.shape].rank && !map.flat; ++j) {
+            if (map.axis[j] != source_axis) continue;
+            if (found != none || map.step[j] != 1) return none;
+            found = j;
+        }
+        return found;
+    }
+
     /// Whether `compose` can join the two. A flat view needs contiguous elements, which only a flat view keeps.
     constexpr bool composes(int inner, int outer) {
-        if (inner == entire || outer == entire || !g.views.data[outer].flat) return true;
+        if (inner == entire || outer == entire) return true;
+        if (g.views.data[inner].border != none) return keeps_border(inner, outer);
+        if (!g.views.data[outer].flat) return true;
         return is_packed(g.views.data[inner]);
     }
 
     /// The one view that is `outer` of `inner` of a source.
     constexpr int compose(int inner, int outer) {
         if (inner == entire || outer == entire) return inner == entire ? outer : inner;
-        const view_map first = g.views.data[inner];
-        const view_map second = g.views.data[outer];
+        if (g.views.data[inner].border != none || g.views.data[outer].border != none)
+            return compose_borders(g.views.data[inner], g.views.data[outer]);
+        const view_map map = composed(g.views.data[inner], g.views.data[outer]);
+        return map.flat && map.shape == map.source && is_packed(map) ? entire : add_view(map);
+    }
+
+    /// Whether a view reads some element more than once.
+    constexpr bool repeats(int view) const {
+        if (view == entire) return false;
+        for (int j = 0; j < g.shapes.data[g.views.data[view].shape].rank; ++j)
+            if (g.views.data[view].axis[j] == none) return true;
+        return false;
+    }
+
+private:
+    /// The affine map that is `second` of `first`.
+    constexpr view_map composed(const view_map first, const view_map second) {
         view_map map = first;
         map.shape = second.shape;
         const int middle_rank = g.shapes.data[first.shape].rank;
@@ -206,18 +261,64 @@ public:
             map.axis[j] = !exists ? 0 : from == none ? none : first.axis[from];
             map.step[j] = !exists || map.axis[j] == none ? 0 : multiply(first.step[from], second.step[j]);
         }
-        return map.flat && map.shape == map.source && is_packed(map) ? entire : add_view(map);
+        return map;
     }
 
-    /// Whether a view reads some element more than once.
-    constexpr bool repeats(int view) const {
-        if (view == entire) return false;
-        for (int j = 0; j < g.shapes.data[g.views.data[view].shape].rank; ++j)
-            if (g.views.data[view].axis[j] == none) return true;
-        return false;
+    /// Whether `outer` goes one by one along each axis at which `inner` has a border. Two borders join if both wrap
+    /// around the same elements.
+    constexpr bool keeps_border(int inner, int outer) const {
+        const view_map& second = g.views.data[outer];
+        const border& edges = g.borders.data[g.views.data[inner].border];
+        const border further = second.border != none ? g.borders.data[second.border] : border{};
+        if (fills(inner) && fills(outer) && edges.fill != further.fill) return false;
+        for (int a = 0; a < max_rank; ++a) {
+            if (edges.rule[a] == border_rule::inside) continue;
+            const int j = axis_running_along(second, a);
+            if (j == none) return false;
+            const term period = g.shapes.data[edges.hull].extent[a];
+            if (further.rule[j] != border_rule::inside &&
+                (edges.rule[a] != border_rule::wrap || further.rule[j] != border_rule::wrap ||
+                 hull_of(g, second).extent[j] != period))
+                return false;
+        }
+        return true;
     }
 
-private:
+    constexpr int compose_borders(view_map first, view_map second) {
+        const border inner = first.border != none ? g.borders.data[first.border] : border{};
+        border edges = second.border != none ? g.borders.data[second.border] : border{};
+        shape hull = hull_of(g, second);
+        for (int a = 0; a < max_rank; ++a) {
+            if (inner.rule[a] == border_rule::inside) continue;
+            const int j = axis_running_along(second, a);
+            edges.rule[j] = inner.rule[a];
+            edges.start[j] = add(edges.start[j], add(inner.start[a], std::exchange(second.start[a], 0)));
+            if (inner.rule[a] == border_rule::fill) edges.fill = inner.fill;
+            hull.extent[j] = g.shapes.data[inner.hull].extent[a];
+        }
+        edges.hull = add_shape(hull);
+        return with_border(composed(first, second), edges);
+    }
+
+    /// Along an axis that repeats the source, only a literal makes a border.
+    constexpr int with_border(view_map map, border edges) {
+        shape hull = g.shapes.data[edges.hull];
+        bool any = false;
+        edges.hash = static_cast<std::uint64_t>(edges.fill);
+        for (int j = 0; j < hull.rank; ++j) {
+            if (map.axis[j] == none && edges.rule[j] != border_rule::fill) {
+                edges.rule[j] = border_rule::inside;
+                edges.start[j] = 0;
+                hull.extent[j] = g.shapes.data[map.shape].extent[j];
+            }
+            any = any || edges.rule[j] != border_rule::inside;
+            edges.hash = mix(mix(edges.hash, edges.start[j]), hull.extent[j]);
+        }
+        edges.hull = add_shape(hull);
+        map.border = any ? borders_.intern(g.borders, edges) : none;
+        return add_view(map);
+    }
+
     /// Whether a view runs through consecutive indices of its source's first axis.
     constexpr bool is_packed(const view_map& map) {
         const shape s = g.shapes.data[map.shape];
@@ -248,6 +349,7 @@ private:
     intern_index formulas_;
     intern_index shapes_;
     intern_index views_;
+    intern_index borders_;
 };
 
 }  // namespace weft::detail

@@ -47,6 +47,7 @@ struct graph {
     vector<port> ports;
     vector<shape> shapes;
     vector<view_map> views;
+    vector<border> borders;
     vector<formula> formulas;
     vector<named_dim_record> dims;
     vector<requirement> requirements;
@@ -59,9 +60,10 @@ struct graph {
     vector<char> letters;
     vector<fault> faults;  ///< the first fault, if any
 
-    using tables = table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views,
-                              &graph::formulas, &graph::dims, &graph::requirements, &graph::lists, &graph::calls,
-                              &graph::regions, &graph::enclosed, &graph::demand_lines, &graph::letters, &graph::faults>;
+    using tables =
+        table_list<&graph::nodes, &graph::roots, &graph::ports, &graph::shapes, &graph::views, &graph::borders,
+                   &graph::formulas, &graph::dims, &graph::requirements, &graph::lists, &graph::calls, &graph::regions,
+                   &graph::enclosed, &graph::demand_lines, &graph::letters, &graph::faults>;
 
     WEFT_INLINE constexpr std::string_view spelled(name_span name) const {
         return name.size == 0 ? "" : std::string_view(letters.data + name.first, static_cast<std::size_t>(name.size));
@@ -226,8 +228,18 @@ constexpr bool has_view_of_map(const graph& g) {
     return false;
 }
 
+WEFT_INLINE constexpr bool has_border(const graph& g, int view) {
+    return view != entire && g.views.data[view].border != none;
+}
+
+/// The shape of the indices that the affine map of a view takes.
+WEFT_INLINE constexpr const shape& hull_of(const graph& g, const view_map& map) {
+    return g.shapes.data[map.border == none ? map.shape : g.borders.data[map.border].hull];
+}
+
 /// Whether the starts and the steps of a view depend on no dim.
 constexpr bool is_static_view(const graph& g, int view) {
+    if (has_border(g, view)) return false;
     for (int a = 0; a < max_rank && view != entire; ++a)
         if (!is_constant(g.views.data[view].start[a]) || !is_constant(g.views.data[view].step[a])) return false;
     return true;

@@ -17,7 +17,7 @@ struct symbolic_run {
 constexpr symbolic_run symbolic_run_of(const graph& g, const view_map& map, int axis) {
     const linear_term start = as_linear(g.formulas.data, map.start[axis]);
     symbolic_run run{.known = true, .low = start, .high = start};
-    const shape& s = g.shapes.data[map.shape];
+    const shape& s = hull_of(g, map);
     for (int j = 0; j < s.rank; ++j) {
         if (map.axis[j] != axis) continue;
         if (!is_constant(map.step[j])) return {};
@@ -59,7 +59,8 @@ constexpr bool are_on_one_grid(const graph& g, int a, int b) {
     if (a == entire || b == entire) return a == b;
     const view_map& x = g.views.data[a];
     const view_map& y = g.views.data[b];
-    if (x.shape != y.shape || x.source != y.source || x.flat || y.flat) return false;
+    if (x.shape != y.shape || x.source != y.source || x.flat || y.flat || x.border != none || y.border != none)
+        return false;
     for (int j = g.shapes.data[x.shape].rank; j-- > 0;)
         if (x.axis[j] != y.axis[j] || x.step[j] != y.step[j]) return false;
     for (int axis = g.shapes.data[x.source].rank; axis-- > 0;) {
@@ -90,7 +91,7 @@ struct lattice {
 WEFT_PER_ISA WEFT_ONCE constexpr lattice lattice_of(const graph& g, int view, const std::int64_t* values) {
     const view_map& map = g.views.data[view];
     const shape& from = g.shapes.data[map.source];
-    const shape& to = g.shapes.data[map.shape];
+    const shape& to = hull_of(g, map);
     lattice box{.rank = from.rank};
     for (int a = 0; a < from.rank; ++a) {
         box.low[a] = map.flat ? 0 : value_of(map.start[a], values);

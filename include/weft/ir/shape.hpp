@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/core/element.hpp>
 #include <weft/core/extent.hpp>
 #include <weft/core/view.hpp>
 #include <weft/ir/term.hpp>
@@ -24,6 +25,26 @@ struct shape {
     constexpr bool operator==(const shape&) const = default;
 };
 
+/// What a view shows beyond the ends of an axis.
+enum class border_rule : unsigned char {
+    inside,  ///< it does not go beyond them
+    wrap,    ///< the other end
+    clamp,   ///< the nearest element
+    fill,    ///< a literal
+};
+
+/// How a view continues its hull, which is the part of the source that its affine map covers. Index `i` along an axis
+/// of the view is index `start + i` of the hull. Only a pointwise loop on the CPU can take such a view.
+struct border {
+    int hull = 0;  ///< its shape
+    border_rule rule[max_rank]{};
+    term start[max_rank]{};
+    bits fill = 0;
+    std::uint64_t hash = 0;
+
+    constexpr bool operator==(const border&) const = default;
+};
+
 /// An affine map from the indices of a result to those of a source: source index `a` is `start[a]` plus
 /// `step[j] * index[j]` for every result axis `j` with `axis[j] == a`.
 struct view_map {
@@ -33,6 +54,7 @@ struct view_map {
     int axis[max_rank]{};  ///< `none` where the result repeats the source
     term step[max_rank]{};
     term start[max_rank]{};
+    int border = none;  ///< if it has one, all the above maps the indices of its hull
     std::uint64_t hash = 0;
 
     constexpr bool operator==(const view_map&) const = default;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iterator>
+#include <weft/passes/graph/borders.hpp>
 #include <weft/passes/graph/multiply_adds.hpp>
 #include <weft/passes/graph/operation_passes.hpp>
 #include <weft/passes/graph/pointwise_scans.hpp>
@@ -85,7 +86,7 @@ inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
     stage<unroll_small_axes>,
     stage<simplify_components, mark_invariant_work, run_operation_passes<pass_stage::invariants_marked>,
           if_fusing<move_scalar_factors>, on_cpu<if_fusing<orient_pointwise_scans>>>,
-    stage<pin_rounding, if_fusing<sink_views>>,
+    stage<on_cpu<if_fusing<find_borders>>, pin_rounding, if_fusing<sink_views>>,
     stage<flatten_sums, pair_addends, if_fusing<fuse_multiply_adds>, if_fusing<recompute_cheap_values>>,
     stage<settle_ownership>,
     stage<hoist_invariant_work>,

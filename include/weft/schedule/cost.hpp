@@ -36,7 +36,8 @@ constexpr tile_space preferred_tiles(const schedule& plan, const step& each) {
 /// Whether a tile loop can call a kernel's body on rows where they lie. Only then is a tile of a few rows cheap.
 constexpr bool can_be_bound(const schedule& plan, const step& each) {
     const shape& domain = plan.shapes.data[each.shape];
-    if (!is_pointwise(each) || each.phase_count != 1 || domain.rank < 2 || domain.rank > 3) return false;
+    if (!is_pointwise(each) || each.phase_count != 1 || each.has_border || domain.rank < 2 || domain.rank > 3)
+        return false;
     const term columns = domain.extent[each.inner];
     return (each.inner == 0 || each.inner == domain.rank - 1) &&
            (!is_constant(columns) || columns >= target_of(plan).tiling.least_row_elements) &&

@@ -38,6 +38,7 @@ struct step {
     // Of a loop.
     unsigned reduced_axes = 0;  ///< a bit for each
     bool iterates = false;      ///< it is the whole body of a scan, and runs the iterations itself
+    bool has_border = false;    ///< the view of some access has one
     int interior = entire;      ///< a view of its result that it need not fill, if any
 
     // Of a product.

@@ -61,7 +61,14 @@ WEFT_PER_ISA constexpr std::int64_t row_offset_of(const schedule& plan, const st
                                                    : along == none || (along != buffer_axis && along >= axes - 1);
         if (!keeps_to_tile) return irregular;
     }
-    return map.start[buffer_axis];
+    if (map.border == none) return map.start[buffer_axis];
+    // Beyond an edge that is filled, a row touches nothing.
+    const border& edges = plan.borders.data[map.border];
+    for (int j = 0; j < axes - 1; ++j)
+        if (edges.rule[j] != border_rule::inside) return irregular;
+    const bool keeps_pace = edges.rule[own_axis] == border_rule::inside || edges.rule[own_axis] == border_rule::fill;
+    return keeps_pace && is_constant(edges.start[own_axis]) ? map.start[buffer_axis] + edges.start[own_axis]
+                                                            : irregular;
 }
 
 /// Whether two kernels have the same extents along the axes of which a tile has one index.

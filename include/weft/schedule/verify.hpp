@@ -86,6 +86,8 @@ private:
             const access& it = plan_.accesses.data[kernel.first_access + s];
             if (it.mode != no_mode && !supports(kernel, it.mode))
                 complain("a kernel gets a mode that it does not have");
+            if (plan_.borders.size > 0 && has_border(plan_, it.view) && !(kernel.has_border && is_pointwise(kernel)))
+                complain("a kernel cannot cross a border");
             if (it.kind != access_kind::memory) continue;
             const buffer& memory = plan_.buffers.data[it.source];
             if (it.type != memory.type) complain("an access has another type than its buffer");

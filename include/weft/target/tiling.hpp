@@ -39,6 +39,10 @@ struct tiling_tuning {
     /// The vectors of a scan along rows run across them, and only several vectors hide the latency of an iteration.
     std::int64_t scanned_rows = 16;
 
+    /// A loop with borders takes a short tile through all its cells, or at least so many rows, which fill the vectors
+    /// of the narrow ones.
+    std::int64_t bordered_rows = 32;
+
     /// A batch of smaller matrices is not taken one at a time, since starting a kernel would cost more than it saves.
     std::int64_t least_matrix_elements = 1024;
 
@@ -62,7 +66,7 @@ struct tiling_tuning {
         constexpr std::int64_t most = std::int64_t{1} << 40;  // so that no size in the workspace overflows
         for (const std::int64_t size :
              {least_buffer_bytes, tile_bytes, short_tile_bytes, least_tile_bytes, wide_vector_tile_bytes,
-              thread_tile_bytes, wide_product_rows, narrow_product_rows, narrow_columns, scanned_rows,
+              thread_tile_bytes, wide_product_rows, narrow_product_rows, narrow_columns, scanned_rows, bordered_rows,
               least_matrix_elements, least_row_elements})
             if (size < 0 || size > most) return false;
         return critical_stride > 0 && most_lag >= 0 && most_kernels >= 0 && lookahead >= 0;

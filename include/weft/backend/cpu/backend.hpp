@@ -3,6 +3,7 @@
 #include <utility>
 #include <weft/backend/cpu/gemm/product.hpp>
 #include <weft/backend/cpu/inlined_steps.hpp>
+#include <weft/backend/cpu/loop/bordered.hpp>
 #include <weft/backend/cpu/loop/cumsum.hpp>
 #include <weft/backend/cpu/loop/index_check.hpp>
 #include <weft/backend/cpu/loop/indexed.hpp>
@@ -23,6 +24,7 @@ enum class driving : unsigned char {
     nothing,
     pointwise_in_place,  ///< needs no strips
     pointwise,
+    bordered,
     iterated,
     reduction,
     product,
@@ -52,6 +54,7 @@ constexpr driver_key driver_key_of(const schedule& plan, const step& each) {
     switch (each.kind) {
     case step_kind::loop:
         if (each.iterates) return {.how = driving::iterated};
+        if (each.has_border) return {.how = driving::bordered};
         if (is_reduction(each)) return {.how = driving::reduction};
         return {.how = may_stage(plan, each) ? driving::pointwise : driving::pointwise_in_place};
     case step_kind::product: return typed(driving::product);
@@ -81,6 +84,7 @@ constexpr driver driver_of() {
     using T = element_t<Type>;
     if constexpr (How == driving::pointwise_in_place) return &run_pointwise<false>;
     else if constexpr (How == driving::pointwise) return &run_pointwise<true>;
+    else if constexpr (How == driving::bordered) return &run_bordered<>;
     else if constexpr (How == driving::iterated) return &run_iterated<>;
     else if constexpr (How == driving::reduction) return &run_reduction<>;
     else if constexpr (How == driving::product) return &run_product<T>;

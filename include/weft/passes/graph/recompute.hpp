@@ -81,7 +81,7 @@ private:
         if (!is_listed || copy_under(id, view) != none) return;
         self.first_copy = copies_.push({.view = view, .next = self.first_copy, .made = none});
         ++self.copies;
-        if (view != entire && (g.views.data[view].flat || repeats(view))) self.cost = most_ + 1;
+        if (view != entire && (g.views.data[view].flat || repeats(view) || fills(view))) self.cost = most_ + 1;
         if ((self.copies - 1) * self.cost > most_) self.cost = most_ + 1;
     }
 

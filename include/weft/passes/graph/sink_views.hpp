@@ -55,9 +55,11 @@ private:
                 facts_.data[id].anchored = true;
             if (kind != family::view) continue;
             facts& self = facts_.data[id];
-            self.anchored = self.anchored || facts_.data[n.operand[0]].anchored;
-            self.costly = facts_.data[n.operand[0]].costly;
-            any = any || (!self.anchored && g.nodes.data[n.operand[0]].kind == family::map);
+            const facts& source = facts_.data[n.operand[0]];
+            any = any || (!self.anchored && !source.anchored && g.nodes.data[n.operand[0]].kind == family::map);
+            // Only a view that repeats a value can share its kernel.
+            if (source.anchored && (repeats(n.view) || g.demand_lines.size > 0)) self.anchored = true;
+            self.costly = source.costly;
         }
         return any;
     }
@@ -97,7 +99,7 @@ private:
         const facts& f = facts_.data[id];
         if (view == entire || g.views.data[view].flat) return false;
         if (n.kind == family::view) return composes(n.view, view);
-        return n.kind == family::map && !f.anchored && !n.flags.invariant && !f.is_small_scalar &&
+        return n.kind == family::map && !f.anchored && !n.flags.invariant && !f.is_small_scalar && !fills(view) &&
                (!f.costly || !repeats(view));
     }
 

@@ -8,11 +8,11 @@
 namespace weft::detail {
 
 /// Whether a view is all of its source but a thin boundary.
-constexpr bool leaves_a_boundary(const schedule& plan, int view) {
+constexpr bool is_nearly_all(const schedule& plan, int view) {
     if (view == entire) return false;
     const view_map& map = plan.views.data[view];
     const shape &inside = plan.shapes.data[map.shape], &whole = plan.shapes.data[map.source];
-    bool thin = !map.flat && inside.rank == whole.rank && whole.rank > 1;
+    bool thin = !map.flat && map.border == none && inside.rank == whole.rank;
     for (int a = 0; a < whole.rank && thin; ++a) {
         const linear_term part = as_linear(plan.formulas.data, inside.extent[a]);
         const linear_term all = as_linear(plan.formulas.data, whole.extent[a]);
@@ -21,6 +21,11 @@ constexpr bool leaves_a_boundary(const schedule& plan, int view) {
                                : part.base == all.base);
     }
     return thin;
+}
+
+/// The ends of a vector are not worth a kernel of their own.
+constexpr bool leaves_a_boundary(const schedule& plan, int view) {
+    return is_nearly_all(plan, view) && plan.shapes.data[plan.views.data[view].shape].rank > 1;
 }
 
 /// Whether the write `n` has a copy for its base, of which it leaves a boundary. `uses` are those of the base.

@@ -47,7 +47,7 @@ private:
         int beneath = none;     ///< of a view: the new node that `made` shows
         bool in_port = false;   ///< it lives in a port's memory
         bool deferred = false;  ///< an update that waits for the end
-        bool copied = false;    ///< a flat view that gets a packed copy of its source
+        bool copied = false;    ///< a view that gets a packed copy of its source: it is flat, or that is a view
     };
 
     constexpr void find_port_chains() {
@@ -72,7 +72,8 @@ private:
             int when = facts_.data[id].deferred ? old.size : id;
             if (n.kind == family::view) {
                 facts& self = facts_.data[id];
-                if (g.views.data[n.view].flat)
+                if (old.data[n.operand[0]].kind == family::view) self.copied = true;
+                else if (g.views.data[n.view].flat)
                     self.copied = facts_.data[n.operand[0]].in_port || !needs_step(old.data[n.operand[0]].kind);
                 if (!self.copied) when = self.last_use;
             }
@@ -85,6 +86,13 @@ private:
 
     constexpr int copy_of(int id, source_line line, node_role cause) {
         return g.nodes.push(copy_node(g.nodes.data[id], id, cause, line));
+    }
+
+    constexpr bool is_bordered(int id) const { return g.borders.size > 0 && has_border(g, view_in_node(g, id)); }
+
+    /// Only loops can count as they go, or cross a border.
+    constexpr bool needs_loop(int id) const {
+        return g.nodes.data[beneath(g, id)].kind == family::iota || is_bordered(id);
     }
 
     /// The new node for an old one. A view is made where it is used, since its source may have been copied by then.
@@ -108,9 +116,9 @@ private:
         if (n.kind == family::uninitialized) return;
         change_operands(g, n, [&](int, int from) {
             const int fresh = old.data[from].kind == family::view ? current(from) : made.data[from];
-            // Only loops can count as they go.
             const bool needs_copy =
-                reads_memory(n.kind) && fresh != none && g.nodes.data[beneath(g, fresh)].kind == family::iota;
+                fresh != none &&
+                (reads_memory(n.kind) ? needs_loop(fresh) : n.kind == family::reduce && is_bordered(fresh));
             return needs_copy ? copy_of(fresh, n.where, node_role::needs_memory) : fresh;
         });
         made.data[id] = !is_mutation(n.kind) ? g.nodes.push(n) : emit_mutation(id, n);
@@ -183,7 +191,7 @@ private:
                 const int fresh = current(from);
                 const int source = beneath(g, fresh);
                 if (n.kind != family::scatter) return fresh;
-                if (g.nodes[source].kind == family::iota) return copy_of(fresh, n.where, node_role::needs_memory);
+                if (needs_loop(fresh)) return copy_of(fresh, n.where, node_role::needs_memory);
                 const bool is_scattered = source < g.ports.size && scattered[source] != 0;
                 return is_scattered ? copy_of(fresh, n.where, node_role::being_overwritten) : fresh;
             });

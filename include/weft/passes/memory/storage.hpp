@@ -100,7 +100,7 @@ private:
     constexpr void store_through_write(int id) {
         const int value = nodes_[id].operand[1];
         memory& its = memories_.data[value];
-        if (at_[value].group != at_[id].group || its.alias_of != none) return;
+        if (at_[value].group != at_[id].group || its.alias_of != none || has_border(g, nodes_[id].view)) return;
         const bool is_final = its.stored && memories_.data[id].is_root && !its.packed && its.newest == none;
         if (!is_final && has_loops(plan_.groups.data[at_[id].group].kind)) return;
         its.alias_of = at_[id].origin;
@@ -122,6 +122,7 @@ private:
         for (int m = kernel.first_member, end = m + kernel.member_count; m < end; ++m) {
             const int id = plan_.members.data[m];
             const bool is_write = nodes_[id].kind == family::insert_slice;
+            if (is_write && has_border(g, nodes_[id].view)) continue;
             if (!is_write && (!memories_.data[id].stored || memories_.data[id].stored_by_write)) continue;
             const int value = is_write ? nodes_[id].operand[1] : id;
             if (memories_.data[id].is_shared || (demanding_only && !is_demanding(nodes_[value]))) continue;

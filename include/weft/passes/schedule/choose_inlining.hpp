@@ -22,7 +22,7 @@ public:
         for (const step& each : plan_.steps) kernels += is_kernel(plan_, each) && !is_hoisted(plan_, each) ? 1 : 0;
         const bool is_short = kernels <= how_.machine.loop.inlined_run_time_kernels;
         for (step& each : plan_.steps) {
-            if (each.phase_count == 0 || each.iterates || plan_.shapes.data[each.shape].rank > 2 ||
+            if (each.phase_count == 0 || each.iterates || each.has_border || plan_.shapes.data[each.shape].rank > 2 ||
                 is_hoisted(plan_, each))
                 continue;
             if (has_static_extents(each)) inline_always(each);

@@ -117,6 +117,7 @@ private:
                 place(source, false);
             else absorb(n, own, source);
         }
+        if (g.borders.size > 0) note_borders(id, own);
         const bool before_gate = next_before_gate_ < before_gate_.size && before_gate_.data[next_before_gate_] == id;
         switch (kind) {
         case family::map: visit_map(id, own); break;
@@ -143,6 +144,22 @@ private:
         ++next_before_gate_;
         plan_.groups[at_[id].group].before_gate = true;
         gate_ = greater_of(gate_, at_[id].group + 1);
+    }
+
+    /// A kernel with a border is a pointwise loop, so a reduction or a product on the same subgraph gets another.
+    constexpr void note_borders(int id, subtree& own) {
+        const node& n = nodes_[id];
+        bool any = n.kind == family::insert_slice && has_border(g, n.view);
+        for (int k = first_read(n.kind); k < n.arity; ++k) {
+            const int from = operand_of(g, n, k);
+            if (n.kind == family::reduce && facts_.data[from].has_border) force(from);
+            any = any || has_border(g, view_in_node(g, from)) || (waits(from) && facts_.data[from].has_border);
+        }
+        facts_.data[id].has_border = any;
+        if (!any) return;
+        for (int k = first_read(n.kind); k < n.arity; ++k)
+            if (const int from = operand_of(g, n, k); facts_.data[from].product != none) force(from);
+        own.product = none;
     }
 
     constexpr void note_read(int id, int k, int from) {
@@ -276,7 +293,7 @@ private:
         const int index = at_[value].group;
         if (index == none || index < greater_of(facts_.data[id].earliest, open_)) return false;
         const step_kind kind = plan_.groups.data[index].kind;
-        return !has_loops(kind) && kind != step_kind::call && readers_of(value) == 1;
+        return !has_loops(kind) && kind != step_kind::call && readers_of(value) == 1 && !facts_.data[id].has_border;
     }
 
     constexpr void note_write(int id, int part) {

@@ -44,7 +44,8 @@ protected:
         int ready = none;        ///< of a version: the last group that contributes to it
         int accumulator = none;  ///< of an addend that `must` be added: what to
         int stamp = 0;
-        bool watched = false;  ///< its memory gets overwritten, so its reads count
+        bool watched = false;     ///< its memory gets overwritten, so its reads count
+        bool has_border = false;  ///< some view in its subgraph may have one
     };
 
     constexpr bool waits(int id) const { return facts_.data[id].weight > 0; }
@@ -81,6 +82,7 @@ protected:
         int depth = 0;       ///< of its inputs in that group
         int weight = 0;
         bool has_product = false;
+        bool has_border = false;
     };
 
     /// Fills `subgraph_` with `root` and all that waits beneath it, and stamps those nodes.
@@ -113,7 +115,8 @@ protected:
     constexpr void place(int root, bool insist) {
         const node& n = nodes_[root];
         const family kind = n.kind;
-        const needs all = collect(root);
+        needs all = collect(root);
+        all.has_border = facts_.data[root].has_border;
         const int shape_index = nodes_[kind == family::reduce         ? n.operand[0]
                                        : kind == family::insert_slice ? n.operand[1]
                                                                       : root]
@@ -122,6 +125,7 @@ protected:
         if (index == none) index = open_group(all.has_product ? step_kind::product : step_kind::loop, shape_index);
         group& chosen = plan_.groups.data[index];
         chosen.weight += all.weight;
+        if (all.has_border) chosen.has_border = true;
         const int depth = index == all.related ? all.depth : 0;
         for (int i = 0; i < all.size; ++i) {
             const int id = subgraph_.data[i];
@@ -189,6 +193,9 @@ private:
         const group& candidate = plan_.groups.data[index];
         if (!has_loops(candidate.kind) ||
             (candidate.weight + all.weight > kernel_weight_ && all.weight > limits_.negligible_weight))
+            return false;
+        if (all.has_border ? candidate.kind != step_kind::loop || candidate.reduced != 0
+                           : candidate.has_border && root.kind == family::reduce)
             return false;
         if (root.kind != family::reduce) return shape_index == candidate.shape || shape_index == candidate.kept_shape;
         // Each reduction of a chain adds two phases, and the stores take up to three.

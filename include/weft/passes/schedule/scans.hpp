@@ -65,6 +65,7 @@ constexpr scan_list find_scans(const schedule& plan) {
 constexpr void share_geometry(graph& to, const graph& from) {
     to.shapes = from.shapes;
     to.views = from.views;
+    to.borders = from.borders;
     to.formulas = from.formulas;
     to.dims = from.dims;
     to.requirements = from.requirements;

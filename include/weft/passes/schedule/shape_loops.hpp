@@ -175,7 +175,8 @@ private:
             return false;
         const view_map& x = plan_.views.data[a.view];
         const view_map& y = plan_.views.data[b.view];
-        return x.flat == y.flat && x.axis[inner] == y.axis[inner] && x.step[inner] == y.step[inner];
+        return x.border == none && y.border == none && x.flat == y.flat && x.axis[inner] == y.axis[inner] &&
+               x.step[inner] == y.step[inner];
     }
 
     /// In a kernel that iterates, what does not move from one iteration to the next is held in registers.

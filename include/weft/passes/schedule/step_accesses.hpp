@@ -40,6 +40,9 @@ protected:
         step_.group = index_;
         step_.phase_count = plan_.phases.size - step_.first_phase;
         step_.access_count = plan_.accesses.size - step_.first_access;
+        for (int s = step_.first_access; g.borders.size > 0 && s < plan_.accesses.size; ++s)
+            if (has_border(g, plan_.accesses.data[s].view)) step_.has_border = true;
+        if (step_.has_border) step_.interior = entire;
         plan_.steps.push(step_);
     }
 

@@ -24,8 +24,9 @@ public:
         if (has_streamed_) fence_non_temporal();
     }
 
-    /// Lays the loops out for boxes of `size`, which is not empty. The accesses have been located.
-    void prepare(const context& run, const step& owner, const phase& loop, const box& size) {
+    /// Lays the loops out for boxes of `size`, which is not empty. The accesses have been located, and so many
+    /// `boxes` make up the part of the step that the driver was given.
+    void prepare(const context& run, const step& owner, const phase& loop, const box& size, std::int64_t boxes = 1) {
         const schedule& plan = *run.call.plan;
         const target_record& machine = target_of(plan);
         accesses_ = plan.accesses.data + loop.first_access;
@@ -39,7 +40,8 @@ public:
         const bool streams =
             staged_ == 0 && plan.bodies[loop.body].loop.may_stream && could_stream(plan, owner, loop) &&
             count_[0] >= machine.loop.aligned_row && !reads_result() &&
-            exceeds_cache(machine, (is_reduction(owner) ? run.domain_of(owner) : size).elements() * run.siblings);
+            exceeds_cache(machine,
+                          (is_reduction(owner) ? run.domain_of(owner) : size).elements() * boxes * run.siblings);
         has_streamed_ = has_streamed_ || streams;
         for (int s = 0; s < access_count_; ++s)
             cursors_[s] = {.at = 0,

@@ -95,7 +95,7 @@ private:
         const box whole(run_.call, plan_.buffers[it.buffer].shape);
         const box domain(run_.call, each.shape);
         const view_map* map = use.view == entire ? nullptr : &plan_.views[use.view];
-        if (map != nullptr && map->flat) return false;
+        if (map != nullptr && (map->flat || map->border != none)) return false;
         for (int a = 0; a < whole.rank; ++a) {
             if (it.margins.margin[a] == 0) continue;
             const std::int64_t start = map != nullptr ? run_.call.value(map->start[a]) : 0;
