@@ -57,6 +57,15 @@ private:
         if (has_index) detail::plain::write(detail::element_type::i64, index, state.field[1]);
     }
 
+    [[nodiscard]] detail::bits look_up(const detail::instruction& line, std::int64_t index, std::int64_t column,
+                                       std::int64_t row) const {
+        const auto& bounds = *detail::pointer_to<detail::index_bounds>(accesses_[line.access + 1].at);
+        if (index < 0 || index >= bounds.choices) return detail::simd::report_index(bounds, index), 0;
+        const bool moves = line.reach == detail::addressing::strided;
+        return detail::plain::read(line.type,
+                                   at(line.access, line.type, moves ? column : 0, row) + index * bounds.stride);
+    }
+
     void run_rows(std::int64_t columns, std::int64_t rows) const {
         std::vector<detail::bits> values(lines_.size());
         for (std::int64_t i = 0; i < rows * columns; ++i)
@@ -71,6 +80,7 @@ private:
         switch (line.act) {
         case detail::action::literal: return line.literal;
         case detail::action::load: return detail::plain::read(line.type, at(line.access, line.type, column, row));
+        case detail::action::gather: return look_up(line, operand(0), column, row);
         case detail::action::reduce: return accumulate(line, column, row, operand(0), operand(1)), 0;
         case detail::action::apply:
             if (line.code == opcode::cast)

@@ -9,13 +9,24 @@ namespace weft::detail::inline WEFT_ISA {
 /// Stands for an axis that a loop lacks. Every stride along it is 0.
 inline constexpr int no_axis = max_rank;
 
+/// What a gather in a loop needs to know of its index.
+struct index_bounds {
+    std::int64_t choices;
+    std::int64_t stride;  ///< of the table, in bytes
+    frame* call;
+    const source_line* where;
+};
+
 /// One access during a step. The "address" of an iota is its value, and its strides count in ones.
 struct location {
     address origin;
     std::int64_t stride[max_rank + 1];
-    address at;                             ///< in a `simd::nest`: where the current plane starts
-    std::int64_t staged;                    ///< likewise: the offset of its strip, or `none` if it needs none
-    alignas(bits) char held[sizeof(bits)];  ///< the value of a constant or an extent
+    address at;           ///< in a `simd::nest`: where the current plane starts
+    std::int64_t staged;  ///< likewise: the offset of its strip, or `none` if it needs none
+    union {
+        alignas(bits) char held[sizeof(bits)];  ///< the value of a constant or an extent
+        index_bounds bounds;
+    };
 };
 
 /// Moves `where` from a tensor to a view of it.
@@ -56,7 +67,7 @@ WEFT_INLINE void locate_value(bits value, location& where) {
 
 /// Slots and products are left to the driver, which owns their memory.
 inline void locate(const frame& call, const access& it, location& where) {
-    if (it.kind == access_kind::memory) return locate_in(call, call.buffers[it.source], it.view, where);
+    if (has_buffer(it.kind)) return locate_in(call, call.buffers[it.source], it.view, where);
     for (int a = 0; a <= max_rank; ++a) where.stride[a] = 0;
     where.origin = 0;
     if (it.kind == access_kind::iota) {
@@ -65,6 +76,24 @@ inline void locate(const frame& call, const access& it, location& where) {
     } else if (it.kind == access_kind::constant || it.kind == access_kind::extent) {
         locate_value(immediate_of(call, it), where);
     }
+}
+
+/// Puts `where` at the bounds of an access of that kind, which it holds itself.
+inline void locate_bounds(frame& call, const access& it, location& where) {
+    const lookup& index = call.plan->lookups[static_cast<int>(it.value)];
+    locate(call, it, where);
+    const std::int64_t stride = index.axis == none ? 0 : where.stride[index.axis];
+    locate_value(0, where);
+    where.bounds = {.choices = greater_of<std::int64_t>(call.value(index.choices), 0),
+                    .stride = stride,
+                    .call = &call,
+                    .where = &index.where};
+}
+
+/// An index of a type for which `is_index_type` holds.
+WEFT_INLINE std::int64_t read_index(element_type type, address at) {
+    if (type == element_type::i64) return *pointer_to<std::int64_t>(at);
+    return type == element_type::i32 ? *pointer_to<std::int32_t>(at) : *pointer_to<std::uint8_t>(at);
 }
 
 /// The extents of a shape. Those of the axes that it lacks are 1.

@@ -23,6 +23,9 @@ enum class gain : unsigned {
     double_buffering = 1U << 16,  ///< a stencil in a scan alternates between two buffers, and copies nothing back
     borders = 1U << 17,        ///< a loop reads or writes through `roll`, `pad` or ghost cells, which so copy nothing
     inner_gathers = 1U << 18,  ///< a loop gathers single elements itself, on indices that stay in registers
+    instruction_order = 1U << 19,  ///< a long loop body computes one result after the other, and so spills less
+    skipping =
+        1U << 20,  ///< a loop skips the slow arm of a `where` for the vectors that a mask or a triangle rules out
 };
 
 }  // namespace weft

@@ -87,12 +87,13 @@ private:
         if (reader.kind == family::insert_slice)
             return "it waits for its assignment at " + figures_.lines_of({each.reader}) + ": " +
                    why_deferred(each.reader);
-        if (reads_memory(reader.kind)) return reader_of(each) + " takes its operands from memory";
+        if (reads_memory(reader, reader.operand[0] == each.operand ? 0 : 1))
+            return reader_of(each) + " takes its operands from memory";
         if (plan_.nodes[each.operand].kind == family::view) return reader_of(each) + " reads it through a view";
         if (n.kind == family::result && reader.kind == family::map && reader.code == opcode::add)
             return name_of_node(id) + why_not_added(n, reader.operand[reader.operand[0] == id ? 1 : 0]) +
                    reader_of(each);
-        if (needs_step(n.kind) && !is_fusible(n.kind))
+        if (needs_step(n.kind) && !is_fusible(n))
             return name_of_node(id) + " stores its result in memory, for " + reader_of(each);
         return "";
     }

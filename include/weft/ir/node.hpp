@@ -40,6 +40,9 @@ enum class node_role : unsigned char {
     /// A sum (accumulator, result), where the result's call may add straight into the accumulator.
     accumulates,
 
+    /// A gather that is a load in a loop. It takes its index from a register, and can leave its result in one.
+    in_loop,
+
     // Why the planner has made a copy.
     needs_packing,      ///< a flat view needs contiguous elements
     needs_memory,       ///< a kernel cannot generate a constant or an index
@@ -257,6 +260,14 @@ constexpr node scatter_node(element_type type, int shape_index, int base, int vi
             .view = view,
             .payload = indexed_axes,
             .where = where};
+}
+
+/// Whether a node can share a kernel with its readers.
+WEFT_INLINE constexpr bool is_fusible(const node& n) { return is_fusible(n.kind) || n.role == node_role::in_loop; }
+
+/// Whether a node needs its operand `k` in memory.
+WEFT_INLINE constexpr bool reads_memory(const node& n, int k) {
+    return reads_memory(n.kind) && (k == 0 || n.role != node_role::in_loop);
 }
 
 constexpr bool is_placeholder(const node& n) { return n.role == node_role::placeholder; }

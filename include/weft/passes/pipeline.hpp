@@ -2,6 +2,7 @@
 
 #include <iterator>
 #include <weft/passes/graph/borders.hpp>
+#include <weft/passes/graph/indices.hpp>
 #include <weft/passes/graph/multiply_adds.hpp>
 #include <weft/passes/graph/operation_passes.hpp>
 #include <weft/passes/graph/pointwise_scans.hpp>
@@ -26,6 +27,7 @@
 #include <weft/passes/schedule/fuse.hpp>
 #include <weft/passes/schedule/inner_scans.hpp>
 #include <weft/passes/schedule/lower.hpp>
+#include <weft/passes/schedule/order_instructions.hpp>
 #include <weft/passes/schedule/shape_loops.hpp>
 #include <weft/passes/schedule/tiling.hpp>
 #include <weft/schedule/verify.hpp>
@@ -86,13 +88,13 @@ inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
     stage<unroll_small_axes>,
     stage<simplify_components, mark_invariant_work, run_operation_passes<pass_stage::invariants_marked>,
           if_fusing<move_scalar_factors>, on_cpu<if_fusing<orient_pointwise_scans>>>,
-    stage<on_cpu<if_fusing<find_borders>>, pin_rounding, if_fusing<sink_views>>,
+    stage<on_cpu<if_fusing<find_borders>>, on_cpu<if_fusing<simplify_indices>>, pin_rounding, if_fusing<sink_views>>,
     stage<flatten_sums, pair_addends, if_fusing<fuse_multiply_adds>, if_fusing<recompute_cheap_values>>,
     stage<settle_ownership>,
     stage<hoist_invariant_work>,
     stage<fuse>,
     stage<assign_storage, place_addends, check_demands>,
-    stage<lower>,
+    stage<lower, on_cpu<order_instructions>>,
     stage<on_cpu<move_scan_into_kernel>, shape_loops, record_gains, sequence_steps, branch_on_stale_cache,
           cache_invariant_work>,
     stage<on_cpu<cache_packed_panels>, on_cpu<choose_inlining>, on_cpu<if_fusing<tile_kernels>>, place_gate>,

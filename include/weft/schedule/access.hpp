@@ -11,6 +11,20 @@ enum class access_kind : unsigned char {
     iota,      ///< `view` of 0, 1, 2, ...
     slot,      ///< strip `source` on the stack, with one element for each result of the step's reductions
     product,   ///< the tile of a product that was just computed
+    table,   ///< `view` of buffer `source`, which a gather in a loop moves by its index. The next access is its bounds.
+    bounds,  ///< of entry `value` of the plan's lookups, for the whole table, which is `view` of buffer `source`
+};
+
+/// Whether an access names a buffer.
+WEFT_INLINE constexpr bool has_buffer(access_kind kind) {
+    return kind == access_kind::memory || kind == access_kind::table || kind == access_kind::bounds;
+}
+
+/// The index of a gather in a loop.
+struct lookup {
+    int axis = none;   ///< of the table
+    term choices = 0;  ///< the valid indices are 0 to `choices - 1`
+    source_line where{};
 };
 
 /// Whether the driver owns the memory of an access, which then starts anew in each tile.

@@ -4,7 +4,7 @@
 
 namespace weft::detail {
 
-enum class action : unsigned char { load, literal, apply, store, reduce };
+enum class action : unsigned char { load, gather, literal, apply, store, reduce };
 
 /// How a load or a store reaches the elements of a vector.
 enum class addressing : unsigned char {
@@ -27,10 +27,12 @@ struct instruction {
     const operation* op;
     int arity;
     int operand[max_map_operands];
-    int access;        ///< of a load, a store or a reduction. That of `argmax` has the indices in the next one.
+    int access;        ///< unless it is a literal or applies. `argmax` and a gather take the next one too.
     int narrow_terms;  ///< of a sum: its terms before they were widened, if it may add a few of those pairwise
     int stride_from;   ///< of one that is not contiguous: the first access that has the same stride in every call
-    int home;  ///< of one that is `held`: the first instruction with the same elements, whose register they share
+    int home;   ///< of one that is `held`: the first instruction with the same elements, whose register they share
+    int guard;  ///< of a slow operation: a mask that tells which lanes need it, or `none`
+    bool is_due_if_set;  ///< those are the lanes in which the mask is set, and else the others
     bits literal;
 
     /// One without operands, access or operation.
@@ -49,6 +51,8 @@ struct instruction {
                 .narrow_terms = none,
                 .stride_from = none,
                 .home = none,
+                .guard = none,
+                .is_due_if_set = false,
                 .literal = 0};
     }
 };

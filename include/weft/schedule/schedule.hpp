@@ -31,13 +31,14 @@ struct schedule : graph {
     vector<step> steps;  ///< in the order of the tree
     vector<phase> phases;
     vector<access> accesses;
+    vector<lookup> lookups;
     vector<body> bodies;
     vector<instruction> instructions;
 
     using tables = graph::tables::with<&schedule::targets, &schedule::operations, &schedule::placements,
                                        &schedule::groups, &schedule::members, &schedule::buffers, &schedule::stacking,
                                        &schedule::statements, &schedule::steps, &schedule::phases, &schedule::accesses,
-                                       &schedule::bodies, &schedule::instructions>;
+                                       &schedule::lookups, &schedule::bodies, &schedule::instructions>;
 };
 
 WEFT_INLINE constexpr const target_record& target_of(const schedule& plan) { return plan.targets.data[0]; }
@@ -89,7 +90,7 @@ WEFT_INLINE constexpr int nested_axis(int inner, int rank, int depth) {
 /// Whether a kernel reads indices, which may turn out to be bad.
 constexpr bool reads_indices(const schedule& plan) {
     for (const step& each : plan.steps)
-        if (is_indexed(each)) return true;
+        if (is_indexed(each) || each.gathers) return true;
     for (const node& n : plan.nodes)  // `reference` keeps these instead
         if (reads_indices(plan, n)) return true;
     return false;

@@ -39,6 +39,7 @@ struct step {
     unsigned reduced_axes = 0;  ///< a bit for each
     bool iterates = false;      ///< it is the whole body of a scan, and runs the iterations itself
     bool has_border = false;    ///< the view of some access has one
+    bool gathers = false;       ///< some access is a table
     int interior = entire;      ///< a view of its result that it need not fill, if any
 
     // Of a product.

@@ -196,8 +196,8 @@ private:
             const int w = newest.data[it.source];
             if (w == none || log_.writes.data[w].step <= value.step) continue;
             const auto clobbers = [&](const write& later) {
-                return changes_memory(later) &&
-                       (later.step < index || later.view != it.view || !yields_to(kernel, s, later.mode));
+                return changes_memory(later) && (later.step < index || later.view != it.view ||
+                                                 (it.at_random && kernel.gathers) || !yields_to(kernel, s, later.mode));
             };
             if (log_.any_touches(it.view, w, value.step, clobbers))
                 complain("a value is read after it was overwritten");

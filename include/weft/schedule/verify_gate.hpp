@@ -21,13 +21,16 @@ public:
         bool indexes = false;
         for (int index = 0; index < plan_.steps.size; ++index) {
             const step& each = plan_.steps.data[index];
-            const node& first = leading_node(plan_, each);
             writes = writes || writes_state(plan_, each);
-            indexes = indexes || reads_indices(plan_, first);
             if (index < gate_ && !follow_writes(each)) return "state is changed before the gate";
-            if (index < gate_ && is_indexed(first)) note_checks(first);
-            if (gate_ != none && index >= gate_ && reads_indices(plan_, first) && !is_checked(first))
-                return "an index is not checked before the gate";
+            const group& own = plan_.groups.data[each.group];
+            for (int m = 0; m < (each.gathers ? own.member_count : 1); ++m) {
+                const node& n = plan_.nodes.data[plan_.members.data[own.first_member + m]];
+                if (!reads_indices(plan_, n)) continue;
+                indexes = true;
+                if (index < gate_ && is_indexed(n)) note_checks(n);
+                if (gate_ != none && index >= gate_ && !is_checked(n)) return "an index is not checked before the gate";
+            }
         }
         if (pending_ > 0) return "state is changed before the gate";
         return gate_ == none && writes && indexes ? "state and indices have no gate between them" : "";

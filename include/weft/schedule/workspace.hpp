@@ -61,7 +61,7 @@ struct workspace_layout {
 inline constexpr std::int64_t slot_bytes = 32768;
 
 /// Above their scratch, threads each have this much for every access of a step.
-inline constexpr std::int64_t access_record_bytes = 128;
+inline constexpr std::int64_t access_record_bytes = 192;
 
 WEFT_PER_ISA constexpr int most_accesses(const schedule& plan) {
     int most = 1;

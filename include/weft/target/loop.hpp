@@ -24,6 +24,10 @@ struct loop_tuning {
     int unrolled_cost = 180;
     /// Beyond this a body calls its functions, which runs as fast as inlining them and compiles far faster.
     int inlined_functions_cost = 280;
+    /// A branch around the slow operations of an arm of `where` pays if they cost this much: a root and a division.
+    int skipped_cost = 8;
+    /// A body with more values live at once than this is reordered. Two interleaved vectors of each fill 16 registers.
+    int live_values = 7;
     /// The instructions of a plan that are unrolled, from its shortest body up. A thousand take seconds to compile.
     int unrolled_instructions = 768;
 

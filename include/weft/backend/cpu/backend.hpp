@@ -146,8 +146,8 @@ __attribute__((noinline)) void run_steps(frame& call, std::integer_sequence<int,
 /// What a program runs on, unless an option says otherwise.
 struct backend {
     /// What has to be kept of a plan, beyond what every call needs.
-    using tables = table_list<&graph::enclosed, &schedule::phases, &schedule::accesses, &schedule::bodies,
-                              &schedule::instructions>;
+    using tables = table_list<&graph::enclosed, &schedule::phases, &schedule::accesses, &schedule::lookups,
+                              &schedule::bodies, &schedule::instructions>;
 
     /// Returns false, having done nothing, if the call needs `run`. The compiler keeps this frame in registers.
     template <const schedule& Plan>

@@ -22,8 +22,8 @@ public:
         for (const step& each : plan_.steps) kernels += is_kernel(plan_, each) && !is_hoisted(plan_, each) ? 1 : 0;
         const bool is_short = kernels <= how_.machine.loop.inlined_run_time_kernels;
         for (step& each : plan_.steps) {
-            if (each.phase_count == 0 || each.iterates || each.has_border || plan_.shapes.data[each.shape].rank > 2 ||
-                is_hoisted(plan_, each))
+            if (each.phase_count == 0 || each.iterates || each.has_border || each.gathers ||
+                plan_.shapes.data[each.shape].rank > 2 || is_hoisted(plan_, each))
                 continue;
             if (has_static_extents(each)) inline_always(each);
             else if (is_short && can_inline(each)) inline_if_small(each);

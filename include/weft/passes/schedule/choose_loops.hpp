@@ -31,7 +31,7 @@ struct body_survey {
                 (line.carrier == element_type::boolean || size_of(line.carrier) > lane_bytes))
                 is_vectorized = false;
             has_wide = has_wide || size_of(line.carrier) == 8;
-            has_strides = has_strides || line.reach != addressing::contiguous;
+            has_strides = has_strides || line.reach != addressing::contiguous || line.act == action::gather;
             has_user_body = has_user_body || line.code == opcode::user;
             has_long_chains = has_long_chains || (line.act == action::apply && !line.uniform && line.op->interleaves);
             if (line.act == action::store || line.act == action::reduce) ++results;

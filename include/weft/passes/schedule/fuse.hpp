@@ -49,6 +49,7 @@ private:
     constexpr void survey() {
         for (int id = 0; id < g.nodes.size; ++id) {
             const bool is_version = is_mutation(nodes_[id].kind);
+            if (nodes_[id].role == node_role::in_loop) has_special_loads_ = true;
             at_[id].origin = is_version ? at_[nodes_[id].operand[0]].origin : id;
             if (is_version) facts_.data[id].watched = facts_.data[nodes_[id].operand[0]].watched = true;
         }
@@ -113,11 +114,12 @@ private:
             const int source = is_view ? nodes_[from].operand[0] : from;
             if (facts_.data[source].watched) note_read(id, k, from);
             if (facts_.data[source].weight == 0) ++own.weight;
-            else if (is_view || reads_memory(kind) || (may_split_ && kind != family::insert_slice && needs_store(from)))
+            else if (is_view || (reads_memory(kind) && reads_memory(n, k)) ||
+                     (may_split_ && kind != family::insert_slice && needs_store(from)))
                 place(source, false);
             else absorb(n, own, source);
         }
-        if (g.borders.size > 0) note_borders(id, own);
+        if (has_special_loads_) note_special_loads(id, own);
         const bool before_gate = next_before_gate_ < before_gate_.size && before_gate_.data[next_before_gate_] == id;
         switch (kind) {
         case family::map: visit_map(id, own); break;
@@ -130,7 +132,7 @@ private:
         case family::call: visit_call(id); break;
         case family::result: at_[id].group = at_[n.operand[0]].group; break;
         case family::cumsum: at_[id].group = open_group(step_kind::cumsum, n.shape); break;
-        case family::gather: at_[id].group = open_group(step_kind::gather, n.shape); break;
+        case family::gather: visit_gather(id, own, before_gate); break;
         case family::scatter: visit_scatter(id); break;
         // These need no step.
         case family::port:
@@ -146,17 +148,21 @@ private:
         gate_ = greater_of(gate_, at_[id].group + 1);
     }
 
-    /// A kernel with a border is a pointwise loop, so a reduction or a product on the same subgraph gets another.
-    constexpr void note_borders(int id, subtree& own) {
+    /// The epilogue of a product takes neither a border nor a gather, and a reduction takes no border. So a subgraph
+    /// with both is cut.
+    constexpr void note_special_loads(int id, subtree& own) {
         const node& n = nodes_[id];
-        bool any = n.kind == family::insert_slice && has_border(g, n.view);
+        facts& self = facts_.data[id];
+        self.has_border = n.kind == family::insert_slice && has_border(g, n.view);
+        self.gathers = n.role == node_role::in_loop;
         for (int k = first_read(n.kind); k < n.arity; ++k) {
             const int from = operand_of(g, n, k);
             if (n.kind == family::reduce && facts_.data[from].has_border) force(from);
-            any = any || has_border(g, view_in_node(g, from)) || (waits(from) && facts_.data[from].has_border);
+            if (has_border(g, view_in_node(g, from)) || (waits(from) && facts_.data[from].has_border))
+                self.has_border = true;
+            if (waits(from) && facts_.data[from].gathers) self.gathers = true;
         }
-        facts_.data[id].has_border = any;
-        if (!any) return;
+        if (!self.has_border && !self.gathers) return;
         for (int k = first_read(n.kind); k < n.arity; ++k)
             if (const int from = operand_of(g, n, k); facts_.data[from].product != none) force(from);
         own.product = none;
@@ -164,8 +170,7 @@ private:
 
     constexpr void note_read(int id, int k, int from) {
         const int part = hazards_.part(at_[beneath(g, from)].origin, view_in_node(g, from));
-        const bool in_step =
-            !reads_memory(nodes_[id].kind) || reads_in_step(g, id, k) || starts_carry(g, nodes_[id], k);
+        const bool in_step = !reads_memory(nodes_[id], k) || reads_in_step(g, id, k) || starts_carry(g, nodes_[id], k);
         hazards_.add_use(part, {.node = id, .in_step = in_step});
     }
 
@@ -243,6 +248,16 @@ private:
         at_[id].group = open_group(step_kind::call, n.shape);
     }
 
+    /// The gate cannot wait for a gather that checks its indices.
+    constexpr void visit_gather(int id, const subtree& own, bool before_gate) {
+        if (nodes_[id].role != node_role::in_loop) {
+            at_[id].group = open_group(step_kind::gather, nodes_[id].shape);
+            return;
+        }
+        facts_.data[id].weight = own.weight;
+        if (before_gate) place(id, false);
+    }
+
     constexpr void visit_scatter(int id) {
         const int part = hazards_.part(at_[id].origin, entire);
         force(nodes_[id].operand[0]);
@@ -317,7 +332,8 @@ private:
     hazard_table hazards_;
     const vector<int>& before_gate_;
     int next_before_gate_ = 0;
-    const bool may_split_;  ///< `needs_store` may hold
+    const bool may_split_;                         ///< `needs_store` may hold
+    bool has_special_loads_ = g.borders.size > 0;  ///< borders, or gathers in loops
     vector<int> readers_;
     int gate_ = 0;  ///< the first group that may change state for good
 };

@@ -46,6 +46,7 @@ protected:
         int stamp = 0;
         bool watched = false;     ///< its memory gets overwritten, so its reads count
         bool has_border = false;  ///< some view in its subgraph may have one
+        bool gathers = false;     ///< its subgraph may have a gather
     };
 
     constexpr bool waits(int id) const { return facts_.data[id].weight > 0; }
@@ -83,6 +84,7 @@ protected:
         int weight = 0;
         bool has_product = false;
         bool has_border = false;
+        bool gathers = false;
     };
 
     /// Fills `subgraph_` with `root` and all that waits beneath it, and stamps those nodes.
@@ -101,7 +103,7 @@ protected:
             for (int k = kind == family::insert_slice ? 1 : 0, arity = n.arity; k < arity; ++k) {
                 const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k);
                 if (facts_.data[from].weight == 0) {
-                    add_input(all, kind, from);
+                    add_input(all, kind, from, kind == family::contract || (kind == family::gather && k == 0));
                 } else if (facts_.data[from].stamp != stamp) {
                     facts_.data[from].stamp = stamp;
                     subgraph_.data[all.size++] = from;
@@ -117,6 +119,7 @@ protected:
         const family kind = n.kind;
         needs all = collect(root);
         all.has_border = facts_.data[root].has_border;
+        all.gathers = facts_.data[root].gathers;
         const int shape_index = nodes_[kind == family::reduce         ? n.operand[0]
                                        : kind == family::insert_slice ? n.operand[1]
                                                                       : root]
@@ -171,7 +174,7 @@ protected:
 
 private:
     /// A node of the kind `reader` in the subgraph reads `from`, which lies outside it.
-    constexpr void add_input(needs& all, family reader, int from) const {
+    constexpr void add_input(needs& all, family reader, int from, bool needs_memory) const {
         const family shown = nodes_[from].kind;
         if (shown == family::constant) return;
         ++all.weight;
@@ -179,7 +182,7 @@ private:
         const family kind = shown == family::view ? nodes_[source].kind : shown;
         const int index = is_mutation(kind) ? facts_.data[source].ready : at_[source].group;
         if (index < all.earliest) return;
-        const bool in_register = is_fusible(kind) && reader != family::contract &&
+        const bool in_register = is_fusible(nodes_[source]) && !needs_memory &&
                                  (shown != family::view || nodes_[from].view == plan_.groups.data[index].spread) &&
                                  (reader == family::insert_slice || !needs_store(source));
         all.earliest = in_register ? index : index + 1;
@@ -197,6 +200,7 @@ private:
         if (all.has_border ? candidate.kind != step_kind::loop || candidate.reduced != 0
                            : candidate.has_border && root.kind == family::reduce)
             return false;
+        if (all.gathers && candidate.kind != step_kind::loop) return false;
         if (root.kind != family::reduce) return shape_index == candidate.shape || shape_index == candidate.kept_shape;
         // Each reduction of a chain adds two phases, and the stores take up to three.
         const int most_depth = lesser(limits_.chained_reductions, (max_phases - 3) / 2);

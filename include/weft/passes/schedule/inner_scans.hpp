@@ -16,7 +16,7 @@ constexpr bool is_single_kernel_body(const schedule& plan) {
     const step& only = plan.steps[0];
     for (int s = 0; s < only.access_count; ++s)
         if (plan.accesses[only.first_access + s].kind == access_kind::iota) return false;
-    return is_pointwise(only) && only.phase_count == 1 && !skips_interior(only) && !only.has_border &&
+    return is_pointwise(only) && only.phase_count == 1 && !skips_interior(only) && !only.has_border && !only.gathers &&
            !leading_node(plan, only).flags.invariant;
 }
 

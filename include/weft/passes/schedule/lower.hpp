@@ -160,6 +160,13 @@ private:
         return add(line);
     }
 
+    constexpr int gather(const node& n) {
+        instruction line = instruction::of(action::gather, n.type);
+        line.operand[line.arity++] = position_of(n.operand[1]);
+        line.access = add_table(n) - first_access_;
+        return add(line);
+    }
+
     constexpr void store(int access_index, int position, opcode code = opcode::none) {
         const access& to = plan_.accesses.data[access_index];
         instruction line = instruction::of(action::store, to.type);
@@ -189,6 +196,7 @@ private:
     constexpr int compute(int id, int depth) {
         const node& n = g.nodes.data[id];
         if (n.kind == family::contract) return load(add_product_tile(n.type));
+        if (n.kind == family::gather) return gather(n);
         if (id == spilled_ && depth > facts_.data[id].depth)
             return load(add_memory(spill_place_, n.type, no_mode, none));
         instruction line = instruction::of(action::apply, n.type);

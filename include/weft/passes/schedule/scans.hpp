@@ -251,10 +251,12 @@ private:
         }
         for (int i = 0; i < body.accesses.size; ++i) {
             access it = body.accesses.data[i];
-            if (it.kind == access_kind::memory) it.source += at.buffer;
+            if (has_buffer(it.kind)) it.source += at.buffer;
+            if (it.kind == access_kind::bounds) it.value += to_.lookups.size;
             if (it.node != none) it.node += at.node;
             to_.accesses.push(it);
         }
+        for (const lookup& each : body.lookups) to_.lookups.push(each);
     }
 
     /// The body's ports, and what it caches, last for one run of the loop. Its other buffers last for one iteration.

@@ -51,9 +51,10 @@ private:
                 const instruction& x = lines[i];
                 const instruction& y = other.lines[i];
                 if (x.act != y.act || x.type != y.type || x.uniform != y.uniform || x.mode != y.mode ||
-                    x.reach != y.reach || x.stride_from != y.stride_from || x.home != y.home || x.code != y.code ||
-                    x.arity != y.arity || x.narrow_terms != y.narrow_terms || x.access != y.access ||
-                    x.literal != y.literal || !is_same_operation(x.op, y.op))
+                    x.reach != y.reach || x.stride_from != y.stride_from || x.home != y.home || x.guard != y.guard ||
+                    x.is_due_if_set != y.is_due_if_set || x.code != y.code || x.arity != y.arity ||
+                    x.narrow_terms != y.narrow_terms || x.access != y.access || x.literal != y.literal ||
+                    !is_same_operation(x.op, y.op))
                     return false;
                 for (int k = 0; k < x.arity; ++k)
                     if (x.operand[k] != y.operand[k]) return false;
@@ -126,7 +127,7 @@ private:
             if (it.kind == access_kind::slot) {
                 it.uniform = !loop.per_result && is_reduced(each, inner) &&
                              (it.accumulates || !joins_rows || innermost_kept(each, inner) == none);
-            } else if (it.kind == access_kind::extent) {
+            } else if (it.kind == access_kind::extent || it.kind == access_kind::bounds) {
                 it.uniform = true;
             } else if (it.view != entire && inner != none && it.mode == no_mode) {
                 const view_map& map = plan_.views.data[it.view];
@@ -163,7 +164,7 @@ private:
             loop.inner != none && !loop.per_result && (is_pointwise(each) || is_reduced(each, loop.inner));
         for (int s = 0; s < loop.access_count; ++s) {
             access& it = plan_.accesses.data[loop.first_access + s];
-            if (each.iterates) it.strided = !it.uniform;
+            if (each.iterates || it.kind == access_kind::table) it.strided = !it.uniform;
             else if (may_stride && it.view != entire) it.strided = picks_from_short_rows(it, loop.inner);
         }
     }
@@ -254,10 +255,11 @@ private:
                     line.carrier = code.loop.lane_bytes == 4 ? element_type::f32 : element_type::f64;
             } else if (line.act != action::literal) {
                 const access& it = plan_.accesses.data[loop.first_access + line.access];
-                line.uniform = it.uniform;
+                line.uniform = it.uniform && line.act != action::gather;
                 if (it.strided) choose_addressing(each, loop, lines, i);
             }
-            if (!line.uniform) code.cost += line.act == action::apply ? line.op->cost : 1;
+            if (!line.uniform)
+                code.cost += line.act == action::apply ? line.op->cost : line.act == action::gather ? division_cost : 1;
             hash = (hash + static_cast<std::uint64_t>(line.literal) +
                     static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.operand[0] + 1)) *
                    hash_factor;

@@ -107,6 +107,23 @@ protected:
         return index;
     }
 
+    /// The table of a gather in a loop, and then its bounds.
+    constexpr int add_table(const node& gather) {
+        const place whole = place_of(*this, plan_, gather.operand[0]);
+        const index_range range = range_of_index(g, gather, 1);
+        access it = memory_access({whole.buffer, compose(whole.view, gather.view)}, gather.type, no_mode, none);
+        it.kind = access_kind::table;
+        const int table = plan_.accesses.push(it);
+        it.kind = access_kind::bounds;
+        it.view = whole.view;
+        it.value = plan_.lookups.push({.axis = indexed_axis(gather.indexed_axes(), 0),
+                                       .choices = geometry::add(subtract(range.extent, range.span), 1),
+                                       .where = gather.where});
+        plan_.accesses.push(it);
+        step_.gathers = true;
+        return table;
+    }
+
     /// A cumsum, a gather or a scatter.
     constexpr void lower_standalone(int id) {
         const node& n = g.nodes.data[id];
@@ -209,10 +226,16 @@ protected:
         outputs_.push(out);
     }
 
-    /// These accesses belong to no phase. They tell the verifier what an add_to reads and a skip leaves in place.
+    /// These accesses belong to no phase. They tell the other passes what an add_to or a gather reads, and what a skip
+    /// leaves in place.
     constexpr void add_implicit_accesses() {
         per_result_ = false;
         for (const int id : accumulators_) add_input(id);
+        for (int m = 0; step_.gathers && m < kernel_->member_count; ++m) {
+            if (g.nodes.data[members_[m]].kind != family::gather) continue;
+            const int table = add_input(g.nodes.data[members_[m]].operand[0]);
+            plan_.accesses.data[table].at_random = true;
+        }
         for (const output& out : outputs_)
             if (out.mode == skip_mode) add_memory(out.where, g.nodes.data[out.id].type, skip_mode, out.id);
     }

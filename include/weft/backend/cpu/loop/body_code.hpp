@@ -66,6 +66,22 @@ private:
         form.arity = line.arity;
         form.result = {.type = line.type, .carrier = line.carrier};
         for (int k = 0; k < line.arity; ++k) form.operand[k] = forms[line.operand[k]].result;
+        if (line.guard != none) {
+            form.is_guarded = true;
+            form.guard_carrier = lines[line.guard].carrier;
+        }
+        if (line.code == opcode::divide || line.code == opcode::where) note_literals(line, form);
+    }
+
+    constexpr void note_literals(const instruction& line, instruction_form& form) const {
+        for (int k = 1; k < line.arity && is_floating(line.type); ++k) {
+            const instruction& operand = lines[line.operand[k]];
+            if (operand.act != action::literal) continue;
+            if (line.code == opcode::where) form.zero_arm = operand.literal == 0 ? k : form.zero_arm;
+            else if (line.type == element_type::f32)
+                form.has_split_divisor = has_split_reciprocal<float>(operand.literal);
+            else form.has_split_divisor = has_split_reciprocal<double>(operand.literal);
+        }
     }
 
     constexpr void note_use(const instruction& line, bool is_result, int position) {
@@ -77,9 +93,9 @@ private:
         }
         const bool reduces = line.act == action::reduce;
         const bool has_index = reduces && ops::finds_index(line.code);
-        access_count = greater_of(access_count, line.access + (has_index ? 2 : 1));
+        access_count = greater_of(access_count, line.access + (has_index || line.act == action::gather ? 2 : 1));
         folds_lanes = folds_lanes || (reduces && line.uniform && !has_index);
-        if (line.uniform) return;
+        if (line.uniform || line.act == action::gather) return;
         const element_type type = reduces ? line.op->reduction.accumulator(line.type) : line.type;
         uses[line.access] = {.size = size_of(type),
                              .is_real = is_floating(type),

@@ -11,7 +11,7 @@ template <class = void>
 void run_index_check(const context& run, const step& each) {
     const box domain = run.domain_of(each);
     if (domain.empty()) return;
-    run.enter(each);
+    const element_type type = run.enter(each)[2].type;
     const location& indices = run.locations[2];
     const std::int64_t choices = choices_of(run.call, each, 0);
     const int inner = domain.rank > 0 ? domain.rank - 1 : no_axis;
@@ -19,7 +19,7 @@ void run_index_check(const context& run, const step& each) {
     do {
         const address first = domain.place(indices, row);
         for (std::int64_t column = 0; column < domain.count[inner]; ++column) {
-            const std::int64_t index = *pointer_to<std::int64_t>(first + column * indices.stride[inner]);
+            const std::int64_t index = read_index(type, first + column * indices.stride[inner]);
             if (index < 0 || index >= choices) [[unlikely]]
                 return run.call.report(index, choices, each.where);
         }

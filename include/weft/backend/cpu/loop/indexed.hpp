@@ -22,6 +22,7 @@ public:
             const int axis = indexed_axis(each.indexed_axes, k);
             stride_[k] = axis == none ? 0 : run.locations[0].stride[axis];
             choices_[k] = choices_of(call, each, k);
+            types_[k] = call.plan->accesses[each.first_access + 2 + k].type;
         }
         look_through(call, each.table_view, run.locations[0]);
         run.move_to_part(run.locations[0]);
@@ -45,7 +46,7 @@ public:
     /// or is left to another thread.
     WEFT_INLINE bool move(address& at, std::int64_t column, std::int64_t row) const {
         for (int k = 0; k < count_; ++k) {
-            const std::int64_t index = *pointer_to<std::int64_t>(moved(planes_[k], column, row).at);
+            const std::int64_t index = read_index(types_[k], moved(planes_[k], column, row).at);
             if (index < 0 || index >= choices_[k]) [[unlikely]] {
                 run_.call.report(index, choices_[k], step_.where);
                 return false;
@@ -59,12 +60,21 @@ public:
     /// Whether each element has one index, all of whose values are this thread's.
     bool is_single() const { return count_ == 1 && least_ == 0 && end_ == INT64_MAX; }
 
-    /// `transfer` for the elements of one row, if `is_single`. Floating terms with equal indices in succession add up
-    /// in a register.
+    /// `transfer` for the elements of one row, if `is_single`.
     template <class T, store_mode Mode, class Table>
-    __attribute__((noinline)) void transfer_singly(const plane& table, const plane& dense, std::int64_t row,
-                                                   std::int64_t count) const {
-        const row_of<std::int64_t> indices{moved(planes_[0], 0, row).at, planes_[0].next_column};
+    WEFT_INLINE void transfer_singly(const plane& table, const plane& dense, std::int64_t row,
+                                     std::int64_t count) const {
+        if (types_[0] == element_type::i64) transfer_by<std::int64_t, T, Mode, Table>(table, dense, row, count);
+        else if (types_[0] == element_type::i32) transfer_by<std::int32_t, T, Mode, Table>(table, dense, row, count);
+        else transfer_by<std::uint8_t, T, Mode, Table>(table, dense, row, count);
+    }
+
+private:
+    /// Floating terms with equal indices in succession add up in a register.
+    template <class Index, class T, store_mode Mode, class Table>
+    __attribute__((noinline)) void transfer_by(const plane& table, const plane& dense, std::int64_t row,
+                                               std::int64_t count) const {
+        const row_of<Index> indices{moved(planes_[0], 0, row).at, planes_[0].next_column};
         const row_of<T> own{moved(dense, 0, row).at, dense.next_column};
         const address start = moved(table, 0, row).at;
         const std::int64_t step = table.next_column;
@@ -91,7 +101,6 @@ public:
         }
     }
 
-private:
     const context& run_;
     const step& step_;
     int count_;
@@ -99,6 +108,7 @@ private:
     std::int64_t end_ = INT64_MAX;
     std::int64_t stride_[max_rank]{};
     std::int64_t choices_[max_rank]{};
+    element_type types_[max_rank]{};
     plane planes_[max_rank]{};
 };
 

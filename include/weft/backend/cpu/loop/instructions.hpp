@@ -3,8 +3,10 @@
 #include <utility>
 #include <weft/backend/cpu/loop/argmax.hpp>
 #include <weft/backend/cpu/loop/register_file.hpp>
+#include <weft/backend/cpu/math/division.hpp>
 #include <weft/backend/cpu/math/elementary.hpp>
 #include <weft/backend/cpu/runtime/cursor.hpp>
+#include <weft/backend/cpu/simd/gather.hpp>
 #include <weft/backend/cpu/simd/strided.hpp>
 #include <weft/ops/reduction.hpp>
 
@@ -71,9 +73,11 @@ struct instruction_code<Descriptor, Form, action::load> {
                                 [[maybe_unused]] const instruction& line, int self, [[maybe_unused]] auto* running,
                                 [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count) {
         // The common case is spelled out, since each layer of functions costs a long body compile time.
+        [[maybe_unused]] constexpr bool is_masked = How == transfer_kind::masked;
+        [[maybe_unused]] constexpr int count_of_lanes = Form.lanes;
         if constexpr (Form.reach == addressing::contiguous)
-            ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) = load < Form.lanes,
-              How == transfer_kind::masked > (pointer_to<T>(rows[line.access]) + column + Vs * Form.lanes, count)),
+            ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) =
+                  load<count_of_lanes, is_masked>(pointer_to<T>(rows[line.access]) + column + Vs * Form.lanes, count)),
              ...);
         else if constexpr (Form.reach == addressing::held) ((value(file[self][Vs]) = value(running[Vs])), ...);
         else hold<How, Vs...>(file[self], rows, line, column, count);
@@ -92,6 +96,23 @@ struct instruction_code<Descriptor, Form, action::load> {
 private:
     WEFT_INLINE static auto& value(vector_register<Form.lanes>& room) {
         return value_in<Form.result.type, Form.result.carrier>(room);
+    }
+};
+
+template <const operation* Descriptor, instruction_form Form>
+struct instruction_code<Descriptor, Form, action::gather> {
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int self, auto*,
+                                std::int64_t column, int count) {
+        std::int64_t pitch = 0;
+        if constexpr (Form.reach == addressing::strided) pitch = rows[-1 - line.access];
+        const bool is_partial = How == transfer_kind::masked || How == transfer_kind::padded;
+        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) = gather_lanes<element_t<Form.result.type>>(
+              rows[line.access] + (column + Vs * Form.lanes) * pitch, pitch,
+              value_in<Form.operand[0].type, Form.operand[0].carrier>(file[line.operand[0]][Vs]),
+              *pointer_to<index_bounds>(rows[line.access + 1]), is_partial ? count : Form.lanes,
+              std::make_integer_sequence<int, Form.lanes>{})),
+         ...);
     }
 };
 
@@ -161,6 +182,12 @@ struct instruction_code<Descriptor, Form, action::apply> {
     template <transfer_kind, int... Vs>
     WEFT_INLINE static void run(auto* file, const address*, const instruction& line, int self, auto*, std::int64_t,
                                 int) {
+        if constexpr (Form.is_guarded) {
+            if (!(is_due(file[line.guard][Vs], line.is_due_if_set) || ...)) {
+                ((result(file[self][Vs]) = operand<0>(file, line, Vs)), ...);
+                return;
+            }
+        }
         constexpr bool takes_several = is_vectorized && std::is_same_v<pack<T, lane_count, carrier>, vec<T>>;
         if constexpr (sizeof...(Vs) > 1 && takes_several && Descriptor->interleaves) {
             const auto all = declared::apply(interleaved<vec<T>, Vs...>(operand<0>(file, line, Vs)...));
@@ -197,6 +224,19 @@ private:
         return value_in<Form.result.type, Form.result.carrier>(room);
     }
 
+    /// Whether some lane of a guard is set, or without `if_set` is not.
+    WEFT_INLINE static bool is_due(vector_register<lane_count>& guard, bool if_set) {
+        const auto& all = value_in<element_type::boolean, Form.guard_carrier>(guard);
+        if constexpr (is_lanes<std::remove_cvref_t<decltype(all)>>) {
+            const auto unwanted = repeat<lane_count>(!if_set);
+            return __builtin_memcmp(&all, &unwanted, sizeof all) != 0;
+        } else if constexpr (is_pair<std::remove_cvref_t<decltype(all)>>) {
+            return any(if_set ? either(all.low, all.high) : !both(all.low, all.high));
+        } else {
+            return any(if_set ? all : !all);
+        }
+    }
+
     template <int K, class Wanted = carrier>
     WEFT_INLINE static auto operand(auto* file, const instruction& line, int v) {
         return operand_in<Form.operand[K].type, Form.operand[K].carrier, Wanted>(file[line.operand[K]][v]);
@@ -213,6 +253,11 @@ private:
         } else if constexpr (is_comparison(Form.code) && Form.result.carrier != Form.operand[0].carrier &&
                              is_floating(Form.result.carrier)) {
             return compare_integers<Form.code, carrier>(operand<Ks>(file, line, v)...) != 0;
+        } else if constexpr (Form.has_split_divisor) {
+            return apply<by_split_reciprocal<T>, lane_count>(operand<Ks>(file, line, v)...);
+        } else if constexpr (Form.zero_arm > 0) {
+            return apply<masked_by<Form.zero_arm == 2>, lane_count>(operand<0>(file, line, v),
+                                                                    operand<3 - Form.zero_arm>(file, line, v));
         } else if constexpr (selects_integers) {
             using Real = element_t<Form.operand[0].carrier>;
             const vec<Real> chosen =

@@ -183,10 +183,10 @@ private:
         return true;
     }
 
-    /// Whether the kernel's idea of what is uniform also holds from row to row.
+    /// Whether the kernel's idea of what is uniform also holds from row to row. A table cannot go through a strip.
     bool keeps_uniform() const {
         for (int s = 0; s < access_count_; ++s)
-            if (accesses_[s].uniform && !same_in_all_rows(s)) return false;
+            if (accesses_[s].uniform ? !same_in_all_rows(s) : accesses_[s].kind == access_kind::table) return false;
         return true;
     }
 

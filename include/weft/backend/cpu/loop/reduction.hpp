@@ -164,6 +164,7 @@ private:
                 own.locations[s].origin += accesses_[s].accumulates ? by : 0;
         };
         for (int s = first; s < first + loop.access_count && &own != &run_; ++s) own.locations[s] = run_.locations[s];
+        if (step_.gathers) own.hold_bounds(step_, first, first + loop.access_count);
         move_totals(totals - slots_);
         start_totals(own.locations, first, first + loop.access_count);
         nest<> loops;

@@ -30,9 +30,13 @@ struct instruction_form {
     bool has_narrow_terms = false;
     bool vector_math = false;
     bool is_called = false;
+    bool is_guarded = false;
+    bool has_split_divisor = false;  ///< it divides by a literal for which `has_split_reciprocal` holds
+    int zero_arm = 0;                ///< of a `where`: its operand that is the literal 0, if any
     int lanes = 0;
     int arity = 0;
     value_form result{};
+    element_type guard_carrier{};
     value_form operand[max_map_operands]{};
 };
 

@@ -89,11 +89,19 @@ struct context {
 
     WEFT_INLINE address shift_of(int s) const { return shifts != nullptr ? shifts[s] : 0; }
 
+    /// Makes the gathers among some accesses of a step report to this context's call.
+    void hold_bounds(const step& each, int first, int end) const {
+        const access* accesses = call.plan->accesses.data + each.first_access;
+        for (int s = first; s < end; ++s)
+            if (accesses[s].kind == access_kind::bounds) locate_bounds(call, accesses[s], locations[s]);
+    }
+
     /// Locates the accesses of a step, and returns them. A product or a reduction is cut along its first axis, or those
     /// of its batch.
     const access* enter(const step& each) const {
         const access* accesses = call.plan->accesses.data + each.first_access;
         for (int s = 0; s < each.access_count; ++s) locate(call, accesses[s], locations[s]);
+        if (each.gathers) hold_bounds(each, 0, each.access_count);
         for (int s = 0; s < each.access_count && part.axes != 0; ++s)
             if (follows_rows(*call.plan, each, s)) move_to_part(locations[s]);
         for (int s = 0; s < each.access_count && shifts != nullptr; ++s) locations[s].origin += shifts[s];

@@ -131,6 +131,22 @@ struct one_where_set {
     WEFT_INLINE static vec<T> apply(mask<T> x) { return select(x, vec<T>(1), vec<T>(0)); }
 };
 
+/// The lanes of `x` in which a mask is set, or without `IfSet` is not, and zeros in the others.
+template <bool IfSet>
+struct masked_by {
+    template <class T>
+    WEFT_INLINE static vec<T> apply(mask<T> lanes, vec<T> x) {
+#if defined(__x86_64__) && !defined(__AVX512F__)
+        // g++ would compare the mask with zero first, since it does not know that each lane is all ones or none.
+        if constexpr (!is_emulated<T>) {
+            const auto ones = __builtin_bit_cast(typename vec<T>::words, lanes.lanes);
+            return vec<T>::from_pattern((IfSet ? ones : ~ones) & x.pattern());
+        }
+#endif
+        return IfSet ? select(lanes, x, vec<T>(0)) : select(lanes, vec<T>(0), x);
+    }
+};
+
 /// `cast<To>` of elements of type `From`, which are no masks.
 template <class To, class From, int Count>
 WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {

@@ -99,7 +99,13 @@ struct vec {
 
     WEFT_INLINE friend vec operator+(vec a, vec b) { return vec(a.lanes + b.lanes); }
     WEFT_INLINE friend vec operator-(vec a, vec b) { return vec(a.lanes - b.lanes); }
-    WEFT_INLINE friend vec operator-(vec a) { return from_pattern(a.pattern() ^ words(sign_bit<T>)); }
+    /// The compiler folds its own negation into a multiply-add.
+    WEFT_INLINE friend vec operator-(vec a) {
+#if defined(__x86_64__) && !defined(WEFT_FAST_MATH)
+        if constexpr (!is_emulated<T>) return vec(batch(-a.lanes.data));
+#endif
+        return from_pattern(a.pattern() ^ words(sign_bit<T>));
+    }
 
     /// It is rounded, like `ops::rounded_product`.
     WEFT_INLINE friend vec operator*(vec a, vec b) {

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <weft/ir/rebuilder.hpp>
+#include <weft/schedule/cost.hpp>
+#include <weft/target/tuning.hpp>
+
+// The tracer widens all indices to `int64_t`, and a gather is a kernel of its own. On the CPU, this pass lets kernels
+// read narrow indices as they are. And it makes a gather of single elements a load in the loop that computes around it.
+
+namespace weft::detail {
+
+class index_simplifier : public rebuilder {
+public:
+    constexpr index_simplifier(schedule& plan, const fusion_tuning& limits) : rebuilder(plan), limits_(limits) {}
+
+    constexpr void run() {
+        start_rebuilding();
+        for (int id = 0; id < old.size; ++id) {
+            node n = translated(id);
+            where = n.where;
+            if (is_indexed(n)) {
+                change_operands(g, n, [&](int k, int from) { return k < first_index(n) ? from : narrowest(from); });
+                if (n.kind == family::gather && suits_loop(n)) n.role = node_role::in_loop;
+            }
+            made.data[id] = g.nodes.push(n);
+        }
+        finish_rebuilding();
+    }
+
+private:
+    constexpr int narrowest(int indices) {
+        const node widened = g.nodes[beneath(g, indices)];
+        if (widened.kind != family::map || widened.code != opcode::cast ||
+            !is_index_type(g.nodes[widened.operand[0]].type))
+            return indices;
+        return seen_through(widened.operand[0], view_in_node(g, indices));
+    }
+
+    /// The driver copies a row that shares its index faster than a loop would load its lanes.
+    constexpr bool suits_loop(const node& gather) const {
+        const shape& domain = g.shapes[gather.shape];
+        if (gather.arity != 2 || domain.rank == 0 || !may_hold(domain, limits_.long_axis) ||
+            is_generated(g.nodes[beneath(g, gather.operand[0])].kind) ||
+            is_generated(g.nodes[gather.operand[1]].kind) || (gather.view != entire && g.views[gather.view].flat))
+            return false;
+        const int view = view_in_node(g, gather.operand[1]);
+        return view == entire || g.views[view].axis[by_columns_ ? 0 : domain.rank - 1] != none;
+    }
+
+    const fusion_tuning& limits_;
+    const bool by_columns_ = prefers_columns(g);
+};
+
+/// What `must` demands may count on the memory of a gather.
+constexpr void simplify_indices(schedule& plan, const tuning& how) {
+    if (!how.has(gain::inner_gathers) || plan.demand_lines.size > 0) return;
+    for (const node& n : plan.nodes)
+        if (n.kind == family::gather || n.kind == family::scatter)
+            return index_simplifier(plan, how.machine.fusion).run();
+}
+
+}  // namespace weft::detail
