@@ -40,7 +40,7 @@ struct fusion_tuning {
 
     /// A value that several views read is computed for each of them if that adds at most so many operations. Storing it
     /// and loading it back would cost as much.
-    int recomputed_operations = 8;
+    int recomputed_operations = 7;
 
     /// A static axis up to this extent can be unrolled. That covers the lattices of two dimensions, and small systems
     /// of equations with their right-hand sides.

@@ -205,6 +205,12 @@ private:
         return a.type == element_type::boolean ? is_logical(line.code) : is_comparison(line.code);
     }
 
+    /// Whether the condition of a `where` on values of `type` can come from memory as a mask of their width.
+    constexpr bool can_load_as_mask(const instruction& condition, element_type type, const body& code) const {
+        return condition.act == action::load && !condition.uniform && condition.reach == addressing::contiguous &&
+               is_floating(type) && size_of(type) == code.loop.lane_bytes && !how_.for_device;
+    }
+
     /// The access that a light loop over a matrix should transpose in registers: the only one without unit stride, if
     /// that is read, fills whole vectors, and has unit stride the other way.
     constexpr int transposed_access(const step& each, const phase& loop, const body& code) const {
@@ -246,7 +252,8 @@ private:
             if (line.act == action::apply) {
                 line.uniform = true;
                 for (int k = 0; k < line.arity; ++k) line.uniform = line.uniform && lines[line.operand[k]].uniform;
-                const instruction& a = lines[line.operand[0]];
+                instruction& a = lines[line.operand[0]];
+                if (line.code == opcode::where && can_load_as_mask(a, line.type, code)) a.carrier = line.type;
                 if (line.type == element_type::boolean && gives_mask(line, a, lines[line.operand[line.arity - 1]]))
                     line.carrier = a.carrier;
                 // Integers that fill a register give the masks of the floating type of their width.

@@ -75,7 +75,11 @@ struct instruction_code<Descriptor, Form, action::load> {
         // The common case is spelled out, since each layer of functions costs a long body compile time.
         [[maybe_unused]] constexpr bool is_masked = How == transfer_kind::masked;
         [[maybe_unused]] constexpr int count_of_lanes = Form.lanes;
-        if constexpr (Form.reach == addressing::contiguous)
+        if constexpr (Form.result.carrier != Form.result.type)
+            ((value(file[self][Vs]) = load_mask<element_t<Form.result.carrier>, is_masked>(
+                  pointer_to<T>(rows[line.access]) + column + Vs * Form.lanes, count)),
+             ...);
+        else if constexpr (Form.reach == addressing::contiguous)
             ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) =
                   load<count_of_lanes, is_masked>(pointer_to<T>(rows[line.access]) + column + Vs * Form.lanes, count)),
              ...);
@@ -226,15 +230,9 @@ private:
 
     /// Whether some lane of a guard is set, or without `if_set` is not.
     WEFT_INLINE static bool is_due(vector_register<lane_count>& guard, bool if_set) {
-        const auto& all = value_in<element_type::boolean, Form.guard_carrier>(guard);
-        if constexpr (is_lanes<std::remove_cvref_t<decltype(all)>>) {
-            const auto unwanted = repeat<lane_count>(!if_set);
-            return __builtin_memcmp(&all, &unwanted, sizeof all) != 0;
-        } else if constexpr (is_pair<std::remove_cvref_t<decltype(all)>>) {
-            return any(if_set ? either(all.low, all.high) : !both(all.low, all.high));
-        } else {
-            return any(if_set ? all : !all);
-        }
+        const auto all = operand_in<element_type::boolean, Form.guard_carrier, T>(guard);
+        if constexpr (is_pair<decltype(all)>) return any(if_set ? either(all.low, all.high) : !both(all.low, all.high));
+        else return any(if_set ? all : !all);
     }
 
     template <int K, class Wanted = carrier>

@@ -197,6 +197,25 @@ WEFT_INLINE pack<bool, Count, To> recarry(const pack<bool, Count, From>& value) 
     else return apply<is_not_zero<To>, Count>(convert<To, From, Count>(apply<one_where_set<From>, Count>(value)));
 }
 
+/// Reads truth values as a mask of `Carrier`. Any byte but 0 is true.
+template <class Carrier, bool Partial>
+WEFT_INLINE mask<Carrier> load_mask(const bool* from, int count) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    if constexpr (!Partial && sizeof(mask<Carrier>) == sizeof(__m256i) && !is_emulated<Carrier>) {
+        std::conditional_t<sizeof(Carrier) == 4, std::int64_t, std::int32_t> bytes = 0;
+        __builtin_memcpy(&bytes, from, sizeof bytes);
+        const __m256i zero = _mm256_setzero_si256();
+        if constexpr (sizeof(Carrier) == 4)
+            return __builtin_bit_cast(mask<Carrier>,
+                                      _mm256_cmpgt_epi32(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bytes)), zero));
+        else
+            return __builtin_bit_cast(mask<Carrier>,
+                                      _mm256_cmpgt_epi64(_mm256_cvtepu8_epi64(_mm_cvtsi32_si128(bytes)), zero));
+    }
+#endif
+    return recarry<Carrier, bool, width<Carrier>>(load<width<Carrier>, Partial>(from, count));
+}
+
 /// `value` in the first `count` lanes, and `filler` in the others.
 template <int Count, class T>
 WEFT_INLINE pack<T, Count> keep_first(pack<T, Count> value, int count, T filler) {
