@@ -80,6 +80,7 @@ private:
         switch (line.act) {
         case detail::action::literal: return line.literal;
         case detail::action::load: return detail::plain::read(line.type, at(line.access, line.type, column, row));
+        case detail::action::test: return 0;
         case detail::action::gather: return look_up(line, operand(0), column, row);
         case detail::action::reduce: return accumulate(line, column, row, operand(0), operand(1)), 0;
         case detail::action::apply:

@@ -24,8 +24,7 @@ enum class gain : unsigned {
     borders = 1U << 17,        ///< a loop reads or writes through `roll`, `pad` or ghost cells, which so copy nothing
     inner_gathers = 1U << 18,  ///< a loop gathers single elements itself, on indices that stay in registers
     instruction_order = 1U << 19,  ///< a long loop body computes one result after the other, and so spills less
-    skipping =
-        1U << 20,  ///< a loop skips the slow arm of a `where` for the vectors that a mask or a triangle rules out
+    skipping = 1U << 20,           ///< vectors skip a slow arm of `where`, or the rest of a scan, that no lane takes
 };
 
 }  // namespace weft

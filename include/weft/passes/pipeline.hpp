@@ -24,6 +24,7 @@
 #include <weft/passes/schedule/branches.hpp>
 #include <weft/passes/schedule/choose_inlining.hpp>
 #include <weft/passes/schedule/choose_loops.hpp>
+#include <weft/passes/schedule/early_exits.hpp>
 #include <weft/passes/schedule/fuse.hpp>
 #include <weft/passes/schedule/inner_scans.hpp>
 #include <weft/passes/schedule/lower.hpp>
@@ -95,8 +96,8 @@ inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
     stage<fuse>,
     stage<assign_storage, place_addends, check_demands>,
     stage<lower, on_cpu<order_instructions>>,
-    stage<on_cpu<move_scan_into_kernel>, shape_loops, record_gains, sequence_steps, branch_on_stale_cache,
-          cache_invariant_work>,
+    stage<on_cpu<move_scan_into_kernel>, add_early_exit, shape_loops, record_gains, sequence_steps,
+          branch_on_stale_cache, cache_invariant_work>,
     stage<on_cpu<cache_packed_panels>, on_cpu<choose_inlining>, on_cpu<if_fusing<tile_kernels>>, place_gate>,
     stage<on_cpu<choose_loops>, on_cpu<add_scatter_sums>, find_lifetimes, stack_buffers>,
     stage<verify>,

@@ -4,7 +4,15 @@
 
 namespace weft::detail {
 
-enum class action : unsigned char { load, gather, literal, apply, store, reduce };
+enum class action : unsigned char {
+    load,
+    gather,
+    literal,
+    apply,
+    store,
+    reduce,
+    test,  ///< its operand is a mask of the lanes that need further iterations of a scan
+};
 
 /// How a load or a store reaches the elements of a vector.
 enum class addressing : unsigned char {
@@ -32,7 +40,7 @@ struct instruction {
     int stride_from;   ///< of one that is not contiguous: the first access that has the same stride in every call
     int home;   ///< of one that is `held`: the first instruction with the same elements, whose register they share
     int guard;  ///< of a slow operation: a mask that tells which lanes need it, or `none`
-    bool is_due_if_set;  ///< those are the lanes in which the mask is set, and else the others
+    bool is_due_if_set;  ///< of a guard or a test: those are the lanes in which the mask is set, and else the others
     bits literal;
 
     /// One without operands, access or operation.

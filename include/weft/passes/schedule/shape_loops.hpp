@@ -260,7 +260,7 @@ private:
                 if (line.type == element_type::boolean && is_comparison(line.code) && !is_floating(a.type) &&
                     size_of(a.type) == code.loop.lane_bytes && !how_.for_device)
                     line.carrier = code.loop.lane_bytes == 4 ? element_type::f32 : element_type::f64;
-            } else if (line.act != action::literal) {
+            } else if (line.access != none) {
                 const access& it = plan_.accesses.data[loop.first_access + line.access];
                 line.uniform = it.uniform && line.act != action::gather;
                 if (it.strided) choose_addressing(each, loop, lines, i);

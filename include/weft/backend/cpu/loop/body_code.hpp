@@ -30,7 +30,8 @@ struct listing {
     positions<Size> invariant;  ///< the same along a row
     positions<Size> varying;
     positions<Size> reductions;
-    positions<Size> held;        ///< the loads and stores of what stays in registers through the iterations of a scan
+    positions<Size> held;  ///< the loads and stores of what stays in registers through the iterations of a scan
+    int test = none;
     int transposed_load = none;  ///< is in none of these, since the loop fills its register
     access_use uses[2 * static_cast<unsigned>(Size)]{};
     int access_count = 0;
@@ -47,6 +48,7 @@ struct listing {
             else if (line.act == action::load && line.access == choices.transposed) transposed_load = i;
             else varying.add(i);
             if (line.act == action::reduce) reductions.add(i);
+            if (line.act == action::test) test = i;
             if (line.access != none) note_use(line, is_result, i);
             has_user_body = has_user_body || line.code == opcode::user;
         }
@@ -147,9 +149,9 @@ public:
             WEFT_FOR_EACH(code<Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying,
                                                                   file[Varying] + first, column, count));
         else
-            WEFT_FOR_EACH(code<Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying,
-                                                                  file[greater_of(Text.lines[Varying].home, 0)] + first,
-                                                                  column, count));
+            WEFT_FOR_EACH(code<Varying>::template run<How, Vs...>(
+                own, rows, Text.lines[Varying], Varying,
+                file[Text.lines[Varying].home != none ? Text.lines[Varying].home : Varying] + first, column, count));
     }
 
     template <int... Vs>
@@ -164,6 +166,13 @@ public:
                                  std::integer_sequence<int, Vs...>) {
         WEFT_FOR_EACH(
             code<Held>::template hold<How, Vs...>(file[Text.lines[Held].home], rows, Text.lines[Held], column, count));
+    }
+
+    /// Whether a further iteration can change any of these vectors.
+    template <int... Vs>
+    WEFT_INLINE static bool goes_on([[maybe_unused]] auto* file, std::integer_sequence<int, Vs...>) {
+        if constexpr (Text.test == none) return true;
+        else return code<Text.test>::template holds<Vs...>(file[Text.test], Text.lines[Text.test]);
     }
 
     /// Stores the carries, after the last iteration.

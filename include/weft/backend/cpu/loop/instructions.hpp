@@ -168,6 +168,29 @@ private:
     }
 };
 
+/// Whether some lane of a truth value is `wanted`. It is tested as a mask of `Real`.
+template <class Carrier, class Real, int Lanes>
+WEFT_INLINE bool any_is(vector_register<Lanes>& room, bool wanted) {
+    const auto all = operand_in<element_type::boolean, type_of<Carrier>, Real>(room);
+    if constexpr (is_pair<decltype(all)>) return any(wanted ? either(all.low, all.high) : !both(all.low, all.high));
+    else return any(wanted ? all : !all);
+}
+
+template <const operation* Descriptor, instruction_form Form>
+struct instruction_code<Descriptor, Form, action::test> {
+    template <transfer_kind, int... Vs>
+    WEFT_INLINE static void run(auto* file, const address*, const instruction& line, int, auto* running, std::int64_t,
+                                int) {
+        (spread<element_type::boolean, Form.operand[0].carrier, Vs>(running, file[line.operand[0]][Vs]), ...);
+    }
+
+    template <int... Vs>
+    WEFT_INLINE static bool holds(auto* masks, const instruction& line) {
+        using real = std::conditional_t<Form.lanes == width<float>, float, double>;
+        return (any_is<element_t<Form.operand[0].carrier>, real>(masks[Vs], line.is_due_if_set) || ...);
+    }
+};
+
 /// `Op`, compiled once instead of at each use.
 template <class Op>
 struct out_of_line : Op {
@@ -187,7 +210,7 @@ struct instruction_code<Descriptor, Form, action::apply> {
     WEFT_INLINE static void run(auto* file, const address*, const instruction& line, int self, auto*, std::int64_t,
                                 int) {
         if constexpr (Form.is_guarded) {
-            if (!(is_due(file[line.guard][Vs], line.is_due_if_set) || ...)) {
+            if (!(any_is<element_t<Form.guard_carrier>, T>(file[line.guard][Vs], line.is_due_if_set) || ...)) {
                 ((result(file[self][Vs]) = operand<0>(file, line, Vs)), ...);
                 return;
             }
@@ -226,13 +249,6 @@ private:
 
     WEFT_INLINE static auto& result(vector_register<lane_count>& room) {
         return value_in<Form.result.type, Form.result.carrier>(room);
-    }
-
-    /// Whether some lane of a guard is set, or without `if_set` is not.
-    WEFT_INLINE static bool is_due(vector_register<lane_count>& guard, bool if_set) {
-        const auto all = operand_in<element_type::boolean, Form.guard_carrier, T>(guard);
-        if constexpr (is_pair<decltype(all)>) return any(if_set ? either(all.low, all.high) : !both(all.low, all.high));
-        else return any(if_set ? all : !all);
     }
 
     template <int K, class Wanted = carrier>

@@ -262,7 +262,7 @@ private:
             WEFT_FOR_EACH(at[-1 - Accesses] = top[-1 - Accesses]);
             code::template hold<How>(file, top, column, count, indices<Vectors>{});
             WEFT_ROLLED do run_in_block<How, Vectors>(file, at, pitches, column, count);
-            while (--height > 0);
+            while (--height > 0 && code::goes_on(file, indices<Vectors>{}));
             code::template release<How>(file, top, column, count, indices<Vectors>{});
         } else if constexpr (choices.rows == row_blocking::stencil && Vectors > 1) {
             // The hardware prefetcher follows each load instruction, so the two rows must not share theirs.
