@@ -33,11 +33,19 @@ constexpr tile_space preferred_tiles(const schedule& plan, const step& each) {
     return {};
 }
 
+/// Whether a phase copies the bytes of its first access to its second. Loading a `bool` makes it 0 or 1.
+WEFT_INLINE constexpr bool is_plain_copy(const schedule& plan, const phase& loop) {
+    const access* const it = plan.accesses.data + loop.first_access;
+    return plan.bodies.data[loop.body].count == 2 && loop.access_count == 2 && it[0].kind == access_kind::memory &&
+           it[0].type != element_type::boolean && it[1].mode == write_mode;
+}
+
 /// Whether a tile loop can call a kernel's body on rows where they lie. Only then is a tile of a few rows cheap.
 constexpr bool can_be_bound(const schedule& plan, const step& each) {
     const shape& domain = plan.shapes.data[each.shape];
     if (!is_pointwise(each) || each.phase_count != 1 || each.has_border || domain.rank < 2 || domain.rank > 3)
         return false;
+    if (skips_interior(each) && !is_plain_copy(plan, plan.phases.data[each.first_phase])) return false;
     const term columns = domain.extent[each.inner];
     return (each.inner == 0 || each.inner == domain.rank - 1) &&
            (!is_constant(columns) || columns >= target_of(plan).tiling.least_row_elements) &&
@@ -78,6 +86,7 @@ struct row_sweep {
 enum class reuse : unsigned char {
     negligible,
     shared_read,  ///< both read the same rows, which so come from memory once
+    boundary,     ///< the earlier one has only copied their ends
     passed_on,    ///< the rows go from one kernel to the next, and need never reach memory
 };
 
@@ -94,6 +103,7 @@ constexpr bool may_chain(const schedule& plan, const step& each) {
 constexpr reuse reuse_of(const schedule& plan, const buffer& memory, const tile_space& tiles, const row_sweep& earlier,
                          const row_sweep& later) {
     if (tiles.by_matrices && earlier.writes && !later.writes) return reuse::passed_on;
+    if (skips_interior(*earlier.kernel)) return can_be_bound(plan, *later.kernel) ? reuse::boundary : reuse::negligible;
     const term rows = plan.shapes.data[memory.shape].extent[row_axis_of(plan, memory, tiles.axes)];
     const bool is_matrix = plan.shapes.data[memory.shape].rank > tiles.axes;
     if (is_matrix && earlier.is_input && !later.writes && earlier.offset == 0 && later.offset == 0 &&

@@ -72,14 +72,15 @@ public:
 private:
     /// What some step does with a body.
     struct body_use {
-        bool is_stencil = false;
+        bool is_stencil = false;  ///< it works on circular buffers, whose rows come from L2
         bool may_stream = false;
         bool runs_once = false;  ///< running it twice on an element would change the result
     };
 
     constexpr void note_use(const step& each, const phase& loop, vector<body_use>& uses) const {
         body_use& use = uses.data[loop.body];
-        if (each.phase_count == 1 && !skips_interior(each) && statement_of(plan_, each).bound) use.is_stencil = true;
+        for (int s = 0; s < loop.access_count && statement_of(plan_, each).bound && !skips_interior(each); ++s)
+            if (is_folded(plan_.buffers.data[plan_.accesses.data[loop.first_access + s].source])) use.is_stencil = true;
         if (could_stream(plan_, each, loop)) use.may_stream = true;
         use.runs_once = use.runs_once || !is_pointwise(each) || each.iterates;
         for (int s = loop.first_access; s < loop.first_access + loop.access_count && !use.runs_once; ++s)

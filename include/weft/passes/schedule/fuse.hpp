@@ -34,8 +34,9 @@ public:
             visit(id);
         }
         if (hoists) close_invariant_work(id);
+        if (has_carries(g)) copy_boundaries_of_carries(id);
         for (; id < count; ++id)
-            if (needs_step(nodes_[id].kind)) visit(id);
+            if (needs_step(nodes_[id].kind) && at_[id].group == none) visit(id);
         list_members();
     }
 
@@ -100,6 +101,18 @@ private:
             }
         }
         open_ = plan_.groups.size;
+    }
+
+    /// The second buffers of carries get their boundaries first, so that their interiors can share a kernel.
+    constexpr void copy_boundaries_of_carries(int first) {
+        for (int id = first; id < g.nodes.size; ++id) {
+            const node& n = nodes_[id];
+            if (n.kind != family::insert_slice || nodes_[n.operand[0]].role != node_role::still_needed) continue;
+            const int source = nodes_[n.operand[0]].operand[0];
+            if (source < g.ports.size && g.ports[source].carried && g.ports[source].kind == port_kind::in &&
+                keeps_a_boundary(plan_, n, readers_of(n.operand[0])))
+                place_base(n);
+        }
     }
 
     constexpr void visit(int id) {

@@ -212,7 +212,8 @@ private:
     /// Passing rows on is a reason for a loop where fusion cannot do it: across a lag, or into a product.
     constexpr bool justifies_loop(reuse kind, const step& reader, int lag) const {
         switch (kind) {
-        case reuse::negligible: return false;
+        case reuse::negligible:
+        case reuse::boundary: return false;
         case reuse::shared_read: return how_.has(gain::bands);
         case reuse::passed_on: return lag > 0 || reader.kind == step_kind::product;
         }

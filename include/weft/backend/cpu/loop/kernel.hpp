@@ -87,7 +87,7 @@ public:
                     for (; block == 1 && column + lanes <= end; column += lanes) iterate_on_strip(file, at, column);
                 if constexpr (choices.rows == row_blocking::stencil)
                     for (; height == 1 && column + stride <= end; column = opaque(column + stride))
-                        run_vectors<transfer_kind::whole, unroll>(file, at, column, lanes);
+                        code::template run<transfer_kind::whole>(file, at, 0, column, lanes, indices<unroll>{});
                 if constexpr (has_unrolled_iterations && Longest >= stride && !goes_singly)
                     if (column + stride <= end) {
                         if constexpr (text.folds_lanes) code::start_totals(file, indices<in_flight>{});
@@ -189,8 +189,8 @@ private:
         } else if constexpr (choices.rows == row_blocking::iterations) {
             return INT64_MAX;
         } else {
-            return choices.rows == row_blocking::stencil && columns * choices.lane_bytes >= limits.paired_row_bytes ? 2
-                                                                                                                    : 1;
+            const bool is_long = columns * choices.lane_bytes >= limits.paired_row_bytes;
+            return choices.rows == row_blocking::stencil && is_long ? 2 : 1;
         }
     }
 

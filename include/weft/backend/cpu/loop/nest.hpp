@@ -35,6 +35,7 @@ public:
         access_count_ = loop.access_count;
         kernel_ = run.kernels + loop.body;
         transposed_ = plan.bodies[loop.body].loop.transposed;
+        only_copies_ = is_plain_copy(plan, loop);
         order_axes(owner, loop, size);
         if constexpr (MayStage) choose_staging(machine);
         const bool streams =
@@ -146,6 +147,7 @@ private:
         for (int s = 0; s < access_count_; ++s) locations_[s].staged = needs_strip(s) ? staged_++ : none;
         if (staged_ == 0) return;
         strip_ = strip_length(machine, staged_);
+        only_copies_ = only_copies_ && count_[0] * count_[1] <= strip_;
         if (!joined_ && stages_one_row()) {
             width_ = lesser(count_[0], strip_);
             height_ = count_[1];
@@ -218,6 +220,8 @@ private:
     };
 
     __attribute__((noinline)) void run_in_blocks() {
+        if (only_copies_)
+            return copy_plane(size_of(accesses_[0].type), in_memory(1, {}), in_memory(0, {}), count_[0], count_[1]);
         alignas(64) char strips[staging_capacity];
         for (std::int64_t row = 0; row < count_[1]; row += height_) {
             for (std::int64_t column = 0; column < count_[0]; column += width_) {
@@ -290,6 +294,7 @@ private:
     std::int64_t count_[max_rank + 1];
 
     bool has_streamed_ = false;
+    bool only_copies_ = false;  ///< so a plane that would fit a strip needs none
     bool joined_ = false;
     bool transposes_in_place_ = false;
     int staged_ = 0;      ///< how many accesses go through strips, in blocks of `width_` by `height_`
