@@ -60,10 +60,10 @@ private:
     [[nodiscard]] detail::bits look_up(const detail::instruction& line, std::int64_t index, std::int64_t column,
                                        std::int64_t row) const {
         const auto& bounds = *detail::pointer_to<detail::index_bounds>(accesses_[line.access + 1].at);
-        if (index < 0 || index >= bounds.choices) return detail::simd::report_index(bounds, index), 0;
+        if (index < 0 || index >= bounds.choices) return bounds.call->report(index, bounds.choices, *bounds.where), 0;
         const bool moves = line.reach == detail::addressing::strided;
-        return detail::plain::read(line.type,
-                                   at(line.access, line.type, moves ? column : 0, row) + index * bounds.stride);
+        return detail::plain::read(line.type, at(line.access, line.type, moves ? column : 0, row) +
+                                                  index * (line.has_packed_table ? size_of(line.type) : bounds.stride));
     }
 
     void run_rows(std::int64_t columns, std::int64_t rows) const {

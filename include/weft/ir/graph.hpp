@@ -161,6 +161,12 @@ constexpr void inherit_demands(node& to, const node& from) {
     to.flags.demanded_at = from.flags.demanded_at;
 }
 
+/// The terms of each sum of a product. `nodes` are those among which it stands.
+constexpr term depth_of(const graph& g, const node* nodes, const node& product) {
+    const shape& left = g.shapes.data[nodes[product.operand[0]].shape];
+    return (product.matrix_axes() & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
+}
+
 /// The index after the last result of a call.
 constexpr int end_of_results(const graph& g, int call) {
     int id = call + 1;

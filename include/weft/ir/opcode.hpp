@@ -27,6 +27,12 @@ constexpr bool is_logical(opcode code) {
     return code == opcode::logical_and || code == opcode::logical_or || code == opcode::logical_not;
 }
 
+/// On the CPU, it takes integers a vector at a time.
+constexpr bool has_integer_vectors(opcode code) {
+    return code == opcode::add || code == opcode::subtract || code == opcode::multiply || code == opcode::minimum ||
+           code == opcode::maximum;
+}
+
 /// A product and a sum with one rounding, in any of its three signs.
 constexpr bool is_multiply_add(opcode code) {
     return code == opcode::multiply_add || code == opcode::multiply_subtract || code == opcode::subtract_product;

@@ -46,6 +46,7 @@ struct access {
     int node;                ///< the value that it reads or writes, for the verifier
     int shape = none;        ///< of an argument of a call
     bool strided = false;    ///< its kernel takes it a lane at a time, with any stride
+    bool paired = false;     ///< and together with a neighbouring field, so it cannot go through a strip
     bool at_random = false;  ///< any element of its step's domain may read any of its elements
 };
 

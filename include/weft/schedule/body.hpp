@@ -17,9 +17,11 @@ enum class action : unsigned char {
 /// How a load or a store reaches the elements of a vector.
 enum class addressing : unsigned char {
     contiguous,
-    strided,  ///< a lane at a time
-    either,   ///< as the call finds the stride to be
-    held,  ///< they stay in a register while the kernel runs the iterations of a scan, and are `strided` around those
+    strided,      ///< a lane at a time
+    first_field,  ///< likewise, but whole vectors move together with their `second_field`
+    second_field,
+    either,  ///< as the call finds the stride to be
+    held,    ///< they stay in a register while the kernel runs the iterations of a scan, and are `strided` around those
 };
 
 /// One instruction of a loop body. Operands are positions within the body, and accesses count from the phase's first.
@@ -36,11 +38,13 @@ struct instruction {
     int arity;
     int operand[max_map_operands];
     int access;        ///< unless it is a literal or applies. `argmax` and a gather take the next one too.
-    int narrow_terms;  ///< of a sum: its terms before they were widened, if it may add a few of those pairwise
+    int narrow_terms;  ///< of a sum: its terms before they were widened, if it may add some of those in a narrower type
     int stride_from;   ///< of one that is not contiguous: the first access that has the same stride in every call
-    int home;   ///< of one that is `held`: the first instruction with the same elements, whose register they share
-    int guard;  ///< of a slow operation: a mask that tells which lanes need it, or `none`
-    bool is_due_if_set;  ///< of a guard or a test: those are the lanes in which the mask is set, and else the others
+    int home;     ///< of one that is `held`: the first instruction with the same elements, whose register they share
+    int partner;  ///< of either field of a pair: the access of the first
+    int guard;    ///< of a slow operation: a mask that tells which lanes need it, or `none`
+    bool is_due_if_set;     ///< of a guard or a test: those are the lanes in which the mask is set, and else the others
+    bool has_packed_table;  ///< of a gather: the plan knows that its index moves by one element
     bits literal;
 
     /// One without operands, access or operation.
@@ -59,8 +63,10 @@ struct instruction {
                 .narrow_terms = none,
                 .stride_from = none,
                 .home = none,
+                .partner = none,
                 .guard = none,
                 .is_due_if_set = false,
+                .has_packed_table = false,
                 .literal = 0};
     }
 };
@@ -85,7 +91,7 @@ enum class row_blocking : unsigned char {
 
 /// All that differs between the loops of two bodies. `shape_loops` chooses the first two, and `choose_loops` the rest.
 struct loop_choices {
-    int lane_bytes = 8;     ///< a vector has as many lanes as a register holds of this size, 4 or 8
+    int lane_bytes = 8;     ///< a vector has as many lanes as a register holds of this size
     int transposed = none;  ///< the access that has unit stride from row to row, and is read in place
     int unroll = 1;         ///< the vectors of one iteration
     int interleave = 1;     ///< of those, so many go through each instruction together, which hides its latency

@@ -175,4 +175,28 @@ constexpr bool can_inline_product(const schedule& plan, const step& product) {
            form.k * round_up(form.n, max_lanes) <= max_stack_elements;
 }
 
+/// The mode of an epilogue that only stores or adds the sums, which the tiles can do themselves. Otherwise `no_mode`.
+WEFT_INLINE constexpr store_mode plain_mode_of(const schedule& plan, const step& product) {
+    const phase& loop = plan.phases.data[product.first_phase];
+    const body& code = plan.bodies.data[loop.body];
+    if (code.count != 2 || loop.access_count != 2) return no_mode;
+    const instruction& last = plan.instructions.data[code.first + 1];
+    if (last.mode != add_to_mode) return write_mode;
+    return last.code == opcode::add ? add_to_mode : no_mode;
+}
+
+/// Whether a step is a batch of small static products, which the outer product can take and store where they lie.
+constexpr bool is_small_batch(const schedule& plan, const step& product) {
+    if (!is_matrix_product(product) || plan.shapes.data[product.shape].rank == 2 || product.phase_count == 0 ||
+        product.working_memory != none || !product.has(gain::tiles) || plain_mode_of(plan, product) == no_mode)
+        return false;
+    const access* operands = plan.accesses.data + product.first_access;
+    const access& result = plan.accesses.data[plan.phases.data[product.first_phase].first_access + 1];
+    const gemm_tuning tuning = gemm_tuning_of(target_of(plan));
+    const gemm_form form = gemm_form_of(plan, product);
+    return is_floating(result.type) && form.is_static() && operands[form.a].kind == access_kind::memory &&
+           is_small_product(tuning, form.m, form.n, form.k, tuning.kc_bytes / size_of(result.type)) &&
+           has_unit_rows(plan, product) && has_unit_stride(plan, result, form.c_n);
+}
+
 }  // namespace weft::detail

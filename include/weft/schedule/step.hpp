@@ -45,6 +45,7 @@ struct step {
     // Of a product.
     unsigned matrix_axes = 0;  ///< which of `has_rows`, `has_depth` and `has_columns` hold
     term depth = 1;
+    bool is_small_batch = false;  ///< it has code of its own for one matrix of its batch
 
     // Of a cumsum.
     int summed_axis = none;

@@ -39,7 +39,7 @@ struct tiling_tuning {
     /// The vectors of a scan along rows run across them, and only several vectors hide the latency of an iteration.
     std::int64_t scanned_rows = 16;
 
-    /// A loop with borders takes a short tile through all its cells, or at least so many rows, which fill the vectors
+    /// A loop with borders takes half a tile through all its cells, or at least so many rows, which fill the vectors
     /// of the narrow ones.
     std::int64_t bordered_rows = 32;
 

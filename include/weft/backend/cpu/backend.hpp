@@ -2,6 +2,7 @@
 
 #include <utility>
 #include <weft/backend/cpu/gemm/product.hpp>
+#include <weft/backend/cpu/gemm/small_batch.hpp>
 #include <weft/backend/cpu/inlined_steps.hpp>
 #include <weft/backend/cpu/loop/bordered.hpp>
 #include <weft/backend/cpu/loop/cumsum.hpp>
@@ -35,6 +36,7 @@ enum class driving : unsigned char {
     scatter_add,
     scatter_sum,
     call,
+    small_batch,
     inlined
 };
 
@@ -73,6 +75,7 @@ constexpr driver_key driver_key_of(const schedule& plan, const step& each) {
 constexpr driver_key key_of(const schedule& plan, int index) {
     const step& each = plan.steps[index];
     if (may_run_inlined(plan, each)) return {.how = driving::inlined, .step = model_of(plan, index)};
+    if (each.is_small_batch) return {.how = driving::small_batch, .step = index};
     return driver_key_of(plan, each);
 }
 
@@ -104,6 +107,8 @@ template <const schedule& Plan, driving How, element_type Type, int Step>
 constexpr driver function_of() {
     if constexpr (How == driving::call) {
         return &run_call<Plan, Step>;
+    } else if constexpr (How == driving::small_batch) {
+        return &small_batch<Plan, Step>::run;
     } else if constexpr (How == driving::inlined) {
         constexpr driver_key otherwise =
             Plan.steps[Step].inlined ? driver_key{} : driver_key_of(Plan, Plan.steps[Step]);
@@ -118,7 +123,7 @@ template <const schedule& Plan>
 inline constexpr auto driven_bodies = [] {
     exact_table<bool, Plan.bodies.size> driven{};
     for (const step& each : Plan.steps)
-        for (int p = 0; p < each.phase_count && !each.inlined; ++p)
+        for (int p = 0; p < each.phase_count && !each.inlined && !each.is_small_batch; ++p)
             driven.elements[Plan.phases.data[each.first_phase + p].body] = true;
     return driven;
 }();

@@ -129,6 +129,7 @@ private:
         for (int k = 0; k < n.arity; ++k)
             self.is_literal = self.is_literal && facts_.data[operand_of(g_, n, k)].is_literal;
         if (admit(id, self)) self.parent = id;
+        else if (n.kind == family::insert_slice) admit_shuffle(n.operand[1]);
         for (int k = n.kind == family::gather ? 1 : 0; k < n.arity; ++k) {
             const int from = operand_of(g_, n, k);
             const int source = beneath(g_, from);
@@ -160,8 +161,13 @@ private:
             const small_axes& terms = axes_of(n.operand[0]);
             self.operations = terms.components;
             self.mixes = (n.reduced_axes() & ~terms.mask) == 0 || has_short_rows(g_.nodes[n.operand[0]].shape);
-            return terms.can_unroll() && n.arity == 1;
+            if (n.arity > 1) self.operations *= 5;
+            return terms.can_unroll() && (n.arity == 1 || (n.reduced_axes() & ~terms.mask) == 0);
         }
+        case family::cumsum:
+            self.operations = own.components;
+            self.mixes = n.summed_axis() == innermost(n.shape);
+            return own.can_unroll() && own.has(n.summed_axis());
         case family::contract: return admit_product(n, self);
         case family::gather: self.operations = own.components; return own.can_unroll() && has_no_small_window(n);
         case family::port:
@@ -169,12 +175,26 @@ private:
         case family::iota:
         case family::extent:
         case family::uninitialized:
-        case family::cumsum:
         case family::call:
         case family::result:
         case family::scatter: break;
         }
         return false;
+    }
+
+    /// A view that only gets assigned is copied by components, if that has rows which are too short for strips.
+    constexpr void admit_shuffle(int value) {
+        const node& n = g_.nodes.data[value];
+        if (n.kind != family::view || is_member(value) || uses_.data[value] > 1 || !axes_of(value).can_unroll() ||
+            wants_whole_tensors(n.operand[0]))
+            return;
+        const view_map& map = g_.views[n.view];
+        const int axis = innermost(n.shape);
+        if (!picks_components(map) || !axes_of(value).has(axis) ||
+            g_.shapes[n.shape].extent[axis] >= 2 * limits_.short_axis || map.axis[axis] == none ||
+            (map.axis[axis] == innermost(map.source) && map.step[axis] == 1))
+            return;
+        facts_.data[value] = {.parent = value, .operations = axes_of(value).components, .mixes = true};
     }
 
     /// Writes to a port stay in its memory.
@@ -192,8 +212,7 @@ private:
     /// The general product fills its vectors from a long row or column, so then only the smallest are unrolled.
     constexpr bool admit_product(const node& n, facts& self) const {
         const small_axes& own = axes_.data[n.shape];
-        const shape& left = g_.shapes[g_.nodes[n.operand[0]].shape];
-        const term depth = (n.matrix_axes() & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
+        const term depth = depth_of(g_, g_.nodes.data, n);
         if (!own.beside_long || !is_constant(depth) || depth < 1 || depth > limits_.small_axis) return false;
         int long_axes = 0;
         int axis = g_.shapes[n.shape].rank;

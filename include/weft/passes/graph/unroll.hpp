@@ -4,6 +4,7 @@
 #include <weft/ir/rebuilder.hpp>
 #include <weft/ir/region.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/logic.hpp>
 #include <weft/passes/graph/small_axes.hpp>
 #include <weft/target/tuning.hpp>
 
@@ -162,6 +163,7 @@ private:
         vector<int> own(count, none);
         if (n.kind == family::insert_slice) unroll_write(n, own);
         else if (n.kind == family::map) unroll_map(id, own);
+        else if (n.kind == family::cumsum) unroll_cumsum(n, own);
         else
             for (int c = 0; c < count; ++c)
                 own.data[c] = n.kind == family::view       ? read(n.operand[0], component_of(g.views[n.view], c))
@@ -203,6 +205,41 @@ private:
         return intern(step);
     }
 
+    constexpr void unroll_cumsum(const node& n, vector<int>& own) {
+        const shape all = g.shapes.data[n.shape];
+        term distance = 1;  // between two components along the axis
+        for (int a = n.summed_axis() + 1; a < all.rank; ++a) distance *= axes_of(n.shape).has(a) ? all.extent[a] : 1;
+        for (int c = 0; c < own.size; ++c) {
+            const int before =
+                c / distance % all.extent[n.summed_axis()] > 0 ? own[c - static_cast<int>(distance)] : none;
+            own.data[c] = combined(n, operation_of<ops::add>, before, component(n.operand[0], c));
+        }
+    }
+
+    /// `argmax` or `argmin` over the terms `own`. A later term wins unless the best so far is NaN, or at least as good.
+    constexpr int index_of_extreme(const node& n, const view_map& own) {
+        const element_type type = old.data[n.operand[0]].type;
+        const element_type narrow = size_of(type) == 8 ? n.type : element_type::i32;
+        const auto position = [&](int i) {
+            const int index = read(n.operand[1], component_of(own, i));
+            return narrow == n.type ? index : map(operation_of<ops::cast>, narrow, index);
+        };
+        int best = read(n.operand[0], component_of(own, 0));
+        int index = position(0);
+        for (int i = 1, count = components_in(own.shape); i < count; ++i) {
+            const int next = read(n.operand[0], component_of(own, i));
+            const bool finds_greatest = n.code == opcode::argmax;
+            int stays = map(operation_of<ops::less_equal>, element_type::boolean, finds_greatest ? next : best,
+                            finds_greatest ? best : next);
+            if (is_floating(type))
+                stays = map(operation_of<ops::logical_or>, element_type::boolean, stays,
+                            map(operation_of<ops::not_equal>, element_type::boolean, best, best));
+            index = map(operation_of<ops::where>, narrow, stays, index, position(i));
+            best = map(operation_of<ops::where>, type, stays, best, next);
+        }
+        return narrow == n.type ? index : map(operation_of<ops::cast>, n.type, index);
+    }
+
     static constexpr const operation* pointwise_form(opcode code) {
         if (code == opcode::add) return operation_of<ops::add>;
         if (code == opcode::multiply) return operation_of<ops::multiply>;
@@ -223,6 +260,7 @@ private:
         const small_axes small = axes_of(old.data[terms].shape);
         const unsigned kept = small.mask & ~n.reduced_axes();
         const view_map own = fixed(all_of(old.data[terms].shape), kept, c);
+        if (n.arity > 1) return index_of_extreme(n, own);
         int total = none;
         for (int i = 0, count = components_in(own.shape); i < count; ++i)
             total = combined(n, pointwise_form(n.code), total, read(terms, component_of(own, i)));
@@ -246,8 +284,7 @@ private:
     }
 
     constexpr int multiplied(const node& n, int c) {
-        const shape left = g.shapes.data[old.data[n.operand[0]].shape];
-        const term depth = (n.matrix_axes() & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
+        const term depth = depth_of(g, old.data, n);
         int total = none;
         for (term k = 0; k < depth; ++k) {
             const int a = read(n.operand[0], component_of(factor_map(n, 0, k), c));

@@ -22,6 +22,11 @@ public:
         for (const step& each : plan_.steps) kernels += is_kernel(plan_, each) && !is_hoisted(plan_, each) ? 1 : 0;
         const bool is_short = kernels <= how_.machine.loop.inlined_run_time_kernels;
         for (step& each : plan_.steps) {
+            if (each.kind == step_kind::product && is_small_batch(plan_, each) &&
+                models_.size < how_.machine.loop.inlined_steps) {
+                each.is_small_batch = true;
+                models_.push(each);
+            }
             if (each.phase_count == 0 || each.iterates || each.has_border || each.gathers ||
                 plan_.shapes.data[each.shape].rank > 2 || is_hoisted(plan_, each))
                 continue;

@@ -115,7 +115,7 @@ private:
         if (found.reduces && !found.folds_lanes && !found.has_index && is_memory_bound)
             loop.rows = row_blocking::column_totals;
         else if (use.is_stencil && code.cost <= limits_.moderate_cost) loop.rows = row_blocking::stencil;
-        const bool has_light_integers = found.is_vectorized && !found.reduces && code.cost <= limits_.light_cost;
+        const bool has_light_integers = found.is_vectorized && !found.has_index && code.cost <= limits_.light_cost;
         if ((found.is_real || has_light_integers) && how_.has(gain::interleaving)) choose_vectors(code, found);
         loop.tail = tail_of(code, found);
         const instruction& last = plan_.instructions.data[code.first + code.count - 1];

@@ -2,6 +2,7 @@
 
 #include <weft/ops/reduction.hpp>
 #include <weft/passes/schedule/step_accesses.hpp>
+#include <weft/schedule/strides.hpp>
 
 // Turns each group into a step. This writes the instructions of its loops, and step_accesses.hpp its accesses.
 //
@@ -164,6 +165,9 @@ private:
         instruction line = instruction::of(action::gather, n.type);
         line.operand[line.arity++] = position_of(n.operand[1]);
         line.access = add_table(n) - first_access_;
+        const place whole = place_of(*this, plan_, n.operand[0]);
+        line.has_packed_table =
+            has_unit_stride(plan_, memory_access(whole, n.type, no_mode, none), indexed_axis(n.indexed_axes(), 0));
         return add(line);
     }
 
@@ -220,13 +224,19 @@ private:
         if (n.arity > 1) add_slot(result_slot(id), element_type::i64, add_to_mode, true, INT64_MAX);
         const node& terms = g.nodes.data[n.operand[0]];
         const instruction& made = plan_.instructions.data[first_instruction_ + line.operand[0]];
-        const bool is_widened = terms.role == node_role::widens_terms && made.code == opcode::cast;
+        const bool is_widened =
+            made.code == opcode::cast && (terms.role == node_role::widens_terms || adds_narrow_integers(n, made));
         line.act = action::reduce;
         line.type = line.carrier = type;
         line.mode = add_to_mode;
         line.access = first - first_access_;
         line.narrow_terms = is_widened ? made.operand[0] : none;
         return add(line);
+    }
+
+    constexpr bool adds_narrow_integers(const node& reduction, const instruction& cast) const {
+        return reduction.code == opcode::add && cast.type == element_type::i64 &&
+               size_of(plan_.instructions.data[first_instruction_ + cast.operand[0]].type) < 4;
     }
 
     constexpr void emit_phase(bool per_result, int depth, bool stores) {

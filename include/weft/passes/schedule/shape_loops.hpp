@@ -1,6 +1,7 @@
 #pragma once
 
 #include <utility>
+#include <weft/passes/schedule/field_pairs.hpp>
 #include <weft/schedule/strides.hpp>
 #include <weft/support/intern.hpp>
 #include <weft/target/tuning.hpp>
@@ -43,15 +44,17 @@ private:
         const instruction* lines;
         int count;
         int transposed;
+        int lane_bytes;
         std::uint64_t hash;
 
         constexpr bool operator==(const known_body& other) const {
-            if (count != other.count || transposed != other.transposed) return false;
+            if (count != other.count || transposed != other.transposed || lane_bytes != other.lane_bytes) return false;
             for (int i = 0; i < count; ++i) {
                 const instruction& x = lines[i];
                 const instruction& y = other.lines[i];
                 if (x.act != y.act || x.type != y.type || x.uniform != y.uniform || x.mode != y.mode ||
-                    x.reach != y.reach || x.stride_from != y.stride_from || x.home != y.home || x.guard != y.guard ||
+                    x.reach != y.reach || x.stride_from != y.stride_from || x.home != y.home ||
+                    x.partner != y.partner || x.has_packed_table != y.has_packed_table || x.guard != y.guard ||
                     x.is_due_if_set != y.is_due_if_set || x.code != y.code || x.arity != y.arity ||
                     x.narrow_terms != y.narrow_terms || x.access != y.access || x.literal != y.literal ||
                     !is_same_operation(x.op, y.op))
@@ -230,15 +233,25 @@ private:
         return found;
     }
 
-    /// Values of eight bytes take two registers only beside `float`.
-    static constexpr int lane_bytes_of(const instruction* lines, int count) {
-        int bytes = 4;
+    /// Values of eight bytes take two registers only beside `float`. Simple work on narrow integers fills a register
+    /// too, if the loop `is_flat`.
+    static constexpr int lane_bytes_of(const instruction* lines, int count, bool is_flat) {
+        int bytes = 1;
         for (int i = 0; i < count; ++i) {
-            const element_type type = lines[i].type;
-            if (type == element_type::f32) return 4;
-            if (bytes == 4 && size_of(type) == 8) bytes = 8;
+            const instruction& line = lines[i];
+            if (line.type == element_type::f32) return 4;
+            const bool is_plain =
+                line.act == action::literal || line.act == action::load || line.act == action::store ||
+                (line.act == action::apply && (has_integer_vectors(line.code) || is_logical(line.code)));
+            if (bytes < 8) bytes = greater_of(greater_of(bytes, size_of(line.type)), is_plain && is_flat ? 1 : 4);
         }
         return bytes;
+    }
+
+    constexpr bool has_strides(const phase& loop) const {
+        for (int s = 0; s < loop.access_count; ++s)
+            if (plan_.accesses.data[loop.first_access + s].strided) return true;
+        return false;
     }
 
     /// Appends a body, or finds its equal.
@@ -246,7 +259,9 @@ private:
         body code{.first = plan_.instructions.size, .count = count};
         instruction* const lines = plan_.instructions.data + code.first;
         std::uint64_t hash = 0;
-        code.loop.lane_bytes = lane_bytes_of(source, count);
+        code.loop.lane_bytes = lane_bytes_of(source, count,
+                                             is_pointwise(each) && !each.iterates && !how_.for_device &&
+                                                 needs_no_strips(plan_, loop) && !has_strides(loop));
         for (int i = 0; i < count; ++i) {
             instruction& line = lines[i] = source[i];
             if (line.act == action::apply) {
@@ -271,9 +286,13 @@ private:
                     static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.operand[0] + 1)) *
                    hash_factor;
         }
+        if (code.cost <= limits_.unrolled_cost) pair_fields(plan_, loop, lines, count, code.loop.lane_bytes);
         code.loop.transposed = transposed_access(each, loop, code);
-        const int index = index_.intern(
-            known_, known_body{.lines = lines, .count = count, .transposed = code.loop.transposed, .hash = hash});
+        const int index = index_.intern(known_, known_body{.lines = lines,
+                                                           .count = count,
+                                                           .transposed = code.loop.transposed,
+                                                           .lane_bytes = code.loop.lane_bytes,
+                                                           .hash = hash});
         if (index < plan_.bodies.size) return index;
         plan_.instructions.size += count;
         return plan_.bodies.push(code);

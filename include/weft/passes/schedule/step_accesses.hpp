@@ -188,10 +188,9 @@ protected:
     }
 
     constexpr void lower_product(const node& n) {
-        const shape& left = g.shapes.data[g.nodes.data[n.operand[0]].shape];
         step_.matrix_axes = n.matrix_axes();
         step_.where = n.where;
-        step_.depth = (n.matrix_axes() & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
+        step_.depth = depth_of(g, g.nodes.data, n);
         add_input(n.operand[0]);
         add_input(n.operand[1]);
     }

@@ -8,16 +8,6 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// The mode of an epilogue that only stores or adds the sums, which the tiles can do themselves. Otherwise `no_mode`.
-WEFT_INLINE constexpr store_mode plain_mode_of(const schedule& plan, const step& product) {
-    const phase& loop = plan.phases.data[product.first_phase];
-    const body& code = plan.bodies.data[loop.body];
-    if (code.count != 2 || loop.access_count != 2) return no_mode;
-    const instruction& last = plan.instructions.data[code.first + 1];
-    if (last.mode != add_to_mode) return write_mode;
-    return last.code == opcode::add ? add_to_mode : no_mode;
-}
-
 /// As an index into strides and corners.
 WEFT_INLINE int axis_index(int axis) { return axis == none ? no_axis : axis; }
 

@@ -10,7 +10,7 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-constexpr int lanes_of(const loop_choices& choices) { return choices.lane_bytes == 4 ? width<float> : width<double>; }
+constexpr int lanes_of(const loop_choices& choices) { return 4 * width<float> / choices.lane_bytes; }
 
 /// Some positions within a body of `Size` instructions.
 template <int Size>
@@ -72,18 +72,26 @@ private:
             form.is_guarded = true;
             form.guard_carrier = lines[line.guard].carrier;
         }
-        if (line.code == opcode::divide || line.code == opcode::where) note_literals(line, form);
+        if (line.act == action::gather) form.has_packed_table = line.has_packed_table;
+        if (line.narrow_terms != none) form.operand[1] = forms[line.narrow_terms].result;
+        if (line.act != action::apply || line.arity < 2) return;
+        if (const instruction& last = lines[line.operand[line.arity - 1]]; last.act == action::literal)
+            note_literal(line, last.literal, form);
+        else if (line.code == opcode::where && lines[line.operand[1]].act == action::literal)
+            form.zero_arm = is_floating(line.type) && lines[line.operand[1]].literal == 0 ? 1 : 0;
     }
 
-    constexpr void note_literals(const instruction& line, instruction_form& form) const {
-        for (int k = 1; k < line.arity && is_floating(line.type); ++k) {
-            const instruction& operand = lines[line.operand[k]];
-            if (operand.act != action::literal) continue;
-            if (line.code == opcode::where) form.zero_arm = operand.literal == 0 ? k : form.zero_arm;
-            else if (line.type == element_type::f32)
-                form.has_split_divisor = has_split_reciprocal<float>(operand.literal);
-            else form.has_split_divisor = has_split_reciprocal<double>(operand.literal);
-        }
+    /// The last operand of an operation is a literal, which may allow cheaper code.
+    static constexpr void note_literal(const instruction& line, bits literal, instruction_form& form) {
+        const bool is_narrow = line.type == element_type::f32;
+        if (line.code == opcode::where && is_floating(line.type) && literal == 0) form.zero_arm = 2;
+        else if (line.code == opcode::divide)
+            form.has_literal_divisor =
+                is_narrow ? has_split_reciprocal<float>(literal) : has_split_reciprocal<double>(literal);
+        else if (line.code == opcode::floor_divide || line.code == opcode::remainder)
+            form.has_literal_divisor = !is_floating(line.type) && literal > 0;
+        else if (line.code == opcode::pow && form.vector_math)
+            form.doubled_exponent = is_narrow ? doubled_exponent<float>(literal) : doubled_exponent<double>(literal);
     }
 
     constexpr void note_use(const instruction& line, bool is_result, int position) {

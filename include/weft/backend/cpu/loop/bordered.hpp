@@ -43,10 +43,12 @@ public:
     void run() {
         if (domain_.empty()) return;
         const int outermost = axis_at(domain_.rank - 1);
-        const std::int64_t row_bytes = domain_.elements() / domain_.count[outermost] * size_of(accesses_[0].type);
         if (domain_.rank > 1) {
             const tiling_tuning& sizes = target_of(plan_).tiling;
-            block_ = greater_of(sizes.short_tile_bytes / row_bytes, greater_of<std::int64_t>(sizes.bordered_rows, 1));
+            const std::int64_t slab = domain_.elements() / domain_.count[outermost];
+            const std::int64_t rows = slab / domain_.count[step_.inner];
+            block_ = 1 + greater_of(sizes.tile_bytes / 2 / size_of(accesses_[0].type) / slab,
+                                    (sizes.bordered_rows - 1) / rows);
         }
         cut(domain_.rank - 1);
     }

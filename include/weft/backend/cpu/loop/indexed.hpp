@@ -70,6 +70,25 @@ public:
     }
 
 private:
+    /// The common case of a scatter, with fewer instructions. It stops at a bad index, or where equal indices follow
+    /// each other, and returns how far it went.
+    template <class Index, class T, class Table>
+    WEFT_INLINE std::int64_t add_to_packed(Table* table, const Index* indices, row_of<T> terms,
+                                           std::int64_t count) const {
+        const auto choices = static_cast<std::uint64_t>(greater_of<std::int64_t>(choices_[0], 0));
+        std::int64_t i = 0;
+        for (; i + 4 <= count; i += 4) {
+            const std::int64_t at[] = {indices[i], indices[i + 1], indices[i + 2], indices[i + 3]};
+            if (std::is_floating_point_v<T> && at[0] == at[3] && at[0] == at[1]) break;
+            WEFT_UNROLLED for (int k = 0; k < 4; ++k) {
+                if (static_cast<std::uint64_t>(at[k]) >= choices) [[unlikely]]
+                    return i + k;
+                table[at[k]] = ops::add::apply(table[at[k]], static_cast<Table>(terms[i + k]));
+            }
+        }
+        return i;
+    }
+
     /// Floating terms with equal indices in succession add up in a register.
     template <class Index, class T, store_mode Mode, class Table>
     __attribute__((noinline)) void transfer_by(const plane& table, const plane& dense, std::int64_t row,
@@ -80,7 +99,11 @@ private:
         const std::int64_t step = table.next_column;
         const std::int64_t stride = stride_[0];
         const std::int64_t choices = choices_[0];
-        for (std::int64_t i = 0; i < count; ++i) {
+        std::int64_t first = 0;
+        if constexpr (Mode == add_to_mode)
+            if (indices.packed() && step == 0 && stride == sizeof(Table))
+                first = add_to_packed(pointer_to<Table>(start), &indices[0], own, count);
+        for (std::int64_t i = first; i < count; ++i) {
             const std::int64_t index = indices[i];
             if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(choices)) [[unlikely]] {
                 run_.call.report(index, choices, step_.where);

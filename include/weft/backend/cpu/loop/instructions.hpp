@@ -5,8 +5,10 @@
 #include <weft/backend/cpu/loop/register_file.hpp>
 #include <weft/backend/cpu/math/division.hpp>
 #include <weft/backend/cpu/math/elementary.hpp>
+#include <weft/backend/cpu/math/literal_powers.hpp>
 #include <weft/backend/cpu/runtime/cursor.hpp>
 #include <weft/backend/cpu/simd/gather.hpp>
+#include <weft/backend/cpu/simd/pairs.hpp>
 #include <weft/backend/cpu/simd/strided.hpp>
 #include <weft/ops/reduction.hpp>
 
@@ -23,10 +25,20 @@ namespace weft::detail::simd::inline WEFT_ISA {
 template <class T, int Lanes, addressing Reach, transfer_kind How>
 struct vector_access {
     static constexpr bool is_masked = How == transfer_kind::masked;
+    static constexpr bool is_paired =
+        (Reach == addressing::first_field || Reach == addressing::second_field) && How == transfer_kind::whole;
+
+    WEFT_INLINE static address pair_at(const address* rows, const instruction& line, std::int64_t column) {
+        return rows[line.partner] + column * rows[-1 - line.stride_from];
+    }
 
     WEFT_INLINE static pack<T, Lanes> read(const address* rows, const instruction& line, std::int64_t column,
                                            int count) {
-        if constexpr (Reach != addressing::contiguous)
+        if constexpr (is_paired)
+            return field_pairs<T>::template load < Reach == addressing::first_field
+                       ? 0
+                       : 1 > (pair_at(rows, line, column), rows[-1 - line.stride_from]);
+        else if constexpr (Reach != addressing::contiguous)
             if (const std::int64_t stride = rows[-1 - line.stride_from]; goes_by_lanes(stride))
                 return load_strided<T, Lanes>(rows[line.access] + column * stride, stride, is_masked ? count : Lanes);
         return load<Lanes, is_masked>(pointer_to<T>(rows[line.access]) + column, count);
@@ -111,11 +123,12 @@ struct instruction_code<Descriptor, Form, action::gather> {
         std::int64_t pitch = 0;
         if constexpr (Form.reach == addressing::strided) pitch = rows[-1 - line.access];
         const bool is_partial = How == transfer_kind::masked || How == transfer_kind::padded;
-        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) = gather_lanes<element_t<Form.result.type>>(
-              rows[line.access] + (column + Vs * Form.lanes) * pitch, pitch,
-              value_in<Form.operand[0].type, Form.operand[0].carrier>(file[line.operand[0]][Vs]),
-              *pointer_to<index_bounds>(rows[line.access + 1]), is_partial ? count : Form.lanes,
-              std::make_integer_sequence<int, Form.lanes>{})),
+        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) =
+              gather_lanes<element_t<Form.result.type>, Form.has_packed_table>(
+                  rows[line.access] + (column + Vs * Form.lanes) * pitch, pitch,
+                  value_in<Form.operand[0].type, Form.operand[0].carrier>(file[line.operand[0]][Vs]),
+                  *pointer_to<index_bounds>(rows[line.access + 1]), is_partial ? count : Form.lanes,
+                  std::make_integer_sequence<int, Form.lanes>{})),
          ...);
     }
 };
@@ -125,11 +138,20 @@ struct instruction_code<Descriptor, Form, action::store> {
     using T = element_t<Form.result.type>;
 
     template <transfer_kind How, int... Vs>
-    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int, auto* running,
-                                std::int64_t column, int count) {
-        (write<How>(operand_in<Form.operand[0].type, Form.operand[0].carrier, T>(file[line.operand[0]][Vs]), running,
-                    Vs, rows, line, column + Vs * Form.lanes, count),
-         ...);
+    WEFT_INLINE static void run([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
+                                [[maybe_unused]] const instruction& line, int, [[maybe_unused]] auto* running,
+                                [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count) {
+        if constexpr (!memory<How>::is_paired) {
+            (write<How>(operand_in<Form.operand[0].type, Form.operand[0].carrier, T>(file[line.operand[0]][Vs]),
+                        running, Vs, rows, line, column + Vs * Form.lanes, count),
+             ...);
+        } else if constexpr (Form.arity == 2) {
+            constexpr int first = Form.reach == addressing::first_field ? 0 : 1;
+            (field_pairs<T>::store(held(file[line.operand[first]][Vs]), held(file[line.operand[1 - first]][Vs]),
+                                   memory<How>::pair_at(rows, line, column + Vs * Form.lanes),
+                                   rows[-1 - line.stride_from]),
+             ...);
+        }
     }
 
     template <transfer_kind How, int... Vs>
@@ -260,14 +282,17 @@ private:
     WEFT_INLINE static auto computed(auto* file, const instruction& line, int v, std::integer_sequence<int, Ks...>) {
         if constexpr (Form.code == opcode::cast && Form.operand[0].carrier != Form.operand[0].type) {
             using From = element_t<Form.operand[0].carrier>;
-            return convert<T, From, lane_count>(
-                apply<one_where_set<From>, lane_count>(operand<0, From>(file, line, v)));
+            return from_mask<T, From, lane_count>(operand<0, From>(file, line, v));
         } else if constexpr (Form.code == opcode::cast) {
             return convert<T, element_t<Form.operand[0].type>, lane_count>(operand<0, bool>(file, line, v));
         } else if constexpr (is_comparison(Form.code) && Form.result.carrier != Form.operand[0].carrier &&
                              is_floating(Form.result.carrier)) {
             return compare_integers<Form.code, carrier>(operand<Ks>(file, line, v)...) != 0;
-        } else if constexpr (Form.has_split_divisor) {
+        } else if constexpr (Form.doubled_exponent != 0) {
+            return apply<literal_power<Form.doubled_exponent>, lane_count>(operand<Ks>(file, line, v)...);
+        } else if constexpr (Form.has_literal_divisor && integer_vector<T, lane_count>) {
+            return divide_integers<Form.code>(operand<Ks>(file, line, v)...);
+        } else if constexpr (Form.has_literal_divisor && std::is_floating_point_v<T>) {
             return apply<by_split_reciprocal<T>, lane_count>(operand<Ks>(file, line, v)...);
         } else if constexpr (Form.zero_arm > 0) {
             return apply<masked_by<Form.zero_arm == 2>, lane_count>(operand<0>(file, line, v),
@@ -309,7 +334,7 @@ struct instruction_code<Descriptor, Form, action::reduce> {
         constexpr bool is_extreme = Form.code == opcode::maximum || Form.code == opcode::minimum;
         if constexpr (finds_index) {
             (update_index(file, rows, line, Vs, Form.uniform ? 0 : column + Vs * lane_count, count), ...);
-        } else if constexpr (Form.uniform && sizeof...(Vs) == 4 && Form.has_narrow_terms) {
+        } else if constexpr (Form.uniform && sizeof...(Vs) == 4 && Form.has_narrow_terms && !counts) {
             add_pairwise(total(running[0]), file[line.narrow_terms]);
         } else if constexpr (Form.uniform && sizeof...(Vs) > 1 && is_extreme && std::is_same_v<totals, vec<T>>) {
             (update_extreme<Vs>(total(running[Vs]), file, line), ...);
@@ -367,17 +392,26 @@ private:
     static constexpr int lane_count = Form.lanes;
     static constexpr bool finds_index = ops::finds_index(Form.code);
     using op = described_t<Descriptor>;
-    using T = element_t<Form.result.type>;
-    using wide = ops::accumulator_t<op, T>;
+    /// A sum of narrow integers or of truth values runs in 32 bits, which the few terms of a running total cannot fill.
+    static constexpr bool counts = Form.has_narrow_terms && !is_floating(Form.result.type);
+    using T = std::conditional_t<counts, std::int32_t, element_t<Form.result.type>>;
+    using wide = ops::accumulator_t<op, element_t<Form.result.type>>;
     using totals = pack<T, lane_count>;
     static constexpr T identity = from_bits<T>(op::reduction.identity(Form.result.type));
 
     WEFT_INLINE static totals& total(vector_register<lane_count>& room) {
-        return value_in<Form.result.type, Form.result.type>(room);
+        return value_in<type_of<T>, type_of<T>>(room);
     }
 
     WEFT_INLINE static totals term(auto* file, const instruction& line, int v) {
-        return operand_in<Form.operand[0].type, Form.operand[0].carrier, T>(file[line.operand[0]][v]);
+        [[maybe_unused]] constexpr value_form narrow = Form.operand[1];
+        if constexpr (counts && narrow.carrier != narrow.type)
+            return from_mask<T, element_t<narrow.carrier>, lane_count>(
+                value_in<narrow.type, narrow.carrier>(file[line.narrow_terms][v]));
+        else if constexpr (counts)
+            return convert<T, element_t<narrow.type>, lane_count>(
+                value_in<narrow.type, narrow.type>(file[line.narrow_terms][v]));
+        else return operand_in<Form.operand[0].type, Form.operand[0].carrier, T>(file[line.operand[0]][v]);
     }
 
     WEFT_INLINE static void update(totals& so_far, const totals& next) { so_far = apply<op, lane_count>(next, so_far); }

@@ -185,10 +185,13 @@ private:
         return true;
     }
 
-    /// Whether the kernel's idea of what is uniform also holds from row to row. A table cannot go through a strip.
+    /// Whether the kernel's idea of what is uniform also holds from row to row. Tables and pairs of fields cannot go
+    /// through strips.
     bool keeps_uniform() const {
         for (int s = 0; s < access_count_; ++s)
-            if (accesses_[s].uniform ? !same_in_all_rows(s) : accesses_[s].kind == access_kind::table) return false;
+            if (accesses_[s].uniform ? !same_in_all_rows(s)
+                                     : accesses_[s].kind == access_kind::table || accesses_[s].paired)
+                return false;
         return true;
     }
 

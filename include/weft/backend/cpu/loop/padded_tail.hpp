@@ -37,8 +37,7 @@ struct padding {
             if (uses[a].reads || uses[a].writes) rows[a] = to - column * size;
             if (!uses[a].reads) continue;
             const bool is_vector = uses[a].is_real && stride == size;
-            if (is_vector && size == 8) copy<double, true>(to, from, count);
-            else if (is_vector && size == sizeof(narrow)) copy<narrow, true>(to, from, count);
+            if (is_vector) copy_reals<true>(to, from, size, count);
             else
                 for (int i = 0; i < Lanes; ++i) copy_bytes(to + i * size, from + (i < count ? i : 0) * stride, size);
         }
@@ -56,15 +55,21 @@ struct padding {
             const address from = address_of(pads[a].vector);
             const address to = rows[a] + column * stride;
             const bool is_vector = uses[a].is_real && stride == size;
-            if (is_vector && size == 8) copy<double, false>(to, from, count);
-            else if (is_vector && size == sizeof(narrow)) copy<narrow, false>(to, from, count);
+            if (is_vector) copy_reals<false>(to, from, size, count);
             else
                 for (int i = 0; i < count; ++i) copy_bytes(to + i * stride, from + i * size, size);
         }
     }
 
 private:
-    using narrow = std::conditional_t<Lanes == width<float>, float, double>;
+    /// A body with floating values has as many lanes as a register has of `float` or of `double`.
+    template <bool Pads>
+    WEFT_INLINE static void copy_reals([[maybe_unused]] address to, [[maybe_unused]] address from,
+                                       [[maybe_unused]] std::int64_t size, [[maybe_unused]] int count) {
+        if constexpr (Lanes == width<float>)
+            if (size == 4) return copy<float, Pads>(to, from, count);
+        if constexpr (Lanes <= width<float>) copy<double, Pads>(to, from, count);
+    }
 
     template <class T, bool Pads>
     WEFT_INLINE static void copy(address to, address from, int count) {

@@ -31,8 +31,10 @@ struct instruction_form {
     bool vector_math = false;
     bool is_called = false;
     bool is_guarded = false;
-    bool has_split_divisor = false;  ///< it divides by a literal for which `has_split_reciprocal` holds
-    int zero_arm = 0;                ///< of a `where`: its operand that is the literal 0, if any
+    bool has_packed_table = false;
+    bool has_literal_divisor = false;  ///< a positive integer, or one for which `has_split_reciprocal` holds
+    int doubled_exponent = 0;          ///< of a `literal_power`
+    int zero_arm = 0;                  ///< of a `where`: its operand that is the literal 0, if any
     int lanes = 0;
     int arity = 0;
     value_form result{};

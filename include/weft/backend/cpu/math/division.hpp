@@ -9,16 +9,21 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
+/// Whether `fused` rounds once, and the compiler keeps to the rules of arithmetic.
 template <class T>
-constexpr bool has_split_reciprocal([[maybe_unused]] bits divisor) {
+inline constexpr bool fuses_exactly =
 #if (defined(__FMA__) || defined(__aarch64__)) && !defined(WEFT_FAST_MATH)
+    !is_emulated<T>;
+#else
+    false;
+#endif
+
+template <class T>
+constexpr bool has_split_reciprocal(bits divisor) {
     const auto size = static_cast<word_t<T>>(divisor) & (sign_bit<T> - 1);
     const word_t<T> fraction = size & ((word_t<T>{1} << fraction_bits<T>)-1);
-    return !is_emulated<T> && fraction != 0 && fraction % 256 == 0 &&
+    return fuses_exactly<T> && fraction != 0 && fraction % 256 == 0 &&
            size > static_cast<word_t<T>>(to_bits(T{0x1p-40})) && size < static_cast<word_t<T>>(to_bits(T{0x1p40}));
-#else
-    return false;
-#endif
 }
 
 /// The compiler folds all but the last line. Both parts have the divisor's sign, so an infinity stays one.

@@ -120,10 +120,20 @@ void copy_plane(int size, const plane& to, const plane& from, std::int64_t colum
 
 /// Writes the numbers that `from` would have as addresses.
 inline void count_into(const plane& to, const plane& from, std::int64_t columns, std::int64_t rows) {
-    for (std::int64_t row = 0; row < rows; ++row)
-        for (std::int64_t column = 0; column < columns; ++column)
-            pointer_to<std::int64_t>(to.at + row * to.next_row)[column] =
-                from.at + row * from.next_row + column * from.next_column;
+    const std::int64_t step = from.next_column;
+    for (std::int64_t row = 0; row < rows; ++row) {
+        std::int64_t* const numbers = pointer_to<std::int64_t>(to.at + row * to.next_row);
+        const std::int64_t first = from.at + row * from.next_row;
+        // Each cache line is the one before it plus a constant, which any optimiser does in vectors.
+        std::int64_t line[8];
+        for (int i = 0; i < 8; ++i) line[i] = first + i * step;
+        std::int64_t column = 0;
+        for (; column + 8 <= columns; column += 8) {
+            __builtin_memcpy(numbers + column, line, sizeof line);
+            for (std::int64_t& each : line) each += 8 * step;
+        }
+        for (; column < columns; ++column) numbers[column] = first + column * step;
+    }
 }
 
 /// Sets `count` packed elements to `pattern`.

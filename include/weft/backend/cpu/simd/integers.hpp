@@ -30,11 +30,6 @@ WEFT_INLINE vec<Real> as_reals(auto integers) {
     return vec<Real>(xsimd::batch<Real>(__builtin_bit_cast(typename xsimd::batch<Real>::register_type, integers)));
 }
 
-constexpr bool has_integer_vectors(opcode code) {
-    return code == opcode::add || code == opcode::subtract || code == opcode::multiply || code == opcode::minimum ||
-           code == opcode::maximum;
-}
-
 /// Sums and products are taken without a sign, and so wrap.
 template <opcode Code, class T, int Count>
 WEFT_INLINE lanes<T, Count> combine_integers(const lanes<T, Count>& a, const lanes<T, Count>& b) {
@@ -47,6 +42,23 @@ WEFT_INLINE lanes<T, Count> combine_integers(const lanes<T, Count>& a, const lan
     else if constexpr (Code == opcode::multiply) return {__builtin_bit_cast(own, x * y)};
     else if constexpr (Code == opcode::minimum) return {a.at < b.at ? a.at : b.at};
     else return {a.at < b.at ? b.at : a.at};
+}
+
+/// `floor_divide` or `remainder` by a positive literal, which the compiler turns into a product.
+template <opcode Code, class T, int Count>
+WEFT_INLINE lanes<T, Count> divide_integers(const lanes<T, Count>& a, const lanes<T, Count>& divisor) {
+    if constexpr (std::is_signed_v<T>) {
+        // Flipping the bits of a negative number and of its quotient rounds down.
+        using words = typename raw<std::make_unsigned_t<T>, Count>::type;
+        const auto sign = __builtin_bit_cast(words, a.at >> (8 * int{sizeof(T)} - 1));
+        const auto x = __builtin_bit_cast(words, a.at);
+        const auto y = __builtin_bit_cast(words, divisor.at);
+        const words quotient = (x ^ sign) / y ^ sign;
+        return {
+            __builtin_bit_cast(typename raw<T, Count>::type, Code == opcode::remainder ? x - quotient * y : quotient)};
+    } else {
+        return {Code == opcode::remainder ? a.at % divisor.at : a.at / divisor.at};
+    }
 }
 
 /// 1 where a comparison holds, and else 0. `Real` is as wide as `T`.
@@ -62,9 +74,37 @@ WEFT_INLINE vec<Real> compare_integers(const lanes<T, Count>& a, const lanes<T, 
 /// Compilers widen and narrow small integers well only by way of 32 bits.
 template <class To, class From, int Count>
 WEFT_INLINE lanes<To, Count> convert_integers(const lanes<From, Count>& value) {
+#if defined(__AVX2__) && !defined(__clang__)
+    // g++ 12 would widen each half on its own.
+    if constexpr (sizeof(lanes<To, Count>) == sizeof(__m256i) && sizeof(To) > sizeof(From) && sizeof(To) >= 4) {
+        using low_bytes = std::conditional_t<sizeof value == 4, std::int32_t, std::int64_t>;
+        __m128i narrow;
+        if constexpr (sizeof value == sizeof narrow) narrow = __builtin_bit_cast(__m128i, value);
+        else narrow = _mm_cvtsi64_si128(__builtin_bit_cast(low_bytes, value));
+        const __m256i wide = sizeof(From) == 4 ? _mm256_cvtepi32_epi64(narrow)
+                             : sizeof(From) == 2
+                                 ? (sizeof(To) == 4 ? _mm256_cvtepi16_epi32(narrow) : _mm256_cvtepi16_epi64(narrow))
+                                 : (sizeof(To) == 4 ? _mm256_cvtepu8_epi32(narrow) : _mm256_cvtepu8_epi64(narrow));
+        static_assert(std::is_signed_v<From> == (sizeof(From) > 1));
+        return __builtin_bit_cast(lanes<To, Count>, wide);
+    }
+#endif
     using middle = std::conditional_t<(sizeof(From) < 4 || sizeof(To) < 4), std::int32_t, To>;
     const auto all = __builtin_convertvector(value.at, typename raw<middle, Count>::type);
     return {__builtin_convertvector(all, typename raw<To, Count>::type)};
+}
+
+/// Rounds once. Before AVX-512, x86 has no such instruction, so the halves go into the fractions of two numbers.
+WEFT_INLINE vec<double> to_doubles(const lanes<std::int64_t, width<double>>& value) {
+    using real = vec<double>;
+#if defined(__x86_64__) && !defined(__AVX512DQ__)
+    const auto all = __builtin_bit_cast(real::words, value);
+    const real low = real::from_pattern((all & real::words(0xffffffffU)) | real(0x1p52).pattern());
+    const real high = real::from_pattern((all >> 32) ^ real(0x1p84 + 0x1p63).pattern());
+    return (high - real(0x1p84 + 0x1p63 + 0x1p52)) + low;
+#else
+    return __builtin_bit_cast(real, __builtin_convertvector(value.at, typename raw<double, width<double>>::type));
+#endif
 }
 
 /// Truncates and saturates to a type of up to 32 bits. NaN gives 0.

@@ -166,6 +166,10 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
         return vec<float>(
             xsimd::batch<float>(_mm256_set_m128(_mm256_cvtpd_ps(value.high.lanes), _mm256_cvtpd_ps(value.low.lanes))));
 #endif
+    } else if constexpr (std::is_same_v<From, std::int64_t> && std::is_same_v<pack<To, Count>, vec<double>>) {
+        return to_doubles(value);
+    } else if constexpr (std::is_floating_point_v<To> && integer_vector<From, Count> && sizeof(From) < 4) {
+        return convert<To, std::int32_t, Count>(convert_integers<std::int32_t>(value));
     } else if constexpr (std::is_floating_point_v<To>) {
         // Compilers widen small integers well only by way of 32 bits.
         using stored = std::conditional_t<std::is_same_v<From, bool>, std::uint8_t, From>;
@@ -173,6 +177,8 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
         const auto source = __builtin_convertvector(__builtin_bit_cast(typename raw<stored, Count>::type, value),
                                                     typename raw<wide, Count>::type);
         return __builtin_bit_cast(pack<To, Count>, __builtin_convertvector(source, typename raw<To, Count>::type));
+    } else if constexpr (integer_vector<To, Count> && std::is_same_v<From, bool>) {
+        return convert<To, std::uint8_t, Count>(__builtin_bit_cast(lanes<std::uint8_t, Count>, value));
     } else if constexpr (integer_vector<To, Count> && integer_vector<From, Count>) {
         return convert_integers<To>(value);
     } else if constexpr (integer_vector<To, Count> && std::is_floating_point_v<From> && sizeof(To) <= 4 &&
@@ -183,6 +189,19 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
         lanes<To, Count> result{};
         for (int i = 0; i < Count; ++i) result.at[i] = ops::convert<To>(source.at[i]);
         return result;
+    }
+}
+
+/// `cast<To>` of truth values that are masks of `Carrier`.
+template <class To, class Carrier, int Count>
+WEFT_INLINE pack<To, Count> from_mask(const pack<bool, Count, Carrier>& value) {
+    const auto ones = apply<one_where_set<Carrier>, Count>(value);
+    if constexpr (integer_vector<To, Count> && !is_pair<pack<Carrier, Count>>) {
+        const auto reals = __builtin_bit_cast(typename raw<Carrier, Count>::type, ones);
+        return convert<To, std::int32_t, Count>(
+            {__builtin_convertvector(reals, typename raw<std::int32_t, Count>::type)});
+    } else {
+        return convert<To, Carrier, Count>(ones);
     }
 }
 
