@@ -121,6 +121,18 @@ def fits(form: Format) -> list[Fit]:
     ]
 
 
+def long_log() -> Fit:
+    """The logarithm within `pow`, which multiplies its error by up to 708. This fit gets a tenth of the usual error."""
+    return Fit(
+        "long_log",
+        "2 atanh(u / 2) = u + u^3 / 12 + u^5 p(u^2)",
+        lambda z: (2 * mp.atanh(mp.sqrt(z) / 2) / mp.sqrt(z) - 1 - z / 12) / z**2,
+        lambda z: z**2 * 708 * 10,
+        0,
+        (2 * (mp.sqrt(2) - 1) / (mp.sqrt(2) + 1) * 1.001) ** 2,
+    )
+
+
 def tanh_piece(slot: int) -> list[Any]:
     """Degree 6 on the half octave whose pattern has `slot` in bits 22 to 25. The one below 1/8 reaches down to 0."""
     halves = (slot - 7) % 16 + 1
@@ -161,6 +173,10 @@ def main() -> None:
             pieces = [tanh_piece(slot) for slot in range(16)]
             meaning = "tanh(a + t) = p(t), from the start a of a half octave. Each coefficient is a row of sixteen."
             print_table("tanh_pieces", meaning, [piece[k] for k in range(7) for piece in pieces], form)
+        else:
+            print_table("twelfth", "1/12, as a sum", split(mp.mpf(1) / 12, form.digits, 2, form), form)
+            fit = long_log()
+            print_table(fit.name, fit.meaning, solve(fit, form), form)
         print("};")
     print("\n}  // namespace weft::detail::simd")
 

@@ -6,6 +6,7 @@
 #include <weft/backend/cpu/math/division.hpp>
 #include <weft/backend/cpu/math/elementary.hpp>
 #include <weft/backend/cpu/math/literal_powers.hpp>
+#include <weft/backend/cpu/math/power.hpp>
 #include <weft/backend/cpu/runtime/cursor.hpp>
 #include <weft/backend/cpu/simd/gather.hpp>
 #include <weft/backend/cpu/simd/pairs.hpp>

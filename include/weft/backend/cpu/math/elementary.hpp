@@ -115,18 +115,35 @@ WEFT_INLINE V sigmoid(V x) {
     return u / fused(V::from_pattern(marked.pattern() << fraction_bits<T>), middle - r, u);
 }
 
+template <class T>
+inline constexpr auto root_of_half = static_cast<word_t<T>>(to_bits(static_cast<T>(0.70710678118654752)));
+
+/// The pattern of a positive normal `x = 2^e (1 + f)`, with `1 + f` between the roots of 1/2 and 2, and `e` as
+/// exponent.
+template <class V, class T = lane_t<V>>
+WEFT_INLINE words_of<V> centred(const V& x) {
+    return x.pattern() + words_of<V>(static_cast<word_t<T>>(to_bits(T{1})) - root_of_half<T>);
+}
+
+/// That `f`. It and `e` have a function each, because g++ copies a pair of interleaved vectors through memory.
+template <class V, class T = lane_t<V>>
+WEFT_INLINE V centred_fraction(const V& x) {
+    constexpr auto unit = word_t<T>{1} << fraction_bits<T>;
+    return V::from_pattern((centred(x) & words_of<V>(unit - 1)) + words_of<V>(root_of_half<T>)) - 1;
+}
+
+/// That `e`, less `shift`.
+template <class V, class T = lane_t<V>>
+WEFT_INLINE V centred_exponent(const V& x, const V& shift) {
+    constexpr auto unit = word_t<T>{1} << fraction_bits<T>;
+    return V::from_pattern((centred(x) >> fraction_bits<T>) | V(unit).pattern()) - (shift + (unit + exponent_bias<T>));
+}
+
 /// Of a positive normal number, less `shift` times log(2).
 template <class V, class T = lane_t<V>>
 WEFT_INLINE V log_of_normal(const V& x, const V& shift) {
     using c = coefficients<T>;
-    using words = words_of<V>;
-    constexpr auto one = static_cast<word_t<T>>(to_bits(T{1}));
-    constexpr auto root_of_half = static_cast<word_t<T>>(to_bits(static_cast<T>(0.70710678118654752)));
-    constexpr auto unit = word_t<T>{1} << fraction_bits<T>;
-    // x = 2^e (1 + f), with 1 + f between the roots of 1/2 and 2.
-    const words moved = x.pattern() + words(one - root_of_half);
-    const V f = V::from_pattern((moved & words(unit - 1)) + words(root_of_half)) - 1;
-    const V e = V::from_pattern((moved >> fraction_bits<T>) | V(unit).pattern()) - (shift + (unit + exponent_bias<T>));
+    const V f = centred_fraction(x), e = centred_exponent(x, shift);
     const V s = f / (f + 2);
     const V square = s * s;
     const V correction = fused(s, fused(square, horner(square, c::log), -f), e * c::ln2[1]);
@@ -273,31 +290,6 @@ WEFT_INLINE V erf(V x) {
 #endif
     const V far = V(1) - exp(horner(larger(V(1), size) - 1, c::erf_far));
     return times_sign(select(size < 1, near, far), x);
-}
-
-/// The error of the logarithm grows with the exponent, so double has no shortcut past the C library.
-template <class T>
-WEFT_INLINE vec<T> pow(vec<T> x, vec<T> y) {
-    if constexpr (sizeof(T) == 8) {
-        return with_hard_lanes<library_power>(x, vec<T>(1), x, y);
-    } else {
-        constexpr auto count = static_cast<unsigned>(width<T>);
-        const mask<T> easy = both(is_positive_normal(x), abs(y) < infinite<T>());
-        T narrow[2][count];
-        double wide[2][count];
-        select(easy, x, vec<T>(1)).store(narrow[0]);
-        select(easy, y, vec<T>(1)).store(narrow[1]);
-        for (unsigned i = 0; i < count; ++i) {
-            wide[0][i] = static_cast<double>(narrow[0][i]);
-            wide[1][i] = static_cast<double>(narrow[1][i]);
-        }
-        for (unsigned i = 0; i < count; i += count / 2)
-            exp(log_of_normal(vec<double>::load(wide[0] + i), vec<double>(0)) * vec<double>::load(wide[1] + i))
-                .store(wide[0] + i);
-        for (unsigned i = 0; i < count; ++i) narrow[0][i] = static_cast<T>(wide[0][i]);
-        const vec<T> result = vec<T>::load(narrow[0]);
-        return any(!easy) ? with_hard_lanes<library_power>(result, select(easy, vec<T>(0), vec<T>(1)), x, y) : result;
-    }
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA
