@@ -52,6 +52,36 @@ constexpr void look_up(params, in<float, n> x, out<float, n> y) {
     y = x * take<0>(x(range<0, 256>), cast<std::int32_t>(abs(x) * 255));
 }
 
+constexpr void look_up_rows(params, in<float, n, 64> x, out<float, n, 64> y) {
+    y = x * take<0>(x(range<0, 256>), cast<std::int32_t>(abs(x(whole, 0)) * 255));
+}
+
+constexpr void time_loop(params, in<float, n, 512> x, out<float, n, 512> y) {
+    const auto sweep = [](auto now, auto) {
+        auto next = now;
+        next(inner, inner) = (now(range<0, -2>, inner) + now(inner, range<2>)) / 2;
+        return std::pair{next, std::tuple{}};
+    };
+    y = scan<0>(x, iota<32>(x), sweep).first;
+}
+
+constexpr void periodic(params, in<float, n, 512> x, out<float, n, 512> y) {
+    y = roll<0, 1>(x) + roll<0, -1>(x) + roll<1, 1>(x) + roll<1, -1>(x) - 4 * x;
+}
+
+constexpr void stages(params, in<float, 24, n> x, out<float, 24, n> y) {
+    auto rows = [&]<int... Row>(std::integer_sequence<int, Row...>) {
+        return std::array{x(Row) * x(Row)...};
+    }(std::make_integer_sequence<int, 24>{});
+    for (int stage = 0; stage < 3; ++stage)
+        for (auto& row : rows) row = row * x(stage) + x(stage + 1);
+    for (int index = 0; const auto& row : rows) y(index++) = row;
+}
+
+constexpr void triangle(params, in<float, 256, 256> x, out<float, 256, 256> y) {
+    y = where(expand_dims<1>(iota<256>(x)) > iota<256>(x), tanh(exp(x)), x);
+}
+
 constexpr void scaled_product(params, in<float, n, 1024> x, out<float, n> y) { y = matmul(3 * x, x(0)); }
 
 template <auto F, gain Gain, std::size_t Inputs, std::size_t Outputs = Inputs>
@@ -86,8 +116,13 @@ int main(int count, char** arguments) {
         {"unrolling", compare<strain, gain::unrolling, std::size_t{9} << 16U>},
         {"inner-scans", compare<smooth, gain::inner_scans, std::size_t{1} << 16U>},
         {"recomputation", compare<curvature, gain::recomputation, large + 2, large>},
-        {"chains", compare<look_up, gain::chains, large>},
-        {"own-rank", compare<scaled_product, gain::own_rank, large, large / 1024>}};
+        {"chains", compare<look_up_rows, gain::chains, large>},
+        {"own-rank", compare<scaled_product, gain::own_rank, large, large / 1024>},
+        {"double-buffering", compare<time_loop, gain::double_buffering, std::size_t{512} * 512>},
+        {"borders", compare<periodic, gain::borders, std::size_t{512} * 512>},
+        {"inner-gathers", compare<look_up, gain::inner_gathers, std::size_t{1} << 16U>},
+        {"instruction-order", compare<stages, gain::instruction_order, std::size_t{24} * 200>},
+        {"skipping", compare<triangle, gain::skipping, std::size_t{256} * 256>}};
     for (const auto& [name, run] : rows)
         if (count > 1 && name == arguments[1]) return run(), 0;
     std::fputs("usage: bench_gains GAIN\n", stderr);

@@ -38,7 +38,7 @@ function(weft_add_flagged_test name)
     target_compile_definitions(${name} PRIVATE WEFT_DETAIL_ONE_INSTRUCTION_SET)
 endfunction()
 
-foreach(file IN ITEMS expr/types backend/cpu/loop/nest backend/numbers backend/cpu/gemm/product backend/cpu/loop/reduction
+foreach(file IN ITEMS expr/types backend/cpu/loop/nest backend/cpu/math/literals backend/numbers backend/cpu/gemm/product backend/cpu/loop/reduction
         custom_op/pointwise kernels/conv/direct kernels/pool/pooling)
     string(REPLACE / . name ${file})
     weft_add_test(${name} ${file}.cpp)
@@ -56,7 +56,8 @@ target_link_libraries(custom_op.built_in PRIVATE weft_drivers)
 foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         passes/large_graphs passes/memory/free_list ir/write_history
-        passes/graph/unroll passes/graph/less_work passes/schedule/inner_scans passes/schedule/tiling passes/schedule/stencil
+        passes/graph/borders passes/graph/indices passes/graph/less_work passes/graph/unroll
+        passes/schedule/inner_scans passes/schedule/long_bodies passes/schedule/scans passes/schedule/stencil passes/schedule/tiling
         backend/cpu/loop/inlined backend/cpu/loop/integers backend/cpu/loop/kernel exec/repeated_calls exec/binding exec/weights
         custom_op/checker kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)

@@ -40,6 +40,12 @@ MUTANTS = [
     ("scans in kernels: one kernel", "inner_scans", "plan.steps.size != 1", "plan.steps.size < 1"),
     ("strides of joined rows", "loop/nest", "accesses_[s].strided && !joined_", "accesses_[s].strided"),
     ("tiling: period", "runtime/folds", "height + memory.fold.overlap;", "height;"),
+    ("tiling: across a scan", "schedule/tiles", "axes <= plan.regions.data[each.region].axis", "true"),
+    ("borders: ghost cells", "graph/joins", "!shows(i, source, hull, ghost_cells(inside, rule, i, middle))", "false"),
+    ("borders: rolled writes", "graph/borders", "start = multiply(start, -1);", "start = multiply(start, 1);"),
+    ("gathers in loops", "schedule/tiles", "it.at_random || ", ""),
+    ("double buffering", "scan_ports", "if (!have_changed_places_) return;", "return;"),
+    ("carries in variables", "memory/storage", "!starts_from(origin, id)", "false"),
 ]
 
 

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <harness/author.hpp>
+#include <harness/grids.hpp>
 #include <harness/identities.hpp>
 #include <harness/run_time_plan.hpp>
 #include <harness/small_tensors.hpp>
@@ -96,6 +97,15 @@ void random_small_tensors(in<std::int64_t, n, 3, 3, Order> a, in<std::int64_t, n
     z = make.any(make.scalars);
 }
 
+void random_grids(in<std::int64_t, n, n, n> a, in<std::int64_t, n, n, n, any_stride> b, var<std::int64_t, n, n, n> u,
+                  out<std::int64_t, n, n, n> y) {
+    authoring::grids<n> make(current_seed, {b, a, u});
+    make.write_some();
+    y = make.below(3) == 0 ? make.shifted(make.any()) : make.any();
+    make.write_some();
+    update(u, make.any());
+}
+
 /// A loss, and its first and second derivatives along one direction.
 void random_derivatives(in<double, 4, 4> a, in<double, 4, 4> direction, in<double, 4, 3> b, in<std::int64_t, 4> indices,
                         in<std::int64_t> index, out<double, 4> y) {
@@ -150,12 +160,17 @@ struct {
     unsigned chains = 0;
     unsigned strided = 0;  ///< accesses that go a lane at a time
     unsigned inner_scans = 0;
+    unsigned tiled_scans = 0;
+    unsigned second_buffers = 0;
+    unsigned bordered = 0;
+    unsigned gathering = 0;
 } reached;
 
 void count_tiles(const detail::frame& call) {
     const detail::schedule& plan = *call.plan;
-    for (const detail::statement& loop : plan.statements) {
-        if (loop.kind != detail::statement_kind::tile_loop) continue;
+    for (const detail::statement& planned : plan.statements) {
+        if (planned.kind != detail::statement_kind::tile_loop) continue;
+        const detail::statement loop = tiled_for_call(plan, planned, call.values);
         const detail::step& first = plan.steps[loop.first_step];
         const std::int64_t rows = detail::box(call, first.shape).count[row_axis_of(plan, first, loop.tiles.axes)];
         const std::int64_t height =
@@ -166,11 +181,18 @@ void count_tiles(const detail::frame& call) {
         reached.skewed += loop.tiles.skewed;
         reached.on_two_axes += loop.tiles.axes == 2;
         reached.on_threads += loop.tiles.independent && call.threads.size > 1 && rows > call.threads.size * height;
-        for (int index = loop.first_step; index < loop.end_step; ++index)
-            reached.skewed_by_drivers +=
-                statement_of(plan, plan.steps[index]).lag > 0 && !is_pointwise(plan.steps[index]);
+        for (int index = loop.first_step; index < loop.end_step; ++index) {
+            const detail::step& each = plan.steps[index];
+            reached.skewed_by_drivers += statement_of(plan, each).lag > 0 && !is_pointwise(each);
+            reached.tiled_scans += each.kind == detail::step_kind::scan;
+        }
     }
-    for (const detail::step& each : plan.steps) reached.inner_scans += each.iterates;
+    for (const detail::step& each : plan.steps) {
+        reached.inner_scans += each.iterates;
+        reached.bordered += each.has_border;
+        reached.gathering += each.gathers;
+    }
+    for (const detail::buffer& each : plan.buffers) reached.second_buffers += is_second_buffer(each);
     for (const detail::access& each : plan.accesses) reached.strided += each.strided;
     for (const detail::buffer& each : plan.buffers)
         if (is_folded(each) && bytes_of(plan, each, call.values, call.threads.size) <
@@ -324,6 +346,24 @@ TEST_CASE("the plans of random graphs on small tensors unroll their axes, and co
     CHECK(reached.strided > 10 * count);
     CHECK(reached.inner_scans > count / 10);
     CHECK(reached.chains > count / 10);
+}
+
+TEST_CASE("the plans of random solvers on grids have borders and time loops, and compute what the reference does") {
+    static constexpr target_record long_kernels{.fusion = {.small_axis = 1, .long_axis = 2},
+                                                .loop = harness::tiny_loop,
+                                                .tiling = harness::tiny_tiling,
+                                                .threads = harness::tiny_threads};
+    reached = {};
+    const unsigned count = graph_count() / 4;
+    for (current_seed = 0; current_seed < count; ++current_seed) {
+        CAPTURE(current_seed);
+        CHECK(trouble_in_tiles(random_grids, current_seed % 3 == 0 ? harness::tiny_target : long_kernels) == "");
+    }
+    CHECK(reached.bordered > count);
+    CHECK(reached.gathering > count / 5);
+    CHECK(reached.second_buffers > count / 5);
+    CHECK(reached.tiled_scans > count / 5);
+    CHECK(reached.on_two_axes > count / 10);
 }
 
 TEST_CASE("in the plans of random graphs, one value has one set of bits") {

@@ -36,6 +36,11 @@ constexpr void classify(in<float, n, 20> x, in<float, 20, 10> w, out<float, n> y
 
 constexpr target_record no_unrolled_loops{.loop = {.unrolled_instructions = 0}};
 
+constexpr void ranks(in<float, n, 3> x, out<std::int64_t, n> largest, out<float, n, 3> running) {
+    largest = argmax<1>(x);
+    running = cumsum<1>(x);
+}
+
 }  // namespace
 
 TEST_CASE("a formula on small matrices is one loop over the items") {
@@ -75,6 +80,15 @@ TEST_CASE("an unrolled product with a zero of the user's keeps its NaN") {
     program<masked_by_zeros>()(x, y);
     CHECK(std::isnan(y[0]));
     CHECK(y[1] == 2);
+}
+
+TEST_CASE("`argmax` and `cumsum` along a small axis are unrolled, and keep their ties and NaN") {
+    static_assert(plan<ranks>.kernels == 1);
+    agree<ranks>();
+    longs largest(4);
+    floats running(12);
+    program<ranks>()(floats{1, 2, 2, 5, NAN, NAN, NAN, 9, 1, -INFINITY, -INFINITY, -INFINITY}, largest, running);
+    CHECK(largest == longs{1, 1, 0, 0});
 }
 
 TEST_CASE("the small axis of a general product stays whole") {

@@ -1,4 +1,5 @@
 #include <harness/agree.hpp>
+#include <harness/plans.hpp>
 #include <harness/pool.hpp>
 
 using namespace weft;
@@ -7,10 +8,8 @@ using namespace harness;
 namespace {
 
 template <auto F, class... Options>
-constexpr int inner_scans() {
-    int count = 0;
-    for (const detail::step& each : detail::finished<F, Options...>::get().steps) count += each.iterates ? 1 : 0;
-    return count;
+constexpr auto inner_scans() {
+    return steps_with<F, Options...>(&detail::step::iterates);
 }
 
 constexpr void biquad(in<float, n> x, in<float> gain, out<float, n> y) {
@@ -49,6 +48,26 @@ constexpr void rotate(var<float, n, 2> v, in<float, n> angle) {
               }).first);
 }
 
+template <bool HasOwnLimits>
+constexpr void halve(in<double, n> x, in<double, m> limits, out<double, n> y, out<std::int32_t, n> count) {
+    const auto step = [](auto state, auto limit) {
+        const auto going = abs(state.first) > [&] {
+            if constexpr (HasOwnLimits) return limit;
+            else return 0.25;
+        }();
+        return std::pair{
+            std::pair{where(going, state.first / 2, state.first), state.second + cast<std::int32_t>(going)},
+            std::tuple{}};
+    };
+    const auto [last, steps] = scan<0>(std::pair{x, zeros<std::int32_t, n>(x)}, limits, step).first;
+    y = last, count = steps;
+}
+
+template <auto F, class... Options>
+constexpr auto early_exits() {
+    return std::ranges::count(plan_of<F, Options...>().instructions, detail::action::test, &detail::instruction::act);
+}
+
 constexpr void shift(var<double, n> u) {
     update(u, scan<0>(u, iota<3>(u), [](auto v, auto) { return std::pair{v + flip<0>(v), std::tuple{}}; }).first);
 }
@@ -72,6 +91,13 @@ TEST_CASE("carries of several types, and the components of a small one, stay in 
     static_assert(inner_scans<escape>() == 1 && inner_scans<rotate>() == 1);
     agree<escape>();
     agree<rotate>();
+}
+
+TEST_CASE("a masked scan ends early, unless a later slice could start a lane again") {
+    static_assert(early_exits<halve<false>>() == 1 && early_exits<halve<false>, without<gain::skipping>>() == 0);
+    static_assert(early_exits<halve<true>>() == 0);
+    agree<halve<false>>();
+    agree<halve<true>>();
 }
 
 TEST_CASE("a scan whose elements read each other stays outside its kernels") {

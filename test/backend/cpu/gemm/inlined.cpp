@@ -1,6 +1,7 @@
 // Small products run without the driver.
 
 #include <harness/agree.hpp>
+#include <harness/plans.hpp>
 
 using namespace weft;
 using namespace harness;
@@ -70,6 +71,12 @@ void check_layer_follows_weights() {
     for (std::size_t i = 0; i < got.size(); ++i) CHECK(std::abs(got[i] - wanted[i]) < 1e-5);
 }
 
+constexpr void elements(in<double, n, 2, 8, 8> a, in<double, n, 2, 8, 9> b, out<double, n, 2, 8, 9> c,
+                        acc<double, n, 2, 8, 8> total) {
+    c = matmul(a, b);
+    total += matmul(a, a);
+}
+
 }  // namespace
 
 TEST_CASE("a static product gets tiles of its exact shape") {
@@ -106,6 +113,11 @@ TEST_CASE("a product follows a slice of its weights that starts at a dim") {
 TEST_CASE("a product that is large, or too long to add in one chain, is not inlined") {
     static_assert(!can_inline_all<three_products<float, 65, 8, 65>> &&
                   !can_inline_all<three_products<float, 1, 1025, 2>>);
+}
+
+TEST_CASE("a batch of small products has the tiles of their shape inlined") {
+    static_assert(steps_with<elements>(&detail::step::is_small_batch) == 2);
+    agree<elements>({{{"n", 0}}, {{"n", 1}}, {{"n", 37}}});
 }
 
 TEST_CASE("run-time extents give the same bits inlined and through the driver, for every edge of a tile") {

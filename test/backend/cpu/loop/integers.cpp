@@ -18,6 +18,12 @@ constexpr void choose(in<T, n> a, in<T, n> b, out<T, n> y) {
     y = where(a < b, a * b, a - b);
 }
 
+constexpr void totals(in<std::uint8_t, n> bytes, in<std::int32_t, n> words, out<std::int64_t, 3> y) {
+    y(0) = sum(bytes);
+    y(1) = sum(bytes > 0);
+    y(2) = sum(words);
+}
+
 template <class To, class From>
 constexpr void convert(in<From, n> x, out<To, n> y) {
     y = cast<To>(x);
@@ -54,10 +60,18 @@ TEST_CASE_TEMPLATE("integers in vectors wrap and compare as single ones do", T, 
     CHECK(got == wanted);
 }
 
+TEST_CASE("sums of narrow integers do not wrap in their narrow lanes") {
+    constexpr std::int64_t count = 20'000'003;
+    longs y(3);
+    program<totals>()(std::vector<std::uint8_t>(count, 255), std::vector<std::int32_t>(count, INT32_MIN), y);
+    CHECK(y == longs{255 * count, count, INT32_MIN * count});
+}
+
 TEST_CASE("casts in vectors wrap between integers, and saturate from floating numbers") {
     using limits = std::numeric_limits<double>;
     check_conversion<std::int64_t>(extreme_pairs<std::uint8_t>().second);
     check_conversion<std::int16_t>(extreme_pairs<std::int64_t>().second);
+    check_conversion<double, std::int64_t>({INT64_MIN, INT64_MAX, -1, 0, (1LL << 53) + 1, -(1LL << 53) - 3, 1LL << 32});
     check_conversion<std::int32_t, double>(
         {limits::quiet_NaN(), limits::infinity(), -limits::infinity(), 2147483647.5, -2147483648.5, -1.9, 3e9});
     check_conversion<std::int32_t, float>({NAN, INFINITY, -INFINITY, 0x1p31F, 2147483520.F, -0x1p31F, -1.9F});

@@ -4,8 +4,8 @@
 
 // Divides by a literal with a product and a multiply-add, by its reciprocal in two parts. That sum is good to about
 // twice the precision of the type, and a quotient by a divisor of few bits is never that close to a tie. So the result
-// is the correctly rounded quotient, unless the smaller product underflows. Brisebarre, Muller and Raina (2004) have
-// the proof.
+// is the correctly rounded quotient. Brisebarre, Muller and Raina (2004) have the proof. Where the smaller product
+// would underflow, the vector is divided.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
@@ -26,7 +26,7 @@ constexpr bool has_split_reciprocal(bits divisor) {
            size > static_cast<word_t<T>>(to_bits(T{0x1p-40})) && size < static_cast<word_t<T>>(to_bits(T{0x1p40}));
 }
 
-/// The compiler folds all but the last line. Both parts have the divisor's sign, so an infinity stays one.
+/// The compiler folds all that does not depend on `x`. Both parts have the divisor's sign, so an infinity stays one.
 template <class T>
 struct by_split_reciprocal {
     WEFT_INLINE static vec<T> apply(vec<T> x, vec<T> divisors) {
@@ -34,6 +34,9 @@ struct by_split_reciprocal {
         const T nearest = 1 / divisor;
         const T high = rest_of_one(nearest, divisor) < 0 ? from_bits<T>(to_bits(nearest) - 1) : nearest;
         const T low = rest_of_one(high, divisor) / divisor;
+        const T least = static_cast<T>(sizeof(T) == 4 ? 0x1p-125 : 0x1p-1021) / (low < 0 ? -low : low);
+        if (any(both(abs(x) < least, x != 0))) [[unlikely]]
+            return x / divisors;
         return fused(x, vec<T>(high), x * vec<T>(low));
     }
 

@@ -1,0 +1,81 @@
+#include <harness/agree.hpp>
+#include <harness/plans.hpp>
+
+using namespace weft;
+using namespace harness;
+
+namespace {
+
+template <auto F, class... Options>
+constexpr auto guards() {
+    return std::ranges::count_if(plan_of<F, Options...>().instructions,
+                                 [](const detail::instruction& line) { return line.guard != detail::none; });
+}
+
+template <auto F, class... Options>
+constexpr auto paired_accesses() {
+    return std::ranges::count(plan_of<F, Options...>().accesses, true, &detail::access::paired);
+}
+
+constexpr void triangle(in<double, n, m> x, out<double, n, m> y) {
+    const auto is_below = expand_dims<1>(iota<n>(x)) > iota<m>(x);
+    y = where(is_below, exp(x / 8) / sqrt(x * x + 1), x);
+}
+
+constexpr void coast(in<bool, n, m> is_land, in<float, n, m> x, out<float, n, m> y, out<float, n, m> z) {
+    const auto shared = sqrt(x * x + 2);
+    y = where(is_land, x, log(shared) / shared);
+    z = shared;
+}
+
+template <class T>
+constexpr void fields(in<T, n, 2, 2> x, var<T, n, 3> y) {
+    auto next = y + 0;
+    next(whole, 0) = x(whole, 0, 0) * x(whole, 1, 1) - y(whole, 1);
+    next(whole, 1) = x(whole, 0, 1) * x(whole, 1, 0) + y(whole, 0);
+    update(y, next);
+}
+
+constexpr void moments(in<double, n> x, in<double, n> w, out<double, 10, n> y) {
+    using row = tensor<double, n>;
+    row terms[] = {x, x, x, x, x, x, x, x, x, x};
+    for (int round = 0; round < 3; ++round)
+        for (int k = 0; k < 10; ++k) terms[k] = terms[k] * w / 8 + k;
+    for (int k = 0; k < 10; ++k) y(k) = terms[k];
+}
+
+}  // namespace
+
+TEST_CASE("vectors skip the slow operations that none of their lanes needs") {
+    static_assert(guards<triangle>() > 0 && guards<triangle, without<gain::skipping>>() == 0);
+    agree<triangle>();
+}
+
+TEST_CASE("an operation that has a use outside its arm is not skipped") {
+    static_assert(guards<coast>() == 2);
+    agree<coast>();
+    constexpr std::size_t count = 67;
+    bool is_land[count];
+    std::ranges::fill(is_land, true);
+    is_land[40] = false;
+    floats y = nans(count), z = nans(count);
+    program<coast>()(given(n, 1), is_land, floats(count, 1), y, z);
+    CHECK(std::ranges::count(y, 1.0F) == count - 1);
+    CHECK(y[40] == doctest::Approx(std::log(3.0) / 2 / std::sqrt(3.0)));
+    CHECK(std::ranges::count(z, std::sqrt(3.0F)) == count);
+}
+
+TEST_CASE("neighbouring fields of an array of structs move together") {
+    static_assert(paired_accesses<fields<float>>() >= 6);
+    agree<fields<float>>();
+    agree<fields<double>>();
+}
+
+TEST_CASE("a body with many values in flight computes one result after the other") {
+    constexpr auto first_store = [](const detail::schedule& plan) {
+        return std::ranges::find(plan.instructions, detail::action::store, &detail::instruction::act) -
+               plan.instructions.begin();
+    };
+    static_assert(first_store(plan_of<moments>()) < first_store(plan_of<moments, without<gain::instruction_order>>()));
+    agree<moments>();
+}
