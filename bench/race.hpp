@@ -90,6 +90,12 @@ struct contestant {
     std::function<void()> work;
     double best = INFINITY;  ///< the least time for one call
 
+    void run_once() {
+        const auto start = std::chrono::steady_clock::now();
+        work();
+        best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+
     /// Runs batches that take about a millisecond, or a quarter of `seconds`.
     void run_for(double seconds) {
         for (double spent = 0; spent < seconds;) {
@@ -107,13 +113,20 @@ inline double least_time(const std::function<void()>& work) {
     return alone.run_for(1.5), alone.best;
 }
 
+struct rules {
+    double tolerance = 1e-5;
+    /// If set, each call is timed alone, and this runs before it untimed. That suits calls of a millisecond or more.
+    std::function<void()> restore = nullptr;
+};
+
 class race {
 public:
     /// `check` prepares the memory, calls its argument once, and returns the error against double precision.
-    explicit race(std::function<double(const std::function<void()>&)> check) : check_(std::move(check)) {}
+    explicit race(std::function<double(const std::function<void()>&)> check, rules terms = {})
+        : check_(std::move(check)), rules_(std::move(terms)) {}
 
     void enter(const std::string& name, const std::function<void()>& work) {
-        if (const double error = check_(work); !(error < 1e-5)) {
+        if (const double error = check_(work); !(error < rules_.tolerance)) {
             std::fprintf(stderr, "%s is wrong by %g\n", name.c_str(), error);
             std::exit(1);
         }
@@ -131,8 +144,8 @@ public:
 
     /// Prints each contestant's least time for one call. They take turns, so that a noisy spell hits all of them.
     void run() {
-        for (int round = 0; round < 40; ++round)
-            for (contestant& each : contestants_) each.run_for(0.04);
+        if (rules_.restore) time_single_calls();
+        else time_batches();
         for (const contestant& each : contestants_) std::printf("%s %.4g\n", each.name.c_str(), each.best);
         rusage usage{};
         getrusage(RUSAGE_SELF, &usage);
@@ -147,7 +160,22 @@ public:
     }
 
 private:
+    void time_batches() {
+        for (int round = 0; round < 40; ++round)
+            for (contestant& each : contestants_) each.run_for(0.04);
+    }
+
+    void time_single_calls() {
+        const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(1500);
+        for (int round = 0; round < 4 || std::chrono::steady_clock::now() < end; ++round)
+            for (contestant& each : contestants_) {
+                rules_.restore();
+                each.run_once();
+            }
+    }
+
     std::function<double(const std::function<void()>&)> check_;
+    rules rules_;
     std::vector<contestant> contestants_;
 };
 
