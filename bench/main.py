@@ -2,8 +2,9 @@
 
 import sys
 from fnmatch import fnmatchcase
+from statistics import geometric_mean
 
-from chart import as_svg, as_text
+from chart import as_svg, as_text, caption_without
 from programs import BUILD, race
 from rows import HEADLINE, OTHERS, Row
 
@@ -33,6 +34,7 @@ def share_of_peak(row: Row, seconds: float) -> str:
 
 def main() -> None:
     ratios, lines = {}, []
+    ratios_beside: dict[str, list[float]] = {}
     for name, row in choose(sys.argv[1:]).items():
         print(name, flush=True)
         times = row.measure()
@@ -49,12 +51,20 @@ def main() -> None:
         if not times:
             lines.append(f"{name} weft={own:.4g} peer={row.peers[0]}:missing ratio=nan")
             continue
+        beside = ""
+        if row.beside in times:
+            seconds = times.pop(row.beside)
+            ratios_beside.setdefault(row.beside, []).append(seconds / own)
+            beside = f" {row.beside}={seconds:.4g} {row.beside}-ratio={seconds / own:.3f}"
         peer = min(times, key=times.__getitem__)
         ratios[name] = times[peer] / own
-        lines.append(f"{name} weft={own:.4g} peer={peer}:{times[peer]:.4g} ratio={ratios[name]:.3f}")
+        lines.append(f"{name} weft={own:.4g} peer={peer}:{times[peer]:.4g} ratio={ratios[name]:.3f}{beside}")
     if ratios:
-        (BUILD / "speed.svg").write_text(as_svg(ratios))
-        print(f"\n{as_text(ratios)}\nThe chart is also in {BUILD / 'speed.svg'}.\n")
+        caption = caption_without(list(ratios_beside))
+        (BUILD / "speed.svg").write_text(as_svg(ratios, caption))
+        print(f"\n{as_text(ratios, caption)}\nThe chart is also in {BUILD / 'speed.svg'}.\n")
+    for peer, found in ratios_beside.items():
+        print(f"Against {peer}, the geometric mean is {geometric_mean(found):.2f}, over {len(found)} of the rows.\n")
     print(*lines, sep="\n")
 
 

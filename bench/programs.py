@@ -16,6 +16,7 @@ Times = dict[str, float]
 # The package that each script of peers needs.
 SCRIPTS = {
     "jax_peers": "jax",
+    "jax_kernels": "jax",
     "onnx_peers": "onnxruntime",
     "torch_peers": "torch",
     "model_peers": "transformers",
@@ -62,7 +63,7 @@ def build(target: str) -> None:
 def race_in_memory(program: str, *arguments: str) -> tuple[Times, float]:
     """Also returns the peak memory of the process, in bytes."""
     build(f"bench_{program}")
-    cores = 2 if "threads" in arguments else 1
+    cores = 2 if "threads" in arguments or program.endswith("_threads") else 1
     times = times_in(output_of(BUILD / "bench" / f"bench_{program}", *arguments, cores=cores))
     return times, times.pop("peak-memory", 0)
 
@@ -78,3 +79,11 @@ def with_python_peers(measure: Callable[[], Times], scripts: tuple[str, ...], *a
     for script in present:
         times |= times_in(output_of(sys.executable, ROOT / "bench" / f"{script}.py", *arguments))
     return times | {name: min(times[name], again) for name, again in (measure() if present else {}).items()}
+
+
+def race_kernel(name: str, variant: str = "", scripts: tuple[str, ...] = ()) -> Times:
+    """Runs a program of bench/kernels and its peers in Python, and prints the memory that the graph needs."""
+    times = with_python_peers(partial(race, f"kernels_{name}{variant}"), scripts, name)
+    workspace, arguments = times.pop("workspace-bytes"), times.pop("argument-bytes")
+    print(f"  workspace: {workspace:,.0f} bytes, beside {arguments:,.0f} bytes of arguments")
+    return times

@@ -8,8 +8,8 @@ from against import row_against, small_calls_against
 from applications import decode, epoch, kmeans, poisson
 from awkward import BUILDS, sweep
 from compile_times import COMPILERS, SUBJECTS, WITH_LIBRARY, compile_time
-from programs import Times, race, with_python_peers
-from scaling import scale
+from programs import Times, race, race_kernel, with_python_peers
+from scaling import scale, scale_kernel
 
 PYTHON_PEERS = {"jax": "jax_peers", "onnxruntime": "onnx_peers", "pytorch": "torch_peers"}
 
@@ -21,6 +21,7 @@ class Row:
     flops: float = 0  # in float: one in double counts twice
     traffic: tuple[int, int] | None = None  # the bytes that have to move, and the size of the data
     command: tuple[str, ...] = ()  # the program in C++ and its arguments, if the row is one
+    beside: str | None = None  # a peer whose ratio is printed too, but is never the row's
 
 
 def contest(command: str, peers: str, flops: float = 0, traffic: tuple[int, int] | None = None) -> Row:
@@ -41,6 +42,16 @@ def adam(size: int) -> Row:
 
 def gemm(side: int) -> Row:
     return contest(f"gemm {side}", "eigen libxsmm openblas blis onednn pytorch", 2 * side**3)
+
+
+def kernel(name: str) -> Row:
+    if name not in KERNELS_IN_JAX.split():
+        return Row(partial(race_kernel, name), ("loop",))
+    return Row(partial(race_kernel, name, scripts=("jax_kernels",)), ("loop", "jax"), beside="jax")
+
+
+def kernel_rows(prefix: str, names: str, row: Callable[[str], Row]) -> dict[str, Row]:
+    return {f"{prefix}-{name.replace('_', '-')}": row(name) for name in names.split()}
 
 
 MIB = 2**20
@@ -67,6 +78,12 @@ LOOPS = (
     "biquad scan-rows products-2 products-3 products-8 cross directions downsample periodic interpolate histogram"
     " integers power"
 )
+KERNELS = (
+    "jacobi_2d heat_3d hdiff vadv cavity_flow seidel_2d nbody mandelbrot atax gemver spmv lu lbm2 swe2d weno adjoint"
+    " neo_aos_grad newton_scan lj solve10"
+)
+KERNELS_IN_JAX = "jacobi_2d heat_3d hdiff nbody mandelbrot atax spmv lbm2 neo_aos_grad lj"
+KERNELS_ON_THREADS = "mandelbrot swe2d weno neo_aos_grad newton_scan lj solve10"
 OTHERS = {
     "threads-gemm-1024": contest("gemm 1024 threads", "one-thread"),
     "threads-black-scholes": contest("black_scholes threads", "one-thread"),
@@ -76,6 +93,11 @@ OTHERS = {
     **{f"epoch-{name}": Row(partial(epoch, name), ("pytorch",)) for name in ("mlp", "cnn")},
     **{f"user-{body}": contest(f"user_op {body}", "built-in") for body in ("exp", "gelu", "polynomial")},
     **{f"loop-{name}": contest(f"loops {name}", "loop") for name in LOOPS.split()},
+    **kernel_rows("kernels", KERNELS, kernel),
+    **kernel_rows("scale-kernels", KERNELS, lambda name: Row(partial(scale_kernel, name), ("loop",))),
+    **kernel_rows(
+        "threads-kernels", KERNELS_ON_THREADS, lambda name: Row(partial(race_kernel, name, "_threads"), ("one-thread",))
+    ),
     **{f"gain-{name}": contest(f"gains {name}", "without") for name in GAINS.split()},
     **{f"scale-{name}": Row(partial(scale, *row.command), ()) for name, row in HEADLINE.items()},
     **{f"against-{name}": Row(partial(row_against, *row.command), ("before",)) for name, row in HEADLINE.items()},
