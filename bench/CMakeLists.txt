@@ -12,7 +12,7 @@ find_package(ZLIB REQUIRED)
 
 set(scaled adam black_scholes softmax layer_norm jacobi gemm small_nets train_step resnet minilm)
 list(TRANSFORM scaled APPEND _x10 OUTPUT_VARIABLE larger)
-foreach(row IN ITEMS ${scaled} ${larger} kmeans user_op gains loops peaks)
+foreach(row IN ITEMS ${scaled} ${larger} kmeans user_op gains peaks)
     string(REPLACE _x10 "" source ${row})
     weft_add_program(bench_${row} ${source}.cpp)
     if(row IN_LIST larger)
@@ -26,7 +26,6 @@ foreach(row IN ITEMS ${scaled} ${larger} kmeans user_op gains loops peaks)
     endif()
 endforeach()
 
-target_compile_options(bench_loops PRIVATE -fno-math-errno -fno-trapping-math)
 target_compile_definitions(bench_small_nets_x10 PRIVATE EIGEN_STACK_ALLOCATION_LIMIT=0)
 target_link_libraries(bench_gemm PRIVATE ${CMAKE_DL_LIBS})
 if(WEFT_XSMM_INCLUDE_DIR AND WEFT_XSMM_LIBRARY AND WEFT_XSMM_NO_BLAS_LIBRARY)
@@ -36,13 +35,20 @@ if(WEFT_XSMM_INCLUDE_DIR AND WEFT_XSMM_LIBRARY AND WEFT_XSMM_NO_BLAS_LIBRARY)
 endif()
 target_link_libraries(bench_kmeans PRIVATE ZLIB::ZLIB)
 
-# Each kernel has a program, and two more that are built on demand: at ten times the work, and on two threads.
+# g++ needs these flags to vectorise the plain loops.
 function(weft_add_kernel target source)
     weft_add_program(${target} ${ARGN} ${source})
     target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
     target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math)
 endfunction()
 
+file(GLOB families CONFIGURE_DEPENDS loops/*.cpp)
+foreach(source IN LISTS families)
+    cmake_path(GET source STEM name)
+    weft_add_kernel(bench_loops_${name} ${source})
+endforeach()
+
+# Each kernel has a program, and two more that are built on demand: at ten times the work, and on two threads.
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cpp)
 foreach(source IN LISTS kernels)
     cmake_path(GET source STEM name)

@@ -72,12 +72,19 @@ HEADLINE = {
 }
 GAINS = (
     "bands slices channels-last winograd wavefronts inlining interleaving vector-math streaming tiles kept-weights"
-    " unrolling inner-scans recomputation chains own-rank"
+    " unrolling inner-scans recomputation chains own-rank double-buffering borders inner-gathers instruction-order"
+    " skipping"
 )
-LOOPS = (
-    "biquad scan-rows products-2 products-3 products-8 cross directions downsample periodic interpolate histogram"
-    " integers power"
-)
+LOOPS = {
+    "scans": "biquad rows pendulum cumsum",
+    "matrices": "products-2 products-3 products-4 products-6 products-8 transposes-2 transposes-3 transposes-8",
+    "structs": "cross directions complex grey",
+    "indices": "elements triples columns interpolate histogram deposit",
+    "integers": "choice bytes count sum cast iota division",
+    "axes": "argmax middle downsample permute",
+    "borders": "plane cube",
+    "powers": "fraction cube root",
+}
 KERNELS = (
     "jacobi_2d heat_3d hdiff vadv cavity_flow seidel_2d nbody mandelbrot atax gemver spmv lu lbm2 swe2d weno adjoint"
     " neo_aos_grad newton_scan lj solve10"
@@ -92,9 +99,13 @@ OTHERS = {
     "gpt2-decode": Row(decode, ("pytorch",)),
     **{f"epoch-{name}": Row(partial(epoch, name), ("pytorch",)) for name in ("mlp", "cnn")},
     **{f"user-{body}": contest(f"user_op {body}", "built-in") for body in ("exp", "gelu", "polynomial")},
-    **{f"loop-{name}": contest(f"loops {name}", "loop") for name in LOOPS.split()},
+    **{
+        f"loop-{family}-{name}": contest(f"loops_{family} {name}", "loop")
+        for family, names in LOOPS.items()
+        for name in names.split()
+    },
     **kernel_rows("kernels", KERNELS, kernel),
-    **kernel_rows("scale-kernels", KERNELS, lambda name: Row(partial(scale_kernel, name), ("loop",))),
+    **kernel_rows("tenfold", KERNELS, lambda name: Row(partial(scale_kernel, name), ("loop",))),
     **kernel_rows(
         "threads-kernels", KERNELS_ON_THREADS, lambda name: Row(partial(race_kernel, name, "_threads"), ("one-thread",))
     ),
