@@ -2,7 +2,7 @@
 
 #include <weft/ir/rebuilder.hpp>
 #include <weft/passes/graph/joins.hpp>
-#include <weft/passes/memory/boundaries.hpp>
+#include <weft/schedule/boundaries.hpp>
 #include <weft/schedule/cost.hpp>
 #include <weft/target/tuning.hpp>
 

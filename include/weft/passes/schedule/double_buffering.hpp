@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/passes/memory/boundaries.hpp>
+#include <weft/schedule/boundaries.hpp>
 #include <weft/schedule/cost.hpp>
 
 // A carry whose next value is a stencil of its last cannot be updated in place. Such a carry gets a second buffer, and

@@ -2,9 +2,9 @@
 
 #include <weft/passes/graph/guard_state.hpp>
 
-#include <weft/passes/memory/boundaries.hpp>
 #include <weft/passes/schedule/fusion_groups.hpp>
 #include <weft/passes/schedule/hazards.hpp>
+#include <weft/schedule/boundaries.hpp>
 #include <weft/target/tuning.hpp>
 
 // Sorts the nodes into groups, each of which becomes one kernel. The groups' order is the schedule. This decides when a
