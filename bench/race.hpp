@@ -71,7 +71,8 @@ double error_of(std::span<T> got, const std::function<double(std::size_t)>& exac
     for (std::size_t i = 0; i < got.size(); ++i) {
         const double wanted = exact(i);
         if (std::isnan(got[i])) return INFINITY;
-        error = std::max(error, std::abs(got[i] - wanted)), size = std::max(size, std::abs(wanted));
+        error = std::max(error, std::abs(static_cast<double>(got[i]) - wanted));
+        size = std::max(size, std::abs(wanted));
     }
     return error / size;
 }
