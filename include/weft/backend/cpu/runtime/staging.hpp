@@ -120,18 +120,16 @@ void copy_plane(int size, const plane& to, const plane& from, std::int64_t colum
 
 /// Writes the numbers that `from` would have as addresses.
 inline void count_into(const plane& to, const plane& from, std::int64_t columns, std::int64_t rows) {
+    constexpr int width = sizeof(vec<double>) / sizeof(double);
     const std::int64_t step = from.next_column;
+    raw<std::int64_t, width>::type ramp{};
+    for (int lane = 0; lane < width; ++lane) ramp[lane] = lane * step;
     for (std::int64_t row = 0; row < rows; ++row) {
         std::int64_t* const numbers = pointer_to<std::int64_t>(to.at + row * to.next_row);
         const std::int64_t first = from.at + row * from.next_row;
-        // Each cache line is the one before it plus a constant, which any optimiser does in vectors.
-        std::int64_t line[8];
-        for (int i = 0; i < 8; ++i) line[i] = first + i * step;
         std::int64_t column = 0;
-        for (; column + 8 <= columns; column += 8) {
-            __builtin_memcpy(numbers + column, line, sizeof line);
-            for (std::int64_t& each : line) each += 8 * step;
-        }
+        for (auto next = ramp + first; column + width <= columns; column += width, next += width * step)
+            __builtin_memcpy(numbers + column, &next, sizeof next);
         for (; column < columns; ++column) numbers[column] = first + column * step;
     }
 }
