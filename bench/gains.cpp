@@ -52,9 +52,10 @@ constexpr void look_up(params, in<float, n> x, out<float, n> y) {
     y = x * take<0>(x(range<0, 256>), cast<std::int32_t>(abs(x) * 255));
 }
 
-constexpr void there_and_back(params, in<float, n, 64> x, out<float, n, 64> y) {
-    const auto step = [](auto h, auto sample) { return std::pair{0.5 * h + sample, h}; };
-    y = x * flip<1>(scan<1>(x(whole, 0), flip<1>(scan<1>(x(whole, 0), x * x, step).second), step).second);
+constexpr void costly_slopes(params, in<float, n, 4096> x, out<float, n, 4096> y) {
+    const auto height = exp(x);
+    y = x;
+    y(whole, range<1>) = height(whole, range<1>) - height(whole, range<0, -1>);
 }
 
 constexpr void time_loop(params, in<float, n, 512> x, out<float, n, 512> y) {
@@ -117,7 +118,7 @@ int main(int count, char** arguments) {
         {"unrolling", compare<strain, gain::unrolling, std::size_t{9} << 16U>},
         {"inner-scans", compare<smooth, gain::inner_scans, std::size_t{1} << 16U>},
         {"recomputation", compare<curvature, gain::recomputation, large + 2, large>},
-        {"chains", compare<there_and_back, gain::chains, large>},
+        {"chains", compare<costly_slopes, gain::chains, large>},
         {"own-rank", compare<scaled_product, gain::own_rank, large, large / 1024>},
         {"double-buffering", compare<time_loop, gain::double_buffering, std::size_t{512} * 512>},
         {"borders", compare<periodic, gain::borders, std::size_t{512} * 512>},
