@@ -128,8 +128,10 @@ inline void count_into(const plane& to, const plane& from, std::int64_t columns,
         std::int64_t* const numbers = pointer_to<std::int64_t>(to.at + row * to.next_row);
         const std::int64_t first = from.at + row * from.next_row;
         std::int64_t column = 0;
-        for (auto next = ramp + first; column + width <= columns; column += width, next += width * step)
+        for (auto next = ramp + first; column + width <= columns; column += width) {
             __builtin_memcpy(numbers + column, &next, sizeof next);
+            next += width * step;
+        }
         for (; column < columns; ++column) numbers[column] = first + column * step;
     }
 }
