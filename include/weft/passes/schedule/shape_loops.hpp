@@ -240,10 +240,11 @@ private:
         for (int i = 0; i < count; ++i) {
             const instruction& line = lines[i];
             if (line.type == element_type::f32) return 4;
+            if (bytes == 8) continue;
             const bool is_plain =
                 line.act == action::literal || line.act == action::load || line.act == action::store ||
                 (line.act == action::apply && (has_integer_vectors(line.code) || is_logical(line.code)));
-            if (bytes < 8) bytes = greater_of(greater_of(bytes, size_of(line.type)), is_plain && is_flat ? 1 : 4);
+            bytes = greater_of(greater_of(bytes, size_of(line.type)), is_plain && is_flat ? 1 : 4);
         }
         return bytes;
     }
