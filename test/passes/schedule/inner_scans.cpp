@@ -50,7 +50,7 @@ constexpr void rotate(var<float, n, 2> v, in<float, n> angle) {
 
 template <bool HasOwnLimits>
 constexpr void halve(in<double, n> x, in<double, m> limits, out<double, n> y, out<std::int32_t, n> count) {
-    const auto step = [](auto state, auto limit) {
+    const auto step = [](auto state, [[maybe_unused]] auto limit) {
         const auto going = abs(state.first) > [&] {
             if constexpr (HasOwnLimits) return limit;
             else return 0.25;
