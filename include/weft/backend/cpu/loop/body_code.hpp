@@ -3,6 +3,7 @@
 #include <utility>
 #include <weft/backend/cpu/loop/instructions.hpp>
 #include <weft/backend/cpu/loop/padded_tail.hpp>
+#include <weft/backend/cpu/loop/reduce_instruction.hpp>
 #include <weft/schedule/schedule.hpp>
 
 // Runs the instructions of a body on a few vectors at one place. The loop in kernel.hpp chooses the places. Nothing

@@ -58,7 +58,7 @@ private:
 
     const border* border_of(int s) const {
         const int view = accesses_[s].view;
-        return view != entire && plan_.views[view].border != none ? &plan_.borders[plan_.views[view].border] : nullptr;
+        return has_border(plan_, view) ? &plan_.borders[plan_.views[view].border] : nullptr;
     }
 
     void cut(int level) {
