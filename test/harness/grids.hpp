@@ -24,12 +24,14 @@ public:
         for (unsigned count = 1 + below(5); count > 0; --count) {
             const cube from = any();
             const cube other = any();
-            switch (below(8)) {
+            switch (below(10)) {
             case 0: pool_.push_back(stepped(from, other)); break;
             case 1: pool_.push_back(below(2) == 0 ? swept<2>(from, other) : swept<1>(from, other)); break;
             case 2: pool_.push_back(below(2) == 0 ? looked_up<2>(from, other) : looked_up<0>(from, other)); break;
             case 3: pool_.push_back(shifted(from)); break;
             case 4: pool_.push_back(stencil(from, other)); break;
+            case 5: pool_.push_back(below(2) == 0 ? deposited<2>(from, other) : deposited<0>(from, other)); break;
+            case 6: pool_.push_back(below(2) == 0 ? reduced<2>(from, other) : reduced<0>(from, other)); break;
             default: pool_.push_back(mixed(from, other));
             }
         }
@@ -115,6 +117,23 @@ private:
     template <int Axis>
     cube looked_up(const cube& table, const cube& other) {
         return weft::take_along<Axis>(table, weft::cast<std::int32_t>(weft::remainder(other, 2))) + other;
+    }
+
+    /// Two scatters, whose terms may read the table, and between which something else may.
+    template <int Axis>
+    cube deposited(const cube& table, const cube& other) {
+        using namespace weft;
+        const cube first = remainder(other, 2);
+        const cube once = scatter_add<Axis>(table, first, below(3) == 0 ? cube(table - other) : cube(other * 3));
+        const cube terms = below(4) == 0 ? cube(once + 1) : below(2) == 0 ? shifted(other) : other;
+        return scatter_add<Axis>(once, minimum(first, 0) + 1, terms);
+    }
+
+    template <int Axis>
+    cube reduced(const cube& from, const cube& other) {
+        const cube moved = shifted(from);
+        const auto most = weft::max<Axis>(below(2) == 0 ? moved : cube(moved - other), weft::keep_dims);
+        return below(2) == 0 ? cube(other + most) : cube(weft::sum(moved * most) - moved);
     }
 
     std::mt19937 random_;

@@ -57,13 +57,19 @@ private:
         if (has_index) detail::plain::write(detail::element_type::i64, index, state.field[1]);
     }
 
-    [[nodiscard]] detail::bits look_up(const detail::instruction& line, std::int64_t index, std::int64_t column,
-                                       std::int64_t row) const {
-        const auto& bounds = *detail::pointer_to<detail::index_bounds>(accesses_[line.access + 1].at);
+    /// Returns what a gather reads.
+    [[nodiscard]] detail::bits look_up(const detail::instruction& line, std::int64_t index, detail::bits term,
+                                       std::int64_t column, std::int64_t row) const {
+        const auto& bounds = *detail::pointer_to<detail::index_bounds>(accesses_[line.partner].at);
         if (index < 0 || index >= bounds.choices) return bounds.call->report(index, bounds.choices, *bounds.where), 0;
         const bool moves = line.reach == detail::addressing::strided;
-        return detail::plain::read(line.type, at(line.access, line.type, moves ? column : 0, row) +
-                                                  index * (line.has_packed_table ? size_of(line.type) : bounds.stride));
+        const detail::address chosen = at(line.access, line.type, moves ? column : 0, row) +
+                                       index * (line.has_packed_table ? size_of(line.type) : bounds.stride);
+        const detail::bits found = detail::plain::read(line.type, chosen);
+        if (line.act == detail::action::scatter)
+            detail::plain::write(line.type, chosen,
+                                 function_for(detail::operation_of<detail::ops::add>, line.type)({found, term}));
+        return found;
     }
 
     void run_rows(std::int64_t columns, std::int64_t rows) const {
@@ -81,7 +87,8 @@ private:
         case detail::action::literal: return line.literal;
         case detail::action::load: return detail::plain::read(line.type, at(line.access, line.type, column, row));
         case detail::action::test: return 0;
-        case detail::action::gather: return look_up(line, operand(0), column, row);
+        case detail::action::gather:
+        case detail::action::scatter: return look_up(line, operand(0) + line.literal, operand(1), column, row);
         case detail::action::reduce: return accumulate(line, column, row, operand(0), operand(1)), 0;
         case detail::action::apply:
             if (line.code == opcode::cast)

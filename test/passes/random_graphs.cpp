@@ -164,6 +164,8 @@ struct {
     unsigned second_buffers = 0;
     unsigned bordered = 0;
     unsigned gathering = 0;
+    unsigned scattering = 0;
+    unsigned bordered_reductions = 0;
 } reached;
 
 void count_tiles(const detail::frame& call) {
@@ -191,6 +193,8 @@ void count_tiles(const detail::frame& call) {
         reached.inner_scans += each.iterates;
         reached.bordered += each.has_border;
         reached.gathering += each.gathers;
+        reached.scattering += each.scatters;
+        reached.bordered_reductions += each.has_border && is_reduction(each);
     }
     for (const detail::buffer& each : plan.buffers) reached.second_buffers += is_second_buffer(each);
     for (const detail::access& each : plan.accesses) reached.strided += each.strided;
@@ -361,6 +365,8 @@ TEST_CASE("the plans of random solvers on grids have borders and time loops, and
     }
     CHECK(reached.bordered > count);
     CHECK(reached.gathering > count / 5);
+    CHECK(reached.scattering > count / 5);
+    CHECK(reached.bordered_reductions > count / 5);
     CHECK(reached.second_buffers > count / 5);
     CHECK(reached.tiled_scans > count / 5);
     CHECK(reached.on_two_axes > count / 10);

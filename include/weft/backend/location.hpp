@@ -9,9 +9,11 @@ namespace weft::detail::inline WEFT_ISA {
 /// Stands for an axis that a loop lacks. Every stride along it is 0.
 inline constexpr int no_axis = max_rank;
 
-/// What a gather in a loop needs to know of its index.
+/// What a gather or a scatter in a loop needs to know of its index.
 struct index_bounds {
     std::int64_t choices;
+    std::uint32_t narrow_choices;  ///< those that an `int32_t` can reach
+
     std::int64_t stride;  ///< of the table, in bytes
     frame* call;
     const source_line* where;
@@ -21,6 +23,7 @@ struct index_bounds {
 struct location {
     address origin;
     std::int64_t stride[max_rank + 1];
+    address home;         ///< in a `simd::cell_walker`: the origin that it had before it was moved to a cell
     address at;           ///< in a `simd::nest`: where the current plane starts
     std::int64_t staged;  ///< likewise: the offset of its strip, or `none` if it needs none
     union {
@@ -84,7 +87,9 @@ inline void locate_bounds(frame& call, const access& it, location& where) {
     locate(call, it, where);
     const std::int64_t stride = index.axis == none ? 0 : where.stride[index.axis];
     locate_value(0, where);
-    where.bounds = {.choices = greater_of<std::int64_t>(call.value(index.choices), 0),
+    const std::int64_t choices = greater_of<std::int64_t>(call.value(index.choices), 0);
+    where.bounds = {.choices = choices,
+                    .narrow_choices = static_cast<std::uint32_t>(lesser(choices, std::int64_t{1} << 31)),
                     .stride = stride,
                     .call = &call,
                     .where = &index.where};

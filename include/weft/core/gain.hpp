@@ -25,6 +25,7 @@ enum class gain : unsigned {
     inner_gathers = 1U << 18,  ///< a loop gathers single elements itself, on indices that stay in registers
     instruction_order = 1U << 19,  ///< a long loop body computes one result after the other, and so spills less
     skipping = 1U << 20,           ///< vectors skip a slow arm of `where`, or the rest of a scan, that no lane takes
+    inner_scatters = 1U << 21,     ///< a loop adds single elements to a table itself
 };
 
 }  // namespace weft

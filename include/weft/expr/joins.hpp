@@ -109,6 +109,7 @@ constexpr auto roll(X x) {
         const int id = x.node();
         const term size = t.term_of(shape_of<X>::get(rule::result.axis));
         const term wrapped = t.modulo(t.term_of(extent_value<Shift>), size);
+        if (wrapped == 0) return plain_result<T>(shape_of<X>{}, t, id);
         assembly rolled(t, type_of<T>, rule::result.to, rule::result.axis);
         rolled.append_stretch(id, t.subtract(size, wrapped), wrapped);
         rolled.append_stretch(id, 0, t.subtract(size, wrapped));

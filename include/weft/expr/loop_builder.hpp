@@ -162,7 +162,10 @@ private:
         while (t_.enclosed_rules.size < start_) t_.enclosed_rules.push(none);
         for (const input& each : carries_) add_port(each.outer, each.inner);
         for (const input& each : slices_)
-            if (positions_[each.inner] == needed || &each == slices_.data) add_port(each.outer, each.inner);
+            if (positions_[each.inner] == needed) add_port(each.outer, each.inner);
+        // Some slice has to tell the length. Of a derivative's, the last is the likeliest to be in memory anyway.
+        if (operands_.size == carries_.size && slices_.size > 0)
+            add_port(slices_[slices_.size - 1].outer, slices_[slices_.size - 1].inner);
         g.regions[index].carries = carries_.size;
         g.regions[index].sliced = operands_.size - carries_.size;
         g.regions[index].descends = descends_;

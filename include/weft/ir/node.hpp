@@ -40,7 +40,7 @@ enum class node_role : unsigned char {
     /// A sum (accumulator, result), where the result's call may add straight into the accumulator.
     accumulates,
 
-    /// A gather that is a load in a loop. It takes its index from a register, and can leave its result in one.
+    /// A gather that is a load in a loop, or a scatter that adds in one. Only its table is in memory.
     in_loop,
 
     // Why the planner has made a copy.
@@ -263,7 +263,9 @@ constexpr node scatter_node(element_type type, int shape_index, int base, int vi
 }
 
 /// Whether a node can share a kernel with its readers.
-WEFT_INLINE constexpr bool is_fusible(const node& n) { return is_fusible(n.kind) || n.role == node_role::in_loop; }
+WEFT_INLINE constexpr bool is_fusible(const node& n) {
+    return is_fusible(n.kind) || (n.role == node_role::in_loop && n.kind == family::gather);
+}
 
 /// Whether a node needs its operand `k` in memory.
 WEFT_INLINE constexpr bool reads_memory(const node& n, int k) {

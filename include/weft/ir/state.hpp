@@ -33,6 +33,12 @@ constexpr bool is_index_type(element_type type) {
 /// The operand of a gather or a scatter that is its first index.
 constexpr int first_index(const node& n) { return n.kind == family::gather ? 1 : 2; }
 
+/// Whether a scatter adds by one index, in the type of its table. Sums of `float` need memory in `double`.
+constexpr bool adds_without_memory(const node& scatter) {
+    return scatter.code == opcode::add && scatter.arity == 3 && scatter.type != element_type::f32 &&
+           scatter.type != element_type::boolean;
+}
+
 /// Whether a node is a gather, a scatter, or a scan with one in its body.
 constexpr bool reads_indices(const graph& g, const node& n) {
     if (!is_scan(n)) return is_indexed(n);

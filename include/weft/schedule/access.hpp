@@ -11,8 +11,8 @@ enum class access_kind : unsigned char {
     iota,      ///< `view` of 0, 1, 2, ...
     slot,      ///< strip `source` on the stack, with one element for each result of the step's reductions
     product,   ///< the tile of a product that was just computed
-    table,   ///< `view` of buffer `source`, which a gather in a loop moves by its index. The next access is its bounds.
-    bounds,  ///< of entry `value` of the plan's lookups, for the whole table, which is `view` of buffer `source`
+    table,     ///< `view` of buffer `source`, which a loop moves by an index. The next access is its bounds.
+    bounds,    ///< of entry `value` of the plan's lookups, for the whole table, which is `view` of buffer `source`
 };
 
 /// Whether an access names a buffer.
@@ -20,7 +20,7 @@ WEFT_INLINE constexpr bool has_buffer(access_kind kind) {
     return kind == access_kind::memory || kind == access_kind::table || kind == access_kind::bounds;
 }
 
-/// The index of a gather in a loop.
+/// The index of a gather or a scatter in a loop.
 struct lookup {
     int axis = none;   ///< of the table
     term choices = 0;  ///< the valid indices are 0 to `choices - 1`
@@ -47,7 +47,7 @@ struct access {
     int shape = none;        ///< of an argument of a call
     bool strided = false;    ///< its kernel takes it a lane at a time, with any stride
     bool paired = false;     ///< and together with a neighbouring field, so it cannot go through a strip
-    bool at_random = false;  ///< any element of its step's domain may read any of its elements
+    bool at_random = false;  ///< any element of its step's domain may reach any of its elements
 };
 
 }  // namespace weft::detail

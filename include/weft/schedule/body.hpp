@@ -6,13 +6,16 @@ namespace weft::detail {
 
 enum class action : unsigned char {
     load,
-    gather,
+    gather,   ///< its operand is an index, to which it adds its `literal`
+    scatter,  ///< likewise. It adds its second operand to that element.
     literal,
     apply,
     store,
     reduce,
     test,  ///< its operand is a mask of the lanes that need further iterations of a scan
 };
+
+WEFT_INLINE constexpr bool has_table(action act) { return act == action::gather || act == action::scatter; }
 
 /// How a load or a store reaches the elements of a vector.
 enum class addressing : unsigned char {
@@ -37,14 +40,15 @@ struct instruction {
     const operation* op;
     int arity;
     int operand[max_map_operands];
-    int access;        ///< unless it is a literal or applies. `argmax` and a gather take the next one too.
+    int access;        ///< unless it is a literal or applies. `argmax` and a table take the next one too.
     int narrow_terms;  ///< of a sum: its terms before they were widened, if it may add some of those in a narrower type
     int stride_from;   ///< of one that is not contiguous: the first access that has the same stride in every call
-    int home;     ///< of one that is `held`: the first instruction with the same elements, whose register they share
-    int partner;  ///< of either field of a pair: the access of the first
-    int guard;    ///< of a slow operation: a mask that tells which lanes need it, or `none`
+    int home;  ///< of one that is `held`: the first instruction with the same elements, whose register they share. With
+               ///< a table: the access that holds its indices side by side, if any.
+    int partner;            ///< of either field of a pair: the access of the first. With a table: that of its bounds.
+    int guard;              ///< of a slow operation: a mask that tells which lanes need it, or `none`
     bool is_due_if_set;     ///< of a guard or a test: those are the lanes in which the mask is set, and else the others
-    bool has_packed_table;  ///< of a gather: the plan knows that its index moves by one element
+    bool has_packed_table;  ///< the plan knows that the index moves by one element
     bits literal;
 
     /// One without operands, access or operation.

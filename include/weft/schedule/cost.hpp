@@ -118,7 +118,9 @@ constexpr reuse reuse_of(const schedule& plan, const buffer& memory, const tile_
 WEFT_INLINE constexpr std::int64_t tile_bytes_of(const schedule& plan, const tile_space& tiles, int threads,
                                                  int vector_bytes = 0) {
     const tiling_tuning& sizes = target_of(plan).tiling;
-    if (is_chain(tiles)) return greater_of(sizes.short_tile_bytes / tiles.chained, sizes.least_tile_bytes);
+    // A kernel with borders starts anew for each cell.
+    if (is_chain(tiles))
+        return greater_of(sizes.short_tile_bytes / (tiles.bordered ? 1 : tiles.chained), sizes.least_tile_bytes);
     if (!tiles.skewed || !tiles.pointwise) return tiles.by_matrices ? sizes.short_tile_bytes : sizes.tile_bytes;
     if (threads > 1) return saturated_product(greater_of(sizes.thread_tile_bytes, sizes.short_tile_bytes), threads);
     return vector_bytes >= 64 ? lesser(sizes.wide_vector_tile_bytes, sizes.short_tile_bytes) : sizes.short_tile_bytes;

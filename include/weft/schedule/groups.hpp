@@ -28,7 +28,7 @@ struct group {
     int member_count;
     int interior = entire;     ///< a view of its result that it need not fill, if any
     bool before_gate = false;  ///< it checks indices, or makes or undoes a write that an index depends on
-    bool has_border = false;   ///< so it has to stay a pointwise loop
+    bool scatters = false;     ///< so it has to stay a pointwise loop
 };
 
 }  // namespace weft::detail

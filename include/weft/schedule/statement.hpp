@@ -26,6 +26,7 @@ struct tile_space {
     int axes = 1;
     bool by_matrices = false;  ///< the tiled axes are the batch of its products, which so keep whole matrices
     bool pointwise = false;    ///< all its kernels are, so that the size of a tile changes no bit
+    bool bordered = false;     ///< some kernel has a border
     bool skewed = false;       ///< some kernel has a lag
     bool independent = false;  ///< no tile uses what another writes, so threads can take whole tiles
     int chained = 0;           ///< the temporaries that share the cache, if the loop is a chain that passes them on

@@ -40,6 +40,7 @@ struct step {
     bool iterates = false;      ///< it is the whole body of a scan, and runs the iterations itself
     bool has_border = false;    ///< the view of some access has one
     bool gathers = false;       ///< some access is a table
+    bool scatters = false;      ///< it adds to some of those, so it takes its elements once each, on one thread
     int interior = entire;      ///< a view of its result that it need not fill, if any
 
     // Of a product.

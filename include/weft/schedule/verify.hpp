@@ -81,12 +81,14 @@ private:
 
     constexpr void record_writes(int index) {
         const step& kernel = plan_.steps.data[index];
+        if (kernel.scatters && !is_pointwise(kernel)) complain("a reduction scatters");
         if (kernel.phase_count > max_phases) complain("a kernel has too many phases");
         for (int s = 0; s < kernel.access_count; ++s) {
             const access& it = plan_.accesses.data[kernel.first_access + s];
             if (it.mode != no_mode && !supports(kernel, it.mode))
                 complain("a kernel gets a mode that it does not have");
-            if (plan_.borders.size > 0 && has_border(plan_, it.view) && !(kernel.has_border && is_pointwise(kernel)))
+            if (plan_.borders.size > 0 && has_border(plan_, it.view) &&
+                (!kernel.has_border || kernel.kind != step_kind::loop || it.per_result))
                 complain("a kernel cannot cross a border");
             if (it.kind != access_kind::memory) continue;
             const buffer& memory = plan_.buffers.data[it.source];
@@ -176,8 +178,11 @@ private:
             for (; w < log_.writes.size && log_.writes.data[w].step == index; ++w) {
                 const write& it = log_.writes.data[w];
                 newest.data[it.buffer] = w;
+                const auto conflicts = [&](const write& other) {
+                    return changes_memory(other) && !(is_scattered(it) && is_scattered(other));
+                };
                 if (it.previous != none && it.mode != skip_mode &&
-                    log_.any_touches(it.view, it.previous, index - 1, changes_memory))
+                    log_.any_touches(it.view, it.previous, index - 1, conflicts))
                     complain("a kernel writes one element twice");
             }
             check_reads(index, newest);
@@ -185,6 +190,9 @@ private:
     }
 
     static constexpr bool changes_memory(const write& it) { return it.mode != skip_mode; }
+
+    /// The scatters of a loop only add, in any order.
+    constexpr bool is_scattered(const write& it) const { return plan_.nodes.data[it.node].kind == family::scatter; }
 
     constexpr void check_reads(int index, const vector<int>& newest) {
         const step& kernel = plan_.steps.data[index];
@@ -196,8 +204,9 @@ private:
             const int w = newest.data[it.source];
             if (w == none || log_.writes.data[w].step <= value.step) continue;
             const auto clobbers = [&](const write& later) {
-                return changes_memory(later) && (later.step < index || later.view != it.view ||
-                                                 (it.at_random && kernel.gathers) || !yields_to(kernel, s, later.mode));
+                return changes_memory(later) &&
+                       (later.step < index || later.view != it.view || (it.at_random && kernel.gathers) ||
+                        is_scattered(later) || !yields_to(kernel, s, later.mode));
             };
             if (log_.any_touches(it.view, w, value.step, clobbers))
                 complain("a value is read after it was overwritten");

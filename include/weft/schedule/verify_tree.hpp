@@ -81,7 +81,7 @@ private:
             const statement& own = statement_of(plan_, each);
             require(can_be_tiled(plan_, each, loop.tiles.axes) && own.lag >= 0 &&
                         have_same_outer_extents(plan_, each, plan_.steps.data[loop.first_step], loop.tiles.axes) &&
-                        (is_pointwise(each) || !loop.tiles.pointwise),
+                        ((is_pointwise(each) && !each.scatters) || !loop.tiles.pointwise),
                     "a kernel cannot run in the tiles of its loop");
             require(!loop.tiles.independent || (own.lag == 0 && !own.bound), "independent tiles depend on each other");
             // A kernel's own accesses need no order among them, so all are compared before any is noted.

@@ -4,7 +4,7 @@
 #include <weft/backend/cpu/gemm/product.hpp>
 #include <weft/backend/cpu/gemm/small_batch.hpp>
 #include <weft/backend/cpu/inlined_steps.hpp>
-#include <weft/backend/cpu/loop/bordered.hpp>
+#include <weft/backend/cpu/loop/cells.hpp>
 #include <weft/backend/cpu/loop/cumsum.hpp>
 #include <weft/backend/cpu/loop/index_check.hpp>
 #include <weft/backend/cpu/loop/indexed.hpp>
@@ -28,6 +28,7 @@ enum class driving : unsigned char {
     bordered,
     iterated,
     reduction,
+    bordered_reduction,
     product,
     cumsum,
     index_check,
@@ -56,7 +57,7 @@ constexpr driver_key driver_key_of(const schedule& plan, const step& each) {
     switch (each.kind) {
     case step_kind::loop:
         if (each.iterates) return {.how = driving::iterated};
-        if (each.has_border) return {.how = driving::bordered};
+        if (each.has_border) return {.how = is_reduction(each) ? driving::bordered_reduction : driving::bordered};
         if (is_reduction(each)) return {.how = driving::reduction};
         return {.how = may_stage(plan, each) ? driving::pointwise : driving::pointwise_in_place};
     case step_kind::product: return typed(driving::product);
@@ -90,6 +91,7 @@ constexpr driver driver_of() {
     else if constexpr (How == driving::bordered) return &run_bordered<>;
     else if constexpr (How == driving::iterated) return &run_iterated<>;
     else if constexpr (How == driving::reduction) return &run_reduction<>;
+    else if constexpr (How == driving::bordered_reduction) return &run_reduction<true>;
     else if constexpr (How == driving::product) return &run_product<T>;
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;
     else if constexpr (How == driving::index_check) return &run_index_check<>;

@@ -6,7 +6,7 @@
 #include <weft/schedule/cost.hpp>
 #include <weft/target/tuning.hpp>
 
-// Turns a roll, a padding or ghost cells into a view with a border, where only pointwise operations read it. A roll
+// Turns a roll, a padding or ghost cells into a view with a border, where only loops read it. A roll
 // that is assigned becomes a write through such a view. And the gradient of a slice, which adds to a part of a tensor,
 // adds a padded view to the whole. So the gradients of many slices are one expression.
 
@@ -65,7 +65,7 @@ private:
             read.is_live = true;
             if (n.kind == family::view) inherit_needs(n.operand[0], n.view, self);
             else if (n.kind == family::insert_slice && k == 1) read.is_assigned = true;
-            else if (n.kind != family::map) read.needs_memory = true;
+            else if (n.kind != family::map && n.kind != family::reduce) read.needs_memory = true;
         }
     }
 

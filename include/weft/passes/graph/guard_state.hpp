@@ -129,6 +129,7 @@ private:
             node undo = repeated(speculative_[i]);
             undo.operand[1] = speculative_[i].saved;
             undo.code = opcode::none;
+            undo.role = node_role::plain;
             push_before_gate(undo);
         }
         for (const speculative_write& each : speculative_) made[each.old] = g.nodes.push(repeated(each));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/ir/graph.hpp>
+#include <weft/ir/state.hpp>
 #include <weft/target/fusion.hpp>
 
 // Chooses the nodes whose small static axes `unroll_small_axes` takes apart. Nodes that could pass their components on
@@ -50,6 +50,17 @@ constexpr view_map spelled_out(const graph& g, int view, int source) {
         map.step[j] = 1;
     }
     return map;
+}
+
+/// Whether a gather or a scatter with these small axes can go by components. A window's length is a part of the check
+/// of its index.
+constexpr bool has_no_small_window(const graph& g, const node& n, const small_axes& own) {
+    for (int j = 0; j < max_rank && n.view != entire; ++j) {
+        const int along = own.has(j) ? g.views[n.view].axis[j] : none;
+        for (int k = first_index(n); k < n.arity && along != none; ++k)
+            if (indexed_axis(n.indexed_axes(), k - first_index(n)) == along) return false;
+    }
+    return n.view != entire;
 }
 
 class unrolling_chooser {
@@ -169,7 +180,9 @@ private:
             self.mixes = n.summed_axis() == innermost(n.shape);
             return own.can_unroll() && own.has(n.summed_axis());
         case family::contract: return admit_product(n, self);
-        case family::gather: self.operations = own.components; return own.can_unroll() && has_no_small_window(n);
+        case family::gather:
+            self.operations = own.components;
+            return own.can_unroll() && has_no_small_window(g_, n, own);
         case family::port:
         case family::constant:
         case family::iota:
@@ -221,17 +234,7 @@ private:
         self.operations = 2 * depth * own.components;
         self.mixes = long_axes == 0;
         if (long_axes == 0) return depth * own.components <= limits_.unrolled_product_terms;
-        return long_axes == 1 && depth * own.components <= std::int64_t{limits_.short_axis} * limits_.short_axis;
-    }
-
-    /// A window's length is a part of the check of its index.
-    constexpr bool has_no_small_window(const node& gather) const {
-        for (int j = 0; j < max_rank && gather.view != entire; ++j) {
-            const int along = axes_.data[gather.shape].has(j) ? g_.views[gather.view].axis[j] : none;
-            for (int k = 1; k < gather.arity && along != none; ++k)
-                if (indexed_axis(gather.indexed_axes(), k - 1) == along) return false;
-        }
-        return gather.view != entire;
+        return long_axes == 1 && depth * own.components <= std::int64_t{limits_.short_axis} * limits_.small_axis;
     }
 
     /// Whether each component of a view lies within one component of its source, which is known at compile time.

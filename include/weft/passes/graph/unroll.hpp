@@ -19,11 +19,12 @@ namespace weft::detail {
 
 class unroller : public rebuilder {
 public:
-    constexpr unroller(graph& target, const fusion_tuning& limits)
+    constexpr unroller(graph& target, const tuning& how)
         : rebuilder(target),
-          limits_(limits),
+          limits_(how.machine.fusion),
+          splits_scatters_(how.has(gain::inner_gathers) && how.has(gain::inner_scatters)),
           uses_(count_uses(target)),
-          unrolled_(unrolling_chooser(target, limits, uses_).run()) {}
+          unrolled_(unrolling_chooser(target, limits_, uses_).run()) {}
 
     constexpr void run() {
         if (unrolled_.size == 0) return;
@@ -37,6 +38,7 @@ public:
             where = old.data[id].where;
             if (unrolled_.data[id]) unroll(id);
             else if (old.data[id].kind == family::insert_slice) emit_write(id, is_root.data[id]);
+            else if (old.data[id].kind == family::scatter) emit_scatter(id, is_root.data[id]);
             else emit_whole(id);
         }
         for (const int root : roots)
@@ -155,6 +157,18 @@ private:
         }
         for (int c = 0, count = components_in(map.shape); c < count; ++c)
             updates_.push(replace(made.data[base], {.view = add_view(component_of(map, c))}, component(value, c)));
+    }
+
+    /// A scatter that a loop can do takes each component from its register.
+    constexpr void emit_scatter(int id, bool is_root) {
+        const node& n = old.data[id];
+        const int value = n.operand[1];
+        if (made.data[value] != none || !splits_scatters_ || !adds_without_memory(n) ||
+            (is_root && n.operand[0] < g.ports.size) || !has_no_small_window(g, n, axes_of(old.data[value].shape)))
+            return emit_whole(id);
+        made.data[id] = whole(n.operand[0]);
+        for (int c = 0, count = components_in(old.data[value].shape); c < count; ++c)
+            made.data[id] = replace(made.data[id], selection_for(n, c), component(value, c), n.code);
     }
 
     constexpr void unroll(int id) {
@@ -294,14 +308,20 @@ private:
         return total;
     }
 
-    constexpr int gathered(const node& n, int c) {
+    constexpr selection selection_for(const node& n, int c) {
         selection part = selection_of(g, n);
         part.view = intern_view(component_of(g.views[n.view], c));
         for (int k = 0; k < part.count; ++k) part.index[k] = component(part.index[k], c);
+        return part;
+    }
+
+    constexpr int gathered(const node& n, int c) {
+        const selection part = selection_for(n, c);
         return select(whole(n.operand[0]), part);
     }
 
     const fusion_tuning& limits_;
+    const bool splits_scatters_;
     vector<int> uses_;
     vector<bool> unrolled_;
     vector<int> first_;  ///< of each old node's components
@@ -315,7 +335,7 @@ constexpr bool may_unroll(const graph& g, const tuning& how) {
 }
 
 constexpr void unroll_small_axes(graph& g, const tuning& how) {
-    if (may_unroll(g, how)) unroller(g, how.machine.fusion).run();
+    if (may_unroll(g, how)) unroller(g, how).run();
 }
 
 }  // namespace weft::detail

@@ -88,11 +88,9 @@ private:
         return g.nodes.push(copy_node(g.nodes.data[id], id, cause, line));
     }
 
-    constexpr bool is_bordered(int id) const { return g.borders.size > 0 && has_border(g, view_in_node(g, id)); }
-
     /// Only loops can count as they go, or cross a border.
     constexpr bool needs_loop(int id) const {
-        return g.nodes.data[beneath(g, id)].kind == family::iota || is_bordered(id);
+        return g.nodes.data[beneath(g, id)].kind == family::iota || has_border(g, view_in_node(g, id));
     }
 
     /// The new node for an old one. A view is made where it is used, since its source may have been copied by then.
@@ -116,9 +114,7 @@ private:
         if (n.kind == family::uninitialized) return;
         change_operands(g, n, [&](int, int from) {
             const int fresh = old.data[from].kind == family::view ? current(from) : made.data[from];
-            const bool needs_copy =
-                fresh != none &&
-                (reads_memory(n.kind) ? needs_loop(fresh) : n.kind == family::reduce && is_bordered(fresh));
+            const bool needs_copy = fresh != none && reads_memory(n.kind) && needs_loop(fresh);
             return needs_copy ? copy_of(fresh, n.where, node_role::needs_memory) : fresh;
         });
         made.data[id] = !is_mutation(n.kind) ? g.nodes.push(n) : emit_mutation(id, n);

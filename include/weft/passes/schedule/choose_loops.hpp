@@ -31,7 +31,7 @@ struct body_survey {
                 (line.carrier == element_type::boolean || size_of(line.carrier) > lane_bytes))
                 is_vectorized = false;
             has_wide = has_wide || size_of(line.carrier) == 8;
-            has_strides = has_strides || line.reach != addressing::contiguous || line.act == action::gather;
+            has_strides = has_strides || line.reach != addressing::contiguous || has_table(line.act);
             has_user_body = has_user_body || line.code == opcode::user;
             has_long_chains = has_long_chains || (line.act == action::apply && !line.uniform && line.op->interleaves);
             if (line.act == action::store || line.act == action::reduce) ++results;
@@ -82,7 +82,7 @@ private:
         for (int s = 0; s < loop.access_count && statement_of(plan_, each).bound && !skips_interior(each); ++s)
             if (is_folded(plan_.buffers.data[plan_.accesses.data[loop.first_access + s].source])) use.is_stencil = true;
         if (could_stream(plan_, each, loop)) use.may_stream = true;
-        use.runs_once = use.runs_once || !is_pointwise(each) || each.iterates;
+        use.runs_once = use.runs_once || !is_pointwise(each) || each.iterates || each.scatters;
         for (int s = loop.first_access; s < loop.first_access + loop.access_count && !use.runs_once; ++s)
             use.runs_once = (plan_.accesses.data[s].mode & (add_to_mode | in_place_mode)) != 0;
     }

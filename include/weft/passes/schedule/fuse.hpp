@@ -146,7 +146,7 @@ private:
         case family::result: at_[id].group = at_[n.operand[0]].group; break;
         case family::cumsum: at_[id].group = open_group(step_kind::cumsum, n.shape); break;
         case family::gather: visit_gather(id, own, before_gate); break;
-        case family::scatter: visit_scatter(id); break;
+        case family::scatter: visit_scatter(id, before_gate); break;
         // These need no step.
         case family::port:
         case family::constant:
@@ -161,8 +161,7 @@ private:
         gate_ = greater_of(gate_, at_[id].group + 1);
     }
 
-    /// The epilogue of a product takes neither a border nor a gather, and a reduction takes no border. So a subgraph
-    /// with both is cut.
+    /// The epilogue of a product takes neither a border nor a table. So a subgraph with both is cut.
     constexpr void note_special_loads(int id, subtree& own) {
         const node& n = nodes_[id];
         facts& self = facts_.data[id];
@@ -170,7 +169,7 @@ private:
         self.gathers = n.role == node_role::in_loop;
         for (int k = first_read(n.kind); k < n.arity; ++k) {
             const int from = operand_of(g, n, k);
-            if (n.kind == family::reduce && facts_.data[from].has_border) force(from);
+
             if (has_border(g, view_in_node(g, from)) || (waits(from) && facts_.data[from].has_border))
                 self.has_border = true;
             if (waits(from) && facts_.data[from].gathers) self.gathers = true;
@@ -271,12 +270,27 @@ private:
         if (before_gate) place(id, false);
     }
 
-    constexpr void visit_scatter(int id) {
+    constexpr void visit_scatter(int id, bool before_gate) {
+        const node& n = nodes_[id];
         const int part = hazards_.part(at_[id].origin, entire);
-        force(nodes_[id].operand[0]);
-        force_readers(hazards_.waiting_readers(part), id);
-        at_[id].group = open_group(step_kind::scatter, nodes_[nodes_[id].operand[1]].shape);
+        force(n.operand[0]);
+        const vector<hazard_table::reader> readers = hazards_.waiting_readers(part);
+        force_readers(readers, id);
+        if (n.role == node_role::in_loop) place_scatter(id, part, readers, before_gate);
+        else at_[id].group = open_group(step_kind::scatter, nodes_[n.operand[1]].shape);
         note_write(id, part);
+    }
+
+    /// No loop reads a table that it adds to. But sums commute, so it can do several scatters of a chain.
+    constexpr void place_scatter(int id, int part, const vector<hazard_table::reader>& readers, bool before_gate) {
+        for (int i = 0; i < readers.size; ++i) force(readers.data[i].node);
+        const int base = nodes_[id].operand[0];
+        const int origin = at_[id].origin;
+        const bool continues = base != origin && nodes_[base].role == node_role::in_loop && readers_of(base) == 1;
+        const int earliest =
+            continues ? at_[base].group : greater_of(at_[origin].group + 1, hazards_.free_from(part, false) / 2);
+        facts_.data[id].earliest = greater_of(earliest, is_state(g, origin) && !before_gate ? gate_ : 0);
+        place(id, false);
     }
 
     constexpr void visit_write(int id, bool before_gate) {
@@ -346,7 +360,7 @@ private:
     const vector<int>& before_gate_;
     int next_before_gate_ = 0;
     const bool may_split_;                         ///< `needs_store` may hold
-    bool has_special_loads_ = g.borders.size > 0;  ///< borders, or gathers in loops
+    bool has_special_loads_ = g.borders.size > 0;  ///< borders, or tables in loops
     vector<int> readers_;
     int gate_ = 0;  ///< the first group that may change state for good
 };

@@ -46,7 +46,7 @@ protected:
         int stamp = 0;
         bool watched = false;     ///< its memory gets overwritten, so its reads count
         bool has_border = false;  ///< some view in its subgraph may have one
-        bool gathers = false;     ///< its subgraph may have a gather
+        bool gathers = false;     ///< its subgraph may have a gather or a scatter
     };
 
     constexpr bool waits(int id) const { return facts_.data[id].weight > 0; }
@@ -100,7 +100,7 @@ protected:
             all.has_product = all.has_product || kind == family::contract;
             ++all.weight;
             if (const int earliest = facts_.data[id].earliest; earliest > all.earliest) all.earliest = earliest;
-            for (int k = kind == family::insert_slice ? 1 : 0, arity = n.arity; k < arity; ++k) {
+            for (int k = first_read(kind), arity = n.arity; k < arity; ++k) {
                 const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k);
                 if (facts_.data[from].weight == 0) {
                     add_input(all, kind, from, kind == family::contract || (kind == family::gather && k == 0));
@@ -120,15 +120,15 @@ protected:
         needs all = collect(root);
         all.has_border = facts_.data[root].has_border;
         all.gathers = facts_.data[root].gathers;
-        const int shape_index = nodes_[kind == family::reduce         ? n.operand[0]
-                                       : kind == family::insert_slice ? n.operand[1]
-                                                                      : root]
+        const int shape_index = nodes_[kind == family::reduce ? n.operand[0]
+                                       : is_mutation(kind)    ? n.operand[1]
+                                                              : root]
                                     .shape;
         int index = choose_group(n, shape_index, all, insist);
         if (index == none) index = open_group(all.has_product ? step_kind::product : step_kind::loop, shape_index);
         group& chosen = plan_.groups.data[index];
         chosen.weight += all.weight;
-        if (all.has_border) chosen.has_border = true;
+        if (kind == family::scatter) chosen.scatters = true;
         const int depth = index == all.related ? all.depth : 0;
         for (int i = 0; i < all.size; ++i) {
             const int id = subgraph_.data[i];
@@ -197,11 +197,11 @@ private:
         if (!has_loops(candidate.kind) ||
             (candidate.weight + all.weight > kernel_weight_ && all.weight > limits_.negligible_weight))
             return false;
-        if (all.has_border ? candidate.kind != step_kind::loop || candidate.reduced != 0
-                           : candidate.has_border && root.kind == family::reduce)
+        if ((all.gathers || all.has_border) && candidate.kind != step_kind::loop) return false;
+        if (root.kind == family::scatter ? candidate.reduced != 0 : candidate.scatters && root.kind == family::reduce)
             return false;
-        if (all.gathers && candidate.kind != step_kind::loop) return false;
-        if (root.kind != family::reduce) return shape_index == candidate.shape || shape_index == candidate.kept_shape;
+        if (root.kind != family::reduce)
+            return shape_index == candidate.shape || (shape_index == candidate.kept_shape && !all.has_border);
         // Each reduction of a chain adds two phases, and the stores take up to three.
         const int most_depth = lesser(limits_.chained_reductions, (max_phases - 3) / 2);
         return candidate.kind == step_kind::loop && shape_index == candidate.shape &&
@@ -212,7 +212,7 @@ private:
     constexpr int choose_group(const node& root, int shape_index, const needs& all, bool insist) const {
         const int count = plan_.groups.size;
         if (all.has_product || all.earliest >= count) return none;
-        const bool is_write = root.kind == family::insert_slice;
+        const bool is_write = is_mutation(root.kind);
         const bool related = all.related == all.earliest || (fusing_ && is_write && all.earliest > 0);
         if (related && plan_.groups.data[all.earliest].weight < closed_weight() &&
             fits(all.earliest, root, shape_index, all))

@@ -45,7 +45,7 @@ private:
         for (int m = 0; m < kernel_->member_count; ++m) {
             const int id = members_[m];
             if (g.nodes.data[id].kind == family::contract) lower_product(g.nodes.data[id]);
-            if (at_[id].own_store) note_output(id);
+            if (at_[id].own_store && g.nodes.data[id].kind != family::scatter) note_output(id);
             if (kernel_->reduced != 0) last = greater_of(last, measure_depth(id));
         }
         if (last > 0) choose_spill(last);
@@ -97,7 +97,8 @@ private:
         const bool reduces = kernel_->reduced != 0;
         for (int m = kernel_->member_count - 1; m >= 0; --m) {
             const int id = members_[m];
-            if (reduces && is_target(id, per_result, depth)) {
+            if (reduces ? is_target(id, per_result, depth)
+                        : kernel_->scatters && g.nodes.data[id].kind == family::scatter) {
                 any = true;
                 facts_.data[id].needed = stamp_;
             }
@@ -161,14 +162,48 @@ private:
         return add(line);
     }
 
-    constexpr int gather(const node& n) {
-        instruction line = instruction::of(action::gather, n.type);
-        line.operand[line.arity++] = position_of(n.operand[1]);
-        line.access = add_table(n) - first_access_;
-        const place whole = place_of(*this, plan_, n.operand[0]);
+    /// A gather or a scatter.
+    constexpr int look_up(int id) {
+        const node& n = g.nodes.data[id];
+        const bool adds = n.kind == family::scatter;
+        instruction line = instruction::of(adds ? action::scatter : action::gather, n.type);
+        line.operand[line.arity++] = position_of(n.operand[first_index(n)]);
+        if (adds) line.operand[line.arity++] = position_of(n.operand[1]);
+        while (take_offset(line)) {
+        }
+        const place whole = adds ? destination_of(*this, plan_, id) : place_of(*this, plan_, n.operand[0]);
+        line.access = add_table(n, whole) - first_access_;
+        line.partner = first_like(line.access + 1);
         line.has_packed_table =
             has_unit_stride(plan_, memory_access(whole, n.type, no_mode, none), indexed_axis(n.indexed_axes(), 0));
         return add(line);
+    }
+
+    /// The first bounds of the phase that equal those of its access `s`. Their checks then merge.
+    constexpr int first_like(int s) const {
+        const access* const all = plan_.accesses.data + first_access_;
+        const auto index_of = [&](int t) { return plan_.lookups[static_cast<int>(all[t].value)]; };
+        int first = 0;
+        while (all[first].kind != access_kind::bounds || all[first].source != all[s].source ||
+               all[first].view != all[s].view || index_of(first).axis != index_of(s).axis ||
+               index_of(first).choices != index_of(s).choices || index_of(first).where.line != index_of(s).where.line)
+            ++first;
+        return first;
+    }
+
+    /// Moves a literal that is added to the index into the address, so that neighbouring entries share their lanes. It
+    /// is positive, so an index that wraps round is a bad one. Returns whether there was any.
+    constexpr bool take_offset(instruction& line) const {
+        const instruction* const lines = plan_.instructions.data + first_instruction_;
+        const instruction& sum = lines[line.operand[0]];
+        for (int k = 0; k < 2 && sum.act == action::apply && sum.code == opcode::add && size_of(sum.type) >= 4; ++k) {
+            const instruction& term = lines[sum.operand[k]];
+            if (term.act != action::literal || term.literal <= 0 || term.literal > INT32_MAX - line.literal) continue;
+            line.literal += term.literal;
+            line.operand[0] = sum.operand[1 - k];
+            return true;
+        }
+        return false;
     }
 
     constexpr void store(int access_index, int position, opcode code = opcode::none) {
@@ -200,7 +235,7 @@ private:
     constexpr int compute(int id, int depth) {
         const node& n = g.nodes.data[id];
         if (n.kind == family::contract) return load(add_product_tile(n.type));
-        if (n.kind == family::gather) return gather(n);
+        if (n.role == node_role::in_loop) return look_up(id);
         if (id == spilled_ && depth > facts_.data[id].depth)
             return load(add_memory(spill_place_, n.type, no_mode, none));
         instruction line = instruction::of(action::apply, n.type);

@@ -31,7 +31,7 @@ public:
 
 private:
     static constexpr bool is_result(const instruction& line) {
-        return line.act == action::store || line.act == action::reduce;
+        return line.act == action::store || line.act == action::reduce || line.act == action::scatter;
     }
 
     /// A load or a literal can be an operand in memory, and so takes no register.
@@ -62,7 +62,7 @@ private:
         for (int i = 0; i < count_; ++i) {
             const instruction& line = lines_[i];
             if (!is_result(line)) continue;
-            const bool is_early = line.act == action::reduce ||
+            const bool is_early = line.act != action::store ||
                                   (may_store_early_ && accesses_[line.access].mode == write_mode && i + 1 < count_);
             emit(is_early ? i : line.operand[0]);
         }

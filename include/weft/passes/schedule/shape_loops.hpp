@@ -278,11 +278,17 @@ private:
                     line.carrier = code.loop.lane_bytes == 4 ? element_type::f32 : element_type::f64;
             } else if (line.access != none) {
                 const access& it = plan_.accesses.data[loop.first_access + line.access];
-                line.uniform = it.uniform && line.act != action::gather;
+                line.uniform = it.uniform && !has_table(line.act);
                 if (it.strided) choose_addressing(each, loop, lines, i);
+                if (const instruction& index = lines[line.operand[0]]; has_table(line.act) &&
+                                                                       index.act == action::load && !index.uniform &&
+                                                                       index.reach == addressing::contiguous)
+                    line.home = index.access;
             }
             if (!line.uniform)
-                code.cost += line.act == action::apply ? line.op->cost : line.act == action::gather ? division_cost : 1;
+                code.cost += line.act == action::apply ? line.op->cost
+                             : has_table(line.act)     ? line.arity * division_cost
+                                                       : 1;
             hash = (hash + static_cast<std::uint64_t>(line.literal) +
                     static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.operand[0] + 1)) *
                    hash_factor;

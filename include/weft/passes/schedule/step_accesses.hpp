@@ -31,6 +31,7 @@ protected:
                  .first_phase = plan_.phases.size,
                  .first_access = plan_.accesses.size,
                  .reduced_axes = static_cast<unsigned>(kernel_->reduced),
+                 .scatters = kernel_->scatters,
                  .interior = kernel_->member_count == 1 ? kernel_->interior : entire};
         outputs_.size = accumulators_.size = 0;
         per_result_ = false;
@@ -107,18 +108,17 @@ protected:
         return index;
     }
 
-    /// The table of a gather in a loop, and then its bounds.
-    constexpr int add_table(const node& gather) {
-        const place whole = place_of(*this, plan_, gather.operand[0]);
-        const index_range range = range_of_index(g, gather, 1);
-        access it = memory_access({whole.buffer, compose(whole.view, gather.view)}, gather.type, no_mode, none);
+    /// The table of a gather or a scatter in a loop, which lies at `whole`, and then its bounds.
+    constexpr int add_table(const node& n, place whole) {
+        const index_range range = range_of_index(g, n, first_index(n));
+        access it = memory_access({whole.buffer, compose(whole.view, n.view)}, n.type, no_mode, none);
         it.kind = access_kind::table;
         const int table = plan_.accesses.push(it);
         it.kind = access_kind::bounds;
         it.view = whole.view;
-        it.value = plan_.lookups.push({.axis = indexed_axis(gather.indexed_axes(), 0),
+        it.value = plan_.lookups.push({.axis = indexed_axis(n.indexed_axes(), 0),
                                        .choices = geometry::add(subtract(range.extent, range.span), 1),
-                                       .where = gather.where});
+                                       .where = n.where});
         plan_.accesses.push(it);
         step_.gathers = true;
         return table;
@@ -225,14 +225,18 @@ protected:
         outputs_.push(out);
     }
 
-    /// These accesses belong to no phase. They tell the other passes what an add_to or a gather reads, and what a skip
-    /// leaves in place.
+    /// These accesses belong to no phase. They tell the other passes what an add_to or a gather reads, what a scatter
+    /// changes, and what a skip leaves in place.
     constexpr void add_implicit_accesses() {
         per_result_ = false;
         for (const int id : accumulators_) add_input(id);
         for (int m = 0; step_.gathers && m < kernel_->member_count; ++m) {
-            if (g.nodes.data[members_[m]].kind != family::gather) continue;
-            const int table = add_input(g.nodes.data[members_[m]].operand[0]);
+            const int id = members_[m];
+            const node& n = g.nodes.data[id];
+            if (!is_indexed(n)) continue;
+            const int table = n.kind == family::gather
+                                  ? add_input(n.operand[0])
+                                  : add_memory(destination_of(*this, plan_, id), n.type, add_to_mode, id);
             plan_.accesses.data[table].at_random = true;
         }
         for (const output& out : outputs_)

@@ -86,7 +86,8 @@ private:
             const step& each = plan_.steps.data[index];
             inside_.add(each, tiles.axes, statement_of(plan_, each).lag);
             tiles.skewed = tiles.skewed || statement_of(plan_, each).lag > 0;
-            tiles.pointwise = tiles.pointwise && is_pointwise(each);
+            tiles.bordered = tiles.bordered || each.has_border;
+            tiles.pointwise = tiles.pointwise && is_pointwise(each) && !each.scatters;
         }
         tiles.independent = !tiles.skewed && !inside_.cross_tiles();
         for (int index = loop.first_step; index < loop.end_step && tiles.skewed && tiles.axes == 1; ++index) {

@@ -4,6 +4,7 @@
 #include <weft/backend/cpu/loop/instructions.hpp>
 #include <weft/backend/cpu/loop/padded_tail.hpp>
 #include <weft/backend/cpu/loop/reduce_instruction.hpp>
+#include <weft/backend/cpu/loop/table_instructions.hpp>
 #include <weft/schedule/schedule.hpp>
 
 // Runs the instructions of a body on a few vectors at one place. The loop in kernel.hpp chooses the places. Nothing
@@ -73,7 +74,8 @@ private:
             form.is_guarded = true;
             form.guard_carrier = lines[line.guard].carrier;
         }
-        if (line.act == action::gather) form.has_packed_table = line.has_packed_table;
+        form.has_packed_table = line.has_packed_table;
+        if (has_table(line.act)) form.has_stored_index = line.home != none;
         if (line.narrow_terms != none) form.operand[1] = forms[line.narrow_terms].result;
         if (line.act != action::apply || line.arity < 2) return;
         if (const instruction& last = lines[line.operand[line.arity - 1]]; last.act == action::literal)
@@ -104,9 +106,9 @@ private:
         }
         const bool reduces = line.act == action::reduce;
         const bool has_index = reduces && ops::finds_index(line.code);
-        access_count = greater_of(access_count, line.access + (has_index || line.act == action::gather ? 2 : 1));
+        access_count = greater_of(access_count, line.access + (has_index || has_table(line.act) ? 2 : 1));
         folds_lanes = folds_lanes || (reduces && line.uniform && !has_index);
-        if (line.uniform || line.act == action::gather) return;
+        if (line.uniform || has_table(line.act)) return;
         const element_type type = reduces ? line.op->reduction.accumulator(line.type) : line.type;
         uses[line.access] = {.size = size_of(type),
                              .is_real = is_floating(type),

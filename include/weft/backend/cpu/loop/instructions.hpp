@@ -8,7 +8,7 @@
 #include <weft/backend/cpu/math/literal_powers.hpp>
 #include <weft/backend/cpu/math/power.hpp>
 #include <weft/backend/cpu/runtime/cursor.hpp>
-#include <weft/backend/cpu/simd/gather.hpp>
+
 #include <weft/backend/cpu/simd/pairs.hpp>
 #include <weft/backend/cpu/simd/strided.hpp>
 #include <weft/ops/reduction.hpp>
@@ -112,24 +112,6 @@ struct instruction_code<Descriptor, Form, action::load> {
 private:
     WEFT_INLINE static auto& value(vector_register<Form.lanes>& room) {
         return value_in<Form.result.type, Form.result.carrier>(room);
-    }
-};
-
-template <const operation* Descriptor, instruction_form Form>
-struct instruction_code<Descriptor, Form, action::gather> {
-    template <transfer_kind How, int... Vs>
-    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int self, auto*,
-                                std::int64_t column, int count) {
-        std::int64_t pitch = 0;
-        if constexpr (Form.reach == addressing::strided) pitch = rows[-1 - line.access];
-        const bool is_partial = How == transfer_kind::masked || How == transfer_kind::padded;
-        ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) =
-              gather_lanes<element_t<Form.result.type>, Form.has_packed_table>(
-                  rows[line.access] + (column + Vs * Form.lanes) * pitch, pitch,
-                  value_in<Form.operand[0].type, Form.operand[0].carrier>(file[line.operand[0]][Vs]),
-                  *pointer_to<index_bounds>(rows[line.access + 1]), is_partial ? count : Form.lanes,
-                  std::make_integer_sequence<int, Form.lanes>{})),
-         ...);
     }
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <utility>
-#include <weft/backend/cpu/loop/nest.hpp>
+#include <weft/backend/cpu/loop/cells.hpp>
 #include <weft/schedule/workspace.hpp>
 
 // The driver of reductions. How it cuts the work depends on the extents and the target alone, and totals are joined in
@@ -11,7 +11,7 @@ namespace weft::detail::simd::inline WEFT_ISA {
 
 /// Runs all phases on one tile of the kept axes, and then on the next. So a row is still in L1 when a second reduction
 /// needs it, and the totals fit on the stack. Only the first phase waits for memory: the later ones prefetch for it.
-template <class = void>
+template <bool HasBorder>
 class tiled_reduction {
 public:
     tiled_reduction(const context& run, const step& each)
@@ -66,7 +66,7 @@ private:
         box size = tile_;
         std::int64_t corner[max_rank] = {};
         for (std::int64_t skipped = 0; skipped < first; ++skipped) next_tile(corner);
-        const bool in_pieces = terms_ * results_ >= 2 * machine_.loop.grain || run_.awaited != nullptr;
+        const bool in_pieces = HasBorder || terms_ * results_ >= 2 * machine_.loop.grain || run_.awaited != nullptr;
         const std::int64_t pitch = pitch_of_tiles();
         for (std::int64_t index = first; index < end; ++index) {
             bool resized = index == first;
@@ -167,9 +167,13 @@ private:
         if (step_.gathers) own.hold_bounds(step_, first, first + loop.access_count);
         move_totals(totals - slots_);
         start_totals(own.locations, first, first + loop.access_count);
-        nest<> loops;
-        loops.prepare(own, step_, loop, size);
-        loops.run(corner);
+        if constexpr (HasBorder) {
+            cell_walker<>(own, step_, loop, corner, size).run();
+        } else {
+            nest<> loops;
+            loops.prepare(own, step_, loop, size);
+            loops.run(corner);
+        }
         move_totals(slots_ - totals);
     }
 
@@ -266,9 +270,9 @@ private:
     std::int64_t results_ = 1;  ///< in a tile
 };
 
-template <class = void>
+template <bool HasBorder = false>
 void run_reduction(const context& run, const step& each) {
-    tiled_reduction<>(run, each).run();
+    tiled_reduction<HasBorder>(run, each).run();
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

@@ -11,7 +11,7 @@ namespace weft::detail::simd::inline WEFT_ISA {
 /// their own cut themselves.
 WEFT_INLINE void run_step(const context& run, driver drive, const step& each) {
     if (run.cut == nullptr || each.inlined) return drive(run, each);
-    const bool is_plain_loop = is_pointwise(each) && each.phase_count > 0 && !skips_interior(each);
+    const bool is_plain_loop = is_pointwise(each) && each.phase_count > 0 && !skips_interior(each) && !each.scatters;
     if (is_plain_loop || each.kind == step_kind::cumsum || (is_indexed(each) && each.working_memory == none))
         run.cut(run, drive, each);
     else drive(run, each);

@@ -30,6 +30,20 @@ WEFT_INLINE vec<Real> as_reals(auto integers) {
     return vec<Real>(xsimd::batch<Real>(__builtin_bit_cast(typename xsimd::batch<Real>::register_type, integers)));
 }
 
+/// Whether any bit of one of the compiler's vectors is set.
+template <class Words>
+WEFT_INLINE bool any_bit(Words all) {
+#if defined(__AVX__)
+    if constexpr (sizeof all == sizeof(__m128i))
+        return _mm_testz_si128(__builtin_bit_cast(__m128i, all), __builtin_bit_cast(__m128i, all)) == 0;
+    if constexpr (sizeof all == sizeof(__m256i))
+        return _mm256_testz_si256(__builtin_bit_cast(__m256i, all), __builtin_bit_cast(__m256i, all)) == 0;
+#endif
+    std::remove_cvref_t<decltype(all[0])> bits = 0;
+    for (unsigned i = 0; i < sizeof all / sizeof bits; ++i) bits |= all[i];
+    return bits != 0;
+}
+
 /// Sums and products are taken without a sign, and so wrap.
 template <opcode Code, class T, int Count>
 WEFT_INLINE lanes<T, Count> combine_integers(const lanes<T, Count>& a, const lanes<T, Count>& b) {
@@ -118,6 +132,10 @@ WEFT_INLINE lanes<To, width<From>> truncate_to_integers(vec<From> x) {
     constexpr int gap = sizeof(To) == sizeof(From) ? 127 : 0;
     const vec<From> least(std::numeric_limits<To>::min());
     const vec<From> most(std::numeric_limits<To>::max() - gap);
+    // The common case keeps the clamps off the way to a table.
+    if constexpr (std::is_same_v<To, std::int32_t>)
+        if (!any(!(abs(x) < most))) [[likely]]
+            return {truncated(x)};
     const vec<From> number = select(x == x, x, vec<From>(0));  // NOLINT(misc-redundant-expression): NaN
     words whole = truncated(larger(smaller(number, most), least));
     if constexpr (gap > 0) whole += truncated(select(most < number, vec<From>(gap), vec<From>(0)));
