@@ -81,7 +81,11 @@ private:
     cube stencil(const cube& from, cube base) {
         using namespace weft;
         constexpr auto inner = range<1, -1>;
-        switch (below(3)) {
+        switch (below(4)) {
+        case 3:
+            base(inner, whole, inner) = from(range<2>, whole, inner) - 5;
+            set_faces(base);
+            break;
         case 0: base(inner, inner, inner) = from(range<2>, inner, inner) - from(inner, range<0, -2>, range<2>); break;
         case 1: base(whole, inner) += from(whole, range<2>) - 2 * from(whole, range<0, -2>); break;
         default: base(whole, whole, range<1>) = from(whole, whole, range<0, -1>) + 1; base(0) = base(1);
@@ -89,11 +93,24 @@ private:
         return base;
     }
 
+    /// Boundary conditions, of which one may be missing, or read the face across.
+    void set_faces(cube& u) {
+        using weft::whole;
+        u(whole, whole, -1) = u(whole, whole, -2);
+        if (below(6) == 0) u(0) = u(-1);
+        else u(0) = u(1);
+        const cube midway = u;
+        if (below(6) > 0) u(whole, whole, 0) = u(whole, whole, -2);
+        u(-1) = 7;
+ if (below(6) == 0) u += midway;
+    }
+
     /// A time loop of 0 to 3 steps, or one for each plane.
     cube stepped(const cube& start, const cube& source) {
         const auto step = [&](const auto& carries, auto) {
             const cube now = carries.first;
-            const cube next = below(2) == 0 ? stencil(now, now) : mixed(now, source);
+            const cube next = below(2) == 0 ? stencil(now, below(2) == 0 ? now : cube(carries.second))
+                                            : mixed(now, below(2) == 0 ? source : cube(carries.second));
             return std::pair{std::pair{next, below(2) == 0 ? now : cube(carries.second - next)}, std::tuple{}};
         };
         const auto run = [&](const auto& times) -> cube {

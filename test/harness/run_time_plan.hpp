@@ -86,6 +86,7 @@ private:
         switch (line.act) {
         case detail::action::literal: return line.literal;
         case detail::action::load: return detail::plain::read(line.type, at(line.access, line.type, column, row));
+        case detail::action::count: return at(line.access, line.type, column, row);
         case detail::action::test: return 0;
         case detail::action::gather:
         case detail::action::scatter: return look_up(line, operand(0) + line.literal, operand(1), column, row);

@@ -164,6 +164,8 @@ struct {
     unsigned second_buffers = 0;
     unsigned bordered = 0;
     unsigned gathering = 0;
+    unsigned leapfrogs = 0;
+    unsigned overwritten = 0;
     unsigned scattering = 0;
     unsigned bordered_reductions = 0;
 } reached;
@@ -193,10 +195,12 @@ void count_tiles(const detail::frame& call) {
         reached.inner_scans += each.iterates;
         reached.bordered += each.has_border;
         reached.gathering += each.gathers;
+        reached.overwritten += each.is_overwritten;
         reached.scattering += each.scatters;
         reached.bordered_reductions += each.has_border && is_reduction(each);
     }
     for (const detail::buffer& each : plan.buffers) reached.second_buffers += is_second_buffer(each);
+    for (const detail::buffer& each : plan.buffers) reached.leapfrogs += each.older_carry != detail::none;
     for (const detail::access& each : plan.accesses) reached.strided += each.strided;
     for (const detail::buffer& each : plan.buffers)
         if (is_folded(each) && bytes_of(plan, each, call.values, call.threads.size) <
@@ -365,6 +369,8 @@ TEST_CASE("the plans of random solvers on grids have borders and time loops, and
     }
     CHECK(reached.bordered > count);
     CHECK(reached.gathering > count / 5);
+    CHECK(reached.leapfrogs > count / 20);
+    CHECK(reached.overwritten > count / 50);
     CHECK(reached.scattering > count / 5);
     CHECK(reached.bordered_reductions > count / 5);
     CHECK(reached.second_buffers > count / 5);

@@ -56,11 +56,19 @@ public:
         if (!have_changed_places_) return;
         change_places();
         for (int p = count_; p < count_ + alternating_; ++p) {
-            location to;
-            location from;
-            locate_in(call_, ports_[buffer_of(p).carry], entire, to);
-            locate_in(call_, ports_[p], entire, from);
-            copy_box(box(call_, buffer_of(p).shape), buffer_of(p).type, to, from);
+            const buffer& second = buffer_of(p);
+            const auto copy = [&](int target, int source) {
+                location to;
+                location from;
+                locate_in(call_, ports_[target], entire, to);
+                locate_in(call_, ports_[source], entire, from);
+                copy_box(box(call_, second.shape), second.type, to, from);
+            };
+            if (second.older_carry != none) {
+                copy(p, second.older_carry);
+                copy(second.older_carry, second.carry);
+            }
+            copy(second.carry, p);
         }
     }
 
@@ -70,7 +78,9 @@ private:
     const buffer& buffer_of(int p) const { return call_.plan->buffers[loop_.iterations.first_port + p]; }
 
     void change_places() {
-        for (int p = count_; p < count_ + alternating_; ++p) std::swap(ports_[p], ports_[buffer_of(p).carry]);
+        for (int p = count_; p < count_ + alternating_; ++p)
+            std::swap(ports_[buffer_of(p).older_carry != none ? buffer_of(p).older_carry : p],
+                      ports_[buffer_of(p).carry]);
         have_changed_places_ = !have_changed_places_;
     }
 

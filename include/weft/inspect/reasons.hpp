@@ -25,6 +25,8 @@ public:
             return plan_.steps[plan_.buffers[b].owner].kind == step_kind::product
                        ? "a product keeps its right operand packed"
                        : "a scatter adds up many terms in double";
+        if (plan_.buffers[b].older_carry != none)
+            return "two carries alternate, and change back through it after an odd number of iterations";
         if (is_second_buffer(plan_.buffers[b])) return "a carry alternates with it, since it reads its own neighbours";
         if (is_cached(plan_.buffers[b])) return "it keeps work on weights from call to call";
         const int id = plan_.buffers[b].value;

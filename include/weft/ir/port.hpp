@@ -44,6 +44,7 @@ struct port {
     bool carried = false;        ///< it is a carry in a scan's body, and so no state of the call
     bool tiled = false;          ///< that scan runs in a tile loop
     int alternates_with = none;  ///< it takes the next value of that carry, and then changes places with it
+    int older_carry = none;      ///< this carry does so in its stead, and it only helps to put the two back at the end
 };
 
 /// Whether the innermost axis of a port's shape has unit stride. A shape has no axis of static extent 1.

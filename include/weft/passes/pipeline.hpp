@@ -21,6 +21,7 @@
 #include <weft/passes/memory/scatter_sums.hpp>
 #include <weft/passes/memory/stack_buffers.hpp>
 #include <weft/passes/memory/storage.hpp>
+#include <weft/passes/schedule/boundary_conditions.hpp>
 #include <weft/passes/schedule/branches.hpp>
 #include <weft/passes/schedule/choose_inlining.hpp>
 #include <weft/passes/schedule/choose_loops.hpp>
@@ -95,7 +96,7 @@ inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
     stage<hoist_invariant_work>,
     stage<fuse>,
     stage<assign_storage, place_addends, check_demands>,
-    stage<lower, on_cpu<order_instructions>>,
+    stage<lower, on_cpu<find_boundary_conditions>, on_cpu<order_instructions>>,
     stage<on_cpu<move_scan_into_kernel>, add_early_exit, shape_loops, record_gains, sequence_steps,
           branch_on_stale_cache, cache_invariant_work>,
     stage<on_cpu<cache_packed_panels>, on_cpu<choose_inlining>, on_cpu<if_fusing<tile_kernels>>, place_gate>,

@@ -6,6 +6,7 @@ namespace weft::detail {
 
 enum class action : unsigned char {
     load,
+    count,    ///< the numbers of an `iota`, which its access has in the place of addresses
     gather,   ///< its operand is an index, to which it adds its `literal`
     scatter,  ///< likewise. It adds its second operand to that element.
     literal,

@@ -32,9 +32,10 @@ struct buffer {
     int value = none;              ///< a node that it holds
     bool has_unit_stride = false;  ///< of a port or an alias: along its innermost axis
     buffer_kind kind = buffer_kind::values;
-    int owner = none;  ///< the step whose working memory it is
-    int carry = none;  ///< of a second buffer: the position of its carry
-    int level = 0;     ///< the statement that holds all its uses, and beyond one run of which it keeps nothing
+    int owner = none;        ///< the step whose working memory it is
+    int carry = none;        ///< of a second buffer: the position of its carry
+    int older_carry = none;  ///< and that of a carry which alternates with that one in its stead
+    int level = 0;           ///< the statement that holds all its uses, and beyond one run of which it keeps nothing
     folding fold{};
 };
 

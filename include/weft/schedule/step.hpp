@@ -36,12 +36,13 @@ struct step {
     unsigned gains_off = 0;
 
     // Of a loop.
-    unsigned reduced_axes = 0;  ///< a bit for each
-    bool iterates = false;      ///< it is the whole body of a scan, and runs the iterations itself
-    bool has_border = false;    ///< the view of some access has one
-    bool gathers = false;       ///< some access is a table
-    bool scatters = false;      ///< it adds to some of those, so it takes its elements once each, on one thread
-    int interior = entire;      ///< a view of its result that it need not fill, if any
+    unsigned reduced_axes = 0;    ///< a bit for each
+    bool iterates = false;        ///< it is the whole body of a scan, and runs the iterations itself
+    bool has_border = false;      ///< the view of some access has one
+    bool gathers = false;         ///< some access is a table
+    bool scatters = false;        ///< it adds to some of those, so it takes its elements once each, on one thread
+    int interior = entire;        ///< a view of its result that it need not fill, if any
+    bool is_overwritten = false;  ///< nor need it fill the rest, unless that interior is empty
 
     // Of a product.
     unsigned matrix_axes = 0;  ///< which of `has_rows`, `has_depth` and `has_columns` hold

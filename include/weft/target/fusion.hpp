@@ -14,8 +14,8 @@ struct fusion_tuning {
 
     /// On the CPU, a graph of up to so many nodes may have kernels of this many times that weight. Those pass fewer
     /// values through memory, but their time to compile grows faster than their length.
-    int small_graph_nodes = 2048;
-    int small_graph_factor = 4;
+    int small_graph_nodes = 4096;
+    int small_graph_factor = 20;
 
     /// A full kernel still takes so little, up to twice its weight, since a store on its own would be a whole pass.
     int negligible_weight = 4;

@@ -31,7 +31,8 @@ struct body_survey {
                 (line.carrier == element_type::boolean || size_of(line.carrier) > lane_bytes))
                 is_vectorized = false;
             has_wide = has_wide || size_of(line.carrier) == 8;
-            has_strides = has_strides || line.reach != addressing::contiguous || has_table(line.act);
+            has_strides = has_strides || (line.reach != addressing::contiguous && line.act != action::count) ||
+                          has_table(line.act);
             has_user_body = has_user_body || line.code == opcode::user;
             has_long_chains = has_long_chains || (line.act == action::apply && !line.uniform && line.op->interleaves);
             if (line.act == action::store || line.act == action::reduce) ++results;
@@ -74,13 +75,15 @@ private:
     struct body_use {
         bool is_stencil = false;  ///< it works on circular buffers, whose rows come from L2
         bool may_stream = false;
-        bool runs_once = false;  ///< running it twice on an element would change the result
+        bool has_border = false;  ///< it also runs on single columns
+        bool runs_once = false;   ///< running it twice on an element would change the result
     };
 
     constexpr void note_use(const step& each, const phase& loop, vector<body_use>& uses) const {
         body_use& use = uses.data[loop.body];
         for (int s = 0; s < loop.access_count && statement_of(plan_, each).bound && !skips_interior(each); ++s)
             if (is_folded(plan_.buffers.data[plan_.accesses.data[loop.first_access + s].source])) use.is_stencil = true;
+        if (each.has_border) use.has_border = true;
         if (could_stream(plan_, each, loop)) use.may_stream = true;
         use.runs_once = use.runs_once || !is_pointwise(each) || each.iterates || each.scatters;
         for (int s = loop.first_access; s < loop.first_access + loop.access_count && !use.runs_once; ++s)
@@ -118,6 +121,9 @@ private:
         const bool has_light_integers = found.is_vectorized && !found.has_index && code.cost <= limits_.light_cost;
         if ((found.is_real || has_light_integers) && how_.has(gain::interleaving)) choose_vectors(code, found);
         loop.tail = tail_of(code, found);
+        if (use.has_border && loop.shifts_inwards && loop.rows == row_blocking::single &&
+            loop.tail == tail_strategy::whole_then_masked)
+            loop.tail = tail_strategy::whole_then_scalar;
         const instruction& last = plan_.instructions.data[code.first + code.count - 1];
         if (found.reduces || !is_memory_bound || !is_floating(last.type) || size_of(last.type) != loop.lane_bytes)
             return;

@@ -4,7 +4,8 @@
 #include <weft/schedule/cost.hpp>
 
 // A carry whose next value is a stencil of its last cannot be updated in place. Such a carry gets a second buffer, and
-// the two change places after each iteration, so nothing is copied back.
+// the two change places after each iteration, so nothing is copied back. In a leapfrog scheme another carry takes its
+// last value, and then serves as that second buffer.
 
 namespace weft::detail {
 
@@ -43,8 +44,9 @@ constexpr bool reads_neighbours(const schedule& plan, const region& body, int ca
     return reached[carry] == reach::shifted;
 }
 
-/// Whether a carry of a scan needs a second buffer. What `must` demands may count on an update in place.
-constexpr bool alternates(const schedule& plan, const step& scan, int carry) {
+/// Whether a carry of a scan needs a second buffer. `older` is the carry that takes its last value, or `none`. What
+/// `must` demands may count on an update in place.
+constexpr bool alternates(const schedule& plan, const step& scan, int carry, int older) {
     const region& body = plan.regions[scan.region];
     const node* const nodes = nodes_of(plan, body);
     if (!scan.has(gain::double_buffering) || plan.demand_lines.size > 0 || body.item_shape != none ||
@@ -52,7 +54,7 @@ constexpr bool alternates(const schedule& plan, const step& scan, int carry) {
         return false;
     int first = output_of(plan, body, carry);
     while (is_mutation(nodes[first].kind) && nodes[first].role != node_role::fills_gap &&
-           nodes[first].operand[0] != carry)
+           nodes[first].operand[0] != carry && nodes[first].operand[0] != older)
         first = nodes[first].operand[0];
     const node& n = nodes[first];
     if (!is_mutation(n.kind) || n.role == node_role::fills_gap)

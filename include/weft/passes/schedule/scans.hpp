@@ -75,6 +75,15 @@ constexpr void share_geometry(graph& to, const graph& from) {
     to.demand_lines = from.demand_lines;
 }
 
+/// A carry that takes the last value of `carry`, and is laid out like it. Else `none`.
+constexpr int older_carry(const schedule& plan, const step& scan, int carry) {
+    const region& body = plan.regions[scan.region];
+    for (int k = 0; k < body.carries && output_of(plan, body, carry) >= body.inputs; ++k)
+        if (output_of(plan, body, k) == carry && layout_of_port(plan, scan, k) == layout_of_port(plan, scan, carry))
+            return k;
+    return none;
+}
+
 /// The graph of the body of a scan. Its ports are the scan's operands, then the stacks that are not skipped, and
 /// then the second buffers of the carries that alternate. `previous` is the plan of the body before it, or else
 /// `outer`.
@@ -102,12 +111,16 @@ constexpr schedule open_body(const schedule& outer, int step_index, const graph&
     for (int i = body.carries; i < body.outputs; ++i)
         if (results[i].mode != skip_mode)
             targets[i] = add_port(port_kind::out, nodes[output_of(outer, body, i)], i, false);
+    for (int k = 0; k < body.carries; ++k) targets[k] = k;
     for (int k = 0; k < body.carries; ++k) {
-        targets[k] = k;
-        if (!alternates(outer, scan, k)) continue;
-        targets[k] = add_port(port_kind::out, nodes[k], k, false);
+        const int older = older_carry(outer, scan, k);
+        if (!alternates(outer, scan, k, older)) continue;
+        const int second = add_port(port_kind::out, nodes[k], k, false);
         g.ports[k].kind = port_kind::in;
-        g.ports[targets[k]].alternates_with = k;
+        g.ports[second].alternates_with = k;
+        g.ports[second].older_carry = older;
+        targets[k] = older != none ? older : second;
+        if (older != none) targets[older] = none;
     }
     const int shift = g.ports.size - body.inputs;
     vector<int> moved(body.size, none);
@@ -273,6 +286,7 @@ private:
             if (b < body.ports.size && body.ports.data[b].alternates_with != none) {
                 each.kind = buffer_kind::second_buffer;
                 each.carry = body.ports.data[b].alternates_with;
+                each.older_carry = body.ports.data[b].older_carry;
                 each.first_step = at.step - 1;
                 each.last_step = at.step + body.steps.size - 1;
             }

@@ -2,7 +2,7 @@
 
 #include <utility>
 #include <weft/passes/schedule/field_pairs.hpp>
-#include <weft/schedule/strides.hpp>
+#include <weft/schedule/cost.hpp>
 #include <weft/support/intern.hpp>
 #include <weft/target/tuning.hpp>
 
@@ -165,9 +165,14 @@ private:
     constexpr void mark_strided_accesses(const step& each, const phase& loop) {
         const bool may_stride =
             loop.inner != none && !loop.per_result && (is_pointwise(each) || is_reduced(each, loop.inner));
+        // Short rows are laid end to end, and only strips can count along those.
+        const bool has_long_rows =
+            may_stride &&
+            may_hold(vector_shape(plan_.shapes.data[each.shape].extent[loop.inner]), limits_.ragged_row + 1);
         for (int s = 0; s < loop.access_count; ++s) {
             access& it = plan_.accesses.data[loop.first_access + s];
             if (each.iterates || it.kind == access_kind::table) it.strided = !it.uniform;
+            else if (it.kind == access_kind::iota) it.strided = has_long_rows && !it.uniform;
             else if (may_stride && it.view != entire) it.strided = picks_from_short_rows(it, loop.inner);
         }
     }
@@ -279,6 +284,7 @@ private:
             } else if (line.access != none) {
                 const access& it = plan_.accesses.data[loop.first_access + line.access];
                 line.uniform = it.uniform && !has_table(line.act);
+                if (it.strided && it.kind == access_kind::iota) line.act = action::count;
                 if (it.strided) choose_addressing(each, loop, lines, i);
                 if (const instruction& index = lines[line.operand[0]]; has_table(line.act) &&
                                                                        index.act == action::load && !index.uniform &&

@@ -108,7 +108,7 @@ private:
         const bool has_index = reduces && ops::finds_index(line.code);
         access_count = greater_of(access_count, line.access + (has_index || has_table(line.act) ? 2 : 1));
         folds_lanes = folds_lanes || (reduces && line.uniform && !has_index);
-        if (line.uniform || has_table(line.act)) return;
+        if (line.uniform || has_table(line.act) || line.act == action::count) return;
         const element_type type = reduces ? line.op->reduction.accumulator(line.type) : line.type;
         uses[line.access] = {.size = size_of(type),
                              .is_real = is_floating(type),

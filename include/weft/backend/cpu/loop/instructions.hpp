@@ -116,6 +116,30 @@ private:
 };
 
 template <const operation* Descriptor, instruction_form Form>
+struct instruction_code<Descriptor, Form, action::count> {
+    template <transfer_kind How, int... Vs>
+    WEFT_INLINE static void run(auto* file, const address* rows, const instruction& line, int self, auto*,
+                                std::int64_t column, int count) {
+        const std::int64_t step = rows[-1 - line.access];
+        const bool is_partial = How == transfer_kind::masked || How == transfer_kind::padded;
+        const auto first = repeat<Form.lanes>(rows[line.access] + column * step);
+        ((value_in<element_type::i64, element_type::i64>(file[self][Vs]) =
+              apply<ops::add, Form.lanes>(first, ramp(Vs * Form.lanes, step, is_partial ? count : Form.lanes,
+                                                      std::make_integer_sequence<int, Form.lanes>{}))),
+         ...);
+    }
+
+private:
+    template <int... Lanes>
+    WEFT_INLINE static lanes<std::int64_t, Form.lanes> ramp(int first, std::int64_t step, int count,
+                                                            std::integer_sequence<int, Lanes...>) {
+        const std::int64_t each[] = {(Lanes < count ? first + Lanes : 0) * step...};
+ if constexpr (integer_vector<std::int64_t, Form.lanes>) return {typename raw<std::int64_t, Form.lanes>::type{each[Lanes]...}};
+ else return {{each[Lanes]...}};
+    }
+};
+
+template <const operation* Descriptor, instruction_form Form>
 struct instruction_code<Descriptor, Form, action::store> {
     using T = element_t<Form.result.type>;
 

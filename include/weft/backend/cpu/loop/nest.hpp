@@ -37,7 +37,9 @@ public:
         transposed_ = plan.bodies[loop.body].loop.transposed;
         only_copies_ = is_plain_copy(plan, loop);
         order_axes(owner, loop, size);
-        if constexpr (MayStage) choose_staging(machine);
+        if constexpr (MayStage)
+            choose_staging(machine,
+                           owner.has_border && plan.bodies[loop.body].loop.tail == tail_strategy::whole_then_scalar);
         const bool streams =
             staged_ == 0 && plan.bodies[loop.body].loop.may_stream && could_stream(plan, owner, loop) &&
             count_[0] >= machine.loop.aligned_row && !reads_result() &&
@@ -139,9 +141,10 @@ private:
 
     // All that follows is staging.
 
-    void choose_staging(const target_record& machine) {
-        joined_ =
-            pays_to_join(machine.loop) && keeps_uniform() && 2 * count_[0] <= strip_length(machine, access_count_);
+    /// At the ends of a stencil's rows all accesses share a few lines, which strips would fetch once for each.
+    void choose_staging(const target_record& machine, bool has_scalar_ends) {
+        joined_ = pays_to_join(machine.loop) && !(has_scalar_ends && count_[0] == 1) && keeps_uniform() &&
+                  2 * count_[0] <= strip_length(machine, access_count_);
         transposes_in_place_ = transposed_ != none && !joined_ && suits_squares(machine);
         staged_ = 0;
         for (int s = 0; s < access_count_; ++s) locations_[s].staged = needs_strip(s) ? staged_++ : none;
@@ -185,12 +188,13 @@ private:
         return true;
     }
 
-    /// Whether the kernel's idea of what is uniform also holds from row to row. Tables and pairs of fields cannot go
-    /// through strips.
+    /// Whether the kernel's idea of what is uniform also holds from row to row. Tables, pairs of fields, and what the
+    /// kernel counts itself cannot go through strips.
     bool keeps_uniform() const {
         for (int s = 0; s < access_count_; ++s)
             if (accesses_[s].uniform ? !same_in_all_rows(s)
-                                     : accesses_[s].kind == access_kind::table || accesses_[s].paired)
+                                     : accesses_[s].kind == access_kind::table || accesses_[s].paired ||
+                                           (accesses_[s].kind == access_kind::iota && accesses_[s].strided))
                 return false;
         return true;
     }
@@ -207,7 +211,7 @@ private:
 
     bool needs_strip(int s) const {
         const std::int64_t size = size_of(accesses_[s].type);
-        if (accesses_[s].kind == access_kind::iota) return true;
+        if (accesses_[s].kind == access_kind::iota) return !accesses_[s].strided;
         if (accesses_[s].uniform || (accesses_[s].strided && !joined_) || (s == transposed_ && transposes_in_place_))
             return false;
         if (count_[0] > 1 && stride(s, 0) != size) return true;

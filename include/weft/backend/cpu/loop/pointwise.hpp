@@ -30,7 +30,8 @@ inline window interior_within(const context& run, const step& each, const box& d
 template <bool MayStage = true>
 void run_pointwise(const context& run, const step& each) {
     const box domain = run.domain_of(each);
-    if (domain.empty()) return;
+    if (domain.empty() || (each.is_overwritten && !box(run.call, run.call.plan->views[each.interior].shape).empty()))
+        return;
     run.enter(each);
     nest<MayStage> loops;
     const auto run_within = [&](const window& part) {

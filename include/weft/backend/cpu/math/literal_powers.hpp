@@ -26,6 +26,16 @@ struct literal_power {
             return abs(sqrt(select(x == -infinite<T>(), infinite<T>(), x)));
         } else if constexpr (Doubled == -2) {
             return vec<T>(1) / x;
+        } else if constexpr (Doubled > 0 && !may_flush) {
+            // The last product rounds once. What its low part loses to underflow is less than half a unit.
+            constexpr int whole = Doubled / 2;
+            const sum<T> part = raised < whole % 2 == 0 ? whole / 2 : whole - 1 > (x);
+            const vec<T> factor = whole % 2 == 0 ? part.high : x;
+            const vec<T> result = fused(part.high, factor, part.low * (whole % 2 == 0 ? factor + factor : factor));
+            const mask<T> is_hard = !(abs(result) < infinite<T>());
+            if (any(is_hard)) [[unlikely]]
+                return with_ends(x, exponent, result, result, is_hard);
+            return result;
         } else {
             const sum<T> power = raised<(Doubled < 0 ? -Doubled : Doubled) / 2>(x);
             vec<T> result = power.high + power.low;
@@ -43,6 +53,12 @@ struct literal_power {
     }
 
 private:
+#if defined(__FAST_MATH__)
+    static constexpr bool may_flush = true;  ///< subnormal numbers to zero
+#else
+    static constexpr bool may_flush = false;
+#endif
+
     template <class T>
     struct sum {
         vec<T> high;
