@@ -7,8 +7,8 @@ namespace harness {
 /// Cuts short expressions, and sends small graphs the ways of large ones.
 inline constexpr weft::fusion_tuning tiny_fusion{.expression_weight = 8,
                                                  .kernel_weight = 24,
-                                                 .small_graph_nodes = 40,
-                                                 .small_graph_factor = 2,
+                                                 .long_kernel_weight = 40,
+                                                 .ordered_nodes = 40,
                                                  .negligible_weight = 2,
                                                  .unrelated_weight = 12,
                                                  .lookback = 2,

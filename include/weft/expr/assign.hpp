@@ -48,7 +48,9 @@ constexpr void store(tracer& t, handle& target, const selection& part, const ope
         after = t.replace(before, part, value);
     }
     if (target.is_port) t.write(target.id, after);
-    else target = {.graph = &t, .id = after, .where = t.where};
+    else
+        target = {
+            .graph = &t, .id = after, .where = {.file = t.where.file, .line = t.where.line, .caller = reassigned}};
 }
 
 /// `target(part) = source`, or `op=`, where the part has the type and shape `Target`. The caller checks

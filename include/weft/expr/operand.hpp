@@ -13,6 +13,9 @@ namespace weft::detail {
 /// Not constexpr: reaching it stops the compilation with its name.
 inline void a_tensor_is_read_before_it_has_a_value() {}
 
+/// In place of the caller of a name's line.
+inline constexpr int reassigned = -1;
+
 // The types that a user's tensors are made of. It has no functions, so a user's unqualified call finds none of
 // `detail`.
 namespace inert {
@@ -24,9 +27,14 @@ struct handle {
     bool is_port = false;  ///< `id` is a port, whose contents may still change
     source_line where{};   ///< where this copy was made, which is how an operator learns its line
 
-    /// The line of a copy that is made at `line`. Within a composite that is the user's.
+    /// The line of a copy that is made at `line`. Within a composite that is the user's. A value from a later
+    /// line can only have come as an argument, unless a loop has reassigned its name.
     constexpr source_line line_of_copy(source_line line) const {
-        return id != none && graph->pinned > 0 ? graph->where : line;
+        if (id != none && graph->pinned > 0) return graph->where;
+        if (where.line == line.line) line.caller = where.caller;
+        else if (where.line > line.line && where.caller != reassigned && compare(where.file, line.file) == 0)
+            line.caller = greater_of(where.caller, where.line);
+        return line;
     }
 
     constexpr int node() const {

@@ -181,7 +181,7 @@ constexpr auto make_slice(extents<Extents...>, tracer& t, const handle& owner, h
 template <rights Rights, class Owner, class... Indices>
 constexpr auto slice_of(const handle& owner, handle* name, source_line where, const Indices&... indices) {
     using rule = inferred<"slice", slicing<Indices...>, typename Owner::shape>;
-    tracer& t = enter_at(where, owner);
+    tracer& t = enter_at(owner.line_of_copy(where), owner);
     if constexpr (passes<rule>) {
         constexpr std::uint64_t key = mix(rule::result.hash(), -1);
         slice_arguments arguments;

@@ -9,6 +9,7 @@
 #include <weft/exec/givens.hpp>
 #include <weft/ir/kinds.hpp>
 #include <weft/schedule/workspace.hpp>
+#include <weft/target/vectors.hpp>
 
 // Names and figures for the parts of a finished plan, which the listing and both pictures share.
 
@@ -123,6 +124,11 @@ public:
         return handles::size_in(plan, loop.iterations.count).text() + " iterations";
     }
 
+    /// The rows of a tile on one thread, or its matrices.
+    std::int64_t height_of(const statement& loop) const {
+        return tile_height(plan, tiled_for_call(plan, loop, values_.data()), values_.data(), 1, native_vectors.bytes);
+    }
+
     /// As in "kernel 2" or "kernels 2 to 5".
     std::string kernels_between(int first_step, int end_step) const {
         const int first = kernel_at(first_step);
@@ -183,8 +189,8 @@ public:
     std::string lines_of(const std::vector<int>& ids) const {
         std::map<std::string, std::set<int>> files;
         for (const int id : ids)
-            if (plan.nodes[id].where.line > 0)
-                files[file_name(plan.nodes[id].where.file)].insert(plan.nodes[id].where.line);
+            if (const source_line where = plan.nodes[id].where; where.line > 0)
+                files[file_name(where.file)].insert(std::max(where.line, where.caller));
         std::vector<std::string> places;
         for (const auto& [file, lines] : files)
             for (const int line : lines)
@@ -231,8 +237,10 @@ private:
         for (int s = 0; s < each.access_count; ++s) {
             const access& it = plan.accesses[each.first_access + s];
             if (it.kind != access_kind::memory || it.mode == skip_mode) continue;
-            const bool is_table = s == 0 && is_indexed(each);
-            const double count = is_table ? std::min(elements_in(it), elements_in(each.shape)) : elements_in(it);
+            const bool is_table = (s == 0 && is_indexed(each)) || (it.at_random && each.gathers);
+            double count = is_table ? std::min(elements_in(it), elements_in(each.shape)) : elements_in(it);
+            if (skips_interior(each))
+                count = each.is_overwritten ? 0 : count - elements_in(plan.views[each.interior].shape);
             moved[it.mode != no_mode ? 1 : 0][it.source][it.view] = count;
             if (it.mode == add_to_mode) moved[0][it.source][it.view] = count;
         }

@@ -78,7 +78,9 @@ private:
     }
 
     void add_tile_loop(const statement& loop) {
-        out_ += "\ntile loop: " + kernels_of(loop) + ", a few " + (loop.tiles.by_matrices ? "matrices" : "rows") +
+        const std::int64_t height = std::max<std::int64_t>(figures_.height_of(loop), 1);
+        out_ += "\ntile loop: " + kernels_of(loop) + ", " +
+                (loop.tiles.by_matrices ? counted(height, "matrix", "matrices") : counted(height, "row", "rows")) +
                 " at a time" + (loop.tiles.skewed ? ", skewed\n" : "\n");
     }
 
@@ -124,9 +126,20 @@ private:
         out_ += "\nkernel " + std::to_string(figures_.kernel_at(kernel.step)) + ": " + figures_.kind_of(kernel) +
                 (lines.empty() ? "" : ", from " + lines) + '\n';
         std::vector<std::string> names;
-        for (const ir::node& n : figures_.operations_of(kernel.group)) names.emplace_back(n.name());
+        std::vector<std::string> repeated;
+        for (const ir::node& n : figures_.operations_of(kernel.group)) {
+            names.emplace_back(n.name());
+            const node& record = handles::record(n);
+            if (record.role == node_role::repeated || (record.epoch != 0 && record.flags.backward))
+                repeated.push_back(names.back());
+        }
         add_row("computes", joined(names, ", "));
+        add_row("repeats", joined(repeated, ", "));
         add_accesses(each);
+        add_staging(each);
+        if (skips_interior(each))
+            add_row("fills", each.is_overwritten ? "nothing, since the interior and each face are overwritten"
+                                                 : "only the boundary");
         for (const int id : figures_.members_of(kernel.group))
             if (const int to = copy_into(each, id); to != none)
                 add_row("copies", "into " + figures_.buffer_name(to) + ", because " + reasons_.for_copy(id));
@@ -155,6 +168,29 @@ private:
         }
         add_row("reads", joined(reads, ", "));
         add_row("stores", joined(stores, ", "));
+    }
+
+    /// The buffers that a loop cannot take a whole vector at a time.
+    void add_staging(const step& each) {
+        std::map<std::string, std::string> ways;
+        for (int p = 0; p < each.phase_count && each.kind == step_kind::loop; ++p) {
+            const phase& loop = plan_.phases[each.first_phase + p];
+            for (int s = 0; s < loop.access_count && loop.inner != none && !loop.per_result; ++s) {
+                const access& it = plan_.accesses[loop.first_access + s];
+                if (it.kind != access_kind::memory || it.uniform || has_unit_stride(plan_, it, loop.inner)) continue;
+                const bool is_free = it.source < plan_.ports.size && plan_.ports[it.source].order == any_stride;
+                ways[figures_.buffer_name(it.source)] = it.paired    ? "two fields at a time"
+                                                        : it.strided ? "a lane at a time"
+                                                        : s == plan_.bodies[loop.body].loop.transposed
+                                                            ? "transposed in registers"
+                                                        : is_free ? "through strips unless its stride is 1"
+                                                                  : "through strips";
+            }
+        }
+        std::vector<std::string> parts;
+        parts.reserve(ways.size());
+        for (const auto& way : ways) parts.push_back(way.first + ' ' + way.second);
+        add_row("stages", joined(parts, ", "));
     }
 
     /// The buffer into which a member only moves elements, or `none`.

@@ -106,17 +106,56 @@ private:
         return " cannot add_to: the other side is read-only, still in use, or not in memory by then, in ";
     }
 
+    /// The first obstacle that there is to one kernel for `id` and its reader.
     std::string why_apart(int id, int reader) const {
         const group& first = plan_.groups[group_of(id)];
         const group& second = plan_.groups[group_of(reader)];
-        if (first.kind == step_kind::product && second.kind == step_kind::product)
-            return "a kernel has only one product";
+        if (plan_.nodes[id].flags.invariant != plan_.nodes[reader].flags.invariant) return "only the first is hoisted";
+        if (const char* why = why_unlike(first, second); *why != 0) return why;
+        bool overwrites = false;
+        for (const int member : figures_.members_of(group_of(reader))) {
+            const node& n = plan_.nodes[member];
+            overwrites = overwrites || is_mutation(n.kind);
+            for (int k = first_read(n.kind); k < n.arity; ++k)
+                if (const std::string why = why_later(member, operand_of(plan_, n, k), group_of(id)); !why.empty())
+                    return why;
+        }
+        if (first.before_gate && overwrites) return "the gate lies between the two";
+        if (first.weight + second.weight > target_of(plan_).fusion.kernel_weight) return "one kernel would be too long";
+        if (overwrites) return "that kernel has to wait until its destination is free";
+        return first.reduced != 0 && second.reduced != 0 ? "the chain of reductions is too long"
+                                                         : "the two are not fused";
+    }
+
+    const char* why_unlike(const group& first, const group& second) const {
+        if (second.kind == step_kind::product)
+            return first.kind == step_kind::product ? "a kernel has only one product"
+                                                    : "a product starts a kernel of its own";
         if (first.kind == step_kind::product && second.reduced != 0)
             return "a product does not share a kernel with a reduction";
         if (first.reduced != 0 && second.reduced != 0 && first.reduced != second.reduced)
             return "the two reduce different axes";
-        if (group_of(reader) > group_of(id) + 1) return "other kernels come between the two";
-        return first.shape != second.shape ? "the two loop over different shapes" : "the two are not fused";
+        if ((first.scatters && second.reduced != 0) || (first.reduced != 0 && second.scatters))
+            return "a scatter does not share a kernel with a reduction";
+        if (first.shape != second.shape && first.kept_shape != second.shape)
+            return "the two loop over different shapes";
+        const auto has_special_loads = [&](const step& each) {
+            return &plan_.groups[each.group] == &second && (each.gathers || each.has_border);
+        };
+        return first.kind == step_kind::product && std::ranges::any_of(plan_.steps, has_special_loads)
+                   ? "the epilogue of a product takes neither a border nor an index"
+                   : "";
+    }
+
+    /// Whether an operand of `reader` keeps its kernel from being the group `earlier`.
+    std::string why_later(int reader, int operand, int earlier) const {
+        const int source = beneath(plan_, operand);
+        const int index = group_of(source);
+        const bool is_viewed =
+            source != operand && index == earlier && plan_.nodes[operand].view != plan_.groups[index].spread;
+        if (index == group_of(reader) || (index <= earlier && !is_viewed)) return "";
+        return reader_of({.reader = reader, .operand = operand}) + " in that kernel " +
+               (is_viewed ? "reads the first through a view" : "needs a kernel between the two");
     }
 
     const account& figures_;

@@ -43,6 +43,9 @@ enum class node_role : unsigned char {
     /// A gather that is a load in a loop, or a scatter that adds in one. Only its table is in memory.
     in_loop,
 
+    /// A pointwise value that is computed again for each view of it.
+    repeated,
+
     // Why the planner has made a copy.
     needs_packing,      ///< a flat view needs contiguous elements
     needs_memory,       ///< a kernel cannot generate a constant or an index

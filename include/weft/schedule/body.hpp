@@ -106,6 +106,7 @@ struct loop_choices {
     int aligned = none;            ///< the stored access to whose cache lines long rows are aligned
     bool may_stream = false;       ///< it can prefetch, and store that access with non-temporal stores
     bool vector_math = true;       ///< its functions are weft's own, and not the C library's
+    bool uses_literals = true;     ///< a literal divisor or exponent takes cheaper code
     bool calls_functions = false;  ///< they are not inlined
 };
 

@@ -76,12 +76,9 @@
 #define WEFT_ROLLED
 #endif
 
-// Evaluates an expression for each element of its packs, in order. clang refuses a fold over more than 256.
-#if defined(__clang__)
+// Evaluates an expression for each element of its packs, in order. clang refuses a fold over more than 256, and g++
+// takes quadratic time for one.
 #define WEFT_FOR_EACH(...) static_cast<void>(std::initializer_list<bool>{((__VA_ARGS__), true)...})
-#else
-#define WEFT_FOR_EACH(...) ((__VA_ARGS__), ...)
-#endif
 
 #if defined(__AVX512DQ__) && defined(__AVX512BW__)
 #define WEFT_ISA_BASE isa_avx512bw

@@ -90,10 +90,11 @@ constexpr const char* declared_name() {
 struct source_line {
     const char* file;
     int line;
+    int caller = 0;  ///< if it is positive, a later line that has passed an operand to the helper on this one
 
     /// As a default argument, the caller's place.
     static constexpr source_line current(const char* in_file = __builtin_FILE(), int at_line = __builtin_LINE()) {
-        return {in_file, at_line};
+        return {.file = in_file, .line = at_line};
     }
 };
 

@@ -12,10 +12,13 @@ struct fusion_tuning {
     /// the processor has to prefetch.
     int kernel_weight = 192;
 
-    /// On the CPU, a graph of up to so many nodes may have kernels of this many times that weight. Those pass fewer
-    /// values through memory, but their time to compile grows faster than their length.
-    int small_graph_nodes = 4096;
-    int small_graph_factor = 20;
+    /// On the CPU it goes on up to this weight with expressions that would else pass values through memory. A spill to
+    /// the stack costs far less.
+    int long_kernel_weight = 8192;
+
+    /// The instructions of long kernels are reordered in a graph of up to so many nodes. In a larger one that takes
+    /// seconds.
+    int ordered_nodes = 2048;
 
     /// A full kernel still takes so little, up to twice its weight, since a store on its own would be a whole pass.
     int negligible_weight = 4;
@@ -72,7 +75,7 @@ struct fusion_tuning {
     int largest_first_buffers = 200;
 
     constexpr bool is_valid() const {
-        return expression_weight > 0 && kernel_weight > 0 && small_graph_factor > 0 && negligible_weight >= 0 &&
+        return expression_weight > 0 && kernel_weight > 0 && long_kernel_weight > 0 && negligible_weight >= 0 &&
                unrelated_weight >= 0 && lookback >= 0 && chained_reductions >= 0 && recomputed_scalar_operations >= 0 &&
                repeated_operations >= 0 && recomputed_operations >= 0 && small_axis >= 0 && short_axis >= 0 &&
                long_axis >= 0 && most_components >= 0 && unrolled_operations >= 0 && thin_boundary_ratio > 0 &&

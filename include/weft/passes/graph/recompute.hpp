@@ -124,6 +124,7 @@ private:
             node n = old.data[id];
             change_operands(g, n, [&](int, int from) { return under(from, view); });
             if (view != entire) n.shape = g.views.data[view].shape;
+            if (self.copies > 1 && n.role == node_role::plain) n.role = node_role::repeated;
             copies_.data[index].made = intern(n);
             if (view == entire) made.data[id] = copies_.data[index].made;
         }

@@ -60,6 +60,7 @@ public:
         for (const int b : sorted_order(lengths)) {
             body& code = plan_.bodies.data[b];
             code.loop.vector_math = how_.has(gain::vector_math);
+            code.loop.uses_literals = how_.has(gain::literal_operands);
             code.loop.calls_functions = code.cost > limits_.inlined_functions_cost;
             code.loop.shifts_inwards = !uses.data[b].runs_once && code.loop.transposed == none;
             // The loop around a body takes as long to compile as a few more instructions.

@@ -70,6 +70,16 @@ public:
     /// Whether a later kernel that runs whole has to wait for these.
     constexpr bool hold_up(const step& each) const { return least_lag(each, 0) == irregular; }
 
+    /// Whether a kernel reads a buffer that these read too, and that the `writers` write.
+    constexpr bool share_input(const step& each, const dependences& writers) const {
+        for (int s = each.first_access; s < each.first_access + each.access_count && buffers_.size > 0; ++s)
+            if (const access& it = plan_.accesses.data[s]; it.kind == access_kind::memory && it.mode == no_mode &&
+                                                           uses_.data[it.source].accesses > 0 &&
+                                                           writers.uses_.data[it.source].is_written)
+                return true;
+        return false;
+    }
+
     /// Whether a row that one tile writes is used by another.
     constexpr bool cross_tiles() const {
         for (const int b : buffers_)

@@ -129,7 +129,7 @@ private:
             if (facts_.data[source].weight == 0) ++own.weight;
             else if (is_view || (reads_memory(kind) && reads_memory(n, k)) ||
                      (may_split_ && kind != family::insert_slice && needs_store(from)))
-                place(source, false);
+                place(source);
             else absorb(n, own, source);
         }
         if (has_special_loads_) note_special_loads(id, own);
@@ -201,7 +201,8 @@ private:
             own.product = product;
         }
         const int weight = own.weight + facts_.data[operand].weight;
-        if (weight > limits_.expression_weight && !must_be_added(operand)) force(operand, has_long_kernels_);
+        if (weight > limits_.expression_weight && !must_be_added(operand))
+            force(operand, has_long_kernels_ ? urge::piece : urge::none);
         else own.weight = weight;
     }
 
@@ -240,7 +241,7 @@ private:
             const int source = beneath(g, accumulator);
             facts_.data[id].earliest = greater_of(at_[source].group, facts_.data[source].ready) + 1;
         }
-        place(id, false);
+        place(id);
     }
 
     /// Whatever a result is to be added to, or must replace, is complete before the call, and so are its readers.
@@ -267,7 +268,7 @@ private:
             return;
         }
         facts_.data[id].weight = own.weight;
-        if (before_gate) place(id, false);
+        if (before_gate) place(id);
     }
 
     constexpr void visit_scatter(int id, bool before_gate) {
@@ -290,7 +291,7 @@ private:
         const int earliest =
             continues ? at_[base].group : greater_of(at_[origin].group + 1, hazards_.free_from(part, false) / 2);
         facts_.data[id].earliest = greater_of(earliest, is_state(g, origin) && !before_gate ? gate_ : 0);
-        place(id, false);
+        place(id);
     }
 
     constexpr void visit_write(int id, bool before_gate) {
@@ -312,7 +313,7 @@ private:
         };
         facts_.data[id].earliest = greater_of(free_from() / 2, gate);
         if (!before_gate && can_store_for(id)) at_[id].group = at_[value].group;
-        else place(id, false);
+        else place(id);
         // Ahead of the gate, no other value may use the memory of state.
         at_[id].floor = before_gate ? 2 * at_[id].group + 2 : greater_of(free_from(), 2 * gate);
         note_write(id, part);
@@ -353,7 +354,7 @@ private:
         vector<int> others;
         for (int i = 0; i < readers.size; ++i)
             if (facts_.data[readers.data[i].node].stamp != stamp_) others.push(readers.data[i].node);
-        for (int i = 0; i < others.size; ++i) force(others.data[i], true);
+        for (int i = 0; i < others.size; ++i) force(others.data[i], urge::in_place);
     }
 
     hazard_table hazards_;

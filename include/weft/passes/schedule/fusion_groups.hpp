@@ -21,8 +21,8 @@ protected:
           plan_(plan),
           limits_(is_tiled_body(plan) ? one_kernel : target_of(plan).fusion),
           fusing_(how.fusing),
-          has_long_kernels_(!how.for_device && plan.nodes.size <= limits_.small_graph_nodes),
-          kernel_weight_(limits_.kernel_weight * (has_long_kernels_ ? limits_.small_graph_factor : 1)),
+          has_long_kernels_(!how.for_device && how.has(gain::long_kernels)),
+          kernel_weight_(greater_of(limits_.kernel_weight, has_long_kernels_ ? limits_.long_kernel_weight : 0)),
           nodes_(plan.nodes.data),
           facts_(plan.nodes.size, {}),
           subgraph_(plan.nodes.size, 0) {
@@ -49,10 +49,17 @@ protected:
         bool gathers = false;     ///< its subgraph may have a gather or a scatter
     };
 
+    /// Why a subgraph should join a loop of its shape with which it has nothing in common yet.
+    enum class urge : unsigned char {
+        none,
+        in_place,  ///< it reads what a later write replaces
+        piece,     ///< it is a piece of an expression that was too heavy
+    };
+
     constexpr bool waits(int id) const { return facts_.data[id].weight > 0; }
 
-    constexpr void force(int id, bool insist = false) {
-        if (facts_.data[id].weight > 0) place(id, insist);
+    constexpr void force(int id, urge to_join = urge::none) {
+        if (facts_.data[id].weight > 0) place(id, to_join);
     }
 
     /// Whether the operand `from` has to go through memory to reach a node that is no write.
@@ -113,8 +120,7 @@ protected:
         return all;
     }
 
-    /// With `insist`, the subgraph joins another loop of its shape even if they have nothing in common yet.
-    constexpr void place(int root, bool insist) {
+    constexpr void place(int root, urge to_join = urge::none) {
         const node& n = nodes_[root];
         const family kind = n.kind;
         needs all = collect(root);
@@ -124,7 +130,7 @@ protected:
                                        : is_mutation(kind)    ? n.operand[1]
                                                               : root]
                                     .shape;
-        int index = choose_group(n, shape_index, all, insist);
+        int index = choose_group(n, shape_index, all, to_join);
         if (index == none) index = open_group(all.has_product ? step_kind::product : step_kind::loop, shape_index);
         group& chosen = plan_.groups.data[index];
         chosen.weight += all.weight;
@@ -192,10 +198,10 @@ private:
         all.related = index;
     }
 
-    constexpr bool fits(int index, const node& root, int shape_index, const needs& all) const {
+    constexpr bool fits(int index, const node& root, int shape_index, const needs& all, int limit) const {
         const group& candidate = plan_.groups.data[index];
         if (!has_loops(candidate.kind) ||
-            (candidate.weight + all.weight > kernel_weight_ && all.weight > limits_.negligible_weight))
+            (candidate.weight + all.weight > limit && all.weight > limits_.negligible_weight))
             return false;
         if ((all.gathers || all.has_border) && candidate.kind != step_kind::loop) return false;
         if (root.kind == family::scatter ? candidate.reduced != 0 : candidate.scatters && root.kind == family::reduce)
@@ -209,18 +215,21 @@ private:
                (index != all.related || all.depth < most_depth);
     }
 
-    constexpr int choose_group(const node& root, int shape_index, const needs& all, bool insist) const {
+    constexpr int choose_group(const node& root, int shape_index, const needs& all, urge to_join) const {
         const int count = plan_.groups.size;
         if (all.has_product || all.earliest >= count) return none;
         const bool is_write = is_mutation(root.kind);
-        const bool related = all.related == all.earliest || (fusing_ && is_write && all.earliest > 0);
-        if (related && plan_.groups.data[all.earliest].weight < closed_weight() &&
-            fits(all.earliest, root, shape_index, all))
+        const bool is_related = all.related == all.earliest;
+        const int limit = to_join == urge::piece ? kernel_weight_ : limits_.kernel_weight;
+        if ((is_related || (fusing_ && is_write && all.earliest > 0)) &&
+            plan_.groups.data[all.earliest].weight < closed_weight() &&
+            fits(all.earliest, root, shape_index, all, is_related ? kernel_weight_ : limit))
             return all.earliest;
         for (int index = count - 1; fusing_ && index >= all.earliest && index >= count - limits_.lookback; --index) {
             const int weight = plan_.groups.data[index].weight;
-            if (weight < kernel_weight_ && (insist || is_write || weight + all.weight <= limits_.unrelated_weight) &&
-                plan_.groups.data[index].kind == step_kind::loop && fits(index, root, shape_index, all))
+            if (weight < limit &&
+                (to_join != urge::none || is_write || weight + all.weight <= limits_.unrelated_weight) &&
+                plan_.groups.data[index].kind == step_kind::loop && fits(index, root, shape_index, all, limit))
                 return index;
         }
         return none;

@@ -115,7 +115,7 @@ private:
 /// A large graph would pay for it in compile time.
 constexpr void order_instructions(schedule& plan, const tuning& how) {
     const int registers = how.machine.loop.live_values;
-    if (plan.nodes.size > how.machine.fusion.small_graph_nodes) return;
+    if (plan.nodes.size > how.machine.fusion.ordered_nodes) return;
     for (const step& each : plan.steps) {
         for (int p = each.first_phase; p < each.first_phase + each.phase_count; ++p) {
             const phase& loop = plan.phases.data[p];

@@ -167,7 +167,7 @@ private:
             loop.inner != none && !loop.per_result && (is_pointwise(each) || is_reduced(each, loop.inner));
         // Short rows are laid end to end, and only strips can count along those.
         const bool has_long_rows =
-            may_stride &&
+            may_stride && how_.has(gain::integer_vectors) &&
             may_hold(vector_shape(plan_.shapes.data[each.shape].extent[loop.inner]), limits_.ragged_row + 1);
         for (int s = 0; s < loop.access_count; ++s) {
             access& it = plan_.accesses.data[loop.first_access + s];
@@ -265,9 +265,10 @@ private:
         body code{.first = plan_.instructions.size, .count = count};
         instruction* const lines = plan_.instructions.data + code.first;
         std::uint64_t hash = 0;
-        code.loop.lane_bytes = lane_bytes_of(source, count,
-                                             is_pointwise(each) && !each.iterates && !how_.for_device &&
-                                                 needs_no_strips(plan_, loop) && !has_strides(loop));
+        code.loop.lane_bytes =
+            lane_bytes_of(source, count,
+                          is_pointwise(each) && !each.iterates && !how_.for_device && how_.has(gain::integer_vectors) &&
+                              needs_no_strips(plan_, loop) && !has_strides(loop));
         for (int i = 0; i < count; ++i) {
             instruction& line = lines[i] = source[i];
             if (line.act == action::apply) {
@@ -299,7 +300,8 @@ private:
                     static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.operand[0] + 1)) *
                    hash_factor;
         }
-        if (code.cost <= limits_.unrolled_cost) pair_fields(plan_, loop, lines, count, code.loop.lane_bytes);
+        if (code.cost <= limits_.unrolled_cost && how_.has(gain::paired_fields))
+            pair_fields(plan_, loop, lines, count, code.loop.lane_bytes);
         code.loop.transposed = transposed_access(each, loop, code);
         const int index = index_.intern(known_, known_body{.lines = lines,
                                                            .count = count,

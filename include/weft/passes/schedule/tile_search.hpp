@@ -127,6 +127,8 @@ private:
 
     constexpr position position_of(const step& each) const {
         if (after_.hold_up(each)) return {.is = position::side::after};
+        // Such an input is stored whole anyway. In the loop of its other readers, the results may not have to be.
+        if (after_.share_input(each, inside_) && starts_chain(each)) return {.is = position::side::after};
         const bool waits = inside_.hold_up(each);
         // A kernel that has nothing to do with the loop could only bar later ones, unless it starts another stencil.
         const bool belongs =

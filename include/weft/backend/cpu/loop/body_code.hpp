@@ -78,7 +78,8 @@ private:
         if (has_table(line.act)) form.has_stored_index = line.home != none;
         if (line.narrow_terms != none) form.operand[1] = forms[line.narrow_terms].result;
         if (line.act != action::apply || line.arity < 2) return;
-        if (const instruction& last = lines[line.operand[line.arity - 1]]; last.act == action::literal)
+        if (const instruction& last = lines[line.operand[line.arity - 1]];
+            last.act == action::literal && (choices.uses_literals || line.code == opcode::where))
             note_literal(line, last.literal, form);
         else if (line.code == opcode::where && lines[line.operand[1]].act == action::literal)
             form.zero_arm = is_floating(line.type) && lines[line.operand[1]].literal == 0 ? 1 : 0;
@@ -132,6 +133,10 @@ auto positions_in(std::integer_sequence<int, Ks...>) -> std::integer_sequence<in
 template <const auto& Text, auto List>
 using listed = decltype(positions_in<Text, List>(indices<(Text.*List).count>{}));
 
+/// It is no member of `body_code`, or g++ would go through that class's packs for each instruction.
+template <const auto& Text, int I>
+using code_of = instruction_code<Text.lines[I].op, Text.forms[I], Text.forms[I].act>;
+
 /// Each function passes its arguments on to the instructions that have a part in it. `Vs` number the vectors.
 template <const auto& Text, class Listing = std::remove_cvref_t<decltype(Text)>,
           class = listed<Text, &Listing::invariant>, class = listed<Text, &Listing::varying>,
@@ -143,7 +148,7 @@ class body_code<Text, Listing, std::integer_sequence<int, Invariant...>, std::in
                 std::integer_sequence<int, Reductions...>, std::integer_sequence<int, Held...>> {
 public:
     WEFT_INLINE static void start_row([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows) {
-        WEFT_FOR_EACH(code<Invariant>::start_row(file, rows, Text.lines[Invariant], Invariant));
+        WEFT_FOR_EACH(code_of<Text, Invariant>::start_row(file, rows, Text.lines[Invariant], Invariant));
     }
 
     /// `file` holds what outlasts an iteration: invariants, a transposed operand, and totals, which count from `first`.
@@ -157,17 +162,17 @@ public:
         if constexpr (constexpr int held = Text.transposed_load; held != none)
             spread<Text.lines[held].type, Text.lines[held].carrier, Vs...>(own[held], file[held][0]);
         if constexpr (sizeof...(Held) == 0)
-            WEFT_FOR_EACH(code<Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying,
-                                                                  file[Varying] + first, column, count));
+            WEFT_FOR_EACH(code_of<Text, Varying>::template run<How, Vs...>(own, rows, Text.lines[Varying], Varying,
+                                                                           file[Varying] + first, column, count));
         else
-            WEFT_FOR_EACH(code<Varying>::template run<How, Vs...>(
+            WEFT_FOR_EACH(code_of<Text, Varying>::template run<How, Vs...>(
                 own, rows, Text.lines[Varying], Varying,
                 file[Text.lines[Varying].home != none ? Text.lines[Varying].home : Varying] + first, column, count));
     }
 
     template <int... Vs>
     WEFT_INLINE static void start_totals(auto* file, std::integer_sequence<int, Vs...>) {
-        (code<Reductions>::template start<Vs...>(file, Reductions), ...);
+        (code_of<Text, Reductions>::template start<Vs...>(file, Reductions), ...);
     }
 
     /// Loads what is held, ahead of the first iteration.
@@ -175,15 +180,15 @@ public:
     WEFT_INLINE static void hold([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
                                  [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count,
                                  std::integer_sequence<int, Vs...>) {
-        WEFT_FOR_EACH(
-            code<Held>::template hold<How, Vs...>(file[Text.lines[Held].home], rows, Text.lines[Held], column, count));
+        WEFT_FOR_EACH(code_of<Text, Held>::template hold<How, Vs...>(file[Text.lines[Held].home], rows,
+                                                                     Text.lines[Held], column, count));
     }
 
     /// Whether a further iteration can change any of these vectors.
     template <int... Vs>
     WEFT_INLINE static bool goes_on([[maybe_unused]] auto* file, std::integer_sequence<int, Vs...>) {
         if constexpr (Text.test == none) return true;
-        else return code<Text.test>::template holds<Vs...>(file[Text.test], Text.lines[Text.test]);
+        else return code_of<Text, Text.test>::template holds<Vs...>(file[Text.test], Text.lines[Text.test]);
     }
 
     /// Stores the carries, after the last iteration.
@@ -191,19 +196,20 @@ public:
     WEFT_INLINE static void release([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
                                     [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count,
                                     std::integer_sequence<int, Vs...>) {
-        WEFT_FOR_EACH(code<Held>::template release<How, Vs...>(file[Text.lines[Held].home], rows, Text.lines[Held],
-                                                               column, count));
+        WEFT_FOR_EACH(code_of<Text, Held>::template release<How, Vs...>(file[Text.lines[Held].home], rows,
+                                                                        Text.lines[Held], column, count));
     }
 
     template <int Count>
     WEFT_INLINE static void join_totals(auto* file) {
-        (code<Reductions>::template join<Count>(file, Reductions), ...);
+        (code_of<Text, Reductions>::template join<Count>(file, Reductions), ...);
     }
 
     template <transfer_kind How, int... Vs>
     WEFT_INLINE static void finish_totals(auto* file, const address* rows, std::int64_t column, int count,
                                           std::integer_sequence<int, Vs...>) {
-        (code<Reductions>::template finish<How, Vs...>(file, rows, Text.lines[Reductions], Reductions, column, count),
+        (code_of<Text, Reductions>::template finish<How, Vs...>(file, rows, Text.lines[Reductions], Reductions, column,
+                                                                count),
          ...);
     }
 
@@ -216,12 +222,8 @@ public:
     static void merge_rows(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
         for (std::int64_t row = 1; row < rows; ++row)
             for (std::int64_t column = 0; column < columns; ++column)
-                (code<Reductions>::merge(accesses, Text.lines[Reductions], column, row), ...);
+                (code_of<Text, Reductions>::merge(accesses, Text.lines[Reductions], column, row), ...);
     }
-
-private:
-    template <int I>
-    using code = instruction_code<Text.lines[I].op, Text.forms[I], Text.forms[I].act>;
 };
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

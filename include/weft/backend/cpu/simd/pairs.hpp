@@ -21,6 +21,10 @@ public:
     }
 
     WEFT_INLINE static void store(vec<T> first, vec<T> second, address to, std::int64_t stride) {
+        if (stride == 2 * sizeof(T)) {
+            write(shuffled<packed<0>>(first, second), to);
+            return write(shuffled<packed<1>>(first, second), to + std::int64_t{sizeof first});
+        }
         store_blocks<blocks>(__builtin_bit_cast(words<blocks>, shuffled<zipped<0>>(first, second)), to, stride);
         store_blocks<blocks>(__builtin_bit_cast(words<blocks>, shuffled<zipped<1>>(first, second)),
                              to + per_block / 2 * stride, stride);
@@ -42,6 +46,12 @@ private:
     template <int Half>
     static constexpr int zipped(int lane, int count) {
         return lane / per_block * per_block + (Half * per_block + lane % per_block) / 2 + lane % 2 * count;
+    }
+
+    /// The same for structs of two fields, which fill whole vectors.
+    template <int Half>
+    static constexpr int packed(int lane, int count) {
+        return (Half * count + lane) / 2 + lane % 2 * count;
     }
 
     /// The lanes of `a` and then `b`, from `First` on.
