@@ -49,7 +49,9 @@ cost cost_of(detail::given_extent<Dims>... givens) {
 /// Each kernel with its lines, its operations, its stores and its costs, and the reason for each temporary and copy.
 template <auto F, class... Options, class... Dims>
 std::string describe(detail::given_extent<Dims>... givens) {
-    return detail::listing(detail::inspected<F, Options...>::with(givens...)).text();
+    return detail::listing(detail::inspected<F, Options...>::with(givens...),
+                           detail::tuning_of<Options...>().for_device)
+        .text();
 }
 
 /// The graph for Graphviz, with kernels and regions as clusters.

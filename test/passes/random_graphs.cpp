@@ -357,7 +357,7 @@ TEST_CASE("the plans of random graphs on small tensors unroll their axes, and co
 }
 
 TEST_CASE("the plans of random solvers on grids have borders and time loops, and compute what the reference does") {
-    static constexpr target_record long_kernels{.fusion = {.small_axis = 1, .long_axis = 2},
+    static constexpr target_record long_kernels{.fusion = {.small_axis = 1, .indexed_axis = 1, .long_axis = 2},
                                                 .loop = harness::tiny_loop,
                                                 .tiling = harness::tiny_tiling,
                                                 .threads = harness::tiny_threads};

@@ -12,7 +12,6 @@ inline constexpr int no_axis = max_rank;
 /// What a gather or a scatter in a loop needs to know of its index.
 struct index_bounds {
     std::int64_t choices;
-    std::uint32_t narrow_choices;  ///< those that an `int32_t` can reach
 
     std::int64_t stride;  ///< of the table, in bytes
     frame* call;
@@ -87,9 +86,7 @@ inline void locate_bounds(frame& call, const access& it, location& where) {
     locate(call, it, where);
     const std::int64_t stride = index.axis == none ? 0 : where.stride[index.axis];
     locate_value(0, where);
-    const std::int64_t choices = greater_of<std::int64_t>(call.value(index.choices), 0);
-    where.bounds = {.choices = choices,
-                    .narrow_choices = static_cast<std::uint32_t>(lesser(choices, std::int64_t{1} << 31)),
+    where.bounds = {.choices = greater_of<std::int64_t>(call.value(index.choices), 0),
                     .stride = stride,
                     .call = &call,
                     .where = &index.where};

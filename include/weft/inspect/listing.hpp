@@ -15,7 +15,8 @@ inline std::string counted(std::int64_t count, const char* one, const char* many
 
 class listing {
 public:
-    explicit listing(const account& figures) : figures_(figures), plan_(figures.plan), reasons_(figures) {}
+    listing(const account& figures, bool for_device)
+        : figures_(figures), plan_(figures.plan), reasons_(figures), for_device_(for_device) {}
 
     std::string text() {
         out_ = figures_.name + ": " + counted(plan_.operations[0], "node", "nodes") + ", " +
@@ -136,7 +137,7 @@ private:
         add_row("computes", joined(names, ", "));
         add_row("repeats", joined(repeated, ", "));
         add_accesses(each);
-        add_staging(each);
+        if (!for_device_) add_staging(each);
         if (skips_interior(each))
             add_row("fills", each.is_overwritten ? "nothing, since the interior and each face are overwritten"
                                                  : "only the boundary");
@@ -232,6 +233,7 @@ private:
     const account& figures_;
     const schedule& plan_;
     reasons reasons_;
+    bool for_device_;
     std::string out_;
 };
 

@@ -49,6 +49,10 @@ struct fusion_tuning {
     /// of equations with their right-hand sides.
     int small_axis = 12;
 
+    /// So can one up to this extent, in a graph that takes it apart index by index. That covers the lattices of three
+    /// dimensions.
+    int indexed_axis = 27;
+
     /// Rows up to this extent leave most of a vector empty, so anything but a flat loop over them is worth unrolling.
     int short_axis = 4;
 
@@ -77,9 +81,9 @@ struct fusion_tuning {
     constexpr bool is_valid() const {
         return expression_weight > 0 && kernel_weight > 0 && long_kernel_weight > 0 && negligible_weight >= 0 &&
                unrelated_weight >= 0 && lookback >= 0 && chained_reductions >= 0 && recomputed_scalar_operations >= 0 &&
-               repeated_operations >= 0 && recomputed_operations >= 0 && small_axis >= 0 && short_axis >= 0 &&
-               long_axis >= 0 && most_components >= 0 && unrolled_operations >= 0 && thin_boundary_ratio > 0 &&
-               ordered_updates >= 0 && largest_first_buffers >= 0;
+               repeated_operations >= 0 && recomputed_operations >= 0 && small_axis >= 0 && indexed_axis >= 0 &&
+               short_axis >= 0 && long_axis >= 0 && most_components >= 0 && unrolled_operations >= 0 &&
+               thin_boundary_ratio > 0 && ordered_updates >= 0 && largest_first_buffers >= 0;
     }
 };
 

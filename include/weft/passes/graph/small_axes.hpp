@@ -41,6 +41,23 @@ constexpr bool has_small_axes(const graph& g, const fusion_tuning& limits) {
     return false;
 }
 
+/// The limits for one graph, whose `small_axis` covers the longer axes from which it picks single indices.
+constexpr fusion_tuning limits_for(const graph& g, const fusion_tuning& given) {
+    fusion_tuning limits = given;
+    for (int index = 0; index < g.views.size; ++index) {
+        const view_map& map = g.views.data[index];
+        const shape& source = g.shapes.data[map.source];
+        const int rank = g.shapes.data[map.shape].rank;
+        for (int a = rank < source.rank && !map.flat ? 0 : source.rank; a < source.rank; ++a) {
+            const term extent = source.extent[a];
+            bool is_picked = extent > limits.small_axis && extent <= limits.indexed_axis && map.start[a] > 0;
+            for (int j = 0; is_picked && j < rank; ++j) is_picked = map.axis[j] != a;
+            if (is_picked) limits.small_axis = static_cast<int>(extent);
+        }
+    }
+    return limits;
+}
+
 /// The view of a node, spelled out even if it is `entire`. `source` is the shape that it looks at.
 constexpr view_map spelled_out(const graph& g, int view, int source) {
     if (view != entire) return g.views.data[view];

@@ -21,7 +21,7 @@ class unroller : public rebuilder {
 public:
     constexpr unroller(graph& target, const tuning& how)
         : rebuilder(target),
-          limits_(how.machine.fusion),
+          limits_(limits_for(target, how.machine.fusion)),
           splits_scatters_(how.has(gain::inner_gathers) && how.has(gain::inner_scatters)),
           uses_(count_uses(target)),
           unrolled_(unrolling_chooser(target, limits_, uses_).run()) {}
@@ -320,7 +320,7 @@ private:
         return select(whole(n.operand[0]), part);
     }
 
-    const fusion_tuning& limits_;
+    const fusion_tuning limits_;
     const bool splits_scatters_;
     vector<int> uses_;
     vector<bool> unrolled_;
@@ -331,7 +331,7 @@ private:
 
 constexpr bool may_unroll(const graph& g, const tuning& how) {
     return how.fusing && !how.for_device && how.has(gain::unrolling) && !is_tiled_body(g) &&
-           has_small_axes(g, how.machine.fusion);
+           has_small_axes(g, limits_for(g, how.machine.fusion));
 }
 
 constexpr void unroll_small_axes(graph& g, const tuning& how) {

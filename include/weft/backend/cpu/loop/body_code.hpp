@@ -32,7 +32,8 @@ struct listing {
     positions<Size> invariant;  ///< the same along a row
     positions<Size> varying;
     positions<Size> reductions;
-    positions<Size> held;  ///< the loads and stores of what stays in registers through the iterations of a scan
+    positions<Size> tables;  ///< the gathers and scatters
+    positions<Size> held;    ///< the loads and stores of what stays in registers through the iterations of a scan
     int test = none;
     int transposed_load = none;  ///< is in none of these, since the loop fills its register
     access_use uses[2 * static_cast<unsigned>(Size)]{};
@@ -50,6 +51,7 @@ struct listing {
             else if (line.act == action::load && line.access == choices.transposed) transposed_load = i;
             else varying.add(i);
             if (line.act == action::reduce) reductions.add(i);
+            if (has_table(line.act)) tables.add(i);
             if (line.act == action::test) test = i;
             if (line.access != none) note_use(line, is_result, i);
             has_user_body = has_user_body || line.code == opcode::user;
@@ -140,15 +142,19 @@ using code_of = instruction_code<Text.lines[I].op, Text.forms[I], Text.forms[I].
 /// Each function passes its arguments on to the instructions that have a part in it. `Vs` number the vectors.
 template <const auto& Text, class Listing = std::remove_cvref_t<decltype(Text)>,
           class = listed<Text, &Listing::invariant>, class = listed<Text, &Listing::varying>,
-          class = listed<Text, &Listing::reductions>, class = listed<Text, &Listing::held>>
+          class = listed<Text, &Listing::reductions>, class = listed<Text, &Listing::held>,
+          class = listed<Text, &Listing::tables>>
 class body_code;
 
-template <const auto& Text, class Listing, int... Invariant, int... Varying, int... Reductions, int... Held>
+template <const auto& Text, class Listing, int... Invariant, int... Varying, int... Reductions, int... Held,
+          int... Tables>
 class body_code<Text, Listing, std::integer_sequence<int, Invariant...>, std::integer_sequence<int, Varying...>,
-                std::integer_sequence<int, Reductions...>, std::integer_sequence<int, Held...>> {
+                std::integer_sequence<int, Reductions...>, std::integer_sequence<int, Held...>,
+                std::integer_sequence<int, Tables...>> {
 public:
     WEFT_INLINE static void start_row([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows) {
         WEFT_FOR_EACH(code_of<Text, Invariant>::start_row(file, rows, Text.lines[Invariant], Invariant));
+        WEFT_FOR_EACH(code_of<Text, Tables>::start_row(file, rows, Text.lines[Tables], Tables));
     }
 
     /// `file` holds what outlasts an iteration: invariants, a transposed operand, and totals, which count from `first`.

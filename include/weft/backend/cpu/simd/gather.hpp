@@ -22,8 +22,11 @@ struct table_lanes<T, IsPacked, IsInMemory, Index, Count, std::integer_sequence<
     std::int64_t pitch;
     lanes<Index, Count> indices;
     Index offset;
-    const index_bounds& bounds;
     const Index* in_memory;  ///< the same indices, if they lie there side by side, which spares taking a vector apart
+
+    std::int64_t choices;  ///< with `stride`, a copy of the `bounds` that the compiler need not load again
+    std::int64_t stride;
+    const index_bounds& bounds;
 
     /// Lanes from `count` on repeat the first. An index that lies outside its axis reads 0.
     WEFT_INLINE pack<T, Count> gather(int count) const {
@@ -59,29 +62,35 @@ private:
 
     WEFT_INLINE static void add_to(T* total, T term) { *total = ops::add::apply(*total, term); }
 
-    /// Two narrow indices leave their register together.
+    /// Without the offset. Two narrow indices leave their register together.
     template <int Lane>
-    WEFT_INLINE T* element(int count) const {
-        std::int64_t index = indices.at[Lane];
-        if constexpr (integer_vector<Index, Count> && sizeof(Index) == 4 && Count > 2) {
+    WEFT_INLINE std::int64_t index() const {
+        if constexpr (IsInMemory) {
+            return in_memory[Lane];
+        } else if constexpr (integer_vector<Index, Count> && sizeof(Index) == 4 && Count > 2) {
             const std::int64_t both =
                 __builtin_bit_cast(typename raw<std::int64_t, Count / 2>::type, indices.at)[Lane / 2];
-            index = Lane % 2 == 0 ? static_cast<std::int32_t>(both) : both >> 32;
+            return Lane % 2 == 0 ? static_cast<std::int32_t>(both) : both >> 32;
+        } else {
+            return indices.at[Lane];
         }
-        if constexpr (IsInMemory) index = in_memory[Lane];
-        const std::int64_t stride = IsPacked ? std::int64_t{sizeof(T)} : bounds.stride;
-        return pointer_to<T>(row + (Lane < count ? Lane : 0) * pitch + (index + offset) * stride);
+    }
+
+    template <int Lane>
+    WEFT_INLINE T* element(int count) const {
+        return pointer_to<T>(row + (Lane < count ? Lane : 0) * pitch +
+                             (index<Lane>() + offset) * (IsPacked ? std::int64_t{sizeof(T)} : stride));
     }
 
     WEFT_INLINE bool has_bad_index() const {
-        if constexpr (integer_vector<Index, Count> && sizeof(Index) == 4) {
-            return any_bit(__builtin_bit_cast(typename raw<std::uint32_t, Count>::type, moved()) >=
-                           bounds.narrow_choices);
-        } else {
-            const auto choices = static_cast<std::uint64_t>(bounds.choices);
-            if (sizeof(Index) == 1 && choices > UINT8_MAX) return false;
-            return ((static_cast<std::uint64_t>(moved().at[Lanes]) >= choices) || ...);
-        }
+        using word = std::make_unsigned_t<Index>;
+        constexpr auto most = static_cast<std::uint64_t>(std::numeric_limits<Index>::max()) + 1;
+        const std::uint64_t limit = lesser(static_cast<std::uint64_t>(choices), most);
+        if constexpr (integer_vector<Index, Count> && sizeof(Index) > 1)
+            return any_bit(__builtin_bit_cast(typename raw<word, Count>::type, moved()) >= static_cast<word>(limit));
+        else
+            return (sizeof(Index) > 1 || limit < most) &&
+                   ((static_cast<std::uint64_t>(moved().at[Lanes]) >= limit) || ...);
     }
 
     WEFT_INLINE lanes<Index, Count> moved() const { return apply<ops::add, Count>(indices, repeat<Count>(offset)); }

@@ -132,10 +132,6 @@ WEFT_INLINE lanes<To, width<From>> truncate_to_integers(vec<From> x) {
     constexpr int gap = sizeof(To) == sizeof(From) ? 127 : 0;
     const vec<From> least(std::numeric_limits<To>::min());
     const vec<From> most(std::numeric_limits<To>::max() - gap);
-    // The common case keeps the clamps off the way to a table.
-    if constexpr (std::is_same_v<To, std::int32_t>)
-        if (!any(!(abs(x) < most))) [[likely]]
-            return {truncated(x)};
     const vec<From> number = select(x == x, x, vec<From>(0));  // NOLINT(misc-redundant-expression): NaN
     words whole = truncated(larger(smaller(number, most), least));
     if constexpr (gap > 0) whole += truncated(select(most < number, vec<From>(gap), vec<From>(0)));

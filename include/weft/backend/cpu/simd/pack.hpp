@@ -147,6 +147,20 @@ struct masked_by {
     }
 };
 
+/// `cast<To>` to an integer, of any elements.
+template <class To, class From, int Count>
+WEFT_INLINE pack<To, Count> saturate(const pack<From, Count>& value) {
+    if constexpr (integer_vector<To, Count> && std::is_floating_point_v<From> && sizeof(To) <= 4 &&
+                  !is_pair<pack<From, Count>>) {
+        return truncate_to_integers<To>(value);
+    } else {
+        const auto source = __builtin_bit_cast(lanes<From, Count>, value);
+        lanes<To, Count> result{};
+        for (int i = 0; i < Count; ++i) result.at[i] = ops::convert<To>(source.at[i]);
+        return result;
+    }
+}
+
 /// `cast<To>` of elements of type `From`, which are no masks.
 template <class To, class From, int Count>
 WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
@@ -181,14 +195,15 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
         return convert<To, std::uint8_t, Count>(__builtin_bit_cast(lanes<std::uint8_t, Count>, value));
     } else if constexpr (integer_vector<To, Count> && integer_vector<From, Count>) {
         return convert_integers<To>(value);
-    } else if constexpr (integer_vector<To, Count> && std::is_floating_point_v<From> && sizeof(To) <= 4 &&
-                         !is_pair<pack<From, Count>>) {
-        return truncate_to_integers<To>(value);
+    } else if constexpr (std::is_floating_point_v<From> && !is_pair<pack<From, Count>> && sizeof(To) >= 4) {
+        // Most indices fit 32 bits, and then one instruction takes them on their way to a table.
+        if (any(!(abs(value) < vec<From>(0x1p31F)))) [[unlikely]]
+            return saturate<To, From, Count>(value);
+        const lanes<std::int32_t, Count> narrow{__builtin_convertvector(
+            __builtin_bit_cast(typename raw<From, Count>::type, value), typename raw<std::int32_t, Count>::type)};
+        return convert<To, std::int32_t, Count>(narrow);
     } else {
-        const auto source = __builtin_bit_cast(lanes<From, Count>, value);
-        lanes<To, Count> result{};
-        for (int i = 0; i < Count; ++i) result.at[i] = ops::convert<To>(source.at[i]);
-        return result;
+        return saturate<To, From, Count>(value);
     }
 }
 
