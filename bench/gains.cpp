@@ -84,6 +84,30 @@ constexpr void triangle(params, in<float, 256, 256> x, out<float, 256, 256> y) {
     y = where(expand_dims<1>(iota<256>(x)) > iota<256>(x), tanh(exp(x)), x);
 }
 
+constexpr void deposit(params, in<float, n> x, out<float, 256> y) {
+    const auto wide = cast<double>(x);
+    y = cast<float>(scatter_add<0>(zeros<double, 256>(x), cast<std::int32_t>(abs(x) * 255), wide * wide));
+}
+
+constexpr void kinetics(params, in<float, 30, n> x, out<float, 30, n> y) {
+    y = zeros_like(x);
+    for (int r = 0; r < 90; ++r) {
+        const auto rate = (1 + r) * x(r % 30) * x(r * 7 % 29);
+        y(r % 30) -= rate;
+        y(r * 11 % 23) += rate;
+    }
+}
+
+constexpr void squares(params, in<float, n, 2> z, out<float, n, 2> y) {
+    y(whole, 0) = z(whole, 0) * z(whole, 0) - z(whole, 1) * z(whole, 1);
+    y(whole, 1) = 2 * z(whole, 0) * z(whole, 1);
+}
+
+constexpr void ramp(params, in<float, n> x, out<float, n> y) {
+    y = cast<float>(cast<double>(x) * cast<double>(iota<n>(x)));
+}
+constexpr void cubes(params, in<float, n> x, out<float, n> y) { y = pow(x, 3) / 6; }
+
 constexpr void scaled_product(params, in<float, n, 1024> x, out<float, n> y) { y = matmul(3 * x, x(0)); }
 
 template <auto F, gain Gain, std::size_t Inputs, std::size_t Outputs = Inputs>
@@ -124,6 +148,11 @@ int main(int count, char** arguments) {
         {"borders", compare<periodic, gain::borders, std::size_t{512} * 512>},
         {"inner-gathers", compare<look_up, gain::inner_gathers, std::size_t{1} << 16U>},
         {"instruction-order", compare<stages, gain::instruction_order, std::size_t{24} * 200>},
+        {"inner-scatters", compare<deposit, gain::inner_scatters, std::size_t{1} << 16U, 256>},
+        {"long-kernels", compare<kinetics, gain::long_kernels, std::size_t{30} * 100'000>},
+        {"paired-fields", compare<squares, gain::paired_fields, 4096>},
+        {"integer-vectors", compare<ramp, gain::integer_vectors, 4096>},
+        {"literal-operands", compare<cubes, gain::literal_operands, 4096>},
         {"skipping", compare<triangle, gain::skipping, std::size_t{256} * 256>}};
     for (const auto& [name, run] : rows)
         if (count > 1 && name == arguments[1]) return run(), 0;

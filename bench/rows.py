@@ -73,7 +73,7 @@ HEADLINE = {
 GAINS = (
     "bands slices channels-last winograd wavefronts inlining interleaving vector-math streaming tiles kept-weights"
     " unrolling inner-scans recomputation chains own-rank double-buffering borders inner-gathers instruction-order"
-    " skipping"
+    " skipping inner-scatters long-kernels paired-fields integer-vectors literal-operands"
 )
 LOOPS = {
     "scans": "biquad rows pendulum cumsum",
@@ -88,6 +88,10 @@ LOOPS = {
 KERNELS = (
     "jacobi_2d heat_3d hdiff vadv cavity_flow seidel_2d nbody mandelbrot atax gemver spmv lu lbm2 swe2d weno adjoint"
     " neo_aos_grad newton_scan lj solve10"
+)
+FURTHER_KERNELS = (
+    "d3q19 d2q9_structs fdtd seismic phase_field line_solves lorenz shortest_paths wave_adjoint ellpack bilinear"
+    " springs particles chemistry_rows chemistry_structs"
 )
 KERNELS_IN_JAX = "jacobi_2d heat_3d hdiff nbody mandelbrot atax spmv lbm2 neo_aos_grad lj"
 KERNELS_ON_THREADS = "mandelbrot swe2d weno neo_aos_grad newton_scan lj solve10"
@@ -105,6 +109,7 @@ OTHERS = {
         for name in names.split()
     },
     **kernel_rows("kernels", KERNELS, kernel),
+    **kernel_rows("further", FURTHER_KERNELS, kernel),
     **kernel_rows("tenfold", KERNELS, lambda name: Row(partial(scale_kernel, name), ("loop",))),
     **kernel_rows(
         "threads-kernels", KERNELS_ON_THREADS, lambda name: Row(partial(race_kernel, name, "_threads"), ("one-thread",))

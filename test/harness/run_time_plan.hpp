@@ -72,11 +72,25 @@ private:
         return found;
     }
 
+    /// An element leaves the iterations of a scan as soon as its own test allows.
     void run_rows(std::int64_t columns, std::int64_t rows) const {
         std::vector<detail::bits> values(lines_.size());
-        for (std::int64_t i = 0; i < rows * columns; ++i)
-            for (std::size_t k = 0; k < lines_.size(); ++k)
+        std::vector<bool> has_left(static_cast<std::size_t>(columns));
+        for (std::int64_t i = 0; i < rows * columns; ++i) {
+            const auto column = static_cast<std::size_t>(i % columns);
+            for (std::size_t k = 0; k < lines_.size() && !has_left[column]; ++k) {
                 values[k] = execute(lines_[k], values.data(), lines_[k].uniform ? 0 : i % columns, i / columns);
+                if (lines_[k].act == detail::action::test)
+                    has_left[column] = (values[k] != 0) != lines_[k].is_due_if_set;
+            }
+        }
+    }
+
+    /// The second field of a pair lies behind the first.
+    [[nodiscard]] detail::address place_of(const detail::instruction& line, std::int64_t column,
+                                           std::int64_t row) const {
+        if (line.reach != detail::addressing::second_field) return at(line.access, line.type, column, row);
+        return at(line.partner, line.type, column, row) + size_of(line.type);
     }
 
     detail::bits execute(const detail::instruction& line, const detail::bits* values, std::int64_t column,
@@ -85,19 +99,20 @@ private:
         const auto type_of = [&](int position) { return lines_[static_cast<std::size_t>(position)].type; };
         switch (line.act) {
         case detail::action::literal: return line.literal;
-        case detail::action::load: return detail::plain::read(line.type, at(line.access, line.type, column, row));
+        case detail::action::load: return detail::plain::read(line.type, place_of(line, column, row));
         case detail::action::count: return at(line.access, line.type, column, row);
-        case detail::action::test: return 0;
+        case detail::action::test: return operand(0);
         case detail::action::gather:
         case detail::action::scatter: return look_up(line, operand(0) + line.literal, operand(1), column, row);
         case detail::action::reduce: return accumulate(line, column, row, operand(0), operand(1)), 0;
         case detail::action::apply:
+            if (line.guard != detail::none && (values[line.guard] != 0) != line.is_due_if_set) return operand(0);
             if (line.code == opcode::cast)
                 return detail::plain::converted(type_of(line.operand[0]), line.type, operand(0));
             return function_for(line.op, type_of(line.operand[0]))({operand(0), operand(1), operand(2)});
         default: break;
         }
-        const detail::address to = at(line.access, line.type, column, row);
+        const detail::address to = place_of(line, column, row);
         const bool adds = line.mode == detail::add_to_mode;
         const detail::operation* const joins = line.code == opcode::subtract
                                                    ? detail::operation_of<detail::ops::subtract>

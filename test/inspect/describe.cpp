@@ -56,6 +56,55 @@ TEST_CASE("each temporary and each copy has its reason") {
     has(describe<shifted>(), {"reads it through a view"});
 }
 
+TEST_CASE("the listing shows staging, tiles, recomputation and boundaries") {
+    static constexpr auto fields = [](in<float, n, 3> a, out<float, n> y) { y = a(whole, 2); };
+    static constexpr auto column = [](in<float, n, m> a, out<float, n> y) { y = a(whole, 2); };
+    static constexpr auto curved = [](in<float, n + 2> a, out<float, n> y) {
+        const auto slope = a(range<1>) - a(range<0, -1>);
+        y = slope(range<1>) * slope(range<0, -1>);
+    };
+    static constexpr auto sweeps = [](in<float, n, 1024> a, out<float, n, 1024> y) {
+        const auto height = exp(a);
+        tensor next = a;
+        next(range<1>, range<1>) = height(range<1>, range<1>) - height(range<0, -1>, range<1>);
+        y = next;
+    };
+    has(describe<fields>(), {"  stages    port 0 a lane at a time\n"});
+    has(describe<column>(), {"  stages    port 0 through strips\n"});
+    has(describe<curved>(), {"  repeats   -, -\n"});
+    has(describe<sweeps>(), {" rows at a time", "  fills     only the boundary\n"});
+}
+
+TEST_CASE("a cut has its true reason") {
+    static constexpr auto crossed = [](in<float, n, n> a, out<float, n> y, out<float, n> z) {
+        const auto both = exp(a);
+        y = sum<0>(both), z = sum<1>(both);
+    };
+    static constexpr auto waiting = [](line a, out<float> y) {
+        const auto both = exp(a);
+        y = sum(both * cumsum<0>(sin(both)));
+    };
+    static constexpr auto heavy = [](line a, out<float, n> y) {
+        tensor t = a;
+        for (int i = 0; i < 120; ++i) t = abs(t) - a;
+        y = t;
+    };
+    has(describe<crossed>(), {"the two reduce different axes"});
+    has(describe<waiting>(), {"in that kernel needs a kernel between the two"});
+    has(describe<heavy, without<gain::long_kernels>>(), {"one kernel would be too long"});
+}
+
+#line 150 "model.cpp"
+constexpr auto east(auto u) { return u(range<1>); }
+constexpr auto limited(auto a, auto b) { return where(a * b > 0, a, b); }
+constexpr void with_helpers(in<float, n + 1> u, in<float, n + 1> v, out<float, n> y) {
+    y = 2 * limited(east(u), east(v)) + east(u);
+}
+
+TEST_CASE("a kernel belongs to the statement that calls a helper of one line") {
+    has(describe<with_helpers>(), {"kernel 1: loop, from model.cpp:153\n"});
+}
+
 TEST_CASE("every node belongs to a line of the user's") {
     static constexpr auto f = [](in<float, n, n> a, in<std::int64_t, n> i, var<float, n, n> v, out<float, n> y) {
         auto t = relu(clip(a, 0, 1)) + softmax<0>(a) * log_softmax<1>(a) + variance<0>(a) + mean<1>(a) + cumsum<0>(a);

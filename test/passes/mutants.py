@@ -26,6 +26,7 @@ MUTANTS = [
     ("update order", "fuse", "greater_of(free_from() / 2, gate)", "gate"),
     ("gate", "fuse", "is_state(g, origin) && !before_gate ? gate_ : 0", "0"),
     ("dead stores", "forward_writes", "previous > last_seen.data[chain]", "previous != none"),
+    ("dead fills", "forward_writes", " || history_.previous_write(id) != none ? none", " ? none"),
     ("region cycles", "clusters", "|| leads_round(from, to)", ""),
     ("output independence", "memory/storage", "is_copy && memories_.data[id].is_root &&", "is_copy &&"),
     ("tiling: lag of a write", "dependences", ": use.greatest_delay))", ": use.least_delay))"),
@@ -46,7 +47,23 @@ MUTANTS = [
     ("gathers in loops", "schedule/tiles", "it.at_random || ", ""),
     ("double buffering", "scan_ports", "if (!have_changed_places_) return;", "return;"),
     ("carries in variables", "memory/storage", "!starts_from(origin, id)", "false"),
+    ("leapfrog carries", "scan_ports", "if (second.older_carry != none) {", "if (false) {"),
+    ("boundary conditions", "boundary_conditions", "return open == 0;", "return true;"),
+    ("borders in reductions", "loop/cells", "a < size_.rank && is_on_stack(accesses_[s].kind)", "false"),
+    ("scatters in loops", "fuse", " && readers_of(base) == 1;", ";"),
+    ("offsets of indices", "lower", "line.literal += term.literal;", ""),
+    ("counting in loops", "loop/nest", "return !accesses_[s].strided;", "return true;"),
+    ("guards", "guards", "from.choice = agrees ? choice : none;", "from.choice = choice;"),
+    ("early exits", "early_exits", " || depends_on_slices(found_.mask)", ""),
+    ("paired fields", "field_pairs", "!= x.start[axis] + 1", "<= x.start[axis]"),
+    ("instruction order", "order_instructions", "accesses_[line.access].mode == write_mode && ", ""),
+    ("literal divisors", "math/division", "x * vec<T>(low)", "vec<T>(0)"),
+    ("literal exponents", "literal_powers", "part.low * (whole % 2 == 0 ? factor + factor : factor)", "vec<T>(0)"),
 ]
+
+
+# The random graphs interpret their bodies, so a rule of the generated code has another test.
+TESTS = {"literal divisors": "backend/cpu/math/literals", "literal exponents": "backend/cpu/math/literals"}
 
 
 def limit():
@@ -64,10 +81,10 @@ def complaint_about(mutant):
         if text.count(words) != 1:
             sys.exit(f"{rule}: {name}.hpp has `{words}` {text.count(words)} times")
         header.write_text(text.replace(words, replacement))
-        sources = [ROOT / "test/passes/random_graphs.cpp", ROOT / "test/harness/main.cpp"]
+        sources = [ROOT / f"test/{TESTS.get(rule, 'passes/random_graphs')}.cpp", ROOT / "test/harness/main.cpp"]
         flags = ["-std=c++20", "-march=native", f"-I{folder}/include", f"-I{ROOT}/test", "-o", f"{folder}/test"]
         subprocess.run([os.environ.get("CXX", "g++"), *flags, *sources], check=True)
-        command = [f"{folder}/test", "-tc=*the plans*", "--abort-after=1"]
+        command = [f"{folder}/test", "-tc=*" if rule in TESTS else "-tc=*the plans*", "--abort-after=1"]
         done = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
     found = re.findall(r"(?:values: CHECK\( |THREW exception: |CRASHED: |(?=seed := ))(.*)", done.stdout)
     return None if done.returncode == 0 else "; ".join(found) or f"status {done.returncode}"

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <harness/author.hpp>
+#include <harness/bodies.hpp>
 #include <harness/grids.hpp>
 #include <harness/identities.hpp>
 #include <harness/run_time_plan.hpp>
@@ -106,6 +107,16 @@ void random_grids(in<std::int64_t, n, n, n> a, in<std::int64_t, n, n, n, any_str
     update(u, make.any());
 }
 
+void random_bodies(in<double, n, 4> a, var<double, n> u, var<double, n> v, out<double, n, 2> y) {
+    authoring::bodies<n> make(current_seed, {a(whole, 0), a(whole, 1), a(whole, 3), u, v});
+    make.write_some();
+    update(u, make.any());
+    update(v, make.any());
+    y = zeros<double, n, 2>(a);
+    for (unsigned count = 1 + make.below(4); count > 0; --count)
+        y(whole, static_cast<int>(make.below(2))) += make.any();
+}
+
 /// A loss, and its first and second derivatives along one direction.
 void random_derivatives(in<double, 4, 4> a, in<double, 4, 4> direction, in<double, 4, 3> b, in<std::int64_t, 4> indices,
                         in<std::int64_t> index, out<double, 4> y) {
@@ -164,6 +175,10 @@ struct {
     unsigned second_buffers = 0;
     unsigned bordered = 0;
     unsigned gathering = 0;
+    unsigned paired = 0;
+    unsigned guarded = 0;
+    unsigned early_exits = 0;
+    unsigned counting = 0;
     unsigned leapfrogs = 0;
     unsigned overwritten = 0;
     unsigned scattering = 0;
@@ -201,7 +216,15 @@ void count_tiles(const detail::frame& call) {
     }
     for (const detail::buffer& each : plan.buffers) reached.second_buffers += is_second_buffer(each);
     for (const detail::buffer& each : plan.buffers) reached.leapfrogs += each.older_carry != detail::none;
-    for (const detail::access& each : plan.accesses) reached.strided += each.strided;
+    for (const detail::access& each : plan.accesses) {
+        reached.strided += each.strided;
+        reached.paired += each.paired;
+    }
+    for (const detail::instruction& line : plan.instructions) {
+        reached.guarded += line.guard != detail::none;
+        reached.early_exits += line.act == detail::action::test;
+        reached.counting += line.act == detail::action::count;
+    }
     for (const detail::buffer& each : plan.buffers)
         if (is_folded(each) && bytes_of(plan, each, call.values, call.threads.size) <
                                    bytes_of(plan.shapes[each.shape], each.type, call.values))
@@ -376,6 +399,20 @@ TEST_CASE("the plans of random solvers on grids have borders and time loops, and
     CHECK(reached.second_buffers > count / 5);
     CHECK(reached.tiled_scans > count / 5);
     CHECK(reached.on_two_axes > count / 10);
+}
+
+TEST_CASE("the plans of random long formulas skip work and pair fields, and compute what the reference does") {
+    static constexpr target_record few_registers{.loop = {.live_values = 2}, .threads = harness::tiny_threads};
+    reached = {};
+    const unsigned count = graph_count() / 4;
+    for (current_seed = 0; current_seed < count; ++current_seed) {
+        CAPTURE(current_seed);
+        CHECK(trouble_in_tiles(random_bodies, few_registers) == "");
+    }
+    CHECK(reached.paired > count / 5);
+    CHECK(reached.guarded > count / 5);
+    CHECK(reached.early_exits > count / 50);
+    CHECK(reached.counting > count / 5);
 }
 
 TEST_CASE("in the plans of random graphs, one value has one set of bits") {

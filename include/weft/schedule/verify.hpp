@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/schedule/verify_bodies.hpp>
 #include <weft/schedule/verify_gate.hpp>
 #include <weft/schedule/verify_tree.hpp>
 #include <weft/schedule/workspace.hpp>
@@ -20,6 +21,7 @@ public:
         replay();
         for (const int root : plan_.roots) check_root(root);
         complain(tree_verifier(plan_).run());
+        complain(verify_bodies(plan_));
         complain(gate_verifier(plan_, log_.values()).run());
         check_workspace();
         if (plan_.calls.size > 0) check_effects();
@@ -82,6 +84,7 @@ private:
     constexpr void record_writes(int index) {
         const step& kernel = plan_.steps.data[index];
         if (kernel.scatters && !is_pointwise(kernel)) complain("a reduction scatters");
+        if (kernel.is_overwritten && !skips_interior(kernel)) complain("a kernel is left out");
         if (kernel.phase_count > max_phases) complain("a kernel has too many phases");
         for (int s = 0; s < kernel.access_count; ++s) {
             const access& it = plan_.accesses.data[kernel.first_access + s];

@@ -28,7 +28,53 @@ constexpr void adjoint(in<double, n, m> u, out<double, n, m> du) {
     du = grad(sum(residual * residual), u);
 }
 
+constexpr void energy(in<double, n, m> u, out<double> total, out<double, m> columns) {
+    total = sum(u * roll<0, 1>(u) + u * roll<1, -1>(u));
+    columns = max<0>(pad<1, 1, 0>(u, 3)(whole, range<0, -1>) * u);
+}
+
+constexpr void insulated(in<double, n, m> u, out<double, n, m> v) {
+    const auto sweep = [](auto now, auto) {
+        now(inner, inner) = 0.5 * (now(range<2>, inner) + now(inner, range<0, -2>));
+        now(whole, -1) = now(whole, -2), now(0) = now(1), now(whole, 0) = now(whole, 1), now(-1) = 0;
+        return std::pair{now, std::tuple{}};
+    };
+    v = scan<0>(u, iota<3>(u), sweep).first;
+}
+
+constexpr void leapfrog(var<double, n, m> last, var<double, n, m> now) {
+    const auto leap = [](auto fields, auto) {
+        auto [before, u] = fields;
+        before(inner, inner) = 0.5 * (u(range<2>, inner) + u(inner, range<0, -2>)) - before(inner, inner);
+        return std::pair{std::pair{u, before}, std::tuple{}};
+    };
+    const auto [before, u] = scan<0>(std::pair{last, now}, iota<m>(now), leap).first;
+    update(last, before), update(now, u);
+}
+
+constexpr void unrolled(in<float, n, m> u, out<float, n, m> v) { v = roll<0, 1>(roll<1, 0>(u)) + u; }
+
 }  // namespace
+
+TEST_CASE("a reduction reads through rolls and paddings") {
+    static_assert(plan<energy>.temporaries == 0 && steps_with<energy>(has_border) == 2);
+    agree<energy>();
+}
+
+TEST_CASE("a boundary that conditions overwrite is copied only where there is no interior") {
+    static_assert(steps_with<insulated>(&detail::step::is_overwritten) == 1);
+    agree<insulated>({{{"n", 2}, {"m", 2}}, {{"n", 2}, {"m", 5}}, {{"n", 3}, {"m", 3}}, {{"n", 33}, {"m", 67}}});
+}
+
+TEST_CASE("the carries of a leapfrog scheme change places, for odd and even numbers of steps") {
+    static_assert(plan<leapfrog>.kernels == 2);
+    agree<leapfrog>();
+}
+
+TEST_CASE("a roll by 0 is no copy") {
+    static_assert(plan<unrolled>.temporaries == 0);
+    agree<unrolled>();
+}
 
 TEST_CASE("a loop reads through rolls, and copies nothing") {
     static_assert(plan_of<periodic>().steps.size == 1 && steps_with<periodic>(has_border) == 1);

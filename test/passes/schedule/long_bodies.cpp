@@ -44,7 +44,74 @@ constexpr void moments(in<double, n> x, in<double, n> w, out<double, 10, n> y) {
     for (int k = 0; k < 10; ++k) y(k) = terms[k];
 }
 
+constexpr void reactions(in<double, 30, n> amount, out<double, 30, n> change) {
+    change = zeros_like(amount);
+    for (int r = 0; r < 45; ++r) {
+        const auto rate = (1 + r) * amount(r % 30) * amount(r * 7 % 29);
+        change(r % 30) -= rate;
+        change(r * 11 % 23) += rate;
+    }
+}
+
+template <int Rows, bool Peeks>
+constexpr void totals(in<double, n> x, out<double, 3, n> y, out<double, n> seen) {
+    y = full_like(broadcast<3, n>(x), 2);
+    seen = x;
+    for (int row = 0; row < Rows; ++row) {
+        y(row) += x;
+        y(0) -= 3 * x;
+        if (Peeks && row == 1) seen = sum<0>(y);
+    }
+}
+
+constexpr void lattice(in<double, 19, n> f, out<double, n> flux) { flux = (f(1) - f(18)) / (sum<0>(f * f) + 1); }
+
+template <class T>
+constexpr void ramps(in<T, n, m> x, out<T, n, m> y, out<T, n> moment) {
+    y = x * cast<T>(flip<0>(iota<m>(x))) + cast<T>(expand_dims<1>(iota<n>(x)));
+    moment = sum<1>(take<1>(x, maximum(iota<m>(x), 1)) * cast<T>(iota<m>(x)));
+}
+
+template <class T>
+constexpr void zipped(in<T, 2, n> x, out<T, n, 2> y) {
+    y = transpose(x);
+}
+
 }  // namespace
+
+TEST_CASE("a long formula is one kernel, and needs no temporary") {
+    static_assert(plan<reactions>.kernels == 1 && plan<reactions, without<gain::long_kernels>>.temporaries > 0);
+    agree<reactions>({{{"n", 3}}, {{"n", 21}}});
+}
+
+TEST_CASE("a fill stays where a slice is not overwritten, or is read before that") {
+    static_assert(plan<totals<3, false>>.kernels == 1);
+    agree<totals<3, false>>();
+    agree<totals<2, false>>();
+    agree<totals<3, true>>();
+}
+
+TEST_CASE("the axis of a lattice is unrolled where the graph picks from it") {
+    static_assert(plan_of<lattice>().steps.size == 1 && plan_of<lattice>().steps[0].reduced_axes == 0);
+    agree<lattice>();
+}
+
+TEST_CASE("a loop counts an iota in either direction, and its spare lanes stay within it") {
+    constexpr auto counts = [](const detail::schedule& all) {
+        return std::ranges::count(all.instructions, detail::action::count, &detail::instruction::act);
+    };
+    static_assert(counts(plan_of<ramps<double>>()) > 0 &&
+                  counts(plan_of<ramps<double>, without<gain::integer_vectors>>()) == 0);
+    agree<ramps<double>>();
+    agree<ramps<float>>();
+}
+
+TEST_CASE("structs of two fields are stored in whole vectors") {
+    static_assert(paired_accesses<zipped<float>>() == 2 &&
+                  paired_accesses<zipped<float>, without<gain::paired_fields>>() == 0);
+    agree<zipped<float>>();
+    agree<zipped<double>>();
+}
 
 TEST_CASE("vectors skip the slow operations that none of their lanes needs") {
     static_assert(guards<triangle>() > 0 && guards<triangle, without<gain::skipping>>() == 0);

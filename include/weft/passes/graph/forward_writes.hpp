@@ -6,6 +6,7 @@
 // Store-to-load forwarding and dead store elimination, for parts of a tensor that are written again and again, as in
 // `f(i) += rate`. A write that only reads of the same part can see before it is overwritten is dropped, and those reads
 // take its value. So the running sums stay in registers, and each part is stored once.
+// The zeros that such sums start from are dropped too, if every slice gets a sum.
 
 namespace weft::detail {
 
@@ -23,6 +24,8 @@ public:
             if (history_.chain_of(id) != id) --other_uses_.data[g_.nodes.data[id].operand[0]];
         for (const int id : reads_) find_writer(id);
         drop_unseen_writes();
+        for (const int id : writes_)
+            if (is_fill(id) && is_overwritten(id)) replacements_.data[id] = g_.nodes.data[id].operand[0];
         for (const int id : reads_) {
             const int writer = replacements_.data[id];
             if (writer == none || g_.nodes.data[writer].kind == family::constant) continue;
@@ -45,7 +48,8 @@ private:
             if (kind == family::insert_slice) writes_.push(id);
             else if (follows_write) reads_.push(id);
             if (kind == family::insert_slice && follows_write && !repeats)
-                repeats = history_.chain_of(id) != id && history_.previous_write(id) != none;
+                repeats = history_.chain_of(id) != id &&
+                          (history_.previous_write(id) != none || is_fill(nodes[id].operand[0]));
         }
         return repeats;
     }
@@ -72,6 +76,44 @@ private:
                 replacements_.data[previous] = g_.nodes.data[previous].operand[0];
             if (other_uses_.data[id] > 0) last_seen.data[chain] = id;
         }
+    }
+
+    /// Whether a write sets all of an `out` to a constant.
+    constexpr bool is_fill(int id) const {
+        const node& n = g_.nodes.data[id];
+        return n.view == entire && n.operand[0] < g_.ports.size && g_.ports[n.operand[0]].kind == port_kind::out &&
+               g_.nodes[n.operand[1]].kind == family::constant && n.flags.demands == 0;
+    }
+
+    /// The static axis of which a view takes one index, with all of the others as they are. Else `none`.
+    constexpr int sliced_axis(const view_map& map) const {
+        const shape& whole = g_.shapes.data[map.source];
+        const shape& part = g_.shapes.data[map.shape];
+        int axis = 0;
+        while (axis < part.rank && map.axis[axis] == axis) ++axis;
+        bool is_slice =
+            !map.flat && part.rank + 1 == whole.rank && is_constant(whole.extent[axis]) && is_constant(map.start[axis]);
+        for (int j = 0; j < part.rank && is_slice; ++j) {
+            const int a = j < axis ? j : j + 1;
+            is_slice = map.axis[j] == a && map.step[j] == 1 && map.start[a] == 0 && part.extent[j] == whole.extent[a];
+        }
+        return is_slice ? axis : none;
+    }
+
+    /// Whether the writes after a fill replace each slice along one axis, before anything sees the tensor.
+    constexpr bool is_overwritten(int fill) {
+        term slices[max_rank]{};
+        bool is_seen = other_uses_.data[fill] > 0;
+        for (const int id : writes_) {
+            if (id <= fill || history_.chain_of(id) != fill) continue;
+            if (is_seen) return false;
+            is_seen = other_uses_.data[id] > 0;
+            const node& n = g_.nodes.data[id];
+            const int axis =
+                n.view == entire || history_.previous_write(id) != none ? none : sliced_axis(g_.views[n.view]);
+            if (axis != none && ++slices[axis] == g_.shapes[n.shape].extent[axis]) return true;
+        }
+        return false;
     }
 
     const graph& g_;

@@ -153,7 +153,7 @@ private:
             loop.unroll = loop.interleave = 4;
         } else if (found.folds_lanes && code.cost <= limits_.moderate_cost) {
             const bool has_mixed_sizes = found.has_wide && loop.lane_bytes != 8;
-            loop.unroll = code.cost <= limits_.trivial_cost && !has_mixed_sizes ? 8 : 4;
+            loop.unroll = code.cost <= limits_.trivial_cost && !has_mixed_sizes && found.results == 1 ? 8 : 4;
             loop.interleave = 4;  // g++ would spill a total, to hold the operands of eight vectors at once
         } else if (loop.rows == row_blocking::stencil) {
             loop.unroll = 2;  // in each of two rows

@@ -220,13 +220,18 @@ private:
         if (all.has_product || all.earliest >= count) return none;
         const bool is_write = is_mutation(root.kind);
         const bool is_related = all.related == all.earliest;
-        const int limit = to_join == urge::piece ? kernel_weight_ : limits_.kernel_weight;
+        // Writes into one tensor are pieces of one formula too.
+        const int base = is_write ? at_[root.operand[0]].group : none;
+        const auto limit_of = [&](int index) {
+            return to_join == urge::piece || index == base ? kernel_weight_ : limits_.kernel_weight;
+        };
         if ((is_related || (fusing_ && is_write && all.earliest > 0)) &&
             plan_.groups.data[all.earliest].weight < closed_weight() &&
-            fits(all.earliest, root, shape_index, all, is_related ? kernel_weight_ : limit))
+            fits(all.earliest, root, shape_index, all, is_related ? kernel_weight_ : limit_of(all.earliest)))
             return all.earliest;
         for (int index = count - 1; fusing_ && index >= all.earliest && index >= count - limits_.lookback; --index) {
             const int weight = plan_.groups.data[index].weight;
+            const int limit = limit_of(index);
             if (weight < limit &&
                 (to_join != urge::none || is_write || weight + all.weight <= limits_.unrelated_weight) &&
                 plan_.groups.data[index].kind == step_kind::loop && fits(index, root, shape_index, all, limit))

@@ -207,6 +207,18 @@ private:
         }
     }
 
+    /// A floating sum of products that nothing else uses takes their factors as further operands, and fuses them in.
+    static constexpr void take_factors(instruction& sum, const instruction* lines, int count) {
+        const instruction& terms = lines[sum.operand[0]];
+        if (sum.code != opcode::add || terms.act != action::apply || terms.code != opcode::multiply ||
+            !is_floating(sum.type))
+            return;
+        int uses = 0;
+        for (int i = 0; i < count; ++i)
+            for (int k = 0; k < lines[i].arity; ++k) uses += lines[i].operand[k] == sum.operand[0] ? 1 : 0;
+        for (int k = 0; k < 2 && uses == 1; ++k) sum.operand[sum.arity++] = terms.operand[k];
+    }
+
     /// Comparing floating numbers gives a mask of their width, and so does logic on such masks.
     static constexpr bool gives_mask(const instruction& line, const instruction& a, const instruction& b) {
         if (!is_floating(a.carrier) || a.carrier != b.carrier) return false;
@@ -287,6 +299,7 @@ private:
                 line.uniform = it.uniform && !has_table(line.act);
                 if (it.strided && it.kind == access_kind::iota) line.act = action::count;
                 if (it.strided) choose_addressing(each, loop, lines, i);
+                if (line.act == action::reduce && how_.fusing && !how_.for_device) take_factors(line, source, count);
                 if (const instruction& index = lines[line.operand[0]]; has_table(line.act) &&
                                                                        index.act == action::load && !index.uniform &&
                                                                        index.reach == addressing::contiguous)

@@ -28,6 +28,10 @@ struct instruction_code<Descriptor, Form, action::reduce> {
             (update_extreme<Vs>(total(running[Vs]), file, line), ...);
         } else if constexpr (Form.uniform && (How == transfer_kind::masked || How == transfer_kind::padded)) {
             update(total(running[0]), keep_first<lane_count>(term(file, line, 0), count, identity));
+        } else if constexpr (Form.arity == 3) {
+            ((total(running[Vs]) = apply<ops::multiply_add, lane_count>(
+                  total(file[line.operand[1]][Vs]), total(file[line.operand[2]][Vs]), total(running[Vs]))),
+             ...);
         } else {
             (update(total(running[Vs]), term(file, line, Vs)), ...);
         }

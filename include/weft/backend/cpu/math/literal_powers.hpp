@@ -26,39 +26,33 @@ struct literal_power {
             return abs(sqrt(select(x == -infinite<T>(), infinite<T>(), x)));
         } else if constexpr (Doubled == -2) {
             return vec<T>(1) / x;
-        } else if constexpr (Doubled > 0 && !may_flush) {
+        } else if constexpr (Doubled > 0) {
             // The last product rounds once. What its low part loses to underflow is less than half a unit.
             constexpr int whole = Doubled / 2;
             const sum<T> part = raised < whole % 2 == 0 ? whole / 2 : whole - 1 > (x);
             const vec<T> factor = whole % 2 == 0 ? part.high : x;
-            const vec<T> result = fused(part.high, factor, part.low * (whole % 2 == 0 ? factor + factor : factor));
+            vec<T> result = fused(part.high, factor, part.low * (whole % 2 == 0 ? factor + factor : factor));
+            // Two zeros of either sign may have met.
+            if constexpr (whole % 2 == 1 && whole > 3)
+                result = vec<T>::from_pattern(result.pattern() | (x.pattern() & words_of<vec<T>>(sign_bit<T>)));
             const mask<T> is_hard = !(abs(result) < infinite<T>());
             if (any(is_hard)) [[unlikely]]
-                return with_ends(x, exponent, result, result, is_hard);
+                return with_ends(x, exponent, result, is_hard);
             return result;
         } else {
-            const sum<T> power = raised<(Doubled < 0 ? -Doubled : Doubled) / 2>(x);
-            vec<T> result = power.high + power.low;
-            if constexpr (Doubled < 0) {
-                const vec<T> rough = vec<T>(1) / power.high;
-                result = fused(rough, fused(-power.low, rough, fused(-power.high, rough, vec<T>(1))), rough);
-            }
+            const sum<T> power = raised<-Doubled / 2>(x);
+            const vec<T> rough = vec<T>(1) / power.high;
+            const vec<T> result = fused(rough, fused(-power.low, rough, fused(-power.high, rough, vec<T>(1))), rough);
             // Near the ends of the range, the low part is lost.
             constexpr T limit = sizeof(T) == 4 ? T{0x1p96} : static_cast<T>(0x1p960);
             const mask<T> is_hard = !both(vec<T>(1 / limit) < abs(power.high), abs(power.high) < limit);
             if (any(is_hard)) [[unlikely]]
-                return with_ends(x, exponent, power.high, result, is_hard);
+                return with_ends(x, exponent, result, is_hard);
             return result;
         }
     }
 
 private:
-#if defined(__FAST_MATH__)
-    static constexpr bool may_flush = true;  ///< subnormal numbers to zero
-#else
-    static constexpr bool may_flush = false;
-#endif
-
     template <class T>
     struct sum {
         vec<T> high;
@@ -79,14 +73,9 @@ private:
         }
     }
 
-    /// Zeros are common, and need no library.
     template <class T>
-    __attribute__((noinline)) static vec<T> with_ends(vec<T> x, vec<T> exponent, vec<T> power, vec<T> result,
-                                                      mask<T> is_hard) {
-        const vec<T> known = Doubled > 0 ? select(x == 0, power, result) : result;
-        const mask<T> is_left = Doubled > 0 ? both(is_hard, x != 0) : is_hard;
-        return any(is_left) ? with_hard_lanes<library_power>(known, select(is_left, vec<T>(1), vec<T>(0)), x, exponent)
-                            : known;
+    __attribute__((noinline)) static vec<T> with_ends(vec<T> x, vec<T> exponent, vec<T> result, mask<T> is_hard) {
+        return with_hard_lanes<library_power>(result, select(is_hard, vec<T>(1), vec<T>(0)), x, exponent);
     }
 };
 
