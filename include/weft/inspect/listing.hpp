@@ -144,6 +144,7 @@ private:
         for (const int id : figures_.members_of(kernel.group))
             if (const int to = copy_into(each, id); to != none)
                 add_row("copies", "into " + figures_.buffer_name(to) + ", because " + reasons_.for_copy(id));
+        add_row("cut", reasons_.for_cut(kernel.group));
         if (const int lag = statement_of(plan_, each).lag; lag > 0)
             add_row("lags", counted(lag, "row", "rows") + " behind its tile");
         const bool is_opaque = each.kind == step_kind::call && each.region == none;

@@ -46,6 +46,23 @@ public:
                why_apart(id, readers[0].reader);
     }
 
+    /// Why a kernel takes a value from an earlier one by way of a port, if it does. A temporary has its own reason.
+    std::string for_cut(int group_index) const {
+        for (const int id : figures_.members_of(group_index)) {
+            for (int k = first_read(plan_.nodes[id].kind); k < plan_.nodes[id].arity; ++k) {
+                const reading each{.reader = id, .operand = operand_of(plan_, plan_.nodes[id], k)};
+                const int source = beneath(plan_, each.operand);
+                if (!is_fusible(plan_.nodes[source]) || group_of(source) == group_index) continue;
+                if (const int b = plan_.placements[source].buffer; b >= plan_.ports.size && !is_alias(plan_.buffers[b]))
+                    continue;
+                const std::string why = forced_by(source, each);
+                return "from the kernel of " + reader_of({.reader = source, .operand = source}) + ": " +
+                       (why.empty() ? why_apart(source, id) : why);
+            }
+        }
+        return "";
+    }
+
     /// `id` is a copy, or an insert_slice of a value from another kernel.
     std::string for_copy(int id) const {
         const node& n = plan_.nodes[id];
