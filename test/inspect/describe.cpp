@@ -101,8 +101,8 @@ constexpr void with_helpers(in<float, n + 1> u, in<float, n + 1> v, out<float, n
     y = 2 * limited(east(u), east(v)) + east(u);
 }
 
-TEST_CASE("a kernel belongs to the statement that calls a helper of one line") {
-    has(describe<with_helpers>(), {"kernel 1: loop, from model.cpp:153\n"});
+TEST_CASE("a kernel belongs to the statement that calls a helper") {
+    has(describe<with_helpers>(), {"kernel 1: loop, from model.cpp:153 (by way of 150, 151)\n"});
 }
 
 TEST_CASE("every node belongs to a line of the user's") {

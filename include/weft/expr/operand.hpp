@@ -32,8 +32,9 @@ struct handle {
     constexpr source_line line_of_copy(source_line line) const {
         if (id != none && graph->pinned > 0) return graph->where;
         if (where.line == line.line) line.caller = where.caller;
-        else if (where.line > line.line && where.caller != reassigned && compare(where.file, line.file) == 0)
-            line.caller = greater_of(where.caller, where.line);
+        else if (const int latest = greater_of(where.caller, where.line);
+                 latest > line.line && where.caller != reassigned && compare(where.file, line.file) == 0)
+            line.caller = latest;
         return line;
     }
 

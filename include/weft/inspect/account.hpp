@@ -185,16 +185,28 @@ public:
         return is_reduction(each) ? "reduction" : name_of(each.kind);
     }
 
-    /// As in "model.cpp:3, 4".
+    /// As in "model.cpp:13, 14 (by way of 3)", where the statements on the first lines call a helper on the last.
     std::string lines_of(const std::vector<int>& ids) const {
-        std::map<std::string, std::set<int>> files;
-        for (const int id : ids)
-            if (const source_line where = plan.nodes[id].where; where.line > 0)
-                files[file_name(where.file)].insert(std::max(where.line, where.caller));
+        std::map<std::string, std::set<int>> statements;
+        std::map<std::string, std::set<int>> helpers;
+        for (const int id : ids) {
+            const source_line where = plan.nodes[id].where;
+            if (where.line > 0) statements[file_name(where.file)].insert(std::max(where.line, where.caller));
+            if (where.caller > 0) helpers[file_name(where.file)].insert(where.line);
+        }
+        const auto listed = [](const std::set<int>& lines) {
+            std::string all;
+            for (const int line : lines) all += (all.empty() ? "" : ", ") + std::to_string(line);
+            return all;
+        };
         std::vector<std::string> places;
-        for (const auto& [file, lines] : files)
-            for (const int line : lines)
-                places.push_back((line == *lines.begin() ? file + ':' : "") + std::to_string(line));
+        places.reserve(statements.size());
+        for (const auto& each : statements) {
+            std::set<int>& others = helpers[each.first];
+            for (const int line : each.second) others.erase(line);
+            places.push_back(each.first + ':' + listed(each.second) +
+                             (others.empty() ? "" : " (by way of " + listed(others) + ')'));
+        }
         return joined(places, ", ");
     }
 

@@ -62,8 +62,11 @@ TEST_CASE("work on a row is done once for all the rows that repeat it") {
 }
 
 TEST_CASE("a gather, a loop and a scatter pass tiles to each other") {
-    CHECK(plan<sparse_product>.workspace_bytes(given(n, 1 << 24), given(m, 100)) < 1 << 20);
-    CHECK(plan<sparse_product, without<gain::chains>>.workspace_bytes(given(n, 1 << 24), given(m, 100)) >= 1 << 27);
+    static_assert(plan<sparse_product>.temporaries == 0);
+    CHECK(plan<sparse_product, without<gain::inner_scatters>>.workspace_bytes(given(n, 1 << 24), given(m, 100)) <
+          1 << 20);
+    CHECK(plan<sparse_product, without<gain::inner_scatters, gain::chains>>.workspace_bytes(given(n, 1 << 24),
+                                                                                            given(m, 100)) >= 1 << 27);
     constexpr int count = 20'000;
     std::vector<std::int32_t> rows(count), columns(count);
     const std::vector<double> values(count, 2), x{1, 10, 100};
