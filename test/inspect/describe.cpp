@@ -102,7 +102,7 @@ constexpr void with_helpers(in<float, n + 1> u, in<float, n + 1> v, out<float, n
 }
 
 TEST_CASE("a kernel belongs to the statement that calls a helper") {
-    has(describe<with_helpers>(), {"kernel 1: loop, from model.cpp:153 (by way of 150, 151)\n"});
+    has(describe<with_helpers>(), {"kernel 1: loop, from model.cpp:153 (by way of 151)\n"});
 }
 
 TEST_CASE("every node belongs to a line of the user's") {

@@ -271,6 +271,11 @@ private:
         if (before_gate) place(id);
     }
 
+    /// The first group that may write to the memory of `origin`.
+    constexpr int gate_for(int origin, bool before_gate) const {
+        return is_state(g, origin) && !before_gate ? gate_ : 0;
+    }
+
     constexpr void visit_scatter(int id, bool before_gate) {
         const node& n = nodes_[id];
         const int part = hazards_.part(at_[id].origin, entire);
@@ -290,7 +295,7 @@ private:
         const bool continues = base != origin && nodes_[base].role == node_role::in_loop && readers_of(base) == 1;
         const int earliest =
             continues ? at_[base].group : greater_of(at_[origin].group + 1, hazards_.free_from(part, false) / 2);
-        facts_.data[id].earliest = greater_of(earliest, is_state(g, origin) && !before_gate ? gate_ : 0);
+        facts_.data[id].earliest = greater_of(earliest, gate_for(origin, before_gate));
         place(id);
     }
 
@@ -307,7 +312,7 @@ private:
         // it.
         for (int i = 0; i < readers.size; ++i)
             if (waits(readers.data[i].node) && !(readers.data[i].in_step && shares_loops)) force(value);
-        const int gate = is_state(g, origin) && !before_gate ? gate_ : 0;
+        const int gate = gate_for(origin, before_gate);
         const auto free_from = [&] {
             return greater_of(2 * (at_[origin].group + 1), hazards_.free_from(part, shares_loops));
         };
