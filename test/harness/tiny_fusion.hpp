@@ -8,6 +8,7 @@ namespace harness {
 inline constexpr weft::fusion_tuning tiny_fusion{.expression_weight = 8,
                                                  .kernel_weight = 24,
                                                  .long_kernel_weight = 40,
+                                                 .long_kernel_accesses = 6,
                                                  .ordered_nodes = 40,
                                                  .negligible_weight = 2,
                                                  .unrelated_weight = 12,

@@ -28,6 +28,7 @@ struct group {
     int member_count;
     int interior = entire;     ///< a view of its result that it need not fill, if any
     bool before_gate = false;  ///< it checks indices, or makes or undoes a write that an index depends on
+    int later_accesses = 0;    ///< the loads and writes that it has taken in beyond the weight of a short kernel
     bool scatters = false;     ///< so it has to stay a pointwise loop
 };
 

@@ -16,6 +16,10 @@ struct fusion_tuning {
     /// the stack costs far less.
     int long_kernel_weight = 8192;
 
+    /// It also ends with so many further loads and stores, which each may need a strip on the stack. At most 1,024 are
+    /// used.
+    int long_kernel_accesses = 384;
+
     /// The instructions of long kernels are reordered in a graph of up to so many nodes. In a larger one that takes
     /// seconds.
     int ordered_nodes = 2048;
@@ -79,11 +83,12 @@ struct fusion_tuning {
     int largest_first_buffers = 200;
 
     constexpr bool is_valid() const {
-        return expression_weight > 0 && kernel_weight > 0 && long_kernel_weight > 0 && negligible_weight >= 0 &&
-               unrelated_weight >= 0 && lookback >= 0 && chained_reductions >= 0 && recomputed_scalar_operations >= 0 &&
-               repeated_operations >= 0 && recomputed_operations >= 0 && small_axis >= 0 && indexed_axis >= 0 &&
-               short_axis >= 0 && long_axis >= 0 && most_components >= 0 && unrolled_operations >= 0 &&
-               thin_boundary_ratio > 0 && ordered_updates >= 0 && largest_first_buffers >= 0;
+        return expression_weight > 0 && kernel_weight > 0 && long_kernel_weight > 0 && long_kernel_accesses >= 0 &&
+               negligible_weight >= 0 && unrelated_weight >= 0 && lookback >= 0 && chained_reductions >= 0 &&
+               recomputed_scalar_operations >= 0 && repeated_operations >= 0 && recomputed_operations >= 0 &&
+               small_axis >= 0 && indexed_axis >= 0 && short_axis >= 0 && long_axis >= 0 && most_components >= 0 &&
+               unrolled_operations >= 0 && thin_boundary_ratio > 0 && ordered_updates >= 0 &&
+               largest_first_buffers >= 0;
     }
 };
 

@@ -81,6 +81,8 @@ constexpr void zipped(in<T, 2, n> x, out<T, n, 2> y) {
 
 TEST_CASE("a long formula is one kernel, and needs no temporary") {
     static_assert(plan<reactions>.kernels == 1 && plan<reactions, without<gain::long_kernels>>.temporaries > 0);
+    static constexpr target_record few_accesses{.fusion = {.long_kernel_accesses = 8}};
+    static_assert(plan<reactions, tuned_for<few_accesses>>.kernels > 1);
     agree<reactions>({{{"n", 3}}, {{"n", 21}}});
 }
 

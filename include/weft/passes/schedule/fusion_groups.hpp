@@ -44,6 +44,7 @@ protected:
         int ready = none;        ///< of a version: the last group that contributes to it
         int accumulator = none;  ///< of an addend that `must` be added: what to
         int stamp = 0;
+        int loaded_by = none;     ///< the last long kernel that has counted it among its accesses
         bool watched = false;     ///< its memory gets overwritten, so its reads count
         bool has_border = false;  ///< some view in its subgraph may have one
         bool gathers = false;     ///< its subgraph may have a gather or a scatter
@@ -142,6 +143,7 @@ protected:
             facts_.data[id].weight = 0;
             if (depth > 0) facts_.data[id].depth = depth;
         }
+        if (chosen.weight > limits_.kernel_weight) count_accesses(index, all.size);
         if (kind != family::reduce) return;
         ++facts_.data[root].depth;
         if (chosen.reduced != 0) return;
@@ -198,9 +200,27 @@ private:
         all.related = index;
     }
 
+    /// Of the subgraph that has just joined a group.
+    constexpr void count_accesses(int index, int size) {
+        int count = is_mutation(nodes_[subgraph_.data[0]].kind) ? 1 : 0;
+        for (int i = 0; i < size; ++i) {
+            const node& n = nodes_[subgraph_.data[i]];
+            for (int k = first_read(n.kind), arity = n.arity; k < arity; ++k) {
+                const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k);
+                if (at_[from].group == index || nodes_[from].kind == family::constant ||
+                    facts_.data[from].loaded_by == index)
+                    continue;
+                facts_.data[from].loaded_by = index;
+                ++count;
+            }
+        }
+        plan_.groups.data[index].later_accesses += count;
+    }
+
     constexpr bool fits(int index, const node& root, int shape_index, const needs& all, int limit) const {
         const group& candidate = plan_.groups.data[index];
         if (!has_loops(candidate.kind) ||
+            (candidate.later_accesses > lesser(limits_.long_kernel_accesses, 1024) && !is_tiled_body(g)) ||
             (candidate.weight + all.weight > limit && all.weight > limits_.negligible_weight))
             return false;
         if ((all.gathers || all.has_border) && candidate.kind != step_kind::loop) return false;
