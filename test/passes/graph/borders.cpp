@@ -28,6 +28,10 @@ constexpr void adjoint(in<double, n, m> u, out<double, n, m> du) {
     du = grad(sum(residual * residual), u);
 }
 
+constexpr void negated(in<double, n, m> u, in<double, n - 2, m> w, out<double, n, m> du) {
+    du = grad(sum(w * w * -u(inner)), u);
+}
+
 constexpr void energy(in<double, n, m> u, out<double> total, out<double, m> columns) {
     total = sum(u * roll<0, 1>(u) + u * roll<1, -1>(u));
     columns = max<0>(pad<1, 1, 0>(u, 3)(whole, range<0, -1>) * u);
@@ -55,6 +59,8 @@ constexpr void leapfrog(var<double, n, m> last, var<double, n, m> now) {
 constexpr void unrolled(in<float, n, m> u, out<float, n, m> v) { v = roll<0, 1>(roll<1, 0>(u)) + u; }
 
 }  // namespace
+
+TEST_CASE("the gradient of a slice may be an operation on one operand") { agree<negated>(); }
 
 TEST_CASE("a reduction reads through rolls and paddings") {
     static_assert(plan<energy>.temporaries == 0 && steps_with<energy>(has_border) == 2);

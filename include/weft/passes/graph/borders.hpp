@@ -112,7 +112,8 @@ private:
         const node& value = g.nodes.data[n.operand[1]];
         facts& self = facts_.data[id];
         int piece = base.kind == family::constant && base.literal() == 0 ? n.operand[1] : none;
-        for (int k = 0; k < 2 && piece == none && value.kind == family::map && uses_[n.operand[1]] == 1; ++k) {
+        for (int k = 0; k < value.arity && piece == none && value.kind == family::map && uses_[n.operand[1]] == 1;
+             ++k) {
             const node& part = g.nodes.data[value.operand[k]];
             if ((value.code == opcode::add || (value.code == opcode::subtract && k == 0)) &&
                 part.kind == family::view && part.operand[0] == n.operand[0] && part.view == n.view) {
