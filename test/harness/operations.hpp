@@ -44,7 +44,10 @@ struct mirror : same_shape {
 
     static void run(auto y, auto x) {
         note(y);
-        y.for_each_index([&](auto i, auto... others) { y(i, others...) = 2 * x(x.extent(0) - 1 - i, others...); });
+        y.for_each_index([&](auto i, auto... others) {
+            const auto mirrored = x(x.extent(0) - 1 - i, others...);
+            y(i, others...) = weft::detail::ops::add::apply(mirrored, mirrored);
+        });
     }
 };
 
