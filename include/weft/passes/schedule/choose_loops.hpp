@@ -22,6 +22,7 @@ struct body_survey {
     bool has_long_chains = false;
     bool has_user_body = false;
     bool has_strides = false;
+    bool has_guards = false;
 
     constexpr body_survey(const instruction* lines, int count, int lane_bytes) {
         for (int i = 0; i < count; ++i) {
@@ -33,6 +34,7 @@ struct body_survey {
             has_wide = has_wide || size_of(line.carrier) == 8;
             has_strides = has_strides || (line.reach != addressing::contiguous && line.act != action::count) ||
                           has_table(line.act);
+            has_guards = has_guards || line.guard != none;
             has_user_body = has_user_body || line.code == opcode::user;
             has_long_chains = has_long_chains || (line.act == action::apply && !line.uniform && line.op->interleaves);
             if (line.act == action::store || line.act == action::reduce) ++results;
@@ -121,6 +123,8 @@ private:
         else if (use.is_stencil && code.cost <= limits_.moderate_cost) loop.rows = row_blocking::stencil;
         const bool has_light_integers = found.is_vectorized && !found.has_index && code.cost <= limits_.light_cost;
         if ((found.is_real || has_light_integers) && how_.has(gain::interleaving)) choose_vectors(code, found);
+        // Vectors that go through a guard together can only skip it together.
+        if (found.has_guards && !found.has_long_chains && loop.rows == row_blocking::single) loop.interleave = 1;
         loop.tail = tail_of(code, found);
         if (use.has_border && loop.shifts_inwards && loop.rows == row_blocking::single &&
             loop.tail == tail_strategy::whole_then_masked)
