@@ -104,7 +104,8 @@ constexpr void squares(params, in<float, n, 2> z, out<float, n, 2> y) {
 }
 
 constexpr void ramp(params, in<float, n> x, out<float, n> y) {
-    y = cast<float>(cast<double>(x) * cast<double>(iota<n>(x)));
+    const auto steps = cast<double>(iota<16 * n>(x));
+    y = x * cast<float>(mean(steps * steps));
 }
 constexpr void cubes(params, in<float, n> x, out<float, n> y) { y = pow(x, 3) / 6; }
 

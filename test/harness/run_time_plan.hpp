@@ -64,7 +64,7 @@ private:
         if (index < 0 || index >= bounds.choices) return bounds.call->report(index, bounds.choices, *bounds.where), 0;
         const bool moves = line.reach == detail::addressing::strided;
         const detail::address chosen = at(line.access, line.type, moves ? column : 0, row) +
-                                       index * (line.has_packed_table ? size_of(line.type) : bounds.stride);
+                                       index * (line.is_packed ? size_of(line.type) : bounds.stride);
         const detail::bits found = detail::plain::read(line.type, chosen);
         if (line.act == detail::action::scatter)
             detail::plain::write(line.type, chosen,

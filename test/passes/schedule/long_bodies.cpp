@@ -104,6 +104,7 @@ TEST_CASE("a loop counts an iota in either direction, and its spare lanes stay w
     };
     static_assert(counts(plan_of<ramps<double>>()) > 0 &&
                   counts(plan_of<ramps<double>, without<gain::integer_vectors>>()) == 0);
+    static_assert(counts(plan_of<ramps<float>>()) == 0);
     agree<ramps<double>>();
     agree<ramps<float>>();
 }

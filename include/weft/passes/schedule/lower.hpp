@@ -174,7 +174,7 @@ private:
         const place whole = adds ? destination_of(*this, plan_, id) : place_of(*this, plan_, n.operand[0]);
         line.access = add_table(n, whole) - first_access_;
         line.partner = first_like(line.access + 1);
-        line.has_packed_table =
+        line.is_packed =
             has_unit_stride(plan_, memory_access(whole, n.type, no_mode, none), indexed_axis(n.indexed_axes(), 0));
         return add(line);
     }

@@ -32,7 +32,9 @@ public:
             for (int p = 0; p < each.phase_count; ++p) {
                 if (phases[p].per_result) phases[p].inner = innermost_kept(each, each.inner);
                 mark_uniform_accesses(each, phases[p]);
-                if (!how_.for_device && each.kind == step_kind::loop) mark_strided_accesses(each, phases[p]);
+                if (!how_.for_device && each.kind == step_kind::loop)
+                    mark_strided_accesses(each, phases[p], lines.data + separate.data[phases[p].body].first,
+                                          separate.data[phases[p].body].count);
                 phases[p].body = finish_body(each, phases[p], lines.data + separate.data[phases[p].body].first,
                                              separate.data[phases[p].body].count);
             }
@@ -54,7 +56,7 @@ private:
                 const instruction& y = other.lines[i];
                 if (x.act != y.act || x.type != y.type || x.uniform != y.uniform || x.mode != y.mode ||
                     x.reach != y.reach || x.stride_from != y.stride_from || x.home != y.home ||
-                    x.partner != y.partner || x.has_packed_table != y.has_packed_table || x.guard != y.guard ||
+                    x.partner != y.partner || x.is_packed != y.is_packed || x.guard != y.guard ||
                     x.is_due_if_set != y.is_due_if_set || x.code != y.code || x.arity != y.arity ||
                     x.narrow_terms != y.narrow_terms || x.access != y.access || x.literal != y.literal ||
                     !is_same_operation(x.op, y.op))
@@ -162,17 +164,19 @@ private:
     }
 
     /// The totals of columns go down the rows, and leave no room for strides.
-    constexpr void mark_strided_accesses(const step& each, const phase& loop) {
+    constexpr void mark_strided_accesses(const step& each, const phase& loop, const instruction* lines, int count) {
         const bool may_stride =
             loop.inner != none && !loop.per_result && (is_pointwise(each) || is_reduced(each, loop.inner));
-        // Short rows are laid end to end, and only strips can count along those.
+        // Short rows are laid end to end, and only strips can count along those. Beside `float`, the numbers fit no
+        // register.
         const bool has_long_rows =
             may_stride && how_.has(gain::integer_vectors) &&
             may_hold(vector_shape(plan_.shapes.data[each.shape].extent[loop.inner]), limits_.ragged_row + 1);
         for (int s = 0; s < loop.access_count; ++s) {
             access& it = plan_.accesses.data[loop.first_access + s];
             if (each.iterates || it.kind == access_kind::table) it.strided = !it.uniform;
-            else if (it.kind == access_kind::iota) it.strided = has_long_rows && !it.uniform;
+            else if (it.kind == access_kind::iota)
+                it.strided = has_long_rows && !it.uniform && lane_bytes_of(lines, count, false) == 8;
             else if (may_stride && it.view != entire) it.strided = picks_from_short_rows(it, loop.inner);
         }
     }

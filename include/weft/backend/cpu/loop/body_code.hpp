@@ -76,7 +76,7 @@ private:
             form.is_guarded = true;
             form.guard_carrier = lines[line.guard].carrier;
         }
-        form.has_packed_table = line.has_packed_table;
+        form.is_packed = line.is_packed;
         if (has_table(line.act)) form.has_stored_index = line.home != none;
         if (line.narrow_terms != none) form.operand[1] = forms[line.narrow_terms].result;
         if (line.act != action::apply || line.arity < 2) return;

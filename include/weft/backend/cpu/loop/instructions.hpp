@@ -133,9 +133,7 @@ private:
     template <int... Lanes>
     WEFT_INLINE static lanes<std::int64_t, Form.lanes> ramp(int first, std::int64_t step, int count,
                                                             std::integer_sequence<int, Lanes...>) {
-        const std::int64_t each[] = {(Lanes < count ? first + Lanes : 0) * step...};
- if constexpr (integer_vector<std::int64_t, Form.lanes>) return {typename raw<std::int64_t, Form.lanes>::type{each[Lanes]...}};
- else return {{each[Lanes]...}};
+        return {typename raw<std::int64_t, Form.lanes>::type{(Lanes < count ? first + Lanes : 0) * step...}};
     }
 };
 
@@ -153,9 +151,9 @@ struct instruction_code<Descriptor, Form, action::store> {
              ...);
         } else if constexpr (Form.arity == 2) {
             constexpr int first = memory<How>::field;
-            (field_pairs<T>::store(held(file[line.operand[first]][Vs]), held(file[line.operand[1 - first]][Vs]),
-                                   memory<How>::pair_at(rows, line, column + Vs * Form.lanes),
-                                   rows[-1 - line.stride_from]),
+            (field_pairs<T>::template store<Form.is_packed>(
+                 held(file[line.operand[first]][Vs]), held(file[line.operand[1 - first]][Vs]),
+                 memory<How>::pair_at(rows, line, column + Vs * Form.lanes), rows[-1 - line.stride_from]),
              ...);
         }
     }

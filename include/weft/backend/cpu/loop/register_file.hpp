@@ -31,7 +31,7 @@ struct instruction_form {
     bool vector_math = false;
     bool is_called = false;
     bool is_guarded = false;
-    bool has_packed_table = false;
+    bool is_packed = false;
     bool has_stored_index = false;     ///< its `home` is the access that holds its indices side by side
     bool has_literal_divisor = false;  ///< a positive integer, or one for which `has_split_reciprocal` holds
     int doubled_exponent = 0;          ///< of a `literal_power`

@@ -20,8 +20,10 @@ public:
         return shuffled<unzipped<Field>>(low, high);
     }
 
+    /// Structs of only these fields `MayBePacked`.
+    template <bool MayBePacked>
     WEFT_INLINE static void store(vec<T> first, vec<T> second, address to, std::int64_t stride) {
-        if (stride == 2 * sizeof(T)) {
+        if (MayBePacked && stride == 2 * sizeof(T)) {
             write(shuffled<packed<0>>(first, second), to);
             return write(shuffled<packed<1>>(first, second), to + std::int64_t{sizeof first});
         }
