@@ -86,8 +86,8 @@ constexpr void stage(schedule& plan, const tuning& how) {
 
 /// In a large graph, each stage is a constant evaluation of its own.
 inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
-    stage<record_target, simplify, record_operations, run_operation_passes<pass_stage::simplified>>,
-    stage<unroll_small_axes>,
+    stage<record_target, simplify>,
+    stage<record_operations, run_operation_passes<pass_stage::simplified>, unroll_small_axes>,
     stage<simplify_components, mark_invariant_work, run_operation_passes<pass_stage::invariants_marked>,
           if_fusing<move_scalar_factors>, on_cpu<if_fusing<orient_pointwise_scans>>>,
     stage<on_cpu<if_fusing<find_borders>>, on_cpu<if_fusing<simplify_indices>>, pin_rounding, if_fusing<sink_views>>,

@@ -24,8 +24,8 @@ public:
             if (history_.chain_of(id) != id) --other_uses_.data[g_.nodes.data[id].operand[0]];
         for (const int id : reads_) find_writer(id);
         drop_unseen_writes();
-        for (const int id : writes_)
-            if (is_fill(id) && is_overwritten(id)) replacements_.data[id] = g_.nodes.data[id].operand[0];
+        for (const int id : fills_)
+            if (is_overwritten(id)) replacements_.data[id] = g_.nodes.data[id].operand[0];
         for (const int id : reads_) {
             const int writer = replacements_.data[id];
             if (writer == none || g_.nodes.data[writer].kind == family::constant) continue;
@@ -45,6 +45,7 @@ private:
             if (has_demands && (nodes[id].flags.demands & (add_to_mode | in_place_mode)) != 0) return false;
             if ((kind != family::view && kind != family::insert_slice) || uses_.data[id] == 0) continue;
             const bool follows_write = nodes[nodes[id].operand[0]].kind == family::insert_slice;
+            if (kind == family::insert_slice && !follows_write && is_fill(id)) fills_.push(id);
             if (kind == family::insert_slice) writes_.push(id);
             else if (follows_write) reads_.push(id);
             if (kind == family::insert_slice && follows_write && !repeats)
@@ -120,6 +121,7 @@ private:
     const vector<int>& uses_;
     write_history history_;
     vector<int> writes_;
+    vector<int> fills_;
     vector<int> reads_;       ///< the views of those
     vector<int> other_uses_;  ///< of a version, besides the next write and the reads that can be forwarded
     vector<int> replacements_;
