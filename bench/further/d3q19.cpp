@@ -8,16 +8,16 @@ using namespace kernels;
 namespace {
 
 constexpr auto n = dim<"n">;
-constexpr long side = 72;
+constexpr long side = 70;
 constexpr long cells = side * side * side;
 constexpr int populations = 19;
 
-constexpr int velocity[populations][3] = {{0, 0, 0},  {1, 0, 0},   {-1, 0, 0}, {0, 1, 0},  {0, -1, 0},
-                                          {0, 0, 1},  {0, 0, -1},  {1, 1, 0},  {-1, 1, 0}, {1, -1, 0},
+constexpr int velocity[populations][3] = {{0, 0, 0},   {1, 0, 0},  {-1, 0, 0}, {0, 1, 0},  {0, -1, 0},
+                                          {0, 0, 1},   {0, 0, -1}, {1, 1, 0},  {-1, 1, 0}, {1, -1, 0},
                                           {-1, -1, 0}, {1, 0, 1},  {-1, 0, 1}, {1, 0, -1}, {-1, 0, -1},
-                                          {0, 1, 1},  {0, -1, 1},  {0, 1, -1}, {0, -1, -1}};
+                                          {0, 1, 1},   {0, -1, 1}, {0, 1, -1}, {0, -1, -1}};
 
-[[gnu::always_inline]] constexpr void for_each_population(auto work) {
+constexpr void for_each_population(auto work) {
     [&]<int... Is>(std::integer_sequence<int, Is...>) {
         (work(std::integral_constant<int, Is>{}), ...);
     }(std::make_integer_sequence<int, populations>{});
@@ -29,8 +29,9 @@ constexpr void collide(auto pull, auto leave) {
     std::array<decltype(density), 3> momentum{0 * density, 0 * density, 0 * density};
     for_each_population([&](auto i) {
         if (i > 0) density += pull(i);
-        for (std::size_t a = 0; a < 3; ++a)
-            if (velocity[i][a] != 0) momentum[a] += velocity[i][a] * pull(i);
+        if constexpr (velocity[decltype(i)::value][0] != 0) momentum[0] += velocity[i][0] * pull(i);
+        if constexpr (velocity[decltype(i)::value][1] != 0) momentum[1] += velocity[i][1] * pull(i);
+        if constexpr (velocity[decltype(i)::value][2] != 0) momentum[2] += velocity[i][2] * pull(i);
     });
     const std::array u{momentum[0] / density, momentum[1] / density, momentum[2] / density};
     const auto rest = 1 - 1.5 * (u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
@@ -54,7 +55,8 @@ constexpr void step(in<double, populations, n, n, n> before, out<double, populat
         for (long y = 0; y < side; ++y) {
             long rows[populations];
             for (int i = 0; i < populations; ++i)
-                rows[i] = i * cells + ((x - velocity[i][0] + side) % side * side + (y - velocity[i][1] + side) % side) * side;
+                rows[i] =
+                    i * cells + ((x - velocity[i][0] + side) % side * side + (y - velocity[i][1] + side) % side) * side;
             const auto update = [&](long low, long z, long high) {
                 double pulled[populations];
                 for_each_population([&](int i) {
