@@ -83,11 +83,25 @@ void multiply_plainly(queue& q, T alpha, const gemm_batch<T>& it) {
         phase_of<true, loading<T, origin_kind::product, 0>, loading<T, origin_kind::immediate, 3>,
                  applying<T, ops::multiply, 0, 1>, storing<T, std::conditional_t<Adds, ops::add, ops::copy>, 2, 2>>;
     constexpr int size = sizeof(T);
-    const location routes[] = {
-        {address_of(it.a.origin), {0, it.a.row_stride * size, it.a.column_stride * size, it.pitch[0] * size}, 0, 0, {}},
-        {address_of(it.b.origin), {it.b.column_stride * size, 0, it.b.row_stride * size, it.pitch[1] * size}, 0, 0, {}},
-        {address_of(it.c.origin), {it.c.column_stride * size, it.c.row_stride * size, 0, it.pitch[2] * size}, 0, 0, {}},
-        {to_bits(alpha), {}, 0, 0, {}}};
+    const location routes[] = {{address_of(it.a.origin),
+                                {0, it.a.row_stride * size, it.a.column_stride * size, it.pitch[0] * size},
+                                0,
+                                0,
+                                0,
+                                {}},
+                               {address_of(it.b.origin),
+                                {it.b.column_stride * size, 0, it.b.row_stride * size, it.pitch[1] * size},
+                                0,
+                                0,
+                                0,
+                                {}},
+                               {address_of(it.c.origin),
+                                {it.c.column_stride * size, it.c.row_stride * size, 0, it.pitch[2] * size},
+                                0,
+                                0,
+                                0,
+                                {}},
+                               {to_bits(alpha), {}, 0, 0, 0, {}}};
     const int sizes[] = {size, size, size, size}, order[] = {0, 1, 2, 3};
     const std::int64_t count[] = {it.c.columns, it.c.rows, it.a.columns, it.count};
     launch_squares(q, lay_squares<product_kernel<T, epilogue, 1, 4>>(routes, sizes, count, order));
