@@ -17,7 +17,8 @@ constexpr void look_up(in<double, side * side> table, in<double, n> density, in<
     const auto row = clip(floor(x), 0, side - 2), column = clip(floor(y), 0, side - 2);
     const auto corner = cast<std::int32_t>(row) * side + cast<std::int32_t>(column);
     const auto along = [&](int offset) {
-        return (1 - (y - column)) * take<0>(table, corner + offset) + (y - column) * take<0>(table, corner + offset + 1);
+        return (1 - (y - column)) * take<0>(table, corner + offset) +
+               (y - column) * take<0>(table, corner + offset + 1);
     };
     pressure = (1 - (x - row)) * along(0) + (x - row) * along(side);
 }
@@ -25,7 +26,8 @@ constexpr void look_up(in<double, side * side> table, in<double, n> density, in<
 [[gnu::noinline]] void look_up_loop(input table, input density, input energy, output pressure) {
     for (long i = 0; i < cells; ++i) {
         const double x = density[i] * (side - 1), y = energy[i] * (side - 1);
-        const int row = std::clamp(static_cast<int>(x), 0, side - 2), column = std::clamp(static_cast<int>(y), 0, side - 2);
+        const int row = std::clamp(static_cast<int>(x), 0, side - 2),
+                  column = std::clamp(static_cast<int>(y), 0, side - 2);
         const auto along = [&](int at) { return (1 - (y - column)) * table[at] + (y - column) * table[at + 1]; };
         pressure[i] = (1 - (x - row)) * along(row * side + column) + (x - row) * along((row + 1) * side + column);
     }

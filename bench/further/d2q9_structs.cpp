@@ -41,7 +41,8 @@ constexpr void step(in<double, n, n, 9> before, in<double, 9, 2> velocity, in<do
             for (long i = 0; i < 9; ++i) {
                 const double along = 3 * (u * velocity[2 * i] + v * velocity[2 * i + 1]);
                 const double settled = weight[i] * density * (1 + along + 0.5 * along * along - 1.5 * (u * u + v * v));
-                after[9 * (rows[along_y[i] + 1] * side + columns[along_x[i] + 1]) + i] = cell[i] + 1.6 * (settled - cell[i]);
+                after[9 * (rows[along_y[i] + 1] * side + columns[along_x[i] + 1]) + i] =
+                    cell[i] + 1.6 * (settled - cell[i]);
             }
         }
     }

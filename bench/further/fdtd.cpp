@@ -35,7 +35,8 @@ constexpr void evolve(in<double, steps> source, field ex, field ey, field hz) {
         for (long row = 0; row < side * side; row += side)
             for (long at = row + 1; at < row + side; ++at) ex[at] -= 0.5 * (hz[at] - hz[at - 1]);
         for (long row = 0; row < (side - 1) * side; row += side)
-            for (long at = row; at < row + side - 1; ++at) hz[at] -= 0.7 * (ex[at + 1] - ex[at] + ey[at + side] - ey[at]);
+            for (long at = row; at < row + side - 1; ++at)
+                hz[at] -= 0.7 * (ex[at + 1] - ex[at] + ey[at + side] - ey[at]);
     }
 }
 
@@ -46,5 +47,6 @@ int main() {
     const reals ex = random_values(side * side), ey = random_values(side * side), hz = random_values(side * side);
     compare<evolve>(
         {.tolerance = 1e-10, .state = {ex, ey, hz}}, std::tuple{given(n, side), given(steps, step_count)},
-        [&](auto run) { run(source, ex, ey, hz); }, [&] { evolve_loop(source.data(), ex.data(), ey.data(), hz.data()); });
+        [&](auto run) { run(source, ex, ey, hz); },
+        [&] { evolve_loop(source.data(), ex.data(), ey.data(), hz.data()); });
 }

@@ -19,7 +19,8 @@ constexpr auto slope(auto u) {
 
 constexpr void evolve(var<double, n, 3> state) {
     update(state, scan<0>(state, iota<steps>(state), [](auto u, auto) {
-                      const auto a = slope(u), b = slope(u + dt / 2 * a), c = slope(u + dt / 2 * b), d = slope(u + dt * c);
+                      const auto a = slope(u), b = slope(u + dt / 2 * a), c = slope(u + dt / 2 * b),
+                                 d = slope(u + dt * c);
                       return std::pair{u + dt / 6 * (a + 2 * b + 2 * c + d), std::tuple{}};
                   }).first);
 }
@@ -35,7 +36,8 @@ using point = std::array<double, 3>;
     for (int t = 0; t < steps; ++t) {
         for (long at = 0; at < 3 * members; at += 3) {
             const point u{state[at], state[at + 1], state[at + 2]};
-            const point a = slope_at(u, -0.0, {}), b = slope_at(u, dt / 2, a), c = slope_at(u, dt / 2, b), d = slope_at(u, dt, c);
+            const point a = slope_at(u, -0.0, {}), b = slope_at(u, dt / 2, a), c = slope_at(u, dt / 2, b),
+                        d = slope_at(u, dt, c);
             for (std::size_t k = 0; k < 3; ++k) (state + at)[k] = u[k] + dt / 6 * (a[k] + 2 * b[k] + 2 * c[k] + d[k]);
         }
     }

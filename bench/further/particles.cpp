@@ -39,9 +39,11 @@ constexpr void push(in<double, cells + 1> field, var<double, n> x, var<double, n
 }  // namespace
 
 int main() {
-    const reals field = random_values(cells + 1, -1, 1), x = random_values(count, 0, cells), v = random_values(count, -1, 1);
+    const reals field = random_values(cells + 1, -1, 1), x = random_values(count, 0, cells),
+                v = random_values(count, -1, 1);
     const reals charge = zeroed(cells + 1);
     compare<push>(
         {.tolerance = 1e-10, .state = {x, v}, .results = {charge}}, std::tuple{given(n, count)},
-        [&](auto run) { run(field, x, v, charge); }, [&] { push_loop(field.data(), x.data(), v.data(), charge.data()); });
+        [&](auto run) { run(field, x, v, charge); },
+        [&] { push_loop(field.data(), x.data(), v.data(), charge.data()); });
 }

@@ -22,7 +22,8 @@ constexpr void step(in<double, n, n> c, out<double, n, n> next, out<double, 1> e
 [[gnu::always_inline]] inline void along_row(input u, long row, auto at) {
     const long above = (row + side - 1) % side * side, own = row * side, below = (row + 1) % side * side;
     const auto visit = [&](long left, long j, long right) {
-        at(own + j, u[above + j] + u[below + j] + u[own + left] + u[own + right] - 4 * u[own + j], u[below + j], u[own + right]);
+        at(own + j, u[above + j] + u[below + j] + u[own + left] + u[own + right] - 4 * u[own + j], u[below + j],
+           u[own + right]);
     };
     visit(side - 1, 0, 1);
     WEFT_INDEPENDENT_ITERATIONS
@@ -36,10 +37,12 @@ constexpr void step(in<double, n, n> c, out<double, n, n> next, out<double, 1> e
         along_row(c, row, [&](long at, double curvature, double below, double right) {
             const double own = c[at], well = own * own - 1;
             potential[at] = own * own * own - own - curvature;
-            by_column[at - row * side] += 0.25 * well * well + 0.5 * ((below - own) * (below - own) + (right - own) * (right - own));
+            by_column[at - row * side] +=
+                0.25 * well * well + 0.5 * ((below - own) * (below - own) + (right - own) * (right - own));
         });
     for (long row = 0; row < side; ++row)
-        along_row(potential, row, [&](long at, double curvature, double, double) { next[at] = c[at] + 0.01 * curvature; });
+        along_row(potential, row,
+                  [&](long at, double curvature, double, double) { next[at] = c[at] + 0.01 * curvature; });
     energy[0] = reduce_in_lanes(side, [&](long j) { return by_column[j]; }, std::plus{});
 }
 
@@ -50,5 +53,6 @@ int main() {
     const reals energy = zeroed(1);
     compare<step>(
         {.tolerance = 1e-11, .results = {next, energy}}, std::tuple{given(n, side)},
-        [&](auto run) { run(c, next, energy); }, [&] { step_loop(c.data(), next.data(), energy.data(), potential.data()); });
+        [&](auto run) { run(c, next, energy); },
+        [&] { step_loop(c.data(), next.data(), energy.data(), potential.data()); });
 }

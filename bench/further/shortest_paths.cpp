@@ -21,7 +21,8 @@ constexpr void relax(var<double, n, n> distance) {
         for (long row = 0; row < side * side; row += side) {
             const double first_leg = distance[row + k];
             WEFT_INDEPENDENT_ITERATIONS
-            for (long j = 0; j < side; ++j) distance[row + j] = std::min(distance[row + j], first_leg + distance[k * side + j]);
+            for (long j = 0; j < side; ++j)
+                distance[row + j] = std::min(distance[row + j], first_leg + distance[k * side + j]);
         }
     }
 }

@@ -15,7 +15,8 @@ constexpr int steps = 64;
 constexpr void gradient(in<double, n, n> speed, in<double, n, n> start, out<double, n, n> sensitivity) {
     const auto leap = [&](auto fields, auto) {
         auto [last, u] = fields;
-        const auto curvature = u(lower, inner) + u(upper, inner) + u(inner, lower) + u(inner, upper) - 4 * u(inner, inner);
+        const auto curvature =
+            u(lower, inner) + u(upper, inner) + u(inner, lower) + u(inner, upper) - 4 * u(inner, inner);
         last(inner, inner) = 2 * u(inner, inner) - last(inner, inner) + speed(inner, inner) * curvature;
         return std::pair{std::pair{u, last}, std::tuple{}};
     };
@@ -23,7 +24,9 @@ constexpr void gradient(in<double, n, n> speed, in<double, n, n> start, out<doub
     sensitivity = grad(0.5 * sum(end * end), speed);
 }
 
-[[gnu::always_inline]] inline double curvature_at(const double* u) { return u[-side] + u[side] + u[-1] + u[1] - 4 * u[0]; }
+[[gnu::always_inline]] inline double curvature_at(const double* u) {
+    return u[-side] + u[side] + u[-1] + u[1] - 4 * u[0];
+}
 
 [[gnu::always_inline]] inline void for_each_inner(auto work) {
     for (long row = side; row < cells - side; row += side) {

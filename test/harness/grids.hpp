@@ -102,7 +102,7 @@ private:
         const cube midway = u;
         if (below(6) > 0) u(whole, whole, 0) = u(whole, whole, -2);
         u(-1) = 7;
- if (below(6) == 0) u += midway;
+        if (below(6) == 0) u += midway;
     }
 
     /// A time loop of 0 to 3 steps, or one for each plane.
