@@ -51,7 +51,7 @@ MUTANTS = [
     ("boundary conditions", "boundary_conditions", "return open == 0;", "return true;"),
     ("borders in reductions", "loop/cells", "a < size_.rank && is_on_stack(accesses_[s].kind)", "false"),
     ("scatters in loops", "fuse", " && readers_of(base) == 1;", ";"),
-    ("offsets of indices", "lower", "line.literal += term.literal;", ""),
+    ("offsets of indices", "lower", "line.literal += addend.literal;", ""),
     ("counting in loops", "loop/nest", "return !accesses_[s].strided;", "return true;"),
     ("guards", "guards", "from.choice = agrees ? choice : none;", "from.choice = choice;"),
     ("early exits", "early_exits", " || depends_on_slices(found_.mask)", ""),

@@ -202,7 +202,7 @@ private:
         }
         const int weight = own.weight + facts_.data[operand].weight;
         if (weight > limits_.expression_weight && !must_be_added(operand))
-            force(operand, has_long_kernels_ ? urge::piece : urge::none);
+            force(operand, has_long_kernels_ ? urge::piece : urge::no_reason);
         else own.weight = weight;
     }
 

@@ -52,14 +52,14 @@ protected:
 
     /// Why a subgraph should join a loop of its shape with which it has nothing in common yet.
     enum class urge : unsigned char {
-        none,
+        no_reason,
         in_place,  ///< it reads what a later write replaces
         piece,     ///< it is a piece of an expression that was too heavy
     };
 
     constexpr bool waits(int id) const { return facts_.data[id].weight > 0; }
 
-    constexpr void force(int id, urge to_join = urge::none) {
+    constexpr void force(int id, urge to_join = urge::no_reason) {
         if (facts_.data[id].weight > 0) place(id, to_join);
     }
 
@@ -121,7 +121,7 @@ protected:
         return all;
     }
 
-    constexpr void place(int root, urge to_join = urge::none) {
+    constexpr void place(int root, urge to_join = urge::no_reason) {
         const node& n = nodes_[root];
         const family kind = n.kind;
         needs all = collect(root);
@@ -253,7 +253,7 @@ private:
             const int weight = plan_.groups.data[index].weight;
             const int limit = limit_of(index);
             if (weight < limit &&
-                (to_join != urge::none || is_write || weight + all.weight <= limits_.unrelated_weight) &&
+                (to_join != urge::no_reason || is_write || weight + all.weight <= limits_.unrelated_weight) &&
                 plan_.groups.data[index].kind == step_kind::loop && fits(index, root, shape_index, all, limit))
                 return index;
         }

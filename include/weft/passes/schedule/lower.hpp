@@ -197,9 +197,10 @@ private:
         const instruction* const lines = plan_.instructions.data + first_instruction_;
         const instruction& sum = lines[line.operand[0]];
         for (int k = 0; k < 2 && sum.act == action::apply && sum.code == opcode::add && size_of(sum.type) >= 4; ++k) {
-            const instruction& term = lines[sum.operand[k]];
-            if (term.act != action::literal || term.literal <= 0 || term.literal > INT32_MAX - line.literal) continue;
-            line.literal += term.literal;
+            const instruction& addend = lines[sum.operand[k]];
+            if (addend.act != action::literal || addend.literal <= 0 || addend.literal > INT32_MAX - line.literal)
+                continue;
+            line.literal += addend.literal;
             line.operand[0] = sum.operand[1 - k];
             return true;
         }
