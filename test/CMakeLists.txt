@@ -54,6 +54,7 @@ weft_add_flagged_test(custom_op.built_in custom_op/built_in.cpp)
 target_link_libraries(custom_op.built_in PRIVATE weft_drivers)
 
 foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
+        expr/loops expr/vmap expr/indexing derive/loops kernels/sparse/operations
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         passes/large_graphs passes/memory/free_list ir/write_history
         passes/graph/borders passes/graph/indices passes/graph/less_work passes/graph/unroll

@@ -1,4 +1,4 @@
-// The LU factors of a diagonally dominant matrix, in its place. The graph masks what the loop leaves out.
+// The LU factors of a diagonally dominant matrix, in its place.
 
 #include "kernel.hpp"
 
@@ -8,17 +8,16 @@ using namespace kernels;
 namespace {
 
 constexpr auto n = dim<"n">;
+constexpr auto k = dim<"k">;
 constexpr long side = scaled_side(700, 3);
 
 constexpr void factorise(var<double, n, n> matrix) {
-    const auto position = iota<n>(matrix);
-    const auto eliminate = [&](auto a, auto pivot) {
-        const auto multipliers = a(whole, pivot) / a(pivot, pivot);
-        a(whole, pivot) = where(position > pivot, multipliers, a(whole, pivot));
-        a -= expand_dims<1>(where(position > pivot, multipliers, 0)) * where(position > pivot, a(pivot), 0);
-        return std::pair{a, std::tuple{}};
+    const auto eliminate = [](auto a) {
+        a(range<k + 1>, range<k, k + 1>) /= a(range<k, k + 1>, range<k, k + 1>);
+        a(range<k + 1>, range<k + 1>) -= a(range<k + 1>, range<k, k + 1>) * a(range<k, k + 1>, range<k + 1>);
+        return a;
     };
-    update(matrix, scan<0>(matrix, position, eliminate).first);
+    update(matrix, repeat<n, k>(matrix, eliminate));
 }
 
 inline void eliminate_from(output row, input pivot_row, long pivot) {

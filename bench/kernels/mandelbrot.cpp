@@ -1,4 +1,4 @@
-// The Mandelbrot set: when each point escapes, and where to. Only the loop is told to stop at a point's escape.
+// The Mandelbrot set: when each point escapes, and where to.
 
 #include "kernel.hpp"
 
@@ -9,28 +9,36 @@ namespace {
 
 constexpr auto nx = dim<"nx">;
 constexpr auto ny = dim<"ny">;
-constexpr auto iterations = dim<"iterations">;
 constexpr long rows = 833 * bench::scale;
 constexpr long columns = 833;
 constexpr long points = rows * columns;
 constexpr long iteration_count = 200;
 
-constexpr void mandelbrot(in<double, nx> x, in<double, ny> y, out<double, ny, nx> last_real,
+struct orbit {
+    tensor<double> real;
+    tensor<double> imaginary;
+    tensor<std::int64_t> done;
+};
+
+constexpr orbit escape(tensor<double> x, tensor<double> y) {
+    const auto zero = zeros_like(x);
+    return while_loop(
+        orbit{zero, zero, cast<std::int64_t>(zero)},
+        [](orbit z) { return (z.done < iteration_count) & (z.real * z.real + z.imaginary * z.imaginary < 4); },
+        [&](orbit z) {
+            return orbit{z.real * z.real - z.imaginary * z.imaginary + x, 2 * z.real * z.imaginary + y, z.done + 1};
+        });
+}
+
+constexpr void mandelbrot(in<double, nx> xs, in<double, ny> ys, out<double, ny, nx> last_real,
                           out<double, ny, nx> last_imaginary, out<std::int64_t, ny, nx> last_iteration) {
-    const auto zero = zeros<double, ny, nx>(x);
-    const auto y_of_row = expand_dims<1>(y);
-    const auto iterate = [&](auto point, auto iteration) {
-        const auto [real, imaginary, latest] = point;
-        const auto bounded = real * real + imaginary * imaginary < 4;
-        const std::tuple next{where(bounded, real * real - imaginary * imaginary + x, real),
-                              where(bounded, 2 * real * imaginary + y_of_row, imaginary),
-                              where(bounded, iteration, latest)};
-        return std::pair{next, std::tuple{}};
+    const auto along_row = [&](auto y) {
+        return vmap([&](auto x) {
+            const orbit z = escape(x, y);
+            return std::tuple{z.real, z.imaginary, z.done - 1};
+        })(xs);
     };
-    const auto last = scan<0>(std::tuple{zero, zero, cast<std::int64_t>(zero)}, iota<iterations>(x), iterate).first;
-    last_real = std::get<0>(last);
-    last_imaginary = std::get<1>(last);
-    last_iteration = std::get<2>(last);
+    std::tie(last_real, last_imaginary, last_iteration) = vmap(along_row)(ys);
 }
 
 struct picture {
@@ -89,8 +97,7 @@ int main() {
         return share_that_differs(result, expected);
     };
     run_race<mandelbrot>(
-        bench::race(check, {.tolerance = 1e-3, .restore = [] {}}),
-        std::tuple{given(nx, columns), given(ny, rows), given(iterations, iteration_count)},
+        bench::race(check, {.tolerance = 1e-3, .restore = [] {}}), std::tuple{given(nx, columns), given(ny, rows)},
         [&](auto run) { run(x, y, result.real, result.imaginary, result.iteration); },
         [&] { mandelbrot_loop(x.data(), y.data(), result); });
 }

@@ -1,5 +1,5 @@
-// An implicit Euler step of Robertson's three reactions in many cells, by Newton's method. The graph gives every
-// cell the iterations that the slowest one needs, and the loop stops when a cell has converged.
+// An implicit Euler step of Robertson's three reactions in many cells, by Newton's method. Each cell stops when it has
+// converged.
 
 #include "cofactors.hpp"
 #include "kernel.hpp"
@@ -24,24 +24,26 @@ constexpr auto by_cramers_rule(auto entry, auto right_side) {
     return std::tuple{unknown(0), unknown(1), unknown(2)};
 }
 
-constexpr auto as_species = [](auto... columns) { return concat<1>(expand_dims<1>(columns)...); };
+constexpr auto as_species = [](auto... amounts) { return concat<0>(expand_dims<0>(amounts)...); };
 
 constexpr auto production(auto amounts, auto slow_rate) {
-    const auto slow = slow_rate * amounts(whole, 0);
-    const auto fast = fast_rate * amounts(whole, 1) * amounts(whole, 1);
-    const auto medium = medium_rate * amounts(whole, 1) * amounts(whole, 2);
+    const auto slow = slow_rate * amounts(0);
+    const auto fast = fast_rate * amounts(1) * amounts(1);
+    const auto medium = medium_rate * amounts(1) * amounts(2);
     return as_species(medium - slow, slow - fast - medium, fast);
 }
 
-constexpr void react(in<double, n, 3> before, in<double, n> slow_rate, in<double> dt, out<double, n, 3> after) {
-    const auto improve = [&](auto guess, auto) {
-        const auto residual = guess - before - dt * production(guess, slow_rate);
-        const auto slopes = jacobian(residual, guess);
-        const auto excess = by_cramers_rule([&](int row, int column) { return slopes(whole, row, column); },
-                                            [&](int row) { return residual(whole, row); });
-        return std::pair{guess - std::apply(as_species, excess), std::tuple{}};
+constexpr void react(in<double, n, 3> before, in<double, n> slow_rates, in<double> dt, out<double, n, 3> after) {
+    const auto solve_cell = [&](auto start, auto slow_rate) {
+        const auto improve = [&](auto state) {
+            const auto residual = state.first - start - dt * production(state.first, slow_rate);
+            const auto slopes = jacobian(residual, state.first);
+            const auto excess = std::apply(as_species, by_cramers_rule(slopes, residual));
+            return std::pair{state.first - excess, max(abs(excess))};
+        };
+        return while_loop(std::pair{start, 1.0}, [](auto state) { return state.second >= 1e-12; }, improve).first;
     };
-    after = scan<0>(before, iota<13>(before), improve).first;
+    after = vmap(solve_cell)(before, slow_rates);
 }
 
 [[gnu::noinline, gnu::flatten]] void react_loop(input before, input slow_rates, double dt, output after) {

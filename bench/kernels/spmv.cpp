@@ -1,4 +1,4 @@
-// A sparse matrix times a vector. The graph reads a row index for each entry, and the loop reads compressed rows.
+// A matrix in compressed rows times a vector.
 
 #include <numeric>
 
@@ -15,9 +15,9 @@ constexpr auto entries = dim<"entries">;
 constexpr long side = 262'144 * bench::scale;
 constexpr long entry_count = 32 * side;
 
-constexpr void multiply(in<std::int32_t, entries> rows, in<std::int32_t, entries> columns, in<double, entries> values,
+constexpr void multiply(in<std::int32_t, m + 1> starts, in<std::int32_t, entries> columns, in<double, entries> values,
                         in<double, n> x, out<double, m> y) {
-    y = scatter_add<0>(zeros<double, m>(x), rows, values * take<0>(x, columns));
+    y = sparse::matmul(starts, columns, values, x);
 }
 
 [[gnu::noinline]] void multiply_loop(const std::int32_t* starts, const std::int32_t* columns, input values, input x,
@@ -38,14 +38,12 @@ int main() {
     const reals x = random_values(side);
     const reals y = zeroed(side);
 
-    std::int32_t* const starts = zeroed<std::int32_t>(side + 1).data();
-    for (const std::int32_t row : rows) ++starts[row + 1];
-    std::partial_sum(starts, starts + side + 1, starts);
-    for (std::int32_t row = 0; row < side; ++row)
-        std::fill(rows.begin() + starts[row], rows.begin() + starts[row + 1], row);
+    const auto starts = zeroed<std::int32_t>(side + 1);
+    for (const std::int32_t row : rows) ++starts[static_cast<std::size_t>(row) + 1];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
     compare<multiply>(
         {.tolerance = 1e-12, .results = {y}}, std::tuple{given(m, side), given(n, side), given(entries, entry_count)},
-        [&](auto run) { run(rows, columns, values, x, y); },
-        [&] { multiply_loop(starts, columns.data(), values.data(), x.data(), y.data()); });
+        [&](auto run) { run(starts, columns, values, x, y); },
+        [&] { multiply_loop(starts.data(), columns.data(), values.data(), x.data(), y.data()); });
 }

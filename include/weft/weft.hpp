@@ -14,9 +14,11 @@ WEFT_BEGIN_HEADER
 #include <weft/derive/steering.hpp>
 #include <weft/exec/plan.hpp>
 #include <weft/exec/program.hpp>
+#include <weft/expr/borders.hpp>
 #include <weft/expr/composites.hpp>
 #include <weft/expr/indexing.hpp>
 #include <weft/expr/joins.hpp>
+#include <weft/expr/loops.hpp>
 #include <weft/expr/matmul.hpp>
 #include <weft/expr/must.hpp>
 #include <weft/expr/op.hpp>
@@ -27,6 +29,9 @@ WEFT_BEGIN_HEADER
 #include <weft/expr/slice.hpp>
 #include <weft/expr/sources.hpp>
 #include <weft/expr/statistics.hpp>
+#include <weft/expr/tables.hpp>
 #include <weft/expr/views.hpp>
+#include <weft/expr/vmap.hpp>
+#include <weft/kernels/sparse/operations.hpp>
 
 WEFT_END_HEADER

@@ -57,7 +57,7 @@ constexpr void batched(in<float, n, 5, 24> x, in<float, 24, 24> w, out<float, 5,
 
 }  // namespace
 
-TEST_CASE("a scan carries its state, stacks its outputs and captures values") {
+TEST_CASE("a loop carries its state, stacks its outputs and captures values") {
     static_assert(plan<running>.kernels <= 2 && plan<running>.temporaries <= 1);
     holds<running>([](auto& run) {
         float last = NAN;
@@ -106,7 +106,7 @@ TEST_CASE("equal scans merge") {
 TEST_CASE("the listing and the pictures show a scan and its derivative") {
     CHECK(describe<along_columns>().find("m iterations backwards") != std::string::npos);
     CHECK(describe_dot<along_columns>().find("m iterations") != std::string::npos);
-    CHECK(describe_svg<along_columns>().find("a scan carries it") != std::string::npos);
+    CHECK(describe_svg<along_columns>().find("a loop carries it") != std::string::npos);
 }
 
 TEST_CASE("a carry is not the value that it starts from, even in a single turn") {

@@ -27,13 +27,16 @@ struct strided {
     std::int64_t stride[max_rank];
 };
 
-/// The first index of a call that lay outside its axis.
-struct bad_index {
-    bool seen;
-    std::int64_t index;
-    std::int64_t choices;  ///< the valid ones are 0 to `choices - 1`
-    source_line where;
-};
+/// Gives a temporary the strides of packed elements.
+WEFT_INLINE void pack_strides(const graph& g, const buffer& temporary, const std::int64_t* values, strided& memory) {
+    const shape& s = g.shapes[temporary.shape];
+    std::int64_t stride = size_of(temporary.type);
+    for (int level = 0; level < s.rank; ++level) {
+        const int a = temporary.col_major ? level : s.rank - 1 - level;
+        memory.stride[a] = stride;
+        stride *= value_of(s.extent[a], values);
+    }
+}
 
 /// The other processes of a call. `agree` tells them whether this one has met a bad index, and returns whether none
 /// has.
@@ -57,7 +60,9 @@ struct frame {
     WEFT_INLINE constexpr std::int64_t value(term t) const { return value_of(t, values); }
 
     WEFT_INLINE void report(std::int64_t index, std::int64_t choices, const source_line& where) {
-        if (!stray.seen) stray = {.seen = true, .index = index, .choices = choices, .where = where};
+        if (!is_idle(index, choices))
+            call_site{.stray = stray, .where = where, .lists = nullptr}.report(index_fault::out_of_range, index,
+                                                                               choices);
     }
 
     /// Whether the call may go on to change its state. A back end asks once, at the gate.

@@ -7,12 +7,11 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// Lays the ports of a scan's body over the scan's arguments, and moves them on after each iteration.
+template <int Capacity>
 class scan_ports {
 public:
-    static constexpr int capacity = 3 * max_operands;
-
-    /// Fills `ports`, and gives the carries their first values. The back end brings its own ways to locate an access
-    /// and to copy.
+    /// Fills `ports`, and gives the carries their first values. The back end brings its own ways to copy, and to locate
+    /// an access, whose constant has to outlast its location.
     scan_ports(const frame& call, const statement& loop, strided* ports, const auto& find, const auto& copy_box)
         : call_(call), loop_(loop), ports_(ports) {
         const step& scan = call.plan->steps[loop.first_step];
@@ -21,7 +20,7 @@ public:
         const access* operands = results + body.outputs;
         const std::int64_t start = body.descends ? call.value(loop.iterations.count) - 1 : 0;
         for (int k = 0; k < body.inputs; ++k) {
-            location& where = operands_[k];
+            location where;
             find(operands[k], where);
             if (k >= body.carries + body.sliced) {
                 add_port(where);
@@ -103,8 +102,7 @@ private:
     int count_ = 0;
     int alternating_ = 0;  ///< the second buffers, which follow those ports
     bool have_changed_places_ = false;
-    std::int64_t moves_[capacity];
-    location operands_[max_operands];  ///< a constant lies in its access
+    std::int64_t moves_[unsigned{Capacity}];
 };
 
 }  // namespace weft::detail::inline WEFT_ISA

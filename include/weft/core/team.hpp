@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <weft/core/bad_index.hpp>
 #include <weft/core/view.hpp>
 #include <weft/support/config.hpp>
 
@@ -61,6 +62,7 @@ struct team {
     std::int64_t scratch_bytes = 0;
     const target_record* machine = nullptr;  ///< that the plan is tuned for, or null outside a plan
     transit* pending = nullptr;              ///< where an asynchronous kernel may leave unfinished work
+    const call_site* site = nullptr;         ///< null outside a plan
 
     double least_work = 0;  ///< for which a further thread pays off, as the target has it
 
@@ -79,6 +81,7 @@ struct team {
 /// Lets weft's own kernels look into a `teamwork`.
 struct teamwork_access {
     WEFT_INLINE static const target_record* machine(const auto& work) { return work.team_.machine; }
+    WEFT_INLINE static const call_site& site(const auto& work) { return *work.team_.site; }
 };
 
 }  // namespace weft::detail

@@ -2,6 +2,7 @@
 
 #include <tuple>
 #include <utility>
+#include <weft/derive/forward.hpp>
 #include <weft/derive/rows.hpp>
 #include <weft/expr/tensor.hpp>
 
@@ -111,7 +112,7 @@ constexpr auto jvp(Y y, const Pairs&... pairs) {
         detail::vector<int> sources;
         detail::vector<int> tangents;
         ((sources.size == tangents.size ? sources.push(source_node_of(t, pairs)) : tangents.push(pairs.node())), ...);
-        return tensor_at<Y>(t, push_forward(t, y.node(), sources, tangents));
+        return tensor_at<Y>(t, push_forward(t, detail::vector<int>(1, y.node()), sources, tangents)[0]);
     } else {
         return refused(t);
     }

@@ -188,10 +188,35 @@ constexpr untyped cumsum_rule(const node& n, untyped g) {
     return g.at(g.t->cumsum(g.through(flipped).id, axis)).through(flipped);
 }
 
+/// The gradient by operand `k` of a scatter that keeps the least or the greatest. Those that tie for it share.
+constexpr untyped extreme_scatter_rule(const node& n, int k, untyped g, const selection& part) {
+    tracer& t = *g.t;
+    const untyped base = g.at(n.operand[0]);
+    const untyped values = g.at(n.operand[1]);
+    const untyped result = g.at(t.replace(base.id, part, values.id, n.code));
+    const untyped stays = base.equals(result);
+    const untyped wins = values.equals(g.at(t.select(result.id, part)));
+    const untyped ties = g.at(t.replace(base.like(stays).id, part, values.like(wins).id, opcode::add));
+    const untyped share = g / ties.apply<ops::maximum>(1.0);
+    return k == 0 ? stays.choose(share, 0.0) : wins.choose(g.at(t.select(share.id, part)), 0.0);
+}
+
+/// Whether each value of a scatter, which has the shape of node `values`, is the last that goes to its element.
+constexpr untyped is_last_write(untyped base, untyped values, const selection& part) {
+    tracer& t = *base.t;
+    const untyped counted = base.at(t.iota(t.add_shape(vector_shape(t.count_of(values.extents())))));
+    const untyped position = reshaped(counted, values.shape_index());
+    const int unwritten = t.constant(element_type::i64, base.shape_index(), -1);
+    return position.equals(base.at(t.select(t.replace(unwritten, part, position.id, opcode::maximum), part)));
+}
+
 /// The gradient by operand `k` of the mutation `n`.
 constexpr untyped mutation_rule(const node& n, int k, untyped g) {
     tracer& t = *g.t;
     const selection part = selection_of(t.g, n);
+    if (n.code == opcode::minimum || n.code == opcode::maximum) return extreme_scatter_rule(n, k, g, part);
+    if (k == 1 && n.code == opcode::overwrite && g.at(n.operand[1]).extents().rank > 0)
+        return is_last_write(g, g.at(n.operand[1]), part).choose(g.at(t.select(g.id, part)), 0.0);
     if (k == 1) return part.count == 0 ? part_of(g, n.view) : g.at(t.select(g.id, part));
     if (n.code == opcode::add || n.role == node_role::fills_gap) return g;
     if (part.count == 0 && n.view == entire) return g.like(0);

@@ -2,21 +2,34 @@
 
 #include <weft/derive/activity.hpp>
 #include <weft/derive/linear_rules.hpp>
+#include <weft/derive/loop_rules.hpp>
 #include <weft/derive/pointwise_rules.hpp>
-#include <weft/expr/loop_builder.hpp>
-#include <weft/target/fixed.hpp>
+#include <weft/expr/batching.hpp>
 
 // Reverse mode. A sweep goes through the nodes backwards, and adds the derivative to the graph as further nodes, so a
-// derivative can be differentiated, merged and fused like anything else. Forward mode is two such sweeps.
+// derivative can be differentiated, merged and fused like anything else.
 namespace weft::detail {
 
-/// Adds a copy of `n`, which has its operands already, and keeps what is no part of its identity.
-constexpr int add_clone(tracer& t, const node& n, int rule) {
-    if (n.kind == family::view) return t.look(n.operand[0], n.view, n.role == node_role::reshape);
-    if (n.kind == family::call) t.g.calls.push(0);
-    const int id = t.intern(n);
-    t.set_rule(id, rule);
-    return id;
+/// Sets `by` for each floating one of `operands`. A rule that speaks of one item is mapped over the items.
+constexpr void apply_rule(tracer& t, declared_derivative rule, const vector<int>& operands, const int* gradients,
+                          int* by) {
+    if (rule.mapped_axes == 0) {
+        bits attributes[max_operands]{};
+        for (int k = 0; k < operands.size; ++k) attributes[k] = t.attributes[rule.first_attribute + k];
+        return rule.apply(t, operands.data, attributes, gradients, by);
+    }
+    --rule.mapped_axes;
+    const term items = untyped{&t, *gradients}.extents().extent[0];
+    loop_builder loop(t, {.length = items});
+    vector<int> slices;
+    for (const int id : operands) slices.push(loop.slice(id));
+    const int gradient = loop.slice(*gradients);
+    apply_rule(t, rule, slices, &gradient, by);
+    vector<int> outputs;
+    for (int k = 0; k < operands.size; ++k) outputs.push(by[k] != none ? by[k] : gradient);
+    const vector<int> stacks = batcher(t, items).map(loop, outputs);
+    for (int k = 0; k < operands.size; ++k)
+        if (by[k] != none) by[k] = stacks[k];
 }
 
 class reverse_sweep {
@@ -34,12 +47,18 @@ public:
 
     constexpr bool depends(int id) const { return id >= first_ && active_.data[id - first_]; }
 
+    /// The same for each node of a loop's body.
+    constexpr vector<bool> active_in(const node& loop) const { return active_in_body(t_.g, loop, active_, first_); }
+
     /// Adds to the gradient by node `id`.
     constexpr void add(int id, int gradient) {
         if (id < first_ || !active_.data[id - first_]) return;
         const int before = gradients_.data[id - first_];
         gradients_.data[id - first_] = before == none ? gradient : plus(at(before), at(gradient)).id;
     }
+
+    /// The results of loops count as sources of their own.
+    constexpr void stop_at_loops() { enters_loops_ = false; }
 
     constexpr void run() {
         ++t_.pinned;
@@ -102,12 +121,6 @@ private:
         return n;
     }
 
-    constexpr void refuse(const node& n, const char* name) {
-        fault problem = fault_at(n.where, reason::no_derivative);
-        problem.words << ": " << name;
-        t_.g.fail(problem);
-    }
-
     constexpr void visit(int id) {
         const node n = t_.g.nodes.data[id];
         const untyped g = at(gradients_.data[id - first_]);
@@ -158,14 +171,13 @@ private:
     /// `gradients` are those by the results.
     constexpr void visit_declared(int id, const int* gradients) {
         const node n = t_.g.nodes[id];
-        if (t_.rule_of(id) == none) return refuse(n, n.op->name);
-        const declared_derivative rule = t_.derivatives[t_.rule_of(id)];
+        if (t_.rule_of(id) == none) return refuse_derivative(t_, n, n.op->name);
         const int first = n.code == opcode::mark ? 1 : 0;
-        const vector<int> seen = operands_of(t_.g, with_values(n));
-        bits attributes[max_operands]{};
+        const node seen = with_values(n);
+        vector<int> operands;
+        for (int k = first; k < n.arity; ++k) operands.push(operand_of(t_.g, seen, k));
         int by[max_operands]{};
-        for (int k = first; k < n.arity; ++k) attributes[k - first] = t_.attributes[rule.first_attribute + k - first];
-        rule.apply(t_, seen.data + first, attributes, gradients, by);
+        apply_rule(t_, t_.derivatives[t_.rule_of(id)], operands, gradients, by);
         for (int k = first; k < n.arity && t_.g.faults.size == 0; ++k)
             if (depends(operand_of(t_.g, n, k)))
                 add(operand_of(t_.g, n, k),
@@ -178,106 +190,38 @@ private:
         bool wanted = false;
         for (int result = id + 1; result < end; ++result) wanted = wanted || has_gradient(result);
         if (!wanted) return;
-        if (is_scan(n)) return visit_scan(id);
+        if (is_scan(n)) return visit_loop(id);
         vector<int> gradients;
         for (int result = id + 1; result < end; ++result) gradients.push(total(result).id);
         visit_declared(id, gradients.data);
     }
 
-    constexpr void visit_scan(int id);
+    constexpr void visit_loop(int id) {
+        if (!enters_loops_) return;
+        const node n = t_.g.nodes[id];
+        if (has_effect(n)) return refuse_derivative(t_, n, "a loop whose body has an effect");
+        const int count = body_of(t_.g, n).outputs;
+        loop_values known{.operands = operands_of(t_.g, with_values(n)), .results = {}, .gradients = {}};
+        for (int result = id + 1; result <= id + count; ++result) {
+            known.results.push(value(result));
+            known.gradients.push(has_gradient(result) ? gradient_of(result) : none);
+        }
+        const vector<int> by = loop_adjoint<reverse_sweep>(t_, n, known, active_in(n)).run();
+        for (int k = 0; k < by.size; ++k)
+            if (by[k] != none) add(operand_of(t_.g, n, k), by[k]);
+    }
 
     tracer& t_;
     source_line where_;
     int first_;
     int end_;
+    bool enters_loops_ = true;
     // For each node from `first_` on.
     vector<bool> active_;
     vector<int> gradients_;
 
     vector<int> twins_;  ///< for each node that is recomputed, its copy
 };
-
-/// Whether the gradient by the capture `k` is added up in `double`, so that many iterations cost it no digits. A large
-/// one that a product, a gather or a call reads is not, since those add into its total in place.
-constexpr bool adds_up_in_double(const graph& g, const region& body, int k) {
-    const node* const nodes = nodes_of(g, body);
-    constexpr std::int64_t small = small_gradient_elements;
-    if (k < body.carries + body.sliced || nodes[k].type != element_type::f32) return false;
-    const shape& s = g.shapes[nodes[k].shape];
-    std::int64_t size = 1;
-    for (int a = 0; a < s.rank && size <= small; ++a)
-        size *= is_constant(s.extent[a]) ? lesser(s.extent[a], small + 1) : small + 1;
-    for (int id = body.inputs; id < body.size && size > small; ++id) {
-        const node& n = nodes[id];
-        if (n.kind != family::contract && n.kind != family::gather && n.kind != family::call) continue;
-        for (int i = 0; i < n.arity; ++i) {
-            int from = operand_of(g, n, i);
-            while (nodes[from].kind == family::view) from = nodes[from].operand[0];
-            if (from == k) return false;
-        }
-    }
-    return true;
-}
-
-/// The derivative of a scan is a scan in the other direction. Each iteration computes the body again from the carries
-/// that were stacked, and carries the gradients by the carries and the totals of those by the captures.
-constexpr void reverse_sweep::visit_scan(int id) {
-    const node n = t_.g.nodes[id];
-    const node seen = with_values(n);
-    const region body = body_of(t_.g, n);
-    const auto member = [&](int i) -> const node& {
-        return t_.g.enclosed.data[body.first + i];
-    };  // `enclosed` may grow
-    for (int i = body.inputs; i < body.size; ++i)
-        if (has_effect(member(i))) return refuse(n, "a scan whose body has an effect");
-    const vector<bool> active = active_in_body(t_.g, n, active_, first_);
-
-    loop_builder loop(t_, length_of(t_.g, t_.g.nodes.data, n), !body.descends);
-    vector<int> made(body.size, none);
-    vector<int> sources;
-    for (int k = 0; k < body.inputs; ++k) {
-        int stack = body.carries;
-        while (k < body.carries && stack < body.outputs && output_of(t_.g, body, stack) != k) ++stack;
-        if (k < body.carries && stack == body.outputs) return refuse(n, "a scan that carries a tensor of rank 6");
-        made[k] = k < body.carries                 ? loop.slice(value(id + 1 + stack))
-                  : k < body.carries + body.sliced ? loop.slice(operand_of(t_.g, seen, k))
-                  : active[k]                      ? t_.mark(operand_of(t_.g, seen, k), node_role::watched)
-                                                   : operand_of(t_.g, seen, k);
-        if (active[k]) sources.push(made[k]);
-    }
-    for (int i = body.inputs; i < body.size; ++i) {
-        node each = member(i);
-        renumber_operands(t_.g, each, made.data);
-        each.flags.demands &= write_mode;
-        made[i] = add_clone(t_, each, t_.enclosed_rule(body.first + i));
-    }
-
-    reverse_sweep iteration(t_, sources);
-    vector<int> inputs;  // those whose gradients are the results, in order
-    vector<int> wide_totals(body.inputs, none);
-    for (int k = 0; k < body.inputs; ++k) {
-        if (!active[k] || (k >= body.carries && k < body.carries + body.sliced)) continue;
-        if (k < body.carries) iteration.add(made[output_of(t_.g, body, k)], loop.carry(total(id + 1 + k).id));
-        else if (adds_up_in_double(t_.g, body, k))
-            wide_totals[k] = loop.carry(t_.constant(element_type::f64, member(k).shape, 0));
-        else iteration.add(made[k], loop.carry(at(operand_of(t_.g, n, k)).like(0).id));
-        inputs.push(k);
-    }
-    for (int k = body.carries; k < body.carries + body.sliced; ++k)
-        if (active[k]) inputs.push(k);
-    for (int i = body.carries; i < body.outputs; ++i)
-        if (has_gradient(id + 1 + i))
-            iteration.add(made[output_of(t_.g, body, i)], loop.slice(gradient_of(id + 1 + i)));
-    iteration.run();
-
-    vector<int> outputs;
-    for (const int k : inputs)
-        outputs.push(wide_totals[k] == none ? iteration.total(made[k]).id
-                                            : (at(wide_totals[k]) + iteration.total(made[k])).id);
-    const int first = loop.finish(outputs);
-    for (int i = 0; i < inputs.size; ++i)
-        add(operand_of(t_.g, n, inputs[i]), t_.convert(first + i, member(inputs[i]).type));
-}
 
 /// The gradient by each of `sources`, given `gradient`, that by `result`. Every rank's `result` counts, and the
 /// gradient is by this rank's `sources`.
@@ -294,17 +238,6 @@ constexpr vector<int> sweep_back(tracer& t, int result, int gradient, const vect
 constexpr vector<int> pull_back(tracer& t, int result, int gradient, const vector<int>& sources) {
     if (t.extension) return t.extension->pull_back(t, result, gradient, sources);
     return sweep_back(t, result, gradient, sources);
-}
-
-/// The change of `result` along `tangents`, those of `sources`. A pull-back is linear in the gradient that it starts
-/// from, so its own pull-back is this, and no longer needs that gradient.
-constexpr int push_forward(tracer& t, int result, const vector<int>& sources, const vector<int>& tangents) {
-    const vector<int> start(1, t.mark(untyped{&t, result}.like(0).id, node_role::watched));
-    const vector<int> pulled = sweep_back(t, result, start[0], sources);
-    reverse_sweep sweep(t, start);
-    for (int i = 0; i < sources.size; ++i) sweep.add(pulled[i], tangents[i]);
-    sweep.run();
-    return sweep.total(start[0]).id;
 }
 
 }  // namespace weft::detail

@@ -63,10 +63,10 @@ constexpr auto recompute(const Function& function, const Arguments&... arguments
     auto result = function(arguments...);
     t.epoch = outer;
     int end = t.g.nodes.size;
-    detail::map_tree(result, [&](const detail::handle& each) {
+    detail::for_each_leaf(result, [&](const detail::handle& each) {
         const int id = beneath(t.g, each.node());
         const int maker = t.g.nodes[id].kind == detail::family::result ? t.g.nodes[id].operand[0] : id;
-        return end = maker >= first ? detail::lesser(end, maker) : end;
+        end = maker >= first ? detail::lesser(end, maker) : end;
     });
     t.recomputed.size = known;  // the outermost one decides
     t.recomputed.push({.first = first, .end = end, .epoch = t.new_epoch()});

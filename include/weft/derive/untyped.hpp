@@ -10,4 +10,10 @@ namespace weft::detail {
 /// A node of the graph that is being traced, whose type and shape are known only as values.
 using untyped = node_value<tracer>;
 
+constexpr void refuse_derivative(tracer& t, const node& n, const char* name) {
+    fault problem = fault_at(n.where, reason::no_derivative);
+    problem.words << ": " << name;
+    t.g.fail(problem);
+}
+
 }  // namespace weft::detail

@@ -2,6 +2,7 @@
 
 #include <weft/exec/overlap.hpp>
 #include <weft/exec/solve.hpp>
+#include <weft/ir/counters.hpp>
 #include <weft/ir/overlap.hpp>
 #include <weft/schedule/workspace.hpp>
 
@@ -35,8 +36,14 @@ public:
 
     /// Checks the plan's requirements on extents, or else those on views.
     bool meets(bool on_views) {
-        for (const requirement& need : plan_.requirements)
-            if (is_about_views(need.kind) == on_views && !is_met(plan_, need, t_.values)) return refuse(need);
+        for (const requirement& need : plan_.requirements) {
+            if (is_about_views(need.kind) != on_views || need.kind == requirement_kind::delegated) continue;
+            counters_ = on_views ? 0 : counters_of(plan_, need.a) | counters_of(plan_, need.b);
+            if (counters_ != 0 && is_met_by_bounds(need)) continue;
+            if (!in_all_iterations(plan_, counters_, t_.values, [&] { return is_met(plan_, need, t_.values); }))
+                return refuse(need);
+        }
+        counters_ = 0;
         return true;
     }
 
@@ -55,6 +62,15 @@ public:
 private:
     std::int64_t value(term t) const { return value_of(t, t_.values); }
 
+    value_range range_of(term t) const {
+        bool fits = true;
+        return detail::range_of(plan_.formulas.data, t, t_.values, fits);
+    }
+
+    bool is_met_by_bounds(const requirement& need) const {
+        return need.kind == requirement_kind::at_most && range_of(need.a).high <= range_of(need.b).low;
+    }
+
     message& about(int p) { return name_port(complaint_, plan_, p) << ": "; }
 
     /// Ends a check whose complaint is written.
@@ -64,6 +80,8 @@ private:
     WEFT_ONCE bool refused_with_dims(message& complaint) const {
         for (int d = 0; d < plan_.dims.size; ++d)
             complaint << (d == 0 ? ", with " : ", ") << plan_.dims[d].name.chars << " = " << t_.dims[d];
+        for (term k = next_counter(plan_, counters_); k != 0; k = next_counter(plan_, counters_, k + 1))
+            complaint << ", at " << name_of_counter(plan_, k) << " = " << value(k);
         return false;
     }
 
@@ -151,7 +169,8 @@ private:
         for (const shape& s : plan_.shapes) {
             std::int64_t count = 1;
             for (int a = 0; a < s.rank; ++a) {
-                if (value(s.extent[a]) < 0)
+                counters_ = range_of(s.extent[a]).low < 0 ? counters_of(plan_, s.extent[a]) : 0;
+                if (!in_all_iterations(plan_, counters_, t_.values, [&] { return value(s.extent[a]) >= 0; }))
                     return refused_with_dims(complaint_ << "a tensor would have the negative extent "
                                                         << value(s.extent[a]));
                 if (!checked_product(count, greater_of<std::int64_t>(value(s.extent[a]), 1), count) ||
@@ -168,6 +187,7 @@ private:
         case requirement_kind::at_most:
             complaint_ << "the slice does not fit: " << value(need.a) << " is beyond " << value(need.b);
             break;
+        case requirement_kind::is_count: complaint_ << "the count " << value(need.a) << " is negative"; break;
         case requirement_kind::not_empty: complaint_ << "a max, min, argmax or argmin is over no elements"; break;
         case requirement_kind::disjoint: complaint_ << "two updates of one variable overlap"; break;
         case requirement_kind::covered: complaint_ << "it reads elements of an out that are unassigned"; break;
@@ -245,6 +265,7 @@ private:
     call_tables t_;
     bool on_device_;
     message& complaint_;
+    std::uint64_t counters_ = 0;  ///< that the current check depends on
 };
 
 // These three are templates that are not inline, so that weft/precompiled.hpp can keep them, and all that they call,
@@ -279,15 +300,8 @@ bool binding::place_temporaries(address workspace, std::int64_t bytes) {
         if (overlap(t_.footprints[p], memory) != sharing::no)
             return refused(about(p) << "it shares memory with the workspace");
     for (int b = plan_.ports.size; b < plan_.buffers.size; ++b) {
-        const buffer& it = plan_.buffers[b];
-        const shape& s = plan_.shapes[it.shape];
         t_.buffers[b] = {workspace + t_.offsets[b], {}};
-        std::int64_t stride = size_of(it.type);
-        for (int level = 0; level < s.rank; ++level) {
-            const int a = it.col_major ? level : s.rank - 1 - level;
-            t_.buffers[b].stride[a] = stride;
-            stride *= value(s.extent[a]);
-        }
+        pack_strides(plan_, plan_.buffers[b], t_.values, t_.buffers[b]);
     }
     return true;
 }

@@ -31,7 +31,19 @@ WEFT_RARE inline status failure(const char* graph_label, const message& complain
 WEFT_RARE inline status failure(const char* graph_label, const bad_index& stray) {
     message complaint;
     if (stray.where.line > 0) complaint << file_name(stray.where.file) << ':' << stray.where.line << ": ";
-    complaint << "the index " << stray.index << " is out of range: it must be at least 0 and below " << stray.choices;
+    switch (stray.what) {
+    case index_fault::out_of_range:
+        complaint << "the index " << stray.index << " is out of range: it must be at least 0 and below "
+                  << stray.choices;
+        break;
+    case index_fault::negative_count: complaint << "the count " << stray.index << " is negative"; break;
+    case index_fault::falling_start:
+        complaint << "the starts fall from " << stray.choices << " to " << stray.index;
+        break;
+    case index_fault::ranks_disagree:
+        complaint << "the condition differs between the ranks, and what it guards communicates";
+        break;
+    }
     return failure(graph_label, complaint);
 }
 

@@ -106,7 +106,9 @@ struct opened_body {
         if constexpr (Body == 0) return open_body(Outer::get(), step_index, Outer::get());
         else return open_body(Outer::get(), step_index, planned_body<Outer, Body - 1, Options...>::get());
     }
-    static constexpr schedule get() { return result_of<opened_body, Outer::get().enclosed.size + 3 * max_operands>(); }
+    static constexpr schedule get() {
+        return result_of<opened_body, 2 * Outer::get().enclosed.size + 3 * max_operands>();
+    }
 };
 
 template <class Outer, int... Bodies, class... Options>

@@ -11,23 +11,16 @@ namespace weft::detail {
 /// if one overflows.
 WEFT_PER_ISA constexpr bool bound_formulas(const graph& g, const std::int64_t* dims, std::int64_t* low,
                                            std::int64_t* high) {
-    bool overflow = false;
+    bool fits = true;
+    const auto known = [&](term t) { return value_range{.low = value_of(t, low), .high = value_of(t, high)}; };
     for (int i = 0; i < g.formulas.size; ++i) {
         const formula& f = g.formulas[i];
-        low[i] = INT64_MAX;
-        high[i] = INT64_MIN;
-        for (int corner = 0; corner < 4; ++corner) {
-            const std::int64_t a = value_of(f.a, corner % 2 == 0 ? low : high);
-            const std::int64_t b = value_of(f.b, corner / 2 == 0 ? low : high);
-            std::int64_t value = 0;
-            if (f.kind == formula_kind::dim) value = corner == 0 ? 0 : dims[a];
-            else if (f.kind == formula_kind::modulo) value = corner == 0 ? 0 : greater_of<std::int64_t>(b - 1, 0);
-            else overflow |= !apply_formula(f, a, b, value);
-            low[i] = lesser(low[i], value);
-            high[i] = greater_of(high[i], value);
-        }
+        const value_range found = f.kind == formula_kind::dim ? value_range{.low = 0, .high = dims[f.a]}
+                                                              : bound_formula(f, known(f.a), known(f.b), fits);
+        low[i] = found.low;
+        high[i] = found.high;
     }
-    return !overflow;
+    return fits;
 }
 
 /// The bytes that a call with the given dims needs, or with `UpTo` any call whose dims are no greater. The caller

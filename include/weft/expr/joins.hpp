@@ -98,9 +98,10 @@ constexpr auto pad(X x, Value value = 0) {
     }
 }
 
-/// Moves each element `Shift` places up an axis. Those that leave at one end enter at the other.
-template <int Axis, auto Shift, detail::tensor_like X>
-constexpr auto roll(X x) {
+/// Moves each element `shift` places up an axis. Those that leave at one end enter at the other. The shift is an
+/// integer or an extent.
+template <int Axis, detail::tensor_like X, detail::extent_argument Shift>
+constexpr auto roll(X x, Shift shift) {
     using namespace detail;
     using T = typename X::value_type;
     using rule = inferred<"roll", ops::axis_rule<Axis>, shape_of<X>>;
@@ -108,7 +109,7 @@ constexpr auto roll(X x) {
     if constexpr (passes<rule>) {
         const int id = x.node();
         const term size = t.term_of(shape_of<X>::get(rule::result.axis));
-        const term wrapped = t.modulo(t.term_of(extent_value<Shift>), size);
+        const term wrapped = t.modulo(t.term_of(to_extent(shift)), size);
         if (wrapped == 0) return plain_result<T>(shape_of<X>{}, t, id);
         assembly rolled(t, type_of<T>, rule::result.to, rule::result.axis);
         rolled.append_stretch(id, t.subtract(size, wrapped), wrapped);
@@ -117,6 +118,13 @@ constexpr auto roll(X x) {
     } else {
         return refused(t);
     }
+}
+
+/// The same, with the shift as a template argument.
+template <int Axis, auto Shift, detail::tensor_like X>
+constexpr auto roll(X x) {
+    const detail::pinned_line pin(x);
+    return roll<Axis>(x, Shift);
 }
 
 }  // namespace weft

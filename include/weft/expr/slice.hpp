@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <utility>
 #include <weft/expr/tensor.hpp>
 #include <weft/ops/slice_rule.hpp>
 
@@ -33,12 +34,15 @@ template <class Index>
 concept tensor_index = tensor_like<Index> && Index::rank == 0 && integer_index<typename Index::value_type>;
 
 template <class Index>
+concept index_array = tensor_like<Index> && Index::rank > 0 && integer_index<typename Index::value_type>;
+
+template <class Index>
 struct slicer_of {
     using kind = ops::slicer::kind;
-    static constexpr ops::slicer value{.is = std::same_as<Index, absent> ? kind::absent
-                                             : plain_index<Index>        ? kind::number
-                                             : tensor_index<Index>       ? kind::tensor
-                                                                         : kind::invalid};
+    static constexpr ops::slicer value{.is = std::same_as<Index, absent>                 ? kind::absent
+                                             : plain_index<Index>                        ? kind::number
+                                             : tensor_index<Index> || index_array<Index> ? kind::tensor
+                                                                                         : kind::invalid};
 };
 
 template <auto Begin, auto End, std::int64_t Step>
@@ -54,12 +58,34 @@ struct slicer_of<window_index<Length, Start>> {
 template <class... Indices>
 struct slicing : ops::slice_rule<slicer_of<Indices>...> {};
 
+template <class Index>
+struct index_shape : std::type_identity<extents<>> {};
+template <index_array Index>
+struct index_shape<Index> : std::type_identity<shape_of<Index>> {};
+
+template <class Owner, class... Indices>
+constexpr auto find_slice_rule() {
+    using from = typename Owner::shape;
+    if constexpr ((index_array<Indices> || ...))
+        return inferred<"slice", ops::array_slice_rule<slicer_of<Indices>...>, from,
+                        typename index_shape<Indices>::type...>{};
+    else return inferred<"slice", slicing<Indices...>, from>{};
+}
+
+/// The view that repeats an index of the shape `Shape` along the other axes of a slice.
+template <class Rule, class Shape>
+struct spread_index {
+    static constexpr ops::mapped result = ops::repeat(Shape::value, Rule::result.to, Rule::result.trailing);
+};
+
 /// The arguments of one `x(...)` that its type does not hold.
 struct slice_arguments {
     enum class is : unsigned char { nothing, number, start, tensor } kind[max_rank]{};
     term value[max_rank]{};  ///< a term, or a node
     int count = 0;
     bool from_end[max_rank]{};
+    bool is_array[max_rank]{};  ///< the node is a tensor of indices, which `view` gives the shape of the slice
+    int view[max_rank]{};
 
     template <class Index>
     constexpr int push(tracer& t, const Index& index, is plain = is::number) {
@@ -117,8 +143,10 @@ constexpr selection select_slice(tracer& t, const ops::sliced& rule, std::uint64
     for (int a = 0; moves && a < rule.from.rank; ++a) {
         if (arguments.kind[a] != slice_arguments::is::tensor) continue;
         const int index = t.convert(static_cast<int>(arguments.value[a]), element_type::i64);
-        part.move_by(t.fill(index, t.add_shape(t.terms_of(rule.to))),
-                     geometry::squeezed_axis(t.terms_of(rule.from), a));
+        part.may_repeat = part.may_repeat || arguments.is_array[a];
+        part.move_by(
+            arguments.is_array[a] ? t.look(index, arguments.view[a]) : t.fill(index, t.add_shape(t.terms_of(rule.to))),
+            geometry::squeezed_axis(t.terms_of(rule.from), a));
     }
     return part;
 }
@@ -180,17 +208,31 @@ constexpr auto make_slice(extents<Extents...>, tracer& t, const handle& owner, h
 
 template <rights Rights, class Owner, class... Indices>
 constexpr auto slice_of(const handle& owner, handle* name, source_line where, const Indices&... indices) {
-    using rule = inferred<"slice", slicing<Indices...>, typename Owner::shape>;
+    using rule = decltype(find_slice_rule<Owner, Indices...>());
     tracer& t = enter_at(owner.line_of_copy(where), owner);
     if constexpr (passes<rule>) {
         constexpr std::uint64_t key = mix(rule::result.hash(), -1);
         slice_arguments arguments;
         ((std::is_same_v<Indices, absent> ? ++arguments.count : arguments.push(t, indices)), ...);
+        if constexpr ((index_array<Indices> || ...)) {
+            int axis = 0;
+            ((arguments.is_array[axis] = index_array<Indices>,
+              arguments.view[axis++] = view_in<spread_index<rule, typename index_shape<Indices>::type>>(t)),
+             ...);
+        }
         return make_slice<Rights, Owner>(shape_t<rule>{}, t, owner, name,
                                          select_slice(t, rule::result, key, arguments));
     } else {
         return refused(t);
     }
+}
+
+/// Argument `Position` of the `x(...)` that takes `index` along `Axis`.
+template <int Position, int Axis, class Index>
+constexpr auto index_for(const Index& index) {
+    if constexpr (Position == Axis) return index;
+    else if constexpr (Position < Axis) return range_index<0, open_end{}, 1>{};
+    else return absent{};
 }
 
 }  // namespace weft::detail
@@ -211,6 +253,19 @@ inline constexpr auto whole = range<0>;
 template <auto Length, class Start>
 constexpr detail::window_index<Length, Start> window(Start start) {
     return {start};
+}
+
+/// `x(whole, ..., whole, index)`, with `index` in the place of an axis. It can be assigned to like that.
+template <int Axis, detail::tensor_like X, class Index>
+constexpr auto slice(X&& x, const Index& index, detail::source_line line = detail::source_line::current()) {
+    using rule = detail::inferred<"slice", detail::ops::axis_rule<Axis>, detail::shape_of<std::remove_cvref_t<X>>>;
+    if constexpr (detail::passes<rule>) {
+        return [&]<int... Axes>(std::integer_sequence<int, Axes...>) {
+            return std::forward<X>(x)(detail::index_for<Axes, rule::result.axis>(index)..., line);
+        }(std::make_integer_sequence<int, detail::max_rank>{});
+    } else {
+        return detail::refused(detail::enter_at(line, x));
+    }
 }
 
 }  // namespace weft

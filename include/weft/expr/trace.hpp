@@ -43,11 +43,11 @@ struct signature_check<boost::hana::basic_tuple<boost::hana::basic_type<Ports>..
         ((port_like<Ports> || std::is_same_v<Ports, params>) && ...) ? fault{} : fault_in("graph", reason::not_a_port);
 };
 
-/// Refuses a graph that still needs a value from inside a scan's body.
+/// Refuses a graph that still needs a value from inside the body of a loop or a `vmap`.
 constexpr void check_placeholders(graph& g) {
     const vector<int> uses = count_uses(g);
     for (int id = 0; id < g.nodes.size; ++id)
-        if (uses.data[id] > 0 && is_placeholder(g.nodes.data[id]))
+        if (uses.data[id] > 0 && (is_placeholder(g.nodes.data[id]) || is_guarded(g.nodes.data[id])))
             g.fail(fault_at(g.nodes.data[id].where, reason::body_leaks));
 }
 
@@ -90,7 +90,7 @@ constexpr void finish_trace(tracer& t) {
     if (g.faults.size == 0 && t.extension) t.extension->finish(t);
     if (g.faults.size > 0) return;
     if (t.has_marks()) bypass_marks(g);
-    if (g.regions.size > 0) check_placeholders(g);
+    if (t.has_bodies) check_placeholders(g);
     if (t.weights.size > 0) gather_weights(t);
     if (t.updated_at.size > 1) update_checker(t, t.updated_at).run();
     if (g.faults.size == 0 && t.touches_unassigned) assignment_checker(t).run();

@@ -25,6 +25,9 @@ struct trace_extension {
     /// Is called after a loop's body, which has added the requirements from `first_requirement` on.
     void (*end_loop)(tracer&, int first_requirement, term length) = nullptr;
 
+    /// The condition of a loop whose body has an effect, and has added the requirements from `first_requirement` on.
+    int (*agree_on)(tracer&, int condition, int first_requirement) = nullptr;
+
     /// Is called when the graph's function has returned.
     void (*finish)(tracer&) = nullptr;
 

@@ -19,6 +19,7 @@ using derivative_function = void (*)(tracer&, const int* operands, const bits* a
 struct declared_derivative {
     derivative_function apply;
     int first_attribute;
+    int mapped_axes = 0;  ///< it speaks of one item, and so many `vmap`s have put an axis ahead of that
 };
 
 /// The nodes from `first` up to `end` are computed again for a derivative.
@@ -51,6 +52,7 @@ public:
 
     int iteration = none;            ///< inside scans: a number that differs from each iteration to every other
     int writes = 0;                  ///< to `out` and `acc` ports, so far
+    int updates = 0;                 ///< likewise of variables, apart from those that every call has to make
     int draws = 0;                   ///< of random numbers, so far
     vector<named_weight> weights;    ///< in the order of their ports
     vector<source_line> updated_at;  ///< for each update, in order
@@ -63,11 +65,15 @@ public:
 
     write_history history{g};
     vector<int> body_positions;       ///< working memory of `loop_builder`, with an entry for each node
+    bool has_bodies = false;          ///< of loops, or of `vmap`
     bool touches_unassigned = false;  ///< an out has been used before it was assigned as a whole
 
     using builder::builder;
 
     constexpr int new_epoch() { return ++epochs_; }
+
+    /// The epoch of a body that may not run. What it computes merges with nothing outside it.
+    constexpr int new_guarded_epoch() { return -new_epoch(); }
 
     /// Whether there may be a mark or a placeholder.
     constexpr bool has_marks() const { return epochs_ > 0; }
@@ -164,6 +170,7 @@ public:
     constexpr int update(int port, const selection& part, int value) {
         const int version = replace(port, part, value);
         updated_at.push(where);
+        ++updates;
         g.roots.push(version);
         return part.view == entire && part.count == 0 ? value : version;
     }
@@ -180,6 +187,7 @@ public:
     /// What `compute` returned when it was last called with `key`. Most statements repeat a few shapes and views.
     template <class Compute>
     constexpr int remembered(std::uint64_t key, const Compute& compute) {
+        if (open_counters != 0) key = mix(key, static_cast<std::int64_t>(open_counters));
         const int known = memos_.size;
         const int slot = memo_index_.intern(memos_, memo{key, 0});
         if (slot == known) {

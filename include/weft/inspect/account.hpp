@@ -37,7 +37,7 @@ constexpr bool is_store(const access& it) {
     return it.kind == access_kind::memory && it.mode != no_mode && it.mode != skip_mode;
 }
 
-/// The figures of a kernel in a scan are those of all its iterations.
+/// The figures of a kernel in a scan are those of all its iterations, or of one if a condition ends it.
 struct kernel_account {
     int step;
     int group;
@@ -121,7 +121,14 @@ public:
 
     /// As in "n iterations".
     std::string iterations_of(const statement& loop) const {
-        return handles::size_in(plan, loop.iterations.count).text() + " iterations";
+        const region& body = plan.regions[plan.steps[loop.first_step].region];
+        if (body.remaining != none) return "as many iterations as its count";
+        if (body.condition != none)
+            return body.length == 1        ? "if its condition holds"
+                   : is_masked(plan, body) ? "while any item goes on"
+                                           : "while its condition holds";
+        const std::string counter = body.counter != 0 ? std::string(" of ") + name_of_counter(plan, body.counter) : "";
+        return handles::size_in(plan, loop.iterations.count).text() + " iterations" + counter;
     }
 
     /// The rows of a tile on one thread, or its matrices.
@@ -220,7 +227,8 @@ private:
                                .bytes = times * traffic_of(*own),
                                .flops = times * work_of(own->group)});
         const bool is_body = each.parent != none && plan.statements[each.parent].kind == statement_kind::loop;
-        const double repeats = is_body ? static_cast<double>(value(plan.statements[each.parent].iterations.count)) : 1;
+        const term count = is_body ? plan.statements[each.parent].iterations.count : 1;
+        const double repeats = count == unbounded ? 1 : static_cast<double>(value(count));
         for (int child = each.first_child; child != none; child = plan.statements[child].next) {
             const statement& inner = plan.statements[child];
             add_kernels(inner, is_branch_on(inner, branch_condition::cache_is_stale) ? times : times * repeats);

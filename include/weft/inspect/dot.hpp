@@ -136,7 +136,9 @@ private:
     /// A scan stands for its results, which the kernels of its body feed.
     void add_scan(const statement& loop) {
         const std::string key = key_of(figures_.members_of(plan_.steps[loop.first_step].group)[0]);
-        out_ += "  " + key + " [label=" + quoted("scan", figures_.iterations_of(loop)) + ", shape=ellipse];\n";
+        out_ += "  " + key +
+                " [label=" + quoted(figures_.plan.steps[loop.first_step].op->name, figures_.iterations_of(loop)) +
+                ", shape=ellipse];\n";
         for (int index = loop.first_step + 1; index < loop.end_step; ++index) {
             const step& inner = plan_.steps[index];
             for (int s = inner.first_access; s < inner.first_access + inner.access_count; ++s)

@@ -94,7 +94,7 @@ private:
     void add_scan(const statement& loop) {
         const step& each = plan_.steps[loop.first_step];
         const region& body = plan_.regions[each.region];
-        out_ += "\nscan: " + kernels_of(loop) + ", " + figures_.iterations_of(loop) +
+        out_ += std::string("\n") + each.op->name + ": " + kernels_of(loop) + ", " + figures_.iterations_of(loop) +
                 (body.descends ? " backwards" : "") +
                 (iterates_in_kernel(plan_, loop) ? ", inside the kernel\n" : "\n");
         int port = loop.iterations.first_port;

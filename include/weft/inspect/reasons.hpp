@@ -34,7 +34,7 @@ public:
         if (n.code == opcode::copy && n.role != node_role::moved) return "a copy: " + for_copy(id);
         if ((n.flags.demands & write_mode) != 0) return "must<mode::write> demands it";
         if (n.kind == family::result && is_scratch(plan_, id)) return "the scratch space of " + name_of_node(id);
-        if (n.kind == family::result && is_carry(plan_, n)) return "a scan carries it";
+        if (n.kind == family::result && is_carry(plan_, n)) return "a loop carries it";
         const std::string what = n.kind == family::uninitialized ? "pieces are joined in it, and " : "";
         const std::vector<reading>& readers = readings_[static_cast<std::size_t>(id)];
         if (readers.empty())

@@ -12,6 +12,7 @@ struct selection {
     int count = 0;
     int index[max_rank]{};
     std::int64_t axes = 0;
+    bool may_repeat = false;  ///< several elements of the part may be one of the tensor
 
     constexpr void move_by(int id, int axis) {
         axes |= indexing(count, axis);
@@ -129,13 +130,15 @@ public:
         return intern(n);
     }
 
-    /// `base` with `value` in the selected part. A part with indices can be added to instead, with `opcode::add`.
+    /// `base` with `value` in the selected part. A part with indices can be combined with it instead, as `code` says.
     constexpr int replace(int base, const selection& part, int value, opcode code = opcode::none) {
         const node& before = g.nodes.data[base];
         if (part.count == 0)
             return nodes_.intern(g, insert_slice_node(before.type, before.shape, base, part.view, value, where));
+        if (code == opcode::none && part.may_repeat) code = opcode::overwrite;
         node n = scatter_node(before.type, before.shape, base, part.view, part.axes, value, code, where);
         add_operands(g, n, part.index, part.count);
+        n.epoch = epoch;
         return nodes_.intern(g, n);
     }
 

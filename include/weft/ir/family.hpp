@@ -45,7 +45,7 @@ enum class family : unsigned char {
     result,         ///< one result of the call that is its operand
     gather,         ///< (table, indices...): the part `view`, which each index moves along an axis
     insert_slice,   ///< (base, value): the base, with `value` in the part `view`
-    scatter,        ///< (base, value, indices...): the reverse of gather. It adds if `code` is `add`.
+    scatter,        ///< (base, value, indices...): the reverse of gather. `code` says how it combines.
 };
 
 /// Where the elements of a node come from.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <utility>
-#include <weft/ir/graph.hpp>
+#include <weft/ir/counters.hpp>
 #include <weft/support/intern.hpp>
 
 namespace weft::detail {
@@ -10,6 +10,7 @@ namespace weft::detail {
 class geometry {
 public:
     graph& g;
+    std::uint64_t open_counters = 0;  ///< those of the loops whose bodies are being traced
 
     constexpr explicit geometry(graph& target) : g(target) {}
 
@@ -18,6 +19,7 @@ public:
     static constexpr term number(std::int64_t value) { return value; }
 
     constexpr term dim(const spelling& name) {
+        if (const term open = open_counters != 0 ? open_counter(name) : 0; open != 0) return open;
         int index = 0;
         while (index < g.dims.size && compare(g.dims.data[index].name.chars, name.chars) != 0) ++index;
         if (index == max_dims) {
@@ -26,6 +28,29 @@ public:
         }
         if (index == g.dims.size) g.dims.push({name});
         return intern(formula_kind::dim, index, 0);
+    }
+
+    /// The counter of this name of a loop whose body is being traced, or else 0.
+    constexpr term open_counter(const spelling& name) const {
+        term found = next_counter(g, open_counters);
+        while (found != 0 && compare(name_of_counter(g, found), name.chars) != 0)
+            found = next_counter(g, open_counters, found + 1);
+        return found;
+    }
+
+    /// The counter of a loop of `length` iterations. It is 0 if the graph has too many.
+    constexpr term counter(const spelling& name, term length) {
+        int count = 0;
+        for (int i = 0; i < g.formulas.size; ++i) {
+            if (g.formulas.data[i].kind != formula_kind::counter) continue;
+            if (g.formulas.data[i].a == length && compare(name_of_counter(g, first_formula + i), name.chars) == 0)
+                return first_formula + i;
+            ++count;
+        }
+        if (count == max_counters) return 0;
+        const int first_letter = g.letters.size;
+        for (int i = 0; i <= name.size; ++i) g.letters.push(name.chars[i]);
+        return intern(formula_kind::counter, length, first_letter, 0, std::uint64_t{1} << count);
     }
 
     constexpr term add(term a, term b) {
@@ -113,6 +138,14 @@ public:
         shape s = g.shapes.data[shape_index];
         for (int a = 0; a < s.rank; ++a) s.extent[a] = (mask >> a & 1) != 0 ? 1 : s.extent[a];
         return add_shape(s);
+    }
+
+    /// The shape of `length` rows of a shape. The caller sees to it that this has at most `max_rank` axes.
+    constexpr int with_first_axis(term length, int row) {
+        const shape from = g.shapes.data[row];
+        shape to{.rank = lesser(from.rank + 1, max_rank), .extent = {length}};
+        for (int a = 1; a < to.rank; ++a) to.extent[a] = from.extent[a - 1];
+        return add_shape(to);
     }
 
     // Views.
@@ -338,12 +371,17 @@ private:
         return t >= least_constant ? 0 : g.formulas.data[t - first_formula].dims;
     }
 
-    constexpr term intern(formula_kind kind, term a, term b, std::int64_t offset = 0) {
+    constexpr term intern(formula_kind kind, term a, term b, std::int64_t offset = 0, std::uint64_t counter_bit = 0) {
         const std::uint64_t dims = kind == formula_kind::dim ? std::uint64_t{1} << a : dims_of(a) | dims_of(b);
         const std::uint64_t hash = mix(mix(mix(static_cast<std::uint64_t>(kind), a), b), offset);
         return first_formula +
-               formulas_.intern(g.formulas,
-                                formula{.kind = kind, .a = a, .b = b, .offset = offset, .dims = dims, .hash = hash});
+               formulas_.intern(g.formulas, formula{.kind = kind,
+                                                    .a = a,
+                                                    .b = b,
+                                                    .offset = offset,
+                                                    .dims = dims,
+                                                    .counters = counter_bit | counters_of(g, a) | counters_of(g, b),
+                                                    .hash = hash});
     }
 
     intern_index formulas_;

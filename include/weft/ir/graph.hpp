@@ -23,6 +23,9 @@ inline constexpr int most_entries<named_dim_record> = max_dims;
 template <>
 inline constexpr int most_entries<fault> = 1;
 
+/// The length of a loop that only its condition ends.
+inline constexpr term unbounded = INT64_MAX;
+
 /// A graph within a graph: a loop's body, or the nodes that a back end has taken. Its nodes lie in `graph::enclosed`,
 /// and refer to each other by their positions within the region. The first of them are its ports.
 struct region {
@@ -35,7 +38,14 @@ struct region {
     // The inputs of a loop's body are the carries, then the slices, then what it captures.
     int carries = 0;
     int sliced = 0;
+    term length = 0;        ///< the number of iterations, or a bound on it if the loop has a `condition`
     bool descends = false;  ///< the loop runs from the last slice to the first
+    int condition = none;   ///< a `bool` carry. The loop ends before an iteration in which no element of it is true.
+    int remaining = none;   ///< a carry that starts as the number of iterations, if the condition only counts
+    term counter = 0;       ///< the formula that numbers the iterations, or 0
+    int counted_by = none;  ///< a carry that holds the counter's value, in the place of the iteration's index
+    int checkpoints = 0;    ///< the most carries that a derivative keeps. With 0 it keeps those of all iterations.
+    std::uint64_t outer_counters = 0;  ///< those of the loops around it that it depends on
     // `orient_pointwise_scans` sets these.
     int axis = 0;           ///< for `scanned_axis`
     int item_shape = none;  ///< that of the carries, each element of which goes through the loop on its own

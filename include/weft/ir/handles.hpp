@@ -56,13 +56,15 @@ public:
         };
         const auto factor = [&](detail::term t) {
             const bool bare = detail::is_constant(t) ||
-                              g_->formulas.data[t - detail::first_formula].kind == detail::formula_kind::dim;
+                              g_->formulas.data[t - detail::first_formula].kind == detail::formula_kind::dim ||
+                              g_->formulas.data[t - detail::first_formula].kind == detail::formula_kind::counter;
             return bare ? whole(t) : '(' + whole(t) + ')';
         };
         for (int i = 0; !is_static() && i <= term_ - detail::first_formula; ++i) {
             const detail::formula& f = g_->formulas[i];
             switch (f.kind) {
             case detail::formula_kind::dim: texts.emplace_back(g_->dims.data[f.a].name.chars); break;
+            case detail::formula_kind::counter: texts.emplace_back(g_->letters.data + f.b); break;
             case detail::formula_kind::sum: texts.push_back(whole(f.a) + " + " + whole(f.b)); break;
             case detail::formula_kind::product: texts.push_back(factor(f.a) + " * " + factor(f.b)); break;
             case detail::formula_kind::quotient: texts.push_back(factor(f.a) + " / " + factor(f.b)); break;

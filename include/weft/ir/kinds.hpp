@@ -90,12 +90,33 @@ struct cumsum : node {
     constexpr int axis() const { return record().summed_axis(); }
 };
 
-/// An opaque operation, a scan, or a region that a back end has taken. It has no value: its results follow it.
+/// An opaque operation, a loop, or a region that a back end has taken. It has no value: its results follow it.
 struct call : node {
     constexpr bool has_effect() const { return record().op->kernel.has_effect; }
 
-    /// Requires `is("scan")`. It has a port for each operand, and an output for each result.
+    /// Whether it is a "scan", a "repeat", a "while_loop", or one arm of a "cond". All members below require this.
+    constexpr bool is_loop() const { return detail::is_scan(record()); }
+
+    /// It has a port for each operand, and an output for each result.
     constexpr graph body() const { return detail::handles::graph_in(tables(), record().region_index()); }
+
+    /// So many of the first operands are carried from one iteration to the next.
+    constexpr int carries() const { return loop().carries; }
+
+    /// So many operands after those are sliced along their first axis. The others are captured.
+    constexpr int slices() const { return loop().sliced; }
+
+    /// The most iterations that it makes.
+    constexpr size length() const { return size_of(loop().length); }
+
+    /// Whether it goes from the last slice to the first.
+    constexpr bool is_backwards() const { return loop().descends; }
+
+    /// The `bool` carry that ends the loop once none of its elements is true, or -1.
+    constexpr int condition() const { return loop().condition; }
+
+private:
+    constexpr const detail::region& loop() const { return detail::body_of(tables(), record()); }
 };
 
 /// A result of the call that is its operand. Scratch space counts as the last one.
@@ -116,6 +137,10 @@ struct splice : reaching {};
 struct scatter : reaching {
     /// Whether the value is added to the part, and does not replace it.
     constexpr bool adds() const { return record().code == detail::opcode::add; }
+
+    /// Whether the part keeps the lesser of its own elements and the value's, or the greater.
+    constexpr bool keeps_least() const { return record().code == detail::opcode::minimum; }
+    constexpr bool keeps_greatest() const { return record().code == detail::opcode::maximum; }
 
     /// The base's axis along which operand `k` moves, or -1 for one of static extent 1.
     constexpr int moved_axis(int k) const { return detail::indexed_axis(record().indexed_axes(), k - 2); }

@@ -15,8 +15,10 @@ namespace weft::detail {
 
 /// So many operands lie in the node itself. Loops over all of them use `operand_of`.
 inline constexpr int inline_operands = 3;
-/// Of a call.
+/// Of a call that is no loop.
 inline constexpr int max_operands = 32;
+/// Of a loop: its operands and its results together.
+inline constexpr int max_loop_ports = 4096;
 inline constexpr int max_map_operands = 8;
 
 /// What a node is for, where its family and its operation do not say. Nodes with different roles do not merge.
@@ -251,7 +253,8 @@ constexpr node insert_slice_node(element_type type, int shape_index, int base, i
             .where = where};
 }
 
-/// `add_operands` gives it its indices. `code` is `add` or `none`.
+/// `add_operands` gives it its indices. `code` is `add`, `minimum`, `maximum` or `overwrite`, or else `none` to replace
+/// elements that all differ.
 constexpr node scatter_node(element_type type, int shape_index, int base, int view, std::int64_t indexed_axes,
                             int value, opcode code, source_line where) {
     return {.kind = family::scatter,
@@ -265,6 +268,14 @@ constexpr node scatter_node(element_type type, int shape_index, int base, int vi
             .where = where};
 }
 
+/// Renumbers the axes that a node names, after its first operand has got a further one at the front.
+constexpr void shift_axes(node& n) {
+    if (n.kind == family::reduce) n.payload <<= 1;
+    if (n.kind == family::cumsum) ++n.payload;
+    for (int k = 0; k < max_rank && (n.kind == family::gather || n.kind == family::scatter); ++k)
+        if (indexed_axis(n.payload, k) != none) n.payload += std::int64_t{1} << (4 * k);
+}
+
 /// Whether a node can share a kernel with its readers.
 WEFT_INLINE constexpr bool is_fusible(const node& n) {
     return is_fusible(n.kind) || (n.role == node_role::in_loop && n.kind == family::gather);
@@ -276,6 +287,9 @@ WEFT_INLINE constexpr bool reads_memory(const node& n, int k) {
 }
 
 constexpr bool is_placeholder(const node& n) { return n.role == node_role::placeholder; }
+
+/// Whether a node was traced in a body that may not run.
+constexpr bool is_guarded(const node& n) { return n.epoch < 0; }
 
 constexpr bool has_effect(const node& n) { return n.kind == family::call && n.op->kernel.has_effect; }
 

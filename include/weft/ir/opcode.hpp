@@ -12,9 +12,10 @@ enum class opcode : unsigned char {
     equal, not_equal, less, less_equal, logical_and, logical_or, logical_not,
     argmin, argmax, mark, scan,
     // clang-format on
-    rounding,  ///< any function that gives a whole number, and leaves one as it is
-    function,  ///< any other built-in function
-    user,      ///< a user's operation, or a library's
+    overwrite,  ///< of a scatter whose indices may repeat: the last of them wins
+    rounding,   ///< any function that gives a whole number, and leaves one as it is
+    function,   ///< any other built-in function
+    user,       ///< a user's operation, or a library's
 };
 
 /// Its result is `bool`, whatever its operands are.

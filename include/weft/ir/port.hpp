@@ -43,6 +43,8 @@ struct port {
 
     bool carried = false;        ///< it is a carry in a scan's body, and so no state of the call
     bool tiled = false;          ///< that scan runs in a tile loop
+    bool may_iterate = false;    ///< or at least it may run inside a kernel
+    bool is_condition = false;   ///< it is the carry that ends its loop
     int alternates_with = none;  ///< it takes the next value of that carry, and then changes places with it
     int older_carry = none;      ///< this carry does so in its stead, and it only helps to put the two back at the end
 };

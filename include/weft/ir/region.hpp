@@ -2,9 +2,12 @@
 
 #include <weft/ir/graph.hpp>
 
-// A scan is a call whose region is its body. Its operands are the first values of the carries, the tensors that it
-// slices along their first axis, and what the body captures. Its results are the last values of the carries, and the
-// stacks. The body has a port for each operand, and an output for each result.
+// A loop is a call whose region is its body, and the passes call every loop a scan. Its operands are the first values
+// of the carries, the tensors that it slices along their first axis, and what the body captures. Its results are the
+// last values of the carries, and the stacks. The body has a port for each operand, and an output for each result.
+//
+// `repeat` slices nothing. `while_loop` has a condition among its carries. Each arm of a `cond` is a loop with a
+// condition and a length of 1.
 
 namespace weft::detail {
 
@@ -26,10 +29,15 @@ WEFT_INLINE constexpr int scanned_axis(const graph& g, const region& body, int s
     return g.shapes.data[shape_index].rank > body.axis ? body.axis : 0;
 }
 
-/// The number of a scan's iterations. `nodes` are those among which it stands. It slices at least one tensor.
-WEFT_INLINE constexpr term length_of(const graph& g, const node* nodes, const node& scan) {
-    const int slices = nodes[operand_of(g, scan, body_of(g, scan).carries)].shape;
-    return g.shapes.data[slices].extent[scanned_axis(g, body_of(g, scan), slices)];
+/// Whether a loop's condition has an element for each item of a `vmap`. Its body then leaves finished items as they
+/// are.
+WEFT_PER_ISA constexpr bool is_masked(const graph& g, const region& body) {
+    return body.condition != none && g.shapes.data[nodes_of(g, body)[body.condition].shape].rank > 0;
+}
+
+/// Whether a loop stacks the carries of all its iterations, for a derivative.
+constexpr bool has_tape(const region& body) {
+    return body.condition == none && body.checkpoints == 0 && body.length != 1;
 }
 
 /// Whether a result is the memory in which a scan carries a value.
@@ -46,12 +54,22 @@ WEFT_INLINE constexpr bool starts_carry(const graph& g, const node& n, int k) {
 /// Whether a graph is the body of a scan that has a carry.
 constexpr bool has_carries(const graph& g) { return g.ports.size > 0 && g.ports.data[0].carried; }
 
+/// A scan that runs inside a kernel has at most so many operands and results together.
+inline constexpr int max_inner_ports = 96;
+
+/// Whether the iterations of a loop can be the rows of a kernel, as far as its region tells.
+constexpr bool may_run_in_kernel(const region& body) {
+    return body.counter == 0 && body.inputs + body.outputs <= max_inner_ports;
+}
+
 /// Whether it is the body of a scan in a tile loop. The planner then has to make one kernel of it.
 constexpr bool is_tiled_body(const graph& g) { return has_carries(g) && g.ports.data[0].tiled; }
 
 constexpr bool is_same_region(const graph& g, const region& a, const region& b) {
     if (a.size != b.size || a.inputs != b.inputs || a.outputs != b.outputs || a.carries != b.carries ||
-        a.sliced != b.sliced || a.descends != b.descends || a.axis != b.axis)
+        a.sliced != b.sliced || a.descends != b.descends || a.axis != b.axis || a.length != b.length ||
+        a.condition != b.condition || a.remaining != b.remaining || a.counter != b.counter ||
+        a.counted_by != b.counted_by || a.checkpoints != b.checkpoints)
         return false;
     for (int i = 0; i < a.outputs; ++i)
         if (output_of(g, a, i) != output_of(g, b, i)) return false;

@@ -7,6 +7,7 @@ namespace weft::detail {
 
 enum class requirement_kind : unsigned char {
     at_most,    ///< a <= b
+    is_count,   ///< a >= 0
     not_empty,  ///< a > 0
     disjoint,   ///< the views a and b share no element
     covered,    ///< the view a lies within the b views that start at `graph::lists[first]`

@@ -39,9 +39,9 @@ constexpr bool adds_without_memory(const node& scatter) {
            scatter.type != element_type::boolean;
 }
 
-/// Whether a node is a gather, a scatter, or a scan with one in its body.
+/// Whether a node may report a bad index: a gather, a scatter, a call that checks, or a scan with one in its body.
 constexpr bool reads_indices(const graph& g, const node& n) {
-    if (!is_scan(n)) return is_indexed(n);
+    if (!is_scan(n)) return is_indexed(n) || (n.kind == family::call && n.op->kernel.checks_indices);
     const region& body = body_of(g, n);
     for (int id = body.inputs; id < body.size; ++id)
         if (reads_indices(g, nodes_of(g, body)[id])) return true;

@@ -2,6 +2,7 @@
 
 #include <weft/core/random.hpp>
 #include <weft/expr/ports.hpp>
+#include <weft/mpi/conditions.hpp>
 #include <weft/mpi/replicas.hpp>
 #include <weft/mpi/shared_loss.hpp>
 
@@ -36,6 +37,7 @@ inline constexpr trace_extension rank_hooks{.pull_back = pull_back_on_ranks,
                                             .random_key = key_of_rank,
                                             .link = link_in_scan,
                                             .end_loop = require_equal_lengths,
+                                            .agree_on = agree_on_condition,
                                             .finish = require_replicas,
                                             .destroy = delete_rank_records};
 

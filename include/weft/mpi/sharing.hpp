@@ -86,7 +86,7 @@ public:
         const auto offer = [&](term value) {
             if (!is_constant(value)) f(value);
         };
-        if (t_.g.dims.size == 0 || n.kind == family::call) return;
+        if (t_.g.formulas.size == 0 || n.kind == family::call) return;
         for (int a = 0; a < t_.g.shapes.data[n.shape].rank; ++a) offer(t_.g.shapes.data[n.shape].extent[a]);
         if (n.kind == family::extent) offer(n.extent_term());
         if (first_link_.data[id] != none) offer(ranks_of(t_).links[first_link_.data[id]].length);

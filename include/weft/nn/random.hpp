@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/core/random.hpp>
 #include <weft/expr/op.hpp>
 #include <weft/expr/params.hpp>
@@ -69,7 +70,13 @@ constexpr auto draw_uniform(const params& p, extents<Extents...>) {
     const auto key =
         plain_result<std::int64_t>(extents<>{}, t, t.extension ? t.extension->random_key(t, stored) : stored);
     const auto calls = random.state<std::int64_t>("calls");
-    if (t.update_of(calls.id) == none) update(calls, calls + 1);
+    if (t.update_of(calls.id) == none) {
+        // Every call counts, also if its first draw stands in a body that it does not run.
+        const int epoch = std::exchange(t.epoch, 0);
+        update(calls, calls + 1);
+        t.epoch = epoch;
+        --t.updates;
+    }
     const auto iteration = plain_result<std::int64_t>(extents<>{}, t, t.iteration != none ? t.iteration : t.scalar(0));
     return op<uniform_op<T, Extents...>>(key, calls, iteration, t.draws++);
 }

@@ -196,6 +196,14 @@ struct maximum : pointwise<opcode::maximum, domain::any, 2> {
 /// The operations of this file that a user can write.
 using arithmetic = types<negate, add, subtract, multiply, divide, floor_divide, remainder, minimum, maximum>;
 
+/// What a scatter that does not add leaves in an element.
+template <class T>
+WEFT_INLINE T scattered(opcode code, T before, T value) {
+    return code == opcode::minimum   ? minimum::apply(before, value)
+           : code == opcode::maximum ? maximum::apply(before, value)
+                                     : value;
+}
+
 }  // namespace weft::detail::ops
 
 namespace weft::detail {

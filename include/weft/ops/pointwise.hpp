@@ -21,12 +21,29 @@ struct opaque : declaration<opcode::user, domain::any, 0> {
     static constexpr auto derivative = no_derivative;
 };
 
-/// Back ends run a scan themselves, so it has no `invoke`.
-template <bool HasEffect>
-struct scan : opaque {
+/// How a loop was written. Only its name depends on that.
+enum class loop_kind : unsigned char { scan, repeat, while_loop, cond };
+
+/// Back ends run a loop themselves, so it has no `invoke`.
+template <loop_kind Kind, bool HasEffect>
+struct loop : opaque {
     static constexpr opcode code = opcode::scan;
-    static constexpr const char* name = "scan";
+    static constexpr const char* name = Kind == loop_kind::scan         ? "scan"
+                                        : Kind == loop_kind::repeat     ? "repeat"
+                                        : Kind == loop_kind::while_loop ? "while_loop"
+                                                                        : "cond";
     static constexpr kernel_traits kernel{.modes = write_mode | skip_mode, .has_effect = HasEffect};
 };
+
+template <bool HasEffect>
+constexpr const operation* loop_operation(loop_kind kind) {
+    switch (kind) {
+    case loop_kind::scan: return operation_of<loop<loop_kind::scan, HasEffect>>;
+    case loop_kind::repeat: return operation_of<loop<loop_kind::repeat, HasEffect>>;
+    case loop_kind::while_loop: return operation_of<loop<loop_kind::while_loop, HasEffect>>;
+    case loop_kind::cond: break;
+    }
+    return operation_of<loop<loop_kind::cond, HasEffect>>;
+}
 
 }  // namespace weft::detail::ops

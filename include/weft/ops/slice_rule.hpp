@@ -70,4 +70,36 @@ struct slice_rule {
     }
 };
 
+struct array_sliced : sliced {
+    int trailing = 0;  ///< the axes of the slice behind those of its tensors of indices
+};
+
+/// A slice with tensors of indices, as in NumPy. They broadcast together. Their axes take their place if no range
+/// stands between two of the indices, and else come first. `shapes` has one for each of `Slicers`.
+template <class... Slicers>
+struct array_slice_rule {
+    static constexpr array_sliced apply(const char* subject, const extent_list& from, const auto&... shapes) {
+        const sliced others = slice_rule<Slicers...>::apply(subject, from);
+        const extent_list* const all[] = {&shapes...};
+        shaped common;
+        for (const extent_list* each : all)
+            if (!common.problem) common = broadcast_together(subject, common.to, *each);
+        array_sliced result{others};
+        if (!result.problem) result.problem = common.problem;
+        const slicer::kind kinds[] = {Slicers::value.is...};
+        int first = none;
+        for (int a = 0, ranges = 0; a < from.rank; ++a) {
+            if (kinds[a] != slicer::kind::number && kinds[a] != slicer::kind::tensor) ++ranges;
+            else first = first == none || first == ranges ? ranges : 0;
+        }
+        result.to = {};
+        for (int j = 0; j <= others.to.rank && !result.problem; ++j) {
+            for (int i = 0; j == first && i < common.to.rank; ++i) result.push(common.to.at[i], none);
+            if (j < others.to.rank) result.push(others.to.at[j], others.axis[j], others.step[j]);
+        }
+        result.trailing = others.to.rank - first;
+        return result;
+    }
+};
+
 }  // namespace weft::detail::ops

@@ -33,6 +33,7 @@ concept shares_work = requires { requires Op::shares_work; };
 /// The base of a library kernel, which declares more than a user's operation does: see kernels/contract.hpp. Only with
 /// this base do those further members count, so a user's struct is free to use their names.
 struct library_operation {
+    static constexpr bool checks_indices = false;
     static constexpr batching batch{};
     static constexpr const operation_pass* pass = nullptr;
 };
@@ -119,6 +120,7 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
                              .has_scratch = sizeof...(Scratch) > 0,
                              .shares_work = shares_work<Op>};
         if constexpr (is_library_operation<Op>) {
+            traits.checks_indices = Op::checks_indices;
             traits.batch = Op::batch;
             traits.pass = Op::pass;
             if constexpr (requires { Op::template facts<Results..., Arguments...>(); })

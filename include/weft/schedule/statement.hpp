@@ -37,6 +37,7 @@ WEFT_INLINE constexpr bool is_chain(const tile_space& tiles) { return tiles.chai
 struct iteration_space {
     term count = 0;
     int first_port = none;  ///< the buffers of the body's ports start here
+    int end_buffer = none;  ///< and its other buffers end here
 };
 
 struct statement {

@@ -53,8 +53,9 @@ struct step {
     int summed_axis = none;
 
     // Of a gather or a scatter.
-    int table_view = entire;        ///< the part of the table that the indices move
-    std::int64_t indexed_axes = 0;  ///< for `indexed_axis`
+    int table_view = entire;         ///< the part of the table that the indices move
+    std::int64_t indexed_axes = 0;   ///< for `indexed_axis`
+    opcode combines = opcode::none;  ///< the `code` of a scatter
 
     // Of a call or a scan.
     const operation* op = nullptr;
@@ -88,6 +89,11 @@ WEFT_INLINE constexpr bool is_reduction(const step& each) { return each.reduced_
 
 WEFT_INLINE constexpr bool is_indexed(const step& each) {
     return each.kind == step_kind::gather || each.kind == step_kind::scatter;
+}
+
+/// Whether a step is a scatter that does not add, and whose indices may repeat.
+WEFT_INLINE constexpr bool is_ordered_scatter(const step& each) {
+    return each.combines != opcode::none && each.combines != opcode::add;
 }
 
 WEFT_INLINE constexpr bool is_reduced(const step& each, int axis) {

@@ -17,6 +17,8 @@
     X(needs_number, "needs a number, not bool: use cast<T>") \
     X(needs_bool, "needs bool: compare, or use cast<bool>") \
     X(needs_integer, "an index must be an integer") \
+    X(needs_vector, "starts and columns have rank 1") \
+    X(needs_vector_or_matrix, "the dense operand has rank 1 or 2") \
     X(rank_too_high, "the rank is at most 6") \
     X(negative_extent, "an extent is negative") \
     X(no_broadcast, "the shapes do not broadcast") \
@@ -28,7 +30,7 @@
     X(not_a_permutation, "the axes are not a permutation") \
     X(sizes_differ, "the numbers of elements differ") \
     X(too_many_indices, "there are more indices than axes") \
-    X(bad_index, "an index is an integer, a rank-0 integer tensor, a range, a window or whole") \
+    X(bad_index, "an index is an integer, an integer tensor, a range, a window or whole") \
     X(zero_step, "the step of a range cannot be 0") \
     X(slice_does_not_fit, "the slice does not fit") \
     X(nothing_to_reduce, "there is no element to choose from") \
@@ -77,8 +79,18 @@
     X(body_returns_no_pair, "the body must return a std::pair of tensors, or of tuples of them") \
     X(carry_differs, "the body changes the type or the shape of what it carries") \
     X(lengths_differ, "the scanned axes differ") \
-    X(body_leaks, "a scan's body cannot write to ports or to names outside it: carry or return the value") \
-    X(loop_too_wide, "a scan, or its derivative, has over 32 tensors that it carries, scans or captures") \
+    X(body_leaks, "a body cannot write to ports or to names outside it: carry or return the value") \
+    X(loop_too_wide, "a loop, or its derivative, has over 4096 operands and results") \
+    X(no_tensor_to_carry, "some argument of the loop has to be a tensor") \
+    X(returns_no_tensors, "the body must return a tensor, or a pair, a tuple, an array or a struct of them") \
+    X(bad_condition, "the condition must be a bool tensor of rank 0") \
+    X(bad_count, "the count must be an integer tensor of rank 0") \
+    X(negative_count, "the count is negative") \
+    X(bad_counter, "the counter must be a dim that no port and no enclosing loop uses, and a graph has at most 64") \
+    X(arms_differ, "the two arms return different types or shapes") \
+    X(items_differ, "the mapped axes differ") \
+    X(effect_in_vmap, "the body of a vmap cannot have an effect, or update a var") \
+    X(counter_in_vmap, "under vmap, the items cannot differ in the counter of a loop") \
     X(weight_differs, "one name is used for two different weights") \
     X(no_weights, "no trained weight has been named under this prefix") \
     X(bad_setting, "a setting is out of range") \

@@ -12,6 +12,9 @@ struct thread_tuning {
     /// The work of a gather, a scatter or a running sum for each element.
     int indexed_work = 8;
 
+    /// The iterations that a loop is taken to make if only its condition ends it.
+    std::int64_t assumed_iterations = 16;
+
     /// A pointwise loop has this many parts for each thread, so that a thread which is held up delays little.
     int parts_per_thread = 8;
 
@@ -30,8 +33,9 @@ struct thread_tuning {
     std::int64_t least_scattered_table = 1 << 16;
 
     constexpr bool is_valid() const {
-        return least_work > 0 && indexed_work > 0 && parts_per_thread > 0 && part_elements > 0 && least_indices >= 0 &&
-               least_tiles >= 0 && least_scattered_row >= 0 && least_scattered_table >= 0;
+        return least_work > 0 && indexed_work > 0 && assumed_iterations > 0 && parts_per_thread > 0 &&
+               part_elements > 0 && least_indices >= 0 && least_tiles >= 0 && least_scattered_row >= 0 &&
+               least_scattered_table >= 0;
     }
 };
 

@@ -10,6 +10,7 @@
 #include <weft/backend/cpu/loop/indexed.hpp>
 #include <weft/backend/cpu/loop/iterated.hpp>
 #include <weft/backend/cpu/loop/kernel.hpp>
+#include <weft/backend/cpu/loop/ordered_scatter.hpp>
 #include <weft/backend/cpu/loop/pointwise.hpp>
 #include <weft/backend/cpu/loop/reduction.hpp>
 #include <weft/backend/cpu/loop/scatter_sum.hpp>
@@ -36,6 +37,7 @@ enum class driving : unsigned char {
     scatter,
     scatter_add,
     scatter_sum,
+    ordered_scatter,
     call,
     small_batch,
     inlined
@@ -65,6 +67,7 @@ constexpr driver_key driver_key_of(const schedule& plan, const step& each) {
     case step_kind::gather:
         return is_index_check(plan, each) ? driver_key{.how = driving::index_check} : typed(driving::gather);
     case step_kind::scatter:
+        if (is_ordered_scatter(each)) return typed(driving::ordered_scatter);
         if (each.working_memory != none) return typed(driving::scatter_sum);
         return typed(plan.accesses[each.first_access].mode == add_to_mode ? driving::scatter_add : driving::scatter);
     case step_kind::call: return {.how = driving::call, .step = first_like(plan, each)};
@@ -98,6 +101,7 @@ constexpr driver driver_of() {
     else if constexpr (How == driving::gather) return &run_indexed<T, write_mode>;
     else if constexpr (How == driving::scatter) return &run_indexed<T, in_place_mode>;
     else if constexpr (How == driving::scatter_add) return &run_indexed<T, add_to_mode>;
+    else if constexpr (How == driving::ordered_scatter) return &run_ordered_scatter<T>;
     else if constexpr (How == driving::scatter_sum) return &scatter_sum<T>::run;
     else {
         static_assert(How == driving::nothing);

@@ -46,7 +46,12 @@ struct indexing_routes {
         for (int k = 0; k < Indices; ++k) {
             const auto value = indices[k].template at<std::int64_t>(indices[k].offset(index));
             if (value < 0 || value >= choices[k]) {
-                stray.report({.seen = true, .index = value, .choices = choices[k], .where = where});
+                if (!is_idle(value, choices[k]))
+                    stray.report({.seen = true,
+                                  .what = index_fault::out_of_range,
+                                  .index = value,
+                                  .choices = choices[k],
+                                  .where = where});
                 return false;
             }
             offset += value * moves[k];

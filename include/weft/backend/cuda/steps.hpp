@@ -46,6 +46,20 @@ constexpr int most_slots(const schedule& plan) {
     return most;
 }
 
+/// Whether a step is a loop with a condition or a counter, or a scatter that has to keep the order of its values.
+constexpr bool is_host_only(const schedule& plan, const step& each) {
+    if (each.kind != step_kind::scan) return is_ordered_scatter(each);
+    return plan.regions[each.region].condition != none || plan.regions[each.region].counter != 0;
+}
+
+template <int Line>
+struct no_device_form {
+    static_assert(Line < 0,
+                  "weft: on_cuda: the operation on this Line has no device form: while_loop, cond, checkpoints, repeat "
+                  "with a count or a counter, scatter, scatter_min or scatter_max");
+    static constexpr gpu::driver driver = nullptr;
+};
+
 template <const schedule& Plan, class Queue>
 class device_steps {
 public:
@@ -86,7 +100,8 @@ private:
     template <int Step>
     static constexpr driver driver_of() {
         constexpr step each = Plan.steps.data[Step];
-        if constexpr (each.kind == step_kind::scan) return &run_scan;
+        if constexpr (is_host_only(Plan, each)) return no_device_form<each.where.line>::driver;
+        else if constexpr (each.kind == step_kind::scan) return &run_scan;
         else if constexpr (!does_work(each)) return nullptr;
         else if constexpr (is_matrix_product(each)) return product_driver<Plan, Step>();
         else if constexpr (has_loops(each.kind)) return loop_driver<Plan, Step>();
@@ -136,7 +151,7 @@ private:
         const auto copy = [&](const box& size, element_type type, const location& to, const location& from) {
             copy_box(static_cast<Queue&>(q), size, type, to, from);
         };
-        scan_ports ports(*q.call, loop, q.call->buffers + loop.iterations.first_port, find, copy);
+        scan_ports<max_loop_ports> ports(*q.call, loop, q.call->buffers + loop.iterations.first_port, find, copy);
         const std::int64_t count = q.only_loads ? 1 : q.call->value(loop.iterations.count);
         for (std::int64_t iteration = 0; iteration < count && !q.failed(); ++iteration) {
             enqueue_children(q, Plan.statements.data[loop.first_child], iteration == 0);

@@ -38,6 +38,11 @@ inline bits sum_of(element_type type, bits a, bits b) {
     return with_type(type, [&]<class T>(T) { return apply_to_bits<ops::add, T>({a, b}); });
 }
 
+inline bits scattered(opcode code, element_type type, bits before, bits value) {
+    return with_type(
+        type, [&]<class T>(T) { return to_bits(ops::scattered(code, from_bits<T>(before), from_bits<T>(value))); });
+}
+
 /// `a * b + c`, rounded twice. Integers wrap.
 inline bits product_plus(element_type type, bits a, bits b, bits c) {
     return sum_of(type, with_type(type, [&]<class T>(T) { return apply_to_bits<ops::multiply, T>({a, b}); }), c);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/call.hpp>
+#include <weft/backend/loop_control.hpp>
 #include <weft/backend/reference/elements.hpp>
 #include <weft/ir/region.hpp>
 
@@ -91,7 +92,7 @@ private:
         if (!is_mutation(n.kind)) return;
         for (counter at(call_, nodes_[n.operand[1]].shape); at.running(); at.advance())
             if (const std::int64_t target = selected(n, at); target >= 0)
-                set(id, target, get(n.operand[1], at.position));
+                set(id, target, scattered(n.code, n.type, get(id, target), get(n.operand[1], at.position)));
     }
 
     void cumulate(int id) const {
@@ -141,9 +142,15 @@ private:
         inner.functions_ += inner.at_ - at_;
         for (int k = 0; k < body.carries; ++k)
             copy(place(id + 1 + k, 0), place(operand_of(plan_, n, k), 0), inner.bytes_in(k));
-        const std::int64_t length = call_.value(length_of(plan_, nodes_, n));
+        const std::int64_t length = call_.value(body.length);
         for (std::int64_t iteration = 0; iteration < length; ++iteration) {
             const std::int64_t index = body.descends ? length - 1 - iteration : iteration;
+            if (body.condition != none &&
+                !goes_on(call_, body, has_effect(n), call_.buffers[at_[id + 1 + body.condition].buffer]))
+                break;
+            if (body.counter != 0)
+                enter_iteration(call_, body, body.counted_by != none ? get(id + 1 + body.counted_by, 0) : index,
+                                plan_.ports.size, plan_.buffers.size);
             for (int k = 0; k < body.inputs; ++k) {
                 const bool is_slice = k >= body.carries && k < body.carries + body.sliced;
                 const address whole = place(k < body.carries ? id + 1 + k : operand_of(plan_, n, k), 0);
@@ -156,6 +163,7 @@ private:
                      inner.place(output_of(plan_, body, i), 0), bytes);
             }
         }
+        if (body.counter != 0) release_counter(plan_, body.counter, changeable_values(call_));
     }
 
     void run_kernel(int id) const {
@@ -169,7 +177,10 @@ private:
         };
         for (int result = id + 1; result < size_ && nodes_[result].kind == family::result; ++result) pass(result);
         for (int k = 0; k < n.arity; ++k) pass(operand_of(plan_, n, k));
-        functions_[id].kernel(arguments, call_.values, team{});
+        const call_site site{.stray = call_.stray, .where = n.where, .lists = plan_.lists.data};
+        team alone;
+        alone.site = &site;
+        functions_[id].kernel(arguments, call_.values, alone);
     }
 
     bits element(int id, const counter& at) {

@@ -55,7 +55,7 @@ private:
 
     /// Cached buffers must not move or grow from call to call.
     constexpr bool is_static(const node& n) const {
-        if (g_.dims.size == 0) return true;
+        if (g_.formulas.size == 0) return true;
         const shape& s = g_.shapes.data[n.shape];
         for (int a = s.rank; a-- > 0;)
             if (!is_constant(s.extent[a])) return false;

@@ -111,10 +111,18 @@ private:
             if (i == middle) continue;
             const node& side = nodes_[piece(i)];
             if (rule == border_rule::fill ? side.kind != family::constant || side.literal() != edges.fill
-                                          : !shows(i, source, hull, ghost_cells(inside, rule, i, middle)))
+                                          : !shows(i, source, hull, ghost_cells(inside, rule, i, middle)) &&
+                                                !(rule == border_rule::wrap && lengths_[i] == 1 &&
+                                                  shows(i, source, hull, wrapped_cell(inside, i, middle))))
                 return {};
         }
         return {.source = source, .hull = hull, .view = views_.add_bordered_view(shape_, edges)};
+    }
+
+    /// A single ghost cell that may lie any number of periods away, as `pad` makes them.
+    constexpr int wrapped_cell(const shape& inside, int i, int middle) {
+        const term place = views_.modulo(views_.subtract(starts_[i], starts_[middle]), inside.extent[axis_]);
+        return views_.add_stretch(inside, axis_, place, 1);
     }
 
     /// The view of the `middle` piece that piece `i` would be.

@@ -13,7 +13,7 @@ namespace weft::detail {
 /// slices and captures through views.
 constexpr int item_shape_of(const graph& g, const region& body, const fusion_tuning& limits) {
     const node* const nodes = nodes_of(g, body);
-    if (body.carries == 0 || body.size > limits.kernel_weight) return none;
+    if (body.carries == 0 || !may_run_in_kernel(body) || body.size > limits.kernel_weight) return none;
     const int item = nodes[0].shape;
     for (int id = body.inputs; id < body.size; ++id) {
         const node& n = nodes[id];
@@ -45,8 +45,10 @@ public:
     }
 
 private:
-    /// Where the scanned axis lies in the first slices that have all the axes of the carries.
+    /// Where the scanned axis lies in the first slices that have all the axes of the carries. Without slices or stacks
+    /// it counts as the last.
     constexpr int axis_in_memory(const node& scan, const region& body, int item) const {
+        if (item != none && body.outputs == body.carries && body.sliced == 0) return g.shapes[item].rank;
         for (int k = body.carries; k < body.carries + body.sliced && item != none; ++k) {
             const node& slices = g.nodes[operand_of(g, scan, k)];
             if (nodes_of(g, body)[k].shape != item || slices.kind != family::view) continue;

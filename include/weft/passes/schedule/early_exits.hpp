@@ -3,9 +3,9 @@
 #include <weft/schedule/schedule.hpp>
 #include <weft/target/tuning.hpp>
 
-// A loop that each element leaves on its own is written as a scan with `where(going, next, carry)`. Once `going` is
-// false in all lanes, no later iteration changes a bit of them. So a kernel that runs the iterations itself stops
-// there.
+// A kernel that runs the iterations of its loop itself stops once the loop's condition is false in all lanes. A loop
+// without a condition may be written with `where(going, next, carry)`. Once `going` is false in all lanes, no later
+// iteration changes a bit of them, so the kernel stops there too.
 
 namespace weft::detail {
 
@@ -14,20 +14,21 @@ public:
     constexpr explicit exit_finder(schedule& plan)
         : plan_(plan), lines_(plan.instructions.data), count_(plan.instructions.size) {}
 
-    constexpr void run() {
+    /// A loop with a condition is only right with this test.
+    constexpr void test_condition() {
+        for (int i = 0; i < count_; ++i)
+            if (lines_[i].act == action::store && plan_.ports[access_of(lines_[i]).source].is_condition)
+                return add_test({.mask = lines_[i].operand[0]});
+    }
+
+    constexpr void test_masks() {
         for (int i = 0; i < count_; ++i) {
             if (lines_[i].act != action::store) continue;
             const condition own = condition_of(lines_[i]);
             if (own.mask == none || (found_.mask != none && own != found_)) return;
             found_ = own;
         }
-        if (found_.mask == none || depends_on_slices(found_.mask)) return;
-        instruction test = instruction::of(action::test, element_type::boolean);
-        test.operand[test.arity++] = found_.mask;
-        test.is_due_if_set = found_.if_set;
-        plan_.instructions.push(test);
-        plan_.bodies.own();
-        ++plan_.bodies[0].count;
+        if (found_.mask != none && !depends_on_slices(found_.mask)) add_test(found_);
     }
 
 private:
@@ -38,6 +39,15 @@ private:
 
         constexpr bool operator==(const condition&) const = default;
     };
+
+    constexpr void add_test(const condition& going) {
+        instruction test = instruction::of(action::test, element_type::boolean);
+        test.operand[test.arity++] = going.mask;
+        test.is_due_if_set = going.if_set;
+        plan_.instructions.push(test);
+        plan_.bodies.own();
+        ++plan_.bodies[0].count;
+    }
 
     constexpr const access& access_of(const instruction& line) const { return plan_.accesses[line.access]; }
 
@@ -86,7 +96,10 @@ private:
 
 /// Such a plan has one body, and one phase.
 constexpr void add_early_exit(schedule& plan, const tuning& how) {
-    if (how.has(gain::skipping) && plan.steps.size == 1 && plan.steps[0].iterates) exit_finder(plan).run();
+    if (plan.steps.size != 1 || !plan.steps[0].iterates) return;
+    for (const port& each : plan.ports)
+        if (each.is_condition) return exit_finder(plan).test_condition();
+    if (how.has(gain::skipping)) exit_finder(plan).test_masks();
 }
 
 }  // namespace weft::detail

@@ -11,7 +11,8 @@ namespace weft::detail {
 
 /// Whether a plan is the body of a scan, with one pointwise kernel that has its operands in memory.
 constexpr bool is_single_kernel_body(const schedule& plan) {
-    if (!has_carries(plan) || plan.steps.size != 1 || plan.buffers.size > plan.ports.size) return false;
+    if (!has_carries(plan) || !plan.ports[0].may_iterate || plan.steps.size != 1 || plan.buffers.size > plan.ports.size)
+        return false;
     if (plan.ports[plan.ports.size - 1].alternates_with != none) return false;
     const step& only = plan.steps[0];
     for (int s = 0; s < only.access_count; ++s)

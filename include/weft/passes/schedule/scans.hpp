@@ -101,7 +101,9 @@ constexpr schedule open_body(const schedule& outer, int step_index, const graph&
                                         .declared = g.shapes[like.shape],
                                         .invariant = invariant,
                                         .carried = g.ports.size < body.carries,
-                                        .tiled = tile_loop_of(outer, scan) != none});
+                                        .tiled = tile_loop_of(outer, scan) != none,
+                                        .may_iterate = may_run_in_kernel(body),
+                                        .is_condition = g.ports.size == body.condition});
         return g.nodes.push(port_node(like.type, like.shape, index, {}));
     };
     for (int k = 0; k < body.inputs; ++k)
@@ -215,7 +217,9 @@ private:
         statement& loop = to_.statements[at.loop];
         loop.kind = statement_kind::loop;
         loop.first_child = at.statement;
-        loop.iterations = {.count = length_of(to_, to_.nodes.data, leading_node(to_, scan)), .first_port = at.buffer};
+        loop.iterations = {.count = to_.regions[scan.region].length,
+                           .first_port = at.buffer,
+                           .end_buffer = at.buffer + body.buffers.size};
         to_.operations.own();
         to_.operations[0] += body.operations[0];
         if (first_kernel_[index] == none) first_kernel_[index] = add_kernels(body);
@@ -243,7 +247,8 @@ private:
             each.parent = each.parent == none ? at.loop : each.parent + at.statement;
             each.first_child = moved(each.first_child, at.statement);
             each.next = moved(each.next, at.statement);
-            if (each.kind == statement_kind::loop) each.iterations.first_port += at.buffer;
+            each.iterations.first_port = moved(each.iterations.first_port, at.buffer);
+            each.iterations.end_buffer = moved(each.iterations.end_buffer, at.buffer);
             to_.statements.push(each);
         }
     }

@@ -133,7 +133,8 @@ protected:
             step_.indexed_axes = n.indexed_axes();
             step_.table_view = n.view;
         }
-        if (n.kind != family::scatter) add_input(n.operand[0]);
+        if (n.kind == family::scatter) step_.combines = n.code;
+        else add_input(n.operand[0]);
         const store_mode mode = n.kind != family::scatter ? write_mode
                                 : n.code == opcode::add   ? add_to_mode
                                                           : in_place_mode;

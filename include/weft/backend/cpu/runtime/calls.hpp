@@ -16,6 +16,8 @@ inline void run_call_with(const context& run, const step& each, located* argumen
                                        run.locations[s].stride);
     team threads = run.call.threads;
     threads.machine = &target_of(*run.call.plan);
+    const call_site site{.stray = run.call.stray, .where = each.where, .lists = run.call.plan->lists.data};
+    threads.site = &site;
     kernel(arguments, run.call.values, threads);
 }
 

@@ -85,14 +85,26 @@ private:
     __attribute__((noinline)) void run_loop(const statement& loop) {
         finish_calls();
         if (iterates_in_kernel(plan_, loop)) return run_inner_scan(run_, loop, drivers_);
-        scan_ports ports = start_scan(run_, loop, run_.call.buffers + loop.iterations.first_port);
-        const statement& body = plan_.statements[loop.first_child];
-        const std::int64_t count = run_.call.value(loop.iterations.count);
+        const step& head = plan_.steps[loop.first_step];
+        const region& body = plan_.regions[head.region];
+        const frame& call = run_.call;
+        strided* const memory = call.buffers + loop.iterations.first_port;
+        scan_ports<max_loop_ports> ports = start_scan<max_loop_ports>(run_, loop, memory);
+        const std::int64_t count = call.value(loop.iterations.count);
         for (std::int64_t iteration = 0; iteration < count; ++iteration) {
-            run_children(body, iteration == 0);
+            if (body.condition != none && !goes_on(call, body, head.effect != none, memory[body.condition])) break;
+            if (body.counter != 0) {
+                const std::int64_t index = body.counted_by != none
+                                               ? *pointer_to<std::int64_t>(memory[body.counted_by].origin)
+                                           : body.descends ? count - 1 - iteration
+                                                           : iteration;
+                enter_iteration(call, body, index, loop.iterations.first_port, loop.iterations.end_buffer);
+            }
+            run_children(plan_.statements[loop.first_child], iteration == 0);
             finish_calls();
             ports.advance();
         }
+        if (body.counter != 0) release_counter(plan_, body.counter, changeable_values(call));
         ports.finish(copy_box<>);
     }
 

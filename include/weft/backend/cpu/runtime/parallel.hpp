@@ -34,7 +34,8 @@ private:
         const thread_tuning& sizes = target_of(plan).threads;
         const box domain = run.domain_of(each);
         const int threads = run.call.threads.threads_for(
-            is_loop ? work_of(plan, plan.phases[each.first_phase], domain) * static_cast<double>(run.scan.count)
+            is_loop ? work_of(plan, plan.phases[each.first_phase], domain) *
+                          static_cast<double>(run.scan.count == unbounded ? sizes.assumed_iterations : run.scan.count)
                     : sizes.indexed_work * static_cast<double>(domain.elements()));
         if (threads == 1) return drive(run, each);
         const int axis = axis_to_cut(plan, each, domain, threads);

@@ -2,6 +2,7 @@
 
 #include <weft/backend/cpu/runtime/parallel.hpp>
 #include <weft/backend/cpu/runtime/staging.hpp>
+#include <weft/backend/loop_control.hpp>
 #include <weft/backend/scan_ports.hpp>
 #include <weft/schedule/tree.hpp>
 
@@ -24,13 +25,18 @@ void copy_box(const box& size, element_type type, const location& to, const loca
 }
 
 /// Fills `ports`, and gives the carries their first values. In a tile loop, that is within the rows of the tile.
-template <class = void>
-scan_ports start_scan(const context& run, const statement& loop, strided* ports) {
+template <int Capacity>
+scan_ports<Capacity> start_scan(const context& run, const statement& loop, strided* ports) {
     const schedule& plan = *run.call.plan;
     const access* const accesses = plan.accesses.data + plan.steps[loop.first_step].first_access;
     const auto find = [&](const access& it, location& where) {
         locate(run.call, it, where);
         where.origin += run.shift_of(static_cast<int>(&it - accesses));
+        // A port outlasts `where`, which holds such a value itself.
+        if (it.kind == access_kind::constant || it.kind == access_kind::extent)
+            where.origin = address_of(it.kind == access_kind::constant || is_constant(it.value)
+                                          ? &it.value
+                                          : run.call.values + (it.value - first_formula));
     };
     const auto copy = [&](const box& size, element_type type, location to, location from) {
         run.move_to_part(to);
@@ -45,9 +51,13 @@ scan_ports start_scan(const context& run, const statement& loop, strided* ports)
 template <class = void>
 void run_inner_scan(context& run, const statement& loop, const driver* drivers) {
     const schedule& plan = *run.call.plan;
-    strided ports[scan_ports::capacity];
-    const scan_ports started = start_scan(run, loop, ports);
+    const region& body = plan.regions[plan.steps[loop.first_step].region];
+    strided ports[max_inner_ports];
+    const scan_ports<max_inner_ports> started = start_scan<max_inner_ports>(run, loop, ports);
     if (!iterates_in_kernel(plan, loop)) return;
+    if (body.condition != none &&
+        (is_masked(plan, body) ? run.call.stray.seen : !goes_on(run.call, body, false, ports[body.condition])))
+        return;
     run.scan = {.count = run.call.value(loop.iterations.count),
                 .first_port = loop.iterations.first_port,
                 .ports = ports,

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <weft/expr/tracer.hpp>
+#include <weft/ir/region.hpp>
+
+// Derivatives and `vmap` trace a body anew from its nodes.
+
+namespace weft::detail {
+
+/// Adds a copy of `n`, which has its operands already, and keeps what is no part of its identity.
+constexpr int add_clone(tracer& t, const node& n, int rule) {
+    if (n.kind == family::view) return t.look(n.operand[0], n.view, n.role == node_role::reshape);
+    if (n.kind == family::call) t.g.calls.push(0);
+    node dated = n;
+    if (n.kind == family::scatter && n.epoch == 0) dated.epoch = t.epoch;
+    const int id = t.intern(dated);
+    t.set_rule(id, rule);
+    return id;
+}
+
+/// A region outside the graph's tables, which move as they grow.
+struct body_copy : region {
+    vector<node> nodes;
+    vector<int> rules;   ///< `rule_of` each node
+    vector<int> output;  ///< the node of each
+
+    constexpr body_copy(const tracer& t, int region_index) : region(t.g.regions[region_index]) {
+        for (int id = 0; id < size; ++id) {
+            nodes.push(t.g.enclosed.data[first + id]);
+            rules.push(t.enclosed_rule(first + id));
+        }
+        for (int i = 0; i < outputs; ++i) output.push(output_of(t.g, *this, i));
+    }
+
+    constexpr bool is_slice(int k) const { return k >= carries && k < carries + sliced; }
+    constexpr bool is_capture(int k) const { return k >= carries + sliced; }
+
+    /// Traces one iteration on the nodes `ports`, and returns its outputs. The body has no effect.
+    constexpr vector<int> replay(tracer& t, const vector<int>& ports) const {
+        vector<int> made = ports;
+        for (int id = inputs; id < size; ++id) {
+            node each = nodes.data[id];
+            renumber_operands(t.g, each, made.data);
+            each.flags.demands &= write_mode;
+            made.push(add_clone(t, each, rules.data[id]));
+        }
+        vector<int> found;
+        for (const int id : output) found.push(made[id]);
+        return found;
+    }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <weft/mpi/collectives.hpp>
+
+// Ranks that communicate in a loop's body have to make the same iterations, or some would wait for ever. So they
+// compare its condition ahead of each.
+
+namespace weft::detail {
+
+/// (communicator, condition). It is true if the condition is on all ranks, and none has met a bad index.
+struct agreement_op : ops::opaque {
+    using declared = void;
+    static constexpr const char* name = "agreement of the ranks";
+    static constexpr kernel_traits kernel{.modes = write_mode, .has_effect = true, .checks_indices = true};
+
+    template <class, store_mode>
+    static void invoke(const located* places, const std::int64_t*, const team& threads) {
+        enum : int { goes_on, stops, has_failed, answers };
+        mpi_session& session = mpi_session::at(places[1]);
+        const bool holds = read_element(static_cast<const bool*>(places[2].origin));
+        int any[answers] = {};
+        any[threads.site->stray.seen ? has_failed : holds ? goes_on : stops] = 1;
+        const bool has_arrived =
+            session.succeeds(MPI_Allreduce(MPI_IN_PLACE, any, answers, MPI_INT, MPI_MAX, session.comm()));
+        if (any[has_failed] == 0 && any[goes_on] != 0 && any[stops] != 0)
+            threads.site->report(index_fault::ranks_disagree);
+        *static_cast<bool*>(places[0].origin) = has_arrived && any[has_failed] == 0 && any[stops] == 0;
+    }
+};
+
+/// Compares a condition over each communicator that a body has used, which its requirements tell.
+constexpr int agree_on_condition(tracer& t, int condition, int first_requirement) {
+    for (const int communicator : ranks_of(t).communicators) {
+        bool is_used = false;
+        for (int i = first_requirement; i < t.g.requirements.size; ++i)
+            is_used = is_used || t.g.requirements[i].port == communicator;
+        if (!is_used) continue;
+        const int operands[] = {communicator, condition};
+        condition =
+            t.result(t.call(operation_of<agreement_op>, operands, 2), 0, element_type::boolean, t.add_shape({}));
+    }
+    return condition;
+}
+
+}  // namespace weft::detail
