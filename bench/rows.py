@@ -93,6 +93,7 @@ FURTHER_KERNELS = (
     "d3q19 d2q9_structs fdtd seismic phase_field line_solves lorenz shortest_paths wave_adjoint ellpack bilinear"
     " springs particles chemistry_rows chemistry_structs"
 )
+SOLVERS = "cholesky triangular_solve conjugate_gradients"
 KERNELS_IN_JAX = "jacobi_2d heat_3d hdiff nbody mandelbrot atax spmv lbm2 neo_aos_grad lj"
 KERNELS_ON_THREADS = "mandelbrot swe2d weno neo_aos_grad newton_scan lj solve10"
 OTHERS = {
@@ -109,6 +110,7 @@ OTHERS = {
         for name in names.split()
     },
     **kernel_rows("kernels", KERNELS, kernel),
+    **kernel_rows("solvers", SOLVERS, kernel),
     **kernel_rows("further", FURTHER_KERNELS, kernel),
     **kernel_rows("tenfold", KERNELS, lambda name: Row(partial(scale_kernel, name), ("loop",))),
     **kernel_rows(

@@ -46,8 +46,9 @@ struct instruction {
     int stride_from;   ///< of one that is not contiguous: the first access that has the same stride in every call
     int home;  ///< of one that is `held`: the first instruction with the same elements, whose register they share. With
                ///< a table: the access that holds its indices side by side, if any.
-    int partner;         ///< of either field of a pair: the access of the first. With a table: that of its bounds.
-    int guard;           ///< of a slow operation: a mask that tells which lanes need it, or `none`
+    int partner;  ///< of either field of a pair: the access of the first. With a table: that of its bounds. Of a test:
+                  ///< the store of the loop's condition, if it has one.
+    int guard;    ///< of a slow operation: a mask that tells which lanes need it, or `none`
     bool is_due_if_set;  ///< of a guard or a test: those are the lanes in which the mask is set, and else the others
     bool is_packed;      ///< a table's index moves by one element, or a pair of fields is all of its struct
     bits literal;

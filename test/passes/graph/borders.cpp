@@ -73,7 +73,7 @@ TEST_CASE("a boundary that conditions overwrite is copied only where there is no
 }
 
 TEST_CASE("the carries of a leapfrog scheme change places, for odd and even numbers of steps") {
-    static_assert(plan<leapfrog>.kernels == 2);
+    static_assert(plan<leapfrog>.kernels == 1);
     agree<leapfrog>();
 }
 

@@ -27,6 +27,12 @@ struct entries_of {
         if constexpr (Rank == 1) return data[IsPacked ? i : i * first_stride];
         else return data[i * first_stride + (IsPacked ? j : j * last_stride)];
     }
+
+    /// Asks for memory some way beyond entry `i`. The processor would not look past the end of a segment.
+    WEFT_INLINE void prefetch([[maybe_unused]] std::int64_t i) const {
+        constexpr std::int64_t ahead = 256 * sizeof(T);
+        if constexpr (IsPacked) __builtin_prefetch(pointer_to<char>(address_of(data + i) + ahead));
+    }
 };
 
 /// The terms of `segment_sum`.
@@ -35,6 +41,7 @@ struct stored_terms {
     entries_of<T, Rank, IsPacked> values;
 
     WEFT_INLINE static bool is_valid(std::int64_t) { return true; }
+    WEFT_INLINE void prefetch(std::int64_t entry) const { values.prefetch(entry); }
     WEFT_INLINE segment_total<T> plus(segment_total<T> total, std::int64_t entry, std::int64_t j) const {
         return total + static_cast<segment_total<T>>(values(entry, j));
     }
@@ -50,6 +57,11 @@ struct product_terms {
 
     WEFT_INLINE bool is_valid(std::int64_t entry) const {
         return static_cast<std::uint64_t>(std::int64_t{columns(entry)}) < choices;
+    }
+
+    WEFT_INLINE void prefetch(std::int64_t entry) const {
+        columns.prefetch(entry);
+        values.prefetch(entry);
     }
 
     /// The rounding is spelled out, since compilers fuse a product into a sum in one copy of a loop and not in the
@@ -79,24 +91,25 @@ WEFT_INLINE bool sum_columns(const Sink& y, const Terms& terms, std::int64_t r, 
     return true;
 }
 
-/// Two totals take turns, so that a sum does not wait for the one before.
+/// Sums the entries of a segment of numbers, and prefetches for each cache line of them. Returns false at a bad index.
 template <class Sink, class Terms>
 WEFT_INLINE bool sum_entries(const Sink& y, const Terms& terms, std::int64_t r, std::int64_t entry, std::int64_t end) {
     using T = typename Sink::value_type;
-    segment_total<T> even = 0;
-    segment_total<T> odd = 0;
-    for (; entry + 1 < end; entry += 2) {
-        if (!terms.is_valid(entry) || !terms.is_valid(entry + 1)) [[unlikely]]
+    constexpr int line = 8;
+    segment_total<T> total = 0;
+    const auto add = [&](std::int64_t at) WEFT_INLINE_LAMBDA {
+        if (!terms.is_valid(at)) [[unlikely]]
             return false;
-        even = terms.plus(even, entry, 0);
-        odd = terms.plus(odd, entry + 1, 0);
-    }
-    if (entry < end) {
-        if (!terms.is_valid(entry)) [[unlikely]]
-            return false;
-        even = terms.plus(even, entry, 0);
-    }
-    y(r) = static_cast<T>(even + odd);
+        total = terms.plus(total, at, 0);
+        return true;
+    };
+    terms.prefetch(entry);
+    for (; entry + line < end; terms.prefetch(entry += line))
+        WEFT_UNROLLED_16 for (int i = 0; i < line; ++i) if (!add(entry + i)) return false;
+
+    for (; entry < end; ++entry)
+        if (!add(entry)) return false;
+    y(r) = static_cast<T>(total);
     return true;
 }
 

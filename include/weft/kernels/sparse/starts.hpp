@@ -10,9 +10,20 @@ namespace weft::detail::inline WEFT_ISA {
 template <class T>
 using sum_t = element_t<accumulator_of(type_of<T>)>;
 
+/// Has no branch, so that compilers vectorize it.
+template <class Index>
+bool never_fall(const Index* starts, std::int64_t count) {
+    Index falls = 0;
+    for (std::int64_t r = 1; r < count; ++r) falls |= starts[r] < starts[r - 1] ? 1 : 0;
+    return falls == 0;
+}
+
 /// Reports the first start that falls or lies beyond the entries, and returns whether there is none.
 template <class Index>
 bool check_starts(const call_site& site, const weft::operand<Index, 1>& starts, std::int64_t entries) {
+    if (starts.stride(0) == 1 && starts(0) >= 0 && starts(starts.extent(0) - 1) <= entries &&
+        never_fall(starts.data(), starts.extent(0)))
+        return true;
     std::int64_t before = 0;
     for (std::int64_t r = 0; r < starts.extent(0); ++r) {
         const std::int64_t start = starts(r);

@@ -104,7 +104,7 @@ private:
         loop.rows = row_blocking::iterations;
         loop.tail = only.inner == none ? tail_strategy::scalar : tail_strategy::masked;
         if (only.inner == none || !how_.has(gain::interleaving) || code.cost > limits_.interleaved_cost) return;
-        loop.unroll = loop.interleave = code.cost <= limits_.moderate_cost ? 4 : 2;
+        loop.unroll = loop.interleave = code.cost <= limits_.memory_bound_cost ? 4 : 2;
     }
 
     constexpr void unroll(body& code, const body_use& use) const {

@@ -18,7 +18,7 @@ public:
     constexpr void test_condition() {
         for (int i = 0; i < count_; ++i)
             if (lines_[i].act == action::store && plan_.ports[access_of(lines_[i]).source].is_condition)
-                return add_test({.mask = lines_[i].operand[0]});
+                return add_test({.mask = lines_[i].operand[0]}, i);
     }
 
     constexpr void test_masks() {
@@ -40,10 +40,11 @@ private:
         constexpr bool operator==(const condition&) const = default;
     };
 
-    constexpr void add_test(const condition& going) {
+    constexpr void add_test(const condition& going, int store = none) {
         instruction test = instruction::of(action::test, element_type::boolean);
         test.operand[test.arity++] = going.mask;
         test.is_due_if_set = going.if_set;
+        test.partner = store;
         plan_.instructions.push(test);
         plan_.bodies.own();
         ++plan_.bodies[0].count;

@@ -223,10 +223,19 @@ private:
         for (int k = 0; k < 2 && uses == 1; ++k) sum.operand[sum.arity++] = terms.operand[k];
     }
 
-    /// Comparing floating numbers gives a mask of their width, and so does logic on such masks.
-    static constexpr bool gives_mask(const instruction& line, const instruction& a, const instruction& b) {
-        if (!is_floating(a.carrier) || a.carrier != b.carrier) return false;
-        return a.type == element_type::boolean ? is_logical(line.code) : is_comparison(line.code);
+    /// The floating type whose masks fill a register of a loop.
+    static constexpr element_type mask_type(const body& code) {
+        return code.loop.lane_bytes == 4 ? element_type::f32 : element_type::f64;
+    }
+
+    /// Comparing floating numbers gives a mask of their width, and so does logic on such masks. Integers that fill a
+    /// register give the masks of the floating type of their width.
+    constexpr element_type truth_carrier(const instruction& line, const instruction& a, const instruction& b,
+                                         const body& code) const {
+        if (is_comparison(line.code) && !is_floating(a.type))
+            return size_of(a.type) == code.loop.lane_bytes && !how_.for_device ? mask_type(code) : line.type;
+        if (is_comparison(line.code)) return a.type;
+        return is_logical(line.code) && a.type == line.type && a.carrier == b.carrier ? a.carrier : line.type;
     }
 
     /// Whether the condition of a `where` on values of `type` can come from memory as a mask of their width.
@@ -292,17 +301,15 @@ private:
                 for (int k = 0; k < line.arity; ++k) line.uniform = line.uniform && lines[line.operand[k]].uniform;
                 instruction& a = lines[line.operand[0]];
                 if (line.code == opcode::where && can_load_as_mask(a, line.type, code)) a.carrier = line.type;
-                if (line.type == element_type::boolean && gives_mask(line, a, lines[line.operand[line.arity - 1]]))
-                    line.carrier = a.carrier;
-                // Integers that fill a register give the masks of the floating type of their width.
-                if (line.type == element_type::boolean && is_comparison(line.code) && !is_floating(a.type) &&
-                    size_of(a.type) == code.loop.lane_bytes && !how_.for_device)
-                    line.carrier = code.loop.lane_bytes == 4 ? element_type::f32 : element_type::f64;
+                if (line.type == element_type::boolean)
+                    line.carrier = truth_carrier(line, a, lines[line.operand[line.arity - 1]], code);
             } else if (line.access != none) {
                 const access& it = plan_.accesses.data[loop.first_access + line.access];
                 line.uniform = it.uniform && !has_table(line.act);
                 if (it.strided && it.kind == access_kind::iota) line.act = action::count;
                 if (it.strided) choose_addressing(each, loop, lines, i);
+                if (line.reach == addressing::held && line.type == element_type::boolean && !how_.for_device)
+                    line.carrier = mask_type(code);
                 if (line.act == action::reduce && how_.fusing && !how_.for_device) take_factors(line, source, count);
                 if (const instruction& index = lines[line.operand[0]]; has_table(line.act) &&
                                                                        index.act == action::load && !index.uniform &&

@@ -111,7 +111,7 @@ private:
             static_cast<int>(lesser<std::int64_t>(plan_.steps.size, first + std::int64_t{1} + limits_.lookahead));
         for (int index = first + 1; index < end; ++index)
             if (gains(plan_.steps.data[index])) return true;
-        return false;
+        return is_own_chain(plan_.steps.data[first]);
     }
 
     constexpr bool ends_search(const step& each) const {
@@ -192,14 +192,20 @@ private:
         });
     }
 
+    /// A loop passes its carries on from one iteration to the next.
+    constexpr bool is_own_chain(const step& each) const {
+        return is_pointwise_scan(plan_, each) && plan_.regions.data[each.region].condition != none &&
+               starts_chain(each);
+    }
+
     /// Whether a kernel finds rows in the cache that the loop leaves there.
     constexpr bool gains(const step& each) const { return reuses_rows(each) || continues_chain(each); }
 
     /// Adds a kernel to the loop. Returns whether the loop pays, and this kernel gains from it.
     constexpr bool admit(const step& each, int lag) {
-        const bool gained = kernels_ > 0 && gains(each);
+        const bool gained = (kernels_ > 0 && gains(each)) || is_own_chain(each);
         pays_ = pays_ || (gained && any_reuse(each, [&](reuse kind) { return justifies_loop(kind, each, lag); }));
-        chains_ = chains_ || (gained && continues_chain(each));
+        chains_ = chains_ || (gained && continues_chain(each)) || is_own_chain(each);
         may_chain_ = may_chain_ && may_chain(plan_, each);
         const bool is_worth_it = pays_ || (chains_ && may_chain_);
         // Until the loop pays, only reuse that leads back to its first kernel counts. Other reuse gets a later loop.

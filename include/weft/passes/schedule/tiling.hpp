@@ -33,7 +33,7 @@ public:
     }
 
     constexpr void run(int first) {
-        while (first + 1 < plan_.steps.size) {
+        while (first < plan_.steps.size) {
             if (!may_lead(plan_, plan_.steps.data[first])) {
                 ++first;
                 continue;
@@ -121,7 +121,7 @@ private:
 /// `gain::bands` lets it tile for shared reads, `gain::slices` contract, `gain::wavefronts` skew, and `gain::chains`
 /// pass temporaries on.
 constexpr void tile_kernels(schedule& plan, const tuning& how) {
-    for (int first = 0; first + 1 < plan.steps.size; ++first)
+    for (int first = 0; first < plan.steps.size; ++first)
         if (tiler::may_lead(plan, plan.steps.data[first])) return tiler(plan, how).run(first);
 }
 

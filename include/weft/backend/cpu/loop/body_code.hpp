@@ -35,6 +35,7 @@ struct listing {
     positions<Size> tables;  ///< the gathers and scatters
     positions<Size> held;    ///< the loads and stores of what stays in registers through the iterations of a scan
     int test = none;
+    int condition = none;        ///< the register that holds the condition of the loop
     int transposed_load = none;  ///< is in none of these, since the loop fills its register
     access_use uses[2 * static_cast<unsigned>(Size)]{};
     int access_count = 0;
@@ -53,6 +54,7 @@ struct listing {
             if (line.act == action::reduce) reductions.add(i);
             if (has_table(line.act)) tables.add(i);
             if (line.act == action::test) test = i;
+            if (line.act == action::test && line.partner != none) condition = lines[line.partner].home;
             if (line.access != none) note_use(line, is_result, i);
             has_user_body = has_user_body || line.code == opcode::user;
         }
@@ -197,6 +199,29 @@ public:
         else return code_of<Text, Text.test>::template holds<Vs...>(file[Text.test], Text.lines[Text.test]);
     }
 
+    /// Whether the condition of the loop holds in all lanes of these vectors.
+    template <int... Vs>
+    WEFT_INLINE static bool all_go_on(auto* file, std::integer_sequence<int, Vs...>) {
+        auto all = condition_in(file, 0);
+        ((all = both(all, condition_in(file, Vs))), ...);
+        return !any(!all);
+    }
+
+    /// Whether it holds in more than so many `lanes`.
+    template <int... Vs>
+    WEFT_INLINE static bool more_go_on_than(int lanes, auto* file, std::integer_sequence<int, Vs...>) {
+        using real = element_t<Text.lines[Text.condition].carrier>;
+        return fold_lanes<ops::add>((masked_by<true>::apply(condition_in(file, Vs), vec<real>(1)) + ...)) >
+               static_cast<real>(lanes);
+    }
+
+    /// Tells the compiler that the condition holds in all lanes, so that it drops what only serves the others.
+    template <int... Vs>
+    WEFT_INLINE static void assume_condition(auto* file, std::integer_sequence<int, Vs...>) {
+        using real = element_t<Text.lines[Text.condition].carrier>;
+        ((condition_in(file, Vs) = mask<real>{xsimd::batch_bool<real>(true)}), ...);
+    }
+
     /// Stores the carries, after the last iteration.
     template <transfer_kind How, int... Vs>
     WEFT_INLINE static void release([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
@@ -229,6 +254,11 @@ public:
         for (std::int64_t row = 1; row < rows; ++row)
             for (std::int64_t column = 0; column < columns; ++column)
                 (code_of<Text, Reductions>::merge(accesses, Text.lines[Reductions], column, row), ...);
+    }
+
+private:
+    WEFT_INLINE static auto& condition_in(auto* file, int v) {
+        return value_in<element_type::boolean, Text.lines[Text.condition].carrier>(file[Text.condition][v]);
     }
 };
 

@@ -56,7 +56,7 @@ struct vector_access {
     }
 
     WEFT_INLINE static bool goes_by_lanes(std::int64_t stride) {
-        return Reach != addressing::either || is_masked || stride != sizeof(T);
+        return (Reach != addressing::either && Reach != addressing::held) || is_masked || stride != sizeof(T);
     }
 };
 
@@ -87,7 +87,8 @@ struct instruction_code<Descriptor, Form, action::load> {
         // The common case is spelled out, since each layer of functions costs a long body compile time.
         [[maybe_unused]] constexpr bool is_masked = How == transfer_kind::masked;
         [[maybe_unused]] constexpr int count_of_lanes = Form.lanes;
-        if constexpr (Form.result.carrier != Form.result.type)
+        if constexpr (Form.reach == addressing::held) ((value(file[self][Vs]) = value(running[Vs])), ...);
+        else if constexpr (Form.result.carrier != Form.result.type)
             ((value(file[self][Vs]) = load_mask<element_t<Form.result.carrier>, is_masked>(
                   pointer_to<T>(rows[line.access]) + column + Vs * Form.lanes, count)),
              ...);
@@ -95,7 +96,6 @@ struct instruction_code<Descriptor, Form, action::load> {
             ((value_in<Form.result.type, Form.result.carrier>(file[self][Vs]) =
                   load<count_of_lanes, is_masked>(pointer_to<T>(rows[line.access]) + column + Vs * Form.lanes, count)),
              ...);
-        else if constexpr (Form.reach == addressing::held) ((value(file[self][Vs]) = value(running[Vs])), ...);
         else hold<How, Vs...>(file[self], rows, line, column, count);
     }
 
@@ -103,7 +103,9 @@ struct instruction_code<Descriptor, Form, action::load> {
     WEFT_INLINE static void hold(auto* to, const address* rows, const instruction& line, std::int64_t column,
                                  int count) {
         using memory = vector_access<T, Form.lanes, Form.reach, How>;
-        ((value(to[Vs]) = memory::read(rows, line, column + Vs * Form.lanes, count)), ...);
+        ((value(to[Vs]) = carried_as<Form.result.type, Form.result.carrier, Form.result.type, Form.lanes>(
+              memory::read(rows, line, column + Vs * Form.lanes, count))),
+         ...);
     }
 
     template <transfer_kind, int...>
@@ -146,7 +148,7 @@ struct instruction_code<Descriptor, Form, action::store> {
                                 [[maybe_unused]] const instruction& line, int, [[maybe_unused]] auto* running,
                                 [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count) {
         if constexpr (!memory<How>::is_paired) {
-            (write<How>(operand_in<Form.operand[0].type, Form.operand[0].carrier, T>(file[line.operand[0]][Vs]),
+            (write<How>(operand_in<Form.operand[0].type, Form.operand[0].carrier, carrier>(file[line.operand[0]][Vs]),
                         running, Vs, rows, line, column + Vs * Form.lanes, count),
              ...);
         } else if constexpr (Form.arity == 2) {
@@ -161,28 +163,32 @@ struct instruction_code<Descriptor, Form, action::store> {
     template <transfer_kind How, int... Vs>
     WEFT_INLINE static void hold(auto* to, const address* rows, const instruction& line, std::int64_t column,
                                  int count) {
-        ((held(to[Vs]) = memory<How>::read(rows, line, column + Vs * Form.lanes, count)), ...);
+        instruction_code<Descriptor, Form, action::load>::template hold<How, Vs...>(to, rows, line, column, count);
     }
 
     template <transfer_kind How, int... Vs>
     WEFT_INLINE static void release(auto* from, const address* rows, const instruction& line, std::int64_t column,
                                     int count) {
-        (memory<How>::write(held(from[Vs]), rows, line, column + Vs * Form.lanes, count), ...);
+        (memory<How>::write(operand_in<Form.result.type, Form.result.carrier, T>(from[Vs]), rows, line,
+                            column + Vs * Form.lanes, count),
+         ...);
     }
 
 private:
     template <transfer_kind How>
     using memory = vector_access<T, Form.lanes, Form.reach, How>;
+    using carrier = element_t<Form.result.carrier>;
     using joining = std::conditional_t<Form.code == opcode::add, ops::add, ops::subtract>;
 
     WEFT_INLINE static auto& held(vector_register<Form.lanes>& room) {
-        return value_in<Form.result.type, Form.result.type>(room);
+        return value_in<Form.result.type, Form.result.carrier>(room);
     }
 
     template <transfer_kind How>
-    WEFT_INLINE static void write(pack<T, Form.lanes> value, [[maybe_unused]] auto* running, [[maybe_unused]] int v,
-                                  [[maybe_unused]] const address* rows, [[maybe_unused]] const instruction& line,
-                                  [[maybe_unused]] std::int64_t column, [[maybe_unused]] int count) {
+    WEFT_INLINE static void write(pack<T, Form.lanes, carrier> value, [[maybe_unused]] auto* running,
+                                  [[maybe_unused]] int v, [[maybe_unused]] const address* rows,
+                                  [[maybe_unused]] const instruction& line, [[maybe_unused]] std::int64_t column,
+                                  [[maybe_unused]] int count) {
         if constexpr (Form.reach == addressing::held) {
             if constexpr (Form.mode == add_to_mode) value = apply<joining, Form.lanes>(held(running[v]), value);
             held(running[v]) = value;
@@ -291,7 +297,7 @@ private:
             return convert<T, element_t<Form.operand[0].type>, lane_count>(operand<0, bool>(file, line, v));
         } else if constexpr (is_comparison(Form.code) && Form.result.carrier != Form.operand[0].carrier &&
                              is_floating(Form.result.carrier)) {
-            return compare_integers<Form.code, carrier>(operand<Ks>(file, line, v)...) != 0;
+            return compare_integers<Form.code, carrier>(operand<Ks>(file, line, v)...);
         } else if constexpr (Form.doubled_exponent != 0) {
             return apply<literal_power<Form.doubled_exponent>, lane_count>(operand<Ks>(file, line, v)...);
         } else if constexpr (Form.has_literal_divisor && integer_vector<T, lane_count>) {

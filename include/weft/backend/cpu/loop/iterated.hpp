@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/backend/cpu/runtime/context.hpp>
+#include <weft/backend/cpu/loop/stragglers.hpp>
 
 // The driver of a kernel that runs the iterations of its scan itself. They are the rows of the kernel, and its columns
 // are the elements along the vector axis.
@@ -37,8 +37,22 @@ void run_iterated(const context& run, const step& each) {
         merged |= 1U << axis;
     }
 
+    // A loop without a bound has a condition, which its last instruction tests, and has no slices.
+    if (run.scan.count == unbounded && loop.access_count <= straggler_packer::most_accesses) {
+        const instruction* const lines = plan.instructions.data + plan.bodies[loop.body].first;
+        straggler_packer packer(run, loop, lines[lines[plan.bodies[loop.body].count - 1].partner].access);
+        std::int64_t index[max_rank] = {};
+        do {
+            packer.finish_row(columns, [&](int s) {
+                return cursor{
+                    .at = domain.place(places[s], index), .next_row = 0, .next_column = places[s].stride[inner]};
+            });
+        } while (domain.advance(index, merged));
+        return;
+    }
+
     // Slices that lie far apart are separate streams to the hardware prefetcher, which follows only a few of them.
-    std::int64_t height = run.scan.count;
+    std::int64_t height = lesser(run.scan.count, unbounded - 1);
     for (int s = 0; s < loop.access_count; ++s) {
         const std::int64_t move = accesses[s].kind == access_kind::memory ? run.scan.move_of(accesses[s].source) : 0;
         run.cursors[s] = {.at = 0, .next_row = move, .next_column = places[s].stride[inner]};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/cpu/loop/body_code.hpp>
+#include <weft/backend/cpu/loop/stragglers.hpp>
 #include <weft/backend/cpu/simd/transpose.hpp>
 
 // The one loop, which every body of a pointwise loop, a reduction or an epilogue runs in. Its `loop_choices` decide
@@ -261,8 +262,12 @@ private:
             WEFT_FOR_EACH(at[Accesses] = top[Accesses]);
             WEFT_FOR_EACH(at[-1 - Accesses] = top[-1 - Accesses]);
             code::template hold<How>(file, top, column, count, indices<Vectors>{});
-            WEFT_ROLLED do run_in_block<How, Vectors>(file, at, pitches, column, count);
-            while (--height > 0 && code::goes_on(file, indices<Vectors>{}));
+            if constexpr (text.condition != none) {
+                iterate_while<How, Vectors>(file, at, pitches, height, column, count);
+            } else {
+                WEFT_ROLLED do run_in_block<How, Vectors>(file, at, pitches, column, count);
+                while (--height > 0 && code::goes_on(file, indices<Vectors>{}));
+            }
             code::template release<How>(file, top, column, count, indices<Vectors>{});
         } else if constexpr (choices.rows == row_blocking::stencil && Vectors > 1) {
             // The hardware prefetcher follows each load instruction, so the two rows must not share theirs.
@@ -280,6 +285,23 @@ private:
         }
         if constexpr (has_column_totals)
             code::template finish_totals<How>(file, top, column, count, indices<lesser(Vectors, in_flight)>{});
+    }
+
+    /// The iterations of a loop with a condition. An `unbounded` one leaves the stragglers of whole vectors to its
+    /// driver.
+    template <transfer_kind How, int Vectors>
+    WEFT_INLINE static void iterate_while(auto* file, address* at, const row_pitches& pitches, std::int64_t height,
+                                          std::int64_t column, int count) {
+        const int stragglers = height == unbounded && count == lanes ? Vectors * lanes / straggling_share : 0;
+        // A body that is short enough to be interleaved gets a second copy without masks, which serves until the first
+        // lane ends.
+        if constexpr (Vectors > 1)
+            WEFT_ROLLED for (; height > 0 && code::all_go_on(file, indices<Vectors>{}); --height) {
+                code::assume_condition(file, indices<Vectors>{});
+                run_in_block<How, Vectors>(file, at, pitches, column, count);
+            }
+        WEFT_ROLLED for (; height > 0 && code::more_go_on_than(stragglers, file, indices<Vectors>{}); --height)
+            run_in_block<How, Vectors>(file, at, pitches, column, count);
     }
 
     /// Runs one row of a block, and moves `at` down to the next.

@@ -62,6 +62,13 @@ WEFT_INLINE void spread(auto* to, auto& from) {
     ((value_in<Type, Carrier>(to[Vs]) = value_in<Type, Carrier>(from)), ...);
 }
 
+/// Numbers as they are, and truth values in the form that goes with `To`.
+template <element_type Type, element_type To, element_type From, int Lanes>
+WEFT_INLINE auto carried_as(const auto& value) {
+    if constexpr (Type == element_type::boolean) return recarry<element_t<To>, element_t<From>, Lanes>(value);
+    else return value;
+}
+
 /// An operand as an instruction needs it, which is with truth values in the form that goes with `Wanted`.
 template <element_type Type, element_type Carrier, class Wanted, int Lanes>
 WEFT_INLINE auto operand_in(vector_register<Lanes>& room) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <weft/backend/cpu/runtime/parallel.hpp>
 #include <weft/backend/cpu/runtime/staging.hpp>
 #include <weft/backend/loop_control.hpp>
@@ -12,9 +13,13 @@
 namespace weft::detail::simd::inline WEFT_ISA {
 
 template <class = void>
-void copy_box(const box& size, element_type type, const location& to, const location& from) {
+void copy_box(box size, element_type type, const location& to, const location& from) {
     const int inner = size.rank > 0 ? size.rank - 1 : no_axis;
     const int outer = size.rank > 1 ? size.rank - 2 : no_axis;
+    const auto continues = [&](const location& where) {
+        return where.stride[outer] == where.stride[inner] * size.count[inner];
+    };
+    if (size.rank > 1 && continues(to) && continues(from)) size.count[inner] *= std::exchange(size.count[outer], 1);
     std::int64_t index[max_rank] = {};
     const auto plane_in = [&](const location& where) {
         return plane{

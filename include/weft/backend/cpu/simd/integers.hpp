@@ -75,14 +75,19 @@ WEFT_INLINE lanes<T, Count> divide_integers(const lanes<T, Count>& a, const lane
     }
 }
 
-/// 1 where a comparison holds, and else 0. `Real` is as wide as `T`.
+/// The lanes in which a comparison holds. `Real` is as wide as `T`.
 template <opcode Code, class Real, class T, int Count>
-WEFT_INLINE vec<Real> compare_integers(const lanes<T, Count>& a, const lanes<T, Count>& b) {
-    constexpr auto one = __builtin_bit_cast(T, Real{1});
-    if constexpr (Code == opcode::equal) return as_reals<Real>((a.at == b.at) & one);
-    else if constexpr (Code == opcode::not_equal) return as_reals<Real>((a.at != b.at) & one);
-    else if constexpr (Code == opcode::less) return as_reals<Real>((a.at < b.at) & one);
-    else return as_reals<Real>((a.at <= b.at) & one);
+WEFT_INLINE mask<Real> compare_integers(const lanes<T, Count>& a, const lanes<T, Count>& b) {
+    const auto all_ones = [&]() WEFT_INLINE_LAMBDA {
+        if constexpr (Code == opcode::equal) return a.at == b.at;
+        else if constexpr (Code == opcode::not_equal) return a.at != b.at;
+        else if constexpr (Code == opcode::less) return a.at < b.at;
+        else return a.at <= b.at;
+    }();
+    // AVX-512 keeps a bit for each lane.
+    if constexpr (sizeof(mask<Real>) == sizeof all_ones && !is_emulated<Real>)
+        return __builtin_bit_cast(mask<Real>, all_ones);
+    else return as_reals<Real>(all_ones & __builtin_bit_cast(T, Real{1})) != 0;
 }
 
 /// Compilers widen and narrow small integers well only by way of 32 bits.
