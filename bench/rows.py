@@ -1,7 +1,7 @@
 """The rows of bench/run: what each one runs, and against whom."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from against import row_against, small_calls_against
@@ -99,6 +99,7 @@ KERNELS_ON_THREADS = "mandelbrot swe2d weno neo_aos_grad newton_scan lj solve10"
 OTHERS = {
     "threads-gemm-1024": contest("gemm 1024 threads", "one-thread"),
     "threads-black-scholes": contest("black_scholes threads", "one-thread"),
+    "checkpoints": replace(contest("checkpoints", "tape forward"), beside="forward"),
     "poisson": Row(poisson, ("fortran",)),
     "kmeans": Row(kmeans, ("scikit-learn",)),
     "gpt2-decode": Row(decode, ("pytorch",)),

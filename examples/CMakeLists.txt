@@ -1,4 +1,4 @@
-foreach(example IN ITEMS adam tutorial derivatives operations passes backend inspect)
+foreach(example IN ITEMS adam tutorial derivatives chemistry molecules operations passes backend inspect)
     weft_add_program(${example} ${example}.cpp)
 endforeach()
 weft_add_program(to_c to_c/main.cpp)
@@ -50,7 +50,7 @@ if(MPI_CXX_FOUND AND ZLIB_FOUND)
 endif()
 
 # The other examples are header-only.
-foreach(example IN ITEMS tutorial derivatives operations passes backend inspect to_c fashion resnet minilm gpt2)
+foreach(example IN ITEMS tutorial derivatives chemistry molecules operations passes backend inspect to_c fashion resnet minilm gpt2)
     if(TARGET ${example})
         target_link_libraries(${example} PRIVATE weft_optimised)
     endif()

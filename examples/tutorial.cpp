@@ -41,6 +41,20 @@ bool state() {
     return heat == std::vector<double>{0, 1, 2, 1, 0};
 }
 
+constexpr void swing(in<double> dt, var<double> x, var<double> v) {
+    const auto next_v = update(v, v - dt * x);
+    update(x, x + dt * next_v);  // with v in the place of next_v, this would be forward Euler
+}
+
+/// Leapfrog keeps the amplitude of 1, which forward Euler would raise to 145.
+bool oscillator() {
+    double x = 1;
+    double v = 0;
+    program<swing> step;
+    for (int i = 0; i < 1000; ++i) step(0.1, x, v);
+    return std::abs(std::hypot(x, v) - 1) < 0.06;
+}
+
 constexpr void regress(params p, in<float, n, 2> x, in<float, n> y, out<float> loss) {
     const auto w = p.get<float, 2>("w");
     const auto error = matmul(x, w) - y;
@@ -64,5 +78,5 @@ bool training() {
 
 int main() {
     std::cout << describe<regress>(given(n, 1000));
-    return first_call() && state() && training() ? 0 : 1;
+    return first_call() && state() && oscillator() && training() ? 0 : 1;
 }

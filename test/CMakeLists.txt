@@ -158,7 +158,7 @@ function(weft_add_errors_test name)
                     -I${WEFT_XSIMD_INCLUDE_DIR} -I${WEFT_HANA_INCLUDE_DIR} ${ARGN})
 endfunction()
 
-foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls
+foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls errors.loops
         custom_op.errors derive.errors nn.errors visitor.errors partition.errors)
     weft_add_errors_test(${name})
 endforeach()
@@ -173,7 +173,8 @@ weft_add_script(structure.names COMMAND ${WEFT_PYTHON} ${here}/structure/names.p
 set_tests_properties(structure.names PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
 
 if(TARGET adam)
-    foreach(example IN ITEMS adam tutorial derivatives operations passes backend inspect audio hidden)
+    foreach(example IN ITEMS adam tutorial derivatives chemistry molecules operations passes backend inspect audio
+            hidden)
         weft_add_script(examples.${example} NEEDS ${example} COMMAND ${example})
     endforeach()
 endif()

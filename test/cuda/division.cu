@@ -38,7 +38,7 @@ constexpr auto k = dim<"k">;
 
 constexpr void product(in<float, n, k> a, in<float, k, m> b, out<float, n, m> c) { c = matmul(a, b); }
 
-constexpr void scatter(in<std::int64_t, n> rows, in<float, n, m> x, var<float, k, m> table) {
+constexpr void add_rows(in<std::int64_t, n> rows, in<float, n, m> x, var<float, k, m> table) {
     update(table, scatter_add<0>(table, rows, x));
 }
 
@@ -117,7 +117,7 @@ TEST_CASE("a sorted scatter sums runs of every length, into a table that runs ba
         for (std::int64_t row = 0; row < choices; ++row)
             if (round < lengths[static_cast<std::size_t>(row)]) rows.push_back(row);
     const device_longs device_rows(rows);
-    program<scatter, on_cuda> run;
+    program<add_rows, on_cuda> run;
     for (const std::int64_t columns : {1, 3, 34}) {
         floats terms, wanted(static_cast<std::size_t>(choices * columns), 5);
         for (std::size_t i = 0; i < rows.size(); ++i)
@@ -135,7 +135,7 @@ TEST_CASE("a sorted scatter sums runs of every length, into a table that runs ba
 TEST_CASE("a long scatter has the same bits each time, keeps small terms, and changes nothing after a bad index") {
     longs rows(20'001);
     for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = static_cast<std::int64_t>(i % 3);
-    program<scatter, on_cuda> run;
+    program<add_rows, on_cuda> run;
     const auto sums = [&](const floats& terms, float start) {
         const device_longs device_rows(rows);
         const device_floats x(terms);
@@ -166,7 +166,7 @@ TEST_CASE("an error that the caller has left pending does not fail a sorted scat
     const device_longs rows(100);
     const device_floats x(100, 1);
     device_floats table(1);
-    program<scatter, on_cuda> run;
+    program<add_rows, on_cuda> run;
     for (int call = 0; call < 2; ++call) {
         void* memory = nullptr;
         REQUIRE(cudaMalloc(&memory, std::size_t{1} << 50) != cudaSuccess);
@@ -180,7 +180,7 @@ TEST_CASE("after reserve, a split product and a sorted scatter can be captured")
     const device_longs rows(5000);
     device_floats c(20 * 20), table(20);
     program<product, on_cuda> multiply;
-    program<scatter, on_cuda> add;
+    program<add_rows, on_cuda> add;
     multiply.reserve(given(n, 20), given(k, 6000), given(m, 70));
     add.reserve(given(n, 6000), given(k, 1), given(m, 20));
 #if defined(WEFT_EMULATED_DEVICE)

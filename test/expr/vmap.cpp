@@ -1,5 +1,6 @@
 #include <cfenv>
 #include <harness/agree.hpp>
+#include <harness/pool.hpp>
 
 using namespace weft;
 using namespace harness;
@@ -130,6 +131,23 @@ TEST_CASE("each item ends its own while_loop, with bits that its neighbours do n
             CHECK(y[i] == doctest::Approx(std::sqrt(a[i])).epsilon(1e-11));
         }
     });
+}
+
+TEST_CASE("a few slow items among many keep their bits, on threads too") {
+    doubles a(9001), y(a.size()), wanted(a.size());
+    for (std::size_t i = 0; i < a.size(); ++i) a[i] = i % 7 == 0 ? std::pow(3.0, static_cast<double>(i % 60)) : 2;
+    std::vector<std::int32_t> steps(a.size()), wanted_steps(a.size());
+    program<roots> run;
+    for (std::size_t i = 0; i < a.size(); ++i)
+        run(std::span(&a[i], 1), std::span(&wanted[i], 1), std::span(&wanted_steps[i], 1));
+    for (const int count : {1, 3}) {
+        counting_pool threads{count};
+        std::ranges::fill(y, 0);
+        run(threads, a, y, steps);
+        CHECK(y == wanted);
+        CHECK(steps == wanted_steps);
+    }
+    CHECK(plan<roots>.workspace_bytes(given(n, 10'000'000)) < 1'000'000);
 }
 
 TEST_CASE("what an item does not run raises no trap and reports no index") {

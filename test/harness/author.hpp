@@ -36,7 +36,7 @@ public:
             const std::size_t kind = below(10);
             if (computes_indices && below(4) == 0) compute_indices();
             if (has_calls_ && below(3) == 0) call();
-            else if (depth_ < 2 && below(16U << 2 * depth_) == 0) loop();
+            else if (depth_ < 2 && below(16U << 2 * depth_) == 0) below(2) == 0 ? loop() : control();
             else if (kind < 3) squares.push_back(pointwise(squares));
             else if (kind == 3) wides.push_back(pointwise(wides)), columns.push_back(pointwise(columns));
             else if (kind == 4) scalars.push_back(pointwise(scalars));
@@ -134,11 +134,55 @@ private:
             return std::pair{std::tuple{next(inner.squares), next(inner.squares), next(inner.columns)},
                              std::tuple{inner.any(inner.columns), inner.any(inner.scalars)}};
         };
-        const auto [last, stacks] =
-            scan<0>(std::tuple{any(squares), any(squares), any(columns)}, std::tuple{any(squares), any(squares)}, body);
+        const std::tuple start{any(squares), any(squares), any(columns)};
+        const std::tuple rows{any(squares), any(squares)};
+        const std::size_t way = below(6);
+        const auto [last, stacks] = way == 0   ? scan<0>(start, rows, body, backwards)
+                                    : way == 1 ? scan<0>(start, rows, body, checkpoints<2>)
+                                               : scan<0>(start, rows, body);
         squares.push_back(std::get<0>(last)), squares.push_back(std::get<1>(last)),
             squares.push_back(std::get<0>(stacks));
         columns.push_back(std::get<2>(last)), columns.push_back(std::get<1>(stacks));
+    }
+
+    /// Random statements on one more square and one more column. Without `may_call` they have no effect.
+    tensor<T, N, N> statements_on(tensor<T, N, N> square, tensor<T, N> column, bool may_call = true) {
+        author inner = *this;
+        inner.random_.seed(random_()), ++inner.depth_;
+        inner.has_calls_ = has_calls_ && may_call;
+        inner.squares.push_back(square), inner.columns.push_back(column);
+        inner.write_some();
+        return tamed(inner.any(inner.squares) + square);
+    }
+
+    /// A branch, or a loop that an integer ends, so that rounding cannot change its course.
+    tensor<T, N, N> steered(tensor<std::int64_t> number, tensor<T, N> column, bool may_call) {
+        const auto start = any(squares);
+        const auto body = [&](auto square) { return statements_on(square, column, may_call); };
+        const auto advance = [&](auto state) { return std::pair{body(state.first), state.second + 1}; };
+        switch (below(4)) {
+        case 0: return cond(remainder(number, 2) == 0, [&] { return body(start); }, [&] { return start - column; });
+        case 1: return repeat(remainder(number, 3), start, body, checkpoints<2>);
+        case 2:
+            return while_loop(
+                       std::pair{start, remainder(number, 4)}, [](auto s) { return s.second < 3; }, advance)
+                .first;
+        default: return repeat<2>(start, body);
+        }
+    }
+
+    void control() {
+        static constexpr auto k = dim<"k">;
+        const auto by_item = [&](auto row, auto number) { return tensor<T, N>(steered(number, row, false)(1)); };
+        const auto by_counter = [&](auto square) {
+            square(range<k>, range<0, k>) -= statements_on(square, square(k))(range<k>, range<0, k>);
+            return square;
+        };
+        const auto start = any(squares);
+        const std::size_t kind = below(4);
+        if (kind == 0) squares.push_back(vmap(by_item)(start, indices_));
+        else if (kind == 1 && depth_ == 0) squares.push_back(repeat<N, k>(start, by_counter));
+        else squares.push_back(steered(index_, any(columns), true));
     }
 
     tensor<T, N, N> called() {
@@ -190,7 +234,7 @@ private:
 
     tensor<T, N, N> square() {
         const auto a = any(squares);
-        switch (below(15)) {
+        switch (below(19)) {
         case 0: return transpose(a);
         case 1: return flip<0>(a);
         case 2: return matmul(tamed(a), any(squares));
@@ -205,6 +249,10 @@ private:
         case 11: return cumsum<1>(a);
         case 12: return reshape<N, N>(flip<0>(reshape<N * N>(a)));
         case 13: return pad<1, 1, 0>(a(whole, range<1>), any(scalars));
+        case 14: return take<1>(a, indices_ - 1, outside(2));
+        case 15: return scatter_add<0>(a, indices_ + 1, any(squares), skip_outside);
+        case 16: return scatter<1>(a, indices_, any(squares));
+        case 17: return pad<0, 2, 0>(a, below(2) == 0 ? border::wrap : border::reflect)(range<0, -2>);
         default: return broadcast<N, N>(expand_dims<1>(any(columns)));
         }
     }
@@ -239,7 +287,7 @@ private:
 
     std::mt19937 random_;
     bool has_calls_;
-    int depth_ = 0;  ///< of scans
+    int depth_ = 0;  ///< of loops
     tensor<std::int64_t, N> indices_;
     tensor<std::int64_t> index_;
 };

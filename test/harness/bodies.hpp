@@ -23,7 +23,7 @@ public:
             const row a = any();
             const row b = any();
             switch (below(12)) {
-            case 0: pool_.push_back(iterated(a, b)); break;
+            case 0: pool_.push_back(below(2) == 0 ? iterated(a, b) : converged(a, b)); break;
             case 1:
             case 2: pool_.push_back(masked(a, b)); break;
             default: pool_.push_back(below(2) == 0 ? row(0.25 * (a - b)) : row(weft::maximum(a, 0.5 * b)));
@@ -50,6 +50,16 @@ private:
             return std::pair{where(goes_on, value + abs(rate) + 0.21, value), std::tuple{}};
         };
         return scan<0>(start, 0.37 * cast<double>(iota<4>(start)), step).first;
+    }
+
+    /// Each element has a loop of its own.
+    static row converged(const row& start, const row& rate) {
+        using namespace weft;
+        const auto own_loop = [](auto first, auto step) {
+            return while_loop(
+                first, [](auto value) { return value < 0.3; }, [&](auto value) { return value + abs(step) + 0.21; });
+        };
+        return vmap(own_loop)(start, rate);
     }
 
     std::mt19937 random_;

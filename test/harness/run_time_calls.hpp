@@ -38,7 +38,9 @@ inline const detail::plain::node_function& functions_for(const detail::operation
     using of_planner = detail::types<ops::copy, ops::multiply_add, ops::multiply_subtract, ops::subtract_product>;
     constexpr auto maps = detail::chained(of_planner{}, detail::named_operations{});
     static const function_table real = functions_on<double>(maps, ops::reductions{});
-    static const function_table whole = functions_on<std::int64_t>(maps, ops::reductions{});
+    using of_checkpoints = detail::types<ops::user_map<detail::binomial_stride, std::int64_t, 2>>;
+    static const function_table whole =
+        functions_on<std::int64_t>(detail::chained(of_checkpoints{}, maps), ops::reductions{});
     return (is_floating(type) ? real : whole).at(op);
 }
 
@@ -92,9 +94,11 @@ void enlist_for(kernel_table& table, Functions...) {
     enlist<typename detail::signature_of<fork_op, Tensor, Tensor>::call, 2>(table, pairs);
 }
 
-/// Serves the operations of operations.hpp on matrices of double and `std::int64_t`.
+/// Serves the check of a count, and the operations of operations.hpp on matrices of double and `std::int64_t`.
 inline detail::call_function kernel_for(const detail::operation* op, detail::store_mode first,
                                         detail::store_mode second) {
+    if (op == detail::operation_of<detail::ops::count_check>)
+        return detail::ops::count_check::invoke<void, detail::write_mode>;
     static const kernel_table table = [] {
         kernel_table all;
         enlist_for<weft::tensor<double, 2, 2>>(all, foo, writing_foo, adding_foo, stamp);

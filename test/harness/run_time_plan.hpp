@@ -72,16 +72,20 @@ private:
         return found;
     }
 
-    /// An element leaves the iterations of a scan as soon as its own test allows.
+    /// An element leaves the iterations of a loop as soon as its own test allows. As in a kernel, a few stragglers of
+    /// an
+    /// unbounded loop are left to the driver.
     void run_rows(std::int64_t columns, std::int64_t rows) const {
         std::vector<detail::bits> values(lines_.size());
         std::vector<bool> has_left(static_cast<std::size_t>(columns));
-        for (std::int64_t i = 0; i < rows * columns; ++i) {
-            const auto column = static_cast<std::size_t>(i % columns);
-            for (std::size_t k = 0; k < lines_.size() && !has_left[column]; ++k) {
-                values[k] = execute(lines_[k], values.data(), lines_[k].uniform ? 0 : i % columns, i / columns);
-                if (lines_[k].act == detail::action::test)
-                    has_left[column] = (values[k] != 0) != lines_[k].is_due_if_set;
+        const std::int64_t stragglers = rows == detail::unbounded ? columns / detail::simd::straggling_share : 0;
+        for (std::int64_t row = 0; row < rows && std::ranges::count(has_left, false) > stragglers; ++row) {
+            for (std::int64_t column = 0; column < columns; ++column) {
+                auto is_done = has_left[static_cast<std::size_t>(column)];
+                for (std::size_t k = 0; k < lines_.size() && !is_done; ++k) {
+                    values[k] = execute(lines_[k], values.data(), lines_[k].uniform ? 0 : column, row);
+                    if (lines_[k].act == detail::action::test) is_done = (values[k] != 0) != lines_[k].is_due_if_set;
+                }
             }
         }
     }

@@ -22,7 +22,7 @@ def test_every_macro_that_a_name_could_be_is_reserved():
 def test_every_variable_of_weft_is_reserved():
     headers = "".join(path.read_text() for path in (ROOT / "include").rglob("*.hpp"))
     public = "".join(re.findall(r"^namespace weft \{(.*?)^\}  // namespace weft$", headers, re.DOTALL | re.MULTILINE))
-    public = re.sub(r"namespace detail \{.*?\}  // namespace detail", "", public, flags=re.DOTALL)
+    public = re.sub(r"namespace (detail|border) \{.*?\}  // namespace \1", "", public, flags=re.DOTALL)
     variables = set(re.findall(r"^inline constexpr [^=({]*?(\w+)(?: =|\{)", public, re.MULTILINE))
     assert "whole" in variables
     assert variables <= RESERVED

@@ -183,6 +183,8 @@ struct {
     unsigned overwritten = 0;
     unsigned scattering = 0;
     unsigned bordered_reductions = 0;
+    unsigned conditions = 0;
+    unsigned counters = 0;
 } reached;
 
 void count_tiles(const detail::frame& call) {
@@ -211,8 +213,11 @@ void count_tiles(const detail::frame& call) {
         reached.bordered += each.has_border;
         reached.gathering += each.gathers;
         reached.overwritten += each.is_overwritten;
-        reached.scattering += each.scatters;
         reached.bordered_reductions += each.has_border && is_reduction(each);
+        reached.scattering += each.scatters;
+        if (each.kind != detail::step_kind::scan) continue;
+        reached.conditions += plan.regions[each.region].condition != detail::none;
+        reached.counters += plan.regions[each.region].counter != 0;
     }
     for (const detail::buffer& each : plan.buffers) reached.second_buffers += is_second_buffer(each);
     for (const detail::buffer& each : plan.buffers) reached.leapfrogs += each.older_carry != detail::none;
@@ -266,8 +271,7 @@ std::string trouble_with(unsigned seed, bool fusing, const target_record& machin
     current_seed = seed;
     detail::schedule plain;
     detail::trace(plain, random_graph<T, N, M>);
-    if (plain.faults.size > 0)
-        return plain.faults[0].why == detail::reason::loop_too_wide ? "" : plain.faults[0].words.chars;
+    if (plain.faults.size > 0) return plain.faults[0].words.chars;
     const bool invariant = plain.dims.size == 0;
     for (detail::port& each : plain.ports) {
         if (invariant && each.kind == detail::port_kind::scratch) each.kind = detail::port_kind::in;
@@ -344,6 +348,8 @@ TEST_CASE("the plans of random graphs verify, and compute what the reference doe
         }
     }
     CHECK(reached.tiled > graph_count() / 10);
+    CHECK(reached.conditions > graph_count() / 10);
+    CHECK(reached.counters > graph_count() / 20);
 }
 
 TEST_CASE("the plans of random stencils and batches take every tiled path, and compute what the reference does") {
@@ -420,7 +426,6 @@ TEST_CASE("in the plans of random graphs, one value has one set of bits") {
         CAPTURE(current_seed);
         detail::schedule plan;
         detail::trace(plan, random_identities);
-        if (plan.faults.size > 0 && plan.faults[0].why == detail::reason::loop_too_wide) continue;
         harness::finish(plan, true, target_for(current_seed));
         REQUIRE(plan.faults.size == 0);
         std::mt19937 random(current_seed);
@@ -447,7 +452,6 @@ TEST_CASE("the derivatives of random graphs agree with differences") {
         CAPTURE(current_seed);
         detail::schedule plan;
         detail::trace(plan, random_derivatives);
-        if (plan.faults.size > 0 && plan.faults[0].why == detail::reason::loop_too_wide) continue;
         REQUIRE(plan.faults.size == 0);
         detail::plan_plainly(plan);
         std::mt19937 random(current_seed);

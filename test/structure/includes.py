@@ -30,6 +30,7 @@ BENEATH = {
     "kernels/window": ["kernels", "backend/cpu"],
     "kernels/conv": ["kernels/window", "passes/graph"],
     "kernels/pool": ["kernels/window"],
+    "kernels/sparse": ["kernels"],
     "backend/blas": ["backend"],
     "backend/cuda": ["backend"],
     "exec": ["expr", "passes", "backend/reference", "backend/cpu"],
@@ -41,7 +42,7 @@ BENEATH = {
     "nn/distributed": ["nn", "mpi"],
     "interop": ["exec"],
     "cuda": ["exec", "kernels/conv", "backend/cuda", "backend/blas"],
-    ".": ["nn/distributed", "interop", "check", "inspect", "io", "cuda"],
+    ".": ["kernels/sparse", "nn/distributed", "interop", "check", "inspect", "io", "cuda"],
 }
 LIBRARIES = {
     "oneapi/tbb/": {"."},

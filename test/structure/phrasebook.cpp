@@ -28,6 +28,9 @@ constexpr void phrases(in<float, n, m> a, in<float, n, m> b, in<float, m> r, in<
     all += of_shape<n * m>(reshape<n * m>(a)) + of_shape<2 * n, m>(concat<0>(a, b));
     all += of_shape<>(sum(a)) + of_shape<n, 1>(mean<1>(a, keep_dims)) + of_shape<m>(variance<0>(a));
     all += of_shape<n>(cast<float>(argmax<1>(a))) + of_shape<n, m>(softmax<1>(a));
+    const auto f = [](auto row) { return sum(row); };
+    all += of_shape<n>(a(i, i)) + of_shape<n, m>(scatter<0>(a, i, b)) + of_shape<n>(vmap(f)(a));
+    all += of_shape<n + 2>(pad<0, 1, 1>(c, border::wrap));
     total += matmul(a, transpose(b));
     update(v(range<1>), v(range<0, -1>));
     const auto loss = sum(a * stop_gradient(a));

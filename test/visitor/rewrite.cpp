@@ -46,6 +46,20 @@ constexpr void residual(in<float, n> x, out<float, n> y) {
     y = t;
 }
 
+TEST_CASE("a pass rewrites the bodies of loops, the arms of a cond, and what vmap has mapped") {
+    static constexpr auto f = [](in<float, n> x, out<float, 4, n> y) {
+        const auto step = [](auto h) { return tanh(h) * 2; };
+        const auto nested = [&](auto h) { return cond(sum(h) > 0, [&] { return step(h); }, [&] { return h; }); };
+        y(0) = repeat<2>(x, nested);
+        y(1) = while_loop(x, [](auto h) { return max(h) < 0.9F; }, step);
+        y(2) = vmap([&](auto each) { return while_loop(each, [](auto h) { return h < 0.9F; }, step); })(x);
+        y(3) = scan<0>(0.0F, x, [&](auto h, auto each) { return std::pair{step(h + each), h}; }).second;
+    };
+    floats y(8);
+    program<f, clipped_tanh>()(floats{0.125F, 0.25F}, y);
+    CHECK(y == floats{0.5F, 1, 0.5F, 1, 1, 1, 0, 0.25F});
+}
+
 TEST_CASE("a pass keeps sharing, and reference ignores it") {
     static_assert(plan<residual, clipped_tanh>.nodes == 150);
     floats y(2);

@@ -143,6 +143,27 @@ constexpr auto signed_value(const ir::graph& g) {
                   [](ir::node, ir::operands<double> in, double) { return in[0] + in[1]; }});
 }
 
+TEST_CASE("a loop shows how it runs, and its body") {
+    static constexpr auto f = [](in<float, n> x, in<int, n> i, out<float, n> y) {
+        const auto grown = while_loop(x, [](auto h) { return max(h) < 9; }, [&](auto h) { return exp(h) + x; });
+        y = scan<0>(
+                x(0), scatter_min<0>(grown, i, x), [](auto h, auto e) { return std::pair{h + e, h}; }, backwards)
+                .second;
+    };
+    std::string seen;
+    for (const ir::node each : graph_of<f>)
+        ir::visit(each,
+                  ir::cases{[&](ir::call loop) {
+                                REQUIRE(loop.is_loop());
+                                seen += std::string(loop.name()) + (loop.is_backwards() ? " backwards " : " ");
+                                for (const int figure : {loop.carries(), loop.slices(), loop.condition()})
+                                    seen += std::to_string(figure) + " ";
+                                CHECK(loop.body().output_count() >= loop.carries());
+                            },
+                            [&](ir::scatter write) { seen += write.keeps_least() ? "least " : ""; }, [](ir::node) {}});
+    CHECK(seen == "while_loop 2 0 1 least scan backwards 1 1 -1 ");
+}
+
 TEST_CASE("with a context, each pair of node and context is visited once") {
     constexpr ir::graph g = graph_of<differences>;
     static_assert(signed_value(g).visits() > g.size() && signed_value(g).visits() < 2 * g.size());

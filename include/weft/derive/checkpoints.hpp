@@ -50,69 +50,80 @@ public:
     constexpr vector<int> run(const vector<int>& totals, const Step& step) const {
         const untyped count = at(count_iterations());
         const untyped zero = count.like(0);
-        // The carries are: these four, the positions of the checkpoints, the state, its checkpoints, and the totals.
-        enum : int { going, remaining, top, position, positions, state };
-        const int saved = state + body_.carries;
         const int total = saved + body_.carries;
         vector<int> start;
-        for (const int id : {(zero < count).id, count.id, zero.id, zero.id, slots_for(zero.id)}) start.push(id);
-        for (int k = 0; k < body_.carries; ++k) start.push(operands_[k]);
+        for (const int id : {(zero < count).id, count.id, zero.id, slots_for(zero.id)}) start.push(id);
         for (int k = 0; k < body_.carries; ++k) start.push(store(slots_for(operands_[k]), zero, operands_[k]));
         for (const int id : totals) start.push(id);
 
         const vector<int> last = add_loop(t_, {.length = unbounded, .condition = going}, start, [&](vector<int> now) {
-            const untyped from = at(now[position]);
-            const untyped left = at(now[remaining]);
-            const untyped stride =
-                (left - from).template apply<ops::user_map<binomial_stride, std::int64_t, 2>>(slots_ - at(now[top]));
-            const untyped target = from + stride;
-            const untyped saves = target < left - 1.0;
-            const untyped reverses = left - 1.0 <= target;
-            const vector<int> advanced = advance(part(now, state, saved), from, stride);
-
-            const untyped pushed = saves.choose(at(now[top]) + 1.0, at(now[top]));
-            vector<int> kept = part(now, saved, total);
-            kept.push(now[positions]);
-            kept = when(t_, saves.id, kept, [&](vector<int> slots) {
-                for (int k = 0; k < slots.size; ++k)
-                    slots[k] = store(slots[k], pushed, k < body_.carries ? advanced[k] : target.id);
-                return slots;
-            });
-            const untyped is_spent = target.equals(at(load(now[positions], at(now[top]), zero.id)));
-            const untyped popped =
-                saves.choose(pushed, is_spent.choose(pushed - 1.0, pushed).template apply<ops::maximum>(0.0));
-
-            vector<int> reversed = advanced;
-            for (int i = total; i < now.size; ++i) reversed.push(now[i]);
-            reversed = when(t_, reverses.id, reversed, [&](vector<int> values) {
-                const int index = index_at(target);
-                const int counter = body_.counted_by != none ? values[body_.counted_by] : index;
-                const vector<int> sums =
-                    with_counter(counter, part(values, body_.carries, values.size), [&](const vector<int>& before) {
-                        return step(ports_at(part(values, 0, body_.carries), index), index, before);
-                    });
-                for (int k = 0; k < values.size; ++k)
-                    values[k] = k < body_.carries ? load(kept[k], popped, values[k]) : sums[k - body_.carries];
-                return values;
-            });
-
-            now[remaining] = saves.choose(left, left - 1.0).id;
-            now[going] = (zero < at(now[remaining])).id;
-            now[top] = popped.id;
-            now[positions] = kept[body_.carries];
-            now[position] = load(now[positions], popped, zero.id);
-            for (int k = 0; k < body_.carries; ++k) {
-                now[state + k] = reversed[k];
-                now[saved + k] = kept[k];
-            }
-            for (int i = total; i < now.size; ++i) now[i] = reversed[body_.carries + i - total];
+            const untyped target = at(now[place]) - 1.0;
+            const vector<int> reached = advance_to(target, part(now, 0, total));
+            const vector<int> state = part(reached, total, total + body_.carries);
+            const int index = index_at(target);
+            const vector<int> sums =
+                with_counter(body_.counted_by != none ? state[body_.counted_by] : index, part(now, total, now.size),
+                             [&](const vector<int>& before) { return step(ports_at(state, index), index, before); });
+            const untyped highest = at(reached[top]);
+            const untyped is_spent = target.equals(at(load(reached[positions], highest, zero.id)));
+            now[going] = (zero < target).id;
+            now[place] = target.id;
+            now[top] = is_spent.choose(highest - 1.0, highest).id;
+            for (int i = positions; i < now.size; ++i) now[i] = i < total ? reached[i] : sums[i - total];
             return now;
         });
         return part(last, total, last.size);
     }
 
 private:
+    /// The first carries of both loops: the condition, a number of iterations, the last slot in use, the positions of
+    /// the checkpoints, and from `saved` on the checkpoints.
+    enum : int { going, place, top, positions, saved };
+
     constexpr untyped at(int id) const { return {&t_, id}; }
+
+    /// Goes from the last checkpoint to the position `target`, and saves further ones on the way. After the first
+    /// carries come the state, its index, and the position of the next checkpoint.
+    constexpr vector<int> advance_to(untyped target, vector<int> start) const {
+        const auto next_stop = [&](untyped from, untyped slot) {
+            return from + (target + 1.0 - from).apply<ops::user_map<binomial_stride, std::int64_t, 2>>(slots_ - slot);
+        };
+        const untyped origin = at(load(start[positions], at(start[top]), target.id));
+        start[going] = (origin < target).id;
+        start[place] = origin.id;
+        const int state = start.size;
+        for (int k = 0; k < body_.carries; ++k) start.push(load(start[saved + k], at(start[top]), operands_[k]));
+        const int index = start.push(index_at(origin));
+        const int stop = start.push(next_stop(origin, at(start[top])).id);
+        const region header{.length = unbounded,
+                            .condition = going,
+                            .counter = body_.counter,
+                            .counted_by = body_.counter == 0         ? none
+                                          : body_.counted_by != none ? state + body_.counted_by
+                                                                     : index};
+        return add_loop(t_, header, start, [&](vector<int> now) {
+            const vector<int> advanced = iterate(part(now, state, index), now[index]);
+            const untyped reached = at(now[place]) + 1.0;
+            const untyped goes_on = reached < target;
+            vector<int> kept = part(now, top, state);
+            kept.push(now[stop]);
+            kept = when(t_, reached.equals(at(now[stop])).apply<ops::logical_and>(goes_on).id, kept,
+                        [&](vector<int> next) {
+                            const untyped slot = at(next[0]) + 1.0;
+                            next[0] = slot.id;
+                            next[1] = store(next[1], slot, reached.id);
+                            for (int k = 0; k < body_.carries; ++k) next[2 + k] = store(next[2 + k], slot, advanced[k]);
+                            next[2 + body_.carries] = next_stop(reached, slot).id;
+                            return next;
+                        });
+            now[going] = goes_on.id;
+            now[place] = reached.id;
+            for (int i = top; i < index; ++i) now[i] = i < state ? kept[i - top] : advanced[i - state];
+            now[index] = index_at(reached);
+            now[stop] = kept[state - top];
+            return now;
+        });
+    }
 
     static constexpr vector<int> part(const vector<int>& ids, int first, int end) {
         vector<int> some;
@@ -160,21 +171,6 @@ private:
 
     constexpr vector<int> iterate(const vector<int>& carries, int index) const {
         return part(body_.replay(t_, ports_at(carries, index)), 0, body_.carries);
-    }
-
-    /// The carries after `count` further iterations.
-    constexpr vector<int> advance(vector<int> carries, untyped position, untyped count) const {
-        const int index = carries.push(index_at(position));
-        const region header{.counter = body_.counter,
-                            .counted_by = body_.counter == 0         ? none
-                                          : body_.counted_by != none ? body_.counted_by
-                                                                     : index};
-        const vector<int> results = add_counted_loop(t_, header, count.id, carries, [&](const vector<int>& now) {
-            vector<int> next = iterate(part(now, 0, index), now[index]);
-            next.push((at(now[index]) + (body_.descends ? -1.0 : 1.0)).id);
-            return next;
-        });
-        return part(results, 0, index);
     }
 
     /// `f(values)`, in a loop of one iteration if that has to set the counter.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -230,7 +231,14 @@ constexpr bool rewrites_any(kind_list<Kinds...>) {
 template <class Pass>
 constexpr void rewrite(graph& g) {
     static_assert(rewrites_any<Pass>(families), "weft: a pass's rewrite takes a node and an ir::rewriter&");
-    ir::rewriter(g, declared_name<Pass>()).run(Pass{});
+    const auto run = [&] { ir::rewriter(g, declared_name<Pass>()).run(Pass{}); };
+    vector<bool> is_body(g.regions.size, false);
+    for (const vector<node>* nodes : {&g.nodes, &g.enclosed})
+        for (int id = 0; id < nodes->size && is_body.size > 0; ++id)
+            if (is_scan(nodes->data[id])) is_body[nodes->data[id].region_index()] = true;
+    for (int index = 0; index < is_body.size && g.faults.size == 0; ++index)
+        if (is_body[index]) change_region(g, index, run);
+    if (g.faults.size == 0) run();
 }
 
 }  // namespace weft::detail

@@ -47,6 +47,35 @@ public:
     }
 };
 
+/// Lets `change()` work on a region as if that were the graph. Its ports stay the first nodes.
+constexpr void change_region(graph& g, int index, const auto& change) {
+    region body = g.regions[index];
+    vector<node> nodes;
+    vector<int> roots;
+    vector<port> ports;
+    for (int id = 0; id < body.size; ++id) nodes.push(g.enclosed[body.first + id]);
+    for (int i = 0; i < body.outputs; ++i) roots.push(g.lists[body.first_output + i]);
+    for (int k = 0; k < body.inputs; ++k)
+        ports.push(
+            {.kind = port_kind::in, .type = nodes[k].type, .order = any_stride, .declared = g.shapes[nodes[k].shape]});
+    const auto change_places = [&] {
+        std::swap(g.nodes, nodes);
+        std::swap(g.roots, roots);
+        std::swap(g.ports, ports);
+    };
+    change_places();
+    change();
+    change_places();
+    if (g.faults.size > 0) return;
+    body.first = g.enclosed.size;
+    body.size = nodes.size;
+    body.first_output = g.lists.size;
+    for (const node& each : nodes) g.enclosed.push(each);
+    for (const int root : roots) g.lists.push(root);
+    g.regions.own();
+    g.regions[index] = body;
+}
+
 /// Leaves a graph with the nodes in `order`, which holds the roots, and each operand before its readers.
 constexpr void renumber(graph& g, const vector<int>& order) {
     int unmoved = 0;

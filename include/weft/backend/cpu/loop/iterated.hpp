@@ -37,10 +37,8 @@ void run_iterated(const context& run, const step& each) {
         merged |= 1U << axis;
     }
 
-    // A loop without a bound has a condition, which its last instruction tests, and has no slices.
     if (run.scan.count == unbounded && loop.access_count <= straggler_packer::most_accesses) {
-        const instruction* const lines = plan.instructions.data + plan.bodies[loop.body].first;
-        straggler_packer packer(run, loop, lines[lines[plan.bodies[loop.body].count - 1].partner].access);
+        straggler_packer packer(run, loop);
         std::int64_t index[max_rank] = {};
         do {
             packer.finish_row(columns, [&](int s) {

@@ -17,9 +17,13 @@ class straggler_packer {
 public:
     static constexpr int most_accesses = room;
 
-    /// `condition` is the access that stores the condition of the loop.
-    straggler_packer(const context& run, const phase& loop, int condition)
-        : run_(run), loop_(loop), accesses_(run.call.plan->accesses.data + loop.first_access), condition_(condition) {}
+    /// The loop has a condition, which the last instruction of its body tests, and has no slices.
+    straggler_packer(const context& run, const phase& loop)
+        : run_(run),
+          loop_(loop),
+          lines_(run.call.plan->instructions.data + run.call.plan->bodies[loop.body].first),
+          count_(run.call.plan->bodies[loop.body].count),
+          condition_(lines_[lines_[count_ - 1].partner].access) {}
 
     /// Takes all items of a row to their ends. `cursor_of(s)` is where access `s` starts.
     void finish_row(std::int64_t columns, const auto& cursor_of) {
@@ -40,7 +44,7 @@ public:
     }
 
 private:
-    static void copy_element(address to, address from, int size) {
+    static void copy_element(address to, address from, std::int64_t size) {
         if (size == 8) __builtin_memcpy(pointer_to<char>(to), pointer_to<char>(from), 8);
         else if (size == 4) __builtin_memcpy(pointer_to<char>(to), pointer_to<char>(from), 4);
         else __builtin_memcpy(pointer_to<char>(to), pointer_to<char>(from), static_cast<std::size_t>(size));
@@ -58,27 +62,35 @@ private:
         return count;
     }
 
+    /// Accesses that share a register share a strip.
     void run_packed(const int* items, int count, const auto& cursor_of) {
-        const auto for_each_element = [&](bool stores_only, const auto& visit) {
-            for (int s = 0; s < loop_.access_count; ++s) {
-                if (accesses_[s].uniform || (stores_only && accesses_[s].mode == no_mode)) continue;
-                const cursor own = cursor_of(s);
-                const address strip = address_of(strips_ + s * count);
-                const int size = size_of(accesses_[s].type);
-                run_.cursors[s] = {.at = strip, .next_row = 0, .next_column = size};
-                for (std::int64_t i = 0; i < count; ++i)
-                    visit(strip + i * size, own.at + items[i] * own.next_column, size);
+        const auto copy = [&](const instruction& line, bool is_back) {
+            const cursor own = cursor_of(line.access);
+            const cursor strip = run_.cursors[line.access];
+            for (std::int64_t i = 0; i < count; ++i) {
+                const address packed = strip.at + i * strip.next_column;
+                const address apart = own.at + items[i] * own.next_column;
+                copy_element(is_back ? apart : packed, is_back ? packed : apart, strip.next_column);
             }
         };
-        for_each_element(false, [](address strip, address own, int size) { copy_element(strip, own, size); });
+        for (int i = 0; i < count_; ++i) {
+            const instruction& line = lines_[i];
+            if (line.reach != addressing::held) continue;
+            run_.cursors[line.access] = {.at = address_of(strips_ + lines_[line.home].access * count),
+                                         .next_row = 0,
+                                         .next_column = size_of(line.type)};
+            if (line.home == i) copy(line, false);
+        }
         run_kernel(count);
-        for_each_element(true, [](address strip, address own, int size) { copy_element(own, strip, size); });
+        for (int i = 0; i < count_; ++i)
+            if (lines_[i].act == action::store) copy(lines_[i], true);
     }
 
     const context& run_;
     const phase& loop_;
-    const access* accesses_;
-    int condition_;
+    const instruction* lines_;
+    int count_;
+    int condition_;  ///< the access that stores it
     int items_[stretch / straggling_share + 1];
     alignas(64) std::int64_t strips_[room];
 };
