@@ -101,7 +101,7 @@ constexpr void from_the_end(in<double, n> x, out<double, n> y, out<double> last)
 }
 
 constexpr void wide(in<double, n> x, out<double, n> y) {
-    std::array<tensor<double, n>, 256> start;
+    std::array<tensor<double, n>, 260> start;
     for (std::size_t i = 0; i < start.size(); ++i) start[i] = i == 0 ? tensor(x + 0.0) : zeros_like(x);
     y = repeat<m>(start, [](auto all) {
         auto next = all;
@@ -213,7 +213,7 @@ TEST_CASE("a scan goes backwards, and leaves its outputs at their inputs' indice
     });
 }
 
-TEST_CASE("a loop carries 256 tensors") {
+TEST_CASE("a loop carries over 256 tensors") {
     doubles y(2);
     program<wide>()(given(m, 257), doubles{1, 2}, y);
     CHECK(y == doubles{257 * 128, 257 * 256});

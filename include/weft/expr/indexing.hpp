@@ -37,7 +37,7 @@ template <class T>
 concept scatter_option = std::is_same_v<T, report_outside> || std::is_same_v<T, skip_outside_tag>;
 
 template <class T>
-concept gather_option = std::is_same_v<T, report_outside> || requires(T option) { outside_value{option.value}; };
+concept gather_option = std::is_same_v<T, report_outside> || std::is_same_v<T, outside_value<decltype(T::value)>>;
 
 /// The indices of the gather or the scatter that `Rule` describes.
 template <class Rule>

@@ -134,7 +134,9 @@ constexpr auto check_arms() {
 template <class... Tensors>
 constexpr vector<int> zeros_for([[maybe_unused]] tracer& t, types<Tensors...>) {
     vector<int> ids;
-    (ids.push(t.constant(type_of<typename Tensors::value_type>, Tensors::shape_type::index_in(t), 0)), ...);
+    for (const int id : std::initializer_list<int>{
+             t.constant(type_of<typename Tensors::value_type>, Tensors::shape_type::index_in(t), 0)...})
+        ids.push(id);
     return ids;
 }
 

@@ -38,7 +38,7 @@ inline constexpr bool is_tree = tensor_like<T> || (OrLiterals && literal<T>);
 template <has_branches T, bool OrLiterals>
 inline constexpr bool is_tree<T, OrLiterals, void> = is_tree<T, OrLiterals, branches_t<T>>;
 template <class T, bool OrLiterals, class... Branches>
-inline constexpr bool is_tree<T, OrLiterals, types<Branches...>> = (is_tree<Branches, OrLiterals> && ...);
+inline constexpr bool is_tree<T, OrLiterals, types<Branches...>> = all_hold({is_tree<Branches, OrLiterals>...});
 
 template <class T>
 concept tree = is_tree<std::remove_cvref_t<T>, false>;
@@ -58,8 +58,8 @@ struct regrown<List<Old...>, Branches...> : std::type_identity<List<Branches...>
 
 template <class Old, std::size_t Size, class First, class... Others>
 struct regrown<std::array<Old, Size>, First, Others...>
-    : std::conditional<(std::is_same_v<First, Others> && ...), std::array<First, Size>, std::tuple<First, Others...>> {
-};
+    : std::conditional<all_hold({std::is_same_v<First, Others>...}), std::array<First, Size>,
+                       std::tuple<First, Others...>> {};
 
 /// The tree of what `f` makes of each leaf, from the first to the last.
 template <class Tree, class Function>
@@ -74,7 +74,7 @@ constexpr auto map_tree(const Tree& whole, const Function& f) {
 template <class Tree, class Function>
 constexpr void for_each_leaf(const Tree& whole, const Function& f) {
     if constexpr (leaf<Tree>) f(whole);
-    else with_branches(whole, [&](const auto&... each) { (for_each_leaf(each, f), ...); });
+    else with_branches(whole, [&](const auto&... each) { all_hold({(for_each_leaf(each, f), true)...}); });
 }
 
 template <class Tree>
@@ -82,7 +82,7 @@ constexpr auto leaves_in();
 
 template <class... Branches>
 constexpr auto leaves_among(types<Branches...>) {
-    if constexpr ((tensor_like<Branches> && ...)) return types<bare_t<Branches>...>{};
+    if constexpr (all_hold({tensor_like<Branches>...})) return types<bare_t<Branches>...>{};
     else return chained(leaves_in<Branches>()...);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <type_traits>
 #include <weft/core/type_list.hpp>
 #include <weft/expr/tensor.hpp>
@@ -7,6 +8,13 @@
 // Lists of tensors' types, for operations that take or return any number of them.
 
 namespace weft::detail {
+
+/// clang takes at most 256 operands in a fold expression, so these lists are expanded in braces.
+constexpr bool all_hold(std::initializer_list<bool> conditions) {
+    bool all = true;
+    for (const bool each : conditions) all = all && each;
+    return all;
+}
 
 template <class Argument>
 constexpr auto listed_if_tensor() {
@@ -37,7 +45,7 @@ constexpr bool are_tensors(types<Tensors...>) {
 
 template <class... Tensors>
 constexpr bool are_known(types<Tensors...>) {
-    return (Tensors::shape_type::known && ...);
+    return all_hold({Tensors::shape_type::known...});
 }
 
 /// A fault that spells out the type and shape of each tensor.
@@ -45,9 +53,9 @@ template <class... Tensors>
 constexpr fault operand_fault(const char* subject, reason why, types<Tensors...>) {
     fault problem = fault_in(subject, why);
     [[maybe_unused]] int listed = 0;
-    ((problem.words << (listed++ == 0 ? ": " : ", ") << name_of(type_of<typename Tensors::value_type>)
-                    << Tensors::shape_type::value),
-     ...);
+    all_hold({(problem.words << (listed++ == 0 ? ": " : ", ") << name_of(type_of<typename Tensors::value_type>)
+                             << Tensors::shape_type::value,
+               true)...});
     return problem;
 }
 
