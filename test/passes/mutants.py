@@ -34,6 +34,7 @@ MUTANTS = [
     ("tiling: uses outside", "passes/schedule/tiling", "use.accesses < accesses_.data[b] ||", ""),
     ("tiling: independent tiles", "passes/schedule/tiling", "!tiles.skewed && !inside_.cross_tiles()", "!tiles.skewed"),
     ("tiling: rows in reverse", "schedule/tiles", "along == buffer_axis && map.step[j] == 1", "along == buffer_axis"),
+    ("tiling: sums over rows", "schedule/tiles", "is_summed ? s > 1 :", "is_summed ? false :"),
     ("unrolling: small windows", "small_axes", "!(axes_.data[map.shape].has(a) && is_constant(map.step[a]))", "false"),
     ("unrolling: updates that are read", "graph/unroll", " || (is_update && uses_.data[id] > 1)", ""),
     ("unrolling: order of factors", "graph/unroll", "side == 0 ? batch + rows : batch] = k", "batch] = k"),

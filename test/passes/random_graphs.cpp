@@ -50,6 +50,13 @@ void random_graph(in<T, N, N> a, in<T, N, M, any_stride> b, in<T, N> c, in<T> d,
     x = make.any(make.wides);
 }
 
+tensor<std::int64_t, n, n> any_product(tensor<std::int64_t, n, n> a, tensor<std::int64_t, n, n> b, unsigned long kind) {
+    const auto weights = matmul(b, iota<n>(b));
+    if (kind == 0) return b + matmul(weights, a);
+    if (kind == 1) return a - matmul(transpose(a), weights);
+    return matmul(a, b);
+}
+
 /// Stencils, sums along rows and products on one pool of tensors, whose kernels can often share tiles.
 template <auto... Batch>
 void random_rows(in<std::int64_t, Batch..., n, n> a, in<std::int64_t, Batch..., n, n> b,
@@ -66,7 +73,10 @@ void random_rows(in<std::int64_t, Batch..., n, n> a, in<std::int64_t, Batch..., 
         case 0: next(inner) = from(range<0, -2>) + from(range<2>); break;
         case 1: next(range<1>) += from(range<0, -1>); break;
         case 2: next = from - max<last>(next, keep_dims); break;
-        case 3: next = matmul(from, next); break;
+        case 3:
+            if constexpr (last == 1) next = any_product(from, next, random() % 4);
+            else next = matmul(from, next);
+            break;
         case 4: next = random() % 2 == 0 ? tensor(flip<0>(from) + next) : tensor(from - sum<0>(next, keep_dims)); break;
         default:
             if constexpr (last == 1) next(inner, inner) = from(range<0, -2>, inner) - from(range<2>, range<2>);
@@ -172,6 +182,7 @@ struct {
     unsigned strided = 0;  ///< accesses that go a lane at a time
     unsigned inner_scans = 0;
     unsigned tiled_scans = 0;
+    unsigned summed = 0;
     unsigned second_buffers = 0;
     unsigned bordered = 0;
     unsigned gathering = 0;
@@ -199,6 +210,7 @@ void count_tiles(const detail::frame& call) {
         if (rows <= height) continue;
         ++reached.tiled;
         reached.chains += loop.tiles.chained > 0;
+        reached.summed += loop.tiles.summed;
         reached.skewed += loop.tiles.skewed;
         reached.on_two_axes += loop.tiles.axes == 2;
         reached.on_threads += loop.tiles.independent && call.threads.size > 1 && rows > call.threads.size * height;
@@ -363,6 +375,7 @@ TEST_CASE("the plans of random stencils and batches take every tiled path, and c
     CHECK(reached.tiled > count / 2);
     CHECK(reached.skewed > count / 3);
     CHECK(reached.skewed_by_drivers > count / 20);
+    CHECK(reached.summed > count / 50);
     CHECK(reached.on_two_axes > count / 10);
     CHECK(reached.on_threads > count / 40);
     CHECK(reached.contracted > count / 5);

@@ -31,7 +31,9 @@ function(_weft_share_header name includes)
     add_custom_target(${name}_stamp DEPENDS ${stamp})
     add_dependencies(${name} ${name}_stamp)
 
-    set(options -include${header} -include${stamp} -Winvalid-pch -Wno-error=invalid-pch)
+    # g++ 12 warns that its own AVX-512 intrinsics initialise a variable with itself, and does not precompile the pragma
+    # that silences this.
+    set(options -include${header} -include${stamp} -Winvalid-pch -Wno-error=invalid-pch -Wno-init-self)
     list(TRANSFORM options REPLACE .+ "$<$<COMPILE_LANGUAGE:CXX>:\\0>" OUTPUT_VARIABLE passed_on)
     target_compile_options(${name} INTERFACE ${passed_on})
     get_target_property(sources ${name} SOURCES)

@@ -216,9 +216,9 @@ constexpr auto slice_of(const handle& owner, handle* name, source_line where, co
         ((std::is_same_v<Indices, absent> ? ++arguments.count : arguments.push(t, indices)), ...);
         if constexpr ((index_array<Indices> || ...)) {
             int axis = 0;
-            ((arguments.is_array[axis] = index_array<Indices>,
-              arguments.view[axis++] = view_in<spread_index<rule, typename index_shape<Indices>::type>>(t)),
-             ...);
+            WEFT_FOR_EACH(arguments.is_array[axis++] = index_array<Indices>);
+            axis = 0;
+            WEFT_FOR_EACH(arguments.view[axis++] = view_in<spread_index<rule, typename index_shape<Indices>::type>>(t));
         }
         return make_slice<Rights, Owner>(shape_t<rule>{}, t, owner, name,
                                          select_slice(t, rule::result, key, arguments));

@@ -74,7 +74,7 @@ constexpr auto map_tree(const Tree& whole, const Function& f) {
 template <class Tree, class Function>
 constexpr void for_each_leaf(const Tree& whole, const Function& f) {
     if constexpr (leaf<Tree>) f(whole);
-    else with_branches(whole, [&](const auto&... each) { all_hold({(for_each_leaf(each, f), true)...}); });
+    else with_branches(whole, [&](const auto&... each) { WEFT_FOR_EACH(for_each_leaf(each, f)); });
 }
 
 template <class Tree>

@@ -53,9 +53,8 @@ template <class... Tensors>
 constexpr fault operand_fault(const char* subject, reason why, types<Tensors...>) {
     fault problem = fault_in(subject, why);
     [[maybe_unused]] int listed = 0;
-    all_hold({(problem.words << (listed++ == 0 ? ": " : ", ") << name_of(type_of<typename Tensors::value_type>)
-                             << Tensors::shape_type::value,
-               true)...});
+    WEFT_FOR_EACH(problem.words << (listed++ == 0 ? ": " : ", ") << name_of(type_of<typename Tensors::value_type>)
+                                << Tensors::shape_type::value);
     return problem;
 }
 

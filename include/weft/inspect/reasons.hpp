@@ -21,6 +21,8 @@ public:
     }
 
     std::string for_temporary(int b) const {
+        if (is_working_memory(plan_.buffers[b]) && plan_.steps[plan_.buffers[b].owner].sums_tiles)
+            return "a product keeps its sums from tile to tile";
         if (is_working_memory(plan_.buffers[b]))
             return plan_.steps[plan_.buffers[b].owner].kind == step_kind::product
                        ? "a product keeps its right operand packed"

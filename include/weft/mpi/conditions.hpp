@@ -15,14 +15,14 @@ struct agreement_op : ops::opaque {
 
     template <class, store_mode>
     static void invoke(const located* places, const std::int64_t*, const team& threads) {
-        enum : int { goes_on, stops, has_failed, answers };
+        enum : int { goes_ahead, stops, has_failed, answers };
         mpi_session& session = mpi_session::at(places[1]);
         const bool holds = read_element(static_cast<const bool*>(places[2].origin));
         int any[answers] = {};
-        any[threads.site->stray.seen ? has_failed : holds ? goes_on : stops] = 1;
+        any[threads.site->stray.seen ? has_failed : holds ? goes_ahead : stops] = 1;
         const bool has_arrived =
             session.succeeds(MPI_Allreduce(MPI_IN_PLACE, any, answers, MPI_INT, MPI_MAX, session.comm()));
-        if (any[has_failed] == 0 && any[goes_on] != 0 && any[stops] != 0)
+        if (any[has_failed] == 0 && any[goes_ahead] != 0 && any[stops] != 0)
             threads.site->report(index_fault::ranks_disagree);
         *static_cast<bool*>(places[0].origin) = has_arrived && any[has_failed] == 0 && any[stops] == 0;
     }

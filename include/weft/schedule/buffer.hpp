@@ -8,7 +8,7 @@ enum class buffer_kind : unsigned char {
     values,          ///< of the graph
     alias,           ///< a port of a loop's body, which lies in the loop's arguments
     second_buffer,   ///< of a carry: a port of a loop's body, which changes places with the carry
-    working_memory,  ///< of one kernel: a product's packed right operand, or a scatter's sums in `double`
+    working_memory,  ///< of one kernel: a product's packed right operand, or sums in `double`
 };
 
 /// In place of a buffer's level: it holds work on weights from one call to the next.

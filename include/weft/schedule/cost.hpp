@@ -97,17 +97,17 @@ constexpr bool may_chain(const schedule& plan, const step& each) {
            (each.kind != step_kind::scatter || plan.accesses.data[each.first_access].type != element_type::f32);
 }
 
-/// Rows that pass to or from a product by weights count for nothing, since that is bound by its arithmetic. A shared
-/// read counts only for the loop's inputs: else each residual layer would draw in the next, with all their temporaries
-/// alive.
+/// Rows that pass to or from a product of matrices count for nothing, since that is bound by its arithmetic. A product
+/// with a vector is bound by memory. Otherwise a shared read counts only for the loop's inputs: else each residual
+/// layer would draw in the next, with all their temporaries alive.
 constexpr reuse reuse_of(const schedule& plan, const buffer& memory, const tile_space& tiles, const row_sweep& earlier,
                          const row_sweep& later) {
     if (tiles.by_matrices && earlier.writes && !later.writes) return reuse::passed_on;
     if (skips_interior(*earlier.kernel)) return can_be_bound(plan, *later.kernel) ? reuse::boundary : reuse::negligible;
     const term rows = plan.shapes.data[memory.shape].extent[row_axis_of(plan, memory, tiles.axes)];
     const bool is_matrix = plan.shapes.data[memory.shape].rank > tiles.axes;
-    if (is_matrix && earlier.is_input && !later.writes && earlier.offset == 0 && later.offset == 0 &&
-        (!is_constant(rows) || rows > target_of(plan).tiling.wide_product_rows))
+    if (is_matrix && (earlier.is_input || is_vector_product(*later.kernel)) && !later.writes && earlier.offset == 0 &&
+        later.offset == 0 && (!is_constant(rows) || rows > target_of(plan).tiling.wide_product_rows))
         return reuse::shared_read;
     return can_be_bound(plan, *earlier.kernel) && can_be_bound(plan, *later.kernel) ? reuse::passed_on
                                                                                     : reuse::negligible;
@@ -121,9 +121,14 @@ WEFT_INLINE constexpr std::int64_t tile_bytes_of(const schedule& plan, const til
     // A kernel with borders starts anew for each cell.
     if (is_chain(tiles))
         return greater_of(sizes.short_tile_bytes / (tiles.bordered ? 1 : tiles.chained), sizes.least_tile_bytes);
-    if (!tiles.skewed || !tiles.pointwise) return tiles.by_matrices ? sizes.short_tile_bytes : sizes.tile_bytes;
-    if (threads > 1) return saturated_product(greater_of(sizes.thread_tile_bytes, sizes.short_tile_bytes), threads);
-    return vector_bytes >= 64 ? lesser(sizes.wide_vector_tile_bytes, sizes.short_tile_bytes) : sizes.short_tile_bytes;
+    const bool is_wavefront = tiles.skewed && tiles.pointwise;
+    if (threads > 1 && (is_wavefront || tiles.summed)) {
+        const std::int64_t part = tiles.summed ? sizes.summed_thread_bytes : sizes.thread_tile_bytes;
+        return saturated_product(greater_of(part, greater_of(sizes.tile_bytes, sizes.short_tile_bytes)), threads);
+    }
+    if (!is_wavefront || !tiles.folded) return tiles.by_matrices ? sizes.short_tile_bytes : sizes.tile_bytes;
+    return vector_bytes >= 64 && !tiles.bordered ? lesser(sizes.wide_vector_tile_bytes, sizes.short_tile_bytes)
+                                                 : sizes.short_tile_bytes;
 }
 
 /// The fewest rows for which the products of a tile loop repay reading their right operands, and its scans fill their
@@ -138,6 +143,10 @@ WEFT_PER_ISA constexpr std::int64_t least_height_of(const schedule& plan, const 
         if (is_pointwise_scan(plan, plan.steps.data[index]) && result.rank == loop.tiles.axes)
             rows = greater_of(rows, sizes.scanned_rows);
         if (plan.steps.data[index].kind != step_kind::product) continue;
+        if (is_vector_product(plan.steps.data[index])) {
+            rows = greater_of(rows, sizes.vector_product_rows);
+            continue;
+        }
         const bool is_wide = value_of(result.extent[result.rank - 1], values) > sizes.narrow_columns;
         rows = greater_of(
             rows, is_wide ? greater_of(sizes.wide_product_rows, sizes.narrow_product_rows) : sizes.narrow_product_rows);

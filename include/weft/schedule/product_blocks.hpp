@@ -168,7 +168,7 @@ constexpr bool can_inline_product(const schedule& plan, const step& product) {
         const auto least = [](term extent) { return is_constant(extent) ? extent : 1; };
         return is_small_product(tuning, least(form.m), least(form.n), least(form.k), kc);
     }
-    const bool is_cached = product.working_memory != none;
+    const bool is_cached = has_cached_panels(product);
     const bool is_cached_in_blocks = is_cached && !form.has_few_rows(tuning);
     if (!is_small_product(tuning, form.m, form.n, form.k, is_cached_in_blocks ? kc : max_unblocked_k)) return false;
     return is_cached || has_unit_rows(plan, product) || is_few_dot_rows(plan, product) ||

@@ -28,6 +28,8 @@ struct tile_space {
     bool pointwise = false;    ///< all its kernels are, so that the size of a tile changes no bit
     bool bordered = false;     ///< some kernel has a border
     bool skewed = false;       ///< some kernel has a lag
+    bool summed = false;       ///< some product sums over its rows. Then too the size of a tile changes no bit.
+    bool folded = false;       ///< some temporary holds only the rows in flight
     bool independent = false;  ///< no tile uses what another writes, so threads can take whole tiles
     int chained = 0;           ///< the temporaries that share the cache, if the loop is a chain that passes them on
 };

@@ -48,6 +48,7 @@ struct step {
     unsigned matrix_axes = 0;  ///< which of `has_rows`, `has_depth` and `has_columns` hold
     term depth = 1;
     bool is_small_batch = false;  ///< it has code of its own for one matrix of its batch
+    bool sums_tiles = false;      ///< its terms come a tile at a time, and its sums wait in its working memory
 
     // Of a cumsum.
     int summed_axis = none;
@@ -110,6 +111,14 @@ WEFT_INLINE constexpr bool is_matrix_product(const step& each) {
 /// The axes of a product's result that are no batch.
 WEFT_INLINE constexpr int count_matrix_axes(const step& each) {
     return ((each.matrix_axes & has_rows) != 0 ? 1 : 0) + ((each.matrix_axes & has_columns) != 0 ? 1 : 0);
+}
+
+WEFT_INLINE constexpr bool has_cached_panels(const step& each) {
+    return each.kind == step_kind::product && each.working_memory != none && !each.sums_tiles;
+}
+
+WEFT_INLINE constexpr bool is_vector_product(const step& each) {
+    return (each.matrix_axes & has_depth) != 0 && count_matrix_axes(each) == 1;
 }
 
 /// Whether a step may return before the margins of its result have arrived.

@@ -24,6 +24,18 @@ WEFT_INLINE constexpr int row_axis_of(const schedule& plan, const buffer& memory
     return memory.col_major ? plan.shapes.data[memory.shape].rank - axes : axes - 1;
 }
 
+/// Whether a step is a vector times a matrix, whose rows in memory are its terms. A tile loop cuts it along those.
+WEFT_PER_ISA constexpr bool sums_rows(const schedule& plan, const step& each) {
+    if (!is_vector_product(each) || plan.shapes.data[each.shape].rank != 1) return false;
+    const access& left = plan.accesses.data[each.first_access];
+    return (each.matrix_axes & has_columns) != 0 || (left.view != entire && plan.views.data[left.view].axis[1] == 0);
+}
+
+/// Whether a kernel gives the same bits however its rows are cut into tiles.
+WEFT_INLINE constexpr bool ignores_cuts(const step& each) {
+    return (is_pointwise(each) && !each.scatters) || each.kind == step_kind::product;
+}
+
 /// Whether a kernel can run on a part of its outermost `axes` axes at a time.
 constexpr bool can_be_tiled(const schedule& plan, const step& each, int axes) {
     const int rank = plan.shapes.data[each.shape].rank;
@@ -31,7 +43,8 @@ constexpr bool can_be_tiled(const schedule& plan, const step& each, int axes) {
     switch (each.kind) {
     case step_kind::loop: return each.reduced_axes % (1U << axes) == 0 && (axes == 1 || !runs_by_columns(plan, each));
     case step_kind::product:
-        return axes <= rank - count_matrix_axes(each) || (axes == 1 && (each.matrix_axes & has_rows) != 0);
+        return axes <= rank - count_matrix_axes(each) ||
+               (axes == 1 && ((each.matrix_axes & has_rows) != 0 || sums_rows(plan, each)));
     case step_kind::gather:
     case step_kind::scatter: return repeats_along(plan, each.table_view, axes);
     case step_kind::call:
@@ -45,10 +58,12 @@ constexpr bool can_be_tiled(const schedule& plan, const step& each, int axes) {
 /// Else it is `irregular`, as it is for every access if `axes` is 0.
 WEFT_PER_ISA constexpr std::int64_t row_offset_of(const schedule& plan, const step& each, int s, int axes) {
     const access& it = plan.accesses.data[each.first_access + s];
-    if (axes == 0 || it.kind != access_kind::memory || it.at_random || !follows_rows(plan, each, s)) return irregular;
+    if (axes == 0 || it.kind != access_kind::memory || it.at_random) return irregular;
+    const bool is_summed = each.kind == step_kind::product && sums_rows(plan, each);
+    if (is_summed ? s > 1 : !follows_rows(plan, each, s)) return irregular;
     const buffer& memory = plan.buffers.data[it.source];
     if (plan.shapes.data[memory.shape].rank < axes || (axes > 1 && memory.col_major)) return irregular;
-    const int own_axis = row_axis_of(plan, each, axes);
+    const int own_axis = is_summed && s == 0 && (each.matrix_axes & has_rows) != 0 ? 1 : row_axis_of(plan, each, axes);
     const int buffer_axis = row_axis_of(plan, memory, axes);
     if (it.view == entire) return own_axis == buffer_axis ? 0 : irregular;
     const view_map& map = plan.views.data[it.view];

@@ -83,6 +83,8 @@ private:
                         have_same_outer_extents(plan_, each, plan_.steps.data[loop.first_step], loop.tiles.axes) &&
                         ((is_pointwise(each) && !each.scatters) || !loop.tiles.pointwise),
                     "a kernel cannot run in the tiles of its loop");
+            require(each.sums_tiles == sums_rows(plan_, each) && (ignores_cuts(each) || !loop.tiles.summed),
+                    "sums over rows depend on the tiles");
             require(!loop.tiles.independent || (own.lag == 0 && !own.bound), "independent tiles depend on each other");
             // A kernel's own accesses need no order among them, so all are compared before any is noted.
             for (int s = 0; s < each.access_count; ++s) check_order(index, each, s);

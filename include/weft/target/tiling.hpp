@@ -13,19 +13,23 @@ struct tiling_tuning {
     /// A tile of rows that several kernels read. It leaves room in L2 for their other operands.
     std::int64_t tile_bytes = 256 << 10;
 
-    /// A tile of a time-skewed loop, or of a batch of matrices. Many buffers then pass through L2 together.
+    /// A tile of a time-skewed loop with circular buffers, or of a batch of matrices. Many buffers then pass through L2
+    /// together.
     std::int64_t short_tile_bytes = 64 << 10;
 
     /// The temporaries of a chain of kernels share a short tile, but each has at least this much, which repays a
     /// driver.
     std::int64_t least_tile_bytes = 16 << 10;
 
-    /// A tile of a time-skewed loop under vectors of 64 bytes. Processors with those have an L2 that holds all the
-    /// circular buffers, if they are this short.
+    /// The same under vectors of 64 bytes. Processors with those have an L2 that holds all the
+    /// circular buffers, if they are this short. It would not repay the driver of a kernel with borders.
     std::int64_t wide_vector_tile_bytes = 8 << 10;
 
     /// Each thread's part of a tile of a time-skewed loop. Threads meet after every kernel, so each takes a lot.
     std::int64_t thread_tile_bytes = 512 << 10;
+
+    /// The same where a product sums over the rows, which is so little work that a thread needs far more of them.
+    std::int64_t summed_thread_bytes = 4 << 20;
 
     /// Rows that lie a multiple of this apart compete for the sets of L1, so a circular buffer pads its rows.
     std::int64_t critical_stride = 4096;
@@ -35,6 +39,9 @@ struct tiling_tuning {
     std::int64_t wide_product_rows = 480;
     std::int64_t narrow_product_rows = 48;
     std::int64_t narrow_columns = 32;
+
+    /// A product with a vector goes through so many rows at once.
+    std::int64_t vector_product_rows = 4;
 
     /// The vectors of a scan along rows run across them, and only several vectors hide the latency of an iteration.
     std::int64_t scanned_rows = 16;
@@ -66,8 +73,8 @@ struct tiling_tuning {
         constexpr std::int64_t most = std::int64_t{1} << 40;  // so that no size in the workspace overflows
         for (const std::int64_t size :
              {least_buffer_bytes, tile_bytes, short_tile_bytes, least_tile_bytes, wide_vector_tile_bytes,
-              thread_tile_bytes, wide_product_rows, narrow_product_rows, narrow_columns, scanned_rows, bordered_rows,
-              least_matrix_elements, least_row_elements})
+              thread_tile_bytes, summed_thread_bytes, wide_product_rows, narrow_product_rows, narrow_columns,
+              vector_product_rows, scanned_rows, bordered_rows, least_matrix_elements, least_row_elements})
             if (size < 0 || size > most) return false;
         return critical_stride > 0 && most_lag >= 0 && most_kernels >= 0 && lookahead >= 0;
     }

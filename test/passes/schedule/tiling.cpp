@@ -130,6 +130,42 @@ TEST_CASE("a product and a scatter that read one matrix share its tiles, and the
     agree<clusters, tuned_for<tiny_target>>({{{"n", 23}, {"m", 7}}, {{"n", 0}, {"m", 5}}, {{"n", 300}, {"m", 1}}});
 }
 
+template <class T, layout Order = row_major>
+constexpr void normal_operator(in<T, n, m, Order> a, in<T, m> x, acc<T, m> y) {
+    y += 2 * matmul(transpose(a), matmul(a, x)) + x;
+}
+
+constexpr void updates_and_sums(var<float, n, m> a, in<float, n> u, in<float, m> v, out<float, m> y) {
+    y = matmul(u, update(a, a + expand_dims<1>(u) * v));
+}
+
+constexpr void applies_kernel(in<double, n> x, in<double, m> centres, out<double, m> y) {
+    y = matmul(x, exp(expand_dims<1>(x) - centres));
+}
+
+TEST_CASE("a vector times a matrix takes its terms from the tiles in which the rows are read or made") {
+    using detail::step_kind;
+    static_assert(tiles<normal_operator<double>>(step_kind::product) && tiles<updates_and_sums>(step_kind::product));
+    static_assert(!tiles<normal_operator<double>, without<gain::bands>>(step_kind::product));
+    CHECK(plan<applies_kernel>.workspace_bytes(given(n, 10'000), given(m, 1000)) < sizeof(double) * 10'000 * 1000 / 50);
+    const std::initializer_list<dim_values> few = {
+        {{"n", 0}, {"m", 5}}, {{"n", 3}, {"m", 0}}, {{"n", 4}, {"m", 5}}, {{"n", 700}, {"m", 130}}};
+    agree<normal_operator<double>>(few);
+    agree<normal_operator<double, any_stride>, tuned_for<tiny_target>>();
+    agree<updates_and_sums, tuned_for<tiny_target>>();
+    agree<applies_kernel>(few);
+}
+
+TEST_CASE("threads change no bit of sums that go through tiles") {
+    floats a(6000 * 700), x(700), alone(700), shared(700);
+    for (std::size_t i = 0; i < a.size(); ++i) a[i] = x[i % 700] = std::sin(static_cast<float>(i));
+    counting_pool pool{3};
+    program<normal_operator<float>> run;
+    run(a, x, alone), run(pool, a, x, shared);
+    CHECK(pool.launches > 0);
+    CHECK(shared == alone);
+}
+
 TEST_CASE("a reduction and a product read a stencil's circular buffer") {
     static_assert(tiles<normalises_rows>(detail::step_kind::product));
     CHECK(plan<normalises_rows>.workspace_bytes(given(n, 10'000), given(m, 100)) < sizeof(double) * 10'000 * 100 / 4);

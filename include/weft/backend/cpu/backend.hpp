@@ -3,6 +3,7 @@
 #include <utility>
 #include <weft/backend/cpu/gemm/product.hpp>
 #include <weft/backend/cpu/gemm/small_batch.hpp>
+#include <weft/backend/cpu/gemm/summed_tiles.hpp>
 #include <weft/backend/cpu/inlined_steps.hpp>
 #include <weft/backend/cpu/loop/cells.hpp>
 #include <weft/backend/cpu/loop/cumsum.hpp>
@@ -31,6 +32,7 @@ enum class driving : unsigned char {
     reduction,
     bordered_reduction,
     product,
+    summed_tiles,
     cumsum,
     index_check,
     gather,
@@ -62,7 +64,7 @@ constexpr driver_key driver_key_of(const schedule& plan, const step& each) {
         if (each.has_border) return {.how = is_reduction(each) ? driving::bordered_reduction : driving::bordered};
         if (is_reduction(each)) return {.how = driving::reduction};
         return {.how = may_stage(plan, each) ? driving::pointwise : driving::pointwise_in_place};
-    case step_kind::product: return typed(driving::product);
+    case step_kind::product: return typed(each.sums_tiles ? driving::summed_tiles : driving::product);
     case step_kind::cumsum: return typed(driving::cumsum);
     case step_kind::gather:
         return is_index_check(plan, each) ? driver_key{.how = driving::index_check} : typed(driving::gather);
@@ -78,7 +80,8 @@ constexpr driver_key driver_key_of(const schedule& plan, const step& each) {
 
 constexpr driver_key key_of(const schedule& plan, int index) {
     const step& each = plan.steps[index];
-    if (may_run_inlined(plan, each)) return {.how = driving::inlined, .step = model_of(plan, index)};
+    if (may_run_inlined(plan, each) && !each.sums_tiles)
+        return {.how = driving::inlined, .step = model_of(plan, index)};
     if (each.is_small_batch) return {.how = driving::small_batch, .step = index};
     return driver_key_of(plan, each);
 }
@@ -96,6 +99,7 @@ constexpr driver driver_of() {
     else if constexpr (How == driving::reduction) return &run_reduction<>;
     else if constexpr (How == driving::bordered_reduction) return &run_reduction<true>;
     else if constexpr (How == driving::product) return &run_product<T>;
+    else if constexpr (How == driving::summed_tiles) return &summed_tiles<T>::run;
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;
     else if constexpr (How == driving::index_check) return &run_index_check<>;
     else if constexpr (How == driving::gather) return &run_indexed<T, write_mode>;

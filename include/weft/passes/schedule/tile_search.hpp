@@ -99,7 +99,7 @@ private:
         inside_.clear();
         after_.clear();
         kernels_ = accesses_ = last_lag_ = 0;
-        pays_ = chains_ = false;
+        pays_ = chains_ = sums_ = minds_cuts_ = false;
         may_chain_ = how_.has(gain::chains) && may_chain(plan_, plan_.steps.data[first]);
         leave_rows(plan_.steps.data[first]);
     }
@@ -135,7 +135,10 @@ private:
             kernels_ == 0 || waits || gains(each) || (last_lag_ > 0 && can_be_bound(plan_, each)) || starts_chain(each);
         // A chain ends ahead of a kernel that it does not suit, unless that has a reason of its own.
         const bool breaks_chain = chains_ && !pays_ && !may_chain(plan_, each) && !reuses_rows(each);
-        if (belongs && !breaks_chain && can_be_tiled(plan_, each, tiles_.axes) && suits_tiles(plan_, each, tiles_) &&
+        // Threads share the kernels of a loop with sums, in tiles that grow with their number.
+        const bool mars_sums = (sums_ || sums_rows(plan_, each)) && (minds_cuts_ || !ignores_cuts(each));
+        if (belongs && !breaks_chain && !mars_sums && can_be_tiled(plan_, each, tiles_.axes) &&
+            suits_tiles(plan_, each, tiles_) &&
             have_same_outer_extents(plan_, each, plan_.steps.data[first_], tiles_.axes)) {
             const std::int64_t lag = inside_.least_lag(each, tiles_.axes);
             // A copy of a boundary keeps pace with the kernel before it. Running ahead would lengthen its buffer.
@@ -211,6 +214,8 @@ private:
         // Until the loop pays, only reuse that leads back to its first kernel counts. Other reuse gets a later loop.
         if (gained || is_worth_it || starts_chain(each)) leave_rows(each);
         inside_.add(each, tiles_.axes, lag);
+        sums_ = sums_ || sums_rows(plan_, each);
+        minds_cuts_ = minds_cuts_ || !ignores_cuts(each);
         ++kernels_;
         accesses_ += each.access_count;
         last_lag_ = lag;
@@ -254,9 +259,11 @@ private:
     int kernels_ = 0;
     int accesses_ = 0;
     int last_lag_ = 0;
-    bool pays_ = false;       ///< even without a chain
-    bool chains_ = false;     ///< some kernel passes a temporary to another
-    bool may_chain_ = false;  ///< all its kernels suit a chain
+    bool pays_ = false;        ///< even without a chain
+    bool chains_ = false;      ///< some kernel passes a temporary to another
+    bool sums_ = false;        ///< some product sums over the rows
+    bool minds_cuts_ = false;  ///< the bits of some kernel depend on the tiles
+    bool may_chain_ = false;   ///< all its kernels suit a chain
 };
 
 }  // namespace weft::detail

@@ -55,6 +55,8 @@ private:
         loop.first_step = put_back(steps, choice, position::side::before, first);
         loop.end_step = put_back(steps, choice, position::side::inside, loop.first_step);
         put_back(steps, choice, position::side::after, loop.end_step);
+        for (int index = loop.first_step; index < loop.end_step; ++index)
+            if (sums_rows(plan_, plan_.steps.data[index])) keep_sums(index);
         classify(loop);
         for (const int b : inside_.buffers()) loop.tiles.chained += choice.is_chain && b >= plan_.ports.size ? 1 : 0;
         const int level = wrap(plan_, loop);
@@ -77,6 +79,18 @@ private:
         return next;
     }
 
+    /// Gives a product room for its totals, and for the sums of one block of its terms.
+    constexpr void keep_sums(int index) {
+        step& each = plan_.steps.data[index];
+        const int size = geometry(plan_).add_shape({.rank = 2, .extent = {2, plan_.shapes.data[each.shape].extent[0]}});
+        each.sums_tiles = true;
+        each.working_memory = plan_.buffers.push({.type = element_type::f64,
+                                                  .shape = size,
+                                                  .value = plan_.accesses.data[each.first_access].node,
+                                                  .kind = buffer_kind::working_memory,
+                                                  .owner = index});
+    }
+
     /// Finds what the executor has to know of a loop and of its kernels.
     constexpr void classify(statement& loop) {
         tile_space& tiles = loop.tiles;
@@ -86,6 +100,7 @@ private:
             const step& each = plan_.steps.data[index];
             inside_.add(each, tiles.axes, statement_of(plan_, each).lag);
             tiles.skewed = tiles.skewed || statement_of(plan_, each).lag > 0;
+            tiles.summed = tiles.summed || each.sums_tiles;
             tiles.bordered = tiles.bordered || each.has_border;
             tiles.pointwise = tiles.pointwise && is_pointwise(each) && !each.scatters;
         }
@@ -106,6 +121,7 @@ private:
             return;
         // Threads must not change where a kernel is cut, so their tiles must not straddle the end of a buffer.
         if (tiles.independent && use.least_delay != 0) return;
+        plan_.statements.data[level].tiles.folded = true;
         plan_.buffers.data[b].level = level;
         plan_.buffers.data[b].fold = {.axes = tiles.axes, .overlap = static_cast<int>(use.overlap())};
     }

@@ -58,7 +58,7 @@ private:
     static constexpr int smallest_mr = static_cast<int>(lesser<std::int64_t>(tuning.inlined_tile_rows, narrow_mr));
 
     static constexpr bool has_few_rows = form.has_few_rows(tuning);
-    static constexpr bool is_cached = own.working_memory != none;
+    static constexpr bool is_cached = has_cached_panels(own);
     static constexpr cached_panels<T> cache{is_cached ? form : gemm_form{}, tuning};
 
     /// A static product compiles only the tiles that its strides may call for. The others share theirs with the driver.

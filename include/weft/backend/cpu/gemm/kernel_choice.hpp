@@ -36,7 +36,7 @@ WEFT_INLINE product_kernel choose_kernel(const step& product, const gemm_form& f
             if (it.a.next_column == size && it.b.next_row == size) return product_kernel::dot_by_rows;
             return product_kernel::scalar;
         }
-        const bool is_cached = product.working_memory != none;
+        const bool is_cached = has_cached_panels(product);
         if (is_constant(form.n) && form.n <= tuning.nc && it.a.next_column == size && it.a.next_row != size) {
             const bool pays = form.n * (it.k + tuning.fold_vectors * width<T>) < round_up(form.n, width<T>) * it.k;
             const bool fits_scratch = form.n * it.k <= lesser(it.k, kc_of<T>(tuning)) * round_up(form.n, max_nr);

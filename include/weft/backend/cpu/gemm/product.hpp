@@ -65,7 +65,7 @@ private:
 
     WEFT_INLINE bool is_blocked() const { return whole_.k > kc_of<T>(tuning_); }
     WEFT_INLINE bool is_segmented() const { return std::is_same_v<T, float> && whole_.k > tuning_.float_terms; }
-    WEFT_INLINE bool is_cached() const { return step_.working_memory != none; }
+    WEFT_INLINE bool is_cached() const { return has_cached_panels(step_); }
     WEFT_INLINE address cache() const { return run_.call.buffers[step_.working_memory].origin; }
 
     /// Tiles may add to the result only if they add the whole sum at once, as the epilogue would.
@@ -151,7 +151,7 @@ private:
 template <class T>
 void run_product(const context& run, const step& product) {
     const box domain = run.domain_of(product);
-    const bool fills_cache = product.working_memory != none && run.stale;
+    const bool fills_cache = has_cached_panels(product) && run.stale;
     if (domain.empty() && !fills_cache) return;
     run.enter(product);
     product_driver<T> blocked(run, product, domain);

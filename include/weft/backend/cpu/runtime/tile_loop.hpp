@@ -71,12 +71,12 @@ private:
         it.paths = paths;
         it.row_axis = row_axis_of(plan_, each, loop_.tiles.axes);
         it.lag = statement_of(plan_, each).lag;
-        it.rows = slabs_ > 0 ? domain.count[it.row_axis] : 0;
+        it.rows = each.sums_tiles ? run_.call.value(each.depth) : slabs_ > 0 ? domain.count[it.row_axis] : 0;
         it.is_bound = MayBind && statement_of(plan_, each).bound && !domain.empty() &&
                       first_access + each.access_count <= max_bound_accesses;
         if constexpr (MayBind)
             if (it.is_bound) it.bound.bind(run_, each, bound_accesses_ + first_access);
-        has_panels_ = has_panels_ || each.working_memory != none;
+        has_panels_ = has_panels_ || has_cached_panels(each);
         tiles_per_slab_ = greater_of(tiles_per_slab_, (it.rows + it.lag + height_ - 1) / height_);
     }
 
