@@ -20,8 +20,9 @@ public:
         std::int64_t next_row;  ///< from there
     };
 
-    /// `room` has an entry for each access of the step, whose domain is not empty.
-    void bind(const context& run, const step& each, bound_access* room) {
+    /// `room` has an entry for each access of the step, whose domain is not empty. Its result `is_final` if nothing
+    /// else in the tile loop touches it.
+    void bind(const context& run, const step& each, bound_access* room, bool is_final) {
         const schedule& plan = *run.call.plan;
         const phase& loop = plan.phases[each.first_phase];
         const box domain(run.call, each.shape);
@@ -38,8 +39,10 @@ public:
         interior_lines_ = interior_along(run.call, each, line_axis);
         interior_columns_ = interior_along(run.call, each, each.inner);
         run.enter(each);
+        joins_lines_ = lines_ > 1 && !skips_interior(each);
         for (int s = 0; s < access_count_; ++s) {
             const location& where = run.locations[s];
+            joins_lines_ = joins_lines_ && where.stride[line_axis] == columns_ * where.stride[each.inner];
             room[s] = {.origin = where.origin,
                        .row_stride = where.stride[row_axis],
                        .line_stride = where.stride[line_axis],
@@ -47,6 +50,11 @@ public:
                        .at = 0,
                        .next_row = 0};
         }
+        const loop_tuning& limits = target_of(plan).loop;
+        const body& code = plan.bodies[loop.body];
+        streams_ = is_final && code.loop.may_stream && could_stream(plan, each, loop) &&
+                   columns_ * (joins_lines_ ? lines_ : 1) >= limits.aligned_row &&
+                   domain.elements() * code.loop.lane_bytes >= limits.streaming_bytes;
     }
 
     /// Computes at most `count` rows from `first` on, as far as every access keeps one pitch. Returns how many.
@@ -105,7 +113,8 @@ private:
                     const bound_access& it = accesses_[s];
                     cursors[s] = {.at = it.at + row * it.next_row + within * it.line_stride + left * it.column_stride,
                                   .next_row = is_plane ? it.next_row : it.line_stride,
-                                  .next_column = it.column_stride};
+                                  .next_column = it.column_stride,
+                                  .streams = streams_};
                 }
             };
             // Only a copy has an interior, and its sides are too narrow for the body.
@@ -120,10 +129,11 @@ private:
             } else {
                 if (has_interior) count = 1;
                 start_at(0);
-                body_(cursors, columns_, count);
+                body_(cursors, joins_lines_ ? columns_ * count : columns_, joins_lines_ ? 1 : count);
             }
             line += count;
         }
+        if (streams_) fence_non_temporal();
     }
 
     kernel_function body_;
@@ -132,6 +142,8 @@ private:
     int element_bytes_;  ///< of its first access
     std::int64_t lines_;
     std::int64_t columns_;
+    bool joins_lines_;  ///< they lie end to end in every access
+    bool streams_;
     double work_of_row_;
     interval interior_rows_, interior_lines_, interior_columns_;  ///< what it need not fill
 };

@@ -75,9 +75,21 @@ private:
         it.is_bound = MayBind && statement_of(plan_, each).bound && !domain.empty() &&
                       first_access + each.access_count <= max_bound_accesses;
         if constexpr (MayBind)
-            if (it.is_bound) it.bound.bind(run_, each, bound_accesses_ + first_access);
+            if (it.is_bound) it.bound.bind(run_, each, bound_accesses_ + first_access, has_final_result(each));
         has_panels_ = has_panels_ || has_cached_panels(each);
         tiles_per_slab_ = greater_of(tiles_per_slab_, (it.rows + it.lag + height_ - 1) / height_);
+    }
+
+    bool has_final_result(const step& each) const {
+        const phase& loop = plan_.phases[each.first_phase];
+        const int result = plan_.accesses[loop.first_access + loop.access_count - 1].source;
+        int uses = 0;
+        for (int index = loop_.first_step; index < loop_.end_step; ++index)
+            for (int s = 0; s < plan_.steps[index].access_count; ++s) {
+                const access& it = plan_.accesses[plan_.steps[index].first_access + s];
+                uses += it.kind == access_kind::memory && it.source == result ? 1 : 0;
+            }
+        return uses == 1 && !is_folded(plan_.buffers[result]);
     }
 
     void run_tile(context& own, std::int64_t tile, bool stale) {
