@@ -60,13 +60,14 @@ public:
         const std::int64_t block = streams ? 1 : block_height(accesses, columns);
         [[maybe_unused]] address upcoming = is_cached ? 0 : accesses[0].upcoming;
         const row_pitches pitches = pitches_of(accesses);
+        address places[stride_count + sizeof...(Accesses)];
+        address* const at = places + stride_count;
+        if constexpr (steps_down) locate(at, accesses, 0);
         std::int64_t top = 0;
         WEFT_ROLLED do {
             const std::int64_t height = lesser(block, rows - top);
             vector_register<lanes> file[size][static_cast<unsigned>(in_flight)];
-            address places[stride_count + sizeof...(Accesses)];
-            address* const at = places + stride_count;
-            locate(at, accesses, top);
+            if constexpr (!steps_down) locate(at, accesses, top);
             code::start_row(file, at);
             std::int64_t head = 0;
             if constexpr (may_align)
@@ -129,6 +130,7 @@ public:
                         file, at, 0, has_scalar_tail && columns < lanes ? 1 : lanes, indices<1>{});
                 column = end;
             } while ((may_align || has_stretches) && column < columns);
+            if constexpr (steps_down) WEFT_FOR_EACH(at[Accesses] += accesses[Accesses].next_row);
         }
         while ((top += block) < rows);
     }
@@ -157,6 +159,9 @@ private:
         choices.tail == tail_strategy::whole_then_masked || choices.tail == tail_strategy::whole_then_scalar;
     static constexpr bool has_one_partial_vector =
         takes_whole_vectors || (choices.tail == tail_strategy::masked && unroll == 1);
+
+    /// Each row finds its addresses from those of the row before, which spares a short one the multiplications.
+    static constexpr bool steps_down = choices.rows == row_blocking::single && choices.tail != tail_strategy::padded;
 
     /// The vectors that have running totals of their own.
     static constexpr int in_flight = text.folds_lanes ? unroll : interleave;
