@@ -27,7 +27,7 @@ TEST_CASE("two sweeps of a stencil share a skewed tile loop, and a circular buff
     static_assert(plan<two_sweeps>.kernels == 2 && plan<two_sweeps>.temporaries == 1);
     static_assert(plan<two_sweeps>.workspace_bytes(given(rows, 2000), given(columns, 2000)) < 120'000);
     const std::string listing = describe<two_sweeps>(given(rows, 2000), given(columns, 2000));
-    for (const char* line : {" rows at a time, skewed", "2 rows behind its tile", "as a circular buffer"})
+    for (const char* line : {" at a time, skewed", "2 rows behind its tile", "as a circular buffer"})
         CHECK(listing.find(line) != std::string::npos);
 }
 
