@@ -35,12 +35,15 @@ constexpr auto length_among(types<First, Others...>) {
     else return extents<>{};
 }
 
-template <fixed_string Subject, int Axis, bool Stacks, class Length, class Tensors>
-struct axes_check;
-
 template <fixed_string Subject, int Axis, bool Stacks, class Length, class... Tensors>
-struct axes_check<Subject, Axis, Stacks, Length, types<Tensors...>> {
-    static constexpr fault problem = first_fault(scanned<Subject, Axis, Stacks, Tensors, Length>::problem...);
+constexpr fault axis_fault_among(types<Tensors...>) {
+    return first_fault(scanned<Subject, Axis, Stacks, Tensors, Length>::problem...);
+}
+
+/// This is no partial specialisation, since nvcc does not match one that has a `fixed_string`.
+template <fixed_string Subject, int Axis, bool Stacks, class Length, class Tensors>
+struct axes_check {
+    static constexpr fault problem = axis_fault_among<Subject, Axis, Stacks, Length>(Tensors{});
 };
 
 /// The first check that what a body returns fails, or else the last. Each names few types, which keeps the error short.

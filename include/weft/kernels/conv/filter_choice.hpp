@@ -45,10 +45,10 @@ constexpr bool repays_prepacking(const packed_filters& sizes, bool has_nhwc_inpu
 
 /// The positions of the result `y`, or with Winograd its squares, for sizing the scratch.
 constexpr std::int64_t count_places(const shape& y, filter_method method) {
-    constexpr std::int64_t unbounded = 1 << 20;  // more than any block holds, and its cube does not overflow
+    constexpr std::int64_t many = 1 << 20;  // more than any block holds, and its cube does not overflow
     std::int64_t places = 1;
     for (const int a : {0, 2, 3}) {
-        const std::int64_t count = is_constant(y.extent[a]) ? lesser(y.extent[a], unbounded) : unbounded;
+        const std::int64_t count = is_constant(y.extent[a]) ? lesser(y.extent[a], many) : many;
         places *= greater_of<std::int64_t>(a > 0 && method == filter_method::winograd ? (count + 1) / 2 : count, 1);
     }
     return places;
