@@ -43,7 +43,19 @@ constexpr void own(in<float, n> x, acc<float, n> y) { y += op<doubled_op>(op<squ
 
 static_assert(plan<own>.kernels == 2 && graph_of<own>[2].is(op<squared_op>));
 
+constexpr void solver(in<std::int32_t, n + 1> starts, in<std::int32_t, m> columns, in<float, m> values,
+                      var<float, n> x) {
+    const auto halved =
+        vmap([](auto item) { return while_loop(item, [](auto v) { return v > 1; }, [](auto v) { return v / 2; }); });
+    const auto rows = sparse::matmul(starts, columns, values, x) + segment_sum(values, starts);
+    const auto running = [](auto sum, auto row) { return std::pair{sum + row, sum + row}; };
+    update(x, scan<0>(0.0F, halved(rows), running, backwards).second);
+}
+
 int main() {
+    std::vector<float> x{1, 2};
+    program<solver, reference>()(std::vector{0, 1, 2}, std::vector{1, 0}, std::vector<float>{1, 4}, x);
+    if (x != std::vector<float>{1.75F, 1}) return 1;
     std::vector<float> total{1};
     program<own, reference>()(std::vector<float>{3}, total);
     std::vector<float> w(4, 2);

@@ -47,8 +47,8 @@ struct segment_sum_op : segment_operation {
     using reference = plain::segment_sum_reference;
 
     template <class T, auto Entries, auto... Width, class Index, auto Starts>
-    static tensor<T, normal_form<Starts - 1>, Width...> shape(tensor<T, Entries, Width...>, tensor<Index, Starts>) {
-        return {};
+    static auto shape(tensor<T, Entries, Width...>, tensor<Index, Starts>) {
+        return tensor<T, normal_form<Starts - 1>, Width...>{};
     }
 
     static void run(auto y, auto values, auto starts, const auto& work) {
@@ -66,9 +66,8 @@ struct sparse_product_op : segment_operation {
     using reference = plain::sparse_product_reference;
 
     template <class Start, auto Starts, class Index, class T, auto Entries, auto Columns, auto... Width>
-    static tensor<T, normal_form<Starts - 1>, Width...> shape(tensor<Start, Starts>, tensor<Index, Entries>,
-                                                              tensor<T, Entries>, tensor<T, Columns, Width...>) {
-        return {};
+    static auto shape(tensor<Start, Starts>, tensor<Index, Entries>, tensor<T, Entries>, tensor<T, Columns, Width...>) {
+        return tensor<T, normal_form<Starts - 1>, Width...>{};
     }
 
     static void run(auto y, auto starts, auto columns, auto values, auto x, const auto& work) {
