@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 #include <weft/exec/givens.hpp>
+#include <weft/ir/counters.hpp>
 #include <weft/ir/kinds.hpp>
 #include <weft/schedule/workspace.hpp>
 #include <weft/target/vectors.hpp>

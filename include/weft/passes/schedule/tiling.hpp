@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/ir/geometry.hpp>
 #include <weft/passes/schedule/tile_search.hpp>
 #include <weft/schedule/tree.hpp>
 
