@@ -58,8 +58,8 @@ struct loop_tuning {
 
     /// From this size on, a result and one input fill the last level, so its stores are non-temporal.
     std::int64_t streaming_bytes = cache_sizes{}.last_level / 2;
-    /// How many bytes ahead such a loop prefetches. AMD's processors lose by looking further, and Intel's, whose memory
-    /// has a longer latency, do best at 4096.
+    /// How many bytes ahead such a loop prefetches, and one that gathers or scatters. AMD's processors lose by looking
+    /// further, and Intel's, whose memory has a longer latency, do best at 4096.
     std::int64_t prefetch_distance = 1024;
     /// The same where a loop goes down columns, and has the lines of several rows under way.
     std::int64_t column_prefetch_distance = 256;

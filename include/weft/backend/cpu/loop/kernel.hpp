@@ -325,6 +325,10 @@ private:
         if constexpr (choices.may_stream && How == transfer_kind::whole && sizeof(vec<float>) == 64)
             WEFT_UNROLLED for (int v = 0; v < Vectors; ++v) __builtin_prefetch(pointer_to<char>(
                 at[choices.aligned] + (column + v * lanes) * choices.lane_bytes + limits.prefetch_distance));
+        // Reads at random keep the processor's own prefetcher from running far enough ahead of the rows.
+        if constexpr (text.tables.count > 0 && How == transfer_kind::whole && !text.has_strides)
+            WEFT_UNROLLED for (int v = 0; v < Vectors; ++v)
+                prefetch<3>(at, column + v * lanes, limits.prefetch_distance);
         if constexpr (Vectors == together) code::template run<How>(file, at, 0, column, count, indices<together>{});
         else
             WEFT_UNROLLED for (int v = 0; v < Vectors; v += together) code::template run<How>(

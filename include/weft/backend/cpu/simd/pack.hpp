@@ -61,6 +61,12 @@ WEFT_INLINE pack<T, Count> repeat(T value) {
     }
 }
 
+/// The vector is built in a register, since a load of what several stores wrote has to wait for the cache.
+template <class T, int... Lanes>
+WEFT_INLINE auto load_first_integers(const T* from, int count, std::integer_sequence<int, Lanes...>) {
+    return typename raw<T, sizeof...(Lanes)>::type{from[Lanes < count ? Lanes : 0]...};
+}
+
 /// Reads `count` elements, which are `Count` unless `Partial`. Spare lanes repeat elements that exist.
 template <int Count, bool Partial, class T>
 WEFT_INLINE pack<T, Count> load(const T* from, int count) {
@@ -69,6 +75,8 @@ WEFT_INLINE pack<T, Count> load(const T* from, int count) {
         typename raw<T, Count>::type all;
         __builtin_memcpy(&all, from, sizeof all);
         return {all};
+    } else if constexpr (integer_vector<T, Count> && sizeof(T) >= 4) {
+        return {load_first_integers(from, count, std::make_integer_sequence<int, Count>{})};
     } else if constexpr (is_lanes<pack<T, Count>>) {
         pack<T, Count> result{};
         for (int i = 0; i < Count; ++i) result.at[i] = read_element(from + (!Partial || i < count ? i : 0));
