@@ -108,6 +108,15 @@ WEFT_INLINE lanes<To, Count> convert_integers(const lanes<From, Count>& value) {
         return __builtin_bit_cast(lanes<To, Count>, wide);
     }
 #endif
+#if defined(__AVX512F__) && !defined(__clang__)
+    // Or each lane. The forms without a mask start from an undefined vector, which it warns of.
+    if constexpr (sizeof(lanes<To, Count>) == sizeof(__m512i) && sizeof(To) == 4 && sizeof(From) == 1)
+        return __builtin_bit_cast(lanes<To, Count>,
+                                  _mm512_maskz_cvtepu8_epi32(0xffff, __builtin_bit_cast(__m128i, value)));
+    if constexpr (sizeof(lanes<To, Count>) == sizeof(__m512i) && sizeof(To) == 4 && sizeof(From) == 2)
+        return __builtin_bit_cast(lanes<To, Count>,
+                                  _mm512_maskz_cvtepi16_epi32(0xffff, __builtin_bit_cast(__m256i, value)));
+#endif
     using middle = std::conditional_t<(sizeof(From) < 4 || sizeof(To) < 4), std::int32_t, To>;
     const auto all = __builtin_convertvector(value.at, typename raw<middle, Count>::type);
     return {__builtin_convertvector(all, typename raw<To, Count>::type)};

@@ -15,6 +15,10 @@ public:
     /// The first fields, or with a `Field` of 1 the second. The compiler shares the loads between the two.
     template <int Field>
     WEFT_INLINE static vec<T> load(address from, std::int64_t stride) {
+        // Sixteen lanes take long to put together, so packed structs are worth a branch.
+        if (width<T> >= 16 && stride == 2 * sizeof(T))
+            return shuffled<unpacked<Field>>(vec<T>::load(pointer_to<T>(from)),
+                                             vec<T>::load(pointer_to<T>(from) + width<T>));
         const auto low = __builtin_bit_cast(vec<T>, load_blocks<blocks>(from, stride));
         const auto high = __builtin_bit_cast(vec<T>, load_blocks<blocks>(from + per_block / 2 * stride, stride));
         return shuffled<unzipped<Field>>(low, high);
@@ -54,6 +58,11 @@ private:
     template <int Half>
     static constexpr int packed(int lane, int count) {
         return (Half * count + lane) / 2 + lane % 2 * count;
+    }
+
+    template <int Field>
+    static constexpr int unpacked(int lane, int) {
+        return 2 * lane + Field;
     }
 
     /// The lanes of `a` and then `b`, from `First` on.
