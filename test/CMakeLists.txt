@@ -59,7 +59,7 @@ foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_fo
         passes/large_graphs passes/memory/free_list ir/write_history
         passes/graph/borders passes/graph/indices passes/graph/less_work passes/graph/unroll
         passes/schedule/inner_scans passes/schedule/long_bodies passes/schedule/scans passes/schedule/stencil passes/schedule/tiling
-        backend/cpu/loop/inlined backend/cpu/loop/integers backend/cpu/loop/kernel exec/repeated_calls exec/binding exec/weights
+        backend/cpu/loop/inlined backend/cpu/loop/integers backend/cpu/loop/kernel backend/cpu/loop/structs exec/repeated_calls exec/binding exec/weights
         custom_op/checker kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
     string(REPLACE / . name ${file})

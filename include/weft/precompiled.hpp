@@ -33,7 +33,8 @@
     WEFT_DRIVER(INSTANCE, simd::run_index_check<>) \
     WEFT_INDEXED_DRIVERS(INSTANCE, float) \
     WEFT_INDEXED_DRIVERS(INSTANCE, double) \
-    INSTANCE void simd::copy_plane<>(int, const simd::plane&, const simd::plane&, std::int64_t, std::int64_t); \
+    INSTANCE void simd::copy_plane<>(int, const simd::plane&, const simd::plane&, std::int64_t, std::int64_t, \
+                                     const simd::plane_batch&); \
     INSTANCE class simd::scatter_sum<float>; \
     INSTANCE class simd::executor<0>; \
     INSTANCE class simd::executor<simd::feature::loops>; \

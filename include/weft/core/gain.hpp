@@ -27,7 +27,7 @@ enum class gain : unsigned {
     skipping = 1U << 20,           ///< vectors skip a slow arm of `where`, or the rest of a scan, that no lane takes
     inner_scatters = 1U << 21,     ///< a loop adds single elements to a table itself
     long_kernels = 1U << 22,       ///< a long formula stays one kernel, whose values need no memory
-    paired_fields = 1U << 23,      ///< two neighbouring fields of structs are loaded or stored together
+    paired_fields = 1U << 23,      ///< neighbouring fields of structs are loaded or stored together
     integer_vectors = 1U << 24,    ///< narrow integers fill a register, and `iota` is counted in one
     literal_operands = 1U << 25,   ///< a literal divisor or exponent takes cheaper code
 };

@@ -28,6 +28,15 @@ enum class addressing : unsigned char {
     held,    ///< they stay in a register while the kernel runs the iterations of a scan, and are `strided` around those
 };
 
+/// The place of a strided load or store among those that move the structs of one array.
+struct struct_field {
+    int first;  ///< the instruction of the lowest field
+    int index;  ///< counted from that
+    int count;  ///< the elements of a struct, or 0 if it is part of none
+
+    constexpr bool operator==(const struct_field&) const = default;
+};
+
 /// One instruction of a loop body. Operands are positions within the body, and accesses count from the phase's first.
 /// It has no default member initialisers, which constant evaluation would run on the spare room of every table.
 struct instruction {
@@ -50,7 +59,8 @@ struct instruction {
                   ///< the store of the loop's condition, if it has one.
     int guard;    ///< of a slow operation: a mask that tells which lanes need it, or `none`
     bool is_due_if_set;  ///< of a guard or a test: those are the lanes in which the mask is set, and else the others
-    bool is_packed;      ///< a table's index moves by one element, or a pair of fields is all of its struct
+    bool is_packed;      ///< a table's index moves by one element
+    struct_field field;
     bits literal;
 
     /// One without operands, access or operation.
@@ -73,6 +83,7 @@ struct instruction {
                 .guard = none,
                 .is_due_if_set = false,
                 .is_packed = false,
+                .field = {},
                 .literal = 0};
     }
 };
@@ -104,6 +115,7 @@ struct loop_choices {
     tail_strategy tail = tail_strategy::padded;
     row_blocking rows = row_blocking::single;
     bool shifts_inwards = false;   ///< it ends a long row with an iteration that overlaps the one before, and no tail
+    bool has_column_loop = false;  ///< a further copy of the body takes the rows of one element at a border
     int aligned = none;            ///< the stored access to whose cache lines long rows are aligned
     bool may_stream = false;       ///< it can prefetch, and store that access with non-temporal stores
     bool vector_math = true;       ///< its functions are weft's own, and not the C library's

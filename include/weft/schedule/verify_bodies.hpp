@@ -18,6 +18,9 @@ constexpr const char* fault_of_instruction(const instruction* lines, int positio
     if (has_stored && (line.act == action::load || has_table(line.act))) return "a load follows a store in place";
     if (line.reach == addressing::second_field && (!it.paired || all[line.partner].source != it.source))
         return "a pair of fields lies in two buffers";
+    if (const instruction& lowest = lines[line.field.first];
+        line.field.count != 0 && (lowest.act != line.act || all[lowest.access].source != it.source))
+        return "a struct lies in two buffers, or is both loaded and stored";
     if (has_table(line.act) && (all[line.partner].kind != access_kind::bounds || all[line.partner].source != it.source))
         return "an index is checked against another table";
     return line.act == action::count && it.kind != access_kind::iota ? "a loop counts in memory" : "";

@@ -7,6 +7,9 @@
 
 namespace weft::detail {
 
+/// The elements of the largest struct that a loop moves in whole vectors.
+inline constexpr int most_fields = 32;
+
 /// The shapes of the register tiles. Kernels of these shapes are compiled once for a program.
 struct register_tile_sizes {
     /// The rows of an outer product's tile of one vector, which is taller so that it has enough independent sums.

@@ -25,6 +25,13 @@ constexpr void smooth(in<double, n, m> x, out<double, n, m> y) {
     y = scan<Axis>(max<Axis>(x), x, [](auto h, auto sample) { return std::pair{h + sample, 0.5 * h - sample}; }).second;
 }
 
+template <class T>
+constexpr void filter_rows(in<T, n, m> x, var<T, n, m> y, out<T, n, m> slope) {
+    const auto decay = [](auto h, auto sample) { return std::pair{0.5 * h + sample, 0.5 * h + sample}; };
+    update(y, scan<1>(zeros<T, n>(x), y, decay).second);
+    slope = grad(sum(scan<1>(zeros<T, n>(x), x, decay).second * x), x);
+}
+
 constexpr void escape(in<double, m> x, in<double, n> y, out<double, n, m> z, out<std::int64_t, n, m> count,
                       out<bool, n, m> has_left) {
     const auto zero = zeros<double, n, m>(x);
@@ -115,4 +122,10 @@ TEST_CASE("threads share the elements of a scan, and change no bit") {
     run(threads, given(n, rows), x, shared);
     CHECK(threads.launches > 0);
     CHECK(alone == shared);
+}
+
+TEST_CASE("a scan along the rows goes through transposed strips, in place and backwards too") {
+    static_assert(inner_scans<filter_rows<float>>() == 3);
+    agree<filter_rows<float>>({{{"n", 9}, {"m", 2}}, {{"n", 70}, {"m", 37}}});
+    agree<filter_rows<double>>({{{"n", 8}, {"m", 5}}, {{"n", 41}, {"m", 256}}});
 }

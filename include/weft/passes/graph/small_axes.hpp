@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/ir/state.hpp>
+#include <weft/target/fixed.hpp>
 #include <weft/target/fusion.hpp>
 
 // Chooses the nodes whose small static axes `unroll_small_axes` takes apart. Nodes that could pass their components on
@@ -223,6 +224,11 @@ private:
         if (!picks_components(map) || !axes_of(value).has(axis) ||
             g_.shapes[n.shape].extent[axis] >= 2 * limits_.short_axis || map.axis[axis] == none ||
             (map.axis[axis] == innermost(map.source) && map.step[axis] == 1))
+            return;
+        // A transposition that is too large to be one struct goes faster in squares.
+        const int next = by_columns_ ? 1 : axis - 1;
+        if (axes_of(value).components > most_fields && map.axis[next] == innermost(map.source) && map.step[next] == 1 &&
+            lesser(g_.shapes[n.shape].extent[next], g_.shapes[n.shape].extent[axis]) >= limits_.short_axis)
             return;
         facts_.data[value] = {.parent = value, .operations = axes_of(value).components, .mixes = true};
     }

@@ -126,9 +126,8 @@ private:
         // Vectors that go through a guard together can only skip it together.
         if (found.has_guards && !found.has_long_chains && loop.rows == row_blocking::single) loop.interleave = 1;
         loop.tail = tail_of(code, found);
-        if (use.has_border && loop.shifts_inwards && loop.rows == row_blocking::single &&
-            loop.tail == tail_strategy::whole_then_masked)
-            loop.tail = tail_strategy::whole_then_scalar;
+        loop.has_column_loop = use.has_border && loop.shifts_inwards && loop.rows == row_blocking::single &&
+                               loop.tail != tail_strategy::masked;
         const instruction& last = plan_.instructions.data[code.first + code.count - 1];
         if (found.reduces || !is_memory_bound || !is_floating(last.type) || size_of(last.type) != loop.lane_bytes)
             return;

@@ -52,9 +52,6 @@ constexpr void pair_fields(schedule& plan, const phase& loop, instruction* lines
             first.reach = addressing::first_field;
             second.reach = addressing::second_field;
             accesses[first.access].paired = accesses[second.access].paired = true;
-            const buffer& memory = plan.buffers.data[accesses[first.access].source];
-            const shape& whole = plan.shapes.data[memory.shape];
-            first.is_packed = second.is_packed = whole.extent[memory.col_major ? 0 : whole.rank - 1] == 2;
             instruction& later = lines[greater_of(i, j)];
             if (later.act == action::store) later.operand[later.arity++] = lines[lesser(i, j)].operand[0];
         }

@@ -2,6 +2,7 @@
 
 #include <utility>
 #include <weft/passes/schedule/field_pairs.hpp>
+#include <weft/passes/schedule/structs.hpp>
 #include <weft/schedule/cost.hpp>
 #include <weft/support/intern.hpp>
 #include <weft/target/tuning.hpp>
@@ -56,7 +57,7 @@ private:
                 const instruction& y = other.lines[i];
                 if (x.act != y.act || x.type != y.type || x.uniform != y.uniform || x.mode != y.mode ||
                     x.reach != y.reach || x.stride_from != y.stride_from || x.home != y.home ||
-                    x.partner != y.partner || x.is_packed != y.is_packed || x.guard != y.guard ||
+                    x.partner != y.partner || x.is_packed != y.is_packed || x.field != y.field || x.guard != y.guard ||
                     x.is_due_if_set != y.is_due_if_set || x.code != y.code || x.arity != y.arity ||
                     x.narrow_terms != y.narrow_terms || x.access != y.access || x.literal != y.literal ||
                     !is_same_operation(x.op, y.op))
@@ -324,8 +325,10 @@ private:
                     static_cast<std::uint64_t>(static_cast<int>(line.code) * 512 + line.operand[0] + 1)) *
                    hash_factor;
         }
-        if (code.cost <= limits_.unrolled_cost && how_.has(gain::paired_fields))
+        if (code.cost <= limits_.unrolled_cost && how_.has(gain::paired_fields) && has_strides(loop)) {
+            find_structs(plan_, loop, lines, count, code.loop.lane_bytes);
             pair_fields(plan_, loop, lines, count, code.loop.lane_bytes);
+        }
         code.loop.transposed = transposed_access(each, loop, code);
         const int index = index_.intern(known_, known_body{.lines = lines,
                                                            .count = count,

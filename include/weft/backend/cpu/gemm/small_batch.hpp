@@ -38,15 +38,25 @@ private:
         std::int64_t index[max_rank] = {};
         for (std::int64_t axis = domain.rank - 3, rest = first; axis >= 0; rest /= domain.count[axis--])
             index[axis] = rest % domain.count[axis];
-        for (; first < end; ++first) {
+        const int last = domain.rank - 3;
+        const std::int64_t next[] = {a.stride[last], b.stride[last], c.stride[last]};
+        while (first < end) {
             tile_operands block{
                 .c = {.at = domain.place(c, index), .next_column = sizeof(T), .next_row = c.stride[form.c_m]},
                 .a = {.at = domain.place(a, index), .next_column = a.stride[form.a_k], .next_row = a.stride[form.a_m]},
                 .b = {.at = domain.place(b, index), .next_column = sizeof(T), .next_row = b.stride[form.b_k]},
                 .k = form.k};
             if (plain_mode_of(Plan, own) == add_to_mode) block.mode = sums_mode::add;
-            multiply_block<T>(block, static_extent<form.m>{}, static_extent<form.n>{});
-            domain.advance(index, 1U << form.c_m | 1U << form.c_n);
+            const std::int64_t count = lesser(end - first, domain.count[last] - index[last]);
+            WEFT_ROLLED for (std::int64_t left = count; left > 0; --left) {
+                multiply_block<T>(block, static_extent<form.m>{}, static_extent<form.n>{});
+                block.a.at += next[0];
+                block.b.at += next[1];
+                block.c.at += next[2];
+            }
+            first += count;
+            index[last] = 0;
+            domain.advance(index, 1U << form.c_m | 1U << form.c_n | 1U << last);
         }
     }
 };

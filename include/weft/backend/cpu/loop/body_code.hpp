@@ -4,6 +4,7 @@
 #include <weft/backend/cpu/loop/instructions.hpp>
 #include <weft/backend/cpu/loop/padded_tail.hpp>
 #include <weft/backend/cpu/loop/reduce_instruction.hpp>
+#include <weft/backend/cpu/loop/struct_code.hpp>
 #include <weft/backend/cpu/loop/table_instructions.hpp>
 #include <weft/schedule/schedule.hpp>
 
@@ -32,8 +33,9 @@ struct listing {
     positions<Size> invariant;  ///< the same along a row
     positions<Size> varying;
     positions<Size> reductions;
-    positions<Size> tables;  ///< the gathers and scatters
-    positions<Size> held;    ///< the loads and stores of what stays in registers through the iterations of a scan
+    positions<Size> tables;   ///< the gathers and scatters
+    positions<Size> held;     ///< the loads and stores of what stays in registers through the iterations of a scan
+    positions<Size> structs;  ///< the lowest field of each struct that is worth moving whole
     int test = none;
     int condition = none;        ///< the register that holds the condition of the loop
     int transposed_load = none;  ///< is in none of these, since the loop fills its register
@@ -58,6 +60,37 @@ struct listing {
             if (line.access != none) note_use(line, is_result, i);
             has_user_body = has_user_body || line.code == opcode::user;
         }
+        for (int i = 0; i < Size && has_strides; ++i)
+            if (lines[i].field.count != 0 && lines[i].field.first == i && moves_with_struct(i)) structs.add(i);
+    }
+
+    /// The instruction of a field of the struct that starts with `first`, or `none`.
+    constexpr int position_of(int first, int index) const {
+        for (int i = 0; i < Size; ++i)
+            if (lines[i].field == struct_field{first, index, lines[first].field.count}) return i;
+        return none;
+    }
+
+    /// The struct of the same size whose fields are all that the struct `first` stores, or `none`.
+    constexpr int permuted_struct(int first) const {
+        if (lines[first].act != action::store) return none;
+        const struct_field& source = lines[lines[first].operand[0]].field;
+        for (int index = 0; index < lines[first].field.count; ++index) {
+            const struct_field& each = lines[lines[position_of(first, index)].operand[0]].field;
+            if (each.count != lines[first].field.count || each.first != source.first) return none;
+        }
+        return source.first;
+    }
+
+    constexpr bool moves_with_struct(int position) const {
+        const struct_field& own = lines[position].field;
+        if (own.count == 0) return false;
+        if (permuted_struct(own.first) != none) return true;
+        int transfers = 0;
+        for (int index = 0; index < own.count; ++index)
+            if (const int field = position_of(own.first, index); field != none)
+                transfers += forms[field].lanes / (lines[field].reach == addressing::strided ? 1 : 2);
+        return pays_to_regroup(own.count, transfers);
     }
 
 private:
@@ -176,6 +209,31 @@ public:
             WEFT_FOR_EACH(code_of<Text, Varying>::template run<How, Vs...>(
                 own, rows, Text.lines[Varying], Varying,
                 file[Text.lines[Varying].home != none ? Text.lines[Varying].home : Varying] + first, column, count));
+    }
+
+    /// How many of a row's `columns` can go through `run_on_structs`.
+    template <int... Structs>
+    WEFT_INLINE static std::int64_t packed_columns(const cursor* accesses, std::int64_t columns,
+                                                   std::integer_sequence<int, Structs...>) {
+        std::int64_t least = columns;
+        ((least = lesser(least, struct_code<Text, Structs>::reach(accesses, columns))), ...);
+        return least;
+    }
+
+    /// As `run`, for whole vectors. It loads the structs first, and stores them last.
+    template <int... Vs, int... Structs>
+    WEFT_INLINE static void run_on_structs(auto* file, const address* rows, std::int64_t column,
+                                           std::integer_sequence<int, Vs...>, std::integer_sequence<int, Structs...>) {
+        constexpr int lanes = Text.forms[0].lanes;
+        vector_register<lanes> own[std::extent_v<decltype(Listing::lines)>][sizeof...(Vs)];
+        WEFT_FOR_EACH(spread<Text.lines[Invariant].type, Text.lines[Invariant].carrier, Vs...>(own[Invariant],
+                                                                                               file[Invariant][0]));
+        (struct_code<Text, Structs>::template load<Vs...>(own, rows, column), ...);
+        WEFT_FOR_EACH(std::bool_constant<Text.moves_with_struct(Varying)>::value
+                          ? void()
+                          : code_of<Text, Varying>::template run<transfer_kind::whole, Vs...>(
+                                own, rows, Text.lines[Varying], Varying, file[Varying], column, lanes));
+        (struct_code<Text, Structs>::template store<Vs...>(own, rows, column), ...);
     }
 
     template <int... Vs>

@@ -153,9 +153,9 @@ struct instruction_code<Descriptor, Form, action::store> {
              ...);
         } else if constexpr (Form.arity == 2) {
             constexpr int first = memory<How>::field;
-            (field_pairs<T>::template store<Form.is_packed>(
-                 held(file[line.operand[first]][Vs]), held(file[line.operand[1 - first]][Vs]),
-                 memory<How>::pair_at(rows, line, column + Vs * Form.lanes), rows[-1 - line.stride_from]),
+            (field_pairs<T>::store(held(file[line.operand[first]][Vs]), held(file[line.operand[1 - first]][Vs]),
+                                   memory<How>::pair_at(rows, line, column + Vs * Form.lanes),
+                                   rows[-1 - line.stride_from]),
              ...);
         }
     }

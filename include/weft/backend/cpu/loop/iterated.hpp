@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/cpu/loop/stragglers.hpp>
+#include <weft/backend/cpu/loop/transposed_scan.hpp>
 
 // The driver of a kernel that runs the iterations of its scan itself. They are the rows of the kernel, and its columns
 // are the elements along the vector axis.
@@ -49,14 +50,30 @@ void run_iterated(const context& run, const step& each) {
         return;
     }
 
+    const auto move_of = [&](int s) {
+        return accesses[s].kind == access_kind::memory ? run.scan.move_of(accesses[s].source) : 0;
+    };
+
     // Slices that lie far apart are separate streams to the hardware prefetcher, which follows only a few of them.
     std::int64_t height = lesser(run.scan.count, unbounded - 1);
     for (int s = 0; s < loop.access_count; ++s) {
-        const std::int64_t move = accesses[s].kind == access_kind::memory ? run.scan.move_of(accesses[s].source) : 0;
+        const std::int64_t move = move_of(s);
         run.cursors[s] = {.at = 0, .next_row = move, .next_column = places[s].stride[inner]};
         if (!accesses[s].uniform && domain.elements() > limits.carried_row_length &&
             greater_of(move, -move) > limits.carried_row_length * size_of(accesses[s].type))
             height = limits.carried_long_rows;
+    }
+
+    if (const transposed_scan<> across(run, loop, columns); across.pays()) {
+        std::int64_t index[max_rank] = {};
+        do {
+            across.run_row([&](int s) {
+                return cursor{.at = domain.place(places[s], index),
+                              .next_row = move_of(s),
+                              .next_column = places[s].stride[inner]};
+            });
+        } while (domain.advance(index, merged));
+        return;
     }
 
     for (std::int64_t first = 0; first < run.scan.count; first += height) {

@@ -11,7 +11,7 @@
 //     compute what is the same along a row
 //     for each stretch of columns           a head up to the alignment, or what a running total may take
 //       iterations with non-temporal stores
-//       unrolled iterations
+//       unrolled iterations                 first those that move whole structs
 //       iterations of one whole vector      the last may overlap the one before, and then ends the row
 //       iterations of one partial vector    masked or padded
 
@@ -71,7 +71,8 @@ public:
             code::start_row(file, at);
             std::int64_t head = 0;
             if constexpr (may_align)
-                if (streams || columns >= limits.aligned_row) head = (-at[choices.aligned] & 63) / choices.lane_bytes;
+                if (streams || columns >= (overlaps ? 4 * lanes : limits.aligned_row))
+                    head = (-at[choices.aligned] & 63) / choices.lane_bytes;
             std::int64_t column = 0;
             do {
                 const std::int64_t end = lesser(columns, may_align && column < head ? head
@@ -93,11 +94,13 @@ public:
                 if constexpr (has_unrolled_iterations && Longest >= stride && !goes_singly)
                     if (column + stride <= end) {
                         if constexpr (text.folds_lanes) code::start_totals(file, indices<in_flight>{});
-                        do {
+                        if constexpr (text.structs.count > 0)
+                            iterate_on_structs(file, at, accesses, columns, column, end);
+                        while (column + stride <= end) {
                             if constexpr (text.folds_lanes) prefetch_next(upcoming, unroll * int{sizeof(vec<float>)});
                             iterate<transfer_kind::whole, unroll, is_cached>(file, at, pitches, height, column, lanes);
                             column = opaque(column + stride);
-                        } while (column + stride <= end);
+                        }
                         if constexpr (text.folds_lanes) code::template join_totals<in_flight>(file);
                     }
                 if constexpr (takes_whole_vectors && shifts_inwards)
@@ -175,7 +178,18 @@ private:
     static constexpr int line = greater_of(64 / int{sizeof(vec<float>)}, 1) * lanes;
 
     __attribute__((noinline)) static void run(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
+        if constexpr (choices.has_column_loop)
+            if (columns == 1) return run_column(accesses, rows);
         run_inlined<any_length>(accesses, columns, rows);
+    }
+
+    /// The start of a row would take longer than its one element.
+    __attribute__((noinline)) static void run_column(const cursor* accesses, std::int64_t rows) {
+        address at[] = {accesses[Accesses].at...};
+        const row_pitches pitches{.next_row = {accesses[Accesses].next_row...}, .next_column = 0};
+        vector_register<lanes> file[size][static_cast<unsigned>(in_flight)];
+        WEFT_ROLLED do run_in_block<transfer_kind::masked, 1>(file, at, pitches, 0, 1);
+        while (--rows > 0);
     }
 
     /// g++ would call a user's body, since that is not marked to be inlined.
@@ -290,6 +304,15 @@ private:
         }
         if constexpr (has_column_totals)
             code::template finish_totals<How>(file, top, column, count, indices<lesser(Vectors, in_flight)>{});
+    }
+
+    /// Moves `column` on towards `end`, as far as the structs of the body lie end to end.
+    WEFT_INLINE static void iterate_on_structs(auto* file, const address* at, const cursor* accesses,
+                                               std::int64_t columns, std::int64_t& column, std::int64_t end) {
+        constexpr listed<text, &std::remove_cvref_t<decltype(text)>::structs> structs;
+        end = lesser(end, code::packed_columns(accesses, columns, structs));
+        WEFT_ROLLED for (; column + stride <= end; column = opaque(column + stride))
+            code::run_on_structs(file, at, column, indices<unroll>{}, structs);
     }
 
     /// The iterations of a loop with a condition. An `unbounded` one leaves the stragglers of whole vectors to its

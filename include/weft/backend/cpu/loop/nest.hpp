@@ -38,8 +38,7 @@ public:
         only_copies_ = is_plain_copy(plan, loop);
         order_axes(owner, loop, size);
         if constexpr (MayStage)
-            choose_staging(machine,
-                           owner.has_border && plan.bodies[loop.body].loop.tail == tail_strategy::whole_then_scalar);
+            choose_staging(machine, owner.has_border && plan.bodies[loop.body].loop.has_column_loop);
         const bool streams =
             staged_ == 0 && plan.bodies[loop.body].loop.may_stream && could_stream(plan, owner, loop) &&
             count_[0] >= machine.loop.aligned_row && !reads_result() &&
@@ -75,9 +74,11 @@ public:
 private:
     void run_planes() {
         std::int64_t index[max_rank + 1] = {};
+        const bool copies_planes = MayStage && staged_ > 0 && only_copies_;
         for (;;) {
-            run_plane();
-            int level = 2;
+            if (copies_planes) copy_planes(count_[2]);
+            else run_plane();
+            int level = copies_planes ? 3 : 2;
             for (; level < depth_ && ++index[level] == count_[level]; ++level) {
                 index[level] = 0;
                 move(level, 1 - count_[level]);
@@ -226,9 +227,25 @@ private:
         std::int64_t rows;
     };
 
+    /// Copies so many planes along the third loop, as many at a time as would fit a strip.
+    void copy_planes([[maybe_unused]] std::int64_t count) const {
+        if constexpr (MayStage) {
+            plane to = in_memory(1, {});
+            plane from = in_memory(0, {});
+            plane_batch batch;
+            if (count > 1)
+                batch = {.count = strip_ / (count_[0] * count_[1]), .next_to = stride(1, 2), .next_from = stride(0, 2)};
+            for (; count > 0; count -= batch.count) {
+                batch.count = lesser(batch.count, count);
+                copy_plane(size_of(accesses_[0].type), to, from, count_[0], count_[1], batch);
+                to.at += batch.count * batch.next_to;
+                from.at += batch.count * batch.next_from;
+            }
+        }
+    }
+
     __attribute__((noinline)) void run_in_blocks() {
-        if (only_copies_)
-            return copy_plane(size_of(accesses_[0].type), in_memory(1, {}), in_memory(0, {}), count_[0], count_[1]);
+        if (only_copies_) return copy_planes(1);
         alignas(64) char strips[staging_capacity];
         for (std::int64_t row = 0; row < count_[1]; row += height_) {
             for (std::int64_t column = 0; column < count_[0]; column += width_) {

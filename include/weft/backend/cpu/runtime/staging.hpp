@@ -2,6 +2,7 @@
 
 #include <weft/backend/cpu/runtime/cursor.hpp>
 #include <weft/backend/cpu/simd/shuffles.hpp>
+#include <weft/backend/cpu/simd/zip.hpp>
 
 // Copies between strided memory and the packed strips that kernels work on.
 
@@ -23,34 +24,17 @@ WEFT_INLINE plane transposed(const plane& p) {
     return {.at = p.at, .next_column = p.next_row, .next_row = p.next_column};
 }
 
-/// A shuffle that adds what vector `Source` of `Ways` contributes to vector `Result`. `Zips` tells whether the
-/// sequences are to be interleaved, or taken apart.
-template <bool Zips, int Ways, int Result, int Source>
-constexpr int regrouped(int lane, int count) {
-    const int element = Result * count + lane;
-    const int place = Zips ? element % Ways * count + element / Ways : Ways * lane + Result;
-    return place / count == Source ? count + place % count : Source == 1 && place < count ? place : lane;
-}
-
-template <bool Zips, int Ways, int Result = 0, class T>
-WEFT_INLINE void store_regrouped(const vec<T>* sources, address to, std::int64_t next) {
-    vec<T> result = shuffled<regrouped<Zips, Ways, Result, 1>>(sources[0], sources[1]);
-    if constexpr (Ways > 2) result = shuffled<regrouped<Zips, Ways, Result, 2>>(result, sources[2]);
-    if constexpr (Ways > 3) result = shuffled<regrouped<Zips, Ways, Result, 3>>(result, sources[3]);
-    __builtin_memcpy(pointer_to<char>(to), &result, sizeof result);
-    if constexpr (Result + 1 < Ways) store_regrouped<Zips, Ways, Result + 1>(sources, to + next, next);
-}
-
 /// Interleaves sequences that lie `pitch` apart, or does the reverse. Returns how far whole vectors went.
 template <class T, bool Zips, int Ways>
-std::int64_t regroup(address to, address from, std::int64_t pitch, std::int64_t length) {
+std::int64_t regroup_rows(address to, address from, std::int64_t pitch, std::int64_t length) {
     constexpr std::int64_t bytes = sizeof(vec<T>);
     for (std::int64_t left = length; left >= width<T>; left -= width<T>) {
-        vec<T> sources[static_cast<unsigned>(Ways)];
-        WEFT_UNROLLED for (int i = 0; i < Ways; ++i) {
-            sources[i] = vec<T>::load(pointer_to<T>(from + i * (Zips ? pitch : bytes)));
-        }
-        store_regrouped<Zips, Ways>(sources, to, Zips ? bytes : pitch);
+        typename raw<T, width<T>>::type all[static_cast<unsigned>(Ways)];
+        WEFT_UNROLLED for (int i = 0; i < Ways; ++i)
+            __builtin_memcpy(all + i, pointer_to<char>(from + i * (Zips ? pitch : bytes)), bytes);
+        regroup<Zips, Ways>(all);
+        WEFT_UNROLLED for (int i = 0; i < Ways; ++i)
+            __builtin_memcpy(pointer_to<char>(to + i * (Zips ? bytes : pitch)), all + i, bytes);
         from += Zips ? bytes : Ways * bytes;
         to += Zips ? Ways * bytes : bytes;
     }
@@ -59,11 +43,12 @@ std::int64_t regroup(address to, address from, std::int64_t pitch, std::int64_t 
 
 template <class T, bool Zips>
 WEFT_INLINE auto regrouper(std::int64_t ways) {
-    return ways == 2 ? regroup<T, Zips, 2> : ways == 3 ? regroup<T, Zips, 3> : regroup<T, Zips, 4>;
+    return ways == 2 ? regroup_rows<T, Zips, 2> : ways == 3 ? regroup_rows<T, Zips, 3> : regroup_rows<T, Zips, 4>;
 }
 
+/// Copies a plane that has no room for squares.
 template <int Size>
-void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows) {
+void copy_rows(plane to, plane from, std::int64_t columns, std::int64_t rows) {
     if constexpr (Size >= 4) {
         using T = std::conditional_t<Size == 4, float, double>;
         if (rows >= 2 && rows <= 4 && columns >= width<T> && to.next_column == Size && from.next_row == Size &&
@@ -78,13 +63,6 @@ void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows) {
             to = moved(to, 0, done);
             from = moved(from, 0, done);
             rows -= done;
-        } else if (lesser(columns, rows) >= 8) {
-            if (to.next_column == Size && from.next_row == Size && from.next_column != Size)
-                return store_transposed(pointer_to<T>(to.at), to.next_row / Size, false, pointer_to<T>(from.at),
-                                        from.next_column / Size, columns, rows);
-            if (from.next_column == Size && to.next_row == Size && to.next_column != Size)
-                return store_transposed(pointer_to<T>(to.at), to.next_column / Size, false, pointer_to<T>(from.at),
-                                        from.next_row / Size, rows, columns);
         }
     }
     if (columns < rows) {
@@ -108,14 +86,69 @@ void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows) {
     }
 }
 
+/// So many planes, each so many bytes after the one before.
+struct plane_batch {
+    std::int64_t count = 1;
+    std::int64_t next_to = 0;
+    std::int64_t next_from = 0;
+};
+
+/// Copies planes whose target has unit stride along the columns, and whose source has it along the rows. It takes the
+/// widest squares that fit, and the last ones move back over their neighbours. The source's rows are too many for the
+/// processor to prefetch.
+template <class T, int Side = width<T>>
+void copy_squares(const plane& to, const plane& from, std::int64_t columns, std::int64_t rows,
+                  const plane_batch& batch) {
+    if constexpr (Side > 4)
+        if (lesser(columns, rows) < Side) return copy_squares<T, Side / 2>(to, from, columns, rows, batch);
+    const std::int64_t to_pitch = to.next_row;
+    const std::int64_t from_pitch = from.next_column;
+    const plane_batch planes = batch;
+    for (std::int64_t column = 0; column < columns; column += Side) {
+        for (std::int64_t row = 0; row < rows; row += Side) {
+            address target = moved(to, lesser(column, columns - Side), lesser(row, rows - Side)).at;
+            address source = moved(from, lesser(column, columns - Side), lesser(row, rows - Side)).at;
+            WEFT_ROLLED for (std::int64_t left = planes.count; left > 0; --left) {
+                typename raw<T, Side>::type square[static_cast<unsigned>(Side)];
+                WEFT_UNROLLED_16 for (int k = 0; k < Side; ++k) {
+                    if (Side == width<T>) __builtin_prefetch(pointer_to<char>(source + k * from_pitch + 128), 0, 2);
+                    __builtin_memcpy(square + k, pointer_to<char>(source + k * from_pitch), sizeof *square);
+                }
+                transpose_natives<Side>(square);
+                WEFT_UNROLLED_16 for (int k = 0; k < Side; ++k)
+                    __builtin_memcpy(pointer_to<char>(target + k * to_pitch), square + k, sizeof *square);
+                target += planes.next_to;
+                source += planes.next_from;
+            }
+        }
+    }
+}
+
+template <int Size>
+void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows, const plane_batch& batch = {}) {
+    using T = std::conditional_t<Size == 4, float, double>;
+    if constexpr (Size >= 4) {
+        const std::int64_t shorter = lesser(columns, rows);
+        if (shorter > 4 || (shorter == 4 && greater_of(columns, rows) < 2 * width<T>)) {
+            if (to.next_column == Size && from.next_row == Size && from.next_column != Size)
+                return copy_squares<T>(to, from, columns, rows, batch);
+            if (from.next_column == Size && to.next_row == Size && to.next_column != Size)
+                return copy_squares<T>(transposed(to), transposed(from), rows, columns, batch);
+        }
+    }
+    for (std::int64_t i = 0; i < batch.count; ++i, to.at += batch.next_to, from.at += batch.next_from)
+        copy_rows<Size>(to, from, columns, rows);
+}
+
 /// Copies elements of `size` bytes between planes that do not overlap. It is a template, as are all its callers, so
 /// that a program which copies nothing does not compile the transpositions.
 template <class = void>
-void copy_plane(int size, const plane& to, const plane& from, std::int64_t columns, std::int64_t rows) {
-    if (size == 4) copy_plane<4>(to, from, columns, rows);
-    else if (size == 8) copy_plane<8>(to, from, columns, rows);
-    else if (size == 2) copy_plane<2>(to, from, columns, rows);
-    else copy_plane<1>(to, from, columns, rows);
+void copy_plane(int size, const plane& to, const plane& from, std::int64_t columns, std::int64_t rows,
+                const plane_batch& batch = {}) {
+    if (size == 4) copy_plane<4>(to, from, columns, rows, batch);
+    else if (size == 8) copy_plane<8>(to, from, columns, rows, batch);
+    else if (size == 2) copy_plane<2>(to, from, columns, rows, batch);
+    else copy_plane<1>(to, from, columns, rows, batch);
 }
 
 /// Writes the numbers that `from` would have as addresses.

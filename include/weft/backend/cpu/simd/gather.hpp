@@ -34,7 +34,7 @@ struct table_lanes<T, IsPacked, IsInMemory, Index, Count, std::integer_sequence<
             return one_by_one<false>(repeat<Count>(T{}), row, pitch, moved(), bounds, count);
         }
         if constexpr (std::is_floating_point_v<T> || integer_vector<T, Count>)
-            return __builtin_bit_cast(pack<T, Count>, typename raw<T, Count>::type{*element<Lanes>(count)...});
+            return pack_of<T, Count>(typename raw<T, Count>::type{*element<Lanes>(count)...});
         else return {{read_element(element<Lanes>(count))...}};
     }
 

@@ -4,6 +4,7 @@
 #include <weft/backend/cpu/simd/integers.hpp>
 #include <weft/backend/cpu/simd/transfers.hpp>
 #include <weft/backend/cpu/simd/vec.hpp>
+#include <weft/backend/frame.hpp>
 
 // The values of a loop body, all with the same number of lanes. Floats fill one register, and doubles beside them two.
 // Integers are the compiler's vectors if they fit a register, and else arrays, as bool is.
@@ -61,10 +62,29 @@ WEFT_INLINE pack<T, Count> repeat(T value) {
     }
 }
 
-/// The vector is built in a register, since a load of what several stores wrote has to wait for the cache.
+/// A pack of numbers that fits one register, as the compiler's vector.
+template <class T, int Count>
+WEFT_INLINE auto native_of(const pack<T, Count>& value) {
+    if constexpr (std::is_floating_point_v<T>) return value.as_native();
+    else return __builtin_bit_cast(typename raw<T, Count>::type, value.at);
+}
+
+template <class T, int Count>
+WEFT_INLINE pack<T, Count> pack_of(typename raw<T, Count>::type value) {
+    if constexpr (std::is_floating_point_v<T>) return vec<T>::from_native(value);
+    else if constexpr (integer_vector<T, Count>) return {value};
+    else return __builtin_bit_cast(pack<T, Count>, value);
+}
+
+/// Reads `count` elements that lie `stride` bytes apart, and repeats the first in the other lanes. The vector is built
+/// in a register, since a load of what several stores wrote has to wait for the cache.
 template <class T, int... Lanes>
-WEFT_INLINE auto load_first_integers(const T* from, int count, std::integer_sequence<int, Lanes...>) {
-    return typename raw<T, sizeof...(Lanes)>::type{from[Lanes < count ? Lanes : 0]...};
+WEFT_INLINE auto load_lanes(address from, std::int64_t stride, int count, std::integer_sequence<int, Lanes...>) {
+    constexpr int all = sizeof...(Lanes);
+    if constexpr (std::is_floating_point_v<T> || integer_vector<T, all>)
+        return pack_of<T, all>(
+            typename raw<T, all>::type{*pointer_to<T>(from + (Lanes < count ? Lanes : 0) * stride)...});
+    else return lanes<T, all>{{read_element(pointer_to<T>(from + (Lanes < count ? Lanes : 0) * stride))...}};
 }
 
 /// Reads `count` elements, which are `Count` unless `Partial`. Spare lanes repeat elements that exist.
@@ -76,7 +96,7 @@ WEFT_INLINE pack<T, Count> load(const T* from, int count) {
         __builtin_memcpy(&all, from, sizeof all);
         return {all};
     } else if constexpr (integer_vector<T, Count> && sizeof(T) >= 4) {
-        return {load_first_integers(from, count, std::make_integer_sequence<int, Count>{})};
+        return load_lanes<T>(address_of(from), sizeof(T), count, std::make_integer_sequence<int, Count>{});
     } else if constexpr (is_lanes<pack<T, Count>>) {
         pack<T, Count> result{};
         for (int i = 0; i < Count; ++i) result.at[i] = read_element(from + (!Partial || i < count ? i : 0));

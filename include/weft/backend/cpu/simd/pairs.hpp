@@ -15,24 +15,15 @@ public:
     /// The first fields, or with a `Field` of 1 the second. The compiler shares the loads between the two.
     template <int Field>
     WEFT_INLINE static vec<T> load(address from, std::int64_t stride) {
-        // Sixteen lanes take long to put together, so packed structs are worth a branch.
-        if (width<T> >= 16 && stride == 2 * sizeof(T))
-            return shuffled<unpacked<Field>>(vec<T>::load(pointer_to<T>(from)),
-                                             vec<T>::load(pointer_to<T>(from) + width<T>));
-        const auto low = __builtin_bit_cast(vec<T>, load_blocks<blocks>(from, stride));
-        const auto high = __builtin_bit_cast(vec<T>, load_blocks<blocks>(from + per_block / 2 * stride, stride));
+        const auto low = vec<T>::from_native(load_blocks<blocks>(from, stride));
+        const auto high = vec<T>::from_native(load_blocks<blocks>(from + per_block / 2 * stride, stride));
         return shuffled<unzipped<Field>>(low, high);
     }
 
-    /// Structs of only these fields `MayBePacked`.
-    template <bool MayBePacked>
     WEFT_INLINE static void store(vec<T> first, vec<T> second, address to, std::int64_t stride) {
-        if (MayBePacked && stride == 2 * sizeof(T)) {
-            write(shuffled<packed<0>>(first, second), to);
-            return write(shuffled<packed<1>>(first, second), to + std::int64_t{sizeof first});
-        }
-        store_blocks<blocks>(__builtin_bit_cast(words<blocks>, shuffled<zipped<0>>(first, second)), to, stride);
-        store_blocks<blocks>(__builtin_bit_cast(words<blocks>, shuffled<zipped<1>>(first, second)),
+        store_blocks<blocks>(__builtin_bit_cast(words<blocks>, shuffled<zipped<0>>(first, second).as_native()), to,
+                             stride);
+        store_blocks<blocks>(__builtin_bit_cast(words<blocks>, shuffled<zipped<1>>(first, second).as_native()),
                              to + per_block / 2 * stride, stride);
     }
 
@@ -52,17 +43,6 @@ private:
     template <int Half>
     static constexpr int zipped(int lane, int count) {
         return lane / per_block * per_block + (Half * per_block + lane % per_block) / 2 + lane % 2 * count;
-    }
-
-    /// The same for structs of two fields, which fill whole vectors.
-    template <int Half>
-    static constexpr int packed(int lane, int count) {
-        return (Half * count + lane) / 2 + lane % 2 * count;
-    }
-
-    template <int Field>
-    static constexpr int unpacked(int lane, int) {
-        return 2 * lane + Field;
     }
 
     /// The lanes of `a` and then `b`, from `First` on.

@@ -44,8 +44,7 @@ WEFT_INLINE vec<T> scaled(vec<T> x, [[maybe_unused]] vec<T> n, [[maybe_unused]] 
 template <class T>
 WEFT_INLINE vec<T> larger_words(vec<T> a, vec<T> b) {
     using signed_words = xsimd::batch<std::int32_t>;
-    return __builtin_bit_cast(vec<T>,
-                              xsimd::max(__builtin_bit_cast(signed_words, a), __builtin_bit_cast(signed_words, b)));
+    return vec<T>::from_native(xsimd::max(__builtin_bit_cast(signed_words, a), __builtin_bit_cast(signed_words, b)));
 }
 
 /// Whether some pattern is above `limit`, by the same comparison.

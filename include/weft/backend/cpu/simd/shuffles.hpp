@@ -27,11 +27,11 @@ public:
     /// The other lanes are 0.
     WEFT_INLINE vec<T> load(const T* from) const {
 #if defined(__AVX512F__)
-        if constexpr (sizeof(T) == 4) return __builtin_bit_cast(vec<T>, _mm512_maskz_loadu_ps(live_, from));
-        else return __builtin_bit_cast(vec<T>, _mm512_maskz_loadu_pd(live_, from));
+        if constexpr (sizeof(T) == 4) return vec<T>::from_native(_mm512_maskz_loadu_ps(live_, from));
+        else return vec<T>::from_native(_mm512_maskz_loadu_pd(live_, from));
 #elif defined(__AVX__)
-        if constexpr (sizeof(T) == 4) return __builtin_bit_cast(vec<T>, _mm256_maskload_ps(from, live_));
-        else return __builtin_bit_cast(vec<T>, _mm256_maskload_pd(from, live_));
+        if constexpr (sizeof(T) == 4) return vec<T>::from_native(_mm256_maskload_ps(from, live_));
+        else return vec<T>::from_native(_mm256_maskload_pd(from, live_));
 #else
         return live_ == 0 ? vec<T>(0) : select(first_lanes<T>(live_), load_first(from, live_), vec<T>(0));
 #endif

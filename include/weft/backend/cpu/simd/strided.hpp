@@ -9,18 +9,6 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-template <class T, int... Lanes>
-WEFT_INLINE auto load_lanes(address from, std::int64_t stride, int count, std::integer_sequence<int, Lanes...>) {
-    if constexpr (std::is_floating_point_v<T>) {
-        const typename raw<T, sizeof...(Lanes)>::type all = {
-            *pointer_to<T>(from + (Lanes < count ? Lanes : 0) * stride)...};
-        return __builtin_bit_cast(vec<T>, all);
-    } else {
-        return lanes<T, sizeof...(Lanes)>{
-            {read_element(pointer_to<T>(from + (Lanes < count ? Lanes : 0) * stride))...}};
-    }
-}
-
 template <class T, int Count>
 WEFT_INLINE pack<T, Count> load_strided(address from, std::int64_t stride, int count) {
     constexpr int half = Count / 2;
@@ -43,7 +31,7 @@ WEFT_INLINE void store_strided(const pack<T, Count>& value, address to, std::int
     } else if constexpr (is_lanes<pack<T, Count>>) {
         WEFT_UNROLLED_16 for (int i = 0; i < Count; ++i) if (i < count) * pointer_to<T>(to + i * stride) = value.at[i];
     } else {
-        const auto all = __builtin_bit_cast(typename raw<T, Count>::type, value);
+        const auto all = value.as_native();
         WEFT_UNROLLED_16 for (int i = 0; i < Count; ++i) if (i < count) * pointer_to<T>(to + i * stride) = all[i];
     }
 }

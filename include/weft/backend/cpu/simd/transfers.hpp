@@ -43,22 +43,24 @@ template <class T, int... Lanes>
 WEFT_INLINE vec<T> load_half(const T* from, std::integer_sequence<int, Lanes...>) {
     typename raw<T, width<T> / 2>::type half;
     __builtin_memcpy(&half, from, sizeof half);
-    return __builtin_bit_cast(vec<T>, __builtin_shufflevector(half, half, (Lanes < width<T> / 2 ? Lanes : 0)...));
+    return vec<T>::from_native(__builtin_shufflevector(half, half, (Lanes < width<T> / 2 ? Lanes : 0)...));
 }
 
 /// Reads `count` elements and no byte more. Spare lanes repeat the first, so that they trap only if it does.
 template <class T>
 WEFT_INLINE vec<T> load_first(const T* from, int count) {
     if (__builtin_constant_p(count) && count == 1) return *from;
+#if defined(__AVX__)
+    if (__builtin_constant_p(count) && count == width<T>) return vec<T>::load(from);
+    if (__builtin_constant_p(count) && count == width<T> / 2)
+        return load_half(from, std::make_integer_sequence<int, width<T>>{});
+#endif
 #if defined(__AVX512F__)
     const xsimd::batch<T> first(*from);
     if constexpr (sizeof(T) == 4)
         return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_ps(first, static_cast<__mmask16>((1 << count) - 1), from)));
     else return vec<T>(xsimd::batch<T>(_mm512_mask_loadu_pd(first, static_cast<__mmask8>((1 << count) - 1), from)));
 #elif defined(__AVX__)
-    if (__builtin_constant_p(count) && count == width<T>) return vec<T>::load(from);
-    if (__builtin_constant_p(count) && count == width<T> / 2)
-        return load_half(from, std::make_integer_sequence<int, width<T>>{});
     const mask<T> live = first_lanes<T>(count);
     if constexpr (sizeof(T) == 4)
         return select(live, vec<T>(xsimd::batch<T>(_mm256_maskload_ps(from, __builtin_bit_cast(__m256i, live)))),
@@ -81,7 +83,7 @@ WEFT_INLINE vec<T> load_pair(const T* from, std::int64_t apart, std::integer_seq
     if (__builtin_constant_p(apart) && apart == sizeof(T)) __builtin_memcpy(&both, from, sizeof both);
     else both = decltype(both){*from, *reinterpret_cast<const T*>(reinterpret_cast<const char*>(from) + apart)};
     if constexpr (sizeof(T) == 4) return __builtin_bit_cast(vec<T>, vec<double>(__builtin_bit_cast(double, both)));
-    else return __builtin_bit_cast(vec<T>, __builtin_shufflevector(both, both, (Lanes % 2)...));
+    else return vec<T>::from_native(__builtin_shufflevector(both, both, (Lanes % 2)...));
 }
 
 /// Stores fewer elements than `all` has, in pieces of falling size. `Lanes` count half of them.
@@ -109,14 +111,16 @@ WEFT_INLINE void store_first(vec<T> value, T* to, int count) {
         return;
     }
 #if defined(__AVX512F__)
-    if constexpr (sizeof(T) == 4) _mm512_mask_storeu_ps(to, static_cast<__mmask16>((1 << count) - 1), value.lanes);
-    else _mm512_mask_storeu_pd(to, static_cast<__mmask8>((1 << count) - 1), value.lanes);
-#else
+    // A masked store takes as long as a whole one, which crosses cache lines more often than a piece does.
+    if (!__builtin_constant_p(count) || (count & (count - 1)) != 0) {
+        if constexpr (sizeof(T) == 4)
+            return _mm512_mask_storeu_ps(to, static_cast<__mmask16>((1 << count) - 1), value.lanes);
+        else return _mm512_mask_storeu_pd(to, static_cast<__mmask8>((1 << count) - 1), value.lanes);
+    }
+#endif
     // AVX's masked store takes dozens of cycles on AMD.
     if (count == width<T>) return value.store(to);
-    store_pieces(__builtin_bit_cast(typename raw<T, width<T>>::type, value), to, count,
-                 std::make_integer_sequence<int, width<T> / 2>{});
-#endif
+    store_pieces(value.as_native(), to, count, std::make_integer_sequence<int, width<T> / 2>{});
 }
 
 /// Stores without first reading the line into the cache. `to` is aligned to the vector. `fence_non_temporal` must

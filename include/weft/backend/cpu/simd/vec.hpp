@@ -71,6 +71,7 @@ template <class T>
 struct vec {
     using batch = xsimd::batch<T>;
     using words = xsimd::batch<word_t<T>>;
+    using native = typename raw<T, width<T>>::type;
 
     batch lanes;
 
@@ -93,6 +94,14 @@ struct vec {
 
     WEFT_INLINE static vec load(const T* from) { return vec(batch::load_unaligned(from)); }
     WEFT_INLINE void store(T* to) const { lanes.store_unaligned(to); }
+
+    /// g++ keeps a struct in memory if that is cast as a whole, so these cast its register.
+    WEFT_INLINE native as_native() const { return __builtin_bit_cast(native, lanes.data); }
+    WEFT_INLINE static vec from_native(auto value) {
+        vec made;
+        made.lanes.data = __builtin_bit_cast(typename batch::register_type, value);
+        return made;
+    }
 
     WEFT_INLINE words pattern() const { return __builtin_bit_cast(words, lanes); }
     WEFT_INLINE static vec from_pattern(words value) { return vec(__builtin_bit_cast(batch, value)); }
@@ -239,7 +248,7 @@ struct vec {
 
 template <class T>
 WEFT_INLINE T first_lane(vec<T> x) {
-    return __builtin_bit_cast(typename raw<T, width<T>>::type, x.lanes)[0];
+    return x.as_native()[0];
 }
 
 /// Keeps the compiler from loading `x` again for each of its uses.
