@@ -58,9 +58,11 @@ struct loop_tuning {
 
     /// From this size on, a result and one input fill the last level, so its stores are non-temporal.
     std::int64_t streaming_bytes = cache_sizes{}.last_level / 2;
-    /// How many bytes ahead such a loop prefetches, and one that gathers or scatters. AMD's processors lose by looking
-    /// further, and Intel's, whose memory has a longer latency, do best at 4096.
+    /// How many bytes ahead such a loop prefetches, and one that gathers or scatters. AMD's processors with AVX2 lose
+    /// by looking further, and Intel's, whose memory has a longer latency, do best at 4096.
     std::int64_t prefetch_distance = 1024;
+    /// The same beside non-temporal stores of 64 bytes, behind which Zen 5 keeps its loads waiting.
+    std::int64_t wide_prefetch_distance = 16384;
     /// The same where a loop goes down columns, and has the lines of several rows under way.
     std::int64_t column_prefetch_distance = 256;
 
@@ -133,7 +135,7 @@ struct loop_tuning {
                                         most_chunks,        totals_bytes,        row_tile_bytes,
                                         column_tile_bytes,  inlined_elements,    inlined_flat_elements,
                                         inlined_totals,     single_terms,        single_iterations,
-                                        inlined_short_rows, paired_row_bytes})
+                                        inlined_short_rows, paired_row_bytes,    wide_prefetch_distance})
             if (size < 0 || size > most) return false;
         return true;
     }

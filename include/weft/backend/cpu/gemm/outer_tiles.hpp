@@ -255,6 +255,14 @@ template <class T, std::int64_t M, std::int64_t N>
 WEFT_INLINE void multiply_block(tile_operands& block, static_extent<M> m, static_extent<N> n) {
     constexpr std::int64_t vectors = lesser<std::int64_t>((N - 1) / width<T> + 1, nr_vectors);
     constexpr std::int64_t rows = lesser<std::int64_t>(accumulators / vectors, narrow_mr);
+    constexpr std::int64_t size = sizeof(T);
+    // A tile needs a register for each of its rows in A and in C, unless it knows how far apart those lie.
+    if (rows >= narrow_mr && M >= 4 && block.a.next_row == block.k * size && block.c.next_row == N * size) {
+        tile_operands packed = block;
+        packed.a.next_row = block.k * size;
+        packed.c.next_row = N * size;
+        return for_each_tile<T>(packed, m, n, static_extent<rows>{}, static_extent<nr<T>>{});
+    }
     for_each_tile<T>(block, m, n, static_extent<rows>{}, static_extent<nr<T>>{});
 }
 

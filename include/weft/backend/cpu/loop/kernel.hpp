@@ -81,7 +81,7 @@ public:
                 if constexpr (text.folds_lanes) code::start_totals(file, indices<1>{});
                 if constexpr (may_stream)
                     for (; streams && column >= head && column + line <= end; column += line) {
-                        if (upcoming == 0) prefetch(at, column, limits.prefetch_distance);
+                        if (upcoming == 0) prefetch(at, column, streaming_distance);
                         else prefetch_next(upcoming, 64);
                         WEFT_UNROLLED for (int i = 0; i < line; i += lanes)
                             code::template run<transfer_kind::streaming>(file, at, 0, column + i, lanes, indices<1>{});
@@ -176,6 +176,9 @@ private:
 
     /// The columns in a cache line. One that gets both kinds of store costs a trip to memory.
     static constexpr int line = greater_of(64 / int{sizeof(vec<float>)}, 1) * lanes;
+
+    static constexpr std::int64_t streaming_distance =
+        sizeof(vec<float>) == 64 ? limits.wide_prefetch_distance : limits.prefetch_distance;
 
     __attribute__((noinline)) static void run(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
         if constexpr (choices.has_column_loop)

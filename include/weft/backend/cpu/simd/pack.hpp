@@ -198,9 +198,13 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
         // g++ 12 crashes on converting sixteen integers to double at once.
         const auto both = __builtin_bit_cast(interleaved_pair<lanes<From, Count / 2>>, value);
         return {convert<To, From, Count / 2>(both.low), convert<To, From, Count / 2>(both.high)};
-#if defined(__AVX__) && !defined(__AVX512F__) && !defined(__clang__)
+#if defined(__AVX512DQ__) && !defined(__clang__)
     } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, double>) {
         // g++ would pass the doubles through the stack, here and on the way back.
+        return {vec<double>::from_native(_mm512_maskz_cvtps_pd(0xff, _mm512_extractf32x8_ps(value.lanes, 0))),
+                vec<double>::from_native(_mm512_maskz_cvtps_pd(0xff, _mm512_extractf32x8_ps(value.lanes, 1)))};
+#elif defined(__AVX__) && !defined(__AVX512F__) && !defined(__clang__)
+    } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, double>) {
         using half = xsimd::batch<double>;
         return {vec<double>(half(_mm256_cvtps_pd(_mm256_castps256_ps128(value.lanes)))),
                 vec<double>(half(_mm256_cvtps_pd(_mm256_extractf128_ps(value.lanes, 1))))};
