@@ -1,6 +1,7 @@
 #pragma once
 
 #include <harness/operations.hpp>
+#include <harness/sparse_rows.hpp>
 #include <random>
 #include <vector>
 
@@ -37,6 +38,7 @@ public:
             if (computes_indices && below(4) == 0) compute_indices();
             if (has_calls_ && below(3) == 0) call();
             else if (depth_ < 2 && below(16U << 2 * depth_) == 0) below(2) == 0 ? loop() : control();
+            else if (below(16) == 0) below(2) == 0 ? sparse_rows<std::int32_t>() : sparse_rows<std::int64_t>();
             else if (kind < 3) squares.push_back(pointwise(squares));
             else if (kind == 3) wides.push_back(pointwise(wides)), columns.push_back(pointwise(columns));
             else if (kind == 4) scalars.push_back(pointwise(scalars));
@@ -183,6 +185,33 @@ private:
         if (kind == 0) squares.push_back(vmap(by_item)(start, indices_));
         else if (kind == 1 && depth_ == 0) squares.push_back(repeat<N, k>(start, by_counter));
         else squares.push_back(steered(index_, any(columns), true));
+    }
+
+    /// A row is empty where an index is 0, and once the entries are used up. Some entries may lie in no row.
+    template <class Start, auto Entries>
+    tensor<Start, N + 1> starts_in(tensor<std::int64_t, Entries> entries) {
+        const auto lengths = indices_ * static_cast<int>(1 + below(2) * 4);
+        const auto ends = cumsum<0>(pad<0, 1, 0>(lengths)) + static_cast<int>(below(2));
+        return cast<Start>(minimum(ends, extent_of<0>(entries)));
+    }
+
+    template <class Start>
+    void sparse_rows() {
+        using other_index = std::conditional_t<sizeof(Start) == 4, std::int64_t, std::int32_t>;
+        const tensor<std::int64_t, N * N> places = reshape<N * N>(broadcast<N, N>(indices_));
+        const auto a = any(squares);
+        const tensor<T, N * N> entries = reshape<N * N>(tamed(a));
+        const auto among_few = starts_in<Start>(indices_);
+        const auto among_many = starts_in<Start>(places);
+        const auto column = any(columns);
+        switch (below(6)) {
+        case 0: columns.push_back(summed_segments(entries, among_many)); break;
+        case 1: squares.push_back(summed_segments(a, among_few)); break;
+        case 2: wides.push_back(summed_segments(any(wides), among_few)); break;
+        case 3: columns.push_back(sparse_product(among_many, cast<Start>(places), entries, column)); break;
+        case 4: squares.push_back(sparse_product(among_few, cast<Start>(indices_), column, tamed(a))); break;
+        default: wides.push_back(sparse_product(among_many, cast<other_index>(places), entries, any(wides)));
+        }
     }
 
     tensor<T, N, N> called() {

@@ -94,9 +94,18 @@ void enlist_for(kernel_table& table, Functions...) {
     enlist<typename detail::signature_of<fork_op, Tensor, Tensor>::call, 2>(table, pairs);
 }
 
-/// Serves the check of a count, and the operations of operations.hpp on matrices of double and `std::int64_t`.
+struct library_kernel {
+    detail::call_function planned;
+    detail::call_function reference;
+};
+
+/// Whatever traces such an operation lists it here.
+inline std::map<const detail::operation*, library_kernel> library_kernels;
+
+/// Serves those, the check of a count, and the operations of operations.hpp on matrices of double and `std::int64_t`.
 inline detail::call_function kernel_for(const detail::operation* op, detail::store_mode first,
                                         detail::store_mode second) {
+    if (library_kernels.contains(op)) return library_kernels.at(op).planned;
     if (op == detail::operation_of<detail::ops::count_check>)
         return detail::ops::count_check::invoke<void, detail::write_mode>;
     static const kernel_table table = [] {
@@ -106,6 +115,11 @@ inline detail::call_function kernel_for(const detail::operation* op, detail::sto
         return all;
     }();
     return table.at({op, first, second});
+}
+
+inline detail::call_function reference_kernel_for(const detail::operation* op) {
+    return library_kernels.contains(op) ? library_kernels.at(op).reference
+                                        : kernel_for(op, detail::write_mode, detail::write_mode);
 }
 
 /// Computes a region of pointwise operations, and of views that are not flat.

@@ -178,8 +178,7 @@ inline void run_nodes(detail::frame& call) {
         const detail::node& n = *detail::plain::entry_at(*call.plan, id);
         functions.push_back({});
         if (call.plan->placements[id].buffer == detail::none || n.arity == 0 || is_scan(n)) continue;
-        if (n.kind == detail::family::call)
-            functions.back().kernel = kernel_for(n.op, detail::write_mode, detail::write_mode);
+        if (n.kind == detail::family::call) functions.back().kernel = reference_kernel_for(n.op);
         else if (n.kind == detail::family::cumsum)
             functions.back() = functions_for(detail::operation_of<detail::ops::sum>, n.type);
         else if (is_fusible(n.kind) && n.kind != detail::family::contract && n.code != opcode::cast)

@@ -341,6 +341,16 @@ std::string trouble_in_tiles(auto graph, const target_record& machine = harness:
 
 const target_record& target_for(unsigned number) { return number % 2 == 0 ? harness::tiny_target : default_target; }
 
+/// Each kind of call on sparse rows has been made more than so many times.
+void check_sparse_calls(unsigned least) {
+    CHECK(harness::sparse_calls.segment_sums > least);
+    CHECK(harness::sparse_calls.products > least);
+    CHECK(harness::sparse_calls.derivatives > least);
+    CHECK(harness::sparse_calls.narrow > least);
+    CHECK(harness::sparse_calls.wide > least);
+    CHECK(harness::sparse_calls.with_empty_rows > least);
+}
+
 unsigned graph_count() {
     const char* const asked = std::getenv("WEFT_TEST_GRAPHS");
     return asked != nullptr ? static_cast<unsigned>(std::stoul(asked)) : 2000;
@@ -350,6 +360,7 @@ unsigned graph_count() {
 
 TEST_CASE("the plans of random graphs verify, and compute what the reference does") {
     reached = {};
+    harness::sparse_calls = {};
     for (unsigned seed = 0; seed < graph_count(); ++seed) {
         for (const bool fusing : {true, false}) {
             CAPTURE(seed);
@@ -362,6 +373,7 @@ TEST_CASE("the plans of random graphs verify, and compute what the reference doe
     CHECK(reached.tiled > graph_count() / 10);
     CHECK(reached.conditions > graph_count() / 10);
     CHECK(reached.counters > graph_count() / 20);
+    check_sparse_calls(graph_count() / 20);
 }
 
 TEST_CASE("the plans of random stencils and batches take every tiled path, and compute what the reference does") {
@@ -461,6 +473,7 @@ TEST_CASE("a random graph that meets a bad index leaves its state as it was") {
 }
 
 TEST_CASE("the derivatives of random graphs agree with differences") {
+    harness::sparse_calls = {};
     for (current_seed = 0; current_seed < graph_count() / 8; ++current_seed) {
         CAPTURE(current_seed);
         detail::schedule plan;
@@ -480,4 +493,5 @@ TEST_CASE("the derivatives of random graphs agree with differences") {
         CHECK(at(0, 2) == doctest::Approx(at(0, 1)).epsilon(1e-9));
         CHECK(at(0, 3) == doctest::Approx((at(step, 1) - at(-step, 1)) / (2 * step)).epsilon(1e-5));
     }
+    check_sparse_calls(graph_count() / 20);
 }
