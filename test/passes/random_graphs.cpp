@@ -54,6 +54,9 @@ tensor<std::int64_t, n, n> any_product(tensor<std::int64_t, n, n> a, tensor<std:
     const auto weights = matmul(b, iota<n>(b));
     if (kind == 0) return b + matmul(weights, a);
     if (kind == 1) return a - matmul(transpose(a), weights);
+    // These read the sums row by row, beside the matrix, though they are complete only after its last tile.
+    if (kind == 2) return b + matmul(matmul(weights, a), a);
+    if (kind == 3) return a + expand_dims<1>(matmul(weights, a));
     return matmul(a, b);
 }
 
@@ -74,7 +77,7 @@ void random_rows(in<std::int64_t, Batch..., n, n> a, in<std::int64_t, Batch..., 
         case 1: next(range<1>) += from(range<0, -1>); break;
         case 2: next = from - max<last>(next, keep_dims); break;
         case 3:
-            if constexpr (last == 1) next = any_product(from, next, random() % 4);
+            if constexpr (last == 1) next = any_product(from, next, random() % 6);
             else next = matmul(from, next);
             break;
         case 4: next = random() % 2 == 0 ? tensor(flip<0>(from) + next) : tensor(from - sum<0>(next, keep_dims)); break;
