@@ -7,11 +7,16 @@
 
 namespace weft::detail {
 
-/// Adds a copy of `n`, which has its operands already, and keeps what is no part of its identity.
+/// Adds a copy of `n`, which has its operands already, and keeps what is no part of its identity. The copy of an
+/// effect is a further effect, and a part of a derivative.
 constexpr int add_clone(tracer& t, const node& n, int rule) {
     if (n.kind == family::view) return t.look(n.operand[0], n.view, n.role == node_role::reshape);
-    if (n.kind == family::call) t.g.calls.push(0);
     node dated = n;
+    if (n.kind == family::call) t.g.calls.push(has_effect(n) ? 1 : 0);
+    if (n.kind == family::call && has_effect(n)) {
+        set_effect_serial(dated, t.g.calls.size - 1);
+        dated.flags.backward = true;
+    }
     if (n.kind == family::scatter && n.epoch == 0) dated.epoch = t.epoch;
     const int id = t.intern(dated);
     t.set_rule(id, rule);
@@ -35,7 +40,7 @@ struct body_copy : region {
     constexpr bool is_slice(int k) const { return k >= carries && k < carries + sliced; }
     constexpr bool is_capture(int k) const { return k >= carries + sliced; }
 
-    /// Traces one iteration on the nodes `ports`, and returns its outputs. The body has no effect.
+    /// Traces one iteration on the nodes `ports`, and returns its outputs. The body `is_repeatable`.
     constexpr vector<int> replay(tracer& t, const vector<int>& ports) const {
         vector<int> made = ports;
         for (int id = inputs; id < size; ++id) {

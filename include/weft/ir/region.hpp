@@ -35,6 +35,16 @@ WEFT_PER_ISA constexpr bool is_masked(const graph& g, const region& body) {
     return body.condition != none && g.shapes.data[nodes_of(g, body)[body.condition].shape].rank > 0;
 }
 
+/// Whether a derivative may compute `n` again. Of the effects, that holds only for the messages between ranks.
+constexpr bool is_repeatable(const graph& g, const node& n) {
+    if (!has_effect(n)) return true;
+    if (!is_scan(n)) return n.op->kernel.is_repeatable;
+    const region& body = body_of(g, n);
+    for (int id = body.inputs; id < body.size; ++id)
+        if (!is_repeatable(g, nodes_of(g, body)[id])) return false;
+    return true;
+}
+
 /// Whether a loop stacks the carries of all its iterations, for a derivative.
 constexpr bool has_tape(const region& body) {
     return body.condition == none && body.checkpoints == 0 && body.length != 1;
