@@ -5,7 +5,7 @@ if(NOT MPI_CXX_FOUND)
     return()
 endif()
 
-weft_add_program(mpi_cases main.cpp derivatives.cpp halos.cpp loops.cpp reductions.cpp replicas.cpp)
+weft_add_program(mpi_cases main.cpp derivatives.cpp halos.cpp loops.cpp reductions.cpp replicas.cpp solvers.cpp)
 target_link_libraries(mpi_cases PRIVATE weft_unoptimised MPI::MPI_CXX Threads::Threads)
 
 weft_add_errors_test(mpi.errors ${mpi_flags})

@@ -94,6 +94,22 @@ constexpr void descends(mpi::communicator comm, in<double, n> x, in<double> star
     end = std::get<0>(last);
 }
 
+constexpr void extremes(mpi::communicator comm, in<double, 3> x, out<double, 3, 3> dx) {
+    dx(0) = grad(sum(mpi::all_max(comm, x)), x);
+    dx(1) = grad(sum(mpi::all_min(comm, x)), x);
+    dx(2) = grad(mpi::exact_sum(comm, x(0)), x);
+}
+
+/// The loss is shared, which only the inner loop tells.
+constexpr void in_two_loops(mpi::communicator comm, in<double, n> x, out<double, n> dx) {
+    const auto grow = [&](auto s) { return std::pair{s.first, s.second + mpi::all_sum(comm, sum(s.first))}; };
+    const auto square = [&](auto s) {
+        const auto [own, total] = repeat<2>(s, grow);
+        return std::pair{own, total * total};
+    };
+    dx = grad(jvp(repeat<2>(std::pair{x, 0.0}, square).second, x, x), x);
+}
+
 constexpr void on_grid(mpi::communicator row, mpi::communicator column, in<double, n> x, in<double> a,
                        out<double, n> dx, out<double> da) {
     const auto [by_x, by_a] = grad(mpi::all_sum(row, mpi::all_sum(column, a * sum(x * x))), x, a);
@@ -185,6 +201,24 @@ TEST_CASE("a scan descends a shared loss by a carry that the ranks share") {
     run(MPI_COMM_WORLD, own_part(), 1.0, end);
     CHECK(end == std::pow(1 - sum_of_powers(1) / 4, 2));
     CHECK(differs(run.try_run(MPI_COMM_WORLD, own_part(), 1.0 + rank, end), "port 2 differs"));
+}
+
+TEST_CASE("the gradient of an extreme goes to the ranks that have it, and that of a sum of numbers to all") {
+    doubles dx(9);
+    program<extremes, reference>()(MPI_COMM_WORLD, doubles{1.0 * rank, 5, rank == 0 ? std::nan("") : 1}, dx);
+    CHECK(dx[0] == (rank == ranks - 1 ? 1 : 0));
+    CHECK(dx[3] == (rank == 0 ? 1 : 0));
+    CHECK((dx[1] == 1.0 / ranks && dx[4] == dx[1]));
+    CHECK((std::isnan(dx[2]) && std::isnan(dx[5])));
+    CHECK(dx[6] == 1);
+}
+
+TEST_CASE("the tangent of a loss that a loop in a loop reduces is shared too") {
+    const doubles x = own_part();
+    doubles dx(x.size());
+    program<in_two_loops, reference>()(MPI_COMM_WORLD, x, dx);
+    const double s = sum_of_powers(1);  // the loss is (4 s^2 + 2 s)^2
+    CHECK(dx[0] == near(256 * s * s * s + 144 * s * s + 16 * s));
 }
 
 TEST_CASE("a loss is shared over the rows and columns of a grid, and other pairs of communicators are refused") {

@@ -1,6 +1,7 @@
 #include <array>
 #include <harness/pool.hpp>
 #include <harness/words.hpp>
+#include <random>
 
 #include "world.hpp"
 
@@ -109,6 +110,35 @@ constexpr void exchanges_twice(mpi::communicator comm, var<double, nx + 2, ny + 
     update(u, mpi::exchange_halos<1, 1>(comm, u * 3) - mpi::exchange_halos<1, 1>(comm, u * 3) / 3);
 }
 
+/// `y` is the exchange of `u`, as its own tangent. `pulled` is the transposed exchange of `w`, plus that of ones.
+template <class T, int Width, mpi::halos Which>
+constexpr void transposes(mpi::communicator comm, in<double, nx, ny, col_major> u, in<double, nx, ny, col_major> w,
+                          out<double, nx, ny, col_major> y, out<double, nx, ny, col_major> pulled) {
+    const auto filled = cast<double>(mpi::exchange_halos<Width, Width>(comm, cast<T>(copy(u)), Which));
+    y = jvp(filled, u, u);
+    pulled = vjp(filled, w, u) + grad(sum(filled), u);
+}
+
+/// The numbers are small integers, so the two sides of the identity are exact.
+void check_transpose(auto& run, patch& grid, bool has_corners) {
+    std::mt19937 random(static_cast<unsigned>(rank));
+    std::vector<double> u = grid.values, w = u, y = u, pulled = u;
+    for (std::size_t i = 0; i < u.size(); ++i)
+        u[i] = static_cast<double>(random() % 999), w[i] = static_cast<double>(random() % 999);
+    const auto shaped = [&](std::vector<double>& values) {
+        return view(values.data(), {grid.all().extents[0], grid.all().extents[1]}, col_major);
+    };
+    run(grid.comm, shaped(u), shaped(w), shaped(y), shaped(pulled));
+    double difference = 0;
+    for (std::size_t i = 0; i < u.size(); ++i) difference += y[i] * (w[i] + 1) - u[i] * pulled[i];
+    MPI_Allreduce(MPI_IN_PLACE, &difference, 1, MPI_DOUBLE, MPI_SUM, grid.comm);
+    CHECK(difference == 0);
+    if (!has_corners) CHECK(pulled[0] == w[0] + 1);
+    run(grid.comm, grid.all(), shaped(w), shaped(y), shaped(pulled));
+    grid.values = y;
+    if (has_corners) CHECK(grid.wrong_values() == 0);
+}
+
 template <bool Reduces>
 void check_sweep(int size, int threads) {
     patch u({size, size + 1}, {1, 0}, 1);
@@ -154,6 +184,18 @@ TEST_CASE("halos reach past ranks that own nothing") {
                 program<exchanges<1>>()(u.comm, u.all());
                 CHECK(u.wrong_values() == 0);
             }
+        }
+    }
+}
+
+TEST_CASE("the tangent of an exchange is the exchange, and its gradient is the transpose") {
+    program<transposes<double, 2, mpi::halos::all>> wide;
+    program<transposes<float, 1, mpi::halos::faces>, reference> narrow;
+    for (const std::array<int, 2> wraps : {std::array{0, 0}, {1, 0}, {1, 1}}) {
+        for (const std::array<int, 2> grid : {std::array{0, 0}, {1, 0}, {0, 1}}) {
+            patch large({9, 11}, wraps, 2, grid), with_empty_ranks({1, 5}, wraps, 1, grid);
+            check_transpose(wide, large, true);
+            check_transpose(narrow, with_empty_ranks, false);
         }
     }
 }

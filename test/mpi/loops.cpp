@@ -39,6 +39,20 @@ constexpr void chased(mpi::communicator comm, in<std::int32_t, n> next, var<std:
     update(at, while_loop(at, [&](auto i) { return mpi::all_max(comm, i) > 0; }, [&](auto i) { return next(i); }));
 }
 
+/// Each iteration multiplies by a sum of entries that a chain of indices picks.
+constexpr void descends(mpi::communicator comm, in<std::int32_t> count, in<std::int32_t, n> next, var<double, n> x) {
+    const auto step = [&](auto s) { return std::pair{s.first * mpi::all_sum(comm, x(s.second)), next(s.second)}; };
+    update(x, x - grad(repeat(count, std::pair{1.0, 0}, step, checkpoints<2>).first, x));
+}
+
+template <bool IsForward>
+constexpr void smooths(mpi::communicator comm, in<double, n> x, out<double, n> y) {
+    const auto last =
+        repeat<5>(x, [&](auto u) { return mpi::exchange_halos<1>(comm, u) / mpi::all_sum(comm, sum(u)); });
+    if constexpr (IsForward) y = jvp(last, x, x);
+    else y = vjp(last, x, x);
+}
+
 }  // namespace
 
 TEST_CASE("time steps with a reduction and an exchange run until their end in one call") {
@@ -105,4 +119,37 @@ TEST_CASE("a bad index on one rank ends the loop on all") {
     CHECK(at == 2);
     run(MPI_COMM_WORLD, std::vector{0, 0, 1}, at);
     CHECK(at == 0);
+}
+
+TEST_CASE("a gradient through a loop fails on all ranks if their counts differ or one has a bad index") {
+    program<descends> run;
+    const std::vector next{1, 2, 0};
+    const doubles start(3, 1);
+    doubles x = start;
+    for (const int first : {0, 2, 9})
+        CHECK(differs(run.try_run(MPI_COMM_WORLD, rank == 0 ? first : 6, next, x), "ranks"));
+    CHECK((x == start || ranks == 1));
+    x = start;
+    const status outcome = run.try_run(MPI_COMM_WORLD, 6, std::vector{1, rank == ranks - 1 ? 7 : 2, 0}, x);
+    CHECK(outcome.message().find("index 7") != std::string::npos);
+    CHECK(x == start);
+    run(MPI_COMM_WORLD, 6, next, x);
+    CHECK(x == doubles(3, 1 - 2 * std::pow(ranks, 5)));
+}
+
+TEST_CASE("the derivative of a loop sends only the messages that it reads") {
+    MPI_Comm ring = MPI_COMM_NULL;
+    const int periodic = 1;
+    MPI_Cart_create(MPI_COMM_WORLD, 1, &ranks, &periodic, 0, &ring);
+    doubles y(4);
+    // The loop itself, its body once more, and the tangents or the transposes.
+    all_reduces = sends = 0;
+    program<smooths<true>, reference>()(ring, doubles(4, 1), y);
+    CHECK(all_reduces == 1 + 3 * 5);
+    CHECK(sends == 3 * 5 * 2);
+    all_reduces = sends = 0;
+    program<smooths<false>, reference>()(ring, doubles(4, 1), y);
+    CHECK(all_reduces == 1 + 3 * 5);
+    CHECK(sends == 3 * 5 * 2);
+    MPI_Comm_free(&ring);
 }

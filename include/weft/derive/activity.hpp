@@ -7,6 +7,9 @@
 
 namespace weft::detail {
 
+/// Whether `n` has the value of its first operand, and a declared derivative by the others.
+constexpr bool is_override(const node& n) { return n.code == opcode::mark && n.role == node_role::overridden; }
+
 /// Whether `n` changes smoothly with an operand that is active. `active` starts at node `first`, and no earlier
 /// node is.
 constexpr bool is_active(const graph& g, const node& n, const bool* active, int first = 0) {

@@ -102,7 +102,10 @@ private:
                                           : body_.counted_by != none ? state + body_.counted_by
                                                                      : index};
         return add_loop(t_, header, start, [&](vector<int> now) {
-            const vector<int> advanced = iterate(part(now, state, index), now[index]);
+            vector<int> advanced = iterate(part(now, state, index), now[index]);
+            // The condition holds up to the target, so nothing that only it needs is computed or sent again.
+            if (body_.condition != none && !is_masked(t_.g, body_))
+                advanced[body_.condition] = now[state + body_.condition];
             const untyped reached = at(now[place]) + 1.0;
             const untyped goes_on = reached < target;
             vector<int> kept = part(now, top, state);

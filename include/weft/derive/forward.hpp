@@ -33,8 +33,7 @@ constexpr vector<int> loops_on_the_way(const graph& g, const reverse_sweep& reac
     for (int id = g.regions.size > 0 ? g.nodes.size : 0; id-- > 0;) {
         const node& n = g.nodes.data[id];
         is_needed.data[id] = is_needed.data[id] && reach.depends(id);
-        const bool is_override = n.code == opcode::mark && n.role == node_role::overridden;
-        for (int k = is_override ? 1 : 0; k < n.arity && is_needed.data[id]; ++k)
+        for (int k = is_override(n) ? 1 : 0; k < n.arity && is_needed.data[id]; ++k)
             is_needed.data[operand_of(g, n, k)] = true;
     }
     vector<int> loops;
@@ -80,6 +79,7 @@ constexpr void push_through_loop(tracer& t, int id, const vector<bool>& active, 
     outputs.size = body.carries;
     for (const int change : push_forward(t, moving, inner_sources, inner_tangents)) outputs.push(change);
     const int first = loop.finish(outputs);
+    if (has_effect(call)) t.g.nodes[first - 1].flags.backward = true;
     for (int i = body.carries; i < outputs.size; ++i) tangents.push(first + i);
 }
 
@@ -88,7 +88,7 @@ constexpr vector<int> push_forward(tracer& t, const vector<int>& results, vector
     const reverse_sweep reach(t, sources);
     for (const int id : loops_on_the_way(t.g, reach, results)) {
         const node call = t.g.nodes[id];
-        if (has_effect(call)) refuse_derivative(t, call, "a loop whose body has an effect");
+        require_repeatable(t, call);
         if (t.g.faults.size > 0) return results;
         push_through_loop(t, id, reach.active_in(call), sources, tangents);
     }

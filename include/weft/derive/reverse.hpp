@@ -177,11 +177,15 @@ private:
         vector<int> operands;
         for (int k = first; k < n.arity; ++k) operands.push(operand_of(t_.g, seen, k));
         int by[max_operands]{};
+        const int known_calls = t_.g.calls.size;
         apply_rule(t_, t_.derivatives[t_.rule_of(id)], operands, gradients, by);
+        // A rule that communicates may have a gradient from other ranks where this one's is 0.
+        bool is_pointwise = n.kind == family::map;
+        for (int i = known_calls; i < t_.g.calls.size; ++i) is_pointwise = is_pointwise && t_.g.calls[i] == 0;
         for (int k = first; k < n.arity && t_.g.faults.size == 0; ++k)
             if (depends(operand_of(t_.g, n, k)))
                 add(operand_of(t_.g, n, k),
-                    n.kind == family::map ? unless_zero(at(*gradients), at(by[k - first])).id : by[k]);
+                    is_pointwise ? unless_zero(at(*gradients), at(by[k - first])).id : by[k - first]);
     }
 
     constexpr void visit_call(int id) {
@@ -199,7 +203,8 @@ private:
     constexpr void visit_loop(int id) {
         if (!enters_loops_) return;
         const node n = t_.g.nodes[id];
-        if (has_effect(n)) return refuse_derivative(t_, n, "a loop whose body has an effect");
+        require_repeatable(t_, n);
+        if (t_.g.faults.size > 0) return;
         const int count = body_of(t_.g, n).outputs;
         loop_values known{.operands = operands_of(t_.g, with_values(n)), .results = {}, .gradients = {}};
         for (int result = id + 1; result <= id + count; ++result) {

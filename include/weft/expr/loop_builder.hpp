@@ -68,7 +68,7 @@ public:
     /// follow.
     constexpr int finish(vector<int> outputs) {
         t_.where = where_;
-        if (t_.extension) t_.extension->end_loop(t_, outer_.requirements, header_.length);
+        if (t_.extension) t_.extension->end_loop(t_, first_, outputs, header_.length);
         if (number_ != none && t_.draws != outer_.draws) carry_number(outputs);
         if (has_tape(header_)) add_tape(outputs);
         const bool must_agree = is_guarded() && t_.extension && has_effects();

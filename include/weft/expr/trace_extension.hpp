@@ -22,8 +22,8 @@ struct trace_extension {
     /// Learns that node `id`, a placeholder or a result of a loop of `length` iterations, takes its values from `from`.
     void (*link)(tracer&, int id, int from, term length) = nullptr;
 
-    /// Is called after a loop's body, which has added the requirements from `first_requirement` on.
-    void (*end_loop)(tracer&, int first_requirement, term length) = nullptr;
+    /// Is called after a loop's body, which has added the nodes from `first` on.
+    void (*end_loop)(tracer&, int first, const vector<int>& outputs, term length) = nullptr;
 
     /// The condition of a loop whose body has an effect, and has added the requirements from `first_requirement` on.
     int (*agree_on)(tracer&, int condition, int first_requirement) = nullptr;

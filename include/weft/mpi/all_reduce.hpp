@@ -14,6 +14,8 @@ constexpr auto across_ranks(const mpi::communicator& comm, const X& x) {
     } else if constexpr (Fold::code == opcode::add) {
         note_averaged_weights(t, comm.id, x.node());
         return tensor_at<X>(t, summed<T>::of(comm.id, {&t, x.node()}).id);
+    } else if constexpr (std::is_floating_point_v<T>) {
+        return tensor_at<X>(t, extreme_of_ranks<Fold, T>::of(comm.id, {&t, x.node()}).id);
     } else {
         return tensor_at<X>(t, all_reduce<Fold, T>(comm.id, {&t, x.node()}).id);
     }

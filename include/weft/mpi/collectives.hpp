@@ -38,6 +38,7 @@ struct all_reduce_op : ops::opaque {
     static constexpr kernel_traits kernel{.modes = write_mode | in_place_mode,
                                           .in_step = 1U << 1,
                                           .has_effect = true,
+                                          .is_repeatable = true,
                                           .batch = {.is_elementwise = true},
                                           .pass = &message_packing,
                                           .facts = &all_reduce_marker};
@@ -103,7 +104,8 @@ constexpr auto all_reduce(int communicator, untyped x) {
     return x.at(t.result(call, 0, type_of<T>, x.shape_index()));
 }
 
-/// Gives node `id` a derivative by `count` operands, which sums over the communicator that is its attribute.
+/// Gives node `id` a derivative by `count` operands, which adds up gradients from the ranks of the communicator that is
+/// its attribute.
 constexpr void declare_sum(tracer& t, int id, int communicator, derivative_function derivative, int count) {
     for (int k = 0; k < count; ++k) t.attributes.push(communicator);
     t.declare(id, derivative, count);
@@ -127,6 +129,30 @@ struct summed {
 constexpr untyped sum_of_ranks(int communicator, untyped x) {
     return x.type() == element_type::f32 ? summed<float>::of(communicator, x) : summed<double>::of(communicator, x);
 }
+
+/// As in `max`, equal extremes share the gradient, and one that is NaN gives NaN to all ranks.
+template <class Fold, class T>
+struct extreme_of_ranks {
+    static constexpr untyped of(int communicator, untyped x) {
+        tracer& t = *x.t;
+        const int extreme = all_reduce<Fold, T>(communicator, x).id;
+        const int inputs[] = {x.id, t.mark(extreme, node_role::stopped)};
+        const int id = t.mark(extreme, node_role::overridden, inputs, 2);
+        declare_sum(t, id, communicator, derivative, 2);
+        return x.at(id);
+    }
+
+    static constexpr void derivative(tracer& t, const int* inputs, const bits* communicator, const int* gradient,
+                                     int* by) {
+        const auto sum = [&](untyped own) { return summed<T>::of(static_cast<int>(*communicator), own); };
+        const untyped extreme{&t, inputs[1]};
+        const untyped lost = Fold::loses(extreme.at(inputs[0]), extreme);
+        const untyped winners = sum(lost.choose(0.0, extreme.like(1)));
+        const untyped total = sum(extreme.at(*gradient));
+        const untyped divisor = extreme.equals(extreme).choose(winners, __builtin_nan(""));
+        by[0] = lost.choose(0.0, unless_zero(total, total / divisor)).id;
+    }
+};
 
 /// Whether node `id` is the result of a reduction over this communicator.
 constexpr bool is_reduced_over(const graph& g, int id, int communicator) {

@@ -3,6 +3,7 @@
 #include <weft/core/random.hpp>
 #include <weft/expr/ports.hpp>
 #include <weft/mpi/conditions.hpp>
+#include <weft/mpi/effects.hpp>
 #include <weft/mpi/replicas.hpp>
 #include <weft/mpi/shared_loss.hpp>
 
@@ -23,11 +24,27 @@ constexpr void link_in_scan(tracer& t, int id, int from, term length) {
     ranks_of(t).links.push({.id = id, .from = from, .length = length});
 }
 
-/// Ranks that communicate in a scan's body have to make the same number of iterations.
-constexpr void require_equal_lengths(tracer& t, int first_requirement, term length) {
-    for (int i = first_requirement, end = t.g.requirements.size; i < end; ++i)
-        if (t.g.requirements[i].kind == requirement_kind::delegated)
-            require_of_ranks(t, t.g.requirements[i].port, rank_check::agreed, length);
+/// Ranks that communicate in a loop's body have to make the same number of iterations.
+constexpr void end_loop_on_ranks(tracer& t, int first, const vector<int>& outputs, term length) {
+    for (const int call : unread_messages(t.g, first, outputs)) cancel_effect(t, call);
+    for (const int communicator : ranks_of(t).communicators) {
+        bool is_used = false;
+        for (int id = first; id < t.g.nodes.size && !is_used; ++id)
+            is_used = communicates_over(t.g, t.g.nodes.data[id], communicator);
+        if (is_used) require_of_ranks(t, communicator, rank_check::agreed, length);
+    }
+}
+
+/// Ranks whose graphs differ only in the derivatives that they read would send different messages, so a call compares
+/// which ones are dropped.
+constexpr void finish_on_ranks(tracer& t) {
+    require_replicas(t);
+    for (const int call : unread_messages(t.g, 0, {})) {
+        for (const int communicator : ranks_of(t).communicators)
+            if (communicates_over(t.g, t.g.nodes[call], communicator))
+                require_of_ranks(t, communicator, rank_check::agreed, t.g.nodes[call].effect_serial());
+        cancel_effect(t, call);
+    }
 }
 
 constexpr void delete_rank_records(trace_extension& records) { delete static_cast<rank_records&>(records).self; }
@@ -36,9 +53,9 @@ inline constexpr trace_extension rank_hooks{.pull_back = pull_back_on_ranks,
                                             .mixes_rows = couples_ranks,
                                             .random_key = key_of_rank,
                                             .link = link_in_scan,
-                                            .end_loop = require_equal_lengths,
+                                            .end_loop = end_loop_on_ranks,
                                             .agree_on = agree_on_condition,
-                                            .finish = require_replicas,
+                                            .finish = finish_on_ranks,
                                             .destroy = delete_rank_records};
 
 /// Keeps the ports in order, whichever the compiler constructs first.

@@ -11,7 +11,8 @@ namespace weft::detail {
 struct agreement_op : ops::opaque {
     using declared = void;
     static constexpr const char* name = "agreement of the ranks";
-    static constexpr kernel_traits kernel{.modes = write_mode, .has_effect = true, .checks_indices = true};
+    static constexpr kernel_traits kernel{
+        .modes = write_mode, .has_effect = true, .is_repeatable = true, .checks_indices = true};
 
     template <class, store_mode>
     static void invoke(const located* places, const std::int64_t*, const team& threads) {
@@ -28,13 +29,28 @@ struct agreement_op : ops::opaque {
     }
 };
 
+/// Whether `n` is the call of an agreement, or its result.
+constexpr bool is_agreement(const node& n) {
+    return (n.kind == family::call || n.kind == family::result) && is_same_operation(n.op, operation_of<agreement_op>);
+}
+
+/// Whether a condition has been compared already, as it has where a derivative repeats a loop.
+constexpr bool is_agreed(const graph& g, int condition, int communicator) {
+    while (is_agreement(g.nodes[condition])) {
+        const node& call = g.nodes[g.nodes[condition].operand[0]];
+        if (call.operand[0] == communicator) return true;
+        condition = call.operand[1];
+    }
+    return false;
+}
+
 /// Compares a condition over each communicator that a body has used, which its requirements tell.
 constexpr int agree_on_condition(tracer& t, int condition, int first_requirement) {
     for (const int communicator : ranks_of(t).communicators) {
         bool is_used = false;
         for (int i = first_requirement; i < t.g.requirements.size; ++i)
             is_used = is_used || t.g.requirements[i].port == communicator;
-        if (!is_used) continue;
+        if (!is_used || is_agreed(t.g, condition, communicator)) continue;
         const int operands[] = {communicator, condition};
         condition =
             t.result(t.call(operation_of<agreement_op>, operands, 2), 0, element_type::boolean, t.add_shape({}));

@@ -3,7 +3,8 @@
 #include <vector>
 #include <weft/mpi/session.hpp>
 
-// The messages of one halo exchange. They go straight from and to the array, as MPI datatypes.
+// The messages of one halo exchange. They go straight from and to the array, as MPI datatypes. Those of its transpose
+// arrive in working memory.
 namespace weft::detail::inline WEFT_ISA {
 
 inline constexpr int most_grid_axes = 3;
@@ -16,6 +17,27 @@ struct halo_layout {
     bool has_corners = false;
 };
 
+/// Calls `f(to, from, count)` for each run of elements that is contiguous in both `target` and `source`, which have
+/// equal extents. It goes along the `axes` whose strides in the target are the shortest.
+template <class Function>
+void for_each_run(const halo_layout& layout, char* to, const located& target, const char* from, const located& source,
+                  int axes, const Function& f) {
+    if (axes <= 0) return f(to, from, 1);
+    const int a = target.stride[0] == 1 ? axes - 1 : layout.rank - axes;
+    if (axes == 1 && target.stride[a] == 1 && source.stride[a] == 1) return f(to, from, target.extent[a]);
+    for (std::int64_t i = 0; i < target.extent[a]; ++i)
+        for_each_run(layout, to + i * target.stride[a] * layout.element_bytes, target,
+                     from + i * source.stride[a] * layout.element_bytes, source, axes - 1, f);
+}
+
+template <class Function>
+void for_each_run(const halo_layout& layout, const located& target, const located& source, const Function& f) {
+    for (int a = 0; a < layout.rank; ++a)
+        if (target.extent[a] == 0) return;
+    for_each_run(layout, static_cast<char*>(target.origin), target, static_cast<const char*>(source.origin), source,
+                 layout.rank, f);
+}
+
 class halo_exchange {
 public:
     halo_exchange(mpi_session& session, const located& array, const halo_layout& layout)
@@ -27,29 +49,67 @@ public:
 
     /// Returns whether anything is under way.
     bool start() {
-        if (session_.has_empty_ranks() && !survey()) return false;
-        int directions = 1;
-        for (int d = 0; d < axes_; ++d) directions *= 3;
-        session_.expect(2 * directions);
+        if (!prepare()) return false;
         bool any = false;
-        for (const bool sends : {false, true}) {
-            for (int tag = 0; tag < directions; ++tag) {
-                // A message with this tag travels in this direction.
-                int toward[most_grid_axes]{};
-                for (int d = 0, rest = tag; d < axes_; ++d) {
-                    toward[d] = (rest % 3 - 1) * (sends ? 1 : -1);
-                    rest /= 3;
-                }
-                const int peer = neighbour(toward);
-                if (peer == MPI_PROC_NULL) continue;
-                post(sends, peer, tag, toward);
+        for (const bool sends : {false, true})
+            for_each_neighbour(sends, [&](int peer, int tag, const int* side) {
+                post(sends, peer, tag, sends ? edge_at(side) : halo_at(side));
                 any = true;
-            }
-        }
+            });
         return any;
     }
 
+    /// The transpose: adds each halo that has a neighbour to that neighbour's edge, and leaves 0 in it. `inbox` has
+    /// room for all halos. The terms are added in a fixed order, once all have arrived.
+    template <class T>
+    void send_back(T* inbox) {
+        if (!prepare()) return;
+        T* next = inbox;
+        for_each_neighbour(
+            false, [&](int peer, int tag, const int* side) { post(false, peer, tag, take_room(next, edge_at(side))); });
+        for_each_neighbour(true, [&](int peer, int tag, const int* side) { post(true, peer, tag, halo_at(side)); });
+        session_.wait();
+        next = inbox;
+        for_each_neighbour(false, [&](int, int, const int* side) {
+            const located edge = edge_at(side);
+            const located halo = halo_at(side);
+            for_each_run(layout_, edge, take_room(next, edge), [](void* to, const void* from, std::int64_t count) {
+                for (std::int64_t i = 0; i < count; ++i) static_cast<T*>(to)[i] += static_cast<const T*>(from)[i];
+            });
+            for_each_run(layout_, halo, halo, [](void* to, const void*, std::int64_t count) {
+                for (std::int64_t i = 0; i < count; ++i) static_cast<T*>(to)[i] = 0;
+            });
+        });
+    }
+
 private:
+    /// Returns whether this rank takes part.
+    bool prepare() {
+        if (session_.has_empty_ranks() && !survey()) return false;
+        session_.expect(2 * directions());
+        return true;
+    }
+
+    int directions() const {
+        int count = 1;
+        for (int d = 0; d < axes_; ++d) count *= 3;
+        return count;
+    }
+
+    /// Calls `f(peer, tag, side)` for each message that this rank sends, or else receives.
+    template <class Function>
+    void for_each_neighbour(bool sends, const Function& f) {
+        for (int tag = 0; tag < directions(); ++tag) {
+            // A message with this tag travels in this direction.
+            int toward[most_grid_axes]{};
+            for (int d = 0, rest = tag; d < axes_; ++d) {
+                toward[d] = (rest % 3 - 1) * (sends ? 1 : -1);
+                rest /= 3;
+            }
+            if (const int peer = neighbour(toward); peer != MPI_PROC_NULL) f(peer, tag, toward);
+        }
+    }
+
     std::int64_t interior(int a) const { return array_.extent[a] - 2 * layout_.width[a]; }
 
     /// Finds the slabs of the grid that own nothing, which the others then reach past. Returns whether this rank takes
@@ -93,26 +153,51 @@ private:
         return peer;
     }
 
-    /// Sends the edge of the interior on one side, or receives the halo there.
-    void post(bool sends, int peer, int tag, const int* side) {
-        char* origin = static_cast<char*>(array_.origin);
+    /// The part of the interior that the neighbour on one side has as its halo.
+    located edge_at(const int* side) const { return part_at(side, 0); }
+    located halo_at(const int* side) const { return part_at(side, 1); }
+
+    /// The edge on one side, moved outwards by so many `widths`.
+    located part_at(const int* side, int widths) const {
+        located part = array_;
+        std::int64_t offset = 0;
+        for (int d = 0; d < axes_; ++d) {
+            const int a = axis_of_[d];
+            const std::int64_t width = layout_.width[a];
+            offset += ((side[d] > 0 ? interior(a) : width) + side[d] * widths * width) * array_.stride[a];
+            part.extent[a] = side[d] == 0 ? interior(a) : width;
+        }
+        part.origin = static_cast<char*>(array_.origin) + offset * layout_.element_bytes;
+        return part;
+    }
+
+    /// The axes of a message, from the innermost on.
+    int axis_at(int depth) const { return session_.is_column_major() ? depth : layout_.rank - 1 - depth; }
+
+    /// Packed elements at `next`, with the extents of `part`. It moves `next` behind them.
+    template <class T>
+    located take_room(T*& next, located part) const {
+        part.origin = next;
+        std::int64_t count = 1;
+        for (int depth = 0; depth < layout_.rank; ++depth) {
+            part.stride[axis_at(depth)] = count;
+            count *= part.extent[axis_at(depth)];
+        }
+        next += count;
+        return part;
+    }
+
+    void post(bool sends, int peer, int tag, const located& part) {
+        void* const origin = part.origin;
         std::int64_t bytes = layout_.element_bytes;
         MPI_Datatype type = MPI_DATATYPE_NULL;
         MPI_Type_contiguous(layout_.element_bytes, MPI_BYTE, &type);
-        int sides[max_rank]{};
-        for (int d = 0; d < axes_; ++d) sides[axis_of_[d]] = side[d];
         for (int depth = 0; depth < layout_.rank; ++depth) {
-            const int a = session_.is_column_major() ? depth : layout_.rank - 1 - depth;
-            const std::int64_t width = layout_.width[a];
-            const int toward = sides[a];
-            const std::int64_t first = toward == 0  ? width
-                                       : toward < 0 ? (sends ? width : 0)
-                                                    : interior(a) + (sends ? 0 : width);
-            const std::int64_t count = toward == 0 ? interior(a) : width;
-            origin += first * array_.stride[a] * layout_.element_bytes;
-            bytes *= count;
+            const int a = axis_at(depth);
+            bytes *= part.extent[a];
             MPI_Datatype inner = type;
-            MPI_Type_create_hvector(static_cast<int>(count), 1, array_.stride[a] * layout_.element_bytes, inner, &type);
+            MPI_Type_create_hvector(static_cast<int>(part.extent[a]), 1, part.stride[a] * layout_.element_bytes, inner,
+                                    &type);
             MPI_Type_free(&inner);
         }
         MPI_Type_commit(&type);

@@ -13,38 +13,90 @@ enum class halos : unsigned char { all, faces };
 
 namespace weft::detail {
 
+template <halo_layout Layout>
+void copy_array(const located& target, const located& source) {
+    for_each_run(Layout, target, source, [](void* to, const void* from, std::int64_t count) {
+        __builtin_memcpy(to, from, static_cast<std::size_t>(count * Layout.element_bytes));
+    });
+}
+
 /// (communicator, array). It may return while the halos travel.
 template <halo_layout Layout>
 struct exchange_op : ops::opaque {
     using declared = void;
     static constexpr const char* name = "exchange_halos";
-    static constexpr kernel_traits kernel{
-        .modes = write_mode | in_place_mode, .in_step = 1U << 1, .has_effect = true, .is_asynchronous = true};
+    static constexpr kernel_traits kernel{.modes = write_mode | in_place_mode,
+                                          .in_step = 1U << 1,
+                                          .has_effect = true,
+                                          .is_repeatable = true,
+                                          .is_asynchronous = true};
 
     template <class, store_mode Mode>
     static void invoke(const located* places, const std::int64_t*, const team& threads) {
         static constexpr halo_layout layout = Layout;
         mpi_session& session = mpi_session::at(places[1]);
-        if (Mode == write_mode)
-            copy(static_cast<char*>(places[0].origin), places[0], static_cast<const char*>(places[2].origin), places[2],
-                 Layout.rank);
+        if (Mode == write_mode) copy_array<Layout>(places[0], places[2]);
         if (!halo_exchange(session, places[0], layout).start()) return;
         if (threads.pending == nullptr) return session.wait();
         *threads.pending = {[](void* owner) { static_cast<mpi_session*>(owner)->wait(); }, &session};
         for (int a = 0; a < layout.rank; ++a) threads.pending->margin[a] = layout.width[a];
     }
+};
+
+/// (communicator, gradient), with working memory for the halos that arrive.
+template <halo_layout Layout, class T>
+struct transposed_exchange_op : ops::opaque {
+    using declared = void;
+    static constexpr const char* name = "transpose of exchange_halos";
+    static constexpr kernel_traits kernel{.modes = write_mode | in_place_mode,
+                                          .in_step = 1U << 1,
+                                          .has_effect = true,
+                                          .is_repeatable = true,
+                                          .has_scratch = true};
+
+    template <class, store_mode Mode, store_mode>
+    static void invoke(const located* places, const std::int64_t*, const team&) {
+        static constexpr halo_layout layout = Layout;
+        if (Mode == write_mode) copy_array<Layout>(places[0], places[3]);
+        halo_exchange(mpi_session::at(places[2]), places[0], layout).send_back(static_cast<T*>(places[1].origin));
+    }
+};
+
+/// An exchange is linear, so it and its transpose are each other's derivative.
+template <halo_layout Layout, class T>
+struct exchanged {
+    static constexpr int of(tracer& t, int communicator, int x) {
+        const int operands[] = {communicator, x};
+        const int call = t.call(operation_of<exchange_op<Layout>>, operands, 2);
+        if constexpr (std::is_floating_point_v<T>) declare_sum(t, call, communicator, derivative, 2);
+        return t.result(call, 0, type_of<T>, t.g.nodes[x].shape);
+    }
 
 private:
-    /// Copies along the `axes` whose strides in the target are the shortest.
-    static void copy(char* to, const located& target, const char* from, const located& source, int axes) {
-        if (axes <= 0) {
-            __builtin_memcpy(to, from, Layout.element_bytes);
-            return;
+    static constexpr void derivative(tracer& t, const int* exchanges, const bits*, const int* gradient, int* by) {
+        const int operands[] = {exchanges[0], *gradient};
+        const int whole = t.g.nodes[*gradient].shape;
+        const int inbox = t.add_shape(vector_shape(halo_elements(t, t.g.shapes[whole])));
+        const int call = t.call(operation_of<transposed_exchange_op<Layout, T>>, operands, 2);
+        declare_sum(t, call, exchanges[0], derivative_of_transpose, 2);
+        by[1] = t.result(call, 0, type_of<T>, whole);
+        t.result(call, 1, type_of<T>, inbox);
+    }
+
+    static constexpr void derivative_of_transpose(tracer& t, const int* operands, const bits*, const int* gradient,
+                                                  int* by) {
+        by[1] = of(t, operands[0], *gradient);
+    }
+
+    /// It counts the corners more than once.
+    static constexpr term halo_elements(tracer& t, shape whole) {
+        term count = 0;
+        for (int a = 0; a < Layout.rank; ++a) {
+            shape both_sides = whole;
+            both_sides.extent[a] = 2 * Layout.width[a];
+            count = t.add(count, t.count_of(both_sides));
         }
-        const int axis = target.stride[0] == 1 ? axes - 1 : Layout.rank - axes;
-        for (std::int64_t i = 0; i < target.extent[axis]; ++i)
-            copy(to + i * target.stride[axis] * Layout.element_bytes, target,
-                 from + i * source.stride[axis] * Layout.element_bytes, source, axes - 1);
+        return count;
     }
 };
 
@@ -107,11 +159,9 @@ constexpr auto exchange_halos(const communicator& comm, X x, halos which = halos
                 require_of_ranks(t, comm.id, rank_check::interior, t.subtract(whole, 2 * check::widths[a]),
                                  check::widths[a]);
         }
-        const int operands[] = {comm.id, x.node()};
-        const int call = t.call(which == halos::all ? operation_of<exchange_op<check::layout(true)>>
-                                                    : operation_of<exchange_op<check::layout(false)>>,
-                                operands, 2);
-        const int filled = t.result(call, 0, type_of<typename X::value_type>, shape_of<X>::index_in(t));
+        using T = typename X::value_type;
+        const int filled = which == halos::all ? exchanged<check::layout(true), T>::of(t, comm.id, x.node())
+                                               : exchanged<check::layout(false), T>::of(t, comm.id, x.node());
         return tensor_at<X>(t, is_callers_array(t.g, x.node()) ? t.demand(filled, in_place_mode) : filled);
     } else {
         return refused(t);

@@ -13,7 +13,7 @@ struct scan_link {
     term length;
 };
 
-/// A derivative that sums the gradient over a communicator.
+/// A derivative that adds up gradients from the ranks of a communicator.
 struct summing_rule {
     int rule;
     int communicator;

@@ -35,7 +35,7 @@ constexpr void note_averaged_weights(tracer& t, int communicator, int id) {
 /// Follows values that are common over one communicator back to the ports and dims that they come from.
 class replica_search {
 public:
-    constexpr replica_search(tracer& t, const sharing_analysis& facts, int communicator)
+    constexpr replica_search(tracer& t, sharing_analysis& facts, int communicator)
         : t_(t),
           facts_(facts),
           communicator_(communicator),
@@ -108,7 +108,7 @@ private:
     }
 
     tracer& t_;
-    const sharing_analysis& facts_;
+    sharing_analysis& facts_;
     int communicator_;
     communicator_set bit_;
     vector<bool> is_seen_;
@@ -119,7 +119,7 @@ private:
 
 constexpr void require_replicas(tracer& t) {
     if (ranks_of(t).assumed.size == 0 && ranks_of(t).averaged.size == 0) return;
-    const sharing_analysis facts(t);
+    sharing_analysis facts(t);
     for (const int communicator : ranks_of(t).communicators) replica_search(t, facts, communicator).run();
 }
 

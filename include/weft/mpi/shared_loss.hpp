@@ -14,27 +14,45 @@ struct derivative_path {
     vector<int> overrides;      ///< the results of `with_derivative`
 };
 
-constexpr derivative_path path_between(tracer& t, const vector<int>& sources, int result) {
-    derivative_path path;
-    if (ranks_of(t).sums.size == 0) return path;
+/// Notes the rules of the nodes in a loop's body that are `active`.
+constexpr void note_rules(const tracer& t, const node& loop, const vector<bool>& active, vector<bool>& is_applied) {
+    const region& body = body_of(t.g, loop);
+    for (int id = body.inputs; id < body.size; ++id) {
+        if (!active.data[id]) continue;
+        const node& n = nodes_of(t.g, body)[id];
+        if (const int rule = t.enclosed_rule(body.first + id); rule != none) is_applied[rule] = true;
+        if (is_scan(n)) note_rules(t, n, active_in_body(t.g, n, active, 0), is_applied);
+    }
+}
+
+/// For each declared derivative, whether a sweep from `result` to `sources` applies it.
+constexpr vector<bool> rules_between(tracer& t, const vector<int>& sources, int result) {
     const reverse_sweep reach(t, sources);
+    vector<bool> is_applied(t.derivatives.size, false);
     vector<bool> is_needed(t.g.nodes.size, false);
     is_needed[result] = true;
     for (int id = result; id >= 0; --id) {
         if (!is_needed.data[id] || !reach.depends(id)) continue;
         const node& n = t.g.nodes.data[id];
-        const bool is_override = n.code == opcode::mark && n.role == node_role::overridden;
-        bool leads_on = false;
-        for (int k = is_override ? 1 : 0; k < n.arity; ++k) {
+        for (int k = is_override(n) ? 1 : 0; k < n.arity; ++k) {
             is_needed.data[operand_of(t.g, n, k)] = true;
-            leads_on = leads_on || reach.depends(operand_of(t.g, n, k));
+            if (t.rule_of(id) != none && reach.depends(operand_of(t.g, n, k))) is_applied[t.rule_of(id)] = true;
         }
-        communicator_set over = 0;
-        for (int i = 0; t.rule_of(id) != none && leads_on && i < ranks_of(t).sums.size; ++i)
-            if (ranks_of(t).sums[i].rule == t.rule_of(id)) over = set_of(t, ranks_of(t).sums[i].communicator);
-        path.sums |= over;
-        if (is_override && over == 0) path.overrides.push(id);
+        if (is_scan(n)) note_rules(t, n, reach.active_in(n), is_applied);
     }
+    return is_applied;
+}
+
+constexpr derivative_path path_between(tracer& t, const vector<int>& sources, int result) {
+    derivative_path path;
+    if (ranks_of(t).sums.size == 0) return path;
+    vector<bool> is_applied = rules_between(t, sources, result);
+    for (const summing_rule& each : ranks_of(t).sums)
+        if (std::exchange(is_applied[each.rule], false)) path.sums |= set_of(t, each.communicator);
+    // The first node with a rule is the user's own, which stays in the trace when its loop is cut out.
+    for (int id = 0; id < t.g.nodes.size; ++id)
+        if (is_override(t.g.nodes.data[id]) && t.rule_of(id) != none && std::exchange(is_applied[t.rule_of(id)], false))
+            path.overrides.push(id);
     return path;
 }
 
@@ -55,7 +73,7 @@ constexpr void require_grid(tracer& t, communicator_set axes) {
 
 class shared_loss {
 public:
-    constexpr shared_loss(tracer& t, const sharing_analysis& facts, communicator_set sharers) : t_(t), facts_(facts) {
+    constexpr shared_loss(tracer& t, sharing_analysis& facts, communicator_set sharers) : t_(t), facts_(facts) {
         for (const int communicator : ranks_of(t).communicators)
             if ((sharers & set_of(t, communicator)) != 0) communicators_.push(communicator);
     }
@@ -100,11 +118,13 @@ private:
         if (gradient.extents().rank > 0 && !facts_[source].is_whole)
             refuse_sharing(t_, t_.where, "take it by an array that comes from a port, a weight or a reduction");
         assume_common(source, communicator);
-        return sum_of_ranks(communicator, gradient).id;
+        const untyped total = sum_of_ranks(communicator, gradient);
+        t_.g.nodes[total.record().operand[0]].flags.backward = true;
+        return total.id;
     }
 
     tracer& t_;
-    const sharing_analysis& facts_;
+    sharing_analysis& facts_;
     vector<int> communicators_;
 };
 
@@ -112,7 +132,7 @@ private:
 constexpr vector<int> gradients_on_ranks(tracer& t, int result, int gradient, const vector<int>& sources) {
     const derivative_path path = path_between(t, sources, result);
     if (path.sums == 0) return sweep_back(t, result, gradient, sources);
-    const sharing_analysis facts(t);
+    sharing_analysis facts(t);
     rank_facts loss = facts[result];
     loss.join(facts[gradient]);
     const communicator_set sharers = sharers_of(loss, path.sums);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/ir/overlap.hpp>
-#include <weft/mpi/collectives.hpp>
+#include <weft/mpi/conditions.hpp>
 
 // Finds the values that the ranks share. An array port is distributed, and so is what an effect returns. Weights, ports
 // of rank 0 and dims count as common, which a call checks where it matters. A reduction makes a value common.
@@ -38,27 +38,26 @@ struct rank_facts {
 };
 
 /// The `rank_facts` of each node that exists by now. Inside a scan's body it holds for the first iteration.
+/// Most nodes of a loop's derivative are never asked about, so it works only on what a question depends on.
 class sharing_analysis {
 public:
     constexpr explicit sharing_analysis(const tracer& t)
         : t_(t),
           facts_(t.g.nodes.size, {}),
+          is_met_(t.g.nodes.size, false),
+          is_stale_(t.g.nodes.size, false),
+          first_reading_(t.g.nodes.size, none),
           first_link_(t.g.nodes.size, none),
           next_link_(ranks_of(t).links.size, none) {
         for (int i = 0; i < next_link_.size; ++i)
             next_link_[i] = std::exchange(first_link_[ranks_of(t).links[i].id], i);
-        // A carry also depends on a later node, so a graph with scans takes several rounds.
-        for (bool grows = true; grows;) {
-            grows = false;
-            for (int id = 0; id < facts_.size; ++id) {
-                const rank_facts found = derived(id);
-                grows = grows || (next_link_.size > 0 && found != facts_.data[id]);
-                facts_.data[id] = found;
-            }
-        }
+        link_copies();
     }
 
-    constexpr const rank_facts& operator[](int id) const { return facts_.data[id]; }
+    constexpr rank_facts operator[](int id) {
+        if (!is_met_.data[id]) settle(id);
+        return facts_.data[id];
+    }
 
     /// Calls `f` with each node from which `id` takes its value.
     template <class Function>
@@ -66,7 +65,7 @@ public:
         const node& n = t_.g.nodes.data[id];
         if (first_link_.data[id] != none) {
             for (int i = first_link_.data[id]; i != none; i = next_link_[i]) f(ranks_of(t_).links[i].from);
-        } else if (is_reduction(n)) {
+        } else if (is_reduction(n) || (n.kind == family::result && is_agreement(n))) {
             f(t_.g.nodes[n.operand[0]].operand[1]);
         } else if (n.kind == family::view) {
             f(writer_of(n));
@@ -97,7 +96,67 @@ public:
     }
 
 private:
+    struct reading {
+        int reader;
+        int next;  ///< of the same node
+    };
+
+    /// Finds the facts of `wanted`, and of all that it depends on.
+    constexpr void settle(int wanted) {
+        int first = wanted;
+        int last = wanted;
+        vector<int> pending(1, wanted);
+        is_met_.data[wanted] = true;
+        while (pending.size > 0) {
+            const int id = pending.data[--pending.size];
+            is_stale_.data[id] = true;
+            first = lesser(first, id);
+            last = greater_of(last, id);
+            for_each_input(id, [&](int input) {
+                first_reading_.data[input] = readings_.push({.reader = id, .next = first_reading_.data[input]});
+                if (!is_met_.data[input]) pending.push(input);
+                is_met_.data[input] = true;
+            });
+        }
+        // A carry also depends on a later node, so a graph with loops takes several rounds.
+        while (first <= last) first = refresh(first, last);
+    }
+
+    /// Derives the facts of the stale nodes from `first` to `last`. Returns the first that is stale again.
+    constexpr int refresh(int first, int last) {
+        int again = last + 1;
+        for (int id = first; id <= last; ++id) {
+            if (!is_stale_.data[id]) continue;
+            is_stale_.data[id] = false;
+            const rank_facts found = derived(id);
+            if (found == facts_.data[id]) continue;
+            facts_.data[id] = found;
+            for (int r = first_reading_.data[id]; r != none; r = readings_.data[r].next) {
+                const int reader = readings_.data[r].reader;
+                is_stale_.data[reader] = true;
+                if (reader <= id && reader < again) again = reader;
+            }
+        }
+        return again;
+    }
+
     static constexpr bool is_reduction(const node& n) { return n.kind == family::result && is_all_reduce(n); }
+
+    /// A derivative copies the loops within a body whole. Their results are what those of the traced loop are, unless
+    /// several of those have that body.
+    constexpr void link_copies() {
+        constexpr int several = none - 1;
+        const graph& g = t_.g;
+        vector<int> traced(g.regions.size, none);  // for each body, the call
+        for (int id = 0; id + 1 < g.nodes.size && g.regions.size > 0; ++id) {
+            if (g.nodes.data[id].kind != family::call) continue;
+            const int body = g.nodes.data[id].region_index();
+            if (body == none || g.nodes.data[id + 1].kind != family::result) continue;
+            if (first_link_[id + 1] != none) traced[body] = traced[body] == none ? id : several;
+            else if (traced[body] != none && traced[body] != several)
+                for (int i = end_of_results(g, id) - id; --i > 0;) first_link_[id + i] = first_link_[traced[body] + i];
+        }
+    }
 
     /// What a view shows, from beneath the partial writes that leave it alone.
     constexpr int writer_of(const node& view) const {
@@ -136,7 +195,7 @@ private:
                     .has_data = found.has_data,
                     .is_whole = true};
         }
-        if (n.kind == family::result && n.op->kernel.has_effect && first_link_.data[id] == none)
+        if (n.kind == family::result && n.op->kernel.has_effect && !is_agreement(n) && first_link_.data[id] == none)
             found.join(distributed());
         for (int a = 0; n.kind == family::view && a < t_.g.shapes[n.shape].rank; ++a)
             if (t_.g.views[n.view].axis[a] == none) found.is_whole = false;
@@ -145,6 +204,10 @@ private:
 
     const tracer& t_;
     vector<rank_facts> facts_;
+    vector<bool> is_met_;  ///< a question has depended on the node
+    vector<bool> is_stale_;
+    vector<int> first_reading_;  ///< for each node
+    vector<reading> readings_;
     vector<int> first_link_;  ///< for each node
     vector<int> next_link_;   ///< for each link, the next one of the same node
 };
