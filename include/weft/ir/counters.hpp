@@ -44,6 +44,15 @@ constexpr std::uint64_t counters_of(const graph& g, const node& n) {
     return found;
 }
 
+/// How much a term grows when its counters do by 1, as far as it is linear in them.
+constexpr std::int64_t slope_of(const graph& g, term t) {
+    if (counters_of(g, t) == 0) return 0;
+    const formula& f = g.formulas.data[t - first_formula];
+    if (f.kind == formula_kind::affine) return f.b * slope_of(g, f.a);
+    if (f.kind == formula_kind::sum) return slope_of(g, f.a) + slope_of(g, f.b);
+    return f.kind == formula_kind::counter ? 1 : 0;
+}
+
 /// Gives a counter a value, and computes what depends on it.
 WEFT_PER_ISA constexpr void set_counter(const graph& g, term counter, std::int64_t value, std::int64_t* values) {
     const std::uint64_t bit = bit_of_counter(g, counter);

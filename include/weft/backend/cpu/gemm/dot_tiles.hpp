@@ -83,6 +83,17 @@ WEFT_ONE_COPY void shared_dot_tiles(const dot_operands& block, std::int64_t top,
                                                        IsWhole ? Columns : lesser<std::int64_t>(Columns, end - first));
 }
 
+/// One dot product, with the bits of its tile. It prefetches as many elements from `upcoming` on.
+template <class T>
+WEFT_ONE_COPY T prefetching_dot(address a, address b, std::int64_t k, address upcoming) {
+    register_tile<T, 1, 1> sums;
+    sums.clear();
+    add_dot_products<dot_row_chains>(sums, tile_starts<1>{{a}}, tile_starts<1>{{b}}, k, [upcoming](std::int64_t offset) WEFT_INLINE_LAMBDA {
+        __builtin_prefetch(pointer_to<char>(upcoming + offset));
+    });
+    return first_lane(fold_each<1>(sums.at[0]));
+}
+
 /// Runs the tiles that suit a strip of `m` x `n` sums. A static `m` beside a run-time `n` is a single row.
 template <class T, class M, class N>
 WEFT_INLINE void multiply_dot_strip(const dot_operands& of, std::int64_t top, M m, N n) {

@@ -20,9 +20,13 @@ public:
             return true;
         } else {
             const gemm_problem it = problem_of(call);
-            if (!is_small_product(tuning, it.m, it.n, it.k, kc_of<T>(tuning))) return false;
+            const product_kernel kernel = choose_kernel<T>(own, form, tuning, it);
+            // The driver would neither block a single dot product nor share it out, however long.
+            const bool is_one_dot = kernel == product_kernel::dot_by_rows && it.m == 1 && it.n == 1 &&
+                                    (size == 8 || it.k <= tuning.float_terms);
+            if (!is_one_dot && !is_small_product(tuning, it.m, it.n, it.k, kc_of<T>(tuning))) return false;
             if (!is_plain && !epilogue_loop::fits(call)) return false;
-            switch (choose_kernel<T>(own, form, tuning, it)) {
+            switch (kernel) {
             case product_kernel::outer: return is_cached || it.b.next_column == size || it.n <= tuning.nc;
             case product_kernel::outer_by_rows:
             case product_kernel::dot_by_rows: return true;
@@ -53,6 +57,8 @@ private:
     static constexpr gemm_tuning tuning = gemm_tuning_of(target_of(Plan));
     using T = element_t<Plan.accesses[own.first_access].type>;
     using epilogue_loop = inlined_loop<Plan, Step>;
+    using left = inlined_access<Plan, own.first_access + form.a>;
+    using right = inlined_access<Plan, own.first_access + form.b>;
     static constexpr std::int64_t size = sizeof(T);
 
     static constexpr int smallest_mr = static_cast<int>(lesser<std::int64_t>(tuning.inlined_tile_rows, narrow_mr));
@@ -96,6 +102,13 @@ private:
                                      N n) {
         if constexpr (may_use_dots) {
             const product_kernel kernel = choose_kernel<T>(own, form, tuning, it);
+            // Each iteration of a loop would start its row of a matrix cold.
+            if constexpr (form.m == 1 && form.n == 1 && !form.is_static() && (left::row_slope() != 0 || right::row_slope() != 0))
+                if (kernel == product_kernel::dot_by_rows) {
+                    const address upcoming = left::row_slope() != 0 ? it.a.at + left::drift(call) : it.b.at + right::drift(call);
+                    *pointer_to<T>(c.at) = prefetching_dot<T>(it.a.at, it.b.at, it.k, upcoming);
+                    return;
+                }
             const bool suits_dots = kernel == product_kernel::dot || kernel == product_kernel::dot_by_rows;
             if (!may_use_outer || (suits_dots && it.b.next_row == size))
                 return multiply_dots<T, has_few_rows>({.c = copied(c), .a = copied(it.a), .b = copied(it.b), .k = it.k},

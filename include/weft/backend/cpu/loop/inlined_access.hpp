@@ -2,6 +2,7 @@
 
 #include <utility>
 #include <weft/backend/cpu/runtime/staging.hpp>
+#include <weft/ir/counters.hpp>
 #include <weft/schedule/strides.hpp>
 
 // Where an access of an inlined step lies. All that the plan knows of it is a constant, and the call adds the rest.
@@ -30,11 +31,17 @@ public:
         else return source_stride<along>(call) * known_value<map.step[Axis]>(call);
     }
 
+    /// The rows by which it moves from one iteration of a counted loop to the next, and the same in bytes.
+    static constexpr std::int64_t row_slope() { return start_count == 2 ? slope_of(Plan, map.start[row_axis]) : 0; }
+    WEFT_INLINE static std::int64_t drift(const frame& call) { return row_slope() * source_stride<row_axis>(call); }
+
 private:
     static constexpr access it = Plan.accesses[Index];
     static constexpr view_map map = it.view == entire ? view_map{} : Plan.views[it.view];
     static constexpr int source_rank = Plan.shapes[Plan.buffers[it.source].shape].rank;
     static constexpr int start_count = it.view == entire ? 0 : map.flat ? 1 : source_rank;
+
+    static constexpr int row_axis = Plan.buffers[it.source].col_major ? 1 : 0;
 
     template <int Axis>
     WEFT_INLINE static std::int64_t source_stride([[maybe_unused]] const frame& call) {
