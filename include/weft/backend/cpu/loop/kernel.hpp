@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/cpu/loop/body_code.hpp>
+#include <weft/backend/cpu/loop/prefetch.hpp>
 #include <weft/backend/cpu/loop/stragglers.hpp>
 #include <weft/backend/cpu/simd/transpose.hpp>
 
@@ -81,8 +82,8 @@ public:
                 if constexpr (text.folds_lanes) code::start_totals(file, indices<1>{});
                 if constexpr (may_stream)
                     for (; streams && column >= head && column + line <= end; column += line) {
-                        if (upcoming == 0) prefetch(at, column, streaming_distance);
-                        else prefetch_next(upcoming, 64);
+                        if (upcoming == 0) prefetch_operands<cache_level::second, Accesses...>(text.uses, at, column, streaming_distance);
+                        else prefetch_upcoming(upcoming, 64);
                         WEFT_UNROLLED for (int i = 0; i < line; i += lanes)
                             code::template run<transfer_kind::streaming>(file, at, 0, column + i, lanes, indices<1>{});
                     }
@@ -97,7 +98,7 @@ public:
                         if constexpr (text.structs.count > 0)
                             iterate_on_structs(file, at, accesses, columns, column, end);
                         while (column + stride <= end) {
-                            if constexpr (text.folds_lanes) prefetch_next(upcoming, unroll * int{sizeof(vec<float>)});
+                            if constexpr (text.folds_lanes) prefetch_upcoming(upcoming, unroll * int{sizeof(vec<float>)});
                             iterate<transfer_kind::whole, unroll, is_cached>(file, at, pitches, height, column, lanes);
                             column = opaque(column + stride);
                         }
@@ -250,6 +251,8 @@ private:
                                            [[maybe_unused]] std::int64_t height, std::int64_t column, int count) {
         if constexpr (choices.tail == tail_strategy::padded) {
             padding<lanes> pads[sizeof...(Accesses)];
+            if constexpr (text.access_count > limits.followed_streams && !text.has_strides)
+                prefetch_streams(text.uses, text.access_count, at, column, limits.column_prefetch_distance);
             if (count < lanes) [[unlikely]]
                 padding<lanes>::enter(pads, at, text.uses, text.access_count, column, count);
             run_padded(file, at, column, count);
@@ -300,7 +303,7 @@ private:
             address at[] = {top[Accesses]...};
             WEFT_ROLLED do {
                 if constexpr (has_column_totals && How == transfer_kind::whole && !IsCached)
-                    prefetch<3>(at, column, limits.column_prefetch_distance);
+                    prefetch_operands<cache_level::first, Accesses...>(text.uses, at, column, limits.column_prefetch_distance);
                 run_in_block<How, Vectors>(file, at, pitches, column, count);
             }
             while (--height > 0);
@@ -349,12 +352,12 @@ private:
         constexpr int together = lesser(Vectors, interleave);
         // Where a vector fills a cache line, stores that miss queue up behind each other.
         if constexpr (choices.may_stream && How == transfer_kind::whole && sizeof(vec<float>) == 64)
-            WEFT_UNROLLED for (int v = 0; v < Vectors; ++v) __builtin_prefetch(pointer_to<char>(
-                at[choices.aligned] + (column + v * lanes) * choices.lane_bytes + limits.prefetch_distance));
+            WEFT_UNROLLED for (int v = 0; v < Vectors; ++v) prefetch_line<cache_level::first>(
+                at[choices.aligned] + (column + v * lanes) * choices.lane_bytes + limits.prefetch_distance);
         // Reads at random keep the processor's own prefetcher from running far enough ahead of the rows.
         if constexpr (text.tables.count > 0 && How == transfer_kind::whole && !text.has_strides)
             WEFT_UNROLLED for (int v = 0; v < Vectors; ++v)
-                prefetch<3>(at, column + v * lanes, limits.prefetch_distance);
+                prefetch_operands<cache_level::first, Accesses...>(text.uses, at, column + v * lanes, limits.prefetch_distance);
         if constexpr (Vectors == together) code::template run<How>(file, at, 0, column, count, indices<together>{});
         else
             WEFT_UNROLLED for (int v = 0; v < Vectors; v += together) code::template run<How>(
@@ -402,26 +405,6 @@ private:
         value_in<type, type>(file[text.transposed_load][0]) =
             vec<T>::load(pointer_to<T>(at[choices.transposed]) + column);
         run_vectors<transfer_kind::whole, 1>(file, at, column, lanes);
-    }
-
-    /// The processor's own prefetcher does not look far enough for a loop that waits for main memory.
-    template <int Locality = 2>
-    WEFT_INLINE static void prefetch(const address* at, std::int64_t column, std::int64_t distance) {
-        (prefetch_if<Locality>(text.uses[Accesses].reads && !text.uses[Accesses].writes,
-                               at[Accesses] + column * text.uses[Accesses].size + distance),
-         ...);
-    }
-
-    template <int Locality>
-    WEFT_INLINE static void prefetch_if(bool wanted, address at) {
-        if (wanted) __builtin_prefetch(pointer_to<char>(at), 0, Locality);
-    }
-
-    /// Asks for as many bytes as an iteration reads, unless nothing is `upcoming`.
-    WEFT_INLINE static void prefetch_next(address& upcoming, int bytes) {
-        if (upcoming == 0) return;
-        WEFT_UNROLLED for (int i = 0; i < bytes; i += 64) __builtin_prefetch(pointer_to<char>(upcoming + i), 0, 2);
-        upcoming += bytes;
     }
 };
 
