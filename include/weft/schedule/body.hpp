@@ -114,13 +114,15 @@ struct loop_choices {
     int interleave = 1;     ///< of those, so many go through each instruction together, which hides its latency
     tail_strategy tail = tail_strategy::padded;
     row_blocking rows = row_blocking::single;
-    bool shifts_inwards = false;   ///< it ends a long row with an iteration that overlaps the one before, and no tail
-    bool has_column_loop = false;  ///< a further copy of the body takes the rows of one element at a border
-    int aligned = none;            ///< the stored access to whose cache lines long rows are aligned
-    bool may_stream = false;       ///< it can prefetch, and store that access with non-temporal stores
-    bool vector_math = true;       ///< its functions are weft's own, and not the C library's
-    bool uses_literals = true;     ///< a literal divisor or exponent takes cheaper code
-    bool calls_functions = false;  ///< they are not inlined
+    bool shifts_inwards = false;  ///< it ends a long row with an iteration that overlaps the one before, and no tail
+    bool has_short_row_loop = false;  ///< a further copy of the body takes rows of a few vectors
+    bool has_column_loop = false;     ///< and another the rows of one element at a border
+    bool has_many_streams = false;    ///< it prefetches all its accesses, if they exceed the cache
+    int aligned = none;               ///< the stored access to whose cache lines long rows are aligned
+    bool may_stream = false;          ///< it can prefetch, and store that access with non-temporal stores
+    bool vector_math = true;          ///< its functions are weft's own, and not the C library's
+    bool uses_literals = true;        ///< a literal divisor or exponent takes cheaper code
+    bool calls_functions = false;     ///< they are not inlined
 };
 
 /// A loop body. Equal bodies exist once, so equal layers share their code.

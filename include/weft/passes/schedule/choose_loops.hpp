@@ -70,6 +70,8 @@ public:
             if (plan_.steps[0].iterates) iterate(code, plan_.steps[0]);
             else if (code.loop.transposed != none) transpose(code.loop);
             else if (budget >= 0 && code.cost <= limits_.unrolled_cost) unroll(code, uses.data[b]);
+            code.loop.has_many_streams =
+                code.loop.tail == tail_strategy::padded && uses.data[b].has_many_streams && how_.has(gain::streaming);
         }
     }
 
@@ -78,6 +80,8 @@ private:
     struct body_use {
         bool is_stencil = false;  ///< it works on circular buffers, whose rows come from L2
         bool may_stream = false;
+        bool has_many_streams = false;
+        bool has_rows = false;
         bool has_border = false;  ///< it also runs on single columns
         bool runs_once = false;   ///< running it twice on an element would change the result
     };
@@ -87,10 +91,34 @@ private:
         for (int s = 0; s < loop.access_count && statement_of(plan_, each).bound && !skips_interior(each); ++s)
             if (is_folded(plan_.buffers.data[plan_.accesses.data[loop.first_access + s].source])) use.is_stencil = true;
         if (each.has_border) use.has_border = true;
+        if (plan_.shapes.data[each.shape].rank > 1) use.has_rows = true;
+        if (loop.access_count > limits_.followed_streams && has_many_streams(loop)) use.has_many_streams = true;
         if (could_stream(plan_, each, loop)) use.may_stream = true;
         use.runs_once = use.runs_once || !is_pointwise(each) || each.iterates || each.scatters;
         for (int s = loop.first_access; s < loop.first_access + loop.access_count && !use.runs_once; ++s)
             use.runs_once = (plan_.accesses.data[s].mode & (add_to_mode | in_place_mode)) != 0;
+    }
+
+    /// Accesses that differ only in where they start along the row are one stream.
+    constexpr bool are_one_stream(const access& a, const access& b, int inner) const {
+        if (a.source != b.source || a.view == entire || b.view == entire) return a.source == b.source;
+        const view_map& x = plan_.views.data[a.view];
+        const view_map& y = plan_.views.data[b.view];
+        for (int axis = 0; axis < max_rank; ++axis)
+            if (axis != x.axis[inner] && x.start[axis] != y.start[axis]) return false;
+        return true;
+    }
+
+    constexpr bool has_many_streams(const phase& loop) const {
+        vector<const access*> streams;
+        for (int s = 0; s < loop.access_count && loop.inner != none; ++s) {
+            const access& it = plan_.accesses.data[loop.first_access + s];
+            if (it.strided) return false;
+            bool is_new = it.kind == access_kind::memory && !it.uniform && streams.size <= limits_.followed_streams;
+            for (int i = 0; i < streams.size && is_new; ++i) is_new = !are_one_stream(*streams.data[i], it, loop.inner);
+            if (is_new) streams.push(&it);
+        }
+        return streams.size > limits_.followed_streams;
     }
 
     static constexpr void transpose(loop_choices& loop) {
@@ -126,8 +154,9 @@ private:
         // Vectors that go through a guard together can only skip it together.
         if (found.has_guards && !found.has_long_chains && loop.rows == row_blocking::single) loop.interleave = 1;
         loop.tail = tail_of(code, found);
-        loop.has_column_loop = use.has_border && loop.shifts_inwards && loop.rows == row_blocking::single &&
-                               loop.tail != tail_strategy::masked;
+        loop.has_short_row_loop = use.has_rows && loop.shifts_inwards && loop.rows == row_blocking::single &&
+                                  loop.tail != tail_strategy::masked;
+        loop.has_column_loop = loop.has_short_row_loop && use.has_border;
         const instruction& last = plan_.instructions.data[code.first + code.count - 1];
         if (found.reduces || !is_memory_bound || !is_floating(last.type) || size_of(last.type) != loop.lane_bytes)
             return;

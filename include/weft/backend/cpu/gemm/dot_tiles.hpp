@@ -88,9 +88,10 @@ template <class T>
 WEFT_ONE_COPY T prefetching_dot(address a, address b, std::int64_t k, address upcoming) {
     register_tile<T, 1, 1> sums;
     sums.clear();
-    add_dot_products<dot_row_chains>(sums, tile_starts<1>{{a}}, tile_starts<1>{{b}}, k, [upcoming](std::int64_t offset) WEFT_INLINE_LAMBDA {
-        __builtin_prefetch(pointer_to<char>(upcoming + offset));
-    });
+    add_dot_products<dot_row_chains>(sums, tile_starts<1>{{a}}, tile_starts<1>{{b}}, k,
+                                     [upcoming](std::int64_t offset) WEFT_INLINE_LAMBDA {
+                                         __builtin_prefetch(pointer_to<char>(upcoming + offset));
+                                     });
     return first_lane(fold_each<1>(sums.at[0]));
 }
 

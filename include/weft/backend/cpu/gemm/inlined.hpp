@@ -103,9 +103,11 @@ private:
         if constexpr (may_use_dots) {
             const product_kernel kernel = choose_kernel<T>(own, form, tuning, it);
             // Each iteration of a loop would start its row of a matrix cold.
-            if constexpr (form.m == 1 && form.n == 1 && !form.is_static() && (left::row_slope() != 0 || right::row_slope() != 0))
+            if constexpr (form.m == 1 && form.n == 1 && !form.is_static() &&
+                          (left::row_slope() != 0 || right::row_slope() != 0))
                 if (kernel == product_kernel::dot_by_rows) {
-                    const address upcoming = left::row_slope() != 0 ? it.a.at + left::drift(call) : it.b.at + right::drift(call);
+                    const address upcoming =
+                        left::row_slope() != 0 ? it.a.at + left::drift(call) : it.b.at + right::drift(call);
                     *pointer_to<T>(c.at) = prefetching_dot<T>(it.a.at, it.b.at, it.k, upcoming);
                     return;
                 }

@@ -58,6 +58,9 @@ public:
         constexpr bool shifts_inwards = choices.shifts_inwards && !is_cached;
         const bool streams = may_stream && accesses[may_stream ? choices.aligned : 0].streams;
         [[maybe_unused]] const bool overlaps = shifts_inwards && takes_whole_vectors && !streams && columns >= lanes;
+        [[maybe_unused]] const bool has_many_streams =
+            choices.has_many_streams &&
+            columns * rows > target_of(Plan).caches.l2 / choices.lane_bytes / text.access_count;
         const std::int64_t block = streams ? 1 : block_height(accesses, columns);
         [[maybe_unused]] address upcoming = is_cached ? 0 : accesses[0].upcoming;
         const row_pitches pitches = pitches_of(accesses);
@@ -72,8 +75,7 @@ public:
             code::start_row(file, at);
             std::int64_t head = 0;
             if constexpr (may_align)
-                if (streams || columns >= (overlaps ? 4 * lanes : limits.aligned_row))
-                    head = (-at[choices.aligned] & 63) / choices.lane_bytes;
+                if (streams || columns >= limits.aligned_row) head = (-at[choices.aligned] & 63) / choices.lane_bytes;
             std::int64_t column = 0;
             do {
                 const std::int64_t end = lesser(columns, may_align && column < head ? head
@@ -82,7 +84,9 @@ public:
                 if constexpr (text.folds_lanes) code::start_totals(file, indices<1>{});
                 if constexpr (may_stream)
                     for (; streams && column >= head && column + line <= end; column += line) {
-                        if (upcoming == 0) prefetch_operands<cache_level::second, Accesses...>(text.uses, at, column, streaming_distance);
+                        if (upcoming == 0)
+                            prefetch_operands<cache_level::second, Accesses...>(text.uses, at, column,
+                                                                                streaming_distance);
                         else prefetch_upcoming(upcoming, 64);
                         WEFT_UNROLLED for (int i = 0; i < line; i += lanes)
                             code::template run<transfer_kind::streaming>(file, at, 0, column + i, lanes, indices<1>{});
@@ -98,7 +102,8 @@ public:
                         if constexpr (text.structs.count > 0)
                             iterate_on_structs(file, at, accesses, columns, column, end);
                         while (column + stride <= end) {
-                            if constexpr (text.folds_lanes) prefetch_upcoming(upcoming, unroll * int{sizeof(vec<float>)});
+                            if constexpr (text.folds_lanes)
+                                prefetch_upcoming(upcoming, unroll * int{sizeof(vec<float>)});
                             iterate<transfer_kind::whole, unroll, is_cached>(file, at, pitches, height, column, lanes);
                             column = opaque(column + stride);
                         }
@@ -123,6 +128,8 @@ public:
                                        static_cast<int>((may_align ? end - column : columns) & (lanes - 1)));
                 } else {
                     WEFT_ROLLED for (; column < end; column += lanes) {
+                        if (has_many_streams)
+                            prefetch_streams(text.uses, text.access_count, at, column, limits.column_prefetch_distance);
                         if constexpr (shifts_inwards && !has_unrolled_iterations)
                             if (columns >= lanes) column = lesser(column, columns - lanes);
                         iterate_partly(file, at, pitches, height, column,
@@ -179,12 +186,38 @@ private:
     static constexpr int line = greater_of(64 / int{sizeof(vec<float>)}, 1) * lanes;
 
     static constexpr std::int64_t streaming_distance =
-        sizeof(vec<float>) == 64 ? limits.wide_prefetch_distance : limits.prefetch_distance;
+        sizeof(vec<float>) == 64 && Plan.bodies.data[Body].cost <= limits.moderate_cost ? limits.wide_prefetch_distance
+                                                                                        : limits.prefetch_distance;
 
     __attribute__((noinline)) static void run(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
         if constexpr (choices.has_column_loop)
             if (columns == 1) return run_column(accesses, rows);
+        if constexpr (choices.has_short_row_loop)
+            if (columns >= lanes && columns < limits.aligned_row && rows > 1)
+                return run_short_rows(accesses, columns, rows);
         run_inlined<any_length>(accesses, columns, rows);
+    }
+
+    /// Rows of a few vectors, which have no time for the choices of a long one. The first and the last vector overlap
+    /// their neighbours, and those between are aligned if all rows start alike.
+    __attribute__((noinline)) static void run_short_rows(const cursor* accesses, std::int64_t columns,
+                                                         std::int64_t rows) {
+        address at[] = {accesses[Accesses].at...};
+        const row_pitches pitches{.next_row = {accesses[Accesses].next_row...}, .next_column = 0};
+        vector_register<lanes> file[size][static_cast<unsigned>(in_flight)];
+        std::int64_t second = lanes;
+        if constexpr (choices.aligned != none)
+            if (pitches.next_row[choices.aligned] % 64 == 0)
+                second -= at[choices.aligned] / choices.lane_bytes & (lanes - 1);
+        const std::int64_t last = columns - lanes;
+        WEFT_ROLLED do {
+            code::start_row(file, at);
+            std::int64_t next = second;
+            WEFT_ROLLED for (std::int64_t column = 0; column < last; column = opaque(next), next += lanes)
+                run_vectors<transfer_kind::whole, 1>(file, at, column, lanes);
+            run_in_block<transfer_kind::whole, 1>(file, at, pitches, last, lanes);
+        }
+        while (--rows > 0);
     }
 
     /// The start of a row would take longer than its one element.
@@ -251,8 +284,6 @@ private:
                                            [[maybe_unused]] std::int64_t height, std::int64_t column, int count) {
         if constexpr (choices.tail == tail_strategy::padded) {
             padding<lanes> pads[sizeof...(Accesses)];
-            if constexpr (text.access_count > limits.followed_streams && !text.has_strides)
-                prefetch_streams(text.uses, text.access_count, at, column, limits.column_prefetch_distance);
             if (count < lanes) [[unlikely]]
                 padding<lanes>::enter(pads, at, text.uses, text.access_count, column, count);
             run_padded(file, at, column, count);
@@ -303,7 +334,8 @@ private:
             address at[] = {top[Accesses]...};
             WEFT_ROLLED do {
                 if constexpr (has_column_totals && How == transfer_kind::whole && !IsCached)
-                    prefetch_operands<cache_level::first, Accesses...>(text.uses, at, column, limits.column_prefetch_distance);
+                    prefetch_operands<cache_level::first, Accesses...>(text.uses, at, column,
+                                                                       limits.column_prefetch_distance);
                 run_in_block<How, Vectors>(file, at, pitches, column, count);
             }
             while (--height > 0);
@@ -356,8 +388,8 @@ private:
                 at[choices.aligned] + (column + v * lanes) * choices.lane_bytes + limits.prefetch_distance);
         // Reads at random keep the processor's own prefetcher from running far enough ahead of the rows.
         if constexpr (text.tables.count > 0 && How == transfer_kind::whole && !text.has_strides)
-            WEFT_UNROLLED for (int v = 0; v < Vectors; ++v)
-                prefetch_operands<cache_level::first, Accesses...>(text.uses, at, column + v * lanes, limits.prefetch_distance);
+            WEFT_UNROLLED for (int v = 0; v < Vectors; ++v) prefetch_operands<cache_level::first, Accesses...>(
+                text.uses, at, column + v * lanes, limits.prefetch_distance);
         if constexpr (Vectors == together) code::template run<How>(file, at, 0, column, count, indices<together>{});
         else
             WEFT_UNROLLED for (int v = 0; v < Vectors; v += together) code::template run<How>(

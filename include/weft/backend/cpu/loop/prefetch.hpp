@@ -16,7 +16,8 @@ WEFT_INLINE void prefetch_line(address at) {
 
 /// The accesses that are only read.
 template <cache_level Level, int... Accesses>
-WEFT_INLINE void prefetch_operands(const access_use* uses, const address* at, std::int64_t column, std::int64_t distance) {
+WEFT_INLINE void prefetch_operands(const access_use* uses, const address* at, std::int64_t column,
+                                   std::int64_t distance) {
     ((uses[Accesses].reads && !uses[Accesses].writes
           ? prefetch_line<Level>(at[Accesses] + column * uses[Accesses].size + distance)
           : void()),
@@ -26,7 +27,8 @@ WEFT_INLINE void prefetch_operands(const access_use* uses, const address* at, st
 /// All `count` accesses, in a loop that takes no time to compile.
 WEFT_INLINE void prefetch_streams(const access_use* uses, int count, const address* at, std::int64_t column,
                                   std::int64_t distance) {
-    WEFT_ROLLED for (int a = 0; a < count; ++a) prefetch_line<cache_level::second>(at[a] + column * uses[a].size + distance);
+    WEFT_ROLLED for (int a = 0; a < count; ++a)
+        prefetch_line<cache_level::second>(at[a] + column * uses[a].size + distance);
 }
 
 /// Asks for as many bytes as an iteration reads, unless nothing is `upcoming`.
