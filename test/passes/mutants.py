@@ -57,6 +57,10 @@ MUTANTS = [
     ("guards", "guards", "from.choice = agrees ? choice : none;", "from.choice = choice;"),
     ("early exits", "early_exits", " && !depends_on_slices(found_.mask)", ""),
     ("paired fields", "field_pairs", "!= x.start[axis] + 1", "<= x.start[axis]"),
+    ("structs: stores", "schedule/structs", " && found < size) continue;", " && found < 0) continue;"),
+    ("structs: places", "struct_code", "own.at == lowest.at + Field * element_bytes && ", ""),
+    ("structs: ends", "struct_code", "== none ? columns - 1 : columns", "== none ? columns : columns"),
+    ("transposed scans", "transposed_scan", "descends = memory.next_row < 0;", "descends = false;"),
     ("instruction order", "order_instructions", "accesses_[line.access].mode == write_mode && ", ""),
     ("literal divisors", "math/division", "x * vec<T>(low)", "vec<T>(0)"),
     ("literal exponents", "literal_powers", "part.low * (whole % 2 == 0 ? factor + factor : factor)", "vec<T>(0)"),
@@ -64,7 +68,13 @@ MUTANTS = [
 
 
 # The random graphs interpret their bodies, so a rule of the generated code has another test.
-TESTS = {"literal divisors": "backend/cpu/math/literals", "literal exponents": "backend/cpu/math/literals"}
+TESTS = {
+    "literal divisors": "backend/cpu/math/literals",
+    "literal exponents": "backend/cpu/math/literals",
+    "structs: places": "backend/cpu/loop/structs",
+    "structs: ends": "backend/cpu/loop/structs",
+    "transposed scans": "passes/schedule/inner_scans",
+}
 
 
 def limit():

@@ -190,6 +190,7 @@ struct {
     unsigned bordered = 0;
     unsigned gathering = 0;
     unsigned paired = 0;
+    unsigned fields = 0;
     unsigned guarded = 0;
     unsigned early_exits = 0;
     unsigned counting = 0;
@@ -241,6 +242,7 @@ void count_tiles(const detail::frame& call) {
         reached.paired += each.paired;
     }
     for (const detail::instruction& line : plan.instructions) {
+        reached.fields += line.field.count != 0;
         reached.guarded += line.guard != detail::none;
         reached.early_exits += line.act == detail::action::test;
         reached.counting += line.act == detail::action::count;
@@ -444,6 +446,7 @@ TEST_CASE("the plans of random long formulas skip work and pair fields, and comp
         CHECK(trouble_in_tiles(random_bodies, few_registers) == "");
     }
     CHECK(reached.paired > count / 5);
+    CHECK(reached.fields > count / 5);
     CHECK(reached.guarded > count / 5);
     CHECK(reached.early_exits > count / 50);
     CHECK(reached.counting > count / 5);

@@ -2,6 +2,7 @@
 
 #include <harness/agree.hpp>
 #include <harness/plans.hpp>
+#include <numeric>
 
 using namespace weft;
 using namespace harness;
@@ -77,6 +78,14 @@ constexpr void elements(in<double, n, 2, 8, 8> a, in<double, n, 2, 8, 9> b, out<
     total += matmul(a, a);
 }
 
+constexpr void substitute(in<double, n, n> matrix, var<double, n> right) {
+    constexpr auto row = dim<"row">;
+    update(right, repeat<n, row>(right, [&](auto x) {
+               x(row) = (x(row) - matmul(matrix(row, range<0, row>), x(range<0, row>))) / matrix(row, row);
+               return x;
+           }));
+}
+
 }  // namespace
 
 TEST_CASE("a static product gets tiles of its exact shape") {
@@ -143,4 +152,15 @@ TEST_CASE("run-time extents give the same bits inlined and through the driver, f
             }
         }
     }
+}
+
+TEST_CASE("a loop's dot products of any length have the bits that the driver gives") {
+    constexpr std::int64_t side = 300;
+    std::vector<double> matrix(side * side), inlined(side, 1), driven(side, 1);
+    for (std::size_t i = 0; i < matrix.size(); ++i)
+        matrix[i] = i % (side + 1) == 0 ? side : std::sin(static_cast<double>(i));
+    program<substitute>()(given(n, side), matrix, inlined);
+    program<substitute, without<gain::inlining>>()(given(n, side), matrix, driven);
+    CHECK(inlined == driven);
+    CHECK(std::inner_product(inlined.begin(), inlined.end(), matrix.end() - side, 0.0) == doctest::Approx(1));
 }

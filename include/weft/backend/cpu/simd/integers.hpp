@@ -110,6 +110,7 @@ WEFT_INLINE lanes<To, Count> convert_integers(const lanes<From, Count>& value) {
 #endif
 #if defined(__AVX512F__) && !defined(__clang__)
     // Or each lane. The forms without a mask start from an undefined vector, which it warns of.
+    static_assert(sizeof(From) > 2 || std::is_signed_v<From> == (sizeof(From) > 1));
     if constexpr (sizeof(lanes<To, Count>) == sizeof(__m512i) && sizeof(To) == 4 && sizeof(From) == 1)
         return __builtin_bit_cast(lanes<To, Count>,
                                   _mm512_maskz_cvtepu8_epi32(0xffff, __builtin_bit_cast(__m128i, value)));
