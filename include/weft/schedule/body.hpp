@@ -140,6 +140,7 @@ struct phase {
     bool per_result;  ///< runs over the kept axes only
     /// It runs without its driver in the calls whose extents are small. If that is all calls, `step::inlined` says so.
     bool inlined_if_small = false;
+    int region = none;  ///< the item loop whose iterations it runs, if any
 };
 
 }  // namespace weft::detail

@@ -61,6 +61,18 @@ WEFT_INLINE constexpr bool is_pointwise_scan(const schedule& plan, const step& e
     return each.region != none && plan.regions.data[each.region].item_shape != none;
 }
 
+/// Whether the rows of a phase are the iterations of a loop.
+WEFT_INLINE constexpr bool iterates(const step& each, const phase& loop) {
+    return each.iterates || loop.region != none;
+}
+
+/// Of the phase of an item loop, whose last accesses store the carries in their order. `none` without a condition.
+constexpr int slot_of_condition(const schedule& plan, const phase& loop) {
+    const region& body = plan.regions[loop.region];
+    if (body.condition == none) return none;
+    return plan.accesses[loop.first_access + loop.access_count - body.carries + body.condition].source;
+}
+
 /// Whether the first axis of access `s` is the first axis of its step. A table's is not, nor is a product's depth.
 WEFT_PER_ISA constexpr bool follows_rows(const schedule& plan, const step& each, int s) {
     if (each.kind != step_kind::product || s > 1) return !is_indexed(each) || s > 0;

@@ -15,8 +15,11 @@ enum class step_kind : unsigned char {
     scan,     ///< the same. It heads a loop statement, and gives the carries their first values.
 };
 
-/// A step has a phase for each reduction in a chain of them, and one for what lies between two.
+/// A step has a phase for each reduction in a chain of them, or for each item loop, and one for what lies between two.
 inline constexpr int max_phases = 12;
+
+/// Of a step with item loops: their operands, and the other values that pass from one phase to a later one.
+inline constexpr int max_item_slots = 512;
 
 /// One kernel. When and how often it runs is said by the statements around it.
 struct step {
@@ -38,6 +41,7 @@ struct step {
     // Of a loop.
     unsigned reduced_axes = 0;    ///< a bit for each
     bool iterates = false;        ///< it is the whole body of a scan, and runs the iterations itself
+    bool has_item_loops = false;  ///< it is pointwise, and its phases run those loops and what lies around them
     bool has_border = false;      ///< the view of some access has one
     bool gathers = false;         ///< some access is a table
     bool scatters = false;        ///< it adds to some of those, so it takes its elements once each, on one thread

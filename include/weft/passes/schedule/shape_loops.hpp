@@ -108,7 +108,13 @@ private:
 
     constexpr int inner_axis(const step& each, const phase& loop) const {
         const shape& domain = plan_.shapes.data[each.shape];
-        const int inner = best_axis(loop, 0, domain.rank);
+        // The phases around item loops share their slots, and so their order.
+        const phase all{.body = none,
+                        .first_access = each.first_access,
+                        .access_count = each.access_count,
+                        .inner = none,
+                        .per_result = false};
+        const int inner = best_axis(each.has_item_loops ? all : loop, 0, domain.rank);
         if (inner == none || !is_reduced(each, inner) || !is_constant(domain.extent[inner]) ||
             domain.extent[inner] > limits_.short_reduction)
             return inner;
@@ -175,7 +181,7 @@ private:
             may_hold(vector_shape(plan_.shapes.data[each.shape].extent[loop.inner]), limits_.ragged_row + 1);
         for (int s = 0; s < loop.access_count; ++s) {
             access& it = plan_.accesses.data[loop.first_access + s];
-            if (each.iterates || it.kind == access_kind::table) it.strided = !it.uniform;
+            if (iterates(each, loop) || it.kind == access_kind::table) it.strided = !it.uniform;
             else if (it.kind == access_kind::iota)
                 it.strided = has_long_rows && !it.uniform && lane_bytes_of(lines, count, false) == 8;
             else if (may_stride && it.view != entire) it.strided = picks_from_short_rows(it, loop.inner);
@@ -199,15 +205,16 @@ private:
         instruction& line = lines[position];
         const access& it = accesses[line.access];
         const bool is_port = it.kind == access_kind::memory && it.source < plan_.ports.size;
+        const bool has_place = is_port || it.kind == access_kind::slot;
         const bool stays = !is_port || plan_.ports[it.source].carried || plan_.ports[it.source].invariant;
-        line.reach = !each.iterates ? addressing::strided : stays ? addressing::held : addressing::either;
+        line.reach = !iterates(each, loop) ? addressing::strided : stays ? addressing::held : addressing::either;
         line.stride_from = 0;
         while (!have_one_stride(accesses[line.stride_from], it, loop.inner)) ++line.stride_from;
         for (int i = position; i >= 0 && line.reach == addressing::held; --i) {
             if (lines[i].reach != addressing::held) continue;
             const access& other = accesses[lines[i].access];
             if (i == position ||
-                (is_port && other.kind == it.kind && other.source == it.source && other.view == it.view))
+                (has_place && other.kind == it.kind && other.source == it.source && other.view == it.view))
                 line.home = i;
         }
     }
