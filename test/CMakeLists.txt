@@ -56,9 +56,10 @@ target_link_libraries(custom_op.built_in PRIVATE weft_drivers)
 foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
         expr/loops expr/vmap expr/indexing derive/loops kernels/sparse/operations
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
-        passes/large_graphs passes/memory/free_list ir/write_history
+        passes/large_graphs passes/random_item_loops passes/memory/free_list ir/write_history
         passes/graph/borders passes/graph/indices passes/graph/less_work passes/graph/unroll
-        passes/schedule/inner_scans passes/schedule/long_bodies passes/schedule/scans passes/schedule/stencil passes/schedule/tiling
+        passes/schedule/inner_scans passes/schedule/item_loops passes/schedule/long_bodies passes/schedule/scans
+        passes/schedule/stencil passes/schedule/tiling
         backend/cpu/loop/inlined backend/cpu/loop/integers backend/cpu/loop/kernel backend/cpu/loop/structs exec/repeated_calls exec/binding exec/weights
         custom_op/checker kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)

@@ -72,10 +72,21 @@ private:
         return found;
     }
 
+    /// Whether the body has the condition of a loop, which holds in no column.
+    [[nodiscard]] bool has_ended(std::int64_t columns) const {
+        const detail::instruction& last = lines_.back();
+        if (last.act != detail::action::test || last.partner == detail::none) return false;
+        const detail::instruction& condition = lines_[static_cast<std::size_t>(last.partner)];
+        for (std::int64_t column = 0; column < columns; ++column)
+            if (detail::plain::read(condition.type, place_of(condition, column, 0)) != 0) return false;
+        return true;
+    }
+
     /// An element leaves the iterations of a loop as soon as its own test allows. As in a kernel, a few stragglers of
     /// an
     /// unbounded loop are left to the driver.
     void run_rows(std::int64_t columns, std::int64_t rows) const {
+        if (has_ended(columns)) return;
         std::vector<detail::bits> values(lines_.size());
         std::vector<bool> has_left(static_cast<std::size_t>(columns));
         const std::int64_t stragglers = rows == detail::unbounded ? columns / detail::simd::straggling_share : 0;

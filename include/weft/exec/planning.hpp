@@ -41,15 +41,21 @@ struct with_extensions<Source, First, Others...>
 template <class Source, int Last, class... Options>
 struct planned;
 
+/// With those of its item loops, which the same passes work on.
 template <class Source, class... Options>
-inline constexpr bool may_grow = may_unroll(Source::get(), tuning_of<Options...>());
+inline constexpr int all_nodes_in = nodes_in<Source> + nodes_in_item_loops(Source::get(), tuning_of<Options...>());
+
+template <class Source, class... Options>
+inline constexpr bool may_grow =
+    may_unroll(Source::get(), tuning_of<Options...>()) || all_nodes_in<Source, Options...> > nodes_in<Source>;
 
 /// The nodes that the stages up to `Last - 1` are known to work on.
 template <class Source, int Last, class... Options>
 constexpr int nodes_planned() {
     if constexpr (Last > growing_stages && may_grow<Source, Options...>)
-        return greater_of(nodes_in<Source>, nodes_in<planned<Source, growing_stages, Options...>>);
-    else return nodes_in<Source>;
+        return greater_of(all_nodes_in<Source, Options...>,
+                          all_nodes_in<planned<Source, growing_stages, Options...>, Options...>);
+    else return all_nodes_in<Source, Options...>;
 }
 
 /// The plan of the graph `Source` after the stages up to `Last - 1`.

@@ -122,14 +122,17 @@ public:
 
     /// As in "n iterations".
     std::string iterations_of(const statement& loop) const {
-        const region& body = plan.regions[plan.steps[loop.first_step].region];
+        return iterations_of(plan.regions[plan.steps[loop.first_step].region]);
+    }
+
+    std::string iterations_of(const region& body) const {
         if (body.remaining != none) return "as many iterations as its count";
         if (body.condition != none)
             return body.length == 1        ? "if its condition holds"
                    : is_masked(plan, body) ? "while any item goes on"
                                            : "while its condition holds";
         const std::string counter = body.counter != 0 ? std::string(" of ") + name_of_counter(plan, body.counter) : "";
-        return handles::size_in(plan, loop.iterations.count).text() + " iterations" + counter;
+        return handles::size_in(plan, body.length).text() + " iterations" + counter;
     }
 
     /// The rows of a tile on one thread, or its matrices.
@@ -173,16 +176,7 @@ public:
     /// The nodes that a group computes, with those of a region in the place of its call.
     std::vector<ir::node> operations_of(int group_index) const {
         std::vector<ir::node> all;
-        for (const int id : members_of(group_index)) {
-            const node& n = plan.nodes[id];
-            if (region_of(n) != none) {
-                for (const ir::node inner : handles::graph_in(plan, n.region_index()))
-                    if (inner.arity() > 0) all.push_back(inner);
-            } else if (n.kind != family::result && n.kind != family::insert_slice) {
-                all.push_back(node_at(id));
-            }
-            if (plan.placements[id].sum != none) all.push_back(node_at(plan.placements[id].sum));
-        }
+        for (const int id : members_of(group_index)) add_operations(id, all);
         return all;
     }
 
@@ -197,10 +191,15 @@ public:
     std::string lines_of(const std::vector<int>& ids) const {
         std::map<std::string, std::set<int>> statements;
         std::map<std::string, std::set<int>> helpers;
-        for (const int id : ids) {
-            const source_line where = plan.nodes[id].where;
+        const auto note = [&](const source_line& where) {
             if (where.line > 0) statements[file_name(where.file)].insert(std::max(where.line, where.caller));
             if (where.caller > 0) helpers[file_name(where.file)].insert(where.line);
+        };
+        for (const int id : ids) {
+            const node& n = plan.nodes[id];
+            note(n.where);
+            for (int i = 0; n.role == node_role::item_loop && i < body_of(plan, n).size; ++i)
+                if (const node& inner = nodes_of(plan, body_of(plan, n))[i]; inner.arity > 0) note(inner.where);
         }
         const auto listed = [](const std::set<int>& lines) {
             std::string all;
@@ -219,6 +218,20 @@ public:
     }
 
 private:
+    void add_operations(int id, std::vector<ir::node>& all) const {
+        const node& n = plan.nodes[id];
+        if (region_of(n) != none || n.role == node_role::item_loop) {
+            for (const ir::node inner : handles::graph_in(plan, n.region_index()))
+                if (inner.arity() > 0) all.push_back(inner);
+        } else if (n.kind != family::result && n.kind != family::insert_slice && n.role != node_role::last_carry) {
+            all.push_back(node_at(id));
+        }
+        if (plan.placements[id].sum != none) all.push_back(node_at(plan.placements[id].sum));
+    }
+
+    /// A loop that a condition ends counts once.
+    double repeats_of(term count) const { return count == unbounded ? 1 : static_cast<double>(value(count)); }
+
     /// Adds the kernels at and beneath a statement that runs `times` times in a call.
     void add_kernels(const statement& each, double times) {
         if (const step* own = plan.steps.data + each.first_step;
@@ -228,8 +241,7 @@ private:
                                .bytes = times * traffic_of(*own),
                                .flops = times * work_of(own->group)});
         const bool is_body = each.parent != none && plan.statements[each.parent].kind == statement_kind::loop;
-        const term count = is_body ? plan.statements[each.parent].iterations.count : 1;
-        const double repeats = count == unbounded ? 1 : static_cast<double>(value(count));
+        const double repeats = is_body ? repeats_of(plan.statements[each.parent].iterations.count) : 1;
         for (int child = each.first_child; child != none; child = plan.statements[child].next) {
             const statement& inner = plan.statements[child];
             add_kernels(inner, is_branch_on(inner, branch_condition::cache_is_stale) ? times : times * repeats);
@@ -278,7 +290,18 @@ private:
 
     double work_of(int group_index) const {
         double flops = 0;
-        for (const ir::node& each : operations_of(group_index)) {
+        for (const int id : members_of(group_index)) {
+            const node& n = plan.nodes[id];
+            std::vector<ir::node> own;
+            add_operations(id, own);
+            flops += work_of(own) * (n.role == node_role::item_loop ? repeats_of(body_of(plan, n).length) : 1);
+        }
+        return flops;
+    }
+
+    double work_of(const std::vector<ir::node>& operations) const {
+        double flops = 0;
+        for (const ir::node& each : operations) {
             const node& n = handles::record(each);
             if (n.kind == family::call || n.kind == family::view || n.kind == family::gather ||
                 n.code == opcode::copy || !is_floating(each.operand(n.code == opcode::where ? 1 : 0).type()))

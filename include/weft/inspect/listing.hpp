@@ -136,6 +136,10 @@ private:
         }
         add_row("computes", joined(names, ", "));
         add_row("repeats", joined(repeated, ", "));
+        for (const int id : figures_.members_of(kernel.group))
+            if (const node& n = plan_.nodes[id]; n.role == node_role::item_loop)
+                add_row("loops", n.op->name + (" with " + counted(body_of(plan_, n).carries, "carry", "carries")) +
+                                     " in registers, " + figures_.iterations_of(body_of(plan_, n)));
         add_accesses(each);
         if (!for_device_) add_staging(each);
         if (skips_interior(each))

@@ -156,6 +156,11 @@ private:
             return "the two reduce different axes";
         if ((first.scatters && second.reduced != 0) || (first.reduced != 0 && second.scatters))
             return "a scatter does not share a kernel with a reduction";
+        const auto bars_item_loops = [](const group& it) {
+            return it.kind == step_kind::product || it.reduced != 0 || it.scatters || it.has_border;
+        };
+        if ((first.item_loops > 0 && bars_item_loops(second)) || (second.item_loops > 0 && bars_item_loops(first)))
+            return "a loop of each item shares its kernel only with pointwise work that has no border and no scatter";
         if (first.shape != second.shape && first.kept_shape != second.shape)
             return "the two loop over different shapes";
         const auto has_special_loads = [&](const step& each) {

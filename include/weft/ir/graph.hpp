@@ -46,6 +46,7 @@ struct region {
     int counted_by = none;  ///< a carry that holds the counter's value, in the place of the iteration's index
     int checkpoints = 0;    ///< the most carries that a derivative keeps. With 0 it keeps those of all iterations.
     std::uint64_t outer_counters = 0;  ///< those of the loops around it that it depends on
+    bool is_item_loop = false;  ///< all its nodes have one shape, and are ports, constants or pointwise operations
     // `orient_pointwise_scans` sets these.
     int axis = 0;           ///< for `scanned_axis`
     int item_shape = none;  ///< that of the carries, each element of which goes through the loop on its own

@@ -45,6 +45,10 @@ enum class node_role : unsigned char {
     /// A gather that is a load in a loop, or a scatter that adds in one. Only its table is in memory.
     in_loop,
 
+    // From `fuse` on, the call of an item loop and its results count as pointwise operations, with their payloads.
+    item_loop,
+    last_carry,
+
     /// A pointwise value that is computed again for each view of it.
     repeated,
 

@@ -62,6 +62,12 @@ constexpr bool may_run_in_kernel(const region& body) {
     return body.counter == 0 && body.inputs + body.outputs <= max_inner_ports;
 }
 
+/// The item loops of one kernel have at most so many operands together.
+inline constexpr int max_item_operands = 384;
+
+/// Whether a node is the call of a loop that each item runs on its own, in the kernel of its neighbours.
+constexpr bool calls_item_loop(const graph& g, const node& n) { return is_scan(n) && body_of(g, n).is_item_loop; }
+
 /// Whether it is the body of a scan in a tile loop. The planner then has to make one kernel of it.
 constexpr bool is_tiled_body(const graph& g) { return has_carries(g) && g.ports.data[0].tiled; }
 

@@ -3,6 +3,7 @@
 #include <iterator>
 #include <weft/passes/graph/borders.hpp>
 #include <weft/passes/graph/indices.hpp>
+#include <weft/passes/graph/item_loops.hpp>
 #include <weft/passes/graph/multiply_adds.hpp>
 #include <weft/passes/graph/operation_passes.hpp>
 #include <weft/passes/graph/pointwise_scans.hpp>
@@ -87,7 +88,7 @@ constexpr void stage(schedule& plan, const tuning& how) {
 /// In a large graph, each stage is a constant evaluation of its own.
 inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
     stage<record_target, simplify>,
-    stage<record_operations, run_operation_passes<pass_stage::simplified>, unroll_small_axes>,
+    stage<record_operations, run_operation_passes<pass_stage::simplified>, split_item_loops, unroll_small_axes>,
     stage<simplify_components, mark_invariant_work, run_operation_passes<pass_stage::invariants_marked>,
           if_fusing<move_scalar_factors>, on_cpu<if_fusing<orient_pointwise_scans>>>,
     stage<on_cpu<if_fusing<find_borders>>, on_cpu<if_fusing<simplify_indices>>, pin_rounding, if_fusing<sink_views>>,
@@ -97,7 +98,7 @@ inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
     stage<fuse>,
     stage<assign_storage, place_addends, check_demands>,
     stage<lower, on_cpu<find_boundary_conditions>, on_cpu<order_instructions>>,
-    stage<on_cpu<move_scan_into_kernel>, add_early_exit, shape_loops, record_gains, sequence_steps,
+    stage<on_cpu<move_scan_into_kernel>, add_early_exits, shape_loops, record_gains, sequence_steps,
           branch_on_stale_cache, cache_invariant_work>,
     stage<on_cpu<cache_packed_panels>, on_cpu<choose_inlining>, on_cpu<if_fusing<tile_kernels>>, place_gate>,
     stage<on_cpu<choose_loops>, on_cpu<add_scatter_sums>, find_lifetimes, stack_buffers>,

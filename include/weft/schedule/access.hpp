@@ -9,7 +9,7 @@ enum class access_kind : unsigned char {
     constant,  ///< the bits `value`
     extent,    ///< the term `value`
     iota,      ///< `view` of 0, 1, 2, ...
-    slot,      ///< strip `source` on the stack, with one element for each result of the step's reductions
+    slot,      ///< strip `source` on the stack, with one element for each result of the step's reductions, or each item
     product,   ///< the tile of a product that was just computed
     table,     ///< `view` of buffer `source`, which a loop moves by an index. The next access is its bounds.
     bounds,    ///< of entry `value` of the plan's lookups, for the whole table, which is `view` of buffer `source`

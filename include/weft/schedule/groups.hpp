@@ -30,6 +30,9 @@ struct group {
     bool before_gate = false;  ///< it checks indices, or makes or undoes a write that an index depends on
     int later_accesses = 0;    ///< the loads and writes that it has taken in beyond the weight of a short kernel
     bool scatters = false;     ///< so it has to stay a pointwise loop
+    bool has_border = false;   ///< some view in it may have one
+    int item_loops = 0;        ///< with any it stays a pointwise loop, and takes neither a scatter nor a border
+    int item_operands = 0;     ///< of all those
 };
 
 }  // namespace weft::detail

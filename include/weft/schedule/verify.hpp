@@ -2,6 +2,7 @@
 
 #include <weft/schedule/verify_bodies.hpp>
 #include <weft/schedule/verify_gate.hpp>
+#include <weft/schedule/verify_item_loops.hpp>
 #include <weft/schedule/verify_tree.hpp>
 #include <weft/schedule/workspace.hpp>
 #include <weft/schedule/write_log.hpp>
@@ -86,6 +87,7 @@ private:
         if (kernel.scatters && !is_pointwise(kernel)) complain("a reduction scatters");
         if (kernel.is_overwritten && !skips_interior(kernel)) complain("a kernel is left out");
         if (kernel.phase_count > max_phases) complain("a kernel has too many phases");
+        if (kernel.has_item_loops) complain(item_loop_verifier(plan_, kernel).run());
         for (int s = 0; s < kernel.access_count; ++s) {
             const access& it = plan_.accesses.data[kernel.first_access + s];
             if (it.mode != no_mode && !supports(kernel, it.mode))

@@ -61,6 +61,7 @@ struct fusion_tuning {
     int short_axis = 4;
 
     /// Unrolling needs an axis for the vectors, of run-time extent or at least this long. Smaller steps are inlined.
+    /// With 0 it needs none.
     int long_axis = 128;
 
     /// The components of one unrolled tensor. Each is an access of some kernel.
@@ -71,6 +72,10 @@ struct fusion_tuning {
 
     /// The operations that unrolling may make in one graph. A thousand take seconds to compile.
     int unrolled_operations = 4096;
+
+    /// A loop that each item runs on its own joins the kernel of its neighbours while the graph and the unrolled bodies
+    /// of such loops have at most so many nodes together. One constant evaluation has to go through all of them.
+    int item_loop_nodes = 3072;
 
     /// Where a write replaces the interior of a copy, only the boundary is copied if that is at most one part in so
     /// many along each axis. Copying a thicker one piece by piece would be slower than one pass.
@@ -87,7 +92,7 @@ struct fusion_tuning {
                negligible_weight >= 0 && unrelated_weight >= 0 && lookback >= 0 && chained_reductions >= 0 &&
                recomputed_scalar_operations >= 0 && repeated_operations >= 0 && recomputed_operations >= 0 &&
                small_axis >= 0 && indexed_axis >= 0 && short_axis >= 0 && long_axis >= 0 && most_components >= 0 &&
-               unrolled_operations >= 0 && thin_boundary_ratio > 0 && ordered_updates >= 0 &&
+               unrolled_operations >= 0 && item_loop_nodes >= 0 && thin_boundary_ratio > 0 && ordered_updates >= 0 &&
                largest_first_buffers >= 0;
     }
 };

@@ -91,6 +91,9 @@ struct loop_tuning {
     std::int64_t shortest_piece = 256;
     /// The totals of a tile, which stay in L1 beside the rows that are added to them. At most 32 kB are used.
     std::int64_t totals_bytes = cache_sizes{}.l1 / 2;
+    /// The slots of a tile of items that run loops of their own. A larger tile has more stragglers to fill vectors
+    /// with. At most 64 kB are used.
+    std::int64_t item_tile_bytes = 2 * cache_sizes{}.l1;
     /// The rows that go through all phases together, and stay in L1. A longer row goes through them alone.
     std::int64_t row_tile_bytes = cache_sizes{}.l1 / 2;
     /// A tile of columns that several phases read, which stays in L2.
@@ -133,7 +136,7 @@ struct loop_tuning {
                                         most_chunks,        totals_bytes,        row_tile_bytes,
                                         column_tile_bytes,  inlined_elements,    inlined_flat_elements,
                                         inlined_totals,     single_terms,        single_iterations,
-                                        inlined_short_rows, paired_row_bytes})
+                                        inlined_short_rows, paired_row_bytes,    item_tile_bytes})
             if (size < 0 || size > most) return false;
         return true;
     }

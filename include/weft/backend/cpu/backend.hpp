@@ -9,6 +9,7 @@
 #include <weft/backend/cpu/loop/cumsum.hpp>
 #include <weft/backend/cpu/loop/index_check.hpp>
 #include <weft/backend/cpu/loop/indexed.hpp>
+#include <weft/backend/cpu/loop/item_loops.hpp>
 #include <weft/backend/cpu/loop/iterated.hpp>
 #include <weft/backend/cpu/loop/kernel.hpp>
 #include <weft/backend/cpu/loop/ordered_scatter.hpp>
@@ -29,6 +30,7 @@ enum class driving : unsigned char {
     pointwise,
     bordered,
     iterated,
+    item_loops,
     reduction,
     bordered_reduction,
     product,
@@ -61,6 +63,7 @@ constexpr driver_key driver_key_of(const schedule& plan, const step& each) {
     switch (each.kind) {
     case step_kind::loop:
         if (each.iterates) return {.how = driving::iterated};
+        if (each.has_item_loops) return {.how = driving::item_loops};
         if (each.has_border) return {.how = is_reduction(each) ? driving::bordered_reduction : driving::bordered};
         if (is_reduction(each)) return {.how = driving::reduction};
         return {.how = may_stage(plan, each) ? driving::pointwise : driving::pointwise_in_place};
@@ -96,6 +99,7 @@ constexpr driver driver_of() {
     else if constexpr (How == driving::pointwise) return &run_pointwise<true>;
     else if constexpr (How == driving::bordered) return &run_bordered<>;
     else if constexpr (How == driving::iterated) return &run_iterated<>;
+    else if constexpr (How == driving::item_loops) return &run_item_loops<>;
     else if constexpr (How == driving::reduction) return &run_reduction<>;
     else if constexpr (How == driving::bordered_reduction) return &run_reduction<true>;
     else if constexpr (How == driving::product) return &run_product<T>;

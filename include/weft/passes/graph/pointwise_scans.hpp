@@ -36,7 +36,7 @@ public:
         for (int id = 0; id < old.size; ++id) {
             const node& n = old.data[id];
             where = n.where;
-            if (is_scan(n)) id = emit_scan(id);
+            if (is_scan(n) && !calls_item_loop(g, n)) id = emit_scan(id);
             else if (n.kind == family::view && !n.flags.invariant)
                 made.data[id] = seen_through(made.data[n.operand[0]], n.view);
             else keep(id);
@@ -93,7 +93,7 @@ private:
 constexpr void orient_pointwise_scans(graph& g, const tuning& how) {
     if (!how.has(gain::inner_scans) || g.demand_lines.size > 0 || g.regions.size == 0) return;
     for (const node& n : g.nodes)
-        if (is_scan(n) && item_shape_of(g, body_of(g, n), how.machine.fusion) != none)
+        if (is_scan(n) && !calls_item_loop(g, n) && item_shape_of(g, body_of(g, n), how.machine.fusion) != none)
             return scan_orienter(g, how.machine.fusion).run();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/ir/rebuilder.hpp>
+#include <weft/ir/region.hpp>
 #include <weft/passes/graph/sums.hpp>
 #include <weft/target/tuning.hpp>
 
@@ -116,7 +117,8 @@ private:
         if (kind == family::view) return want(n.operand[0], facts_.data[id].stays ? entire : compose(n.view, view));
         for (int k = n.arity; k-- > 0;) {
             const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k);
-            if (reads_memory(kind) && repeats(view_in_node(g, from))) facts_.data[from].stays = true;
+            if (reads_memory(kind) && repeats(view_in_node(g, from)) && !calls_item_loop(g, n))
+                facts_.data[from].stays = true;
             if (view == entire) wanted_.data[from] = entire;
             else want(from, view);
         }

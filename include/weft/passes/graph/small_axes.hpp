@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/ir/region.hpp>
 #include <weft/ir/state.hpp>
 #include <weft/target/fixed.hpp>
 #include <weft/target/fusion.hpp>
@@ -22,7 +23,7 @@ struct small_axes {
 
 /// A shape with too many components has none.
 constexpr small_axes small_axes_of(const shape& s, const fusion_tuning& limits) {
-    small_axes found;
+    small_axes found{.beside_long = limits.long_axis == 0};
     for (int a = 0; a < s.rank; ++a) {
         const term extent = s.extent[a];
         if (!is_constant(extent) || extent > limits.small_axis) {
@@ -92,6 +93,7 @@ public:
     constexpr vector<bool> run() {
         // `must` speaks of whole tensors, and the copies of a recomputed value have to be rounded alike.
         if (g_.demand_lines.size > 0) return {};
+        find_writes_to_ports();
         for (int id = 0; id < g_.nodes.size; ++id) {
             if (uses_.data[id] == 0) continue;
             if (g_.nodes.data[id].epoch != 0 && is_fusible(g_.nodes.data[id].kind)) return {};
@@ -117,6 +119,7 @@ private:
     struct facts {
         int parent = none;  ///< towards the first node of its cluster, if it can be unrolled
         bool is_literal = false;
+        bool writes_port = false;
 
         // Of the first node, for its whole cluster.
         std::int64_t operations = 0;
@@ -168,7 +171,7 @@ private:
                 join(id, from);
             } else if (wants_whole_tensors(source) || (source != from && g_.views[g_.nodes[from].view].flat)) {
                 facts_.data[cluster_of(id)].barred = true;
-            } else if (source != from && breaks_short_rows(g_.views[g_.nodes[from].view])) {
+            } else if (source != from && (breaks_short_rows(g_.views[g_.nodes[from].view]) || spreads_result(from))) {
                 facts_.data[cluster_of(id)].mixes = true;
             }
         }
@@ -183,7 +186,7 @@ private:
             self.operations = own.components;
             return own.can_unroll() || (own.mask != 0 && self.is_literal);
         case family::view:
-            self.mixes = !keeps_small_axes(g_.views[n.view]);
+            self.mixes = !keeps_small_axes(g_.views[n.view]) || spreads_result(id);
             return is_member(n.operand[0]) && picks_components(g_.views[n.view]);
         case family::insert_slice: return admit_write(id, self);
         case family::reduce: {
@@ -233,12 +236,52 @@ private:
         facts_.data[value] = {.parent = value, .operations = axes_of(value).components, .mixes = true};
     }
 
-    /// Writes to a port stay in its memory.
+    /// Marks the mutations that stay in the memory of a port. Those of a variable's value do not if they only replace
+    /// whole components, as the physics of one item does, and no reader needs those joined again.
+    constexpr void find_writes_to_ports() {
+        vector<bool> keeps_memory(g_.ports.size, false);
+        const auto changes_port = [&](int id) {
+            return id >= g_.ports.size && origins_.data[id] < g_.ports.size && uses_.data[id] > 0;
+        };
+        for (const int root : g_.roots) {
+            for (int id = root; is_mutation(g_.nodes.data[id].kind); id = g_.nodes.data[id].operand[0])
+                facts_.data[id].writes_port = true;
+            if (changes_port(root) && uses_.data[root] > 1) keeps_memory[origins_.data[root]] = true;
+        }
+        for (int id = g_.ports.size; id < g_.nodes.size; ++id) {
+            const node& n = g_.nodes.data[id];
+            if (changes_port(id) && !facts_.data[id].writes_port && !replaces_components(n))
+                keeps_memory[origins_.data[id]] = true;
+            if (!reads_memory(n.kind) || n.kind == family::contract || calls_item_loop(g_, n)) continue;
+            for (int k = 0; k < n.arity; ++k)
+                if (const int from = beneath(g_, operand_of(g_, n, k)); changes_port(from))
+                    keeps_memory[origins_.data[from]] = true;
+        }
+        for (int id = g_.ports.size; id < g_.nodes.size; ++id) {
+            if (!changes_port(id)) continue;
+            const port_kind kind = g_.ports[origins_.data[id]].kind;
+            facts_.data[id].writes_port =
+                kind != port_kind::in &&
+                (kind != port_kind::var || facts_.data[id].writes_port || keeps_memory[origins_.data[id]]);
+        }
+    }
+
+    constexpr bool replaces_components(const node& write) const {
+        if (write.kind != family::insert_slice) return false;
+        const view_map map = spelled_out(g_, write.view, write.shape);
+        const shape& whole = g_.shapes[write.shape];
+        for (int a = 0; a < whole.rank; ++a) {
+            bool is_covered = axes_.data[write.shape].has(a);
+            for (int j = 0; j < g_.shapes[map.shape].rank; ++j)
+                is_covered = is_covered || (map.axis[j] == a && g_.shapes[map.shape].extent[j] == whole.extent[a]);
+            if (!is_covered) return false;
+        }
+        return true;
+    }
+
     constexpr bool admit_write(int id, facts& self) const {
         const node& n = g_.nodes.data[id];
-        const int origin = origins_.data[id];
-        if (!axes_of(id).can_unroll() || (origin < g_.ports.size && g_.ports[origin].kind != port_kind::in))
-            return false;
+        if (!axes_of(id).can_unroll() || self.writes_port) return false;
         const view_map map = spelled_out(g_, n.view, n.shape);
         self.operations = axes_.data[map.shape].components;
         self.mixes = axes_.data[map.shape].components < axes_of(id).components;
@@ -289,6 +332,18 @@ private:
         if (!has_short_rows(map.shape)) return false;
         const int axis = innermost(map.shape);
         return map.axis[axis] == none || map.axis[axis] != innermost(map.source) || map.step[axis] != 1;
+    }
+
+    /// Whether a view repeats along a short axis what is computed for each item. A flat loop would need that in memory.
+    constexpr bool spreads_result(int view) const {
+        const int source = g_.nodes[view].operand[0];
+        if (!is_computed(g_.nodes[source].kind) || facts_.data[source].is_literal || !axes_of(source).beside_long)
+            return false;
+        const view_map& map = g_.views[g_.nodes[view].view];
+        const shape& all = g_.shapes[map.shape];
+        for (int j = 0; j < all.rank; ++j)
+            if (map.axis[j] == none && axes_of(view).has(j) && all.extent[j] <= limits_.short_axis) return true;
+        return false;
     }
 
     const graph& g_;

@@ -5,6 +5,7 @@
 #include <weft/ir/region.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/logic.hpp>
+#include <weft/passes/graph/components.hpp>
 #include <weft/passes/graph/small_axes.hpp>
 #include <weft/target/tuning.hpp>
 
@@ -26,8 +27,9 @@ public:
           uses_(count_uses(target)),
           unrolled_(unrolling_chooser(target, limits_, uses_).run()) {}
 
-    constexpr void run() {
-        if (unrolled_.size == 0) return;
+    /// Returns whether it has unrolled anything.
+    constexpr bool run() {
+        if (unrolled_.size == 0) return false;
         start_rebuilding();
         first_ = vector<int>(old.size, none);
         const vector<int> roots = std::move(g.roots);
@@ -44,57 +46,22 @@ public:
         for (const int root : roots)
             if (made[root] != none) g.roots.push(made[root]);
         for (const int update : updates_) g.roots.push(update);
+        return true;
     }
 
 private:
-    /// A view of one component of a tensor.
-    struct component_view {
-        int component;
-        int view;
-    };
-
     constexpr small_axes axes_of(int shape_index) const { return small_axes_of(g.shapes.data[shape_index], limits_); }
     constexpr int components_in(int shape_index) const { return axes_of(shape_index).components; }
     constexpr int component_shape(int shape_index) { return without_axes(shape_index, axes_of(shape_index).mask); }
     constexpr view_map all_of(int shape_index) const { return spelled_out(g, entire, shape_index); }
 
-    /// `map` with one index along each of the axes in `mask`. `position` counts those in row-major order.
-    constexpr view_map fixed(const view_map& map, unsigned mask, int position) {
-        const shape from = g.shapes.data[map.shape];
-        view_map rest{.shape = without_axes(map.shape, mask), .source = map.source, .flat = map.flat};
-        for (int a = 0; a < max_rank; ++a) rest.start[a] = map.start[a];
-        for (int j = from.rank - 1, kept = g.shapes.data[rest.shape].rank; j >= 0; --j) {
-            const int along = map.axis[j];
-            if ((mask >> j & 1) == 0) {
-                rest.axis[--kept] = along;
-                rest.step[kept] = map.step[j];
-                continue;
-            }
-            const term index = position % from.extent[j];
-            position /= static_cast<int>(from.extent[j]);
-            if (along != none && index > 0) rest.start[along] = add(rest.start[along], multiply(map.step[j], index));
-        }
-        return rest;
+    constexpr view_map component_of(const view_map& map, int c) {
+        return with_fixed_axes(*this, map, axes_of(map.shape).mask, c);
     }
-
-    constexpr view_map component_of(const view_map& map, int c) { return fixed(map, axes_of(map.shape).mask, c); }
 
     /// `map` moves along no small axis of its source.
     constexpr component_view locate(const view_map& map) {
-        const small_axes small = axes_of(map.source);
-        view_map rest{.shape = map.shape, .source = without_axes(map.source, small.mask)};
-        const shape& source = g.shapes.data[map.source];
-        int position[max_rank]{};
-        term component = 0;
-        for (int a = 0, kept = 0; a < source.rank; ++a) {
-            if (small.has(a)) component = component * source.extent[a] + map.start[a];
-            else rest.start[position[a] = kept++] = map.start[a];
-        }
-        for (int j = 0; j < g.shapes.data[map.shape].rank; ++j) {
-            rest.axis[j] = map.axis[j] == none ? none : position[map.axis[j]];
-            rest.step[j] = map.step[j];
-        }
-        return {.component = static_cast<int>(component), .view = add_view(rest)};
+        return locate_component(*this, map, axes_of(map.source).mask);
     }
 
     /// A view of uninitialized memory is such memory too.
@@ -273,7 +240,7 @@ private:
         const int terms = n.operand[0];
         const small_axes small = axes_of(old.data[terms].shape);
         const unsigned kept = small.mask & ~n.reduced_axes();
-        const view_map own = fixed(all_of(old.data[terms].shape), kept, c);
+        const view_map own = with_fixed_axes(*this, all_of(old.data[terms].shape), kept, c);
         if (n.arity > 1) return index_of_extreme(n, own);
         int total = none;
         for (int i = 0, count = components_in(own.shape); i < count; ++i)

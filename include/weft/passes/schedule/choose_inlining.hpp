@@ -27,7 +27,7 @@ public:
                 each.is_small_batch = true;
                 models_.push(each);
             }
-            if (each.phase_count == 0 || each.iterates || each.has_border || each.gathers ||
+            if (each.phase_count == 0 || each.iterates || each.has_item_loops || each.has_border || each.gathers ||
                 plan_.shapes.data[each.shape].rank > 2 || is_hoisted(plan_, each))
                 continue;
             if (has_static_extents(each)) inline_always(each);

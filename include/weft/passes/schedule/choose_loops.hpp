@@ -67,7 +67,7 @@ public:
             code.loop.shifts_inwards = !uses.data[b].runs_once && code.loop.transposed == none;
             // The loop around a body takes as long to compile as a few more instructions.
             budget -= std::int64_t{code.count} + limits_.light_cost;
-            if (plan_.steps[0].iterates) iterate(code, plan_.steps[0]);
+            if (uses.data[b].iterating != nullptr) iterate(code, *uses.data[b].iterating);
             else if (code.loop.transposed != none) transpose(code.loop);
             else if (budget >= 0 && code.cost <= limits_.unrolled_cost) unroll(code, uses.data[b]);
         }
@@ -78,8 +78,9 @@ private:
     struct body_use {
         bool is_stencil = false;  ///< it works on circular buffers, whose rows come from L2
         bool may_stream = false;
-        bool has_border = false;  ///< it also runs on single columns
-        bool runs_once = false;   ///< running it twice on an element would change the result
+        bool has_border = false;          ///< it also runs on single columns
+        bool runs_once = false;           ///< running it twice on an element would change the result
+        const step* iterating = nullptr;  ///< one in which its rows are the iterations of a loop
     };
 
     constexpr void note_use(const step& each, const phase& loop, vector<body_use>& uses) const {
@@ -88,7 +89,8 @@ private:
             if (is_folded(plan_.buffers.data[plan_.accesses.data[loop.first_access + s].source])) use.is_stencil = true;
         if (each.has_border) use.has_border = true;
         if (could_stream(plan_, each, loop)) use.may_stream = true;
-        use.runs_once = use.runs_once || !is_pointwise(each) || each.iterates || each.scatters;
+        if (iterates(each, loop)) use.iterating = &each;
+        use.runs_once = use.runs_once || !is_pointwise(each) || iterates(each, loop) || each.scatters;
         for (int s = loop.first_access; s < loop.first_access + loop.access_count && !use.runs_once; ++s)
             use.runs_once = (plan_.accesses.data[s].mode & (add_to_mode | in_place_mode)) != 0;
     }

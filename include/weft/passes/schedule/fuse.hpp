@@ -210,6 +210,11 @@ private:
 
     constexpr void visit_map(int id, const subtree& own) {
         const node& n = nodes_[id];
+        if (n.role == node_role::item_loop) return visit_item_loop(id);
+        if (n.role == node_role::last_carry) {
+            at_[id].group = at_[n.operand[0]].group;
+            return;
+        }
         // A sum that its addend's call may take over has a group that nothing else can join.
         if (n.role == node_role::accumulates && !waits(accumulator_of(n))) {
             at_[id].group = open_group(step_kind::loop, n.shape, closed_weight());
@@ -218,6 +223,16 @@ private:
         facts_.data[id].weight = own.weight;
         if (own.product != none) facts_.data[id].product = own.product;
         if (g.demand_lines.size > 0 || n.role == node_role::accumulates) follow_other_readers(id);
+    }
+
+    /// It does not wait, so that all its results are in one group.
+    constexpr void visit_item_loop(int id) {
+        const node& n = nodes_[id];
+        for (int k = 0; k < n.arity; ++k)
+            if (const int from = operand_of(g, n, k); facts_.data[from].product != none || facts_.data[from].has_border)
+                force(from);
+        facts_.data[id].has_border = false;
+        place(id);
     }
 
     /// A result that must replace an operand comes after that operand's other readers.
@@ -371,8 +386,23 @@ private:
     int gate_ = 0;  ///< the first group that may change state for good
 };
 
+/// The earlier passes see an item loop as a call, and so neither repeat it nor take its results apart.
+constexpr void make_item_loops_pointwise(graph& g) {
+    for (int id = 0; id < g.nodes.size; ++id) {
+        if (!calls_item_loop(g, g.nodes.data[id])) continue;
+        g.nodes.own();
+        node* const nodes = g.nodes.data;
+        for (int each = end_of_results(g, id); each-- > id;) {
+            nodes[each].kind = family::map;
+            nodes[each].role = each == id ? node_role::item_loop : node_role::last_carry;
+        }
+        nodes[id].shape = nodes[id + 1].shape;
+    }
+}
+
 constexpr void fuse(schedule& plan, const tuning& how) {
     const vector<int> before_gate = guard_state(plan);
+    if (plan.regions.size > 0) make_item_loops_pointwise(plan);
     fuser(plan, how, before_gate).run();
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 #include <weft/ir/geometry.hpp>
+#include <weft/ir/region.hpp>
 #include <weft/schedule/schedule.hpp>
 #include <weft/target/tuning.hpp>
 
@@ -136,6 +137,11 @@ protected:
         group& chosen = plan_.groups.data[index];
         chosen.weight += all.weight;
         if (kind == family::scatter) chosen.scatters = true;
+        if (all.has_border) chosen.has_border = true;
+        if (n.role == node_role::item_loop) {
+            ++chosen.item_loops;
+            chosen.item_operands += n.arity;
+        }
         const int depth = index == all.related ? all.depth : 0;
         for (int i = 0; i < all.size; ++i) {
             const int id = subgraph_.data[i];
@@ -217,6 +223,13 @@ private:
         plan_.groups.data[index].later_accesses += count;
     }
 
+    /// Each such loop takes two phases, and the stores one more.
+    static constexpr bool has_room_for_item_loop(const group& candidate, const node& loop) {
+        return candidate.kind == step_kind::loop && candidate.reduced == 0 && !candidate.scatters &&
+               !candidate.has_border && 2 * (candidate.item_loops + 1) < max_phases &&
+               candidate.item_operands + loop.arity <= max_item_operands;
+    }
+
     constexpr bool fits(int index, const node& root, int shape_index, const needs& all, int limit) const {
         const group& candidate = plan_.groups.data[index];
         if (!has_loops(candidate.kind) ||
@@ -225,6 +238,9 @@ private:
             return false;
         if ((all.gathers || all.has_border) && candidate.kind != step_kind::loop) return false;
         if (root.kind == family::scatter ? candidate.reduced != 0 : candidate.scatters && root.kind == family::reduce)
+            return false;
+        if (root.role == node_role::item_loop && !has_room_for_item_loop(candidate, root)) return false;
+        if (candidate.item_loops > 0 && (root.kind == family::scatter || root.kind == family::reduce || all.has_border))
             return false;
         if (root.kind != family::reduce)
             return shape_index == candidate.shape || (shape_index == candidate.kept_shape && !all.has_border);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/ops/reduction.hpp>
-#include <weft/passes/schedule/step_accesses.hpp>
+#include <weft/passes/schedule/phase_writer.hpp>
 #include <weft/schedule/strides.hpp>
 
 // Turns each group into a step. This writes the instructions of its loops, and step_accesses.hpp its accesses.
@@ -9,12 +9,14 @@
 // A group with reductions becomes several phases. Element phase d computes the reductions that d others feed, and the
 // result phase ahead of it prepares the values that it repeats. Pointwise values are computed again in each phase that
 // needs them. All stores wait for the last phases, so that a result may replace an input.
+//
+// So does a group with item loops. A phase ahead of each loop puts its operands into slots, and a last phase stores.
 
 namespace weft::detail {
 
-class lowering : public step_writer {
+class lowering : public phase_writer {
 public:
-    constexpr explicit lowering(schedule& plan) : step_writer(plan) {}
+    constexpr explicit lowering(schedule& plan) : phase_writer(plan) {}
 
     constexpr void run() {
         facts_ = vector<facts>(g.nodes.size, {});
@@ -37,6 +39,7 @@ private:
         int depth = 0;
         int accumulator = none;  ///< of a reduction: its slot
         int spread = none;       ///< the slot from which element phases repeat it
+        int kept = none;         ///< among item loops: the slot in which later phases find it
     };
 
     constexpr void lower_loops() {
@@ -49,6 +52,8 @@ private:
             if (kernel_->reduced != 0) last = greater_of(last, measure_depth(id));
         }
         if (last > 0) choose_spill(last);
+        for (int m = 0; m < kernel_->member_count && step_.has_item_loops; ++m)
+            if (g.nodes.data[members_[m]].role == node_role::item_loop) lower_item_loop(members_[m]);
         for (int depth = 0; depth <= last; ++depth) {
             if (kernel_->reduced != 0) emit_phase(true, depth, false);
             emit_phase(false, depth, depth == last);
@@ -94,6 +99,12 @@ private:
             any = true;
             facts_.data[out.value].needed = stamp_;
         }
+        return mark_members(per_result, depth) || any;
+    }
+
+    /// Marks the targets of a phase, and what the marked members need. Returns whether there is any target.
+    constexpr bool mark_members(bool per_result, int depth) {
+        bool any = false;
         const bool reduces = kernel_->reduced != 0;
         for (int m = kernel_->member_count - 1; m >= 0; --m) {
             const int id = members_[m];
@@ -103,6 +114,7 @@ private:
                 facts_.data[id].needed = stamp_;
             }
             if (facts_.data[id].needed != stamp_ || (id == spilled_ && depth > facts_.data[id].depth)) continue;
+            if (step_.has_item_loops && facts_.data[id].kept != none) continue;
             const node& n = g.nodes.data[id];
             if (const family kind = n.kind; kind == family::contract || (kind == family::reduce && per_result))
                 continue;
@@ -154,14 +166,6 @@ private:
         return facts_.data[id].needed == stamp_ && !is_local(id) && place_of(*this, plan_, id).buffer == buffer;
     }
 
-    constexpr int add(const instruction& line) { return plan_.instructions.push(line) - first_instruction_; }
-
-    constexpr int load(int access_index) {
-        instruction line = instruction::of(action::load, plan_.accesses.data[access_index].type);
-        line.access = access_index - first_access_;
-        return add(line);
-    }
-
     /// A gather or a scatter.
     constexpr int look_up(int id) {
         const node& n = g.nodes.data[id];
@@ -207,27 +211,13 @@ private:
         return false;
     }
 
-    constexpr void store(int access_index, int position, opcode code = opcode::none) {
-        const access& to = plan_.accesses.data[access_index];
-        instruction line = instruction::of(action::store, to.type);
-        line.mode = to.mode == in_place_mode ? write_mode : to.mode;
-        line.code = code;
-        line.operand[line.arity++] = position;
-        line.access = access_index - first_access_;
-        add(line);
-    }
-
     /// The position of an operand's instruction. Whatever comes from outside is loaded at its first use.
     constexpr int position_of(int id) {
         if (facts_.data[id].emitted == stamp_) return facts_.data[id].position;
         facts& self = facts_.data[id];
         const node& n = g.nodes.data[id];
         self.emitted = stamp_;
-        if (n.kind == family::constant) {
-            instruction line = instruction::of(action::literal, n.type);
-            line.literal = n.literal();
-            return self.position = add(line);
-        }
+        if (n.kind == family::constant) return self.position = literal(n);
         const bool repeated = n.kind == family::view && is_local(n.operand[0]);
         return self.position =
                    load(repeated ? add_slot(facts_.data[n.operand[0]].spread, n.type, no_mode) : add_input(id));
@@ -236,6 +226,8 @@ private:
     constexpr int compute(int id, int depth) {
         const node& n = g.nodes.data[id];
         if (n.kind == family::contract) return load(add_product_tile(n.type));
+        if (step_.has_item_loops && facts_.data[id].kept != none)
+            return load(add_slot(facts_.data[id].kept, n.type, no_mode));
         if (n.role == node_role::in_loop) return look_up(id);
         if (id == spilled_ && depth > facts_.data[id].depth)
             return load(add_memory(spill_place_, n.type, no_mode, none));
@@ -275,11 +267,10 @@ private:
                size_of(plan_.instructions.data[first_instruction_ + cast.operand[0]].type) < 4;
     }
 
-    constexpr void emit_phase(bool per_result, int depth, bool stores) {
-        if (!mark(per_result, depth, stores)) return;
+    /// Starts a phase with the members that are marked.
+    constexpr void emit_members(bool per_result, int depth) {
         per_result_ = per_result;
-        first_access_ = plan_.accesses.size;
-        first_instruction_ = plan_.instructions.size;
+        open_phase();
         for (int m = 0; m < kernel_->member_count; ++m) {
             const int id = members_[m];
             if (facts_.data[id].needed != stamp_) continue;
@@ -289,18 +280,68 @@ private:
             if (per_result && is_target(id, true, depth))
                 store(add_slot(facts_.data[id].spread, g.nodes.data[id].type, write_mode), position);
         }
+    }
+
+    constexpr void emit_phase(bool per_result, int depth, bool stores) {
+        if (!mark(per_result, depth, stores)) return;
+        emit_members(per_result, depth);
         if (spilled_ != none && is_target(spilled_, per_result, depth))
             store(add_memory(spill_place_, g.nodes.data[spilled_].type, write_mode, none),
                   facts_.data[spilled_].position);
         if (stores) emit_stores();
-        // Until `shape_loops` merges them, each phase has a body of its own.
-        const int own_body =
-            plan_.bodies.push({.first = first_instruction_, .count = plan_.instructions.size - first_instruction_});
-        plan_.phases.push({.body = own_body,
-                           .first_access = first_access_,
-                           .access_count = plan_.accesses.size - first_access_,
-                           .inner = none,
-                           .per_result = per_result});
+        close_phase();
+    }
+
+    /// Emits the phase that gives an item loop its operands, and then that of its iterations.
+    constexpr void lower_item_loop(int id) {
+        const node& loop = g.nodes.data[id];
+        const int carries = body_of(g, loop).carries;
+        vector<int> slots(loop.arity, none);
+        ++stamp_;
+        for (int k = 0; k < loop.arity; ++k)
+            if (const int from = operand_of(g, loop, k); k < carries || (needs_slot(from) && kept_slot(from) == none))
+                facts_.data[from].needed = stamp_;
+        mark_members(false, 0);
+        emit_members(false, 0);
+        for (int k = 0; k < loop.arity; ++k) {
+            const int from = operand_of(g, loop, k);
+            if (k < carries) facts_.data[id + 1 + k].kept = slots[k] = put_into_slot(from);
+            else if (needs_slot(from)) slots[k] = kept_slot(from) != none ? kept_slot(from) : keep(from);
+        }
+        facts_.data[id].emitted = stamp_;
+        keep_what_is_read_later();
+        close_phase();
+        emit_iterations(loop, slots);
+    }
+
+    constexpr int put_into_slot(int id) {
+        const int position = position_of(id);
+        store(add_slot(step_.slots, g.nodes.data[id].type, write_mode), position);
+        return step_.slots++;
+    }
+
+    /// A slot lasts for one step, and only members have theirs noted.
+    constexpr int kept_slot(int id) const { return is_local(id) ? facts_.data[id].kept : none; }
+
+    constexpr int keep(int id) {
+        const int slot = put_into_slot(id);
+        if (is_local(id)) facts_.data[id].kept = slot;
+        return slot;
+    }
+
+    /// Of what this phase has computed. Once the slots run short, a later phase computes such a value again.
+    constexpr void keep_what_is_read_later() {
+        const auto keep_if_computed = [&](int id) {
+            if (is_local(id) && facts_.data[id].emitted == stamp_ && facts_.data[id].kept == none &&
+                step_.slots < max_item_slots - max_item_operands)
+                keep(id);
+        };
+        for (int m = 0; m < kernel_->member_count; ++m) {
+            const node& n = g.nodes.data[members_[m]];
+            if (facts_.data[members_[m]].emitted != 0 || n.role == node_role::last_carry) continue;
+            for (int k = first_read(n.kind); k < n.arity; ++k) keep_if_computed(operand_of(g, n, k));
+        }
+        for (const output& out : outputs_) keep_if_computed(out.value);
     }
 
     constexpr void emit_stores() {
@@ -321,10 +362,6 @@ private:
     // The step being made.
     int spilled_ = none;
     place spill_place_{};
-
-    // The phase being made.
-    int first_access_ = 0;
-    int first_instruction_ = 0;
 };
 
 constexpr void lower(schedule& plan) { lowering(plan).run(); }

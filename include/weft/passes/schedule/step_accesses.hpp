@@ -31,6 +31,7 @@ protected:
                  .first_phase = plan_.phases.size,
                  .first_access = plan_.accesses.size,
                  .reduced_axes = static_cast<unsigned>(kernel_->reduced),
+                 .has_item_loops = kernel_->item_loops > 0,
                  .scatters = kernel_->scatters,
                  .interior = kernel_->member_count == 1 ? kernel_->interior : entire};
         outputs_.size = accumulators_.size = 0;

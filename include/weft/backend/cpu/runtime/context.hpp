@@ -65,6 +65,7 @@ struct context {
     share targets{};                  ///< of the indexed axis, which a scatter keeps to
     const address* shifts = nullptr;  ///< in a tile loop: how far each access lies from where a whole buffer has it
     scan_iterations scan{};
+    bool follows_bad_index = false;  ///< on a thread, whose own `call` tells only of those in its part
 
     /// Spreads `parts` over some threads. Set if the call has more than one.
     void (*fan_out)(const context&, int threads, std::int64_t parts, part_function) = nullptr;

@@ -27,6 +27,20 @@ public:
     }
 
 private:
+    /// Of all phases and iterations of a pointwise loop.
+    static double work_of_loop(const context& run, const step& each, const box& domain) {
+        const schedule& plan = *run.call.plan;
+        double work = 0;
+        for (int p = each.first_phase; p < each.first_phase + each.phase_count; ++p) {
+            const phase& loop = plan.phases[p];
+            const std::int64_t count =
+                loop.region == none ? run.scan.count : run.call.value(plan.regions[loop.region].length);
+            work += work_of(plan, loop, domain) *
+                    static_cast<double>(count == unbounded ? target_of(plan).threads.assumed_iterations : count);
+        }
+        return work;
+    }
+
     /// Runs a pointwise loop, a cumsum, a gather or a scatter in parts.
     static void cut(const context& run, driver drive, const step& each) {
         const bool is_loop = each.kind == step_kind::loop;
@@ -34,9 +48,7 @@ private:
         const thread_tuning& sizes = target_of(plan).threads;
         const box domain = run.domain_of(each);
         const int threads = run.call.threads.threads_for(
-            is_loop ? work_of(plan, plan.phases[each.first_phase], domain) *
-                          static_cast<double>(run.scan.count == unbounded ? sizes.assumed_iterations : run.scan.count)
-                    : sizes.indexed_work * static_cast<double>(domain.elements()));
+            is_loop ? work_of_loop(run, each, domain) : sizes.indexed_work * static_cast<double>(domain.elements()));
         if (threads == 1) return drive(run, each);
         const int axis = axis_to_cut(plan, each, domain, threads);
         if (each.kind == step_kind::scatter && axis != 0 && has_targets(run, each))
@@ -82,7 +94,8 @@ private:
                             .part = run.part,
                             .siblings = run.siblings,
                             .shifts = run.shifts,
-                            .scan = run.scan};
+                            .scan = run.scan,
+                            .follows_bad_index = run.follows_bad_index || shared.stray.seen};
                 call.stray.seen = false;
                 each.function(each.argument, own, i);
                 if (!call.stray.seen) continue;
