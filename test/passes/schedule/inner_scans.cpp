@@ -48,10 +48,10 @@ constexpr void escape(in<double, m> x, in<double, n> y, out<double, n, m> z, out
 }
 
 constexpr void rotate(var<float, n, 2> v, in<float, n> angle) {
-    update(v, scan<0>(v, iota<5>(v), [&](auto p, auto) {
-                  return std::pair{
-                      p + concat<1>(-p(whole, range<1>), p(whole, range<0, 1>)) * expand_dims<1>(angle) / 8,
-                      std::tuple{}};
+    update(v, scan<0>(v, iota<5>(v), [&](auto p, auto turn) {
+                  return std::pair{p + concat<1>(-p(whole, range<1>), p(whole, range<0, 1>)) * expand_dims<1>(angle) /
+                                           cast<float>(turn + 8),
+                                   std::tuple{}};
               }).first);
 }
 
