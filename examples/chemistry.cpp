@@ -43,6 +43,8 @@ constexpr void react(in<double, cells> slow_rates, in<double> dt, var<double, ce
     update(amounts, vmap(implicit_step)(amounts, slow_rates));
 }
 
+static_assert(plan<react>.kernels == 1 && plan<react>.workspace_bytes(given(cells, 1'000'000)) == 0);
+
 int main() {
     constexpr std::size_t count = 100;
     std::vector<double> slow_rates(count);

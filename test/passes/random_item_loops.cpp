@@ -203,11 +203,14 @@ TEST_CASE("the random physics of an item needs no temporary, and no kernel aroun
 TEST_CASE("the plans of random items with loops of their own verify, and compute what the reference does") {
     static constexpr target_record long_kernels{
         .loop = harness::tiny_loop, .tiling = harness::tiny_tiling, .threads = harness::tiny_threads};
+    static constexpr target_record all_unrolled{.fusion = {.long_axis = 0}};
     reached = {};
     const unsigned count = graph_count();
     for (current_seed = 0; current_seed < count; ++current_seed) {
         CAPTURE(current_seed);
-        const target_record& machine = current_seed % 3 == 0 ? harness::tiny_target : long_kernels;
+        const target_record& machine = current_seed % 3 == 0    ? harness::tiny_target
+                                       : current_seed % 11 == 0 ? all_unrolled
+                                                                : long_kernels;
         if (current_seed % 4 == 0) {
             CHECK(trouble_with(random_items<col_major>, machine) == "");
             CHECK(trouble_with(random_grid<col_major>, machine) == "");

@@ -16,7 +16,7 @@ enum class gain : unsigned {
     tiles = 1U << 9,              ///< a product packs its right operand, and keeps a tile of sums in registers
     kept_weights = 1U << 10,      ///< a product's weights are packed once, and not in each call
     unrolling = 1U << 11,         ///< small static axes are unrolled, and vectors run along the long ones
-    inner_scans = 1U << 12,       ///< a scan runs inside its one kernel, with the carries in registers
+    inner_scans = 1U << 12,       ///< a pointwise loop runs inside a kernel, with the carries in registers
     recomputation = 1U << 13,     ///< a cheap value is computed again for each view of it, and not stored
     chains = 1U << 14,            ///< kernels that pass large temporaries on share a tile loop
     own_rank = 1U << 15,          ///< work on a row or a scalar is not repeated for a whole matrix

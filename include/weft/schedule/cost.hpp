@@ -203,8 +203,9 @@ WEFT_INLINE constexpr std::int64_t padded_row(const schedule& plan, std::int64_t
 
 /// Whether a phase could gain from non-temporal stores: it fills a whole result, which it does not also read.
 WEFT_INLINE constexpr bool could_stream(const schedule& plan, const step& each, const phase& loop) {
-    return each.kind == step_kind::loop && !loop.per_result && !each.has_item_loops &&
-           plan.accesses.data[loop.first_access + loop.access_count - 1].mode == write_mode;
+    const access& last = plan.accesses.data[loop.first_access + loop.access_count - 1];
+    return each.kind == step_kind::loop && !loop.per_result && last.kind == access_kind::memory &&
+           last.mode == write_mode;
 }
 
 /// The rough number of simple operations that a phase does for each element.

@@ -91,9 +91,10 @@ struct loop_tuning {
     std::int64_t shortest_piece = 256;
     /// The totals of a tile, which stay in L1 beside the rows that are added to them. At most 32 kB are used.
     std::int64_t totals_bytes = cache_sizes{}.l1 / 2;
-    /// The slots of a tile of items that run loops of their own. A larger tile has more stragglers to fill vectors
-    /// with. At most 64 kB are used.
-    std::int64_t item_tile_bytes = 2 * cache_sizes{}.l1;
+    /// The slots of a tile of items that run loops of their own. They stay in L1, and the next tile arrives meanwhile.
+    std::int64_t item_tile_bytes = cache_sizes{}.l1 / 4;
+    /// The same with a `while_loop`, whose stragglers fill more vectors in a larger tile. At most 64 kB are used.
+    std::int64_t straggling_tile_bytes = 2 * cache_sizes{}.l1;
     /// The rows that go through all phases together, and stay in L1. A longer row goes through them alone.
     std::int64_t row_tile_bytes = cache_sizes{}.l1 / 2;
     /// A tile of columns that several phases read, which stays in L2.
@@ -129,14 +130,15 @@ struct loop_tuning {
         for (const std::int64_t size : {short_row, carried_rows, carried_long_rows, longest_strip, strip_rows,
                                         conflicting_pitch, grain, shortest_piece})
             if (size < 1 || size > most) return false;
-        for (const std::int64_t size : {joined_rows,        ragged_row,          joined_ragged_rows,
-                                        short_reduction,    aligned_row,         carried_row_length,
-                                        streaming_bytes,    prefetch_distance,   column_prefetch_distance,
-                                        staging_bytes,      longest_lane_stride, chunk_terms,
-                                        most_chunks,        totals_bytes,        row_tile_bytes,
-                                        column_tile_bytes,  inlined_elements,    inlined_flat_elements,
-                                        inlined_totals,     single_terms,        single_iterations,
-                                        inlined_short_rows, paired_row_bytes,    item_tile_bytes})
+        for (const std::int64_t size : {joined_rows,          ragged_row,          joined_ragged_rows,
+                                        short_reduction,      aligned_row,         carried_row_length,
+                                        streaming_bytes,      prefetch_distance,   column_prefetch_distance,
+                                        staging_bytes,        longest_lane_stride, chunk_terms,
+                                        most_chunks,          totals_bytes,        row_tile_bytes,
+                                        column_tile_bytes,    inlined_elements,    inlined_flat_elements,
+                                        inlined_totals,       single_terms,        single_iterations,
+                                        inlined_short_rows,   paired_row_bytes,    item_tile_bytes,
+                                        straggling_tile_bytes})
             if (size < 0 || size > most) return false;
         return true;
     }

@@ -27,7 +27,8 @@ struct target_record {
                      .streaming_bytes = caches.last_level / 2,
                      .staging_bytes = caches.l1,
                      .totals_bytes = caches.l1 / 2,
-                     .item_tile_bytes = 2 * caches.l1,
+                     .item_tile_bytes = caches.l1 / 4,
+                     .straggling_tile_bytes = 2 * caches.l1,
                      .row_tile_bytes = caches.l1 / 2,
                      .column_tile_bytes = caches.l2 / 8};
     gemm_tuning gemm{.kc_bytes = caches.l1 / 32,

@@ -75,6 +75,10 @@ constexpr void in_a_row(in<double, n> a, acc<double, n> total, out<double, n> fi
     total += twice;
 }
 
+constexpr void with_slope(in<double, n> a, out<double, n> slope) {
+    slope = vmap([](auto each) { return jvp(root_of(exp(each)), each, zeros_like(each) + 1); })(a);
+}
+
 constexpr void too_many(in<double, n> a, out<double, n> y) {
     y = vmap([](auto each) {
         tensor<double> x = exp(each);
@@ -93,12 +97,16 @@ constexpr void swing(var<float, n> angle, var<float, n> speed, in<float> dt, in<
     update(speed, std::get<1>(last));
 }
 
+constexpr void alone(var<float, n> x, in<float, n> a) {
+    update(x, repeat<3>(x, [&](auto h) { return h / 2 + a; }));
+}
+
 constexpr void counted(in<std::int32_t> times, in<double, n> x, out<double, n> y) {
     y = 2 * repeat(times, x + cast<double>(iota<n>(x)), [](auto h) { return h / 2 + 1; });
 }
 
 constexpr void halve(in<double, n> x, out<double, n> y, out<std::int32_t, n> count) {
-    std::tie(y, count) = repeat<40>(std::pair{x, zeros<std::int32_t, n>(x)}, [](auto state) {
+    std::tie(y, count) = repeat<40>(std::pair{3 * x, zeros<std::int32_t, n>(x)}, [](auto state) {
         const auto going = abs(state.first) > 0.25;
         return std::pair{where(going, state.first / 2, state.first), state.second + cast<std::int32_t>(going)};
     });
@@ -162,6 +170,17 @@ TEST_CASE("up to five item loops share a kernel, which computes a value once for
     agree<too_many>(sizes);
 }
 
+TEST_CASE("the tangents of a loop are further carries in its kernel") {
+    static_assert(is_one_kernel<with_slope>);
+    agree<with_slope>(sizes);
+}
+
+TEST_CASE("a loop beyond the budget of nodes stays a scan") {
+    static constexpr target_record few_nodes{.fusion = {.item_loop_nodes = 40}};
+    static_assert(item_loops<on_structs, tuned_for<few_nodes>>() == 0);
+    agree<on_structs, tuned_for<few_nodes>>(sizes);
+}
+
 TEST_CASE("a pointwise repeat is an item loop, also with carries and a count that the items share") {
     static_assert(is_one_kernel<swing> && item_loops<counted>() == 1 && plan<counted>.temporaries <= 2);
     agree<swing>({{{"n", 37}, {"m", 0}}, {{"n", 37}, {"m", 1}}, {{"n", 2500}, {"m", 6}}});
@@ -175,8 +194,13 @@ TEST_CASE("a pointwise repeat is an item loop, also with carries and a count tha
     });
 }
 
+TEST_CASE("a repeat with no work around it runs where its carry lies") {
+    static_assert(is_one_kernel<alone> && item_loops<alone>() == 0);
+    agree<alone>();
+}
+
 TEST_CASE("a masked repeat ends early") {
-    static_assert(is_one_kernel<halve>);
+    static_assert(is_one_kernel<halve> && item_loops<halve>() == 1);
     static_assert(std::ranges::count(plan_of<halve>().instructions, detail::action::test, &detail::instruction::act) ==
                   1);
     agree<halve>(sizes);

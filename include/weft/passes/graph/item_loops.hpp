@@ -64,9 +64,9 @@ public:
     vector<small_axes> axes;  ///< of each old carry: those along which it is split
     vector<int> positions;    ///< among the new results, of each component of the old ones that are read
 
-    /// `is_read` says that for each result. Unless it `splits` them, small axes count among those of the items.
-    constexpr item_loop_finder(graph& target, const tuning& how, const region& body, const bool* is_read, bool splits)
-        : geometry(target), how_(how), body_(body), is_read_(is_read), splits_(splits) {}
+    /// `readers` counts those of each result. Unless it `splits` them, small axes count among those of the items.
+    constexpr item_loop_finder(graph& target, const tuning& how, const region& body, const int* readers, bool splits)
+        : geometry(target), how_(how), body_(body), readers_(readers), splits_(splits) {}
 
     /// The body may have so many nodes at any time.
     constexpr void run(int most_nodes) {
@@ -107,7 +107,7 @@ private:
             axes.push(own);
         }
         for (int i = 0; i < body_.outputs; ++i) {
-            if (!is_read_[i]) continue;
+            if (readers_[i] == 0) continue;
             if (i >= body_.carries) return false;
             const int own = without_axes(shape_of_carry(i), axes[i].mask);
             if (item_shape != none && own != item_shape) return false;
@@ -168,7 +168,7 @@ private:
     constexpr void build(const split_body& split) {
         item_body_builder made(g, body_, split, item_shape, most_nodes_);
         for (int k = 0; k < body_.carries; ++k)
-            for (int c = 0; c < axes[k].components && is_read_[k]; ++c)
+            for (int c = 0; c < axes[k].components && readers_[k] > 0; ++c)
                 positions.push(made.keep_carry(k, view_of_component(k, c)));
         region_index = made.finish();
         handled_nodes = greater_of(handled_nodes, g.nodes.size);
@@ -179,7 +179,7 @@ private:
 
     const tuning& how_;
     const region body_;
-    const bool* is_read_;
+    const int* readers_;
     const bool splits_;
     int most_nodes_ = 0;
 };
@@ -190,13 +190,13 @@ public:
         : rebuilder(plan),
           plan_(plan),
           how_(how),
-          is_read_(plan.nodes.size, false),
+          readers_(plan.nodes.size, 0),
           spare_nodes_(how.machine.fusion.item_loop_nodes - plan.nodes.size) {}
 
     /// Returns whether it has found any item loop.
     constexpr bool run() {
         for (const node& n : g.nodes)
-            for (int k = 0; k < n.arity; ++k) is_read_.data[operand_of(g, n, k)] = true;
+            for (int k = 0; k < n.arity; ++k) ++readers_.data[operand_of(g, n, k)];
         start_rebuilding();
         bool any = false;
         for (int id = 0; id < old.size; ++id) {
@@ -231,10 +231,35 @@ private:
         return false;
     }
 
+    /// Whether a loop without a condition is all of its graph, and each carry can live in the port that it ends in. It
+    /// then needs no temporary as a scan, and is faster without slots.
+    constexpr bool stands_alone(int call, const region& body) const {
+        if (body.condition != none || g.roots.size != body.carries || !has_one_shape(g, body, how_.machine.fusion))
+            return false;
+        for (int k = 0; k < body.inputs; ++k) {
+            const int from = operand_of(g, old[call], k);
+            const int source = old[from].kind == family::view ? old[from].operand[0] : from;
+            const int target = k < body.carries ? only_port_of(call + 1 + k) : none;
+            const bool is_fixed = old[source].kind == family::constant ||
+                                  (source < g.ports.size && g.ports[source].kind == port_kind::in);
+            if ((k < body.carries && target == none) || (!is_fixed && from != target)) return false;
+        }
+        return true;
+    }
+
+    /// The port that a value replaces, if nothing else reads the value. Else `none`.
+    constexpr int only_port_of(int id) const {
+        for (const int root : g.roots)
+            if (const node& n = old[root]; n.kind == family::insert_slice && n.view == entire && n.operand[1] == id &&
+                                           n.operand[0] < g.ports.size && readers_[id] == 1 && readers_[root] == 0)
+                return n.operand[0];
+        return none;
+    }
+
     constexpr bool emit_loop(int call) {
         const region body = body_of(g, old[call]);
-        if (!may_be_item_loop(g, body, how_.machine.fusion)) return false;
-        item_loop_finder found(g, how_, body, is_read_.data + call + 1,
+        if (!may_be_item_loop(g, body, how_.machine.fusion) || stands_alone(call, body)) return false;
+        item_loop_finder found(g, how_, body, readers_.data + call + 1,
                                how_.has(gain::unrolling) && mixes_components(body));
         found.run(spare_nodes_);
         spare_nodes_ -= found.handled_nodes;
@@ -258,7 +283,7 @@ private:
         }
         for (int k = 0, next = 0; k < body.carries; ++k) {
             const int id = call + 1 + k;
-            if (!is_read_[id]) continue;
+            if (readers_[id] == 0) continue;
             const bool is_split = found.axes[k].mask != 0;
             made[id] = is_split ? uninitialized(old[id].type, old[id].shape) : first + found.positions[next++];
             for (int c = 0; is_split && c < found.axes[k].components; ++c)
@@ -271,7 +296,7 @@ private:
 
     schedule& plan_;
     const tuning& how_;
-    vector<bool> is_read_;  ///< of each old node
+    vector<int> readers_;  ///< of each old node
     int spare_nodes_;
 };
 
