@@ -38,9 +38,11 @@ constexpr auto relaxed(auto start, auto stiffness, auto pull) {
         return std::tuple{p - slope / 2, max(abs(slope)), tries + 1};
     };
     const auto goes_on = [](auto state) { return (std::get<1>(state) > 0.01) & (std::get<2>(state) < 9); };
-    const auto [p, change, tries] = while_loop(std::tuple{2 * start, 1.0, 0}, goes_on, descend);
-    const auto last = watch(p);
-    return cond(tries < 9, [&] { return grad(energy(last), last) + start; }, [&] { return p * change; });
+    const auto end = while_loop(std::tuple{2 * start, 1.0, 0}, goes_on, descend);
+    const auto last = watch(std::get<0>(end));
+    return cond(
+        std::get<2>(end) < 9, [&] { return grad(energy(last), last) + start; },
+        [&] { return last * std::get<1>(end); });
 }
 
 constexpr void on_structs(var<double, n, 3> p, in<double, n> stiffness, in<double, 3> pull) {

@@ -232,7 +232,7 @@ private:
             if (const int from = operand_of(g, n, k); facts_.data[from].product != none || facts_.data[from].has_border)
                 force(from);
         facts_.data[id].has_border = false;
-        place(id);
+        place(id, urge::piece);
     }
 
     /// A result that must replace an operand comes after that operand's other readers.

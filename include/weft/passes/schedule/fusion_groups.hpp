@@ -55,7 +55,7 @@ protected:
     enum class urge : unsigned char {
         no_reason,
         in_place,  ///< it reads what a later write replaces
-        piece,     ///< it is a piece of an expression that was too heavy
+        piece,     ///< it is a piece of an expression that was too heavy, or an item loop, which cannot wait
     };
 
     constexpr bool waits(int id) const { return facts_.data[id].weight > 0; }
