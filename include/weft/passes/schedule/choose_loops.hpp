@@ -67,7 +67,7 @@ public:
             code.loop.shifts_inwards = !uses.data[b].runs_once && code.loop.transposed == none;
             // The loop around a body takes as long to compile as a few more instructions.
             budget -= std::int64_t{code.count} + limits_.light_cost;
-            if (uses.data[b].iterating != nullptr) iterate(code, *uses.data[b].iterating);
+            if (uses.data[b].iterates) iterate(code, uses.data[b].has_vectors);
             else if (code.loop.transposed != none) transpose(code.loop);
             else if (budget >= 0 && code.cost <= limits_.unrolled_cost) unroll(code, uses.data[b]);
         }
@@ -78,9 +78,10 @@ private:
     struct body_use {
         bool is_stencil = false;  ///< it works on circular buffers, whose rows come from L2
         bool may_stream = false;
-        bool has_border = false;          ///< it also runs on single columns
-        bool runs_once = false;           ///< running it twice on an element would change the result
-        const step* iterating = nullptr;  ///< one in which its rows are the iterations of a loop
+        bool has_border = false;   ///< it also runs on single columns
+        bool runs_once = false;    ///< running it twice on an element would change the result
+        bool iterates = false;     ///< its rows are the iterations of a loop
+        bool has_vectors = false;  ///< that loop has an axis for its vectors
     };
 
     constexpr void note_use(const step& each, const phase& loop, vector<body_use>& uses) const {
@@ -89,7 +90,10 @@ private:
             if (is_folded(plan_.buffers.data[plan_.accesses.data[loop.first_access + s].source])) use.is_stencil = true;
         if (each.has_border) use.has_border = true;
         if (could_stream(plan_, each, loop)) use.may_stream = true;
-        if (iterates(each, loop)) use.iterating = &each;
+        if (iterates(each, loop)) {
+            use.iterates = true;
+            use.has_vectors = each.inner != none;
+        }
         use.runs_once = use.runs_once || !is_pointwise(each) || iterates(each, loop) || each.scatters;
         for (int s = loop.first_access; s < loop.first_access + loop.access_count && !use.runs_once; ++s)
             use.runs_once = (plan_.accesses.data[s].mode & (add_to_mode | in_place_mode)) != 0;
@@ -101,11 +105,11 @@ private:
     }
 
     /// Each iteration waits for the one before it, so only other vectors can fill the time.
-    constexpr void iterate(body& code, const step& only) const {
+    constexpr void iterate(body& code, bool has_vectors) const {
         loop_choices& loop = code.loop;
         loop.rows = row_blocking::iterations;
-        loop.tail = only.inner == none ? tail_strategy::scalar : tail_strategy::masked;
-        if (only.inner == none || !how_.has(gain::interleaving) || code.cost > limits_.interleaved_cost) return;
+        loop.tail = has_vectors ? tail_strategy::masked : tail_strategy::scalar;
+        if (!has_vectors || !how_.has(gain::interleaving) || code.cost > limits_.interleaved_cost) return;
         loop.unroll = loop.interleave = code.cost <= limits_.memory_bound_cost ? 4 : 2;
     }
 
