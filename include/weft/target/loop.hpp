@@ -58,11 +58,16 @@ struct loop_tuning {
 
     /// From this size on, a result and one input fill the last level, so its stores are non-temporal.
     std::int64_t streaming_bytes = cache_sizes{}.last_level / 2;
-    /// How many bytes ahead such a loop prefetches, and one that gathers or scatters. AMD's processors lose by looking
-    /// further, and Intel's, whose memory has a longer latency, do best at 4096.
+    /// How many bytes ahead such a loop prefetches, and one that gathers or scatters. AMD's processors with AVX2 lose
+    /// by looking further, and Intel's, whose memory has a longer latency, do best at 4096.
     std::int64_t prefetch_distance = 1024;
-    /// The same where a loop goes down columns, and has the lines of several rows under way.
+    /// The same for a moderate body with non-temporal stores of 64 bytes, behind which Zen 5 keeps its loads waiting.
+    std::int64_t wide_prefetch_distance = 16384;
+    /// The same where a loop has the lines of many rows under way, as one that goes down columns has.
     std::int64_t column_prefetch_distance = 256;
+    /// A long body that goes along more rows at once than this prefetches them all, since the processor follows only so
+    /// many.
+    int followed_streams = 16;
 
     // Operands without unit stride, which go through strips on the stack.
 
@@ -130,15 +135,32 @@ struct loop_tuning {
         for (const std::int64_t size : {short_row, carried_rows, carried_long_rows, longest_strip, strip_rows,
                                         conflicting_pitch, grain, shortest_piece})
             if (size < 1 || size > most) return false;
-        for (const std::int64_t size : {joined_rows,          ragged_row,          joined_ragged_rows,
-                                        short_reduction,      aligned_row,         carried_row_length,
-                                        streaming_bytes,      prefetch_distance,   column_prefetch_distance,
-                                        staging_bytes,        longest_lane_stride, chunk_terms,
-                                        most_chunks,          totals_bytes,        row_tile_bytes,
-                                        column_tile_bytes,    inlined_elements,    inlined_flat_elements,
-                                        inlined_totals,       single_terms,        single_iterations,
-                                        inlined_short_rows,   paired_row_bytes,    item_tile_bytes,
-                                        straggling_tile_bytes})
+        for (const std::int64_t size : {joined_rows,
+                                        ragged_row,
+                                        joined_ragged_rows,
+                                        short_reduction,
+                                        aligned_row,
+                                        carried_row_length,
+                                        streaming_bytes,
+                                        prefetch_distance,
+                                        column_prefetch_distance,
+                                        staging_bytes,
+                                        longest_lane_stride,
+                                        chunk_terms,
+                                        most_chunks,
+                                        totals_bytes,
+                                        row_tile_bytes,
+                                        column_tile_bytes,
+                                        inlined_elements,
+                                        inlined_flat_elements,
+                                        inlined_totals,
+                                        single_terms,
+                                        single_iterations,
+                                        inlined_short_rows,
+                                        paired_row_bytes,
+                                        item_tile_bytes,
+                                        straggling_tile_bytes,
+                                        wide_prefetch_distance})
             if (size < 0 || size > most) return false;
         return true;
     }
