@@ -213,7 +213,7 @@ private:
         WEFT_ROLLED do {
             code::start_row(file, at);
             std::int64_t next = second;
-            WEFT_ROLLED for (std::int64_t column = 0; column < last; column = opaque(next), next += lanes)
+            WEFT_ROLLED for (std::int64_t column = 0; column < last; column = opaque(std::exchange(next, next + lanes)))
                 run_vectors<transfer_kind::whole, 1>(file, at, column, lanes);
             run_in_block<transfer_kind::whole, 1>(file, at, pitches, last, lanes);
         }

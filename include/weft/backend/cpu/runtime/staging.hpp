@@ -48,7 +48,7 @@ WEFT_INLINE auto regrouper(std::int64_t ways) {
 
 /// Copies a plane that has no room for squares.
 template <int Size>
-void copy_rows(plane to, plane from, std::int64_t columns, std::int64_t rows) {
+WEFT_INLINE void copy_rows(plane to, plane from, std::int64_t columns, std::int64_t rows) {
     if constexpr (Size >= 4) {
         using T = std::conditional_t<Size == 4, float, double>;
         if (rows >= 2 && rows <= 4 && columns >= width<T> && to.next_column == Size && from.next_row == Size &&
@@ -136,8 +136,11 @@ void copy_plane(plane to, plane from, std::int64_t columns, std::int64_t rows, c
                 return copy_squares<T>(transposed(to), transposed(from), rows, columns, batch);
         }
     }
-    for (std::int64_t i = 0; i < batch.count; ++i, to.at += batch.next_to, from.at += batch.next_from)
+    for (std::int64_t i = 0; i < batch.count; ++i) {
         copy_rows<Size>(to, from, columns, rows);
+        to.at += batch.next_to;
+        from.at += batch.next_from;
+    }
 }
 
 /// Copies elements of `size` bytes between planes that do not overlap. It is a template, as are all its callers, so
