@@ -131,13 +131,15 @@ WEFT_INLINE constexpr std::int64_t tile_bytes_of(const schedule& plan, const til
                                                  : sizes.short_tile_bytes;
 }
 
-/// The fewest rows for which the products of a tile loop repay reading their right operands, and its scans fill their
-/// vectors.
+/// The fewest rows for which the products of a tile loop repay reading their right operands, its scans fill their
+/// vectors, and its stencils on matrices take rows in pairs.
 WEFT_PER_ISA constexpr std::int64_t least_height_of(const schedule& plan, const statement& loop,
                                                     const std::int64_t* values) {
     const tiling_tuning& sizes = target_of(plan).tiling;
     std::int64_t rows = 1;
-    if (loop.tiles.by_matrices || loop.tiles.pointwise) return rows;
+    if (loop.tiles.by_matrices) return rows;
+    if (loop.tiles.pointwise)
+        return loop.tiles.skewed && plan.shapes.data[plan.steps.data[loop.first_step].shape].rank == 2 ? 2 : rows;
     for (int index = loop.first_step; index < loop.end_step; ++index) {
         const shape& result = plan.shapes.data[plan.steps.data[index].shape];
         if (is_pointwise_scan(plan, plan.steps.data[index]) && result.rank == loop.tiles.axes)

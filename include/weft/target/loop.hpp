@@ -62,7 +62,7 @@ struct loop_tuning {
     /// by looking further, and Intel's, whose memory has a longer latency, do best at 4096.
     std::int64_t prefetch_distance = 1024;
     /// The same for a moderate body with non-temporal stores of 64 bytes, behind which Zen 5 keeps its loads waiting.
-    std::int64_t wide_prefetch_distance = 16384;
+    std::int64_t wide_prefetch_distance = 32768;
     /// The same where a loop has the lines of many rows under way, as one that goes down columns has.
     std::int64_t column_prefetch_distance = 256;
     /// A long body that goes along more rows at once than this prefetches them all, since the processor follows only so
