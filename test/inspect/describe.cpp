@@ -69,7 +69,7 @@ TEST_CASE("the listing shows staging, tiles, recomputation and boundaries") {
         next(range<1>, range<1>) = height(range<1>, range<1>) - height(range<0, -1>, range<1>);
         y = next;
     };
-    has(describe<fields>(), {"  stages    port 0 a lane at a time\n"});
+    has(describe<fields>(), {"  stages    port 0 a lane at a time or in whole structs\n"});
     has(describe<column>(), {"  stages    port 0 through strips\n"});
     has(describe<curved>(), {"  repeats   -, -\n"});
     has(describe<sweeps>(), {" rows at a time", "  fills     only the boundary\n"});

@@ -61,18 +61,22 @@ MUTANTS = [
     ("structs: places", "struct_code", "own.at == lowest.at + Field * element_bytes && ", ""),
     ("structs: ends", "struct_code", "== none ? columns - 1 : columns", "== none ? columns : columns"),
     ("transposed scans", "transposed_scan", "descends = memory.next_row < 0;", "descends = false;"),
+    ("item loops: neighbours", "item_bodies", " && (!is_carry || keeps_to_its_item(it)) &&", " &&"),
+    ("item loops: counts", "loop/item_loops", "own.cursors, items, count);", "own.cursors, items, 1);"),
     ("instruction order", "order_instructions", "accesses_[line.access].mode == write_mode && ", ""),
     ("literal divisors", "math/division", "x * vec<T>(low)", "vec<T>(0)"),
     ("literal exponents", "literal_powers", "part.low * (whole % 2 == 0 ? factor + factor : factor)", "vec<T>(0)"),
 ]
 
 
-# The random graphs interpret their bodies, so a rule of the generated code has another test.
+# The random graphs interpret their bodies, so a rule of the generated code has another test. So have item loops.
 TESTS = {
     "literal divisors": "backend/cpu/math/literals",
     "literal exponents": "backend/cpu/math/literals",
     "structs: places": "backend/cpu/loop/structs",
     "structs: ends": "backend/cpu/loop/structs",
+    "item loops: neighbours": "passes/schedule/item_loops",
+    "item loops: counts": "passes/random_item_loops",
     "transposed scans": "passes/schedule/inner_scans",
 }
 
@@ -94,7 +98,11 @@ def complaint_about(mutant):
         header.write_text(text.replace(words, replacement))
         sources = [ROOT / f"test/{TESTS.get(rule, 'passes/random_graphs')}.cpp", ROOT / "test/harness/main.cpp"]
         flags = ["-std=c++20", "-march=native", f"-I{folder}/include", f"-I{ROOT}/test", "-o", f"{folder}/test"]
-        subprocess.run([os.environ.get("CXX", "g++"), *flags, *sources], check=True)
+        built = subprocess.run([os.environ.get("CXX", "g++"), *flags, *sources], capture_output=True, text=True)
+        if refused := re.search(r"test/(\S+) error: static assertion failed", built.stderr):
+            return f"the static assertion at {refused[1].rstrip(':')}"
+        if built.returncode != 0:
+            sys.exit(built.stderr)
         command = [f"{folder}/test", "-tc=*" if rule in TESTS else "-tc=*the plans*", "--abort-after=1"]
         done = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
     found = re.findall(r"(?:values: CHECK\( |THREW exception: |CRASHED: |(?=seed := ))(.*)", done.stdout)

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 #include <weft/exec/givens.hpp>
@@ -168,9 +169,9 @@ public:
         return type_name(n.type(), plan.shapes[handles::record(n).shape]);
     }
 
-    std::vector<int> members_of(int group_index) const {
+    std::span<const int> members_of(int group_index) const {
         const int* first = plan.members.data + plan.groups[group_index].first_member;
-        return {first, first + plan.groups[group_index].member_count};
+        return {first, static_cast<std::size_t>(plan.groups[group_index].member_count)};
     }
 
     /// The nodes that a group computes, with those of a region in the place of its call.
@@ -188,7 +189,7 @@ public:
     }
 
     /// As in "model.cpp:13, 14 (by way of 3)", where the statements on the first lines call a helper on the last.
-    std::string lines_of(const std::vector<int>& ids) const {
+    std::string lines_of(std::span<const int> ids) const {
         std::map<std::string, std::set<int>> statements;
         std::map<std::string, std::set<int>> helpers;
         const auto note = [&](const source_line& where) {

@@ -176,6 +176,13 @@ private:
         add_row("stores", joined(stores, ", "));
     }
 
+    bool is_field(const phase& loop, int s) const {
+        const body& code = plan_.bodies[loop.body];
+        for (int i = code.first; i < code.first + code.count; ++i)
+            if (plan_.instructions[i].access == s && plan_.instructions[i].field.count != 0) return true;
+        return false;
+    }
+
     /// The buffers that a loop cannot take a whole vector at a time.
     void add_staging(const step& each) {
         std::map<std::string, std::string> ways;
@@ -191,6 +198,7 @@ private:
                                                             ? "transposed in registers"
                                                         : is_free ? "through strips unless its stride is 1"
                                                                   : "through strips";
+                if (is_field(loop, s)) ways[figures_.buffer_name(it.source)] += " or in whole structs";
             }
         }
         std::vector<std::string> parts;

@@ -90,7 +90,7 @@ private:
     std::string name_of_node(int id) const { return std::string(figures_.node_at(id).name()); }
 
     std::string reader_of(const reading& each) const {
-        const std::string line = figures_.lines_of({each.reader});
+        const std::string line = figures_.lines_of({&each.reader, 1});
         return name_of_node(each.reader) + (line.empty() ? "" : " at " + line);
     }
 
@@ -106,7 +106,7 @@ private:
         const node& n = plan_.nodes[id];
         const node& reader = plan_.nodes[each.reader];
         if (reader.kind == family::insert_slice)
-            return "it waits for its assignment at " + figures_.lines_of({each.reader}) + ": " +
+            return "it waits for its assignment at " + figures_.lines_of({&each.reader, 1}) + ": " +
                    why_deferred(each.reader);
         if (reads_memory(reader, reader.operand[0] == each.operand ? 0 : 1))
             return reader_of(each) + " takes its operands from memory";

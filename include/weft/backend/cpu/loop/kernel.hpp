@@ -2,6 +2,7 @@
 
 #include <weft/backend/cpu/loop/body_code.hpp>
 #include <weft/backend/cpu/loop/prefetch.hpp>
+#include <weft/backend/cpu/loop/short_rows.hpp>
 #include <weft/backend/cpu/loop/stragglers.hpp>
 #include <weft/backend/cpu/simd/transpose.hpp>
 
@@ -191,42 +192,11 @@ private:
 
     __attribute__((noinline)) static void run(const cursor* accesses, std::int64_t columns, std::int64_t rows) {
         if constexpr (choices.has_column_loop)
-            if (columns == 1) return run_column(accesses, rows);
+            if (columns == 1) return short_rows<Plan, Body, Accesses...>::run_column(accesses, rows);
         if constexpr (choices.has_short_row_loop)
             if (columns >= lanes && columns < limits.aligned_row && rows > 1)
-                return run_short_rows(accesses, columns, rows);
+                return short_rows<Plan, Body, Accesses...>::run(accesses, columns, rows);
         run_inlined<any_length>(accesses, columns, rows);
-    }
-
-    /// Rows of a few vectors, which have no time for the choices of a long one. The first and the last vector overlap
-    /// their neighbours, and those between are aligned if all rows start alike.
-    __attribute__((noinline)) static void run_short_rows(const cursor* accesses, std::int64_t columns,
-                                                         std::int64_t rows) {
-        address at[] = {accesses[Accesses].at...};
-        const row_pitches pitches{.next_row = {accesses[Accesses].next_row...}, .next_column = 0};
-        vector_register<lanes> file[size][static_cast<unsigned>(in_flight)];
-        std::int64_t second = lanes;
-        if constexpr (choices.aligned != none)
-            if (pitches.next_row[choices.aligned] % 64 == 0)
-                second -= at[choices.aligned] / choices.lane_bytes & (lanes - 1);
-        const std::int64_t last = columns - lanes;
-        WEFT_ROLLED do {
-            code::start_row(file, at);
-            std::int64_t next = second;
-            WEFT_ROLLED for (std::int64_t column = 0; column < last; column = opaque(std::exchange(next, next + lanes)))
-                run_vectors<transfer_kind::whole, 1>(file, at, column, lanes);
-            run_in_block<transfer_kind::whole, 1>(file, at, pitches, last, lanes);
-        }
-        while (--rows > 0);
-    }
-
-    /// The start of a row would take longer than its one element.
-    __attribute__((noinline)) static void run_column(const cursor* accesses, std::int64_t rows) {
-        address at[] = {accesses[Accesses].at...};
-        const row_pitches pitches{.next_row = {accesses[Accesses].next_row...}, .next_column = 0};
-        vector_register<lanes> file[size][static_cast<unsigned>(in_flight)];
-        WEFT_ROLLED do run_in_block<transfer_kind::masked, 1>(file, at, pitches, 0, 1);
-        while (--rows > 0);
     }
 
     /// g++ would call a user's body, since that is not marked to be inlined.
@@ -382,9 +352,8 @@ private:
     template <transfer_kind How, int Vectors>
     WEFT_INLINE static void run_vectors(auto* file, const address* at, std::int64_t column, int count) {
         constexpr int together = lesser(Vectors, interleave);
-        // Where a vector fills a cache line, stores that miss queue up behind each other.
-        if constexpr (choices.may_stream && How == transfer_kind::whole && sizeof(vec<float>) == 64)
-            WEFT_UNROLLED for (int v = 0; v < Vectors; ++v) prefetch_line<cache_level::first>(
+        if constexpr (choices.may_stream && How == transfer_kind::whole)
+            WEFT_UNROLLED for (int v = 0; v < Vectors; ++v) prefetch_result(
                 at[choices.aligned] + (column + v * lanes) * choices.lane_bytes + limits.prefetch_distance);
         // Reads at random keep the processor's own prefetcher from running far enough ahead of the rows.
         if constexpr (text.tables.count > 0 && How == transfer_kind::whole && !text.has_strides)

@@ -14,6 +14,11 @@ WEFT_INLINE void prefetch_line(address at) {
     __builtin_prefetch(pointer_to<char>(at), 0, static_cast<int>(Level));
 }
 
+/// Where a vector fills a cache line, stores that miss queue up behind each other.
+WEFT_INLINE void prefetch_result([[maybe_unused]] address at) {
+    if constexpr (sizeof(vec<float>) == 64) prefetch_line<cache_level::first>(at);
+}
+
 /// The accesses that are only read.
 template <cache_level Level, int... Accesses>
 WEFT_INLINE void prefetch_operands(const access_use* uses, const address* at, std::int64_t column,
