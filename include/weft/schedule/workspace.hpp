@@ -22,13 +22,14 @@ WEFT_INLINE constexpr int copies_of(const schedule& plan, const buffer& folded, 
 }
 
 /// Room for the rows that a folded buffer holds at once. It bounds what any `tile_height` needs, since that height
-/// itself falls as rows grow.
+/// itself falls as rows grow. A spare row leaves room to pad the others.
 WEFT_PER_ISA constexpr std::int64_t folded_bytes_of(const schedule& plan, const buffer& memory,
                                                     const std::int64_t* values, int threads) {
     const statement& loop = plan.statements.data[memory.level];
-    const std::int64_t rows = memory.fold.overlap + least_height_of(plan, loop, values);
-    const std::int64_t one = saturated_product(row_bytes_of(plan, memory, memory.fold.axes, values), rows) +
-                             tile_bytes_of(plan, loop.tiles, threads);
+    const std::int64_t row = row_bytes_of(plan, memory, memory.fold.axes, values);
+    const std::int64_t tile = greater_of(saturated_product(row, least_height_of(plan, loop, values)),
+                                         tile_bytes_of(plan, loop.tiles, threads) + row);
+    const std::int64_t one = tile + saturated_product(row, memory.fold.overlap);
     return saturated_product(round_up(one, workspace_alignment), copies_of(plan, memory, threads));
 }
 

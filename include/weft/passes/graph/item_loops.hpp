@@ -6,6 +6,7 @@
 #include <weft/passes/graph/rounding.hpp>
 #include <weft/passes/graph/simplify.hpp>
 #include <weft/passes/graph/unroll.hpp>
+#include <weft/schedule/schedule.hpp>
 
 // An item loop is one that each item runs on its own: it has no slices and no stacks, and its body is pointwise once
 // its small axes are unrolled. This pass gives such a loop a carry for each component, and only operands of the shape
