@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/cpu/runtime/context.hpp>
+#include <weft/backend/cpu/runtime/part_queues.hpp>
 #include <weft/schedule/workspace.hpp>
 
 // Spreads steps over the threads of a call. No cut here separates the terms of one result, so none changes a bit.
@@ -68,24 +69,25 @@ private:
         });
     }
 
-    /// Threads take the next part until there is none. Of the bad indices that they meet, that of the earliest part is
+    /// Threads take parts until there is none. Of the bad indices that they meet, that of the earliest part is
     /// reported.
     static void fan_out(const context& run, int threads, std::int64_t parts, part_function each) {
         static_assert(sizeof(location) + sizeof(cursor) <= access_record_bytes);
         const team& all = run.call.threads;
         const std::int64_t accesses = most_accesses(*run.call.plan);
         const frame shared = run.call;
-        std::int64_t next = 0;
+        threads = static_cast<int>(lesser<std::int64_t>(threads, parts));
+        part_queues queues(parts, threads);
         std::int64_t culprit = shared.stray.seen ? -1 : parts;
         bool reporting = false;
-        all.run(static_cast<int>(lesser<std::int64_t>(threads, parts)), [&](int thread) {
+        all.run(threads, [&](int thread) {
             frame call = shared;
             call.scratch += thread * all.scratch_bytes;
             call.threads = {};
             call.thread = thread;
             const address records =
                 shared.scratch + all.size * all.scratch_bytes + thread * accesses * access_record_bytes;
-            for (std::int64_t i = 0; (i = __atomic_fetch_add(&next, 1, __ATOMIC_RELAXED)) < parts;) {
+            queues.drain(thread, [&](std::int64_t i) {
                 context own{.call = call,
                             .kernels = run.kernels,
                             .locations = pointer_to<location>(records),
@@ -98,7 +100,7 @@ private:
                             .follows_bad_index = run.follows_bad_index || shared.stray.seen};
                 call.stray.seen = false;
                 each.function(each.argument, own, i);
-                if (!call.stray.seen) continue;
+                if (!call.stray.seen) return;
                 while (__atomic_test_and_set(&reporting, __ATOMIC_ACQUIRE)) {
                 }
                 if (i < culprit) {
@@ -106,7 +108,7 @@ private:
                     run.call.stray = call.stray;
                 }
                 __atomic_clear(&reporting, __ATOMIC_RELEASE);
-            }
+            });
         });
     }
 
