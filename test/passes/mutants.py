@@ -80,6 +80,9 @@ TESTS = {
     "transposed scans": "passes/schedule/inner_scans",
 }
 
+# Few graphs need these rules, so it takes more seeds to meet one.
+SEEDS = {"add-to": "10000"}
+
 
 def limit():
     resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
@@ -104,7 +107,8 @@ def complaint_about(mutant):
         if built.returncode != 0:
             sys.exit(built.stderr)
         command = [f"{folder}/test", "-tc=*" if rule in TESTS else "-tc=*the plans*", "--abort-after=1"]
-        done = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
+        seeds = {"WEFT_TEST_GRAPHS": SEEDS[rule]} if rule in SEEDS else {}
+        done = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit, env=os.environ | seeds)
     found = re.findall(r"(?:values: CHECK\( |THREW exception: |CRASHED: |(?=seed := ))(.*)", done.stdout)
     return None if done.returncode == 0 else "; ".join(found) or f"status {done.returncode}"
 
