@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -95,7 +96,6 @@ def main() -> int:
         print("skipped: the benchmarks need PyTorch")
         return 0
     import torch
-    from torch_rows import ROWS
 
     if not torch.cuda.is_available():
         print("skipped: this PyTorch has no CUDA")
@@ -105,7 +105,9 @@ def main() -> int:
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
     library = ctypes.CDLL(sys.argv[1])
     pattern = sys.argv[2] if len(sys.argv) > 2 else ""
-    outcomes = [race(library, row, torch.cuda.synchronize) for row in ROWS if re.search(pattern, row.graph)]
+    modules = [importlib.import_module(path.stem) for path in sorted(Path(__file__).parent.glob("*_rows.py"))]
+    rows = [row for module in modules for row in module.ROWS]
+    outcomes = [race(library, row, torch.cuda.synchronize) for row in rows if re.search(pattern, row.graph)]
     return int(not all(outcomes))
 
 

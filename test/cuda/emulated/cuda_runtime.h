@@ -3,6 +3,8 @@
 // Stands in for CUDA's header, so that a host compiler builds the very kernels that nvcc does. runtime.cpp and
 // threads.cpp emulate the device.
 
+#include <device_functions.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -118,32 +120,8 @@ void note_kernel(void (*kernel)(), bool is_launch);
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
 cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> thread);
 void run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thread);
-long long shuffle(long long value, int bit);
 
 }  // namespace emulated
-
-void __syncthreads();
-inline void __threadfence_system() {}
-
-template <class T>
-T __shfl_xor_sync(unsigned, T value, int bit) {
-    return static_cast<T>(emulated::shuffle(value, bit));
-}
-
-// Threads change only at barriers and shuffles.
-template <class T>
-T atomicAdd(T* at, T value) {
-    const T old = *at;
-    if constexpr (std::is_same_v<T, int>)
-        *at = static_cast<int>(static_cast<unsigned>(old) + static_cast<unsigned>(value));
-    else *at += value;
-    return old;
-}
-
-inline int atomicCAS(int* at, int expected, int value) {
-    const int old = *at;
-    return *at = old == expected ? value : old, old;
-}
 
 const char* cudaGetErrorName(cudaError_t error);
 const char* cudaGetErrorString(cudaError_t error);
