@@ -74,13 +74,18 @@ constexpr auto fixed_ports_type() {
     }
 }
 
+/// The code of one thread has plain loops only, which nvcc unrolls itself.
+using plain_loops = without<gain::borders, gain::inner_gathers, gain::inner_scans, gain::unrolling>;
+
 template <auto F>
-inline constexpr schedule thread_plan = keep<finished<F, device_option>>(with_call_tables(device_tables{}));
+inline constexpr schedule thread_plan =
+    keep<finished<F, device_option, plain_loops>>(with_call_tables(device_tables{}));
 
 template <auto F, const schedule& Plan>
 struct thread_planning {
-    static constexpr fault problem =
-        planning<F, device_option>::problem ? planning<F, device_option>::problem : check_for_one_thread(Plan);
+    static constexpr fault problem = planning<F, device_option, plain_loops>::problem
+                                         ? planning<F, device_option, plain_loops>::problem
+                                         : check_for_one_thread(Plan);
 
     static constexpr auto code() {
         if constexpr (static_cast<bool>(problem)) return idle_step{};

@@ -23,8 +23,8 @@ struct no_device_runner : no_runner {
     static status synchronize(cudaStream_t) { return {}; }
 };
 
-using device_tables =
-    table_list<&graph::enclosed, &schedule::phases, &schedule::accesses, &schedule::bodies, &schedule::instructions>;
+using device_tables = table_list<&graph::enclosed, &schedule::phases, &schedule::accesses, &schedule::lookups,
+                                 &schedule::bodies, &schedule::instructions>;
 
 template <auto F, class... Options>
 constexpr auto device_runner_type() {

@@ -137,6 +137,8 @@ inline constexpr operation descriptor{.name = Op::name,
 template <class Op>
 struct description {
     static constexpr const operation* address = &descriptor<Op>;
+    // g++ rejects the declaration in the key if that comes after this definition has been used.
+    static_assert(sizeof(descriptor_key<&descriptor<Op>>) > 0);
     friend constexpr auto described_by(descriptor_key<&descriptor<Op>>) { return Op{}; }
 };
 

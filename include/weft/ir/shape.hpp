@@ -34,7 +34,7 @@ enum class border_rule : unsigned char {
 };
 
 /// How a view continues its hull, which is the part of the source that its affine map covers. Index `i` along an axis
-/// of the view is index `start + i` of the hull. Only a loop on the CPU can take such a view.
+/// of the view is index `start + i` of the hull. Only a loop can take such a view.
 struct border {
     int hull = 0;  ///< its shape
     border_rule rule[max_rank]{};

@@ -13,6 +13,9 @@ struct tuning {
     target_record machine = default_target;
 
     constexpr bool has(gain wanted) const { return (gains_off & static_cast<unsigned>(wanted)) == 0; }
+
+    /// The threads of a device would add to a table in no fixed order.
+    constexpr bool scatters_in_loops() const { return has(gain::inner_scatters) && !for_device; }
 };
 
 }  // namespace weft::detail

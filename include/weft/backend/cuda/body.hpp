@@ -1,7 +1,7 @@
 #pragma once
 
 #include <utility>
-#include <weft/backend/cuda/cursor.hpp>
+#include <weft/backend/cuda/places.hpp>
 #include <weft/ops/reduction.hpp>
 
 // The body of a loop as a type, which is what nvcc takes in the signature of a kernel. It works line by line on a
@@ -9,88 +9,111 @@
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-template <int Line, class T, int Lanes>
-struct line_value {
-    chunk<T, Lanes> value;
+/// The line that an epilogue finds the sums of its product in.
+inline constexpr int product_line = -1;
+
+/// The values of a body's lines, behind those sums. The compiler dissolves it into registers. It is no
+/// tuple, whose name would grow with the body, in the name of every line's code.
+template <int Lines, int Lanes>
+struct register_file {
+    bits at[unsigned{Lines} + 1][unsigned{Lanes}];
+
+    template <class T>
+    WEFT_BODY T get(int line, int k) const {
+        return from_bits<T>(at[line + 1][k]);
+    }
+
+    template <class T>
+    WEFT_BODY void set(int line, const chunk<T, Lanes>& value) {
+        WEFT_DEVICE_UNROLL(32)
+        for (int k = 0; k < Lanes; ++k) at[line + 1][k] = to_bits(value.at[k]);
+    }
 };
 
-template <int Line, class T, int Lanes>
-WEFT_BODY chunk<T, Lanes>& value_of_line(line_value<Line, T, Lanes>& values) {
-    return values.value;
-}
+/// The value of an earlier line, as an operand.
+template <class T, int Line>
+struct value_in {
+    template <class Values>
+    WEFT_BODY static T lane(const Values& values, int k) {
+        return values.template get<T>(Line, k);
+    }
+};
 
-/// Where a line's value comes from. `single` is memory that is the same element everywhere.
-enum class origin_kind : unsigned char { literal, memory, single, immediate, iota, slot, product };
-
-/// `Figure` is the bits of a literal, or else the number of a slot or of a route.
-template <class T, origin_kind From, bits Figure>
+template <class T, class Place>
 struct loading {
     using type = T;
-    static constexpr bool is_access = From == origin_kind::memory;
+    static constexpr bool is_access = Place::is_memory;
 
     template <class Cursor, class Values, int Lanes>
-    WEFT_BODY static void run(Cursor& at, Values& values, chunk<T, Lanes>& to) {
-        if constexpr (From == origin_kind::memory) at.read(Figure, to);
-        else if constexpr (From == origin_kind::product) to = value_of_line<-1>(values);
-        else {
-            WEFT_DEVICE_UNROLL(16)
-            for (int k = 0; k < Lanes; ++k) to.at[k] = lane(at, k);
-        }
-    }
-
-    template <class Cursor>
-    WEFT_BODY static T lane([[maybe_unused]] const Cursor& at, [[maybe_unused]] int k) {
-        if constexpr (From == origin_kind::literal) return from_bits<T>(Figure);
-        else if constexpr (From == origin_kind::slot) return from_bits<T>(at.slot[Figure]);
-        else if constexpr (From == origin_kind::single) return at.routes[Figure].template load<T>(0);
-        else if constexpr (From == origin_kind::immediate) return from_bits<T>(at.routes[Figure].value);
-        else
-            return static_cast<T>(at.routes[Figure].value + at.routes[Figure].offset(at.index) +
-                                  at.routes[Figure].offset_of_lane(k, Cursor::width));
+    WEFT_BODY static void run(Cursor& at, const Values&, chunk<T, Lanes>& to) {
+        Place::read(at, to);
     }
 };
 
-template <class T, class Op, int... Operands>
+/// Loads from `Table` at `Index + Offset`. A bad index gives 0, and stays in the cursor until the kernel reports it.
+template <class T, class Table, int Lookup, bits Offset, class Index>
+struct gathering {
+    using type = T;
+
+    template <class Cursor, class Values, int Lanes>
+    WEFT_BODY static void run(Cursor& at, const Values& values, chunk<T, Lanes>& to) {
+        const lookup_bounds& bounds = at.lookups[Lookup];
+        WEFT_DEVICE_UNROLL(32)
+        for (int k = 0; k < Lanes; ++k) {
+            const auto given = Index::lane(values, k);
+            const std::int64_t index = ops::add::apply(given, static_cast<decltype(given)>(Offset));
+            const bool is_valid = static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(bounds.choices);
+            std::int64_t offset = 0;
+            const bool is_needed = Table::find(at, k, offset) && at.holds(k);
+            const char* const element = Table::origin(at) + offset + (is_valid ? index : 0) * bounds.stride;
+            to.at[k] = is_needed && is_valid ? read_element(reinterpret_cast<const T*>(element)) : T{};
+            if (!is_needed || is_valid || is_idle(index, bounds.choices)) continue;
+            at.stray_lookup = Lookup;
+            at.stray_index = index;
+        }
+    }
+};
+
+template <class T, class Op, class... Operands>
 struct applying {
     using type = T;
 
     template <class Cursor, class Values, int Lanes>
-    WEFT_BODY static void run(Cursor&, Values& values, chunk<T, Lanes>& to) {
-        WEFT_DEVICE_UNROLL(16)
+    WEFT_BODY static void run(Cursor&, const Values& values, chunk<T, Lanes>& to) {
+        WEFT_DEVICE_UNROLL(32)
         for (int k = 0; k < Lanes; ++k) {
-            if constexpr (std::is_same_v<Op, ops::cast>)
-                to.at[k] = ops::convert<T>(value_of_line<Operands>(values).at[k]...);
-            else to.at[k] = static_cast<T>(Op::apply(value_of_line<Operands>(values).at[k]...));
+            if constexpr (std::is_same_v<Op, ops::cast>) to.at[k] = ops::convert<T>(Operands::lane(values, k)...);
+            else to.at[k] = static_cast<T>(Op::apply(Operands::lane(values, k)...));
         }
     }
 };
 
-/// `Op` joins the value to what the memory holds, unless it is `copy`.
-template <class T, class Op, int Place, int Operand>
+/// `Op` joins the value to what the place holds, unless it is `copy`.
+template <class T, class Op, class Place, class Operand>
 struct storing {
     using type = T;
-    static constexpr bool is_access = true;
+    static constexpr bool is_access = Place::is_memory;
 
     template <class Cursor, class Values, int Lanes>
-    WEFT_BODY static void run(Cursor& at, Values& values, chunk<T, Lanes>& to) {
-        if constexpr (std::is_same_v<Op, ops::copy>) {
-            to = value_of_line<Operand>(values);
-        } else {
-            at.read(Place, to);
-            WEFT_DEVICE_UNROLL(16)
-            for (int k = 0; k < Lanes; ++k) to.at[k] = Op::apply(to.at[k], value_of_line<Operand>(values).at[k]);
+    WEFT_BODY static void run(Cursor& at, const Values& values, chunk<T, Lanes>& to) {
+        if constexpr (!std::is_same_v<Op, ops::copy>) Place::read(at, to);
+        WEFT_DEVICE_UNROLL(32)
+        for (int k = 0; k < Lanes; ++k) {
+            if constexpr (std::is_same_v<Op, ops::copy>) to.at[k] = Operand::lane(values, k);
+            else to.at[k] = Op::apply(to.at[k], Operand::lane(values, k));
         }
-        at.write(Place, to);
+        Place::write(at, to);
     }
 };
 
-template <class T, int Slot, int Operand>
-struct keeping {
-    using type = T;
+/// Ends the loop of a thread once `Mask` differs from `GoesOnIf`.
+template <bool GoesOnIf, class Mask>
+struct testing {
+    using type = bool;
 
     template <class Cursor, class Values>
-    WEFT_BODY static void run(Cursor& at, Values& values, chunk<T, 1>&) {
-        at.slot[Slot] = to_bits(value_of_line<Operand>(values).at[0]);
+    WEFT_BODY static void run(Cursor& at, const Values& values, chunk<bool, 1>& to) {
+        to.at[0] = at.goes_on = Mask::lane(values, 0) == GoesOnIf;
     }
 };
 
@@ -126,7 +149,7 @@ private:
 };
 
 /// Takes a chunk into the total, whose type `Wide` may be wider than `T`. A second operand holds positions.
-template <class T, class Wide, class Reduction, int Slot, int Operand, int... Positions>
+template <class T, class Wide, class Reduction, int Slot, class Terms, class... Positions>
 struct reducing {
     using type = T;
     using total = running_total<Wide, Reduction>;
@@ -135,21 +158,20 @@ struct reducing {
     WEFT_BODY static void start(bits* slots) { total{Reduction::template start<Wide>()}.write(slots + Slot); }
 
     template <class Cursor, class Values, int Lanes>
-    WEFT_BODY static void run(Cursor& at, Values& values, chunk<T, Lanes>&) {
-        const chunk<T, Lanes>& terms = value_of_line<Operand>(values);
+    WEFT_BODY static void run(Cursor& at, const Values& values, chunk<T, Lanes>&) {
         auto found = total::read(at.slot + Slot).found;
         if constexpr (sizeof...(Positions) > 0) {
-            WEFT_DEVICE_UNROLL(16)
+            WEFT_DEVICE_UNROLL(32)
             for (int k = 0; k < Lanes; ++k)
-                if (at.holds(k)) found = Reduction::step(found, terms.at[k], value_of_line<Positions>(values).at[k]...);
+                if (at.holds(k)) found = Reduction::step(found, Terms::lane(values, k), Positions::lane(values, k)...);
         } else {
             // The few terms of a vector are combined in their own type, which is cheaper than a wide one.
-            WEFT_DEVICE_UNROLL(4)
+            WEFT_DEVICE_UNROLL(8)
             for (int first = 0; first < Lanes; first += Cursor::width) {
-                T own = terms.at[first];
+                T own = Terms::lane(values, first);
                 WEFT_DEVICE_UNROLL(4)
                 for (int k = first + 1; k < first + Cursor::width; ++k)
-                    if (at.holds(k)) own = Reduction::apply(own, terms.at[k]);
+                    if (at.holds(k)) own = Reduction::apply(own, Terms::lane(values, k));
                 if (at.holds(first)) found = Reduction::step(found, static_cast<Wide>(own), 0);
             }
         }
@@ -161,23 +183,38 @@ template <class Line>
 concept is_reducing = requires { typename Line::total; };
 
 template <class Line>
-concept is_wide_access = sizeof(typename Line::type) == 8 && Line::is_access;
+concept is_memory_access = Line::is_access;
 
-template <class Numbers, bool PerResult, class... Lines>
-struct numbered_phase;
+template <class Line>
+concept is_wide_access = is_memory_access<Line> && sizeof(typename Line::type) == 8;
 
-template <int... Numbers, bool PerResult, class... Lines>
-struct numbered_phase<std::integer_sequence<int, Numbers...>, PerResult, Lines...> {
+/// It stands outside the phase, whose name would else be part of that of each line's code.
+template <class Line, class Cursor, int Lines, int Lanes>
+WEFT_BODY void run_line(Cursor& at, register_file<Lines, Lanes>& values, int number) {
+    chunk<typename Line::type, Lanes> value{};
+    Line::run(at, values, value);
+    values.set(number, value);
+}
+
+template <class Line>
+WEFT_BODY void start_line([[maybe_unused]] bits* slots) {
+    if constexpr (is_reducing<Line>) Line::start(slots);
+}
+
+template <bool PerResult, class... Lines>
+struct phase_of {
     static constexpr bool per_result = PerResult;
     static constexpr bool has_wide_access = (is_wide_access<Lines> || ...);
     static constexpr int words = (0 + ... + (sizeof(typename Lines::type) == 8 ? 2 : 1));  ///< of one lane's values
+    static constexpr int accesses = (0 + ... + int{is_memory_access<Lines>});
 
     /// `product` is for the epilogue of one.
     template <int Lanes, class Cursor, class T = bool>
     WEFT_BODY static void run(Cursor& at, const chunk<T, Lanes>& product = {}) {
-        file<T, Lanes> values;
-        value_of_line<-1>(values) = product;
-        (Lines::run(at, values, value_of_line<Numbers>(values)), ...);
+        register_file<sizeof...(Lines), Lanes> values;
+        values.set(product_line, product);
+        int number = 0;
+        (run_line<Lines>(at, values, number++), ...);
     }
 
     WEFT_BODY static void start(bits* slots) { (start_line<Lines>(slots), ...); }
@@ -187,19 +224,17 @@ struct numbered_phase<std::integer_sequence<int, Numbers...>, PerResult, Lines..
     WEFT_DEVICE static void each_line(const Visitor& visitor, Arguments&... arguments) {
         (visitor.template visit<Lines>(arguments...), ...);
     }
-
-private:
-    template <class T, int Lanes>
-    struct file : line_value<-1, T, Lanes>, line_value<Numbers, typename Lines::type, Lanes>... {};
-
-    template <class Line>
-    WEFT_BODY static void start_line([[maybe_unused]] bits* slots) {
-        if constexpr (is_reducing<Line>) Line::start(slots);
-    }
 };
 
-template <bool PerResult, class... Lines>
-struct phase_of : numbered_phase<std::make_integer_sequence<int, sizeof...(Lines)>, PerResult, Lines...> {};
+/// A phase that a thread repeats, while the slot `Condition` is set, if there is one.
+template <class Body, int Condition, bool HasCount>
+struct iterating : Body {
+    static constexpr bool has_count = HasCount;
+    static constexpr int condition = Condition;
+};
+
+template <class Phase>
+concept is_iterating = requires { Phase::condition; };
 
 template <class... Phases>
 struct phase_list {};

@@ -1,28 +1,16 @@
 #pragma once
 
 #include <weft/backend/cuda/body.hpp>
-#include <weft/backend/cuda/loop_nest.hpp>
-#include <weft/ops/arithmetic.hpp>
+#include <weft/backend/cuda/line_records.hpp>
 
 // Turns a loop or a product of a plan into types. Equal steps become the same type.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-constexpr origin_kind origin_of(const schedule& plan, const access& it) {
-    if (it.kind != access_kind::memory)
-        return it.kind == access_kind::slot      ? origin_kind::slot
-               : it.kind == access_kind::product ? origin_kind::product
-               : it.kind == access_kind::iota    ? origin_kind::iota
-                                                 : origin_kind::immediate;
-    if (it.view == entire) return origin_kind::memory;
-    const view_map& map = plan.views.data[it.view];
-    for (int j = 0; j < plan.shapes.data[map.shape].rank; ++j)
-        if (map.axis[j] != none) return origin_kind::memory;
-    return origin_kind::single;
+/// The slots of a step's reductions. A product has one, for its sum.
+constexpr int slots_of(const step& each) {
+    return each.kind == step_kind::product ? 1 : is_reduction(each) ? each.slots : 0;
 }
-
-/// A product has one, for its sum.
-constexpr int slots_of(const step& each) { return each.kind == step_kind::product ? 1 : each.slots; }
 
 /// A product as a reduction: its sum is in the first slot.
 template <class T, class Wide>
@@ -30,7 +18,7 @@ struct finished_product {
     using type = T;
 
     template <class Cursor, class Values>
-    WEFT_BODY static void run(Cursor& at, Values&, chunk<T, 1>& to) {
+    WEFT_BODY static void run(Cursor& at, const Values&, chunk<T, 1>& to) {
         to.at[0] = static_cast<T>(from_bits<Wide>(at.slot[0]));
     }
 };
@@ -39,92 +27,97 @@ struct finished_product {
 /// sums in the type of other reductions, or in its own.
 enum class product_form : unsigned char { tail, wide_sum, own_sum };
 
+template <class T, product_form Form>
+using product_sum_t = std::conditional_t<Form == product_form::wide_sum, ops::sum_t<T>, T>;
+
+template <class Block, int Line, int... Edges>
+constexpr auto place_type(std::integer_sequence<int, Edges...>) {
+    constexpr place_record it = Block::lines.at[Line].place;
+    if constexpr (it.kind == place_kind::literal) return in_code<it.value>{};
+    else if constexpr (it.kind == place_kind::slot) return in_slot<it.number>{};
+    else
+        return on_route<it.from, it.number, it.like, it.value,
+                        edge<it.edges[Edges].axis, it.edges[Edges].rule, it.edges[Edges].number>...>{};
+}
+
+template <class Block, int Line, product_form Form, class... Operands>
+constexpr auto line_type() {
+    constexpr line_record line = Block::lines.at[Line];
+    using T = element_t<line.type>;
+    if constexpr (line.arity > int{sizeof...(Operands)}) {
+        constexpr int k = sizeof...(Operands);
+        return line_type<Block, Line, Form, Operands..., value_in<element_t<line.operand_type[k]>, line.operand[k]>>();
+    } else if constexpr (line.act == action::apply) {
+        return applying<T, described_t<line.op>, Operands...>{};
+    } else if constexpr (line.act == action::test) {
+        return testing<line.goes_on_if, Operands...>{};
+    } else if constexpr (line.act == action::reduce) {
+        return reducing<T, element_t<line.total_type>, described_t<line.op>, line.place.number, Operands...>{};
+    } else if constexpr (line.place.kind == place_kind::product) {
+        if constexpr (Form == product_form::tail) return applying<T, ops::copy, value_in<T, product_line>>{};
+        else return finished_product<T, product_sum_t<T, Form>>{};
+    } else {
+        using place = decltype(place_type<Block, Line>(std::make_integer_sequence<int, line.place.edge_count>{}));
+        if constexpr (line.act == action::load) return loading<T, place>{};
+        else if constexpr (line.act == action::gather)
+            return gathering<T, place, line.lookup, line.index_offset, Operands...>{};
+        else if constexpr (line.joins == opcode::none) return storing<T, ops::copy, place, Operands...>{};
+        else if constexpr (line.joins == opcode::add) return storing<T, ops::add, place, Operands...>{};
+        else return storing<T, ops::subtract, place, Operands...>{};
+    }
+}
+
 /// The type that `phases()` returns is the code of the step: a `phase_list`, or for an epilogue alone its one phase.
 template <const schedule& Plan, int Step, product_form Form = product_form::wide_sum>
 class step_types {
     static constexpr step each = Plan.steps.data[Step];
 
-    template <class T>
-    using sum_of = std::conditional_t<Form == product_form::wide_sum, ops::sum_t<T>, T>;
-
-    template <int Access>
-    static constexpr auto load() {
-        constexpr access it = Plan.accesses.data[Access];
-        using T = element_t<it.type>;
-        constexpr bits figure = it.kind == access_kind::slot ? it.source : routes_before(Plan, each, Access);
-        if constexpr (it.kind == access_kind::product && Form != product_form::tail)
-            return finished_product<T, sum_of<T>>{};
-        else return loading<T, origin_of(Plan, it), figure>{};
-    }
-
-    /// The kernels of a product of matrices find even a constant operand in memory.
-    template <int Side>
-    static constexpr auto factor() {
-        using T = element_t<Plan.accesses.data[each.first_access].type>;
-        if constexpr (Form == product_form::wide_sum && is_matrix_product(each))
-            return loading<T, origin_kind::memory, Side>{};
-        else return load<each.first_access + Side>();
-    }
-
-    template <int Line, int... Ks>
-    static constexpr auto apply(std::integer_sequence<int, Ks...>) {
-        constexpr instruction line = Plan.instructions.data[Line];
-        return applying<element_t<line.type>, described_t<line.op>, line.operand[Ks]...>{};
-    }
-
-    template <int Line, int Access>
-    static constexpr auto store() {
-        constexpr instruction line = Plan.instructions.data[Line];
-        constexpr access to = Plan.accesses.data[Access];
-        using T = element_t<line.type>;
-        if constexpr (line.act == action::reduce && line.arity > 1)
-            return reducing<T, T, described_t<line.op>, to.source, line.operand[0], line.operand[1]>{};
-        else if constexpr (line.act == action::reduce)
-            return reducing<T, element_t<to.type>, described_t<line.op>, to.source, line.operand[0]>{};
-        else if constexpr (to.kind == access_kind::slot) return keeping<T, to.source, line.operand[0]>{};
-        else {
-            using joining = std::conditional_t<line.code == opcode::subtract, ops::subtract, ops::add>;
-            return storing<T, std::conditional_t<line.mode == add_to_mode, joining, ops::copy>,
-                           routes_before(Plan, each, Access), line.operand[0]>{};
-        }
-    }
-
-    template <int Line, int FirstAccess>
-    static constexpr auto line_type() {
-        constexpr instruction line = Plan.instructions.data[Line];
-        if constexpr (line.act == action::literal)
-            return loading<element_t<line.type>, origin_kind::literal, line.literal>{};
-        else if constexpr (line.act == action::load) return load<FirstAccess + line.access>();
-        else if constexpr (line.act == action::apply) return apply<Line>(std::make_integer_sequence<int, line.arity>{});
-        else return store<Line, FirstAccess + line.access>();
-    }
-
-    template <int Phase, int... Lines>
+    template <int Phase, bool PerResult, int... Lines>
     static constexpr auto phase_with(std::integer_sequence<int, Lines...>) {
-        constexpr phase loop = Plan.phases.data[Phase];
-        constexpr int first = Plan.bodies.data[loop.body].first;
-        constexpr bool per_result = loop.per_result || each.kind == step_kind::product;
-        return phase_of<per_result, decltype(line_type<first + Lines, loop.first_access>())...>{};
+        return phase_of<PerResult, decltype(line_type<described_lines<Plan, Step, Phase, Lines / line_block::size>,
+                                                      Lines % line_block::size, Form>())...>{};
+    }
+
+    template <int Phase, bool PerResult = false>
+    static constexpr auto plain_phase() {
+        return phase_with<Phase, PerResult>(
+            std::make_integer_sequence<int, describer_of<Plan, Step>().line_count(Phase)>{});
     }
 
     template <int Phase>
     static constexpr auto phase_type() {
-        return phase_with<Phase>(
-            std::make_integer_sequence<int, Plan.bodies.data[Plan.phases.data[Phase].body].count>{});
+        constexpr phase loop = Plan.phases.data[each.first_phase + Phase];
+        using code = decltype(plain_phase<Phase, (loop.per_result || each.kind == step_kind::product)>());
+        if constexpr (iterates(each, loop))
+            return iterating<code, describer_of<Plan, Step>().condition_slot(Phase),
+                             describer_of<Plan, Step>().loop_of(Phase).length != unbounded>{};
+        else return code{};
+    }
+
+    /// The kernels of a product of matrices find even a constant operand in memory.
+    template <class T, int Side>
+    static constexpr auto factor() {
+        if constexpr (Form == product_form::wide_sum && is_matrix_product(each))
+            return loading<T, on_route<origin_kind::memory, Side, Side>>{};
+        else return line_type<described_lines<Plan, Step, factor_phase, 0>, Side, Form>();
     }
 
     template <int... Phases>
     static constexpr auto phases_with(std::integer_sequence<int, Phases...>) {
-        if constexpr (each.kind != step_kind::product) {
-            return phase_list<decltype(phase_type<each.first_phase + Phases>())...>{};
+        if constexpr (each.iterates) {
+            return phase_list<decltype(plain_phase<holding_phase>()), decltype(phase_type<0>()),
+                              decltype(plain_phase<releasing_phase>())>{};
+        } else if constexpr (each.kind != step_kind::product) {
+            return phase_list<decltype(phase_type<Phases>())...>{};
         } else if constexpr (Form != product_form::tail) {
             constexpr element_type type = Plan.accesses.data[each.first_access].type;
             using T = element_t<type>;
-            using terms = phase_of<false, decltype(factor<0>()), decltype(factor<1>()),
-                                   applying<T, ops::multiply, 0, 1>, reducing<T, sum_of<T>, ops::sum, 0, 2>>;
-            return phase_list<terms, decltype(phase_type<each.first_phase>())>{};
+            using terms = phase_of<false, decltype(factor<T, 0>()), decltype(factor<T, 1>()),
+                                   applying<T, ops::multiply, value_in<T, 0>, value_in<T, 1>>,
+                                   reducing<T, product_sum_t<T, Form>, ops::sum, 0, value_in<T, 2>>>;
+            return phase_list<terms, decltype(phase_type<0>())>{};
         } else {
-            return phase_type<each.first_phase>();
+            return phase_type<0>();
         }
     }
 
@@ -132,7 +125,9 @@ public:
     static constexpr auto phases() { return phases_with(std::make_integer_sequence<int, each.phase_count>{}); }
 
     static constexpr int routes = routes_before(Plan, each, end_of_routes(Plan, each));
-    static constexpr int slots = slots_of(each);
+    static constexpr int slots = each.iterates ? routes : each.has_item_loops ? each.slots : slots_of(each);
+    static constexpr int edges = describer_of<Plan, Step>().edge_count();
+    static constexpr int lookups = lookups_before(Plan, each, end_of_routes(Plan, each));
 };
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -70,7 +70,7 @@ void launch_product(queue& q, const step& each) {
             found[side].origin = address_of(q.cells + cell);
     if (q.only_loads) q.launch(Squares{}, 0);
     if (q.only_loads || is_thin(nest.domain.count[batch], nest.domain.count[batch + 1], tuning))
-        return LaunchNest(q, nest, inner_of_product(nest), true);
+        return LaunchNest(q, nest, inner_of_product(nest));
     int order[max_rank + 1] = {batch + 1, batch, batch + 2};
     for (int a = 0; a < batch; ++a) order[3 + a] = batch - 1 - a;
     if (each.inner == batch) {
@@ -83,7 +83,7 @@ void launch_product(queue& q, const step& each) {
     const std::int64_t parts = lesser(tuning.product_blocks / squares, kernel.count[2] / tuning.least_depth_in_part);
     if (parts > 1) split_depth(kernel, nest, order, parts, q.scratch);
     launch_squares(q, kernel);
-    if (kernel.blocks[2] > 1) LaunchNest(q, nest, order[0], true);
+    if (kernel.blocks[2] > 1) LaunchNest(q, nest, order[0]);
 }
 
 template <const schedule& Plan, int Step>

@@ -4,6 +4,7 @@
 #include <weft/backend/cuda/calls.hpp>
 #include <weft/backend/cuda/cumsum.hpp>
 #include <weft/backend/cuda/gate.hpp>
+#include <weft/backend/cuda/inner_scan.hpp>
 #include <weft/backend/cuda/product_launch.hpp>
 #include <weft/backend/cuda/scatter.hpp>
 #include <weft/backend/scan_ports.hpp>
@@ -100,7 +101,10 @@ private:
     template <int Step>
     static constexpr driver driver_of() {
         constexpr step each = Plan.steps.data[Step];
-        if constexpr (is_host_only(Plan, each)) return no_device_form<each.where.line>::driver;
+        if constexpr (each.kind == step_kind::scan && iterates_in_kernel(Plan, statement_of(Plan, each)))
+            return inner_scan_driver<Plan, Step, Queue>();
+        else if constexpr (each.iterates) return nullptr;
+        else if constexpr (is_host_only(Plan, each)) return no_device_form<each.where.line>::driver;
         else if constexpr (each.kind == step_kind::scan) return &run_scan;
         else if constexpr (!does_work(each)) return nullptr;
         else if constexpr (is_matrix_product(each)) return product_driver<Plan, Step>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <weft/backend/cuda/cursor.hpp>
 #include <weft/backend/cuda/queue.hpp>
 
@@ -8,7 +9,8 @@
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-template <int Rank, int Width, int Vectors>
+/// The vectors of a chunk lie along `VectorAxis`, or if that is `none` along the axis with the most tiles.
+template <int Rank, int Width, int Vectors, int VectorAxis>
 struct tiling {
     struct axis {
         std::int64_t extent;
@@ -25,6 +27,7 @@ struct tiling {
     /// The lanes of a vector lie `1 << lane_shift` elements apart along the first axis. Unless they are consecutive,
     /// the threads are, so that loads of single elements coalesce.
     int lane_shift;
+    int vector_shift;  ///< the spacing of the vectors is `1 << vector_shift`
 
     /// Tiles `extents` for `1 << member_bits` threads, of which the first axis takes `first_bits` if the others have
     /// room for the rest.
@@ -32,12 +35,17 @@ struct tiling {
         int widths[unsigned{Rank}] = {};
         int spare = member_bits;
         for (int a = 0; a < Rank; ++a) {
-            const int wanted = a == 0 ? lesser(first_bits, bits_for(pieces(extents[0], Width))) : bits_for(extents[a]);
+            const int wanted = a == 0 ? lesser(first_bits, bits_for(pieces(extents[0], Width)))
+                                      : bits_for(pieces(extents[a], a == VectorAxis ? Vectors : 1));
             widths[a] = lesser(spare, wanted);
             spare -= widths[a];
         }
         widths[0] += spare;
-        tiling made{.axes = {}, .tiles = {}, .tile_count = 1, .lane_shift = has_consecutive_lanes ? 0 : widths[0]};
+        tiling made{.axes = {},
+                    .tiles = {},
+                    .tile_count = 1,
+                    .lane_shift = has_consecutive_lanes ? 0 : widths[0],
+                    .vector_shift = 0};
         int longest = 0;
         for (int a = 0, shift = 0; a < Rank; shift += widths[a++]) {
             made.axes[a] = {.extent = extents[a],
@@ -48,7 +56,9 @@ struct tiling {
             made.tiles[a] = pieces(extents[a], made.axes[a].side);
             if (made.tiles[a] >= made.tiles[longest]) longest = a;
         }
+        if (VectorAxis != none) longest = VectorAxis;
         made.axes[longest].vector_spacing = made.axes[longest].side;
+        made.vector_shift = std::countr_zero(static_cast<unsigned>(made.axes[longest].side));
         made.axes[longest].side *= Vectors;
         made.tiles[longest] = pieces(made.tiles[longest], Vectors);
         for (const std::int64_t along : made.tiles) made.tile_count *= along;
@@ -75,17 +85,30 @@ struct tiling {
             const std::int64_t corner = at.index[a] * axes[a].side;
             room[a] = static_cast<int>(lesser<std::int64_t>(axes[a].extent - corner, axes[a].side)) - own;
             at.index[a] = corner + own;
+            at.vector_spacing[a] = VectorAxis == none || a == VectorAxis ? axes[a].vector_spacing : 0;
         }
-        at.valid = 0;
+        at.lane_spacing = 1 << lane_shift;
         at.has_partial_vector = room[0] > 0 && room[0] % Width != 0;
-        WEFT_DEVICE_UNROLL(4)
-        for (int v = 0; v < Vectors; ++v) {
-            const int last_lane = (room[0] - v * axes[0].vector_spacing - 1) >> lane_shift;
-            bool is_inside = last_lane >= 0;
-            WEFT_DEVICE_UNROLL(8)
-            for (int a = 1; a < Rank; ++a) is_inside = is_inside && room[a] > v * axes[a].vector_spacing;
-            if (is_inside) at.valid |= ((2U << lesser(last_lane, Width - 1)) - 1) << v * Width;
+        at.valid = valid_lanes(room);
+    }
+
+private:
+    /// A bit for each lane of a chunk that has so much room along each axis.
+    WEFT_DEVICE unsigned valid_lanes(const int* room) const {
+        int least_room = room[0];
+        int last_vector = Vectors - 1;
+        WEFT_DEVICE_UNROLL(8)
+        for (int a = 0; a < Rank; ++a) {
+            least_room = lesser(least_room, room[a]);
+            if (Rank == 1 || axes[a].vector_spacing != 0)
+                last_vector = lesser(last_vector, (room[a] - 1) >> vector_shift);
         }
+        if (least_room <= 0) return 0;
+        const auto last_lane = [&](int vector) {
+            return lesser((room[0] - 1 - vector * axes[0].vector_spacing) >> lane_shift, Width - 1);
+        };
+        constexpr unsigned first_lanes = ~0U / ((1U << Width) - 1);
+        return ((2U << last_lane(0)) - 1) * first_lanes & ((2U << (last_vector * Width + last_lane(last_vector))) - 1);
     }
 };
 

@@ -4,9 +4,9 @@
 #include <weft/schedule/cost.hpp>
 #include <weft/target/tuning.hpp>
 
-// The tracer widens all indices to `int64_t`, and a gather or a scatter is a kernel of its own. On the CPU, this pass
-// lets kernels read narrow indices as they are. And it moves a gather or an adding scatter of single elements into the
-// loop that computes around it.
+// The tracer widens all indices to `int64_t`, and a gather or a scatter is a kernel of its own. This pass moves a
+// gather or an adding scatter of single elements into the loop that computes around it. It lets that loop read narrow
+// indices as they are, and on the CPU all other kernels too.
 
 namespace weft::detail {
 
@@ -20,8 +20,12 @@ public:
             node n = translated(id);
             where = n.where;
             if (is_indexed(n)) {
-                change_operands(g, n, [&](int k, int from) { return k < first_index(n) ? from : narrowest(from); });
-                if (n.kind == family::gather ? suits_loop(n) : may_add_in_loop(n)) n.role = node_role::in_loop;
+                node narrow = n;
+                change_operands(g, narrow,
+                                [&](int k, int from) { return k < first_index(n) ? from : narrowest(from); });
+                if (n.kind == family::gather ? suits_loop(narrow) : may_add_in_loop(narrow))
+                    narrow.role = node_role::in_loop;
+                if (narrow.role == node_role::in_loop || !how_.for_device) n = narrow;
             }
             made.data[id] = g.nodes.push(n);
         }
@@ -53,7 +57,7 @@ private:
     constexpr bool may_add_in_loop(const node& scatter) const {
         int updates = 0;
         for (const int root : g.roots) updates += old[root].operand[0] == scatter.operand[0] ? 1 : 0;
-        return how_.has(gain::inner_scatters) && adds_without_memory(scatter) &&
+        return how_.scatters_in_loops() && adds_without_memory(scatter) &&
                (scatter.operand[0] >= g.ports.size || updates < 2) && suits_loop(scatter);
     }
 

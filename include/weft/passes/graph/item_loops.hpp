@@ -304,8 +304,8 @@ private:
 /// The nodes in the bodies that this pass works on, or has made. What `must` demands speaks of loops as they are
 /// written.
 constexpr int nodes_in_item_loops(const graph& g, const tuning& how) {
-    if (g.regions.size == 0 || g.demand_lines.size > 0 || !how.fusing || how.for_device ||
-        !how.has(gain::inner_scans) || g.nodes.size >= how.machine.fusion.item_loop_nodes)
+    if (g.regions.size == 0 || g.demand_lines.size > 0 || !how.fusing || !how.has(gain::inner_scans) ||
+        g.nodes.size >= how.machine.fusion.item_loop_nodes)
         return 0;
     int count = 0;
     for (const node& n : g.nodes)

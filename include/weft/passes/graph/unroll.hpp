@@ -23,7 +23,7 @@ public:
     constexpr unroller(graph& target, const tuning& how)
         : rebuilder(target),
           limits_(limits_for(target, how.machine.fusion)),
-          splits_scatters_(how.has(gain::inner_gathers) && how.has(gain::inner_scatters)),
+          splits_scatters_(how.has(gain::inner_gathers) && how.scatters_in_loops()),
           uses_(count_uses(target)),
           unrolled_(unrolling_chooser(target, limits_, uses_).run()) {}
 
@@ -297,7 +297,7 @@ private:
 };
 
 constexpr bool may_unroll(const graph& g, const tuning& how) {
-    return how.fusing && !how.for_device && how.has(gain::unrolling) && !is_tiled_body(g) &&
+    return how.fusing && how.has(gain::unrolling) && !is_tiled_body(g) &&
            has_small_axes(g, limits_for(g, how.machine.fusion));
 }
 

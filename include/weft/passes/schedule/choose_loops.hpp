@@ -135,7 +135,6 @@ private:
     /// Each iteration waits for the one before it, so only other vectors can fill the time.
     constexpr void iterate(body& code, bool has_vectors) const {
         loop_choices& loop = code.loop;
-        loop.rows = row_blocking::iterations;
         loop.tail = has_vectors ? tail_strategy::masked : tail_strategy::scalar;
         if (!has_vectors || !how_.has(gain::interleaving) || code.cost > limits_.interleaved_cost) return;
         loop.unroll = loop.interleave = code.cost <= limits_.memory_bound_cost ? 4 : 2;

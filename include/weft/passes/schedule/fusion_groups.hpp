@@ -22,8 +22,9 @@ protected:
           plan_(plan),
           limits_(is_tiled_body(plan) ? one_kernel : target_of(plan).fusion),
           fusing_(how.fusing),
-          has_long_kernels_(!how.for_device && how.has(gain::long_kernels)),
+          has_long_kernels_(how.has(gain::long_kernels)),
           kernel_weight_(greater_of(limits_.kernel_weight, has_long_kernels_ ? limits_.long_kernel_weight : 0)),
+          later_accesses_(lesser(limits_.long_kernel_accesses, how.for_device ? 128 : 1024)),
           nodes_(plan.nodes.data),
           facts_(plan.nodes.size, {}),
           subgraph_(plan.nodes.size, 0) {
@@ -180,6 +181,7 @@ protected:
     const bool fusing_;
     const bool has_long_kernels_;
     const int kernel_weight_;
+    const int later_accesses_;  ///< at most what fits the stack, or the arguments of a CUDA kernel
     const node* const nodes_;
     placement* at_ = nullptr;
     vector<facts> facts_;
@@ -232,8 +234,7 @@ private:
 
     constexpr bool fits(int index, const node& root, int shape_index, const needs& all, int limit) const {
         const group& candidate = plan_.groups.data[index];
-        if (!has_loops(candidate.kind) ||
-            (candidate.later_accesses > lesser(limits_.long_kernel_accesses, 1024) && !is_tiled_body(g)) ||
+        if (!has_loops(candidate.kind) || (candidate.later_accesses > later_accesses_ && !is_tiled_body(g)) ||
             (candidate.weight + all.weight > limit && all.weight > limits_.negligible_weight))
             return false;
         if ((all.gathers || all.has_border) && candidate.kind != step_kind::loop) return false;

@@ -21,8 +21,22 @@ constexpr bool is_single_kernel_body(const schedule& plan) {
            !leading_node(plan, only).flags.invariant;
 }
 
+/// Whether the one kernel of a body finds the loop's condition among its own values, or the loop has none.
+constexpr bool knows_condition(const schedule& plan) {
+    for (int p = 0; p < plan.ports.size; ++p) {
+        bool is_known = !plan.ports[p].is_condition;
+        for (const access& it : plan.accesses)
+            is_known = is_known ||
+                       (it.kind == access_kind::memory && it.source == p && it.mode != no_mode && it.mode != skip_mode);
+        if (!is_known) return false;
+    }
+    return true;
+}
+
+/// On the CPU, the driver can test a condition that the kernel does not.
 constexpr void move_scan_into_kernel(schedule& plan, const tuning& how) {
-    if (!how.has(gain::inner_scans) || !is_single_kernel_body(plan)) return;
+    if (!how.has(gain::inner_scans) || !is_single_kernel_body(plan) || (how.for_device && !knows_condition(plan)))
+        return;
     plan.steps.own();
     plan.steps[0].iterates = true;
 }

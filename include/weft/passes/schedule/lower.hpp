@@ -3,6 +3,7 @@
 #include <weft/ops/reduction.hpp>
 #include <weft/passes/schedule/phase_writer.hpp>
 #include <weft/schedule/strides.hpp>
+#include <weft/target/tuning.hpp>
 
 // Turns each group into a step. This writes the instructions of its loops, and step_accesses.hpp its accesses.
 //
@@ -16,7 +17,7 @@ namespace weft::detail {
 
 class lowering : public phase_writer {
 public:
-    constexpr explicit lowering(schedule& plan) : phase_writer(plan) {}
+    constexpr lowering(schedule& plan, const tuning& how) : phase_writer(plan), may_spill_(!how.for_device) {}
 
     constexpr void run() {
         facts_ = vector<facts>(g.nodes.size, {});
@@ -51,7 +52,7 @@ private:
             if (at_[id].own_store && g.nodes.data[id].kind != family::scatter) note_output(id);
             if (kernel_->reduced != 0) last = greater_of(last, measure_depth(id));
         }
-        if (last > 0) choose_spill(last);
+        if (last > 0 && may_spill_) choose_spill(last);
         for (int m = 0; m < kernel_->member_count && step_.has_item_loops; ++m)
             if (g.nodes.data[members_[m]].role == node_role::item_loop) lower_item_loop(members_[m]);
         for (int depth = 0; depth <= last; ++depth) {
@@ -356,6 +357,7 @@ private:
         }
     }
 
+    const bool may_spill_;  ///< a device computes faster than it stores
     vector<facts> facts_;
     int stamp_ = 0;
 
@@ -364,6 +366,6 @@ private:
     place spill_place_{};
 };
 
-constexpr void lower(schedule& plan) { lowering(plan).run(); }
+constexpr void lower(schedule& plan, const tuning& how) { lowering(plan, how).run(); }
 
 }  // namespace weft::detail

@@ -33,7 +33,7 @@ public:
             for (int p = 0; p < each.phase_count; ++p) {
                 if (phases[p].per_result) phases[p].inner = innermost_kept(each, each.inner);
                 mark_uniform_accesses(each, phases[p]);
-                if (!how_.for_device && each.kind == step_kind::loop)
+                if (how_.for_device ? iterates(each, phases[p]) : each.kind == step_kind::loop)
                     mark_strided_accesses(each, phases[p], lines.data + separate.data[phases[p].body].first,
                                           separate.data[phases[p].body].count);
                 phases[p].body = finish_body(each, phases[p], lines.data + separate.data[phases[p].body].first,
@@ -337,6 +337,7 @@ private:
             pair_fields(plan_, loop, lines, count, code.loop.lane_bytes);
         }
         code.loop.transposed = transposed_access(each, loop, code);
+        if (iterates(each, loop)) code.loop.rows = row_blocking::iterations;
         const int index = index_.intern(known_, known_body{.lines = lines,
                                                            .count = count,
                                                            .transposed = code.loop.transposed,
