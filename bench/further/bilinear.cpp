@@ -39,7 +39,7 @@ int main() {
     const reals table = random_values(long{side} * side), density = random_values(cells), energy = random_values(cells);
     const reals pressure = zeroed(cells);
     compare<look_up>(
-        {.tolerance = 1e-12, .results = {pressure}}, std::tuple{given(n, cells)},
+        {.tolerance = 1e-12, .results = {pressure}}, std::make_tuple(given(n, cells)),
         [&](auto run) { run(table, density, energy, pressure); },
         [&] { look_up_loop(table.data(), density.data(), energy.data(), pressure.data()); });
 }

@@ -61,7 +61,7 @@ int main() {
         weight[i] = i == 0 ? 4.0 / 9 : i < 5 ? 1.0 / 9 : 1.0 / 36;
     }
     compare<step>(
-        {.tolerance = 1e-12, .results = {after}}, std::tuple{given(n, side)},
+        {.tolerance = 1e-12, .results = {after}}, std::make_tuple(given(n, side)),
         [&](auto run) { run(before, velocity, weight, after); },
         [&] { step_loop(before.data(), velocity.data(), weight.data(), after.data()); });
 }

@@ -79,6 +79,6 @@ int main() {
     const reals before = random_values(populations * cells, 0.04, 0.06);
     const reals after = zeroed(populations * cells);
     compare<step>(
-        {.tolerance = 1e-12, .results = {after}}, std::tuple{given(n, side)}, [&](auto run) { run(before, after); },
-        [&] { step_loop(before.data(), after.data()); });
+        {.tolerance = 1e-12, .results = {after}}, std::make_tuple(given(n, side)),
+        [&](auto run) { run(before, after); }, [&] { step_loop(before.data(), after.data()); });
 }

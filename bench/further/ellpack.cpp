@@ -33,7 +33,7 @@ int main() {
         columns.data()[at] = static_cast<std::int32_t>((at / entries + columns.data()[at]) % rows);
     const reals values = random_values(rows * entries), x = random_values(rows), y = zeroed(rows);
     compare<multiply>(
-        {.tolerance = 1e-12, .results = {y}}, std::tuple{given(n, rows), given(width, entries)},
+        {.tolerance = 1e-12, .results = {y}}, std::make_tuple(given(n, rows), given(width, entries)),
         [&](auto run) { run(columns, values, x, y); },
         [&] { multiply_loop(columns.data(), values.data(), x.data(), y.data()); });
 }

@@ -46,7 +46,7 @@ int main() {
     const reals source = random_values(step_count);
     const reals ex = random_values(side * side), ey = random_values(side * side), hz = random_values(side * side);
     compare<evolve>(
-        {.tolerance = 1e-10, .state = {ex, ey, hz}}, std::tuple{given(n, side), given(steps, step_count)},
+        {.tolerance = 1e-10, .state = {ex, ey, hz}}, std::make_tuple(given(n, side), given(steps, step_count)),
         [&](auto run) { run(source, ex, ey, hz); },
         [&] { evolve_loop(source.data(), ex.data(), ey.data(), hz.data()); });
 }

@@ -59,6 +59,6 @@ void solve_lines(input conductance, output u, output factor) {
 int main() {
     const reals conductance = random_values(cells), u = random_values(cells), factor = zeroed(side * side);
     compare<diffuse>(
-        {.tolerance = 1e-12, .state = {u}}, std::tuple{given(n, side)}, [&](auto run) { run(conductance, u); },
+        {.tolerance = 1e-12, .state = {u}}, std::make_tuple(given(n, side)), [&](auto run) { run(conductance, u); },
         [&] { diffuse_loop(conductance.data(), u.data(), factor.data()); });
 }

@@ -48,6 +48,6 @@ using point = std::array<double, 3>;
 int main() {
     const reals state = random_values(3 * members, -10, 10);
     compare<evolve>(
-        {.tolerance = 1e-11, .state = {state}}, std::tuple{given(n, members)}, [&](auto run) { run(state); },
+        {.tolerance = 1e-11, .state = {state}}, std::make_tuple(given(n, members)), [&](auto run) { run(state); },
         [&] { evolve_loop(state.data()); });
 }

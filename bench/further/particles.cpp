@@ -43,7 +43,7 @@ int main() {
                 v = random_values(count, -1, 1);
     const reals charge = zeroed(cells + 1);
     compare<push>(
-        {.tolerance = 1e-10, .state = {x, v}, .results = {charge}}, std::tuple{given(n, count)},
+        {.tolerance = 1e-10, .state = {x, v}, .results = {charge}}, std::make_tuple(given(n, count)),
         [&](auto run) { run(field, x, v, charge); },
         [&] { push_loop(field.data(), x.data(), v.data(), charge.data()); });
 }

@@ -52,7 +52,7 @@ int main() {
     const reals c = random_values(side * side, -1, 1), next = zeroed(side * side), potential = zeroed(side * side);
     const reals energy = zeroed(1);
     compare<step>(
-        {.tolerance = 1e-11, .results = {next, energy}}, std::tuple{given(n, side)},
+        {.tolerance = 1e-11, .results = {next, energy}}, std::make_tuple(given(n, side)),
         [&](auto run) { run(c, next, energy); },
         [&] { step_loop(c.data(), next.data(), energy.data(), potential.data()); });
 }

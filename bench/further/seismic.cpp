@@ -46,6 +46,6 @@ constexpr void leap(in<double, n, n, n, col_major> speed, in<double, n, n, n, co
 int main() {
     const reals speed = random_values(cells, 0.05, 0.1), u = random_values(cells), other = random_values(cells);
     compare<leap>(
-        {.tolerance = 1e-12, .state = {other}}, std::tuple{given(n, side)}, [&](auto run) { run(speed, u, other); },
-        [&] { leap_loop(speed.data(), u.data(), other.data()); });
+        {.tolerance = 1e-12, .state = {other}}, std::make_tuple(given(n, side)),
+        [&](auto run) { run(speed, u, other); }, [&] { leap_loop(speed.data(), u.data(), other.data()); });
 }

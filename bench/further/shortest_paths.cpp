@@ -32,6 +32,6 @@ constexpr void relax(var<double, n, n> distance) {
 int main() {
     const reals distance = random_values(side * side);
     compare<relax>(
-        {.tolerance = 1e-14, .state = {distance}}, std::tuple{given(n, side)}, [&](auto run) { run(distance); },
+        {.tolerance = 1e-14, .state = {distance}}, std::make_tuple(given(n, side)), [&](auto run) { run(distance); },
         [&] { relax_loop(distance.data()); });
 }

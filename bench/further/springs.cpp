@@ -43,7 +43,7 @@ int main() {
     }
     const reals position = random_values(3 * nodes), rest = random_values(spring_count), force = zeroed(3 * nodes);
     compare<pull>(
-        {.tolerance = 1e-12, .results = {force}}, std::tuple{given(n, nodes), given(springs, spring_count)},
+        {.tolerance = 1e-12, .results = {force}}, std::make_tuple(given(n, nodes), given(springs, spring_count)),
         [&](auto run) { run(position, ends, rest, force); },
         [&] { pull_loop(position.data(), ends.data(), rest.data(), force.data()); });
 }

@@ -62,7 +62,7 @@ int main() {
     for_each_inner([&](long at) { start.data()[at] = std::sin(0.01 * static_cast<double>(at)); });
     const reals tape = zeroed((steps + 2) * cells), work = zeroed(3 * cells);
     compare<gradient>(
-        {.tolerance = 1e-11, .results = {sensitivity}}, std::tuple{given(n, side)},
+        {.tolerance = 1e-11, .results = {sensitivity}}, std::make_tuple(given(n, side)),
         [&](auto run) { run(speed, start, sensitivity); },
         [&] { gradient_loop(speed.data(), start.data(), sensitivity.data(), tape.data(), work.data()); });
 }

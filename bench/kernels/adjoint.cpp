@@ -10,7 +10,7 @@ using namespace kernels;
 namespace {
 
 constexpr auto n = dim<"n">;
-constexpr long cells = 10'000 * bench::scale;
+constexpr long cells = scaled(10'000);
 constexpr int step_count = 256;
 constexpr double courant = 0.1;
 constexpr double first_velocity = 0.3;
@@ -205,7 +205,7 @@ int main() {
     const misfit_loop loop;
     std::copy_n(loop.simulate(true_depth.data()), cells, observed.begin());
     compare<misfit>(
-        {.tolerance = 1e-6, .results = {loss, sensitivity}}, std::tuple{given(n, cells)},
+        {.tolerance = 1e-6, .results = {loss, sensitivity}}, std::make_tuple(given(n, cells)),
         [&](auto run) { run(depth, observed, loss[0], sensitivity); },
         [&] { loss[0] = loop(depth.data(), observed.data(), sensitivity.data()); });
 }

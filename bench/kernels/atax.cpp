@@ -9,7 +9,7 @@ namespace {
 
 constexpr auto m = dim<"m">;
 constexpr auto n = dim<"n">;
-constexpr long rows = 10'000 * bench::scale;
+constexpr long rows = scaled(10'000);
 constexpr long columns = 12'500;
 
 constexpr void atax(in<double, m, n> a, in<double, n> x, out<double, n> y) { y = matmul(matmul(a, x), a); }
@@ -30,6 +30,6 @@ int main() {
     const reals x = random_values(columns);
     const reals y = zeroed(columns);
     compare<atax>(
-        {.tolerance = 1e-11, .results = {y}}, std::tuple{given(m, rows), given(n, columns)},
+        {.tolerance = 1e-11, .results = {y}}, std::make_tuple(given(m, rows), given(n, columns)),
         [&](auto run) { run(a, x, y); }, [&] { atax_loop(a.data(), x.data(), y.data()); });
 }

@@ -164,7 +164,7 @@ int main() {
     const cavity_loop loop;
     compare<cavity>(
         {.tolerance = 1e-9, .state = {u, v, p}},
-        std::tuple{given(ny, side), given(nx, side), given(steps, step_count), given(sweeps, sweep_count)},
+        std::make_tuple(given(ny, side), given(nx, side), given(steps, step_count), given(sweeps, sweep_count)),
         [&](auto run) { run(u, v, p, loop.dt, loop.dx, loop.dy, loop.density, loop.viscosity); },
         [&] { loop(u.data(), v.data(), p.data()); });
 }

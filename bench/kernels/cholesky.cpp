@@ -34,6 +34,6 @@ int main() {
     const reals matrix = random_values(side * side);
     for (std::size_t diagonal = 0; diagonal < matrix.size(); diagonal += side + 1) matrix[diagonal] += side;
     compare<factorise>(
-        {.tolerance = 1e-13, .state = {matrix}}, std::tuple{given(n, side)}, [&](auto run) { run(matrix); },
+        {.tolerance = 1e-13, .state = {matrix}}, std::make_tuple(given(n, side)), [&](auto run) { run(matrix); },
         [&] { factorise_loop(matrix.data()); });
 }

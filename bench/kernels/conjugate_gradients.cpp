@@ -89,7 +89,7 @@ int main() {
     const reals x = zeroed(unknowns);
     const reals work = zeroed(3 * unknowns);
     compare<solve>(
-        {.tolerance = 1e-9, .results = {x}}, std::tuple{given(n, unknowns), given(entries, a.values.size())},
+        {.tolerance = 1e-9, .results = {x}}, std::make_tuple(given(n, unknowns), given(entries, a.values.size())),
         [&](auto run) { run(std::span(a.starts), std::span(a.columns), std::span(a.values), right, x); },
         [&] {
             solve_loop(a.starts.data(), a.columns.data(), a.values.data(), right.data(), x.data(), work.data(),

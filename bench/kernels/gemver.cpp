@@ -46,7 +46,7 @@ int main() {
     const reals x = random_values(side);
     const reals w = random_values(side);
     compare<gemver>(
-        {.tolerance = 1e-11, .state = {a, x, w}}, std::tuple{given(n, side)},
+        {.tolerance = 1e-11, .state = {a, x, w}}, std::make_tuple(given(n, side)),
         [&](auto run) { run(1.5, 1.2, a, u1, v1, u2, v2, y, z, x, w); },
         [&] {
             gemver_loop(1.5, 1.2, a.data(), u1.data(), v1.data(), u2.data(), v2.data(), y.data(), z.data(), x.data(),

@@ -10,7 +10,7 @@ namespace {
 constexpr auto nx = dim<"nx">;
 constexpr auto ny = dim<"ny">;
 constexpr auto nz = dim<"nz">;
-constexpr long rows = 384 * bench::scale;
+constexpr long rows = scaled(384);
 constexpr long columns = 384;
 constexpr long levels = 160;
 
@@ -63,7 +63,8 @@ int main() {
     const reals coefficient = random_values(rows * columns * levels);
     const reals result = zeroed(rows * columns * levels);
     compare<diffuse>(
-        {.tolerance = 1e-12, .results = {result}}, std::tuple{given(nx, rows), given(ny, columns), given(nz, levels)},
+        {.tolerance = 1e-12, .results = {result}},
+        std::make_tuple(given(nx, rows), given(ny, columns), given(nz, levels)),
         [&](auto run) { run(field, coefficient, result); },
         [&] { diffuse_loop(field.data(), coefficient.data(), result.data()); });
 }

@@ -46,6 +46,6 @@ int main() {
     const reals a = random_values(side * side);
     const reals b = random_values(side * side);
     compare<jacobi>(
-        {.tolerance = 1e-12, .state = {a, b}}, std::tuple{given(n, side), given(steps, step_count)},
+        {.tolerance = 1e-12, .state = {a, b}}, std::make_tuple(given(n, side), given(steps, step_count)),
         [&](auto run) { run(a, b); }, [&] { jacobi_loop(a.data(), b.data()); });
 }

@@ -11,6 +11,12 @@
 #include <weft/weft.hpp>
 
 #include "../race.hpp"
+#if defined(WEFT_ON_CUDA)
+#include "../cuda/device_race.hpp"
+#endif
+
+// Marks the work on one item, which a thread of a plain CUDA kernel does too.
+#define WEFT_ITEM WEFT_HOST_DEVICE WEFT_INLINE
 
 // Promises that no iteration of the next loop reads what another one writes.
 #if defined(__clang__)
@@ -40,8 +46,19 @@ inline constexpr auto upper = weft::range<2>;
 inline constexpr auto but_last = weft::range<0, -1>;
 inline constexpr auto but_first = weft::range<1>;
 
+/// An emulated device takes only small problems.
+#if defined(WEFT_EMULATED_DEVICE)
+inline constexpr bool is_small = true;
+#else
+inline constexpr bool is_small = false;
+#endif
+
+/// The outermost extent of a kernel.
+constexpr long scaled(long count) { return is_small ? 7 + count / 1000 : count * bench::scale; }
+
 /// The side at which work that grows with its `power` is `bench::scale` times that of `side`.
 constexpr long scaled_side(long side, int power) {
+    if (is_small) return 33 / power;
     const auto work = [power](long length) {
         long product = 1;
         for (int i = 0; i < power; ++i) product *= length;
@@ -86,9 +103,21 @@ inline double largest_of(long count, auto term) {
     return reduce_in_lanes(count, term, [](double a, double b) { return a < b ? b : a; });
 }
 
+/// `Work(i, arguments...)` does item `i` of a call.
+template <auto Work>
+struct items {
+    static constexpr auto work = Work;
+    long count;
+};
+
 /// Races `with_graph(run)`, where `run` calls `Graph` at these `givens`, against `with_loop()` or against one thread.
+/// On a device it races a kernel with a thread for each of the `items`, if there are any.
 template <auto Graph, class... Givens>
-void run_race(bench::race race, std::tuple<Givens...> givens, const auto& with_graph, const auto& with_loop) {
+void run_race(bench::race race, std::tuple<Givens...> givens, const auto& with_graph,
+              [[maybe_unused]] const auto& with_loop, [[maybe_unused]] auto... items) {
+#if defined(WEFT_ON_CUDA)
+    bench::race_on_device<Graph>(race, givens, with_graph, items...);
+#else
     const auto bytes_of = [](const auto& argument) {
         if constexpr (requires { argument.size_bytes(); }) return argument.size_bytes();
         else return sizeof(argument);
@@ -110,6 +139,7 @@ void run_race(bench::race race, std::tuple<Givens...> givens, const auto& with_g
     }
     const std::size_t workspace = weft::plan<Graph>.workspace_bytes(thread_count, std::get<Givens>(givens)...);
     std::printf("workspace-bytes %zu\nargument-bytes %zu\n", workspace, argument_bytes);
+#endif
 }
 
 /// The arrays that a run writes. Each may differ from the loop's by `tolerance` times its largest element.
@@ -148,7 +178,7 @@ private:
 
 /// `run_race`, for contestants that have to agree with the loop on what is `written`.
 template <auto Graph>
-void compare(const outcome& written, const auto& givens, const auto& with_graph, const auto& with_loop) {
+void compare(const outcome& written, const auto& givens, const auto& with_graph, const auto& with_loop, auto... items) {
     const snapshot start(written.state);
     const auto run_from_start = [&](const auto& work) {
         start.restore();
@@ -163,7 +193,7 @@ void compare(const outcome& written, const auto& givens, const auto& with_graph,
         return std::max(state.error(), results.error());
     };
     const bench::rules rules{.tolerance = written.tolerance, .restore = [&] { start.restore(); }};
-    run_race<Graph>(bench::race(check, rules), givens, with_graph, with_loop);
+    run_race<Graph>(bench::race(check, rules), givens, with_graph, with_loop, items...);
 }
 
 }  // namespace kernels

@@ -9,7 +9,7 @@ namespace {
 
 constexpr auto ny = dim<"ny">;
 constexpr auto nx = dim<"nx">;
-constexpr long rows = 500 * bench::scale;
+constexpr long rows = scaled(500);
 constexpr long columns = 1000;
 constexpr long cells = rows * columns;
 
@@ -56,33 +56,43 @@ constexpr void collide_and_stream(in<double, 9, ny, nx> before, in<bool, ny, nx>
     });
 }
 
-/// `solid` is read as bytes, since g++ vectorises no loop that loads a `bool`.
-[[gnu::noinline, gnu::flatten]] void collide_and_stream_loop(input before, const unsigned char* __restrict solid,
+/// Of the cell at `column` in `row`, whose neighbours are at `left` and `right`. `solid` is read as bytes, since g++
+/// vectorises no loop that loads a `bool`.
+WEFT_ITEM void push(long row, long left, long column, long right, input before, const bool* __restrict solid,
+                    double relaxation, output after) {
+    const long row_starts[3] = {(row + rows - 1) % rows * columns, row * columns, (row + 1) % rows * columns};
+    const long cell = row * columns + column;
+    double share[9];
+    double density = 0;
+    for_each_direction([&](int i) {
+        share[i] = before[i * cells + cell];
+        density += share[i];
+    });
+    const double u = (share[1] - share[3] + share[5] - share[6] - share[7] + share[8]) / density;
+    const double v = (share[2] - share[4] + share[5] + share[6] - share[7] - share[8]) / density;
+    const bool bounces = reinterpret_cast<const unsigned char*>(solid)[cell] != 0;
+    for_each_direction([&]<int I>(std::integral_constant<int, I>) {
+        constexpr direction along = lattice[I];
+        const double relaxed = share[I] + relaxation * (equilibrium(along, density, u, v) - share[I]);
+        const long target = along.x < 0 ? left : along.x > 0 ? right : column;
+        after[I * cells + row_starts[along.y + 1] + target] = bounces ? share[along.opposite] : relaxed;
+    });
+}
+
+WEFT_ITEM void push_cell(long cell, input before, const bool* __restrict solid, double relaxation, output after) {
+    const long column = cell % columns;
+    push(cell / columns, (column + columns - 1) % columns, column, (column + 1) % columns, before, solid, relaxation,
+         after);
+}
+
+[[gnu::noinline, gnu::flatten]] void collide_and_stream_loop(input before, const bool* __restrict solid,
                                                              double relaxation, output after) {
     for (long row = 0; row < rows; ++row) {
-        const long row_starts[3] = {(row + rows - 1) % rows * columns, row * columns, (row + 1) % rows * columns};
-        const auto push = [&](long left, long column, long right) {
-            const long cell = row * columns + column;
-            double share[9];
-            double density = 0;
-            for_each_direction([&](int i) {
-                share[i] = before[i * cells + cell];
-                density += share[i];
-            });
-            const double u = (share[1] - share[3] + share[5] - share[6] - share[7] + share[8]) / density;
-            const double v = (share[2] - share[4] + share[5] + share[6] - share[7] - share[8]) / density;
-            const bool bounces = solid[cell] != 0;
-            for_each_direction([&]<int I>(std::integral_constant<int, I>) {
-                constexpr direction along = lattice[I];
-                const double relaxed = share[I] + relaxation * (equilibrium(along, density, u, v) - share[I]);
-                const long target = along.x < 0 ? left : along.x > 0 ? right : column;
-                after[I * cells + row_starts[along.y + 1] + target] = bounces ? share[along.opposite] : relaxed;
-            });
-        };
-        push(columns - 1, 0, 1);
+        push(row, columns - 1, 0, 1, before, solid, relaxation, after);
         WEFT_INDEPENDENT_ITERATIONS
-        for (long column = 1; column < columns - 1; ++column) push(column - 1, column, column + 1);
-        push(columns - 2, columns - 1, 0);
+        for (long column = 1; column < columns - 1; ++column)
+            push(row, column - 1, column, column + 1, before, solid, relaxation, after);
+        push(row, columns - 2, columns - 1, 0, before, solid, relaxation, after);
     }
 }
 
@@ -100,16 +110,16 @@ int main() {
         const long x = cell % columns - columns / 4;
         solid.data()[cell] = x * x + y * y < radius * radius;
     }
-    const auto* const solid_bytes = reinterpret_cast<const unsigned char*>(solid.data());
 
     const auto with_graph = [&](auto run) {
         run(even, solid, relaxation, odd);
         run(odd, solid, relaxation, even);
     };
     const auto with_loop = [&] {
-        collide_and_stream_loop(even.data(), solid_bytes, relaxation, odd.data());
-        collide_and_stream_loop(odd.data(), solid_bytes, relaxation, even.data());
+        collide_and_stream_loop(even.data(), solid.data(), relaxation, odd.data());
+        collide_and_stream_loop(odd.data(), solid.data(), relaxation, even.data());
     };
     compare<collide_and_stream>({.tolerance = 1e-11, .state = {even}, .results = {odd}},
-                                std::tuple{given(ny, rows), given(nx, columns)}, with_graph, with_loop);
+                                std::make_tuple(given(ny, rows), given(nx, columns)), with_graph, with_loop,
+                                items<push_cell>{cells});
 }

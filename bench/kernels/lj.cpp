@@ -29,25 +29,28 @@ constexpr void find_forces(in<double, n, 3> positions, in<std::int32_t, n, liste
     forces = sum<1>(where(squared < cutoff * cutoff, force_over_distance(squared), 0) * nearest);
 }
 
+WEFT_ITEM void find_force(long atom, input positions, const std::int32_t* __restrict neighbours, double box,
+                          output forces) {
+    const double per_box = 1 / box;
+    double force[3] = {};
+    for (long entry = atom * neighbour_count; entry < (atom + 1) * neighbour_count; ++entry) {
+        const long other = neighbours[entry];
+        const auto nearest = [&](long axis) {
+            const double direct = positions[3 * atom + axis] - positions[3 * other + axis];
+            return direct - box * std::nearbyint(direct * per_box);
+        };
+        const double apart[3] = {nearest(0), nearest(1), nearest(2)};
+        const double squared = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
+        if (squared >= cutoff * cutoff) continue;
+        const double strength = force_over_distance(squared);
+        for (long axis = 0; axis < 3; ++axis) force[axis] += strength * apart[axis];
+    }
+    for (long axis = 0; axis < 3; ++axis) forces[3 * atom + axis] = force[axis];
+}
+
 [[gnu::noinline]] void find_forces_loop(input positions, const std::int32_t* __restrict neighbours, double box,
                                         output forces) {
-    const double per_box = 1 / box;
-    for (long atom = 0; atom < atoms; ++atom) {
-        double force[3] = {};
-        for (long entry = atom * neighbour_count; entry < (atom + 1) * neighbour_count; ++entry) {
-            const long other = neighbours[entry];
-            const auto nearest = [&](long axis) {
-                const double direct = positions[3 * atom + axis] - positions[3 * other + axis];
-                return direct - box * std::nearbyint(direct * per_box);
-            };
-            const double apart[3] = {nearest(0), nearest(1), nearest(2)};
-            const double squared = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
-            if (squared >= cutoff * cutoff) continue;
-            const double strength = force_over_distance(squared);
-            for (long axis = 0; axis < 3; ++axis) force[axis] += strength * apart[axis];
-        }
-        std::copy_n(force, 3, forces + 3 * atom);
-    }
+    for (long atom = 0; atom < atoms; ++atom) find_force(atom, positions, neighbours, box, forces);
 }
 
 using site = std::array<long, 3>;
@@ -87,7 +90,7 @@ int main() {
         }
     }
     compare<find_forces>(
-        {.tolerance = 1e-11, .results = {forces}}, std::tuple{given(n, atoms), given(listed, neighbour_count)},
+        {.tolerance = 1e-11, .results = {forces}}, std::make_tuple(given(n, atoms), given(listed, neighbour_count)),
         [&](auto run) { run(positions, neighbours, box, forces); },
-        [&] { find_forces_loop(positions.data(), neighbours.data(), box, forces.data()); });
+        [&] { find_forces_loop(positions.data(), neighbours.data(), box, forces.data()); }, items<find_force>{atoms});
 }

@@ -9,7 +9,7 @@ namespace {
 
 constexpr auto nx = dim<"nx">;
 constexpr auto ny = dim<"ny">;
-constexpr long rows = 833 * bench::scale;
+constexpr long rows = scaled(833);
 constexpr long columns = 833;
 constexpr long points = rows * columns;
 constexpr long iteration_count = 200;
@@ -47,23 +47,29 @@ struct picture {
     std::span<std::int64_t> iteration = zeroed<std::int64_t>(points);
 };
 
+WEFT_ITEM void follow_point(long at, input xs, input ys, output last_real, output last_imaginary,
+                            std::int64_t* last_iteration) {
+    const double x = xs[at % columns];
+    const double y = ys[at / columns];
+    double real = 0;
+    double imaginary = 0;
+    long done = 0;
+    while (done < iteration_count && real * real + imaginary * imaginary < 4) {
+        const double next_real = real * real - imaginary * imaginary + x;
+        imaginary = 2 * real * imaginary + y;
+        real = next_real;
+        ++done;
+    }
+    last_real[at] = real;
+    last_imaginary[at] = imaginary;
+    last_iteration[at] = done - 1;
+}
+
 [[gnu::noinline]] void mandelbrot_loop(input x, input y, const picture& result) {
-    for (std::size_t row = 0; row < rows; ++row)
-        for (std::size_t column = 0; column < columns; ++column) {
-            double real = 0;
-            double imaginary = 0;
-            long done = 0;
-            while (done < iteration_count && real * real + imaginary * imaginary < 4) {
-                const double next_real = real * real - imaginary * imaginary + x[column];
-                imaginary = 2 * real * imaginary + y[row];
-                real = next_real;
-                ++done;
-            }
-            const std::size_t at = row * columns + column;
-            result.real[at] = real;
-            result.imaginary[at] = imaginary;
-            result.iteration[at] = done - 1;
-        }
+    for (long first = 0; first < points; first += columns)
+        for (long column = 0; column < columns; ++column)
+            follow_point(column, x, y + first / columns, result.real.data() + first, result.imaginary.data() + first,
+                         result.iteration.data() + first);
 }
 
 /// The iteration is chaotic near the edge of the set, where one rounding can change a point altogether.
@@ -97,7 +103,7 @@ int main() {
         return share_that_differs(result, expected);
     };
     run_race<mandelbrot>(
-        bench::race(check, {.tolerance = 1e-3, .restore = [] {}}), std::tuple{given(nx, columns), given(ny, rows)},
+        bench::race(check, {.tolerance = 1e-3, .restore = [] {}}), std::make_tuple(given(nx, columns), given(ny, rows)),
         [&](auto run) { run(x, y, result.real, result.imaginary, result.iteration); },
-        [&] { mandelbrot_loop(x.data(), y.data(), result); });
+        [&] { mandelbrot_loop(x.data(), y.data(), result); }, items<follow_point>{points});
 }

@@ -129,7 +129,7 @@ int main() {
     const reals potential = zeroed(step_count);
     compare<orbit>(
         {.tolerance = 1e-8, .state = {positions, velocities}, .results = {kinetic, potential}},
-        std::tuple{given(n, bodies), given(steps, step_count)},
+        std::make_tuple(given(n, bodies), given(steps, step_count)),
         [&](auto run) { run(mass, positions, velocities, dt, softening, kinetic, potential); },
         [&] {
             orbit_loop(mass.data(), positions.data(), velocities.data(), dt, softening, kinetic.data(),

@@ -10,7 +10,7 @@ using namespace kernels;
 namespace {
 
 constexpr auto n = dim<"n">;
-constexpr long cells = 200'000 * bench::scale;
+constexpr long cells = scaled(200'000);
 constexpr double fast_rate = 3e7;
 constexpr double medium_rate = 1e4;
 
@@ -46,35 +46,37 @@ constexpr void react(in<double, n, 3> before, in<double, n> slow_rates, in<doubl
     after = vmap(solve_cell)(before, slow_rates);
 }
 
-[[gnu::noinline, gnu::flatten]] void react_loop(input before, input slow_rates, double dt, output after) {
-    for (long cell = 0; cell < cells; ++cell) {
-        const double* const start = before + 3 * cell;
-        const double slow_rate = slow_rates[cell];
-        double a = start[0];
-        double b = start[1];
-        double c = start[2];
-        double change = INFINITY;
-        while (change >= 1e-12) {
-            const double slow = slow_rate * a;
-            const double fast = fast_rate * b * b;
-            const double medium = medium_rate * b * c;
-            const double residual[3] = {a - start[0] - dt * (medium - slow), b - start[1] - dt * (slow - fast - medium),
-                                        c - start[2] - dt * fast};
-            const double slopes[3][3] = {
-                {1 + dt * slow_rate, -dt * medium_rate * c, -dt * medium_rate * b},
-                {-dt * slow_rate, 1 + dt * (2 * fast_rate * b + medium_rate * c), dt * medium_rate * b},
-                {0, -dt * (2 * fast_rate) * b, 1}};
-            const auto [excess_a, excess_b, excess_c] = by_cramers_rule(
-                [&](int row, int column) { return slopes[row][column]; }, [&](int row) { return residual[row]; });
-            a -= excess_a;
-            b -= excess_b;
-            c -= excess_c;
-            change = std::max({std::abs(excess_a), std::abs(excess_b), std::abs(excess_c)});
-        }
-        after[3 * cell] = a;
-        after[3 * cell + 1] = b;
-        after[3 * cell + 2] = c;
+WEFT_ITEM void react_cell(long cell, input before, input slow_rates, double dt, output after) {
+    const double* const start = before + 3 * cell;
+    const double slow_rate = slow_rates[cell];
+    double a = start[0];
+    double b = start[1];
+    double c = start[2];
+    double change = INFINITY;
+    while (change >= 1e-12) {
+        const double slow = slow_rate * a;
+        const double fast = fast_rate * b * b;
+        const double medium = medium_rate * b * c;
+        const double residual[3] = {a - start[0] - dt * (medium - slow), b - start[1] - dt * (slow - fast - medium),
+                                    c - start[2] - dt * fast};
+        const double slopes[3][3] = {
+            {1 + dt * slow_rate, -dt * medium_rate * c, -dt * medium_rate * b},
+            {-dt * slow_rate, 1 + dt * (2 * fast_rate * b + medium_rate * c), dt * medium_rate * b},
+            {0, -dt * (2 * fast_rate) * b, 1}};
+        const auto [excess_a, excess_b, excess_c] = by_cramers_rule(
+            [&](int row, int column) { return slopes[row][column]; }, [&](int row) { return residual[row]; });
+        a -= excess_a;
+        b -= excess_b;
+        c -= excess_c;
+        change = std::max({std::abs(excess_a), std::abs(excess_b), std::abs(excess_c)});
     }
+    after[3 * cell] = a;
+    after[3 * cell + 1] = b;
+    after[3 * cell + 2] = c;
+}
+
+[[gnu::noinline, gnu::flatten]] void react_loop(input before, input slow_rates, double dt, output after) {
+    for (long cell = 0; cell < cells; ++cell) react_cell(cell, before, slow_rates, dt, after);
 }
 
 }  // namespace
@@ -88,7 +90,7 @@ int main() {
     for (long cell = 0; cell < cells; ++cell)
         std::ranges::copy(cell % 20 == 0 ? fresh : settled, before.begin() + 3 * cell);
     compare<react>(
-        {.tolerance = 1e-10, .results = {after}}, std::tuple{given(n, cells)},
+        {.tolerance = 1e-10, .results = {after}}, std::make_tuple(given(n, cells)),
         [&](auto run) { run(before, slow_rates, 0.1, after); },
-        [&] { react_loop(before.data(), slow_rates.data(), 0.1, after.data()); });
+        [&] { react_loop(before.data(), slow_rates.data(), 0.1, after.data()); }, items<react_cell>{cells});
 }

@@ -51,6 +51,6 @@ constexpr void seidel(var<double, n, n> grid) { update(grid, scan<0>(grid, iota<
 int main() {
     const reals grid = random_values(side * side);
     compare<seidel>(
-        {.tolerance = 1e-12, .state = {grid}}, std::tuple{given(n, side), given(steps, step_count)},
+        {.tolerance = 1e-12, .state = {grid}}, std::make_tuple(given(n, side), given(steps, step_count)),
         [&](auto run) { run(grid); }, [&] { seidel_loop(grid.data()); });
 }

@@ -12,7 +12,7 @@ namespace {
 constexpr auto m = dim<"m">;
 constexpr auto n = dim<"n">;
 constexpr auto entries = dim<"entries">;
-constexpr long side = 262'144 * bench::scale;
+constexpr long side = scaled(262'144);
 constexpr long entry_count = 32 * side;
 
 constexpr void multiply(in<std::int32_t, m + 1> starts, in<std::int32_t, entries> columns, in<double, entries> values,
@@ -43,7 +43,8 @@ int main() {
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
     compare<multiply>(
-        {.tolerance = 1e-12, .results = {y}}, std::tuple{given(m, side), given(n, side), given(entries, entry_count)},
+        {.tolerance = 1e-12, .results = {y}},
+        std::make_tuple(given(m, side), given(n, side), given(entries, entry_count)),
         [&](auto run) { run(starts, columns, values, x, y); },
         [&] { multiply_loop(starts.data(), columns.data(), values.data(), x.data(), y.data()); });
 }

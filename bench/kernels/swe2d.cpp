@@ -9,7 +9,7 @@ namespace {
 
 constexpr auto ny = dim<"ny">;
 constexpr auto nx = dim<"nx">;
-constexpr long rows = 400 * bench::scale;
+constexpr long rows = scaled(400);
 constexpr long columns = 400;
 constexpr long cells = rows * columns;
 
@@ -162,6 +162,6 @@ int main() {
         double now = 0;
         while (now < end) now += advance_loop(water.data(), predicted.data(), dx, end - now);
     };
-    compare<advance>({.tolerance = 1e-10, .state = {water}}, std::tuple{given(ny, rows), given(nx, columns)},
+    compare<advance>({.tolerance = 1e-10, .state = {water}}, std::make_tuple(given(ny, rows), given(nx, columns)),
                      with_graph, with_loop);
 }

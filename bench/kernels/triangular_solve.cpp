@@ -30,6 +30,6 @@ int main() {
     const reals right = random_values(side);
     for (std::size_t diagonal = 0; diagonal < matrix.size(); diagonal += side + 1) matrix[diagonal] += side;
     compare<substitute>(
-        {.tolerance = 1e-13, .state = {right}}, std::tuple{given(n, side)}, [&](auto run) { run(matrix, right); },
+        {.tolerance = 1e-13, .state = {right}}, std::make_tuple(given(n, side)), [&](auto run) { run(matrix, right); },
         [&] { substitute_loop(matrix.data(), right.data()); });
 }

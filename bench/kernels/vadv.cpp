@@ -10,7 +10,7 @@ namespace {
 constexpr auto nx = dim<"nx">;
 constexpr auto ny = dim<"ny">;
 constexpr auto nz = dim<"nz">;
-constexpr long rows = 180 * bench::scale;
+constexpr long rows = scaled(180);
 constexpr long columns = 180;
 constexpr long levels = 160;
 constexpr long plane = columns * levels;
@@ -42,38 +42,43 @@ constexpr void advect(var<double, nx, ny, nz> tendency, volume stage, in<double,
     update(tendency, rate * (flip<2>(downwards) - present));
 }
 
-[[gnu::noinline]] void advect_loop(output tendency, input stage, input wind, input present, input forcing,
-                                   double rate) {
+WEFT_ITEM void advect_column(long column, output tendency, input stage, input wind, input present, input forcing,
+                             double rate) {
+    const long bottom = column * levels;
     double factors[levels];
     double values[levels];
-    for (long bottom = 0; bottom < rows * plane; bottom += levels) {
-        double below = 0;
-        double inflow = 0;
-        double factor = 0;
-        double value = 0;
-        const auto eliminate = [&](long level, double above, double outflow) {
-            const long at = bottom + level;
-            const double reciprocal = 1 / (rate - below - above - factor * below);
-            value = (rate * present[at] + forcing[at] + tendency[at] - inflow - outflow - value * below) * reciprocal;
-            factor = above * reciprocal;
-            values[level] = value;
-            factors[level] = factor;
-            below = -above;
-            inflow = outflow;
-        };
-        for (long level = 0; level < levels - 1; ++level) {
-            const long next = bottom + level + 1;
-            const double lift = 0.125 * (wind[next + plane] + wind[next]);
-            eliminate(level, lift, lift * (stage[next] - stage[next - 1]));
-        }
-        eliminate(levels - 1, 0, 0);
-
-        double unknown = 0;
-        for (long level = levels - 1; level >= 0; --level) {
-            unknown = values[level] - factors[level] * unknown;
-            tendency[bottom + level] = rate * (unknown - present[bottom + level]);
-        }
+    double below = 0;
+    double inflow = 0;
+    double factor = 0;
+    double value = 0;
+    const auto eliminate = [&](long level, double above, double outflow) {
+        const long at = bottom + level;
+        const double reciprocal = 1 / (rate - below - above - factor * below);
+        value = (rate * present[at] + forcing[at] + tendency[at] - inflow - outflow - value * below) * reciprocal;
+        factor = above * reciprocal;
+        values[level] = value;
+        factors[level] = factor;
+        below = -above;
+        inflow = outflow;
+    };
+    for (long level = 0; level < levels - 1; ++level) {
+        const long next = bottom + level + 1;
+        const double lift = 0.125 * (wind[next + plane] + wind[next]);
+        eliminate(level, lift, lift * (stage[next] - stage[next - 1]));
     }
+    eliminate(levels - 1, 0, 0);
+
+    double unknown = 0;
+    for (long level = levels - 1; level >= 0; --level) {
+        unknown = values[level] - factors[level] * unknown;
+        tendency[bottom + level] = rate * (unknown - present[bottom + level]);
+    }
+}
+
+[[gnu::noinline]] void advect_loop(output tendency, input stage, input wind, input present, input forcing,
+                                   double rate) {
+    for (long column = 0; column < rows * columns; ++column)
+        advect_column(column, tendency, stage, wind, present, forcing, rate);
 }
 
 }  // namespace
@@ -86,7 +91,9 @@ int main() {
     const reals present = random_values(rows * plane);
     const reals forcing = random_values(rows * plane);
     compare<advect>(
-        {.tolerance = 1e-10, .state = {tendency}}, std::tuple{given(nx, rows), given(ny, columns), given(nz, levels)},
+        {.tolerance = 1e-10, .state = {tendency}},
+        std::make_tuple(given(nx, rows), given(ny, columns), given(nz, levels)),
         [&](auto run) { run(tendency, stage, wind, present, forcing, rate); },
-        [&] { advect_loop(tendency.data(), stage.data(), wind.data(), present.data(), forcing.data(), rate); });
+        [&] { advect_loop(tendency.data(), stage.data(), wind.data(), present.data(), forcing.data(), rate); },
+        items<advect_column>{rows * columns});
 }

@@ -8,7 +8,7 @@ using namespace kernels;
 namespace {
 
 constexpr auto n = dim<"n">;
-constexpr long cells = 100'000 * bench::scale;
+constexpr long cells = scaled(100'000);
 constexpr double heat_ratio = 1.4;
 
 template <class T>
@@ -169,7 +169,7 @@ int main() {
     }
     const advance_loop loop;
     compare<advance>(
-        {.tolerance = 1e-9, .state = {density, momentum, energy, now}}, std::tuple{given(n, cells)},
+        {.tolerance = 1e-9, .state = {density, momentum, energy, now}}, std::make_tuple(given(n, cells)),
         [&](auto run) { run(density, momentum, energy, now[0], dx); },
         [&] { now[0] += loop({.density = density.data(), .momentum = momentum.data(), .energy = energy.data()}, dx); });
 }
