@@ -43,6 +43,17 @@ constexpr void own(in<float, n> x, acc<float, n> y) { y += op<doubled_op>(op<squ
 
 static_assert(plan<own>.kernels == 2 && graph_of<own>[2].is(op<squared_op>));
 
+/// So many parts of one tensor are found through an index of their bounds.
+constexpr void windows(var<float, 200> x) {
+    tensor y = x;
+    [&]<int... Is>(std::integer_sequence<int, Is...>) {
+        ((y(range<3 * Is, 4 * Is + 2>) += 1), ...);
+    }(std::make_integer_sequence<int, 40>{});
+    update(x, y);
+}
+
+static_assert(plan<windows>.kernels > 0);
+
 constexpr void solver(in<std::int32_t, n + 1> starts, in<std::int32_t, m> columns, in<float, m> values,
                       var<float, n> x) {
     const auto halved =

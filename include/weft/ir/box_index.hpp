@@ -83,6 +83,13 @@ private:
 /// sorted again only a logarithmic number of times.
 class growing_box_index {
 public:
+    constexpr growing_box_index() = default;
+
+    /// In a constant evaluation, nvcc does not destroy the elements of an array that is a member.
+    constexpr ~growing_box_index() {
+        for (int digit = 0; boxes_.size >> digit > 0; ++digit) digits_[digit] = box_index();
+    }
+
     /// Boxes are numbered as they come. Beyond its `rank` a box has the bounds 0.
     constexpr void add(const bounds& box, int rank) {
         boxes_.push(box);
