@@ -77,6 +77,13 @@ constexpr void strides_to_ten(in<float, m> table, in<std::int32_t, n> at, out<fl
     })(take<0>(table, at));
 }
 
+constexpr void attend(in<float, 2, n, m, 8> q, in<float, 2, n, m, 8> k, in<float, 2, n, m, 8> v, in<float, n, m> bias,
+                      out<float, 2, n, m, 8> y) {
+    y = matmul(softmax<3>(matmul(q, permute<0, 1, 3, 2>(k)) + expand_dims<1>(bias)), v);
+}
+
+constexpr target_record small_tiles{.device = {.tile_bytes = 4096}};
+
 }  // namespace fusing
 
 using namespace fusing;
@@ -136,4 +143,13 @@ TEST_CASE("a scan with a pointwise body is one launch") {
     program<decay, on_cuda>()(given(n, 100), x, y);
     CHECK(emulated::device.launches <= before + 3);  // the others start the carry
 #endif
+}
+
+TEST_CASE("attention keeps the scores of a few matrices at a time") {
+    static_assert(plan<attend, on_cuda>.workspace_bytes(given(n, 64), given(m, 2048)) < 100 << 20);
+    agree_on_device<attend, tuned_for<small_tiles>>({{{"n", 3}, {"m", 5}},
+                                                     {{"n", 2}, {"m", 20}},
+                                                     {{"n", 5}, {"m", 20}},
+                                                     {{"n", 3}, {"m", 35}},
+                                                     {{"n", 0}, {"m", 2}}});
 }

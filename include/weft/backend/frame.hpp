@@ -45,6 +45,13 @@ struct peers {
     const void* argument;
 };
 
+/// A part of a kernel's domain: one index of each of its first `axes - 1` axes, and up to `rows` of the next.
+struct tile_window {
+    int axes;
+    std::int64_t first[max_rank];
+    std::int64_t rows;
+};
+
 /// One call: its plan, the values of its extents, and where its memory is. Each thread works on a copy.
 struct frame {
     const schedule* plan;
@@ -56,6 +63,7 @@ struct frame {
     team threads{};     ///< their scratch starts at `scratch`
     int thread = 0;     ///< that this copy belongs to
     const peers* others = nullptr;
+    const tile_window* tile = nullptr;  ///< on a device: what the kernels that are launched now keep to
 
     WEFT_INLINE constexpr std::int64_t value(term t) const { return value_of(t, values); }
 

@@ -100,7 +100,7 @@ inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
     stage<lower, on_cpu<find_boundary_conditions>, on_cpu<order_instructions>>,
     stage<move_scan_into_kernel, add_early_exits, shape_loops, record_gains, sequence_steps, branch_on_stale_cache,
           cache_invariant_work>,
-    stage<on_cpu<cache_packed_panels>, on_cpu<choose_inlining>, on_cpu<if_fusing<tile_kernels>>, place_gate>,
+    stage<on_cpu<cache_packed_panels>, on_cpu<choose_inlining>, if_fusing<tile_kernels>, place_gate>,
     stage<on_cpu<choose_loops>, on_cpu<add_scatter_sums>, find_lifetimes, stack_buffers>,
     stage<verify>,
 };

@@ -118,6 +118,7 @@ constexpr reuse reuse_of(const schedule& plan, const buffer& memory, const tile_
 WEFT_INLINE constexpr std::int64_t tile_bytes_of(const schedule& plan, const tile_space& tiles, int threads,
                                                  int vector_bytes = 0) {
     const tiling_tuning& sizes = target_of(plan).tiling;
+    if (tiles.on_device) return target_of(plan).device.tile_bytes;
     // A kernel with borders starts anew for each cell.
     if (is_chain(tiles))
         return greater_of(sizes.short_tile_bytes / (tiles.bordered ? 1 : tiles.chained), sizes.least_tile_bytes);
@@ -177,10 +178,10 @@ WEFT_PER_ISA constexpr std::int64_t fitting_rows(const schedule& plan, const sta
     return lesser(room / widest_temporary, greater_of(room, target_of(plan).tiling.tile_bytes) / widest_row);
 }
 
-/// A chain that is tiled along two axes keeps to the first in a call whose slabs are small.
+/// A loop that is tiled along several axes keeps to the first in a call whose slabs are small.
 WEFT_PER_ISA constexpr statement tiled_for_call(const schedule& plan, const statement& loop,
                                                 const std::int64_t* values) {
-    if (loop.tiles.axes == 1 || loop.tiles.by_matrices) return loop;
+    if (loop.tiles.axes == 1 || loop.tiles.skewed || (loop.tiles.by_matrices && !loop.tiles.on_device)) return loop;
     statement coarse = loop;
     coarse.tiles.axes = 1;
     return fitting_rows(plan, coarse, values, 1, 0) > 0 ? coarse : loop;

@@ -25,6 +25,7 @@ enum class branch_condition : unsigned char {
 struct tile_space {
     int axes = 1;
     bool by_matrices = false;  ///< the tiled axes are the batch of its products, which so keep whole matrices
+    bool on_device = false;    ///< then its tiles are far larger
     bool pointwise = false;    ///< all its kernels are, so that the size of a tile changes no bit
     bool bordered = false;     ///< some kernel has a border
     bool skewed = false;       ///< some kernel has a lag

@@ -17,6 +17,9 @@ struct device_tuning {
     /// The totals of other blocks that one thread folds, at most.
     int most_totals_per_thread = 16;
 
+    /// A batch of matrices that passes from product to product goes in tiles of this size, which stay in L2.
+    std::int64_t tile_bytes = 32 << 20;
+
     /// Blocks that fill a device. A reduction is not split beyond that.
     int most_blocks = 1024;
 
@@ -38,7 +41,7 @@ struct device_tuning {
     constexpr bool is_valid() const {
         return vectors_per_thread > 0 && least_vectors_in_part > 0 && most_totals_per_thread > 0 && most_blocks > 0 &&
                product_blocks > 0 && least_depth_in_part > 0 && most_results_in_thin_square >= 0 &&
-               most_unsorted_terms > 0 && mark_spacing > 1;
+               most_unsorted_terms > 0 && mark_spacing > 1 && tile_bytes > 0;
     }
 };
 

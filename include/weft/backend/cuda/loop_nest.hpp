@@ -183,6 +183,16 @@ struct loop_nest {
             sizes[route_count] = size_of(call.plan->accesses.data[s].type);
             routes[route_count++] = locate_in_loop(call, each, s - each.first_access);
         }
+        if (call.tile != nullptr) keep_to(*call.tile);
+    }
+
+private:
+    constexpr void keep_to(const tile_window& tile) {
+        for (int a = 0; a < tile.axes; ++a) {
+            const std::int64_t most = a == tile.axes - 1 ? tile.rows : 1;
+            domain.count[a] = greater_of<std::int64_t>(lesser(domain.count[a] - tile.first[a], most), 0);
+            for (int r = 0; r < route_count; ++r) routes[r].origin += tile.first[a] * routes[r].stride[a];
+        }
     }
 };
 

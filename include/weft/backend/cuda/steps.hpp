@@ -7,6 +7,7 @@
 #include <weft/backend/cuda/inner_scan.hpp>
 #include <weft/backend/cuda/product_launch.hpp>
 #include <weft/backend/cuda/scatter.hpp>
+#include <weft/backend/cuda/tile_loop.hpp>
 #include <weft/backend/scan_ports.hpp>
 
 // Walks the tree of a schedule, and enqueues its kernels. The host cannot know two of its conditions. So work on
@@ -138,10 +139,8 @@ private:
             case statement_kind::loop:  // the driver of its head runs it
                 enqueue_step(q, each.first_step, std::make_integer_sequence<int, Plan.steps.size>{});
                 break;
-            case statement_kind::sequence:
-            case statement_kind::tile_loop:  // on a device it would have one tile
-                enqueue_children(q, each, stale);
-                break;
+            case statement_kind::sequence: enqueue_children(q, each, stale); break;
+            case statement_kind::tile_loop: run_tile_loop(q, child, [&] { enqueue_children(q, each, stale); }); break;
             case statement_kind::branch:
                 if (stale || each.condition != branch_condition::cache_is_stale) enqueue_children(q, each, stale);
                 break;

@@ -137,7 +137,8 @@ private:
         const bool breaks_chain = chains_ && !pays_ && !may_chain(plan_, each) && !reuses_rows(each);
         // Threads share the kernels of a loop with sums, in tiles that grow with their number.
         const bool mars_sums = (sums_ || sums_rows(plan_, each)) && (minds_cuts_ || !ignores_cuts(each));
-        if (belongs && !breaks_chain && !mars_sums && can_be_tiled(plan_, each, tiles_.axes) &&
+        const bool has_driver = !how_.for_device || (!each.has_border && !runs_by_columns(plan_, each));
+        if (belongs && has_driver && !breaks_chain && !mars_sums && can_be_tiled(plan_, each, tiles_.axes) &&
             suits_tiles(plan_, each, tiles_) &&
             have_same_outer_extents(plan_, each, plan_.steps.data[first_], tiles_.axes)) {
             const std::int64_t lag = inside_.least_lag(each, tiles_.axes);

@@ -96,6 +96,7 @@ private:
     constexpr void classify(statement& loop) {
         tile_space& tiles = loop.tiles;
         tiles.pointwise = true;
+        tiles.on_device = how_.for_device;
         inside_.clear();
         for (int index = loop.first_step; index < loop.end_step; ++index) {
             const step& each = plan_.steps.data[index];
@@ -121,7 +122,7 @@ private:
                               : !how_.has(gain::slices))
             return;
         // Threads must not change where a kernel is cut, so their tiles must not straddle the end of a buffer.
-        if (tiles.independent && use.least_delay != 0) return;
+        if ((tiles.independent || tiles.on_device) && use.least_delay != 0) return;
         plan_.statements.data[level].tiles.folded = true;
         plan_.buffers.data[b].level = level;
         plan_.buffers.data[b].fold = {.axes = tiles.axes, .overlap = static_cast<int>(use.overlap())};
@@ -136,8 +137,10 @@ private:
 };
 
 /// `gain::bands` lets it tile for shared reads, `gain::slices` contract, `gain::wavefronts` skew, and `gain::chains`
-/// pass temporaries on.
-constexpr void tile_kernels(schedule& plan, const tuning& how) {
+/// pass temporaries on. A device has only the second, since its launches cost more than the others would save.
+constexpr void tile_kernels(schedule& plan, tuning how) {
+    for (const gain each : {gain::bands, gain::wavefronts, gain::chains})
+        if (how.for_device) how.gains_off |= static_cast<unsigned>(each);
     for (int first = 0; first < plan.steps.size; ++first)
         if (tiler::may_lead(plan, plan.steps.data[first])) return tiler(plan, how).run(first);
 }

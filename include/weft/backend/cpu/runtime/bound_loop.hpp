@@ -1,8 +1,8 @@
 #pragma once
 
 #include <weft/backend/cpu/runtime/context.hpp>
-#include <weft/backend/cpu/runtime/folds.hpp>
 #include <weft/backend/cpu/runtime/staging.hpp>
+#include <weft/backend/folds.hpp>
 
 // A pointwise kernel whose tiles are too short to repay a driver. Its accesses are located once, and its body is then
 // called on them directly. Its domain is rows, of one or more lines, of columns.

@@ -5,7 +5,7 @@
 
 // Where the rows of a folded buffer lie during one run of its tile loop.
 
-namespace weft::detail::simd::inline WEFT_ISA {
+namespace weft::detail::inline WEFT_ISA {
 
 /// How one access goes round its buffer. It is located as if the buffer were whole, and then shifted.
 struct fold_path {
@@ -49,4 +49,4 @@ inline fold_path fold_buffer(frame& call, int b, int tiled, std::int64_t height,
     return path;
 }
 
-}  // namespace weft::detail::simd::inline WEFT_ISA
+}  // namespace weft::detail::inline WEFT_ISA
