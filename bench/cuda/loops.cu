@@ -34,6 +34,25 @@ constexpr void heat(in<double, n, m, k> u, out<double, n, m, k> v) {
     v(inner, inner, inner) = 0.4 * u(inner, inner, inner) + 0.1 * around;
 }
 
+constexpr void periodic(in<float, n, m> u, out<float, n, m> v) {
+    v = 0.25 * (roll<0, 1>(u) + roll<0, -1>(u) + roll<1, 1>(u) + roll<1, -1>(u));
+}
+
+constexpr void interpolate(in<float, k> table, in<float, n> x, out<float, n> y) {
+    const auto place = x * 1024;
+    const auto cell = cast<std::int32_t>(place);
+    const auto low = take<0>(table, cell);
+    y = low + (place - cast<float>(cell)) * (take<0>(table, cell + 1) - low);
+}
+
+constexpr void smooth(in<float, n, m> x, out<float, n, m> y) {
+    const auto step = [](auto average, auto row) {
+        const auto next = average + 0.1F * (row - average);
+        return std::pair{next, next};
+    };
+    y = scan<0>(zeros<float, m>(x), x, step).second;
+}
+
 ROW(adam, call, adam)
 ROW(triad, call, triad)
 ROW(bias_tanh, call, bias_tanh)
@@ -41,6 +60,9 @@ ROW(transpose, call, transposed)
 ROW(jacobi_float, call, jacobi<float>)
 ROW(jacobi_double, call, jacobi<double>)
 ROW(heat, call, heat)
+ROW(periodic, call, periodic)
+ROW(interpolate, call, interpolate)
+ROW(smooth, call, smooth)
 
 extern "C" void run_row(const bench::work* work) { (*work)(); }
 extern "C" void end_row(const bench::work* work) { delete work; }

@@ -20,6 +20,13 @@ constexpr void running_sums(in<float, n, m> x, out<float, n, m> y) {
     y = cumsum<Axis>(x);
 }
 
+using heads = in<float, n, 16, m, 64>;
+
+constexpr void attention(heads q, heads k, heads v, out<float, n, 16, m, 64> y) {
+    y = matmul(softmax<3>(matmul(q, permute<0, 1, 3, 2>(k)) * 0.125F), v);
+}
+
+ROW(attention, call, attention)
 ROW(softmax, call, softmax_rows)
 ROW(layer_norm, call, layer_norm)
 ROW(dot, call, dot)

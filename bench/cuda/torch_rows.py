@@ -91,6 +91,27 @@ def heat(u: Tensor, v: Tensor) -> Tensor:
     return v
 
 
+def periodic(u: Tensor, _: Tensor) -> Tensor:
+    return 0.25 * (u.roll(1, 0) + u.roll(-1, 0) + u.roll(1, 1) + u.roll(-1, 1))
+
+
+def interpolate(table: Tensor, x: Tensor, _: Tensor) -> Tensor:
+    place = x * 1024
+    cell = place.long()
+    return torch.lerp(table[cell], table[cell + 1], place - cell)
+
+
+def smooth(x: Tensor, y: Tensor) -> Tensor:
+    average = torch.zeros_like(x[0])
+    for i, row in enumerate(x):
+        y[i] = average = average + 0.1 * (row - average)
+    return y
+
+
+def attention(q: Tensor, k: Tensor, v: Tensor, _: Tensor) -> Tensor:
+    return (q @ k.mT * 0.125).softmax(3) @ v
+
+
 def network() -> list[Tensor]:
     x, *weights, loss = floats((64, 784), (256, 784), (256,), (10, 256), (10,), ())()
     return [x, torch.randint(10, (64,), device="cuda"), *[(each - 0.5) / 10 for each in weights], loss]
@@ -154,6 +175,10 @@ ROWS = [
     Row("jacobi_float", "8192 x 8192", floats(PLANE, PLANE), jacobi, COPY),
     Row("jacobi_double", "8192 x 8192", doubles(PLANE, PLANE), jacobi, COPY),
     Row("heat", "400 x 400 x 400 doubles", doubles(CUBE, CUBE), heat, COPY),
+    Row("periodic", "8192 x 8192", floats(PLANE, PLANE), periodic, COPY),
+    Row("interpolate", "2^26 in 1025", floats((1025,), LINE, LINE), interpolate, COPY),
+    Row("smooth", "256 steps of 2^18", floats(*[(256, 1 << 18)] * 2), smooth, COPY),
+    Row("attention", "8 x 16 x 1024 x 64", floats(*[(8, 16, 1024, 64)] * 4), attention, EAGER),
     *[row(n, m) for row in (softmax, layer_norm) for n, m in ((65536, 1024), (524288, 100), (8192, 8192))],
     Row("dot", "2^26", floats(LINE, LINE, ()), lambda a, b, _: a @ b, EAGER | COPY),
     Row("column_sums", "8192 x 8192", floats(PLANE, PLANE[1:]), lambda x, _: x.sum(0), EAGER | COPY),

@@ -42,6 +42,7 @@ struct value_in {
 template <class T, class Place>
 struct loading {
     using type = T;
+    static constexpr int address_words = Place::has_border ? 2 : 0;
     static constexpr bool is_access = Place::is_memory;
 
     template <class Cursor, class Values, int Lanes>
@@ -54,6 +55,7 @@ struct loading {
 template <class T, class Table, int Lookup, bits Offset, class Index>
 struct gathering {
     using type = T;
+    static constexpr int address_words = 8;
 
     template <class Cursor, class Values, int Lanes>
     WEFT_BODY static void run(Cursor& at, const Values& values, chunk<T, Lanes>& to) {
@@ -188,6 +190,14 @@ concept is_memory_access = Line::is_access;
 template <class Line>
 concept is_wide_access = is_memory_access<Line> && sizeof(typename Line::type) == 8;
 
+/// The registers that a line takes for each lane: for its value, and for an address that the lane has of its own.
+template <class Line>
+constexpr int words_of() {
+    constexpr int value = sizeof(typename Line::type) == 8 ? 2 : 1;
+    if constexpr (requires { Line::address_words; }) return value + Line::address_words;
+    else return value;
+}
+
 /// It stands outside the phase, whose name would else be part of that of each line's code.
 template <class Line, class Cursor, int Lines, int Lanes>
 WEFT_BODY void run_line(Cursor& at, register_file<Lines, Lanes>& values, int number) {
@@ -205,7 +215,7 @@ template <bool PerResult, class... Lines>
 struct phase_of {
     static constexpr bool per_result = PerResult;
     static constexpr bool has_wide_access = (is_wide_access<Lines> || ...);
-    static constexpr int words = (0 + ... + (sizeof(typename Lines::type) == 8 ? 2 : 1));  ///< of one lane's values
+    static constexpr int words = (0 + ... + words_of<Lines>());  ///< of one lane's values
     static constexpr int accesses = (0 + ... + int{is_memory_access<Lines>});
 
     /// `product` is for the epilogue of one.

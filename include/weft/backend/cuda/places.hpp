@@ -38,10 +38,11 @@ struct edge {
 template <origin_kind From, int Route, int Like, bits Fill = 0, class... Edges>
 struct on_route {
     static constexpr bool is_memory = From == origin_kind::memory;
+    static constexpr bool has_border = sizeof...(Edges) > 0;
 
     template <class Cursor, class T, int Lanes>
     WEFT_BODY static void read(Cursor& at, chunk<T, Lanes>& to) {
-        if constexpr (is_memory && sizeof...(Edges) == 0) {
+        if constexpr (is_memory && !has_border) {
             at.read(Route, to, Like);
         } else {
             WEFT_DEVICE_UNROLL(32)
@@ -54,7 +55,7 @@ struct on_route {
 
     template <class Cursor, class T, int Lanes>
     WEFT_BODY static void write(Cursor& at, const chunk<T, Lanes>& from) {
-        if constexpr (sizeof...(Edges) == 0) {
+        if constexpr (!has_border) {
             at.write(Route, from, Like);
         } else {
             WEFT_DEVICE_UNROLL(32)
@@ -67,7 +68,7 @@ struct on_route {
     /// The offset of a lane from the origin. Returns false if it lies beyond an edge that fills.
     template <class Cursor>
     WEFT_BODY static bool find(const Cursor& at, int k, std::int64_t& offset) {
-        if constexpr (sizeof...(Edges) == 0) {
+        if constexpr (!has_border) {
             offset = at.routes[Like].offset(at.index) + at.routes[Like].offset_of_lane(k, Cursor::width);
             return true;
         } else {
@@ -99,6 +100,7 @@ private:
 template <int Slot>
 struct in_slot {
     static constexpr bool is_memory = false;
+    static constexpr bool has_border = false;
 
     template <class Cursor, class T, int Lanes>
     WEFT_BODY static void read(Cursor& at, chunk<T, Lanes>& to) {
@@ -115,6 +117,7 @@ struct in_slot {
 template <bits Value>
 struct in_code {
     static constexpr bool is_memory = false;
+    static constexpr bool has_border = false;
 
     template <class Cursor, class T, int Lanes>
     WEFT_BODY static void read(Cursor&, chunk<T, Lanes>& to) {
