@@ -42,9 +42,17 @@ struct condition {
     }
 };
 
-/// Unless it is told that one block at a time will do, the assembler spills registers to make room for more.
+/// The blocks that have to fit one multiprocessor. Unless it is told that one will do, the assembler spills registers
+/// to make room for more.
 template <class Kernel>
-__global__ void __launch_bounds__(block_size, 1) entry(const __grid_constant__ Kernel kernel, condition only_if) {
+constexpr int least_blocks_of() {
+    if constexpr (requires { Kernel::least_blocks; }) return Kernel::least_blocks;
+    else return 1;
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(block_size, least_blocks_of<Kernel>())
+    entry(const __grid_constant__ Kernel kernel, condition only_if) {
     if (only_if.holds()) kernel.run();
 }
 
