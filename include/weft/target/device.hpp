@@ -32,13 +32,21 @@ struct device_tuning {
     /// If more terms of a scatter can meet in one element, sorting them is faster than adding them one by one.
     int most_unsorted_terms = 32;
 
-    /// Of the sorted terms. A run of equal targets that spans two such marks is long enough to occupy a thread group.
-    int mark_spacing = 128;
+    /// Sums over sparse rows take up to so many columns one at a time. With more, a thread walks along the entries for
+    /// each vector of columns.
+    int most_staged_columns = 7;
+
+    /// Such a walk covers a tile of entries and rows. Tiles have the least size until there are `walked_tiles` of them,
+    /// which fill a device, and then grow, since each leaves two partial rows.
+    int least_walked_items = 32;
+    int most_walked_items = 256;
+    int walked_tiles = 16384;
 
     constexpr bool is_valid() const {
         return vectors_per_thread > 0 && least_vectors_in_part > 0 && most_totals_per_thread > 0 && most_blocks > 0 &&
                product_blocks > 0 && least_depth_in_part > 0 && most_results_in_thin_square >= 0 &&
-               most_unsorted_terms > 0 && mark_spacing > 1;
+               most_unsorted_terms > 0 && most_staged_columns > 0 && least_walked_items > 0 && most_walked_items > 0 &&
+               walked_tiles > 0;
     }
 };
 

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <boost/context/fiber.hpp>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <numeric>
 #include <random>
@@ -26,6 +28,7 @@ struct fiber_state {
     state is = state::done;
     long long value = 0;
     int bit = 0;
+    long long steps = 0;
 };
 
 constexpr unsigned warp_size = 32;
@@ -34,6 +37,7 @@ constexpr unsigned warp_size = 32;
 fiber_state* const fibers = new fiber_state[256];
 const std::function<void()>* code = nullptr;
 std::minstd_rand chance;
+long long steps_so_far = 0;  ///< of the host and all threads
 
 void wait_in(state now) {
     fiber_state& self = fibers[threadIdx.x];
@@ -50,7 +54,11 @@ void resume(unsigned number) {
                                            for (it.scheduler = std::move(back);; wait_in(state::done)) (*code)();
                                            return std::move(it.scheduler);
                                        });
+    const long long before = steps_so_far;
     it.own = std::move(it.own).resume();
+    it.steps += steps_so_far - before;
+    emulated::most_steps = std::max(emulated::most_steps, it.steps);
+    if (it.is == state::done) it.steps = 0;
 }
 
 unsigned count(unsigned first, unsigned end, state wanted) {
@@ -96,6 +104,16 @@ void run_block(unsigned size) {
 void __syncthreads() {
     wait_in(state::at_barrier);
 }  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+
+long long emulated::most_steps = 0;
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" void __sanitizer_cov_trace_pc() { ++steps_so_far; }
+
+void __nanosleep(unsigned) {  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+    std::fputs("a thread waits for a block that has not started\n", stderr);
+    std::abort();
+}
 
 long long emulated::shuffle(long long value, int bit) {
     fiber_state& self = fibers[threadIdx.x];

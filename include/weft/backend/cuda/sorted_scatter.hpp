@@ -1,223 +1,215 @@
 #pragma once
 
 #include <bit>
-#include <weft/backend/cuda/body.hpp>
-#include <weft/backend/cuda/indexed.hpp>
+#include <numeric>
+#include <weft/backend/cuda/reduce_by_key.hpp>
+#include <weft/backend/cuda/scatter_axes.hpp>
 #include <weft/backend/cuda/sort.hpp>
 
-// A scatter that adds many terms, in the same order each time. It sorts the terms by their targets, and sums each run
-// of equal targets. The axes along which no index changes and no terms meet are its columns, which share one sort.
+// A scatter of many values, which meet in the same order each time. It sorts them by their targets, and reduces each
+// run of equal targets. A term is a value with all its columns, so those share one sort.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-/// The axes along which index `k` of a scatter changes, as a mask.
-constexpr unsigned varying_axes(const schedule& plan, const step& each, int k) {
-    const access& index = plan.accesses[each.first_access + 2 + k];
-    unsigned axes = 0;
-    for (int j = 0; j < plan.shapes[each.shape].rank && index.kind == access_kind::memory; ++j)
-        if (index.view == entire || plan.views[index.view].axis[j] != none) axes |= 1U << j;
-    return axes;
-}
-
-/// Those along which two elements can have one target: because the view repeats or overlaps, or an index changes.
-constexpr unsigned meeting_axes(const schedule& plan, const step& each) {
-    const int rank = each.table_view == entire ? 0 : plan.shapes[each.shape].rank;
-    unsigned axes = 0;
-    for (int j = 0; j < rank; ++j) {
-        const view_map& map = plan.views[each.table_view];
-        bool meets = map.axis[j] == none;
-        for (int other = 0; other < rank; ++other) meets = meets || (other != j && map.axis[other] == map.axis[j]);
-        for (int k = 0; k < each.access_count - 2; ++k)
-            meets = meets || (indexed_axis(each.indexed_axes, k) == map.axis[j] && varying_axes(plan, each, k) != 0);
-        if (meets) axes |= 1U << j;
-    }
-    return axes;
-}
-
-/// Those that are no columns.
-constexpr unsigned sorted_axes(const schedule& plan, const step& each) {
-    unsigned axes = meeting_axes(plan, each);
-    for (int k = 0; k < each.access_count - 2; ++k) axes |= varying_axes(plan, each, k);
-    return axes;
-}
-
-/// The elements of a step's domain along some `axes`.
-inline std::int64_t elements_along(const frame& call, const step& each, unsigned axes) {
-    shape part = call.plan->shapes[each.shape];
-    for (int j = 0; j < part.rank; ++j)
-        if ((axes >> j & 1) == 0) part.extent[j] = 1;
-    return bytes_of(part, element_type::u8, call.values);
-}
-
-inline bool is_worth_sorting(const frame& call, const step& each) {
-    return elements_along(call, each, meeting_axes(*call.plan, each)) >
-           target_of(*call.plan).device.most_unsorted_terms;
-}
-
-/// A key is the offset of a target in the table, in as few bits as will do.
-struct target_keys {
-    std::int64_t lowest;
-    int shift;
-    std::uint64_t of_bad_index;  ///< above all others
-
-    WEFT_HOST_DEVICE std::uint64_t key_of(std::int64_t offset) const {
-        return static_cast<std::uint64_t>(offset - lowest) >> shift;
-    }
-    WEFT_DEVICE std::int64_t offset_of(std::uint64_t key) const {
-        return static_cast<std::int64_t>(key << shift) + lowest;
-    }
-};
-
-template <int Rank, int Indices>
-target_keys keys_for(const indexing_routes<Rank, Indices>& it) {
-    target_keys made{};
-    std::int64_t highest = 0;
-    std::uint64_t all_strides = 0;
-    const auto take_in = [&](std::int64_t count, std::int64_t stride) {
-        if (count < 2) return;
-        (stride < 0 ? made.lowest : highest) += (count - 1) * stride;
-        all_strides |= static_cast<std::uint64_t>(stride);
-    };
-    for (int a = 0; a < Rank; ++a) take_in(it.count[a], it.table.stride[a]);
-    for (int k = 0; k < Indices; ++k) take_in(it.choices[k], it.moves[k]);
-    made.shift = all_strides == 0 ? 0 : std::countr_zero(all_strides);
-    made.of_bad_index = made.key_of(highest) + 1;
-    return made;
-}
-
-/// Lists the key of each term, and its offset among the values.
-template <int Rank, int Indices>
+/// Lists a word for each of some terms: the key of its target, and below that its position.
+template <class T, int Rank, int Indices>
 struct key_kernel {
-    indexing_routes<Rank, Indices> it;
-    target_keys coding;
-    std::uint64_t* keys;
-    std::int64_t* places;
+    indexing_routes<T, Rank, Indices> it;  ///< the table's strides count in keys
+    std::int64_t first_key;                ///< of the table's origin
+    std::int64_t bad_key;                  ///< above all others
+    int position_bits;
+    std::int64_t first;
+    std::int64_t count;
+    std::uint64_t* words;
 
     WEFT_DEVICE void run() const {
-        if (thread_in_grid() >= it.elements) return;
+        const std::int64_t position = thread_in_grid();
+        if (position >= count) return;
         std::int64_t index[unsigned{Rank}];
-        unravel<Rank>(thread_in_grid(), it.count, index);
-        std::int64_t offset = it.table.offset(index);
-        keys[thread_in_grid()] = it.move(index, offset) ? coding.key_of(offset) : coding.of_bad_index;
-        places[thread_in_grid()] = it.dense.offset(index);
+        unravel<Rank>(first + position, it.count, index);
+        std::int64_t key = first_key + it.table.offset(index);
+        if (!it.move(index, key)) key = bad_key;
+        words[position] = static_cast<std::uint64_t>(key) << position_bits | static_cast<std::uint64_t>(position);
+    }
+
+    /// Numbers the targets with keys that are as short as will do. Returns the bytes from one key to the next.
+    std::int64_t number_targets() {
+        const auto each_stride = [&](const auto& visit) {
+            for (int a = 0; a < Rank; ++a) visit(it.count[a], it.table.stride[a]);
+            for (int k = 0; k < Indices; ++k) visit(it.choices[k], it.moves[k]);
+        };
+        std::int64_t unit = 0;
+        each_stride([&](std::int64_t extent, std::int64_t stride) { unit = std::gcd(unit, extent > 1 ? stride : 0); });
+        first_key = 0;
+        bad_key = 1;
+        each_stride([&](std::int64_t extent, std::int64_t& stride) {
+            stride = extent > 1 && unit > 0 ? stride / unit : 0;
+            if (stride < 0) first_key -= (extent - 1) * stride;
+            bad_key += (extent - 1) * (stride < 0 ? -stride : stride);
+        });
+        return unit;
     }
 };
 
-/// Every so many sorted terms there is a mark, and a run with two marks is long. One launch gives each term of each
-/// column a thread, and sums the short runs, from their first terms. Another gives each mark a thread group, and sums
-/// the long runs, from their first marks.
-template <class T, int Rank>
-struct run_kernel {
-    static constexpr unsigned shared_bytes = block_size * sizeof(bits);
+/// The terms in the order of their keys. They lie along `Rank` axes, and have `ColumnRank` axes of columns.
+template <class T, int Rank, int ColumnRank>
+struct sorted_terms {
+    const std::uint64_t* words;
+    int position_bits;
+    std::int64_t first;  ///< the term that has position 0
+    std::int64_t count;
+    route<Rank> along;
+    std::int64_t extents[unsigned{Rank}];
+    route<ColumnRank> columns;
 
-    route<Rank> table;
-    route<Rank> dense;
-    std::int64_t count[unsigned{Rank}];  ///< of the columns
-    std::int64_t columns;
-    std::int64_t terms;
-    target_keys coding;
-    const std::uint64_t* keys;
-    const std::int64_t* places;
-    thread_group workers;
-    int mark_spacing;
-    int spacing;  ///< of the terms that have a group
+    /// Outside the terms it has the key -1.
+    WEFT_DEVICE std::int64_t word_at(std::int64_t term) const {
+        return term >= 0 && term < count ? static_cast<std::int64_t>(words[term]) : -1;
+    }
+
+    WEFT_DEVICE std::int64_t key_in(std::int64_t word) const { return word >> position_bits; }
+
+    WEFT_DEVICE std::int64_t offset_in(std::int64_t word) const {
+        std::int64_t index[unsigned{Rank}];
+        unravel<Rank>(first + (word < 0 ? 0 : word & ((std::int64_t{1} << position_bits) - 1)), extents, index);
+        return along.offset(index);
+    }
+};
+
+/// The first term of each run takes in what the table holds.
+template <class T, class Reduction, int Rank, int ColumnRank>
+struct scattered_terms : sorted_terms<T, Rank, ColumnRank> {
+    template <class Wide, int Width>
+    WEFT_DEVICE void read(std::int64_t start, const column_vector<ColumnRank>& column,
+                          const keyed_table<ColumnRank>& table, keyed_terms<Wide, Width>& to) const {
+        constexpr unsigned terms = keyed_terms<Wide, Width>::count;
+        vector_place of_values[terms];
+        vector_place of_bases[terms];
+        to.keys[0] = this->key_in(this->word_at(start - 1));
+        WEFT_DEVICE_UNROLL(16)
+        for (int k = 0; k < to.count; ++k) {
+            const std::int64_t word = this->word_at(start + k);
+            const std::int64_t key = to.keys[k + 1] = this->key_in(word);
+            const int lanes = table.has_row(key) ? column.lanes : 0;
+            of_values[k] = {.offset = this->offset_in(word) + this->columns.offset(column.index), .lanes = lanes};
+            of_bases[k] = {.offset = key * table.row_bytes + table.columns.offset(column.index),
+                           .lanes = to.starts_run(k) ? lanes : 0};
+        }
+        chunk<T, Width> values[terms];
+        chunk<T, Width> bases[terms];
+        read_vectors(this->columns, of_values, values);
+        read_vectors(table.columns, of_bases, bases);
+        WEFT_DEVICE_UNROLL(16)
+        for (int k = 0; k < to.count; ++k) {
+            WEFT_DEVICE_UNROLL(4)
+            for (int lane = 0; lane < Width; ++lane) {
+                Wide& value = to.values[k].at[lane];
+                value = static_cast<Wide>(values[k].at[lane]);
+                if (to.starts_run(k)) value = Reduction::apply(static_cast<Wide>(bases[k].at[lane]), value);
+            }
+        }
+    }
+};
+
+/// Copies the last term of each run. A thread takes one vector of one term.
+template <class T, int Width, int Rank, int ColumnRank>
+struct last_term_kernel {
+    sorted_terms<T, Rank, ColumnRank> terms;
+    keyed_table<ColumnRank> table;
 
     WEFT_DEVICE void run() const {
-        const std::int64_t task = std::int64_t{blockIdx.x} * workers.per_block() + workers.number();
-        const std::int64_t term = task / columns * spacing;
-        std::int64_t index[unsigned{Rank}];
-        unravel<Rank>(task % columns, count, index);
-        const bool has_run = owns_run(term);
-        const bool stores = has_run && workers.member() == 0;
-        const std::int64_t target = table.offset(index) + (has_run ? coding.offset_of(keys[term]) : 0);
-        running_total<sum, ops::sum> total{{stores ? table.template load<T>(target) : nothing}};
-        if (has_run) add_terms(end_of_run(term, -1), end_of_run(term, 1), dense.offset(index), total.found.value);
-        workers.combine(total);
-        if (stores) table.template at<T>(target) = static_cast<T>(total.found.value);
+        const std::int64_t term = thread_in_grid() / table.space.vectors;
+        const std::int64_t word = terms.word_at(term);
+        const std::int64_t key = terms.key_in(word);
+        if (!table.has_row(key) || key == terms.key_in(terms.word_at(term + 1))) return;
+        std::int64_t index[unsigned{ColumnRank}];
+        const int lanes = table.space.find(thread_in_grid() - term * table.space.vectors, index);
+        const vector_place from{.offset = terms.offset_in(word) + terms.columns.offset(index), .lanes = lanes};
+        const vector_place to{.offset = key * table.row_bytes + table.columns.offset(index), .lanes = lanes};
+        write_vector(table.columns, to, read_vector<T, Width>(terms.columns, from));
+    }
+};
+
+/// `Op` is a reduction, or `copy`. The terms lie along `Rank` axes, and `Columns` axes are columns.
+template <class T, class Op, int Rank, int Columns, int Indices>
+struct sorted_scatter {
+    static std::int64_t scratch_bytes(const frame& call, const step& each) {
+        const unsigned axes = column_axes(*call.plan, each);
+        const std::int64_t terms = elements_along(call, each, ~axes);
+        std::int64_t bytes = sorter::scratch_bytes(terms);
+        if constexpr (!keeps_last) bytes += reducer::scratch_bytes(terms, vectors_along(call, each, axes));
+        return lesser(bytes, too_many_bytes);
+    }
+
+    static void launch(queue& q, const step& each) {
+        const unsigned axes = column_axes(*q.call->plan, each);
+        const indexing_routes<T, Rank, Indices> along(q, each, axis_order(all_axes_of(*q.call->plan, each) & ~axes));
+        const indexing_routes<T, column_rank, Indices> across(q, each, axis_order(axes));
+        key_kernel<T, Rank, Indices> listing{
+            .it = along, .first_key = 0, .bad_key = 0, .position_bits = 0, .first = 0, .count = 0, .words = nullptr};
+        const std::int64_t row_bytes = listing.number_targets();
+        keyed_table<column_rank> table{.columns = across.table,
+                                       .space = vector_space<column_rank>::of(across.count, width),
+                                       .row_bytes = row_bytes,
+                                       .rows = listing.bad_key};
+        table.columns.origin = pointer_to<char>(address_of(table.columns.origin) - listing.first_key * row_bytes);
+        table.space.require_whole(table.columns, width);
+        allow_steps<T>(table.columns, row_bytes);
+        term_list terms = list_of(along, across.dense, table.space);
+
+        // A word has 63 bits, so the terms of a vast table may have to be sorted in several batches.
+        const int key_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(listing.bad_key)));
+        terms.position_bits = listing.position_bits = 63 - key_bits;
+        const std::int64_t batch = std::int64_t{1} << terms.position_bits;
+        do {
+            terms.first = listing.first;
+            terms.count = listing.count = lesser(along.elements - listing.first, batch);
+            sorter words(q.scratch, terms.count);
+            listing.words = words.data();
+            q.launch(listing, pieces(terms.count, block_size));
+            if (q.only_loads) sorter::load_kernels(q);
+            else words.sort(q, terms.position_bits, 63);
+            terms.words = words.data();
+            combine(q, terms, table);
+            listing.first += terms.count;
+        } while (listing.first < along.elements && !q.only_loads);
     }
 
 private:
-    using sum = ops::sum_t<T>;
+    static constexpr bool keeps_last = std::is_same_v<Op, ops::copy>;
+    static constexpr int column_rank = greater_of(Columns, 1);
+    static constexpr int width = Columns > 0 ? vector_width<T> : 1;
 
-    static constexpr T nothing = static_cast<T>(-0.0);  ///< adding it changes no number
+    using sorter = sorted_words<deferred<std::uint64_t, T>>;
+    using reducer = reduce_by_key<T, Op, width, column_rank>;
+    using term_list = sorted_terms<T, Rank, column_rank>;
 
-    WEFT_DEVICE bool has_key(std::int64_t term, std::uint64_t key) const {
-        return term >= 0 && term < terms && keys[term] == key;
+    static std::int64_t vectors_along(const frame& call, const step& each, unsigned axes) {
+        const unsigned fastest = std::bit_floor(axes);
+        return saturated_product(pieces(elements_along(call, each, fastest), width),
+                                 elements_along(call, each, axes & ~fastest));
     }
 
-    WEFT_DEVICE bool owns_run(std::int64_t term) const {
-        if (term >= terms || keys[term] == coding.of_bad_index || has_key(term - spacing, keys[term])) return false;
-        const std::int64_t first_mark = (term + mark_spacing - 1) / mark_spacing * mark_spacing;
-        return has_key(first_mark + mark_spacing, keys[term]) == (spacing == mark_spacing);
-    }
-
-    /// The last term of a run in a direction, by a galloping search.
-    WEFT_DEVICE std::int64_t end_of_run(std::int64_t term, int direction) const {
-        const std::uint64_t key = keys[term];
-        bool gallops = true;
-        for (std::int64_t leap = 1; leap > 0; leap = gallops ? leap * 2 : leap / 2) {
-            if (has_key(term + direction * leap, key)) term += direction * leap;
-            else gallops = false;
-        }
-        return term;
-    }
-
-    WEFT_DEVICE void add_terms(std::int64_t first, std::int64_t last, std::int64_t column, sum& total) const {
-        for (std::int64_t next = first + workers.member(); next <= last; next += 4 * workers.size()) {
-            chunk<T, 4> values;
-            WEFT_DEVICE_UNROLL(4)
-            for (int k = 0; k < 4; ++k) {
-                const std::int64_t term = next + k * workers.size();
-                values.at[k] = term <= last ? dense.template load<T>(column + places[term]) : nothing;
-            }
-            WEFT_DEVICE_UNROLL(4)
-            for (const T value : values.at) total = ops::add::apply(total, sum{value});
-        }
-    }
-};
-
-template <class T, int Rank, int Indices>
-struct sorted_scatter {
-    using pairs = sorted_pairs<deferred<std::uint64_t, T>, std::int64_t>;
-
-    static std::int64_t scratch_bytes(const frame& call, const step& each) {
-        if (!is_worth_sorting(call, each)) return 0;
-        return pairs::scratch_bytes(elements_along(call, each, sorted_axes(*call.plan, each)));
-    }
-
-    static void launch(queue& q, const step& each, const indexing_routes<Rank, Indices>& all) {
-        key_kernel<Rank, Indices> listing{.it = all, .coding = {}, .keys = nullptr, .places = nullptr};
-        run_kernel<T, Rank> summing{};
-        if (q.only_loads) {
-            q.launch(listing, 0);
-            q.launch(summing, 0);
-            return pairs::load_kernels(q);
-        }
-        summing.columns = 1;
+    static term_list list_of(const indexing_routes<T, Rank, Indices>& along, const route<column_rank>& columns,
+                             const vector_space<column_rank>& space) {
+        term_list made{};
+        made.along = along.dense;
+        made.columns = columns;
+        space.require_whole(made.columns, width);
         for (int a = 0; a < Rank; ++a) {
-            const bool is_column = (sorted_axes(*q.call->plan, each) >> (Rank - 1 - a) & 1) == 0;
-            summing.count[a] = is_column ? std::exchange(listing.it.count[a], 1) : 1;
-            summing.columns *= summing.count[a];
+            made.extents[a] = along.count[a];
+            allow_steps<T>(made.columns, along.dense.stride[a]);
         }
-        listing.it.elements = summing.terms = all.elements / summing.columns;
-        listing.coding = summing.coding = keys_for(listing.it);
-        pairs terms(q.scratch, summing.terms);
-        listing.keys = terms.keys();
-        listing.places = terms.values();
-        q.launch(listing, pieces(summing.terms, block_size));
-        terms.sort(q, 64 - std::countl_zero(listing.coding.of_bad_index));
-        summing.table = all.table;
-        summing.dense = all.dense;
-        summing.keys = terms.keys();
-        summing.places = terms.values();
-        summing.mark_spacing = target_of(*q.call->plan).device.mark_spacing;
-        summing.spacing = 1;
-        q.launch(summing, pieces(all.elements, block_size));
-        const int across = lesser(bits_for(summing.columns), warp_bits);
-        summing.workers = {.shift = across, .width = block_bits - across};
-        summing.spacing = summing.mark_spacing;
-        const std::int64_t marks_but_last = (summing.terms - 1) / summing.spacing;
-        q.launch(summing, pieces(marks_but_last * summing.columns, summing.workers.per_block()));
+        return made;
+    }
+
+    static void combine(queue& q, const term_list& terms, const keyed_table<column_rank>& table) {
+        if constexpr (keeps_last)
+            q.launch(last_term_kernel<T, width, Rank, column_rank>{terms, table},
+                     pieces(terms.count * table.space.vectors, block_size));
+        else
+            reducer::launch(q, scattered_terms<T, Op, Rank, column_rank>{terms}, terms.count, table,
+                            q.scratch + sorter::scratch_bytes(terms.count));
     }
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Stands in for CUB's stable sort of pairs. It spoils the buffers that it may, and has one kernel for few pairs and one
-// for many.
+// Stands in for CUB's stable sort of keys by some of their bits. It spoils the buffers that it may, and has one kernel
+// for few keys and one for many.
 
 #include <cuda_runtime.h>
 
@@ -25,15 +25,14 @@ struct DoubleBuffer {
 };
 
 struct DeviceRadixSort {
-    template <class Key, class Value>
-    static cudaError_t SortPairs(void* room, std::size_t& bytes, DoubleBuffer<Key>& keys, DoubleBuffer<Value>& values,
-                                 std::int64_t count, int first_bit, int end_bit, cudaStream_t stream) {
+    template <class Key>
+    static cudaError_t SortKeys(void* room, std::size_t& bytes, DoubleBuffer<Key>& keys, std::int64_t count,
+                                int first_bit, int end_bit, cudaStream_t stream) {
         if (const cudaError_t pending = cudaGetLastError()) return pending;
         const auto needed = static_cast<std::size_t>(count + 20'000);
         if (bytes < needed) return cudaErrorInvalidValue;
         emulated::note_kernel(count > 4096 ? &kernel<1> : &kernel<0>, true);
         keys.selector ^= 1;
-        values.selector ^= 1;
         return emulated::enqueue(stream, [=]() mutable {
             if (!emulated::device.runs_kernels) return;
             std::memset(room, 0xff, needed);
@@ -41,10 +40,8 @@ struct DeviceRadixSort {
             for (std::int64_t i = 0; i < count; ++i)
                 order.emplace(keys.Alternate()[i] >> first_bit & ~Key{} >> (8 * int{sizeof(Key)} - end_bit + first_bit),
                               i);
-            for (std::int64_t next = 0; const auto& [key, i] : order) {
-                keys.Current()[next] = std::exchange(keys.Alternate()[i], Key{});
-                values.Current()[next++] = std::exchange(values.Alternate()[i], Value{});
-            }
+            for (std::int64_t next = 0; const auto& [key, i] : order)
+                keys.Current()[next++] = std::exchange(keys.Alternate()[i], Key{});
         });
     }
 
