@@ -41,7 +41,7 @@ BENEATH = {
     "mpi": ["exec", "derive"],
     "nn/distributed": ["nn", "mpi"],
     "interop": ["exec"],
-    "cuda": ["exec", "kernels/conv", "backend/cuda", "backend/blas"],
+    "cuda": ["exec", "kernels/conv", "kernels/sparse", "backend/cuda", "backend/blas"],
     ".": ["kernels/sparse", "nn/distributed", "interop", "check", "inspect", "io", "cuda"],
 }
 LIBRARIES = {

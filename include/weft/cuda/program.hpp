@@ -1,6 +1,8 @@
 #pragma once
 
+#include <weft/cuda/constant_table.hpp>
 #include <weft/cuda/device_runner.hpp>
+#include <weft/cuda/sparse.hpp>
 
 namespace weft {
 

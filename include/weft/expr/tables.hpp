@@ -36,12 +36,15 @@ struct table_op : ops::opaque {
     static constexpr const char* name = "constant table";
     static constexpr kernel_traits kernel{.modes = write_mode};
 
+    static T element(const int* halves, std::int64_t i) {
+        return from_bits<T>(bits{halves[2 * i + 1]} << 32 | static_cast<std::uint32_t>(halves[2 * i]));
+    }
+
     template <class, store_mode>
     static void invoke(const located* places, const std::int64_t*, const team& threads) {
         const int* halves = threads.site->lists + *static_cast<const std::int64_t*>(places[1].origin);
         for (std::int64_t i = 0; i < places[0].extent[0]; ++i)
-            static_cast<T*>(places[0].origin)[i * places[0].stride[0]] =
-                from_bits<T>(bits{halves[2 * i + 1]} << 32 | static_cast<std::uint32_t>(halves[2 * i]));
+            static_cast<T*>(places[0].origin)[i * places[0].stride[0]] = element(halves, i);
     }
 };
 

@@ -20,9 +20,12 @@ struct segment_operation : ops::library_operation {
     static constexpr bool shares_work = true;
 };
 
+/// What a back end knows `segment_of_entry` by, whatever its extent.
+struct segment_finder : segment_operation {};
+
 /// The segment of each of so many entries, or -1 for one that lies in none.
 template <auto Entries>
-struct segment_of_entry : segment_operation {
+struct segment_of_entry : segment_finder {
     static constexpr const char* name = "segment of each entry";
     using reference = segment_of_entry;
 
