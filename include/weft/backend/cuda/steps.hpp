@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <weft/backend/cuda/built_in.hpp>
 #include <weft/backend/cuda/calls.hpp>
 #include <weft/backend/cuda/cumsum.hpp>
 #include <weft/backend/cuda/gate.hpp>
@@ -40,15 +41,15 @@ constexpr cell_table<Accesses> number_cells(const schedule& plan) {
 constexpr int most_slots(const schedule& plan) {
     int most = 0;
     for (const step& each : plan.steps) {
-        const bool has_one = each.kind == step_kind::cumsum || each.kind == step_kind::scatter;
+        const bool has_one = each.kind == step_kind::scatter;
         most = greater_of(most, has_one ? 1 : slots_of(each));
     }
     return most;
 }
 
-/// Whether a step is a loop with a condition or a counter, or a scatter that has to keep the order of its values.
+/// Whether a step is a loop with a condition or a counter.
 constexpr bool is_host_only(const schedule& plan, const step& each) {
-    if (each.kind != step_kind::scan) return is_ordered_scatter(each);
+    if (each.kind != step_kind::scan) return false;
     return plan.regions[each.region].condition != none || plan.regions[each.region].counter != 0;
 }
 
@@ -56,7 +57,7 @@ template <int Line>
 struct no_device_form {
     static_assert(Line < 0,
                   "weft: on_cuda: the operation on this Line has no device form: while_loop, cond, checkpoints, repeat "
-                  "with a count or a counter, scatter, scatter_min or scatter_max");
+                  "with a count or a counter");
     static constexpr gpu::driver driver = nullptr;
 };
 
@@ -94,6 +95,10 @@ private:
             return product_scratch_bytes(call, Plan.steps.data[Step]);
         else if constexpr (does_work(each) && each.kind == step_kind::scatter)
             return indexed_kernel_for<Plan, Step>::scratch_bytes(call, Plan.steps.data[Step]);
+        else if constexpr (each.kind == step_kind::cumsum)
+            return cumsum_kernel_for<Plan, Step>::scratch_bytes(call, Plan.steps.data[Step]);
+        else if constexpr (has_built_in_driver<Plan, Step>())
+            return built_in_driver_for<Plan, Step>::scratch_bytes(call, Plan.steps.data[Step]);
         else return 0;
     }
 
@@ -105,11 +110,10 @@ private:
         else if constexpr (!does_work(each)) return nullptr;
         else if constexpr (is_matrix_product(each)) return product_driver<Plan, Step>();
         else if constexpr (has_loops(each.kind)) return loop_driver<Plan, Step>();
+        else if constexpr (has_built_in_driver<Plan, Step>()) return &built_in_driver_for<Plan, Step>::launch;
         else if constexpr (each.kind == step_kind::call) return call_driver<Plan, Step, Queue>();
         else if constexpr (is_indexed(each)) return &indexed_kernel_for<Plan, Step>::launch;
-        else
-            return &cumsum_kernel<element_t<Plan.accesses.data[each.first_access].type>,
-                                  Plan.shapes.data[each.shape].rank>::launch;
+        else return &cumsum_kernel_for<Plan, Step>::launch;
     }
 
     template <int Step>
