@@ -43,5 +43,6 @@ endfunction()
 foreach(name IN LISTS names)
     weft_add_emulated_test(${name} ${name}.cu weft_emulated doctest_main)
 endforeach()
+target_compile_options(cuda.indexing_work PRIVATE -fsanitize-coverage=trace-pc)  # it counts the steps of each thread
 weft_add_emulated_test(example ${PROJECT_SOURCE_DIR}/examples/on_cuda.cu emulated_device)
 target_compile_options(cuda.example PRIVATE $<$<CONFIG:>:-O0>)
