@@ -4,9 +4,9 @@
 #include <weft/schedule/cost.hpp>
 #include <weft/target/tuning.hpp>
 
-// The tracer widens all indices to `int64_t`, and a gather or a scatter is a kernel of its own. This pass moves a
-// gather or an adding scatter of single elements into the loop that computes around it. It lets that loop read narrow
-// indices as they are, and on the CPU all other kernels too.
+// The tracer widens all indices to `int64_t`, and a gather or a scatter is a kernel of its own. This pass
+// lets kernels read narrow indices as they are. And it moves a gather or an adding scatter of single elements into the
+// loop that computes around it.
 
 namespace weft::detail {
 
@@ -20,12 +20,8 @@ public:
             node n = translated(id);
             where = n.where;
             if (is_indexed(n)) {
-                node narrow = n;
-                change_operands(g, narrow,
-                                [&](int k, int from) { return k < first_index(n) ? from : narrowest(from); });
-                if (n.kind == family::gather ? suits_loop(narrow) : may_add_in_loop(narrow))
-                    narrow.role = node_role::in_loop;
-                if (narrow.role == node_role::in_loop || !how_.for_device) n = narrow;
+                change_operands(g, n, [&](int k, int from) { return k < first_index(n) ? from : narrowest(from); });
+                if (n.kind == family::gather ? suits_loop(n) : may_add_in_loop(n)) n.role = node_role::in_loop;
             }
             made.data[id] = g.nodes.push(n);
         }
