@@ -52,9 +52,13 @@
 #endif
 
 // Around each public header. g++ warns where a name within a generic lambda is also one of the user's globals.
+// nvcc takes an assignment to a `status` for a discarded result.
 #if WEFT_DETAIL_GCC
 #define WEFT_BEGIN_HEADER _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")
 #define WEFT_END_HEADER _Pragma("GCC diagnostic pop")
+#elif defined(__NVCC__)
+#define WEFT_BEGIN_HEADER _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 2810")
+#define WEFT_END_HEADER _Pragma("nv_diagnostic pop")
 #else
 #define WEFT_BEGIN_HEADER
 #define WEFT_END_HEADER
