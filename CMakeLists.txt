@@ -21,6 +21,8 @@ weft_find_headers(XSIMD xsimd/xsimd.hpp libxsimd-dev https://github.com/xtensor-
 add_library(weft INTERFACE)
 add_library(weft::weft ALIAS weft)
 target_compile_features(weft INTERFACE cxx_std_20)
+# Before 3.25.2, CMake does not know that nvcc has C++20.
+target_compile_options(weft INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20>)
 target_include_directories(weft INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(weft SYSTEM INTERFACE $<BUILD_INTERFACE:${WEFT_XSIMD_INCLUDE_DIR}>
