@@ -148,7 +148,6 @@ endif()
 
 weft_add_script(structure.includes COMMAND ${WEFT_PYTHON} ${here}/structure/includes.py)
 add_subdirectory(io)
-add_subdirectory(interop)
 add_subdirectory(import)
 
 # One group of errors/cases.txt. Further arguments go to the compiler.
@@ -265,3 +264,4 @@ endif()
 
 add_subdirectory(mpi)
 add_subdirectory(cuda)
+add_subdirectory(interop)  # it uses the emulated device

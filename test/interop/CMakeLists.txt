@@ -35,6 +35,21 @@ else()
     weft_skip_test(interop.fortran "a Fortran compiler is missing (Debian: gfortran)")
 endif()
 
+# The same two languages on the emulated device. tools/cuda builds them for a real one.
+if(TARGET emulated_device AND CMAKE_C_COMPILER AND CMAKE_Fortran_COMPILER)
+    set_source_files_properties(device/graphs.cu PROPERTIES LANGUAGE CXX)
+    weft_add_export(device_graphs SOURCES device/graphs.cu)
+    target_link_libraries(device_graphs PRIVATE emulated_device)
+    weft_add_caller(cuda.from_c device/from_c.c device_graphs -std=c99)
+    weft_add_caller(cuda.from_fortran device/from_fortran.f90 device_graphs_fortran)
+    target_compile_options(device_graphs_fortran PRIVATE $<$<Fortran_COMPILER_ID:GNU>:-std=f2018 -pedantic -fcheck=all>)
+    set_target_properties(cuda.from_fortran PROPERTIES LINKER_LANGUAGE CXX)  # which brings the sanitizers' libraries
+else()
+    foreach(name IN ITEMS cuda.from_c cuda.from_fortran)
+        weft_skip_test(${name} "it needs the emulated device, and compilers for C and Fortran")
+    endforeach()
+endif()
+
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 weft_add_script(interop.python NEEDS graphs COMMAND ${WEFT_PYTHON} ${here}/from_python.py $<TARGET_FILE:graphs>
                                                     $<$<BOOL:${WEFT_JSON_INCLUDE_DIR}>:files>)

@@ -17,6 +17,7 @@ CASES = [
     ([f"graph step {PORT}", f"graph Step {PORT}"], "if case is ignored"),
     ([f"graph Some {PORT}"], "the library has a name"),
     (["graph step parameter:p:store:uint8_t:0:any_stride:in"], "need a WEFT_EXPORT_STORE"),
+    (["graph step flag:device parameter:p:store:uint8_t:0:any_stride:in", "store model"], "<weft/cuda.hpp> has to be"),
     (["store one", "store two"], "one and two"),
     ([], "no WEFT_EXPORT"),
 ]

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <new>
 #include <string_view>
 #include <weft/core/weights.hpp>
@@ -26,11 +28,16 @@ struct handle {
     char last_message[512];
 };
 
+/// Where a graph runs, and where a store has a copy of its weights.
+enum class side : unsigned char { neither, host, device };
+
 struct store : handle {
     WEFT_INLINE store() : handle{} {}
     WEFT_INLINE ~store() = default;
 
     weights tensors;
+    std::shared_ptr<void> on_device;       ///< a `device_weights`, from the first upload on
+    std::atomic<side> newer = side::host;  ///< the copy that has changed since the last upload or download
 };
 
 /// One graph, built for one instruction set. `Parameters` are those of its `run` in C.
@@ -42,6 +49,8 @@ struct entry_points {
     int (*reserve)(handle*, const std::int64_t*);
     int (*initialize)(handle*, store*, int, std::uint64_t, const std::int64_t*, int, const char* const*);
     int (*run)(handle*, Parameters...);
+    int (*set_stream)(handle*, void*);
+    int (*synchronize)(handle*);
 };
 
 }  // namespace weft::detail::c

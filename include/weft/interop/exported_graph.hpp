@@ -11,7 +11,10 @@ namespace weft::detail::c {
 
 /// `Executor` is void for serial calls.
 template <auto F, class Executor, class... Options>
-struct graph_and_options {};
+struct graph_and_options {
+    static constexpr side runs_on = (std::is_base_of_v<device_option, Options> || ...) ? side::device : side::host;
+    static_assert(runs_on == side::host || std::is_void_v<Executor>, "weft: export: on_cuda takes no executor");
+};
 
 template <auto F>
 constexpr auto with_any_options() {
@@ -50,13 +53,19 @@ public:
     template <std::size_t Index>
     using parameter = std::tuple_element_t<Index, std::tuple<typename Parameters::type...>>;
 
-    static constexpr role roles[] = {Parameters::role...};
+    static constexpr void describe_parameters(manifest& made, std::string_view names) {
+        int index = 0;
+        (made.add_parameter(name_at(names, index++), Parameters::role), ...);
+    }
+
+    static constexpr side runs_on = graph_and_options<F, Executor, Options...>::runs_on;
 
 private:
-    static constexpr int stores = (0 + ... + std::is_same_v<Parameters, store_parameter>);
+    static constexpr int stores = (0 + ... + std::is_same_v<typename Parameters::type, store*>);
 
     struct state : handle {
         program<F, Options...> call;
+        any_stream stream;
     };
 
     template <int Store>
@@ -116,11 +125,15 @@ private:
                     if (prefixes == nullptr || prefixes[i] == nullptr) return refuse_null(*self, "a prefix");
                     new_prefixes.emplace_back(prefixes[i]);
                 }
+                if (const char* why = why_stale(*target, side::host)) return refuse(*self, refused, message() << why);
                 const auto action = [&](auto... givens) {
                     return program<F, Options...>::template try_initialize<Store>(target->tensors, seed,
                                                                                   prefix_list(new_prefixes), givens...);
                 };
-                return code_of(*self, with_givens(values, action));
+                const std::size_t known = target->tensors.size();
+                const int outcome = code_of(*self, with_givens(values, action));
+                if (target->tensors.size() != known) target->newer = side::host;
+                return outcome;
             });
         }
     }
@@ -133,23 +146,66 @@ private:
 
     /// Other ranks are waiting to hear whether this one makes the call.
     template <class Parameter>
-    static void decline(const typename Parameter::type& passed) {
+    static void decline(const typename Parameter::type& passed, [[maybe_unused]] const char* why) {
         if constexpr (requires { typename Parameter::port::session; }) {
-            const status refusal = failure(graph_name<F>.chars, message() << "a null pointer is passed");
+            const status refusal = failure(graph_name<F>.chars, message() << why);
             static_cast<void>(
                 typename Parameter::port::session(Parameter::argument(passed)).agree("", {}, nullptr, refusal));
         }
     }
 
+    template <class Passed>
+    static store* as_store([[maybe_unused]] const Passed& passed) {
+        if constexpr (std::is_same_v<Passed, store*>) return passed;
+        else return nullptr;
+    }
+
+    /// A bit for each parameter that is a store with a weight which the graph updates.
+    static constexpr std::uint64_t updated_stores = [] {
+        const auto& planned = finished<F, Options...>::get();
+        const int givens = int{sizeof...(Parameters)} - count_parameters(planned);
+        std::uint64_t found = 0;
+        for (const port& each : planned.ports)
+            if (each.store != none && !each.invariant) found |= std::uint64_t{1} << (givens + each.store);
+        return found;
+    }();
+
+    static status call(state& self, typename Parameters::type... passed) {
+        if constexpr (runs_on == side::device) return self.call.try_run(self.stream, Parameters::argument(passed)...);
+        else
+            return on_executor(
+                [&](auto... pool) { return self.call.try_run(pool..., Parameters::argument(passed)...); });
+    }
+
     static int run(handle* self, typename Parameters::type... passed) {
-        if (self == nullptr || (is_null(passed) || ...)) (decline<Parameters>(passed), ...);
-        return guarded(self, [&] {
+        if (self == nullptr || (is_null(passed) || ...)) (decline<Parameters>(passed, "a null pointer is passed"), ...);
+        return guarded(self, [&]() -> int {
             if (int position = 0; ((++position > 0 && is_null(passed)) || ...))
                 return refuse_null(*self, (message() << "argument " << position << " after the handle").chars);
-            const auto action = [&](auto... pool) {
-                return static_cast<state*>(self)->call.try_run(pool..., Parameters::argument(passed)...);
-            };
-            return code_of(*self, on_executor(action));
+            store* const passed_stores[] = {as_store(passed)...};
+            for (const store* each : passed_stores)
+                if (const char* why = each != nullptr ? why_stale(*each, runs_on) : nullptr) {
+                    (decline<Parameters>(passed, why), ...);
+                    return refuse(*self, refused, message() << why);
+                }
+            const int outcome = code_of(*self, call(*static_cast<state*>(self), passed...));
+            for (std::size_t p = 0; p < sizeof...(Parameters) && outcome == ok; ++p)
+                if ((updated_stores >> p & 1) != 0) passed_stores[p]->newer = runs_on;
+            return outcome;
+        });
+    }
+
+    static int set_stream(handle* self, void* stream) {
+        if (self == nullptr) return null_pointer;
+        static_cast<state*>(self)->stream = {stream};
+        return ok;
+    }
+
+    static int synchronize(handle* self) {
+        return guarded(self, [&]() -> int {
+            [[maybe_unused]] auto& it = *static_cast<state*>(self);
+            if constexpr (runs_on == side::device) return code_of(it, it.call.try_synchronize(it.stream));
+            else return ok;
         });
     }
 
@@ -163,7 +219,14 @@ private:
 
 public:
     static constexpr entry_points<typename Parameters::type...> table{
-        &WEFT_QUOTE(WEFT_ISA)[sizeof "isa_" - 1], create<state, handle>, destroy, reserve, initialize<>, run};
+        .instruction_set = runs_on == side::device ? "cuda" : &WEFT_QUOTE(WEFT_ISA)[sizeof "isa_" - 1],
+        .create = create<state, handle>,
+        .destroy = destroy,
+        .reserve = reserve,
+        .initialize = initialize<>,
+        .run = run,
+        .set_stream = set_stream,
+        .synchronize = synchronize};
 };
 
 /// The graph `Graph`, exported as `Name`. `Names` has the dims that the caller gives, and then the ports.
@@ -181,8 +244,9 @@ struct exported_graph {
         constexpr int givens = count_names(Names.chars) - int{sizeof...(Ports)};
         static_assert(givens >= 0, "weft: export: every port needs a name");
         return []<int... Givens>(std::integer_sequence<int, Givens...>) {
-            return functions<graph_and_options<F, Executor, Options...>,
-                             dim_parameter<decltype(given_dim<Givens>())>..., decltype(parameter_for<Ports>())...>{};
+            using graph = graph_and_options<F, Executor, Options...>;
+            return functions<graph, dim_parameter<decltype(given_dim<Givens>())>...,
+                             decltype(parameter_for<Ports, graph::runs_on>())...>{};
         }(std::make_integer_sequence<int, greater_of(givens, 0)>{});
     }
 
@@ -195,8 +259,9 @@ struct exported_graph {
 
     static constexpr manifest describe() {
         manifest made("graph", Name.chars);
+        if (type::runs_on == side::device) made.add_flag("device");
         for (int d = 0; d < type::dims::count; ++d) made.add_dim(type::dims::at(d).chars);
-        for (int index = 0; const role& each : type::roles) made.add_parameter(name_at(Names.chars, index++), each);
+        type::describe_parameters(made, Names.chars);
         return made;
     }
 };

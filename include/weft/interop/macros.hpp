@@ -51,7 +51,9 @@
 
 #define WEFT_GRAPH_FUNCTIONS(name, functions, ...) \
     WEFT_MANIFEST(name) \
-    extern "C" const void *weft_variant_2_##name(), *weft_variant_3_##name(), *weft_variant_4_##name(); \
+    extern "C" const void* weft_variant_2_##name(); \
+    extern "C" const void* weft_variant_3_##name(); \
+    extern "C" const void* weft_variant_4_##name(); \
     static const auto& weft_picked_##name() { \
         /* clang 23 emits none of the table's functions if a discarded statement is the first to name it. */ \
         const auto& weft_baseline = functions::table; \
@@ -83,6 +85,12 @@
         return weft_picked_##name().initialize(weft_self, weft_store, weft_which, weft_seed, weft_dims, weft_count, \
                                                weft_prefixes); \
     } \
+    WEFT_C_FUNCTION int name##_set_stream(WEFT_C::handle* weft_self, void* weft_stream) { \
+        return weft_picked_##name().set_stream(weft_self, weft_stream); \
+    } \
+    WEFT_C_FUNCTION int name##_synchronize(WEFT_C::handle* weft_self) { \
+        return weft_picked_##name().synchronize(weft_self); \
+    } \
     WEFT_C_FUNCTION int name##_run(WEFT_C::handle* weft_self, \
                                    WEFT_FOR_NAMES(WEFT_AS_PARAMETER, functions, __VA_ARGS__)) { \
         return weft_picked_##name().run(weft_self, WEFT_FOR_NAMES(WEFT_AS_ARGUMENT, functions, __VA_ARGS__)); \
@@ -104,6 +112,12 @@
     } \
     WEFT_C_FUNCTION int name##_get(WEFT_TENSOR_PARAMETERS, void* weft_data) { \
         return WEFT_C::get_tensor(weft_self, {weft_name, weft_type, weft_rank, weft_extents, weft_data}, weft_data); \
+    } \
+    WEFT_C_FUNCTION int name##_upload(WEFT_C::store* weft_self, void* weft_stream) { \
+        return weft_export_##name::copy_to(WEFT_C::side::device, weft_self, weft_stream); \
+    } \
+    WEFT_C_FUNCTION int name##_download(WEFT_C::store* weft_self, void* weft_stream) { \
+        return weft_export_##name::copy_to(WEFT_C::side::host, weft_self, weft_stream); \
     } \
     WEFT_C_FUNCTION int name##_load(WEFT_C::store* weft_self, const char* weft_path) { \
         return weft_export_##name::load(weft_self, weft_path); \

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <weft/core/dim.hpp>
 #include <weft/expr/ports.hpp>
-#include <weft/interop/boundary.hpp>
+#include <weft/interop/device_side.hpp>
 
 // The parameters of a graph's `run` in C. Each has a `type`, a `role` in the manifest, and makes a C++ `argument`.
 
@@ -39,10 +40,15 @@ struct foreign_parameter {
     static auto argument(type value) { return Port::from_foreign(value); }
 };
 
+template <side Where>
 struct store_parameter {
     using type = store*;
     static constexpr c::role role{.passed_as = "store", .type = element_type::u8};
-    static weights& argument(type passed) { return passed->tensors; }
+
+    static auto& argument(type passed) {
+        if constexpr (Where == side::host) return passed->tensors;
+        else return *static_cast<deferred<device_weights, store_parameter>*>(passed->on_device.get());
+    }
 };
 
 template <class T, port_kind Kind>
@@ -51,9 +57,9 @@ struct scalar_parameter {
     using type = std::conditional_t<by_value, T, T*>;
     static constexpr c::role role{.passed_as = by_value ? "value" : "pointer", .type = type_of<T>, .kind = Kind};
 
-    static T& argument(type& passed) {
+    static auto argument(type passed) {
         if constexpr (by_value) return passed;
-        else return *passed;
+        else return std::span<T>(passed, 1);
     }
 };
 
@@ -79,12 +85,12 @@ struct array_parameter {
     }
 };
 
-template <class Port>
+template <class Port, side Where>
 constexpr auto parameter_for() {
     using element = typename Port::value_type;
     constexpr int rank = Port::shape_type::value.rank;
     if constexpr (requires { typename Port::foreign_type; }) return foreign_parameter<Port>{};
-    else if constexpr (Port::kind == port_kind::params) return store_parameter{};
+    else if constexpr (Port::kind == port_kind::params) return store_parameter<Where>{};
     else if constexpr (rank == 0) return scalar_parameter<element, Port::kind>{};
     else return array_parameter<element, Port::kind, rank, Port::order>{};
 }

@@ -2,7 +2,7 @@ include_guard(GLOBAL)
 
 # weft_add_export(<name> [SHARED] SOURCES <file>... [DISPATCH] [INSTRUCTION_SETS <level>...])
 #
-# Makes the library <name> from C++ files that use WEFT_EXPORT, with the header <name>.h. If Fortran is enabled, the
+# Makes the library <name> from C++ or CUDA files that use WEFT_EXPORT, with the header <name>.h. If Fortran is enabled, the
 # library <name>_fortran has the module <name>. With DISPATCH or INSTRUCTION_SETS, the graphs are built for baseline
 # x86-64 and for each level (by default x86-64-v3 and x86-64-v4), and the best is picked at run time.
 function(weft_add_export name)
@@ -43,6 +43,10 @@ function(weft_add_export name)
     if(export_DISPATCH AND NOT export_INSTRUCTION_SETS)
         set(export_INSTRUCTION_SETS x86-64-v3 x86-64-v4)
     endif()
+    if(export_INSTRUCTION_SETS AND export_SOURCES MATCHES "[.]cu(;|$)")
+        message(FATAL_ERROR "weft_add_export: DISPATCH and INSTRUCTION_SETS are for the host: give .cu files a library "
+                            "of their own")
+    endif()
     if(export_INSTRUCTION_SETS AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
         _weft_add_variants(${name} ${folder} "${export_INSTRUCTION_SETS}" ${export_SOURCES})
     endif()
@@ -56,7 +60,17 @@ function(_weft_add_objects name objects)
     target_include_directories(${objects} PRIVATE $<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>)
     target_compile_definitions(${objects} PRIVATE $<TARGET_PROPERTY:${name},COMPILE_DEFINITIONS>)
     # Manifests are read from the objects, and variants are sealed, so both need real code.
-    target_compile_options(${objects} PRIVATE $<TARGET_PROPERTY:${name},COMPILE_OPTIONS> -fno-lto)
+    target_compile_options(${objects} PRIVATE $<TARGET_PROPERTY:${name},COMPILE_OPTIONS>
+                                              $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=>-fno-lto)
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _weft_copy_architectures ${name} ${objects})")
+endfunction()
+
+# This property takes no generator expression, so it is copied when the user has had the chance to set it.
+function(_weft_copy_architectures name objects)
+    get_target_property(architectures ${name} CUDA_ARCHITECTURES)
+    if(NOT architectures MATCHES NOTFOUND)
+        set_target_properties(${objects} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+    endif()
 endfunction()
 
 # Each variant is linked on its own, and all its symbols but the entries become local. So no inline function of it,

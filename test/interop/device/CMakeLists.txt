@@ -1,0 +1,20 @@
+# A user's project with a .cu file, which check.sh builds against an installed weft.
+cmake_minimum_required(VERSION 3.21)
+project(solver LANGUAGES C CXX CUDA)
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+endif()
+
+find_package(weft REQUIRED)
+weft_add_export(device_graphs SOURCES graphs.cu)
+set_target_properties(device_graphs PROPERTIES CUDA_ARCHITECTURES 80)
+target_compile_options(device_graphs PRIVATE -Werror=all-warnings)
+
+add_executable(from_c from_c.c)
+target_link_libraries(from_c PRIVATE device_graphs)
+if(CMAKE_Fortran_COMPILER)
+    add_executable(from_fortran from_fortran.f90)
+    target_link_libraries(from_fortran PRIVATE device_graphs_fortran)
+endif()
