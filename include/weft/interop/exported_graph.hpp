@@ -89,7 +89,7 @@ private:
 
     /// Calls `action` with the executor, if there is one.
     static status on_executor(const auto& action) {
-        if constexpr (std::is_void_v<Executor>) return action();
+        if constexpr (std::is_void_v<Executor> || runs_on == side::device) return action();
         else return action(Executor{});
     }
 
