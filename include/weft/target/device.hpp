@@ -29,6 +29,13 @@ struct device_tuning {
     /// A block of a product computes 64 × 64 results. If no more than these exist, a reduction over K is faster.
     int most_results_in_thin_square = 256;
 
+    /// A block of a `float` product computes 128 × 128 results if this many such tiles are whole. A multiprocessor
+    /// holds one such block, so with fewer the last of them would leave too much of the device idle.
+    int least_large_tiles = 200;
+
+    /// Those need this much K too, since no other block hides the time that one takes to start and to end.
+    int least_depth_in_large_tile = 128;
+
     /// If more terms of a scatter can meet in one element, sorting them is faster than adding them one by one.
     int most_unsorted_terms = 32;
 
@@ -38,7 +45,7 @@ struct device_tuning {
     constexpr bool is_valid() const {
         return vectors_per_thread > 0 && least_vectors_in_part > 0 && most_totals_per_thread > 0 && most_blocks > 0 &&
                product_blocks > 0 && least_depth_in_part > 0 && most_results_in_thin_square >= 0 &&
-               most_unsorted_terms > 0 && mark_spacing > 1;
+               least_large_tiles > 0 && least_depth_in_large_tile >= 0 && most_unsorted_terms > 0 && mark_spacing > 1;
     }
 };
 
