@@ -3,10 +3,11 @@
 #include <utility>
 #include <weft/backend/cuda/loop_launch.hpp>
 #include <weft/backend/cuda/product.hpp>
+#include <weft/backend/cuda/product_blocks.hpp>
 
 // A product of matrices has two kernels: the one of squares, and the loop that takes it for a reduction over K. The
 // loop runs alone if the squares would be nearly empty. If they are too few to fill the device, K is split among
-// blocks, and the loop adds their sums and runs the epilogue.
+// blocks, and the loop adds their sums and runs the epilogue. If they are many, a third kernel takes four at once.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
@@ -34,17 +35,32 @@ inline std::int64_t product_scratch_bytes(const frame& call, const step& each) {
            blocks * square_side * square_side * size_of(call.plan->accesses[each.first_access].type);
 }
 
-/// Whether a matrix would fill little of its squares.
-inline bool is_thin(std::int64_t rows, std::int64_t columns, const device_tuning& sizes) {
-    return lesser<std::int64_t>(rows, square_side) * lesser<std::int64_t>(columns, square_side) <=
-           sizes.most_results_in_thin_square;
+/// Whether a product repays large tiles. `count` has the extents of its result, and then K.
+constexpr bool is_large(const std::int64_t* count, int rank, const device_tuning& sizes) {
+    const std::int64_t least = sizes.least_large_tiles;
+    std::int64_t tiles = 1;
+    for (int a = 0; a < rank; ++a)
+        tiles = lesser(tiles * lesser(a < rank - 2 ? count[a] : count[a] / (2 * square_side), least), least);
+    return tiles == least && count[rank] >= sizes.least_depth_in_large_tile;
+}
+
+/// Whether any call of a step is large. Only then is that kernel compiled. Wider elements leave no registers for it.
+constexpr bool may_be_large(const schedule& plan, const step& each) {
+    const shape& result = plan.shapes.data[each.shape];
+    std::int64_t most[max_rank + 1] = {};
+    for (int a = 0; a <= result.rank; ++a) {
+        const term extent = a < result.rank ? result.extent[a] : each.depth;
+        most[a] = is_constant(extent) ? extent : INT64_MAX;
+    }
+    return plan.accesses.data[each.first_access].type == type_of<float> &&
+           is_large(most, result.rank, target_of(plan).device);
 }
 
 /// Gives each block of `kernel` a share of K, and turns `nest` into the product that adds their sums.
 template <class Squares>
-void split_depth(Squares& kernel, loop_nest& nest, const int* order, std::int64_t parts, address scratch) {
+void split_depth(Squares& kernel, loop_nest& nest, const int* order, std::int64_t share, address scratch) {
     constexpr int size = sizeof(typename Squares::element);
-    kernel.part_depth = round_up(pieces(kernel.count[2], parts), slab_depth);
+    kernel.part_depth = share;
     kernel.blocks[2] = pieces(kernel.count[2], kernel.part_depth);
     nest.domain.count[order[2]] = kernel.blocks[2];
     location& sums = nest.routes[0];
@@ -57,7 +73,7 @@ void split_depth(Squares& kernel, loop_nest& nest, const int* order, std::int64_
     kernel.one = pointer_to<typename Squares::element>(scratch);
 }
 
-template <class Squares, auto LaunchNest>
+template <class Squares, bool MayBeLarge, auto LaunchNest>
 void launch_product(queue& q, const step& each) {
     constexpr auto routes = std::extent_v<decltype(Squares::routes)>;
     constexpr int batch = Squares::rank - 3;
@@ -69,6 +85,8 @@ void launch_product(queue& q, const step& each) {
         if (const int cell = q.cell_of[each.first_access + side]; cell != none)
             found[side].origin = address_of(q.cells + cell);
     if (q.only_loads) q.launch(Squares{}, 0);
+    if constexpr (MayBeLarge)
+        if (q.only_loads) q.launch(typename Squares::large{}, 0);
     if (q.only_loads || is_thin(nest.domain.count[batch], nest.domain.count[batch + 1], tuning))
         return LaunchNest(q, nest, inner_of_product(nest), true);
     int order[max_rank + 1] = {batch + 1, batch, batch + 2};
@@ -77,11 +95,14 @@ void launch_product(queue& q, const step& each) {
         std::swap(order[0], order[1]);
         std::swap(found[0], found[1]);
     }
+    if constexpr (MayBeLarge)
+        if (is_large(nest.domain.count, batch + 2, tuning))
+            return launch_squares(q, lay_squares<typename Squares::large>(found, sizes, nest.domain.count, order));
     auto kernel = lay_squares<Squares>(found, sizes, nest.domain.count, order);
     const std::int64_t squares = count_squares(nest.domain, tuning.product_blocks);
     if (squares == 0) return;
-    const std::int64_t parts = lesser(tuning.product_blocks / squares, kernel.count[2] / tuning.least_depth_in_part);
-    if (parts > 1) split_depth(kernel, nest, order, parts, q.scratch);
+    if (const std::int64_t share = share_of_depth(kernel.count[2], squares, tuning); share < kernel.count[2])
+        split_depth(kernel, nest, order, share, q.scratch);
     launch_squares(q, kernel);
     if (kernel.blocks[2] > 1) LaunchNest(q, nest, order[0], true);
 }
@@ -91,9 +112,10 @@ constexpr auto product_driver() {
     using types = step_types<Plan, Step, product_form::tail>;
     constexpr step each = Plan.steps.data[Step];
     using T = element_t<Plan.accesses.data[each.first_access].type>;
+    constexpr bool has_large_tiles = may_be_large(Plan, each);
     return &launch_product<
         product_kernel<T, decltype(types::phases()), Plan.shapes.data[each.shape].rank - 2, types::routes>,
-        nest_launcher<Plan, Step>()>;
+        has_large_tiles, nest_launcher<Plan, Step>()>;
 }
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA
