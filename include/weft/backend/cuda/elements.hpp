@@ -2,10 +2,11 @@
 
 #include <weft/backend/cuda/body.hpp>
 #include <weft/backend/cuda/queue.hpp>
+#include <weft/backend/cuda/window_launch.hpp>
 #include <weft/core/sink.hpp>
 
 // Kernels that give each element a thread or a block: copies, and the formulas of convolution, pooling and random
-// numbers.
+// numbers. A convolution comes here only if it is too thin for implicit products, or too large.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
@@ -42,6 +43,8 @@ private:
 template <class Sink, class Formula>
 void launch_formula(queue& q, const Sink& y, const Formula& element) {
     using kernel = formula_kernel<Sink, Formula>;
+    if constexpr (is_implicit_product<Formula, Sink>)
+        if (launch_as_products(q, y, element)) return;
     q.launch(kernel{y, element}, kernel::is_shared ? y.size() : pieces(y.size(), block_size));
 }
 

@@ -2,7 +2,7 @@
 
 #include <tuple>
 #include <weft/expr/reductions.hpp>
-#include <weft/kernels/conv/elements.hpp>
+#include <weft/kernels/conv/implicit_products.hpp>
 #include <weft/kernels/conv/prepacked_operations.hpp>
 #include <weft/kernels/conv/prepacking.hpp>
 #include <weft/kernels/conv/reference.hpp>
@@ -52,6 +52,7 @@ template <auto Geometry, class Shape, bool Transposed>
 struct filtering_operation : window_operation<Shape>, cpu_kernels::filtering<Geometry, Transposed> {
     using reference = plain::filtering<Geometry, Transposed>;
     static constexpr batching batch = leading_axes<Shape>(1, 1);
+    static constexpr bool has_window_products = true;
 
     template <class T, int Rank>
     static windows::filtered<T, Rank, Transposed> element_formula(const auto&, weft::operand<T, Rank> x,
@@ -106,6 +107,7 @@ template <auto Geometry, class Shape>
 struct weight_gradient_op : window_operation<Shape>, cpu_kernels::weight_filtering<Geometry> {
     using reference = plain::weight_filtering<Geometry>;
     static constexpr const char* name = "conv_weight_gradient";
+    static constexpr bool has_window_products = true;
 
     template <class... Slots>
     static constexpr convolution_facts facts() {

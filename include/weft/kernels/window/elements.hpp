@@ -23,6 +23,11 @@ point extents_of(const Tensor& x) {
         .n = x.extent(0), .c = x.extent(1), .i = Tensor::rank == 4 ? x.extent(2) : 1, .j = x.extent(Tensor::rank - 1)};
 }
 
+template <class Tensor>
+point strides_of(const Tensor& x) {
+    return {.n = x.stride(0), .c = x.stride(1), .i = x.stride(2), .j = x.stride(Tensor::rank - 1)};
+}
+
 template <class T>
 struct images {
     const T* data = nullptr;
@@ -32,10 +37,7 @@ struct images {
     images() = default;
 
     template <int Rank>
-    images(const weft::operand<T, Rank>& x)
-        : data(x.data()),
-          count(extents_of(x)),
-          stride{.n = x.stride(0), .c = x.stride(1), .i = x.stride(2), .j = x.stride(Rank - 1)} {}
+    images(const weft::operand<T, Rank>& x) : data(x.data()), count(extents_of(x)), stride(strides_of(x)) {}
 
     /// A bias.
     images(const weft::operand<T, 1>& x)
