@@ -11,7 +11,8 @@
 // - Reference: `using reference` names a struct whose `run` takes the same arguments. It follows the definition one
 //   element at a time, and shares no code with the other kernels.
 // - CUDA: `launch`, as a user's, or `element_formula(sink, arguments...)`. That returns a function of an element's
-//   indices, which the device's threads evaluate.
+//   indices, which the device's threads evaluate. A formula with a `for_each_product` runs as those implicit products
+//   instead, and its operation says `has_window_products`.
 // - Derivative: `derivative(gradient, arguments...)`, as a user's. An optional `batch` tells `jacobian` which axes are
 //   independent.
 // - Prepacking, optional: `pass` points to a graph pass, and `facts<Slots...>()` returns the record that it needs. The
