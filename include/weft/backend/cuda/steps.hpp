@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <weft/backend/cuda/call_scratch.hpp>
 #include <weft/backend/cuda/calls.hpp>
 #include <weft/backend/cuda/cumsum.hpp>
 #include <weft/backend/cuda/gate.hpp>
@@ -94,6 +95,7 @@ private:
             return product_scratch_bytes(call, Plan.steps.data[Step]);
         else if constexpr (does_work(each) && each.kind == step_kind::scatter)
             return indexed_kernel_for<Plan, Step>::scratch_bytes(call, Plan.steps.data[Step]);
+        else if constexpr (does_work(each) && each.kind == step_kind::call) return call_scratch_bytes<Plan, Step>(call);
         else return 0;
     }
 
