@@ -91,7 +91,7 @@ TEST_CASE("convolution and pooling and their gradients agree with the reference,
     const std::initializer_list<dim_values> sizes = {{{"n", 2}, {"m", 5}}, {{"n", 0}, {"m", 3}}};
     agree_on_device<images, with_cudnn>(sizes);
 #if defined(WEFT_EMULATED_DEVICE)
-    // Padded and misaligned arrays go to the plain kernels, and so does what cuDNN refuses.
+    // Padded arrays go to the plain kernels, and so does what cuDNN refuses.
     std::erase_if(emulated::device.library_calls, [](const std::string& each) { return each.starts_with("gemm"); });
     CHECK(library_calls() == "forward, to input adds, to weights");
     emulated::device.supports_convolutions = false;
@@ -104,7 +104,7 @@ TEST_CASE("cuDNN is a back end, which takes the convolutions and leaves the pool
     static_assert(calls_named<images, with_cudnn>("cuDNN") == 4 && calls_named<images, with_cudnn>("conv") == 0);
     static_assert(calls_named<odd_operands, with_cudnn>("cuDNN") == 2);
     static_assert(plan<odd_operands, on_cuda, with_cudnn>.temporaries == 0);
-    agree_on_device<odd_operands, with_cudnn>({{{"n", 4}}, {{"n", 7}}});
+    agree_on_device<odd_operands, with_cudnn>({{{"n", 4}}, {{"n", 7}}, {{"n", 2001}}});
 #if defined(WEFT_EMULATED_DEVICE)
     CHECK(library_calls().find("forward adds") != std::string::npos);
 #endif

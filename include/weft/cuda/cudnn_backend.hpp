@@ -4,6 +4,7 @@
 #include <utility>
 #include <weft/cuda/cudnn_library.hpp>
 #include <weft/kernels/conv/facts.hpp>
+#include <weft/kernels/conv/implicit_products.hpp>
 #include <weft/ops/region_call.hpp>
 
 namespace weft::detail::gpu::inline WEFT_ISA {
@@ -30,6 +31,8 @@ namespace weft::inline WEFT_ISA {
 struct with_cudnn {
     static constexpr const char* name = "cuDNN";
     static constexpr bool takes_calls = true;
+    static constexpr bool has_window_products = true;  ///< for what cuDNN leaves to the plain kernels
+    static constexpr std::int64_t copy_alignment = detail::gpu::cudnn_alignment;
     using modes = mode_list<mode::write, mode::add_to>;
     using library = detail::gpu::cudnn_library;
 

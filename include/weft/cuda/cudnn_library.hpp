@@ -1,58 +1,13 @@
 #pragma once
 
-#include <cudnn.h>
-
-#include <array>
+#include <map>
 #include <weft/backend/cuda/elements.hpp>
+#include <weft/cuda/cudnn_plan.hpp>
 #include <weft/cuda/memory.hpp>
-#include <weft/kernels/conv/elements.hpp>
 
-// One convolution through cuDNN: its descriptors, the choice of an algorithm, and the call.
+// Runs convolutions through cuDNN, and keeps their plans.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
-
-/// A convolution as cuDNN describes it. Which of the three tensors is the result is up to the direction.
-struct convolution_call {
-    enum direction { forward, to_input, to_weights } way;
-    cudnnDataType_t type;
-    ops::convolution_geometry geometry;
-    windows::point x, weight, y;
-
-    /// cuDNN pads both sides alike, and counts in `int`.
-    bool suits_cudnn() const {
-        const auto fits = [](const ops::sliding& axis, std::int64_t input, std::int64_t taps, std::int64_t output) {
-            const std::int64_t room = input + 2 * axis.before - (taps - 1) * axis.dilation - 1;
-            return room >= 0 && room / axis.stride + 1 == output;
-        };
-        for (const windows::point& each : {x, weight, y})
-            if (const std::int64_t size = each.n * each.c * each.i * each.j; size == 0 || size > INT32_MAX)
-                return false;
-        return fits(geometry.rows, x.i, weight.i, y.i) && fits(geometry.columns, x.j, weight.j, y.j);
-    }
-
-    using key = std::array<std::int64_t, 18>;
-
-    key identity() const {
-        return {way,
-                type,
-                geometry.groups,
-                geometry.rows.stride,
-                geometry.rows.dilation,
-                geometry.rows.before,
-                geometry.columns.stride,
-                geometry.columns.dilation,
-                geometry.columns.before,
-                x.n,
-                x.c,
-                x.i,
-                x.j,
-                weight.n,
-                weight.i,
-                weight.j,
-                y.i,
-                y.j};
-    }
-};
 
 template <class T>
 struct biases {
@@ -71,182 +26,138 @@ located located_at(const T* origin, const elements_at<T, Rank>& tensor) {
     return where;
 }
 
-/// A program's own handle. Each `convolve` returns false if it leaves the work to the plain kernel.
-class cudnn_library {
-public:
-    cudnn_library() = default;
-    cudnn_library(const cudnn_library&) = delete;
-    cudnn_library& operator=(const cudnn_library&) = delete;
+template <class T>
+struct packed_elements {
+    const T* data;
 
-    ~cudnn_library() {
-        if (window_ != nullptr) cudnnDestroyConvolutionDescriptor(window_);
-        if (weight_ != nullptr) cudnnDestroyFilterDescriptor(weight_);
-        if (y_ != nullptr) cudnnDestroyTensorDescriptor(y_);
-        if (x_ != nullptr) cudnnDestroyTensorDescriptor(x_);
-        if (handle_ != nullptr) cudnnDestroy(handle_);
+    WEFT_HOST_DEVICE T operator()(const std::int64_t* index) const { return data[index[0]]; }
+};
+
+/// The three packed tensors of a convolution at addresses that suit cuDNN: their own, or else ones in the scratch. So
+/// the engine is the same wherever they lie, and so are the bits.
+template <class T>
+class aligned_tensors {
+public:
+    aligned_tensors(address scratch, const std::array<windows::images<T>, 3>& tensors) {
+        for (std::size_t t = 0; t < 3; ++t) {
+            const windows::point& count = tensors[t].count;
+            own_[t] = const_cast<T*>(tensors[t].data);
+            size_[t] = count.n * count.c * count.i * count.j;
+            aligned_[t] = own_[t];
+            // The scratch has room for one copy of a tensor that is both operands.
+            for (std::size_t earlier = 0; earlier < t; ++earlier)
+                if (own_[earlier] == own_[t] && size_[earlier] == size_[t]) aligned_[t] = aligned_[earlier];
+            if (address_of(aligned_[t]) % cudnn_alignment == 0) continue;
+            aligned_[t] = pointer_to<T>(scratch);
+            scratch += round_up(size_[t] * std::int64_t{sizeof(T)}, cudnn_alignment);
+        }
     }
 
+    T* operator[](std::int64_t name) const { return aligned_[name]; }
+    void copy_in(queue& q, std::int64_t name) const { copy(q, aligned_[name], own_[name], size_[name]); }
+    void copy_out(queue& q, std::int64_t name) const { copy(q, own_[name], aligned_[name], size_[name]); }
+
+private:
+    static void copy(queue& q, T* to, const T* from, std::int64_t size) {
+        if (to == from && !q.only_loads) return;
+        launch_formula(q, sink<mode::write, T, 1>({.origin = to, .extent = {size}, .stride = {1}}, 0),
+                       packed_elements<T>{from});
+    }
+
+    T* own_[3];
+    T* aligned_[3];
+    std::int64_t size_[3];
+};
+
+/// A program's own handle. Each `convolve` returns false if it leaves the work to the plain kernels.
+class cudnn_library {
+public:
     bool open(queue& q) {
-        return allocate(workspace_, workspace_bytes, q.complaint) && ok(q, cudnnCreate(&handle_)) &&
-               ok(q, cudnnCreateTensorDescriptor(&x_)) && ok(q, cudnnCreateTensorDescriptor(&y_)) &&
-               ok(q, cudnnCreateFilterDescriptor(&weight_)) && ok(q, cudnnCreateConvolutionDescriptor(&window_));
+        cudnnHandle_t made = nullptr;
+        if (!allocate(workspace_, cudnn_workspace_bytes, q.complaint) || !check_dnn(q, cudnnCreate(&made)))
+            return false;
+        handle_.reset(made, [](cudnnHandle_t each) { static_cast<void>(cudnnDestroy(each)); });
+        return check_dnn(q, device_.set(CUDNN_ATTR_DEVICEPROP_HANDLE, {made}).finalize().outcome());
     }
 
     template <class Mode, class T, int Rank, bool Transposed>
     bool convolve(queue& q, const sink<Mode, T, Rank>& result, const windows::filtered<T, Rank, Transposed>& it) {
-        if (q.only_loads) {
-            add_bias(q, result, it.bias);
-            return false;
-        }
-        const windows::point made = windows::extents_of(result);
-        const convolution_call call{.way = Transposed ? convolution_call::to_input : convolution_call::forward,
-                                    .type = type_for<T>,
-                                    .geometry = it.geometry,
-                                    .x = Transposed ? made : it.x.count,
-                                    .weight = it.weight.count,
-                                    .y = Transposed ? it.x.count : made};
-        const int algorithm = is_dense(result) && is_dense(it.x) && is_dense(it.weight) ? prepare(q, call) : none;
-        if (algorithm == none) return false;
-        const T alpha = 1, beta = Mode::value == add_to_mode ? 1 : 0;
-        const bool is_done = is_supported(
-            q, Transposed
-                   ? cudnnConvolutionBackwardData(handle_, &alpha, weight_, it.weight.data, y_, it.x.data, window_,
-                                                  static_cast<cudnnConvolutionBwdDataAlgo_t>(algorithm),
-                                                  workspace_.get(), workspace_bytes, &beta, x_, result.data(Mode{}))
-                   : cudnnConvolutionForward(handle_, &alpha, x_, it.x.data, weight_, it.weight.data, window_,
-                                             static_cast<cudnnConvolutionFwdAlgo_t>(algorithm), workspace_.get(),
-                                             workspace_bytes, &beta, y_, result.data(Mode{})));
-        if (is_done && it.bias.data != nullptr) add_bias(q, result, it.bias);
+        const windows::images<T> made = images_of(result);
+        const bool is_done = Transposed ? execute<Mode>(q, cudnn_to_x, it.geometry, made, it.weight, it.x)
+                                        : execute<Mode>(q, cudnn_to_y, it.geometry, it.x, it.weight, made);
+        if (q.only_loads || (is_done && it.bias.data != nullptr))
+            launch_formula(q, sink<mode::add_to, T, Rank>(located_at(made.data, result), 0), biases<T>{it.bias});
         return is_done;
     }
 
     template <class Mode, class T, int Rank>
     bool convolve(queue& q, const sink<Mode, T, Rank>& result, const windows::weight_slopes<T, Rank>& it) {
-        const convolution_call call{.way = convolution_call::to_weights,
-                                    .type = type_for<T>,
-                                    .geometry = it.geometry,
-                                    .x = it.x.count,
-                                    .weight = windows::extents_of(result),
-                                    .y = it.y.count};
-        const int algorithm =
-            !q.only_loads && is_dense(result) && is_dense(it.x) && is_dense(it.y) ? prepare(q, call) : none;
-        if (algorithm == none) return false;
-        const T alpha = 1, beta = Mode::value == add_to_mode ? 1 : 0;
-        return is_supported(
-            q, cudnnConvolutionBackwardFilter(handle_, &alpha, x_, it.x.data, y_, it.y.data, window_,
-                                              static_cast<cudnnConvolutionBwdFilterAlgo_t>(algorithm), workspace_.get(),
-                                              workspace_bytes, &beta, weight_, result.data(Mode{})));
+        return execute<Mode>(q, cudnn_to_weight, it.geometry, it.x, images_of(result), it.y);
     }
 
 private:
-    static constexpr std::int64_t workspace_bytes = 128 << 20;
-
-    template <class T>
-    static constexpr cudnnDataType_t type_for = sizeof(T) == 4 ? CUDNN_DATA_FLOAT : CUDNN_DATA_DOUBLE;
-
-    struct choice {
-        convolution_call::key key;
-        int algorithm;
-    };
-
-    static bool ok(queue& q, cudnnStatus_t outcome) {
-        if (outcome != CUDNN_STATUS_SUCCESS && !q.failed()) q.complaint << "cuDNN: " << cudnnGetErrorString(outcome);
-        return outcome == CUDNN_STATUS_SUCCESS;
-    }
-
-    /// What cuDNN does not support is no failure, since the plain kernel takes it.
-    static bool is_supported(queue& q, cudnnStatus_t outcome) {
-        return CUDNN_STATUS_CATEGORY(outcome) != CUDNN_STATUS_NOT_SUPPORTED && ok(q, outcome);
-    }
+    static constexpr std::size_t most_plans = 1024;
 
     template <class Mode, class T, int Rank>
-    static void add_bias(queue& q, const sink<Mode, T, Rank>& y, const windows::images<T>& bias) {
-        launch_formula(q, sink<mode::add_to, T, Rank>(located_at(y.data(Mode{}), y), 0), biases<T>{bias});
-    }
-
-    /// Packed, and aligned as cuDNN assumes when it chooses an algorithm.
-    template <class Mode, class T, int Rank>
-    static bool is_dense(const sink<Mode, T, Rank>& y) {
-        return address_of(y.data(Mode{})) % 16 == 0 && y.is_packed();
+    static windows::images<T> images_of(const sink<Mode, T, Rank>& y) {
+        return weft::operand<T, Rank>(located_at(y.data(Mode{}), y), 0);
     }
 
     template <class T>
-    static bool is_dense(const windows::images<T>& x) {
+    static bool is_packed(const windows::images<T>& x) {
         const windows::point &count = x.count, &stride = x.stride;
-        return address_of(x.data) % 16 == 0 && (count.j == 1 || stride.j == 1) &&
-               (count.i == 1 || stride.i == count.j) && (count.c == 1 || stride.c == count.i * count.j) &&
+        return (count.j == 1 || stride.j == 1) && (count.i == 1 || stride.i == count.j) &&
+               (count.c == 1 || stride.c == count.i * count.j) &&
                (count.n == 1 || stride.n == count.c * count.i * count.j);
     }
 
-    /// Sets the descriptors, and returns the algorithm or `none`.
-    int prepare(queue& q, const convolution_call& call) {
-        if (!call.suits_cudnn() || q.failed()) return none;
-        const auto narrow = [](std::int64_t number) { return static_cast<int>(number); };
-        const auto describe = [&](cudnnTensorDescriptor_t tensor, const windows::point& p) {
-            return is_supported(q, cudnnSetTensor4dDescriptor(tensor, CUDNN_TENSOR_NCHW, call.type, narrow(p.n),
-                                                              narrow(p.c), narrow(p.i), narrow(p.j)));
-        };
-        const auto& [rows, columns, groups] = call.geometry;
-        const windows::point& w = call.weight;
-        // Any other math type lets cuDNN use TF32.
-        const cudnnMathType_t math = q.allows_tf32 ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH;
-        if (!is_supported(q, cudnnSetStream(handle_, q.on)) || !describe(x_, call.x) || !describe(y_, call.y) ||
-            !is_supported(q, cudnnSetFilter4dDescriptor(weight_, call.type, CUDNN_TENSOR_NCHW, narrow(w.n), narrow(w.c),
-                                                        narrow(w.i), narrow(w.j))) ||
-            !is_supported(
-                q, cudnnSetConvolution2dDescriptor(window_, narrow(rows.before), narrow(columns.before),
-                                                   narrow(rows.stride), narrow(columns.stride), narrow(rows.dilation),
-                                                   narrow(columns.dilation), CUDNN_CROSS_CORRELATION, call.type)) ||
-            !is_supported(q, cudnnSetConvolutionGroupCount(window_, narrow(groups))) ||
-            !is_supported(q, cudnnSetConvolutionMathType(window_, math)))
-            return none;
-        const convolution_call::key key = call.identity();
-        for (const choice& known : choices_)
-            if (known.key == key) return known.algorithm;
-        const int algorithm = choose(q, call.way);
-        if (!q.failed()) choices_[next_++ % choices_.size()] = {key, algorithm};
-        return algorithm;
+    template <class Mode, class T>
+    bool execute(queue& q, const cudnn_direction& way, const ops::convolution_geometry& geometry,
+                 const windows::images<T>& x, const windows::images<T>& weight, const windows::images<T>& y) {
+        const convolution_call call{.way = way,
+                                    .is_double = std::is_same_v<T, double>,
+                                    .adds = Mode::value == add_to_mode,
+                                    .rows = geometry.rows,
+                                    .columns = geometry.columns,
+                                    .x = x.count,
+                                    .weight = weight.count,
+                                    .y = y.count};
+        const aligned_tensors<T> tensors(q.scratch, {x, weight, y});
+        if (q.only_loads) tensors.copy_out(q, way.result);
+        if (q.only_loads || q.failed() || !is_packed(x) || !is_packed(weight) || !is_packed(y) || !call.suits_cudnn())
+            return false;
+        const std::optional<cudnn_descriptor> plan = plan_for(q, call);
+        if (!plan) return false;
+        for (std::int64_t name = 0; name < 3; ++name)
+            if (name != way.result || call.adds) tensors.copy_in(q, name);
+        const auto pointers =
+            cudnn_descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
+                .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {x_name, weight_name, y_name})
+                .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, {tensors[x_name], tensors[weight_name], tensors[y_name]})
+                .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, {workspace_.get()})
+                .finalize();
+        if (q.failed() || !check_dnn(q, pointers.outcome()) || !check_dnn(q, cudnnSetStream(handle_.get(), q.on)) ||
+            !is_supported(q, cudnnBackendExecute(handle_.get(), plan->get(), pointers.get())))
+            return false;
+        tensors.copy_out(q, way.result);
+        return true;
     }
 
-    int choose(queue& q, convolution_call::direction way) {
-        if (way == convolution_call::forward)
-            return first_fit<cudnnConvolutionFwdAlgoPerf_t>(q, cudnnGetConvolutionForwardAlgorithm_v7,
-                                                            cudnnGetConvolutionForwardWorkspaceSize, x_, weight_,
-                                                            window_, y_);
-        if (way == convolution_call::to_input)
-            return first_fit<cudnnConvolutionBwdDataAlgoPerf_t>(q, cudnnGetConvolutionBackwardDataAlgorithm_v7,
-                                                                cudnnGetConvolutionBackwardDataWorkspaceSize, weight_,
-                                                                y_, window_, x_);
-        return first_fit<cudnnConvolutionBwdFilterAlgoPerf_t>(q, cudnnGetConvolutionBackwardFilterAlgorithm_v7,
-                                                              cudnnGetConvolutionBackwardFilterWorkspaceSize, x_, y_,
-                                                              window_, weight_);
-    }
-
-    /// The best guess of cuDNN's that gives the same bits each time, and fits the workspace. Guessing runs nothing. A
-    /// guess may be meant for another math type, so its size is asked for anew.
-    template <class Guess, class Rank, class Size, class... Descriptors>
-    int first_fit(queue& q, Rank rank, Size size, Descriptors... descriptors) {
-        Guess guesses[16];
-        int count = 0;
-        if (!is_supported(q, rank(handle_, descriptors..., 16, &count, guesses))) return none;
-        for (int i = 0; i < count; ++i) {
-            std::size_t bytes = 0;
-            if (guesses[i].status == CUDNN_STATUS_SUCCESS && guesses[i].determinism == CUDNN_DETERMINISTIC &&
-                size(handle_, descriptors..., guesses[i].algo, &bytes) == CUDNN_STATUS_SUCCESS &&
-                bytes <= workspace_bytes)
-                return guesses[i].algo;
-        }
-        return none;
+    std::optional<cudnn_descriptor> plan_for(queue& q, const convolution_call& call) {
+        if (const auto known = plans_.find(call.identity()); known != plans_.end()) return known->second;
+        // Every step of a plan has the same gains.
+        const engine_rules rules{.allows_tf32 = q.allows_tf32,
+                                 .allows_winograd = q.call->plan->steps.data[0].has(gain::winograd)};
+        std::optional<cudnn_descriptor> chosen = choose_plan(q, device_, call, rules);
+        if (plans_.size() == most_plans) plans_.clear();
+        if (!q.failed()) plans_.emplace(call.identity(), chosen);
+        return chosen;
     }
 
     device_block workspace_;
-    cudnnHandle_t handle_ = nullptr;
-    cudnnTensorDescriptor_t x_ = nullptr;
-    cudnnTensorDescriptor_t y_ = nullptr;
-    cudnnFilterDescriptor_t weight_ = nullptr;
-    cudnnConvolutionDescriptor_t window_ = nullptr;
-    std::array<choice, 256> choices_{};
-    std::size_t next_ = 0;
+    std::shared_ptr<std::remove_pointer_t<cudnnHandle_t>> handle_;
+    cudnn_descriptor device_{CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR};
+    std::map<convolution_call::key, std::optional<cudnn_descriptor>> plans_;
 };
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA
