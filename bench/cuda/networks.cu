@@ -20,6 +20,13 @@ constexpr void convolution(in<float, n, 64, 56, 56> x, in<float, 64, 64, 3, 3> w
     y = nn::conv2d<nn::conv{.padding = 1}>(x, w);
 }
 
+constexpr void gradients(in<float, n, 64, 56, 56> x, in<float, 64, 64, 3, 3> w, in<float, n, 64, 56, 56> by_y,
+                         out<float, n, 64, 56, 56> by_x, out<float, 64, 64, 3, 3> by_w) {
+    const auto [dx, dw] = grad(sum(nn::conv2d<nn::conv{.padding = 1}>(x, w) * by_y), x, w);
+    by_x = dx;
+    by_w = dw;
+}
+
 constexpr void train(in<float, 64, 784> x, in<std::int64_t, 64> labels, var<float, 256, 784> w1, var<float, 256> b1,
                      var<float, 10, 256> w2, var<float, 10> b2, out<float> loss) {
     const auto hidden = relu(matmul(x, transpose(w1)) + b1);
@@ -36,5 +43,7 @@ ROW(product_cublas, call, product, with_cublas)
 ROW(matrix_vector, call, image)
 ROW(convolution, call, convolution)
 ROW(convolution_cudnn, call, convolution, with_cudnn)
+ROW(conv_gradients, call, gradients)
+ROW(conv_gradients_cudnn, call, gradients, with_cudnn)
 ROW(train_step, replay, train)
 ROW(train_step_cublas, replay, train, with_cublas)
