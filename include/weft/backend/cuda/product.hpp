@@ -28,15 +28,16 @@ public:
 
     template <unsigned Squares>
     WEFT_DEVICE void fetch(chunk<T, 4> (&held)[Squares], bool is_within_depth) {
-        const bool has_all = is_within_depth && lines_ > line_of(4 * Squares - 1);
-        if (has_all && is_packed_) {
+        const int lines = is_within_depth ? lines_ : 0;
+        if (is_packed_ && line_of(4 * Squares - 1) < lines) {
             WEFT_DEVICE_UNROLL(2)
             for (unsigned s = 0; s < Squares; ++s)
                 held[s] = *reinterpret_cast<const chunk<T, 4>*>(next_ + s * square_side * sizeof(T));
-        } else if (has_all) {
-            gather(held, INT32_MAX);
         } else {
-            gather(held, is_within_depth ? lines_ : 0);
+            WEFT_DEVICE_UNROLL(8)
+            for (unsigned e = 0; e < 4 * Squares; ++e)
+                held[e / 4].at[e % 4] =
+                    line_of(e) < lines ? *reinterpret_cast<const T*>(next_ + line_of(e) * line_stride_) : T{};
         }
         next_ += slab_stride_;
     }
@@ -44,14 +45,6 @@ public:
 private:
     WEFT_DEVICE static int line_of(unsigned element) {
         return static_cast<int>(element / 4 * square_side + element % 4);
-    }
-
-    template <unsigned Squares>
-    WEFT_DEVICE void gather(chunk<T, 4> (&held)[Squares], int lines) const {
-        WEFT_DEVICE_UNROLL(8)
-        for (unsigned e = 0; e < 4 * Squares; ++e)
-            held[e / 4].at[e % 4] =
-                line_of(e) < lines ? *reinterpret_cast<const T*>(next_ + line_of(e) * line_stride_) : T{};
     }
 
     const char* next_;

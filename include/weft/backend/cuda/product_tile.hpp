@@ -55,29 +55,17 @@ public:
     WEFT_DEVICE void multiply(Left left, Right right, std::int64_t depth) {
         operands held;
         fetch(held, left, right, depth);
-        operands now;
-        store(held, buffer(0), left.place, right.place);
-        __syncthreads();
-        load(now, buffer(0), 0);
         while (depth > 0) {
             // Sums of sums lose fewer digits than one long sum.
             quad recent[unsigned{quad_count}] = {};
             WEFT_DEVICE_UNROLL(1)
             for (int slab = 0; slab < 16 && depth > 0; ++slab) {
+                store(held, buffer(slab), left.place, right.place);
+                __syncthreads();
                 depth -= slab_depth;
                 fetch(held, left, right, depth);
-                // The factors are loaded one `k` ahead, so the last products of a slab hide the wait for the next one.
                 WEFT_DEVICE_UNROLL(16)
-                for (int k = 1; k <= slab_depth; ++k) {
-                    if (k == slab_depth) {
-                        store(held, buffer(slab + 1), left.place, right.place);
-                        __syncthreads();
-                    }
-                    operands next;
-                    load(next, buffer(slab + k / slab_depth), k % slab_depth);
-                    add_products(now, recent);
-                    now = next;
-                }
+                for (int k = 0; k < slab_depth; ++k) add_products(load(buffer(slab), k), recent);
             }
             WEFT_DEVICE_UNROLL(64)
             for (int e = 0; e < 4 * quad_count; ++e)
@@ -130,12 +118,14 @@ private:
         }
     }
 
-    WEFT_DEVICE static void load(operands& to, T* slabs, int k) {
+    WEFT_DEVICE static operands load(T* slabs, int k) {
+        operands to;
         WEFT_DEVICE_UNROLL(2)
         for (int s = 0; s < Squares; ++s) {
             to.left[s] = quad_in(slabs, k, row_quad(), s);
             to.right[s] = quad_in(slabs + slab_size, k, column_quad(), s);
         }
+        return to;
     }
 
     WEFT_DEVICE static T plus_product(T sum, T a, T b) {
