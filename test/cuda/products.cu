@@ -43,7 +43,6 @@ constexpr void widened(in<float, 2, k, n> x, in<float, k, 70, 2> w, in<float, 70
     y = nn::conv_transpose1d<nn::conv{.stride = 3}>(x, w, bias);
 }
 
-/// One of cuDNN's engines for this gradient needs alignment, whatever it says.
 constexpr void pointwise(in<float, n, k, m, m> x, in<float, 64, k, 1, 1> w, acc<float, n, 64, m, m> y,
                          in<float, n, 64, m, m> by_y, out<float, n, k, m, m> by_x, out<float, 64, k, 1, 1> by_w) {
     y += nn::conv2d(x, w);
@@ -159,6 +158,14 @@ TEST_CASE("cuDNN's engines transform their operands only if the options allow th
     using names = std::vector<std::string>;
     CHECK(calls_of(program<layer, on_cuda, with_cudnn>()) == names{"forward winograd", "to weights winograd"});
     CHECK(calls_of(program<layer, on_cuda, with_cudnn, without<gain::winograd>>()) == names{"forward", "to weights"});
+}
+
+TEST_CASE("the gradient by weights of one tap is an implicit product, even with cuDNN") {
+    const shifted x(1, 0), w(64, 0), y(64, 0), by_x(1, 0), by_w(64, 0);
+    emulated::device.library_calls.clear();
+    program<pointwise, on_cuda, with_cudnn>()(given(n, 1), given(m, 1), x.all, w.all, y.all, w.all, by_x.all, by_w.all);
+    CHECK(emulated::device.library_calls.size() == 2);
+    CHECK(std::ranges::count(emulated::device.library_calls, "to weights winograd") == 0);
 }
 
 TEST_CASE("at real sizes, products and convolutions have a block for each tile, and those fill a device") {

@@ -92,7 +92,10 @@ public:
 
     template <class Mode, class T, int Rank>
     bool convolve(queue& q, const sink<Mode, T, Rank>& result, const windows::weight_slopes<T, Rank>& it) {
-        return execute<Mode>(q, cudnn_to_weight, it.geometry, it.x, images_of(result), it.y);
+        const windows::images<T> weight = images_of(result);
+        // For one tap without TF32, cuDNN's first choice can take twenty times as long as the implicit product.
+        if (!q.only_loads && !q.allows_tf32 && weight.count.i * weight.count.j == 1) return false;
+        return execute<Mode>(q, cudnn_to_weight, it.geometry, it.x, weight, it.y);
     }
 
 private:
