@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <weft/backend/cuda/built_in.hpp>
+#include <weft/backend/cuda/call_scratch.hpp>
 #include <weft/backend/cuda/calls.hpp>
 #include <weft/backend/cuda/cumsum.hpp>
 #include <weft/backend/cuda/gate.hpp>
@@ -101,6 +102,7 @@ private:
             return cumsum_kernel_for<Plan, Step>::scratch_bytes(call, Plan.steps.data[Step]);
         else if constexpr (has_built_in_driver<Plan, Step>())
             return built_in_driver_for<Plan, Step>::scratch_bytes(call, Plan.steps.data[Step]);
+        else if constexpr (does_work(each) && each.kind == step_kind::call) return call_scratch_bytes<Plan, Step>(call);
         else return 0;
     }
 
