@@ -79,9 +79,10 @@ private:
 /// The plain kernel, for a call whose strides turn out not to suit cuBLAS.
 template <class T, bool Adds>
 void multiply_plainly(queue& q, T alpha, const gemm_batch<T>& it) {
-    using epilogue =
-        phase_of<true, loading<T, origin_kind::product, 0>, loading<T, origin_kind::immediate, 3>,
-                 applying<T, ops::multiply, 0, 1>, storing<T, std::conditional_t<Adds, ops::add, ops::copy>, 2, 2>>;
+    using epilogue = phase_of<
+        true, loading<T, on_route<origin_kind::immediate, 3, 3>>,
+        applying<T, ops::multiply, value_in<T, product_line>, value_in<T, 0>>,
+        storing<T, std::conditional_t<Adds, ops::add, ops::copy>, on_route<origin_kind::memory, 2, 2>, value_in<T, 1>>>;
     constexpr int size = sizeof(T);
     const location routes[] = {{address_of(it.a.origin),
                                 {0, it.a.row_stride * size, it.a.column_stride * size, it.pitch[0] * size},
