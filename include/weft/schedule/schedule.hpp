@@ -100,10 +100,13 @@ WEFT_INLINE constexpr int nested_axis(int inner, int rank, int depth) {
 }
 
 /// Whether a kernel reads indices, which may turn out to be bad.
+constexpr bool reads_indices(const step& each) {
+    return is_indexed(each) || each.gathers || (each.kind == step_kind::call && each.op->kernel.checks_indices);
+}
+
 constexpr bool reads_indices(const schedule& plan) {
     for (const step& each : plan.steps)
-        if (is_indexed(each) || each.gathers || (each.kind == step_kind::call && each.op->kernel.checks_indices))
-            return true;
+        if (reads_indices(each)) return true;
     for (const node& n : plan.nodes)  // `reference` keeps these instead
         if (reads_indices(plan, n)) return true;
     return false;
