@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <weft/exec/binding.hpp>
 #include <weft/exec/failure.hpp>
 #include <weft/exec/initialize.hpp>
@@ -71,12 +72,12 @@ public:
         }
         const int contradicted = record_call(arguments...);
         if constexpr ((is_session<Arguments> || ...)) {
-            status outcome = prepare<HasThreads>(contradicted);
-            ledger_.open(stores_, outcome.ok());
-            show_ports(ledger_.ports(arguments_), arguments...);
-            agree(Plan, outcome, arguments...);
-            if (!outcome.ok()) return outcome;
-            outcome = execute_with_peers<HasThreads>(arguments...);
+            const status prepared = prepare<HasThreads>(contradicted);
+            ledger_.open(stores_, prepared.ok());
+            const auto all = sessions_among(Name.chars, arguments...);
+            all.show(ledger_.ports(arguments_));
+            if (status agreed = all.agree(Plan, values_, prepared); !agreed.ok()) return agreed;
+            status outcome = execute_with_peers<HasThreads>(all);
             if (outcome.ok()) ledger_.settle(stores_);
             return outcome;
         } else {
@@ -104,7 +105,7 @@ public:
     WEFT_INLINE Memory& memory() { return memory_; }
 
     WEFT_INLINE std::span<std::byte> workspace() const {
-        const std::int64_t hidden = keeps_ && !Memory::is_on_device ? lesser(kept, memory_.size()) : 0;
+        const std::int64_t hidden = keeps_ ? lesser(kept, memory_.size()) : 0;
         return {memory_.data() + hidden, static_cast<std::size_t>(memory_.size() - hidden)};
     }
 
@@ -146,21 +147,6 @@ private:
         record_all<Port + (is_given<First> ? 0 : 1)>(given, contradicted, others...);
     }
 
-    /// With several sessions, a second round carries what a later one finds to the earlier ones.
-    template <class... Arguments>
-    void agree(const schedule& plan, status& outcome, Arguments&... arguments) const {
-        const auto ask = [&]<class Argument>(Argument& passed) {
-            if constexpr (is_session<Argument>) outcome = passed.agree(Name.chars, plan, values_, outcome);
-        };
-        for (int round = 0; round < lesser((int{is_session<Arguments>} + ...), 2); ++round) (ask(arguments), ...);
-    }
-
-    template <class Argument>
-    WEFT_INLINE void close_session(Argument& passed, status& outcome) const {
-        if constexpr (is_session<Argument>)
-            if (outcome.ok()) outcome = passed.outcome(Name.chars);
-    }
-
     WEFT_INLINE bool is_prepared(int contradicted) const {
         return contradicted == none && !dirty_.changed && !dirty_.moved && bound_workspace_ == memory_.data();
     }
@@ -196,15 +182,13 @@ private:
     }
 
     /// A bad index fails the call on all processes. They hear of it at the gate, or without one at the end.
-    template <bool HasThreads, class... Arguments>
-    status execute_with_peers(Arguments&... arguments) {
-        status outcome;
+    template <bool HasThreads, class Group>
+    status execute_with_peers(const Group& all) {
+        constexpr bool may_fail = reads_indices(Plan);
+        std::optional<status> shared;
         const auto share = [&](const bad_index& own) {
-            // Without the cast, nvcc takes the assignment for a discarded status.
-            if (own.seen) static_cast<void>(outcome = failure(Name.chars, own));
-            (close_session(arguments, outcome), ...);
-            if constexpr (reads_indices(Plan)) agree({}, outcome, arguments...);
-            return outcome.ok();
+            const status here = all.close(own.seen ? failure(Name.chars, own) : status());
+            return shared.emplace(may_fail ? all.agree({}, values_, here) : here).ok();
         };
         if constexpr (gate_of(Plan) == none) {
             share(execute<HasThreads>() ? bad_index{} : stray_);
@@ -216,9 +200,8 @@ private:
             peers_ = &others;
             execute<HasThreads>();
             peers_ = nullptr;
-            (close_session(arguments, outcome), ...);
         }
-        return outcome;
+        return all.close(shared.value_or(status()));
     }
 
     /// Returns false if the call has met a bad index.

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 #include <weft/core/random.hpp>
+#include <weft/core/status.hpp>
 #include <weft/exec/argument.hpp>
 
 // What a call knows of ports that reach other processes.
@@ -44,15 +45,57 @@ struct call_ports {
     const argument* arguments = nullptr;
     const bool* is_changed = nullptr;  ///< of a weight: something else has written it since the last good call
     std::uint64_t* memos = nullptr;    ///< of a session's port: a word that it keeps from call to call
+
+    /// In a call on a device: a copy on the host of so many bytes of an argument, which lasts until the next one.
+    address (*fetch)(void* fetcher, address origin, std::int64_t bytes) = nullptr;
+    void* fetcher = nullptr;
+
+    address on_host(address origin, std::int64_t bytes) const {
+        return fetch != nullptr ? fetch(fetcher, origin, bytes) : origin;
+    }
 };
 
-/// Lets each session among the arguments `see` the ports, before it is asked to agree.
+/// The sessions of one call.
+template <class... Sessions>
+struct session_group {
+    const char* label;  ///< of the graph
+    std::tuple<Sessions&...> sessions;
+
+    /// Lets each `see` the ports, before it is asked to agree.
+    void show(const call_ports& ports) const {
+        std::apply([&](Sessions&... each) { (each.see(ports), ...); }, sessions);
+    }
+
+    /// The outcome of all processes. With several sessions, a second round carries what a later one finds to the
+    /// earlier ones.
+    status agree(const schedule& plan, const std::int64_t* values, const status& own) const {
+        const auto ask = [&](auto& each, const status& so_far) { return each.agree(label, plan, values, so_far); };
+        return sizeof...(Sessions) > 1 ? pass_along(pass_along(own, ask), ask) : pass_along(own, ask);
+    }
+
+    /// `own`, or else what has gone wrong in a session.
+    status close(const status& own) const {
+        return pass_along(own,
+                          [&](auto& each, const status& so_far) { return so_far.ok() ? each.outcome(label) : so_far; });
+    }
+
+    template <std::size_t Next = 0, class Function>
+    status pass_along(const status& so_far, [[maybe_unused]] const Function& f) const {
+        if constexpr (Next == sizeof...(Sessions)) return so_far;
+        else return pass_along<Next + 1>(f(std::get<Next>(sessions), so_far), f);
+    }
+};
+
 template <class... Arguments>
-WEFT_INLINE void show_ports(const call_ports& ports, Arguments&... arguments) {
-    const auto show = [&]<class Argument>(Argument& passed) {
-        if constexpr (is_session<Argument>) passed.see(ports);
+auto sessions_among(const char* label, Arguments&... arguments) {
+    const auto pick = []<class Argument>([[maybe_unused]] Argument& passed) {
+        if constexpr (is_session<Argument>) return std::tie(passed);
+        else return std::tuple{};
     };
-    (show(arguments), ...);
+    const auto group = [&]<class... Sessions>(std::tuple<Sessions&...> found) {
+        return session_group<Sessions...>{label, found};
+    };
+    return group(std::tuple_cat(pick(arguments)...));
 }
 
 /// Remembers the weights that a program's last good call has left, so that a session need not check them again.
