@@ -94,10 +94,11 @@ struct cells_kernel {
     }
 };
 
+/// Writes the cells from `begin` up to `end`.
 template <int Most>
-void launch_cells(queue& q, int count) {
-    for (int first = 0; first < count; first += Most) {
-        cells_kernel<Most> kernel{.cells = q.cells + first, .count = lesser(count - first, Most), .values = {}};
+void launch_cells(queue& q, int end, int begin = 0) {
+    for (int first = begin; first < end; first += Most) {
+        cells_kernel<Most> kernel{.cells = q.cells + first, .count = lesser(end - first, Most), .values = {}};
         for (int i = 0; i < kernel.count; ++i) kernel.values[i] = q.cells_on_host[first + i];
         q.launch(kernel, 1);
     }
