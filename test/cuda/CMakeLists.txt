@@ -22,7 +22,7 @@ if(NOT WEFT_BOOST_CONTEXT_LIBRARY OR NOT WEFT_CBLAS_INCLUDE_DIR OR NOT WEFT_OPEN
     return()
 endif()
 
-add_library(emulated_device STATIC emulated/runtime.cpp emulated/threads.cpp)
+add_library(emulated_device STATIC emulated/graphs.cpp emulated/runtime.cpp emulated/threads.cpp)
 target_include_directories(emulated_device BEFORE PUBLIC emulated)
 target_include_directories(emulated_device SYSTEM PUBLIC ${WEFT_CBLAS_INCLUDE_DIR} ${WEFT_HANA_INCLUDE_DIR})
 target_link_libraries(emulated_device PUBLIC ${WEFT_BOOST_CONTEXT_LIBRARY} ${WEFT_OPENBLAS_LIBRARY} Threads::Threads)

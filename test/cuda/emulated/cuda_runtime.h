@@ -1,7 +1,7 @@
 #pragma once
 
-// Stands in for CUDA's header, so that a host compiler builds the very kernels that nvcc does. runtime.cpp and
-// threads.cpp emulate the device.
+// Stands in for CUDA's header, so that a host compiler builds the very kernels that nvcc does. runtime.cpp,
+// graphs.cpp and threads.cpp emulate the device.
 
 #include <device_functions.h>
 
@@ -66,6 +66,25 @@ using cudaGraph_t = emulated_graph*;
 using cudaGraphExec_t = emulated_executable*;
 extern emulated_stream* const cudaStreamPerThread;
 
+struct emulated_node;
+struct cudaGraphEdgeData;
+using cudaGraphNode_t = emulated_node*;
+using cudaGraphConditionalHandle = unsigned long long;
+enum cudaGraphNodeType { cudaGraphNodeTypeKernel, cudaGraphNodeTypeConditional };
+enum cudaGraphConditionalNodeType { cudaGraphCondTypeIf, cudaGraphCondTypeWhile, cudaGraphCondTypeSwitch };
+inline constexpr unsigned cudaStreamSetCaptureDependencies = 1;
+
+struct cudaGraphExecUpdateResultInfo {};
+struct cudaGraphNodeParams {
+    cudaGraphNodeType type;
+    struct {
+        cudaGraphConditionalHandle handle;
+        cudaGraphConditionalNodeType type;
+        unsigned size;
+        cudaGraph_t* phGraph_out;
+    } conditional;
+};
+
 struct dim3 {
     unsigned x;
     dim3(unsigned count = 1) : x(count) {}
@@ -93,9 +112,12 @@ struct observations {
     int launches = 0;
     int allocations = 0;
     int waits = 0;
+    int instantiations = 0;
+    int kernel_runs = 0;  ///< unlike `launches`, each time that a graph runs one
     int late_loads = 0;   ///< kernels that were launched without having been loaded
     int failing_in = -1;  ///< counts down with each call that can fail, and fails the one that finds it at 0
     bool runs_kernels = true;
+    bool guards_memory = true;  ///< against the host. An MPI library that takes device memory is the exception.
     bool supports_convolutions = true;
     bool waits_to_free = true;  ///< as drivers do, though the manual does not promise it
     std::size_t blocks_in_use = 0;
@@ -154,6 +176,21 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode);
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status);
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                     unsigned long long* id = nullptr, cudaGraph_t* graph = nullptr,
+                                     const cudaGraphNode_t** last = nullptr, const cudaGraphEdgeData** edges = nullptr,
+                                     std::size_t* count = nullptr);
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t* last,
+                                                const cudaGraphEdgeData* edges, std::size_t count, unsigned flags);
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t graph, unsigned value,
+                                             unsigned flags);
+cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
+                             const cudaGraphEdgeData* edges, std::size_t count, cudaGraphNodeParams* parameters);
+cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
+                                       std::size_t count, cudaGraph_t child);
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, std::size_t* count);
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t ready, cudaGraph_t graph, cudaGraphExecUpdateResultInfo* result);
+void cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned value);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long flags);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t ready);

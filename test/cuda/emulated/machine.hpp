@@ -6,10 +6,11 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <utility>
 
-// The state behind runtime.cpp: memory, and the order of the work on streams. Work runs only when the host waits for
+// The state behind the runtime: memory, and the order of the work on streams. Work runs only when the host waits for
 // it, and then only with the work that it depends on. So a missing dependency shows as a stale result.
 
 namespace emulated {
@@ -33,9 +34,31 @@ struct emulated_event {
     bool is_captured = false;
 };
 
+struct emulated_graph;
+
+struct emulated_node {
+    std::function<void()> work{};
+    const emulated_node* follows = nullptr;
+    std::vector<std::shared_ptr<emulated_graph>> bodies{};
+    std::vector<cudaGraph_t> body_handles{};
+};
+
+namespace emulated {
+
+struct condition {
+    std::optional<unsigned> value;  ///< its node uses it up, so that one which nothing has set anew shows
+    int nodes = 0;
+};
+
+}  // namespace emulated
+
+/// Its nodes form one chain.
 struct emulated_graph {
-    std::vector<std::function<void()>> items;
-    std::vector<std::pair<std::size_t, emulated_event*>> records;  ///< each event follows so many of the items
+    std::vector<std::shared_ptr<emulated_node>> nodes;
+    std::vector<std::pair<std::size_t, emulated_event*>> records;  ///< each event follows so many of the nodes
+    std::vector<std::shared_ptr<emulated::condition>> conditions;
+    bool is_body = false;
+    bool is_captured = false;
 };
 
 struct emulated_executable : emulated_graph {};
@@ -44,10 +67,11 @@ struct emulated_stream {
     enum class kind { legacy, blocking, non_blocking };
 
     struct capture {
-        emulated_graph graph{};
+        emulated_graph* graph;
         cudaStreamCaptureMode mode;
         std::thread::id thread;
         bool is_void = false;
+        cudaGraphNode_t last = nullptr;  ///< which the next node follows
     };
 
     int device = 0;
@@ -138,10 +162,23 @@ private:
     void guard(bool closes) const {
         for (const auto& [start, it] : allocations) {
             if (!it.is_guarded()) continue;
-            if (closes) ASAN_POISON_MEMORY_REGION(start, it.bytes);
+            if (closes && device.guards_memory) ASAN_POISON_MEMORY_REGION(start, it.bytes);
             else ASAN_UNPOISON_MEMORY_REGION(start, it.bytes);
         }
     }
 };
+
+extern machine state;
+
+/// Makes `error` the thread's last one, and returns it.
+cudaError_t fail(cudaError_t error);
+
+/// After a kernel has failed, every call on its device does.
+cudaError_t status_of(int of_device, cudaError_t planned = cudaErrorInvalidValue);
+
+/// Every use of a stream starts with this.
+cudaError_t check_stream(const emulated_stream& stream);
+
+cudaError_t refuse_in_capture(emulated_stream& stream, cudaError_t error = cudaErrorStreamCaptureUnsupported);
 
 }  // namespace emulated

@@ -13,23 +13,16 @@
 // NOLINTBEGIN(readability-identifier-naming): the names are CUDA's
 
 emulated::observations emulated::device;
-using emulated::device, emulated::is_to_fail;
+emulated::machine emulated::state;
+using emulated::check_stream, emulated::device, emulated::fail, emulated::is_to_fail, emulated::refuse_in_capture,
+    emulated::state, emulated::status_of;
 
 namespace {
 
-emulated::machine state;
 emulated_stream thread_stream_handle;
 std::set<void (*)()> loaded;
 thread_local cudaError_t last_error = cudaSuccess;
 thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
-
-cudaError_t fail(cudaError_t error) { return last_error = error; }
-
-/// After a kernel has failed, every call on its device does.
-cudaError_t status_of(int of_device, cudaError_t planned = cudaErrorInvalidValue) {
-    if (const cudaError_t sticky = state.sticky_errors[of_device]; sticky != cudaSuccess) return fail(sticky);
-    return is_to_fail() ? fail(planned) : cudaSuccess;
-}
 
 /// Voids the captures of the streams that `conflicts` picks, and returns whether there are any.
 template <class Conflicts>
@@ -41,20 +34,6 @@ bool void_captures(const Conflicts& conflicts) {
         found = true;
     }
     return found;
-}
-
-/// Every use of a stream starts with this.
-cudaError_t check_stream(const emulated_stream& stream) {
-    const bool is_legacy = stream.is == emulated_stream::kind::legacy;
-    if (is_legacy && void_captures([&](const emulated_stream& each) { return state.synchronizes(stream, each); }))
-        return fail(cudaErrorStreamCaptureImplicit);
-    if (stream.captured != nullptr && stream.captured->is_void) return fail(cudaErrorStreamCaptureInvalidated);
-    return status_of(stream.device);
-}
-
-cudaError_t refuse_in_capture(emulated_stream& stream, cudaError_t error = cudaErrorStreamCaptureUnsupported) {
-    stream.captured->is_void = true;
-    return fail(error);
 }
 
 cudaError_t finish(emulated_stream& stream) {
@@ -79,7 +58,7 @@ cudaError_t allocate(void** memory, std::size_t bytes, cudaMemoryType type) {
     if (bytes > std::size_t{1} << 36 || posix_memalign(memory, 256, bytes) != 0) return fail(cudaErrorMemoryAllocation);
     const emulated::allocation made{.bytes = bytes, .device = device.current_device, .type = type};
     if (made.is_guarded() || type != cudaMemoryTypeDevice) std::memset(*memory, 0xff, bytes);
-    if (made.is_guarded()) ASAN_POISON_MEMORY_REGION(*memory, bytes);
+    if (made.is_guarded() && device.guards_memory) ASAN_POISON_MEMORY_REGION(*memory, bytes);
     state.allocations[static_cast<char*>(*memory)] = made;
     ++device.allocations;
     ++device.blocks_in_use;
@@ -112,6 +91,26 @@ bool lies_on(const void* pointer, bool on_device) {
 
 emulated_stream* const cudaStreamPerThread = &thread_stream_handle;
 
+cudaError_t emulated::fail(cudaError_t error) { return last_error = error; }
+
+cudaError_t emulated::status_of(int of_device, cudaError_t planned) {
+    if (const cudaError_t sticky = state.sticky_errors[of_device]; sticky != cudaSuccess) return fail(sticky);
+    return is_to_fail() ? fail(planned) : cudaSuccess;
+}
+
+cudaError_t emulated::check_stream(const emulated_stream& stream) {
+    const bool is_legacy = stream.is == emulated_stream::kind::legacy;
+    if (is_legacy && void_captures([&](const emulated_stream& each) { return state.synchronizes(stream, each); }))
+        return fail(cudaErrorStreamCaptureImplicit);
+    if (stream.captured != nullptr && stream.captured->is_void) return fail(cudaErrorStreamCaptureInvalidated);
+    return status_of(stream.device);
+}
+
+cudaError_t emulated::refuse_in_capture(emulated_stream& stream, cudaError_t error) {
+    stream.captured->is_void = true;
+    return fail(error);
+}
+
 bool emulated::is_to_fail() { return std::exchange(device.failing_in, std::max(device.failing_in - 1, -1)) == 0; }
 
 bool emulated::voids_a_capture() {
@@ -137,8 +136,13 @@ void emulated::note_kernel(void (*kernel)(), bool is_launch) {
 cudaError_t emulated::enqueue(cudaStream_t stream, std::function<void()> work) {
     emulated_stream& it = state.resolve(stream);
     if (const cudaError_t outcome = check_stream(it)) return outcome;
-    if (it.captured != nullptr) it.captured->graph.items.push_back(std::move(work));
-    else state.push(it, std::move(work));
+    if (it.captured != nullptr) {
+        const auto made =
+            std::make_shared<emulated_node>(emulated_node{.work = std::move(work), .follows = it.captured->last});
+        it.captured->last = it.captured->graph->nodes.emplace_back(made).get();
+    } else {
+        state.push(it, std::move(work));
+    }
     return cudaSuccess;
 }
 
@@ -150,6 +154,7 @@ cudaError_t emulated::launch(const cudaLaunchConfig_t& config, std::function<voi
     ++device.launches;
     device.grids.push_back(config.gridDim.x);
     return enqueue(config.stream, [config, thread = std::move(thread)] {
+        ++device.kernel_runs;
         if (device.runs_kernels) run_grid(config, thread);
     });
 }
@@ -283,7 +288,7 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
     if (const cudaError_t outcome = check_stream(it)) return outcome;
     if (flags == cudaEventRecordExternal) {
         if (it.captured == nullptr) return fail(cudaErrorInvalidValue);
-        it.captured->graph.records.emplace_back(it.captured->graph.items.size(), event);
+        it.captured->graph->records.emplace_back(it.captured->graph->nodes.size(), event);
         return cudaSuccess;
     }
     event->is_captured = it.captured != nullptr;
@@ -313,7 +318,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     return status_of(event->device);
 }
 
-// Captures and graphs.
+// Captures.
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
     std::swap(*mode, capture_mode);
@@ -329,52 +334,6 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
               : it.captured->is_void ? cudaStreamCaptureStatusInvalidated
                                      : cudaStreamCaptureStatusActive;
     return status_of(it.device);
-}
-
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
-    emulated_stream& it = state.resolve(stream);
-    if (stream == nullptr || it.captured != nullptr) return fail(cudaErrorStreamCaptureUnsupported);
-    if (const cudaError_t outcome = status_of(it.device)) return outcome;
-    it.captured = std::make_unique<emulated_stream::capture>(
-        emulated_stream::capture{.mode = mode, .thread = std::this_thread::get_id()});
-    return cudaSuccess;
-}
-
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-    const auto ended = std::move(state.resolve(stream).captured);
-    *graph = nullptr;
-    if (ended == nullptr) return fail(cudaErrorInvalidValue);
-    if (ended->is_void) return fail(cudaErrorStreamCaptureInvalidated);
-    *graph = new emulated_graph(std::move(ended->graph));
-    return cudaSuccess;
-}
-
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long) {
-    if (emulated::voids_a_capture()) return fail(cudaErrorStreamCaptureUnsupported);
-    if (const cudaError_t outcome = status_of(device.current_device)) return outcome;
-    *ready = new emulated_executable{*graph};
-    return cudaSuccess;
-}
-
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-    delete graph;
-    return cudaSuccess;
-}
-
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t ready) {
-    delete ready;
-    return cudaSuccess;
-}
-
-cudaError_t cudaGraphLaunch(cudaGraphExec_t ready, cudaStream_t stream) {
-    emulated_stream& it = state.resolve(stream);
-    if (it.captured != nullptr) return refuse_in_capture(it);
-    if (const cudaError_t outcome = check_stream(it)) return outcome;
-    state.push(it, nullptr);
-    const std::size_t start = it.end().count;
-    for (const std::function<void()>& work : ready->items) state.push(it, work);
-    for (const auto& [items, event] : ready->records) event->recorded = {.stream = &it, .count = start + items};
-    return cudaSuccess;
 }
 
 // NOLINTEND(readability-identifier-naming)
