@@ -10,7 +10,7 @@ from .graph import Graph
 from .judge import judge
 
 ROOT = Path(__file__).resolve().parents[2]
-SUPPORT = ("harness/main.cpp", "cuda/emulated/runtime.cpp", "cuda/emulated/threads.cpp")
+SUPPORT = ("harness/main.cpp", *(f"cuda/emulated/{name}.cpp" for name in ("graphs", "runtime", "threads")))
 FASTER_GCC = ("--param=ggc-min-heapsize=1000000", "-ftoplevel-reorder")  # see tools/cmake/development.cmake
 LIBRARIES = ("-lopenblas", "-lboost_context", "-pthread")
 
