@@ -72,6 +72,7 @@ public:
     }
 
     WEFT_INLINE const std::int64_t* moves() const { return moves_; }
+    bool has_second_buffers() const { return alternating_ > 0; }
 
 private:
     const buffer& buffer_of(int p) const { return call_.plan->buffers[loop_.iterations.first_port + p]; }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 #include <weft/backend/cuda/steps.hpp>
+#include <weft/cuda/device_peers.hpp>
 #include <weft/cuda/device_weights.hpp>
 #include <weft/cuda/recording.hpp>
 #include <weft/exec/program.hpp>
@@ -26,7 +27,7 @@ constexpr auto library_type() {
 
 template <class... Libraries>
 struct queue_with : queue, Libraries... {
-    device_block block;  ///< the flag of a bad index, the cells and the partials
+    device_block block;  ///< the flag of a bad index, the cells, the states of the loops and the partials
     std::shared_ptr<pending_work> work;
 
     bool open_libraries() { return (Libraries::open(*this) && ...); }
@@ -48,13 +49,14 @@ class device_runner {
     using binder = runner<Plan, void, Name, device_workspace>;
     using steps = device_steps<Plan, Queue>;
     static constexpr int cell_count = steps::cells.count + count_parameters(Plan) + 1;
-    static constexpr bool has_backup = needs_backup(Plan);
+    static constexpr bool has_loop = has_statement(Plan, statement_kind::loop);
+    static constexpr bool has_backup = steps::is_gated_on_device && needs_backup(Plan);
 
-    /// Whether an argument is a number that travels with the launch.
+    /// Whether an argument is a number that travels with the launch. A session does, as its address.
     template <int Port, class Argument>
     static constexpr bool is_by_value() {
-        if constexpr (Port < 0 || Port >= Plan.ports.size || !std::is_arithmetic_v<std::remove_cvref_t<Argument>>)
-            return false;
+        if constexpr (Port < 0 || Port >= Plan.ports.size) return false;
+        else if constexpr (!std::is_arithmetic_v<std::remove_cvref_t<Argument>>) return is_session<Argument>;
         else return Plan.ports[Port].kind == port_kind::in && Plan.ports[Port].declared.rank == 0;
     }
 
@@ -62,13 +64,15 @@ class device_runner {
     template <int Port, class Argument>
     decltype(auto) adapt(Argument&& passed) {
         using plain = std::remove_cvref_t<Argument>;
-        if constexpr (is_by_value<Port, Argument>()) {
+        if constexpr (is_session<Argument>) {
+            return adapt<Port>(passed.open(Port));
+        } else if constexpr (is_by_value<Port, Argument>()) {
             cells_[steps::cells.count + Port] = to_bits(passed);
             return std::span(reinterpret_cast<const plain*>(queue_->cells + steps::cells.count + Port), 1);
         } else if constexpr (std::is_same_v<plain, device_weights>) {
             constexpr bool writes = updates_store(Plan, Port);
             if (const auto& memory = store_opener::memory(passed); memory != nullptr)
-                stores_.push_back({.store = memory, .writes = writes});
+                uses_.stores.push_back({.store = memory, .writes = writes});
             return store_opener::tensors(passed);
         } else if constexpr (device_container<plain> && std::is_lvalue_reference_v<Argument>) {
             return std::span(passed.data().get(), passed.size());
@@ -81,7 +85,7 @@ class device_runner {
 
 public:
     device_runner() = default;
-    explicit device_runner(std::span<std::byte> borrowed) : binder_(borrowed, false) {}
+    explicit device_runner(std::span<std::byte> borrowed) : binder_(borrowed, false), is_borrowed_(true) {}
 
     template <class... Dims>
     using dims_check = givens_check<Plan, Dims...>;
@@ -121,11 +125,25 @@ public:
         if constexpr (passes<check>) {
             constexpr int cells =
                 (is_by_value<Positions - givens, Arguments>() || ...) ? cell_count : steps::cells.count;
-            if (status opened = open(on, into == nullptr); !opened.ok()) return opened;
-            stores_.clear();
-            if (status bound = bind(adapt<Positions - givens>(std::forward<Arguments>(arguments))...); !bound.ok())
-                return bound;
-            return enqueue<cells>(on, into);
+            constexpr bool has_peers = (is_session<Arguments> || ...);
+            std::optional<device_scope> scope;
+            status outcome = [&] {
+                status opened = open(on, into == nullptr);
+                const bool is_captured = binder_.memory().is_captured;
+                if (has_peers && (into != nullptr || is_captured)) return refuse_to_capture(Name.chars);
+                if (!opened.ok()) return opened;
+                uses_.stores.clear();
+                status bound = bind(adapt<Positions - givens>(std::forward<Arguments>(arguments))...);
+                // A library may allocate. If the caller captures the stream, the caller's mode says if that is safe.
+                if (!is_captured) scope.emplace(queue_->work->device());
+                return bound.ok() ? prepare(on) : bound;
+            }();
+            const auto launch = [&](bool stale) { return launch_all<cells>(*queue_, stale); };
+            if constexpr (has_peers)
+                return peers_.call(sessions_among(Name.chars, arguments...), queue_.get(), uses_, outcome, launch);
+            else if (!outcome.ok()) return outcome;
+            else if (into != nullptr) return record<cells>(*into);
+            else return enqueue_in_order(Name.chars, on, queue_->is_captured, uses_, queue_->complaint, launch);
         } else {
             return status();
         }
@@ -178,16 +196,19 @@ private:
         const auto work = std::make_shared<pending_work>(Name.chars, device);
         const std::shared_ptr<Queue> made(new Queue(), &destroy_queue);
         made->work = work;
-        constexpr std::int64_t words = 1 + cell_count + most_slots(Plan) * partials_per_slot;
+        constexpr std::int64_t loop_words = has_loop ? Plan.steps.size * int{sizeof(loop_state) / sizeof(bits)} : 0;
+        constexpr std::int64_t words = 1 + cell_count + loop_words + most_slots(Plan) * partials_per_slot;
         if (!work->open(reads_indices(Plan), complaint) ||
             !allocate(made->block, words * std::int64_t{sizeof(bits)}, complaint))
             return false;
         made->allows_tf32 = AllowsTf32;
         made->cell_count = cell_count;
         made->cell_of = steps::cells.of;
-        made->stray = {.call_has_failed = reinterpret_cast<int*>(made->block.get()), .record = work->record()};
+        made->stray = {.call_has_failed = reads_indices(Plan) ? reinterpret_cast<int*>(made->block.get()) : nullptr,
+                       .record = work->record()};
         made->cells = reinterpret_cast<bits*>(made->block.get()) + 1;
-        made->partials = made->cells + cell_count;
+        made->loop_states = reinterpret_cast<loop_state*>(made->cells + cell_count);
+        made->partials = made->cells + cell_count + loop_words;
         if (made->open_libraries()) load_kernels(*made);
         if (made->failed()) {
             complaint = made->complaint;
@@ -196,6 +217,8 @@ private:
         queue_ = made;
         binder_.memory().user = work;
         spare_.user = work;
+        uses_.work = work;
+        if (can_cache(Plan) && !is_borrowed_) uses_.cache = std::make_shared<weight_cache>(count_parameters(Plan));
         return true;
     }
 
@@ -209,7 +232,7 @@ private:
         q.cells_on_host = cells_;
         q.only_loads = true;
         if constexpr (may_have_cells()) launch_cells<cells_at_once>(q, 1);
-        steps::enqueue(q);
+        steps::enqueue(q, true);
         q.call = nullptr;
         q.only_loads = false;
     }
@@ -225,10 +248,12 @@ private:
     bool ensure_spare(const std::int64_t* values, message& complaint) {
         const std::int64_t scratch = round_up(steps::scratch_bytes(values), sizeof(bits));
         const std::int64_t backup = has_backup ? backup_bytes(Plan, values) : 0;
+        const std::int64_t staging = has_loop ? round_up(steps::staging_bytes(values), 256) : 0;
         spare_.is_captured = binder_.memory().is_captured;
-        if (!spare_.ensure(lesser(scratch + backup, too_many_bytes), complaint)) return false;
+        if (!spare_.ensure(lesser(staging + scratch + backup, too_many_bytes), complaint)) return false;
         if (spare_.is_captured) spare_.keep_block();
-        queue_->scratch = address_of(spare_.data());
+        queue_->staging = address_of(spare_.data());
+        queue_->scratch = queue_->staging + staging;
         queue_->backup = queue_->scratch + scratch;
         return true;
     }
@@ -251,50 +276,61 @@ private:
         return true;
     }
 
-    template <int Cells>
-    status enqueue(cudaStream_t on, recording* into) {
+    /// Makes the queue ready for a call that has been bound.
+    status prepare(cudaStream_t on) {
+        const frame& call = call_ = binder_.bound();
         Queue& q = *queue_;
-        frame call = binder_.bound();
-        q.complaint = {};
-        q.call = &call;
-        q.cells_on_host = cells_;
         device_workspace& memory = binder_.memory();
-        // A library may allocate. On a stream that the caller captures, the caller's mode decides whether that is safe.
-        std::optional<device_scope> scope;
-        if (!memory.is_captured) scope.emplace(q.work->device());
-        if (!check_pointers(call, q.complaint)) return failure(Name.chars, q.complaint);
-        if (!ensure_spare(call.values, q.complaint)) return failure(Name.chars, q.complaint);
+        q.complaint = {};
+        q.call = &call_;
+        q.cells_on_host = cells_;
+        q.on = on;
+        q.is_captured = memory.is_captured;
+        if (!check_pointers(call, q.complaint) || !ensure_spare(call.values, q.complaint))
+            return failure(Name.chars, q.complaint);
         steps::fill_cells(call, cells_);
         if (memory.is_captured) memory.keep_block();
-        if (into == nullptr)
-            return enqueue_in_order(Name.chars, on, memory.is_captured, q.work, stores_, q.complaint,
-                                    [&] { launch_all<Cells>(q, on); });
-        recorder capture;
-        if (capture.begin(q.complaint)) launch_all<Cells>(q, capture.on);
-        if (!q.failed())
-            capture.end(*into,
-                        {.work = q.work,
-                         .stores = stores_,
-                         .workspace = memory.block,
-                         .spare = spare_.block,
-                         .libraries = queue_},
-                        q.complaint);
-        return q.failed() ? failure(Name.chars, q.complaint) : status();
+        uses_.workspace = memory.block;
+        return {};
     }
 
     template <int Cells>
-    static void launch_all(Queue& q, cudaStream_t on) {
-        q.on = on;
+    status record(recording& into) {
+        Queue& q = *queue_;
+        const auto made = std::make_shared<recorded_call>(uses_);
+        made->memory = {binder_.memory().block, spare_.block, queue_};
+        const auto launch_hoisted = [&] {
+            start_call<Cells>(q);
+            steps::enqueue_hoisted(q);
+        };
+        if (uses_.cache != nullptr) made->hoisted = instantiate(q, capture_graph(q, launch_hoisted));
+        made->rest = instantiate(q, capture_graph(q, [&] { launch_all<Cells>(q, uses_.cache == nullptr); }));
+        if (q.failed()) return failure(Name.chars, q.complaint);
+        recorder::store(into, made);
+        return {};
+    }
+
+    template <int Cells>
+    static void start_call(Queue& q) {
         if constexpr (reads_indices(Plan))
-            q.check(cudaMemsetAsync(q.stray.call_has_failed, 0, sizeof(int), on), "clearing memory");
+            q.check(cudaMemsetAsync(q.stray.call_has_failed, 0, sizeof(int), q.on), "clearing memory");
         if constexpr (Cells > 0) launch_cells<cells_at_once>(q, Cells);
-        steps::enqueue(q);
+    }
+
+    template <int Cells>
+    static bool launch_all(Queue& q, bool stale) {
+        start_call<Cells>(q);
+        steps::enqueue(q, stale);
+        return !q.failed();
     }
 
     binder binder_;
-    device_workspace spare_;  ///< the scratch of a step, and the backup of state that it writes after a bad index
+    device_workspace spare_;  ///< the staged slices, the scratch of a step, and the backup of state behind the gate
     std::shared_ptr<Queue> queue_;
-    std::vector<store_use> stores_;  ///< of the current call
+    bool is_borrowed_ = false;
+    frame call_{};  ///< the latest one
+    call_uses uses_;
+    device_peers<Plan> peers_;
     bits cells_[unsigned{cell_count}]{};
     address checked_[room_for(Plan.ports.size)]{};
 };

@@ -35,10 +35,11 @@ public:
         const detail::gpu::device_scope scope(memory->device());
         detail::gpu::device_block block;
         location::growth added(tensors_);
-        if (!detail::gpu::wait_for_stream(stream, complaint) || !memory->wait(true, complaint) ||
-            !add_missing(source, block, added, complaint) ||
-            !transfer(source, tensors_, cudaMemcpyHostToDevice, stream, complaint))
-            return detail::failure("upload", complaint);
+        const bool has_arrived = detail::gpu::wait_for_stream(stream, complaint) && memory->wait(true, complaint) &&
+                                 add_missing(source, block, added, complaint) &&
+                                 transfer(source, tensors_, cudaMemcpyHostToDevice, stream, complaint);
+        memory->note_write(false);
+        if (!has_arrived) return detail::failure("upload", complaint);
         if (block != nullptr) memory->keep(std::move(block));
         memory_ = memory;
         copy_file_marks(source, tensors_);

@@ -2,15 +2,19 @@
 
 #include <memory>
 #include <span>
-#include <weft/cuda/store_memory.hpp>
+#include <vector>
+#include <weft/cuda/weight_cache.hpp>
 
 // Orders a call or a replay among the others that use its program or its stores, whichever streams those are on.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-struct store_use {
-    std::weak_ptr<store_memory> store;
-    bool writes = false;
+/// What a call uses, besides its arguments.
+struct call_uses {
+    std::shared_ptr<pending_work> work;
+    std::vector<store_use> stores;
+    std::weak_ptr<std::byte> workspace;
+    std::shared_ptr<weight_cache> cache;  ///< null if the program keeps no work on weights
 };
 
 /// Puts `stream` behind the work that a call has to follow. The launches of a graph that the caller captures are for
@@ -34,20 +38,24 @@ inline bool order_call(cudaStream_t stream, bool is_captured, const std::shared_
     return false;
 }
 
-/// Enqueues one call or replay in its place, with `enqueue()`, which writes any failure to `complaint`. A bad index of
-/// an earlier one is reported instead.
+/// Enqueues one call or replay in its place, with `enqueue(stale)`, which writes any failure to `complaint`, and
+/// returns false if the call is refused after all. `stale` says whether the work on weights alone has to be done. A bad
+/// index of an earlier call is reported instead.
 template <class Enqueue>
-status enqueue_in_order(const char* label, cudaStream_t stream, bool is_captured,
-                        const std::shared_ptr<pending_work>& work, std::span<const store_use> stores,
+status enqueue_in_order(const char* label, cudaStream_t stream, bool is_captured, const call_uses& uses,
                         message& complaint, const Enqueue& enqueue) {
-    status earlier = work->take_bad_index(" (in an earlier call or replay; this one did not run)");
+    status earlier = uses.work->take_bad_index(" (in an earlier call or replay; this one did not run)");
     if (!earlier.ok()) return earlier;
-    if (order_call(stream, is_captured, work, stores, complaint)) {
-        enqueue();
-        // Even after a failure, since the kernels ahead of it run.
-        work->extend(stream, is_captured, complaint);
-    }
-    return complaint.size > 0 ? failure(label, complaint) : status();
+    const bool stale = uses.cache == nullptr || uses.cache->start_call(uses.stores, uses.workspace, is_captured);
+    if (!order_call(stream, is_captured, uses.work, uses.stores, complaint)) return failure(label, complaint);
+    const bool has_run = enqueue(stale);
+    // Even after a failure, since the kernels ahead of it run.
+    uses.work->extend(stream, is_captured, complaint);
+    for (const store_use& each : uses.stores)
+        if (const auto store = each.store.lock(); store != nullptr && each.writes) store->note_write(is_captured);
+    if (complaint.size > 0) return failure(label, complaint);
+    if (uses.cache != nullptr && has_run) uses.cache->mark_filled();
+    return {};
 }
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

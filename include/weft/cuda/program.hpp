@@ -80,8 +80,8 @@ public:
         else return status();
     }
 
-    /// Enqueues the graph on one argument for each port, after any stream and any `given`s. It does not wait. If an
-    /// earlier call or replay has met a bad index by now, it reports that instead.
+    /// Enqueues the graph on one argument for each port, after any stream and any `given`s. It does not wait, unless
+    /// the graph has a communicator. If an earlier call or replay has met a bad index by now, it reports that instead.
     template <class... Arguments>
     auto operator()(Arguments&&... arguments) {
         detail::throw_if_failed(try_run(std::forward<Arguments>(arguments)...));
@@ -134,8 +134,18 @@ private:
 
     template <class... Arguments>
     auto call(cudaStream_t stream, recording* into, Arguments&&... arguments) {
-        return runner_.call(stream, into, std::make_integer_sequence<int, sizeof...(Arguments)>{},
-                            std::forward<Arguments>(arguments)...);
+        return call_at(std::make_integer_sequence<int, sizeof...(Arguments)>{}, stream, into,
+                       std::forward<Arguments>(arguments)...);
+    }
+
+    /// The argument of a communicator becomes a session.
+    template <int... Positions, class... Arguments>
+    auto call_at(std::integer_sequence<int, Positions...> all, cudaStream_t stream, recording* into,
+                 Arguments&&... arguments) {
+        [[maybe_unused]] constexpr int givens = (0 + ... + int{detail::is_given<Arguments>});
+        using ports = std::remove_const_t<decltype(detail::graph_ports<F>)>;
+        return runner_.call(stream, into, all,
+                            detail::adapted<Positions - givens>(ports{}, std::forward<Arguments>(arguments))...);
     }
 
     runner runner_;

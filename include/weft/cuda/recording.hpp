@@ -1,20 +1,27 @@
 #pragma once
 
+#include <array>
 #include <memory>
-#include <vector>
 #include <weft/cuda/ordering.hpp>
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
 struct recorder;
 
-/// What the graph of a recording uses, besides its arguments.
+/// The graphs of a recording, and all that they use besides the arguments.
 struct recorded_call {
-    std::shared_ptr<pending_work> work;
-    std::vector<store_use> stores;
-    std::shared_ptr<void> workspace;
-    std::shared_ptr<void> spare;
-    std::shared_ptr<void> libraries;
+    call_uses uses;
+    std::array<std::shared_ptr<void>, 3> memory;  ///< the program's workspace, its spare memory and its queue
+    executable_graph hoisted;                     ///< the work on weights alone, if the program keeps that
+    executable_graph rest;
+
+    explicit recorded_call(call_uses used) : uses(std::move(used)) {}
+
+    ~recorded_call() {
+        const device_scope scope(uses.work->device());
+        hoisted.reset();
+        rest.reset();
+    }
 };
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA
@@ -28,14 +35,17 @@ public:
     /// waits. If an earlier call or replay has met a bad index by now, it reports that instead.
     status try_replay(cudaStream_t stream = nullptr) const {
         detail::message complaint;
-        if (graph_ == nullptr) return detail::failure("replay", complaint << "the recording is empty");
-        const detail::gpu::device_scope scope(call_.work->device());
+        if (call_ == nullptr) return detail::failure("replay", complaint << "the recording is empty");
+        const detail::gpu::device_scope scope(call_->uses.work->device());
         bool is_captured = false;
         if (!detail::gpu::find_capture(stream, is_captured, complaint)) return detail::failure("replay", complaint);
         if (is_captured)
             return detail::failure("replay", complaint << "its stream is being captured: call the program instead");
-        return detail::gpu::enqueue_in_order("replay", stream, false, call_.work, call_.stores, complaint, [&] {
-            detail::gpu::succeeded(cudaGraphLaunch(graph_.get(), stream), "launching the graph", complaint);
+        return detail::gpu::enqueue_in_order("replay", stream, false, call_->uses, complaint, [&](bool stale) {
+            const auto launch = [&](const detail::gpu::executable_graph& graph) {
+                return detail::gpu::succeeded(cudaGraphLaunch(graph.get(), stream), "launching the graph", complaint);
+            };
+            return (!stale || call_->hoisted == nullptr || launch(call_->hoisted)) && launch(call_->rest);
         });
     }
 
@@ -45,50 +55,15 @@ public:
 private:
     friend detail::gpu::recorder;
 
-    detail::gpu::recorded_call call_;
-    std::shared_ptr<std::remove_pointer_t<cudaGraphExec_t>> graph_;
+    std::shared_ptr<const detail::gpu::recorded_call> call_;
 };
 
 }  // namespace weft::inline WEFT_ISA
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-/// Captures a stream of its own, since the default stream cannot be captured. The mode lets a library allocate at its
-/// first use.
 struct recorder {
-    cudaStream_t on = nullptr;
-    cudaGraph_t captured = nullptr;
-    bool is_open = false;
-
-    recorder() = default;
-    recorder(const recorder&) = delete;
-    recorder& operator=(const recorder&) = delete;
-
-    ~recorder() {
-        if (is_open) static_cast<void>(cudaStreamEndCapture(on, &captured));
-        if (captured != nullptr) static_cast<void>(cudaGraphDestroy(captured));
-        if (on != nullptr) static_cast<void>(cudaStreamDestroy(on));
-    }
-
-    bool begin(message& complaint) {
-        return is_open =
-                   succeeded(cudaStreamCreateWithFlags(&on, cudaStreamNonBlocking), "creating a stream", complaint) &&
-                   succeeded(cudaStreamBeginCapture(on, cudaStreamCaptureModeRelaxed), "capturing", complaint);
-    }
-
-    bool end(recording& into, recorded_call call, message& complaint) {
-        cudaGraphExec_t ready = nullptr;
-        is_open = false;
-        if (!succeeded(cudaStreamEndCapture(on, &captured), "capturing", complaint) ||
-            !succeeded(cudaGraphInstantiate(&ready, captured, 0), "instantiating the graph", complaint))
-            return false;
-        into.graph_.reset(ready, [device = call.work->device()](cudaGraphExec_t each) {
-            const device_scope scope(device);
-            static_cast<void>(cudaGraphExecDestroy(each));
-        });
-        into.call_ = std::move(call);
-        return true;
-    }
+    static void store(recording& into, std::shared_ptr<const recorded_call> call) { into.call_ = std::move(call); }
 };
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 #include <weft/cuda/memory.hpp>
 
@@ -29,6 +30,20 @@ public:
             if (each.work == work && (each.writes || !writes)) return;
         std::erase_if(users_, [&](const user& each) { return each.work == work || each.work->is_over(); });
         users_.push_back({.work = work, .writes = writes});
+    }
+
+    /// Counts an upload, or a call that updates the store, once later work can be ordered behind it. A graph that the
+    /// caller has captured may do so at any time from now on.
+    void note_write(bool is_captured) {
+        const std::lock_guard lock(mutex_);
+        ++writes_;
+        has_unseen_writes_ = has_unseen_writes_ || is_captured;
+    }
+
+    /// Their number so far, unless the host cannot know it.
+    std::optional<std::uint64_t> writes() const {
+        const std::lock_guard lock(mutex_);
+        return has_unseen_writes_ ? std::nullopt : std::optional(writes_);
     }
 
     /// Puts `stream` behind the other programs that update the store, or behind all others if `work` itself `writes`.
@@ -71,6 +86,8 @@ private:
     std::vector<device_block> blocks_;
     mutable std::mutex mutex_;
     std::vector<user> users_;
+    std::uint64_t writes_ = 0;
+    bool has_unseen_writes_ = false;
 };
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -2,7 +2,9 @@
 
 #include <tuple>
 #include <weft/backend/call.hpp>
+#include <weft/backend/cuda/conditions.hpp>
 #include <weft/backend/cuda/elements.hpp>
+#include <weft/ops/count_check.hpp>
 #include <weft/ops/region_call.hpp>
 
 // Hands an opaque operation, or a back end's region, to its launch hook. `Queue` has the libraries of the program as
@@ -45,12 +47,37 @@ constexpr store_mode mode_for_hook(store_mode planned, unsigned declared) {
     return planned == write_mode && (declared & write_mode) == 0 ? add_to_mode : planned;
 }
 
+/// What the host does for a step, beside launching kernels of weft's or of its libraries.
+enum class host_role : unsigned char {
+    nothing,
+    hook,          ///< it runs a user's `launch`
+    communicates,  ///< it waits for the device, and calls MPI
+};
+
+/// The device form of an opaque operation. One that `exists` has `enqueue`, and may state a `role`.
 template <class Call>
-struct device_call;
+struct device_call {
+    static constexpr bool exists = false;
+};
+
+template <>
+struct device_call<ops::count_check> {
+    static constexpr bool exists = true;
+
+    template <class, store_mode, class Queue>
+    static void enqueue(Queue& q, located* places) {
+        const count_check_kernel<deferred<void, Queue>> kernel{.result = static_cast<std::int64_t*>(places[0].origin),
+                                                               .count = static_cast<std::int64_t*>(places[1].origin),
+                                                               .stray = q.stray,
+                                                               .where = q.calling->where};
+        q.launch(kernel, 1);
+    }
+};
 
 template <class Op, class... Results, class... Scratch, class... Arguments>
 struct device_call<ops::user_call<Op, ops::slots<Results...>, ops::slots<Scratch...>, ops::slots<Arguments...>>> {
     static constexpr bool exists = declares_launch<Op> || declares_formula<Op>;
+    static constexpr host_role role = declares_launch<Op> ? host_role::hook : host_role::nothing;
 
     template <class, store_mode... Modes, class Queue>
     static void enqueue(Queue& q, located* places) {
@@ -60,11 +87,11 @@ struct device_call<ops::user_call<Op, ops::slots<Results...>, ops::slots<Scratch
 private:
     /// The host reads an attribute, so it is taken from the host's copy of its cell.
     static void move_to_host(queue& q, located& where) {
-        const address cell = (address_of(where.origin) - address_of(q.cells)) / address{sizeof(bits)};
-        const bool is_cell = cell >= 0 && cell < q.cell_count;
-        if (!is_cell && !q.only_loads)
+        bits* const cell = q.cell_on_host(address_of(where.origin));
+        if (cell == nullptr && !q.only_loads)
             q.complaint << "an attribute of " << declared_name<Op>() << " is not known on the host";
-        where.origin = const_cast<bits*>(q.cells_on_host + (is_cell ? cell : 0));
+        where.origin = cell != nullptr ? cell : q.cells_on_host;
+        q.has_read_attribute = true;
     }
 
     template <store_mode... Modes, class Queue, std::size_t... Rs, std::size_t... Ks>
@@ -91,6 +118,8 @@ private:
 template <class Backend>
 struct device_call<ops::region_call<Backend>> {
     static constexpr bool exists = declares_launch<Backend>;
+    static constexpr bool is_library = requires { typename Backend::library; };
+    static constexpr host_role role = is_library ? host_role::nothing : host_role::hook;
 
     template <class Enclosure, store_mode... Modes, class Queue>
     static void enqueue(Queue& q, located* places) {
@@ -109,7 +138,7 @@ private:
         const auto outputs =
             std::make_tuple(slot<Region, Region::graph.output(Rs).id()>::template result<Modes, ~0U>(places[Rs])...);
         const auto inputs = std::make_tuple(slot<Region, Ks>::argument(places[int{sizeof...(Rs)} + Ks])...);
-        if constexpr (requires { typename Backend::library; }) Backend::launch(q, region, outputs, inputs);
+        if constexpr (is_library) Backend::launch(q, region, outputs, inputs);
         else run_hook(q, declared_name<Backend>(), [&] { return Backend{}.launch(q.on, region, outputs, inputs); });
     }
 };
@@ -120,6 +149,7 @@ void launch_call_with(Queue& q, const step& each, std::integer_sequence<int, Res
     constexpr unsigned declared = like.op->kernel.modes;
     constexpr int count = count_arguments(Plan, like, false);
     located places[unsigned{count} + 1];
+    q.calling = &each;
     for (int s = 0; s < count; ++s) {
         const access& it = Plan.accesses.data[each.first_access + s];
         location where;
@@ -137,6 +167,16 @@ template <const schedule& Plan, int Step, class Queue>
 void launch_call(queue& q, const step& each) {
     launch_call_with<Plan, Step>(static_cast<Queue&>(q), each,
                                  std::make_integer_sequence<int, count_arguments(Plan, Plan.steps.data[Step], true)>{});
+}
+
+template <const schedule& Plan, int Step>
+constexpr host_role role_of() {
+    constexpr step each = Plan.steps.data[Step];
+    if constexpr (each.kind == step_kind::call) {
+        using call = device_call<described_t<each.op>>;
+        if constexpr (requires { call::role; }) return call::role;
+    }
+    return host_role::nothing;
 }
 
 template <const schedule& Plan, int Step, class Queue>

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <weft/backend/cuda/calls.hpp>
+#include <weft/backend/cuda/control_flow.hpp>
 #include <weft/backend/cuda/cumsum.hpp>
 #include <weft/backend/cuda/gate.hpp>
 #include <weft/backend/cuda/product_launch.hpp>
 #include <weft/backend/cuda/scatter.hpp>
-#include <weft/backend/scan_ports.hpp>
 
-// Walks the tree of a schedule, and enqueues its kernels. The host cannot know two of its conditions. So work on
-// weights alone is done in every call, since a replay changes weights without the host's knowledge, and the kernels
-// behind the gate test it themselves.
+// Walks the tree of a schedule, and enqueues its kernels. The host does not wait to hear of a bad index, so the
+// kernels behind the gate test that themselves. Only a call with peers waits there, since it has to tell them.
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
@@ -46,23 +45,31 @@ constexpr int most_slots(const schedule& plan) {
     return most;
 }
 
-/// Whether a step is a loop with a condition or a counter, or a scatter that has to keep the order of its values.
-constexpr bool is_host_only(const schedule& plan, const step& each) {
-    if (each.kind != step_kind::scan) return is_ordered_scatter(each);
-    return plan.regions[each.region].condition != none || plan.regions[each.region].counter != 0;
-}
+/// Whether a step is a scatter that has to keep the order of its values.
+constexpr bool is_host_only(const schedule&, const step& each) { return is_ordered_scatter(each); }
 
 template <int Line>
 struct no_device_form {
     static_assert(Line < 0,
-                  "weft: on_cuda: the operation on this Line has no device form: while_loop, cond, checkpoints, repeat "
-                  "with a count or a counter, scatter, scatter_min or scatter_max");
+                  "weft: on_cuda: the operation on this Line has no device form: scatter, scatter_min or scatter_max");
     static constexpr gpu::driver driver = nullptr;
+};
+
+template <const schedule& Plan, class Steps = std::make_integer_sequence<int, Plan.steps.size>>
+struct host_roles;
+
+template <const schedule& Plan, int... Steps>
+struct host_roles<Plan, std::integer_sequence<int, Steps...>> {
+    static constexpr host_role of[] = {role_of<Plan, Steps>()..., host_role::nothing};
+    static constexpr bool communicate = std::count(of, of + Plan.steps.size, host_role::communicates) > 0;
 };
 
 template <const schedule& Plan, class Queue>
 class device_steps {
 public:
+    /// Whether the kernels behind the gate have to test it. If not, the host does.
+    static constexpr bool is_gated_on_device = !host_roles<Plan>::communicate;
+
     static constexpr cell_table<Plan.accesses.size> cells = number_cells<Plan.accesses.size>(Plan);
 
     /// Writes the plan's own cells into `values`, which has further ones behind them.
@@ -73,7 +80,13 @@ public:
         }
     }
 
-    static void enqueue(queue& q) { enqueue_children(q, Plan.statements.data[0], true); }
+    /// `stale` says whether the work on weights alone has to be done.
+    static void enqueue(queue& q, bool stale) { enqueue_children(q, Plan.statements.data[0], stale); }
+
+    /// Enqueues only that work.
+    static void enqueue_hoisted(queue& q) {
+        if (const statement* work = hoisted_work(Plan, Plan.statements.data[0])) enqueue_children(q, *work, true);
+    }
 
     /// The most that a step needs for itself, in any call whose formulas have at most these values.
     static std::int64_t scratch_bytes(const std::int64_t* values) {
@@ -81,7 +94,15 @@ public:
         return most_scratch_bytes(call, std::make_integer_sequence<int, Plan.steps.size>{});
     }
 
+    /// Likewise, what the rolled loops need for their slices.
+    static std::int64_t staging_bytes(const std::int64_t* values) {
+        const frame call{.plan = &Plan, .values = values, .buffers = nullptr, .scratch = 0, .stray = {}};
+        return gpu::staging_bytes(call, walker());
+    }
+
 private:
+    static plan_walker walker() { return {.enqueue_children = &enqueue_children, .roles = host_roles<Plan>::of}; }
+
     template <int... Steps>
     static std::int64_t most_scratch_bytes([[maybe_unused]] const frame& call, std::integer_sequence<int, Steps...>) {
         return std::max({std::int64_t{0}, scratch_bytes_of<Steps>(call)...});
@@ -115,7 +136,8 @@ private:
     template <int Step>
     static constexpr driver gated_driver_of() {
         constexpr step each = Plan.steps.data[Step];
-        if constexpr ((!does_work(each) && each.kind != step_kind::scan) || !is_gated(Plan, each))
+        if constexpr ((!does_work(each) && each.kind != step_kind::scan) || !is_gated(Plan, each) ||
+                      !is_gated_on_device)
             return driver_of<Step>();
         else return &enqueue_gated<Queue, has_call(Plan, each), driver_of<Step>()>;
     }
@@ -127,7 +149,7 @@ private:
     }
 
     static void enqueue_children(queue& q, const statement& parent, bool stale) {
-        for (int child = parent.first_child; child != none && !q.failed(); child = Plan.statements.data[child].next) {
+        for (int child = parent.first_child; child != none && q.goes_on(); child = Plan.statements.data[child].next) {
             const statement& each = Plan.statements.data[child];
             switch (each.kind) {
             case statement_kind::kernel:
@@ -139,25 +161,22 @@ private:
                 enqueue_children(q, each, stale);
                 break;
             case statement_kind::branch:
-                if (stale || each.condition != branch_condition::cache_is_stale) enqueue_children(q, each, stale);
+                if (enters(q, each.condition, stale)) enqueue_children(q, each, stale);
                 break;
             }
         }
     }
 
-    static void run_scan(queue& q, const step& each) {
-        const statement& loop = statement_of(Plan, each);
-        const auto find = [&](const access& it, location& where) { q.locate(it, where); };
-        const auto copy = [&](const box& size, element_type type, const location& to, const location& from) {
-            copy_box(static_cast<Queue&>(q), size, type, to, from);
-        };
-        scan_ports<max_loop_ports> ports(*q.call, loop, q.call->buffers + loop.iterations.first_port, find, copy);
-        const std::int64_t count = q.only_loads ? 1 : q.call->value(loop.iterations.count);
-        for (std::int64_t iteration = 0; iteration < count && !q.failed(); ++iteration) {
-            enqueue_children(q, Plan.statements.data[loop.first_child], iteration == 0);
-            ports.advance();
+    static bool enters(queue& q, branch_condition condition, bool stale) {
+        switch (condition) {
+        case branch_condition::cache_is_stale: return stale;
+        case branch_condition::indices_are_valid: return q.call->passes_gate();
         }
-        ports.finish(copy);
+        return false;
+    }
+
+    static void run_scan(queue& q, const step& each) {
+        enqueue_loop(static_cast<Queue&>(q), statement_of(Plan, each), walker());
     }
 };
 
