@@ -66,10 +66,7 @@ void launch_copy(queue& q, const box& size, const location& to, const location& 
     int order[max_rank];
     copy_kernel<Word> kernel{};
     kernel.elements = size.elements();
-    for (int a = 0; a < max_rank; ++a) {
-        order[a] = greater_of(size.rank - 1 - a, none);
-        kernel.count[a] = a < size.rank ? size.count[order[a]] : 1;
-    }
+    list_axes_from_last(size, order, kernel.count);
     kernel.to = route_of<max_rank>(to, order);
     kernel.from = route_of<max_rank>(from, order);
     q.launch(kernel, pieces(kernel.elements, block_size));
