@@ -15,7 +15,7 @@ function(weft_add_ranks_test name program class)
         weft_skip_test(${name} "${program} is not built: see docs/parallel.md")
         return()
     endif()
-    weft_add_script(${name} NEEDS ${program} COMMAND ${WEFT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/on_ranks.py
+    weft_add_script(${name} NEEDS ${program} COMMAND ${WEFT_PYTHON} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/on_ranks.py
                     ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:${program}> ${class})
     set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
     set_tests_properties(${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)  # Open MPI leaks

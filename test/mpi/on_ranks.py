@@ -35,6 +35,12 @@ class Cases(OnRanks):
             self.assertEqual(self.output(ranks).count("SUCCESS"), ranks)
 
 
+class OnDevice(OnRanks):
+    def test_all_pass_on_each_number_of_ranks(self):
+        for ranks in (1, 2, 3):
+            self.assertEqual(self.output(ranks).count("SUCCESS"), ranks)
+
+
 class Poisson(OnRanks):
     def solve(self, ranks, *arguments):
         return {

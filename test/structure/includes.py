@@ -39,10 +39,11 @@ BENEATH = {
     "nn": ["exec", "derive", "kernels/conv", "kernels/pool"],
     "io": ["core"],
     "mpi": ["exec", "derive"],
+    "mpi/device": ["mpi", "backend/cuda"],
     "nn/distributed": ["nn", "mpi"],
     "interop": ["exec"],
     "cuda": ["exec", "kernels/conv", "backend/cuda", "backend/blas"],
-    ".": ["kernels/sparse", "nn/distributed", "interop", "check", "inspect", "io", "cuda"],
+    ".": ["kernels/sparse", "nn/distributed", "mpi/device", "interop", "check", "inspect", "io", "cuda"],
 }
 LIBRARIES = {
     "oneapi/tbb/": {"."},
@@ -69,7 +70,7 @@ def is_allowed(folder, included):
         return folder == "io"
     if included in ("cuda_runtime.h", "cublas_v2.h", "cudnn.h") or included.startswith("cub/"):
         return folder in ("cuda", "backend/cuda")
-    if included == "mpi.h":
+    if included in ("mpi.h", "mpi-ext.h"):
         return folder == "mpi"
     if included.startswith("weft/"):
         return str(Path(included).relative_to("weft").parent) in reachable(folder)
