@@ -50,6 +50,11 @@ struct all_reduce_op : ops::opaque {
         const std::int64_t count = *static_cast<const std::int64_t*>(places[3].origin);
         if (Mode == write_mode && count > 0)
             __builtin_memcpy(to, places[2].origin, static_cast<std::size_t>(count) * sizeof(T));
+        reduce(session, to, count);
+    }
+
+    /// In place.
+    static void reduce(mpi_session& session, T* to, std::int64_t count) {
         MPI_Op fold = Fold::code == opcode::add ? MPI_SUM : Fold::code == opcode::maximum ? MPI_MAX : MPI_MIN;
         if (is_own && !session.succeeds(MPI_Op_create(combine, 1, &fold))) return;
         constexpr std::int64_t longest = (std::int64_t{1} << 30) / std::int64_t{sizeof(T)};  // MPI counts in an int
@@ -59,13 +64,13 @@ struct all_reduce_op : ops::opaque {
         if (is_own) MPI_Op_free(&fold);
     }
 
-private:
     static constexpr bool adds = Fold::code == opcode::add;
 
     /// Open MPI's vector code saturates sums of small integers, and MPI's extremes may lose a NaN or the sign of a
     /// zero.
     static constexpr bool is_own = sizeof(T) < 4 || (!adds && std::is_floating_point_v<T>);
 
+private:
     /// Integers are added as unsigned ones, since only those are sure to wrap.
     static MPI_Datatype datatype() {
         if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 4 ? MPI_FLOAT : MPI_DOUBLE;

@@ -16,16 +16,22 @@ struct agreement_op : ops::opaque {
 
     template <class, store_mode>
     static void invoke(const located* places, const std::int64_t*, const team& threads) {
-        enum : int { goes_ahead, stops, has_failed, answers };
-        mpi_session& session = mpi_session::at(places[1]);
         const bool holds = read_element(static_cast<const bool*>(places[2].origin));
+        const verdict found = compare(mpi_session::at(places[1]), holds, threads.site->stray.seen);
+        if (found == verdict::differs) threads.site->report(index_fault::ranks_disagree);
+        *static_cast<bool*>(places[0].origin) = found == verdict::holds;
+    }
+
+    enum class verdict : unsigned char { holds, fails, differs };
+
+    static verdict compare(mpi_session& session, bool holds, bool has_met_bad_index) {
+        enum : int { goes_ahead, stops, has_failed, answers };
         int any[answers] = {};
-        any[threads.site->stray.seen ? has_failed : holds ? goes_ahead : stops] = 1;
-        const bool has_arrived =
-            session.succeeds(MPI_Allreduce(MPI_IN_PLACE, any, answers, MPI_INT, MPI_MAX, session.comm()));
-        if (any[has_failed] == 0 && any[goes_ahead] != 0 && any[stops] != 0)
-            threads.site->report(index_fault::ranks_disagree);
-        *static_cast<bool*>(places[0].origin) = has_arrived && any[has_failed] == 0 && any[stops] == 0;
+        any[has_met_bad_index ? has_failed : holds ? goes_ahead : stops] = 1;
+        if (!session.succeeds(MPI_Allreduce(MPI_IN_PLACE, any, answers, MPI_INT, MPI_MAX, session.comm())) ||
+            any[has_failed] != 0 || any[goes_ahead] == 0)
+            return verdict::fails;
+        return any[stops] != 0 ? verdict::differs : verdict::holds;
     }
 };
 

@@ -16,11 +16,28 @@ __extension__ using wide_integer = __int128;
 
 /// Leaves every digit but the highest from 0 to 2^32 - 1.
 template <class Digit>
-WEFT_INLINE void carry_digits(Digit* digits) {
+WEFT_HOST_DEVICE WEFT_INLINE void carry_digits(Digit* digits) {
     for (int i = 0; i + 1 < digit_count; ++i) {
         digits[i + 1] += digits[i] >> 32;
         digits[i] &= 0xffffffff;
     }
+}
+
+/// What a number adds to one digit, or to one of the counts.
+struct exact_term {
+    int digit;
+    wide_integer value;
+};
+
+WEFT_HOST_DEVICE WEFT_INLINE exact_term exact_term_of(double x) {
+    const bits pattern = to_bits(x);
+    const auto exponent = static_cast<int>(pattern >> 52 & 0x7ff);
+    const std::int64_t fraction = pattern & ((std::int64_t{1} << 52) - 1);
+    if (exponent == 0x7ff) return {.digit = digit_count + (fraction != 0 ? 0 : pattern < 0 ? 2 : 1), .value = 1};
+    const std::int64_t mantissa = fraction + (exponent > 0 ? std::int64_t{1} << 52 : 0);
+    const int position = exponent > 0 ? exponent - 1 : 0;
+    return {.digit = position / 32,
+            .value = wide_integer{pattern < 0 ? -mantissa : mantissa} * (std::int64_t{1} << position % 32)};
 }
 
 struct to_digits_op {
@@ -31,17 +48,8 @@ struct to_digits_op {
     static void run(auto digits, auto x) {
         wide_integer totals[digit_count + 3] = {};
         x.for_each_index([&](auto... at) {
-            const bits pattern = to_bits(static_cast<double>(x(at...)));
-            const auto exponent = static_cast<int>(pattern >> 52 & 0x7ff);
-            const std::int64_t fraction = pattern & ((std::int64_t{1} << 52) - 1);
-            if (exponent == 0x7ff) {
-                ++totals[digit_count + (fraction != 0 ? 0 : pattern < 0 ? 2 : 1)];
-                return;
-            }
-            const std::int64_t mantissa = fraction + (exponent > 0 ? std::int64_t{1} << 52 : 0);
-            const int position = greater_of(exponent - 1, 0);
-            totals[position / 32] +=
-                wide_integer{pattern < 0 ? -mantissa : mantissa} * (std::int64_t{1} << position % 32);
+            const exact_term each = exact_term_of(static_cast<double>(x(at...)));
+            totals[each.digit] += each.value;
         });
         carry_digits(totals);
         for (int i = 0; i < digit_count + 3; ++i) digits(i) = static_cast<std::int64_t>(totals[i]);
@@ -54,11 +62,13 @@ struct from_digits_op {
 
     static tensor<T> shape(exact_digits) { return {}; }
 
-    static void run(auto y, auto all) {
+    static void run(auto y, auto all) { y() = rounded(all); }
+
+    static T rounded(const auto& all) {
         const bool high = all(digit_count + 1) > 0;
         const bool low = all(digit_count + 2) > 0;
-        if (all(digit_count) > 0 || (high && low)) return y() = static_cast<T>(__builtin_nan(""));
-        if (high || low) return y() = from_bits<T>(high ? greatest_of(type_of<T>) : least_of(type_of<T>));
+        if (all(digit_count) > 0 || (high && low)) return static_cast<T>(__builtin_nan(""));
+        if (high || low) return from_bits<T>(high ? greatest_of(type_of<T>) : least_of(type_of<T>));
         std::int64_t digits[digit_count];
         for (int i = 0; i < digit_count; ++i) digits[i] = all(i);
         carry_digits(digits);
@@ -70,7 +80,7 @@ struct from_digits_op {
         // Three digits have more bits than a double. The lowest of them also stands for all that lies below.
         wide_integer leading = wide_integer{digits[top]} << 64 | wide_integer{digits[top - 1]} << 32 | digits[top - 2];
         for (int i = 0; i < top - 2; ++i) leading |= digits[i] != 0 ? 1 : 0;
-        y() = std::ldexp(static_cast<T>(negative ? -leading : leading), 32 * (top - 2) - 1074);
+        return std::ldexp(static_cast<T>(negative ? -leading : leading), 32 * (top - 2) - 1074);
     }
 };
 

@@ -4,7 +4,7 @@
 #include <weft/mpi/session.hpp>
 
 // The messages of one halo exchange. They go straight from and to the array, as MPI datatypes. Those of its transpose
-// arrive in working memory.
+// arrive in working memory, and those of an array on a device go through a buffer.
 namespace weft::detail::inline WEFT_ISA {
 
 inline constexpr int most_grid_axes = 3;
@@ -64,7 +64,7 @@ public:
     template <class T>
     void send_back(T* inbox) {
         if (!prepare()) return;
-        T* next = inbox;
+        void* next = inbox;
         for_each_neighbour(
             false, [&](int peer, int tag, const int* side) { post(false, peer, tag, take_room(next, edge_at(side))); });
         for_each_neighbour(true, [&](int peer, int tag, const int* side) { post(true, peer, tag, halo_at(side)); });
@@ -79,6 +79,37 @@ public:
             for_each_run(layout_, halo, halo, [](void* to, const void*, std::int64_t count) {
                 for (std::int64_t i = 0; i < count; ++i) static_cast<T*>(to)[i] = 0;
             });
+        });
+    }
+
+    /// The exchange or its transpose, for an array whose elements only `mover` can reach. That has `copy(to, from)`,
+    /// `add(to, from)` and `clear(to)`. Its `room(bytes)` is a buffer for all messages, and `wait()` finishes the
+    /// copies and returns that buffer as MPI can use it.
+    template <bool IsTranspose, class Mover>
+    void through_buffer(Mover& mover) {
+        if (!prepare()) return;
+        const auto outgoing = [&](const int* side) { return IsTranspose ? halo_at(side) : edge_at(side); };
+        std::int64_t bytes = 0;
+        for_each_neighbour(true, [&](int, int, const int* side) { bytes += bytes_in(edge_at(side)); });
+        void* next = mover.room(2 * bytes);
+        for_each_neighbour(
+            true, [&](int, int, const int* side) { mover.copy(take_room(next, edge_at(side)), outgoing(side)); });
+        void* const inbox = next;
+        next = mover.wait();
+        for (const bool sends : {true, false})
+            for_each_neighbour(sends, [&](int peer, int tag, const int* side) {
+                post(sends, peer, tag, take_room(next, edge_at(side)));
+            });
+        session_.wait();
+        next = inbox;
+        for_each_neighbour(false, [&](int, int, const int* side) {
+            const located arrived = take_room(next, edge_at(side));
+            if constexpr (IsTranspose) {
+                mover.add(edge_at(side), arrived);
+                mover.clear(halo_at(side));
+            } else {
+                mover.copy(halo_at(side), arrived);
+            }
         });
     }
 
@@ -174,27 +205,31 @@ private:
     /// The axes of a message, from the innermost on.
     int axis_at(int depth) const { return session_.is_column_major() ? depth : layout_.rank - 1 - depth; }
 
+    std::int64_t bytes_in(const located& part) const {
+        std::int64_t bytes = layout_.element_bytes;
+        for (int a = 0; a < layout_.rank; ++a) bytes *= part.extent[a];
+        return bytes;
+    }
+
     /// Packed elements at `next`, with the extents of `part`. It moves `next` behind them.
-    template <class T>
-    located take_room(T*& next, located part) const {
+    located take_room(void*& next, located part) const {
         part.origin = next;
         std::int64_t count = 1;
         for (int depth = 0; depth < layout_.rank; ++depth) {
             part.stride[axis_at(depth)] = count;
             count *= part.extent[axis_at(depth)];
         }
-        next += count;
+        next = pointer_to<void>(address_of(next) + bytes_in(part));
         return part;
     }
 
     void post(bool sends, int peer, int tag, const located& part) {
         void* const origin = part.origin;
-        std::int64_t bytes = layout_.element_bytes;
+        const std::int64_t bytes = bytes_in(part);
         MPI_Datatype type = MPI_DATATYPE_NULL;
         MPI_Type_contiguous(layout_.element_bytes, MPI_BYTE, &type);
         for (int depth = 0; depth < layout_.rank; ++depth) {
             const int a = axis_at(depth);
-            bytes *= part.extent[a];
             MPI_Datatype inner = type;
             MPI_Type_create_hvector(static_cast<int>(part.extent[a]), 1, part.stride[a] * layout_.element_bytes, inner,
                                     &type);

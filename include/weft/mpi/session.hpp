@@ -8,6 +8,9 @@
 #define MPICH_SKIP_MPICXX 1
 #endif
 #include <mpi.h>
+#if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif
 
 #include <string>
 #include <weft/core/sink.hpp>
@@ -25,6 +28,15 @@ inline bool is_mpi_running() {
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
     return started != 0 && ended == 0;
+}
+
+/// Whether the library says that it takes pointers to CUDA device memory. Open MPI and MPICH have a way to.
+inline bool mpi_takes_device_memory() {
+#if defined(OMPI_HAVE_MPI_EXT_CUDA) || defined(MPIX_GPU_SUPPORT_CUDA)
+    return MPIX_Query_cuda_support() == 1;
+#else
+    return false;
+#endif
 }
 
 /// One call's use of a communicator. Messages travel on a duplicate, so they never meet the host's. The duplicate is an
@@ -204,8 +216,8 @@ private:
     std::uint64_t compared_value(const schedule& plan, const requirement& need) const {
         const auto other = static_cast<int>(need.a);
         const argument& passed = ports_.arguments[other];
-        if (rank_check_of(need) == rank_check::replicated) return digest_of(plan.ports[other], passed);
-        MPI_Comm axis = behind(pointer_to<void>(passed.origin)).hosts_;
+        if (rank_check_of(need) == rank_check::replicated) return digest_of(plan.ports[other], passed, ports_);
+        MPI_Comm axis = behind(pointer_to<void>(ports_.on_host(passed.origin, sizeof self_))).hosts_;
         if (axis == MPI_COMM_NULL || axis == MPI_Comm{}) return 0;
         int place = 0;
         int length = 0;
