@@ -1,9 +1,10 @@
 """Checks that every kernel which nvcc has built stores something, and neither traps, spills nor fuses unasked.
 
-usage: machine_code.py FOLDER, which holds nvcc's .ptx files, and its output with -Xptxas -v as .log files
+usage: machine_code.py FOLDER, which holds nvcc's .ptx files, its .o files, and its output with -Xptxas -v as .log files
 """
 
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -25,6 +26,19 @@ def flaws_in_log(text):
     return missing + [f"{name} spills {size} bytes" for name, size in SPILLS.findall(text) if size != "0"]
 
 
+def kernels_missing_in(text, built):
+    """Those that the host's code launches, though nvcc has not built them, because the two have planned differently."""
+
+    def output(*command, given=None):
+        return subprocess.run(command, input=given, capture_output=True, text=True, check=True).stdout
+
+    def plain(names):
+        return set(output("c++filt", "--no-recurse-limit", given="\n".join(names)).splitlines())
+
+    launched = re.findall(r" (_ZN4weft\w*?5entryI\w+)$", output("nm", built), re.MULTILINE)
+    return [f"only the host has {name}" for name in plain(launched) - plain(name for name, _ in ENTRY.findall(text))]
+
+
 def main():
     assert flaws_in_ptx(".entry idle()\n{\n st.local.u32 [%rd1], 0;\n trap;\n}") == ["it traps", "idle stores nothing"]
     assert flaws_in_ptx(".entry never_fused()\n{\n add.f32 a, b, c;\n st.global.f32 d, a;\n}") == ["never_fused fuses"]
@@ -36,6 +50,7 @@ def main():
         # Thrust has a kernel that is meant to be empty.
         kernels += sum("weft" in name for name, _ in ENTRY.findall(text))
         found = flaws_in_ptx(text) + (flaws_in_log(path.with_suffix(".log").read_text()) if "weft" in text else [])
+        found += kernels_missing_in(text, path.with_suffix(".o"))
         flaws += [f"{path.stem}: {flaw}" for flaw in found if "EmptyKernel" not in flaw]
     print(*flaws, f"{kernels} kernels, {len(flaws)} flaws", sep="\n")
     return int(bool(flaws) or kernels == 0)
