@@ -69,10 +69,7 @@ void launch_copy(queue& q, const box& size, const location& to, const location& 
     int order[max_rank];
     copy_kernel<Word> kernel{};
     kernel.elements = size.elements();
-    for (int a = 0; a < max_rank; ++a) {
-        order[a] = greater_of(size.rank - 1 - a, none);
-        kernel.count[a] = a < size.rank ? size.count[order[a]] : 1;
-    }
+    list_axes_from_last(size, order, kernel.count);
     kernel.to = route_of<max_rank>(to, order);
     kernel.from = route_of<max_rank>(from, order);
     q.launch(kernel, pieces(kernel.elements, block_size));
@@ -97,10 +94,11 @@ struct cells_kernel {
     }
 };
 
+/// Writes the cells from `begin` up to `end`.
 template <int Most>
-void launch_cells(queue& q, int count) {
-    for (int first = 0; first < count; first += Most) {
-        cells_kernel<Most> kernel{.cells = q.cells + first, .count = lesser(count - first, Most), .values = {}};
+void launch_cells(queue& q, int end, int begin = 0) {
+    for (int first = begin; first < end; first += Most) {
+        cells_kernel<Most> kernel{.cells = q.cells + first, .count = lesser(end - first, Most), .values = {}};
         for (int i = 0; i < kernel.count; ++i) kernel.values[i] = q.cells_on_host[first + i];
         q.launch(kernel, 1);
     }

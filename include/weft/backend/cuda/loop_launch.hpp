@@ -122,7 +122,6 @@ void launch_pointwise(queue& q, const loop_nest& nest, int inner) {
             kernel.iterations[p] = q.call->value(plan.regions[loop].length);
     if constexpr (Kernel::counts::rank > Kernel::counts::swept)
         kernel.iterations[1] = kernel.count[Kernel::counts::swept];
-    kernel.call_reads_indices = (nest.kernel.iterates || nest.kernel.has_item_loops) && reads_indices(plan);
     q.launch(kernel, kernel.tiles.tile_count);
 }
 

@@ -19,7 +19,6 @@ struct pointwise_kernel<phase_list<Phases...>, Counts>
     static constexpr int least_blocks = Counts::edges > 0 && nest::vectors == 4 ? 3 : 1;
 
     std::int64_t iterations[sizeof...(Phases)];  ///< at most, of each phase that iterates
-    bool call_reads_indices;
 
     WEFT_DEVICE void run() const {
         typename nest::own_cursor at{};
@@ -51,7 +50,7 @@ private:
 
     /// The values then mean nothing, and a loop with a condition might never end.
     WEFT_DEVICE bool follows_bad_index(const typename nest::own_cursor& at) const {
-        return at.stray_lookup != none || (call_reads_indices && *this->stray.call_has_failed != 0);
+        return at.stray_lookup != none || (this->stray.call_has_failed != nullptr && *this->stray.call_has_failed != 0);
     }
 };
 
