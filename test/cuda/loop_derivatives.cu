@@ -14,11 +14,10 @@ constexpr void derivative_of_while(in<double, n> x, out<double, n> by_x, out<dou
     change = jvp(last, x, x);
 }
 
-/// The loops that reverse it take the counter from a carry.
+/// The loops that reverse it take the counter from a carry. nvcc and g++ evaluate its assignment in opposite orders.
 constexpr void derivative_with_counter(in<double, n> x, out<double, n> by_x) {
     const auto step = [](auto h) {
-        const auto factor = cos(sum(h(range<0, k + 1>)));
-        h(range<k>) *= factor;
+        h(range<k>) *= cos(sum(h(range<0, k + 1>)));
         return h;
     };
     by_x = grad(sum(repeat<n, k>(x, step, checkpoints<2>)), x);

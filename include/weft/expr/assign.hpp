@@ -34,7 +34,9 @@ struct assignment {
 constexpr void store(tracer& t, handle& target, const selection& part, const operation* op, int value) {
     const bool whole = part.view == entire && part.count == 0;
     const bool replaces_all = whole && op->code == opcode::copy;
-    const int before = target.is_port && !replaces_all ? t.use(target.id) : target.id;
+    const int before = target.is_port && !replaces_all ? t.use(target.id)
+                       : target.view != entire         ? target.node()
+                                                       : target.id;
     const element_type type = t.g.nodes.data[value].type;
     if (before == none && !replaces_all) a_tensor_is_read_before_it_has_a_value();
     int after = value;

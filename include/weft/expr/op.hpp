@@ -140,7 +140,7 @@ struct user_function {
             const pinned_line pin(y);
             if constexpr (ok && declares_derivative<Op>)
                 declare_derivative<Op, bare_t<decltype(y)>>(
-                    *y.graph, y.id, static_cast<std::conditional_t<true, decltype((y)), Arguments>>(y)...);
+                    *y.graph, y.node(), static_cast<std::conditional_t<true, decltype((y)), Arguments>>(y)...);
             return y;
         } else if constexpr (declares_kernel<Op>) {
             constexpr bool ok = passes<opaque_check<Op, Arguments...>>;

@@ -26,6 +26,7 @@ struct handle {
     int id = none;
     bool is_port = false;  ///< `id` is a port, whose contents may still change
     source_line where{};   ///< where this copy was made, which is how an operator learns its line
+    int view = entire;     ///< the value is this view of `id`, which gets its node only when it is read
 
     /// The line of a copy that is made at `line`. Within a composite that is the user's. A value from a later
     /// line can only have come as an argument, unless a loop has reassigned its name.
@@ -40,7 +41,7 @@ struct handle {
 
     constexpr int node() const {
         if (id == none) a_tensor_is_read_before_it_has_a_value();
-        return is_port ? graph->read(id) : id;
+        return is_port ? graph->read(id) : view == entire ? id : graph->look(id, view);
     }
 };
 

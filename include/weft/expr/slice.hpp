@@ -200,8 +200,16 @@ template <rights Rights, class Owner, auto... Extents>
 constexpr auto make_slice(extents<Extents...>, tracer& t, const handle& owner, handle* name, const selection& part) {
     // A slice of an acc stands for the port, so that reading it is refused as reading the port is.
     constexpr bool is_port = Rights == rights::acc;
-    const handle value{
-        .graph = &t, .id = is_port ? owner.id : t.select(owner.node(), part), .is_port = is_port, .where = t.where};
+    // The left side of an assignment must make no node. g++ evaluates it first and nvcc last, and the two have to
+    // arrive at the same kernels.
+    const bool waits = (Rights == rights::name || Rights == rights::out) && part.count == 0;
+    const handle value{.graph = &t,
+                       .id = is_port ? owner.id
+                             : waits ? owner.node()
+                                     : t.select(owner.node(), part),
+                       .is_port = is_port,
+                       .where = t.where,
+                       .view = waits ? part.view : entire};
     using T = typename Owner::element;
     return inert::slice<Rights, decltype(bare<T>(typename Owner::shape{})), T, Extents...>(value, owner, name, part);
 }

@@ -11,6 +11,12 @@ struct absent {};
 template <rights Rights, class Owner, class... Indices>
 constexpr auto slice_of(const handle& owner, handle* name, source_line where, const Indices&... indices);
 
+/// The node of `original`. Any new node, or a refusal, gets the line of its `copy`.
+constexpr int read_on_line(const handle& copy, const handle& original) {
+    enter(copy);
+    return original.node();
+}
+
 template <class T, class Shape>
 struct declaration {
     static constexpr fault problem =
@@ -59,7 +65,7 @@ public:
 
     constexpr tensor(const tensor& other, detail::source_line line = detail::source_line::current())
         : handle{.graph = other.graph, .id = other.id, .where = other.line_of_copy(line)} {
-        if (other.is_port) id = detail::enter(*this).read(other.id);
+        if (other.is_port || other.view != detail::entire) id = detail::read_on_line(*this, other);
     }
 
     /// From the same extents in another spelling, or from a result that was refused.
@@ -68,7 +74,7 @@ public:
                  !detail::extents<Others...>::known)
     constexpr tensor(const tensor<U, Others...>& other, detail::source_line line = detail::source_line::current())
         : handle{.graph = other.graph, .id = other.id, .where = other.line_of_copy(line)} {
-        if (other.is_port) id = detail::enter(*this).read(other.id);
+        if (other.is_port || other.view != detail::entire) id = detail::read_on_line(*this, other);
     }
 
     constexpr tensor& operator=(const tensor& other) & {

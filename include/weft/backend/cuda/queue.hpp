@@ -99,7 +99,8 @@ struct queue {
     /// nvcc and the host's compiler each plan the graph. g++ takes the two sides of an assignment in the wrong order.
     void check_loading(cudaError_t outcome) {
         if (!check(outcome, "loading a kernel") && outcome == cudaErrorInvalidResourceHandle)
-            complaint << ": nvcc has not built it. Give the right side of each assignment to a slice a name first";
+            complaint << ": nvcc has not built it. Give the right side of each assignment through a computed index a "
+                         "name first";
     }
 
     template <class Kernel>
