@@ -167,10 +167,10 @@ TEST_CASE("a loop with a count or a condition leaves alternating carries in plac
 TEST_CASE("calls of a loop on more arrays and sizes than it keeps graphs for follow each other") {
     program<stencils, on_cuda> run;
     std::deque<std::pair<device_doubles, device_doubles>> all;
-    for (std::size_t i = 0; i < 12; ++i) all.emplace_back(ramp(70 + i / 6), ramp(70 + i / 6));
-    for (int steps = 0; auto& [u, wave] : all) run(steps++, u, wave);
+    for (std::size_t i = 0; i < 36; ++i) all.emplace_back(ramp(70 + i / 18), ramp(70 + i / 18));
+    for (int steps = 0; auto& [u, wave] : all) run(steps++ % 5, u, wave);
     for (int steps = 0; const auto& [u, wave] : all)
-        CHECK(std::pair{on_host(u), on_host(wave)} == after_stencils(steps++, u.size()));
+        CHECK(std::pair{on_host(u), on_host(wave)} == after_stencils(steps++ % 5, u.size()));
 }
 
 TEST_CASE("a capture holds while a program with a loop starts, makes its graphs and ends") {

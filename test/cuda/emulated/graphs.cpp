@@ -50,13 +50,6 @@ bool is_sound(const emulated_graph& graph) {
     return true;
 }
 
-bool have_one_topology(const emulated_graph& a, const emulated_graph& b) {
-    return std::equal(a.nodes.begin(), a.nodes.end(), b.nodes.begin(), b.nodes.end(), [](const auto& x, const auto& y) {
-        return std::equal(x->bodies.begin(), x->bodies.end(), y->bodies.begin(), y->bodies.end(),
-                          [](const auto& p, const auto& q) { return have_one_topology(*p, *q); });
-    });
-}
-
 emulated_node& add_node(emulated_graph& graph, const cudaGraphNode_t* earlier, std::size_t count) {
     emulated_node& made = *graph.nodes.emplace_back(std::make_shared<emulated_node>());
     made.follows = count == 1 ? *earlier : nullptr;
@@ -176,20 +169,15 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsi
     return cudaSuccess;
 }
 
-/// The launches that are under way keep the old nodes.
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t ready, cudaGraph_t graph, cudaGraphExecUpdateResultInfo*) {
-    if (!is_sound(*graph) || !have_one_topology(*ready, *graph)) return fail(cudaErrorInvalidValue);
-    static_cast<emulated_graph&>(*ready) = *graph;
-    return cudaSuccess;
-}
-
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
     if (graph->is_body || graph->is_captured) return fail(cudaErrorInvalidValue);
     delete graph;
     return cudaSuccess;
 }
 
+/// With conditional nodes it waits for the device, as drivers do.
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t ready) {
+    device.waits += ready->conditions.empty() ? 0 : 1;
     delete ready;
     return cudaSuccess;
 }

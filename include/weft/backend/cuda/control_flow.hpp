@@ -254,9 +254,7 @@ void enqueue_loop(Queue& q, const statement& loop, const plan_walker& walker) {
     cudaGraphExec_t ready = q.graphs.find(loop.first_step, wanted);
     if (ready == nullptr) {
         q.has_read_attribute = false;
-        const captured_graph graph = capture_graph(q, enqueue);
-        if (!q.failed()) wanted.ready = q.graphs.recycle(loop.first_step, graph.get());
-        if (wanted.ready == nullptr) wanted.ready = instantiate(q, graph);
+        wanted.ready = instantiate(q, capture_graph(q, enqueue));
         wanted.holds_numbers = q.has_read_attribute;
         if (!q.failed()) ready = q.graphs.add(loop.first_step, std::move(wanted));
     }

@@ -66,23 +66,16 @@ public:
         return known.back().ready.get();
     }
 
-    /// If a loop has all the graphs that it may, takes one of those and updates it to `wanted`. Else it is empty.
-    executable_graph recycle(int step, cudaGraph_t wanted) {
+    /// CUDA waits for the device when it destroys a graph with conditional nodes.
+    cudaGraphExec_t add(int step, loop_graph made) {
         std::vector<loop_graph>& known = graphs_[step];
-        if (known.size() < graphs_per_loop) return nullptr;
-        executable_graph oldest = std::move(known.front().ready);
-        known.erase(known.begin());
-        cudaGraphExecUpdateResultInfo unused{};
-        if (cudaGraphExecUpdate(oldest.get(), wanted, &unused) == cudaSuccess) return oldest;
-        static_cast<void>(cudaGetLastError());
-        return nullptr;
+        if (known.size() == graphs_per_loop) known.erase(known.begin());
+        return known.emplace_back(std::move(made)).ready.get();
     }
 
-    cudaGraphExec_t add(int step, loop_graph made) { return graphs_[step].emplace_back(std::move(made)).ready.get(); }
-
 private:
-    /// Enough for a caller that takes turns among a few arrays.
-    static constexpr std::size_t graphs_per_loop = 4;
+    /// Enough for a caller that takes turns among several arrays and sizes.
+    static constexpr std::size_t graphs_per_loop = 32;
 
     std::map<int, std::vector<loop_graph>> graphs_;
 };
