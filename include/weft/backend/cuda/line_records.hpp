@@ -132,7 +132,8 @@ private:
         made.value = plan_.borders.data[plan_.views.data[it.view].border].fill;
         for (int axis = 0; axis < plan_.shapes.data[step_.shape].rank; ++axis)
             if (const edge_terms own = edge_of(plan_, it, axis); own.rule != border_rule::inside)
-                made.edges[made.edge_count++] = {position_of_axis(plan_, step_, axis), own.rule, edges_.number_of(own)};
+                made.edges[made.edge_count++] = {
+                    .axis = position_of_axis(plan_, step_, axis), .rule = own.rule, .number = edges_.number_of(own)};
         return made;
     }
 

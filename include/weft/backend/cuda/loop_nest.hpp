@@ -102,9 +102,13 @@ struct edge_terms {
 };
 
 constexpr edge_terms edge_of(const schedule& plan, const access& it, int axis) {
-    if (!has_route(it) || !has_border(plan, it.view)) return {axis, border_rule::inside, 0, 0};
+    if (!has_route(it) || !has_border(plan, it.view))
+        return {.axis = axis, .rule = border_rule::inside, .start = 0, .extent = 0};
     const border& edges = plan.borders.data[plan.views.data[it.view].border];
-    return {axis, edges.rule[axis], edges.start[axis], plan.shapes.data[edges.hull].extent[axis]};
+    return {.axis = axis,
+            .rule = edges.rule[axis],
+            .start = edges.start[axis],
+            .extent = plan.shapes.data[edges.hull].extent[axis]};
 }
 
 /// The distinct edges of a step.
