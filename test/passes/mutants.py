@@ -41,7 +41,7 @@ MUTANTS = [
     ("recomputation: views", "graph/recompute", "return under(from, view);", "return under(from, entire);"),
     ("scans in kernels: one kernel", "inner_scans", "plan.steps.size != 1", "plan.steps.size < 1"),
     ("strides of joined rows", "loop/nest", "accesses_[s].strided && !joined_", "accesses_[s].strided"),
-    ("tiling: period", "runtime/folds", "height + memory.fold.overlap;", "height;"),
+    ("tiling: period", "backend/folds", "height + memory.fold.overlap;", "height;"),
     ("tiling: across a scan", "schedule/tiles", "axes <= plan.regions.data[each.region].axis", "true"),
     ("borders: ghost cells", "graph/joins", "!shows(i, source, hull, ghost_cells(inside, rule, i, middle))", "false"),
     ("borders: rolled writes", "graph/borders", "start = multiply(start, -1);", "start = multiply(start, 1);"),
