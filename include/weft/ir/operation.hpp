@@ -138,7 +138,7 @@ template <class Op>
 struct description {
     static constexpr const operation* address = &descriptor<Op>;
     // g++ rejects the declaration in the key if that comes after this definition has been used.
-    static_assert(sizeof(descriptor_key<&descriptor<Op>>) > 0);
+    static_assert(__is_empty(descriptor_key<&descriptor<Op>>));
     friend constexpr auto described_by(descriptor_key<&descriptor<Op>>) { return Op{}; }
 };
 

@@ -14,8 +14,8 @@
 
 emulated::observations emulated::device;
 emulated::machine emulated::state;
-using emulated::check_stream, emulated::device, emulated::fail, emulated::is_to_fail, emulated::refuse_in_capture,
-    emulated::state, emulated::status_of;
+using emulated::check_stream, emulated::device, emulated::fail, emulated::refuse_in_capture, emulated::state,
+    emulated::status_of;
 
 namespace {
 

@@ -76,9 +76,9 @@ struct cursor {
 
     WEFT_BODY bool holds(int k) const { return (valid >> k & 1) != 0; }
 
-    /// Makes the first `count` of `lanes` lanes valid.
-    WEFT_BODY void cover(std::int64_t count, int lanes) {
-        const int covered = count < 0 ? 0 : static_cast<int>(lesser<std::int64_t>(count, lanes));
+    /// Makes the first `room` of `lanes` lanes valid.
+    WEFT_BODY void cover(std::int64_t room, int lanes) {
+        const int covered = room < 0 ? 0 : static_cast<int>(lesser<std::int64_t>(room, lanes));
         valid = (1U << covered) - 1;
         has_partial_vector = covered % Width != 0;
     }
