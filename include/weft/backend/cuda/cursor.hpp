@@ -1,6 +1,8 @@
 #pragma once
 
 #include <weft/backend/cuda/block.hpp>
+#include <weft/core/bad_index.hpp>
+#include <weft/ir/node.hpp>
 #include <weft/ops/scalar.hpp>
 
 // A thread works on a chunk: a few vectors of a few lanes each. It loads all of them before it uses one, since a device
