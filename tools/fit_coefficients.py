@@ -19,6 +19,7 @@ class Format:
     suffix: str
     quadrant_bits: int
     erf_limit: int
+    erfc_limit: int
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,61 @@ def fits(form: Format) -> list[Fit]:
     ]
 
 
+def special_fits(form: Format) -> list[Fit]:
+    root, half = mp.sqrt, mp.mpf(0.5)
+
+    def scaled_erfc(q: Any) -> Any:
+        x = 3 * (1 + q) / (1 - q)
+        return 2 * x * mp.exp(x * x) * mp.erfc(x) - 1
+
+    def stirling_rest(z: Any) -> Any:
+        x = 1 / root(z)
+        return (mp.loggamma(x) - (x - half) * mp.log(x) + x - mp.log(2 * mp.pi) / 2) * x
+
+    return [
+        Fit(
+            "sinh",
+            "sinh(x) = x + x^3 p(x^2), below 1",
+            lambda z: (mp.sinh(root(z)) / root(z) - 1) / z,
+            lambda z: z,
+            mp.mpf(0),
+            mp.mpf(1),
+        ),
+        Fit(
+            "erfc",
+            "erfc(x) = exp(-x^2) (1 + p((x - 3) / (x + 3))) / 2x, from 3/4 to erfc_limit",
+            scaled_erfc,
+            lambda q: 1 / (1 + scaled_erfc(q)),
+            mp.mpf(-3) / 5,
+            mp.mpf(form.erfc_limit - 3) / (form.erfc_limit + 3),
+        ),
+        Fit(
+            "lgamma_near_1",
+            "lgamma(1 + t) = t (t - 1) p(t), within 1/2",
+            lambda t: mp.loggamma(1 + t) / (t * (t - 1)),
+            lambda t: t * (t - 1) / mp.loggamma(1 + t),
+            -half,
+            half,
+        ),
+        Fit(
+            "lgamma_near_2",
+            "lgamma(2 + t) = t (t + 1) p(t), within 1/2",
+            lambda t: mp.loggamma(2 + t) / (t * (t + 1)),
+            lambda t: t * (t + 1) / mp.loggamma(2 + t),
+            -half,
+            half,
+        ),
+        Fit(
+            "stirling",
+            "lgamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + p(1 / x^2) / x, from 8",
+            stirling_rest,
+            lambda z: root(z) / mp.loggamma(1 / root(z)),
+            mp.mpf(0),
+            mp.mpf(1) / 64,
+        ),
+    ]
+
+
 def long_log() -> Fit:
     """The logarithm within `pow`, which multiplies its error by up to 708. This fit gets a tenth of the usual error."""
     return Fit(
@@ -160,13 +216,17 @@ def print_table(name: str, meaning: str, values: list[Any], form: Format) -> Non
 def main() -> None:
     print("#pragma once\n\n// Written by tools/fit_coefficients.py. Each polynomial starts with its constant term.\n")
     print("namespace weft::detail::simd {\n\ntemplate <class T>\nstruct coefficients;")
-    for form in (Format("float", 24, "F", 12, 4), Format("double", 53, "", 20, 6)):
+    for form in (Format("float", 24, "F", 12, 4, 11), Format("double", 53, "", 20, 6, 28)):
         print(f"\ntemplate <>\nstruct coefficients<{form.name}> {{")
         print(f"    static constexpr int erf_limit = {form.erf_limit};")
+        print(f"    static constexpr int erfc_limit = {form.erfc_limit};")
         print(f"    static constexpr int angle_limit = {2**form.quadrant_bits};")
         print_table("ln2", "log(2), as a sum", split(mp.log(2), form.digits - 11, 2, form), form)
         print_table("half_pi", "pi/2, as a sum", split(mp.pi / 2, form.digits - form.quadrant_bits, 4, form), form)
-        for fit in fits(form):
+        print_table("log2_e", "log2(e), as a sum", split(1 / mp.log(2), form.digits, 2, form), form)
+        print_table("log10_e", "log10(e), as a sum", split(1 / mp.log(10), form.digits, 2, form), form)
+        print_table("log10_2", "log10(2), as a sum", split(mp.log10(2), form.digits - 11, 2, form), form)
+        for fit in fits(form) + special_fits(form):
             print_table(fit.name, fit.meaning, solve(fit, form), form)
         if form.suffix:
             print_table("sixteenths", "2^(j / 16)", [mp.mpf(2) ** (mp.mpf(j) / 16) for j in range(16)], form)

@@ -41,6 +41,9 @@ bool is_normal(T x) {
     return size >= std::bit_cast<word<T>>(limits::min()) && size <= std::bit_cast<word<T>>(limits::max());
 }
 
+/// So many special values stand first among the `arguments`.
+constexpr std::size_t specials = 22;
+
 /// Special values, all bit patterns, the range where most arguments lie, and the neighbours of the zeros of sine and
 /// cosine.
 template <class T>
@@ -69,14 +72,27 @@ std::vector<T> arguments(std::mt19937_64& random) {
 }
 
 template <class T>
-double ulps(T got, wider<T> exact) {
+bool is_zero(T x) {
+    return static_cast<word<T>>(std::bit_cast<word<T>>(x) << 1) == 0;
+}
+
+/// Whether -ffast-math gives a number its meaning.
+template <class T>
+bool is_plain(T x) {
+    return is_normal(x) || is_zero(x);
+}
+
+/// The error in units of the last place of `exact`, or of `least_size` if that is greater.
+template <class T>
+double ulps(T got, wider<T> exact, T least_size = 0) {
     const auto rounded = static_cast<T>(exact);
     if (!fast_math && (std::isnan(rounded) || std::isnan(got))) return std::isnan(rounded) == std::isnan(got) ? 0 : 1e9;
-    if (std::bit_cast<word<T>>(got) >> (8 * sizeof(T) - 1) != std::bit_cast<word<T>>(rounded) >> (8 * sizeof(T) - 1))
+    if (least_size == 0 && (std::bit_cast<word<T>>(got) ^ std::bit_cast<word<T>>(rounded)) >> (8 * sizeof(T) - 1) != 0)
         return 1e9;
-    if (fast_math ? !is_normal(got) && got != 0 : std::isinf(rounded)) return !fast_math && got == rounded ? 0 : 1e9;
+    if (fast_math && !is_normal(got) && got != 0) return 1e9;
+    if (!fast_math && std::isinf(rounded) && (std::isinf(exact) || std::isinf(got))) return got == rounded ? 0 : 1e9;
     int exponent = 0;
-    std::frexp(std::max<wider<T>>(std::abs(exact), std::numeric_limits<T>::min()), &exponent);
+    std::frexp(std::max<wider<T>>({std::abs(exact), least_size, std::numeric_limits<T>::min()}), &exponent);
     return static_cast<double>(std::ldexp(std::abs(got - exact), std::numeric_limits<T>::digits - exponent));
 }
 
@@ -88,6 +104,7 @@ template <class T>
 struct gauge {
     batch_function<T> run;
     wider<T> (*exact)(wider<T>, wider<T>);
+    bool (*may_cancel)(T, T) = [](T, T) { return false; };  ///< so the error of a result below 1 is absolute
     double worst = 0;
     T worst_argument = 0;
 
@@ -100,19 +117,24 @@ struct gauge {
             if (std::bit_cast<word<T>>(results[i]) == std::bit_cast<word<T>>(static_cast<T>(wanted)) &&
                 (worst >= 0.499 || results[i] == wanted))
                 continue;
-            if (fast_math && !(is_normal(x[i]) && is_normal(y[i]) && is_normal(static_cast<T>(wanted / 4)) &&
-                               is_normal(static_cast<T>(wanted))))
+            if (fast_math && !(is_plain(x[i]) && is_plain(y[i]) && is_plain(static_cast<T>(wanted)))) continue;
+            if (fast_math &&
+                (is_zero(static_cast<T>(wanted)) ? results[i] == 0 : !is_normal(static_cast<T>(wanted / 4))))
                 continue;
-            if (const double error = ulps(results[i], wanted); error > worst) worst = error, worst_argument = x[i];
+            const double error = ulps(results[i], wanted, may_cancel(x[i], y[i]) ? T{1} : T{0});
+            if (error > worst) worst = error, worst_argument = x[i];
         }
     }
 
     void sample(long count) {
         std::mt19937_64 random(1);
         for (long done = 0; done < count; done += 200'000) {
-            const std::vector<T> x = arguments<T>(random);
-            std::vector<T> y = x;
-            for (std::size_t i = 0; i < y.size(); ++i) y[i] = x[random() % (i % 4 == 0 ? 22 : x.size())];
+            std::vector<T> x = arguments<T>(random), y = x;
+            for (std::size_t i = 0; i < y.size(); ++i) y[i] = x[random() % (i % 4 == 0 ? specials : x.size())];
+            for (std::size_t i = 0; i < specials * specials; ++i) {
+                x.push_back(x[i / specials]);
+                y.push_back(x[i % specials]);
+            }
             measure(x, y);
         }
     }
@@ -132,14 +154,22 @@ void measure(const std::string& name, int arity, double bound, gauge<T> errors) 
     const char* const asked = std::getenv("WEFT_TEST_SAMPLES");
     errors.sample(asked != nullptr ? std::stol(asked) : 1);
     if (sizeof(T) == 4 && arity == 1 && std::getenv("WEFT_TEST_EVERY_FLOAT") != nullptr) errors.sweep();
-    if (asked != nullptr) MESSAGE(name, ": ", errors.worst, " ULP");
+    if (asked != nullptr) MESSAGE(name, ": ", errors.worst, " ULP at ", errors.worst_argument);
     INFO(name, " at ", errors.worst_argument);
     CHECK(errors.worst <= bound);
 }
 
+/// Runs the code that a kernel has for a function. A program for each would take several times as long to build, and
+/// custom_op.built_in shows that its bits are the same.
 template <class T, class Function>
-constexpr void graph(in<T, n> x, in<T, n> y, out<T, n> result) {
-    result = Function{}(x, y);
+void on_vectors(const std::vector<T>& x, const std::vector<T>& y, std::vector<T>& results) {
+    using vec = detail::simd::vec<T>;
+    constexpr std::size_t lanes = detail::simd::width<T>;
+    for (std::size_t end = lanes; end < x.size() + lanes; end += lanes) {
+        const std::size_t first = std::min(end, x.size()) - lanes;
+        const packet<T, vec> a(vec::load(&x[first]), nullptr), b(vec::load(&y[first]), nullptr);
+        Function{}(a, b).lanes.store(&results[first]);
+    }
 }
 
 template <class T>
@@ -198,10 +228,11 @@ void measure_powers(const std::string& name, double low, double high, double (*b
 
 TEST_CASE_TEMPLATE("each function is within its documented error", T, float, double) {
     harness::for_each_function([]<class Row>(const Row& row) {
-        measure<T>(row.name, Row::arity, row.ulps,
-                   {.run = [](const auto& x, const auto& y,
-                              auto& results) { program<graph<T, typename Row::call>>()(x, y, results); },
-                    .exact = [](wider<T> x, wider<T> y) { return typename Row::exact()(x, y); }});
+        gauge<T> errors{.run = on_vectors<T, typename Row::call>,
+                        .exact = [](wider<T> x, wider<T> y) { return typename Row::exact()(x, y); }};
+        if (std::string_view(row.name) == "lgamma") errors.may_cancel = [](T x, T) { return x < -2; };
+        if (std::string_view(row.name) == "logaddexp") errors.may_cancel = [](T x, T y) { return x < 0 && y < 0; };
+        measure<T>(row.name, Row::arity, row.ulps, errors);
     });
 }
 

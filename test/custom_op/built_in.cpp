@@ -97,8 +97,9 @@ TEST_CASE("each function is the same on tensors, in a user's body and from the r
     program<harness::every_function<float, n>>()(x, y, results[0]);
     program<in_bodies>()(x, y, results[1]);
     program<in_bodies, by_name>()(x, y, results[2]);
-    CHECK(results[1] == results[0]);
-    CHECK(results[2] == results[0]);
+    const auto same = [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+    CHECK(std::ranges::equal(results[1], results[0], same));
+    CHECK(std::ranges::equal(results[2], results[0], same));
     for (const ir::node each : graph_of<in_bodies, by_name>) CHECK(!each.name().starts_with("calling_op"));
 }
 

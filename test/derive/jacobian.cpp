@@ -15,9 +15,9 @@ constexpr auto m = dim<"m">;
 constexpr auto rows = 6 * n;
 constexpr int width = 4;
 using matrix = tensor<double, rows, width>;
-using square = tensor<double, width, width>;
+using factor_matrix = tensor<double, width, width>;
 
-matrix (*current)(matrix, square) = nullptr;
+matrix (*current)(matrix, factor_matrix) = nullptr;
 
 void rows_and_jacobian(in<double, rows, width> x, in<double, width, width> w, out<double, rows, width> y,
                        out<double, rows, width, width> j) {
@@ -67,7 +67,7 @@ void check_current() {
 
 #define SET_CURRENT(...) \
     INFO(#__VA_ARGS__); \
-    current = [](matrix x, [[maybe_unused]] square w) -> matrix { return __VA_ARGS__; }
+    current = [](matrix x, [[maybe_unused]] factor_matrix w) -> matrix { return __VA_ARGS__; }
 #define CHECK_RIGHT(...) \
     do { \
         SET_CURRENT(__VA_ARGS__); \
@@ -251,7 +251,7 @@ TEST_CASE("jacobian refuses rows that a scan couples") {
 
 TEST_CASE("jacobian takes convolutions and poolings of a batch of rows, and refuses windows across the rows") {
     CHECK(refusal_of(convolves) == "");
-    current = [](matrix x, square) { return restored(nn::max_pool1d<neighbours>(expand_dims<0>(x))); };
+    current = [](matrix x, factor_matrix) { return restored(nn::max_pool1d<neighbours>(expand_dims<0>(x))); };
     CHECK(refusal_of(rows_and_jacobian) == "");
     CHECK_REFUSED(restored(nn::avg_pool1d<neighbours>(reshape<1, 1, rows * width>(x))));
     CHECK_REFUSED(convolved(reshape<1, 1, rows * width>(x), zeros<double, 1, 1, 3>(x)));
@@ -262,11 +262,13 @@ TEST_CASE("jacobian takes convolutions and poolings of a batch of rows, and refu
 TEST_CASE("jacobian judges a declared derivative by what it does") {
     CHECK_RIGHT(declared_square(x));
     CHECK_REFUSED(declared_flip(x));
-    current = [](matrix x, square) -> matrix { return op<square_op>(x); };
+    current = [](matrix x, factor_matrix) -> matrix { return op<square_op>(x); };
     CHECK(refusal_of(rows_and_jacobian) == "");
-    current = [](matrix x, square) -> matrix { return mapped<0>(x, [](auto row) { return op<mirror_op>(row); }); };
+    current = [](matrix x, factor_matrix) -> matrix {
+        return mapped<0>(x, [](auto row) { return op<mirror_op>(row); });
+    };
     CHECK(refusal_of(rows_and_jacobian) == "");
-    current = [](matrix x, square) -> matrix { return op<mirror_op>(x); };
+    current = [](matrix x, factor_matrix) -> matrix { return op<mirror_op>(x); };
     CHECK(refusal_of(rows_and_jacobian).ends_with("for all that is known of the opaque foo"));
 }
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <weft/weft.hpp>
 
-// One row for each function of include/weft/expr/functions.hpp. The rows drive these tests:
+// One row for each function that `WEFT_FUNCTION` declares. The rows drive these tests:
 //
 //   backend.accuracy, backend.fast_math   the CPU against `exact`
 //   custom_op.built_in                    the CPU against `reference`, in users' bodies and from the rewriter too
@@ -41,6 +41,19 @@ T from_library(double (*narrow)(double), long double (*wide)(long double), T x) 
     else return hidden(x);
 }
 
+/// The number after `x` in the next narrower type.
+template <class T>
+T next_narrower(T x, T y) {
+    using narrow = std::conditional_t<std::is_same_v<T, double>, float, double>;
+    return std::nextafter(static_cast<narrow>(x), static_cast<narrow>(y));
+}
+
+template <class T>
+T exact_logaddexp(T x, T y) {
+    const T greater = x < y ? y : x;
+    return greater + std::log1p(std::exp(x == y ? 0 : -std::abs(x - y)));
+}
+
 // `exact` is an expression of `x`, or of `x` and `y`.
 #define WEFT_UNARY_ROW(function, ulps, low, high, exact) \
     make_row<1>( \
@@ -69,7 +82,28 @@ inline constexpr auto function_rows = boost::hana::make_basic_tuple(
     WEFT_UNARY_ROW(tan, 4, -1.2, 1.2, from_library(::tan, ::tanl, x)),
     WEFT_UNARY_ROW(tanh, 3, -2, 2, std::tanh(x)),
     WEFT_UNARY_ROW(erf, 2, -2, 2, std::erf(x)),
-    WEFT_UNARY_ROW(sigmoid, 3, -2, 2, 1 / (1 + std::exp(-x))));
+    WEFT_UNARY_ROW(sigmoid, 3, -2, 2, 1 / (1 + std::exp(-x))),
+    WEFT_UNARY_ROW(trunc, 0, -2, 2, std::trunc(x)),
+    WEFT_UNARY_ROW(cbrt, 1, 0.5, 2, std::cbrt(x)),
+    WEFT_UNARY_ROW(exp2, 1.5, -2, 2, std::exp2(x)),
+    WEFT_UNARY_ROW(log2, 2, 0.5, 2, std::log2(x)),
+    WEFT_UNARY_ROW(log10, 2, 0.5, 2, std::log10(x)),
+    WEFT_UNARY_ROW(asin, 3, -0.9, 0.9, from_library(::asin, ::asinl, x)),
+    WEFT_UNARY_ROW(acos, 3, -0.9, 0.9, from_library(::acos, ::acosl, x)),
+    WEFT_UNARY_ROW(atan, 3, -2, 2, std::atan(x)),
+    WEFT_BINARY_ROW(atan2, 4, -2, 2, std::atan2(x, y)),
+    WEFT_BINARY_ROW(hypot, 1.5, -2, 2, std::hypot(x, y)),
+    WEFT_UNARY_ROW(sinh, 3, -2, 2, from_library(::sinh, ::sinhl, x)),
+    WEFT_UNARY_ROW(cosh, 2.5, -2, 2, from_library(::cosh, ::coshl, x)),
+    WEFT_UNARY_ROW(asinh, 3, -2, 2, from_library(::asinh, ::asinhl, x)),
+    WEFT_UNARY_ROW(acosh, 3, 1.2, 3, from_library(::acosh, ::acoshl, x)),
+    WEFT_UNARY_ROW(atanh, 3, -0.9, 0.9, from_library(::atanh, ::atanhl, x)),
+    WEFT_UNARY_ROW(sign, 0, -2, 2, x < 0 ? -1 : x > 0 ? 1 : std::abs(x)),
+    WEFT_BINARY_ROW(copysign, 0, -2, 2, std::copysign(x, y)),
+    WEFT_BINARY_ROW(nextafter, 0, -2, 2, next_narrower(x, y)),
+    WEFT_UNARY_ROW(erfc, 4, -2, 2, std::erfc(x)),
+    WEFT_UNARY_ROW(lgamma, 4, 0.2, 12, std::lgamma(x)),
+    WEFT_BINARY_ROW(logaddexp, 4, -2, 2, exact_logaddexp(x, y)));
 // clang-format on
 
 #undef WEFT_UNARY_ROW

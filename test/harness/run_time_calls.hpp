@@ -16,10 +16,13 @@ using function_table = std::map<const detail::operation*, detail::plain::node_fu
 
 template <class T, class Op>
 void add_function(function_table& table) {
-    if constexpr (Op::takes == detail::ops::domain::truth)
+    using detail::ops::domain;
+    constexpr bool takes_type = std::is_floating_point_v<T>
+                                    ? Op::takes != domain::integers && Op::takes != domain::integral
+                                    : Op::takes != domain::floating;
+    if constexpr (Op::takes == domain::truth)
         table[detail::operation_of<Op>].element = &detail::plain::apply_to_bits<Op, bool>;
-    else if constexpr (std::is_floating_point_v<T> || Op::takes != detail::ops::domain::floating)
-        table[detail::operation_of<Op>].element = &detail::plain::apply_to_bits<Op, T>;
+    else if constexpr (takes_type) table[detail::operation_of<Op>].element = &detail::plain::apply_to_bits<Op, T>;
 }
 
 /// What computes each built-in operation on elements of type `T`.

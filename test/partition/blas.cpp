@@ -23,7 +23,7 @@ extern "C" void __wrap_cblas_sgemm(CBLAS_ORDER order, CBLAS_TRANSPOSE left, CBLA
 
 namespace {
 
-using square = in<float, n, n>;
+using square_matrix = in<float, n, n>;
 
 template <auto F>
 constexpr int regions() {
@@ -33,7 +33,7 @@ constexpr int regions() {
 }
 
 TEST_CASE("transposes, factors and the sum go into one call") {
-    static constexpr auto f = [](in<float> rate, square a, square b, acc<float, n, n> c) {
+    static constexpr auto f = [](in<float> rate, square_matrix a, square_matrix b, acc<float, n, n> c) {
         c -= transpose(matmul(transpose(2 * a), transpose(b) * rate)) / 5;
     };
     static_assert(plan<f, blas>.kernels == 1 && plan<f, blas>.temporaries == 0);
@@ -46,7 +46,7 @@ TEST_CASE("transposes, factors and the sum go into one call") {
 }
 
 TEST_CASE("sums and differences of products go straight into an acc or a variable") {
-    static constexpr auto f = [](square a, in<float, n, m, col_major> b, acc<float, n, n, col_major> c,
+    static constexpr auto f = [](square_matrix a, in<float, n, m, col_major> b, acc<float, n, n, col_major> c,
                                  var<float, n, m> w) {
         c += matmul(a, a) - matmul(b, transpose(b));
         update(w, w - must<mode::add_to>(0.5F * matmul(transpose(a), b)));
@@ -68,7 +68,7 @@ TEST_CASE("chains, shared products, batches and products that read their variabl
 }
 
 TEST_CASE("what is small, or has strides that BLAS cannot take, stays with the SIMD kernels") {
-    static constexpr auto f = [](in<float, 8, 8> small, in<float, n, n, any_stride> loose, square a,
+    static constexpr auto f = [](in<float, 8, 8> small, in<float, n, n, any_stride> loose, square_matrix a,
                                  in<std::int32_t, n, n> whole, out<float> y) {
         const auto every_other = a(range<0, to_end, 2>, range<0, to_end, 2>);
         y = max(matmul(small, 2 * small)) + max(matmul(loose, a)) + max(matmul(flip<0>(a), a)) +
@@ -81,7 +81,7 @@ TEST_CASE("what is small, or has strides that BLAS cannot take, stays with the S
 }
 
 TEST_CASE("strides that turn out not to suit BLAS are right all the same") {
-    static constexpr auto f = [](square a, in<float, n, m> b, out<float, n, m, any_stride> c,
+    static constexpr auto f = [](square_matrix a, in<float, n, m> b, out<float, n, m, any_stride> c,
                                  acc<float, n, m, any_stride> d) {
         c = matmul(a, b);
         d += 3 * matmul(transpose(a), b);
@@ -104,7 +104,7 @@ TEST_CASE("computed and indexed factors are absorbed, and stay single numbers") 
 }
 
 TEST_CASE("a factor that guards against overflow is applied first") {
-    static constexpr auto f = [](in<float> size, square a, out<float, n, n> c) {
+    static constexpr auto f = [](in<float> size, square_matrix a, out<float, n, n> c) {
         c = matmul(a / size, transpose(a) / size);
     };
     for (const float size : {1e20F, 1e-25F}) {

@@ -70,7 +70,7 @@ constexpr void assign(handle& target, const selection& part, const Source& sourc
 
 }  // namespace weft::detail
 
-// The five assignment operators of a class, for one reference qualifier. `...` are the first arguments of `assign`.
+// The assignment operators of a class, for one reference qualifier. `...` are the first arguments of `assign`.
 #define WEFT_ASSIGNMENT(symbol, Op, qualifier, Rights, ...) \
     template <::weft::detail::operand Source> \
     constexpr auto& operator symbol(Source source) qualifier { \
@@ -85,4 +85,9 @@ constexpr void assign(handle& target, const selection& part, const Source& sourc
     WEFT_ASSIGNMENT(+=, add, qualifier, Rights, __VA_ARGS__) \
     WEFT_ASSIGNMENT(-=, subtract, qualifier, Rights, __VA_ARGS__) \
     WEFT_ASSIGNMENT(*=, multiply, qualifier, Rights, __VA_ARGS__) \
-    WEFT_ASSIGNMENT(/=, divide, qualifier, Rights, __VA_ARGS__)
+    WEFT_ASSIGNMENT(/=, divide, qualifier, Rights, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(&=, logical_and, qualifier, Rights, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(|=, logical_or, qualifier, Rights, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(^=, logical_xor, qualifier, Rights, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(<<=, shift_left, qualifier, Rights, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(>>=, shift_right, qualifier, Rights, __VA_ARGS__)

@@ -6,8 +6,8 @@
 #include <weft/ops/node_value.hpp>
 #include <weft/ops/packet.hpp>
 
-// What makes one declaration in expr/functions.hpp a function of the language. All that it defines are templates, so a
-// program pays for a function only if it calls it.
+// What makes one declaration, as in expr/functions.hpp, a function of the language. All that it defines are templates,
+// so a program pays for a function only if it calls it. A file of declarations names itself in `WEFT_FUNCTION_FILE`.
 
 // Defines `function` of one operand as `ops::Op`: on tensors, on the packets of a user's body, and in derivatives.
 #define WEFT_SPELLINGS_1(function, Op) \
@@ -43,48 +43,53 @@
     }
 
 // Opens the declaration `ops::function_op`, whose members follow in braces. It also defines `weft::function`, and
-// enters the declaration in `ops::functions` under its line. `Code` is for the few that a pass recognises.
+// enters the declaration in `ops::functions` under its file and line. `Code` is for the few that a pass recognises.
 // clang-format off
 #define WEFT_RECOGNISED_FUNCTION(function, Arity, Takes, Code) \
     namespace weft::detail::ops { \
     struct function##_op; \
     template <> \
-    struct entry_on_line<__LINE__> : pointwise<opcode::Code, domain::Takes, Arity> { \
+    struct entry_on_line<function_file::WEFT_FUNCTION_FILE, __LINE__> : pointwise<opcode::Code, domain::Takes, Arity> { \
         using type = function##_op; \
         static constexpr const char* name = #function; \
+        static_assert(__LINE__ < function_file_lines); \
     }; \
     } \
     WEFT_SPELLINGS_##Arity(function, function##_op) \
-    struct weft::detail::ops::function##_op : entry_on_line<__LINE__>
+    struct weft::detail::ops::function##_op : entry_on_line<function_file::WEFT_FUNCTION_FILE, __LINE__>
 // clang-format on
 
 #define WEFT_FUNCTION(name, Arity, Takes) WEFT_RECOGNISED_FUNCTION(name, Arity, Takes, function)
 
 namespace weft::detail::ops {
 
-/// The base of the function that is declared on this line of expr/functions.hpp. Other lines have no `type`.
-template <int Line>
+/// The files in expr/ that declare functions, and the most lines that one has.
+enum class function_file : unsigned char { functions, geometry, representation, special_functions };
+inline constexpr int function_file_lines = 300;
+
+/// The base of the function that is declared on this line. Other lines have no `type`.
+template <function_file File, int Line>
 struct entry_on_line {};
 
-template <int Line>
-concept has_entry = requires { typename entry_on_line<Line>::type; };
+template <function_file File, int Line>
+concept has_entry = requires { typename entry_on_line<File, Line>::type; };
 
-template <int... Lines>
-inline constexpr bool has_entry_on[sizeof...(Lines)] = {has_entry<Lines>...};
+template <function_file File, int... Lines>
+inline constexpr bool has_entry_on[sizeof...(Lines)] = {has_entry<File, Lines>...};
 
 /// The first line from `line` on that has an entry, or `none`.
-template <int... Lines>
+template <function_file File, int... Lines>
 constexpr int next_entry(std::integer_sequence<int, Lines...>, int line) {
-    while (line < int{sizeof...(Lines)} && !has_entry_on<Lines...>[line]) ++line;
+    while (line < int{sizeof...(Lines)} && !has_entry_on<File, Lines...>[line]) ++line;
     return line < int{sizeof...(Lines)} ? line : none;
 }
 
-/// `Found`, and the functions that are declared from line `First` up to `End`.
-template <int First, int End, class... Found>
-constexpr auto entries_between() {
-    constexpr int line = next_entry(std::make_integer_sequence<int, End>{}, First);
+/// `Found`, and the functions that a file declares from line `First` up to `End`.
+template <function_file File, int End, int First = 0, class... Found>
+constexpr auto entries_of() {
+    constexpr int line = next_entry<File>(std::make_integer_sequence<int, End>{}, First);
     if constexpr (line == none) return types<Found...>{};
-    else return entries_between<line + 1, End, Found..., typename entry_on_line<line>::type>();
+    else return entries_of<File, End, line + 1, Found..., typename entry_on_line<File, line>::type>();
 }
 
 }  // namespace weft::detail::ops

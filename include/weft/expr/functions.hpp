@@ -11,7 +11,10 @@
 //   apply on `vectors`                      for the CPU. Its calls find backend/cpu/math by their arguments' type.
 //   derivative                              of a `backward_step`, or `zero_derivative`, or `no_derivative`
 //
-// test/harness/functions.hpp needs a row for each.
+// test/harness/functions.hpp needs a row for each. geometry.hpp, representation.hpp and special_functions.hpp have
+// more.
+
+#define WEFT_FUNCTION_FILE functions
 
 // clang-format off
 
@@ -48,6 +51,13 @@ WEFT_RECOGNISED_FUNCTION(round, 1, numbers, rounding) {
     static constexpr auto derivative = zero_derivative;
 };
 
+WEFT_RECOGNISED_FUNCTION(trunc, 1, numbers, rounding) {
+    WEFT_APPLY_FROM_C(trunc)
+    WEFT_BODY static auto apply(std::integral auto x) { return x; }
+    WEFT_BODY static auto apply(vectors auto x) { return times_sign(floor(abs(x)), x); }
+    static constexpr auto derivative = zero_derivative;
+};
+
 WEFT_FUNCTION(sqrt, 1, floating) {
     static constexpr int cost = division_cost;
     WEFT_APPLY_FROM_C(sqrt)
@@ -61,12 +71,26 @@ WEFT_FUNCTION(rsqrt, 1, floating) {
     static constexpr auto derivative(const auto& d) { return d.chain(d.result * -0.5 / d.x); }
 };
 
+WEFT_FUNCTION(cbrt, 1, floating) {
+    static constexpr int cost = 2 * function_cost + 2 * division_cost;
+    WEFT_APPLY_FROM_C(cbrt)
+    WEFT_BODY static auto apply(vectors auto x) { return cbrt(x); }
+    static constexpr auto derivative(const auto& d) { return d.chain(1 / (3 * d.result * d.result)); }
+};
+
 WEFT_FUNCTION(exp, 1, floating) {
     static constexpr int cost = function_cost;
     static constexpr bool interleaves = true;
     WEFT_APPLY_FROM_C(exp)
     WEFT_BODY static auto apply(vectors auto x) { return exp(x); }
     static constexpr auto derivative(const auto& d) { return d.chain(d.result); }
+};
+
+WEFT_FUNCTION(exp2, 1, floating) {
+    static constexpr int cost = function_cost;
+    WEFT_APPLY_FROM_C(exp2)
+    WEFT_BODY static auto apply(vectors auto x) { return exp2(x); }
+    static constexpr auto derivative(const auto& d) { return d.chain(d.result * ln2); }
 };
 
 WEFT_FUNCTION(expm1, 1, floating) {
@@ -82,6 +106,23 @@ WEFT_FUNCTION(log, 1, floating) {
     WEFT_APPLY_FROM_C(log)
     WEFT_BODY static auto apply(vectors auto x) { return log(x); }
     static constexpr auto derivative(const auto& d) { return d.chain(1 / d.x); }
+};
+
+WEFT_FUNCTION(log2, 1, floating) {
+    static constexpr int cost = function_cost;
+    WEFT_APPLY_FROM_C(log2)
+    WEFT_BODY static auto apply(vectors auto x) { return log2(x); }
+    static constexpr auto derivative(const auto& d) { return d.chain((1 / ln2) / d.x); }
+};
+
+WEFT_FUNCTION(log10, 1, floating) {
+    static constexpr int cost = function_cost;
+    WEFT_APPLY_FROM_C(log10)
+    WEFT_BODY static auto apply(vectors auto x) { return log10(x); }
+    static constexpr auto derivative(const auto& d) {
+        constexpr double log10_of_e = 0.4342944819032518;
+        return d.chain(log10_of_e / d.x);
+    }
 };
 
 WEFT_FUNCTION(log1p, 1, floating) {
@@ -166,10 +207,4 @@ WEFT_FUNCTION(sigmoid, 1, floating) {
 
 // clang-format on
 
-namespace weft::detail::ops {
-
-/// The list of the functions above. Only a program that asks for it works it out.
-template <int End = __LINE__>
-using functions = decltype(entries_between<0, End>());
-
-}  // namespace weft::detail::ops
+#undef WEFT_FUNCTION_FILE

@@ -158,12 +158,23 @@ constexpr fault type_fault(const char* subject, reason why, element_type first, 
     return problem;
 }
 
+/// Why an operation does not take elements of `type`, or `none`.
+constexpr reason outside_domain(ops::domain takes, element_type type) {
+    if (type == element_type::invalid) return reason::unknown_element_type;
+    const bool is_truth = type == element_type::boolean;
+    switch (takes) {
+    case ops::domain::numbers: return is_truth ? reason::needs_number : reason::none;
+    case ops::domain::floating: return is_floating(type) ? reason::none : reason::needs_floating;
+    case ops::domain::truth: return is_truth ? reason::none : reason::needs_bool;
+    case ops::domain::integers: return is_floating(type) || is_truth ? reason::needs_integer_type : reason::none;
+    case ops::domain::integral: return is_floating(type) ? reason::needs_integral_type : reason::none;
+    case ops::domain::any: break;
+    }
+    return reason::none;
+}
+
 constexpr fault check_domain(const char* subject, ops::domain takes, element_type type) {
-    const reason why = type == element_type::invalid                                    ? reason::unknown_element_type
-                       : takes == ops::domain::floating && !is_floating(type)           ? reason::needs_floating
-                       : takes == ops::domain::numbers && type == element_type::boolean ? reason::needs_number
-                       : takes == ops::domain::truth && type != element_type::boolean   ? reason::needs_bool
-                                                                                        : reason::none;
+    const reason why = outside_domain(takes, type);
     if (why == reason::none) return {};
     if (why != reason::unknown_element_type) return type_fault(subject, why, type, type);
     fault problem = fault_in(subject, why);

@@ -1,12 +1,37 @@
 #pragma once
 
 #include <weft/expr/functions.hpp>
+#include <weft/expr/geometry.hpp>
 #include <weft/expr/pointwise_call.hpp>
+#include <weft/expr/representation.hpp>
+#include <weft/expr/special_functions.hpp>
 
 // The operators of tensors, and the other pointwise operations that ops/ declares.
 
 WEFT_SPELLINGS_2(minimum, minimum)
 WEFT_SPELLINGS_2(maximum, maximum)
+
+namespace weft::detail::ops {
+
+/// The list of the built-in functions. Only a program that asks for it works it out.
+template <int End = function_file_lines>
+using functions = decltype(chained(
+    entries_of<function_file::functions, End>(), entries_of<function_file::geometry, End>(),
+    entries_of<function_file::representation, End>(), entries_of<function_file::special_functions, End>()));
+
+// What the checks see of the spellings that have no operation of their own.
+
+struct and_spelling : logical_and {
+    static constexpr const char* name = "&&";
+    static constexpr domain takes = domain::truth;
+};
+
+struct or_spelling : logical_or {
+    static constexpr const char* name = "||";
+    static constexpr domain takes = domain::truth;
+};
+
+}  // namespace weft::detail::ops
 
 namespace weft {
 
@@ -23,10 +48,60 @@ WEFT_ON_TENSORS(operator>, less, b, a)
 WEFT_ON_TENSORS(operator>=, less_equal, b, a)
 WEFT_ON_TENSORS(operator&, logical_and, a, b)
 WEFT_ON_TENSORS(operator|, logical_or, a, b)
+WEFT_ON_TENSORS(operator^, logical_xor, a, b)
+WEFT_ON_TENSORS(operator<<, shift_left, a, b)
+WEFT_ON_TENSORS(operator>>, shift_right, a, b)
 WEFT_ON_TENSORS(floor_divide, floor_divide, a, b)
 WEFT_ON_TENSORS(remainder, remainder, a, b)
 WEFT_ON_TENSOR(operator-, negate)
 WEFT_ON_TENSOR(operator!, logical_not)
+
+/// `a & b` of `bool`. Both sides are computed.
+template <class A, class B>
+    requires detail::operands<A, B>
+constexpr auto operator&&(A a, B b) {
+    using namespace detail;
+    return pointwise<ops::logical_and, passes<check_of<ops::and_spelling, A, B>>>(a, b);
+}
+
+/// `a | b` of `bool`. Both sides are computed.
+template <class A, class B>
+    requires detail::operands<A, B>
+constexpr auto operator||(A a, B b) {
+    using namespace detail;
+    return pointwise<ops::logical_or, passes<check_of<ops::or_spelling, A, B>>>(a, b);
+}
+
+/// Each bit of an integer flipped, or `!x` of `bool`.
+template <detail::tensor_like X>
+constexpr auto operator~(X x) {
+    using namespace detail;
+    using flip = std::conditional_t<std::is_same_v<typename X::value_type, bool>, ops::logical_not, ops::invert>;
+    return pointwise<flip, passes<domain_check<"~", ops::domain::integral, typed_t<X>>>>(x);
+}
+
+/// The value of `x`.
+template <detail::tensor_like X>
+constexpr auto operator+(X x) {
+    using namespace detail;
+    tracer& t = enter(x);
+    if constexpr (passes<domain_check<"unary +", ops::domain::numbers, typed_t<X>>>) return tensor_at<X>(t, x.node());
+    else return refused(t);
+}
+
+/// `x * x`.
+template <detail::tensor_like X>
+constexpr auto square(X x) {
+    using namespace detail;
+    return pointwise<ops::multiply, passes<domain_check<"square", ops::multiply::takes, typed_t<X>>>>(x, x);
+}
+
+/// `1 / x`.
+template <detail::tensor_like X>
+constexpr auto reciprocal(X x) {
+    using namespace detail;
+    return pointwise<ops::divide, passes<domain_check<"reciprocal", ops::divide::takes, typed_t<X>>>>(1, x);
+}
 
 /// `a` where `condition` holds, and `b` elsewhere.
 template <class Condition, class A, class B>

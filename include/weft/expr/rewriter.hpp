@@ -15,7 +15,7 @@
 namespace weft::detail {
 
 /// The built-in pointwise operations that a user can name.
-using named_operations = decltype(chained(ops::arithmetic{}, ops::logic{}, ops::functions<>{}));
+using named_operations = decltype(chained(ops::arithmetic{}, ops::logic{}, ops::predicates{}, ops::functions<>{}));
 
 template <class... Ops>
 constexpr vector<const operation*> descriptors_of(types<Ops...>) {

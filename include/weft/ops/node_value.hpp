@@ -63,7 +63,8 @@ struct node_value {
 
     template <class Op>
     constexpr node_value apply() const {
-        return at(t->map(operation_of<Op>, type(), id));
+        constexpr bool tests = is_comparison(Op::code);
+        return at(t->map(operation_of<Op>, tests ? element_type::boolean : type(), id));
     }
 
     template <class Op, class Other>

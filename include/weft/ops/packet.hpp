@@ -49,6 +49,10 @@ struct packet {
         WEFT_BODY friend truth operator|(truth a, truth b) {
             return {detail::ops::on_lanes<detail::ops::logical_or>(a.lanes, b.lanes)};
         }
+        WEFT_BODY friend truth operator^(truth a, truth b) {
+            return {detail::ops::on_lanes<detail::ops::logical_xor>(a.lanes, b.lanes)};
+        }
+        WEFT_BODY friend truth operator~(truth a) { return !a; }
     };
 
     template <class Op, class... Packets>
@@ -77,6 +81,25 @@ struct packet {
     WEFT_BODY packet& operator-=(packet other) { return *this = *this - other; }
     WEFT_BODY packet& operator*=(packet other) { return *this = *this * other; }
     WEFT_BODY packet& operator/=(packet other) { return *this = *this / other; }
+
+#define WEFT_ON_BITS(symbol, Op) \
+    WEFT_BODY friend packet operator symbol(packet a, packet b) \
+        requires std::is_integral_v<T> \
+    { \
+        return of<detail::ops::Op>(a, b); \
+    } \
+    WEFT_BODY packet& operator symbol##=(packet other) { return *this = *this symbol other; }
+    WEFT_ON_BITS(&, logical_and)
+    WEFT_ON_BITS(|, logical_or)
+    WEFT_ON_BITS(^, logical_xor)
+    WEFT_ON_BITS(<<, shift_left)
+    WEFT_ON_BITS(>>, shift_right)
+#undef WEFT_ON_BITS
+    WEFT_BODY friend packet operator~(packet a)
+        requires std::is_integral_v<T>
+    {
+        return of<detail::ops::invert>(a);
+    }
 
     WEFT_BODY friend truth operator==(packet a, packet b) {
         return {detail::ops::on_lanes<detail::ops::equal>(a.lanes, b.lanes)};
@@ -116,11 +139,21 @@ using packet_among = std::conditional_t<packet_like<A>, A, B>;
 namespace weft {
 
 // Each of these does to the lanes of a packet what its namesake does to the elements of a tensor. So do the functions
-// of expr/functions.hpp.
+// that expr/pointwise.hpp includes.
 
 template <detail::packet_like X>
 WEFT_BODY X relu(X x) {
     return X::template of<detail::ops::maximum>(x, 0);
+}
+
+template <detail::packet_like X>
+WEFT_BODY X square(X x) {
+    return x * x;
+}
+
+template <detail::packet_for<detail::ops::divide> X>
+WEFT_BODY X reciprocal(X x) {
+    return 1 / x;
 }
 
 template <detail::packet_like X>

@@ -30,6 +30,9 @@ namespace weft::detail::ops {
 template <class V>
 concept vectors = !scalar<V>;
 
+inline constexpr double pi = 3.141592653589793;
+inline constexpr double ln2 = 0.6931471805599453;
+
 /// Integers wrap, so their arithmetic is done without a sign.
 template <class T>
 WEFT_BODY constexpr auto wrapping(T value) {
@@ -101,5 +104,34 @@ WEFT_BODY float with_sign_of(float x, float y) { return ::copysignf(x, y); }
 WEFT_BODY double with_sign_of(double x, double y) { return ::copysign(x, y); }
 WEFT_BODY float truncated_remainder(float x, float y) { return ::fmodf(x, y); }
 WEFT_BODY double truncated_remainder(double x, double y) { return ::fmod(x, y); }
+
+/// On a host, C's `lgamma` writes the global `signgam`, which threads would race for.
+template <std::floating_point T>
+WEFT_BODY T log_of_gamma(T x) {
+#if defined(__CUDA_ARCH__)
+    if constexpr (sizeof(T) == 4) return ::lgammaf(x);
+    else return ::lgamma(x);
+#else
+    int sign = 0;
+    return static_cast<T>(::lgamma_r(x, &sign));
+#endif
+}
+
+/// The bits of a floating number, which `-ffast-math` can assume nothing about.
+template <std::floating_point T>
+WEFT_BODY bits hidden_bits(T x) {
+    bits pattern = to_bits(x);
+#if defined(WEFT_FAST_MATH) && !defined(__CUDA_ARCH__)
+    __asm__("" : "+r"(pattern));
+#endif
+    return pattern;
+}
+
+/// How far the bits of `|x|` lie above those of infinity. It is positive for NaN, and negative for a finite number.
+template <std::floating_point T>
+WEFT_BODY bits beyond_infinity(T x) {
+    if constexpr (sizeof(T) == 4) return (hidden_bits(x) & INT32_MAX) - 0x7f800000;
+    else return (hidden_bits(x) & INT64_MAX) - 0x7ff0000000000000;
+}
 
 }  // namespace weft::detail::ops

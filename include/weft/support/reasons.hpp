@@ -14,6 +14,8 @@
     X(needs_floating, "needs float or double: use cast<T>, or floor_divide for integers") \
     X(needs_number, "needs a number, not bool: use cast<T>") \
     X(needs_bool, "needs bool: compare, or use cast<bool>") \
+    X(needs_integer_type, "needs an integer type: use cast<T>") \
+    X(needs_integral_type, "needs bool or an integer type: compare, or use cast<T>") \
     X(needs_integer, "an index must be an integer") \
     X(needs_vector, "starts and columns have rank 1") \
     X(needs_vector_or_matrix, "the dense operand has rank 1 or 2") \

@@ -59,7 +59,12 @@ constexpr folded fold_integer(opcode code, element_type to, bits a, bits b) {
     if (code == opcode::multiply) return result(x * y);
     if (code == opcode::logical_and) return result(x & y);
     if (code == opcode::logical_or) return result(x | y);
+    if (code == opcode::logical_xor) return result(x ^ y);
     if (code == opcode::logical_not) return result(x ^ 1);
+    if (code == opcode::invert) return result(~x);
+    if (code == opcode::shift_left) return result(y < 64 ? x << y : 0);
+    if (code == opcode::shift_right && least_of(to) < 0) return {true, a >> (y < 64 ? y : 63)};
+    if (code == opcode::shift_right) return result(y < 64 ? x >> y : 0);
     if (code == opcode::floor_divide && b > 0) return {true, floor_quotient(a, b)};
     if (code == opcode::remainder && b > 0) return {true, floor_remainder(a, b)};
     return fold_order(code, a, b, a, b);

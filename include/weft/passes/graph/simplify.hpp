@@ -118,7 +118,8 @@ private:
 
     static constexpr int of_one(const node& n, const node& a) {
         const bool repeated = a.kind == family::map && a.code == n.code && a.flags.demands == 0;
-        if (n.code == opcode::negate || n.code == opcode::logical_not) return repeated ? a.operand[0] : none;
+        if (n.code == opcode::negate || n.code == opcode::logical_not || n.code == opcode::invert)
+            return repeated ? a.operand[0] : none;
         if (n.code == opcode::abs) return repeated ? n.operand[0] : none;
         return n.code == opcode::rounding && (repeated || !is_floating(n.type)) ? n.operand[0] : none;
     }
@@ -137,13 +138,19 @@ private:
         const bits minus_zero = from_real(n.type, -0.0);
         if (n.code == opcode::add) return c == minus_zero || (c == 0 && n.flags.backward) ? x : none;
         if (n.code == opcode::subtract) return c == 0 || (c == minus_zero && n.flags.backward) ? x : none;
-        if (n.code == opcode::logical_and) return c != 0 ? x : constant(n.type, n.shape, 0);
-        if (n.code == opcode::logical_or) return c == 0 ? x : constant(n.type, n.shape, 1);
+        if (is_bitwise(n.code)) return with_constant_bits(n, x, c);
         if (n.code == opcode::divide) return divided(n, x, c);
         if (n.code != opcode::multiply && n.code != opcode::pow) return none;
         if (c == small_number(n.type, 1)) return x;
         if (n.code == opcode::multiply) return c == 0 && !real ? constant(n.type, n.shape, 0) : none;
         return c == small_number(n.type, 2) ? map(operation_of<ops::multiply>, n.type, x, x) : none;
+    }
+
+    constexpr int with_constant_bits(const node& n, int x, bits c) {
+        const bits all_ones = from_integer(n.type, -1);
+        if (c == (n.code == opcode::logical_and ? all_ones : 0)) return x;
+        const bool decides = n.code == opcode::logical_and ? c == 0 : n.code == opcode::logical_or && c == all_ones;
+        return decides ? constant(n.type, n.shape, c) : none;
     }
 
     /// Only the inverse of a power of two is exact.

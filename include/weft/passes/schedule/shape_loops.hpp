@@ -279,9 +279,10 @@ private:
             const instruction& line = lines[i];
             if (line.type == element_type::f32) return 4;
             if (bytes == 8) continue;
-            const bool is_plain =
-                line.act == action::literal || line.act == action::load || line.act == action::store ||
-                (line.act == action::apply && (has_integer_vectors(line.code) || is_logical(line.code)));
+            const bool is_plain = line.act == action::literal || line.act == action::load ||
+                                  line.act == action::store ||
+                                  (line.act == action::apply &&
+                                   (has_integer_vectors(line.code) || is_logical(line.code) || is_bitwise(line.code)));
             bytes = greater_of(greater_of(bytes, size_of(line.type)), is_plain && is_flat ? 1 : 4);
         }
         return bytes;

@@ -3,12 +3,17 @@
 #include <utility>
 #include <weft/backend/cpu/loop/argmax.hpp>
 #include <weft/backend/cpu/loop/register_file.hpp>
+#include <weft/backend/cpu/math/angles.hpp>
 #include <weft/backend/cpu/math/division.hpp>
 #include <weft/backend/cpu/math/elementary.hpp>
+#include <weft/backend/cpu/math/hyperbolic.hpp>
 #include <weft/backend/cpu/math/literal_powers.hpp>
 #include <weft/backend/cpu/math/power.hpp>
+#include <weft/backend/cpu/math/representation.hpp>
+#include <weft/backend/cpu/math/special.hpp>
 #include <weft/backend/cpu/runtime/cursor.hpp>
 
+#include <weft/backend/cpu/simd/bitwise.hpp>
 #include <weft/backend/cpu/simd/pairs.hpp>
 #include <weft/backend/cpu/simd/strided.hpp>
 #include <weft/ops/reduction.hpp>
@@ -298,6 +303,8 @@ private:
         } else if constexpr (is_comparison(Form.code) && Form.result.carrier != Form.operand[0].carrier &&
                              is_floating(Form.result.carrier)) {
             return compare_integers<Form.code, carrier>(operand<Ks>(file, line, v)...);
+        } else if constexpr (is_bitwise(Form.code) && integer_vector<T, lane_count>) {
+            return combine_bits<Form.code>(operand<Ks>(file, line, v)...);
         } else if constexpr (Form.doubled_exponent != 0) {
             return apply<literal_power<Form.doubled_exponent>, lane_count>(operand<Ks>(file, line, v)...);
         } else if constexpr (Form.has_literal_divisor && integer_vector<T, lane_count>) {

@@ -27,6 +27,11 @@ WEFT_INLINE vec<T> infinite() {
     return vec<T>::from_pattern(static_cast<word_t<T>>(greatest_of(type_of<T>)));
 }
 
+template <class T>
+WEFT_INLINE vec<T> not_a_number() {
+    return vec<T>::from_pattern(sign_bit<T> - 1);
+}
+
 inline constexpr double inverse_of_ln2 = 1.4426950408889634;
 
 /// `x - n log(2)`.
@@ -49,24 +54,39 @@ WEFT_INLINE V clamped(const V& x, int low, int high) {
     return larger(V(low), smaller(V(high), x));
 }
 
+/// Adding this rounds a number of octaves `n`. With a table, `n` is a multiple of 1/16, and what is left takes a
+/// shorter polynomial.
+template <class T>
+inline constexpr T octave_mark = looks_up<T> ? rounder<T> / 16 : rounder<T>;
+
+/// `exp(r + n log(2))` without the whole octaves, where `marked` is `n + octave_mark`.
+template <class V, class T = lane_t<V>>
+WEFT_INLINE V exp_of_rest(const V& r, [[maybe_unused]] const V& marked) {
+    if constexpr (looks_up<T>) {
+        const V start = looked_up(coefficients<T>::sixteenths, marked.pattern());
+        return fused(fused(fused(r, 1.0 / 6, 0.50002), r, 1), start * r, start);
+    } else {
+        return fused(fused(horner(r, coefficients<T>::exp), r, 1), r, 1);
+    }
+}
+
 template <class V, class T = lane_t<V>>
 WEFT_INLINE V exp(V x) {
-    using c = coefficients<T>;
     constexpr auto ordinary = static_cast<word_t<T>>(to_bits(T{sizeof(T) == 4 ? 86 : 707}));
     // Ordinary arguments need no clamp, and an addition scales their results. The bits are the same either way.
     const bool is_wide = scales_at_once || any_word_exceeds(largest_words(abs(x)), ordinary);
     if (__builtin_expect(is_wide, scales_at_once)) x = clamped(x, exp_floor<T>, exp_limit<T>);
-    // With a table, `n` is a multiple of 1/16, and what is left takes a shorter polynomial.
-    constexpr T mark = looks_up<T> ? rounder<T> / 16 : rounder<T>;
-    const V marked = fused(x, inverse_of_ln2, mark), n = marked - mark, r = less_octaves(x, n);
-    if constexpr (looks_up<T>) {
-        const V start = looked_up(c::sixteenths, marked.pattern());
-        x = fused(fused(fused(r, 1.0 / 6, 0.50002), r, 1), start * r, start);
-    } else {
-        x = fused(fused(horner(r, c::exp), r, 1), r, 1);
-    }
+    const V marked = fused(x, inverse_of_ln2, octave_mark<T>), n = marked - octave_mark<T>;
+    x = exp_of_rest(less_octaves(x, n), marked);
     if (__builtin_expect(is_wide, scales_at_once)) return scaled(x, n, marked);
     return V::from_pattern(x.pattern() + (marked.pattern() << fraction_bits<T>));
+}
+
+template <class T>
+WEFT_INLINE vec<T> exp2(vec<T> x) {
+    x = clamped(x, -exponent_bias<T> - fraction_bits<T> - 2, exponent_bias<T> + 2);
+    const vec<T> marked = x + octave_mark<T>, n = marked - octave_mark<T>;
+    return scaled(exp_of_rest((x - n) * ops::ln2, marked), n, marked);
 }
 
 template <class T>
@@ -113,83 +133,6 @@ WEFT_INLINE V sigmoid(V x) {
     const V marked = fused(x, -inverse_of_ln2, mark), r = less_octaves(x, mark - marked), square = r * r;
     const V middle = fused(horner(square, coefficients<T>::coth), square, 2), u = (middle + r) * down;
     return u / fused(V::from_pattern(marked.pattern() << fraction_bits<T>), middle - r, u);
-}
-
-template <class T>
-inline constexpr auto root_of_half = static_cast<word_t<T>>(to_bits(static_cast<T>(0.70710678118654752)));
-
-/// The pattern of a positive normal `x = 2^e (1 + f)`, with `1 + f` between the roots of 1/2 and 2, and `e` as
-/// exponent.
-template <class V, class T = lane_t<V>>
-WEFT_INLINE words_of<V> centred(const V& x) {
-    return x.pattern() + words_of<V>(static_cast<word_t<T>>(to_bits(T{1})) - root_of_half<T>);
-}
-
-/// That `f`. It and `e` have a function each, because g++ copies a pair of interleaved vectors through memory.
-template <class V, class T = lane_t<V>>
-WEFT_INLINE V centred_fraction(const V& x) {
-    constexpr auto unit = word_t<T>{1} << fraction_bits<T>;
-    return V::from_pattern((centred(x) & words_of<V>(unit - 1)) + words_of<V>(root_of_half<T>)) - 1;
-}
-
-/// That `e`, less `shift`.
-template <class V, class T = lane_t<V>>
-WEFT_INLINE V centred_exponent(const V& x, const V& shift) {
-    constexpr auto unit = word_t<T>{1} << fraction_bits<T>;
-    return V::from_pattern((centred(x) >> fraction_bits<T>) | V(unit).pattern()) - (shift + (unit + exponent_bias<T>));
-}
-
-/// Of a positive normal number, less `shift` times log(2).
-template <class V, class T = lane_t<V>>
-WEFT_INLINE V log_of_normal(const V& x, const V& shift) {
-    using c = coefficients<T>;
-    const V f = centred_fraction(x), e = centred_exponent(x, shift);
-    const V s = f / (f + 2);
-    const V square = s * s;
-    const V correction = fused(s, fused(square, horner(square, c::log), -f), e * c::ln2[1]);
-    return fused(e, c::ln2[0], f + correction);
-}
-
-template <class T>
-inline constexpr T least_normal = from_bits<T>(bits{1} << fraction_bits<T>);
-
-template <class T>
-WEFT_INLINE mask<T> is_positive_normal(vec<T> x) {
-    return both(vec<T>(least_normal<T>) <= x, x < infinite<T>());
-}
-
-/// Whether some lane is other than a positive normal number. The sum wraps those to the least signed words.
-template <class V, class T = lane_t<V>>
-WEFT_INLINE bool any_is_irregular(const V& x) {
-    constexpr word_t<T> unit = word_t<T>{1} << fraction_bits<T>;
-    const V moved = V::from_pattern(x.pattern() + words_of<V>(sign_bit<T> - unit));
-    return any_word_exceeds(largest_words(moved), ~word_t<T>{0} - 2 * unit);
-}
-
-template <class T>
-__attribute__((noinline)) vec<T> log_of_any(vec<T> x) {
-    const mask<T> ordinary = both(vec<T>(0) < x, x < infinite<T>());
-    const mask<T> tiny = x < least_normal<T>;
-    const vec<T> normal = select(ordinary, x, vec<T>(1)) * select(tiny, vec<T>(0x1p54), vec<T>(1));
-    const vec<T> not_a_number = vec<T>::from_pattern(sign_bit<T> - 1);
-    return select(ordinary, log_of_normal(normal, select(tiny, vec<T>(54), vec<T>(0))),
-                  select(x == 0, -infinite<T>(), select(x < 0, not_a_number, x)));
-}
-
-template <class V, class T = lane_t<V>>
-WEFT_INLINE V log(V x) {
-    if (any_is_irregular(x)) [[unlikely]]
-        return one_by_one(log_of_any<T>, x);
-    return log_of_normal(x, V(0));
-}
-
-/// The logarithm of the rounded sum, and the first-order term for what the rounding lost.
-template <class T>
-WEFT_INLINE vec<T> log1p(vec<T> x) {
-    const vec<T> sum = x + 1;
-    const vec<T> ordinary = select(is_positive_normal(sum), x, vec<T>(0));
-    const vec<T> ordinary_sum = ordinary + 1;
-    return select(x == 0, x, log(sum) + (ordinary - (ordinary_sum - 1)) / ordinary_sum);
 }
 
 /// `otherwise`, with `Library::apply` of the `operands` in the lanes where `hard` is not 0.

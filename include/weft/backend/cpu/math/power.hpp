@@ -1,7 +1,7 @@
 #pragma once
 
 #include <utility>
-#include <weft/backend/cpu/math/elementary.hpp>
+#include <weft/backend/cpu/math/logarithms.hpp>
 
 // `pow(x, y)` as `exp(y log(x))`. That multiplies the logarithm's error by up to 708, so `float` goes through `double`,
 // and `double` through sums of two. The error before the last rounding is under half an ULP, so a result that the type
@@ -120,6 +120,15 @@ WEFT_INLINE vec<T> pow(vec<T> x, vec<T> y) {
     } else {
         return with_hard_lanes<library_power>(x, vec<T>(1), x, y);
     }
+}
+
+/// A first root by the logarithm has half the digits or more, and a step of Newton's method gives the others.
+template <class T>
+WEFT_INLINE vec<T> cbrt(vec<T> x) {
+    const mask<T> is_ordinary = both(vec<T>(0) < abs(x), abs(x) < infinite<T>());
+    const vec<T> size = select(is_ordinary, abs(x), vec<T>(1)), rough = exp(log(size) * (1.0 / 3));
+    const vec<T> root = rough - fused(rough, rough, -(size / rough)) / (rough * 3);
+    return select(is_ordinary, times_sign(root, x), x);
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA
