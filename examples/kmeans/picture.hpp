@@ -1,17 +1,13 @@
 #pragma once
 
-#define STB_IMAGE_WRITE_IMPLEMENTATION
-#define STBI_WRITE_NO_STDIO
-#include <stb_image_write.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <fstream>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "../png.hpp"
 
 namespace kmeans {
 
@@ -24,16 +20,7 @@ inline void save_picture(const std::string& path, std::span<const float> values,
         for (std::size_t image = 0; image < count; ++image)
             for (const float value : values.subspan((image * rows + row) * columns, columns))
                 pixels.push_back(static_cast<std::uint8_t>(std::lround(std::clamp(value, 0.0F, 1.0F) * 255)));
-
-    // stb's own way to a file does not report a failed write.
-    std::ofstream file(path, std::ios::binary);
-    const auto write = [](void* to, void* bytes, int size) {
-        static_cast<std::ofstream*>(to)->write(static_cast<const char*>(bytes), size);
-    };
-    const auto width = static_cast<int>(count * columns);
-    if (stbi_write_png_to_func(write, &file, width, static_cast<int>(rows), 1, pixels.data(), width) == 0 ||
-        !file.flush())
-        throw std::runtime_error(path + ": cannot be written");
+    save_png(path, pixels, static_cast<int>(count * columns), 1);
 }
 
 }  // namespace kmeans

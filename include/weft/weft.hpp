@@ -15,6 +15,7 @@ WEFT_BEGIN_HEADER
 #include <weft/exec/plan.hpp>
 #include <weft/exec/program.hpp>
 #include <weft/expr/borders.hpp>
+#include <weft/expr/complex/functions.hpp>
 #include <weft/expr/composites.hpp>
 #include <weft/expr/indexing.hpp>
 #include <weft/expr/joins.hpp>

@@ -8,7 +8,7 @@
 #include <vector>
 #include <weft/backend/reference/elements.hpp>
 
-// Arrays with poison between and around their elements.
+// Arrays with poison between and around their elements. A complex number counts as two elements.
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -35,7 +35,7 @@ public:
             stride = stride * extents[axis] + (how != spacing::packed ? 3 : 0);
         }
         if (loose && how == spacing::repeated && target.kind == port_kind::in) strides[0] = 0;
-        memory_.resize(static_cast<std::size_t>(stride + 2 * guard));
+        memory_.resize(static_cast<std::size_t>(parts_ * (stride + 2 * guard)));
         for (std::int64_t position = 0; position < room(); ++position) plain::write(type(), place(position), poison_);
         poison_ = plain::read(type(), place(0));
     }
@@ -44,9 +44,9 @@ public:
     std::int64_t strides[max_rank]{};
 
     const port& target() const { return port_; }
-    element_type type() const { return port_.type; }
+    element_type type() const { return part_of(port_.type); }
     std::int64_t size() const { return size_; }
-    address origin() const { return place(first_); }
+    address origin() const { return place(parts_ * first_); }
 
     /// All of it, with the guards.
     std::vector<bits>& memory() { return memory_; }
@@ -103,15 +103,18 @@ private:
     address place(std::int64_t position) const { return address_of(memory_.data()) + position * size_of(type()); }
 
     std::int64_t position_of(std::int64_t element) const {
+        const std::int64_t part = element % parts_;
+        element /= parts_;
         std::int64_t position = first_;
         for (int axis = port_.declared.rank - 1; axis >= 0; element /= extents[axis--])
             position += element % extents[axis] * strides[axis];
-        return position;
+        return parts_ * position + part;
     }
 
     port port_;
     bits poison_;
-    std::int64_t size_ = 1;
+    std::int64_t parts_ = is_complex(port_.type) ? 2 : 1;
+    std::int64_t size_ = parts_;
     std::int64_t first_ = guard;
     std::vector<bits> memory_;  ///< room for as many elements of any type
 };

@@ -29,14 +29,15 @@ WEFT_HOST_DEVICE WEFT_INLINE constexpr To convert(From value) {
 }  // namespace weft::detail::ops
 
 // A double holds every floating element exactly, and `bits` every other. So all conversions go by way of those two.
+// A complex constant is a real number, and has the bits of that.
 namespace weft::detail {
 
 WEFT_PER_ISA constexpr double real_value(element_type type, bits pattern) {
-    return with_type(type, [pattern]<class T>(T) { return static_cast<double>(from_bits<T>(pattern)); });
+    return with_type(part_of(type), [pattern]<class T>(T) { return static_cast<double>(from_bits<T>(pattern)); });
 }
 
 WEFT_PER_ISA constexpr bits from_real(element_type type, double value) {
-    return with_type(type, [value]<class T>(T) { return to_bits(ops::convert<T>(value)); });
+    return with_type(part_of(type), [value]<class T>(T) { return to_bits(ops::convert<T>(value)); });
 }
 
 WEFT_PER_ISA constexpr bits from_integer(element_type type, std::int64_t value) {

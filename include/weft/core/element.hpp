@@ -68,10 +68,24 @@ constexpr element_type find_element_type() {
 template <class T>
 inline constexpr element_type type_of = find_element_type<T>();
 
+template <>
+inline constexpr element_type type_of<std::complex<float>> = element_type::c64;
+
+template <>
+inline constexpr element_type type_of<std::complex<double>> = element_type::c128;
+
+template <class T>
+concept complex_number = type_of<T> == element_type::c64 || type_of<T> == element_type::c128;
+
+/// A C++ value that can be an element.
+template <class T>
+concept number = std::is_arithmetic_v<T> || complex_number<std::remove_cv_t<T>>;
+
 /// A row as plain values, for a type that is no template argument. The defaults are those of `invalid`.
 struct element_facts {
     element_type type = element_type::invalid;
     element_type accumulator = element_type::invalid;
+    element_type part = element_type::invalid;  ///< the real part of a complex type, and any other type itself
     bool is_floating = false;
     int position = 0;  ///< of the row
     int size = 1;
@@ -86,6 +100,7 @@ constexpr element_facts facts_in(const Row& row, int position) {
     using T = typename Row::storage;
     return {.type = Row::type,
             .accumulator = type_of<typename Row::accumulator>,
+            .part = Row::type,
             .is_floating = std::is_floating_point_v<typename Row::compute>,
             .position = position,
             .size = sizeof(T),
@@ -96,13 +111,18 @@ constexpr element_facts facts_in(const Row& row, int position) {
 
 /// It has an entry for each enumerator, `invalid` among them.
 struct element_index {
-    element_facts by_type[unsigned{element_type_count} + 1];
+    element_facts by_type[static_cast<unsigned>(element_type::invalid) + 1];
 };
 
 inline constexpr element_index all_elements = boost::hana::unpack(element_types, [](const auto&... rows) {
     element_index index;
     int position = 0;
     ((index.by_type[static_cast<int>(rows.type)] = facts_in(rows, position++)), ...);
+    for (const complex_row& row : complex_types) {
+        const element_facts& part = index.by_type[static_cast<int>(row.part)];
+        index.by_type[static_cast<int>(row.type)] = {
+            .type = row.type, .part = row.part, .size = 2 * part.size, .names = row.names};
+    }
     return index;
 });
 
@@ -111,6 +131,10 @@ WEFT_INLINE constexpr const element_facts& facts_of(element_type type) {
 }
 
 WEFT_INLINE constexpr bool is_floating(element_type type) { return facts_of(type).is_floating; }
+WEFT_INLINE constexpr element_type part_of(element_type type) { return facts_of(type).part; }
+WEFT_INLINE constexpr bool is_complex(element_type type) { return facts_of(type).part != type; }
+/// Floating or complex: such a value has a gradient, and its sums keep its type.
+WEFT_INLINE constexpr bool is_inexact(element_type type) { return is_floating(facts_of(type).part); }
 WEFT_INLINE constexpr int size_of(element_type type) { return facts_of(type).size; }
 WEFT_INLINE constexpr const char* name_of(element_type type) { return facts_of(type).names.c; }
 WEFT_INLINE constexpr element_type accumulator_of(element_type type) { return facts_of(type).accumulator; }
@@ -121,13 +145,30 @@ template <element_type Type>
 struct row_of_type : row_at<facts_of(Type).position> {};
 
 template <element_type Type>
+    requires(is_complex(Type))
+struct row_of_type<Type> {
+    using storage = std::complex<typename row_of_type<part_of(Type)>::storage>;
+    using compute = storage;
+};
+
+template <element_type Type>
 using element_t = typename row_of_type<Type>::storage;
+
+template <class T>
+struct part_type : std::type_identity<T> {};
+
+template <class T>
+struct part_type<std::complex<T>> : std::type_identity<T> {};
+
+/// `part_of` for C++ types.
+template <class T>
+using part_t = typename part_type<T>::type;
 
 /// The type in which pointwise operations work on elements of type `T`.
 template <class T>
 using compute_t = typename row_of_type<type_of<T>>::compute;
 
-/// Calls `f` with a zero of `type`, which must not be `invalid`.
+/// Calls `f` with a zero of `type`, which is neither complex nor `invalid`.
 template <int Position = 0, class Function>
 WEFT_INLINE constexpr auto with_type(element_type type, const Function& f) {
     if constexpr (Position + 1 < element_type_count)
@@ -152,7 +193,7 @@ WEFT_PER_ISA constexpr bits small_number(element_type type, int value) {
 /// Appends the names of all types, as in "float, double or bool".
 template <int Capacity>
 WEFT_RARE constexpr text<Capacity>& list_element_types(text<Capacity>& out) {
-    int left = element_type_count;
+    int left = static_cast<int>(element_type::invalid);
     for (const element_facts& each : all_elements.by_type) {
         if (each.type == element_type::invalid) continue;
         --left;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/hana/basic_tuple.hpp>
+#include <complex>
 #include <cstdint>
 
 // The table of element types. A new type is an enumerator and a row here. core/element.hpp derives the rest.
@@ -8,10 +9,10 @@
 namespace weft::detail {
 
 /// The order means nothing, and no file holds these numbers.
-enum class element_type : unsigned char { f32, f64, i32, i64, u8, boolean, i16, invalid };
+enum class element_type : unsigned char { f32, f64, i32, i64, u8, boolean, i16, c64, c128, invalid };
 
 /// DLPack's `DLDataTypeCode`.
-enum class dlpack_code : signed char { none = -1, signed_integer = 0, unsigned_integer = 1, floating = 2, boolean = 6 };
+enum class dlpack_code : signed char { none = -1, signed_integer = 0, unsigned_integer = 1, floating = 2, complex = 5, boolean = 6 };
 
 /// What others call a type.
 struct element_names {
@@ -51,6 +52,17 @@ inline constexpr auto element_types = boost::hana::make_basic_tuple(
         {.c = "bool", .fortran = "logical(c_bool)", .numpy = "b1", .safetensors = "BOOL", .dlpack = dlpack_code::boolean}},
     element_row<element_type::i16, std::int16_t, std::int16_t, std::int16_t>{
         {.c = "int16_t", .fortran = "integer(c_int16_t)", .numpy = "i2", .safetensors = "I16", .dlpack = dlpack_code::signed_integer}});
+
+/// A complex number is two parts of a type above. Only ports, files and the tracer know it: see expr/complex/split.hpp.
+inline constexpr struct complex_row {
+    element_type type;
+    element_type part;
+    element_names names;
+} complex_types[] = {
+    {.type = element_type::c64, .part = element_type::f32, .names =
+        {.c = "float _Complex", .fortran = "complex(c_float_complex)", .numpy = "c8", .safetensors = "C64", .dlpack = dlpack_code::complex}},
+    {.type = element_type::c128, .part = element_type::f64, .names =
+        {.c = "double _Complex", .fortran = "complex(c_double_complex)", .numpy = "c16", .safetensors = "", .dlpack = dlpack_code::complex}}};
 // clang-format on
 
 }  // namespace weft::detail

@@ -175,7 +175,8 @@ constexpr pending_product contract_rule(const node& n, int k, untyped g, untyped
     const auto axes = [](bool r, bool d, bool c) {
         return (r ? has_rows : 0) | (d ? has_depth : 0) | (c ? has_columns : 0);
     };
-    if (k == 1) return {.left = a, .right = g, .axes = axes(depth, rows, columns), .target = n.operand[1]};
+    if (k == 0) b = b.conjugated();
+    if (k == 1) return {.left = a.conjugated(), .right = g, .axes = axes(depth, rows, columns), .target = n.operand[1]};
     return {.left = rows && columns ? transposed(g) : g,
             .right = depth && columns ? transposed(b) : b,
             .axes = axes(rows, columns, depth),

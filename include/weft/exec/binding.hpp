@@ -214,8 +214,9 @@ private:
         const argument& passed = t_.arguments[p];
         const port& it = plan_.ports[p];
         const int rank = it.declared.rank;
+        const int size = size_of(it.type);
         footprint& bytes =
-            t_.footprints[p] = {.low = 0, .end = 0, .size = size_of(it.type), .rank = 0, .stride = {}, .last = {}};
+            t_.footprints[p] = {.low = 0, .end = 0, .size = size_of(part_of(it.type)), .rank = 0, .stride = {}, .last = {}};
         t_.buffers[p] = {passed.origin, {}};
         if (bytes_of(it.declared, it.type, t_.values) == 0) return true;
         if (passed.origin == 0) return refused(about(p) << "the pointer is null");
@@ -229,18 +230,24 @@ private:
             stride *= value(it.declared.extent[a]);
         }
         bytes.low = passed.origin;
-        bytes.end = passed.origin + bytes.size;
-        for (int a = 0, kept = 0; a < rank; ++a) {
+        bytes.end = passed.origin + size;
+        const bool parts_lead = is_complex(it.type) && it.order == col_major;
+        int kept = parts_lead ? 1 : 0;
+        for (int a = 0; a < rank; ++a) {
             const std::int64_t last = value(it.declared.extent[a]) - 1;
             const std::int64_t step = passed.rank == 0 || last == 0 ? packed[a] : passed.strides[a];
-            const std::int64_t limit = too_many_bytes / 8 / bytes.size / greater_of<std::int64_t>(last, 1);
+            const std::int64_t limit = too_many_bytes / 8 / size / greater_of<std::int64_t>(last, 1);
             if (step > limit || step < -limit)
                 return refused(about(p) << "the stride " << step << " of axis " << a << " overflows");
-            if (it.declared.extent[a] != 1) t_.buffers[p].stride[kept++] = step * bytes.size;
+            if (it.declared.extent[a] != 1) t_.buffers[p].stride[kept++] = step * size;
             if (last == 0) continue;
-            (step < 0 ? bytes.low : bytes.end) += step * bytes.size * last;
-            bytes.stride[bytes.rank] = (step < 0 ? -step : step) * bytes.size;
+            (step < 0 ? bytes.low : bytes.end) += step * size * last;
+            bytes.stride[bytes.rank] = (step < 0 ? -step : step) * size;
             bytes.last[bytes.rank++] = last;
+        }
+        if (is_complex(it.type)) {
+            t_.buffers[p].stride[parts_lead ? 0 : kept] = bytes.stride[bytes.rank] = bytes.size;
+            bytes.last[bytes.rank++] = 1;
         }
         return true;
     }

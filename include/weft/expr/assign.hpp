@@ -24,8 +24,8 @@ struct assignment {
         if (Rights == rights::var) return fault_in(operator_name.chars, reason::write_to_variable);
         if (Rights == rights::temporary) return fault_in(operator_name.chars, reason::write_to_temporary);
         if (Rights == rights::acc && !only_adds) return fault_in(operator_name.chars, reason::write_to_accumulator);
-        return first_fault(check_element<T, Source>(operator_name.chars),
-                           check_domain(operator_name.chars, Op::takes, type_of<T>),
+        return first_fault(check_mixed_element<T, Source>(operator_name.chars),
+                           check_domain(operator_name.chars, Op::takes, type_of<part_t<T>>),
                            ops::check_fills(operator_name.chars, Source::shape::value, Target::shape::value));
     }();
 };

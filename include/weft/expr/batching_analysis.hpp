@@ -11,7 +11,7 @@ public:
 
     /// Whether a node can trap on moderate numbers, or report an index.
     static constexpr bool needs_mask(const node& n) {
-        if (n.kind == family::map) return is_floating(n.type) && n.code != opcode::mark && n.op->cost >= division_cost;
+        if (n.kind == family::map) return is_inexact(n.type) && n.code != opcode::mark && n.op->cost >= division_cost;
         return is_indexed(n) || (n.kind == family::call && !is_scan(n));
     }
 
@@ -21,7 +21,7 @@ public:
             const node& n = nodes[flags.size];
             vector<bool> operands;
             // The seeds of a derivative fold away only beside the axis of the items.
-            bool any = (is_masked && needs_mask(n)) || (n.flags.backward && is_floating(n.type) && needs_step(n.kind) &&
+            bool any = (is_masked && needs_mask(n)) || (n.flags.backward && is_inexact(n.type) && needs_step(n.kind) &&
                                                         n.kind != family::call && n.kind != family::result);
             for (int k = 0; k < n.arity; ++k) any = operands[operands.push(flags[operand_of(g_, n, k)])] || any;
             flags.push(any);

@@ -12,7 +12,7 @@ namespace weft::detail {
 template <class Returned, class... Tensors>
 struct derivative_check {
     template <class X>
-    using if_floating = std::conditional_t<std::is_floating_point_v<typename X::value_type>, X, int>;
+    using if_floating = std::conditional_t<std::is_floating_point_v<part_t<typename X::value_type>>, X, int>;
 
     template <class... Found>
     static constexpr bool matches(types<Found...>) {
@@ -54,7 +54,7 @@ constexpr Argument restored(tracer& t, int id, bits attribute) {
 
 template <class Argument>
 constexpr bool is_floating_tensor() {
-    if constexpr (tensor_like<Argument>) return std::is_floating_point_v<typename Argument::value_type>;
+    if constexpr (tensor_like<Argument>) return std::is_floating_point_v<part_t<typename Argument::value_type>>;
     else return false;
 }
 

@@ -78,7 +78,7 @@ private:
 template <fixed_string Subject, ops::domain Takes, class T, class Rule, class Values>
 struct values_check {
     static constexpr fault problem =
-        first_fault(check_element<T, Values>(Subject.chars), check_domain(Subject.chars, Takes, type_of<T>),
+        first_fault(check_mixed_element<T, Values>(Subject.chars), check_domain(Subject.chars, Takes, type_of<part_t<T>>),
                     ops::check_fills(Subject.chars, Values::shape::value, Rule::result.to));
 };
 
@@ -107,7 +107,7 @@ constexpr auto gathered(const X& x, const Indices& indices, [[maybe_unused]] con
 
 /// What a scatter can combine with an element without changing a bit of it.
 constexpr bits neutral_value(opcode code, element_type type) {
-    if (code == opcode::add) return is_floating(type) ? from_real(type, -0.0) : 0;
+    if (code == opcode::add) return is_inexact(type) ? from_real(type, -0.0) : 0;
     return code == opcode::minimum ? greatest_of(type) : least_of(type);
 }
 

@@ -6,10 +6,10 @@ namespace weft::detail {
 
 template <class A, class B>
 struct matmul_check {
-    using element = typename A::element;
+    using element = mixed_t<typename A::element, B>;
     static constexpr fault problem =
-        first_fault(check_element<element, A>("matmul"), check_element<element, B>("matmul"),
-                    check_domain("matmul", ops::domain::numbers, type_of<element>));
+        first_fault(check_mixed_element<element, A>("matmul"), check_mixed_element<element, B>("matmul"),
+                    check_domain("matmul", ops::domain::numbers, type_of<part_t<element>>));
 };
 
 /// An operand of a product, repeated along the batch axes.
@@ -30,10 +30,11 @@ constexpr auto matmul(A a, B b) {
     using rule = inferred<"matmul", ops::matmul_rule, shape_of<A>, shape_of<B>>;
     tracer& t = enter(a);
     if constexpr (passes<rule> && passes<matmul_check<typed_t<A>, typed_t<B>>>) {
-        const int left = t.look(a.node(), view_in<batched_operand<rule, shape_of<A>, true>>(t));
-        const int right = t.look(b.node(), view_in<batched_operand<rule, shape_of<B>, false>>(t));
+        using T = mixed_t<typename A::value_type, typed_t<B>>;
+        const int left = t.look(node_as<T, shape_of<A>>(t, a), view_in<batched_operand<rule, shape_of<A>, true>>(t));
+        const int right = t.look(node_as<T, shape_of<B>>(t, b), view_in<batched_operand<rule, shape_of<B>, false>>(t));
         const int id = t.contract(left, right, shape_t<rule>::index_in(t), rule::result.axes);
-        return result<supporting<write_mode | add_to_mode>, typename A::value_type>(shape_t<rule>{}, t, id);
+        return result<supporting<write_mode | add_to_mode>, T>(shape_t<rule>{}, t, id);
     } else {
         return refused(t);
     }

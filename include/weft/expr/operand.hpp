@@ -4,6 +4,7 @@
 #include <limits>
 #include <type_traits>
 #include <weft/expr/shape.hpp>
+#include <weft/ops/complex.hpp>
 #include <weft/ops/pointwise.hpp>
 
 // What may stand beside an operator, and how it becomes a node.
@@ -61,7 +62,7 @@ concept tensor_like = std::derived_from<std::remove_cvref_t<T>, handle>;
 
 /// A number, or an extent, which takes the type of the tensor beside it.
 template <class T>
-concept literal = std::is_arithmetic_v<T> || symbolic<T>;
+concept literal = number<T> || symbolic<T>;
 
 template <class T>
 concept operand = tensor_like<T> || literal<T>;
@@ -89,6 +90,10 @@ struct operand_traits<Operand> {
 
 template <class Operand>
 using typed_t = typename operand_traits<Operand>::type;
+
+/// The same with the type of a part, for the check of what also takes complex numbers.
+template <class Typed>
+using parts_typed = typed<part_t<typename Typed::element>, typename Typed::shape>;
 
 template <class Operand>
 using shape_of = typename typed_t<Operand>::shape;
@@ -144,7 +149,14 @@ constexpr bits literal_bits(tracer& t, Literal value) {
 /// The node of an operand, with the element type `T` and the shape `Shape`, which it is known to fit.
 template <class T, class Shape, class Operand>
 constexpr int node_as(tracer& t, const Operand& value) {
-    if constexpr (tensor_like<Operand> && std::is_same_v<shape_of<Operand>, Shape>) return value.node();
+    if constexpr (complex_number<Operand>)
+        return t.map(operation_of<deferred<ops::make_complex, T>>, type_of<T>,
+                     node_as<part_t<T>, Shape>(t, value.real()), node_as<part_t<T>, Shape>(t, value.imag()));
+    else if constexpr (complex_number<T> && std::is_arithmetic_v<Operand>)
+        return t.constant(type_of<T>, Shape::index_in(t), literal_bits<part_t<T>>(t, value));
+    else if constexpr (complex_number<T> && !std::is_same_v<typename typed_t<Operand>::element, T>)
+        return t.convert(node_as<part_t<T>, Shape>(t, value), type_of<T>);
+    else if constexpr (tensor_like<Operand> && std::is_same_v<shape_of<Operand>, Shape>) return value.node();
     else if constexpr (tensor_like<Operand>) return repeated<shape_of<Operand>, Shape>(t, value.node());
     else if constexpr (symbolic<Operand>)
         return repeated<extents<>, Shape>(t, t.convert(t.scalar(t.term_of(to_extent(value))), type_of<T>));
@@ -161,6 +173,7 @@ constexpr fault type_fault(const char* subject, reason why, element_type first, 
 /// Why an operation does not take elements of `type`, or `none`.
 constexpr reason outside_domain(ops::domain takes, element_type type) {
     if (type == element_type::invalid) return reason::unknown_element_type;
+    if (is_complex(type)) return takes == ops::domain::any ? reason::none : reason::needs_real;
     const bool is_truth = type == element_type::boolean;
     switch (takes) {
     case ops::domain::numbers: return is_truth ? reason::needs_number : reason::none;
@@ -187,11 +200,26 @@ template <class T, class Typed>
 constexpr fault check_element(const char* subject) {
     using given = typename Typed::element;
     if (!Typed::shape::known) return {.why = reason::already_reported};
-    if (Typed::is_literal ? !std::is_floating_point_v<given> || std::is_floating_point_v<T> : std::is_same_v<given, T>)
+    constexpr bool is_real_literal = Typed::is_literal && !complex_number<given>;
+    if (is_real_literal     ? !std::is_floating_point_v<given> || std::is_floating_point_v<part_t<T>>
+        : Typed::is_literal ? complex_number<T>
+                            : std::is_same_v<given, T>)
         return {};
-    return type_fault(subject, Typed::is_literal ? reason::floating_literal : reason::types_differ, type_of<T>,
+    return type_fault(subject, is_real_literal ? reason::floating_literal : reason::types_differ, type_of<T>,
                       type_of<given>);
 }
+
+/// The same for an operand that goes through `node_as`, which makes a real tensor complex.
+template <class T, class Typed>
+constexpr fault check_mixed_element(const char* subject) {
+    if constexpr (std::is_same_v<typename Typed::element, part_t<T>>) return check_element<part_t<T>, Typed>(subject);
+    else return check_element<T, Typed>(subject);
+}
+
+/// `T`, or the complex type of its precision if one of `Typed` is complex.
+template <class T, class... Typed>
+using mixed_t = std::conditional_t<std::is_floating_point_v<T> && (complex_number<typename Typed::element> || ...),
+                                   std::complex<T>, T>;
 
 constexpr fault first_fault(const auto&... problems) {
     fault first;

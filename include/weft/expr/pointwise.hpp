@@ -33,6 +33,17 @@ struct or_spelling : logical_or {
 
 }  // namespace weft::detail::ops
 
+namespace weft::detail {
+
+template <class T, class Typed>
+struct cast_check {
+    static constexpr fault problem = complex_number<typename Typed::element> && !complex_number<T>
+                                         ? fault_in("cast", reason::needs_real)
+                                         : domain_check<"cast", ops::domain::any, typed<T, typename Typed::shape>>::problem;
+};
+
+}  // namespace weft::detail
+
 namespace weft {
 
 // Each of these works on every element, and means what it means in NumPy. docs/language.md lists the exceptions.
@@ -85,7 +96,7 @@ template <detail::tensor_like X>
 constexpr auto operator+(X x) {
     using namespace detail;
     tracer& t = enter(x);
-    if constexpr (passes<domain_check<"unary +", ops::domain::numbers, typed_t<X>>>) return tensor_at<X>(t, x.node());
+    if constexpr (passes<domain_check<"unary +", ops::domain::numbers, parts_typed<typed_t<X>>>>) return tensor_at<X>(t, x.node());
     else return refused(t);
 }
 
@@ -93,14 +104,14 @@ constexpr auto operator+(X x) {
 template <detail::tensor_like X>
 constexpr auto square(X x) {
     using namespace detail;
-    return pointwise<ops::multiply, passes<domain_check<"square", ops::multiply::takes, typed_t<X>>>>(x, x);
+    return pointwise<ops::multiply, passes<domain_check<"square", ops::multiply::takes, parts_typed<typed_t<X>>>>>(x, x);
 }
 
 /// `1 / x`.
 template <detail::tensor_like X>
 constexpr auto reciprocal(X x) {
     using namespace detail;
-    return pointwise<ops::divide, passes<domain_check<"reciprocal", ops::divide::takes, typed_t<X>>>>(1, x);
+    return pointwise<ops::divide, passes<domain_check<"reciprocal", ops::divide::takes, parts_typed<typed_t<X>>>>>(1, x);
 }
 
 /// `a` where `condition` holds, and `b` elsewhere.
@@ -122,12 +133,13 @@ constexpr auto where(Condition condition, A a, B b) {
     }
 }
 
-/// Converts each element. From floating point to an integer it truncates and saturates, and NaN gives 0.
+/// Converts each element. From floating point to an integer it truncates and saturates, and NaN gives 0. A complex number
+/// converts only to another.
 template <class T, detail::tensor_like X>
 constexpr auto cast(X x) {
     using shape = typename X::shape_type;
     detail::tracer& t = detail::enter(x);
-    if constexpr (detail::passes<detail::domain_check<"cast", detail::ops::domain::any, detail::typed<T, shape>>>)
+    if constexpr (detail::passes<detail::cast_check<T, detail::typed_t<X>>>)
         return detail::result<detail::ops::cast, T>(shape{}, t, t.convert(x.node(), detail::type_of<T>));
     else return detail::refused(t);
 }

@@ -19,7 +19,9 @@ constexpr auto leading_element() {
 /// Checks the operands of a pointwise operation. `Condition` is that of `where`, or a literal for any other.
 template <class Op, class Condition, class... Typed>
 struct pointwise_check {
-    using element = decltype(leading_element<Typed...>());
+    using element = mixed_t<decltype(leading_element<Typed...>()), Typed...>;
+    /// `split_complex` knows which of the built-in operations take complex numbers.
+    using checked_element = std::conditional_t<Op::code == opcode::user, element, part_t<element>>;
 
     static constexpr ops::shaped result = [] {
         if (!(Condition::shape::known && ... && Typed::shape::known))
@@ -27,7 +29,7 @@ struct pointwise_check {
         ops::shaped shape_so_far{.to = Condition::shape::value};
         shape_so_far.problem = first_fault(
             check_domain(Op::name, ops::domain::truth, type_of<typename Condition::element>),
-            check_element<element, Typed>(Op::name)..., check_domain(Op::name, Op::takes, type_of<element>));
+            check_mixed_element<element, Typed>(Op::name)..., check_domain(Op::name, Op::takes, type_of<checked_element>));
         ((shape_so_far = shape_so_far.problem
                              ? shape_so_far
                              : ops::broadcast_together(Op::name, shape_so_far.to, Typed::shape::value)),

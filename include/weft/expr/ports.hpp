@@ -55,7 +55,7 @@ struct update_check {
         if (!Target::shape_type::known) return fault{.why = reason::already_reported};
         if (!variable) return fault_in("update", reason::not_a_variable);
         const auto check = is_slice || Source::is_literal ? ops::check_fills : ops::check_same;
-        return first_fault(check_element<typename Target::value_type, Source>("update"),
+        return first_fault(check_mixed_element<typename Target::value_type, Source>("update"),
                            check("update", Source::shape::value, Target::shape_type::value));
     }();
 };

@@ -16,7 +16,7 @@ using reduction_rule = inferred<Subject, ops::reduce_rule<std::same_as<Keep, kee
 
 /// What `sum`, `prod` and `cumsum` make of an element type.
 template <class T>
-using total_t = std::conditional_t<is_floating(type_of<T>), T, std::int64_t>;
+using total_t = std::conditional_t<is_inexact(type_of<T>), T, std::int64_t>;
 
 /// The mask of declared `axes`, once those of extent 1 are gone.
 constexpr std::int64_t squeezed_mask(const extent_list& from, unsigned axes) {

@@ -23,11 +23,13 @@ template <class Row, std::size_t Size, auto... Outer>
 struct table_traits<std::array<Row, Size>, Outer...>
     : table_traits<std::remove_cv_t<Row>, Outer..., normal_form<Size>> {};
 
+/// Of complex elements it appends the real parts, or the `imaginary` ones.
 template <class Table>
-constexpr void append_elements(vector<bits>& elements, const Table& table) {
-    if constexpr (std::is_arithmetic_v<Table>) elements.push(to_bits(table));
+constexpr void append_elements(vector<bits>& elements, const Table& table, [[maybe_unused]] bool imaginary) {
+    if constexpr (complex_number<Table>) elements.push(to_bits(imaginary ? table.imag() : table.real()));
+    else if constexpr (type_of<Table> != element_type::invalid) elements.push(to_bits(table));
     else
-        for (const auto& row : table) append_elements(elements, row);
+        for (const auto& row : table) append_elements(elements, row, imaginary);
 }
 
 /// Copies a table from the graph's lists, where each element is two entries. Its operand says where they start.
@@ -92,12 +94,16 @@ constexpr auto constant(const detail::handle& x, const Table& table,
     tracer& t = enter_at(line, x);
     if constexpr (passes<declaration<given, shape_type>>) {
         using T = element_t<type_of<given>>;
-        detail::vector<bits> elements;
-        append_elements(elements, table);
-        if constexpr (shape_type::value.elements().size <= most_table_literals)
-            return plain_result<T>(shape_type{}, t,
-                                   table_of_literals(t, type_of<T>, shape_type::index_in(t), elements));
-        else return plain_result<T>(shape_type{}, t, table_in_lists<T>(t, shape_type::index_in(t), elements));
+        const auto copied = [&](bool imaginary) {
+            detail::vector<bits> elements;
+            append_elements(elements, table, imaginary);
+            if constexpr (shape_type::value.elements().size <= most_table_literals)
+                return table_of_literals(t, type_of<part_t<T>>, shape_type::index_in(t), elements);
+            else return table_in_lists<part_t<T>>(t, shape_type::index_in(t), elements);
+        };
+        int id = copied(false);
+        if constexpr (complex_number<T>) id = t.map(operation_of<deferred<ops::make_complex, T>>, type_of<T>, id, copied(true));
+        return plain_result<T>(shape_type{}, t, id);
     } else {
         return refused(t);
     }

@@ -17,6 +17,10 @@ constexpr int read_on_line(const handle& copy, const handle& original) {
     return original.node();
 }
 
+/// A template, so that only a program with a complex tensor compiles it. See expr/complex/split.hpp.
+template <class>
+constexpr void split_complex(graph& g);
+
 template <class T, class Shape>
 struct declaration {
     static constexpr fault problem =
@@ -61,7 +65,9 @@ public:
     /// A name without a value yet.
     constexpr tensor() = default;
 
-    constexpr explicit tensor(const detail::handle& value) : handle(value) {}
+    constexpr explicit tensor(const detail::handle& value) : handle(value) {
+        if constexpr (detail::complex_number<T>) graph->split_complex = &detail::split_complex<detail::deferred<void, T>>;
+    }
 
     constexpr tensor(const tensor& other, detail::source_line line = detail::source_line::current())
         : handle{.graph = other.graph, .id = other.id, .where = other.line_of_copy(line)} {

@@ -5,6 +5,7 @@
 #include <boost/hana/type.hpp>
 #include <type_traits>
 #include <utility>
+#include <weft/expr/complex/split.hpp>
 #include <weft/expr/marks.hpp>
 #include <weft/expr/params.hpp>
 #include <weft/expr/tracer.hpp>
@@ -94,6 +95,7 @@ constexpr void finish_trace(tracer& t) {
     if (t.weights.size > 0) gather_weights(t);
     if (t.updated_at.size > 1) update_checker(t, t.updated_at).run();
     if (g.faults.size == 0 && t.touches_unassigned) assignment_checker(t).run();
+    if (g.faults.size == 0 && t.split_complex != nullptr) t.split_complex(g);
 }
 
 template <class Function, class... Ports, int... Indices>

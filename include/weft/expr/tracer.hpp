@@ -62,6 +62,7 @@ public:
     vector<recomputed_range> recomputed;     ///< in ascending order
     vector<weight_gradient_pair> gradients;  ///< of every `nn::gradients`, and any that the extension notes
     extension_slot extension;
+    void (*split_complex)(graph&) = nullptr;  ///< the first complex tensor sets it
 
     write_history history{g};
     vector<int> body_positions;       ///< working memory of `loop_builder`, with an entry for each node

@@ -40,6 +40,7 @@ struct kernel_traits {
     bool has_scratch = false;      ///< its last result is working memory
     bool shares_work = false;      ///< each thread needs that memory
     bool is_asynchronous = false;  ///< it may return before the margins of its result have arrived
+    bool takes_complex = false;    ///< a complex operand or result is a real one, with a last axis of its two parts
     batching batch{};
     const operation_pass* pass = nullptr;
     const any_facts* facts = nullptr;  ///< see operation_facts.hpp

@@ -49,8 +49,10 @@ struct port {
     int older_carry = none;      ///< this carry does so in its stead, and it only helps to put the two back at the end
 };
 
-/// Whether the innermost axis of a port's shape has unit stride. A shape has no axis of static extent 1.
+/// Whether the innermost axis of a port's shape has unit stride. A shape has no axis of static extent 1. That of a
+/// complex port has one more, innermost axis, for the two parts.
 constexpr bool promises_unit_stride(const port& it) {
+    if (is_complex(it.type)) return true;
     return it.order != layout::any_stride && it.declared.rank > 0 &&
            it.declared.extent[it.order == layout::col_major ? 0 : it.declared.rank - 1] != 1;
 }

@@ -76,8 +76,10 @@ public:
             vector<int> weights;
             for (const tracer::named_weight& each : t.weights)
                 if (const port& it = port_of(each.id);
-                    it.trained && is_floating(it.type) && params_access::covers(p, it))
+                    it.trained && is_inexact(it.type) && params_access::covers(p, it))
                     weights.push(each.id);
+            for (const int id : weights)
+                if (is_complex(port_of(id).type)) t.fail(reason::complex_weight);
             if (weights.size == 0) t.fail(reason::no_weights);
             const vector<int> found = pull_back(t, loss.node(), untyped{&t, loss.node()}.like(1).id, weights);
             first_ = t.gradients.size;

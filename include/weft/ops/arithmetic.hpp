@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/ir/graph.hpp>
+#include <weft/ops/complex.hpp>
 #include <weft/ops/logic.hpp>
 #include <weft/ops/pointwise.hpp>
 

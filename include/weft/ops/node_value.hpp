@@ -11,6 +11,7 @@ namespace weft::detail {
 // The derivatives of these are themselves written in this arithmetic.
 namespace ops {
 struct cast;
+struct conjugate;
 struct negate;
 struct add;
 struct subtract;
@@ -85,6 +86,9 @@ struct node_value {
     }
     constexpr node_value choose(node_value a, double b) const { return choose(a, a.like(b)); }
     constexpr node_value choose(double a, node_value b) const { return choose(b.like(a), b); }
+
+    /// The complex conjugate, which a real value is itself.
+    constexpr node_value conjugated() const { return is_complex(type()) && !is_constant() ? apply<ops::conjugate>() : *this; }
 
     constexpr node_value operator-() const { return apply<ops::negate>(); }
 

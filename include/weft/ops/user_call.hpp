@@ -63,16 +63,29 @@ struct tensor_slot {
     static constexpr int rank = Rank;
     static constexpr unsigned unit_axes = UnitAxes;
 
-    WEFT_INLINE static passed argument(const located& where) { return {where, UnitAxes}; }
+    static constexpr bool is_complex = complex_number<T>;
+
+    /// The back ends count the strides of a complex tensor in parts.
+    WEFT_INLINE static decltype(auto) in_elements(const located& where) {
+        if constexpr (is_complex) {
+            located whole = where;
+            for (int a = 0; a < Rank - __builtin_popcount(UnitAxes); ++a) whole.stride[a] /= 2;
+            return whole;
+        } else {
+            return where;
+        }
+    }
+
+    WEFT_INLINE static passed argument(const located& where) { return {in_elements(where), UnitAxes}; }
 
     /// A kernel that can only add gets zeros to add to.
     template <store_mode Mode, unsigned Declared>
     WEFT_INLINE static auto result(const located& where) {
         if constexpr (Mode == write_mode && (Declared & write_mode) == 0) {
-            sink<mode::write, T, Rank>(where, UnitAxes).clear();
-            return sink<mode::add_to, T, Rank>(where, UnitAxes);
+            sink<mode::write, T, Rank>(in_elements(where), UnitAxes).clear();
+            return sink<mode::add_to, T, Rank>(in_elements(where), UnitAxes);
         } else {
-            return sink<mode_type<Mode>, T, Rank>(where, UnitAxes);
+            return sink<mode_type<Mode>, T, Rank>(in_elements(where), UnitAxes);
         }
     }
 
@@ -88,6 +101,7 @@ struct attribute_slot {
     using held = std::conditional_t<std::is_floating_point_v<T>, double, std::int64_t>;
 
     static constexpr bool is_tensor = false;
+    static constexpr bool is_complex = false;
 
     WEFT_INLINE static T argument(const located& where) {
         held value{};
@@ -118,7 +132,8 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
         kernel_traits traits{.modes = modes_of<Op>(),
                              .has_effect = effect_of<Op>(),
                              .has_scratch = sizeof...(Scratch) > 0,
-                             .shares_work = shares_work<Op>};
+                             .shares_work = shares_work<Op>,
+                             .takes_complex = (Results::is_complex || ...) || (Scratch::is_complex || ...) || (Arguments::is_complex || ...)};
         if constexpr (is_library_operation<Op>) {
             traits.checks_indices = Op::checks_indices;
             traits.batch = Op::batch;

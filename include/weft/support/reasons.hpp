@@ -13,6 +13,8 @@
     X(literal_out_of_range, "the literal does not fit the tensor's element type") \
     X(needs_floating, "needs float or double: use cast<T>, or floor_divide for integers") \
     X(needs_number, "needs a number, not bool: use cast<T>") \
+    X(needs_real, "needs real numbers: use real, imag or abs") \
+    X(complex_rank_too_high, "a complex port, or operand of a kernel, has at most 5 axes") \
     X(needs_bool, "needs bool: compare, or use cast<bool>") \
     X(needs_integer_type, "needs an integer type: use cast<T>") \
     X(needs_integral_type, "needs bool or an integer type: compare, or use cast<T>") \
@@ -93,6 +95,7 @@
     X(counter_in_vmap, "under vmap, the items cannot differ in the counter of a loop") \
     X(weight_differs, "one name is used for two different weights") \
     X(no_weights, "no trained weight has been named under this prefix") \
+    X(complex_weight, "an optimiser takes real weights: join two of them with make_complex") \
     X(bad_setting, "a setting is out of range") \
     X(bad_rewrite, "a pass would corrupt the graph") \
     X(not_a_port, "every parameter of a graph must be an in, out, acc, var, scratch or params port, by value") \

@@ -16,7 +16,7 @@ constexpr int forecast_strides(const graph& g, int id) {
     const int rank = g.shapes[g.nodes[source].shape].rank;
     const layout order = source < g.ports.size ? g.ports[source].order : layout::row_major;
     int unit = order == layout::col_major ? 0 : rank - 1;
-    if (source < g.ports.size && rank > 0) {
+    if (source < g.ports.size && rank > 0 && !is_complex(g.ports[source].type)) {
         const shape& declared = g.ports[source].declared;
         if (declared.extent[order == layout::col_major ? 0 : declared.rank - 1] == 1) unit = none;
     }

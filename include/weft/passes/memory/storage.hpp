@@ -47,6 +47,7 @@ private:
         int floor = 0;         ///< when that place is free, as `placement::floor` counts
         bool stored = false;
         bool packed = false;           ///< a flat view reads it
+        bool interleaved = false;      ///< a call takes its last axis for the parts of complex numbers
         bool stored_by_write = false;  ///< an `insert_slice` of it does its store
         bool is_root = false;
         bool is_shared = false;  ///< its place has been offered to the operands of its kernel
@@ -81,7 +82,9 @@ private:
             if (view != entire || (reads_memory(kind) && !reads_in_step(g, id, k) && !starts_carry(g, n, k)))
                 read.scattered = index;
             if (view != entire && g.views.data[view].flat) read.packed = true;
+            if (kind == family::call && n.op->kernel.takes_complex) read.interleaved = true;
         }
+        if (kind == family::result && n.op->kernel.takes_complex) memories_.data[id].interleaved = true;
     }
 
     /// A result that nobody reads needs memory unless its kernel can skip it. A paired one waits for `place_addends`.
@@ -103,9 +106,27 @@ private:
         if (at_[value].group != at_[id].group || its.alias_of != none || has_border(g, nodes_[id].view)) return;
         const bool is_final = its.stored && memories_.data[id].is_root && !its.packed && its.newest == none;
         if (!is_final && has_loops(plan_.groups.data[at_[id].group].kind)) return;
+        if (its.interleaved && !interleave(at_[id].origin, nodes_[id].view)) return;
         its.alias_of = at_[id].origin;
         its.view = nodes_[id].view;
         its.stored = its.stored_by_write = true;
+    }
+
+    /// Sees to it that the last axis of a view of the memory of `owner` holds neighbours, at an even place. Returns false
+    /// if it cannot.
+    constexpr bool interleave(int owner, int view) {
+        const bool is_port = owner < g.ports.size;
+        if (is_port && !is_complex(g.ports[owner].type)) return false;
+        const shape& whole = g.shapes[nodes_[owner].shape];
+        const int parts = is_port && g.ports[owner].order == layout::col_major ? 0 : whole.rank - 1;
+        if (view != entire) {
+            const view_map& map = g.views[view];
+            const int last = g.shapes[map.shape].rank - 1;
+            if (last < 0 || map.axis[last] != parts || map.step[last] != 1 || whole.extent[parts] != 2) return false;
+        } else if (parts != whole.rank - 1) {
+            return false;
+        }
+        return memories_.data[owner].interleaved = true;
     }
 
     constexpr bool is_demanding(const node& n) const {
@@ -209,7 +230,7 @@ private:
         const bool whole_temporary = owner >= g.ports.size && view == entire;
         if (origin < g.ports.size) {
             if (g.ports.data[origin].kind != port_kind::scratch || !whole_temporary || memories_.data[owner].packed ||
-                is_write)
+                is_write || (memories_.data[owner].interleaved && !interleave(origin, entire)))
                 return false;
             memories_.data[owner].alias_of = origin;
             operand.stored = false;
@@ -220,6 +241,7 @@ private:
                                     : 2 * lesser(at_[origin].group, operand.born) + 1;
         if ((operand.packed && !whole_temporary) || first_store < floor) return false;
         if (first_store == floor && is_scan(nodes_[maker_of(g, origin)]) && !starts_from(origin, id)) return false;
+        if (operand.interleaved && !interleave(owner, view)) return false;
         if (operand.packed) memories_.data[owner].packed = true;
         operand.alias_of = owner;
         operand.view = view;
@@ -241,7 +263,7 @@ private:
         const int ports = g.ports.size;
         for (int p = 0; p < ports; ++p) {
             const port& each = g.ports.data[p];
-            at_[p].buffer = plan_.buffers.push({.type = each.type,
+            at_[p].buffer = plan_.buffers.push({.type = nodes_[p].type,
                                                 .shape = nodes_[p].shape,
                                                 .col_major = each.order == layout::col_major,
                                                 .value = p,
@@ -255,7 +277,7 @@ private:
             if (origin != id || memories_.data[id].alias_of != none) continue;
             at_[id].buffer = plan_.buffers.push({.type = nodes_[id].type,
                                                  .shape = nodes_[id].shape,
-                                                 .col_major = by_columns && !memories_.data[id].packed,
+                                                 .col_major = by_columns && !memories_.data[id].packed && !memories_.data[id].interleaved,
                                                  .first_step = INT32_MAX,
                                                  .last_step = none,
                                                  .value = id});

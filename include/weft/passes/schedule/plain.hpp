@@ -29,7 +29,7 @@ constexpr void plan_plainly(schedule& plan) {
     plan.targets.push(default_target);
     const vector<int> uses = count_uses(plan);
     for (int p = 0; p < plan.ports.size; ++p)
-        plan.buffers.push({.type = plan.ports[p].type, .shape = plan.nodes[p].shape, .value = p});
+        plan.buffers.push({.type = plan.nodes[p].type, .shape = plan.nodes[p].shape, .value = p});
     plan.placements = vector<placement>(
         plan.nodes.size + plan.enclosed.size,
         {.group = none, .origin = none, .floor = 0, .buffer = none, .region = entire, .own_store = false});
