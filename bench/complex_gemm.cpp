@@ -9,11 +9,15 @@ using number = std::complex<float>;
 
 constexpr int side = 256;
 
-constexpr void product(in<number, side, side> a, in<number, side, side> b, out<number, side, side> c) { c = matmul(a, b); }
+constexpr void product(in<number, side, side> a, in<number, side, side> b, out<number, side, side> c) {
+    c = matmul(a, b);
+}
 
 int main() {
     constexpr std::size_t size = std::size_t{side} * side;
-    const auto numbers = [](std::span<float> parts) { return std::span(reinterpret_cast<number*>(parts.data()), size); };
+    const auto numbers = [](std::span<float> parts) {
+        return std::span(reinterpret_cast<number*>(parts.data()), size);
+    };
     const auto a = numbers(bench::random_array<float>(2 * size));
     const auto b = numbers(bench::random_array<float>(2 * size));
     const auto parts = bench::random_array<float>(2 * size);
@@ -22,7 +26,8 @@ int main() {
     for (std::size_t i = 0; i < size; ++i)
         for (std::size_t j = 0; j < side; ++j)
             exact[i / side * side + j] += std::complex<double>(a[i]) * std::complex<double>(b[i % side * side + j]);
-    bench::race race(bench::writes(parts, [&](std::size_t i) { return i % 2 == 0 ? exact[i / 2].real() : exact[i / 2].imag(); }));
+    bench::race race(
+        bench::writes(parts, [&](std::size_t i) { return i % 2 == 0 ? exact[i / 2].real() : exact[i / 2].imag(); }));
     program<product> run;
     race.enter("weft", [&] { run(a, b, c); });
     using scalar = const number*;
@@ -33,7 +38,8 @@ int main() {
     const number zero = 0;
     if (auto* const gemm = bench::function_in<cblas>("libopenblas.so.0", "cblas_cgemm"))
         race.enter("openblas", [&, gemm] {
-            gemm(row_major, as_it_is, as_it_is, side, side, side, &one, a.data(), side, b.data(), side, &zero, c.data(), side);
+            gemm(row_major, as_it_is, as_it_is, side, side, side, &one, a.data(), side, b.data(), side, &zero, c.data(),
+                 side);
         });
     race.run();
 }

@@ -21,18 +21,21 @@ void compare(int rows, int columns) {
     const auto y = bench::random_array<double>(static_cast<std::size_t>(2 * rows * results));
     const auto pairs = [](std::span<double> parts) { return reinterpret_cast<fftw_complex*>(parts.data()); };
     fftw_plan direct = is_real ? fftw_plan_dft_r2c_2d(rows, columns, x.data(), pairs(y), FFTW_ESTIMATE)
-                               : fftw_plan_many_dft(1, &columns, rows, pairs(x), nullptr, 1, columns, pairs(y), nullptr, 1,
-                                                    columns, FFTW_FORWARD, FFTW_ESTIMATE);
+                               : fftw_plan_many_dft(1, &columns, rows, pairs(x), nullptr, 1, columns, pairs(y), nullptr,
+                                                    1, columns, FFTW_FORWARD, FFTW_ESTIMATE);
     fftw_execute(direct);
     const std::vector<double> expected(y.begin(), y.end());
-    bench::race race([&](const auto& work) {
-        std::ranges::fill(y, NAN);
-        work();
-        return bench::error_of(y, [&](std::size_t i) { return expected[i]; });
-    }, {.tolerance = 1e-13});
+    bench::race race(
+        [&](const auto& work) {
+            std::ranges::fill(y, NAN);
+            work();
+            return bench::error_of(y, [&](std::size_t i) { return expected[i]; });
+        },
+        {.tolerance = 1e-13});
     program<F> run;
     race.enter("weft", [&] {
-        run(view(reinterpret_cast<const T*>(x.data()), {rows, columns}), view(reinterpret_cast<number*>(y.data()), {rows, results}));
+        run(view(reinterpret_cast<const T*>(x.data()), {rows, columns}),
+            view(reinterpret_cast<number*>(y.data()), {rows, results}));
     });
     race.enter("fftw", [&] { fftw_execute(direct); });
     race.run();

@@ -84,6 +84,7 @@ LOOPS = {
     "axes": "argmax middle downsample permute",
     "borders": "plane cube",
     "powers": "fraction cube root",
+    "complex": "product quotient phase overlap applied links",
 }
 KERNELS = (
     "jacobi_2d heat_3d hdiff vadv cavity_flow seidel_2d nbody mandelbrot atax gemver spmv lu lbm2 swe2d weno adjoint"
@@ -100,6 +101,8 @@ OTHERS = {
     "threads-gemm-1024": contest("gemm 1024 threads", "one-thread"),
     "threads-black-scholes": contest("black_scholes threads", "one-thread"),
     "checkpoints": replace(contest("checkpoints", "tape forward"), beside="forward"),
+    "complex-gemm-256": contest("complex_gemm", "openblas", 8 * 256**3),
+    **{f"fft-{name}": contest(f"fft {name}", "fftw") for name in ("4k", "1m", "rows", "plane")},
     "poisson": Row(poisson, ("fortran",)),
     "kmeans": Row(kmeans, ("scikit-learn",)),
     "gpt2-decode": Row(decode, ("pytorch",)),

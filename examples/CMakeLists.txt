@@ -16,6 +16,12 @@ else()
     message(WARNING "The k-means example is skipped: it needs zlib and stb (Debian: zlib1g-dev, libstb-dev).")
 endif()
 
+if(TARGET weft_fftw AND WEFT_STB_INCLUDE_DIR)
+    weft_add_program(turbulence turbulence/main.cpp)
+    target_link_libraries(turbulence PRIVATE weft_fftw)
+    target_include_directories(turbulence SYSTEM PRIVATE ${WEFT_STB_INCLUDE_DIR})
+endif()
+
 if(ZLIB_FOUND AND WEFT_JSON_INCLUDE_DIR)
     weft_add_program(fashion fashion/main.cpp)
     target_include_directories(fashion SYSTEM PRIVATE ${WEFT_JSON_INCLUDE_DIR})
@@ -50,7 +56,7 @@ if(MPI_CXX_FOUND AND ZLIB_FOUND)
 endif()
 
 # The other examples are header-only.
-foreach(example IN ITEMS tutorial derivatives chemistry molecules operations passes backend inspect to_c fashion resnet minilm gpt2)
+foreach(example IN ITEMS tutorial derivatives chemistry molecules operations passes backend inspect to_c fashion resnet minilm gpt2 turbulence)
     if(TARGET ${example})
         target_link_libraries(${example} PRIVATE weft_optimised)
     endif()
@@ -62,7 +68,7 @@ foreach(example IN ITEMS closure microbench data_parallel)
 endforeach()
 
 # These report bad input with exceptions of their own, whatever the rest of the build does.
-foreach(example IN ITEMS to_c kmeans fashion resnet minilm gpt2 data_parallel)
+foreach(example IN ITEMS to_c kmeans fashion resnet minilm gpt2 data_parallel turbulence)
     if(TARGET ${example})
         target_compile_options(${example} PRIVATE -fexceptions)
     endif()

@@ -54,7 +54,7 @@ weft_add_flagged_test(custom_op.built_in custom_op/built_in.cpp)
 target_link_libraries(custom_op.built_in PRIVATE weft_drivers)
 
 foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
-        expr/loops expr/vmap expr/indexing derive/loops kernels/sparse/operations
+        expr/complex/derivatives expr/complex/structure expr/loops expr/vmap expr/indexing derive/loops kernels/sparse/operations
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         passes/large_graphs passes/random_item_loops passes/memory/free_list ir/write_history
         passes/graph/borders passes/graph/indices passes/graph/less_work passes/graph/unroll
@@ -158,7 +158,7 @@ function(weft_add_errors_test name)
                     -I${WEFT_XSIMD_INCLUDE_DIR} -I${WEFT_HANA_INCLUDE_DIR} ${ARGN})
 endfunction()
 
-foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls errors.loops
+foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls errors.loops errors.complex
         custom_op.errors derive.errors nn.errors visitor.errors partition.errors)
     weft_add_errors_test(${name})
 endforeach()
@@ -223,13 +223,30 @@ else()
     weft_skip_test(examples.microbench "Google Benchmark, OpenBLAS or OpenMP is missing (Debian: libbenchmark-dev)")
 endif()
 
+if(TARGET weft_fftw AND WEFT_JSON_INCLUDE_DIR)
+    weft_add_unoptimised_test(kernels.fft kernels/fft/transforms.cpp)
+    target_include_directories(kernels.fft SYSTEM PRIVATE ${WEFT_JSON_INCLUDE_DIR})
+    target_link_libraries(kernels.fft PRIVATE weft_fftw)
+    weft_add_errors_test(fft.errors -I${WEFT_FFTW_INCLUDE_DIR})
+else()
+    foreach(name IN ITEMS kernels.fft fft.errors)
+        weft_skip_test(${name} "FFTW or nlohmann-json is missing (Debian: libfftw3-dev, nlohmann-json3-dev)")
+    endforeach()
+endif()
+
+if(TARGET turbulence)
+    weft_add_script(examples.turbulence NEEDS turbulence COMMAND turbulence 48 turbulence.png)
+else()
+    weft_skip_test(examples.turbulence "FFTW or stb is missing (Debian: libfftw3-dev, libstb-dev)")
+endif()
+
 if(TARGET closure)
     weft_add_script(examples.closure NEEDS closure COMMAND closure)
 else()
     weft_skip_test(examples.closure "OpenMP is missing")
 endif()
 
-foreach(file IN ITEMS nn/layers nn/training structure/snippets)
+foreach(file IN ITEMS expr/complex/values nn/layers nn/training structure/snippets)
     string(REPLACE / . name ${file})
     if(WEFT_JSON_INCLUDE_DIR)
         weft_add_unoptimised_test(${name} ${file}.cpp)

@@ -39,7 +39,9 @@ void compare(auto loop, long inputs, long results, long length) {
         return bench::error_of(y, [&](std::size_t i) { return expected[i]; });
     });
     program<F> run;
-    race.enter("weft", [&] { run(given(n, length), std::span(numbers(x), x.size() / 2), std::span(numbers(y), y.size() / 2)); });
+    race.enter("weft", [&] {
+        run(given(n, length), std::span(numbers(x), x.size() / 2), std::span(numbers(y), y.size() / 2));
+    });
     race.enter("loop", [&] { loop(numbers(x), numbers(y)); });
     race.run();
 }
@@ -47,7 +49,11 @@ void compare(auto loop, long inputs, long results, long length) {
 template <auto F>
 void compare_pointwise(auto formula) {
     constexpr long count = items / 4;
-    compare<F>([formula](input x, output y) { for (long i = 0; i < count; ++i) y[i] = formula(x[i], x[count + i]); }, 2 * count, count, count);
+    compare<F>(
+        [formula](input x, output y) {
+            for (long i = 0; i < count; ++i) y[i] = formula(x[i], x[count + i]);
+        },
+        2 * count, count, count);
 }
 
 void overlap_loop(input x, output y) {

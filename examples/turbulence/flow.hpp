@@ -24,7 +24,8 @@ constexpr spectrum tendency(spectrum w, tensor<double> nu) {
     const auto ky = expand_dims<1>(fft::fftfreq<double, n>(w) * n);
     const auto k2 = kx * kx + ky * ky;
     const auto psi = w / maximum(k2, 1);
-    const auto advection = on_grid(1i * ky * psi) * on_grid(1i * kx * w) - on_grid(1i * kx * psi) * on_grid(1i * ky * w);
+    const auto advection =
+        on_grid(1i * ky * psi) * on_grid(1i * kx * w) - on_grid(1i * kx * psi) * on_grid(1i * ky * w);
     const auto is_resolved = 3 * maximum(kx, abs(ky)) + 0.5 < n;  // Orszag's rule keeps aliases out
     return where(is_resolved, -fft::rfft<0, 1>(advection), 0) - nu * k2 * w;
 }

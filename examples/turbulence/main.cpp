@@ -42,7 +42,8 @@ void draw(const std::string& path, const std::vector<double>& w, int side) {
     std::vector<std::uint8_t> pixels;
     for (auto row = w.end(); row != w.begin(); row -= side)
         for (const double each : std::span(row - side, row))
-            pixels.insert(pixels.end(), {faded(-each / scale), faded(0.8 * std::abs(each) / scale), faded(each / scale)});
+            pixels.insert(pixels.end(),
+                          {faded(-each / scale), faded(0.8 * std::abs(each) / scale), faded(each / scale)});
     save_png(path, pixels, side, 3);
 }
 

@@ -78,6 +78,15 @@ constexpr void exchanges(mpi::communicator comm, var<double, nx, ny, col_major> 
     update(u, mpi::exchange_halos<Width, Width>(comm, u));
 }
 
+using wave = std::complex<double>;
+
+constexpr void exchanges_waves(mpi::communicator comm, var<wave, nx, ny, col_major> u,
+                               out<wave, nx, ny, col_major> pulled, out<wave> total) {
+    pulled = vjp(mpi::exchange_halos<1, 1>(comm, u * 2), full_like(u, wave(1, -3)), u);
+    total = mpi::all_mean(comm, sum(pulled));
+    update(u, mpi::exchange_halos<1, 1>(comm, u));
+}
+
 constexpr auto weighted(auto u) {
     constexpr auto inner = range<1, -1>;
     return u(range<0, -2>, inner) + 2 * u(range<2>, inner) + 3 * u(inner, range<0, -2>) + 4 * u(inner, range<2>);
@@ -243,4 +252,23 @@ TEST_CASE("a grid that does not fit is an error, and no rank hangs") {
     auto holed = square.all();
     holed.extents[0] = rank == 0 ? 2 : holed.extents[0];
     CHECK(says(program<exchanges<1>>().try_run(square.comm, holed), "owns nothing") == (ranks == 4));
+}
+
+TEST_CASE("complex arrays are exchanged in place, and reduced, with their derivatives") {
+    patch grid({9, 8}, {1, 1}, 1);
+    std::vector<wave> u;
+    for (const double each : grid.values) u.emplace_back(each, -2 * each);
+    std::vector<wave> pulled(u.size());
+    wave total;
+    program<exchanges_waves>{}(grid.comm, view(u.data(), {grid.all().extents[0], grid.all().extents[1]}, col_major),
+                               pulled, total);
+    for (std::size_t i = 0; i < u.size(); ++i) {
+        grid.values[i] = u[i].real();
+        CHECK(u[i].imag() == -2 * u[i].real());
+    }
+    CHECK(grid.wrong_values() == 0);
+    auto elements = static_cast<double>(u.size());
+    MPI_Allreduce(MPI_IN_PLACE, &elements, 1, MPI_DOUBLE, MPI_SUM, grid.comm);
+    CHECK(std::abs(total - wave(2, -6) * elements / static_cast<double>(ranks)) < 1e-10);
+    CHECK(pulled[0] == 0.0);
 }

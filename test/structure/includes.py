@@ -11,7 +11,8 @@ BENEATH = {
     "target": ["core"],
     "ir": ["target"],
     "ops": ["ir"],
-    "expr": ["ops"],
+    "expr": ["ops", "expr/complex"],
+    "expr/complex": ["expr"],
     "derive": ["expr"],
     "schedule": ["ir"],
     "passes/graph": ["ops", "schedule"],
@@ -31,6 +32,7 @@ BENEATH = {
     "kernels/conv": ["kernels/window", "passes/graph"],
     "kernels/pool": ["kernels/window"],
     "kernels/sparse": ["kernels"],
+    "kernels/fft": ["kernels"],
     "backend/blas": ["backend"],
     "backend/cuda": ["backend"],
     "exec": ["expr", "passes", "backend/reference", "backend/cpu"],
@@ -43,7 +45,7 @@ BENEATH = {
     "nn/distributed": ["nn", "mpi"],
     "interop": ["exec"],
     "cuda": ["exec", "kernels/conv", "kernels/sparse", "backend/cuda", "backend/blas"],
-    ".": ["kernels/sparse", "nn/distributed", "mpi/device", "interop", "check", "inspect", "io", "cuda"],
+    ".": ["kernels/sparse", "kernels/fft", "nn/distributed", "mpi/device", "interop", "check", "inspect", "io", "cuda"],
 }
 LIBRARIES = {
     "oneapi/tbb/": {"."},
@@ -66,6 +68,8 @@ def reachable(folder):
 def is_allowed(folder, included):
     if included == "cblas.h":
         return folder == "backend/blas"
+    if included == "fftw3.h":
+        return folder == "kernels/fft"
     if included in ("fcntl.h", "unistd.h"):
         return folder == "io"
     if included in ("cuda_runtime.h", "cublas_v2.h", "cudnn.h") or included.startswith("cub/"):

@@ -12,7 +12,14 @@ namespace weft::detail {
 enum class element_type : unsigned char { f32, f64, i32, i64, u8, boolean, i16, c64, c128, invalid };
 
 /// DLPack's `DLDataTypeCode`.
-enum class dlpack_code : signed char { none = -1, signed_integer = 0, unsigned_integer = 1, floating = 2, complex = 5, boolean = 6 };
+enum class dlpack_code : signed char {
+    none = -1,
+    signed_integer = 0,
+    unsigned_integer = 1,
+    floating = 2,
+    complex = 5,
+    boolean = 6
+};
 
 /// What others call a type.
 struct element_names {

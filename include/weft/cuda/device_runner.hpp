@@ -40,6 +40,13 @@ constexpr bool updates_store(const schedule& plan, int position) {
     return false;
 }
 
+/// The cells of the ports before `position`, each of which has room for one element.
+constexpr int cells_before(const schedule& plan, int position) {
+    int count = 0;
+    for (int p = 0; p < position; ++p) count += size_of(plan.ports[p].type) > int{sizeof(bits)} ? 2 : 1;
+    return count;
+}
+
 /// A container of Thrust's.
 template <class T>
 concept device_container = requires(T& all) { std::span(all.data().get(), all.size()); };
@@ -48,7 +55,7 @@ template <const schedule& Plan, const text<96>& Name, bool AllowsTf32, class Que
 class device_runner {
     using binder = runner<Plan, void, Name, device_workspace>;
     using steps = device_steps<Plan, Queue>;
-    static constexpr int cell_count = steps::cells.count + count_parameters(Plan) + 1;
+    static constexpr int cell_count = steps::cells.count + cells_before(Plan, count_parameters(Plan)) + 1;
     static constexpr bool has_loop = has_statement(Plan, statement_kind::loop);
     static constexpr bool has_backup = steps::is_gated_on_device && needs_backup(Plan);
 
@@ -56,7 +63,7 @@ class device_runner {
     template <int Port, class Argument>
     static constexpr bool is_by_value() {
         if constexpr (Port < 0 || Port >= Plan.ports.size) return false;
-        else if constexpr (!std::is_arithmetic_v<std::remove_cvref_t<Argument>>) return is_session<Argument>;
+        else if constexpr (!number<std::remove_cvref_t<Argument>>) return is_session<Argument>;
         else return Plan.ports[Port].kind == port_kind::in && Plan.ports[Port].declared.rank == 0;
     }
 
@@ -67,8 +74,9 @@ class device_runner {
         if constexpr (is_session<Argument>) {
             return adapt<Port>(passed.open(Port));
         } else if constexpr (is_by_value<Port, Argument>()) {
-            cells_[steps::cells.count + Port] = to_bits(passed);
-            return std::span(reinterpret_cast<const plain*>(queue_->cells + steps::cells.count + Port), 1);
+            constexpr int cell = steps::cells.count + cells_before(Plan, Port);
+            __builtin_memcpy(&cells_[cell], &passed, sizeof(plain));
+            return std::span(reinterpret_cast<const plain*>(queue_->cells + cell), 1);
         } else if constexpr (std::is_same_v<plain, device_weights>) {
             constexpr bool writes = updates_store(Plan, Port);
             if (const auto& memory = store_opener::memory(passed); memory != nullptr)

@@ -9,12 +9,13 @@
 // Derivatives as functions of the language. docs/derivatives.md has the rules.
 namespace weft::detail {
 
-/// Checks that all of `Tensors` are floating or complex, and that `Seed` fits `Result`. A loss, whose seed is a literal,
-/// is real.
+/// Checks that all of `Tensors` are floating or complex, and that `Seed` fits `Result`. A loss, whose seed is a
+/// literal, is real.
 template <fixed_string Subject, class Result, class Seed, class... Tensors>
 struct derive_check {
     static constexpr fault problem =
-        first_fault(domain_check<Subject, ops::domain::floating, std::conditional_t<Seed::is_literal, Result, parts_typed<Result>>>::problem,
+        first_fault(domain_check<Subject, ops::domain::floating,
+                                 std::conditional_t<Seed::is_literal, Result, parts_typed<Result>>>::problem,
                     domain_check<Subject, ops::domain::floating, parts_typed<Tensors>>::problem...,
                     check_element<typename Result::element, Seed>(Subject.chars),
                     Seed::is_literal&& Result::shape::rank > 0
@@ -27,7 +28,9 @@ struct jacobian_check {
     static constexpr ops::shaped result = [] {
         const extent_list& y = Y::shape::value;
         const extent_list& x = X::shape::value;
-        ops::shaped found{.to = y, .problem = first_fault(domain_check<"jacobian", ops::domain::floating, Y>::problem, domain_check<"jacobian", ops::domain::floating, X>::problem)};
+        ops::shaped found{.to = y,
+                          .problem = first_fault(domain_check<"jacobian", ops::domain::floating, Y>::problem,
+                                                 domain_check<"jacobian", ops::domain::floating, X>::problem)};
         bool fits = y.rank > 0 && y.rank < max_rank && y.rank == x.rank && y.at[y.rank - 1].is_static() &&
                     y.at[y.rank - 1].size <= 64;
         for (int a = 0; fits && a + 1 < y.rank; ++a) fits = y.at[a] == x.at[a];

@@ -215,8 +215,8 @@ private:
         const port& it = plan_.ports[p];
         const int rank = it.declared.rank;
         const int size = size_of(it.type);
-        footprint& bytes =
-            t_.footprints[p] = {.low = 0, .end = 0, .size = size_of(part_of(it.type)), .rank = 0, .stride = {}, .last = {}};
+        footprint& bytes = t_.footprints[p] = {
+            .low = 0, .end = 0, .size = size_of(part_of(it.type)), .rank = 0, .stride = {}, .last = {}};
         t_.buffers[p] = {passed.origin, {}};
         if (bytes_of(it.declared, it.type, t_.values) == 0) return true;
         if (passed.origin == 0) return refused(about(p) << "the pointer is null");

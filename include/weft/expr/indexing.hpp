@@ -77,9 +77,9 @@ private:
 
 template <fixed_string Subject, ops::domain Takes, class T, class Rule, class Values>
 struct values_check {
-    static constexpr fault problem =
-        first_fault(check_mixed_element<T, Values>(Subject.chars), check_domain(Subject.chars, Takes, type_of<part_t<T>>),
-                    ops::check_fills(Subject.chars, Values::shape::value, Rule::result.to));
+    static constexpr fault problem = first_fault(
+        check_mixed_element<T, Values>(Subject.chars), check_domain(Subject.chars, Takes, type_of<part_t<T>>),
+        ops::check_fills(Subject.chars, Values::shape::value, Rule::result.to));
 };
 
 template <fixed_string Subject, class Rule, class X, class Indices, class Option>

@@ -181,7 +181,8 @@ constexpr reason outside_domain(ops::domain takes, element_type type) {
     case ops::domain::truth: return is_truth ? reason::none : reason::needs_bool;
     case ops::domain::integers: return is_floating(type) || is_truth ? reason::needs_integer_type : reason::none;
     case ops::domain::integral: return is_floating(type) ? reason::needs_integral_type : reason::none;
-    case ops::domain::any: break;
+    case ops::domain::any:
+    case ops::domain::ordered: break;
     }
     return reason::none;
 }

@@ -37,9 +37,10 @@ namespace weft::detail {
 
 template <class T, class Typed>
 struct cast_check {
-    static constexpr fault problem = complex_number<typename Typed::element> && !complex_number<T>
-                                         ? fault_in("cast", reason::needs_real)
-                                         : domain_check<"cast", ops::domain::any, typed<T, typename Typed::shape>>::problem;
+    static constexpr fault problem =
+        complex_number<typename Typed::element> && !complex_number<T>
+            ? fault_in("cast", reason::needs_real)
+            : domain_check<"cast", ops::domain::any, typed<T, typename Typed::shape>>::problem;
 };
 
 }  // namespace weft::detail
@@ -96,7 +97,8 @@ template <detail::tensor_like X>
 constexpr auto operator+(X x) {
     using namespace detail;
     tracer& t = enter(x);
-    if constexpr (passes<domain_check<"unary +", ops::domain::numbers, parts_typed<typed_t<X>>>>) return tensor_at<X>(t, x.node());
+    if constexpr (passes<domain_check<"unary +", ops::domain::numbers, parts_typed<typed_t<X>>>>)
+        return tensor_at<X>(t, x.node());
     else return refused(t);
 }
 
@@ -104,14 +106,16 @@ constexpr auto operator+(X x) {
 template <detail::tensor_like X>
 constexpr auto square(X x) {
     using namespace detail;
-    return pointwise<ops::multiply, passes<domain_check<"square", ops::multiply::takes, parts_typed<typed_t<X>>>>>(x, x);
+    return pointwise<ops::multiply, passes<domain_check<"square", ops::multiply::takes, parts_typed<typed_t<X>>>>>(x,
+                                                                                                                   x);
 }
 
 /// `1 / x`.
 template <detail::tensor_like X>
 constexpr auto reciprocal(X x) {
     using namespace detail;
-    return pointwise<ops::divide, passes<domain_check<"reciprocal", ops::divide::takes, parts_typed<typed_t<X>>>>>(1, x);
+    return pointwise<ops::divide, passes<domain_check<"reciprocal", ops::divide::takes, parts_typed<typed_t<X>>>>>(1,
+                                                                                                                   x);
 }
 
 /// `a` where `condition` holds, and `b` elsewhere.
@@ -133,8 +137,8 @@ constexpr auto where(Condition condition, A a, B b) {
     }
 }
 
-/// Converts each element. From floating point to an integer it truncates and saturates, and NaN gives 0. A complex number
-/// converts only to another.
+/// Converts each element. From floating point to an integer it truncates and saturates, and NaN gives 0. A complex
+/// number converts only to another.
 template <class T, detail::tensor_like X>
 constexpr auto cast(X x) {
     using shape = typename X::shape_type;

@@ -27,9 +27,10 @@ struct pointwise_check {
         if (!(Condition::shape::known && ... && Typed::shape::known))
             return ops::shaped{.problem = {.why = reason::already_reported}};
         ops::shaped shape_so_far{.to = Condition::shape::value};
-        shape_so_far.problem = first_fault(
-            check_domain(Op::name, ops::domain::truth, type_of<typename Condition::element>),
-            check_mixed_element<element, Typed>(Op::name)..., check_domain(Op::name, Op::takes, type_of<checked_element>));
+        shape_so_far.problem =
+            first_fault(check_domain(Op::name, ops::domain::truth, type_of<typename Condition::element>),
+                        check_mixed_element<element, Typed>(Op::name)...,
+                        check_domain(Op::name, Op::takes, type_of<checked_element>));
         ((shape_so_far = shape_so_far.problem
                              ? shape_so_far
                              : ops::broadcast_together(Op::name, shape_so_far.to, Typed::shape::value)),

@@ -102,7 +102,8 @@ constexpr auto constant(const detail::handle& x, const Table& table,
             else return table_in_lists<part_t<T>>(t, shape_type::index_in(t), elements);
         };
         int id = copied(false);
-        if constexpr (complex_number<T>) id = t.map(operation_of<deferred<ops::make_complex, T>>, type_of<T>, id, copied(true));
+        if constexpr (complex_number<T>)
+            id = t.map(operation_of<deferred<ops::make_complex, T>>, type_of<T>, id, copied(true));
         return plain_result<T>(shape_type{}, t, id);
     } else {
         return refused(t);

@@ -66,7 +66,8 @@ public:
     constexpr tensor() = default;
 
     constexpr explicit tensor(const detail::handle& value) : handle(value) {
-        if constexpr (detail::complex_number<T>) graph->split_complex = &detail::split_complex<detail::deferred<void, T>>;
+        if constexpr (detail::complex_number<T>)
+            graph->split_complex = &detail::split_complex<detail::deferred<void, T>>;
     }
 
     constexpr tensor(const tensor& other, detail::source_line line = detail::source_line::current())

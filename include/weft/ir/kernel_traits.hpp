@@ -41,6 +41,8 @@ struct kernel_traits {
     bool shares_work = false;      ///< each thread needs that memory
     bool is_asynchronous = false;  ///< it may return before the margins of its result have arrived
     bool takes_complex = false;    ///< a complex operand or result is a real one, with a last axis of its two parts
+    unsigned interleaved_operands = 0;  ///< a bit for each whose two parts have to be neighbours in memory
+    unsigned interleaved_results = 0;
     batching batch{};
     const operation_pass* pass = nullptr;
     const any_facts* facts = nullptr;  ///< see operation_facts.hpp

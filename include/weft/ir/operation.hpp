@@ -25,8 +25,9 @@ struct reduction_facts {
 
 namespace ops {
 
-/// The element types that an operation takes. `integral` are the integers and `bool`.
-enum class domain : unsigned char { any, numbers, floating, truth, integers, integral };
+/// The element types that an operation takes. `ordered` are all but the complex ones, and `integral` the integers and
+/// `bool`.
+enum class domain : unsigned char { any, ordered, numbers, floating, truth, integers, integral };
 
 /// As `derivative`: the result is constant between its jumps, or is not floating. So no gradient passes.
 inline constexpr struct zero_derivative_t {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/expr/pointwise.hpp>
+#include <weft/expr/complex/functions.hpp>
 #include <weft/mpi/communicator.hpp>
 
 namespace weft::detail {
@@ -11,6 +11,10 @@ constexpr auto across_ranks(const mpi::communicator& comm, const X& x) {
     tracer& t = enter(x);
     if constexpr (!Ok) {
         return refused(t);
+    } else if constexpr (complex_number<T>) {
+        const pinned_line pin(x);
+        const auto re = across_ranks<Ok, Fold>(comm, real(x));
+        return make_complex(re, across_ranks<Ok, Fold>(comm, imag(x)));
     } else if constexpr (Fold::code == opcode::add) {
         note_averaged_weights(t, comm.id, x.node());
         return tensor_at<X>(t, summed<T>::of(comm.id, {&t, x.node()}).id);
@@ -29,19 +33,24 @@ namespace weft::mpi {
 template <detail::tensor_like X>
 constexpr auto all_sum(const communicator& comm, X x) {
     using namespace detail;
-    return across_ranks<passes<domain_check<"all_sum", ops::domain::numbers, typed_t<X>>>, ops::add>(comm, x);
+    return across_ranks<passes<domain_check<"all_sum", ops::domain::numbers, parts_typed<typed_t<X>>>>, ops::add>(comm,
+                                                                                                                  x);
 }
 
 /// Likewise the greatest, which is NaN if any is. Here -0 is less than 0.
 template <detail::tensor_like X>
 constexpr auto all_max(const communicator& comm, X x) {
-    return detail::across_ranks<X::shape_type::known, detail::ops::maximum>(comm, x);
+    return detail::across_ranks<
+        detail::passes<detail::domain_check<"all_max", detail::ops::domain::ordered, detail::typed_t<X>>>,
+        detail::ops::maximum>(comm, x);
 }
 
 /// Likewise the least.
 template <detail::tensor_like X>
 constexpr auto all_min(const communicator& comm, X x) {
-    return detail::across_ranks<X::shape_type::known, detail::ops::minimum>(comm, x);
+    return detail::across_ranks<
+        detail::passes<detail::domain_check<"all_min", detail::ops::domain::ordered, detail::typed_t<X>>>,
+        detail::ops::minimum>(comm, x);
 }
 
 /// Likewise the mean.
@@ -49,8 +58,8 @@ template <detail::tensor_like X>
 constexpr auto all_mean(const communicator& comm, X x) {
     using namespace detail;
     const pinned_line pin(x);
-    if constexpr (passes<domain_check<"all_mean", ops::domain::floating, typed_t<X>>>)
-        return all_sum(comm, x) / cast<typename X::value_type>(size(comm));
+    if constexpr (passes<domain_check<"all_mean", ops::domain::floating, parts_typed<typed_t<X>>>>)
+        return all_sum(comm, x) / cast<part_t<typename X::value_type>>(size(comm));
     else return refused(enter(x));
 }
 

@@ -102,8 +102,9 @@ constexpr auto all_reduce(int communicator, untyped x) {
     const term count = t.count_of(x.extents());
     for (int a = 1; a < x.extents().rank; ++a)
         require_of_ranks(t, communicator, rank_check::agreed, x.extents().extent[a]);
-    require_of_ranks(t, communicator, rank_check::agreed, count,
-                     static_cast<int>(Fold::code) * 8 + static_cast<int>(type_of<T>));
+    require_of_ranks(
+        t, communicator, rank_check::agreed, count,
+        static_cast<int>(Fold::code) * static_cast<int>(element_type::invalid) + static_cast<int>(type_of<T>));
     const int operands[] = {communicator, x.id, t.scalar(count)};
     const int call = t.call(operation_of<all_reduce_op<Fold, T>>, operands, 3);
     return x.at(t.result(call, 0, type_of<T>, x.shape_index()));

@@ -29,7 +29,8 @@ struct exchange_op : ops::opaque {
                                           .in_step = 1U << 1,
                                           .has_effect = true,
                                           .is_repeatable = true,
-                                          .is_asynchronous = true};
+                                          .is_asynchronous = true,
+                                          .takes_complex = true};
 
     template <class, store_mode Mode>
     static void invoke(const located* places, const std::int64_t*, const team& threads) {
@@ -52,7 +53,8 @@ struct transposed_exchange_op : ops::opaque {
                                           .in_step = 1U << 1,
                                           .has_effect = true,
                                           .is_repeatable = true,
-                                          .has_scratch = true};
+                                          .has_scratch = true,
+                                          .takes_complex = true};
 
     template <class, store_mode Mode, store_mode>
     static void invoke(const located* places, const std::int64_t*, const team&) {
@@ -68,7 +70,7 @@ struct exchanged {
     static constexpr int of(tracer& t, int communicator, int x) {
         const int operands[] = {communicator, x};
         const int call = t.call(operation_of<exchange_op<Layout>>, operands, 2);
-        if constexpr (std::is_floating_point_v<T>) declare_sum(t, call, communicator, derivative, 2);
+        if constexpr (is_inexact(type_of<T>)) declare_sum(t, call, communicator, derivative, 2);
         return t.result(call, 0, type_of<T>, t.g.nodes[x].shape);
     }
 
@@ -77,7 +79,7 @@ private:
         const int operands[] = {exchanges[0], *gradient};
         const int whole = t.g.nodes[*gradient].shape;
         const int inbox = t.add_shape(vector_shape(halo_elements(t, t.g.shapes[whole])));
-        const int call = t.call(operation_of<transposed_exchange_op<Layout, T>>, operands, 2);
+        const int call = t.call(operation_of<transposed_exchange_op<Layout, part_t<T>>>, operands, 2);
         declare_sum(t, call, exchanges[0], derivative_of_transpose, 2);
         by[1] = t.result(call, 0, type_of<T>, whole);
         t.result(call, 1, type_of<T>, inbox);
@@ -91,7 +93,7 @@ private:
     /// It counts the corners more than once.
     static constexpr term halo_elements(tracer& t, shape whole) {
         term count = 0;
-        for (int a = 0; a < Layout.rank; ++a) {
+        for (int a = 0; a < whole.rank; ++a) {
             shape both_sides = whole;
             both_sides.extent[a] = 2 * Layout.width[a];
             count = t.add(count, t.count_of(both_sides));
@@ -130,9 +132,11 @@ struct halo_check {
     }();
 
     static constexpr halo_layout layout(bool has_corners) {
-        halo_layout found{.element_bytes = size_of(type_of<typename X::element>), .has_corners = has_corners};
+        constexpr element_type type = type_of<typename X::element>;
+        halo_layout found{.element_bytes = size_of(part_of(type)), .has_corners = has_corners};
         for (int a = 0; a < X::shape::rank; ++a)
             if (!X::shape::get(a).is(1)) found.width[found.rank++] = widths[a];
+        if (is_complex(type) && found.rank < max_rank) ++found.rank;  // the axis of the parts
         return found;
     }
 };

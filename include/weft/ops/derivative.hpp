@@ -41,7 +41,8 @@ struct backward_step {
     constexpr Value own() const { return by == 0 ? x : y; }
     constexpr Value other() const { return by == 0 ? y : x; }
 
-    /// The chain rule, where the result has this `slope` by the operand. A complex gradient holds those by the two parts.
+    /// The chain rule, where the result has this `slope` by the operand. A complex gradient holds those by the two
+    /// parts.
     constexpr Value chain(Value slope) const { return scaled_by(gradient, slope.conjugated()); }
 };
 

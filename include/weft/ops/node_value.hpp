@@ -88,7 +88,9 @@ struct node_value {
     constexpr node_value choose(double a, node_value b) const { return choose(b.like(a), b); }
 
     /// The complex conjugate, which a real value is itself.
-    constexpr node_value conjugated() const { return is_complex(type()) && !is_constant() ? apply<ops::conjugate>() : *this; }
+    constexpr node_value conjugated() const {
+        return is_complex(type()) && !is_constant() ? apply<ops::conjugate>() : *this;
+    }
 
     constexpr node_value operator-() const { return apply<ops::negate>(); }
 

@@ -118,6 +118,15 @@ struct first_element : std::type_identity<std::byte> {};
 template <class Slot>
 struct first_element<Slot> : std::type_identity<typename Slot::element> {};
 
+/// A bit for each slot that is complex.
+template <class... Slots>
+constexpr unsigned complex_among() {
+    const bool is_complex[] = {Slots::is_complex..., false};
+    unsigned mask = 0;
+    for (unsigned k = 0; k != sizeof...(Slots) && k < 32; ++k) mask |= is_complex[k] ? 1U << k : 0;
+    return mask;
+}
+
 /// `Scratch` has one slot or none.
 template <class Op, class Results, class Scratch, class Arguments>
 struct user_call;
@@ -133,7 +142,9 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
                              .has_effect = effect_of<Op>(),
                              .has_scratch = sizeof...(Scratch) > 0,
                              .shares_work = shares_work<Op>,
-                             .takes_complex = (Results::is_complex || ...) || (Scratch::is_complex || ...) || (Arguments::is_complex || ...)};
+                             .takes_complex = true,
+                             .interleaved_operands = complex_among<Arguments...>(),
+                             .interleaved_results = complex_among<Results..., Scratch...>()};
         if constexpr (is_library_operation<Op>) {
             traits.checks_indices = Op::checks_indices;
             traits.batch = Op::batch;

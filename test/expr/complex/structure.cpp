@@ -23,7 +23,8 @@ numbers some(std::size_t count, int seed = 0) {
     return made;
 }
 
-constexpr void mixed(in<cd, n> a, in<cd, n> b, in<double, n> r, in<cd> s, out<cd, n> y, acc<cd, n> total, out<cf, n> narrow) {
+constexpr void mixed(in<cd, n> a, in<cd, n> b, in<double, n> r, in<cd> s, out<cd, n> y, acc<cd, n> total,
+                     out<cf, n> narrow) {
     y = a * conj(b) + r * 2i - s * r + 1;
     y(range<1>) *= a(range<0, -1>);
     total -= where(a == b, 3, make_complex(imag(a), r));
@@ -32,28 +33,34 @@ constexpr void mixed(in<cd, n> a, in<cd, n> b, in<double, n> r, in<cd> s, out<cd
 
 constexpr void one_loop(in<cf, n> a, in<cf, n> b, out<cf, n> y) { y = a * b / (a + 2) + exp(b) * abs(a); }
 
-constexpr void layouts(in<cd, n, m, col_major> a, in<cd, n, m, any_stride> b, var<cd, m, n, col_major> v, out<cd, m> sums) {
+constexpr void layouts(in<cd, n, m, col_major> a, in<cd, n, m, any_stride> b, var<cd, m, n, col_major> v,
+                       out<cd, m> sums) {
     update(v, v + transpose(a * b));
     sums = sum<0>(a) + mean<0>(b) + cumsum<0>(a)(-1) + prod<0>(b);
 }
 
-constexpr void indexed(in<cd, 4> x, in<std::int32_t, 3> i, var<cd, 4, 2, col_major> v, out<cd, 4> added, out<cd, 6> joined, out<cd> read) {
+constexpr void indexed(in<cd, 4> x, in<std::int32_t, 3> i, var<cd, 4, 2, col_major> v, out<cd, 4> added,
+                       out<cd, 6> joined, out<cd> read) {
     added = scatter_add<0>(x, i, x(i) * 1i);
     joined = pad<0, 1, 1>(roll<0, 1>(x), 2.0 + 1i) + constant(x, std::array{1i, 2i, 3i, 4i, 5i, 6.0 + 0i});
     read = sum(update(v(i(1)), x(range<0, 2>)));
 }
 
-constexpr void products(in<cd, n, m> a, in<cd, m, n> b, in<double, m> r, out<cd, n, n> ab, out<cd, m, m> gram, out<cd, n> ar, out<cd, m> ba) {
+constexpr void products(in<cd, n, m> a, in<cd, m, n> b, in<double, m> r, out<cd, n, n> ab, out<cd, m, m> gram,
+                        out<cd, n> ar, out<cd, m> ba) {
     ab = matmul(a, b);
     gram = matmul(transpose(conj(a)), a);
-    ar = matmul(a, r) + matmul(matmul(imag(a), b), matmul(a(whole, range<0, 2>), b(range<0, 2>, range<0, 2>)))(whole, 1);
+    ar =
+        matmul(a, r) + matmul(matmul(imag(a), b), matmul(a(whole, range<0, 2>), b(range<0, 2>, range<0, 2>)))(whole, 1);
     ba = matmul(b(0), a);
 }
 
 constexpr void loops(in<cd, n> c, out<std::int32_t, n> steps, out<cd, n> running, out<cd> last) {
     steps = vmap([](tensor<cd> own) {
-        return while_loop(std::pair{own, 0}, [](auto s) { return (abs(s.first) < 2) & (s.second < 20); },
-                          [&](auto s) { return std::pair{s.first * s.first + own, s.second + 1}; }).second;
+        return while_loop(
+                   std::pair{own, 0}, [](auto s) { return (abs(s.first) < 2) & (s.second < 20); },
+                   [&](auto s) { return std::pair{s.first * s.first + own, s.second + 1}; })
+            .second;
     })(c / 4);
     const auto [h, stack] = scan<0>(1i, c, [](auto before, auto x) { return std::pair{before * 1i + x, before}; });
     running = stack;
@@ -72,8 +79,9 @@ struct rotate {
     static constexpr auto derivative(auto gradient, auto) { return gradient * -1i; }
 };
 
-constexpr void through_kernel(in<double, n, 2, col_major> pairs, in<cd, n, m, col_major> a, out<cd, n, m, col_major> direct,
-                              out<cd, n, m, col_major> edited, out<double, n, 2, col_major> swapped) {
+constexpr void through_kernel(in<double, n, 2, col_major> pairs, in<cd, n, m, col_major> a,
+                              out<cd, n, m, col_major> direct, out<cd, n, m, col_major> edited,
+                              out<double, n, 2, col_major> swapped) {
     direct = op<rotate>(a);
     auto z = op<rotate>(a * 2);
     z(0) = 0;
@@ -122,7 +130,8 @@ TEST_CASE("complex ports take any layout, and only the alignment of their parts"
         for (std::size_t j = 0; j < 3; ++j) {
             CHECK(v[j] == 1.0 + 1i + a[2 * j] * b[6 + 2 * j]);
             CHECK(v[3 + j] == 1.0 + 1i + a[2 * j + 1] * b[2 * j]);
-            CHECK(sums[j] == 2.0 * (a[2 * j] + a[2 * j + 1]) + (b[6 + 2 * j] + b[2 * j]) / 2.0 + b[6 + 2 * j] * b[2 * j]);
+            CHECK(sums[j] ==
+                  2.0 * (a[2 * j] + a[2 * j + 1]) + (b[6 + 2 * j] + b[2 * j]) / 2.0 + b[6 + 2 * j] * b[2 * j]);
         }
     });
 }
@@ -164,7 +173,9 @@ TEST_CASE("complex matrices multiply, also conjugated and with real ones") {
         run(view(a.data(), {2, 3}), b, std::array{1.0, 2.0, 4.0}, ab, gram, ar, ba);
         CHECK(ab[2] == a[3] * b[0] + a[4] * b[2] + a[5] * b[4]);
         CHECK(gram[5] == conj(a[1]) * a[2] + conj(a[4]) * a[5]);
-        const auto left = [&](std::size_t j) { return a[3].imag() * b[j] + a[4].imag() * b[2 + j] + a[5].imag() * b[4 + j]; };
+        const auto left = [&](std::size_t j) {
+            return a[3].imag() * b[j] + a[4].imag() * b[2 + j] + a[5].imag() * b[4 + j];
+        };
         const auto right = [&](std::size_t i) { return a[3 * i] * b[1] + a[3 * i + 1] * b[3]; };
         CHECK(ar[1] == a[3] + 2.0 * a[4] + 4.0 * a[5] + left(0) * right(0) + left(1) * right(1));
         CHECK(ba[2] == b[0] * a[2] + b[1] * a[5]);

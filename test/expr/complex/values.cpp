@@ -13,17 +13,36 @@ using cd = std::complex<double>;
 namespace {
 
 constexpr void functions(in<cd, 22, n> z, in<cd, 22, n> seed, out<cd, 22, n> value, out<cd, 22, n> gradient) {
-    const tensor<cd, n> rows[] = {exp(z(0)), log(z(1)), sqrt(z(2)), rsqrt(z(3)), expm1(z(4)), log1p(z(5)), exp2(z(6)), log2(z(7)),
-        log10(z(8)), sin(z(9)), cos(z(10)), tan(z(11)), sinh(z(12)), cosh(z(13)), tanh(z(14)), sign(z(15)), pow(z(16), -3),
-        pow(z(17), flip<0>(z(17))), conj(z(18)) / flip<0>(z(18)), abs(z(19)) * z(19), make_complex(arg(z(20)), imag(z(20))),
-        prod(z(21)) + variance(z(21)) * z(21)};
+    const tensor<cd, n> rows[] = {exp(z(0)),
+                                  log(z(1)),
+                                  sqrt(z(2)),
+                                  rsqrt(z(3)),
+                                  expm1(z(4)),
+                                  log1p(z(5)),
+                                  exp2(z(6)),
+                                  log2(z(7)),
+                                  log10(z(8)),
+                                  sin(z(9)),
+                                  cos(z(10)),
+                                  tan(z(11)),
+                                  sinh(z(12)),
+                                  cosh(z(13)),
+                                  tanh(z(14)),
+                                  sign(z(15)),
+                                  pow(z(16), -3),
+                                  pow(z(17), flip<0>(z(17))),
+                                  conj(z(18)) / flip<0>(z(18)),
+                                  abs(z(19)) * z(19),
+                                  make_complex(arg(z(20)), imag(z(20))),
+                                  prod(z(21)) + variance(z(21)) * z(21)};
     auto all = zeros_like(z);
     for (int k = 0; k < 22; ++k) all(k) = rows[k];
     value = all;
     gradient = vjp(all, seed, z);
 }
 
-constexpr void product(in<cd, 2, 3, 4> a, in<cd, 4, 5> b, out<cd, 4, 5> by_b, out<cd, 4, 5> second, out<cd, 2, 3, 5> tangent) {
+constexpr void product(in<cd, 2, 3, 4> a, in<cd, 4, 5> b, out<cd, 4, 5> by_b, out<cd, 4, 5> second,
+                       out<cd, 2, 3, 5> tangent) {
     const auto [first_by_a, first_by_b] = grad(sum(pow(abs(matmul(a, b)), 2)), a, b);
     by_b = first_by_b;
     second = grad(sum(imag(first_by_a * a)), b);
@@ -38,7 +57,8 @@ constexpr void special(in<cd, n> z, out<cd, 4, n> value) {
 }
 
 template <class T>
-constexpr void quotient(in<std::complex<T>, n> a, in<std::complex<T>, n> b, out<std::complex<T>, n> y, out<T, n> modulus) {
+constexpr void quotient(in<std::complex<T>, n> a, in<std::complex<T>, n> b, out<std::complex<T>, n> y,
+                        out<T, n> modulus) {
     y = a / b;
     modulus = abs(a);
 }
@@ -99,7 +119,8 @@ TEST_CASE_TEMPLATE("division and abs do not overflow or underflow early", T, flo
     constexpr T huge = std::numeric_limits<T>::max() / 8;
     constexpr T tiny = std::numeric_limits<T>::denorm_min() * 4096;
     const std::vector<number> a{{3 * huge, 4 * huge}, {3 * tiny, 4 * tiny}, {8 * huge, 8 * huge}, {1, 2}, {1, -1}};
-    const std::vector<number> b{{4 * huge, -3 * huge}, {-4 * tiny, 3 * tiny}, {8 * huge, 8 * huge}, {INFINITY, 1}, {0, 0}};
+    const std::vector<number> b{
+        {4 * huge, -3 * huge}, {-4 * tiny, 3 * tiny}, {8 * huge, 8 * huge}, {INFINITY, 1}, {0, 0}};
     std::vector<number> y(5);
     std::vector<T> modulus(5);
     program<quotient<T>>{}(a, b, y, modulus);

@@ -15,9 +15,11 @@ using cf = std::complex<float>;
 
 namespace {
 
-constexpr void of_complex(in<cd, 3, 5, 4> z, in<cd, 4, 3, 5, 4> seed, out<cd, 4, 3, 5, 4> value, out<cd, 3, 5, 4> gradient) {
-    const auto all = concat<0>(expand_dims<0>(fft::fft(z)), expand_dims<0>(fft::ifft<0, -1>(z)),
-                               expand_dims<0>(fft::fftshift(fft::fft<0, 1, 2>(z))), expand_dims<0>(fft::ifftshift<1>(z)));
+constexpr void of_complex(in<cd, 3, 5, 4> z, in<cd, 4, 3, 5, 4> seed, out<cd, 4, 3, 5, 4> value,
+                          out<cd, 3, 5, 4> gradient) {
+    const auto all =
+        concat<0>(expand_dims<0>(fft::fft(z)), expand_dims<0>(fft::ifft<0, -1>(z)),
+                  expand_dims<0>(fft::fftshift(fft::fft<0, 1, 2>(z))), expand_dims<0>(fft::ifftshift<1>(z)));
     value = all;
     gradient = vjp(all, seed, z);
 }
@@ -43,7 +45,8 @@ constexpr void strided(in<cf, n, m, any_stride> z, in<float, n, m, col_major> x,
     longer = fft::irfft<n + 3, 0>(z);
 }
 
-constexpr void numbered(in<double, n> x, in<double> spacing, out<double, n> all, out<float, n / 2 + 1> half, out<double, n> centred) {
+constexpr void numbered(in<double, n> x, in<double> spacing, out<double, n> all, out<float, n / 2 + 1> half,
+                        out<double, n> centred) {
     all = fft::fftfreq<double, n>(x, spacing);
     half = fft::rfftfreq<float, n>(x, 0.5);
     centred = fft::fftshift(fft::fftfreq<double, n>(x));
@@ -76,8 +79,13 @@ TEST_CASE_TEMPLATE("transforms and their gradients are PyTorch's", Option, no_fu
 
 TEST_CASE("transforms take any length and any strides") {
     harness::compare(detail::kept_plan<strided, detail::table_list<>, reference>,
-                     {{{"n", 1}, {"m", 1}}, {{"n", 0}, {"m", 4}}, {{"n", 2}, {"m", 7}}, {{"n", 17}, {"m", 16}},
-                      {{"n", 12}, {"m", 3}}, {{"n", 5}, {"m", 2}}, {{"n", 8}, {"m", 31}}},
+                     {{{"n", 1}, {"m", 1}},
+                      {{"n", 0}, {"m", 4}},
+                      {{"n", 2}, {"m", 7}},
+                      {{"n", 17}, {"m", 16}},
+                      {{"n", 12}, {"m", 3}},
+                      {{"n", 5}, {"m", 2}},
+                      {{"n", 8}, {"m", 31}}},
                      harness::run_twice<strided, reference>, {harness::run_twice<strided>});
     std::vector<cd> half(1, 5);
     program<of_nothing>{}(std::vector<double>(), half);
@@ -115,6 +123,7 @@ TEST_CASE("threads change no bit of a transform, and may plan at the same time")
     }
     CHECK(three.launches == 4);
     cd total = 0;
-    for (std::int64_t i = (rows - 1) * 300; i < rows * 300; ++i) total += cd(static_cast<double>(i % 13), static_cast<double>(i % 7));
+    for (std::int64_t i = (rows - 1) * 300; i < rows * 300; ++i)
+        total += cd(static_cast<double>(i % 13), static_cast<double>(i % 7));
     CHECK(std::abs(results[0][(rows - 1) * 300] - total) < 1e-9);
 }

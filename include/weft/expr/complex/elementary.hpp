@@ -116,7 +116,8 @@ constexpr complex_parts<Builder> tanh(complex_parts<Builder> z) {
     return far.where(is_far, {secant_squared * sqrt(1 + s * s) * s / divisor, t / divisor});
 }
 
-/// The pointwise operation `op` on `z`, or on `z` and `w`. Its parts are `none` if it is not defined on complex numbers.
+/// The pointwise operation `op` on `z`, or on `z` and `w`. Its parts are `none` if it is not defined on complex
+/// numbers.
 template <class Builder>
 constexpr complex_parts<Builder> complex_function(const operation* op, complex_parts<Builder> z,
                                                   complex_parts<Builder> w) {

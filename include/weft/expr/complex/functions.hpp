@@ -23,8 +23,9 @@ constexpr auto mapped_to(const X& z) {
 template <class Re, class Im>
 struct parts_check : check_of<ops::make_complex, Re, Im> {
     using operands_check = check_of<ops::make_complex, Re, Im>;
-    static constexpr fault problem = first_fault(
-        operands_check::problem, check_domain("make_complex", ops::domain::floating, type_of<typename operands_check::element>));
+    static constexpr fault problem =
+        first_fault(operands_check::problem,
+                    check_domain("make_complex", ops::domain::floating, type_of<typename operands_check::element>));
 };
 
 /// The product along the axes in the mask `Axes`, from `Axis` on, which stay with extent 1. It is a loop, since a
@@ -58,7 +59,8 @@ constexpr auto make_complex(Re re, Im im) {
         using shape_type = shape_t<check>;
         const int ids[] = {node_as<T, shape_type>(t, re), node_as<T, shape_type>(t, im)};
         return plain_result<std::complex<T>>(
-            shape_type{}, t, t.map(operation_of<deferred<ops::make_complex, T>>, type_of<std::complex<T>>, ids[0], ids[1]));
+            shape_type{}, t,
+            t.map(operation_of<deferred<ops::make_complex, T>>, type_of<std::complex<T>>, ids[0], ids[1]));
     } else {
         return refused(t);
     }
@@ -67,7 +69,8 @@ constexpr auto make_complex(Re re, Im im) {
 /// The real part, which a real tensor is itself.
 template <detail::tensor_like X>
 constexpr auto real(X z) {
-    if constexpr (detail::complex_tensor<X>) return detail::mapped_to<detail::ops::cast, detail::part_t<typename X::value_type>>(z);
+    if constexpr (detail::complex_tensor<X>)
+        return detail::mapped_to<detail::ops::cast, detail::part_t<typename X::value_type>>(z);
     else return detail::bare_t<X>(z);
 }
 
@@ -83,7 +86,8 @@ constexpr auto imag(X z) {
 /// The complex conjugate, which a real tensor is itself.
 template <detail::tensor_like X>
 constexpr auto conj(X z) {
-    if constexpr (detail::complex_tensor<X>) return detail::mapped_to<detail::ops::conjugate, typename X::value_type>(z);
+    if constexpr (detail::complex_tensor<X>)
+        return detail::mapped_to<detail::ops::conjugate, typename X::value_type>(z);
     else return detail::bare_t<X>(z);
 }
 

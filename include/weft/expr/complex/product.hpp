@@ -20,16 +20,19 @@ constexpr bool multiplies_joined(const graph& g, const node& n, const node& righ
 
 /// With a vector on either side it is a sum of pointwise products, which reads both parts of the matrix in one pass.
 template <class Builder>
-constexpr complex_parts<Builder> product_with_vector(const node& n, complex_parts<Builder> a, complex_parts<Builder> b) {
+constexpr complex_parts<Builder> product_with_vector(const node& n, complex_parts<Builder> a,
+                                                     complex_parts<Builder> b) {
     const bool is_row = (n.matrix_axes() & has_columns) != 0;
     const int depth = (n.matrix_axes() & has_depth) != 0 ? 1 : 0;
     const complex_parts<Builder> matrix = is_row ? b : a;
     const complex_parts<Builder> other = is_row ? a : b;
     const int rank = matrix.re.extents().rank;
-    const unsigned repeated = is_row ? 1U << (rank - 1) : (n.matrix_axes() & has_rows) != 0 ? 1U << (rank - 1 - depth) : 0;
+    const unsigned repeated = is_row                              ? 1U << (rank - 1)
+                              : (n.matrix_axes() & has_rows) != 0 ? 1U << (rank - 1 - depth)
+                                                                  : 0;
     const int summed = depth == 0 ? 0 : 1 << (is_row ? rank - 2 : rank - 1);
-    const complex_parts<Builder> terms =
-        matrix * complex_parts<Builder>{other.re.spread_to(matrix.re, repeated), other.im.spread_to(matrix.re, repeated)};
+    const complex_parts<Builder> terms = matrix * complex_parts<Builder>{other.re.spread_to(matrix.re, repeated),
+                                                                         other.im.spread_to(matrix.re, repeated)};
     return {terms.re.reduced(summed), terms.im.reduced(summed)};
 }
 

@@ -8,9 +8,9 @@
 
 // The last step of a trace makes the graph real, so no pass and no back end knows of complex numbers.
 //
-// A complex value has two forms. Its *parts* are two real nodes of its shape, which is how it is computed. It is *joined*
-// in ports and in the operands and results of kernels: one real node with a further axis of 2, which is the innermost.
-// Either form is made when a reader first asks for it.
+// A complex value has two forms. Its *parts* are two real nodes of its shape, which is how it is computed. It is
+// *joined* in ports and in the operands and results of kernels: one real node with a further axis of 2, which is the
+// innermost. Either form is made when a reader first asks for it.
 
 namespace weft::detail {
 
@@ -30,7 +30,8 @@ public:
     constexpr void run(vector<bool>& is_split) {
         uses_ = count_uses(g);
         for (int id = 0; id < g.nodes.size; ++id)
-            if (const node n = g.nodes[id]; uses_[id] > 0 && is_scan(n) && !std::exchange(is_split[n.region_index()], true))
+            if (const node n = g.nodes[id];
+                uses_[id] > 0 && is_scan(n) && !std::exchange(is_split[n.region_index()], true))
                 split_body(n.region_index(), is_split);
         this->start_rebuilding();
         facts_ = vector<facts>(old.size, {});
@@ -240,7 +241,8 @@ private:
         for (int c = 0; c < 2; ++c) {
             node n = old[id];
             n.type = part_of(n.type);
-            change_operands(g, n, [&](int, int from) { return is_complex_node(from) ? part_of_node(from, c) : made[from]; });
+            change_operands(g, n,
+                            [&](int, int from) { return is_complex_node(from) ? part_of_node(from, c) : made[from]; });
             facts_[id].part[c] = this->intern(n);
         }
     }
@@ -292,10 +294,12 @@ private:
         const node n = old[id];
         const parts a = parts_of(n.operand[0]);
         const parts b = parts_of(n.operand[1]);
-        set_parts(id, complex_product(n, a, b, multiplies_joined(g, n, old[n.operand[1]]) ? joined(n.operand[1]) : none));
+        set_parts(id,
+                  complex_product(n, a, b, multiplies_joined(g, n, old[n.operand[1]]) ? joined(n.operand[1]) : none));
     }
 
-    /// A mutation keeps the form of its base. The updates of a variable are separate roots, which all read its old value.
+    /// A mutation keeps the form of its base. The updates of a variable are separate roots, which all read its old
+    /// value.
     constexpr void split_mutation(int id) {
         const node n = old[id];
         const int base = n.operand[0];

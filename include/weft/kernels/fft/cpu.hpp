@@ -6,8 +6,8 @@
 #include <weft/core/team.hpp>
 #include <weft/kernels/fft/fftw.hpp>
 
-// Cuts a batch of transforms into chunks, each of which is one call of FFTW. The chunks do not depend on the threads, so
-// neither do the bits.
+// Cuts a batch of transforms into chunks, each of which is one call of FFTW. The chunks do not depend on the threads,
+// so neither do the bits.
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -62,7 +62,8 @@ bool run_chunks(fourier kind, const fourier_axes& axes, const fourier_axes& batc
                 .kind = kind,
                 .axes = axes,
                 .batch = {.length = lesser(most, inner.length - first), .from = inner.from, .to = inner.to},
-                .misalignments = {reinterpret_cast<std::uintptr_t>(from) % 64, reinterpret_cast<std::uintptr_t>(to) % 64}};
+                .misalignments = {reinterpret_cast<std::uintptr_t>(from) % 64,
+                                  reinterpret_cast<std::uintptr_t>(to) % 64}};
             if (!plan || problem != known) plan = transform::of(problem, from, to);
             known = problem;
             if (!plan->run(from, to)) is_done = false;
@@ -82,7 +83,8 @@ struct fourier_cpu {
                                         .from = x.stride(Axes),
                                         .to = y.stride(Axes)}...}};
         if (run_chunks(Kind, axes, batch_of(y, x, ((1U << Axes) | ...)), x.data(), y.data(mode::write{}), work)) return;
-        y.for_each_index([&](auto... i) { y(i...) = std::numeric_limits<part_t<typename Result::value_type>>::quiet_NaN(); });
+        y.for_each_index(
+            [&](auto... i) { y(i...) = std::numeric_limits<part_t<typename Result::value_type>>::quiet_NaN(); });
     }
 };
 

@@ -40,7 +40,9 @@ class fftw_transform {
 public:
     /// FFTW only estimates, so it neither times anything nor touches the arrays.
     fftw_transform(const fftw_problem& problem, void* from, void* to) : kind_(problem.kind) {
-        const auto described = [](fourier_axis axis) { return fftw_iodim64{.n = axis.length, .is = axis.from, .os = axis.to}; };
+        const auto described = [](fourier_axis axis) {
+            return fftw_iodim64{.n = axis.length, .is = axis.from, .os = axis.to};
+        };
         fftw_iodim64 axes[max_rank];
         const int rank = problem.axes.rank;
         for (int a = 0; a < rank; ++a) axes[a] = described(problem.axes.at[a]);

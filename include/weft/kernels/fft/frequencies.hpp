@@ -41,9 +41,11 @@ constexpr auto shifted_spectrum(const X& x) {
 
 namespace weft::fft {
 
-/// The frequency of each element of an `fft` of `Extent` samples that lie `spacing` apart. `x` is any value of the graph.
+/// The frequency of each element of an `fft` of `Extent` samples that lie `spacing` apart. `x` is any value of the
+/// graph.
 template <class T, auto Extent, detail::operand Spacing = int>
-constexpr auto fftfreq(const detail::handle& x, Spacing spacing = 1, detail::source_line line = detail::source_line::current()) {
+constexpr auto fftfreq(const detail::handle& x, Spacing spacing = 1,
+                       detail::source_line line = detail::source_line::current()) {
     const auto k = iota<Extent>(x, line);
     const detail::pinned_line pin(k);
     return detail::frequencies<T, Extent>(where(2 * k < Extent, k, k - Extent), spacing);
@@ -51,7 +53,8 @@ constexpr auto fftfreq(const detail::handle& x, Spacing spacing = 1, detail::sou
 
 /// The same for `rfft`.
 template <class T, auto Extent, detail::operand Spacing = int>
-constexpr auto rfftfreq(const detail::handle& x, Spacing spacing = 1, detail::source_line line = detail::source_line::current()) {
+constexpr auto rfftfreq(const detail::handle& x, Spacing spacing = 1,
+                        detail::source_line line = detail::source_line::current()) {
     const auto k = iota<normal_form<Extent / 2 + 1>>(x, line);
     const detail::pinned_line pin(k);
     return detail::frequencies<T, Extent>(k, spacing);

@@ -14,12 +14,14 @@ namespace weft::detail::inline WEFT_ISA {
 inline void sum_along(std::vector<std::complex<double>>& values, std::size_t length, std::size_t stride, double sign) {
     std::vector<std::complex<double>> roots;
     for (std::size_t j = 0; j < length; ++j)
-        roots.push_back(std::polar(1.0, sign * 2 * std::numbers::pi * static_cast<double>(j) / static_cast<double>(length)));
+        roots.push_back(
+            std::polar(1.0, sign * 2 * std::numbers::pi * static_cast<double>(j) / static_cast<double>(length)));
     const std::vector<std::complex<double>> terms = values;
     for (std::size_t at = 0; at < values.size(); ++at) {
         const std::size_t k = at / stride % length;
         values[at] = 0;
-        for (std::size_t j = 0; j < length; ++j) values[at] += terms[at - k * stride + j * stride] * roots[j * k % length];
+        for (std::size_t j = 0; j < length; ++j)
+            values[at] += terms[at - k * stride + j * stride] * roots[j * k % length];
     }
 }
 

@@ -10,9 +10,9 @@ namespace weft::detail {
 template <fixed_string Subject, class X, bool NeedsReal, int... Axes>
 struct fourier_check {
     using T = typename X::value_type;
-    static constexpr fault problem =
-        first_fault(reduction_rule<Subject, drop_dims_t, X, Axes...>::problem,
-                    check_domain(Subject.chars, ops::domain::floating, type_of<std::conditional_t<NeedsReal, T, part_t<T>>>));
+    static constexpr fault problem = first_fault(
+        reduction_rule<Subject, drop_dims_t, X, Axes...>::problem,
+        check_domain(Subject.chars, ops::domain::floating, type_of<std::conditional_t<NeedsReal, T, part_t<T>>>));
 };
 
 template <class X, int Axis>
@@ -74,8 +74,8 @@ constexpr auto rfft(X x) {
     else return op<real_fft<counted_from_front<X, Axes>...>>(x);
 }
 
-/// The inverse of `rfft`, with `Extent` elements along the last of `Axes`. That axis of `x` is cut or padded with zeros to
-/// `Extent / 2 + 1`.
+/// The inverse of `rfft`, with `Extent` elements along the last of `Axes`. That axis of `x` is cut or padded with zeros
+/// to `Extent / 2 + 1`.
 template <auto Extent, int... Axes, detail::tensor_like X>
 constexpr auto irfft(X x) {
     using namespace detail;

@@ -82,9 +82,12 @@ private:
             if (view != entire || (reads_memory(kind) && !reads_in_step(g, id, k) && !starts_carry(g, n, k)))
                 read.scattered = index;
             if (view != entire && g.views.data[view].flat) read.packed = true;
-            if (kind == family::call && n.op->kernel.takes_complex) read.interleaved = true;
+            if (kind == family::call && k < max_operands && (n.op->kernel.interleaved_operands >> k & 1) != 0)
+                read.interleaved = true;
         }
-        if (kind == family::result && n.op->kernel.takes_complex) memories_.data[id].interleaved = true;
+        if (kind == family::result && n.op->kernel.interleaved_results != 0 &&
+            (n.op->kernel.interleaved_results >> n.result_position() & 1) != 0)
+            memories_.data[id].interleaved = true;
     }
 
     /// A result that nobody reads needs memory unless its kernel can skip it. A paired one waits for `place_addends`.
@@ -112,8 +115,8 @@ private:
         its.stored = its.stored_by_write = true;
     }
 
-    /// Sees to it that the last axis of a view of the memory of `owner` holds neighbours, at an even place. Returns false
-    /// if it cannot.
+    /// Sees to it that the last axis of a view of the memory of `owner` holds neighbours, at an even place. Returns
+    /// false if it cannot.
     constexpr bool interleave(int owner, int view) {
         const bool is_port = owner < g.ports.size;
         if (is_port && !is_complex(g.ports[owner].type)) return false;
@@ -275,12 +278,13 @@ private:
             if (origin >= ports && !memories_.data[origin].stored) continue;
             stored.push(id);
             if (origin != id || memories_.data[id].alias_of != none) continue;
-            at_[id].buffer = plan_.buffers.push({.type = nodes_[id].type,
-                                                 .shape = nodes_[id].shape,
-                                                 .col_major = by_columns && !memories_.data[id].packed && !memories_.data[id].interleaved,
-                                                 .first_step = INT32_MAX,
-                                                 .last_step = none,
-                                                 .value = id});
+            at_[id].buffer = plan_.buffers.push(
+                {.type = nodes_[id].type,
+                 .shape = nodes_[id].shape,
+                 .col_major = by_columns && !memories_.data[id].packed && !memories_.data[id].interleaved,
+                 .first_step = INT32_MAX,
+                 .last_step = none,
+                 .value = id});
         }
         for (int i = 0; i < stored.size; ++i) {
             placement& its = at_[stored.data[i]];
