@@ -6,6 +6,7 @@
 #include <harness/operations.hpp>
 #include <harness/pool.hpp>
 #include <weft/blas.hpp>
+#include <weft/fft.hpp>
 
 // Runs a graph of tools/stress in every way, and prints the arguments before and after.
 

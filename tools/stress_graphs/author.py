@@ -2,6 +2,7 @@
 
 import random
 
+from . import complex_rules
 from .graph import READABLE, Graph, Statement
 from .rules import EXACT_ON_REALS, KEEPERS, KINKED, ON_INTEGERS, OPAQUE, SMOOTH, SMOOTH_ON_REALS, WRITES, Rule
 
@@ -19,13 +20,17 @@ class Author:
         self.rules = self.smooth + KINKED + (2 * EXACT_ON_REALS if self.is_real else ON_INTEGERS)
         if self.random.random() < 0.2:
             self.rules += 4 * OPAQUE
+        self.writes = list(WRITES)
+        if self.is_real and self.random.random() < 0.3:
+            self.rules += 6 * complex_rules.VALUES + self.random.choice((0, 8)) * complex_rules.TRANSFORMS
+            self.writes += 4 * complex_rules.WRITES
         self.count = 0
 
     def graph(self) -> Graph:
         names, statements, written = list(READABLE), [], {""}
         for write in [self.random.random() < 0.2 for _ in range(self.random.randint(4, 11))] + 2 * [True]:
             if write:
-                each = self.apply([rule for rule in WRITES if rule.port not in written - {"s_acc"}], names)
+                each = self.apply([rule for rule in self.writes if rule.port not in written - {"s_acc"}], names)
             elif self.random.random() < 0.08:
                 each = self.gradient(names) if self.is_real and self.random.random() < 0.6 else self.scan(names)
             else:
@@ -42,7 +47,8 @@ class Author:
         """Adds to the accumulator what nobody reads."""
         read = {name for each in statements for inner in (each, *each.body) for name in inner.operands}
         unread = [name for name in names if name not in read and name not in READABLE]
-        return [Statement(KEEPERS[name[0]], self.fresh("s"), (name,)) for name in unread]
+        keepers = KEEPERS | {"z": complex_rules.KEEPER}
+        return [Statement(keepers[name[0]], self.fresh("s"), (name,)) for name in unread]
 
     def fresh(self, kind: str) -> str:
         self.count += 1

@@ -12,7 +12,7 @@ from .judge import judge
 ROOT = Path(__file__).resolve().parents[2]
 SUPPORT = ("harness/main.cpp", *(f"cuda/emulated/{name}.cpp" for name in ("graphs", "runtime", "threads")))
 FASTER_GCC = ("--param=ggc-min-heapsize=1000000", "-ftoplevel-reorder")  # see tools/cmake/development.cmake
-LIBRARIES = ("-lopenblas", "-lboost_context", "-pthread")
+LIBRARIES = ("-lopenblas", "-lfftw3", "-lfftw3f", "-lboost_context", "-pthread")
 
 
 def test_of(graph: Graph) -> str:

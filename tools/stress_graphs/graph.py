@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .complex_rules import TRANSFORMS
 from .rules import OPAQUE, Array, Rule, tame
 
 PORTS = {
@@ -23,6 +24,10 @@ PORTS = {
     "s_strided": "out<T, N, N, any_stride>",
     "w_out": "out<T, N, M, col_major>",
     "r_out": "out<T>",
+    "z_in": "in<Z, N, N, any_stride>",
+    "z_var": "var<Z, N, N, col_major>",
+    "z_acc": "acc<Z, N, N>",
+    "z_out": "out<Z, N, N>",
 }
 READABLE = [name for name, declared in PORTS.items() if not declared.startswith(("acc", "out"))]
 
@@ -110,13 +115,14 @@ class Graph:
 
     @property
     def runs_on_device(self) -> bool:
-        return not any(inner.rule in OPAQUE for each in self.statements for inner in (each, *each.body))
+        return not any(inner.rule in OPAQUE + TRANSFORMS for each in self.statements for inner in (each, *each.body))
 
     def code(self) -> str:
         n, m = map(str, self.sizes[0]) if len(self.sizes) == 1 else ("n", "m")
         return "\n".join(
             [
                 f"using T = {self.element};",
+                "using Z = std::complex<T>;",
                 f"[[maybe_unused]] constexpr auto N = {n};",
                 f"[[maybe_unused]] constexpr auto M = {m};",
                 f"constexpr void graph({', '.join(f'{PORTS[name]} {name}' for name in self.ports)}) {{",

@@ -35,7 +35,7 @@ def judge(graph: Graph, output: str) -> str:
     """Describes the first fault. Empty if there is none."""
     lines = iter(line.split()[1:] for line in output.splitlines() if line.startswith("@ "))
     for n, m in graph.sizes:
-        shapes = {"s": (n, n), "w": (n, m), "c": (n,), "i": (n,), "r": (), "k": ()}
+        shapes = {"s": (n, n), "z": (n, n), "w": (n, m), "c": (n,), "i": (n,), "r": (), "k": ()}
         ways: dict[str, Values] = {}
         for way in ("start", "reference", "simd", "threads", "blas", "cuda")[: 6 if graph.runs_on_device else 5]:
             for number, name in enumerate(graph.ports):
@@ -45,7 +45,9 @@ def judge(graph: Graph, output: str) -> str:
                 if line[2] != "1":
                     return f"{way} writes beside the elements of {name} at n = {n}, m = {m}"
                 element = np.int64 if name[0] in "ik" else INTEGERS.get(graph.element, np.float64)
-                ways.setdefault(way, {})[name] = np.array(line[3:], dtype=element).reshape(shapes[name[0]])
+                numbers = np.array(line[3:], dtype=element)
+                numbers = numbers.view(complex) if name[0] == "z" else numbers
+                ways.setdefault(way, {})[name] = numbers.reshape(shapes[name[0]])
         if words := judge_size(graph, n, m, ways):
             return words
     return ""
