@@ -1,4 +1,4 @@
-"""Writes cases.safetensors: PyTorch's values and gradients and NumPy's special values, for values.cpp and the FFT's test.
+"""Writes cases.safetensors: PyTorch's values and gradients and NumPy's special values, for complex numbers and FFTs.
 
 A complex array has a last axis of its two parts. It needs torch and safetensors, and is run only when a case changes.
 """
