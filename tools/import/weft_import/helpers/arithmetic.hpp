@@ -1,5 +1,5 @@
-/// `x` to the power of 2.
-constexpr auto square(auto x) { return x * x; }
+/// The nearest integer. A half goes away from zero.
+constexpr auto round_half_away(auto x) { return where(abs(x - round(x)) == 0.5, x + copysign(0.5, x), round(x)); }
 
 /// `x` to the power of 3.
 constexpr auto cube(auto x) { return x * x * x; }
@@ -18,8 +18,7 @@ constexpr auto floored_modulo(auto a, auto b) { return where(zeros_like(a) == b,
 
 /// The remainder of floating-point numbers that has the sign of `a`, or NaN if `b` is 0.
 constexpr auto truncated_modulo(auto a, auto b) {
-    const auto magnitude = ops::floored_modulo(abs(a), abs(zeros_like(a) + b));
-    return where(a < 0, -magnitude, magnitude);
+    return copysign(ops::floored_modulo(abs(a), abs(zeros_like(a) + b)), a);
 }
 
 /// `x` as an integer type with this range would hold it.
@@ -35,8 +34,8 @@ constexpr auto within_int64(auto x) { return x + take<0>(zeros<std::int64_t, 1>(
 template <int Bits, int LeastExponent, int GreatestExponent>
 constexpr auto rounded_to(auto x) {
     const auto wide = cast<double>(x);
-    const auto exponent = clip(floor(log(abs(wide)) * 1.4426950408889634), LeastExponent, GreatestExponent);
-    const auto unit = pow(2, exponent - Bits);
+    const auto exponent = clip(floor(log2(abs(wide))), LeastExponent, GreatestExponent);
+    const auto unit = exp2(exponent - Bits);
     const auto units = round(wide / unit);
     return cast<float>(
         where(abs(units) >= (2 << Bits) + cast<double>(exponent < GreatestExponent), wide * infinity, units * unit));

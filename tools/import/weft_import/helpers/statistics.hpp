@@ -37,6 +37,6 @@ constexpr auto response_normalized(X x, double alpha, double beta, double bias) 
 template <int... Axes>
 constexpr auto log_sum_exp(auto x, auto... keep) {
     const auto greatest = max<Axes...>(x, keep_dims);
-    const auto shift = where(abs(greatest) < infinity, greatest, 0);
+    const auto shift = where(isfinite(greatest), greatest, 0);
     return log(sum<Axes...>(exp(x - shift), keep...)) + sum<Axes...>(shift, keep...);
 }

@@ -115,6 +115,8 @@ _RULES: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "floor": (np.floor, lambda _, a: a),
     "ceil": (np.ceil, lambda _, a: a),
     "round": (np.round, lambda _, a: a),
+    "isnan": (np.isnan, _undecided),
+    "isinf": (np.isinf, _undecided),
     "sqrt": (np.sqrt, _undecided),
     "pow": (np.power, _undecided),
 }

@@ -1,7 +1,6 @@
 """Operations on each element."""
 
 import functools
-import math
 
 from ...errors import require
 from ...graph.elements import BOOL
@@ -15,11 +14,11 @@ _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "and": "&", "or": 
 _OPERATORS |= {"lt": "<", "gt": ">", "le": "<=", "ge": ">=", "eq": "==", "ne": "!="}
 _FUNCTIONS = {
     **{name: name for name in ("exp", "log", "sin", "cos", "tanh", "abs", "floor", "ceil", "sqrt", "rsqrt", "pow")},
-    **{name: f"ops::{name}" for name in ("tan", "sinh", "cosh", "asin", "acos", "atan", "asinh", "acosh", "atanh")},
-    **{"relu": "relu", "sigmoid": "sigmoid", "min": "minimum", "max": "maximum", "sign": "ops::sign"},
+    **{name: name for name in ("tan", "sinh", "cosh", "asin", "acos", "atan", "asinh", "acosh", "atanh", "log2")},
+    **{"relu": "relu", "sigmoid": "sigmoid", "min": "minimum", "max": "maximum", "sign": "sign"},
     **{"round": "ops::round_half_away", "softplus": "nn::softplus"},
     **{"elu": "nn::elu", "leaky_relu": "nn::leaky_relu", "selu": "ops::selu", "prelu": "ops::parametric_relu"},
-    "sqr": "ops::square",
+    "sqr": "square",
 }
 
 
@@ -37,8 +36,7 @@ RULES.update({name: functools.partial(_function, function) for name, function in
 RULES["copy"] = lambda x: x
 RULES["neg"] = lambda x: prefix("-", x)
 RULES["rcp"] = lambda x: infix(1, "/", x)
-RULES["rsqr"] = lambda x: infix(1, "/", apply("ops::square", x))
-RULES["log2"] = lambda x: infix(apply("log", x), "/", math.log(2))
+RULES["rsqr"] = lambda x: infix(1, "/", apply("square", x))
 # NNEF defines it as this approximation.
 RULES["gelu"] = lambda x: multiply(x, apply("sigmoid", multiply(1.702, x)))
 # nn::silu has the limit 0 at minus infinity, where this formula is NaN.

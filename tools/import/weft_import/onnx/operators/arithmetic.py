@@ -50,7 +50,7 @@ def _power(node: Node) -> Value:
     x, exponent = node[0], node[1]
     numeric(x)
     if x.known is None and exponent.known is not None and exponent.known.size == 1 and exponent.rank <= x.rank:
-        for power, function in ((2, "ops::square"), (3, "ops::cube")):
+        for power, function in ((2, "square"), (3, "ops::cube")):
             if exponent.known.item() == power:
                 return wrapped(apply(function, x))
     base = as_floating(x)
@@ -76,7 +76,7 @@ def _absolute(node: Node) -> Value:
 @lowers("Sign")
 def _sign(node: Node) -> Value:
     numeric(node[0])
-    return apply("minimum", node[0], 1) if node[0].dtype.kind == "u" else apply("ops::sign", node[0])
+    return apply("sign", node[0])
 
 
 @lowers("Ceil", "Cos", "Erf", "Exp", "Floor", "Log", "Round", "Sigmoid", "Sin", "Sqrt", "Tanh")
@@ -85,9 +85,9 @@ def _function(node: Node) -> Value:
 
 
 @lowers("Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "Sinh", "Tan")
-def _composed_function(node: Node) -> Value:
+def _floating_function(node: Node) -> Value:
     floating(node[0])
-    return apply(f"ops::{node.kind.lower()}", node[0])
+    return apply(node.kind.lower(), node[0])
 
 
 @lowers("Reciprocal")
@@ -123,7 +123,7 @@ def _clip(node: Node) -> Value:
 
 @lowers("IsNaN")
 def _is_nan(node: Node) -> Value:
-    return infix(node[0], "!=", node[0])
+    return apply("isnan", node[0], dtype=BOOL)
 
 
 @lowers("IsInf")
@@ -132,7 +132,9 @@ def _is_infinite(node: Node) -> Value:
     positive, negative = node.attribute("detect_positive"), node.attribute("detect_negative")
     if not positive and not negative:
         return full(node.graph, False, BOOL, node[0].shape)
-    return infix(apply("abs", node[0]) if positive and negative else node[0], "==", np.inf if positive else -np.inf)
+    if positive and negative:
+        return apply("isinf", node[0], dtype=BOOL)
+    return infix(node[0], "==", np.inf if positive else -np.inf)
 
 
 @lowers("Where")

@@ -18,7 +18,7 @@ from ..node import Node, lowers
 # What is done to each element, the reduction, and what is done to its result.
 _STEPS = {
     "ReduceL1": ("abs", "sum", None),
-    "ReduceL2": ("ops::square", "sum", "sqrt"),
+    "ReduceL2": ("square", "sum", "sqrt"),
     "ReduceLogSum": (None, "sum", "log"),
     "ReduceLogSumExp": (None, "ops::log_sum_exp", None),
     "ReduceMax": (None, "max", None),
@@ -26,7 +26,7 @@ _STEPS = {
     "ReduceMin": (None, "min", None),
     "ReduceProd": (None, "prod", None),
     "ReduceSum": (None, "sum", None),
-    "ReduceSumSquare": ("ops::square", "sum", None),
+    "ReduceSumSquare": ("square", "sum", None),
 }
 
 
