@@ -135,6 +135,14 @@ def special_fits(form: Format) -> list[Fit]:
 
     return [
         Fit(
+            "asin",
+            "asin(x) = x + x^3 p(x^2), up to 1/2",
+            lambda z: (mp.asin(root(z)) / root(z) - 1) / z,
+            lambda z: z,
+            mp.mpf(0),
+            half / 2,
+        ),
+        Fit(
             "sinh",
             "sinh(x) = x + x^3 p(x^2), below 1",
             lambda z: (mp.sinh(root(z)) / root(z) - 1) / z,

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <harness/functions.hpp>
 #include <limits>
 #include <numbers>
@@ -71,9 +72,11 @@ std::vector<T> arguments(std::mt19937_64& random) {
     return x;
 }
 
+/// clang would turn a plain test of the bits into a comparison, which a subnormal number passes.
 template <class T>
 bool is_zero(T x) {
-    return static_cast<word<T>>(std::bit_cast<word<T>>(x) << 1) == 0;
+    const volatile word<T> pattern = std::bit_cast<word<T>>(x);
+    return static_cast<word<T>>(pattern << 1) == 0;
 }
 
 /// Whether -ffast-math gives a number its meaning.
@@ -159,8 +162,12 @@ void measure(const std::string& name, int arity, double bound, gauge<T> errors) 
     CHECK(errors.worst <= bound);
 }
 
-/// Runs the code that a kernel has for a function. A program for each would take several times as long to build, and
-/// custom_op.built_in shows that its bits are the same.
+template <class T, class Function>
+constexpr void graph(in<T, n> x, in<T, n> y, out<T, n> result) {
+    result = Function{}(x, y);
+}
+
+/// Calls a function on vectors as a kernel does, which builds far faster than a program.
 template <class T, class Function>
 void on_vectors(const std::vector<T>& x, const std::vector<T>& y, std::vector<T>& results) {
     using vec = detail::simd::vec<T>;
@@ -170,6 +177,38 @@ void on_vectors(const std::vector<T>& x, const std::vector<T>& y, std::vector<T>
         const packet<T, vec> a(vec::load(&x[first]), nullptr), b(vec::load(&y[first]), nullptr);
         Function{}(a, b).lanes.store(&results[first]);
     }
+}
+
+/// Only a kernel interleaves vectors.
+template <class T, class Row>
+void run_row(const std::vector<T>& x, const std::vector<T>& y, std::vector<T>& results) {
+    if constexpr (Row::interleaves) program<graph<T, typename Row::call>>()(x, y, results);
+    else on_vectors<T, typename Row::call>(x, y, results);
+}
+
+/// Whether `logaddexp` may be near a zero. Under -ffast-math, a tiny result also loses a subnormal term.
+template <class T>
+bool may_sum_to_one(T x, T y) {
+    using limits = std::numeric_limits<T>;
+    return std::max(x, y) < (fast_math ? limits::min() / limits::epsilon() : 0);
+}
+
+/// One bit for each predicate.
+struct kind_of {
+    template <class V>
+    V operator()(V x, V) const {
+        return where(isnan(x), 1, 0) + where(isinf(x), 2, 0) + where(isfinite(x), 4, 0) + where(signbit(x), 8, 0);
+    }
+};
+
+/// Checks that `function` of each `x` is exactly the number that is `wanted`.
+template <class T>
+void check_exact(auto function, const std::vector<T>& x, const std::vector<T>& wanted) {
+    std::vector<T> repeated, results;
+    while (repeated.size() < 64) repeated.insert(repeated.end(), x.begin(), x.end());
+    results.resize(repeated.size());
+    on_vectors<T, decltype(function)>(repeated, repeated, results);
+    for (std::size_t i = 0; i < x.size(); ++i) CHECK_MESSAGE(results[i] == wanted[i], "at ", x[i]);
 }
 
 template <class T>
@@ -228,12 +267,47 @@ void measure_powers(const std::string& name, double low, double high, double (*b
 
 TEST_CASE_TEMPLATE("each function is within its documented error", T, float, double) {
     harness::for_each_function([]<class Row>(const Row& row) {
-        gauge<T> errors{.run = on_vectors<T, typename Row::call>,
+        gauge<T> errors{.run = run_row<T, Row>,
                         .exact = [](wider<T> x, wider<T> y) { return typename Row::exact()(x, y); }};
         if (std::string_view(row.name) == "lgamma") errors.may_cancel = [](T x, T) { return x < -2; };
-        if (std::string_view(row.name) == "logaddexp") errors.may_cancel = [](T x, T y) { return x < 0 && y < 0; };
+        if (std::string_view(row.name) == "logaddexp") errors.may_cancel = may_sum_to_one<T>;
         measure<T>(row.name, Row::arity, row.ulps, errors);
     });
+}
+
+TEST_CASE_TEMPLATE("the predicates read bits, whatever the compiler assumes of numbers", T, float, double) {
+    constexpr word<T> sign_bit = word<T>{1} << (8 * sizeof(T) - 1);
+    constexpr word<T> infinity = std::bit_cast<word<T>>(std::numeric_limits<T>::max()) + 1;
+    const std::vector<word<T>> patterns{
+        0, 1, infinity - 1, infinity, infinity + 1, sign_bit - 1, sign_bit, sign_bit + infinity, ~word<T>{0}};
+    const std::vector<T> kinds{4, 4, 4, 2, 1, 1, 12, 10, 9};
+    std::vector<T> x(patterns.size());
+    std::memcpy(x.data(), patterns.data(), x.size() * sizeof(T));
+    check_exact(kind_of(), x, kinds);
+    using element = packet<T, T>;
+    for (std::size_t i = 0; i < x.size(); ++i) CHECK(kind_of()(element(x[i]), element(0)).lanes == kinds[i]);
+}
+
+TEST_CASE_TEMPLATE("logarithms, powers of 2 and cube roots are exact where the result is a whole number", T, float,
+                   double) {
+    using limits = std::numeric_limits<T>;
+    std::vector<T> exponents, of_two, digits, of_ten, roots, cubes;
+    for (int k = limits::min_exponent; k < limits::max_exponent; ++k) {
+        exponents.push_back(static_cast<T>(k));
+        of_two.push_back(std::ldexp(T{1}, k));
+    }
+    for (int k = limits::min_exponent10; k <= limits::max_exponent10; ++k) {
+        digits.push_back(static_cast<T>(k));
+        of_ten.push_back(static_cast<T>(std::stod("1e" + std::to_string(k))));
+    }
+    for (int k = -256; k <= 256; ++k) {
+        roots.push_back(static_cast<T>(k));
+        cubes.push_back(static_cast<T>(k * k * k));
+    }
+    check_exact([](auto x, auto) { return exp2(x); }, exponents, of_two);
+    check_exact([](auto x, auto) { return log2(x); }, of_two, exponents);
+    check_exact([](auto x, auto) { return log10(x); }, of_ten, digits);
+    check_exact([](auto x, auto) { return cbrt(x); }, cubes, roots);
 }
 
 TEST_CASE_TEMPLATE("pow is within 1 ULP where y log(x) is large", T, float, double) {

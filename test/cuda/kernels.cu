@@ -1,3 +1,4 @@
+#include <harness/bits.hpp>
 #include <harness/functions.hpp>
 #include <harness/shorts.hpp>
 
@@ -90,6 +91,11 @@ TEST_CASE("pointwise loops store several results in every mode, on any strides")
 TEST_CASE("each function agrees with the reference") {
     agree_on_device<every_function<float, n>>({{{"n", 67}}});
     agree_on_device<every_function<double, n>>({{{"n", 67}}});
+}
+
+TEST_CASE("operators on bits and predicates agree with the reference") {
+    agree_on_device<bit_operations<std::int16_t>>({{{"n", 67}}});
+    agree_on_device<predicates<float>>({{{"n", 67}}});
 }
 
 TEST_CASE("int16_t agrees with the reference in every kind of kernel") {

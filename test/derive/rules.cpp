@@ -123,6 +123,7 @@ TEST_CASE("arithmetic") {
     CHECK_RULE(abs(a) + relu(b) + clip(a, -1, 1) + clip(a, b - 1, b + 1));
     CHECK_RULE(where(a < b, a * b, b - a) + floor(a) * b + copy(a));
     CHECK_BETWEEN(0.5, 2, a / b + 3 / a + b / 7);
+    CHECK_BETWEEN(0.5, 2, where(signbit(a - 1) && isfinite(b), square(+a), reciprocal(b)));
     CHECK_BETWEEN(0.5, 2, remainder(a * 5, b) + floor_divide(a * 5, b));
 }
 
@@ -132,6 +133,10 @@ TEST_CASE("each function has its derivatives") {
         current = [](matrix a, matrix b, tensor<std::int64_t, n>) { return loss_of(typename Row::call()(a, b) * b); };
         check_current(row.low, row.high);
     });
+}
+
+TEST_CASE("lgamma has its derivatives between the poles of negative numbers") {
+    CHECK_BETWEEN(-2.9, -2.1, lgamma(a) * b);
 }
 
 TEST_CASE("powers with a literal on either side") {

@@ -248,7 +248,7 @@ private:
     Tensor pointwise(std::vector<Tensor>& pool) {
         const Tensor a = any(pool);
         const Tensor b = any(pool);
-        switch (below(9)) {
+        switch (below(10)) {
         case 0: return a - b;
         case 1: return tamed(a * b) + any(pool);
         case 2: return maximum(a, b);
@@ -257,6 +257,9 @@ private:
         case 5: return a + any(scalars);
         case 6: return -a;
         case 7: return zeros_like(a);
+        case 8:
+            if constexpr (std::is_integral_v<T>) return ((a ^ b) >> 1) | ((~a & 5) << b);
+            else return where(isfinite(a) ^ isnan(b), atan2(a, hypot(b, 1)), b);
         default: return a + b;
         }
     }

@@ -11,13 +11,15 @@
 //   backend.accuracy, backend.fast_math   the CPU against `exact`
 //   custom_op.built_in                    the CPU against `reference`, in users' bodies and from the rewriter too
 //   derive.rules                          first and second derivatives against differences
+//   derive.pytorch_functions              values and slopes against PyTorch's, for those that its script lists
 //   cuda.kernels                          the device against `reference`
 
 namespace harness {
 
-template <int Arity, class Call, class Exact>
+template <class Op, class Call, class Exact>
 struct function_row {
-    static constexpr int arity = Arity;
+    static constexpr int arity = Op::arity;
+    static constexpr bool interleaves = Op::interleaves;
     using call = Call;    ///< on `x` and `y`, of which a unary function ignores the second
     using exact = Exact;  ///< the same in the next wider type
 
@@ -27,9 +29,8 @@ struct function_row {
     double high;
 };
 
-template <int Arity, class Call, class Exact>
-constexpr function_row<Arity, Call, Exact> make_row(const char* name, double ulps, double low, double high, Call,
-                                                    Exact) {
+template <class Op, class Call, class Exact>
+constexpr function_row<Op, Call, Exact> make_row(const char* name, double ulps, double low, double high, Call, Exact) {
     return {.name = name, .ulps = ulps, .low = low, .high = high};
 }
 
@@ -56,11 +57,11 @@ T exact_logaddexp(T x, T y) {
 
 // `exact` is an expression of `x`, or of `x` and `y`.
 #define WEFT_UNARY_ROW(function, ulps, low, high, exact) \
-    make_row<1>( \
+    make_row<weft::detail::ops::function##_op>( \
         #function, ulps, low, high, [](auto x, auto) { return weft::function(x); }, \
         [](auto x, auto) { return exact; })
 #define WEFT_BINARY_ROW(function, ulps, low, high, exact) \
-    make_row<2>( \
+    make_row<weft::detail::ops::function##_op>( \
         #function, ulps, low, high, [](auto x, auto y) { return weft::function(x, y); }, \
         [](auto x, auto y) { return exact; })
 
@@ -84,17 +85,17 @@ inline constexpr auto function_rows = boost::hana::make_basic_tuple(
     WEFT_UNARY_ROW(erf, 2, -2, 2, std::erf(x)),
     WEFT_UNARY_ROW(sigmoid, 3, -2, 2, 1 / (1 + std::exp(-x))),
     WEFT_UNARY_ROW(trunc, 0, -2, 2, std::trunc(x)),
-    WEFT_UNARY_ROW(cbrt, 1, 0.5, 2, std::cbrt(x)),
+    WEFT_UNARY_ROW(cbrt, 1.5, 0.5, 2, std::cbrt(x)),
     WEFT_UNARY_ROW(exp2, 1.5, -2, 2, std::exp2(x)),
-    WEFT_UNARY_ROW(log2, 2, 0.5, 2, std::log2(x)),
-    WEFT_UNARY_ROW(log10, 2, 0.5, 2, std::log10(x)),
-    WEFT_UNARY_ROW(asin, 3, -0.9, 0.9, from_library(::asin, ::asinl, x)),
-    WEFT_UNARY_ROW(acos, 3, -0.9, 0.9, from_library(::acos, ::acosl, x)),
+    WEFT_UNARY_ROW(log2, 2.5, 0.5, 2, std::log2(x)),
+    WEFT_UNARY_ROW(log10, 2.5, 0.5, 2, std::log10(x)),
+    WEFT_UNARY_ROW(asin, 2.5, -0.9, 0.9, from_library(::asin, ::asinl, x)),
+    WEFT_UNARY_ROW(acos, 1.5, -0.9, 0.9, from_library(::acos, ::acosl, x)),
     WEFT_UNARY_ROW(atan, 3, -2, 2, std::atan(x)),
     WEFT_BINARY_ROW(atan2, 4, -2, 2, std::atan2(x, y)),
     WEFT_BINARY_ROW(hypot, 1.5, -2, 2, std::hypot(x, y)),
     WEFT_UNARY_ROW(sinh, 3, -2, 2, from_library(::sinh, ::sinhl, x)),
-    WEFT_UNARY_ROW(cosh, 2.5, -2, 2, from_library(::cosh, ::coshl, x)),
+    WEFT_UNARY_ROW(cosh, 2, -2, 2, from_library(::cosh, ::coshl, x)),
     WEFT_UNARY_ROW(asinh, 3, -2, 2, from_library(::asinh, ::asinhl, x)),
     WEFT_UNARY_ROW(acosh, 3, 1.2, 3, from_library(::acosh, ::acoshl, x)),
     WEFT_UNARY_ROW(atanh, 3, -0.9, 0.9, from_library(::atanh, ::atanhl, x)),

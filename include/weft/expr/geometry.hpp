@@ -9,14 +9,14 @@
 // clang-format off
 
 WEFT_FUNCTION(asin, 1, floating) {
-    static constexpr int cost = 2 * function_cost;
+    static constexpr int cost = function_cost + division_cost;
     WEFT_APPLY_FROM_C(asin)
     WEFT_BODY static auto apply(vectors auto x) { return asin(x); }
     static constexpr auto derivative(const auto& d) { return d.chain(rsqrt((1 - d.x) * (1 + d.x))); }
 };
 
 WEFT_FUNCTION(acos, 1, floating) {
-    static constexpr int cost = 2 * function_cost;
+    static constexpr int cost = function_cost + division_cost;
     WEFT_APPLY_FROM_C(acos)
     WEFT_BODY static auto apply(vectors auto x) { return acos(x); }
     static constexpr auto derivative(const auto& d) { return d.chain(-rsqrt((1 - d.x) * (1 + d.x))); }

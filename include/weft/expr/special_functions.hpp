@@ -52,18 +52,12 @@ WEFT_FUNCTION(lgamma, 1, floating) {
 WEFT_FUNCTION(logaddexp, 2, floating) {
     static constexpr int cost = 3 * function_cost;
     static constexpr bool commutative = true;
-
-    template <class V>
-    WEFT_BODY static V apply(V x, V y) {
-        // A NaN reaches one of these two. No infinity gets into their difference.
-        const V greater = larger(x, y), lesser = smaller(y, x), vanishing = V(800);
-        const auto is_negligible = lesser <= greater - vanishing;
-        const V high = select(is_negligible, vanishing, greater), low = select(is_negligible, V(0), lesser);
-        // The exponential multiplies the rounding error of the difference, so that error is put back.
-        const V difference = low - high, ratio = exp_op::apply(difference);
-        const V lost = select(high < V(1), (low - difference) - high, V(0));
-        return greater + log1p_op::apply(fused(ratio, lost, ratio));
+    template <scalar T>
+    WEFT_BODY static T apply(T x, T y) {
+        const T distance = x == y ? T{0} : abs_op::apply(x - y);  // equal infinities have no difference
+        return larger(x, y) + log1p_op::apply(exp_op::apply(-distance));
     }
+    WEFT_BODY static auto apply(vectors auto x, vectors auto y) { return logaddexp(x, y); }
     static constexpr auto derivative(const auto& d) { return d.chain(sigmoid(d.own() - d.other())); }
 };
 

@@ -6,19 +6,29 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-// These three are xsimd's. The compiler fuses its products as it likes, so all kernels have to share one copy.
-
+/// `asin(|x|)` below 1/2, and from there on `acos(|x|) / 2`, which is the same function of `sqrt((1 - |x|) / 2)`.
+/// Under -ffast-math clang estimates that root in xsimd's two, which then fail the accuracy test.
 template <class T>
-WEFT_ONE_COPY vec<T> asin(vec<T> x) {
-    return vec<T>(asin(x.lanes));
+WEFT_INLINE vec<T> small_arc(vec<T> x) {
+    const vec<T> size = abs(x), rest = fused(size, -0.5, 0.5);
+    const vec<T> square = select(size < 0.5, size * size, rest), sine = select(size < 0.5, size, sqrt(rest));
+    return fused(sine * square, in_pairs(square, square * square, coefficients<T>::asin), sine);
 }
 
 template <class T>
-WEFT_ONE_COPY vec<T> acos(vec<T> x) {
-    return vec<T>(acos(x.lanes));
+WEFT_INLINE vec<T> asin(vec<T> x) {
+    const vec<T> arc = small_arc(x);
+    return times_sign(select(abs(x) < 0.5, arc, fused(arc, -2, ops::pi / 2)), x);
 }
 
-/// xsimd divides by every argument, which would raise a trap at 0. A tiny one is its own result.
+template <class T>
+WEFT_INLINE vec<T> acos(vec<T> x) {
+    const vec<T> arc = times_sign(small_arc(x), x);
+    return select(abs(x) < 0.5, ops::pi / 2 - arc, fused(arc, 2, select(x < 0, vec<T>(ops::pi), vec<T>(0))));
+}
+
+/// xsimd's, in one copy for all kernels, since the compiler fuses its products as it likes. It divides by every
+/// argument, which would raise a trap at 0, so a tiny one is its own result.
 template <class T>
 WEFT_ONE_COPY vec<T> atan(vec<T> x) {
     const mask<T> is_tiny = abs(x) < 0x1p-30;

@@ -2,10 +2,22 @@
 
 #include <weft/backend/cpu/math/logarithms.hpp>
 
-// `erfc` and `lgamma` of a vector. No lane's result depends on its neighbours. A call costs little beside these bodies,
-// and a copy for each vector of a loop would be slow to compile.
+// `logaddexp`, `erfc` and `lgamma` of a vector. No lane's result depends on its neighbours. A call costs little beside
+// the last two, and a copy for each vector of a loop would be slow to compile.
 
 namespace weft::detail::simd::inline WEFT_ISA {
+
+template <class T>
+WEFT_INLINE vec<T> logaddexp(vec<T> x, vec<T> y) {
+    // A NaN reaches one of these two. No infinity gets into their difference.
+    const vec<T> greater = larger(x, y), lesser = smaller(y, x), zero = 0, vanishing = -exp_floor<T>;
+    const mask<T> is_negligible = lesser <= greater - vanishing;
+    const vec<T> high = select(is_negligible, vanishing, greater), low = select(is_negligible, zero, lesser);
+    const vec<T> difference = low - high, ratio = exp(difference), sum = ratio + 1;
+    // The first-order term for what the difference and the sum have lost to rounding.
+    const vec<T> lost = fused(ratio, select(high < 1, (low - difference) - high, zero), ratio - (sum - 1));
+    return log(sum) + (greater + lost / sum);
+}
 
 /// From 3/4 to `erfc_limit`. The exponential multiplies the error of the square, so that is kept as a sum of two.
 template <class T>
