@@ -1,7 +1,7 @@
 """Writes pytorch_functions.safetensors: PyTorch's values and derivatives of the pointwise functions, in double.
 
-Each function has the rows x, y, value, slope by x and slope by y. It needs torch and safetensors, and is run only when a
-case changes.
+Each function has the rows x, y, value, slope by x and slope by y. It needs torch and safetensors, and is run only when
+a case changes.
 """
 
 from itertools import product

@@ -15,6 +15,7 @@ WEFT_FUNCTION(sign, 1, numbers) {
     template <class V>
     WEFT_BODY static V apply(V x) {
         if constexpr (std::is_unsigned_v<V>) return smaller(x, V(1));
+        else if constexpr (std::is_integral_v<V>) return larger(smaller(x, V(1)), V(-1));
         else return select(x == V(0), V(0), select(x < V(0), V(-1), select(V(0) < x, V(1), x)));
     }
     static constexpr auto derivative = zero_derivative;

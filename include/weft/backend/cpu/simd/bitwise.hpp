@@ -6,12 +6,19 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-/// `x` shifted by `count`, which is less than the width of a lane. Before AVX-512, x86 gives only wide lanes a count
-/// each. So narrow ones take a step for each bit of it, of which the compiler keeps those that a literal needs.
+/// The bits of the narrowest lanes that one instruction shifts by a count each.
+#if defined(__AVX512BW__)
+inline constexpr int least_shifted_bits = 16;
+#else
+inline constexpr int least_shifted_bits = 32;
+#endif
+
+/// `x` shifted by `count`, which is less than the width of a lane. Narrow lanes take a step for each bit of the count,
+/// of which the compiler keeps those that a literal needs.
 template <opcode Code, int Step = 1, class Vector, class Words>
 WEFT_INLINE Vector shifted_by(Vector x, Words count) {
     constexpr int lane_bits = 8 * sizeof(x[0]);
-    if constexpr (lane_bits >= 32) {
+    if constexpr (lane_bits >= least_shifted_bits) {
         const auto own = __builtin_bit_cast(Vector, count);
         return Code == opcode::shift_left ? x << own : x >> own;
     } else if constexpr (Step < lane_bits) {
