@@ -103,6 +103,8 @@ OTHERS = {
     "checkpoints": replace(contest("checkpoints", "tape forward"), beside="forward"),
     "complex-gemm-256": contest("complex_gemm", "openblas", 8 * 256**3),
     **{f"fft-{name}": contest(f"fft {name}", "fftw") for name in ("4k", "1m", "rows", "plane")},
+    "haversine": contest("loops_functions haversine", "loop"),
+    "haversine-float": contest("loops_functions haversine-float", "loop"),
     "poisson": Row(poisson, ("fortran",)),
     "kmeans": Row(kmeans, ("scikit-learn",)),
     "gpt2-decode": Row(decode, ("pytorch",)),
