@@ -25,8 +25,8 @@ struct reduction_facts {
 
 namespace ops {
 
-/// The element types that an operation takes.
-enum class domain : unsigned char { any, numbers, floating, truth };
+/// The element types that an operation takes. Only `stored` has those that are for storage, such as `float16`.
+enum class domain : unsigned char { stored, any, numbers, floating, truth };
 
 /// As `derivative`: the result is constant between its jumps, or is not floating. So no gradient passes.
 inline constexpr struct zero_derivative_t {

@@ -6,7 +6,7 @@
 
 namespace weft::detail::ops {
 
-struct copy : pointwise<opcode::copy, domain::any, 1> {
+struct copy : pointwise<opcode::copy, domain::stored, 1> {
     static constexpr const char* name = "copy";
     template <class V>
     WEFT_BODY static V apply(V a) {
@@ -16,7 +16,7 @@ struct copy : pointwise<opcode::copy, domain::any, 1> {
 };
 
 /// The result's type is the node's, so each back end calls `convert` itself.
-struct cast : pointwise<opcode::cast, domain::any, 1> {
+struct cast : pointwise<opcode::cast, domain::stored, 1> {
     static constexpr const char* name = "cast";
     static constexpr auto derivative(const auto& d) { return d.x.like(d.gradient); }
 };

@@ -71,7 +71,7 @@ struct logical_not : pointwise<opcode::logical_not, domain::truth, 1> {
     static constexpr auto derivative = zero_derivative;
 };
 
-struct where : pointwise<opcode::where, domain::any, 3> {
+struct where : pointwise<opcode::where, domain::stored, 3> {
     static constexpr const char* name = "where";
     template <class Mask, class V>
     WEFT_BODY static V apply(Mask condition, V a, V b) {
