@@ -40,6 +40,7 @@ TEST_CASE("each row leads from its enumerator to its type and back") {
             CHECK(detail::type_of<T> == each.type);
             CHECK(size_of(each.type) == sizeof(T));
             CHECK(is_floating(each.type) == std::is_floating_point_v<T>);
+            CHECK(is_storage_only(each.type) == detail::half_precision<T>);
             CHECK(detail::from_bits<T>(least_of(each.type)) <= std::numeric_limits<T>::lowest());
             CHECK(detail::from_bits<T>(greatest_of(each.type)) >= std::numeric_limits<T>::max());
             CHECK(detail::dlpack_type(static_cast<int>(each.names.dlpack), 8 * int{sizeof(T)}) == each.type);
@@ -57,7 +58,8 @@ TEST_CASE("the fault of an unknown element type lists the known ones") {
     CHECK(words.find(" or ") != words.npos);
 }
 
-TEST_CASE_TEMPLATE("integer constants fold to what a kernel computes", T, std::int16_t, std::int32_t, std::uint8_t) {
+TEST_CASE_TEMPLATE("integer constants fold to what a kernel computes", T, std::int16_t, std::int32_t, std::uint8_t,
+                   std::uint64_t) {
     std::vector<T> y(3);
     std::vector<T> z(3);
     program<folds<T>>()(T{0}, y, z);

@@ -32,7 +32,7 @@ function_table functions_on(detail::types<Maps...>, detail::types<Reductions...>
     return table;
 }
 
-/// Floating elements are double, and all others are taken as `std::int64_t`.
+/// All elements but those of float and double are taken as `std::int64_t`.
 inline const detail::plain::node_function& functions_for(const detail::operation* op, detail::element_type type) {
     namespace ops = detail::ops;
     using of_planner = detail::types<ops::copy, ops::multiply_add, ops::multiply_subtract, ops::subtract_product>;
@@ -41,7 +41,9 @@ inline const detail::plain::node_function& functions_for(const detail::operation
     using of_checkpoints = detail::types<ops::user_map<detail::binomial_stride, std::int64_t, 2>>;
     static const function_table whole =
         functions_on<std::int64_t>(detail::chained(of_checkpoints{}, maps), ops::reductions{});
-    return (is_floating(type) ? real : whole).at(op);
+    static const function_table single =
+        functions_on<float>(detail::chained(of_planner{}, ops::arithmetic{}, ops::logic{}), ops::reductions{});
+    return (type == detail::element_type::f32 ? single : is_floating(type) ? real : whole).at(op);
 }
 
 inline detail::plain::element_function function_for(const detail::operation* op, detail::element_type type) {

@@ -11,7 +11,7 @@
 
 namespace harness {
 
-/// Serves graphs of double, `std::int64_t` and bool.
+/// Serves graphs of float, double, `float16`, `std::int64_t` and bool.
 class body_interpreter {
 public:
     static inline const detail::schedule* plan = nullptr;
@@ -47,13 +47,14 @@ private:
 
     void accumulate(const detail::instruction& line, std::int64_t column, std::int64_t row, detail::bits value,
                     detail::bits position) const {
-        const detail::address total = at(line.access, line.type, column, row);
+        const detail::element_type type = line.op->reduction.accumulator(line.type);
+        const detail::address total = at(line.access, type, column, row);
         const bool has_index = detail::ops::finds_index(line.code);
         const detail::address index = has_index ? at(line.access + 1, detail::element_type::i64, column, row) : 0;
-        detail::plain::reduction_state state{{detail::plain::read(line.type, total)}};
+        detail::plain::reduction_state state{{detail::plain::read(type, total)}};
         if (has_index) state.field[1] = detail::plain::read(detail::element_type::i64, index);
-        functions_for(line.op, line.type).reduction.step(state, value, position);
-        detail::plain::write(line.type, total, state.field[0]);
+        functions_for(line.op, type).reduction.step(state, value, position);
+        detail::plain::write(type, total, state.field[0]);
         if (has_index) detail::plain::write(detail::element_type::i64, index, state.field[1]);
     }
 
@@ -119,7 +120,10 @@ private:
         case detail::action::test: return operand(0);
         case detail::action::gather:
         case detail::action::scatter: return look_up(line, operand(0) + line.literal, operand(1), column, row);
-        case detail::action::reduce: return accumulate(line, column, row, operand(0), operand(1)), 0;
+        case detail::action::reduce:
+            accumulate(line, column, row, converted(line.type, line.op->reduction.accumulator(line.type), operand(0)),
+                       operand(1));
+            return 0;
         case detail::action::apply:
             if (line.guard != detail::none && (values[line.guard] != 0) != line.is_due_if_set) return operand(0);
             if (line.code == opcode::cast)
@@ -144,7 +148,7 @@ private:
                 const auto part = [&](int access, detail::element_type type) {
                     return detail::plain::read(type, at(access, type, i % columns, i / columns));
                 };
-                accumulate(line, i % columns, 0, part(line.access, line.type),
+                accumulate(line, i % columns, 0, part(line.access, line.op->reduction.accumulator(line.type)),
                            detail::ops::finds_index(line.code) ? part(line.access + 1, detail::element_type::i64) : 0);
             }
         }
@@ -174,9 +178,11 @@ inline void run_steps(detail::frame& call) {
     for (int s = 0; s < call.plan->steps.size; ++s) {
         const auto [how, type, first] = detail::simd::key_of(*call.plan, s);
         const auto kinds = std::make_integer_sequence<int, static_cast<int>(detail::simd::driving::call)>{};
-        drivers.push_back(first != detail::none ? run_call_by_table
-                          : is_floating(type)   ? driver_for<detail::element_type::f64>(how, kinds)
-                                                : driver_for<detail::element_type::i64>(how, kinds));
+        drivers.push_back(first != detail::none               ? run_call_by_table
+                          : type == detail::element_type::f32 ? driver_for<detail::element_type::f32>(how, kinds)
+                          : type == detail::element_type::f16 ? driver_for<detail::element_type::f16>(how, kinds)
+                          : is_floating(type)                 ? driver_for<detail::element_type::f64>(how, kinds)
+                                                              : driver_for<detail::element_type::i64>(how, kinds));
     }
     detail::simd::context run{
         .call = call, .kernels = kernels.data(), .locations = locations.data(), .cursors = cursors.data()};

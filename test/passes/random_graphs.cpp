@@ -130,6 +130,42 @@ void random_bodies(in<double, n, 4> a, var<double, n> u, var<double, n> v, out<d
         y(whole, static_cast<int>(make.below(2))) += make.any();
 }
 
+/// Views of widened tensors that loops, products, gathers and scans read, beside updates of what they were cast from.
+template <auto N>
+void random_halves(in<float16, N, N> a, in<float16, N, N, any_stride> b, in<float, N, N> c, in<std::int64_t, N> indices,
+                   var<float16, N, N> u, out<float, N, N> y, out<float, N> z) {
+    std::mt19937 random(current_seed);
+    std::vector<tensor<float16, N, N>> narrow{a, b, u};
+    std::vector<tensor<float, N, N>> pool{c};
+    const auto any = [&](const auto& values) { return values[random() % values.size()]; };
+    const auto widened = [&]() -> tensor<float, N, N> {
+        const auto wide = cast<float>(any(narrow));
+        switch (random() % 6) {
+        case 0: return transpose(wide);
+        case 1: return broadcast<N, N>(wide(1));
+        case 2: return reshape<N, N>(flip<0>(reshape<N * N>(wide)));
+        case 3: return take<0>(wide, minimum(indices, 1));
+        default: return wide;
+        }
+    };
+    for (auto count = 2 + random() % 6; count > 0; --count) {
+        const auto wide = widened();
+        const auto other = random() % 3 == 0 ? widened() : any(pool);
+        switch (random() % 8) {
+        case 0: pool.push_back(matmul(other, wide) / 8); break;
+        case 1: pool.push_back(matmul(wide, other) / 8); break;
+        case 2: pool.push_back(other + matmul(wide, other(0)) - matmul(other(0), wide)); break;
+        case 3: pool.push_back(repeat<2>(other, [&](auto it) { return matmul(it, wide) / 8; })); break;
+        case 4: narrow.push_back(concat<0>(any(narrow)(range<1>), cast<float16>(wide)(range<0, 1>))); break;
+        case 5: narrow.push_back(where(wide < 0, any(narrow), 1)); break;
+        default: pool.push_back(roll<1, 1>(wide) * other - max<0>(wide));
+        }
+    }
+    update(u, any(narrow));
+    y = pool.back() + widened();
+    z = sum<1>(widened() * any(pool));
+}
+
 /// A loss, and its first and second derivatives along one direction.
 void random_derivatives(in<double, 4, 4> a, in<double, 4, 4> direction, in<double, 4, 3> b, in<std::int64_t, 4> indices,
                         in<std::int64_t> index, out<double, 4> y) {
@@ -200,6 +236,7 @@ struct {
     unsigned bordered_reductions = 0;
     unsigned conditions = 0;
     unsigned counters = 0;
+    unsigned narrow_products = 0;
 } reached;
 
 void count_tiles(const detail::frame& call) {
@@ -226,6 +263,8 @@ void count_tiles(const detail::frame& call) {
     }
     for (const detail::step& each : plan.steps) {
         reached.inner_scans += each.iterates;
+        reached.narrow_products +=
+            each.kind == detail::step_kind::product && narrow_side_of(plan, each) != detail::none;
         reached.bordered += each.has_border;
         reached.gathering += each.gathers;
         reached.overwritten += each.is_overwritten;
@@ -325,11 +364,13 @@ std::string trouble_with(unsigned seed, bool fusing, const target_record& machin
     return refusals + harness::difference(got, wanted);
 }
 
-/// What goes wrong with `graph`, in tiny tiles.
+/// What goes wrong with `graph`, in tiny tiles. If it has no dims, its inputs are invariant.
 std::string trouble_in_tiles(auto graph, const target_record& machine = harness::tiny_target) {
     detail::schedule plain;
     detail::trace(plain, graph);
     if (plain.faults.size > 0) return plain.faults[0].words.chars;
+    const bool invariant = plain.dims.size == 0;
+    for (detail::port& each : plain.ports) each.invariant = invariant && each.kind == detail::port_kind::in;
     detail::schedule plan = plain;
     detail::plan_plainly(plain);
     harness::finish(plan, true, machine);
@@ -339,8 +380,9 @@ std::string trouble_in_tiles(auto graph, const target_record& machine = harness:
     auto wanted = harness::random_arguments(
         plan, {{"n", sizes[random() % (plan.ports[0].declared.rank > 3 ? 4 : 6)]}, {"m", 2}}, false, random);
     auto got = wanted;
-    std::string refusals = harness::call(plain, wanted, harness::run_nodes).message();
-    refusals += harness::call(plan, got, run_steps, 1 + static_cast<int>(random() % 3)).message();
+    std::string refusals = harness::call(plain, wanted, invariant ? run_nodes_twice : harness::run_nodes).message();
+    refusals +=
+        harness::call(plan, got, invariant ? run_steps_twice : run_steps, 1 + static_cast<int>(random() % 3)).message();
     return refusals + harness::difference(got, wanted);
 }
 
@@ -450,6 +492,17 @@ TEST_CASE("the plans of random long formulas skip work and pair fields, and comp
     CHECK(reached.guarded > count / 5);
     CHECK(reached.early_exits > count / 50);
     CHECK(reached.counting > count / 5);
+}
+
+TEST_CASE("the plans of random graphs read 16 bits where they lie, and compute what the reference does") {
+    reached = {};
+    const unsigned count = graph_count() / 8;
+    for (current_seed = 0; current_seed < count; ++current_seed) {
+        CAPTURE(current_seed);
+        if (current_seed % 4 < 2) CHECK(trouble_in_tiles(random_halves<n>, target_for(current_seed)) == "");
+        else CHECK(trouble_in_tiles(random_halves<13>, target_for(current_seed)) == "");
+    }
+    CHECK(reached.narrow_products > count);
 }
 
 TEST_CASE("in the plans of random graphs, one value has one set of bits") {

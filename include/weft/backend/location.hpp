@@ -92,10 +92,13 @@ inline void locate_bounds(frame& call, const access& it, location& where) {
                     .where = &index.where};
 }
 
-/// An index of a type for which `is_index_type` holds.
+/// An index of a type for which `is_index_type` holds. From 2^63 on it is negative, and so a bad one.
 WEFT_INLINE std::int64_t read_index(element_type type, address at) {
     if (type == element_type::i64) return *pointer_to<std::int64_t>(at);
-    return type == element_type::i32 ? *pointer_to<std::int32_t>(at) : *pointer_to<std::uint8_t>(at);
+    if (type == element_type::i32) return *pointer_to<std::int32_t>(at);
+    return with_word(size_of(type), [&]<class Word>(Word) WEFT_INLINE_LAMBDA {
+        return wrapped_to(type, to_bits(*pointer_to<Word>(at)));
+    });
 }
 
 /// The extents of a shape. Those of the axes that it lacks are 1.

@@ -62,7 +62,7 @@ public:
     /// Reals lie between `low` and `high`. Integers are 0, 1 or 2, so that they can serve as indices.
     void randomize(std::mt19937& random, double low = -2, double high = 2) {
         for (std::int64_t i = 0; i < size_; ++i)
-            set_real(i, is_floating(type())
+            set_real(i, has_fractions(type())
                             ? std::uniform_real_distribution<double>(low, high)(random)
                             : static_cast<double>(random() % (type() == element_type::boolean ? 2 : 3)));
     }
@@ -83,7 +83,7 @@ public:
             const bool close = std::isnan(exact) ? std::isnan(real(i)) && !wanted.is_poison(i)
                                                  : std::isfinite(exact) &&
                                                        std::abs(real(i) - exact) <= tolerance * (1 + std::abs(exact));
-            if (!close || !is_floating(type())) return i;
+            if (!close || is_integer(type())) return i;
         }
         return none;
     }

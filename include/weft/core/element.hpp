@@ -71,9 +71,11 @@ inline constexpr element_type type_of = find_element_type<T>();
 /// A row as plain values, for a type that is no template argument. The defaults are those of `invalid`.
 struct element_facts {
     element_type type = element_type::invalid;
+    element_type compute = element_type::invalid;
     element_type accumulator = element_type::invalid;
-    bool is_floating = false;
-    int position = 0;  ///< of the row
+    bool is_floating = false;  ///< it is `float` or `double`
+    bool is_integer = false;   ///< or `bool`
+    int position = 0;          ///< of the row
     int size = 1;
     bits least = 0;
     bits greatest = 0;
@@ -85,8 +87,10 @@ template <class Row>
 constexpr element_facts facts_in(const Row& row, int position) {
     using T = typename Row::storage;
     return {.type = Row::type,
+            .compute = type_of<typename Row::compute>,
             .accumulator = type_of<typename Row::accumulator>,
-            .is_floating = std::is_floating_point_v<typename Row::compute>,
+            .is_floating = std::is_floating_point_v<T>,
+            .is_integer = std::is_integral_v<T>,
             .position = position,
             .size = sizeof(T),
             .least = to_bits(least_value<T>),
@@ -111,11 +115,29 @@ WEFT_INLINE constexpr const element_facts& facts_of(element_type type) {
 }
 
 WEFT_INLINE constexpr bool is_floating(element_type type) { return facts_of(type).is_floating; }
+WEFT_INLINE constexpr bool is_integer(element_type type) { return facts_of(type).is_integer; }
 WEFT_INLINE constexpr int size_of(element_type type) { return facts_of(type).size; }
 WEFT_INLINE constexpr const char* name_of(element_type type) { return facts_of(type).names.c; }
+WEFT_INLINE constexpr element_type compute_type_of(element_type type) { return facts_of(type).compute; }
 WEFT_INLINE constexpr element_type accumulator_of(element_type type) { return facts_of(type).accumulator; }
 WEFT_INLINE constexpr bits least_of(element_type type) { return facts_of(type).least; }
 WEFT_INLINE constexpr bits greatest_of(element_type type) { return facts_of(type).greatest; }
+
+/// Whether it is an integer type without a sign, or `bool`.
+WEFT_INLINE constexpr bool is_unsigned(element_type type) { return is_integer(type) && least_of(type) == 0; }
+
+/// Whether elements of a type can only be moved and cast, as those of `float16` can.
+WEFT_INLINE constexpr bool is_storage_only(element_type type) { return compute_type_of(type) != type; }
+
+/// Whether it is a floating type of any width. Gradients pass through those.
+WEFT_INLINE constexpr bool has_fractions(element_type type) { return is_floating(compute_type_of(type)); }
+
+/// The element of `type` that the lowest bytes of `value` hold. As a `bool`, any value but 0 is true.
+WEFT_INLINE constexpr bits wrapped_to(element_type type, bits value) {
+    if (type == element_type::boolean) return value != 0 ? 1 : 0;
+    const int spare = 64 - 8 * size_of(type);
+    return is_unsigned(type) ? value & greatest_of(type) : value << spare >> spare;
+}
 
 template <element_type Type>
 struct row_of_type : row_at<facts_of(Type).position> {};
@@ -127,11 +149,37 @@ using element_t = typename row_of_type<Type>::storage;
 template <class T>
 using compute_t = typename row_of_type<type_of<T>>::compute;
 
-/// Calls `f` with a zero of `type`, which must not be `invalid`.
+/// The type whose loads and stores move elements of `Type`.
+template <element_type Type>
+using moved_t = std::conditional_t<is_storage_only(Type), word_of_size<size_of(Type)>, element_t<Type>>;
+
+/// Calls `f` with a zero of `type`, which must not be `invalid`. It is instantiated for every row, so a function that
+/// is no template should treat the integers by their facts, and take `with_real_type` for the rest.
 template <int Position = 0, class Function>
 WEFT_INLINE constexpr auto with_type(element_type type, const Function& f) {
     if constexpr (Position + 1 < element_type_count)
         if (type != row_at<Position>::type) return with_type<Position + 1>(type, f);
+    return f(typename row_at<Position>::storage{});
+}
+
+/// The first row from `position` on that is no integer, or `element_type_count`.
+WEFT_PER_ISA constexpr int next_real_row(int position) {
+    int found = element_type_count;
+    for (const element_facts& each : all_elements.by_type)
+        if (each.type != element_type::invalid && !each.is_integer && each.position >= position &&
+            each.position < found)
+            found = each.position;
+    return found;
+}
+
+template <int Position>
+inline constexpr int real_row_from = next_real_row(Position);
+
+/// As `with_type`, for a `type` that is no integer.
+template <int Position = real_row_from<0>, class Function>
+WEFT_INLINE constexpr auto with_real_type(element_type type, const Function& f) {
+    if constexpr (real_row_from<Position + 1> < element_type_count)
+        if (type != row_at<Position>::type) return with_real_type<real_row_from<Position + 1>>(type, f);
     return f(typename row_at<Position>::storage{});
 }
 
@@ -142,11 +190,6 @@ WEFT_INLINE constexpr auto with_word(int size, const Function& f) {
     if (size == 8) return f(std::uint64_t{});
     if (size == 2) return f(std::uint16_t{});
     return f(std::uint8_t{});
-}
-
-/// The small whole number `value` as an element of `type`.
-WEFT_PER_ISA constexpr bits small_number(element_type type, int value) {
-    return with_type(type, [value]<class T>(T) { return to_bits(static_cast<T>(value)); });
 }
 
 /// Appends the names of all types, as in "float, double or bool".

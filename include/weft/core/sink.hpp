@@ -110,13 +110,13 @@ public:
 
     WEFT_HOST_DEVICE WEFT_INLINE void operator-=(T value) && {
         if constexpr (Mode::value == skip_mode) return;
-        else if constexpr (std::is_floating_point_v<T>) add(-value);
+        else if constexpr (!std::is_integral_v<T>) add(-value);
         else add(static_cast<T>(-static_cast<std::uint64_t>(value)));
     }
 
 private:
     WEFT_HOST_DEVICE WEFT_INLINE void add(T value) {
-        if constexpr (std::is_floating_point_v<T>) *at_ += value;
+        if constexpr (!std::is_integral_v<T>) *at_ = *at_ + value;
         else *at_ = static_cast<T>(static_cast<std::uint64_t>(*at_) + static_cast<std::uint64_t>(value));
     }
 

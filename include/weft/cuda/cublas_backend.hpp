@@ -105,7 +105,7 @@ void multiply_plainly(queue& q, T alpha, const gemm_batch<T>& it) {
                                {to_bits(alpha), {}, 0, 0, 0, {}}};
     const int sizes[] = {size, size, size, size}, order[] = {0, 1, 2, 3};
     const std::int64_t count[] = {it.c.columns, it.c.rows, it.a.columns, it.count};
-    launch_squares(q, lay_squares<product_kernel<T, epilogue, 1, 4>>(routes, sizes, count, order));
+    launch_squares(q, lay_squares<product_kernel<T, T, epilogue, 1, 4>>(routes, sizes, count, order));
 }
 
 /// The product of a region's factors. It is 0 if one is not a constant: the host cannot see a tensor on the device.

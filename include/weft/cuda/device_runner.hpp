@@ -56,7 +56,7 @@ class device_runner {
     template <int Port, class Argument>
     static constexpr bool is_by_value() {
         if constexpr (Port < 0 || Port >= Plan.ports.size) return false;
-        else if constexpr (!std::is_arithmetic_v<std::remove_cvref_t<Argument>>) return is_session<Argument>;
+        else if constexpr (!host_number<std::remove_cvref_t<Argument>>) return is_session<Argument>;
         else return Plan.ports[Port].kind == port_kind::in && Plan.ports[Port].declared.rank == 0;
     }
 

@@ -13,7 +13,7 @@ constexpr bool is_override(const node& n) { return n.code == opcode::mark && n.r
 /// Whether `n` changes smoothly with an operand that is active. `active` starts at node `first`, and no earlier
 /// node is.
 constexpr bool is_active(const graph& g, const node& n, const bool* active, int first = 0) {
-    if (n.kind != family::call && (!is_floating(n.type) || (n.kind == family::map && n.op->is_flat))) return false;
+    if (n.kind != family::call && (!has_fractions(n.type) || (n.kind == family::map && n.op->is_flat))) return false;
     const bool is_mark = n.code == opcode::mark;
     if (is_mark && n.role == node_role::stopped) return false;
     for (int k = is_mark && n.role == node_role::overridden ? 1 : 0; k < n.arity; ++k)

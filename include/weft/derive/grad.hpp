@@ -9,12 +9,17 @@
 // Derivatives as functions of the language. docs/derivatives.md has the rules.
 namespace weft::detail {
 
+/// A tensor of `float16` has derivatives, as one of `float` does.
+template <fixed_string Subject, class Typed>
+using floating_check =
+    domain_check<Subject, ops::domain::floating,
+                 typed<element_t<compute_type_of(type_of<typename Typed::element>)>, typename Typed::shape>>;
+
 /// Checks that all of `Tensors` are floating, and that `Seed` fits `Result`.
 template <fixed_string Subject, class Result, class Seed, class... Tensors>
 struct derive_check {
     static constexpr fault problem =
-        first_fault(domain_check<Subject, ops::domain::floating, Result>::problem,
-                    domain_check<Subject, ops::domain::floating, Tensors>::problem...,
+        first_fault(floating_check<Subject, Result>::problem, floating_check<Subject, Tensors>::problem...,
                     check_element<typename Result::element, Seed>(Subject.chars),
                     Seed::is_literal&& Result::shape::rank > 0
                         ? ops::clash(Subject.chars, reason::not_a_loss, Result::shape::value, " is not ", {})

@@ -67,11 +67,17 @@ constexpr untyped part_of(untyped x, int view) {
     return (n.kind == family::constant ? writer : x).through(view);
 }
 
+/// `total` plus `g` in the selected part.
+constexpr untyped scatter_sum_of(untyped total, const selection& part, untyped g) {
+    const int base = total.computed().id;
+    return g.at(g.t->replace(base, part, g.computed().id, opcode::add)).as(total.type());
+}
+
 /// Adds `g` at the places of a view that may visit an element many times.
 constexpr untyped add_through(untyped total, untyped g, int view) {
     selection part{.view = view};
     part.move_by(g.t->constant(element_type::i64, g.shape_index(), 0), none);
-    return g.at(g.t->replace(total.id, part, g.id, opcode::add));
+    return scatter_sum_of(total, part, g);
 }
 
 /// Stands for no view at all, since `none` is `entire`.

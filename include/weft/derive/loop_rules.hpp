@@ -13,7 +13,8 @@ namespace weft::detail {
 constexpr bool adds_up_in_double(const graph& g, const region& body, int k) {
     const node* const nodes = nodes_of(g, body);
     constexpr std::int64_t small = small_gradient_elements;
-    if (k < body.carries + body.sliced || nodes[k].type != element_type::f32) return false;
+    if (k < body.carries + body.sliced) return false;
+    if (nodes[k].type != element_type::f32) return is_storage_only(nodes[k].type);
     const shape& s = g.shapes[nodes[k].shape];
     std::int64_t size = 1;
     for (int a = 0; a < s.rank && size <= small; ++a)

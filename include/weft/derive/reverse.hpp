@@ -141,7 +141,7 @@ private:
             case family::contract: add_product(contract_rule(n, k, g, at(seen.operand[0]), at(seen.operand[1]))); break;
             case family::cumsum: add(from, cumsum_rule(n, g).id); break;
             case family::gather:
-                gradients_[from - first_] = t_.replace(total(from).id, selection_of(t_.g, seen), g.id, opcode::add);
+                gradients_[from - first_] = scatter_sum_of(total(from), selection_of(t_.g, seen), g).id;
                 break;
             case family::insert_slice:
             case family::scatter: add(from, mutation_rule(seen, k, g).id); break;

@@ -145,7 +145,7 @@ private:
         for (int k = 0; k < n.arity; ++k) {
             int source = operand_of(t_.g, n, k);
             while (body.nodes[source].kind == family::view) source = body.nodes[source].operand[0];
-            if (is_floating(body.nodes[source].type) &&
+            if (has_fractions(body.nodes[source].type) &&
                 (batching_analysis::needs_mask(n) || (source < mask.inputs && operands[k].is_batched)))
                 operands[k] = {.id = harmless(mask.id, wide(operands[k])), .is_batched = true};
         }

@@ -21,8 +21,9 @@ public:
             const node& n = nodes[flags.size];
             vector<bool> operands;
             // The seeds of a derivative fold away only beside the axis of the items.
-            bool any = (is_masked && needs_mask(n)) || (n.flags.backward && is_floating(n.type) && needs_step(n.kind) &&
-                                                        n.kind != family::call && n.kind != family::result);
+            bool any =
+                (is_masked && needs_mask(n)) || (n.flags.backward && has_fractions(n.type) && needs_step(n.kind) &&
+                                                 n.kind != family::call && n.kind != family::result);
             for (int k = 0; k < n.arity; ++k) any = operands[operands.push(flags[operand_of(g_, n, k)])] || any;
             flags.push(any);
             if (!is_scan(n)) continue;

@@ -12,7 +12,7 @@ namespace weft::detail {
 template <class Returned, class... Tensors>
 struct derivative_check {
     template <class X>
-    using if_floating = std::conditional_t<std::is_floating_point_v<typename X::value_type>, X, int>;
+    using if_floating = std::conditional_t<has_fractions(type_of<typename X::value_type>), X, int>;
 
     template <class... Found>
     static constexpr bool matches(types<Found...>) {
@@ -41,20 +41,22 @@ using argument_t = decltype(as_argument<Argument>());
 template <class Argument>
 constexpr bits attribute_bits(const Argument& value) {
     if constexpr (tensor_like<Argument>) return 0;
-    else if constexpr (std::is_floating_point_v<Argument>) return to_bits(static_cast<double>(value));
+    else if constexpr (std::is_floating_point_v<Argument> || half_precision<Argument>)
+        return to_bits(static_cast<double>(value));
     else return static_cast<bits>(value);
 }
 
 template <class Argument>
 constexpr Argument restored(tracer& t, int id, bits attribute) {
     if constexpr (tensor_like<Argument>) return tensor_at<Argument>(t, id);
-    else if constexpr (std::is_floating_point_v<Argument>) return static_cast<Argument>(from_bits<double>(attribute));
+    else if constexpr (std::is_floating_point_v<Argument> || half_precision<Argument>)
+        return static_cast<Argument>(from_bits<double>(attribute));
     else return static_cast<Argument>(attribute);
 }
 
 template <class Argument>
 constexpr bool is_floating_tensor() {
-    if constexpr (tensor_like<Argument>) return std::is_floating_point_v<typename Argument::value_type>;
+    if constexpr (tensor_like<Argument>) return has_fractions(type_of<typename Argument::value_type>);
     else return false;
 }
 

@@ -93,7 +93,8 @@ constexpr auto gathered(const X& x, const Indices& indices, [[maybe_unused]] con
         const int table = x.node();
         return result<supporting<write_mode>, T>(shape_t<rule>{}, t,
                                                  t.select(table, index_operand<rule>(t, indices).part()));
-    } else if constexpr (passes<values_check<Subject, ops::domain::any, T, rule, typed_t<decltype(outside.value)>>>) {
+    } else if constexpr (passes<
+                             values_check<Subject, ops::domain::stored, T, rule, typed_t<decltype(outside.value)>>>) {
         index_operand<rule> index(t, indices);
         const int inside = index.mask_outside();
         const int taken = t.select(x.node(), index.part());
@@ -117,7 +118,7 @@ constexpr auto scattered(const Base& base, const Indices& indices, const Values&
     constexpr bool along = Indices::rank == Base::rank && shape_of<Values>::rank <= Base::rank;
     using places = std::conditional_t<along, ops::take_along_rule<Axis>, ops::take_rule<Axis>>;
     using rule = inferred<Subject, places, shape_of<Base>, shape_of<Indices>>;
-    constexpr ops::domain takes = Code == opcode::overwrite ? ops::domain::any : ops::domain::numbers;
+    constexpr ops::domain takes = Code == opcode::overwrite ? ops::domain::stored : ops::domain::numbers;
     tracer& t = enter(base);
     if constexpr (!(passes<rule> && passes<index_check<Subject, typed_t<Indices>>> &&
                     passes<values_check<Subject, takes, T, rule, typed_t<Values>>>)) {

@@ -61,7 +61,7 @@ concept tensor_like = std::derived_from<std::remove_cvref_t<T>, handle>;
 
 /// A number, or an extent, which takes the type of the tensor beside it.
 template <class T>
-concept literal = std::is_arithmetic_v<T> || symbolic<T>;
+concept literal = host_number<T> || symbolic<T>;
 
 template <class T>
 concept operand = tensor_like<T> || literal<T>;
@@ -124,7 +124,12 @@ private:
 template <class T, class Literal>
 constexpr bits literal_bits(tracer& t, Literal value) {
     bool fits = true;
-    if constexpr (std::is_floating_point_v<Literal> && is_floating(type_of<T>) && sizeof(T) < sizeof(Literal)) {
+    if constexpr (half_precision<Literal> && !std::is_same_v<T, Literal>) {
+        return literal_bits<T>(t, static_cast<float>(value));
+    } else if constexpr (half_precision<T>) {
+        const auto is_infinite = [](double x) { return x == __builtin_inf() || x == -__builtin_inf(); };
+        fits = is_infinite(static_cast<double>(value)) || !is_infinite(static_cast<double>(T(value)));
+    } else if constexpr (std::is_floating_point_v<Literal> && is_floating(type_of<T>) && sizeof(T) < sizeof(Literal)) {
         // From half a step above the greatest finite number on, a literal would round to infinity.
         constexpr Literal greatest = std::numeric_limits<T>::max();
         constexpr Literal epsilon = std::numeric_limits<T>::epsilon();
@@ -133,8 +138,9 @@ constexpr bits literal_bits(tracer& t, Literal value) {
         fits = !finite || (value < limit && value > -limit);
     } else if constexpr (std::is_integral_v<T> && !std::is_same_v<Literal, bool>) {
         const auto wide = static_cast<std::int64_t>(value);
-        fits =
-            (std::is_signed_v<Literal> || wide >= 0) && wide >= least_of(type_of<T>) && wide <= greatest_of(type_of<T>);
+        fits = std::is_signed_v<Literal> && wide < 0
+                   ? wide >= least_of(type_of<T>)
+                   : static_cast<std::uint64_t>(wide) <= static_cast<std::uint64_t>(greatest_of(type_of<T>));
     }
     if (fits) return to_bits(static_cast<T>(value));
     t.fail(reason::literal_out_of_range);
@@ -160,6 +166,7 @@ constexpr fault type_fault(const char* subject, reason why, element_type first, 
 
 constexpr fault check_domain(const char* subject, ops::domain takes, element_type type) {
     const reason why = type == element_type::invalid                                    ? reason::unknown_element_type
+                       : takes != ops::domain::stored && is_storage_only(type)          ? reason::needs_cast
                        : takes == ops::domain::floating && !is_floating(type)           ? reason::needs_floating
                        : takes == ops::domain::numbers && type == element_type::boolean ? reason::needs_number
                        : takes == ops::domain::truth && type != element_type::boolean   ? reason::needs_bool
@@ -176,8 +183,7 @@ template <class T, class Typed>
 constexpr fault check_element(const char* subject) {
     using given = typename Typed::element;
     if (!Typed::shape::known) return {.why = reason::already_reported};
-    if (Typed::is_literal ? !std::is_floating_point_v<given> || std::is_floating_point_v<T> : std::is_same_v<given, T>)
-        return {};
+    if (Typed::is_literal ? std::is_integral_v<given> || !std::is_integral_v<T> : std::is_same_v<given, T>) return {};
     return type_fault(subject, Typed::is_literal ? reason::floating_literal : reason::types_differ, type_of<T>,
                       type_of<given>);
 }

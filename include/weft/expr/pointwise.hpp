@@ -47,12 +47,13 @@ constexpr auto where(Condition condition, A a, B b) {
     }
 }
 
-/// Converts each element. From floating point to an integer it truncates and saturates, and NaN gives 0.
+/// Converts each element. From floating point to an integer it truncates and saturates, and NaN gives 0. To
+/// `float16` or `bfloat16` it rounds once, to even.
 template <class T, detail::tensor_like X>
 constexpr auto cast(X x) {
     using shape = typename X::shape_type;
     detail::tracer& t = detail::enter(x);
-    if constexpr (detail::passes<detail::domain_check<"cast", detail::ops::domain::any, detail::typed<T, shape>>>)
+    if constexpr (detail::passes<detail::domain_check<"cast", detail::ops::domain::stored, detail::typed<T, shape>>>)
         return detail::result<detail::ops::cast, T>(shape{}, t, t.convert(x.node(), detail::type_of<T>));
     else return detail::refused(t);
 }

@@ -16,7 +16,7 @@ using reduction_rule = inferred<Subject, ops::reduce_rule<std::same_as<Keep, kee
 
 /// What `sum`, `prod` and `cumsum` make of an element type.
 template <class T>
-using total_t = std::conditional_t<is_floating(type_of<T>), T, std::int64_t>;
+using total_t = std::conditional_t<!std::is_integral_v<T> || std::is_same_v<T, std::uint64_t>, T, std::int64_t>;
 
 /// The mask of declared `axes`, once those of extent 1 are gone.
 constexpr std::int64_t squeezed_mask(const extent_list& from, unsigned axes) {
@@ -93,9 +93,9 @@ inline constexpr detail::keep_dims_t keep_dims{};
 
 // Each of these reduces the axes that are its template arguments, or all if there are none.
 
-/// Integers and bool add up in `std::int64_t`.
+/// Integers and bool add up in `std::int64_t`, but `std::uint64_t` in itself.
 WEFT_REDUCTION(sum, sum, detail::total_t<typename X::value_type>, any, false)
-/// Integers and bool multiply in `std::int64_t`.
+/// Integers and bool multiply in `std::int64_t`, but `std::uint64_t` in itself.
 WEFT_REDUCTION(prod, prod, detail::total_t<typename X::value_type>, any, false)
 /// NaN if any element is. There must be an element.
 WEFT_REDUCTION(max, max, typename X::value_type, any, true)
@@ -110,14 +110,14 @@ WEFT_REDUCTION(argmax, argmax, std::int64_t, any, true)
 /// The first index of the least element, or of a NaN. Over several axes it counts in row-major order.
 WEFT_REDUCTION(argmin, argmin, std::int64_t, any, true)
 
-/// The running sum along an axis. Integers and bool add up in `std::int64_t`.
+/// The running sum along an axis. Integers and bool add up in `std::int64_t`, but `std::uint64_t` in itself.
 template <int Axis, detail::tensor_like X>
 constexpr auto cumsum(X x) {
     using namespace detail;
     using R = total_t<typename X::value_type>;
     using rule = inferred<"cumsum", ops::axis_rule<Axis>, shape_of<X>>;
     tracer& t = enter(x);
-    if constexpr (passes<rule>) {
+    if constexpr (passes<rule> && passes<domain_check<"cumsum", ops::domain::any, typed_t<X>>>) {
         const int axis = geometry::squeezed_axis(t.terms_of(rule::result.to), rule::result.axis);
         const int id = t.convert(x.node(), type_of<R>);
         return result<supporting<write_mode>, R>(shape_of<X>{}, t, axis == none ? id : t.cumsum(id, axis));

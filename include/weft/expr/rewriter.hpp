@@ -122,7 +122,7 @@ private:
 
     template <class Number>
     constexpr detail::bits bits_of(element_type type, Number value) {
-        if (std::is_floating_point_v<Number> && !is_floating(type)) {
+        if (std::is_floating_point_v<Number> && is_integer(type)) {
             refuse("a floating literal stands for an integer");
             return 0;
         }

@@ -25,7 +25,7 @@ struct table_traits<std::array<Row, Size>, Outer...>
 
 template <class Table>
 constexpr void append_elements(vector<bits>& elements, const Table& table) {
-    if constexpr (std::is_arithmetic_v<Table>) elements.push(to_bits(table));
+    if constexpr (host_number<Table>) elements.push(to_bits(table));
     else
         for (const auto& row : table) append_elements(elements, row);
 }

@@ -20,7 +20,7 @@ constexpr int read_on_line(const handle& copy, const handle& original) {
 template <class T, class Shape>
 struct declaration {
     static constexpr fault problem =
-        first_fault(check_domain("tensor", ops::domain::any, type_of<T>), check_extents("tensor", Shape::value));
+        first_fault(check_domain("tensor", ops::domain::stored, type_of<T>), check_extents("tensor", Shape::value));
 };
 
 }  // namespace weft::detail

@@ -305,7 +305,9 @@ private:
         for (const ir::node& each : operations) {
             const node& n = handles::record(each);
             if (n.kind == family::call || n.kind == family::view || n.kind == family::gather ||
-                n.code == opcode::copy || !is_floating(each.operand(n.code == opcode::where ? 1 : 0).type()))
+                n.code == opcode::copy ||
+                !is_floating(n.kind == family::contract ? n.type
+                                                        : each.operand(n.code == opcode::where ? 1 : 0).type()))
                 continue;
             const ir::node from = each.operand(n.kind == family::scatter ? 1 : 0);
             const bool fused = n.code == opcode::multiply_add || n.code == opcode::multiply_subtract ||

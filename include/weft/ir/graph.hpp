@@ -238,6 +238,11 @@ constexpr bool has_node(const graph& g, family kind) {
     return false;
 }
 
+/// Whether `n` casts from a type that is only for storage to one that has arithmetic.
+constexpr bool is_widening(const graph& g, const node& n) {
+    return n.code == opcode::cast && is_storage_only(g.nodes.data[n.operand[0]].type) && !is_storage_only(n.type);
+}
+
 constexpr bool has_view_of_map(const graph& g) {
     const node* const nodes = g.nodes.data;
     for (int id = g.nodes.size; id-- > 0;)

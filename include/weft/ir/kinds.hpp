@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/core/conversion.hpp>
 #include <weft/ir/handles.hpp>
 
 // A type for each kind of node, for visitors to overload on.
@@ -32,9 +33,9 @@ struct constant : node {
     template <class T>
     constexpr T value() const {
         const detail::bits pattern = record().literal();
-        return holds<float>()    ? static_cast<T>(detail::from_bits<float>(pattern))
-               : holds<double>() ? static_cast<T>(detail::from_bits<double>(pattern))
-                                 : static_cast<T>(pattern);
+        if (!is_integer(record().type)) return static_cast<T>(real_value(record().type, pattern));
+        return is_unsigned(record().type) ? static_cast<T>(static_cast<std::uint64_t>(pattern))
+                                          : static_cast<T>(pattern);
     }
 };
 

@@ -26,9 +26,7 @@ WEFT_PER_ISA constexpr bool is_state_write(const graph& g, int id) {
 constexpr bool is_indexed(const node& n) { return n.kind == family::gather || n.kind == family::scatter; }
 
 /// Whether the CPU's kernels read indices of a type as they are.
-constexpr bool is_index_type(element_type type) {
-    return type == element_type::i64 || type == element_type::i32 || type == element_type::u8;
-}
+constexpr bool is_index_type(element_type type) { return is_integer(type) && type != element_type::boolean; }
 
 /// The operand of a gather or a scatter that is its first index.
 constexpr int first_index(const node& n) { return n.kind == family::gather ? 1 : 2; }

@@ -35,13 +35,15 @@ constexpr auto all_sum(const communicator& comm, X x) {
 /// Likewise the greatest, which is NaN if any is. Here -0 is less than 0.
 template <detail::tensor_like X>
 constexpr auto all_max(const communicator& comm, X x) {
-    return detail::across_ranks<X::shape_type::known, detail::ops::maximum>(comm, x);
+    using namespace detail;
+    return across_ranks<passes<domain_check<"all_max", ops::domain::any, typed_t<X>>>, ops::maximum>(comm, x);
 }
 
 /// Likewise the least.
 template <detail::tensor_like X>
 constexpr auto all_min(const communicator& comm, X x) {
-    return detail::across_ranks<X::shape_type::known, detail::ops::minimum>(comm, x);
+    using namespace detail;
+    return across_ranks<passes<domain_check<"all_min", ops::domain::any, typed_t<X>>>, ops::minimum>(comm, x);
 }
 
 /// Likewise the mean.

@@ -67,15 +67,15 @@ struct all_reduce_op : ops::opaque {
     static constexpr bool adds = Fold::code == opcode::add;
 
     /// Open MPI's vector code saturates sums of small integers, and MPI's extremes may lose a NaN or the sign of a
-    /// zero.
-    static constexpr bool is_own = sizeof(T) < 4 || (!adds && std::is_floating_point_v<T>);
+    /// zero, or take an unsigned number for a signed one.
+    static constexpr bool is_own = sizeof(T) < 4 || (!adds && (std::is_floating_point_v<T> || std::is_unsigned_v<T>));
 
 private:
     /// Integers are added as unsigned ones, since only those are sure to wrap.
     static MPI_Datatype datatype() {
         if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 4 ? MPI_FLOAT : MPI_DOUBLE;
         else if constexpr (sizeof(T) < 4) return sizeof(T) == 1 ? MPI_UINT8_T : MPI_UINT16_T;
-        else if constexpr (adds) return sizeof(T) == 4 ? MPI_UINT32_T : MPI_UINT64_T;
+        else if constexpr (adds || std::is_unsigned_v<T>) return sizeof(T) == 4 ? MPI_UINT32_T : MPI_UINT64_T;
         else return sizeof(T) == 4 ? MPI_INT32_T : MPI_INT64_T;
     }
 
@@ -103,7 +103,7 @@ constexpr auto all_reduce(int communicator, untyped x) {
     for (int a = 1; a < x.extents().rank; ++a)
         require_of_ranks(t, communicator, rank_check::agreed, x.extents().extent[a]);
     require_of_ranks(t, communicator, rank_check::agreed, count,
-                     static_cast<int>(Fold::code) * 8 + static_cast<int>(type_of<T>));
+                     static_cast<int>(Fold::code) * element_type_count + static_cast<int>(type_of<T>));
     const int operands[] = {communicator, x.id, t.scalar(count)};
     const int call = t.call(operation_of<all_reduce_op<Fold, T>>, operands, 3);
     return x.at(t.result(call, 0, type_of<T>, x.shape_index()));
@@ -132,7 +132,8 @@ struct summed {
 };
 
 constexpr untyped sum_of_ranks(int communicator, untyped x) {
-    return x.type() == element_type::f32 ? summed<float>::of(communicator, x) : summed<double>::of(communicator, x);
+    if (x.type() == element_type::f64) return summed<double>::of(communicator, x);
+    return summed<float>::of(communicator, x.computed()).as(x.type());
 }
 
 /// As in `max`, equal extremes share the gradient, and one that is NaN gives NaN to all ranks.

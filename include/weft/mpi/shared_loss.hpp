@@ -83,7 +83,7 @@ public:
         const node& n = t_.g.nodes[id];
         for (const int communicator : communicators_)
             for (int k = 1; k < n.arity; ++k)
-                if (is_floating(t_.g.nodes[operand_of(t_.g, n, k)].type) && is_common(id, communicator) &&
+                if (has_fractions(t_.g.nodes[operand_of(t_.g, n, k)].type) && is_common(id, communicator) &&
                     !is_common(operand_of(t_.g, n, k), communicator))
                     refuse_sharing(t_, t_.where, "reduce over the ranks outside of with_derivative");
     }

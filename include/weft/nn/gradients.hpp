@@ -76,13 +76,16 @@ public:
             vector<int> weights;
             for (const tracer::named_weight& each : t.weights)
                 if (const port& it = port_of(each.id);
-                    it.trained && is_floating(it.type) && params_access::covers(p, it))
+                    it.trained && has_fractions(it.type) && params_access::covers(p, it))
                     weights.push(each.id);
             if (weights.size == 0) t.fail(reason::no_weights);
             const vector<int> found = pull_back(t, loss.node(), untyped{&t, loss.node()}.like(1).id, weights);
             first_ = t.gradients.size;
-            for (int i = 0; i < weights.size; ++i)
-                if (!untyped{&t, found[i]}.is_zero()) t.gradients.push({weights[i], found[i]});
+            for (int i = 0; i < weights.size; ++i) {
+                if (untyped{&t, found[i]}.is_zero()) continue;
+                if (is_storage_only(port_of(weights[i]).type)) t.fail(reason::trains_half);
+                t.gradients.push({weights[i], found[i]});
+            }
             end_ = t.gradients.size;
         } else {
             refused(t);

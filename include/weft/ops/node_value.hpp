@@ -50,9 +50,18 @@ struct node_value {
 
     /// `value` has this shape or rank 0, and any type.
     constexpr node_value like(node_value value) const {
-        if (value.type() != type()) value.id = t->map(operation_of<deferred<ops::cast, Builder>>, type(), value.id);
+        value = value.as(type());
         return value.shape_index() == shape_index() ? value : value.spread_to(*this, (1U << max_rank) - 1);
     }
+
+    /// The same value in another type.
+    constexpr node_value as(element_type other) const {
+        return other == type() ? *this : at(t->map(operation_of<deferred<ops::cast, Builder>>, other, id));
+    }
+
+    /// The same value in a type that has arithmetic. The gradient by a `float16` is one, so its sums go through
+    /// `float`.
+    constexpr node_value computed() const { return as(compute_type_of(type())); }
 
     constexpr node_value through(int view) const { return at(t->look(id, view)); }
 
@@ -69,12 +78,15 @@ struct node_value {
     template <class Op, class Other>
     constexpr node_value apply(Other other) const {
         constexpr bool compares = is_comparison(Op::code);
+        if (is_storage_only(type()))
+            return computed().template apply<Op>(other).as(compares ? element_type::boolean : type());
         return at(t->map(operation_of<Op>, compares ? element_type::boolean : type(), id, like(other).id));
     }
 
     /// Reduces the axes in `mask`.
     template <class Reduction = ops::sum>
     constexpr node_value reduced(std::int64_t mask) const {
+        if (mask != 0 && is_storage_only(type())) return computed().template reduced<Reduction>(mask).as(type());
         return mask == 0 ? *this : at(t->reduce(operation_of<Reduction>, type(), mask, id));
     }
 

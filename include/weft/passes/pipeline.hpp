@@ -14,6 +14,7 @@
 #include <weft/passes/graph/sink_views.hpp>
 #include <weft/passes/graph/sums.hpp>
 #include <weft/passes/graph/unroll.hpp>
+#include <weft/passes/graph/widening.hpp>
 #include <weft/passes/memory/cached_buffers.hpp>
 #include <weft/passes/memory/demands.hpp>
 #include <weft/passes/memory/lifetimes.hpp>
@@ -89,11 +90,12 @@ constexpr void stage(schedule& plan, const tuning& how) {
 inline constexpr void (*pipeline[])(schedule&, const tuning&) = {
     stage<record_target, simplify>,
     stage<record_operations, run_operation_passes<pass_stage::simplified>, split_item_loops, unroll_small_axes>,
-    stage<simplify_components, mark_invariant_work, run_operation_passes<pass_stage::invariants_marked>,
-          if_fusing<move_scalar_factors>, on_cpu<if_fusing<orient_pointwise_scans>>>,
+    stage<simplify_components, if_fusing<sink_widening_casts>, mark_invariant_work,
+          run_operation_passes<pass_stage::invariants_marked>, if_fusing<move_scalar_factors>,
+          on_cpu<if_fusing<orient_pointwise_scans>>>,
     stage<if_fusing<find_borders>, if_fusing<simplify_indices>, pin_rounding, if_fusing<sink_views>>,
     stage<flatten_sums, pair_addends, if_fusing<fuse_multiply_adds>, if_fusing<recompute_cheap_values>>,
-    stage<settle_ownership>,
+    stage<if_fusing<repeat_widening_casts>, settle_ownership>,
     stage<hoist_invariant_work>,
     stage<fuse>,
     stage<assign_storage, place_addends, check_demands>,

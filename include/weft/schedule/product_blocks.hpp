@@ -42,8 +42,14 @@ WEFT_INLINE constexpr gemm_tuning gemm_tuning_of(const target_record& machine) {
     return it;
 }
 
-/// A product as C = A B, where vectors run along the columns of C. For a column-major result, A is the transpose of the
-/// step's second operand, and B that of its first. An axis that the product lacks is `none`, and its extent is 1.
+/// NC for one row. A narrow B is read in runs of as many bytes as a wide one.
+WEFT_INLINE constexpr std::int64_t row_nc_of(const gemm_tuning& tuning, element_type stored) {
+    return is_storage_only(stored) ? lesser(2 * tuning.row_nc, max_stack_elements) : tuning.row_nc;
+}
+
+/// A product as C = A B, where vectors run along the columns of C. For a column-major result or a narrow first operand,
+/// A is the transpose of the step's second operand, and B that of its first. An axis that the product lacks is `none`,
+/// and its extent is 1.
 struct gemm_form {
     int a = 0;  ///< accesses, counted from the step's first
     int b = 1;
@@ -95,7 +101,7 @@ struct product_scratch {
 
 WEFT_PER_ISA constexpr product_scratch scratch_of(const schedule& plan, const step& product,
                                                   const std::int64_t* values) {
-    const element_type type = plan.accesses.data[product.first_access].type;
+    const element_type type = product_type_of(plan, product);
     if (!is_floating(type)) return {};
     const gemm_tuning tuning = gemm_tuning_of(target_of(plan));
     const gemm_form form = gemm_form_of(plan, product);
@@ -108,7 +114,9 @@ WEFT_PER_ISA constexpr product_scratch scratch_of(const schedule& plan, const st
     product_scratch needs{.panel_bytes = lesser(k, kc) * columns * size};
     if (k > kc) needs.sums_bytes = rows * columns * size;
     if (type == element_type::f32 && k > tuning.float_terms)
-        needs.totals_bytes = 8 * greater_of(rows * columns, round_up(lesser(n, tuning.row_nc), max_lanes));
+        needs.totals_bytes =
+            8 * greater_of(rows * columns,
+                           round_up(lesser(n, row_nc_of(tuning, stored_type_of(plan, product))), max_lanes));
     return needs;
 }
 
@@ -158,7 +166,7 @@ constexpr bool wants_cached_panels(const schedule& plan, const step& product) {
 constexpr bool can_inline_product(const schedule& plan, const step& product) {
     const access* operands = plan.accesses.data + product.first_access;
     if (plan.shapes.data[product.shape].rank != count_matrix_axes(product) || !product.has(gain::tiles) ||
-        !is_floating(operands[0].type) || operands[0].kind != access_kind::memory ||
+        !is_floating(stored_type_of(plan, product)) || operands[0].kind != access_kind::memory ||
         operands[1].kind != access_kind::memory)
         return false;
     const gemm_tuning tuning = gemm_tuning_of(target_of(plan));
@@ -194,7 +202,8 @@ constexpr bool is_small_batch(const schedule& plan, const step& product) {
     const access& result = plan.accesses.data[plan.phases.data[product.first_phase].first_access + 1];
     const gemm_tuning tuning = gemm_tuning_of(target_of(plan));
     const gemm_form form = gemm_form_of(plan, product);
-    return is_floating(result.type) && form.is_static() && operands[form.a].kind == access_kind::memory &&
+    return is_floating(stored_type_of(plan, product)) && form.is_static() &&
+           operands[form.a].kind == access_kind::memory &&
            is_small_product(tuning, form.m, form.n, form.k, tuning.kc_bytes / size_of(result.type)) &&
            has_unit_rows(plan, product) && has_unit_stride(plan, result, form.c_n);
 }

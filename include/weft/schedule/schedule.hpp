@@ -148,4 +148,20 @@ constexpr bool commits(const schedule& plan, const step& each) {
     return !is_before_gate(plan, each) && writes_state(plan, each);
 }
 
+/// The operand of a product that has 16 bits, or `none`. It is widened in registers, and the other one is `float`.
+WEFT_INLINE constexpr int narrow_side_of(const schedule& plan, const step& product) {
+    const access* const operands = plan.accesses.data + product.first_access;
+    return is_storage_only(operands[1].type) ? 1 : is_storage_only(operands[0].type) ? 0 : none;
+}
+
+/// The type of that operand, or else of both.
+WEFT_INLINE constexpr element_type stored_type_of(const schedule& plan, const step& product) {
+    return plan.accesses.data[product.first_access + (narrow_side_of(plan, product) == 1 ? 1 : 0)].type;
+}
+
+/// The type of a product's sums.
+WEFT_INLINE constexpr element_type product_type_of(const schedule& plan, const step& product) {
+    return compute_type_of(plan.accesses.data[product.first_access].type);
+}
+
 }  // namespace weft::detail

@@ -26,7 +26,8 @@ WEFT_INLINE constexpr int row_axis_of(const schedule& plan, const buffer& memory
 
 /// Whether a step is a vector times a matrix, whose rows in memory are its terms. A tile loop cuts it along those.
 WEFT_PER_ISA constexpr bool sums_rows(const schedule& plan, const step& each) {
-    if (!is_vector_product(each) || plan.shapes.data[each.shape].rank != 1) return false;
+    if (!is_vector_product(each) || plan.shapes.data[each.shape].rank != 1 || narrow_side_of(plan, each) != none)
+        return false;
     const access& left = plan.accesses.data[each.first_access];
     return (each.matrix_axes & has_columns) != 0 || (left.view != entire && plan.views.data[left.view].axis[1] == 0);
 }

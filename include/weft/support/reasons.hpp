@@ -12,6 +12,7 @@
     X(floating_literal, "a floating literal does not mix with an integer or bool tensor") \
     X(literal_out_of_range, "the literal does not fit the tensor's element type") \
     X(needs_floating, "needs float or double: use cast<T>, or floor_divide for integers") \
+    X(needs_cast, "this type is only for storage: use cast<float>") \
     X(needs_number, "needs a number, not bool: use cast<T>") \
     X(needs_bool, "needs bool: compare, or use cast<bool>") \
     X(needs_integer, "an index must be an integer") \
@@ -90,6 +91,7 @@
     X(effect_in_vmap, "the body of a vmap cannot have an effect, or update a var") \
     X(counter_in_vmap, "under vmap, the items cannot differ in the counter of a loop") \
     X(weight_differs, "one name is used for two different weights") \
+    X(trains_half, "a weight of 16 bits cannot be trained: keep it in float, or name it with state") \
     X(no_weights, "no trained weight has been named under this prefix") \
     X(bad_setting, "a setting is out of range") \
     X(bad_rewrite, "a pass would corrupt the graph") \

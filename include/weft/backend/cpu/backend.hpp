@@ -67,7 +67,8 @@ constexpr driver_key driver_key_of(const schedule& plan, const step& each) {
         if (each.has_border) return {.how = is_reduction(each) ? driving::bordered_reduction : driving::bordered};
         if (is_reduction(each)) return {.how = driving::reduction};
         return {.how = may_stage(plan, each) ? driving::pointwise : driving::pointwise_in_place};
-    case step_kind::product: return typed(each.sums_tiles ? driving::summed_tiles : driving::product);
+    case step_kind::product:
+        return {.how = each.sums_tiles ? driving::summed_tiles : driving::product, .type = stored_type_of(plan, each)};
     case step_kind::cumsum: return typed(driving::cumsum);
     case step_kind::gather:
         return is_index_check(plan, each) ? driver_key{.how = driving::index_check} : typed(driving::gather);
@@ -94,7 +95,7 @@ inline void run_nothing(const context&, const step&) {}
 /// The drivers that depend on no graph.
 template <driving How, element_type Type>
 constexpr driver driver_of() {
-    using T = element_t<Type>;
+    using T = moved_t<Type>;
     if constexpr (How == driving::pointwise_in_place) return &run_pointwise<false>;
     else if constexpr (How == driving::pointwise) return &run_pointwise<true>;
     else if constexpr (How == driving::bordered) return &run_bordered<>;
@@ -102,7 +103,7 @@ constexpr driver driver_of() {
     else if constexpr (How == driving::item_loops) return &run_item_loops<>;
     else if constexpr (How == driving::reduction) return &run_reduction<>;
     else if constexpr (How == driving::bordered_reduction) return &run_reduction<true>;
-    else if constexpr (How == driving::product) return &run_product<T>;
+    else if constexpr (How == driving::product) return &run_product<element_t<compute_type_of(Type)>, element_t<Type>>;
     else if constexpr (How == driving::summed_tiles) return &summed_tiles<T>::run;
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;
     else if constexpr (How == driving::index_check) return &run_index_check<>;

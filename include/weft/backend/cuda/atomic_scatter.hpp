@@ -55,8 +55,8 @@ struct atomic_scatter_kernel {
 
 private:
     WEFT_DEVICE static void combine(T* target, T value) {
-        using ordered = std::conditional_t<sizeof(T) == 8, long long, int>;
-        using wrapping = std::make_unsigned_t<ordered>;
+        using wrapping = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+        using ordered = std::conditional_t<std::is_signed_v<T>, std::make_signed_t<wrapping>, wrapping>;
         if constexpr (std::is_same_v<Reduction, ops::min>)
             atomicMin(reinterpret_cast<ordered*>(target), ordered{value});
         else if constexpr (std::is_same_v<Reduction, ops::max>)

@@ -39,6 +39,15 @@ struct value_in {
     }
 };
 
+/// The same, in the type in which it is computed.
+template <class T, int Line>
+struct widened_in {
+    template <class Values>
+    WEFT_BODY static compute_t<T> lane(const Values& values, int k) {
+        return values.template get<T>(Line, k);
+    }
+};
+
 template <class T, class Place>
 struct loading {
     using type = T;
@@ -63,7 +72,7 @@ struct gathering {
         WEFT_DEVICE_UNROLL(32)
         for (int k = 0; k < Lanes; ++k) {
             const auto given = Index::lane(values, k);
-            const std::int64_t index = ops::add::apply(given, static_cast<decltype(given)>(Offset));
+            const bits index = to_bits(ops::add::apply(given, static_cast<decltype(given)>(Offset)));
             const bool is_valid = static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(bounds.choices);
             std::int64_t offset = 0;
             const bool is_needed = Table::find(at, k, offset) && at.holds(k);

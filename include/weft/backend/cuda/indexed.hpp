@@ -50,7 +50,8 @@ struct indexing_routes {
     route<Rank> table;
     route<Rank> dense;
     route<Rank> indices[unsigned{Indices}];
-    element_type index_types[unsigned{Indices}];
+    int index_sizes[unsigned{Indices}];
+    bits index_masks[unsigned{Indices}];    ///< drops the sign that an unsigned index has been read with
     std::int64_t moves[unsigned{Indices}];  ///< the bytes by which an index of 1 moves in the table
     std::int64_t choices[unsigned{Indices}];
     std::int64_t count[unsigned{Rank}];
@@ -72,7 +73,9 @@ struct indexing_routes {
             moves[k] = axis == none ? 0 : found[0].stride[axis];
             choices[k] = choices_of(*q.call, each, k);
             indices[k] = route_of<Rank>(found[2 + k], order.of);
-            index_types[k] = accesses[2 + k].type;
+            const element_type type = accesses[2 + k].type;
+            index_sizes[k] = size_of(type);
+            index_masks[k] = is_unsigned(type) ? greatest_of(type) : -1;
         }
         look_through(*q.call, each.table_view, found[0]);
         table = route_of<Rank>(found[0], order.of, vector_width<T>, sizeof(T));
@@ -110,9 +113,10 @@ struct indexing_routes {
 private:
     WEFT_DEVICE std::int64_t value_of_index(int k, const std::int64_t* index) const {
         const std::int64_t offset = indices[k].offset(index);
-        if (index_types[k] == element_type::i64) return indices[k].template at<std::int64_t>(offset);
-        if (index_types[k] == element_type::i32) return indices[k].template at<std::int32_t>(offset);
-        return indices[k].template at<std::uint8_t>(offset);
+        if (index_sizes[k] == 8) return indices[k].template at<std::int64_t>(offset);
+        if (index_sizes[k] == 4) return indices[k].template at<std::int32_t>(offset) & index_masks[k];
+        if (index_sizes[k] == 2) return indices[k].template at<std::int16_t>(offset) & index_masks[k];
+        return indices[k].template at<std::int8_t>(offset) & index_masks[k];
     }
 };
 

@@ -110,11 +110,13 @@ class step_types {
         } else if constexpr (each.kind != step_kind::product) {
             return phase_list<decltype(phase_type<Phases>())...>{};
         } else if constexpr (Form != product_form::tail) {
-            constexpr element_type type = Plan.accesses.data[each.first_access].type;
-            using T = element_t<type>;
-            using terms = phase_of<false, decltype(factor<T, 0>()), decltype(factor<T, 1>()),
-                                   applying<T, ops::multiply, value_in<T, 0>, value_in<T, 1>>,
-                                   reducing<T, product_sum_t<T, Form>, ops::sum, 0, value_in<T, 2>>>;
+            constexpr element_type left = Plan.accesses.data[each.first_access].type;
+            constexpr element_type right = Plan.accesses.data[each.first_access + 1].type;
+            using T = element_t<compute_type_of(left)>;
+            using terms =
+                phase_of<false, decltype(factor<element_t<left>, 0>()), decltype(factor<element_t<right>, 1>()),
+                         applying<T, ops::multiply, widened_in<element_t<left>, 0>, widened_in<element_t<right>, 1>>,
+                         reducing<T, product_sum_t<T, Form>, ops::sum, 0, value_in<T, 2>>>;
             return phase_list<terms, decltype(phase_type<0>())>{};
         } else {
             return phase_type<0>();

@@ -9,7 +9,7 @@
 
 namespace weft::detail::gpu::inline WEFT_ISA {
 
-/// Reads the slabs of an operand through its strides, with zeros beyond its edges.
+/// Reads the slabs of an operand through its strides, with zeros beyond its edges. It widens 16 bits.
 template <class T>
 class strided_reader {
 public:
@@ -27,12 +27,14 @@ public:
                      (reinterpret_cast<std::intptr_t>(corner) | depth_stride) % int{alignof(chunk<T, 4>)} == 0) {}
 
     template <unsigned Squares>
-    WEFT_DEVICE void fetch(chunk<T, 4> (&held)[Squares], bool is_within_depth) {
+    WEFT_DEVICE void fetch(chunk<compute_t<T>, 4> (&held)[Squares], bool is_within_depth) {
         const int lines = is_within_depth ? lines_ : 0;
         if (is_packed_ && line_of(4 * Squares - 1) < lines) {
             WEFT_DEVICE_UNROLL(2)
-            for (unsigned s = 0; s < Squares; ++s)
-                held[s] = *reinterpret_cast<const chunk<T, 4>*>(next_ + s * square_side * sizeof(T));
+            for (unsigned s = 0; s < Squares; ++s) {
+                const chunk<T, 4> quad = *reinterpret_cast<const chunk<T, 4>*>(next_ + s * square_side * sizeof(T));
+                held[s] = {{quad.at[0], quad.at[1], quad.at[2], quad.at[3]}};
+            }
         } else {
             WEFT_DEVICE_UNROLL(8)
             for (unsigned e = 0; e < 4 * Squares; ++e)
@@ -55,12 +57,13 @@ private:
 };
 
 /// Its axes are columns, rows, K, and then the batch. Its first routes are the left operand and the right one. A
-/// block's tile has `Squares` squares on each side.
-template <class T, class Epilogue, int Batch, int Routes, int Squares = 1>
+/// block's tile has `Squares` squares on each side. The right operand holds `Stored`, which is `T` or widens to it.
+template <class T, class Stored, class Epilogue, int Batch, int Routes, int Squares = 1>
 struct product_kernel {
     using element = T;
+    using stored = Stored;
     using tile = product_tile<T, Squares>;
-    using large = product_kernel<T, Epilogue, Batch, Routes, 2>;
+    using large = product_kernel<T, Stored, Epilogue, Batch, Routes, 2>;
     static constexpr int rank = 3 + Batch;
     static constexpr int side = tile::side;
     static constexpr unsigned shared_bytes = tile::shared_bytes;
@@ -69,7 +72,7 @@ struct product_kernel {
     std::int64_t blocks[unsigned{rank}];  ///< along each axis
     std::int64_t part_depth;              ///< the share of K that a block takes
     route<rank> partials;                 ///< for the sums of each share
-    T* one;                               ///< gets a 1, the factor with which another product adds those up
+    Stored* one;                          ///< gets a 1, the factor with which another product adds those up
     route<rank> routes[unsigned{Routes}];
 
     WEFT_DEVICE void run() const {
@@ -80,10 +83,10 @@ struct product_kernel {
         const std::int64_t first_row = at.index[1] *= side;
         at.index[2] *= part_depth;
         tile sums;
-        sums.multiply(reader_at(routes[0], 1, at.index), reader_at(routes[1], 0, at.index),
+        sums.multiply(reader_at<T>(routes[0], 1, at.index), reader_at<Stored>(routes[1], 0, at.index),
                       lesser(count[2] - at.index[2], part_depth));
         at.index[2] = part;
-        if (blocks[2] > 1 && thread_in_grid() == 0) *one = T{1};
+        if (blocks[2] > 1 && thread_in_grid() == 0) *one = Stored{1};
         sums.take_results([&](int row, int column, const chunk<T, 4>& results) {
             at.index[0] = first_column + column;
             at.index[1] = first_row + row;
@@ -100,9 +103,10 @@ struct product_kernel {
     }
 
 private:
-    WEFT_DEVICE strided_reader<T> reader_at(const route<rank>& from, int axis, const std::int64_t* corner) const {
-        return strided_reader<T>(from.origin + from.offset(corner), from.stride[axis], from.stride[2],
-                                 count[axis] - corner[axis]);
+    template <class Element>
+    WEFT_DEVICE strided_reader<Element> reader_at(const route<rank>& from, int axis, const std::int64_t* corner) const {
+        return strided_reader<Element>(from.origin + from.offset(corner), from.stride[axis], from.stride[2],
+                                       count[axis] - corner[axis]);
     }
 };
 

@@ -31,8 +31,7 @@ inline std::int64_t product_scratch_bytes(const frame& call, const step& each) {
     const std::int64_t parts = lesser(call.value(each.depth) / sizes.least_depth_in_part, most);
     if (parts < 2) return 0;
     const std::int64_t blocks = lesser(count_squares(box(call, each.shape), most) * parts, most);
-    return partial_squares_offset +
-           blocks * square_side * square_side * size_of(call.plan->accesses[each.first_access].type);
+    return partial_squares_offset + blocks * square_side * square_side * size_of(product_type_of(*call.plan, each));
 }
 
 /// Whether a product repays large tiles. `count` has the extents of its result, and then K.
@@ -52,25 +51,27 @@ constexpr bool may_be_large(const schedule& plan, const step& each) {
         const term extent = a < result.rank ? result.extent[a] : each.depth;
         most[a] = is_constant(extent) ? extent : INT64_MAX;
     }
-    return plan.accesses.data[each.first_access].type == type_of<float> &&
-           is_large(most, result.rank, target_of(plan).device);
+    return product_type_of(plan, each) == type_of<float> && is_large(most, result.rank, target_of(plan).device);
 }
 
-/// Gives each block of `kernel` a share of K, and turns `nest` into the product that adds their sums.
+/// Gives each block of `kernel` a share of K, and turns `nest` into the product that adds their sums. The factor 1
+/// takes the place of a narrow operand.
 template <class Squares>
-void split_depth(Squares& kernel, loop_nest& nest, const int* order, std::int64_t share, address scratch) {
+void split_depth(Squares& kernel, loop_nest& nest, const int* order, std::int64_t share, address scratch,
+                 bool is_left_narrow) {
     constexpr int size = sizeof(typename Squares::element);
     kernel.part_depth = share;
     kernel.blocks[2] = pieces(kernel.count[2], kernel.part_depth);
     nest.domain.count[order[2]] = kernel.blocks[2];
-    location& sums = nest.routes[0];
+    location& sums = nest.routes[is_left_narrow ? 1 : 0];
+    location& one = nest.routes[is_left_narrow ? 0 : 1];
     sums.origin = scratch + partial_squares_offset;
     for (std::int64_t a = 0, stride = size; a < Squares::rank; stride *= nest.domain.count[order[a++]])
         sums.stride[order[a]] = stride;
-    nest.routes[1] = {};
-    nest.routes[1].origin = scratch;
+    one = {};
+    one.origin = scratch;
     kernel.partials = route_of<Squares::rank>(sums, order, 4, size);
-    kernel.one = pointer_to<typename Squares::element>(scratch);
+    kernel.one = pointer_to<typename Squares::stored>(scratch);
 }
 
 template <class Squares, bool MayBeLarge, auto LaunchNest>
@@ -94,6 +95,7 @@ void launch_product(queue& q, const step& each) {
     if (each.inner == batch) {
         std::swap(order[0], order[1]);
         std::swap(found[0], found[1]);
+        std::swap(sizes[0], sizes[1]);
     }
     if constexpr (MayBeLarge)
         if (is_large(nest.domain.count, batch + 2, tuning))
@@ -102,7 +104,7 @@ void launch_product(queue& q, const step& each) {
     const std::int64_t squares = count_squares(nest.domain, tuning.product_blocks);
     if (squares == 0) return;
     if (const std::int64_t share = share_of_depth(kernel.count[2], squares, tuning); share < kernel.count[2])
-        split_depth(kernel, nest, order, share, q.scratch);
+        split_depth(kernel, nest, order, share, q.scratch, narrow_side_of(*q.call->plan, each) == 0);
     launch_squares(q, kernel);
     if (kernel.blocks[2] > 1) LaunchNest(q, nest, order[0]);
 }
@@ -111,11 +113,11 @@ template <const schedule& Plan, int Step>
 constexpr auto product_driver() {
     using types = step_types<Plan, Step, product_form::tail>;
     constexpr step each = Plan.steps.data[Step];
-    using T = element_t<Plan.accesses.data[each.first_access].type>;
+    using Stored = element_t<stored_type_of(Plan, each)>;
     constexpr bool has_large_tiles = may_be_large(Plan, each);
-    return &launch_product<
-        product_kernel<T, decltype(types::phases()), Plan.shapes.data[each.shape].rank - 2, types::routes>,
-        has_large_tiles, nest_launcher<Plan, Step>()>;
+    return &launch_product<product_kernel<compute_t<Stored>, Stored, decltype(types::phases()),
+                                          Plan.shapes.data[each.shape].rank - 2, types::routes>,
+                           has_large_tiles, nest_launcher<Plan, Step>()>;
 }
 
 }  // namespace weft::detail::gpu::inline WEFT_ISA

@@ -94,7 +94,7 @@ constexpr auto indexed_kernel_type() {
     constexpr step each = Plan.steps.data[Step];
     constexpr int axes = Plan.shapes.data[each.shape].rank;
     constexpr int indices = each.access_count - 2;
-    using T = element_t<Plan.accesses.data[each.first_access].type>;
+    using T = moved_t<Plan.accesses.data[each.first_access].type>;
     if constexpr (is_index_check(Plan, each)) {
         return std::type_identity<index_check_kernel<greater_of(axes, 1), indices>>{};
     } else if constexpr (each.kind == step_kind::gather) {

@@ -11,7 +11,9 @@ namespace weft::detail::plain::inline WEFT_ISA {
 using detail::converted;
 
 inline bits read(element_type type, address at) {
-    return with_type(type, [&]<class T>(T) { return to_bits(read_element(pointer_to<T>(at))); });
+    bits pattern = 0;
+    __builtin_memcpy(&pattern, pointer_to<char>(at), static_cast<std::size_t>(size_of(type)));
+    return wrapped_to(type, pattern);
 }
 
 inline void write(element_type type, address at, bits value) {
@@ -23,29 +25,35 @@ using element_function = bits (*)(const bits (&operands)[max_map_operands]);
 template <class Op, class T, int... Ks>
 bits apply_to_first(const bits* operands, std::integer_sequence<int, Ks...>) {
     using result = std::conditional_t<is_comparison(Op::code), bool, T>;
-    return to_bits(static_cast<result>(Op::apply(static_cast<compute_t<T>>(from_bits<T>(operands[Ks]))...)));
+    return to_bits(static_cast<result>(Op::apply(from_bits<T>(operands[Ks])...)));
 }
 
 /// The pointwise `Op` on elements of type `T`.
 template <class Op, class T>
 bits apply_to_bits(const bits (&operands)[max_map_operands]) {
     if constexpr (Op::code == opcode::where) return operands[operands[0] != 0 ? 1 : 2];
+    else if constexpr (Op::code == opcode::copy) return operands[0];
     else return apply_to_first<Op, T>(operands, std::make_integer_sequence<int, Op::arity>{});
 }
 
-/// Integers wrap.
-inline bits sum_of(element_type type, bits a, bits b) {
-    return with_type(type, [&]<class T>(T) { return apply_to_bits<ops::add, T>({a, b}); });
+/// `Op` on two elements of any type. Integers go through the widest type of their sign, and wrap.
+template <class Op>
+bits combined(element_type type, bits a, bits b) {
+    if (is_unsigned(type)) return wrapped_to(type, apply_to_bits<Op, std::uint64_t>({a, b}));
+    if (is_integer(type)) return wrapped_to(type, apply_to_bits<Op, std::int64_t>({a, b}));
+    return with_real_type(type, [&]<class T>(T) { return apply_to_bits<Op, T>({a, b}); });
 }
 
+inline bits sum_of(element_type type, bits a, bits b) { return combined<ops::add>(type, a, b); }
+
 inline bits scattered(opcode code, element_type type, bits before, bits value) {
-    return with_type(
-        type, [&]<class T>(T) { return to_bits(ops::scattered(code, from_bits<T>(before), from_bits<T>(value))); });
+    if (code == opcode::minimum) return combined<ops::minimum>(type, before, value);
+    return code == opcode::maximum ? combined<ops::maximum>(type, before, value) : value;
 }
 
 /// `a * b + c`, rounded twice. Integers wrap.
 inline bits product_plus(element_type type, bits a, bits b, bits c) {
-    return sum_of(type, with_type(type, [&]<class T>(T) { return apply_to_bits<ops::multiply, T>({a, b}); }), c);
+    return sum_of(type, combined<ops::multiply>(type, a, b), c);
 }
 
 /// The state of any reduction, as a bit pattern for each field.

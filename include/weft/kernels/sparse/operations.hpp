@@ -118,6 +118,13 @@ struct sparse_operands_check {
                                      : operand_fault("sparse::matmul", reason::needs_vector_or_matrix, types<X>{}));
 };
 
+/// The kernels compare indices with signed numbers. From 2^63 on an index becomes negative, and so stays a bad one.
+template <class Indices>
+constexpr auto comparable(const Indices& indices) {
+    if constexpr (std::is_same_v<typename Indices::value_type, std::uint64_t>) return cast<std::int64_t>(indices);
+    else return indices;
+}
+
 template <class T, auto Entries, auto... Others>
 constexpr auto sum_wide_segments(const tensor<T, Entries, Others...>& values, const auto& starts) {
     const auto sums = op<segment_sum_op>(reshape<Entries, (Others * ...)>(values), starts);
@@ -137,8 +144,8 @@ constexpr auto segment_sum(Values values, Starts starts) {
     if constexpr (!(passes<index_list_check<"segment_sum", bare_t<Starts>>> &&
                     passes<segment_values_check<bare_t<Values>>>))
         return refused(enter(values));
-    else if constexpr (Values::rank > 2) return sum_wide_segments(bare_t<Values>(values), starts);
-    else return op<segment_sum_op>(values, starts);
+    else if constexpr (Values::rank > 2) return sum_wide_segments(bare_t<Values>(values), comparable(starts));
+    else return op<segment_sum_op>(values, comparable(starts));
 }
 
 namespace sparse {
@@ -153,7 +160,7 @@ constexpr auto matmul(Starts starts, Columns columns, Values values, X x) {
     else if constexpr (!passes<index_list_check<"sparse::matmul", bare_t<Columns>>>) return refused(enter(x));
     else if constexpr (!passes<sparse_operands_check<bare_t<Columns>, bare_t<Values>, bare_t<X>>>)
         return refused(enter(x));
-    else return op<sparse_product_op>(starts, columns, values, x);
+    else return op<sparse_product_op>(comparable(starts), comparable(columns), values, x);
 }
 
 }  // namespace sparse

@@ -47,19 +47,23 @@ constexpr folded fold_real(opcode code, element_type from, element_type to, bits
 }
 
 /// It works in 64 bits without a sign, and the result wraps to its type.
-constexpr folded fold_integer(opcode code, element_type to, bits a, bits b) {
+constexpr folded fold_integer(opcode code, element_type from, element_type to, bits a, bits b) {
     const auto x = static_cast<std::uint64_t>(a);
     const auto y = static_cast<std::uint64_t>(b);
     const auto result = [to](std::uint64_t value) { return folded{true, from_integer(to, static_cast<bits>(value))}; };
-    if (code == opcode::cast) return result(x);
+    if (code == opcode::cast) return {true, converted(from, to, a)};
     if (code == opcode::negate) return result(-x);
-    if (code == opcode::abs) return result(a < 0 ? -x : x);
+    if (code == opcode::abs) return result(a < 0 && !is_unsigned(from) ? -x : x);
     if (code == opcode::add) return result(x + y);
     if (code == opcode::subtract) return result(x - y);
     if (code == opcode::multiply) return result(x * y);
     if (code == opcode::logical_and) return result(x & y);
     if (code == opcode::logical_or) return result(x | y);
     if (code == opcode::logical_not) return result(x ^ 1);
+    if (is_unsigned(from)) {
+        if (code == opcode::floor_divide && y > 0) return result(x / y);
+        return code == opcode::remainder && y > 0 ? result(x % y) : fold_order(code, x, y, a, b);
+    }
     if (code == opcode::floor_divide && b > 0) return {true, floor_quotient(a, b)};
     if (code == opcode::remainder && b > 0) return {true, floor_remainder(a, b)};
     return fold_order(code, a, b, a, b);
@@ -67,7 +71,7 @@ constexpr folded fold_integer(opcode code, element_type to, bits a, bits b) {
 
 /// The result of an operation on one or two constants of type `from`. Any that is not named above stays in the graph.
 constexpr folded fold(opcode code, element_type from, element_type to, bits a, bits b) {
-    return is_floating(from) ? fold_real(code, from, to, a, b) : fold_integer(code, to, a, b);
+    return is_integer(from) ? fold_integer(code, from, to, a, b) : fold_real(code, from, to, a, b);
 }
 
 }  // namespace weft::detail

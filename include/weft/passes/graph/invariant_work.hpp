@@ -34,7 +34,7 @@ private:
         bool barred = false;     ///< it cannot be cached
         bool fixed = false;      ///< it is the same in every run
         bool from_port = false;  ///< it depends on an invariant port
-        bool needed = false;     ///< by a hoisted node
+        bool needed = false;     ///< by a hoisted node, or in memory
     };
 
     /// A call is cached with all its results or not at all.
@@ -117,14 +117,23 @@ private:
         return is_read;
     }
 
-    /// Work on constants alone is hoisted only if other hoisted work needs it.
+    /// Whether a node is a port of 16 bits, widened. A loop reads that faster than a wide copy.
+    constexpr bool is_widened_port(int id) const {
+        const node& n = g_.nodes.data[beneath(g_, id)];
+        return is_widening(g_, n) && beneath(g_, n.operand[0]) < g_.ports.size;
+    }
+
+    /// Work on constants alone is hoisted only if other hoisted work needs it, and so is a widened port.
     constexpr void mark(int id) {
         node& n = g_.nodes.data[id];
         if (n.kind == family::result) return;
         const facts& self = facts_.data[id];
-        const bool invariant = self.fixed && (self.from_port || self.needed) && !is_source(n.kind);
+        const bool invariant =
+            self.fixed && (self.needed || (self.from_port && !is_widened_port(id))) && !is_source(n.kind);
         n.flags.invariant = invariant;
         for (int k = 0; invariant && k < n.arity; ++k) facts_.data[maker_of(g_, operand_of(g_, n, k))].needed = true;
+        for (int k = 0; !invariant && reads_memory(n.kind) && k < n.arity; ++k)
+            if (const int from = operand_of(g_, n, k); is_widened_port(from)) facts_.data[from].needed = true;
         for (int result = n.kind == family::call ? end_of_results(g_, id) : id; --result > id;)
             g_.nodes.data[result].flags.invariant = invariant;
     }

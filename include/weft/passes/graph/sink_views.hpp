@@ -78,7 +78,7 @@ private:
         }
         // Leaving the integers, as a comparison of indices does, takes several instructions.
         const element_type input = g.nodes.data[n.operand[0]].type;
-        const bool is_simple = self.size <= limits_.repeated_operations && (is_floating(input) || input == n.type);
+        const bool is_simple = self.size <= limits_.repeated_operations && (has_fractions(input) || input == n.type);
         if (keeps_rank_ && !is_simple) self.costly = true;
         if (self.size > limits_.recomputed_scalar_operations) self.size = limits_.recomputed_scalar_operations + 1;
         else self.is_small_scalar = !self.anchored && g.shapes.data[n.shape].rank == 0 && !n.flags.invariant;

@@ -34,7 +34,7 @@ constexpr bool has_invariant_panels(const schedule& plan, const step& each) {
     const shape& result = plan.shapes[each.shape];
     const access& right = plan.accesses[each.first_access + 1];
     const bool has_few_rows = gemm_form_of(plan, each).has_few_rows(target_of(plan).gemm);
-    if (!is_floating(right.type) || each.inner != result.rank - 1 || has_few_rows ||
+    if (!has_fractions(right.type) || each.inner != result.rank - 1 || has_few_rows ||
         !repeats_along(plan, right.view, result.rank - 2))
         return false;
     return is_constant(each.depth) && each.depth > 0 && is_constant(result.extent[each.inner]) &&

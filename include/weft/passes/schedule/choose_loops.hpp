@@ -27,7 +27,7 @@ struct body_survey {
     constexpr body_survey(const instruction* lines, int count, int lane_bytes) {
         for (int i = 0; i < count; ++i) {
             const instruction& line = lines[i];
-            is_real = is_real && is_floating(line.carrier);
+            is_real = is_real && has_fractions(line.carrier);
             if (!is_real && !is_floating(line.carrier) &&
                 (line.carrier == element_type::boolean || size_of(line.carrier) > lane_bytes))
                 is_vectorized = false;

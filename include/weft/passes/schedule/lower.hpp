@@ -197,11 +197,12 @@ private:
     }
 
     /// Moves a literal that is added to the index into the address, so that neighbouring entries share their lanes. It
-    /// is positive, so an index that wraps round is a bad one. Returns whether there was any.
+    /// is positive, so a signed index that wraps round is a bad one. Returns whether there was any.
     constexpr bool take_offset(instruction& line) const {
         const instruction* const lines = plan_.instructions.data + first_instruction_;
         const instruction& sum = lines[line.operand[0]];
-        for (int k = 0; k < 2 && sum.act == action::apply && sum.code == opcode::add && size_of(sum.type) >= 4; ++k) {
+        const bool is_wide_and_signed = size_of(sum.type) >= 4 && !is_unsigned(sum.type);
+        for (int k = 0; k < 2 && sum.act == action::apply && sum.code == opcode::add && is_wide_and_signed; ++k) {
             const instruction& addend = lines[sum.operand[k]];
             if (addend.act != action::literal || addend.literal <= 0 || addend.literal > INT32_MAX - line.literal)
                 continue;
@@ -264,8 +265,9 @@ private:
     }
 
     constexpr bool adds_narrow_integers(const node& reduction, const instruction& cast) const {
-        return reduction.code == opcode::add && cast.type == element_type::i64 &&
-               size_of(plan_.instructions.data[first_instruction_ + cast.operand[0]].type) < 4;
+        const element_type terms = plan_.instructions.data[first_instruction_ + cast.operand[0]].type;
+        return reduction.code == opcode::add && cast.type == element_type::i64 && is_integer(terms) &&
+               size_of(terms) < 4;
     }
 
     /// Starts a phase with the members that are marked.

@@ -94,8 +94,11 @@ private:
         return best;
     }
 
+    /// They are those of a narrow operand, which so is the one that kernels load as vectors.
     constexpr int columns_of(const step& each, const phase& tail) const {
         const int rank = plan_.shapes.data[each.shape].rank;
+        const int side = narrow_side_of(plan_, each);
+        if (side != none && count_matrix_axes(each) == 2) return rank - 2 + side;
         return best_axis(tail, rank - count_matrix_axes(each), rank);
     }
 
@@ -271,13 +274,13 @@ private:
         return found;
     }
 
-    /// Values of eight bytes take two registers only beside `float`. Simple work on narrow integers fills a register
-    /// too, if the loop `is_flat`.
+    /// Values of eight bytes take two registers only beside `float`, or a type that widens to it. Simple work on narrow
+    /// integers fills a register too, if the loop `is_flat`.
     static constexpr int lane_bytes_of(const instruction* lines, int count, bool is_flat) {
         int bytes = 1;
         for (int i = 0; i < count; ++i) {
             const instruction& line = lines[i];
-            if (line.type == element_type::f32) return 4;
+            if (compute_type_of(line.type) == element_type::f32) return 4;
             if (bytes == 8) continue;
             const bool is_plain =
                 line.act == action::literal || line.act == action::load || line.act == action::store ||

@@ -49,22 +49,27 @@ WEFT_INLINE vec<T> fold_each(const vec<T>* sums) {
 }
 
 /// The tile of `m` x `n` sums that starts at element `(top, first)` of a block. The tiles of a strip prefetch different
-/// rows of a later strip.
-template <class T, int Rows, int Columns, int Chains, bool Prefetches>
+/// rows of a later strip. That of a single row prefetches the next columns of a narrow B.
+template <class T, class Stored, int Rows, int Columns, int Chains, bool Prefetches>
 WEFT_INLINE void dot_tile(const dot_operands& of, std::int64_t top, std::int64_t first, std::int64_t m,
                           std::int64_t n) {
     constexpr int prefetched = Prefetches ? Columns / 2 : 0;
+    constexpr int streamed = Rows == 1 && half_precision<Stored> ? Columns : 0;
     const address ahead = moved(of.a, 0, top + of.prefetch_rows + first / Columns * prefetched % Rows).at;
     const std::int64_t next_row = of.a.next_row;
     register_tile<T, Rows, Columns> sums;
     sums.clear();
-    add_dot_products<Chains>(sums, tile_starts<Rows>::strided(moved(of.a, 0, top).at, next_row, m),
-                             tile_starts<Columns>::strided(moved(of.b, first, 0).at, of.b.next_column, n), of.k,
-                             [&](std::int64_t offset) WEFT_INLINE_LAMBDA {
-                                 WEFT_UNROLLED for (int i = 0; i < prefetched; ++i) {
-                                     __builtin_prefetch(pointer_to<char>(ahead + i * next_row + offset), 0, 2);
-                                 }
-                             });
+    add_dot_products<Chains, Stored>(
+        sums, tile_starts<Rows>::strided(moved(of.a, 0, top).at, next_row, m),
+        tile_starts<Columns>::strided(moved(of.b, first, 0).at, of.b.next_column, n), of.k,
+        [&](std::int64_t offset) WEFT_INLINE_LAMBDA {
+            WEFT_UNROLLED for (int j = 0; j < streamed; ++j) {
+                __builtin_prefetch(pointer_to<char>(moved(of.b, first + Columns + j, 0).at + (offset >> 1)));
+            }
+            WEFT_UNROLLED for (int i = 0; i < prefetched; ++i) {
+                __builtin_prefetch(pointer_to<char>(ahead + i * next_row + offset), 0, 2);
+            }
+        });
     WEFT_UNROLLED for (int i = 0; i < Rows; ++i) {
         if (i > 0 && i >= m) break;
         T* const row = pointer_to<T>(moved(of.c, 0, top + i).at);
@@ -74,13 +79,13 @@ WEFT_INLINE void dot_tile(const dot_operands& of, std::int64_t top, std::int64_t
 
 /// The columns from `first` up to `end` of the strip of `m` rows that starts at row `top`. With `IsWhole` they fill
 /// their last tile.
-template <class T, int Rows, int Columns, int Chains = 1, bool IsWhole = false>
+template <class T, class Stored, int Rows, int Columns, int Chains = 1, bool IsWhole = false>
 WEFT_ONE_COPY void shared_dot_tiles(const dot_operands& block, std::int64_t top, std::int64_t m, std::int64_t first,
                                     std::int64_t end) {
     const dot_operands of = block;  // which the compiler would load again after each store
     for (; first < end; first += Columns)
-        dot_tile<T, Rows, Columns, Chains, (Rows > 1)>(of, top, first, m,
-                                                       IsWhole ? Columns : lesser<std::int64_t>(Columns, end - first));
+        dot_tile<T, Stored, Rows, Columns, Chains, (Rows > 1)>(
+            of, top, first, m, IsWhole ? Columns : lesser<std::int64_t>(Columns, end - first));
 }
 
 /// One dot product, with the bits of its tile. It prefetches as many elements from `upcoming` on.
@@ -96,38 +101,38 @@ WEFT_ONE_COPY T prefetching_dot(address a, address b, std::int64_t k, address up
 }
 
 /// Runs the tiles that suit a strip of `m` x `n` sums. A static `m` beside a run-time `n` is a single row.
-template <class T, class M, class N>
+template <class T, class Stored, class M, class N>
 WEFT_INLINE void multiply_dot_strip(const dot_operands& of, std::int64_t top, M m, N n) {
     if constexpr (are_static<M, N>) {
         constexpr int breadth = M::value == 1 ? wide_dot_row_nr<T> : dot_nr<T>;
         for_each_piece(n, static_extent<breadth>{}, [&](std::int64_t first, auto count) WEFT_INLINE_LAMBDA {
             constexpr int columns = decltype(count)::value;
-            dot_tile<T, M::value, columns, chains_for(M::value * columns), false>(of, top, first, m, columns);
+            dot_tile<T, Stored, M::value, columns, chains_for(M::value * columns), false>(of, top, first, m, columns);
         });
     } else if constexpr (are_static<M>) {
         // Below this K the micro-kernel uses one chain in any case, so both widths give the same bits.
         const bool is_short = of.k < 2 * dot_row_chains * width<T>;
         const std::int64_t wide = is_short ? n - n % wide_dot_row_nr<T> : 0;
-        if (wide > 0) shared_dot_tiles<T, 1, wide_dot_row_nr<T>, 1, true>(of, top, m, 0, wide);
-        if (n - wide == 1) shared_dot_tiles<T, 1, 1, dot_row_chains, true>(of, top, m, wide, n);
-        else if (n > wide) shared_dot_tiles<T, 1, dot_row_nr<T>, dot_row_chains>(of, top, m, wide, n);
+        if (wide > 0) shared_dot_tiles<T, Stored, 1, wide_dot_row_nr<T>, 1, true>(of, top, m, 0, wide);
+        if (n - wide == 1) shared_dot_tiles<T, Stored, 1, 1, dot_row_chains, true>(of, top, m, wide, n);
+        else if (n > wide) shared_dot_tiles<T, Stored, 1, dot_row_nr<T>, dot_row_chains>(of, top, m, wide, n);
     } else {
         // A last column alone would waste most of a tile, so it and the tile before it make two narrow ones.
         constexpr int narrow_nr = (dot_nr<T> + 1) / 2;
         const std::int64_t rest = n % dot_nr<T> == 1 && n > 1 ? dot_nr<T> + 1 : n % dot_nr<T>;
         const std::int64_t wide = rest <= narrow_nr || rest > dot_nr<T> ? n - rest : n;
-        if (wide > 0) shared_dot_tiles<T, dot_mr, dot_nr<T>>(of, top, m, 0, wide);
-        if (n > wide) shared_dot_tiles<T, dot_mr, narrow_nr>(of, top, m, wide, n);
+        if (wide > 0) shared_dot_tiles<T, Stored, dot_mr, dot_nr<T>>(of, top, m, 0, wide);
+        if (n > wide) shared_dot_tiles<T, Stored, dot_mr, narrow_nr>(of, top, m, wide, n);
     }
 }
 
 /// A block of `m` x `n` sums. `ByRows` takes each row on its own, with more chains, and so gives other bits.
-template <class T, bool ByRows, class M, class N>
+template <class T, bool ByRows, class Stored = T, class M, class N>
 WEFT_INLINE void multiply_dots(const dot_operands& block, M m, N n) {
     constexpr int height = ByRows ? 1 : dot_mr;
     for_each_piece(m, static_extent<height>{}, [&](std::int64_t top, [[maybe_unused]] auto rows) WEFT_INLINE_LAMBDA {
-        if constexpr (ByRows) multiply_dot_strip<T>(block, top, static_extent<1>{}, n);
-        else multiply_dot_strip<T>(block, top, rows, n);
+        if constexpr (ByRows) multiply_dot_strip<T, Stored>(block, top, static_extent<1>{}, n);
+        else multiply_dot_strip<T, Stored>(block, top, rows, n);
     });
 }
 

@@ -9,7 +9,7 @@
 namespace weft::detail::simd::inline WEFT_ISA {
 
 /// Floating terms are added in `double`. Integers wrap, whatever their width.
-template <class T>
+template <class T, class Stored>
 void multiply_scalars(const plane& c, const gemm_problem& it) {
     using wide = std::conditional_t<std::is_floating_point_v<T>, double, std::uint64_t>;
     for (std::int64_t i = 0; i < it.m; ++i) {
@@ -17,25 +17,25 @@ void multiply_scalars(const plane& c, const gemm_problem& it) {
             wide sum = 0;
             for (std::int64_t p = 0; p < it.k; ++p)
                 sum += static_cast<wide>(*pointer_to<T>(moved(it.a, p, i).at)) *
-                       static_cast<wide>(*pointer_to<T>(moved(it.b, j, p).at));
+                       static_cast<wide>(*pointer_to<Stored>(moved(it.b, j, p).at));
             *pointer_to<T>(moved(c, j, i).at) = static_cast<T>(sum);
         }
     }
 }
 
 /// Outer products of each row with B in place. The rows add up blocks of KC terms, as the packed tiles do.
-template <class T>
+template <class T, class Stored>
 WEFT_ONE_COPY void multiply_by_rows(const plane& c, const gemm_problem& it, const gemm_tuning& tuning) {
     constexpr std::int64_t size = sizeof(T);
     const std::int64_t kc = kc_of<T>(tuning);
-    const std::int64_t group = it.n * size >= tuning.long_row_bytes ? tuning.streams : kc;
+    const std::int64_t group = it.n * std::int64_t{sizeof(Stored)} >= tuning.long_row_bytes ? tuning.streams : kc;
     alignas(64) T later_sums[max_stack_elements];
     for (std::int64_t i = 0; i < it.m; ++i) {
         T* const sums = pointer_to<T>(moved(c, 0, i).at);
         for (std::int64_t first = 0; first < it.k; first += kc) {
             const std::int64_t end = lesser(it.k, first + kc);
             for (std::int64_t p = first; p < end; p += group)
-                multiply_rows<T>(
+                multiply_rows<T, Stored>(
                     {.c = {.at = address_of(first == 0 ? sums : later_sums), .next_column = size, .next_row = 0},
                      .a = moved(it.a, p, i),
                      .b = moved(it.b, 0, p),
@@ -51,9 +51,9 @@ WEFT_ONE_COPY void multiply_by_rows(const plane& c, const gemm_problem& it, cons
 }
 
 /// Where a block lies in a B whose panels are cached.
-template <class T>
+template <class T, class Stored>
 struct cached_block {
-    cached_panels<T> layout;
+    cached_panels<T, Stored> layout;
     address buffer;
     std::int64_t column;
     std::int64_t top;
@@ -68,7 +68,7 @@ struct strip_destination {
 };
 
 /// What the macro-kernels share during a call of the driver.
-template <class T>
+template <class T, class Stored>
 struct macro_kernels {
     const gemm_tuning& tuning;
     epilogue<T>& finish;
@@ -87,9 +87,10 @@ struct macro_kernels {
     void multiply_unpacked(product_kernel kernel, gemm_problem block) const {
         constexpr std::int64_t size = sizeof(T);
         if constexpr (std::is_floating_point_v<T>) {
-            if (kernel == product_kernel::dot && block.b.next_row != size) {
-                const plane columns{.at = panel_memory, .next_column = block.k * size, .next_row = size};
-                copy_plane<size>(columns, block.b, block.n, block.k);
+            constexpr std::int64_t b_size = sizeof(Stored);
+            if (kernel == product_kernel::dot && block.b.next_row != b_size) {
+                const plane columns{.at = panel_memory, .next_column = block.k * b_size, .next_row = b_size};
+                copy_plane<b_size>(columns, block.b, block.n, block.k);
                 block.b = columns;
             }
         }
@@ -106,16 +107,16 @@ struct macro_kernels {
     WEFT_ONE_COPY void multiply_at_once(product_kernel kernel, const plane& c, const gemm_problem& it) const {
         if constexpr (std::is_floating_point_v<T>) {
             const dot_operands dots{.c = c, .a = it.a, .b = it.b, .k = it.k, .prefetch_rows = tuning.prefetch_rows};
-            if (kernel == product_kernel::outer_by_rows) return multiply_by_rows<T>(c, it, tuning);
-            if (kernel == product_kernel::dot_by_rows) return multiply_dots<T, true>(dots, it.m, it.n);
-            if (kernel == product_kernel::dot) return multiply_dots<T, false>(dots, it.m, it.n);
+            if (kernel == product_kernel::outer_by_rows) return multiply_by_rows<T, Stored>(c, it, tuning);
+            if (kernel == product_kernel::dot_by_rows) return multiply_dots<T, true, Stored>(dots, it.m, it.n);
+            if (kernel == product_kernel::dot) return multiply_dots<T, false, Stored>(dots, it.m, it.n);
         }
-        multiply_scalars<T>(c, it);
+        multiply_scalars<T, Stored>(c, it);
     }
 
     /// A KC x NC block of B is packed and stays in L2, while strips of MR rows of A pass by. Partial sums wait for the
     /// next block of K in the result itself, or else in the scratch. `cached` is null unless B is packed already.
-    void multiply_packed(const gemm_problem& block, const cached_block<T>* cached) const {
+    void multiply_packed(const gemm_problem& block, const cached_block<T, Stored>* cached) const {
         constexpr std::int64_t size = sizeof(T);
         if (plain != no_mode)
             return multiply_strips({.c = finish.result(), .adds = plain == add_to_mode}, block, cached);
@@ -128,8 +129,8 @@ struct macro_kernels {
 
     /// Whether packing would transpose B, though A and C together are far smaller.
     bool is_better_transposed(const gemm_problem& block) const {
-        return block.k > kc_of<T>(tuning) && block.b.next_row == sizeof(T) && block.b.next_column != sizeof(T) &&
-               block.m % nr<T> == 0 && block.m <= lesser(tuning.mc, block.n) &&
+        return std::is_same_v<T, Stored> && block.k > kc_of<T>(tuning) && block.b.next_row == sizeof(T) &&
+               block.b.next_column != sizeof(T) && block.m % nr<T> == 0 && block.m <= lesser(tuning.mc, block.n) &&
                tuning.transposing_ratio * block.m <= block.n;
     }
 
@@ -145,7 +146,7 @@ struct macro_kernels {
 
     /// The loops over the blocks of K and the strips of A. A transposed A with a long stride is packed too.
     WEFT_ONE_COPY void multiply_strips(const strip_destination& to, const gemm_problem& it,
-                                       const cached_block<T>* cached) const {
+                                       const cached_block<T, Stored>* cached) const {
         constexpr std::int64_t size = sizeof(T);
         const std::int64_t height = tile_rows_for<T>(it.n);
         const bool packs_a = it.a.next_row == size && it.a.next_column > tuning.packed_a_stride && it.n > nr<T>;
@@ -153,7 +154,7 @@ struct macro_kernels {
         for_each_piece(it.k, kc_of<T>(tuning), [&](std::int64_t first, std::int64_t k) {
             tile_operands strip{.c = to.c,
                                 .a = {},
-                                .b = panels_at<T>(panel_memory, panel_pitch<T>(it.n), k),
+                                .b = panels_at<Stored>(panel_memory, panel_pitch<T>(it.n), k),
                                 .k = k,
                                 .mode = to.adds || first > 0 ? sums_mode::add : sums_mode::overwrite,
                                 .is_b_padded = true};
@@ -168,8 +169,8 @@ struct macro_kernels {
                 for_each_piece(rows, height, [&](std::int64_t i, std::int64_t m) {
                     strip.a = moved(a, 0, i);
                     strip.c = moved(to.c, 0, to.is_one_strip ? 0 : top + i);
-                    if (cached != nullptr || top + i > 0) multiply_block<T>(strip, m, it.n);
-                    else pack_and_multiply<T>(strip, moved(it.b, 0, first), m, it.n, tuning.prefetch_rows);
+                    if (cached != nullptr || top + i > 0) multiply_block<T, Stored>(strip, m, it.n);
+                    else pack_and_multiply<T, Stored>(strip, moved(it.b, 0, first), m, it.n, tuning.prefetch_rows);
                     if (to.has_epilogue && first + k == it.k) finish.run(strip.c, top + i, m, it.n);
                 });
             });

@@ -7,7 +7,8 @@
 //     outer product: vectors run along the columns of B and C, and each element of A is broadcast
 //     dot product:   vectors run along K in both operands, and each sum's lanes are added up afterwards
 //
-// Their callers say where the operands are, and what becomes of the sums.
+// Their callers say where the operands are, and what becomes of the sums. B may hold a `Stored` type of 16 bits, also
+// in its panels, which is widened as it is loaded.
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
@@ -111,13 +112,17 @@ struct tile_starts {
 
 /// The dot-product micro-kernel. Each row of `a` and each column of `b` is `k` consecutive elements. A sum's bits
 /// depend on `Chains`, and not on the shape of the tile. `before_step` gets the offset in bytes of each whole vector.
-template <int Chains = 1, class T, int Rows, int Columns, class Hook>
+/// B holds `Stored`, if that is given.
+template <int Chains = 1, class Stored = void, class T, int Rows, int Columns, class Hook>
 WEFT_INLINE void add_dot_products(register_tile<T, Rows, Columns>& sums, const tile_starts<Rows>& a,
                                   const tile_starts<Columns>& b, std::int64_t k, const Hook& before_step) {
+    using of_b = std::conditional_t<std::is_void_v<Stored>, T, Stored>;
+    constexpr int shrinks = sizeof(of_b) < sizeof(T) ? 1 : 0;
     std::int64_t offset = 0;
     const auto add_vectors = [&](register_tile<T, Rows, Columns>& chain, const auto& lanes) WEFT_INLINE_LAMBDA {
-        chain.add_products([&](int i) WEFT_INLINE_LAMBDA { return lanes.load(pointer_to<T>(a.at[i] + offset)); },
-                           [&](int j) WEFT_INLINE_LAMBDA { return lanes.load(pointer_to<T>(b.at[j] + offset)); });
+        chain.add_products(
+            [&](int i) WEFT_INLINE_LAMBDA { return lanes.load(pointer_to<T>(a.at[i] + offset)); },
+            [&](int j) WEFT_INLINE_LAMBDA { return lanes.load(pointer_to<of_b>(b.at[j] + (offset >> shrinks))); });
         offset += std::int64_t{sizeof(vec<T>)};
     };
     // Unsigned, the quotient and the remainder are a shift and a mask.

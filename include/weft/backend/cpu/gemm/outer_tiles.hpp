@@ -54,7 +54,7 @@ struct tile_operands {
 
 /// The vectors that cover the columns of a tile. A single one is masked. Of several, those that would stick out move
 /// back over their neighbours, and compute the same sums again.
-template <class T, int Rows, int Vectors>
+template <class T, int Rows, int Vectors, class Stored = T>
 struct tile_columns {
     std::int64_t count;
 
@@ -62,12 +62,12 @@ struct tile_columns {
     WEFT_INLINE std::int64_t offset(int j) const {
         const std::int64_t column = std::int64_t{j} * width<T>;
         const bool stays = j == 0 || (Rows > 1 && j + 1 < Vectors);
-        return (stays ? column : lesser(column, count - width<T>)) * std::int64_t{sizeof(T)};
+        return (stays ? column : lesser(column, count - width<T>)) * std::int64_t{sizeof(Stored)};
     }
 
     WEFT_INLINE vec<T> load(address row, int j) const {
-        if constexpr (Vectors == 1) return load_first(pointer_to<T>(row), static_cast<int>(count));
-        else return vec<T>::load(pointer_to<T>(row + offset(j)));
+        if constexpr (Vectors == 1) return load_wide(pointer_to<Stored>(row), static_cast<int>(count));
+        else return load_wide(pointer_to<Stored>(row + offset(j)));
     }
 
     WEFT_INLINE void store(vec<T> value, address row, int j) const {
@@ -107,11 +107,11 @@ struct quad_a {
 };
 
 /// Reads B, in place or from a panel.
-template <class T, int Rows, int Vectors, bool IsPadded = false>
+template <class T, class Stored, int Rows, int Vectors, bool IsPadded = false>
 struct strided_b {
     address row;
     std::int64_t step;
-    tile_columns<T, Rows, Vectors> columns;
+    tile_columns<T, Rows, Vectors, Stored> columns;
 
     WEFT_INLINE strided_b(const tile_operands& of, std::int64_t first, std::int64_t n)
         : row(moved(of.b, first, 0).at), step(of.b.next_row), columns{IsPadded ? Vectors * width<T> : n} {}
@@ -138,19 +138,39 @@ struct gathering_b {
 };
 
 /// `strided_b`, while it prefetches into L2.
-template <class T, int Rows, int Vectors, bool IsPadded = false>
-struct prefetching_b : strided_b<T, Rows, Vectors, IsPadded> {
+template <class T, class Stored, int Rows, int Vectors, bool IsPadded = false>
+struct prefetching_b : strided_b<T, Stored, Rows, Vectors, IsPadded> {
     prefetch_stream ahead;
 
     WEFT_INLINE prefetching_b(const tile_operands& of, std::int64_t first, std::int64_t n)
-        : strided_b<T, Rows, Vectors, IsPadded>(of, first, n), ahead(of.ahead) {
+        : strided_b<T, Stored, Rows, Vectors, IsPadded>(of, first, n), ahead(of.ahead) {
         if (ahead.step == 0) ahead.at = of.b.at;  // a prefetch of an unmapped page is slow
     }
 
     WEFT_INLINE void advance() {
-        strided_b<T, Rows, Vectors, IsPadded>::advance();
+        strided_b<T, Stored, Rows, Vectors, IsPadded>::advance();
         __builtin_prefetch(pointer_to<char>(ahead.at), 0, 2);
         ahead.at += ahead.step;
+    }
+};
+
+/// `strided_b` for the whole tiles of a single row, while it prefetches further along the `n` columns, or at their end
+/// the start of the next `k` rows. The processor alone is too slow to follow the short runs of a narrow B.
+template <class T, class Stored>
+struct streaming_b : strided_b<T, Stored, 1, row_vectors> {
+    static constexpr std::int64_t breadth = row_vectors * width<T>;
+    static constexpr std::int64_t size = sizeof(Stored);
+    std::int64_t distance = 1024;  ///< in bytes
+
+    WEFT_INLINE streaming_b(const tile_operands& of, std::int64_t first, std::int64_t n)
+        : strided_b<T, Stored, 1, row_vectors>(of, first, breadth) {
+        if (distance <= n * size && first * size + distance >= n * size) distance += of.k * of.b.next_row - n * size;
+    }
+
+    WEFT_INLINE void advance() {
+        WEFT_UNROLLED for (std::int64_t line = 0; line < breadth * size; line += 64)
+            __builtin_prefetch(pointer_to<char>(this->row + distance + line));
+        strided_b<T, Stored, 1, row_vectors>::advance();
     }
 };
 
@@ -192,63 +212,67 @@ WEFT_INLINE void outer_product_tile(const tile_operands& of, const B& b, std::in
 
 /// A tile that reads whole vectors of B prefetches. One that reads B through a mask, or for a single row, is never
 /// given cached panels.
-template <class T, int Rows, int Vectors, bool IsPadded = false>
+template <class T, class Stored, int Rows, int Vectors, bool IsPadded = false>
 WEFT_ONE_COPY void shared_tile(const tile_operands& of, std::int64_t top, std::int64_t first, std::int64_t m,
                                std::int64_t n) {
-    using reader = std::conditional_t<(Rows > 1 && (Vectors > 1 || IsPadded)),
-                                      prefetching_b<T, Rows, Vectors, IsPadded>, strided_b<T, Rows, Vectors>>;
+    using reader =
+        std::conditional_t<(Rows > 1 && (Vectors > 1 || IsPadded)), prefetching_b<T, Stored, Rows, Vectors, IsPadded>,
+                           strided_b<T, Stored, Rows, Vectors>>;
     outer_product_tile<T, Rows, Vectors>(of, reader(of, first, n), top, first, m, n);
 }
 
 /// The whole tiles of a single row, whose vectors have constant offsets. Returns the columns that they cover.
-template <class T>
+template <class T, class Stored>
 WEFT_ONE_COPY std::int64_t shared_row_tiles(const tile_operands& of, std::int64_t top, std::int64_t n) {
     constexpr std::int64_t breadth = row_vectors * width<T>;
     std::int64_t first = 0;
-    for (; first + breadth <= n; first += breadth)
-        outer_product_tile<T, 1, row_vectors>(of, strided_b<T, 1, row_vectors>(of, first, breadth), top, first, 1,
-                                              breadth);
+    for (; first + breadth <= n; first += breadth) {
+        if constexpr (std::is_same_v<T, Stored>)
+            outer_product_tile<T, 1, row_vectors>(of, strided_b<T, Stored, 1, row_vectors>(of, first, breadth), top,
+                                                  first, 1, breadth);
+        else outer_product_tile<T, 1, row_vectors>(of, streaming_b<T, Stored>(of, first, n), top, first, 1, breadth);
+    }
     return first;
 }
 
 /// Runs the tile that suits `m` x `n` sums.
-template <class T, class M, class N>
+template <class T, class Stored, class M, class N>
 WEFT_INLINE void multiply_tile(const tile_operands& of, std::int64_t top, std::int64_t first, M m, N n) {
     if constexpr (are_static<M, N>) {
         constexpr int vectors = (N::value - 1) / width<T> + 1;
-        outer_product_tile<T, M::value, vectors, true>(of, strided_b<T, M::value, vectors>(of, first, n), top, first, m,
-                                                       n);
+        outer_product_tile<T, M::value, vectors, true>(of, strided_b<T, Stored, M::value, vectors>(of, first, n), top,
+                                                       first, m, n);
     } else if (n > nr<T> - width<T>) {
         constexpr int low = register_tiles.leftover_rows[0];
         constexpr int high = register_tiles.leftover_rows[1];
-        if (m > high) shared_tile<T, mr, nr_vectors>(of, top, first, m, n);
-        else if (m > low) shared_tile<T, high, nr_vectors>(of, top, first, m, n);
-        else shared_tile<T, low, nr_vectors>(of, top, first, m, n);
+        if (m > high) shared_tile<T, Stored, mr, nr_vectors>(of, top, first, m, n);
+        else if (m > low) shared_tile<T, Stored, high, nr_vectors>(of, top, first, m, n);
+        else shared_tile<T, Stored, low, nr_vectors>(of, top, first, m, n);
     } else if (n <= width<T>) {
-        if (of.is_b_padded || n == width<T>) shared_tile<T, narrow_mr, 1, true>(of, top, first, m, n);
-        else shared_tile<T, narrow_mr, 1>(of, top, first, m, n);
+        if (of.is_b_padded || n == width<T>) shared_tile<T, Stored, narrow_mr, 1, true>(of, top, first, m, n);
+        else shared_tile<T, Stored, narrow_mr, 1>(of, top, first, m, n);
     } else if constexpr (nr_vectors == 4) {
-        if (n > 2 * width<T>) shared_tile<T, mr, 3>(of, top, first, m, n);
-        else shared_tile<T, mr, 2>(of, top, first, m, n);
+        if (n > 2 * width<T>) shared_tile<T, Stored, mr, 3>(of, top, first, m, n);
+        else shared_tile<T, Stored, mr, 2>(of, top, first, m, n);
     }
 }
 
 /// Takes the tiles of a block strip by strip, so that the rows of A stay in L1 while B passes by. It moves the stream
 /// of prefetches on.
-template <class T, class M, class N, class Height, class Width>
+template <class T, class Stored = T, class M, class N, class Height, class Width>
 WEFT_INLINE void for_each_tile(tile_operands& block, M m, N n, Height height, Width breadth) {
     for_each_piece(m, height, [&](std::int64_t top, auto rows) WEFT_INLINE_LAMBDA {
         for_each_piece(n, breadth, [&](std::int64_t first, auto columns) WEFT_INLINE_LAMBDA {
-            multiply_tile<T>(block, top, first, rows, columns);
+            multiply_tile<T, Stored>(block, top, first, rows, columns);
             block.ahead.at += block.ahead.step * block.k;
         });
     });
 }
 
 /// A block of `m` x `n` sums, in tiles of NR columns.
-template <class T>
+template <class T, class Stored = T>
 WEFT_INLINE void multiply_block(tile_operands& block, std::int64_t m, std::int64_t n) {
-    for_each_tile<T>(block, m, n, tile_rows_for<T>(n), nr<T>);
+    for_each_tile<T, Stored>(block, m, n, tile_rows_for<T>(n), nr<T>);
 }
 
 template <class T, std::int64_t M, std::int64_t N>
@@ -267,17 +291,17 @@ WEFT_INLINE void multiply_block(tile_operands& block, static_extent<M> m, static
 }
 
 /// A block of `m` x `n` sums, one row at a time, from a B that is not in panels.
-template <class T>
+template <class T, class Stored = T>
 WEFT_INLINE void multiply_rows(const tile_operands& block, std::int64_t m, std::int64_t n) {
     for (std::int64_t top = 0; top < m; ++top) {
-        const std::int64_t first = n >= row_vectors * width<T> ? shared_row_tiles<T>(block, top, n) : 0;
+        const std::int64_t first = n >= row_vectors * width<T> ? shared_row_tiles<T, Stored>(block, top, n) : 0;
         const std::int64_t rest = n - first;
         constexpr int narrow = register_tiles.leftover_vectors[0];
         constexpr int wide = register_tiles.leftover_vectors[1];
-        if (rest > wide * width<T>) shared_tile<T, 1, row_vectors>(block, top, first, 1, rest);
-        else if (rest > narrow * width<T>) shared_tile<T, 1, wide>(block, top, first, 1, rest);
-        else if (rest > width<T>) shared_tile<T, 1, narrow>(block, top, first, 1, rest);
-        else if (rest > 0) shared_tile<T, 1, 1>(block, top, first, 1, rest);
+        if (rest > wide * width<T>) shared_tile<T, Stored, 1, row_vectors>(block, top, first, 1, rest);
+        else if (rest > narrow * width<T>) shared_tile<T, Stored, 1, wide>(block, top, first, 1, rest);
+        else if (rest > width<T>) shared_tile<T, Stored, 1, narrow>(block, top, first, 1, rest);
+        else if (rest > 0) shared_tile<T, Stored, 1, 1>(block, top, first, 1, rest);
     }
 }
 

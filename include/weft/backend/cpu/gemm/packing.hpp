@@ -12,8 +12,9 @@ namespace weft::detail::simd::inline WEFT_ISA {
 
 /// `pack_panel` for a B with unit stride along K. It transposes squares in registers, the last of which overlaps the
 /// one before. A K that `IsShort` of one vector has a single square, which is loaded through a mask.
-template <bool IsShort, class T>
-WEFT_ONE_COPY void pack_transposed(T* to, std::int64_t pitch, const plane& b, std::int64_t k, std::int64_t n) {
+template <bool IsShort, class Stored>
+WEFT_ONE_COPY void pack_transposed(Stored* to, std::int64_t pitch, const plane& b, std::int64_t k, std::int64_t n) {
+    using T = compute_t<Stored>;
     const int height = IsShort ? static_cast<int>(k) : width<T>;
     for (std::int64_t j = 0; j < n; j += width<T>) {
         for (std::int64_t next = 0; next < k; next += width<T>) {
@@ -21,32 +22,34 @@ WEFT_ONE_COPY void pack_transposed(T* to, std::int64_t pitch, const plane& b, st
             vec<T> square[static_cast<unsigned>(width<T>)];
             address from = moved(b, j, top).at;
             WEFT_UNROLLED_16 for (int i = 0; i < width<T>; ++i) {
-                square[i] = load<width<T>, IsShort>(pointer_to<T>(from), height);
+                square[i] = IsShort ? load_wide(pointer_to<Stored>(from), height) : load_wide(pointer_to<Stored>(from));
                 from += j + i + 1 < n ? b.next_column : 0;
             }
             transpose_square(square);
             WEFT_UNROLLED_16 for (int i = 0; i < width<T>; ++i) {
-                if (i < height) square[i].store(to + (top + i) * pitch + j);
+                if (i < height) store_exact(square[i], to + (top + i) * pitch + j);
             }
         }
     }
 }
 
 /// Packs `k` x `n` elements of B into rows that are `pitch` elements apart.
-template <class T>
-WEFT_ONE_COPY void pack_panel(T* to, std::int64_t pitch, const plane b, std::int64_t k, std::int64_t n) {
-    constexpr std::int64_t size = sizeof(T);
+template <class Stored>
+WEFT_ONE_COPY void pack_panel(Stored* to, std::int64_t pitch, const plane b, std::int64_t k, std::int64_t n) {
+    using T = compute_t<Stored>;
+    constexpr std::int64_t size = sizeof(Stored);
     if (b.next_column != size && b.next_row == size && 2 * k > width<T>)
         return k < width<T> ? pack_transposed<true>(to, pitch, b, k, n) : pack_transposed<false>(to, pitch, b, k, n);
     const std::int64_t last = (n - 1) / width<T> * width<T>;
     if (b.next_column != size) {
-        for (std::int64_t p = 0; p < k; ++p) vec<T>(*pointer_to<T>(moved(b, 0, p).at)).store(to + p * pitch + last);
+        for (std::int64_t p = 0; p < k; ++p)
+            store_exact(vec<T>(*pointer_to<Stored>(moved(b, 0, p).at)), to + p * pitch + last);
         return copy_plane<size>({.at = address_of(to), .next_column = size, .next_row = pitch * size}, b, n, k);
     }
     for (std::int64_t p = 0; p < k; ++p) {
-        const T* const row = pointer_to<T>(moved(b, 0, p).at);
-        for (std::int64_t j = 0; j < last; j += width<T>) vec<T>::load(row + j).store(to + p * pitch + j);
-        load_first(row + last, static_cast<int>(n - last)).store(to + p * pitch + last);
+        const Stored* const row = pointer_to<Stored>(moved(b, 0, p).at);
+        for (std::int64_t j = 0; j < last; j += width<T>) store_exact(load_wide(row + j), to + p * pitch + j);
+        store_exact(load_wide(row + last, static_cast<int>(n - last)), to + p * pitch + last);
     }
 }
 
@@ -72,18 +75,18 @@ void pack_panels(const plane& panels, const plane& b, std::int64_t k, std::int64
 }
 
 /// Reads NR columns of B in place, and stores what it reads in a panel.
-template <class T>
+template <class T, class Stored>
 struct packing_b {
     address row;
     std::int64_t step;
     std::int64_t prefetch_distance;
-    T* panel;
+    Stored* panel;
 
     WEFT_INLINE vec<T> operator()(int j) const {
         const std::int64_t column = std::int64_t{j} * width<T>;
-        __builtin_prefetch(pointer_to<T>(row + prefetch_distance) + column + width<T> - 1);
-        const vec<T> loaded = vec<T>::load(pointer_to<T>(row) + column);
-        loaded.store(panel + column);
+        __builtin_prefetch(pointer_to<Stored>(row + prefetch_distance) + column + width<T> - 1);
+        const vec<T> loaded = load_wide(pointer_to<Stored>(row) + column);
+        store_exact(loaded, panel + column);
         return loaded;
     }
 
@@ -93,28 +96,28 @@ struct packing_b {
     }
 };
 
-template <class T>
+template <class T, class Stored>
 WEFT_ONE_COPY void packing_tile(const tile_operands& of, const plane& source, std::int64_t prefetch_rows,
                                 std::int64_t m) {
-    const packing_b<T> b{.row = source.at,
-                         .step = source.next_row,
-                         .prefetch_distance = prefetch_rows * source.next_row,
-                         .panel = pointer_to<T>(of.b.at)};
+    const packing_b<T, Stored> b{.row = source.at,
+                                 .step = source.next_row,
+                                 .prefetch_distance = prefetch_rows * source.next_row,
+                                 .panel = pointer_to<Stored>(of.b.at)};
     outer_product_tile<T, mr, nr_vectors>(of, b, 0, 0, m, nr<T>);
 }
 
 /// Packs `source` into the panels `strip.b`, and multiplies the first strip of A by it. Where the rows of `source` have
 /// unit stride, the tiles do the packing, so that its loads and stores overlap with their arithmetic.
-template <class T>
+template <class T, class Stored>
 void pack_and_multiply(tile_operands strip, plane source, std::int64_t m, std::int64_t n, std::int64_t prefetch_rows) {
-    for (; source.next_column == sizeof(T) && n >= nr<T>; n -= nr<T>) {
-        packing_tile<T>(strip, source, prefetch_rows, m);
+    for (; source.next_column == sizeof(Stored) && n >= nr<T>; n -= nr<T>) {
+        packing_tile<T, Stored>(strip, source, prefetch_rows, m);
         source = moved(source, nr<T>, 0);
         strip.b = moved(strip.b, nr<T>, 0);
         strip.c = moved(strip.c, nr<T>, 0);
     }
-    pack_panels<T>(strip.b, source, strip.k, n);
-    multiply_block<T>(strip, m, n);
+    pack_panels<Stored>(strip.b, source, strip.k, n);
+    multiply_block<T, Stored>(strip, m, n);
 }
 
 /// Copies up to `mr_multiple` rows of an A whose columns have unit stride, and returns the copy.
@@ -145,7 +148,7 @@ WEFT_INLINE constexpr std::int64_t kc_of(const gemm_tuning& tuning) {
 
 /// All of a call-invariant B, packed once. Its KC x NC blocks lie in the order of their use, so that the next one can
 /// be prefetched. For few rows it is a single panel, since their tile is wider than NR.
-template <class T>
+template <class T, class Stored = T>
 class cached_panels {
 public:
     /// N and K are static.
@@ -161,15 +164,15 @@ public:
     WEFT_INLINE plane at(address buffer, std::int64_t column, std::int64_t top) const {
         const std::int64_t first = column - column % nc_;
         const std::int64_t block = first * k_ + top * round_up(lesser(nc_, n_ - first), pitch_);
-        plane panels = panels_at<T>(buffer + block * std::int64_t{sizeof(T)}, pitch_, lesser(kc_, k_ - top));
-        if (pitch_ > nr<T>) panels.next_column = sizeof(T);
+        plane panels = panels_at<Stored>(buffer + block * std::int64_t{sizeof(Stored)}, pitch_, lesser(kc_, k_ - top));
+        if (pitch_ > nr<T>) panels.next_column = sizeof(Stored);
         return moved(panels, column - first, 0);
     }
 
     WEFT_ONE_COPY void fill(address buffer, plane b) const {
         for (std::int64_t j = 0; j < n_; j += nc_)
             for (std::int64_t top = 0; top < k_; top += kc_)
-                pack_panels<T>(at(buffer, j, top), moved(b, j, top), lesser(kc_, k_ - top), lesser(nc_, n_ - j));
+                pack_panels<Stored>(at(buffer, j, top), moved(b, j, top), lesser(kc_, k_ - top), lesser(nc_, n_ - j));
     }
 
 private:

@@ -8,7 +8,8 @@
 
 namespace weft::detail::simd::inline WEFT_ISA {
 
-template <class T>
+/// B holds `Stored`, which is `T` or widens to it.
+template <class T, class Stored>
 class product_driver {
 public:
     /// The step's accesses have been located.
@@ -23,19 +24,19 @@ public:
                  .m = domain.count[axis_index(form_.c_m)],
                  .n = domain.count[axis_index(form_.c_n)],
                  .k = run.call.value(form_.k)},
-          kernel_(choose_kernel<T>(product, form_, tuning_, whole_)),
+          kernel_(choose_kernel<T, Stored>(product, form_, tuning_, whole_)),
           epilogue_(run, product, form_, domain),
           plain_(plain_mode()) {}
 
     void fill_cached_panels() const {
-        if constexpr (std::is_floating_point_v<T>) cached_panels<T>(form_, tuning_).fill(cache(), whole_.b);
+        if constexpr (std::is_floating_point_v<T>) cached_panels<T, Stored>(form_, tuning_).fill(cache(), whole_.b);
     }
 
     void run() {
         const bool has_partial_sums = kernel_ == product_kernel::outer && plain_ == no_mode && is_blocked();
         const bool is_row = whole_.m == 1 && kernel_ != product_kernel::outer && kernel_ != product_kernel::dot;
         block_grid blocks(domain_, form_, has_partial_sums || is_segmented() ? tuning_.mc : whole_.m,
-                          is_row ? tuning_.row_nc : nc());
+                          is_row ? row_nc_of(tuning_, type_of<Stored>) : nc());
         const double work = static_cast<double>(domain_.elements()) * static_cast<double>(whole_.k + 4) / 2;
         const int threads = run_.fan_out != nullptr ? run_.call.threads.threads_for(work) : 1;
         if (threads == 1) return multiply_blocks(blocks, 0, blocks.count());
@@ -78,12 +79,12 @@ private:
         alignas(64) T stack_sums[max_stack_elements];
         const product_scratch scratch =
             is_blocked() ? scratch_of(*run_.call.plan, step_, run_.call.values) : product_scratch{};
-        const macro_kernels<T> kernels{.tuning = tuning_,
-                                       .finish = epilogue_,
-                                       .plain = plain_,
-                                       .panel_memory = run_.call.scratch,
-                                       .sums_memory = run_.call.scratch + scratch.panel_bytes,
-                                       .stack_sums = stack_sums};
+        const macro_kernels<T, Stored> kernels{.tuning = tuning_,
+                                               .finish = epilogue_,
+                                               .plain = plain_,
+                                               .panel_memory = run_.call.scratch,
+                                               .sums_memory = run_.call.scratch + scratch.panel_bytes,
+                                               .stack_sums = stack_sums};
         for (std::int64_t index = first; index < end; ++index) {
             std::int64_t corner[max_rank + 1] = {};
             blocks.locate(index, corner);
@@ -102,12 +103,14 @@ private:
     }
 
     /// `column` and `top` tell where the block starts in B.
-    WEFT_ONE_COPY void run_macro_kernel(const macro_kernels<T>& kernels, const gemm_problem& block, std::int64_t column,
-                                        std::int64_t top) const {
+    WEFT_ONE_COPY void run_macro_kernel(const macro_kernels<T, Stored>& kernels, const gemm_problem& block,
+                                        std::int64_t column, std::int64_t top) const {
         if constexpr (std::is_floating_point_v<T>) {
             if (kernel_ == product_kernel::outer && is_cached()) {
-                const cached_block<T> cached{
-                    .layout = cached_panels<T>(form_, tuning_), .buffer = cache(), .column = column, .top = top};
+                const cached_block<T, Stored> cached{.layout = cached_panels<T, Stored>(form_, tuning_),
+                                                     .buffer = cache(),
+                                                     .column = column,
+                                                     .top = top};
                 return kernels.multiply_packed(block, &cached);
             }
             if (kernel_ == product_kernel::outer) return kernels.multiply_uncached(block);
@@ -148,13 +151,13 @@ private:
     store_mode plain_;
 };
 
-template <class T>
+template <class T, class Stored = T>
 void run_product(const context& run, const step& product) {
     const box domain = run.domain_of(product);
     const bool fills_cache = has_cached_panels(product) && run.stale;
     if (domain.empty() && !fills_cache) return;
     run.enter(product);
-    product_driver<T> blocked(run, product, domain);
+    product_driver<T, Stored> blocked(run, product, domain);
     if (fills_cache) blocked.fill_cached_panels();
     if (!domain.empty()) blocked.run();
 }

@@ -57,14 +57,18 @@ public:
         return true;
     }
 
-    /// Whether each element has one index, all of whose values are this thread's.
-    bool is_single() const { return count_ == 1 && least_ == 0 && end_ == INT64_MAX; }
+    /// Whether each element has one index of a common type, all of whose values are this thread's.
+    bool is_single() const {
+        const element_type type = types_[0];
+        return count_ == 1 && least_ == 0 && end_ == INT64_MAX &&
+               (size_of(type) == 8 || type == element_type::i32 || type == element_type::u8);
+    }
 
     /// `transfer` for the elements of one row, if `is_single`.
     template <class T, store_mode Mode, class Table>
     WEFT_INLINE void transfer_singly(const plane& table, const plane& dense, std::int64_t row,
                                      std::int64_t count) const {
-        if (types_[0] == element_type::i64) transfer_by<std::int64_t, T, Mode, Table>(table, dense, row, count);
+        if (size_of(types_[0]) == 8) transfer_by<std::int64_t, T, Mode, Table>(table, dense, row, count);
         else if (types_[0] == element_type::i32) transfer_by<std::int32_t, T, Mode, Table>(table, dense, row, count);
         else transfer_by<std::uint8_t, T, Mode, Table>(table, dense, row, count);
     }

@@ -8,6 +8,7 @@
 #include <weft/backend/cpu/math/literal_powers.hpp>
 #include <weft/backend/cpu/math/power.hpp>
 #include <weft/backend/cpu/runtime/cursor.hpp>
+#include <weft/backend/cpu/simd/halves.hpp>
 
 #include <weft/backend/cpu/simd/pairs.hpp>
 #include <weft/backend/cpu/simd/strided.hpp>
@@ -67,13 +68,13 @@ template <const operation* Descriptor, instruction_form Form>
 struct instruction_code<Descriptor, Form, action::literal> {
     WEFT_INLINE static void start_row(auto* file, const address*, const instruction& line, int self) {
         value_in<Form.result.type, Form.result.carrier>(file[self][0]) =
-            repeat<Form.lanes>(from_bits<element_t<Form.result.type>>(line.literal));
+            repeat<Form.lanes>(from_bits<moved_t<Form.result.type>>(line.literal));
     }
 };
 
 template <const operation* Descriptor, instruction_form Form>
 struct instruction_code<Descriptor, Form, action::load> {
-    using T = element_t<Form.result.type>;
+    using T = moved_t<Form.result.type>;
 
     WEFT_INLINE static void start_row(auto* file, const address* rows, const instruction& line, int self) {
         value_in<Form.result.type, Form.result.carrier>(file[self][0]) =
@@ -141,7 +142,7 @@ private:
 
 template <const operation* Descriptor, instruction_form Form>
 struct instruction_code<Descriptor, Form, action::store> {
-    using T = element_t<Form.result.type>;
+    using T = moved_t<Form.result.type>;
 
     template <transfer_kind How, int... Vs>
     WEFT_INLINE static void run([[maybe_unused]] auto* file, [[maybe_unused]] const address* rows,
@@ -177,7 +178,7 @@ struct instruction_code<Descriptor, Form, action::store> {
 private:
     template <transfer_kind How>
     using memory = vector_access<T, Form.lanes, Form.reach, How>;
-    using carrier = element_t<Form.result.carrier>;
+    using carrier = moved_t<Form.result.carrier>;
     using joining = std::conditional_t<Form.code == opcode::add, ops::add, ops::subtract>;
 
     WEFT_INLINE static auto& held(vector_register<Form.lanes>& room) {
@@ -262,8 +263,8 @@ struct instruction_code<Descriptor, Form, action::apply> {
 
 private:
     static constexpr int lane_count = Form.lanes;
-    using T = element_t<Form.result.type>;
-    using carrier = element_t<Form.result.carrier>;
+    using T = moved_t<Form.result.type>;
+    using carrier = moved_t<Form.result.carrier>;
     using operands = std::make_integer_sequence<int, Form.arity>;
     using declared = described_t<Descriptor>;
 
@@ -290,7 +291,11 @@ private:
 
     template <int... Ks>
     WEFT_INLINE static auto computed(auto* file, const instruction& line, int v, std::integer_sequence<int, Ks...>) {
-        if constexpr (Form.code == opcode::cast && Form.operand[0].carrier != Form.operand[0].type) {
+        if constexpr (Form.code == opcode::cast &&
+                      (is_storage_only(Form.result.type) || is_storage_only(Form.operand[0].type))) {
+            return convert_halves<element_t<Form.result.type>, element_t<Form.operand[0].type>>(
+                operand<0, bool>(file, line, v));
+        } else if constexpr (Form.code == opcode::cast && Form.operand[0].carrier != Form.operand[0].type) {
             using From = element_t<Form.operand[0].carrier>;
             return from_mask<T, From, lane_count>(operand<0, From>(file, line, v));
         } else if constexpr (Form.code == opcode::cast) {

@@ -53,7 +53,7 @@ enum class transfer_kind : unsigned char {
 
 template <element_type Type, element_type Carrier, int Lanes>
 WEFT_INLINE auto& value_in(vector_register<Lanes>& room) {
-    return *reinterpret_cast<pack<element_t<Type>, Lanes, element_t<Carrier>>*>(room.bytes);
+    return *reinterpret_cast<pack<moved_t<Type>, Lanes, moved_t<Carrier>>*>(room.bytes);
 }
 
 /// Copies a value to the registers of the vectors `Vs`.

@@ -48,7 +48,7 @@ private:
     static constexpr const instruction& first = Text.lines[First];
     static constexpr int size = sizeof...(Fields);
     static constexpr int lanes = Text.forms[First].lanes;
-    using T = element_t<first.type>;
+    using T = moved_t<first.type>;
     using native = typename raw<T, lanes>::type;
     static constexpr std::int64_t element_bytes = sizeof(T);
 

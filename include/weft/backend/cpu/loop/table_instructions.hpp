@@ -50,7 +50,7 @@ private:
 
         if constexpr (Form.reach == addressing::strided) pitch = rows[-1 - line.access];
 
-        return table_lanes<element_t<Form.result.type>, Form.is_packed, is_in_memory, index, Form.lanes>{
+        return table_lanes<moved_t<Form.result.type>, Form.is_packed, is_in_memory, index, Form.lanes>{
             .row = rows[line.access] + first * pitch,
             .pitch = pitch,
             .indices = value_in<index_type, index_type>(file[line.operand[0]][v]),

@@ -66,31 +66,32 @@ private:
     template <int Lane>
     WEFT_INLINE std::int64_t index() const {
         if constexpr (IsInMemory) {
-            return in_memory[Lane];
+            return static_cast<std::int64_t>(in_memory[Lane]);
         } else if constexpr (integer_vector<Index, Count> && sizeof(Index) == 4 && Count > 2) {
             const std::int64_t both =
                 __builtin_bit_cast(typename raw<std::int64_t, Count / 2>::type, indices.at)[Lane / 2];
-            return Lane % 2 == 0 ? static_cast<std::int32_t>(both) : both >> 32;
+            return static_cast<Index>(Lane % 2 == 0 ? both : both >> 32);
         } else {
-            return indices.at[Lane];
+            return static_cast<std::int64_t>(indices.at[Lane]);
         }
     }
 
     template <int Lane>
     WEFT_INLINE T* element(int count) const {
         return pointer_to<T>(row + (Lane < count ? Lane : 0) * pitch +
-                             (index<Lane>() + offset) * (IsPacked ? std::int64_t{sizeof(T)} : stride));
+                             (index<Lane>() + static_cast<std::int64_t>(offset)) *
+                                 (IsPacked ? std::int64_t{sizeof(T)} : stride));
     }
 
     WEFT_INLINE bool has_bad_index() const {
         using word = std::make_unsigned_t<Index>;
-        constexpr auto most = static_cast<std::uint64_t>(std::numeric_limits<Index>::max()) + 1;
+        constexpr auto greatest = static_cast<std::uint64_t>(std::numeric_limits<Index>::max());
+        constexpr std::uint64_t most = lesser<std::uint64_t>(greatest, INT64_MAX) + 1;
         const std::uint64_t limit = lesser(static_cast<std::uint64_t>(choices), most);
+        if (std::is_unsigned_v<Index> && limit > greatest) return false;
         if constexpr (integer_vector<Index, Count> && sizeof(Index) > 1)
             return any_bit(__builtin_bit_cast(typename raw<word, Count>::type, moved()) >= static_cast<word>(limit));
-        else
-            return (sizeof(Index) > 1 || limit < most) &&
-                   ((static_cast<std::uint64_t>(moved().at[Lanes]) >= limit) || ...);
+        else return ((static_cast<std::uint64_t>(moved().at[Lanes]) >= limit) || ...);
     }
 
     WEFT_INLINE lanes<Index, Count> moved() const { return apply<ops::add, Count>(indices, repeat<Count>(offset)); }
@@ -102,7 +103,7 @@ private:
                                                                int count) {
         auto values = __builtin_bit_cast(plain_lanes, terms);
         for (int i = 0; i < (Adds ? count : Count); ++i) {
-            const std::int64_t index = all.at[i];
+            const auto index = static_cast<std::int64_t>(all.at[i]);
             if (index < 0 || index >= limits.choices) {
                 limits.call->report(index, limits.choices, *limits.where);
                 continue;

@@ -87,8 +87,23 @@ WEFT_INLINE mask<Real> compare_integers(const lanes<T, Count>& a, const lanes<T,
     // AVX-512 keeps a bit for each lane.
     if constexpr (sizeof(mask<Real>) == sizeof all_ones && !is_emulated<Real>)
         return __builtin_bit_cast(mask<Real>, all_ones);
-    else return as_reals<Real>(all_ones & __builtin_bit_cast(T, Real{1})) != 0;
+    else return as_reals<Real>(all_ones & __builtin_bit_cast(std::make_signed_t<T>, Real{1})) != 0;
 }
+
+#if defined(__AVX2__) && !defined(__clang__)
+/// The first elements of `narrow`, with `Size` bytes each.
+template <class From, int Size>
+WEFT_INLINE __m256i extended(__m128i narrow) {
+    constexpr bool has_sign = std::is_signed_v<From>;
+    if constexpr (sizeof(From) == 4) return has_sign ? _mm256_cvtepi32_epi64(narrow) : _mm256_cvtepu32_epi64(narrow);
+    else if constexpr (sizeof(From) == 2 && Size == 4)
+        return has_sign ? _mm256_cvtepi16_epi32(narrow) : _mm256_cvtepu16_epi32(narrow);
+    else if constexpr (sizeof(From) == 2)
+        return has_sign ? _mm256_cvtepi16_epi64(narrow) : _mm256_cvtepu16_epi64(narrow);
+    else if constexpr (Size == 4) return has_sign ? _mm256_cvtepi8_epi32(narrow) : _mm256_cvtepu8_epi32(narrow);
+    else return has_sign ? _mm256_cvtepi8_epi64(narrow) : _mm256_cvtepu8_epi64(narrow);
+}
+#endif
 
 /// Compilers widen and narrow small integers well only by way of 32 bits.
 template <class To, class From, int Count>
@@ -100,23 +115,23 @@ WEFT_INLINE lanes<To, Count> convert_integers(const lanes<From, Count>& value) {
         __m128i narrow;
         if constexpr (sizeof value == sizeof narrow) narrow = __builtin_bit_cast(__m128i, value);
         else narrow = _mm_cvtsi64_si128(__builtin_bit_cast(low_bytes, value));
-        const __m256i wide = sizeof(From) == 4 ? _mm256_cvtepi32_epi64(narrow)
-                             : sizeof(From) == 2
-                                 ? (sizeof(To) == 4 ? _mm256_cvtepi16_epi32(narrow) : _mm256_cvtepi16_epi64(narrow))
-                                 : (sizeof(To) == 4 ? _mm256_cvtepu8_epi32(narrow) : _mm256_cvtepu8_epi64(narrow));
-        static_assert(std::is_signed_v<From> == (sizeof(From) > 1));
+        const __m256i wide = extended<From, sizeof(To)>(narrow);
         return __builtin_bit_cast(lanes<To, Count>, wide);
     }
 #endif
 #if defined(__AVX512F__) && !defined(__clang__)
     // Or each lane. The forms without a mask start from an undefined vector, which it warns of.
-    static_assert(sizeof(From) > 2 || std::is_signed_v<From> == (sizeof(From) > 1));
-    if constexpr (sizeof(lanes<To, Count>) == sizeof(__m512i) && sizeof(To) == 4 && sizeof(From) == 1)
-        return __builtin_bit_cast(lanes<To, Count>,
-                                  _mm512_maskz_cvtepu8_epi32(0xffff, __builtin_bit_cast(__m128i, value)));
-    if constexpr (sizeof(lanes<To, Count>) == sizeof(__m512i) && sizeof(To) == 4 && sizeof(From) == 2)
-        return __builtin_bit_cast(lanes<To, Count>,
-                                  _mm512_maskz_cvtepi16_epi32(0xffff, __builtin_bit_cast(__m256i, value)));
+    if constexpr (sizeof(lanes<To, Count>) == sizeof(__m512i) && sizeof(To) == 4 && sizeof(From) == 1) {
+        const auto bytes = __builtin_bit_cast(__m128i, value);
+        return __builtin_bit_cast(lanes<To, Count>, std::is_signed_v<From> ? _mm512_maskz_cvtepi8_epi32(0xffff, bytes)
+                                                                           : _mm512_maskz_cvtepu8_epi32(0xffff, bytes));
+    }
+    if constexpr (sizeof(lanes<To, Count>) == sizeof(__m512i) && sizeof(To) == 4 && sizeof(From) == 2) {
+        const auto shorts = __builtin_bit_cast(__m256i, value);
+        return __builtin_bit_cast(lanes<To, Count>, std::is_signed_v<From>
+                                                        ? _mm512_maskz_cvtepi16_epi32(0xffff, shorts)
+                                                        : _mm512_maskz_cvtepu16_epi32(0xffff, shorts));
+    }
 #endif
     using middle = std::conditional_t<(sizeof(From) < 4 || sizeof(To) < 4), std::int32_t, To>;
     const auto all = __builtin_convertvector(value.at, typename raw<middle, Count>::type);
@@ -124,13 +139,15 @@ WEFT_INLINE lanes<To, Count> convert_integers(const lanes<From, Count>& value) {
 }
 
 /// Rounds once. Before AVX-512, x86 has no such instruction, so the halves go into the fractions of two numbers.
-WEFT_INLINE vec<double> to_doubles(const lanes<std::int64_t, width<double>>& value) {
+template <class T, int Count>
+WEFT_INLINE vec<double> to_doubles(const lanes<T, Count>& value) {
     using real = vec<double>;
 #if defined(__x86_64__) && !defined(__AVX512DQ__)
+    constexpr double shift = std::is_signed_v<T> ? 0x1p63 : 0;
     const auto all = __builtin_bit_cast(real::words, value);
     const real low = real::from_pattern((all & real::words(0xffffffffU)) | real(0x1p52).pattern());
-    const real high = real::from_pattern((all >> 32) ^ real(0x1p84 + 0x1p63).pattern());
-    return (high - real(0x1p84 + 0x1p63 + 0x1p52)) + low;
+    const real high = real::from_pattern((all >> 32) ^ real(0x1p84 + shift).pattern());
+    return (high - real(0x1p84 + shift + 0x1p52)) + low;
 #else
     return __builtin_bit_cast(real, __builtin_convertvector(value.at, typename raw<double, width<double>>::type));
 #endif
@@ -139,18 +156,19 @@ WEFT_INLINE vec<double> to_doubles(const lanes<std::int64_t, width<double>>& val
 /// Truncates and saturates to a type of up to 32 bits. NaN gives 0.
 template <class To, class From>
 WEFT_INLINE lanes<To, width<From>> truncate_to_integers(vec<From> x) {
-    using words = typename raw<std::int32_t, width<From>>::type;
+    using word = std::conditional_t<sizeof(To) == 4, To, std::int32_t>;
+    using words = typename raw<word, width<From>>::type;
     const auto truncated = [](vec<From> all) WEFT_INLINE_LAMBDA {
         return __builtin_convertvector(__builtin_bit_cast(typename raw<From, width<From>>::type, all), words);
     };
-    // The greatest `float` below 2^31 is so far from the greatest integer.
-    constexpr int gap = sizeof(To) == sizeof(From) ? 127 : 0;
+    // The greatest `float` below 2^31 or 2^32 is so far from the greatest integer.
+    constexpr word gap = sizeof(To) != sizeof(From) ? 0 : std::is_signed_v<To> ? 127 : 255;
     const vec<From> least(std::numeric_limits<To>::min());
     const vec<From> most(std::numeric_limits<To>::max() - gap);
     const vec<From> number = select(x == x, x, vec<From>(0));  // NOLINT(misc-redundant-expression): NaN
     words whole = truncated(larger(smaller(number, most), least));
     if constexpr (gap > 0) whole += truncated(select(most < number, vec<From>(gap), vec<From>(0)));
-    return convert_integers<To>(lanes<std::int32_t, width<From>>{whole});
+    return convert_integers<To>(lanes<word, width<From>>{whole});
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

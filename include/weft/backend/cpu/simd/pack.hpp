@@ -212,7 +212,8 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
         return vec<float>(
             xsimd::batch<float>(_mm256_set_m128(_mm256_cvtpd_ps(value.high.lanes), _mm256_cvtpd_ps(value.low.lanes))));
 #endif
-    } else if constexpr (std::is_same_v<From, std::int64_t> && std::is_same_v<pack<To, Count>, vec<double>>) {
+    } else if constexpr (std::is_integral_v<From> && sizeof(From) == 8 &&
+                         std::is_same_v<pack<To, Count>, vec<double>>) {
         return to_doubles(value);
     } else if constexpr (std::is_floating_point_v<To> && integer_vector<From, Count> && sizeof(From) < 4) {
         return convert<To, std::int32_t, Count>(convert_integers<std::int32_t>(value));
@@ -229,7 +230,8 @@ WEFT_INLINE pack<To, Count> convert(const pack<From, Count>& value) {
         return convert_integers<To>(value);
     } else if constexpr (std::is_floating_point_v<From> && !is_pair<pack<From, Count>> && sizeof(To) >= 4) {
         // Most indices fit 32 bits, and then one instruction takes them on their way to a table.
-        if (any(!(abs(value) < vec<From>(0x1p31F)))) [[unlikely]]
+        const vec<From> least(std::is_signed_v<To> ? -0x1p31F : -1.0F);
+        if (any(!both(least < value, value < vec<From>(0x1p31F)))) [[unlikely]]
             return saturate<To, From, Count>(value);
         const lanes<std::int32_t, Count> narrow{__builtin_convertvector(
             __builtin_bit_cast(typename raw<From, Count>::type, value), typename raw<std::int32_t, Count>::type)};

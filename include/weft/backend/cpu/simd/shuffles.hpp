@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/backend/cpu/simd/halves.hpp>
 #include <weft/backend/cpu/simd/transfers.hpp>
 #include <weft/backend/cpu/simd/transpose.hpp>
 #include <weft/backend/frame.hpp>
@@ -13,6 +14,7 @@ namespace weft::detail::simd::inline WEFT_ISA {
 template <class T>
 struct all_lanes {
     WEFT_INLINE vec<T> load(const T* from) const { return vec<T>::load(from); }
+    WEFT_INLINE vec<T> load(const half_precision auto* from) const { return load_wide(from); }
     WEFT_INLINE void store(vec<T> value, T* to, bool adds) const { (adds ? value + load(to) : value).store(to); }
 };
 
@@ -35,6 +37,11 @@ public:
 #else
         return live_ == 0 ? vec<T>(0) : select(first_lanes<T>(live_), load_first(from, live_), vec<T>(0));
 #endif
+    }
+
+    /// There is at least one.
+    WEFT_INLINE vec<T> load(const half_precision auto* from) const {
+        return select(first_lanes<T>(count_), load_wide(from, count_), vec<T>(0));
     }
 
     WEFT_INLINE void store(vec<T> value, T* to, bool adds) const {
