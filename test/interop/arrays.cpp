@@ -171,6 +171,18 @@ TEST_CASE("dlpack: integers of 16 bits bind as int16_t") {
     CHECK((x[0] == 24464 && x[1] == 4));
 }
 
+TEST_CASE("dlpack: the two floating types of 16 bits are told apart") {
+    bfloat16 x[] = {1.5};
+    std::int64_t size = 1;
+    DLTensor passed{x, {kDLCPU, 0}, 1, {kDLBfloat, 16, 1}, &size, nullptr, 0};
+    program<[](in<bfloat16, n> v, out<float, n> y) { y = cast<float>(v); }, reference> run;
+    float y[1] = {};
+    run(passed, y);
+    CHECK(y[0] == 1.5F);
+    passed.dtype.code = kDLFloat;
+    CHECK(says(run.try_run(passed, y), "float16"));
+}
+
 #if defined(DLPACK_MAJOR_VERSION)
 TEST_CASE_FIXTURE(dlpack_pair, "versioned: a read-only tensor is only read, and a later version not at all") {
     DLManagedTensorVersioned source{{1, 0}, nullptr, nullptr, DLPACK_FLAG_BITMASK_READ_ONLY, x};

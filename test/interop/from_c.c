@@ -49,6 +49,17 @@ static void shorts_pass_by_value_and_as_arrays(void) {
     amplify_destroy(amplify);
 }
 
+static void halves_pass_as_their_bits(void) {
+    const uint16_t x[] = {0x4f00, 0xbf80}; /* 2^31 and -1 */
+    uint32_t y[] = {7, 7};
+    const graphs_const_bfloat16_1d from = {x, {2}, {1}};
+    const graphs_uint32_1d to = {y, {2}, {1}};
+    widen_handle* widen = NULL;
+    CHECK(widen_create(&widen) == graphs_ok && widen_run(widen, 0x3e00 /* 1.5 */, from, to) == graphs_ok);
+    CHECK(y[0] == 0xc0000000U && y[1] == 0);
+    widen_destroy(widen);
+}
+
 static void handles_share_a_store(void) {
     const float x[] = {1, 2, 3}, weight[] = {1, 0, 0, 1, 1, 1};
     const int64_t extents[] = {3, 2}, turned[] = {2, 3}, negative[] = {-1};
@@ -95,6 +106,7 @@ int main(void) {
     arrays_keep_their_padding_and_refusals_write_nothing();
     givens_scalars_and_foreign_ports_pass_and_exceptions_do_not();
     shorts_pass_by_value_and_as_arrays();
+    halves_pass_as_their_bits();
     handles_share_a_store();
     any_byte_but_zero_is_a_true_bool();
     return failures;

@@ -8,6 +8,7 @@ program from_fortran
   call row_major_axes_are_reversed()
   call a_weight_needs_its_dim()
   call shorts_pass_to_graphs_and_stores()
+  call types_that_share_a_kind_have_procedures_of_their_own()
 #if defined(WEFT_WITH_FILES)
   call a_loaded_store_gets_only_new_weights()
 #endif
@@ -98,6 +99,24 @@ contains
     call model%get("samples", copy)
     call check(all(copy == [-24464, 300]), "integers of 16 bits")
     call amplify%destroy()
+    call model%destroy()
+  end subroutine
+
+  subroutine types_that_share_a_kind_have_procedures_of_their_own()
+    type(widen_handle) :: widen
+    type(model_handle) :: model
+    integer(c_int16_t) :: bits(1)
+    integer(c_int32_t) :: y(1)
+    integer :: status
+    call widen%create()
+    call model%create()
+    call model%set_bfloat16("two", [int(z'4000', c_int16_t)])
+    call model%get("two", bits, status)
+    call check(status /= 0, "the generic name takes int16_t")
+    call model%get_bfloat16("two", bits)
+    call widen%run(int(z'3e00', c_int16_t), bits, y)
+    call check(y(1) == 3, "floating numbers of 16 bits")
+    call widen%destroy()
     call model%destroy()
   end subroutine
 

@@ -44,6 +44,12 @@ constexpr void as_number(in<bool> flag, out<std::int64_t> y) { y = cast<std::int
 
 WEFT_EXPORT(as_number, (with_options<as_number, reference>), flag, y);
 
+constexpr void widen(in<float16> factor, in<bfloat16, n> x, out<std::uint32_t, n> y) {
+    y = cast<std::uint32_t>(cast<float>(x) * cast<float>(factor));
+}
+
+WEFT_EXPORT(widen, (with_options<widen, reference>), factor, x, y);
+
 constexpr void amplify(in<std::int16_t> factor, var<std::int16_t, n> samples) { update(samples, samples * factor); }
 
 WEFT_EXPORT(amplify, (with_options<amplify, reference>), factor, samples);

@@ -8,7 +8,7 @@ from safetensors.numpy import save_file
 
 for name in ("npy", "safetensors"):
     Path(sys.argv[1], name).mkdir(parents=True, exist_ok=True)
-for code in ("f2", "f4", "f8", "u1", "i1", "i2", "u2", "i4", "u4", "i8", "?"):
+for code in ("f2", "f4", "f8", "u1", "i1", "i2", "u2", "i4", "u4", "i8", "u8", "?"):
     matrix = np.arange(6).reshape(2, 3).astype(code)
     variants = (matrix, np.asfortranarray(matrix.astype(f">{code}")), matrix[0, 0], matrix[:0])
     for number, array in enumerate(variants):

@@ -14,8 +14,7 @@ except ImportError as error:
     print(f"skipped: Python's {error.name} is missing")
     sys.exit()
 
-KEPT = ["f4", "f8", "i4", "i8", "u1", "b1"]
-WIDENED = {"f2": "f4", "i1": "i4", "i2": "i4", "u2": "i4", "u4": "i8"}
+CODES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"]
 SHAPES = [(), (5,), (3, 0), (2, 3, 4), (2, 1, 3, 2, 1, 2)]
 RANDOM = np.random.default_rng(0)
 
@@ -27,14 +26,13 @@ def sample(code, shape):
 
 
 def check_same(name, got, original):
-    code = original.dtype.str[1:]
-    assert got.dtype == np.dtype(WIDENED.get(code, code)), name
+    assert got.dtype == np.dtype(original.dtype.str[1:]), name
     assert got.shape == original.shape, name
     assert np.array_equal(got, original, equal_nan=True), name
 
 
 def main():
-    tensors = {f'{code} "é😀\\{shape}': sample(code, shape) for code in [*KEPT, *WIDENED] for shape in SHAPES}
+    tensors = {f'{code} "é😀\\{shape}': sample(code, shape) for code in CODES for shape in SHAPES}
     tensors["every half"] = np.arange(65536, dtype="u2").view("f2")
     arrays = [
         (tensor.astype(tensor.dtype.newbyteorder(byte_order), order=order), (version, 0))

@@ -35,6 +35,13 @@ struct stored_form {
         return empty ? 0 : size;
     }
 
+    /// The same extents with another type.
+    WEFT_INLINE stored_form as(element_type other) const {
+        stored_form form = *this;
+        form.type = other;
+        return form;
+    }
+
     WEFT_PER_ISA bool operator==(const stored_form& other) const {
         for (int a = 0; a < rank && rank == other.rank; ++a)
             if (extents[a] != other.extents[a]) return false;

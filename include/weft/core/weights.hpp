@@ -8,47 +8,9 @@
 #include <string_view>
 #include <utility>
 #include <weft/core/status.hpp>
-#include <weft/core/stored_form.hpp>
-
-namespace weft::detail {
-
-struct store_access;
-
-}  // namespace weft::detail
+#include <weft/core/stored_tensor.hpp>
 
 namespace weft {
-
-/// One tensor of a store. It keeps its address, its type and its extents as long as the store lives.
-class stored_tensor {
-public:
-    stored_tensor(const stored_tensor&) = delete;
-    stored_tensor& operator=(const stored_tensor&) = delete;
-
-    WEFT_INLINE std::string_view name() const { return name_; }
-    WEFT_INLINE std::span<const std::int64_t> extents() const { return {form_.extents, form_.extents + form_.rank}; }
-
-    /// The elements, packed in row-major order.
-    WEFT_INLINE std::span<const std::byte> bytes() const { return {data_, data_ + form_.bytes()}; }
-
-    /// Whether its element type is `T`.
-    template <class T>
-    WEFT_INLINE bool holds() const {
-        return form_.type == detail::type_of<T>;
-    }
-
-private:
-    friend class weights;
-    friend detail::store_access;
-    WEFT_INLINE stored_tensor() = default;
-
-    std::string_view name_;
-    detail::stored_form form_{};
-    std::byte* data_ = nullptr;
-    std::uint64_t version_ = 0;  ///< counts the writes, so that programs know when their copies are stale
-    bool is_from_file_ = false;
-    stored_tensor* next_ = nullptr;
-    stored_tensor* next_in_bucket_ = nullptr;
-};
 
 /// Named tensors, which a `params` port binds. Any number of threads may read one store at a time.
 ///
@@ -68,7 +30,9 @@ public:
         for (const stored_tensor& each : other) {
             detail::throw_if_failed(assign(each.name_, each.form_, each.data_, each.form_.bytes()));
             state_.last->is_from_file_ = each.is_from_file_;
+            if (each.has_wide_form()) offer(*state_.last, each.wide_->type, each.wide_->decode);
         }
+        reserve_wide_forms(nullptr);
         state_.has_loaded = other.state_.has_loaded;
     }
 
@@ -101,12 +65,13 @@ public:
     /// The tensor of this name, or null.
     WEFT_INLINE const stored_tensor* find(std::string_view name) const { return look_up(name); }
 
-    /// The elements of a tensor. Throws `call_error` if there is none of this name and type.
+    /// The elements of a tensor. Throws `call_error` if there is none of this name that serves as `T`.
     template <class T>
     WEFT_PER_ISA std::span<const T> get(std::string_view name) const {
         const stored_tensor* found = find(name);
-        if (found != nullptr && found->holds<T>())
-            return {reinterpret_cast<const T*>(found->data_), found->bytes().size() / sizeof(T)};
+        if (constexpr detail::element_type type = detail::type_of<T>; found != nullptr && found->serves_as(type))
+            return {reinterpret_cast<const T*>(found->elements_as(type)),
+                    static_cast<std::size_t>(found->form_.as(type).bytes()) / sizeof(T)};
         detail::message complaint = about(name);
         if (found == nullptr) complaint << " is missing";
         else complaint << " is " << found->form_ << ", not " << name_of(detail::type_of<T>);
@@ -163,16 +128,54 @@ private:
     WEFT_PER_ISA status assign(std::string_view name, const detail::stored_form& form, const void* from,
                                std::int64_t bytes) {
         stored_tensor* target = look_up(name);
-        if (target != nullptr && !(target->form_ == form))
+        if (target != nullptr && !target->serves_as(form))
             return status((about(name) << " is " << target->form_ << ", not " << form).chars);
         if (form.bytes() != bytes)
             return status((about(name) << ": " << bytes / size_of(form.type) << " elements are no " << form).chars);
         if (target == nullptr && (target = add(name, form)) == nullptr)
             return status((about(name) << ": there is no memory for " << form).chars);
+        settle(*target, form.type);
         detail::copy_elements(target->data_, from, form);
         ++target->version_;
         return {};
     }
+
+    /// Gives a new tensor a wide form, which counts once it has memory.
+    WEFT_PER_ISA static void offer(stored_tensor& tensor, detail::element_type type, detail::decoder decode) {
+        if (tensor.form_.as(type).bytes() >= 0)
+            tensor.wide_ = new (std::nothrow) detail::wide_form{.type = type, .decode = decode};
+    }
+
+    /// For the tensors after `kept`. It is one block, which so shares no page with memory in use.
+    WEFT_PER_ISA void reserve_wide_forms(stored_tensor* kept) {
+        const auto room_for = [](const stored_tensor& it) WEFT_INLINE_LAMBDA -> std::size_t {
+            if (it.wide_ == nullptr || it.wide_->elements != nullptr) return 0;
+            return (static_cast<std::size_t>(it.form_.as(it.wide_->type).bytes()) / alignment + 1) * alignment;
+        };
+        stored_tensor* const first = kept != nullptr ? kept->next_ : state_.first;
+        std::size_t total = 0;
+        for (const stored_tensor* each = first; each != nullptr; each = each->next_) total += room_for(*each);
+        std::byte* const block = total > 0 ? allocate(total) : nullptr;
+        std::size_t used = 0;
+        for (stored_tensor* each = first; block != nullptr && used < total; each = each->next_) {
+            const std::size_t room = room_for(*each);
+            if (room == 0) continue;
+            each->wide_->elements = block + used;
+            each->wide_->owns_memory = used == 0;
+            used += room;
+        }
+    }
+
+    /// Leaves a tensor with one of the types that it serves as. Programs then look their weights up again.
+    WEFT_PER_ISA void settle(stored_tensor& tensor, detail::element_type type) {
+        if (!tensor.has_wide_form()) return;
+        tensor.data_ = tensor.elements_as(type);
+        tensor.form_.type = type;
+        tensor.wide_->type = detail::element_type::invalid;
+        renew_identity();
+    }
+
+    WEFT_INLINE void renew_identity() { state_.identity = {&issued, __atomic_add_fetch(&issued, 1, __ATOMIC_RELAXED)}; }
 
     WEFT_PER_ISA std::byte* allocate(std::size_t bytes) {
         if (!state_.in_arena)
@@ -196,7 +199,7 @@ private:
         made->data_ = elsewhere != nullptr ? elsewhere : block + head;
         made->next_in_bucket_ = std::exchange(state_.buckets[bucket_of(name)], made);
         (state_.last != nullptr ? state_.last->next_ : state_.first) = made;
-        if (state_.count++ == 0) state_.identity = {&issued, __atomic_add_fetch(&issued, 1, __ATOMIC_RELAXED)};
+        if (state_.count++ == 0) renew_identity();
         return state_.last = made;
     }
 
@@ -208,6 +211,9 @@ private:
         for (const stored_tensor* each = next; each != nullptr; each = each->next_) {
             state_.buckets[bucket_of(each->name_)] = state_.buckets[bucket_of(each->name_)]->next_in_bucket_;
             --state_.count;
+            if (each->wide_ != nullptr && each->wide_->owns_memory)
+                ::operator delete(each->wide_->elements, std::align_val_t{alignment});
+            delete each->wide_;
         }
         while (next != nullptr && !state_.in_arena)
             ::operator delete(std::exchange(next, next->next_), std::align_val_t{alignment});
@@ -238,51 +244,3 @@ private:
 };
 
 }  // namespace weft
-
-namespace weft::detail {
-
-/// What programs and file readers may do to a store, and users may not.
-struct store_access {
-    using serial = weights::serial;
-
-    WEFT_INLINE static serial identity(const weights& store) { return store.state_.identity; }
-    WEFT_INLINE static const stored_form& form(const stored_tensor& tensor) { return tensor.form_; }
-    WEFT_INLINE static std::uint64_t version(const stored_tensor& tensor) { return tensor.version_; }
-
-    /// Once a file has filled a store, `initialize` makes up no trained weight in it.
-    WEFT_INLINE static bool has_loaded(const weights& store) { return store.state_.has_loaded; }
-    WEFT_INLINE static void mark_loaded(weights& store) { store.state_.has_loaded = true; }
-    WEFT_INLINE static bool is_from_file(const stored_tensor& tensor) { return tensor.is_from_file_; }
-    WEFT_INLINE static void mark_from_file(const stored_tensor& tensor) {
-        const_cast<stored_tensor&>(tensor).is_from_file_ = true;
-    }
-
-    /// The elements of a tensor, which counts as changed from here on.
-    WEFT_INLINE static std::byte* overwrite(const stored_tensor& tensor) {
-        ++const_cast<stored_tensor&>(tensor).version_;
-        return tensor.data_;
-    }
-
-    /// Adds tensors, and takes them out again unless it is committed.
-    class growth {
-    public:
-        WEFT_INLINE explicit growth(weights& store) : store_(store), kept_(store.state_.last) {}
-        growth(const growth&) = delete;
-        growth& operator=(const growth&) = delete;
-        WEFT_INLINE ~growth() { store_.drop_after(kept_); }
-
-        /// The name must be new. Returns null if there is no memory. The elements have no values yet.
-        WEFT_INLINE const stored_tensor* add(std::string_view name, const stored_form& form,
-                                             std::byte* elsewhere = nullptr) {
-            return store_.add(name, form, elsewhere);
-        }
-
-        WEFT_INLINE void commit() { kept_ = store_.state_.last; }
-
-    private:
-        weights& store_;
-        stored_tensor* kept_;
-    };
-};
-
-}  // namespace weft::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <weft/core/weights.hpp>
+#include <weft/core/store_access.hpp>
 #include <weft/cuda/store_memory.hpp>
 #include <weft/exec/failure.hpp>
 
@@ -65,8 +65,9 @@ public:
             !transfer(tensors_, staged, cudaMemcpyDeviceToHost, stream, complaint) ||
             !add_all(target, added, complaint))
             return detail::failure("download", complaint);
-        for (const stored_tensor& each : staged)
-            __builtin_memcpy(location::overwrite(*target.find(each.name())), each.bytes().data(), each.bytes().size());
+        staging.commit();
+        copy_all(staged, target,
+                 [](void* to, const void* from, std::size_t bytes) { __builtin_memcpy(to, from, bytes); });
         copy_file_marks(tensors_, target);
         added.commit();
         return {};
@@ -88,14 +89,22 @@ private:
     using location = detail::store_access;
 
     /// cuBLAS is fastest on matrices that are aligned like this.
-    static std::int64_t room_for(const stored_tensor& each) {
-        return detail::round_up(location::form(each).bytes() + 1, 256);
+    static std::int64_t room_for(const detail::stored_form& form) { return detail::round_up(form.bytes() + 1, 256); }
+
+    /// A call cannot widen a tensor on the device, so it goes there in both types unless the wide one is known to be
+    /// spare.
+    static std::int64_t room_for_wide_form(const stored_tensor& each) {
+        const detail::wide_form* const wide = location::wide_form_of(each);
+        return wide == nullptr || wide->need == detail::wide_form::spare
+                   ? 0
+                   : room_for(location::form(each).as(wide->type));
     }
 
     static bool agree(const weights& source, const weights& target, detail::message& complaint) {
         for (const stored_tensor& each : source)
             if (const stored_tensor* known = target.find(each.name());
-                known != nullptr && !(location::form(*known) == location::form(each))) {
+                known != nullptr && !location::serves_as(each, location::form(*known)) &&
+                !location::serves_as(*known, location::form(each))) {
                 about_tensor(complaint << "the weight ", each.name())
                     << " is " << location::form(each) << ", but would replace " << location::form(*known);
                 return false;
@@ -118,9 +127,17 @@ private:
         return false;
     }
 
+    static void offer(location::growth& added, const stored_tensor& like, std::byte* elements) {
+        if (const detail::wide_form* const wide = location::wide_form_of(like))
+            added.offer(wide->type, wide->decode, elements);
+    }
+
     bool add_all(const weights& target, location::growth& added, detail::message& complaint) const {
-        for (const stored_tensor& each : tensors_)
-            if (target.find(each.name()) == nullptr && !add(added, each, nullptr, complaint)) return false;
+        for (const stored_tensor& each : tensors_) {
+            if (target.find(each.name()) != nullptr) continue;
+            if (!add(added, each, nullptr, complaint)) return false;
+            if (!location::is_in_arena(target)) offer(added, each, nullptr);
+        }
         return true;
     }
 
@@ -128,24 +145,44 @@ private:
     bool add_missing(const weights& source, detail::gpu::device_block& block, location::growth& added,
                      detail::message& complaint) const {
         std::int64_t bytes = 0;
-        for (const stored_tensor& each : source) bytes += tensors_.find(each.name()) == nullptr ? room_for(each) : 0;
+        for (const stored_tensor& each : source)
+            if (tensors_.find(each.name()) == nullptr)
+                bytes += room_for(location::form(each)) + room_for_wide_form(each);
         if (bytes == 0) return true;
         if (!detail::gpu::allocate(block, bytes, complaint)) return false;
         std::byte* next = block.get();
-        for (const stored_tensor& each : source)
-            if (tensors_.find(each.name()) == nullptr &&
-                !add(added, each, std::exchange(next, next + room_for(each)), complaint))
-                return false;
+        for (const stored_tensor& each : source) {
+            if (tensors_.find(each.name()) != nullptr) continue;
+            if (!add(added, each, std::exchange(next, next + room_for(location::form(each))), complaint)) return false;
+            const std::int64_t room = room_for_wide_form(each);
+            if (room > 0) offer(added, each, std::exchange(next, next + room));
+        }
         return true;
+    }
+
+    /// Has `copy(to, from, bytes)` move each tensor of `source` onto its namesake, in all types in which that is in
+    /// use.
+    template <class Copy>
+    static void copy_all(const weights& source, const weights& target, const Copy& copy) {
+        for (const stored_tensor& from : source) {
+            const stored_tensor& to = *target.find(from.name());
+            const auto copy_as = [&](detail::element_type type) {
+                copy(location::elements_as(to, type), location::elements_as(from, type),
+                     static_cast<std::size_t>(location::form(to).as(type).bytes()));
+            };
+            if (location::wide_form_of(from) == nullptr) location::settle(target, to, location::form(from).type);
+            location::overwrite(to);
+            copy_as(location::form(to).type);
+            if (location::is_widened(to)) copy_as(location::wide_form_of(to)->type);
+        }
     }
 
     static bool transfer(const weights& source, const weights& target, cudaMemcpyKind way, cudaStream_t stream,
                          detail::message& complaint) {
         bool ok = true;
-        for (const stored_tensor& each : source)
-            ok = ok && detail::gpu::succeeded(cudaMemcpyAsync(location::overwrite(*target.find(each.name())),
-                                                              each.bytes().data(), each.bytes().size(), way, stream),
-                                              "copying", complaint);
+        copy_all(source, target, [&](void* to, const void* from, std::size_t bytes) {
+            ok = ok && detail::gpu::succeeded(cudaMemcpyAsync(to, from, bytes, way, stream), "copying", complaint);
+        });
         return detail::gpu::succeeded(cudaStreamSynchronize(stream), "waiting for the stream", complaint) && ok;
     }
 

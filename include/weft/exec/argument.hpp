@@ -4,8 +4,8 @@
 #include <span>
 #include <type_traits>
 #include <weft/backend/frame.hpp>
+#include <weft/core/store_access.hpp>
 #include <weft/core/view.hpp>
-#include <weft/core/weights.hpp>
 #include <weft/exec/foreign.hpp>
 #include <weft/exec/givens.hpp>
 
@@ -43,7 +43,7 @@ constexpr auto elements_of() {
     else if constexpr (mdspan_like<plain>) return std::type_identity<typename plain::element_type>{};
     else if constexpr (eigen_array<plain> || contiguous<plain>)
         return std::remove_pointer<decltype(std::declval<plain&>().data())>{};
-    else if constexpr (std::is_arithmetic_v<std::remove_all_extents_t<plain>>) return std::remove_all_extents<plain>{};
+    else if constexpr (host_number<std::remove_all_extents_t<plain>>) return std::remove_all_extents<plain>{};
     else return std::type_identity<void>{};
 }
 
@@ -87,9 +87,9 @@ constexpr int traits_of() {
     using tenure = argument_traits::tenure;
     constexpr bool lasts = std::is_lvalue_reference_v<Argument> || is_view<plain> ||
                            std::ranges::enable_borrowed_range<plain> || eigen_borrower<plain> || mdspan_like<plain>;
-    argument_traits traits{.is = std::is_void_v<element>       ? kind::other
-                                 : std::is_arithmetic_v<plain> ? kind::value
-                                                               : kind::range,
+    argument_traits traits{.is = std::is_void_v<element> ? kind::other
+                                 : host_number<plain>    ? kind::value
+                                                         : kind::range,
                            .type = type_of<std::remove_const_t<element>>,
                            .rank = 0,
                            .elements = std::is_const_v<element> ? tenure::constant

@@ -119,7 +119,10 @@ inline bool initialize(const graph& g, const std::int64_t* values, int position,
         const std::string_view name = g.spelled(weight.name);
         const stored_form form = form_of(weight, values);
         if (const stored_tensor* known = store.find(name); known != nullptr) {
-            if (store_access::form(*known) == form) continue;
+            if (wide_form* const wide = store_access::wide_form_of(*known);
+                wide != nullptr && wide->need != wide_form::needed)
+                wide->need = wide->type == form.type ? wide_form::needed : wide_form::spare;
+            if (store_access::serves_as(*known, form)) continue;
             refuse_weight(complaint, name, known, form);
             if (is_under(name, new_prefixes)) complaint << ": a new weight needs a name that the store does not have";
             return false;
@@ -133,7 +136,10 @@ inline bool initialize(const graph& g, const std::int64_t* values, int position,
         const std::uint64_t key = random_bits(scramble(seed), hash_of_name(name));
         for (std::int64_t i = 0; i < form.bytes() / size_of(form.type); ++i) {
             const double value = start_value(weight.start, key, static_cast<std::uint64_t>(i));
-            plain::write(form.type, data + i * size_of(form.type), from_real(form.type, value));
+            const bool wraps =
+                weight.start.is == init::rule::kind::key && is_integer(form.type) && form.type != element_type::boolean;
+            plain::write(form.type, data + i * size_of(form.type),
+                         wraps ? static_cast<bits>(value) : from_real(form.type, value));
         }
     }
     added.commit();

@@ -47,10 +47,13 @@ public:
             const stored_tensor* tensor = tensors_[p - first] = stores_[weight.store]->find(Plan.spelled(weight.name));
             const stored_form form =
                 form_of(weight, nullptr, tensor != nullptr ? store_access::form(*tensor) : stored_form{});
-            if (tensor == nullptr || !(store_access::form(*tensor) == form))
+            if (tensor == nullptr || !store_access::serves_as(*tensor, form))
                 return refuse_weight(complaint, Plan.spelled(weight.name), tensor, form);
-            argument& passed = arguments[p] = {
-                .origin = address_of(tensor->bytes().data()), .extents = {1}, .strides = {}, .rank = form.rank};
+            if (weight.kind == port_kind::var) store_access::settle(*stores_[weight.store], *tensor, form.type);
+            argument& passed = arguments[p] = {.origin = address_of(store_access::elements_as(*tensor, form.type)),
+                                               .extents = {1},
+                                               .strides = {},
+                                               .rank = form.rank};
             for (std::int64_t a = form.rank - 1, stride = 1; a >= 0; stride *= form.extents[a--]) {
                 passed.extents[a] = form.extents[a];
                 passed.strides[a] = stride;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/core/weights.hpp>
+#include <weft/core/store_access.hpp>
 #include <weft/expr/trace_extension.hpp>
 #include <weft/ir/builder.hpp>
 #include <weft/ir/write_history.hpp>

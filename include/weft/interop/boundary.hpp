@@ -7,7 +7,7 @@
 #include <memory>
 #include <new>
 #include <string_view>
-#include <weft/core/weights.hpp>
+#include <weft/core/store_access.hpp>
 
 // What crosses between C and C++. Nothing here depends on the instruction set, since all variants of a graph share it.
 

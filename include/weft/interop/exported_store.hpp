@@ -42,7 +42,7 @@ inline int check_request(store& self, const tensor_request& it, stored_form& for
     for (int a = 0; a < it.rank; ++a) form.extents[a] = it.extents[a];
     message reason;
     if (form.bytes() < 0) return refuse_tensor(self, refused, it.name, reason << " cannot be " << form);
-    if (const stored_tensor* known = self.tensors.find(it.name); known && !(store_access::form(*known) == form))
+    if (const stored_tensor* known = self.tensors.find(it.name); known && !store_access::serves_as(*known, form))
         return refuse_tensor(self, refused, it.name,
                              reason << " is " << store_access::form(*known) << ", not " << form);
     return it.data == nullptr && form.bytes() > 0 ? refuse_null(self) : check_host_copy(self);
@@ -56,6 +56,7 @@ inline int set_tensor(store* self, const tensor_request& it) {
     const stored_tensor* target = self->tensors.find(it.name);
     if (target == nullptr) target = added.add(it.name, form);
     if (target == nullptr) return refuse_tensor(*self, no_memory, it.name, message() << ": there is no memory for it");
+    store_access::settle(self->tensors, *target, form.type);
     copy_elements(store_access::overwrite(*target), it.data, form);
     added.commit();
     self->newer = side::host;
@@ -68,7 +69,7 @@ inline int get_tensor(store* self, const tensor_request& it, void* destination) 
     if (const int outcome = check_request(*self, it, form); outcome != ok) return outcome;
     const stored_tensor* found = self->tensors.find(it.name);
     if (found == nullptr) return refuse_tensor(*self, refused, it.name, message() << " is missing");
-    copy_elements(static_cast<std::byte*>(destination), found->bytes().data(), form);
+    copy_elements(static_cast<std::byte*>(destination), store_access::elements_as(*found, form.type), form);
     return ok;
 }
 

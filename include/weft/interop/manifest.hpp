@@ -14,7 +14,8 @@ public:
         add_name(name);
         // The generator has no list of types of its own.
         for (const element_facts& each : all_elements.by_type)
-            if (each.type != element_type::invalid) line_ << " type:" << each.names.c << ':' << each.names.fortran;
+            if (each.type != element_type::invalid)
+                line_ << " type:" << each.names.c << ':' << each.names.fortran << ':' << each.names.bits_in_c;
     }
 
     constexpr void add_flag(const char* flag) { line_ << " flag:" << flag; }

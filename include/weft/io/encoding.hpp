@@ -7,19 +7,15 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
-#include <span>
 #include <string_view>
 #include <type_traits>
-#include <weft/core/element.hpp>
+#include <weft/core/stored_tensor.hpp>
 
 // How files spell an element, and the exact conversions from there to weft's types.
 
 namespace weft::detail::io::inline WEFT_ISA {
 
 static_assert(std::endian::native == std::endian::little, "weft: files need a little-endian machine");
-
-/// Converts `count` packed elements, which need no alignment, to every `step`th element from `to` on.
-using decoder = void (*)(const std::byte* from, bool big_endian, std::int64_t count, std::byte* to, std::int64_t step);
 
 template <class Integer>
 struct integer_format {
@@ -52,7 +48,8 @@ struct floating_format {
     using pattern = Pattern;
 
     template <class To>
-    static constexpr bool fits = std::is_floating_point_v<To> && sizeof(To) >= sizeof(Pattern);
+    static constexpr bool fits =
+        half_fraction_bits<To> == FractionBits || (std::is_floating_point_v<To> && sizeof(To) >= sizeof(Pattern));
 
     /// Returns the bits of the result. The processor's conversion would quieten NaNs, and might flush subnormals.
     template <class To>
@@ -63,7 +60,7 @@ struct floating_format {
         constexpr int top = (1 << (width - 1 - FractionBits)) - 1;
         constexpr int wide_top = (1 << (wide_width - 1 - wide_fraction_bits)) - 1;
         if constexpr (top == wide_top) {
-            return wide{raw} << (wide_width - width);
+            return static_cast<wide>(wide{raw} << (wide_width - width));
         } else {
             constexpr wide fraction_mask = (wide{1} << FractionBits) - 1;
             const wide sign = wide{raw} >> (width - 1) << (wide_width - 1);
@@ -103,26 +100,12 @@ constexpr decoder decoder_to() {
 
 /// An element type of files.
 struct encoding {
-    std::string_view safetensors_name;
-    std::string_view npy_name;  ///< without the byte order; empty if NumPy has none
-    int size;
-    element_type loads_as;                             ///< in a tensor that is new to the store
+    element_names names;
+    element_type type;
     std::array<decoder, element_type_count> decoders;  ///< into each of weft's types, in the order of their rows
 
-    decoder decoder_for(element_type type) const { return decoders[static_cast<std::size_t>(facts_of(type).position)]; }
+    decoder decoder_for(element_type to) const { return decoders[static_cast<std::size_t>(facts_of(to).position)]; }
 };
-
-template <class Format, class LoadsAs>
-constexpr encoding make_encoding(std::string_view safetensors_name, std::string_view npy_name) {
-    const auto decoders = []<class... Rows>(const Rows&...) {
-        return std::array{decoder_to<Format, typename Rows::storage>()...};
-    };
-    return {.safetensors_name = safetensors_name,
-            .npy_name = npy_name,
-            .size = sizeof(typename Format::pattern),
-            .loads_as = type_of<LoadsAs>,
-            .decoders = boost::hana::unpack(element_types, decoders)};
-}
 
 template <class T>
 constexpr auto format_of() {
@@ -131,39 +114,34 @@ constexpr auto format_of() {
     else return floating_format<word_of_size<sizeof(T)>, std::numeric_limits<T>::digits - 1>{};
 }
 
-/// Those of weft's own types, in the order of their rows.
-inline constexpr auto own_encodings = boost::hana::unpack(element_types, []<class... Rows>(const Rows&... rows) {
-    return std::array{make_encoding<decltype(format_of<typename Rows::storage>()), typename Rows::storage>(
-        rows.names.safetensors, rows.names.numpy)...};
-});
-
-/// Those that a new tensor widens, if another program wrote the file. Graphs ask for the wide type, so an entry stays
-/// here even if weft has a row for the narrow one.
-inline constexpr encoding widened_encodings[] = {
-    make_encoding<floating_format<std::uint16_t, 10>, float>("F16", "f2"),
-    make_encoding<floating_format<std::uint16_t, 7>, float>("BF16", ""),
-    make_encoding<integer_format<std::int8_t>, std::int32_t>("I8", "i1"),
-    make_encoding<integer_format<std::int16_t>, std::int32_t>("I16", "i2"),
-    make_encoding<integer_format<std::uint16_t>, std::int32_t>("U16", "u2"),
-    make_encoding<integer_format<std::uint32_t>, std::int64_t>("U32", "u4"),
-};
-
-inline const encoding& encoding_of(element_type type) {
-    return own_encodings[static_cast<std::size_t>(facts_of(type).position)];
+template <class Row>
+constexpr encoding make_encoding(const Row& row) {
+    const auto decoders = []<class... Rows>(const Rows&...) {
+        return std::array{decoder_to<decltype(format_of<typename Row::storage>()), typename Rows::storage>()...};
+    };
+    return {.names = row.names, .type = Row::type, .decoders = boost::hana::unpack(element_types, decoders)};
 }
 
-/// The one among `encodings` that has `name` in `column`, or null.
-inline const encoding* find_among(std::span<const encoding> encodings, std::string_view encoding::* column,
-                                  std::string_view name) {
-    for (const encoding& each : encodings)
-        if (!name.empty() && each.*column == name) return &each;
-    return nullptr;
+/// In the order of the rows.
+inline constexpr auto encodings =
+    boost::hana::unpack(element_types, [](const auto&... rows) { return std::array{make_encoding(rows)...}; });
+
+/// The second type in which a tensor serves if a file has added it, or `invalid`. Graphs count on these.
+constexpr element_type wide_type_of(element_type type) {
+    if (is_storage_only(type)) return compute_type_of(type);
+    if (type == element_type::i8 || type == element_type::i16 || type == element_type::u16) return element_type::i32;
+    return type == element_type::u32 ? element_type::i64 : element_type::invalid;
+}
+
+inline const encoding& encoding_of(element_type type) {
+    return encodings[static_cast<std::size_t>(facts_of(type).position)];
 }
 
 /// The encoding that has `name` in `column`, or null.
-inline const encoding* find_encoding(std::string_view encoding::* column, std::string_view name) {
-    const encoding* const widened = find_among(widened_encodings, column, name);
-    return widened != nullptr ? widened : find_among(own_encodings, column, name);
+inline const encoding* find_encoding(const char* element_names::* column, std::string_view name) {
+    for (const encoding& each : encodings)
+        if (!name.empty() && each.names.*column == name) return &each;
+    return nullptr;
 }
 
 }  // namespace weft::detail::io::inline WEFT_ISA

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 #include <weft/core/status.hpp>
-#include <weft/core/weights.hpp>
+#include <weft/core/store_access.hpp>
 
 namespace weft {
 

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
-#include <weft/core/weights.hpp>
+#include <weft/core/store_access.hpp>
 #include <weft/io/input.hpp>
 #include <weft/io/record.hpp>
 
@@ -18,10 +19,18 @@ struct transfer {
     const stored_tensor* to;
 };
 
+/// The type in which a tensor takes a record: its own, or else its wide one, or `invalid`.
+inline element_type type_taken(const record& from, const stored_tensor& to) {
+    const element_type own = store_access::form(to).type;
+    if (from.encoded->decoder_for(own) != nullptr) return own;
+    const wide_form* const wide = store_access::wide_form_of(to);
+    return wide != nullptr && from.encoded->decoder_for(wide->type) != nullptr ? wide->type : element_type::invalid;
+}
+
 inline status check_fit(const record& from, const stored_tensor& to) {
     const stored_form& wanted = store_access::form(to);
     const bool same_shape = std::ranges::equal(from.extents(), to.extents());
-    if (same_shape && from.encoded->decoder_for(wanted.type) != nullptr) return {};
+    if (same_shape && type_taken(from, to) != element_type::invalid) return {};
     return status(from.described() + " in the file, but " + spelled(wanted) + " in the store" +
                   (same_shape ? ", and the type does not widen to that" : ""));
 }
@@ -41,13 +50,13 @@ inline void convert(const record& from, const std::byte* bytes, const stored_ten
             start = start * form.extents[a] + rest % form.extents[a];
             rest /= form.extents[a];
         }
-        decode_run(bytes + run * length * from.encoded->size, from.big_endian, length, to + start * size_of(form.type),
-                   runs);
+        decode_run(bytes + run * length * size_of(from.encoded->type), from.big_endian, length,
+                   to + start * size_of(form.type), runs);
     }
 }
 
 inline status fill_new(const input& file, const record& from, const stored_tensor& tensor) {
-    const bool verbatim = from.encoded == &encoding_of(from.form.type) && from.form.type != element_type::boolean &&
+    const bool verbatim = from.encoded->type == store_access::form(tensor).type && !tensor.holds<bool>() &&
                           !from.big_endian && !from.column_major;
     if (verbatim) return file.read(from.begin, from.end - from.begin, store_access::overwrite(tensor));
     fetched part;
@@ -56,30 +65,48 @@ inline status fill_new(const input& file, const record& from, const stored_tenso
     return outcome;
 }
 
-inline status load(weights& store, std::span<const transfer> transfers) {
-    for (const auto [file, from, to] : transfers)
-        if (status fit = to != nullptr ? check_fit(*from, *to) : status(); !fit) return fit;
+/// Whether a store that can keep only one type of a tensor would rather have the wide one.
+inline bool prefers_wide(const transfer& it) {
+    return it.to == nullptr && it.from->wide != element_type::invalid && !it.from->is_saved_store;
+}
 
+/// The transfers fit their tensors. With `widens`, those that prefer it are added in their wide type alone.
+inline status load_as(weights& store, std::span<const transfer> transfers, bool widens) {
     // A read can fail, so no tensor is overwritten until every one has been read.
     store_access::growth growth(store);
     std::vector<fetched> staged;
     for (const auto [file, from, to] : transfers) {
-        const stored_tensor* added = to == nullptr ? growth.add(from->name, from->form) : nullptr;
+        const stored_form form = widens && prefers_wide({file, from, to}) ? from->form.as(from->wide) : from->form;
+        const stored_tensor* added = to == nullptr ? growth.add(from->name, form) : nullptr;
         const status outcome = to != nullptr ? file->fetch(from->begin, from->end - from->begin, staged.emplace_back())
                                : added != nullptr ? fill_new(*file, *from, *added)
-                                                  : status("there is no memory for " + spelled(from->form));
+                                                  : status("there is no memory for " + spelled(form));
         if (!outcome) return status(from->subject() + ": " + outcome.message());
-        if (added != nullptr) store_access::mark_from_file(*added);
+        if (added == nullptr) continue;
+        store_access::mark_from_file(*added);
+        if (from->wide != element_type::invalid && !store_access::is_in_arena(store))
+            growth.offer(from->wide, from->encoded->decoder_for(from->wide));
     }
     const fetched* next = staged.data();
     for (const auto [file, from, to] : transfers) {
         if (to == nullptr) continue;
+        if (const element_type type = type_taken(*from, *to); type != store_access::form(*to).type)
+            store_access::settle(store, *to, type);
         convert(*from, next++->data, *to);
+        store_access::refill_wide_form(*to);
         store_access::mark_from_file(*to);
     }
     store_access::mark_loaded(store);
     growth.commit();
     return {};
+}
+
+/// An arena has no memory to leave untouched, so there a narrow tensor is widened at once if all of them have room.
+inline status load(weights& store, std::span<const transfer> transfers) {
+    for (const auto [file, from, to] : transfers)
+        if (status fit = to != nullptr ? check_fit(*from, *to) : status(); !fit) return fit;
+    const bool widens = store_access::is_in_arena(store) && std::ranges::any_of(transfers, prefers_wide);
+    return widens && load_as(store, transfers, true) ? status() : load_as(store, transfers, false);
 }
 
 }  // namespace weft::detail::io::inline WEFT_ISA

@@ -21,6 +21,13 @@ strided_tensor tensor_at(const T* origin, std::span<const std::int64_t> extents)
     return tensor;
 }
 
+/// NumPy has no `bfloat16`, so that is saved as `float` if it serves as such.
+inline strided_tensor tensor_in_store(const stored_tensor& tensor) {
+    stored_form form = store_access::form(tensor);
+    if (tensor.holds<bfloat16>() && store_access::wide_form_of(tensor) != nullptr) form.type = element_type::f32;
+    return {.origin = store_access::elements_as(tensor, form.type), .form = form};
+}
+
 template <class Elements>
 strided_tensor tensor_of(const Elements& elements) {
     if constexpr (requires { std::span(elements); }) {
@@ -93,11 +100,9 @@ void save_npy(const Elements& elements, const std::filesystem::path& path) {
 /// Saves the tensor `name` of a store as a .npy file, atomically.
 inline status try_save_npy(const weights& store, std::string_view name, const std::filesystem::path& path) {
     const stored_tensor* tensor = store.find(name);
-    return detail::io::reported(
-        "save_npy", path,
-        tensor == nullptr ? status(detail::io::in_quotes(name) + " is missing from the store")
-                          : detail::io::write_npy(
-                                {.origin = tensor->bytes().data(), .form = detail::store_access::form(*tensor)}, path));
+    return detail::io::reported("save_npy", path,
+                                tensor == nullptr ? status(detail::io::in_quotes(name) + " is missing from the store")
+                                                  : detail::io::write_npy(detail::io::tensor_in_store(*tensor), path));
 }
 
 /// The same, but a failure throws `file_error`.

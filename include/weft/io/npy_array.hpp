@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <weft/core/store_access.hpp>
 #include <weft/core/view.hpp>
-#include <weft/core/weights.hpp>
 
 namespace weft::detail {
 struct array_access;

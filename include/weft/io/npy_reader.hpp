@@ -74,7 +74,7 @@ private:
         if (!string(name)) return false;
         tensor_.big_endian = name.starts_with('>');
         const std::string_view code = name.substr(name.find_first_of("<>=|") == 0 ? 1 : 0);
-        tensor_.set_type(std::string(name), find_encoding(&encoding::npy_name, code));
+        tensor_.set_type(std::string(name), find_encoding(&element_names::numpy, code));
         return true;
     }
 
@@ -115,23 +115,32 @@ inline status read_npy_header(const input& file, record& tensor) {
     if (status formed = tensor.check_form(); !formed) return formed;
 
     tensor.begin = start + length;
-    tensor.end = tensor.begin + tensor.count() * tensor.encoded->size;
+    tensor.end = tensor.begin + tensor.count() * size_of(tensor.encoded->type);
     // Calling numpy.save again on an open file appends an array. Any other surplus means that the file is damaged.
     if (tensor.end < file.size() && !file.has_at(tensor.end, npy_magic))
         return status(tensor.described() + ", but " + std::to_string(file.size() - tensor.end) + " more bytes follow");
     return tensor.check(file.size());
 }
 
-/// A tensor that is new to the store gets `type`, or if that is `invalid`, the one that its encoding loads as.
+/// A tensor that is new to the store gets `type`, or if that is `invalid`, that of the file.
 inline status read_npy(weights& store, std::string_view name, element_type type, const input& file) {
     record tensor;
     tensor.name = name;
     if (status read = read_npy_header(file, tensor); !read) return read;
-    if (type != element_type::invalid) tensor.form.type = type;
+    const stored_tensor* const known = store.find(name);
+    // NumPy has no bfloat16. ml_dtypes saves it as two bytes of any meaning.
+    if (tensor.form.type == element_type::bf16 && type != element_type::bf16 &&
+        (known == nullptr || !known->holds<bfloat16>()))
+        return status(tensor.described() +
+                      ", which loads only as bfloat16, into an array or a tensor that has that type");
+    if (type != element_type::invalid) {
+        tensor.form.type = type;
+        tensor.wide = element_type::invalid;
+    }
     if (tensor.encoded->decoder_for(tensor.form.type) == nullptr)
-        return status(tensor.described() + ", which widens to " + name_of(tensor.encoded->loads_as) + " but not to " +
+        return status(tensor.described() + ", which widens to " + name_of(tensor.encoded->type) + " but not to " +
                       name_of(type));
-    const transfer only[] = {{.file = &file, .from = &tensor, .to = store.find(name)}};
+    const transfer only[] = {{.file = &file, .from = &tensor, .to = known}};
     return load(store, only);
 }
 

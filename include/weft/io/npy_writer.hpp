@@ -19,7 +19,7 @@ struct strided_tensor {
 inline std::string npy_header(const stored_form& form) {
     std::string header(npy_magic);
     header.append({1, 0, 0, 0}).append("{'descr': '").append(size_of(form.type) == 1 ? "|" : "<");
-    header.append(encoding_of(form.type).npy_name).append("', 'fortran_order': False, 'shape': (");
+    header.append(facts_of(form.type).names.numpy).append("', 'fortran_order': False, 'shape': (");
     header.append(joined({form.extents, form.extents + form.rank}, ", ")).append(form.rank == 1 ? ",), }" : "), }");
     header.append(63 - header.size() % 64, ' ').push_back('\n');
     const std::size_t length = header.size() - 10;

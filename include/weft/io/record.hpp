@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <weft/core/weights.hpp>
+#include <weft/core/store_access.hpp>
 #include <weft/io/encoding.hpp>
 #include <weft/io/failure.hpp>
 
@@ -19,27 +19,27 @@ inline std::string joined(std::span<const std::int64_t> numbers, const char* sep
 /// What a header says of one tensor. None of it is trusted until `check` has passed.
 struct record {
     std::string name;
-    std::string type_name;              ///< as the file spells it
-    const encoding* encoded = nullptr;  ///< null if weft does not read the type
-    stored_form form{};                 ///< with the type that it gets in a store
-    std::int64_t begin = 0, end = 0;    ///< of its bytes, from the start of the file
+    std::string type_name;                      ///< as the file spells it
+    const encoding* encoded = nullptr;          ///< null if weft does not read the type
+    stored_form form{};                         ///< with the type that it gets in a store
+    std::int64_t begin = 0, end = 0;            ///< of its bytes, from the start of the file
+    element_type wide = element_type::invalid;  ///< the second type that it serves in, if it is new to a store
+    bool is_saved_store = false;                ///< its type is one that a store has had
     bool big_endian = false;
     bool column_major = false;
 
     void set_type(std::string spelling, const encoding* found) {
         type_name = std::move(spelling);
         encoded = found;
-        if (found != nullptr) form.type = found->loads_as;
+        if (found == nullptr) return;
+        form.type = found->type;
+        wide = wide_type_of(found->type);
     }
 
     std::span<const std::int64_t> extents() const { return {form.extents, form.extents + form.rank}; }
 
     /// Negative if it overflows.
-    std::int64_t count() const {
-        stored_form of_bytes = form;
-        of_bytes.type = element_type::u8;
-        return of_bytes.bytes();
-    }
+    std::int64_t count() const { return form.as(element_type::u8).bytes(); }
 
     std::string subject() const { return name.empty() ? "the tensor" : in_quotes(name); }
 
@@ -60,7 +60,7 @@ struct record {
 
     status check(std::int64_t file_size) const {
         if (status formed = check_form(); !formed) return formed;
-        const std::int64_t needed = count() * encoded->size;
+        const std::int64_t needed = count() * size_of(encoded->type);
         if (end - begin == needed && end <= file_size) return {};
         const std::string takes = described() + ", which takes " + std::to_string(needed) + " bytes, but ";
         if (end - begin != needed) return status(takes + "its range has " + std::to_string(end - begin));

@@ -34,13 +34,6 @@ struct safetensors_header {
     file_metadata metadata;
 };
 
-/// A store that weft has saved loads with the types that it had, where another program's narrow ones would widen.
-inline void keep_saved_types(safetensors_header& header) {
-    for (record& each : header.tensors)
-        if (const encoding* own = find_among(own_encodings, &encoding::safetensors_name, each.type_name))
-            each.set_type(each.type_name, own);
-}
-
 /// Takes the events of nlohmann's parser. Building no tree lets it see duplicate keys, and stop at the first fault.
 class safetensors_parser {
 public:
@@ -50,7 +43,8 @@ public:
             return status("its header has over 2000000 line breaks, tabs or other control characters");
         safetensors_parser events(header);
         json_value::sax_parse(json.begin(), json.end(), &events);
-        if (header.metadata.contains(version_key)) keep_saved_types(header);
+        const bool is_saved_store = header.metadata.contains(version_key);
+        for (record& each : header.tensors) each.is_saved_store = is_saved_store;
         return events.refusal_;
     }
 
@@ -84,7 +78,7 @@ public:
     bool string(std::string& value) {
         if (in_metadata_ && depth_ == 2) return add_metadata(value);
         if (!in_tensor() || field_ != dtype) return other();
-        tensor().set_type(value, find_encoding(&encoding::safetensors_name, value));
+        tensor().set_type(value, find_encoding(&element_names::safetensors, value));
         return true;
     }
 

@@ -79,7 +79,7 @@ private:
             const element_type type = store_access::form(each).type;
             std::int64_t& offset = next[size_of(type)];
             const std::int64_t range[] = {offset, offset + std::ssize(each.bytes())};
-            header_.append(R"(:{"dtype":")").append(encoding_of(type).safetensors_name);
+            header_.append(R"(:{"dtype":")").append(facts_of(type).names.safetensors);
             header_.append(R"(","shape":[)").append(joined(each.extents(), ","));
             header_.append(R"(],"data_offsets":[)").append(joined(range, ",")).append("]}");
             offset = range[1];
