@@ -1,4 +1,4 @@
-"""Writes half_cases.safetensors: digests of what NumPy and ml_dtypes make of every pattern of 16 bits, and of a sweep of floats."""
+"""Writes half_cases.safetensors: digests of NumPy's and ml_dtypes' casts from and to 16 bits."""
 
 from pathlib import Path
 

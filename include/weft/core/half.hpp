@@ -161,8 +161,8 @@ using bfloat16 = detail::inert::half_float<7>;
 
 }  // namespace weft
 
-// NOLINTBEGIN(readability-identifier-naming): the standard's names
 template <int FractionBits>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): a specialisation for a type of our own is allowed
 class std::numeric_limits<weft::detail::inert::half_float<FractionBits>> : public std::numeric_limits<float> {
     using half = weft::detail::inert::half_float<FractionBits>;
 
@@ -205,4 +205,3 @@ public:
         return with_bits(all_exponents | 1 << (FractionBits - 2));
     }
 };
-// NOLINTEND(readability-identifier-naming)

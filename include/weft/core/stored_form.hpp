@@ -71,10 +71,10 @@ WEFT_INLINE stored_form form_of_array(const npy_array<T>& array) {
 
 /// Copies a caller's elements into a store, where a bool is always 0 or 1.
 WEFT_PER_ISA inline void copy_elements(std::byte* to, const void* from, const stored_form& form) {
-    const auto size = static_cast<std::size_t>(form.bytes());
-    if (size > 0) __builtin_memmove(to, from, size);
+    const std::int64_t size = form.bytes();
+    if (size > 0) __builtin_memmove(to, from, static_cast<std::size_t>(size));
     if (form.type == element_type::boolean)
-        for (std::size_t i = 0; i < size; ++i) to[i] = to[i] != std::byte{0} ? std::byte{1} : std::byte{0};
+        for (std::int64_t i = 0; i < size; ++i) to[i] = to[i] != std::byte{0} ? std::byte{1} : std::byte{0};
 }
 
 WEFT_PER_ISA constexpr std::uint64_t hash_of_name(std::string_view name) {

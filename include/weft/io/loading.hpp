@@ -76,7 +76,8 @@ inline status load_as(weights& store, std::span<const transfer> transfers, bool 
     store_access::growth growth(store);
     std::vector<fetched> staged;
     for (const auto [file, from, to] : transfers) {
-        const stored_form form = widens && prefers_wide({file, from, to}) ? from->form.as(from->wide) : from->form;
+        const stored_form form =
+            widens && prefers_wide({.file = file, .from = from, .to = to}) ? from->form.as(from->wide) : from->form;
         const stored_tensor* added = to == nullptr ? growth.add(from->name, form) : nullptr;
         const status outcome = to != nullptr ? file->fetch(from->begin, from->end - from->begin, staged.emplace_back())
                                : added != nullptr ? fill_new(*file, *from, *added)

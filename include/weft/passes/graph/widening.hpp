@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/ir/region.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/passes/graph/compact.hpp>
 
