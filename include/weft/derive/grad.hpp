@@ -9,14 +9,17 @@
 // Derivatives as functions of the language. docs/derivatives.md has the rules.
 namespace weft::detail {
 
-/// Checks that all of `Tensors` are floating or complex, and that `Seed` fits `Result`. A loss, whose seed is a
-/// literal, is real.
+/// A tensor of `float16` or of complex numbers has derivatives, as one of `float` does.
+template <fixed_string Subject, class Typed>
+using floating_check =
+    domain_check<Subject, ops::domain::floating,
+                 typed<element_t<compute_type_of(part_of(type_of<typename Typed::element>))>, typename Typed::shape>>;
+
+/// Checks that all of `Tensors` are floating, and that `Seed` fits `Result`. A loss, whose seed is a literal, is real.
 template <fixed_string Subject, class Result, class Seed, class... Tensors>
 struct derive_check {
     static constexpr fault problem =
-        first_fault(domain_check<Subject, ops::domain::floating,
-                                 std::conditional_t<Seed::is_literal, Result, parts_typed<Result>>>::problem,
-                    domain_check<Subject, ops::domain::floating, parts_typed<Tensors>>::problem...,
+        first_fault(Seed::is_literal && complex_number<typename Result::element> ? fault_in(Subject.chars, reason::needs_real) : floating_check<Subject, Result>::problem, floating_check<Subject, Tensors>::problem...,
                     check_element<typename Result::element, Seed>(Subject.chars),
                     Seed::is_literal&& Result::shape::rank > 0
                         ? ops::clash(Subject.chars, reason::not_a_loss, Result::shape::value, " is not ", {})

@@ -129,7 +129,12 @@ private:
 template <class T, class Literal>
 constexpr bits literal_bits(tracer& t, Literal value) {
     bool fits = true;
-    if constexpr (std::is_floating_point_v<Literal> && is_floating(type_of<T>) && sizeof(T) < sizeof(Literal)) {
+    if constexpr (half_precision<Literal> && !std::is_same_v<T, Literal>) {
+        return literal_bits<T>(t, static_cast<float>(value));
+    } else if constexpr (half_precision<T>) {
+        const auto is_infinite = [](double x) { return x == __builtin_inf() || x == -__builtin_inf(); };
+        fits = is_infinite(static_cast<double>(value)) || !is_infinite(static_cast<double>(T(value)));
+    } else if constexpr (std::is_floating_point_v<Literal> && is_floating(type_of<T>) && sizeof(T) < sizeof(Literal)) {
         // From half a step above the greatest finite number on, a literal would round to infinity.
         constexpr Literal greatest = std::numeric_limits<T>::max();
         constexpr Literal epsilon = std::numeric_limits<T>::epsilon();
@@ -138,8 +143,9 @@ constexpr bits literal_bits(tracer& t, Literal value) {
         fits = !finite || (value < limit && value > -limit);
     } else if constexpr (std::is_integral_v<T> && !std::is_same_v<Literal, bool>) {
         const auto wide = static_cast<std::int64_t>(value);
-        fits =
-            (std::is_signed_v<Literal> || wide >= 0) && wide >= least_of(type_of<T>) && wide <= greatest_of(type_of<T>);
+        fits = std::is_signed_v<Literal> && wide < 0
+                   ? wide >= least_of(type_of<T>)
+                   : static_cast<std::uint64_t>(wide) <= static_cast<std::uint64_t>(greatest_of(type_of<T>));
     }
     if (fits) return to_bits(static_cast<T>(value));
     t.fail(reason::literal_out_of_range);
@@ -152,7 +158,7 @@ constexpr int node_as(tracer& t, const Operand& value) {
     if constexpr (complex_number<Operand>)
         return t.map(operation_of<deferred<ops::make_complex, T>>, type_of<T>,
                      node_as<part_t<T>, Shape>(t, value.real()), node_as<part_t<T>, Shape>(t, value.imag()));
-    else if constexpr (complex_number<T> && std::is_arithmetic_v<Operand>)
+    else if constexpr (complex_number<T> && host_number<Operand>)
         return t.constant(type_of<T>, Shape::index_in(t), literal_bits<part_t<T>>(t, value));
     else if constexpr (complex_number<T> && !std::is_same_v<typename typed_t<Operand>::element, T>)
         return t.convert(node_as<part_t<T>, Shape>(t, value), type_of<T>);
@@ -173,7 +179,8 @@ constexpr fault type_fault(const char* subject, reason why, element_type first, 
 /// Why an operation does not take elements of `type`, or `none`.
 constexpr reason outside_domain(ops::domain takes, element_type type) {
     if (type == element_type::invalid) return reason::unknown_element_type;
-    if (is_complex(type)) return takes == ops::domain::any ? reason::none : reason::needs_real;
+    if (takes != ops::domain::stored && is_complex(type)) return reason::needs_real;
+    if (takes != ops::domain::stored && is_storage_only(type)) return reason::needs_cast;
     const bool is_truth = type == element_type::boolean;
     switch (takes) {
     case ops::domain::numbers: return is_truth ? reason::needs_number : reason::none;
@@ -181,8 +188,8 @@ constexpr reason outside_domain(ops::domain takes, element_type type) {
     case ops::domain::truth: return is_truth ? reason::none : reason::needs_bool;
     case ops::domain::integers: return is_floating(type) || is_truth ? reason::needs_integer_type : reason::none;
     case ops::domain::integral: return is_floating(type) ? reason::needs_integral_type : reason::none;
-    case ops::domain::any:
-    case ops::domain::ordered: break;
+    case ops::domain::stored:
+    case ops::domain::any: break;
     }
     return reason::none;
 }
@@ -202,7 +209,7 @@ constexpr fault check_element(const char* subject) {
     using given = typename Typed::element;
     if (!Typed::shape::known) return {.why = reason::already_reported};
     constexpr bool is_real_literal = Typed::is_literal && !complex_number<given>;
-    if (is_real_literal     ? !std::is_floating_point_v<given> || std::is_floating_point_v<part_t<T>>
+    if (is_real_literal     ? std::is_integral_v<given> || !std::is_integral_v<T>
         : Typed::is_literal ? complex_number<T>
                             : std::is_same_v<given, T>)
         return {};

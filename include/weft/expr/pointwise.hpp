@@ -40,7 +40,7 @@ struct cast_check {
     static constexpr fault problem =
         complex_number<typename Typed::element> && !complex_number<T>
             ? fault_in("cast", reason::needs_real)
-            : domain_check<"cast", ops::domain::any, typed<T, typename Typed::shape>>::problem;
+            : domain_check<"cast", ops::domain::stored, typed<T, typename Typed::shape>>::problem;
 };
 
 }  // namespace weft::detail
@@ -137,8 +137,8 @@ constexpr auto where(Condition condition, A a, B b) {
     }
 }
 
-/// Converts each element. From floating point to an integer it truncates and saturates, and NaN gives 0. A complex
-/// number converts only to another.
+/// Converts each element. From floating point to an integer it truncates and saturates, and NaN gives 0. To
+/// `float16` or `bfloat16` it rounds once, to even. A complex number converts only to another.
 template <class T, detail::tensor_like X>
 constexpr auto cast(X x) {
     using shape = typename X::shape_type;

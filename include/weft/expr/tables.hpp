@@ -27,7 +27,7 @@ struct table_traits<std::array<Row, Size>, Outer...>
 template <class Table>
 constexpr void append_elements(vector<bits>& elements, const Table& table, [[maybe_unused]] bool imaginary) {
     if constexpr (complex_number<Table>) elements.push(to_bits(imaginary ? table.imag() : table.real()));
-    else if constexpr (type_of<Table> != element_type::invalid) elements.push(to_bits(table));
+    else if constexpr (host_number<Table>) elements.push(to_bits(table));
     else
         for (const auto& row : table) append_elements(elements, row, imaginary);
 }

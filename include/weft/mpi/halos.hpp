@@ -70,7 +70,7 @@ struct exchanged {
     static constexpr int of(tracer& t, int communicator, int x) {
         const int operands[] = {communicator, x};
         const int call = t.call(operation_of<exchange_op<Layout>>, operands, 2);
-        if constexpr (is_inexact(type_of<T>)) declare_sum(t, call, communicator, derivative, 2);
+        if constexpr (has_fractions(type_of<T>)) declare_sum(t, call, communicator, derivative, 2);
         return t.result(call, 0, type_of<T>, t.g.nodes[x].shape);
     }
 
