@@ -12,7 +12,7 @@ find_package(ZLIB REQUIRED)
 
 set(scaled adam black_scholes softmax layer_norm jacobi gemm small_nets train_step resnet minilm)
 list(TRANSFORM scaled APPEND _x10 OUTPUT_VARIABLE larger)
-foreach(row IN ITEMS ${scaled} ${larger} kmeans complex_gemm user_op checkpoints gains peaks)
+foreach(row IN ITEMS ${scaled} ${larger} kmeans complex_gemm narrow_weights user_op checkpoints gains peaks)
     string(REPLACE _x10 "" source ${row})
     weft_add_program(bench_${row} ${source}.cpp)
     if(row IN_LIST larger)

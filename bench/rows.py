@@ -109,6 +109,7 @@ OTHERS = {
     "kmeans": Row(kmeans, ("scikit-learn",)),
     "gpt2-decode": Row(decode, ("pytorch",)),
     **{f"epoch-{name}": Row(partial(epoch, name), ("pytorch",)) for name in ("mlp", "cnn")},
+    **{f"narrow-{name}": contest(f"narrow_weights {name}", "float") for name in ("row", "transposed", "batch")},
     **{f"user-{body}": contest(f"user_op {body}", "built-in") for body in ("exp", "gelu", "polynomial")},
     **{
         f"loop-{family}-{name}": contest(f"loops_{family} {name}", "loop")

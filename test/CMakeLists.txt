@@ -54,7 +54,7 @@ weft_add_flagged_test(custom_op.built_in custom_op/built_in.cpp)
 target_link_libraries(custom_op.built_in PRIVATE weft_drivers)
 
 foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_for expr/values expr/views expr/scan derive/grad derive/rules
-        expr/complex/derivatives expr/complex/structure expr/pointwise
+        expr/complex/derivatives expr/complex/structure expr/halves expr/integers expr/pointwise
         expr/loops expr/vmap expr/indexing derive/loops kernels/sparse/operations
         passes/accumulating passes/aliasing passes/fusion passes/merging passes/random_graphs passes/variables
         passes/large_graphs passes/random_item_loops passes/memory/free_list ir/write_history
@@ -247,7 +247,7 @@ else()
     weft_skip_test(examples.closure "OpenMP is missing")
 endif()
 
-foreach(file IN ITEMS derive/pytorch_functions expr/complex/values nn/layers nn/training structure/snippets)
+foreach(file IN ITEMS core/half derive/pytorch_functions expr/complex/values nn/layers nn/training structure/snippets)
     string(REPLACE / . name ${file})
     if(WEFT_JSON_INCLUDE_DIR)
         weft_add_unoptimised_test(${name} ${file}.cpp)

@@ -33,7 +33,7 @@ constexpr void weighted(params p, in<std::int16_t, 2> x, out<std::int16_t, 2> y)
 TEST_CASE("each row leads from its enumerator to its type and back") {
     int rows = 0;
     for (const detail::element_facts& each : detail::all_elements.by_type) {
-        if (each.type == element_type::invalid) continue;
+        if (each.type == element_type::invalid || is_complex(each.type)) continue;
         ++rows;
         detail::with_type(each.type, [&]<class T>(T) {
             INFO(each.names.c);
@@ -48,6 +48,7 @@ TEST_CASE("each row leads from its enumerator to its type and back") {
         });
     }
     CHECK(rows == detail::element_type_count);
+    CHECK(detail::dlpack_type(5, 128) == detail::type_of<std::complex<double>>);
     CHECK(detail::type_of<char> == element_type::invalid);
 }
 

@@ -1,4 +1,5 @@
 #include <graphs.h>
+#include <complex.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -102,7 +103,17 @@ static void any_byte_but_zero_is_a_true_bool(void) {
     tally_destroy(tally);
 }
 
+static void complex_numbers_pass_by_value_and_as_arrays(void) {
+    double complex z[] = {1 + 2 * I, 3};
+    const graphs_complex128_1d passed = {z, {2}, {1}};
+    turn_handle* turn = NULL;
+    CHECK(turn_create(&turn) == graphs_ok);
+    CHECK(turn_run(turn, 1 + 2 * I, passed) == graphs_ok && z[0] == -3 + 4 * I && z[1] == 3 + 6 * I);
+    turn_destroy(turn);
+}
+
 int main(void) {
+    complex_numbers_pass_by_value_and_as_arrays();
     arrays_keep_their_padding_and_refusals_write_nothing();
     givens_scalars_and_foreign_ports_pass_and_exceptions_do_not();
     shorts_pass_by_value_and_as_arrays();

@@ -8,6 +8,7 @@ program from_fortran
   call row_major_axes_are_reversed()
   call a_weight_needs_its_dim()
   call shorts_pass_to_graphs_and_stores()
+  call complex_sections_bind_in_place()
   call types_that_share_a_kind_have_procedures_of_their_own()
 #if defined(WEFT_WITH_FILES)
   call a_loaded_store_gets_only_new_weights()
@@ -118,6 +119,27 @@ contains
     call check(y(1) == 3, "floating numbers of 16 bits")
     call widen%destroy()
     call model%destroy()
+  end subroutine
+
+  subroutine complex_sections_bind_in_place()
+    type :: site
+      complex(c_double_complex) :: z = (1, 2)
+      real(c_double) :: weight = 7
+    end type
+    type(turn_handle) :: turn
+    type(site), target :: sites(3)
+    complex(c_double_complex) :: z(3)
+    complex(c_double_complex), pointer :: members(:)
+    integer :: status
+    z = (1, 2)
+    call turn%create()
+    call turn%run((1.0, 2.0), z(1:3:2))
+    call check(all(abs(z - [(-3, 4), (1, 2), (-3, 4)]) < 1e-12), "a section of complex numbers")
+    members => sites%z
+    call turn%run((1.0, 2.0), members, status)
+    call check(all(abs(sites%z - merge((-3, 4), (1, 2), status == 0)) < 1e-12), "members are right or refused")
+    call check(all(nint(sites%weight) == 7), "what lies between members")
+    call turn%destroy()
   end subroutine
 
   subroutine a_weight_needs_its_dim()

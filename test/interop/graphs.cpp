@@ -50,6 +50,12 @@ constexpr void widen(in<float16> factor, in<bfloat16, n> x, out<std::uint32_t, n
 
 WEFT_EXPORT(widen, (with_options<widen, reference>), factor, x, y);
 
+constexpr void turn(in<std::complex<float>> factor, var<std::complex<double>, n, any_stride> z) {
+    update(z, z * cast<std::complex<double>>(factor));
+}
+
+WEFT_EXPORT(turn, (with_options<turn, reference>), factor, z);
+
 constexpr void amplify(in<std::int16_t> factor, var<std::int16_t, n> samples) { update(samples, samples * factor); }
 
 WEFT_EXPORT(amplify, (with_options<amplify, reference>), factor, samples);

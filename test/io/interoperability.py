@@ -14,7 +14,7 @@ except ImportError as error:
     print(f"skipped: Python's {error.name} is missing")
     sys.exit()
 
-CODES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"]
+CODES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1", "c8", "c16"]
 SHAPES = [(), (5,), (3, 0), (2, 3, 4), (2, 1, 3, 2, 1, 2)]
 RANDOM = np.random.default_rng(0)
 
@@ -43,6 +43,7 @@ def main():
         theirs, ours = Path(folder, "from_python"), Path(folder, "from_weft")
         theirs.mkdir()
         ours.mkdir()
+        tensors = {name: tensor for name, tensor in tensors.items() if tensor.dtype != "c16"}  # safetensors lacks it
         save_file(tensors, theirs / "plain.safetensors")
         save_file({}, theirs / "noted.safetensors", metadata={"format": "np", "note": "ü\n"})
         for number, (array, version) in enumerate(arrays):

@@ -70,6 +70,11 @@ int refusals = 0;
 constexpr void twice(in<float, 2, 3> x, out<float, 2, 3> y) { y = x + x; }
 constexpr void by_columns(in<float, 3, 2, col_major> x, out<float> y) { y = x(0, 1); }
 
+constexpr void scaled_by_waves(params p, in<std::complex<double>> factor) {
+    const auto w = p.get<std::complex<double>, 2>("w", init::constant(2));
+    update(w, w * factor);
+}
+
 }  // namespace
 
 // The linker sends the calls of these two functions here.
@@ -160,7 +165,7 @@ TEST_CASE("a bad file is refused with its reason") {
         {npy("{'descr': '<f4', 'shape': ()}", one), "lacks"},
         {npy(header("<f8", "()"), one + one), "widens to double but not to float"},
         {npy(header("|u1", "()"), "x"), "widens to uint8_t but not to float"},
-        {npy(header("<c8", "()"), one + one), "type \"<c8\""},
+        {npy(header("<M8", "()"), one + one), "type \"<M8\""},
         {npy(header("|O", "()"), ""), "type \"|O\""},
         {npy(header("<", "()"), "xx"), "type \"<\""},
         {npy("{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': ()}", one), "structured"},
@@ -381,4 +386,23 @@ TEST_CASE("a call refuses an array of another shape, and names both") {
 
     float total = 0;
     check_refused(program<by_columns, reference>().try_run(x, total), "declare the port row_major or any_stride");
+}
+
+TEST_CASE("complex numbers widen to complex ones alone, and a weight of them binds") {
+    using wave = std::complex<double>;
+    const folder files;
+    const std::complex<float> narrow[] = {{1, 2}, {3, -4}};
+    save_npy(narrow, files / "narrow.npy");
+    CHECK(load_npy<wave>(files / "narrow.npy")[1] == wave(3, -4));
+    npy_array<double> reals;
+    CHECK(try_load_npy(reals, files / "narrow.npy").message().find("not to double") != std::string::npos);
+
+    weights store;
+    program<scaled_by_waves, reference> run;
+    run.initialize(store);
+    CHECK(store.get<wave>("w")[1] == wave(2, 0));
+    load_npy(store, "w", files / "narrow.npy");
+    run(store, wave(0, 1));
+    CHECK(store.get<wave>("w")[1] == wave(4, 3));
+    CHECK(try_save_safetensors(store, files / "lacking.safetensors").message().find("\"w\" is complex128") != std::string::npos);
 }

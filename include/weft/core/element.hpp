@@ -54,6 +54,9 @@ inline constexpr T least_value =
 
 inline constexpr int element_type_count = static_cast<int>(decltype(boost::hana::length(element_types))::value);
 
+/// With the complex types.
+inline constexpr int all_type_count = static_cast<int>(element_type::invalid);
+
 template <int Position>
 using row_at = std::remove_cvref_t<decltype(boost::hana::at_c<std::size_t{Position}>(element_types))>;
 
@@ -115,7 +118,7 @@ constexpr element_facts facts_in(const Row& row, int position) {
 
 /// It has an entry for each enumerator, `invalid` among them.
 struct element_index {
-    element_facts by_type[static_cast<unsigned>(element_type::invalid) + 1];
+    element_facts by_type[unsigned{all_type_count} + 1];
 };
 
 inline constexpr element_index all_elements = boost::hana::unpack(element_types, [](const auto&... rows) {
@@ -234,7 +237,7 @@ WEFT_INLINE constexpr auto with_word(int size, const Function& f) {
 /// Appends the names of all types, as in "float, double or bool".
 template <int Capacity>
 WEFT_RARE constexpr text<Capacity>& list_element_types(text<Capacity>& out) {
-    int left = static_cast<int>(element_type::invalid);
+    int left = all_type_count;
     for (const element_facts& each : all_elements.by_type) {
         if (each.type == element_type::invalid) continue;
         --left;

@@ -28,7 +28,7 @@ struct element_names {
     const char* c;        ///< in exported headers, and in messages
     const char* fortran;  ///< Of the rows that share one, the first is what a generic procedure takes it for.
     const char* numpy;    ///< in .npy files and for `numpy.dtype`, without the byte order
-    const char* safetensors;
+    const char* safetensors;  ///< empty if there is none
     dlpack_code dlpack;
     const char* bits_in_c = "";  ///< the type that stands for it in exported headers, if C has none
 };
@@ -82,9 +82,9 @@ inline constexpr struct complex_row {
     element_names names;
 } complex_types[] = {
     {.type = element_type::c64, .part = element_type::f32, .names =
-        {.c = "float _Complex", .fortran = "complex(c_float_complex)", .numpy = "c8", .safetensors = "C64", .dlpack = dlpack_code::complex}},
+        {.c = "complex64", .fortran = "complex(c_float_complex)", .numpy = "c8", .safetensors = "C64", .dlpack = dlpack_code::complex, .bits_in_c = "weft_complex64"}},
     {.type = element_type::c128, .part = element_type::f64, .names =
-        {.c = "double _Complex", .fortran = "complex(c_double_complex)", .numpy = "c16", .safetensors = "", .dlpack = dlpack_code::complex}}};
+        {.c = "complex128", .fortran = "complex(c_double_complex)", .numpy = "c16", .safetensors = "", .dlpack = dlpack_code::complex, .bits_in_c = "weft_complex128"}}};
 // clang-format on
 
 }  // namespace weft::detail

@@ -134,12 +134,14 @@ inline bool initialize(const graph& g, const std::int64_t* values, int position,
         }
         const address data = address_of(store_access::overwrite(*made));
         const std::uint64_t key = random_bits(scramble(seed), hash_of_name(name));
-        for (std::int64_t i = 0; i < form.bytes() / size_of(form.type); ++i) {
-            const double value = start_value(weight.start, key, static_cast<std::uint64_t>(i));
+        // Each part of a complex number is drawn on its own, and a constant is real.
+        const element_type part = part_of(form.type);
+        const bool is_real_constant = is_complex(form.type) && weight.start.is == init::rule::kind::constant;
+        for (std::int64_t i = 0; i < form.bytes() / size_of(part); ++i) {
+            const double value = is_real_constant && i % 2 == 1 ? 0 : start_value(weight.start, key, static_cast<std::uint64_t>(i));
             const bool wraps =
                 weight.start.is == init::rule::kind::key && is_integer(form.type) && form.type != element_type::boolean;
-            plain::write(form.type, data + i * size_of(form.type),
-                         wraps ? static_cast<bits>(value) : from_real(form.type, value));
+            plain::write(part, data + i * size_of(part), wraps ? static_cast<bits>(value) : from_real(part, value));
         }
     }
     added.commit();

@@ -121,7 +121,7 @@ constexpr auto cumsum(X x) {
     using R = total_t<typename X::value_type>;
     using rule = inferred<"cumsum", ops::axis_rule<Axis>, shape_of<X>>;
     tracer& t = enter(x);
-    if constexpr (passes<rule> && passes<domain_check<"cumsum", ops::domain::any, typed_t<X>>>) {
+    if constexpr (passes<rule> && passes<domain_check<"cumsum", ops::domain::any, parts_typed<typed_t<X>>>>) {
         const int axis = geometry::squeezed_axis(t.terms_of(rule::result.to), rule::result.axis);
         const int id = t.convert(x.node(), type_of<R>);
         return result<supporting<write_mode>, R>(shape_of<X>{}, t, axis == none ? id : t.cumsum(id, axis));

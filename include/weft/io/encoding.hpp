@@ -2,13 +2,13 @@
 
 #include <array>
 #include <bit>
-#include <boost/hana/unpack.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <limits>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <weft/core/stored_tensor.hpp>
 
 // How files spell an element, and the exact conversions from there to weft's types.
@@ -91,40 +91,57 @@ void decode(const std::byte* from, bool big_endian, std::int64_t count, std::byt
     }
 }
 
+template <class PartFormat>
+struct complex_format {
+    using part = PartFormat;
+};
+
+template <class Format, class To>
+void decode_pairs(const std::byte* from, bool big_endian, std::int64_t count, std::byte* to, std::int64_t step) {
+    constexpr std::int64_t size = 2 * sizeof(typename Format::pattern);
+    for (std::int64_t i = 0; i < count; ++i)
+        decode<Format, part_t<To>>(from + i * size, big_endian, 2, to + i * step * std::int64_t{sizeof(To)}, 1);
+}
+
 /// Null if some value would be lost. Integers do not become floats, since they may be quantised weights.
 template <class Format, class To>
 constexpr decoder decoder_to() {
-    if constexpr (Format::template fits<To>) return decode<Format, To>;
-    else return nullptr;
+    constexpr bool is_pair = requires { typename Format::part; };
+    if constexpr (is_pair && complex_number<To>) {
+        if constexpr (Format::part::template fits<part_t<To>>) return decode_pairs<typename Format::part, To>;
+    } else if constexpr (!is_pair && !complex_number<To>) {
+        if constexpr (Format::template fits<To>) return decode<Format, To>;
+    }
+    return nullptr;
 }
 
 /// An element type of files.
 struct encoding {
     element_names names;
     element_type type;
-    std::array<decoder, element_type_count> decoders;  ///< into each of weft's types, in the order of their rows
+    std::array<decoder, all_type_count> decoders;  ///< into each of weft's types
 
-    decoder decoder_for(element_type to) const { return decoders[static_cast<std::size_t>(facts_of(to).position)]; }
+    decoder decoder_for(element_type to) const { return decoders[static_cast<std::size_t>(to)]; }
 };
 
 template <class T>
 constexpr auto format_of() {
     if constexpr (std::is_same_v<T, bool>) return bool_format{};
+    else if constexpr (complex_number<T>) return complex_format<decltype(format_of<part_t<T>>())>{};
     else if constexpr (std::is_integral_v<T>) return integer_format<T>{};
     else return floating_format<word_of_size<sizeof(T)>, std::numeric_limits<T>::digits - 1>{};
 }
 
-template <class Row>
-constexpr encoding make_encoding(const Row& row) {
-    const auto decoders = []<class... Rows>(const Rows&...) {
-        return std::array{decoder_to<decltype(format_of<typename Row::storage>()), typename Rows::storage>()...};
-    };
-    return {.names = row.names, .type = Row::type, .decoders = boost::hana::unpack(element_types, decoders)};
+template <element_type Type, int... Types>
+constexpr encoding make_encoding() {
+    using format = decltype(format_of<element_t<Type>>());
+    return {.names = facts_of(Type).names, .type = Type, .decoders = {decoder_to<format, element_t<element_type{Types}>>()...}};
 }
 
-/// In the order of the rows.
-inline constexpr auto encodings =
-    boost::hana::unpack(element_types, [](const auto&... rows) { return std::array{make_encoding(rows)...}; });
+/// For each type.
+inline constexpr auto encodings = []<int... Types>(std::integer_sequence<int, Types...>) {
+    return std::array{make_encoding<element_type{Types}, Types...>()...};
+}(std::make_integer_sequence<int, all_type_count>{});
 
 /// The second type in which a tensor serves if a file has added it, or `invalid`. Graphs count on these.
 constexpr element_type wide_type_of(element_type type) {
@@ -134,7 +151,7 @@ constexpr element_type wide_type_of(element_type type) {
 }
 
 inline const encoding& encoding_of(element_type type) {
-    return encodings[static_cast<std::size_t>(facts_of(type).position)];
+    return encodings[static_cast<std::size_t>(type)];
 }
 
 /// The encoding that has `name` in `column`, or null.
