@@ -154,7 +154,7 @@ TEST_CASE_FIXTURE(dlpack_pair, "dlpack: a tensor that does not fit is refused, e
     };
     CHECK(refuses([](DLTensor& it) { it.dtype.bits = 32; }, "takes double, not float"));
     CHECK(refuses([](DLTensor& it) { it.dtype.code = kDLInt; }, "takes double, not int64_t"));
-    CHECK(refuses([](DLTensor& it) { it.dtype.code = kDLComplex; }, "takes double, not another type"));
+    CHECK(refuses([](DLTensor& it) { it.dtype.code = kDLComplex; }, "takes double, not complex64"));
     CHECK(refuses([](DLTensor& it) { it.dtype.lanes = 4; }, "4 lanes"));
     CHECK(refuses([](DLTensor& it) { it.ndim = 1; }, "rank 2, not 1"));
     CHECK(refuses([](DLTensor& it) { it.device.device_type = kDLCUDA; }, "device of type 2"));

@@ -1,5 +1,4 @@
 #include <graphs.h>
-#include <complex.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -104,11 +103,14 @@ static void any_byte_but_zero_is_a_true_bool(void) {
 }
 
 static void complex_numbers_pass_by_value_and_as_arrays(void) {
-    double complex z[] = {1 + 2 * I, 3};
-    const graphs_complex128_1d passed = {z, {2}, {1}};
+    double z[] = {1, 2, 3, 0};
+    const float parts[] = {1, 2};
+    weft_complex64 factor;
+    const graphs_complex128_1d passed = {(weft_complex128*)(void*)z, {2}, {1}};
     turn_handle* turn = NULL;
-    CHECK(turn_create(&turn) == graphs_ok);
-    CHECK(turn_run(turn, 1 + 2 * I, passed) == graphs_ok && z[0] == -3 + 4 * I && z[1] == 3 + 6 * I);
+    memcpy((void*)&factor, parts, sizeof factor);
+    CHECK(turn_create(&turn) == graphs_ok && turn_run(turn, factor, passed) == graphs_ok);
+    CHECK(z[0] == -3 && z[1] == 4 && z[2] == 3 && z[3] == 6);
     turn_destroy(turn);
 }
 

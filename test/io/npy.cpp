@@ -390,7 +390,7 @@ TEST_CASE("a call refuses an array of another shape, and names both") {
 
 TEST_CASE("complex numbers widen to complex ones alone, and a weight of them binds") {
     using wave = std::complex<double>;
-    const folder files;
+    const scratch_folder files;
     const std::complex<float> narrow[] = {{1, 2}, {3, -4}};
     save_npy(narrow, files / "narrow.npy");
     CHECK(load_npy<wave>(files / "narrow.npy")[1] == wave(3, -4));
@@ -404,5 +404,4 @@ TEST_CASE("complex numbers widen to complex ones alone, and a weight of them bin
     load_npy(store, "w", files / "narrow.npy");
     run(store, wave(0, 1));
     CHECK(store.get<wave>("w")[1] == wave(4, 3));
-    CHECK(try_save_safetensors(store, files / "lacking.safetensors").message().find("\"w\" is complex128") != std::string::npos);
 }

@@ -385,3 +385,14 @@ TEST_CASE("each file in the folder from_python is saved again" * doctest::skip()
         CHECK((is_npy ? try_save_npy(store, "", copy) : try_save_safetensors(store, copy, metadata)).message() == "");
     }
 }
+
+TEST_CASE("a save refuses complex128, which the format lacks") {
+    const scratch_folder files;
+    const std::complex<double> waves[] = {{1, 2}};
+    save_npy(waves, files / "w.npy");
+    weights store;
+    load_npy(store, "w", files / "w.npy");
+    CHECK(try_save_safetensors(store, files / "w.safetensors").message().find("\"w\" is complex128") !=
+          std::string::npos);
+    CHECK(files.entries() == 1);
+}

@@ -42,7 +42,8 @@ WEFT_PER_ISA constexpr double real_value(element_type type, bits pattern) {
 }
 
 WEFT_PER_ISA constexpr bits from_real(element_type type, double value) {
-    if (!is_integer(type)) return with_real_type(part_of(type), [value]<class T>(T) { return to_bits(static_cast<T>(value)); });
+    if (!is_integer(type))
+        return with_real_type(part_of(type), [value]<class T>(T) { return to_bits(static_cast<T>(value)); });
     if (type == element_type::boolean) return value != 0 ? 1 : 0;
     if (value >= real_value(type, greatest_of(type))) return greatest_of(type);
     if (value <= real_value(type, least_of(type))) return least_of(type);

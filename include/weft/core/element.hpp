@@ -90,9 +90,9 @@ struct element_facts {
     element_type compute = element_type::invalid;
     element_type accumulator = element_type::invalid;
     element_type part = element_type::invalid;  ///< the real part of a complex type, and any other type itself
-    bool is_floating = false;  ///< it is `float` or `double`
-    bool is_integer = false;   ///< or `bool`
-    int position = 0;          ///< of the row
+    bool is_floating = false;                   ///< it is `float` or `double`
+    bool is_integer = false;                    ///< or `bool`
+    int position = 0;                           ///< of the row
     int size = 1;
     bits least = 0;
     bits greatest = 0;
@@ -195,8 +195,8 @@ using compute_t = typename row_of_type<type_of<T>>::compute;
 template <element_type Type>
 using moved_t = std::conditional_t<is_storage_only(Type), word_of_size<size_of(Type)>, element_t<Type>>;
 
-/// Calls `f` with a zero of `type`, which is neither complex nor `invalid`. It is instantiated for every row, so a function that
-/// is no template should treat the integers by their facts, and take `with_real_type` for the rest.
+/// Calls `f` with a zero of `type`, which is neither complex nor `invalid`. It is instantiated for every row, so a
+/// function that is no template should treat the integers by their facts, and take `with_real_type` for the rest.
 template <int Position = 0, class Function>
 WEFT_INLINE constexpr auto with_type(element_type type, const Function& f) {
     if constexpr (Position + 1 < element_type_count)
@@ -208,8 +208,8 @@ WEFT_INLINE constexpr auto with_type(element_type type, const Function& f) {
 WEFT_PER_ISA constexpr int next_real_row(int position) {
     int found = element_type_count;
     for (const element_facts& each : all_elements.by_type)
-        if (each.type != element_type::invalid && each.part == each.type && !each.is_integer && each.position >= position &&
-            each.position < found)
+        if (each.type != element_type::invalid && each.part == each.type && !each.is_integer &&
+            each.position >= position && each.position < found)
             found = each.position;
     return found;
 }

@@ -10,7 +10,24 @@
 namespace weft::detail {
 
 /// The order means nothing, and no file holds these numbers.
-enum class element_type : unsigned char { f32, f64, i32, i64, u8, boolean, i16, i8, u16, u32, u64, f16, bf16, c64, c128, invalid };
+enum class element_type : unsigned char {
+    f32,
+    f64,
+    i32,
+    i64,
+    u8,
+    boolean,
+    i16,
+    i8,
+    u16,
+    u32,
+    u64,
+    f16,
+    bf16,
+    c64,
+    c128,
+    invalid
+};
 
 /// DLPack's `DLDataTypeCode`.
 enum class dlpack_code : signed char {
@@ -25,9 +42,9 @@ enum class dlpack_code : signed char {
 
 /// What others call a type.
 struct element_names {
-    const char* c;        ///< in exported headers, and in messages
-    const char* fortran;  ///< Of the rows that share one, the first is what a generic procedure takes it for.
-    const char* numpy;    ///< in .npy files and for `numpy.dtype`, without the byte order
+    const char* c;            ///< in exported headers, and in messages
+    const char* fortran;      ///< Of the rows that share one, the first is what a generic procedure takes it for.
+    const char* numpy;        ///< in .npy files and for `numpy.dtype`, without the byte order
     const char* safetensors;  ///< empty if there is none
     dlpack_code dlpack;
     const char* bits_in_c = "";  ///< the type that stands for it in exported headers, if C has none

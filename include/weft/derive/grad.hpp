@@ -18,12 +18,13 @@ using floating_check =
 /// Checks that all of `Tensors` are floating, and that `Seed` fits `Result`. A loss, whose seed is a literal, is real.
 template <fixed_string Subject, class Result, class Seed, class... Tensors>
 struct derive_check {
-    static constexpr fault problem =
-        first_fault(Seed::is_literal && complex_number<typename Result::element> ? fault_in(Subject.chars, reason::needs_real) : floating_check<Subject, Result>::problem, floating_check<Subject, Tensors>::problem...,
-                    check_element<typename Result::element, Seed>(Subject.chars),
-                    Seed::is_literal&& Result::shape::rank > 0
-                        ? ops::clash(Subject.chars, reason::not_a_loss, Result::shape::value, " is not ", {})
-                        : ops::check_same(Subject.chars, Seed::shape::value, Result::shape::value));
+    static constexpr fault problem = first_fault(
+        Seed::is_literal && complex_number<typename Result::element> ? fault_in(Subject.chars, reason::needs_real)
+                                                                     : floating_check<Subject, Result>::problem,
+        floating_check<Subject, Tensors>::problem..., check_element<typename Result::element, Seed>(Subject.chars),
+        Seed::is_literal&& Result::shape::rank > 0
+            ? ops::clash(Subject.chars, reason::not_a_loss, Result::shape::value, " is not ", {})
+            : ops::check_same(Subject.chars, Seed::shape::value, Result::shape::value));
 };
 
 template <class Y, class X>

@@ -88,7 +88,7 @@ constexpr int traits_of() {
     constexpr bool lasts = std::is_lvalue_reference_v<Argument> || is_view<plain> ||
                            std::ranges::enable_borrowed_range<plain> || eigen_borrower<plain> || mdspan_like<plain>;
     argument_traits traits{.is = std::is_void_v<element> ? kind::other
-                                 : number<plain>    ? kind::value
+                                 : number<plain>         ? kind::value
                                                          : kind::range,
                            .type = type_of<std::remove_const_t<element>>,
                            .rank = 0,

@@ -138,7 +138,8 @@ inline bool initialize(const graph& g, const std::int64_t* values, int position,
         const element_type part = part_of(form.type);
         const bool is_real_constant = is_complex(form.type) && weight.start.is == init::rule::kind::constant;
         for (std::int64_t i = 0; i < form.bytes() / size_of(part); ++i) {
-            const double value = is_real_constant && i % 2 == 1 ? 0 : start_value(weight.start, key, static_cast<std::uint64_t>(i));
+            const double value =
+                is_real_constant && i % 2 == 1 ? 0 : start_value(weight.start, key, static_cast<std::uint64_t>(i));
             const bool wraps =
                 weight.start.is == init::rule::kind::key && is_integer(form.type) && form.type != element_type::boolean;
             plain::write(part, data + i * size_of(part), wraps ? static_cast<bits>(value) : from_real(part, value));

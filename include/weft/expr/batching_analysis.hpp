@@ -11,7 +11,8 @@ public:
 
     /// Whether a node can trap on moderate numbers, or report an index.
     static constexpr bool needs_mask(const node& n) {
-        if (n.kind == family::map) return has_fractions(n.type) && n.code != opcode::mark && n.op->cost >= division_cost;
+        if (n.kind == family::map)
+            return has_fractions(n.type) && n.code != opcode::mark && n.op->cost >= division_cost;
         return is_indexed(n) || (n.kind == family::call && !is_scan(n));
     }
 

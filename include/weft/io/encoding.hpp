@@ -135,7 +135,9 @@ constexpr auto format_of() {
 template <element_type Type, int... Types>
 constexpr encoding make_encoding() {
     using format = decltype(format_of<element_t<Type>>());
-    return {.names = facts_of(Type).names, .type = Type, .decoders = {decoder_to<format, element_t<element_type{Types}>>()...}};
+    return {.names = facts_of(Type).names,
+            .type = Type,
+            .decoders = {decoder_to<format, element_t<element_type{Types}>>()...}};
 }
 
 /// For each type.
@@ -150,9 +152,7 @@ constexpr element_type wide_type_of(element_type type) {
     return type == element_type::u32 ? element_type::i64 : element_type::invalid;
 }
 
-inline const encoding& encoding_of(element_type type) {
-    return encodings[static_cast<std::size_t>(type)];
-}
+inline const encoding& encoding_of(element_type type) { return encodings[static_cast<std::size_t>(type)]; }
 
 /// The encoding that has `name` in `column`, or null.
 inline const encoding* find_encoding(const char* element_names::* column, std::string_view name) {

@@ -78,7 +78,8 @@ private:
             if (!add_string(each.name())) return status("the name " + in_quotes(each.name()) + " is not valid UTF-8");
             const element_type type = store_access::form(each).type;
             if (*facts_of(type).names.safetensors == 0)
-                return status(in_quotes(each.name()) + " is " + name_of(type) + ", which safetensors lacks: use save_npy");
+                return status(in_quotes(each.name()) + " is " + name_of(type) +
+                              ", which safetensors lacks: use save_npy");
             std::int64_t& offset = next[size_of(type)];
             const std::int64_t range[] = {offset, offset + std::ssize(each.bytes())};
             header_.append(R"(:{"dtype":")").append(facts_of(type).names.safetensors);

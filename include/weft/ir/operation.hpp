@@ -25,8 +25,8 @@ struct reduction_facts {
 
 namespace ops {
 
-/// The element types that an operation takes. Only `stored` has the complex ones, and those that are for storage, such as
-/// `float16`. `integral` are the integers and `bool`.
+/// The element types that an operation takes. Only `stored` has the complex ones, and those that are for storage, such
+/// as `float16`. `integral` are the integers and `bool`.
 enum class domain : unsigned char { stored, any, numbers, floating, truth, integers, integral };
 
 /// As `derivative`: the result is constant between its jumps, or is not floating. So no gradient passes.

@@ -52,34 +52,28 @@ struct complex_parts {
         return re.equals(w.re).template apply<ops::logical_and>(im.equals(w.im));
     }
 
-    friend constexpr complex_parts operator-(complex_parts z) { return {negated(z.re), negated(z.im)}; }
-    friend constexpr complex_parts operator+(complex_parts z, complex_parts w) { return {z.re + w.re, z.im + w.im}; }
-    friend constexpr complex_parts operator-(complex_parts z, complex_parts w) { return {z.re - w.re, z.im - w.im}; }
+    constexpr complex_parts operator-() const { return {negated(re), negated(im)}; }
+    constexpr complex_parts operator+(complex_parts w) const { return {re + w.re, im + w.im}; }
+    constexpr complex_parts operator-(complex_parts w) const { return {re - w.re, im - w.im}; }
+    constexpr complex_parts operator*(part s) const { return {is_imaginary() ? re : re * s, is_real() ? im : im * s}; }
+    constexpr complex_parts operator/(part s) const { return {is_imaginary() ? re : re / s, is_real() ? im : im / s}; }
 
-    friend constexpr complex_parts operator*(complex_parts z, part s) {
-        return {z.is_imaginary() ? z.re : z.re * s, z.is_real() ? z.im : z.im * s};
-    }
-
-    friend constexpr complex_parts operator/(complex_parts z, part s) {
-        return {z.is_imaginary() ? z.re : z.re / s, z.is_real() ? z.im : z.im / s};
-    }
-
-    friend constexpr complex_parts operator*(complex_parts z, complex_parts w) {
-        if (w.is_real()) return z * w.re;
-        if (z.is_real()) return w * z.re;
-        if (w.is_imaginary()) return (z * w.im).times_i();
-        if (z.is_imaginary()) return (w * z.im).times_i();
-        return {z.re * w.re - z.im * w.im, z.re * w.im + z.im * w.re};
+    constexpr complex_parts operator*(complex_parts w) const {
+        if (w.is_real()) return *this * w.re;
+        if (is_real()) return w * re;
+        if (w.is_imaginary()) return (*this * w.im).times_i();
+        if (is_imaginary()) return (w * im).times_i();
+        return {re * w.re - im * w.im, re * w.im + im * w.re};
     }
 
     /// Smith's algorithm, which squares nothing. Its sums could still overflow, so the largest operands are halved.
-    friend constexpr complex_parts operator/(complex_parts z, complex_parts w) {
-        if (w.is_real()) return z / w.re;
-        if (w.is_imaginary()) return (z / w.im).over_i();
-        const part largest = z.larger_part().template apply<ops::maximum>(w.larger_part());
-        const part factor = (z.greatest() / 2 < largest).choose(0.5, largest.like(1.0));
+    constexpr complex_parts operator/(complex_parts w) const {
+        if (w.is_real()) return *this / w.re;
+        if (w.is_imaginary()) return (*this / w.im).over_i();
+        const part largest = larger_part().template apply<ops::maximum>(w.larger_part());
+        const part factor = (greatest() / 2 < largest).choose(0.5, largest.like(1.0));
         const part is_flat = abs(w.im) <= abs(w.re);
-        z = z.where(is_flat, z.over_i()) * factor;
+        const complex_parts z = where(is_flat, over_i()) * factor;
         w = w.where(is_flat, w.over_i()) * factor;
         const part ratio = w.im / w.re.equals(0.0).choose(1.0, w.re);
         const part divisor = w.re + w.im * ratio;
