@@ -8,10 +8,10 @@
 
 namespace weft::detail {
 
-/// The greatest element along `Axis`, which may be empty. No softmax depends on that shift, so it has no gradient.
-template <fixed_string Subject, int Axis, class X>
+/// The greatest element along `Axes`, which may be empty. No softmax depends on that shift, so it has no gradient.
+template <fixed_string Subject, int... Axes, class X>
 constexpr auto maximum_of_any(const X& x) {
-    using rule = reduction_rule<Subject, keep_dims_t, X, Axis>;
+    using rule = reduction_rule<Subject, keep_dims_t, X, Axes...>;
     if constexpr (passes<reduction_check<Subject, rule, ops::domain::floating, false, typename X::value_type>>)
         return stop_gradient(reduction<true, ops::max, typename X::value_type, rule, false>(x));
     else return refused(enter(x));
@@ -50,6 +50,24 @@ constexpr auto log_softmax(X x) {
     const detail::pinned_line pin(x);
     const auto shifted = x - detail::maximum_of_any<"log_softmax", Axis>(x);
     return shifted - log(sum<Axis>(exp(shifted), keep_dims));
+}
+
+/// `log(sum(exp(x)))` along the axes that `sum` would take. No finite element overflows, and no elements give
+/// -infinity.
+template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t>
+constexpr auto logsumexp(X x, Keep keep = {}) {
+    using namespace detail;
+    using T = typename X::value_type;
+    using rule = reduction_rule<"logsumexp", Keep, X, Axes...>;
+    const pinned_line pin(x);
+    if constexpr (passes<reduction_check<"logsumexp", rule, ops::domain::floating, false, T>>) {
+        // An infinite shift would make NaN of an infinite element.
+        const auto shift = clip(maximum_of_any<"logsumexp", Axes...>(x), std::numeric_limits<T>::lowest(),
+                                std::numeric_limits<T>::max());
+        return log(sum<Axes...>(exp(x - shift), keep)) + plain_result<T>(shape_t<rule>{}, enter(x), shift.node());
+    } else {
+        return refused(enter(x));
+    }
 }
 
 }  // namespace weft

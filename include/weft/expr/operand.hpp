@@ -109,9 +109,10 @@ constexpr tracer& enter_at(source_line where, const handle& value) {
     return enter(handle{.graph = value.graph, .id = value.id, .where = where});
 }
 
-/// While it lives, all nodes belong to the line of `value`.
+/// While it lives, all nodes belong to the line of `value`, or to the one that `t` was last told.
 class pinned_line {
 public:
+    constexpr explicit pinned_line(tracer& t) : tracer_(t) { ++tracer_.pinned; }
     constexpr explicit pinned_line(const handle& value) : tracer_(enter(value)) { ++tracer_.pinned; }
     constexpr ~pinned_line() { --tracer_.pinned; }
     pinned_line(const pinned_line&) = delete;

@@ -6,12 +6,19 @@
 
 namespace weft::detail {
 
-template <class Typed, class Value>
+/// Checks an element type and extents that a user has written.
+template <fixed_string Subject, class T, auto... Extents>
+struct source_check {
+    static constexpr fault problem = first_fault(check_domain(Subject.chars, ops::domain::any, type_of<T>),
+                                                 check_extents(Subject.chars, list_of(extent_value<Extents>...)));
+};
+
+template <fixed_string Subject, class Typed, class Value>
 struct full_check {
     static constexpr fault problem =
-        first_fault(check_element<typename Typed::element, Typed>("full_like"),
-                    check_element<typename Typed::element, Value>("full_like"),
-                    ops::check_fills("full_like", Value::shape::value, Typed::shape::value));
+        first_fault(check_element<typename Typed::element, Typed>(Subject.chars),
+                    check_element<typename Typed::element, Value>(Subject.chars),
+                    ops::check_fills(Subject.chars, Value::shape::value, Typed::shape::value));
 };
 
 }  // namespace weft::detail
@@ -24,7 +31,7 @@ constexpr auto full_like(const X& x, Value value, detail::source_line line = det
     using namespace detail;
     using T = typename X::value_type;
     tracer& t = enter_at(line, x);
-    if constexpr (passes<full_check<typed_t<X>, typed_t<Value>>>)
+    if constexpr (passes<full_check<"full_like", typed_t<X>, typed_t<Value>>>)
         return plain_result<T>(shape_of<X>{}, t, node_as<T, shape_of<X>>(t, value));
     else return refused(t);
 }
@@ -41,6 +48,27 @@ constexpr auto zeros(const detail::handle& x, detail::source_line line = detail:
     using shape = detail::extents<normal_form<Extents>...>;
     detail::tracer& t = detail::enter_at(line, x);
     return detail::plain_result<T>(shape{}, t, t.constant(detail::type_of<T>, shape::index_in(t), 0));
+}
+
+/// A tensor of any type and shape, filled with `value`.
+template <class T, auto... Extents, detail::operand Value>
+constexpr auto full(const detail::handle& x, Value value, detail::source_line line = detail::source_line::current()) {
+    using namespace detail;
+    if constexpr (passes<full_check<"full", typed<T, extents<normal_form<Extents>...>>, typed_t<Value>>>)
+        return full_like(zeros<T, Extents...>(x, line), value, line);
+    else return refused(enter_at(line, x));
+}
+
+/// Ones with the type and shape of `x`.
+template <detail::tensor_like X>
+constexpr auto ones_like(const X& x, detail::source_line line = detail::source_line::current()) {
+    return full_like(x, 1, line);
+}
+
+/// Ones of any type and shape.
+template <class T, auto... Extents>
+constexpr auto ones(const detail::handle& x, detail::source_line line = detail::source_line::current()) {
+    return full<T, Extents...>(x, 1, line);
 }
 
 /// The integers from 0 to `Extent - 1`.
@@ -66,3 +94,14 @@ constexpr auto extent_of(const X& x, detail::source_line line = detail::source_l
 }
 
 }  // namespace weft
+
+namespace weft::detail {
+
+/// A tensor as it is, and a literal as a tensor of rank 0 and type `T` in the graph of `t`.
+template <class T, class Operand>
+constexpr auto as_tensor(tracer& t, const Operand& value) {
+    if constexpr (tensor_like<Operand>) return bare_t<Operand>(value);
+    else return full<T>(handle{.graph = &t, .id = 0}, value, t.where);
+}
+
+}  // namespace weft::detail

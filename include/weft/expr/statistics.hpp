@@ -80,4 +80,18 @@ constexpr auto variance(X x, Keep keep = {}) {
     else return refused(enter(x));
 }
 
+/// The square root of `variance`. Where that is 0, so is its derivative.
+template <int... Axes, detail::tensor_like X, detail::dims_choice Keep = detail::drop_dims_t>
+constexpr auto stddev(X x, Keep keep = {}) {
+    using namespace detail;
+    using rule = reduction_rule<"stddev", Keep, X, Axes...>;
+    const pinned_line pin(x);
+    if constexpr (passes<reduction_check<"stddev", rule, ops::domain::floating, false, typename X::value_type>>) {
+        const auto squared = variance<Axes...>(x, keep);
+        return where(squared == 0, 0, sqrt(squared));
+    } else {
+        return refused(enter(x));
+    }
+}
+
 }  // namespace weft

@@ -42,6 +42,14 @@ constexpr int checked_axis(const char* subject, std::int64_t axis, int rank, fau
     return 0;
 }
 
+/// A fault that shows one axis of a shape.
+template <class List>
+constexpr fault axis_fault(const char* subject, reason why, int axis, const List& from) {
+    fault problem = fault_in(subject, why);
+    problem.words << ": axis " << axis << " of " << from;
+    return problem;
+}
+
 /// NumPy's broadcasting, except that a dim matches only itself or a static 1.
 constexpr shaped broadcast_together(const char* subject, const extent_list& a, const extent_list& b) {
     shaped result{a.rank >= b.rank ? a : b};
@@ -53,6 +61,15 @@ constexpr shaped broadcast_together(const char* subject, const extent_list& a, c
     }
     return result;
 }
+
+struct common_shape_rule {
+    static constexpr shaped apply(const char* subject, const auto&... shapes) {
+        shaped common;
+        for (const extent_list* each : {&shapes...})
+            if (!common.problem) common = broadcast_together(subject, common.to, *each);
+        return common;
+    }
+};
 
 /// Whether `from` can be repeated to fill `to`. Leading axes of extent 1 may be dropped.
 constexpr fault check_fills(const char* subject, const extent_list& from, const extent_list& to) {

@@ -90,6 +90,38 @@ struct expand_dims_rule {
     }
 };
 
+/// Without `Axes`, all axes of static extent 1 go.
+template <int... Axes>
+struct squeeze_rule {
+    static constexpr mapped apply(const char* subject, const extent_list& from) {
+        const reduced named = reduce_rule<false, Axes...>::apply(subject, from);
+        mapped result = refused_as<mapped>(named.problem);
+        result.from = from;
+        for (int a = 0; a < from.rank && !result.problem; ++a) {
+            const bool goes = sizeof...(Axes) == 0 ? from.at[a].is(1) : (named.axes >> a & 1) != 0;
+            if (!goes) result.push(from.at[a], a);
+            else if (!from.at[a].is(1)) result.problem = axis_fault(subject, reason::needs_unit_extent, a, from);
+        }
+        return result;
+    }
+};
+
+template <int From, int To>
+struct move_axis_rule {
+    static constexpr mapped apply(const char* subject, const extent_list& from) {
+        mapped result;
+        result.from = from;
+        const int moved = checked_axis(subject, From, from.rank, result.problem);
+        const int place = checked_axis(subject, To, from.rank, result.problem);
+        for (int j = 0, next = 0; j < from.rank; ++j) {
+            next += j != place && next == moved ? 1 : 0;
+            const int a = j == place ? moved : next++;
+            result.push(from.at[a], a);
+        }
+        return result;
+    }
+};
+
 /// Splitting axes works at any strides. Merging them makes a flat view, which needs its source packed.
 struct reshape_rule {
     static constexpr mapped apply(const char* subject, const extent_list& from, const extent_list& to) {

@@ -32,6 +32,16 @@
     X(zero_step, "the step of a range cannot be 0") \
     X(slice_does_not_fit, "the slice does not fit") \
     X(nothing_to_reduce, "there is no element to choose from") \
+    X(too_few_elements, "the axis has fewer than k elements") \
+    X(needs_unit_extent, "the axis needs a static extent of 1") \
+    X(needs_static_extent, "the axis needs a static extent") \
+    X(needs_rank_one, "the operand needs rank 1") \
+    X(unknown_option, "no such option") \
+    X(unpaired_axes, "takes a count, or as many axes of one operand as of the other") \
+    X(bad_subscript, "subscripts are letters, commas, one -> and one ... in each list") \
+    X(subscripts_do_not_fit, "there is a list for each operand, with a letter for each axis") \
+    X(bad_result_letter, "a letter of the result stands there once, and in some operand") \
+    X(letter_extents_differ, "the extents of a letter differ") \
     X(write_to_input, "cannot assign to an in or a scratch port") \
     X(write_to_variable, "cannot assign to a var: use update") \
     X(write_to_temporary, "cannot write through a view, a broadcast or an unnamed result: name it first") \
