@@ -10,6 +10,14 @@ namespace weft::detail {
 /// The elements of the largest struct that a loop moves in whole vectors.
 inline constexpr int most_fields = 32;
 
+/// A static row of up to so many elements is sorted or searched by comparisons in the graph. Their number grows with
+/// the square of it, and so does the time to compile.
+inline constexpr int most_compared_elements = 16;
+
+/// `einsum` merges the axes of an operand if a product would have fewer columns than this, which fill the widest
+/// vector.
+inline constexpr int least_unmerged_columns = 16;
+
 /// The shapes of the register tiles. Kernels of these shapes are compiled once for a program.
 struct register_tile_sizes {
     /// The rows of an outer product's tile of one vector, which is taller so that it has enough independent sums.
