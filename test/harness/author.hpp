@@ -1,6 +1,7 @@
 #pragma once
 
 #include <harness/operations.hpp>
+#include <harness/ordered_rows.hpp>
 #include <harness/sparse_rows.hpp>
 #include <random>
 #include <vector>
@@ -39,6 +40,7 @@ public:
             if (has_calls_ && below(3) == 0) call();
             else if (depth_ < 2 && below(16U << 2 * depth_) == 0) below(2) == 0 ? loop() : control();
             else if (below(16) == 0) below(2) == 0 ? sparse_rows<std::int32_t>() : sparse_rows<std::int64_t>();
+            else if (below(24) == 0) ordered_rows();
             else if (kind < 3) squares.push_back(pointwise(squares));
             else if (kind == 3) wides.push_back(pointwise(wides)), columns.push_back(pointwise(columns));
             else if (kind == 4) scalars.push_back(pointwise(scalars));
@@ -212,6 +214,16 @@ private:
         case 4: squares.push_back(sparse_product(among_few, cast<Start>(indices_), column, tamed(a))); break;
         default: wides.push_back(sparse_product(among_many, cast<other_index>(places), entries, any(wides)));
         }
+    }
+
+    /// Rounding could change the position of a floating element, so only integers are searched.
+    void ordered_rows() {
+        const auto a = any(squares);
+        const std::size_t kind = below(3);
+        if (kind == 0) columns.push_back(top_of(a));
+        else if (kind == 1) wides.push_back(sorted_along<0>(any(wides)));
+        else if constexpr (std::is_integral_v<T>) squares.push_back(places_among(any(columns), a));
+        else squares.push_back(sorted_along<1>(a));
     }
 
     tensor<T, N, N> called() {

@@ -378,6 +378,7 @@ TEST_CASE("the plans of random graphs verify, and compute what the reference doe
     CHECK(reached.tiled > graph_count() / 10);
     CHECK(reached.conditions > graph_count() / 10);
     CHECK(reached.counters > graph_count() / 20);
+    CHECK(harness::order_calls > graph_count() / 20);
     check_sparse_calls(graph_count() / 20);
 }
 

@@ -2,6 +2,7 @@
 
 #include <weft/cuda/constant_table.hpp>
 #include <weft/cuda/device_runner.hpp>
+#include <weft/cuda/order.hpp>
 #include <weft/cuda/sparse.hpp>
 
 namespace weft {
