@@ -11,19 +11,17 @@ using namespace weft;
 constexpr auto cells = dim<"cells">;
 using species = tensor<double, 3>;
 
-constexpr species listed(auto... each) { return concat<0>(expand_dims<0>(each)...); }
-
 constexpr species production(species y, tensor<double> slow_rate) {
     const auto slow = slow_rate * y(0);
     const auto fast = 3e7 * y(1) * y(1);
     const auto medium = 1e4 * y(1) * y(2);
-    return listed(medium - slow, slow - fast - medium, fast);
+    return stack<0>(medium - slow, slow - fast - medium, fast);
 }
 
 /// By Cramer's rule.
 constexpr species solved(tensor<double, 3, 3> a, species right) {
     const auto cross = [](species u, species v) {
-        return listed(u(1) * v(2) - u(2) * v(1), u(2) * v(0) - u(0) * v(2), u(0) * v(1) - u(1) * v(0));
+        return stack<0>(u(1) * v(2) - u(2) * v(1), u(2) * v(0) - u(0) * v(2), u(0) * v(1) - u(1) * v(0));
     };
     return (right(0) * cross(a(1), a(2)) + right(1) * cross(a(2), a(0)) + right(2) * cross(a(0), a(1))) /
            sum(a(0) * cross(a(1), a(2)));

@@ -14,14 +14,6 @@ struct causal_t {};
 template <class T>
 concept attention_mask = tensor_like<T> || std::same_as<T, no_mask_t> || std::same_as<T, causal_t>;
 
-/// Swaps the axes `First` and `First + 1`, which count from the end.
-template <int First, class X>
-constexpr auto swap_axes(const X& x) {
-    return [&]<int... Axes>(std::integer_sequence<int, Axes...>) {
-        return permute<(Axes == X::rank + First ? Axes + 1 : Axes == X::rank + First + 1 ? Axes - 1 : Axes)...>(x);
-    }(std::make_integer_sequence<int, X::rank>{});
-}
-
 /// `x` with its last `Dropped` axes replaced by `Extents`.
 template <int Dropped, auto... Extents, class X>
 constexpr auto reshape_end(const X& x) {
@@ -37,7 +29,7 @@ constexpr auto reshape_end(const X& x) {
 template <bool Allows, class Query, class Key, class Mask>
 constexpr auto attention_weights(const Query& query, const Key& key, const Mask& mask) {
     using T = typename Query::value_type;
-    const auto scores = matmul(query, swap_axes<-2>(key)) * rsqrt(cast<T>(extent_of<-1>(query)));
+    const auto scores = matmul(query, matrix_transpose(key)) * rsqrt(cast<T>(extent_of<-1>(query)));
     constexpr double never = -__builtin_inf();
     const auto unless_blind = [&](const auto& masked) {
         return where(maximum_of_any<"attention", -1>(masked) != never, softmax<-1>(masked), 0);
@@ -93,13 +85,14 @@ constexpr auto multi_head_attention(params p, Query query, Key key, Value value,
         const auto weight = p.get<T, 3 * width, width>("in_proj_weight", init::fan_in(width, xavier));
         const auto bias = p.get<T, 3 * width>("in_proj_bias");
         const auto heads_of = [&](const auto& x, auto part) {
-            return swap_axes<-3>(reshape_end<1, Heads, width / Heads>(matmul(x, transpose(weight(part))) + bias(part)));
+            return moveaxis<-3, -2>(
+                reshape_end<1, Heads, width / Heads>(matmul(x, transpose(weight(part))) + bias(part)));
         };
         const auto queries = heads_of(query, range<0, width>);
         const auto keys = heads_of(key, range<width, 2 * width>);
         const auto values = heads_of(value, range<2 * width>);
         const auto mixed = matmul(dropout(p, attention_weights<false>(queries, keys, mask), dropout_rate), values);
-        const auto joined = linear<width>(p / "out_proj", reshape_end<2, width>(swap_axes<-3>(mixed)), no_bias);
+        const auto joined = linear<width>(p / "out_proj", reshape_end<2, width>(moveaxis<-3, -2>(mixed)), no_bias);
         return joined + (p / "out_proj").get<T, width>("bias");
     } else {
         return refused(enter(query));
