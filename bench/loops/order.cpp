@@ -1,5 +1,8 @@
 // Sorting and searching against the standard library, and `einsum` against the same `matmul`.
 
+// clang reports what the `std::stable_sort` of libstdc++ 12 calls.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 #include <numeric>
 
 #include "compare.hpp"

@@ -22,6 +22,14 @@ constexpr void graph_code(in<float, n, 4> x, in<float, m, 4> w, out<float, n, m>
     positions = argsort(x) + bincount<4>(argsort(w)(whole, 0));
 }
 
+constexpr void shapes(in<float, n, 3> x, in<float, m> v, out<float, n, 3> y, out<float, 2 * n, 2 * m> grid) {
+    const auto [a, b] = broadcast_arrays(x, squeeze(stddev(v, keep_dims)));
+    const auto parts = unstack<1>(a);
+    y = stack<1>(parts) * b + stack<1>(parts[1], vecdot(x, x), 1) + tensordot<1>(x, eye<float, 3>(x));
+    const auto [across, down] = meshgrid(v, diff(x)(whole, 0));
+    grid = tile<2, 1>(repeat_elements<2, 1>(where(isin(across, v(range<0, 2>)), down, across)));
+}
+
 }  // namespace ordering
 
 TEST_CASE("the device sorts and searches along any axis, and keeps the order of ties") {
@@ -30,4 +38,5 @@ TEST_CASE("the device sorts and searches along any axis, and keeps the order of 
 
 TEST_CASE("the device runs sorting networks, and the composites of the array API") {
     agree_on_device<ordering::graph_code>({{{"n", 17}, {"m", 5}}});
+    agree_on_device<ordering::shapes>({{{"n", 17}, {"m", 5}}});
 }

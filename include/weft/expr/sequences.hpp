@@ -21,6 +21,14 @@ struct difference_rule {
     }
 };
 
+/// The body of `cumprod`. It is no lambda, on which nvcc would hang.
+struct running_product {
+    constexpr auto operator()(const auto& product, const auto& factor) const {
+        const auto next = product * factor;
+        return std::make_pair(next, next);
+    }
+};
+
 }  // namespace weft::detail
 
 namespace weft {
@@ -52,8 +60,7 @@ constexpr auto cumprod(X x) {
     const pinned_line pin(x);
     if constexpr (passes<inferred<"cumprod", ops::axis_rule<Axis>, shape_of<X>>>) {
         const auto factors = cast<total_t<typename X::value_type>>(x);
-        const auto multiply = [](auto product, auto factor) { return std::pair{product * factor, product * factor}; };
-        return scan<Axis>(ones_like(sum<Axis>(factors)), factors, multiply).second;
+        return scan<Axis>(ones_like(sum<Axis>(factors)), factors, running_product{}).second;
     } else {
         return refused(enter(x));
     }

@@ -74,7 +74,7 @@ constexpr auto unstack(X x) {
         using part = decltype(bare<typename X::value_type>(shape_t<reduction_rule<"unstack", drop_dims_t, X, Axis>>{}));
         const bare_t<X> all = x;
         std::array<part, std::size_t{X::template extent<Axis>}> parts;
-        for (int i = 0; part & each : parts) each = weft::slice<Axis>(all, i++);
+        for (std::size_t i = 0; i != parts.size(); ++i) parts[i] = weft::slice<Axis>(all, i);
         return parts;
     } else {
         return std::array{refused(enter(x))};

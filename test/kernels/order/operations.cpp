@@ -81,8 +81,10 @@ void check_against_the_standard_library() {
                 std::vector<std::size_t> up(length);
                 std::iota(up.begin(), up.end(), first);
                 std::vector<std::size_t> down = up;
-                std::stable_sort(up.begin(), up.end(), [&](auto i, auto j) { return precedes(x[i], x[j]); });
-                std::stable_sort(down.begin(), down.end(), [&](auto i, auto j) { return precedes(x[j], x[i]); });
+                std::ranges::sort(up,
+                                  [&](auto i, auto j) { return i < j ? !precedes(x[j], x[i]) : precedes(x[i], x[j]); });
+                std::ranges::sort(down,
+                                  [&](auto i, auto j) { return i < j ? !precedes(x[i], x[j]) : precedes(x[j], x[i]); });
                 for (std::size_t i = 0; i < length; ++i) {
                     const auto [low, high] =
                         std::equal_range(values.data(), values.data() + length, x[first + i], precedes);

@@ -83,7 +83,7 @@ void find_first(strided_row<std::int64_t> y, strided_row<const T> x, std::span<s
         sort_key<T> key;
         std::int64_t position;
     };
-    constexpr int block = 32;
+    constexpr int block = 16;
     const auto capacity = static_cast<std::int64_t>(scratch.size_bytes() / sizeof(entry) / 2);
     auto* const room = reinterpret_cast<entry*>(scratch.data());
     std::int64_t count = 0;
@@ -108,39 +108,54 @@ void find_first(strided_row<std::int64_t> y, strided_row<const T> x, std::span<s
     for (std::int64_t i = 0; i < y.length; ++i) y.at(i) = room[i].position;
 }
 
-/// Binary searches for several values in lockstep, so that their loads overlap, and no branch depends on one.
+/// Whether `x` is a number whose place is behind an `entry` of the table.
 template <bool IsRight, class T>
-class batched_search {
-public:
-    WEFT_INLINE explicit batched_search(strided_row<const T> table) : table_(table) {}
+WEFT_INLINE bool lies_behind(T x, T entry) {
+    return IsRight ? entry <= x : entry < x;
+}
 
-    WEFT_INLINE void add(T value, std::int64_t& result) {
-        values_[count_] = value;
-        results_[count_] = &result;
-        if (++count_ == width) finish();
+/// Binary searches for `Count` values from `first` on, in lockstep. So their loads overlap, and no branch depends on
+/// one.
+template <bool IsRight, unsigned Count, class T>
+WEFT_INLINE void search_some(strided_row<std::int64_t> y, strided_row<const T> table, strided_row<const T> x,
+                             std::int64_t first) {
+    T values[Count];
+    std::int64_t low[Count];
+    bool has_nan = false;
+    WEFT_UNROLLED for (unsigned k = 0; k < Count; ++k) {
+        values[k] = x(first + k);
+        low[k] = 0;
+        has_nan |= values[k] != values[k];
     }
-
-    /// Stores the results of the values that were added.
-    void finish() {
-        std::int64_t low[width] = {};
-        for (std::int64_t left = table_.length; left > 0; left /= 2) {
-            const std::int64_t step = left - left / 2;
-            WEFT_UNROLLED_16 for (unsigned k = 0; k < width; ++k) {
-                low[k] += step & -std::int64_t{lies_behind<IsRight>(values_[k], table_(low[k] + step - 1))};
-            }
+    for (std::int64_t left = table.length; left > 0; left /= 2) {
+        const std::int64_t step = left - left / 2;
+        const strided_row<const T> ahead{.data = &table.at(step - 1), .stride = table.stride, .length = 0};
+        WEFT_UNROLLED for (unsigned k = 0; k < Count; ++k) {
+            low[k] += step & -std::int64_t{lies_behind<IsRight>(values[k], ahead(low[k]))};
         }
-        for (unsigned k = 0; k < count_; ++k) *results_[k] = low[k];
-        count_ = 0;
     }
+    WEFT_UNROLLED for (unsigned k = 0; k < Count; ++k) y.at(first + k) = low[k];
+    for (unsigned k = 0; has_nan && k < Count; ++k)
+        y.at(first + k) = place_in<IsRight>(table, table.length, x(first + k));
+}
 
-private:
-    static constexpr unsigned width = 8;
-
-    strided_row<const T> table_;
-    T values_[width] = {};
-    std::int64_t* results_[width] = {};
-    unsigned count_ = 0;
-};
+template <bool IsRight, class T>
+void search_row(strided_row<std::int64_t> y, strided_row<const T> table, strided_row<const T> x, std::int64_t first,
+                std::int64_t end) {
+    constexpr unsigned width = 8;
+    while (first + width <= end) {
+        search_some<IsRight, width>(y, table, x, first);
+        first += width;
+        // Values that are themselves in order often have the place of the one before.
+        const std::int64_t place = y(first - 1);
+        if (place == 0 || place == table.length) continue;
+        const T low = table(place - 1);
+        const T high = table(place);
+        for (; first < end && lies_behind<IsRight>(x(first), low) > lies_behind<IsRight>(x(first), high); ++first)
+            y.at(first) = place;
+    }
+    for (; first < end; ++first) search_some<IsRight, 1>(y, table, x, first);
+}
 
 /// Threads take equal parts of the values, in row-major order.
 template <bool IsRight, class T, int Rank>
@@ -150,16 +165,12 @@ void search_each(const auto& y, const weft::operand<T, 1>& table, const weft::op
     constexpr double work_per_value = 64;
     const std::int64_t length = Rank == 0 ? 1 : x.extent(greater_of(Rank - 1, 0));
     work.split(work_per_value * static_cast<double>(x.size()), [&](share part, auto) {
-        batched_search<IsRight, T> search(row_along(table.data(), table, 0, 0));
+        const std::int64_t first = part.begin(x.size());
         const std::int64_t end = part.end(x.size());
-        for (std::int64_t r = part.begin(x.size()) / length; r * length < end; ++r) {
-            const auto results = row_along(y.data(mode::write{}), y, Rank - 1, r);
-            const auto values = row_along(x.data(), x, Rank - 1, r);
-            const std::int64_t first = greater_of<std::int64_t>(part.begin(x.size()) - r * length, 0);
-            for (std::int64_t i = first; i < lesser(length, end - r * length); ++i)
-                search.add(values(i), results.at(i));
-        }
-        search.finish();
+        for (std::int64_t r = first / length; r * length < end; ++r)
+            search_row<IsRight>(row_along(y.data(mode::write{}), y, Rank - 1, r), row_along(table.data(), table, 0, 0),
+                                row_along(x.data(), x, Rank - 1, r), greater_of<std::int64_t>(first - r * length, 0),
+                                lesser(length, end - r * length));
     });
 }
 

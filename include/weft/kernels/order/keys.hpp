@@ -9,14 +9,20 @@ namespace weft::detail::inline WEFT_ISA {
 
 template <class T>
 WEFT_HOST_DEVICE WEFT_INLINE bool precedes(T a, T b) {
-    if constexpr (std::is_floating_point_v<T>) return !(b <= a) & (a == a);  // NOLINT(misc-redundant-expression): NaN
+    if constexpr (std::is_floating_point_v<T>) return !(b <= a) && a == a;  // NOLINT(misc-redundant-expression): NaN
     else return a < b;
 }
 
-/// Whether `searchsorted` places `x` behind an `entry` of its table.
+/// What `searchsorted` gives for `x` in a table of so many entries.
 template <bool IsRight, class T>
-WEFT_HOST_DEVICE WEFT_INLINE bool lies_behind(T x, T entry) {
-    return IsRight ? !precedes(x, entry) : precedes(entry, x);
+WEFT_HOST_DEVICE WEFT_INLINE std::int64_t place_in(const auto& table, std::int64_t entries, T x) {
+    std::int64_t low = 0;
+    for (std::int64_t left = entries; left > 0; left /= 2) {
+        const std::int64_t step = left - left / 2;
+        const T entry = table(low + step - 1);
+        if (IsRight ? !precedes(x, entry) : precedes(entry, x)) low += step;
+    }
+    return low;
 }
 
 template <class T>

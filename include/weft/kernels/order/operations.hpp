@@ -101,12 +101,7 @@ struct search_formula {
     WEFT_BODY std::int64_t operator()(const std::int64_t* index) const {
         const T* place = x.data();
         for (int a = 0; a < Rank; ++a) place += index[a] * x.stride(a);
-        const T value = read_element(place);
-        std::int64_t low = 0;
-        for (std::int64_t left = table.extent(0); left > 0; left /= 2)
-            if (const std::int64_t step = left - left / 2; lies_behind<IsRight>(value, table(low + step - 1)))
-                low += step;
-        return low;
+        return place_in<IsRight>(table, table.extent(0), read_element(place));
     }
 };
 

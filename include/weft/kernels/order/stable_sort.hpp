@@ -30,9 +30,23 @@ WEFT_INLINE void merge_halves(const Entry* from, Entry* to, std::int64_t count) 
     if (count % 2 != 0) to[half] = from[left <= last_left ? left : right];
 }
 
+/// Puts each of a few entries behind those that precede it. No comparison waits for another.
+template <unsigned Count, class Entry>
+WEFT_INLINE void place_by_rank(const Entry* __restrict from, Entry* __restrict to) {
+    WEFT_UNROLLED for (unsigned i = 0; i < Count; ++i) {
+        std::size_t rank = 0;
+        WEFT_UNROLLED for (unsigned j = 0; j < Count; ++j) {
+            rank += j < i ? from[j].key <= from[i].key : from[j].key < from[i].key;
+        }
+        to[rank] = from[i];
+    }
+}
+
 /// `to` and `from` start with the same entries, which end up sorted in `to`.
 template <class Entry>
 void merge_sort(Entry* from, Entry* to, std::int64_t count) {
+    if (count == 4) return place_by_rank<4>(from, to);
+    if (count == 3) return place_by_rank<3>(from, to);
     const std::int64_t half = count / 2;
     if (half > 1) merge_sort(to, from, half);
     if (count - half > 1) merge_sort(to + half, from + half, count - half);
@@ -46,11 +60,13 @@ Entry* radix_sort(Entry* entries, Entry* spare, std::int64_t count) {
     const auto digit = [](const Entry& each, unsigned byte)
                            WEFT_INLINE_LAMBDA { return static_cast<std::uint8_t>(each.key >> 8 * byte); };
     std::int64_t places[bytes][256] = {};
-    for (std::int64_t i = 0; i < count; ++i)
-        WEFT_UNROLLED for (unsigned byte = 0; byte < bytes; ++byte)++ places[byte][digit(entries[i], byte)];
+    for (std::int64_t i = 0; i < count; ++i) {
+        WEFT_UNROLLED for (unsigned byte = 0; byte < bytes; ++byte) places[byte][digit(entries[i], byte)] += 1;
+    }
     for (unsigned byte = 0; byte < bytes; ++byte) {
         if (places[byte][digit(entries[0], byte)] == count) continue;
-        for (std::int64_t before = 0; std::int64_t& place : places[byte]) {
+        std::int64_t before = 0;
+        for (std::int64_t& place : places[byte]) {
             before += place;
             place = before - place;
         }
