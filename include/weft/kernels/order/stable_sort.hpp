@@ -82,8 +82,8 @@ Entry* radix_sort(Entry* entries, Entry* spare, std::int64_t count) {
 template <class Entry>
 Entry* stable_sort(Entry* entries, Entry* spare, std::int64_t count) {
     // Each byte of a key costs a pass and 256 counters, and each doubling of the count costs a merge.
-    constexpr std::int64_t least_for_radix = 8 * sizeof entries->key * sizeof entries->key;
-    if (count >= least_for_radix) return radix_sort(entries, spare, count);
+    constexpr std::int64_t key_bytes = sizeof entries->key;
+    if (count >= 8 * key_bytes * key_bytes) return radix_sort(entries, spare, count);
     for (std::int64_t i = 0; i < count; ++i) spare[i] = entries[i];
     merge_sort(spare, entries, count);
     return entries;

@@ -140,7 +140,7 @@ TEST_CASE("the small steps of a large graph are inlined, and equal ones share th
     agree<deep>({{}});
 }
 
-constexpr void stack(params p, in<float, 24> x, out<float, 24> y) {
+constexpr void stacked_layers(params p, in<float, 24> x, out<float, 24> y) {
     tensor t = x;
     for (int i = 0; i < 4; ++i) t = tanh(matmul((p / i).get<float, 24, 24>("w", init::normal(0, 0.3)), t));
     y = t;
@@ -149,16 +149,17 @@ constexpr void stack(params p, in<float, 24> x, out<float, 24> y) {
 constexpr void halves_third(params p) { update((p / 2).get<float, 24, 24>("w"), (p / 2).get<float, 24, 24>("w") / 2); }
 
 TEST_CASE("layers that share their code keep panels of their own, and pack them again when a weight changes") {
-    static_assert(inlined_in<stack>.distinct < inlined_in<stack>.steps && plan<stack>.kept_bytes() > 0);
+    static_assert(inlined_in<stacked_layers>.distinct < inlined_in<stacked_layers>.steps &&
+                  plan<stacked_layers>.kept_bytes() > 0);
     const floats x(24, 0.5F);
     floats got = nans(24), wanted = got;
     weights store;
-    program<stack> run;
+    program<stacked_layers> run;
     run.initialize(store);
     for (int call = 0; call < 4; ++call) {
         if (call == 2) program<halves_third>()(store);
         run(store, x, got);
-        program<stack, reference>()(store, x, wanted);
+        program<stacked_layers, reference>()(store, x, wanted);
         for (std::size_t i = 0; i < got.size(); ++i) CHECK(got[i] == doctest::Approx(wanted[i]).epsilon(1e-5));
     }
 }
