@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 #include <weft/expr/joins.hpp>
 #include <weft/expr/reductions.hpp>
 #include <weft/expr/slice.hpp>
@@ -72,9 +73,8 @@ constexpr auto unstack(X x) {
     const pinned_line pin(x);
     if constexpr (passes<inferred<"unstack", unstack_rule<Axis>, shape_of<X>>>) {
         using part = decltype(bare<typename X::value_type>(shape_t<reduction_rule<"unstack", drop_dims_t, X, Axis>>{}));
-        const bare_t<X> all = x;
         std::array<part, std::size_t{X::template extent<Axis>}> parts;
-        for (std::size_t i = 0; i != parts.size(); ++i) parts[i] = weft::slice<Axis>(all, i);
+        for (std::size_t i = 0; i != parts.size(); ++i) parts[i] = weft::slice<Axis>(std::as_const(x), i);
         return parts;
     } else {
         return std::array{refused(enter(x))};
