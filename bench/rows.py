@@ -82,6 +82,7 @@ LOOPS = {
     "indices": "elements triples columns interpolate histogram deposit",
     "integers": "choice bytes count sum cast iota division",
     "axes": "argmax middle downsample permute",
+    "order": "sort-8 sort-64 sort-long argsort-8 argsort-long top search einsum",
     "borders": "plane cube",
     "powers": "fraction cube root",
     "complex": "product quotient phase overlap applied links",

@@ -247,7 +247,8 @@ else()
     weft_skip_test(examples.closure "OpenMP is missing")
 endif()
 
-foreach(file IN ITEMS core/half derive/pytorch_functions expr/complex/values nn/layers nn/training structure/snippets)
+foreach(file IN ITEMS core/half derive/pytorch_functions expr/arrays expr/complex/values expr/einsum kernels/order/operations
+        nn/layers nn/training structure/snippets)
     string(REPLACE / . name ${file})
     if(WEFT_JSON_INCLUDE_DIR)
         weft_add_unoptimised_test(${name} ${file}.cpp)

@@ -17,6 +17,9 @@ WEFT_BEGIN_HEADER
 #include <weft/expr/borders.hpp>
 #include <weft/expr/complex/functions.hpp>
 #include <weft/expr/composites.hpp>
+#include <weft/expr/counts.hpp>
+#include <weft/expr/einsum.hpp>
+#include <weft/expr/grids.hpp>
 #include <weft/expr/indexing.hpp>
 #include <weft/expr/joins.hpp>
 #include <weft/expr/loops.hpp>
@@ -26,13 +29,18 @@ WEFT_BEGIN_HEADER
 #include <weft/expr/pointwise.hpp>
 #include <weft/expr/ports.hpp>
 #include <weft/expr/reductions.hpp>
+#include <weft/expr/repeats.hpp>
 #include <weft/expr/scan.hpp>
+#include <weft/expr/sequences.hpp>
 #include <weft/expr/slice.hpp>
 #include <weft/expr/sources.hpp>
+#include <weft/expr/stacks.hpp>
 #include <weft/expr/statistics.hpp>
 #include <weft/expr/tables.hpp>
 #include <weft/expr/views.hpp>
 #include <weft/expr/vmap.hpp>
+#include <weft/kernels/order/searching.hpp>
+#include <weft/kernels/order/sorting.hpp>
 #include <weft/kernels/sparse/operations.hpp>
 
 WEFT_END_HEADER

@@ -31,6 +31,7 @@ BENEATH = {
     "kernels/window": ["kernels", "backend/cpu"],
     "kernels/conv": ["kernels/window", "passes/graph"],
     "kernels/pool": ["kernels/window"],
+    "kernels/order": ["kernels"],
     "kernels/sparse": ["kernels"],
     "kernels/fft": ["kernels"],
     "backend/blas": ["backend"],
@@ -44,7 +45,7 @@ BENEATH = {
     "mpi/device": ["mpi", "backend/cuda"],
     "nn/distributed": ["nn", "mpi"],
     "interop": ["exec"],
-    "cuda": ["exec", "kernels/conv", "kernels/sparse", "backend/cuda", "backend/blas"],
+    "cuda": ["exec", "kernels/conv", "kernels/order", "kernels/sparse", "backend/cuda", "backend/blas"],
     ".": ["kernels/sparse", "kernels/fft", "nn/distributed", "mpi/device", "interop", "check", "inspect", "io", "cuda"],
 }
 LIBRARIES = {

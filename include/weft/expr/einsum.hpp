@@ -16,14 +16,14 @@ namespace weft::detail {
 
 template <fixed_string Subject, class Notation, class... Typed>
 struct contraction_plan {
-    using element = decltype(leading_element<Typed...>());
+    using element = mixed_t<decltype(leading_element<Typed...>()), Typed...>;
 
     static constexpr auto value = [] {
         const extent_list* const shapes[] = {&Typed::shape::value...};
         auto written = Notation::read(Typed::shape::value...);
         written.problem =
-            first_fault(check_element<element, Typed>(Subject.chars)...,
-                        check_domain(Subject.chars, ops::domain::numbers, type_of<element>), written.problem);
+            first_fault(check_mixed_element<element, Typed>(Subject.chars)...,
+                        check_domain(Subject.chars, ops::domain::numbers, type_of<part_t<element>>), written.problem);
         return ops::contraction<sizeof...(Typed)>(Subject.chars, written, shapes);
     }();
     static constexpr const fault& problem = value.written.problem;
@@ -203,7 +203,7 @@ struct vecdot_check {
         if (first::problem || second::problem) return first_fault(first::problem, second::problem);
         const bool is_same_length = first::get(A::shape::rank - 1) == second::get(B::shape::rank - 1);
         return first_fault(
-            check_element<element, B>("vecdot"), check_domain("vecdot", ops::domain::numbers, type_of<element>),
+            check_mixed_element<element, A>("vecdot"), check_mixed_element<element, B>("vecdot"), check_domain("vecdot", ops::domain::numbers, type_of<part_t<element>>),
             is_same_length
                 ? fault{}
                 : ops::clash("vecdot", reason::inner_extents_differ, A::shape::value, " and ", B::shape::value),
@@ -235,7 +235,7 @@ constexpr auto tensordot(A a, B b) {
     return contracted<found, passes<found>>(a, b);
 }
 
-/// The dot products of the vectors along an axis of `a` and of `b`. The other axes are broadcast.
+/// The dot products of the vectors along an axis of `a`, which is conjugated, and of `b`. The other axes are broadcast.
 template <int Axis = -1, detail::tensor_like A, detail::tensor_like B>
 constexpr auto vecdot(A a, B b) {
     using namespace detail;
@@ -246,7 +246,7 @@ constexpr auto vecdot(A a, B b) {
         const auto first = moveaxis<Axis, -1>(a);
         return weft::vecdot(first, moveaxis<Axis, -1>(b));
     } else {
-        return cast<typename A::value_type>(sum<Axis>(a * b));
+        return cast<mixed_t<typename A::value_type, typed_t<B>>>(sum<Axis>(conj(a) * b));
     }
 }
 

@@ -31,8 +31,8 @@ constexpr auto triangle(const X& x, const Diagonal& diagonal) {
 template <class T, class... Ends>
 struct ends_check {
     static constexpr fault problem = first_fault(
-        check_domain("linspace", ops::domain::numbers, type_of<T>),
-        full_check<"linspace", typed<std::conditional_t<Ends::is_literal, double, T>, extents<>>, Ends>::problem...);
+        check_domain("linspace", ops::domain::numbers, type_of<part_t<T>>),
+        full_check<"linspace", typed<std::conditional_t<Ends::is_literal && !complex_number<T>, double, T>, extents<>>, Ends>::problem...);
 };
 
 /// Checks an option that NumPy spells as one of two strings.

@@ -48,13 +48,13 @@ private:
 
 template <fixed_string Subject, class T, class... Typed>
 struct element_check {
-    static constexpr fault problem = first_fault(check_element<T, Typed>(Subject.chars)...);
+    static constexpr fault problem = first_fault(check_mixed_element<T, Typed>(Subject.chars)...);
 };
 
 template <class T, class Typed>
 struct fill_check {
     static constexpr fault problem =
-        first_fault(check_element<T, Typed>("pad"), ops::check_fills("pad", Typed::shape::value, {}));
+        first_fault(check_mixed_element<T, Typed>("pad"), ops::check_fills("pad", Typed::shape::value, {}));
 };
 
 }  // namespace weft::detail
@@ -65,14 +65,14 @@ namespace weft {
 template <int Axis, detail::tensor_like First, detail::tensor_like... Others>
 constexpr auto concat(First first, Others... others) {
     using namespace detail;
-    using T = typename First::value_type;
+    using T = mixed_t<typename First::value_type, typed_t<Others>...>;
     using rule = inferred<"concat", ops::concat_rule<Axis>, shape_of<First>, shape_of<Others>...>;
     tracer& t = enter(first);
-    if constexpr (passes<rule> && passes<element_check<"concat", T, typed_t<Others>...>>) {
+    if constexpr (passes<rule> && passes<element_check<"concat", T, typed_t<First>, typed_t<Others>...>>) {
         constexpr int axis = rule::result.axis;
         assembly joined(t, type_of<T>, rule::result.to, axis);
-        joined.append(first.node(), t.term_of(shape_of<First>::get(axis)));
-        (joined.append(others.node(), t.term_of(shape_of<Others>::get(axis))), ...);
+        joined.append(node_as<T, shape_of<First>>(t, first), t.term_of(shape_of<First>::get(axis)));
+        (joined.append(node_as<T, shape_of<Others>>(t, others), t.term_of(shape_of<Others>::get(axis))), ...);
         return plain_result<T>(shape_t<rule>{}, t, joined.id());
     } else {
         return refused(t);

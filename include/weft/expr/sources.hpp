@@ -9,7 +9,7 @@ namespace weft::detail {
 /// Checks an element type and extents that a user has written.
 template <fixed_string Subject, class T, auto... Extents>
 struct source_check {
-    static constexpr fault problem = first_fault(check_domain(Subject.chars, ops::domain::any, type_of<T>),
+    static constexpr fault problem = first_fault(check_domain(Subject.chars, ops::domain::stored, type_of<T>),
                                                  check_extents(Subject.chars, list_of(extent_value<Extents>...)));
 };
 
@@ -17,7 +17,7 @@ template <fixed_string Subject, class Typed, class Value>
 struct full_check {
     static constexpr fault problem =
         first_fault(check_element<typename Typed::element, Typed>(Subject.chars),
-                    check_element<typename Typed::element, Value>(Subject.chars),
+                    check_mixed_element<typename Typed::element, Value>(Subject.chars),
                     ops::check_fills(Subject.chars, Value::shape::value, Typed::shape::value));
 };
 

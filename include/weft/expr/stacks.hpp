@@ -21,10 +21,10 @@ constexpr auto leading_shape() {
 
 template <int Axis, class... Typed>
 struct stack_check {
-    using element = decltype(leading_element<Typed...>());
+    using element = mixed_t<decltype(leading_element<Typed...>()), Typed...>;
     using shape = decltype(leading_shape<Typed...>());
     static constexpr fault problem =
-        first_fault(check_element<element, Typed>("stack")...,
+        first_fault(check_mixed_element<element, Typed>("stack")...,
                     (Typed::is_literal ? fault{} : ops::check_same("stack", Typed::shape::value, shape::value))...,
                     inferred<"stack", ops::expand_dims_rule<Axis>, shape>::problem);
 };
