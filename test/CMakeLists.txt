@@ -168,6 +168,7 @@ weft_add_script(inspect.pictures NEEDS inspect.describe
                 COMMAND ${WEFT_PYTHON} ${here}/inspect/pictures.py $<TARGET_FILE:inspect.describe>)
 set_tests_properties(inspect.pictures PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
 weft_add_script(structure.quotes COMMAND ${WEFT_PYTHON} ${here}/structure/quotes.py)
+weft_add_script(structure.array_api_count COMMAND ${WEFT_PYTHON} ${here}/structure/array_api.py)
 
 list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_flags)
 weft_add_script(structure.names COMMAND ${WEFT_PYTHON} ${here}/structure/names.py ${mpi_flags})
@@ -233,6 +234,13 @@ else()
     foreach(name IN ITEMS kernels.fft fft.errors)
         weft_skip_test(${name} "FFTW or nlohmann-json is missing (Debian: libfftw3-dev, nlohmann-json3-dev)")
     endforeach()
+endif()
+
+if(TARGET weft_fftw)
+    weft_add_unoptimised_test(structure.array_api structure/array_api.cpp)
+    target_link_libraries(structure.array_api PRIVATE weft_fftw)
+else()
+    weft_skip_test(structure.array_api "FFTW is missing (Debian: libfftw3-dev)")
 endif()
 
 if(TARGET turbulence)

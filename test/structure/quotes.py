@@ -16,7 +16,7 @@ def quotes_in(page):
     yield from re.findall(r"(?:<!-- from (\S+) -->\n *)?```cpp\n(.*?)```", page, re.DOTALL)
     for which, source, table in re.findall(r"<!-- (first|last) column from (\S+) -->\n((?:\|.*\n)+)", page):
         for row in table.splitlines():
-            cell = row.split("|")[1 if which == "first" else -2]
+            cell = re.split(r"(?<!\\)\|", row)[1 if which == "first" else -2].replace("\\|", "|")
             yield from ((source, code) for code in re.findall(r"`(.*?)`", cell))
 
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tuple>
+#include <weft/expr/complex/functions.hpp>
 #include <weft/expr/indexing.hpp>
 #include <weft/expr/matmul.hpp>
 #include <weft/expr/reductions.hpp>
@@ -195,7 +196,7 @@ constexpr auto contracted(const Operands&... values) {
 
 template <int Axis, class A, class B>
 struct vecdot_check {
-    using element = typename A::element;
+    using element = mixed_t<typename A::element, B>;
     using first = inferred<"vecdot", ops::move_axis_rule<Axis, -1>, typename A::shape>;
     using second = inferred<"vecdot", ops::move_axis_rule<Axis, -1>, typename B::shape>;
 

@@ -67,6 +67,12 @@ constexpr void loops(in<cd, n> c, out<std::int32_t, n> steps, out<cd, n> running
     last = h;
 }
 
+constexpr void vocabulary(in<cd, 2> a, in<double, 2> r, out<cd, 9> y) {
+    const auto matrix = stack<0>(a, r) + eye<cd, 2>(a);
+    y = concat<0>(einsum<"ij,j->i">(matrix, r), r(range<1>), cumprod<0>(a), linspace<cd, 3>(a, 1, 1.0 + 2i)(range<1, 2>),
+                  stack<0>(vecdot(a, a + r), einsum<"ii">(matrix), stddev(a)));
+}
+
 /// Reads and writes whole elements, so it fails unless the parts are neighbours.
 struct rotate {
     template <class T, auto... Extents>
@@ -213,4 +219,10 @@ TEST_CASE("a kernel gets interleaved elements, even among column-major ports") {
             CHECK(edited[i] == (i % 2 == 0 ? 1.0 - 2.0 * a[i + 1] : 1));
         }
     });
+}
+
+TEST_CASE("NumPy's composites take complex tensors, and vecdot conjugates its first") {
+    numbers y(9);
+    program<vocabulary, reference>{}(numbers{1i, 6.0 + 9i}, std::array{1.0, 2.0}, y);
+    CHECK(y == numbers{13.0 + 19i, 7, 2, 1i, -9.0 + 6i, 1.0 + 1i, 130.0 - 19i, 4.0 + 1i, 5});
 }
