@@ -33,7 +33,7 @@ OWN = "(in any form)"
 ROOT = Path(__file__).resolve().parents[2]
 # The public headers of each group that needs more than weft.hpp.
 HEADERS = {"visitor": ["extend"], "partition": ["extend"], "mpi": ["mpi"], "cuda": ["cuda", "extend"], "nn": ["nn"]}
-HEADERS["fft"] = ["fft"]
+HEADERS["fft"] = ["cuda", "fft"]
 
 
 def source_of(body, name, wrong):

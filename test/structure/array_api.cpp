@@ -20,7 +20,8 @@ constexpr void is(const tensor<T, normal_form<Extents>...>& value, acc<float> al
 }
 
 constexpr void main_namespace(in<float, n, m> a, in<float, n, m> b, in<bool, n, m> p, in<bool, n, m> q, in<cf, n, m> z,
-    in<float, m> r, in<float, n> c, in<float, 3, 3> s, in<std::int64_t, n> i, acc<float> all) {
+                              in<float, m> r, in<float, n> c, in<float, 3, 3> s, in<std::int64_t, n> i,
+                              acc<float> all) {
     is<std::int64_t, n>(iota<n>(a), all);
     is<float, m>(linspace<float, m>(a, 0, 1), all);
     is<float, n, m>(eye<float, n, m>(a), all);
@@ -144,7 +145,8 @@ constexpr void main_namespace(in<float, n, m> a, in<float, n, m> b, in<bool, n, 
     is<float, n>(vecdot(a, b), all);
 }
 
-constexpr void extensions(in<float, n, m> a, in<cf, n, m> z, in<float, m> r, in<float, n> c, in<float, 3, 3> s, acc<float> all) {
+constexpr void extensions(in<float, n, m> a, in<cf, n, m> z, in<float, m> r, in<float, n> c, in<float, 3, 3> s,
+                          acc<float> all) {
     is<float, 3>(linalg::solve(s, s(0)), all);
     is<float, 3, 3>(linalg::inv(s), all);
     is<float, 3, 3>(linalg::pinv(s), all);

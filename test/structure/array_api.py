@@ -9,7 +9,9 @@ PAGE = Path(__file__).resolve().parents[2] / "docs" / "phrasebook.md"
 
 def main():
     section = PAGE.read_text().split("## The array API standard")[1].split("\n## ")[0]
-    spelled, lacking = (re.findall(r"^\| (`.*?) \| (.*) \|$", part, re.MULTILINE) for part in section.split("Without a"))
+    spelled, lacking = (
+        re.findall(r"^\| (`.*?) \| (.*) \|$", part, re.MULTILINE) for part in section.split("Without a")
+    )
     faults = [f"{names} lack spellings" for names, code in spelled if names.count("`, `") != code.count("`, `")]
     have, lack = (re.findall(r"`(.*?)`", " ".join(names for names, _ in rows)) for rows in (spelled, lacking))
     if len(set(have + lack)) != 174 or len(have + lack) != 174:

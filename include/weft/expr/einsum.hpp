@@ -203,12 +203,12 @@ struct vecdot_check {
     static constexpr fault problem = [] {
         if (first::problem || second::problem) return first_fault(first::problem, second::problem);
         const bool is_same_length = first::get(A::shape::rank - 1) == second::get(B::shape::rank - 1);
-        return first_fault(
-            check_mixed_element<element, A>("vecdot"), check_mixed_element<element, B>("vecdot"), check_domain("vecdot", ops::domain::numbers, type_of<part_t<element>>),
-            is_same_length
-                ? fault{}
-                : ops::clash("vecdot", reason::inner_extents_differ, A::shape::value, " and ", B::shape::value),
-            ops::broadcast_together("vecdot", first::result.to, second::result.to).problem);
+        return first_fault(check_mixed_element<element, A>("vecdot"), check_mixed_element<element, B>("vecdot"),
+                           check_domain("vecdot", ops::domain::numbers, type_of<part_t<element>>),
+                           is_same_length ? fault{}
+                                          : ops::clash("vecdot", reason::inner_extents_differ, A::shape::value, " and ",
+                                                       B::shape::value),
+                           ops::broadcast_together("vecdot", first::result.to, second::result.to).problem);
     }();
 };
 

@@ -32,7 +32,8 @@ template <class T, class... Ends>
 struct ends_check {
     static constexpr fault problem = first_fault(
         check_domain("linspace", ops::domain::numbers, type_of<part_t<T>>),
-        full_check<"linspace", typed<std::conditional_t<Ends::is_literal && !complex_number<T>, double, T>, extents<>>, Ends>::problem...);
+        full_check<"linspace", typed<std::conditional_t<Ends::is_literal && !complex_number<T>, double, T>, extents<>>,
+                   Ends>::problem...);
 };
 
 /// Checks an option that NumPy spells as one of two strings.

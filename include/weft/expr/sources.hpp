@@ -97,10 +97,12 @@ constexpr auto extent_of(const X& x, detail::source_line line = detail::source_l
 
 namespace weft::detail {
 
-/// A tensor as it is, and a literal as a tensor of rank 0 and type `T` in the graph of `t`.
+/// A literal as a tensor of rank 0 and type `T` in the graph of `t`. A tensor stays as it is, unless `T` is complex.
 template <class T, class Operand>
 constexpr auto as_tensor(tracer& t, const Operand& value) {
-    if constexpr (tensor_like<Operand>) return bare_t<Operand>(value);
+    if constexpr (complex_number<T>)
+        return plain_result<T>(shape_of<Operand>{}, t, node_as<T, shape_of<Operand>>(t, value));
+    else if constexpr (tensor_like<Operand>) return bare_t<Operand>(value);
     else return full<T>(handle{.graph = &t, .id = 0}, value, t.where);
 }
 

@@ -86,7 +86,8 @@ constexpr auto stddev(X x, Keep keep = {}) {
     using namespace detail;
     using rule = reduction_rule<"stddev", Keep, X, Axes...>;
     const pinned_line pin(x);
-    if constexpr (passes<reduction_check<"stddev", rule, ops::domain::floating, false, part_t<typename X::value_type>>>) {
+    if constexpr (passes<
+                      reduction_check<"stddev", rule, ops::domain::floating, false, part_t<typename X::value_type>>>) {
         const auto squared = variance<Axes...>(x, keep);
         return where(squared == 0, 0, sqrt(squared));
     } else {

@@ -69,7 +69,8 @@ constexpr void loops(in<cd, n> c, out<std::int32_t, n> steps, out<cd, n> running
 
 constexpr void vocabulary(in<cd, 2> a, in<double, 2> r, out<cd, 9> y) {
     const auto matrix = stack<0>(a, r) + eye<cd, 2>(a);
-    y = concat<0>(einsum<"ij,j->i">(matrix, r), r(range<1>), cumprod<0>(a), linspace<cd, 3>(a, 1, 1.0 + 2i)(range<1, 2>),
+    y = concat<0>(einsum<"ij,j->i">(matrix, r), r(range<1>), cumprod<0>(a),
+                  linspace<cd, 3>(a, 1, 1.0 + 2i)(range<1, 2>),
                   stack<0>(vecdot(a, a + r), einsum<"ii">(matrix), stddev(a)));
 }
 
