@@ -32,13 +32,13 @@ int main() {
     race.enter("weft", [&] { run(a, b, c); });
     using scalar = const number*;
     using cblas = void(int, int, int, int, int, int, scalar, scalar, int, scalar, int, scalar, number*, int);
-    constexpr int row_major = 101;
+    constexpr int by_rows = 101;
     constexpr int as_it_is = 111;
     const number one = 1;
     const number zero = 0;
     if (auto* const gemm = bench::function_in<cblas>("libopenblas.so.0", "cblas_cgemm"))
         race.enter("openblas", [&, gemm] {
-            gemm(row_major, as_it_is, as_it_is, side, side, side, &one, a.data(), side, b.data(), side, &zero, c.data(),
+            gemm(by_rows, as_it_is, as_it_is, side, side, side, &one, a.data(), side, b.data(), side, &zero, c.data(),
                  side);
         });
     race.run();

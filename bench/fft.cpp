@@ -17,8 +17,9 @@ template <auto F, class T>
 void compare(int rows, int columns) {
     constexpr bool is_real = std::is_same_v<T, double>;
     const int results = is_real ? columns / 2 + 1 : columns;
-    const auto x = bench::random_array<double>(static_cast<std::size_t>(rows * columns) * sizeof(T) / sizeof(double));
-    const auto y = bench::random_array<double>(static_cast<std::size_t>(2 * rows * results));
+    const auto x =
+        bench::random_array<double>(static_cast<std::size_t>(long{rows} * columns) * sizeof(T) / sizeof(double));
+    const auto y = bench::random_array<double>(static_cast<std::size_t>(2L * rows * results));
     const auto pairs = [](std::span<double> parts) { return reinterpret_cast<fftw_complex*>(parts.data()); };
     fftw_plan direct = is_real ? fftw_plan_dft_r2c_2d(rows, columns, x.data(), pairs(y), FFTW_ESTIMATE)
                                : fftw_plan_many_dft(1, &columns, rows, pairs(x), nullptr, 1, columns, pairs(y), nullptr,

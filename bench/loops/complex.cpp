@@ -8,7 +8,6 @@
 using namespace weft;
 using namespace std::complex_literals;
 using loops::items;
-using loops::m;
 using loops::n;
 using loops::side;
 using number = std::complex<double>;

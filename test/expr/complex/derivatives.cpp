@@ -31,13 +31,13 @@ constexpr auto moved(row z) {
     t(range<1>) /= 3 + flip<0>(t(range<0, -1>));
     const auto cubed =
         with_derivative([](auto x) { return x * x * x; }, [](auto g, auto x) { return g * conj(3 * x * x); });
-    const auto pairs = reshape<2 * n>(expand_dims<1>(cubed(cumsum<0>(t))) * constant(z, std::array{1i, 2.0 + 0i}));
+    const auto pairs = reshape<2 * n>(expand_dims<1>(cubed(cumsum<0>(t))) * constant(z, std::array{1i, cd(2)}));
     return recompute([](auto x) { return square(x) * x(0); }, pairs(range<1, n + 1>)) + mean(z);
 }
 
 template <auto F>
 constexpr void with_gradient(in<cd, n> z, out<double> loss, out<cd, n> gradient, out<double> slope) {
-    const auto total = sum(real(F(z) * (1.0 + 2i)));
+    const auto total = sum(real(F(z) * cd(1, 2)));
     loss = total;
     gradient = grad(total, z);
     slope = jvp(total, z, full_like(z, 1i));

@@ -42,7 +42,7 @@ constexpr void layouts(in<cd, n, m, col_major> a, in<cd, n, m, any_stride> b, va
 constexpr void indexed(in<cd, 4> x, in<std::int32_t, 3> i, var<cd, 4, 2, col_major> v, out<cd, 4> added,
                        out<cd, 6> joined, out<cd> read) {
     added = scatter_add<0>(x, i, x(i) * 1i);
-    joined = pad<0, 1, 1>(roll<0, 1>(x), 2.0 + 1i) + constant(x, std::array{1i, 2i, 3i, 4i, 5i, 6.0 + 0i});
+    joined = pad<0, 1, 1>(roll<0, 1>(x), cd(2, 1)) + constant(x, std::array{1i, 2i, 3i, 4i, 5i, cd(6)});
     read = sum(update(v(i(1)), x(range<0, 2>)));
 }
 
@@ -70,7 +70,7 @@ constexpr void loops(in<cd, n> c, out<std::int32_t, n> steps, out<cd, n> running
 constexpr void vocabulary(in<cd, 2> a, in<double, 2> r, out<cd, 9> y) {
     const auto matrix = stack<0>(a, r) + eye<cd, 2>(a);
     y = concat<0>(einsum<"ij,j->i">(matrix, r), r(range<1>), cumprod<0>(a),
-                  linspace<cd, 3>(a, 1, 1.0 + 2i)(range<1, 2>),
+                  linspace<cd, 3>(a, 1, cd(1, 2))(range<1, 2>),
                   stack<0>(vecdot(a, a + r), einsum<"ii">(matrix), stddev(a)));
 }
 

@@ -106,6 +106,7 @@ TEST_CASE("threads change no bit of a transform, and may plan at the same time")
     constexpr std::int64_t rows = 700;
     const auto transformed = [](std::int64_t length, auto&... pool) {
         std::vector<cd> z;
+        z.reserve(static_cast<std::size_t>(rows * length));
         for (std::int64_t i = 0; i < rows * length; ++i) z.emplace_back(i % 13, i % 7);
         std::vector<cd> y(z.size());
         program<of_rows>{}(pool..., view(z.data(), {rows, length}), y);
@@ -113,8 +114,8 @@ TEST_CASE("threads change no bit of a transform, and may plan at the same time")
     };
     std::vector<cd> results[4];
     {
-        std::vector<std::jthread> planners;
-        for (int i = 0; i < 4; ++i) planners.emplace_back([&, i] { results[i] = transformed(300 + i); });
+        std::jthread planners[4];
+        for (int i = 0; i < 4; ++i) planners[i] = std::jthread([&, i] { results[i] = transformed(300 + i); });
     }
     harness::counting_pool three{3};
     for (int i = 0; i < 4; ++i) {

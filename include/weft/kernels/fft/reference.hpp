@@ -13,6 +13,7 @@ namespace weft::detail::inline WEFT_ISA {
 /// Transforms the packed `values` along an axis of `length` elements, which lie `stride` apart.
 inline void sum_along(std::vector<std::complex<double>>& values, std::size_t length, std::size_t stride, double sign) {
     std::vector<std::complex<double>> roots;
+    roots.reserve(length);
     for (std::size_t j = 0; j < length; ++j)
         roots.push_back(
             std::polar(1.0, sign * 2 * std::numbers::pi * static_cast<double>(j) / static_cast<double>(length)));
