@@ -153,7 +153,8 @@ constexpr auto prod(X z, Keep keep = {}) {
     using namespace detail;
     using rule = reduction_rule<"prod", Keep, X, Axes...>;
     const pinned_line pin(z);
-    if constexpr (passes<rule>) return sum<Axes...>(product_along<rule::result.axes, 0>(z), keep);
+    constexpr unsigned axes = rule::result.axes;
+    if constexpr (passes<rule>) return sum<Axes...>(product_along<axes, 0>(z), keep);
     else return refused(enter(z));
 }
 

@@ -33,7 +33,8 @@ template <fixed_string Subject, bool Up, int... Axes, class X>
 constexpr auto shifted_spectrum(const X& x) {
     using rule = reduction_rule<Subject, drop_dims_t, X, Axes...>;
     const pinned_line pin(x);
-    if constexpr (passes<rule>) return rolled_by_half<Up, rule::result.axes, 0>(x);
+    constexpr unsigned axes = rule::result.axes;
+    if constexpr (passes<rule>) return rolled_by_half<Up, axes, 0>(x);
     else return refused(enter(x));
 }
 
