@@ -197,6 +197,7 @@ private:
         node n = body.nodes[call];
         if (is_same_operation(n.op, operation_of<ops::count_check>))
             return vector<int>(1, check_least(operands[0], mask));
+        if (n.op->kernel.mapped != nullptr) return call_on_all(body, call, operands, mask);
         loop_builder loop(t_, {.length = items_});
         change_operands(
             t_.g, n, [&](int k, int) { return operands[k].is_batched ? loop.slice(operands[k].id) : operands[k].id; });
@@ -214,6 +215,17 @@ private:
         for (const int id : zeros) wide_shape(record(id).shape);
         if (mask == none) return consecutive(loop.finish(run(zeros)), zeros.size);
         return consecutive(loop.finish(when(t_, loop.slice(mask), zeros, run)), zeros.size);
+    }
+
+    /// The same for an operation that takes all items at once.
+    constexpr vector<int> call_on_all(const body_copy& body, int call, const vector<mapped_value>& operands, int mask) {
+        vector<int> ids;
+        for (const mapped_value each : operands) ids.push(mask != none ? harmless(mask, wide(each)) : wide(each));
+        const int made = t_.call(body.nodes[call].op->kernel.mapped, ids.data, ids.size);
+        vector<int> stacks;
+        for (int id = call + 1; id < body.size && body.nodes[id].kind == family::result; ++id)
+            stacks.push(t_.result(made, stacks.size, body.nodes[id].type, wide_shape(body.nodes[id].shape)));
+        return stacks;
     }
 
     constexpr int check_least(mapped_value counts, int mask) {

@@ -7,6 +7,7 @@ namespace weft::detail {
 
 struct graph;
 struct any_facts;
+struct operation;
 
 /// Which elements of its operands an element of a call's result depends on.
 struct batching {
@@ -41,6 +42,7 @@ struct kernel_traits {
     bool shares_work = false;      ///< each thread needs that memory
     bool is_asynchronous = false;  ///< it may return before the margins of its result have arrived
     batching batch{};
+    const operation* mapped = nullptr;  ///< the same call with a further first axis on all its tensors, for `vmap`
     const operation_pass* pass = nullptr;
     const any_facts* facts = nullptr;  ///< see operation_facts.hpp
 };

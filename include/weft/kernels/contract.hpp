@@ -13,9 +13,13 @@
 // - CUDA: `launch`, as a user's, or `element_formula(sink, arguments...)`. That returns a function of an element's
 //   indices, which the device's threads evaluate. A formula with a `for_each_product` runs as those implicit products
 //   instead, and its operation says `has_window_products`. One that reports bad indices has a `built_in_driver`
-//   in cuda/.
+//   in cuda/. `device_items(sinks..., operands...)` instead returns a function of an item's index with a `size()`,
+//   and each thread does one item. An operation without any of these may say in `known_as` what the error calls it.
 // - Derivative: `derivative(gradient, arguments...)`, as a user's. An optional `batch` tells `jacobian` which axes are
 //   independent.
+// - `vmap`, optional: `using mapped` names the operation that takes a further first axis on all tensors, and then does
+//   all items in one call. It has no attribute, scratch or `derivative`, its results have no higher rank than its
+//   operands, and it raises no trap on ones.
 // - Prepacking, optional: `pass` points to a graph pass, and `facts<Slots...>()` returns the record that it needs. The
 //   pass splits a call in two. One packs the call-invariant operands, so the planner hoists it and caches its result.
 //   The other reads the packed copy. These two operations are the pass's own, and need only a `name` and a `run`.
@@ -40,7 +44,7 @@ template <class Op>
 concept has_reference_kernel = declares_kernel<typename Op::reference>;
 
 template <class Op>
-concept has_device_kernel = declares_launch<Op> || declares_formula<Op>;
+concept has_device_kernel = declares_launch<Op> || declares_formula<Op> || declares_device_items<Op>;
 
 /// `Op` is complete, and takes operands of the types `Tensors`. Each call checks the signatures against its own
 /// operands.

@@ -59,6 +59,8 @@ struct tensor_slot {
     template <store_mode Mode>
     using sink_in = sink<mode_type<Mode>, T, Rank>;
 
+    using mapped = tensor_slot<T, Rank + 1, 2 * UnitAxes>;
+
     static constexpr bool is_tensor = true;
     static constexpr int rank = Rank;
     static constexpr unsigned unit_axes = UnitAxes;
@@ -123,6 +125,12 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
             traits.checks_indices = Op::checks_indices;
             traits.batch = Op::batch;
             traits.pass = Op::pass;
+            if constexpr (requires {
+                              typename Op::mapped;
+                              requires((Arguments::rank < max_rank) && ...);
+                          })
+                traits.mapped = operation_of<user_call<typename Op::mapped, slots<typename Results::mapped...>, slots<>,
+                                                       slots<typename Arguments::mapped...>>>;
             if constexpr (requires { Op::template facts<Results..., Arguments...>(); })
                 traits.facts = &stated_facts<Op, Results..., Arguments...>::box;
         }

@@ -12,6 +12,7 @@ struct every_member {
     int run;
     int launch;
     int element_formula;
+    int device_items;
     int view;
     int derivative;
     int rewrite;
@@ -38,6 +39,8 @@ template <class T>
 concept declares_launch = extensible<T> && !requires { &with_every_member<T>::launch; };
 template <class T>
 concept declares_formula = extensible<T> && !requires { &with_every_member<T>::element_formula; };
+template <class T>
+concept declares_device_items = extensible<T> && !requires { &with_every_member<T>::device_items; };
 template <class T>
 concept declares_view = extensible<T> && !requires { &with_every_member<T>::view; };
 template <class T>

@@ -74,9 +74,12 @@ struct device_call<ops::count_check> {
     }
 };
 
+template <class Op>
+concept has_device_items = ops::is_library_operation<Op> && declares_device_items<Op>;
+
 template <class Op, class... Results, class... Scratch, class... Arguments>
 struct device_call<ops::user_call<Op, ops::slots<Results...>, ops::slots<Scratch...>, ops::slots<Arguments...>>> {
-    static constexpr bool exists = declares_launch<Op> || declares_formula<Op>;
+    static constexpr bool exists = declares_launch<Op> || declares_formula<Op> || has_device_items<Op>;
     static constexpr host_role role = declares_launch<Op> ? host_role::hook : host_role::nothing;
 
     template <class, store_mode... Modes, class Queue>
@@ -104,6 +107,9 @@ private:
                 return Op{}.launch(q.on, Results::template result<chosen[Rs], ~0U>(places[Rs])...,
                                    Arguments::argument(arguments[Ks])..., Scratch::scratch(places[sizeof...(Rs)])...);
             });
+        else if constexpr (has_device_items<Op>)
+            launch_items(q, Op::device_items(Results::template result<chosen[Rs], ~0U>(places[Rs])...,
+                                             Arguments::argument(arguments[Ks])...));
         else
             evaluate(q, Results::template result<chosen[Rs], ~0U>(places[Rs])...,
                      Arguments::argument(arguments[Ks])...);
@@ -184,6 +190,8 @@ constexpr auto call_driver() {
     constexpr step each = Plan.steps.data[Step];
     using call = described_t<each.op>;
     if constexpr (device_call<call>::exists) return &launch_call<Plan, first_like(Plan, each), Queue>;
+    else if constexpr (requires { typename call::declared::known_as; })
+        return no_device_kernel<typename call::declared::known_as, each.where.line>::driver;
     else return no_device_kernel<typename call::declared, each.where.line>::driver;
 }
 

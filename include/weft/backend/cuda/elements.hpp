@@ -48,6 +48,21 @@ void launch_formula(queue& q, const Sink& y, const Formula& element) {
     q.launch(kernel{y, element}, kernel::is_shared ? y.size() : pieces(y.size(), block_size));
 }
 
+/// Gives each of a library kernel's items a thread.
+template <class Items>
+struct item_kernel {
+    Items items;
+
+    WEFT_DEVICE void run() const {
+        if (thread_in_grid() < items.size()) items(thread_in_grid());
+    }
+};
+
+template <class Items>
+void launch_items(queue& q, const Items& items) {
+    q.launch(item_kernel<Items>{items}, pieces(items.size(), block_size));
+}
+
 /// Without a source it stores zeros.
 template <class Word>
 struct copy_kernel {
