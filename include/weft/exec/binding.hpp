@@ -187,6 +187,10 @@ private:
         case requirement_kind::at_most:
             complaint_ << "the slice does not fit: " << value(need.a) << " is beyond " << value(need.b);
             break;
+        case requirement_kind::fits_library:
+            complaint_ << "the extent " << value(need.a) << " is too large for the library, which takes "
+                       << value(need.b);
+            break;
         case requirement_kind::is_count: complaint_ << "the count " << value(need.a) << " is negative"; break;
         case requirement_kind::not_empty: complaint_ << "a max, min, argmax or argmin is over no elements"; break;
         case requirement_kind::disjoint: complaint_ << "two updates of one variable overlap"; break;

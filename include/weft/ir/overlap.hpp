@@ -160,6 +160,7 @@ WEFT_PER_ISA constexpr bool is_met(const graph& g, const requirement& need, cons
     const int a = static_cast<int>(need.a);
     const int b = static_cast<int>(need.b);
     switch (need.kind) {
+    case requirement_kind::fits_library:
     case requirement_kind::at_most: return value_of(need.a, values) <= value_of(need.b, values);
     case requirement_kind::is_count: return value_of(need.a, values) >= 0;
     case requirement_kind::not_empty: return value_of(need.a, values) > 0;

@@ -6,12 +6,13 @@
 namespace weft::detail {
 
 enum class requirement_kind : unsigned char {
-    at_most,    ///< a <= b
-    is_count,   ///< a >= 0
-    not_empty,  ///< a > 0
-    disjoint,   ///< the views a and b share no element
-    covered,    ///< the view a lies within the b views that start at `graph::lists[first]`
-    delegated,  ///< the session of `port` checks a and b, as `code` tells it to
+    at_most,       ///< a <= b
+    is_count,      ///< a >= 0
+    not_empty,     ///< a > 0
+    disjoint,      ///< the views a and b share no element
+    covered,       ///< the view a lies within the b views that start at `graph::lists[first]`
+    fits_library,  ///< a <= b, which is the greatest extent that a library takes
+    delegated,     ///< the session of `port` checks a and b, as `code` tells it to
 };
 
 /// A condition on the dims that could not be decided at compile time. A call checks it before it writes.
