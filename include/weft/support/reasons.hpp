@@ -23,6 +23,12 @@
     X(shapes_differ, "the shapes differ") \
     X(inner_extents_differ, "the inner extents differ") \
     X(needs_rank, "an operand of rank 0 has no axis to contract") \
+    X(needs_matrices, "needs matrices, which have rank 2 or more") \
+    X(needs_square_matrices, "the matrices are not square") \
+    X(right_sides_differ, "the right-hand sides do not fit the matrices") \
+    X(both_triangles, "a matrix is either lower or upper") \
+    X(needs_three_components, "the vectors must have a static extent of 3") \
+    X(no_such_matrix_norm, "matrix_norm: the order is frobenius, nuclear, or 1, 2 or inf with either sign") \
     X(no_such_axis, "no such axis") \
     X(repeated_axis, "an axis is named twice") \
     X(not_a_permutation, "the axes are not a permutation") \

@@ -42,6 +42,16 @@ struct planner_sizes {
 
 inline constexpr planner_sizes planner_limits{};
 
+/// Which form a function of `linalg` takes. That is chosen while the graph is traced.
+struct small_matrix_sizes {
+    /// Static matrices up to this extent need no LAPACK.
+    std::int64_t side = 16;
+    /// An algorithm of up to so many operations on them is graph code. A thousand take seconds to compile.
+    std::int64_t unrolled_operations = 1024;
+};
+
+inline constexpr small_matrix_sizes small_matrices{};
+
 /// The side of the tiles in which the CBLAS back end copies what BLAS cannot read. Three of them are on the stack.
 inline constexpr std::int64_t blas_tile_side = 48;
 
