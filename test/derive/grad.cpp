@@ -80,6 +80,15 @@ constexpr auto straight_through =
                     [](auto g, auto, auto step) { return std::tuple{g, zeros_like(step)}; });
 constexpr auto quantized = [](auto x) { return straight_through(x, zeros<float>(x) + 2) * x; };
 
+/// A running sum. Its derivative at one element takes the gradient at the later ones.
+constexpr auto running_sum =
+    with_derivative([](auto x) { return cumsum<0>(x); }, [](auto g, auto) { return flip<0>(cumsum<0>(flip<0>(g))); });
+constexpr auto gated_sums = [](auto x) { return relu(running_sum(x)); };
+
+constexpr auto own_root =
+    with_derivative([](auto x) { return sqrt(x); }, [](auto g, auto x) { return g / (2 * sqrt(x)); });
+constexpr auto guarded_root = [](auto x) { return where(x > 0, own_root(x), 0); };
+
 struct cube_op {
     static auto apply(auto x, auto scale) { return scale * x * x * x; }
     static constexpr auto derivative(auto g, auto x, auto scale) {
@@ -248,4 +257,9 @@ TEST_CASE("recompute gives the same gradient from more kernels and less memory")
     poisoned<deep<false>>()(x, weights, weights, kept);
     poisoned<deep<true>>()(x, weights, weights, recomputed);
     for (std::size_t i = 0; i < x.size(); ++i) CHECK(recomputed[i] == doctest::Approx(kept[i]));
+}
+
+TEST_CASE("a gradient of 0 cuts off a declared derivative only if that is pointwise") {
+    has_gradient<gated_sums>({-1, -1, 5}, {1, 1, 1});
+    has_gradient<guarded_root>({-1, 0, 4}, {0, 0, 0.25});
 }

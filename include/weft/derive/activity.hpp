@@ -23,6 +23,24 @@ constexpr bool is_active(const graph& g, const node& n, const bool* active, int 
     return false;
 }
 
+/// Whether each element of node `id` depends on no other element of node `source` than that at its own index.
+constexpr bool is_pointwise_in(const graph& g, int id, int source) {
+    if (g.nodes.data[id].shape != g.nodes.data[source].shape) return false;
+    if (id <= source || g.nodes.data[source].kind == family::constant) return true;
+    enum : unsigned char { reads = 1, mixes = 2 };
+    vector<int> found(id - source + 1, 0);
+    found.data[0] = reads;
+    for (int each = source + 1; each <= id; ++each) {
+        const node& n = g.nodes.data[each];
+        int& own = found.data[each - source];
+        for (int k = 0; k < n.arity; ++k)
+            if (const int from = k < inline_operands ? n.operand[k] : operand_of(g, n, k); from >= source)
+                own |= found.data[from - source];
+        if (own != 0 && n.kind != family::map) own |= mixes;
+    }
+    return (found.data[id - source] & mixes) == 0;
+}
+
 /// Which nodes of a body depend on the operands that are `active`, in any iteration.
 constexpr vector<bool> active_in_body(const graph& g, const node& scan, const vector<bool>& active, int first) {
     const region& body = body_of(g, scan);

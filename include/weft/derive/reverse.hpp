@@ -182,10 +182,12 @@ private:
         // A rule that communicates may have a gradient from other ranks where this one's is 0.
         bool is_pointwise = n.kind == family::map;
         for (int i = known_calls; i < t_.g.calls.size; ++i) is_pointwise = is_pointwise && t_.g.calls[i] == 0;
-        for (int k = first; k < n.arity && t_.g.faults.size == 0; ++k)
-            if (depends(operand_of(t_.g, n, k)))
-                add(operand_of(t_.g, n, k),
-                    is_pointwise ? unless_zero(at(*gradients), at(by[k - first])).id : by[k - first]);
+        for (int k = first; k < n.arity && t_.g.faults.size == 0; ++k) {
+            if (!depends(operand_of(t_.g, n, k))) continue;
+            const int found = by[k - first];
+            const bool masks = is_pointwise && (n.code != opcode::mark || is_pointwise_in(t_.g, found, *gradients));
+            add(operand_of(t_.g, n, k), masks ? unless_zero(at(*gradients), at(found)).id : found);
+        }
     }
 
     constexpr void visit_call(int id) {
