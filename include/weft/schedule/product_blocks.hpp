@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <weft/schedule/sizes.hpp>
 #include <weft/schedule/strides.hpp>
+#include <weft/schedule/symmetric_products.hpp>
 
 // What the planner and the CPU's kernels both know of a product: its form, its block sizes, its memory, and whether it
 // is small enough to inline. None of it depends on the instruction set.
@@ -88,8 +89,9 @@ WEFT_INLINE constexpr gemm_form gemm_form_of(const schedule& plan, const step& p
 
 /// The three parts of a product's scratch, in the order in which they lie.
 struct product_scratch {
-    std::int64_t panel_bytes = 0;   ///< a packed KC x NC block of B
-    std::int64_t sums_bytes = 0;    ///< the partial sums of an MC x NC block of C, if K has several blocks
+    std::int64_t panel_bytes = 0;  ///< a packed KC x NC block of B
+    std::int64_t sums_bytes =
+        0;  ///< the partial sums of an MC x NC block of C, if K has several blocks or C is symmetric
     std::int64_t totals_bytes = 0;  ///< that block in `double`, if K exceeds `float_terms`
 };
 
@@ -103,10 +105,12 @@ WEFT_PER_ISA constexpr product_scratch scratch_of(const schedule& plan, const st
     const std::int64_t kc = tuning.kc_bytes / size;
     const std::int64_t k = value_of(form.k, values);
     const std::int64_t n = value_of(form.n, values);
-    const std::int64_t rows = lesser(value_of(form.m, values), tuning.mc);
+    const bool is_symmetric = is_symmetric_product(plan, product);
+    const std::int64_t rows = lesser(value_of(form.m, values),
+                                     is_symmetric ? greater_of(greater_of(tuning.nc, max_nr), tuning.mc) : tuning.mc);
     const std::int64_t columns = form.c_m == none ? 0 : round_up(lesser(n, tuning.nc), max_nr);
     product_scratch needs{.panel_bytes = lesser(k, kc) * columns * size};
-    if (k > kc) needs.sums_bytes = rows * columns * size;
+    if (k > kc || is_symmetric) needs.sums_bytes = rows * columns * size;
     if (type == element_type::f32 && k > tuning.float_terms)
         needs.totals_bytes = 8 * greater_of(rows * columns, round_up(lesser(n, tuning.row_nc), max_lanes));
     return needs;

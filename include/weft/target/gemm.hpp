@@ -45,6 +45,9 @@ struct gemm_tuning {
     /// Where packing B would transpose it, and N is at least so many times M, it is cheaper to transpose A and C.
     std::int64_t transposing_ratio = 3;
 
+    /// From this K on, a matrix times its own transpose computes half of its sums, and copies the others.
+    std::int64_t symmetric_k = 32;
+
     /// Adding up the lanes of a dot product costs as much as so many vectors of K. The dot micro-kernel is chosen where
     /// the outer product would waste more than that on padded lanes.
     std::int64_t fold_vectors = 12;
@@ -72,7 +75,7 @@ struct gemm_tuning {
         for (const std::int64_t size : {mc, float_terms, streams, blocks_per_thread, inlined_tile_rows})
             if (size < 1 || size > INT32_MAX) return false;
         for (const std::int64_t size : {kc_bytes, nc, row_nc, unpacked_rows, prefetch_rows, transposing_ratio,
-                                        fold_vectors, inlined_b, inlined_c})
+                                        symmetric_k, fold_vectors, inlined_b, inlined_c})
             if (size < 0 || size > INT32_MAX) return false;
         return true;
     }

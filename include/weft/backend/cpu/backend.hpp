@@ -4,6 +4,7 @@
 #include <weft/backend/cpu/gemm/product.hpp>
 #include <weft/backend/cpu/gemm/small_batch.hpp>
 #include <weft/backend/cpu/gemm/summed_tiles.hpp>
+#include <weft/backend/cpu/gemm/symmetric.hpp>
 #include <weft/backend/cpu/inlined_steps.hpp>
 #include <weft/backend/cpu/loop/cells.hpp>
 #include <weft/backend/cpu/loop/cumsum.hpp>
@@ -34,6 +35,7 @@ enum class driving : unsigned char {
     reduction,
     bordered_reduction,
     product,
+    symmetric_product,
     summed_tiles,
     cumsum,
     index_check,
@@ -67,7 +69,9 @@ constexpr driver_key driver_key_of(const schedule& plan, const step& each) {
         if (each.has_border) return {.how = is_reduction(each) ? driving::bordered_reduction : driving::bordered};
         if (is_reduction(each)) return {.how = driving::reduction};
         return {.how = may_stage(plan, each) ? driving::pointwise : driving::pointwise_in_place};
-    case step_kind::product: return typed(each.sums_tiles ? driving::summed_tiles : driving::product);
+    case step_kind::product:
+        if (is_symmetric_product(plan, each)) return typed(driving::symmetric_product);
+        return typed(each.sums_tiles ? driving::summed_tiles : driving::product);
     case step_kind::cumsum: return typed(driving::cumsum);
     case step_kind::gather:
         return is_index_check(plan, each) ? driver_key{.how = driving::index_check} : typed(driving::gather);
@@ -103,6 +107,7 @@ constexpr driver driver_of() {
     else if constexpr (How == driving::reduction) return &run_reduction<>;
     else if constexpr (How == driving::bordered_reduction) return &run_reduction<true>;
     else if constexpr (How == driving::product) return &run_product<T>;
+    else if constexpr (How == driving::symmetric_product) return &symmetric_driver<T>::run;
     else if constexpr (How == driving::summed_tiles) return &summed_tiles<T>::run;
     else if constexpr (How == driving::cumsum) return &run_cumsum<T>;
     else if constexpr (How == driving::index_check) return &run_index_check<>;

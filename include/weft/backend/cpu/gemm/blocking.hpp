@@ -21,6 +21,13 @@ public:
     WEFT_INLINE std::int64_t rows() const { return rows_; }
     WEFT_INLINE std::int64_t columns() const { return columns_; }
 
+    WEFT_INLINE void resize(std::int64_t rows, std::int64_t columns) {
+        rows_ = rows;
+        columns_ = columns;
+        down_ = (domain_.count[m_axis_] - 1) / rows + 1;
+        across_ = (domain_.count[n_axis_] - 1) / columns + 1;
+    }
+
     /// Halves the blocks until there are `wanted`: their rows down to `ample_rows`, and then their columns if it
     /// `may_cut` those. Rows are cut further only while a thread would have no block.
     void refine(int threads, std::int64_t wanted, std::int64_t ample_rows, bool may_cut) {
@@ -48,13 +55,6 @@ public:
 
 private:
     WEFT_INLINE bool is_batch(int axis) const { return axis != m_axis_ && axis != n_axis_; }
-
-    WEFT_INLINE void resize(std::int64_t rows, std::int64_t columns) {
-        rows_ = rows;
-        columns_ = columns;
-        down_ = (domain_.count[m_axis_] - 1) / rows + 1;
-        across_ = (domain_.count[n_axis_] - 1) / columns + 1;
-    }
 
     const box& domain_;
     int m_axis_;
