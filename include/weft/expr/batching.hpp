@@ -197,7 +197,7 @@ private:
         node n = body.nodes[call];
         if (is_same_operation(n.op, operation_of<ops::count_check>))
             return vector<int>(1, check_least(operands[0], mask));
-        if (n.op->kernel.mapped != nullptr) return call_on_all(body, call, operands, mask);
+        if (n.op->kernel.takes_items) return call_on_all(body, call, operands, mask);
         loop_builder loop(t_, {.length = items_});
         change_operands(
             t_.g, n, [&](int k, int) { return operands[k].is_batched ? loop.slice(operands[k].id) : operands[k].id; });

@@ -41,6 +41,7 @@ struct kernel_traits {
     bool has_scratch = false;      ///< its last result is working memory
     bool shares_work = false;      ///< each thread needs that memory
     bool is_asynchronous = false;  ///< it may return before the margins of its result have arrived
+    bool takes_items = false;      ///< `mapped` is set. Under some flags g++ cannot tell that from the pointer.
     batching batch{};
     const operation* mapped = nullptr;  ///< the same call with a further first axis on all its tensors, for `vmap`
     const operation_pass* pass = nullptr;

@@ -106,6 +106,9 @@ struct first_element : std::type_identity<std::byte> {};
 template <class Slot>
 struct first_element<Slot> : std::type_identity<typename Slot::element> {};
 
+template <class... Slots>
+concept has_room_for_items = ((Slots::rank < max_rank) && ...);
+
 /// `Scratch` has one slot or none.
 template <class Op, class Results, class Scratch, class Arguments>
 struct user_call;
@@ -125,12 +128,11 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
             traits.checks_indices = Op::checks_indices;
             traits.batch = Op::batch;
             traits.pass = Op::pass;
-            if constexpr (requires {
-                              typename Op::mapped;
-                              requires((Arguments::rank < max_rank) && ...);
-                          })
+            if constexpr (requires { typename Op::mapped; } && has_room_for_items<Arguments...>) {
+                traits.takes_items = true;
                 traits.mapped = operation_of<user_call<typename Op::mapped, slots<typename Results::mapped...>, slots<>,
                                                        slots<typename Arguments::mapped...>>>;
+            }
             if constexpr (requires { Op::template facts<Results..., Arguments...>(); })
                 traits.facts = &stated_facts<Op, Results..., Arguments...>::box;
         }
