@@ -196,7 +196,7 @@ struct svd_algorithm {
     static auto results(extents<M, N>) -> types<vectors<M, K>, item<K, 1>, vectors<N, K>>;
     static constexpr std::int64_t operations(problem_size s) {
         const std::int64_t k = lesser(s.m, s.n);
-        return k > most_unrolled_side ? beyond_unrolling : 5 * k * k * k * (greater_of(s.m, s.n) + 6);
+        return k > most_unrolled_side ? beyond_unrolling : k * k * k * (10 * greater_of(s.m, s.n) + 26);
     }
     static constexpr std::int64_t work(problem_size s) { return qr_algorithm::work(s); }
 

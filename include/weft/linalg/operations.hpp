@@ -182,10 +182,17 @@ constexpr results_t<Algorithm, First, Others...> chosen_form(const First& first,
         constexpr problem_size size = size_of_problem(operands{});
         constexpr int elements = count_elements(operands{}) + static_cast<int>(Algorithm::work(size)) +
                                  count_elements(decltype(Algorithm::results(item_t<First>{}, item_t<Others>{}...)){});
-        if constexpr (Algorithm::operations(size) <= small_matrices.unrolled_operations)
-            return unrolled<Algorithm>(std::type_identity<results_t<Algorithm, First, Others...>>{}, elements, first,
-                                       others...);
-        else return op<small_operation<Algorithm, axes, elements>>(first, others...);
+        constexpr std::int64_t operations = Algorithm::operations(size);
+        constexpr std::type_identity<results_t<Algorithm, First, Others...>> results;
+        if constexpr (operations <= small_matrices.few_operations) {
+            return unrolled<Algorithm>(results, elements, first, others...);
+        } else {
+            if constexpr (operations <= small_matrices.unrolled_operations)
+                if (const graph& g = enter(first).g;
+                    g.nodes.size + g.enclosed.size + operations <= small_matrices.unrolled_nodes)
+                    return unrolled<Algorithm>(results, elements, first, others...);
+            return op<small_operation<Algorithm, axes, elements>>(first, others...);
+        }
     } else {
         require_lapack_size<Algorithm>(first);
         WEFT_FOR_EACH(require_lapack_size<Algorithm>(others));

@@ -47,7 +47,12 @@ struct small_matrix_sizes {
     /// Static matrices up to this extent need no LAPACK.
     std::int64_t side = 16;
     /// An algorithm of up to so many operations on them is graph code. A thousand take seconds to compile.
-    std::int64_t unrolled_operations = 1024;
+    std::int64_t unrolled_operations = 1536;
+    /// That holds until the graph has so many nodes, which keeps it within the compilers' limits on constant
+    /// evaluation.
+    std::int64_t unrolled_nodes = 2048;
+    /// An algorithm of up to so many operations is graph code in any graph.
+    std::int64_t few_operations = 256;
 };
 
 inline constexpr small_matrix_sizes small_matrices{};
