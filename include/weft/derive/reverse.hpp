@@ -174,13 +174,13 @@ private:
         if (t_.rule_of(id) == none) return refuse_derivative(t_, n, n.op->name);
         const int first = n.code == opcode::mark ? 1 : 0;
         const node seen = with_values(n);
-        vector<int> operands;
-        for (int k = first; k < n.arity; ++k) operands.push(operand_of(t_.g, seen, k));
         int by[max_operands]{};
         const int known_calls = t_.g.calls.size;
+        bool is_pointwise = n.kind == family::map;
+        vector<int> operands;
+        for (int k = first; k < n.arity; ++k) operands.push(operand_of(t_.g, seen, k));
         apply_rule(t_, t_.derivatives[t_.rule_of(id)], operands, gradients, by);
         // A rule that communicates may have a gradient from other ranks where this one's is 0.
-        bool is_pointwise = n.kind == family::map;
         for (int i = known_calls; i < t_.g.calls.size; ++i) is_pointwise = is_pointwise && t_.g.calls[i] == 0;
         for (int k = first; k < n.arity && t_.g.faults.size == 0; ++k) {
             if (!depends(operand_of(t_.g, n, k))) continue;

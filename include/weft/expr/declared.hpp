@@ -70,9 +70,9 @@ struct typed_derivative<Rule, Returned, std::index_sequence<Ks...>, Arguments...
         const auto found = Rule{}.derivative(gradient, restored<Arguments>(t, operands[Ks], attributes[Ks])...);
         using check = decltype(check_derivative_of<std::remove_const_t<decltype(found)>>(tensors_of<Arguments...>{}));
         if constexpr (passes<check>) {
+            int next = 0;
             vector<int> ids;
             append_nodes(ids, found);
-            int next = 0;
             ((by[Ks] = is_floating_tensor<Arguments>() ? ids[next++] : none), ...);
         }
     }

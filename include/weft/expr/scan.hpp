@@ -141,12 +141,15 @@ constexpr auto scan(const Start& start, const Inputs& inputs, const Body& body, 
         loop.number_iterations();
         auto returned = body(carry, slices);
         if constexpr (passes<decltype(check_body<Axis, length, carry_type, decltype(returned)>())>) {
+            int carries = 0;
             detail::vector<int> ids = nodes_in_tree(without_literals<true, carry_type>(t, returned.first));
-            const int carries = ids.size;
+            carries = ids.size;
             append_nodes(ids, returned.second);
             if (along::loops) ids = consecutive(loop.finish(ids), ids.size);
-            const pinned_line pin(handle{.graph = &t, .id = 0, .where = line});
-            return std::pair{tree_at(t, carry, ids.data), along::stacked(t, returned.second, ids.data + carries)};
+            {  // nvcc may not destroy `ids` if a further variable follows it in its own block
+                const pinned_line pin(handle{.graph = &t, .id = 0, .where = line});
+                return std::pair{tree_at(t, carry, ids.data), along::stacked(t, returned.second, ids.data + carries)};
+            }
         } else {
             return refused_scan(t, start);
         }
