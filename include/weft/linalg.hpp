@@ -7,6 +7,12 @@
 
 WEFT_BEGIN_HEADER
 
+// The algorithms serve the device on numbers, and the tracer on nodes. nvcc warns that it could not run the second
+// kind.
+#if defined(__NVCC__)
+#pragma nv_diag_suppress 20013, 20015
+#endif
+
 #include <weft/linalg/decompositions.hpp>
 #include <weft/linalg/determinants.hpp>
 #include <weft/linalg/norms.hpp>

@@ -68,7 +68,8 @@ struct eigh_rule {
 struct eigenvalue_rule {
     static constexpr auto derivative(auto gradient, auto a) {
         const auto [values, vectors] = computed<eigh_algorithm<true>>(a);
-        return eigh_rule<false>::derivative(gradient, a, as_vectors(values), vectors);
+        const auto v = with_rule<eigh_rule<true>>(vectors, a, as_vectors(values), vectors);
+        return matmul(v * as_rows(gradient), transposed(v));
     }
 };
 

@@ -28,7 +28,7 @@ struct graph_value {
     constexpr graph_value() = default;
     constexpr graph_value(tracer* owner, int node) : t(owner), id(node) {}
     template <ops::scalar Number>
-    constexpr explicit graph_value(Number value) : number(static_cast<T>(value)) {}
+    WEFT_HOST_DEVICE constexpr explicit graph_value(Number value) : number(static_cast<T>(value)) {}
 
     constexpr bool is(T value) const { return t == nullptr && to_bits(number) == to_bits(value); }
 

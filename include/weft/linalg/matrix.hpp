@@ -23,9 +23,13 @@ struct problem_size {
     std::int64_t k;
 };
 
+/// nvcc takes no `normal_form` in the signature of a function.
+template <auto Rows, auto Columns>
+struct item_shape : std::type_identity<extents<normal_form<Rows>, normal_form<Columns>>> {};
+
 /// The extents of one matrix.
 template <auto Rows, auto Columns>
-using item = extents<normal_form<Rows>, normal_form<Columns>>;
+using item = typename item_shape<Rows, Columns>::type;
 
 template <class T>
 inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();

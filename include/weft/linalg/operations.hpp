@@ -23,9 +23,11 @@ namespace weft::detail::matrices {
 template <class X, class... Items>
 auto results_like(types<Items...>) -> std::tuple<stack_t<X, Items>...>;
 
-template <class Algorithm, class... Xs>
-using results_t =
-    decltype(results_like<std::tuple_element_t<0, std::tuple<Xs...>>>(Algorithm::results(item_t<Xs>{}...)));
+template <class Algorithm, class First, class... Others>
+struct results_of {
+    using items = decltype(Algorithm::results(item_t<First>{}, item_t<Others>{}...));
+    using type = decltype(results_like<First>(items{}));
+};
 
 /// `Axes` counts those of the batch, but for any of extent 1.
 template <class Algorithm, int Axes>
@@ -34,8 +36,8 @@ struct matrix_operation : ops::library_operation {
     static constexpr batching batch{.axes = Axes, .operands = ~0U};
 
     template <class... Xs>
-    static results_t<Algorithm, Xs...> shape(Xs...) {
-        return {};
+    static auto shape(Xs...) {
+        return typename results_of<Algorithm, Xs...>::type{};
     }
 };
 
@@ -141,13 +143,9 @@ inline constexpr int axes_beyond_one = [] {
     return count;
 }();
 
-/// The algorithm as graph code.
-template <class Algorithm, class... Results, class... Xs>
-constexpr std::tuple<Results...> unrolled(std::type_identity<std::tuple<Results...>>, int elements, const Xs&... xs) {
-    using first = std::tuple_element_t<0, std::tuple<Xs...>>;
-    using T = typename first::value_type;
+template <class Algorithm, class... Results, class T, class... Xs>
+constexpr std::tuple<Results...> trace_algorithm(graph_matrices<T>& parts, const Xs&... xs) {
     tracer& t = enter(xs...);
-    graph_matrices<T> parts(t, batch_t<first>::index_in(t), elements);
     const matrix<graph_value<T>> all[] = {parts.make(Results::template extent<-2>, Results::template extent<-1>)...,
                                           parts.split(xs.node(), Xs::template extent<-2>, Xs::template extent<-1>)...};
     [&]<std::size_t... Ks>(std::index_sequence<Ks...>) {
@@ -156,6 +154,15 @@ constexpr std::tuple<Results...> unrolled(std::type_identity<std::tuple<Results.
     const matrix<graph_value<T>>* next = all;
     return map_tree(std::tuple<Results...>{},
                     [&]<class Y>(const Y&) { return tensor_at<Y>(t, parts.join(*next++, shape_of<Y>::index_in(t))); });
+}
+
+/// The algorithm as graph code.
+template <class Algorithm, class... Results, class First, class... Others>
+constexpr std::tuple<Results...> unrolled(std::type_identity<std::tuple<Results...>>, int elements, const First& first,
+                                          const Others&... others) {
+    tracer& t = enter(first);
+    graph_matrices<typename First::value_type> parts(t, batch_t<First>::index_in(t), elements);
+    return trace_algorithm<Algorithm, Results...>(parts, first, others...);
 }
 
 /// Has the call check the extents of `x` against LAPACK's integers.
@@ -175,15 +182,15 @@ constexpr void require_lapack_size(const X& x) {
 }
 
 template <class Algorithm, class First, class... Others>
-constexpr results_t<Algorithm, First, Others...> chosen_form(const First& first, const Others&... others) {
+constexpr auto chosen_form(const First& first, const Others&... others) {
     using operands = types<item_t<First>, item_t<Others>...>;
     constexpr int axes = axes_beyond_one<batch_t<First>>;
     if constexpr ((is_small<item_t<First>> && ... && is_small<item_t<Others>>)) {
         constexpr problem_size size = size_of_problem(operands{});
         constexpr int elements = count_elements(operands{}) + static_cast<int>(Algorithm::work(size)) +
-                                 count_elements(decltype(Algorithm::results(item_t<First>{}, item_t<Others>{}...)){});
+                                 count_elements(typename results_of<Algorithm, First, Others...>::items{});
         constexpr std::int64_t operations = Algorithm::operations(size);
-        constexpr std::type_identity<results_t<Algorithm, First, Others...>> results;
+        constexpr std::type_identity<typename results_of<Algorithm, First, Others...>::type> results;
         if constexpr (operations <= small_matrices.few_operations) {
             return unrolled<Algorithm>(results, elements, first, others...);
         } else {
@@ -202,7 +209,7 @@ constexpr results_t<Algorithm, First, Others...> chosen_form(const First& first,
 
 /// The tuple of an algorithm's results, which derivatives take to be constant. The operands have one batch.
 template <class Algorithm, class... Xs>
-constexpr results_t<Algorithm, Xs...> computed(const Xs&... xs) {
+constexpr auto computed(const Xs&... xs) {
     return map_tree(chosen_form<Algorithm>(bare_t<Xs>(xs)...), [](const auto& y) { return stop_gradient(y); });
 }
 
@@ -211,11 +218,10 @@ template <class Rule>
 struct leading_gradients {
     template <class... Xs>
     static constexpr auto derivative(const auto& gradient, const Xs&... xs) {
-        vector<int> ids;
-        append_nodes(ids, Rule::derivative(gradient, xs...));
-        const int zeros[] = {zeros_like(xs).node()...};
-        while (ids.size < int{sizeof...(Xs)}) ids.push(zeros[ids.size]);
-        return tree_at(enter(gradient), std::tuple<Xs...>{}, ids.data);
+        int ids[] = {zeros_like(xs).node()...};
+        int* next = ids;
+        for_each_leaf(Rule::derivative(gradient, xs...), [&](const handle& each) { *next++ = each.node(); });
+        return tree_at(enter(gradient), std::tuple<Xs...>{}, ids);
     }
 };
 

@@ -53,8 +53,10 @@ struct svd_rule {
 /// Only the derivative needs the vectors.
 struct singular_value_rule {
     static constexpr auto derivative(auto gradient, auto a) {
-        const auto [u, s, v] = computed<svd_algorithm<true>>(a);
-        return svd_rule<svd_part::values>::derivative(gradient, a, u, as_vectors(s), v);
+        const auto [found_u, s, found_v] = computed<svd_algorithm<true>>(a);
+        const auto u = with_rule<svd_rule<svd_part::left>>(found_u, a, found_u, as_vectors(s), found_v);
+        const auto v = with_rule<svd_rule<svd_part::right>>(found_v, a, found_u, as_vectors(s), found_v);
+        return matmul(u * as_rows(gradient), transposed(v));
     }
 };
 
