@@ -5,6 +5,7 @@
 
 #include "../loops/compare.hpp"
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" void dgesv_(const int* n, const int* columns, double* a, const int* lda, int* pivots, double* b,
                        const int* ldb, int* info);
 

@@ -3,7 +3,7 @@
 #include "hard_matrices.hpp"
 
 // Another declaration of a routine does not clash with weft's.
-extern "C" int dgetrf_(int*, int*, double*, int*, int*, int*);
+extern "C" int dgetrf_(int*, int*, double*, int*, int*, int*);  // NOLINT(readability-identifier-naming)
 
 using namespace hard;
 

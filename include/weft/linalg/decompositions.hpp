@@ -106,9 +106,8 @@ constexpr auto qr(A a) {
     using namespace detail::matrices;
     const detail::pinned_line pin(a);
     if constexpr (detail::passes<oblong_check<"linalg::qr", A>>) {
-        const detail::bare_t<A> source = a;
-        const auto [q, r] = computed<qr_algorithm>(source);
-        return std::pair{with_rule<qr_rule<true>>(q, source, q, r), with_rule<qr_rule<false>>(r, source, q, r)};
+        const auto [q, r] = computed<qr_algorithm>(a);
+        return std::pair{with_rule<qr_rule<true>>(q, a, q, r), with_rule<qr_rule<false>>(r, a, q, r)};
     } else {
         return std::pair{detail::refused(detail::enter(a)), detail::refused(detail::enter(a))};
     }

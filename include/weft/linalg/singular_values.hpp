@@ -113,12 +113,11 @@ constexpr auto svd(A a) {
     using namespace detail::matrices;
     const detail::pinned_line pin(a);
     if constexpr (detail::passes<oblong_check<"linalg::svd", A>>) {
-        const detail::bare_t<A> source = a;
-        const auto [u, columns, v] = computed<svd_algorithm<true>>(source);
+        const auto [u, columns, v] = computed<svd_algorithm<true>>(a);
         const auto s = as_vectors(columns);
-        const auto left = with_rule<svd_rule<svd_part::left>>(u, source, u, s, v);
-        const auto values = with_rule<svd_rule<svd_part::values>>(s, source, u, s, v);
-        return std::make_tuple(left, values, transposed(with_rule<svd_rule<svd_part::right>>(v, source, u, s, v)));
+        const auto left = with_rule<svd_rule<svd_part::left>>(u, a, u, s, v);
+        const auto values = with_rule<svd_rule<svd_part::values>>(s, a, u, s, v);
+        return std::make_tuple(left, values, transposed(with_rule<svd_rule<svd_part::right>>(v, a, u, s, v)));
     } else {
         const auto nothing = detail::refused(detail::enter(a));
         return std::make_tuple(nothing, nothing, nothing);
@@ -131,8 +130,7 @@ constexpr auto svdvals(A a) {
     using namespace detail::matrices;
     const detail::pinned_line pin(a);
     if constexpr (detail::passes<oblong_check<"linalg::svdvals", A>>) {
-        const detail::bare_t<A> source = a;
-        return with_rule<singular_value_rule>(as_vectors(std::get<1>(computed<svd_algorithm<false>>(source))), source);
+        return with_rule<singular_value_rule>(as_vectors(std::get<1>(computed<svd_algorithm<false>>(a))), a);
     } else {
         return detail::refused(detail::enter(a));
     }
@@ -145,13 +143,12 @@ constexpr auto pinv(A a, Tolerance tolerance = {}) {
     using namespace detail::matrices;
     const detail::pinned_line pin(a);
     if constexpr (detail::passes<oblong_check<"linalg::pinv", A>>) {
-        const detail::bare_t<A> source = a;
-        const auto [u, columns, v] = computed<svd_algorithm<true>>(source);
+        const auto [u, columns, v] = computed<svd_algorithm<true>>(a);
         const auto s = as_vectors(columns);
-        const auto counts = are_significant(source, s, tolerance);
+        const auto counts = are_significant(a, s, tolerance);
         const auto inverses = where(counts, 1 / where(counts, s, 1), 0);
         const auto found = stop_gradient(matmul(v * as_rows(inverses), transposed(u)));
-        return with_rule<pseudo_inverse_rule>(found, source, found);
+        return with_rule<pseudo_inverse_rule>(found, a, found);
     } else {
         return detail::refused(detail::enter(a));
     }
