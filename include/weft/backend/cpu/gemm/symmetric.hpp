@@ -14,8 +14,8 @@ public:
         const box domain = run.domain_of(product);
         if (domain.empty()) return;
         run.enter(product);
-        symmetric_driver driver(run, product, domain);
-        if (driver.pays()) driver.multiply_all();
+        symmetric_driver halves(run, product, domain);
+        if (halves.pays()) halves.multiply_all();
         else run_product<T>(run, product);
     }
 
