@@ -87,7 +87,7 @@ constexpr auto gated_sums = [](auto x) { return relu(running_sum(x)); };
 
 constexpr auto own_root =
     with_derivative([](auto x) { return sqrt(x); }, [](auto g, auto x) { return g / (2 * sqrt(x)); });
-constexpr auto guarded_root = [](auto x) { return where(x > 0, own_root(x), 0); };
+constexpr auto guarded_own_root = [](auto x) { return where(x > 0, own_root(x), 0); };
 
 struct cube_op {
     static auto apply(auto x, auto scale) { return scale * x * x * x; }
@@ -261,5 +261,5 @@ TEST_CASE("recompute gives the same gradient from more kernels and less memory")
 
 TEST_CASE("a gradient of 0 cuts off a declared derivative only if that is pointwise") {
     has_gradient<gated_sums>({-1, -1, 5}, {1, 1, 1});
-    has_gradient<guarded_root>({-1, 0, 4}, {0, 0, 0.25});
+    has_gradient<guarded_own_root>({-1, 0, 4}, {0, 0, 0.25});
 }
