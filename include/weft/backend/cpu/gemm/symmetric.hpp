@@ -11,12 +11,14 @@ template <class T>
 class symmetric_driver {
 public:
     static void run(const context& run, const step& product) {
-        const box domain = run.domain_of(product);
-        if (domain.empty()) return;
-        run.enter(product);
-        symmetric_driver halves(run, product, domain);
-        if (halves.pays()) halves.multiply_all();
-        else run_product<T>(run, product);
+        if constexpr (std::is_floating_point_v<T>) {
+            const box domain = run.domain_of(product);
+            if (domain.empty()) return;
+            run.enter(product);
+            symmetric_driver halves(run, product, domain);
+            if (halves.pays()) return halves.multiply_all();
+        }
+        run_product<T>(run, product);
     }
 
 private:
