@@ -7,6 +7,7 @@ namespace weft::detail {
 
 struct graph;
 struct any_facts;
+struct operation;
 
 /// Which elements of its operands an element of a call's result depends on.
 struct batching {
@@ -40,10 +41,12 @@ struct kernel_traits {
     bool has_scratch = false;      ///< its last result is working memory
     bool shares_work = false;      ///< each thread needs that memory
     bool is_asynchronous = false;  ///< it may return before the margins of its result have arrived
+    bool takes_items = false;      ///< `mapped` is set. Under some flags g++ cannot tell that from the pointer.
     bool takes_complex = false;    ///< a complex operand or result is a real one, with a last axis of its two parts
     unsigned interleaved_operands = 0;  ///< a bit for each whose two parts have to be neighbours in memory
     unsigned interleaved_results = 0;
     batching batch{};
+    const operation* mapped = nullptr;  ///< the same call with a further first axis on all its tensors, for `vmap`
     const operation_pass* pass = nullptr;
     const any_facts* facts = nullptr;  ///< see operation_facts.hpp
 };

@@ -59,6 +59,8 @@ struct tensor_slot {
     template <store_mode Mode>
     using sink_in = sink<mode_type<Mode>, T, Rank>;
 
+    using mapped = tensor_slot<T, Rank + 1, 2 * UnitAxes>;
+
     static constexpr bool is_tensor = true;
     static constexpr int rank = Rank;
     static constexpr unsigned unit_axes = UnitAxes;
@@ -127,6 +129,9 @@ constexpr unsigned complex_among() {
     return mask;
 }
 
+template <class... Slots>
+concept has_room_for_items = ((Slots::rank < max_rank) && ...);
+
 /// `Scratch` has one slot or none.
 template <class Op, class Results, class Scratch, class Arguments>
 struct user_call;
@@ -149,6 +154,11 @@ struct user_call<Op, slots<Results...>, slots<Scratch...>, slots<Arguments...>> 
             traits.checks_indices = Op::checks_indices;
             traits.batch = Op::batch;
             traits.pass = Op::pass;
+            if constexpr (requires { typename Op::mapped; } && has_room_for_items<Arguments...>) {
+                traits.takes_items = true;
+                traits.mapped = operation_of<user_call<typename Op::mapped, slots<typename Results::mapped...>, slots<>,
+                                                       slots<typename Arguments::mapped...>>>;
+            }
             if constexpr (requires { Op::template facts<Results..., Arguments...>(); })
                 traits.facts = &stated_facts<Op, Results..., Arguments...>::box;
         }
