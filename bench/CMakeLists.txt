@@ -53,6 +53,16 @@ foreach(source IN LISTS families)
     weft_add_kernel(bench_loops_${name} ${source})
 endforeach()
 
+if(WEFT_EIGEN_INCLUDE_DIR)
+    weft_add_kernel(bench_linalg_small linalg/small.cpp)
+    target_include_directories(bench_linalg_small SYSTEM PRIVATE ${WEFT_EIGEN_INCLUDE_DIR})
+    target_compile_definitions(bench_linalg_small PRIVATE WEFT_WITH_EIGEN EIGEN_DONT_PARALLELIZE EIGEN_NO_DEBUG)
+endif()
+if(WEFT_OPENBLAS_LIBRARY)
+    weft_add_kernel(bench_linalg_large linalg/large.cpp)
+    target_link_libraries(bench_linalg_large PRIVATE ${WEFT_OPENBLAS_LIBRARY})
+endif()
+
 # Each kernel has a program, and two more that are built on demand: at ten times the work, and on two threads.
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cpp)
 foreach(source IN LISTS kernels)

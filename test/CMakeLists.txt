@@ -62,7 +62,7 @@ foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_fo
         passes/schedule/inner_scans passes/schedule/item_loops passes/schedule/long_bodies passes/schedule/scans
         passes/schedule/stencil passes/schedule/tiling
         backend/cpu/loop/inlined backend/cpu/loop/integers backend/cpu/loop/kernel backend/cpu/loop/structs exec/repeated_calls exec/binding exec/weights
-        custom_op/checker kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined nn/extremes derive/jacobian
+        custom_op/checker kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined backend/cpu/gemm/symmetric linalg/small linalg/items nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
     string(REPLACE / . name ${file})
     weft_add_unoptimised_test(${name} ${file}.cpp)
@@ -107,6 +107,21 @@ if(WEFT_CBLAS_INCLUDE_DIR AND WEFT_OPENBLAS_LIBRARY)
     target_link_libraries(partition.blas PRIVATE ${WEFT_OPENBLAS_LIBRARY} -Wl,--wrap=cblas_sgemm)
 else()
     weft_skip_test(partition.blas "OpenBLAS is missing (Debian: libopenblas-dev)")
+endif()
+
+# Only these link LAPACK.
+if(WEFT_OPENBLAS_LIBRARY)
+    weft_add_unoptimised_test(linalg.large linalg/large.cpp)
+    target_link_libraries(linalg.large PRIVATE ${WEFT_OPENBLAS_LIBRARY})
+else()
+    weft_skip_test(linalg.large "OpenBLAS is missing (Debian: libopenblas-dev)")
+endif()
+if(WEFT_OPENBLAS_LIBRARY AND WEFT_JSON_INCLUDE_DIR)
+    weft_add_unoptimised_test(linalg.derivatives linalg/derivatives.cpp)
+    target_include_directories(linalg.derivatives SYSTEM PRIVATE ${WEFT_JSON_INCLUDE_DIR})
+    target_link_libraries(linalg.derivatives PRIVATE ${WEFT_OPENBLAS_LIBRARY})
+else()
+    weft_skip_test(linalg.derivatives "OpenBLAS or nlohmann-json is missing")
 endif()
 
 if(TARGET to_c)
@@ -160,7 +175,7 @@ function(weft_add_errors_test name)
 endfunction()
 
 foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls errors.loops errors.complex
-        custom_op.errors derive.errors nn.errors visitor.errors partition.errors)
+        custom_op.errors derive.errors nn.errors linalg.errors visitor.errors partition.errors)
     weft_add_errors_test(${name})
 endforeach()
 

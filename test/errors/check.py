@@ -32,8 +32,15 @@ LIMIT = 3000
 OWN = "(in any form)"
 ROOT = Path(__file__).resolve().parents[2]
 # The public headers of each group that needs more than weft.hpp.
-HEADERS = {"visitor": ["extend"], "partition": ["extend"], "mpi": ["mpi"], "cuda": ["cuda", "extend"], "nn": ["nn"]}
-HEADERS["fft"] = ["cuda", "fft"]
+HEADERS = {
+    "visitor": ["extend"],
+    "partition": ["extend"],
+    "mpi": ["mpi"],
+    "cuda": ["cuda", "extend", "linalg"],
+    "nn": ["nn"],
+    "linalg": ["linalg"],
+    "fft": ["cuda", "fft"],
+}
 
 
 def source_of(body, name, wrong):

@@ -40,13 +40,14 @@ BENEATH = {
     "check": ["exec"],
     "inspect": ["exec"],
     "nn": ["exec", "derive", "kernels/conv", "kernels/pool"],
+    "linalg": ["expr", "backend/cpu"],
     "io": ["core"],
     "mpi": ["exec", "derive"],
     "mpi/device": ["mpi", "backend/cuda"],
     "nn/distributed": ["nn", "mpi"],
     "interop": ["exec"],
     "cuda": ["exec", "kernels/conv", "kernels/order", "kernels/sparse", "backend/cuda", "backend/blas"],
-    ".": ["kernels/sparse", "kernels/fft", "nn/distributed", "mpi/device", "interop", "check", "inspect", "io", "cuda"],
+    ".": ["kernels/sparse", "kernels/fft", "linalg", "nn/distributed", "mpi/device", "interop", "check", "inspect", "io", "cuda"],
 }
 LIBRARIES = {
     "oneapi/tbb/": {"."},

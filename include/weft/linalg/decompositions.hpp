@@ -14,15 +14,15 @@ namespace weft::detail::matrices {
 /// `x` times the inverse of a triangular matrix.
 template <bool IsLower, class X, class A>
 constexpr auto divided_by_triangle(const X& x, const A& a) {
-    return transposed(triangular_rule<!IsLower>::solved(transposed(a), transposed(x)));
+    return matrix_transpose(triangular_rule<!IsLower>::solved(matrix_transpose(a), matrix_transpose(x)));
 }
 
 struct cholesky_rule {
     static constexpr auto derivative(auto gradient, auto a, auto found) {
         const auto l = with_rule<cholesky_rule>(found, a, found);
-        const auto inner = matmul(transposed(l), lower_part(gradient));
-        const auto symmetric = 0.5 * where(offsets_in(inner) <= 0, inner, transposed(inner));
-        return divided_by_triangle<true>(triangular_rule<false>::solved(transposed(l), symmetric), l);
+        const auto inner = matmul(matrix_transpose(l), tril(gradient));
+        const auto symmetric = 0.5 * where(offsets_in(inner) <= 0, inner, matrix_transpose(inner));
+        return divided_by_triangle<true>(triangular_rule<false>::solved(matrix_transpose(l), symmetric), l);
     }
 };
 
@@ -34,17 +34,17 @@ struct qr_rule {
         constexpr auto k = R::template extent<-2>;
         const Q q = with_rule<qr_rule<true>>(found_q, a, found_q, found_r);
         const R r = with_rule<qr_rule<false>>(found_r, a, found_q, found_r);
-        const auto skew_part = [](auto x) { return lower_part(x - transposed(x)); };
+        const auto skew_part = [](auto x) { return tril(x - matrix_transpose(x)); };
         const auto finished = [&](auto x) {
-            const auto first_columns = divided_by_triangle<true>(x, transposed(slice<-1>(r, range<0, k>)));
+            const auto first_columns = divided_by_triangle<true>(x, matrix_transpose(slice<-1>(r, range<0, k>)));
             return pad<-1, 0, normal_form<A::template extent<-1> - k>>(first_columns);
         };
         if constexpr (IsOfQ) {
-            const auto inner = matmul(transposed(q), gradient);
+            const auto inner = matmul(matrix_transpose(q), gradient);
             return finished(matmul(q, skew_part(inner) - inner) + gradient);
         } else {
-            const auto by_r = upper_part(gradient);
-            return finished(matmul(q, skew_part(matmul(r, transposed(by_r))))) + matmul(q, by_r);
+            const auto by_r = triu(gradient);
+            return finished(matmul(q, skew_part(matmul(r, matrix_transpose(by_r))))) + matmul(q, by_r);
         }
     }
 };
@@ -55,11 +55,11 @@ struct eigh_rule {
         const auto v = with_rule<eigh_rule<true>>(found_vectors, a, found_values, found_vectors);
         if constexpr (IsOfVectors) {
             const auto w = with_rule<eigh_rule<false>>(found_values, a, found_values, found_vectors);
-            const auto inner = matmul(transposed(v), gradient);
+            const auto inner = matmul(matrix_transpose(v), gradient);
             const auto gaps = where(offsets_in(v) == 0, 1, as_rows(w) - as_columns(w));
-            return matmul(matmul(v, 0.5 * (inner - transposed(inner)) / gaps), transposed(v));
+            return matmul(matmul(v, 0.5 * (inner - matrix_transpose(inner)) / gaps), matrix_transpose(v));
         } else {
-            return matmul(v * as_rows(gradient), transposed(v));
+            return matmul(v * as_rows(gradient), matrix_transpose(v));
         }
     }
 };
@@ -69,14 +69,14 @@ struct eigenvalue_rule {
     static constexpr auto derivative(auto gradient, auto a) {
         const auto [values, vectors] = computed<eigh_algorithm<true>>(a);
         const auto v = with_rule<eigh_rule<true>>(vectors, a, as_vectors(values), vectors);
-        return matmul(v * as_rows(gradient), transposed(v));
+        return matmul(v * as_rows(gradient), matrix_transpose(v));
     }
 };
 
 /// A plain tensor that has the chosen triangle of `a` as its lower one.
 template <class Triangle, class A>
 constexpr bare_t<A> as_lower(const A& a) {
-    if constexpr (std::is_same_v<Triangle, upper_tag>) return transposed(a);
+    if constexpr (std::is_same_v<Triangle, upper_tag>) return matrix_transpose(a);
     else return a;
 }
 

@@ -36,8 +36,9 @@ struct cofactor_rule {
 
     static constexpr auto derivative(auto gradient, auto a, auto factors, auto pivots, auto found) {
         const auto own = with_rule<cofactor_rule>(found, a, factors, pivots, found);
-        const auto other = transposed(inverse_rule::inverted(a, factors, pivots));
-        return as_matrices(sum<-2, -1>(gradient * own)) * other - matmul(matmul(own, transposed(gradient)), other);
+        const auto other = matrix_transpose(inverse_rule::inverted(a, factors, pivots));
+        return as_matrices(sum<-2, -1>(gradient * own)) * other -
+               matmul(matmul(own, matrix_transpose(gradient)), other);
     }
 };
 
@@ -49,7 +50,7 @@ struct determinant_rule {
 
 struct log_determinant_rule {
     static constexpr auto derivative(auto gradient, auto a, auto factors, auto pivots) {
-        return as_matrices(gradient) * transposed(inverse_rule::inverted(a, factors, pivots));
+        return as_matrices(gradient) * matrix_transpose(inverse_rule::inverted(a, factors, pivots));
     }
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/expr/pointwise.hpp>
+#include <weft/expr/sources.hpp>
 #include <weft/expr/type_lists.hpp>
 #include <weft/expr/views.hpp>
 #include <weft/linalg/matrix.hpp>
@@ -35,6 +37,12 @@ constexpr To relabelled(const X& x) {
 template <class X>
 constexpr auto as_columns(const X& x) {
     return relabelled<stack_t<X, extents<1>, shape_of<X>>>(x);
+}
+
+/// For each element of a matrix like those of `x`, its column less its row.
+template <class X>
+constexpr auto offsets_in(const X& x) {
+    return iota<X::template extent<-1>>(x) - as_columns(iota<X::template extent<-2>>(x));
 }
 
 template <class X>

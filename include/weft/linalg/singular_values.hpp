@@ -1,11 +1,11 @@
 #pragma once
 
 #include <tuple>
+#include <weft/expr/grids.hpp>
 #include <weft/expr/matmul.hpp>
 #include <weft/expr/reductions.hpp>
 #include <weft/linalg/jacobi.hpp>
 #include <weft/linalg/operations.hpp>
-#include <weft/linalg/stand_ins.hpp>
 
 // The singular value decomposition, and what follows from it.
 
@@ -29,23 +29,24 @@ struct svd_rule {
         const auto s = with_rule<svd_rule<svd_part::values>>(found_s, a, found_u, found_s, found_v);
         const auto v = with_rule<svd_rule<svd_part::right>>(found_v, a, found_u, found_s, found_v);
         if constexpr (Part == svd_part::left) return by_left_vectors(gradient, u, s, v);
-        else if constexpr (Part == svd_part::right) return transposed(by_left_vectors(gradient, v, s, u));
-        else return matmul(u * as_rows(gradient), transposed(v));
+        else if constexpr (Part == svd_part::right) return matrix_transpose(by_left_vectors(gradient, v, s, u));
+        else return matmul(u * as_rows(gradient), matrix_transpose(v));
     }
 
     template <class U>
     static constexpr auto by_left_vectors(U gradient, U u, auto s, auto v) {
-        const auto inner = matmul(transposed(u), gradient);
+        const auto inner = matmul(matrix_transpose(u), gradient);
         const auto is_diagonal = offsets_in(inner) == 0;
         const auto weights = as_rows(s) / where(is_diagonal, 1, as_rows(s) + as_columns(s));
-        const auto turn = (inner - transposed(inner)) * weights / where(is_diagonal, 1, as_rows(s) - as_columns(s));
+        const auto turn =
+            (inner - matrix_transpose(inner)) * weights / where(is_diagonal, 1, as_rows(s) - as_columns(s));
         if constexpr (item_t<U>::get(0) == item_t<U>::get(1)) {
-            return matmul(matmul(u, turn), transposed(v));
+            return matmul(matmul(u, turn), matrix_transpose(v));
         } else {
             // Only a matrix that is not square has room for its columns to leave their span.
             const auto has_room = extent_of<-2>(u) > extent_of<-1>(u);
             const auto beyond = where(has_room, (gradient - matmul(u, inner)) / where(has_room, as_rows(s), 1), 0);
-            return matmul(matmul(u, turn) + beyond, transposed(v));
+            return matmul(matmul(u, turn) + beyond, matrix_transpose(v));
         }
     }
 };
@@ -56,7 +57,7 @@ struct singular_value_rule {
         const auto [found_u, s, found_v] = computed<svd_algorithm<true>>(a);
         const auto u = with_rule<svd_rule<svd_part::left>>(found_u, a, found_u, as_vectors(s), found_v);
         const auto v = with_rule<svd_rule<svd_part::right>>(found_v, a, found_u, as_vectors(s), found_v);
-        return matmul(u * as_rows(gradient), transposed(v));
+        return matmul(u * as_rows(gradient), matrix_transpose(v));
     }
 };
 
@@ -64,18 +65,18 @@ struct singular_value_rule {
 struct pseudo_inverse_rule {
     static constexpr auto derivative(auto gradient, auto a, auto found) {
         const auto p = with_rule<pseudo_inverse_rule>(found, a, found);
-        const auto other = transposed(p);
-        const auto turned = transposed(gradient);
+        const auto other = matrix_transpose(p);
+        const auto turned = matrix_transpose(gradient);
         // The products are ordered so that none has the longer extent twice.
         if constexpr (is_wide<decltype(a)>) {
             const auto near = matmul(turned, p);
             const auto far = matmul(matmul(other, p), turned);
-            return matmul(near - matmul(matmul(a, p), near) - transposed(near), other) + far -
+            return matmul(near - matmul(matmul(a, p), near) - matrix_transpose(near), other) + far -
                    matmul(matmul(far, p), a);
         } else {
             const auto near = matmul(p, turned);
             const auto far = matmul(turned, matmul(p, other));
-            return matmul(other, near - matmul(near, matmul(p, a)) - transposed(near)) + far -
+            return matmul(other, near - matmul(near, matmul(p, a)) - matrix_transpose(near)) + far -
                    matmul(a, matmul(p, far));
         }
     }
@@ -117,7 +118,7 @@ constexpr auto svd(A a) {
         const auto s = as_vectors(columns);
         const auto left = with_rule<svd_rule<svd_part::left>>(u, a, u, s, v);
         const auto values = with_rule<svd_rule<svd_part::values>>(s, a, u, s, v);
-        return std::make_tuple(left, values, transposed(with_rule<svd_rule<svd_part::right>>(v, a, u, s, v)));
+        return std::make_tuple(left, values, matrix_transpose(with_rule<svd_rule<svd_part::right>>(v, a, u, s, v)));
     } else {
         const auto nothing = detail::refused(detail::enter(a));
         return std::make_tuple(nothing, nothing, nothing);
@@ -147,7 +148,7 @@ constexpr auto pinv(A a, Tolerance tolerance = {}) {
         const auto s = as_vectors(columns);
         const auto counts = are_significant(a, s, tolerance);
         const auto inverses = where(counts, 1 / where(counts, s, 1), 0);
-        const auto found = stop_gradient(matmul(v * as_rows(inverses), transposed(u)));
+        const auto found = stop_gradient(matmul(v * as_rows(inverses), matrix_transpose(u)));
         return with_rule<pseudo_inverse_rule>(found, a, found);
     } else {
         return detail::refused(detail::enter(a));

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <weft/expr/grids.hpp>
 #include <weft/expr/matmul.hpp>
 #include <weft/linalg/elimination.hpp>
 #include <weft/linalg/operations.hpp>
 #include <weft/linalg/options.hpp>
-#include <weft/linalg/stand_ins.hpp>
 
 // Linear systems, inverses and powers. A derivative solves with the transpose, from the same factors.
 
@@ -15,11 +15,11 @@ namespace weft::detail::matrices {
 template <class Algorithm, class B, class A, class... Others>
 constexpr bare_t<B> solution_of(const B& b, const A& a, const Others&... others) {
     if constexpr (is_small<item_t<A>> && !is_small<item_t<B>>) {
-        const auto sides = as_columns(transposed(b));
+        const auto sides = as_columns(matrix_transpose(b));
         using batch = batch_t<decltype(sides)>;
         const auto x = computed<Algorithm>(in_batch<batch>(expand_dims<-3>(a)),
                                            in_batch<batch>(expand_dims<-3>(others))..., sides);
-        return transposed(as_vectors(std::get<0>(x)));
+        return matrix_transpose(as_vectors(std::get<0>(x)));
     } else {
         return std::get<0>(computed<Algorithm>(a, others..., b));
     }
@@ -37,8 +37,8 @@ struct solve_rule {
     static constexpr auto derivative(auto gradient, auto a, auto b, auto factors, auto pivots, auto found) {
         const auto x = with_rule<solve_rule>(found, a, b, factors, pivots, found);
         const auto by_b = solve_rule<!IsTransposed>::solved(a, gradient, factors, pivots);
-        if constexpr (IsTransposed) return std::tuple{-matmul(x, transposed(by_b)), by_b};
-        else return std::tuple{-matmul(by_b, transposed(x)), by_b};
+        if constexpr (IsTransposed) return std::tuple{-matmul(x, matrix_transpose(by_b)), by_b};
+        else return std::tuple{-matmul(by_b, matrix_transpose(x)), by_b};
     }
 };
 
@@ -50,7 +50,7 @@ struct inverse_rule {
     }
 
     static constexpr auto derivative(auto gradient, auto a, auto found) {
-        const auto other = transposed(with_rule<inverse_rule>(found, a, found));
+        const auto other = matrix_transpose(with_rule<inverse_rule>(found, a, found));
         return -matmul(matmul(other, gradient), other);
     }
 };
@@ -66,10 +66,10 @@ struct triangular_rule {
 
     static constexpr auto derivative(auto gradient, auto a, auto b, auto found) {
         const auto x = with_rule<triangular_rule>(found, a, b, found);
-        const auto by_b = triangular_rule<!IsLower, IsUnit>::solved(transposed(a), gradient);
-        const auto by_a = -matmul(by_b, transposed(x));
-        if constexpr (IsLower) return std::tuple{lower_part(by_a, IsUnit ? -1 : 0), by_b};
-        else return std::tuple{upper_part(by_a, IsUnit ? 1 : 0), by_b};
+        const auto by_b = triangular_rule<!IsLower, IsUnit>::solved(matrix_transpose(a), gradient);
+        const auto by_a = -matmul(by_b, matrix_transpose(x));
+        if constexpr (IsLower) return std::tuple{tril(by_a, IsUnit ? -1 : 0), by_b};
+        else return std::tuple{triu(by_a, IsUnit ? 1 : 0), by_b};
     }
 };
 
@@ -146,7 +146,7 @@ constexpr auto matrix_power(A a, int exponent) {
     if constexpr (detail::passes<square_check<"linalg::matrix_power", A>>) {
         detail::bare_t<A> square = a;
         if (exponent < 0) square = inv(a);
-        detail::bare_t<A> power = identity_like(square);
+        detail::bare_t<A> power = full_like(square, eye<typename A::value_type, A::template extent<-1>>(square));
         bool is_identity = true;
         for (int left = exponent; left != 0; left /= 2) {
             if (left % 2 != 0 && is_identity) power = square;

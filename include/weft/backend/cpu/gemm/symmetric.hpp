@@ -113,11 +113,11 @@ private:
     plane sums_of(const gemm_problem& block) {
         const product_scratch scratch = scratch_of(*run_.call.plan, step_, run_.call.values);
         const macro_kernels<T, T> kernels{.tuning = tuning_,
-                                       .finish = epilogue_,
-                                       .plain = no_mode,
-                                       .panel_memory = run_.call.scratch,
-                                       .sums_memory = run_.call.scratch + scratch.panel_bytes,
-                                       .stack_sums = nullptr};
+                                          .finish = epilogue_,
+                                          .plain = no_mode,
+                                          .panel_memory = run_.call.scratch,
+                                          .sums_memory = run_.call.scratch + scratch.panel_bytes,
+                                          .stack_sums = nullptr};
         const std::int64_t pitch = round_up(block.n, width<T>);
         const plane sums{.at = kernels.sums_memory, .next_column = size, .next_row = pitch * size};
         if (scratch.totals_bytes == 0) {
