@@ -6,7 +6,7 @@
 #include "released/model.hpp"
 
 // What `initialize` adds to a loaded store, and the promise that a release's checkpoints open in every later one.
-// released/write.cpp tells how those were made.
+// released/write.cpp and resume.cpp tell how those were made.
 
 using namespace weft;
 using namespace harness;
@@ -19,7 +19,7 @@ std::filesystem::path released_file(const char* name) {
 
 void check_resumes(weights& store) {
     weights wanted;
-    load_safetensors(wanted, released_file("resumed.safetensors"));
+    load_safetensors(wanted, released_file("mended.safetensors"));
     store.set("losses", released::take_steps(store), {released::steps});
     CHECK(store.size() == wanted.size());
     for (const stored_tensor& each : wanted) {
@@ -79,6 +79,16 @@ TEST_CASE("a released checkpoint that is loaded after initialize takes the relea
     program<released::train>::initialize(store, 1);
     load_safetensors(store, released_file("checkpoint.safetensors"));
     check_resumes(store);
+}
+
+TEST_CASE("the release's files load whole, and are saved again with the same bytes") {
+    for (const char* name : {"checkpoint.safetensors", "resumed.safetensors"}) {
+        weights store;
+        const file_metadata notes = load_safetensors(store, released_file(name));
+        std::vector<std::byte> again;
+        save_safetensors(store, again, notes);
+        CHECK(std::ranges::equal(again, bytes_of(read_file(released_file(name)))));
+    }
 }
 
 TEST_CASE("initialize adds the optimiser's state, counters and random state to a loaded model") {

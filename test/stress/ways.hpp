@@ -7,6 +7,7 @@
 #include <harness/pool.hpp>
 #include <weft/blas.hpp>
 #include <weft/fft.hpp>
+#include <weft/linalg.hpp>
 
 // Runs a graph of tools/stress in every way, and prints the arguments before and after.
 

@@ -47,7 +47,18 @@ BENEATH = {
     "nn/distributed": ["nn", "mpi"],
     "interop": ["exec"],
     "cuda": ["exec", "kernels/conv", "kernels/order", "kernels/sparse", "backend/cuda", "backend/blas"],
-    ".": ["kernels/sparse", "kernels/fft", "linalg", "nn/distributed", "mpi/device", "interop", "check", "inspect", "io", "cuda"],
+    ".": [
+        "kernels/sparse",
+        "kernels/fft",
+        "linalg",
+        "nn/distributed",
+        "mpi/device",
+        "interop",
+        "check",
+        "inspect",
+        "io",
+        "cuda",
+    ],
 }
 LIBRARIES = {
     "oneapi/tbb/": {"."},

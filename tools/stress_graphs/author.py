@@ -3,6 +3,7 @@
 import random
 
 from . import complex_rules
+from .array_rules import COMPOSITES, SOLVERS
 from .graph import READABLE, Graph, Statement
 from .rules import EXACT_ON_REALS, KEEPERS, KINKED, ON_INTEGERS, OPAQUE, SMOOTH, SMOOTH_ON_REALS, WRITES, Rule
 
@@ -20,6 +21,8 @@ class Author:
         self.rules = self.smooth + KINKED + (2 * EXACT_ON_REALS if self.is_real else ON_INTEGERS)
         if self.random.random() < 0.2:
             self.rules += 4 * OPAQUE
+        if self.is_real:
+            self.rules += 2 * COMPOSITES + self.random.choice((0, 0, 0, 6)) * SOLVERS
         self.writes = list(WRITES)
         if self.is_real and self.random.random() < 0.3:
             self.rules += 6 * complex_rules.VALUES + self.random.choice((0, 8)) * complex_rules.TRANSFORMS

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .array_rules import SOLVERS
 from .complex_rules import TRANSFORMS
 from .rules import OPAQUE, Array, Rule, tame
 
@@ -115,7 +116,9 @@ class Graph:
 
     @property
     def runs_on_device(self) -> bool:
-        return not any(inner.rule in OPAQUE + TRANSFORMS for each in self.statements for inner in (each, *each.body))
+        return not any(
+            inner.rule in OPAQUE + TRANSFORMS + SOLVERS for each in self.statements for inner in (each, *each.body)
+        )
 
     def code(self) -> str:
         n, m = map(str, self.sizes[0]) if len(self.sizes) == 1 else ("n", "m")

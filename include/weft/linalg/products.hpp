@@ -61,7 +61,7 @@ struct factors_check {
     static constexpr fault problem =
         first_fault(inferred<Subject, Rule, shape_of<A>, shape_of<B>>::problem,
                     check_element<typename A::value_type, typed_t<B>>(Subject.chars),
-                    check_domain(Subject.chars, ops::domain::numbers, type_of<typename A::value_type>));
+                    check_domain(Subject.chars, ops::domain::numbers, type_of<part_t<typename A::value_type>>));
 };
 
 struct outer_rule {

@@ -54,6 +54,8 @@ constexpr void numbered(in<double, n> x, in<double> spacing, out<double, n> all,
 
 constexpr void of_rows(in<cd, n, m> z, out<cd, n, m> y) { y = fft::fft(z); }
 
+constexpr void slopes_of_rows(in<double, n, 4> x, out<double, n, 3, 4> j) { j = jacobian(imag(fft::rfft(x)), x); }
+
 constexpr void of_nothing(in<double, n> x, out<cd, n / 2 + 1> half) { half = fft::rfft(x); }
 
 }  // namespace
@@ -90,6 +92,12 @@ TEST_CASE("transforms take any length and any strides") {
     std::vector<cd> half(1, 5);
     program<of_nothing>{}(std::vector<double>(), half);
     CHECK(half[0] == 0.0);
+}
+
+TEST_CASE("jacobian knows that a transform keeps the rows apart") {
+    std::vector<double> j(24);
+    program<slopes_of_rows, reference>{}(std::vector<double>(8), j);
+    for (std::size_t i = 0; i < 24; ++i) CHECK(j[i] == doctest::Approx(i % 12 == 5 ? -1 : i % 12 == 7 ? 1 : 0));
 }
 
 TEST_CASE("frequencies are NumPy's") {

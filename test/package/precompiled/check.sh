@@ -21,7 +21,7 @@ diff "$work/header_only.txt" "$work/precompiled.txt"
 
 borrowed() { find "$build/CMakeFiles/$1.dir" -name '*.o' -exec nm -Cu {} +; }
 names=$(borrowed with_library)
-for name in binding::check run_reduction 'run_product<float>' 'run_product<double>' 'convolve<float>' pack_directly; do
+for name in binding::check run_reduction 'run_product<float,' 'run_product<double,' 'convolve<float>' pack_directly; do
     [[ $names == *"$name"* ]] || fail "$name does not come from the library"
 done
 

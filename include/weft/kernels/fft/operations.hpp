@@ -44,8 +44,22 @@ constexpr auto multiplicity(const X& half) {
 template <fourier Kind, int... Axes>
 struct fourier_operation : ops::library_operation, fourier_cpu<Kind, Axes...> {
     static constexpr bool shares_work = true;
+    static constexpr int first_axis = __builtin_ctz(((1U << Axes) | ...));
     using reference = fourier_reference<Kind, Axes...>;
 };
+
+/// Tells `jacobian` that `Op` keeps so many leading axes apart.
+template <class Op, int Leading>
+struct batched_fft : Op {
+    static constexpr batching batch{.axes = Leading, .operands = 1};
+};
+
+template <class Op, class X>
+constexpr auto transformed(const X& x) {
+    constexpr int leading =
+        __builtin_popcount(static_cast<unsigned>(squeezed_mask(shape_of<X>::value, (1U << Op::first_axis) - 1)));
+    return op<batched_fft<Op, leading>>(x);
+}
 
 template <fourier Kind, int... Axes>
 struct complex_fft : fourier_operation<Kind, Axes...> {
@@ -57,7 +71,8 @@ struct complex_fft : fourier_operation<Kind, Axes...> {
     }
 
     static constexpr auto derivative(auto gradient, auto) {
-        return op<complex_fft<Kind == fourier::forward ? fourier::backward : fourier::forward, Axes...>>(gradient);
+        return transformed<complex_fft<Kind == fourier::forward ? fourier::backward : fourier::forward, Axes...>>(
+            gradient);
     }
 };
 
@@ -74,7 +89,7 @@ struct inverse_real_fft : fourier_operation<fourier::from_half, Axis> {
     }
 
     static constexpr auto derivative(auto gradient, auto half) {
-        return op<real_fft<Axis>>(gradient) * multiplicity<Length, Axis>(half);
+        return transformed<real_fft<Axis>>(gradient) * multiplicity<Length, Axis>(half);
     }
 };
 
@@ -85,8 +100,8 @@ constexpr auto from_half_spectrum(const X& half, std::integer_sequence<int, Done
     if constexpr (sizeof...(Others) > 0)
         return from_half_spectrum<Length, Others...>(half, std::integer_sequence<int, Done..., Axis>{});
     else if constexpr (sizeof...(Done) > 0)
-        return op<inverse_real_fft<Length, Axis>>(op<complex_fft<fourier::backward, Done...>>(half));
-    else return op<inverse_real_fft<Length, Axis>>(half);
+        return transformed<inverse_real_fft<Length, Axis>>(transformed<complex_fft<fourier::backward, Done...>>(half));
+    else return transformed<inverse_real_fft<Length, Axis>>(half);
 }
 
 template <int... Axes>

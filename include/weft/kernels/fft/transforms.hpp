@@ -51,7 +51,7 @@ constexpr auto fft(X x) {
     const pinned_line pin(x);
     if constexpr (sizeof...(Axes) == 0) return fft<-1>(x);
     else if constexpr (!passes<fourier_check<"fft::fft", X, false, Axes...>>) return refused(enter(x));
-    else return op<complex_fft<fourier::forward, counted_from_front<X, Axes>...>>(as_complex(x));
+    else return transformed<complex_fft<fourier::forward, counted_from_front<X, Axes>...>>(as_complex(x));
 }
 
 /// The inverse of `fft`.
@@ -61,7 +61,9 @@ constexpr auto ifft(X x) {
     const pinned_line pin(x);
     if constexpr (sizeof...(Axes) == 0) return ifft<-1>(x);
     else if constexpr (!passes<fourier_check<"fft::ifft", X, false, Axes...>>) return refused(enter(x));
-    else return normalized<Axes...>(op<complex_fft<fourier::backward, counted_from_front<X, Axes>...>>(as_complex(x)));
+    else
+        return normalized<Axes...>(
+            transformed<complex_fft<fourier::backward, counted_from_front<X, Axes>...>>(as_complex(x)));
 }
 
 /// The `fft` of real numbers. The last of `Axes` keeps its first `n / 2 + 1` elements, from which the others follow.
@@ -71,7 +73,7 @@ constexpr auto rfft(X x) {
     const pinned_line pin(x);
     if constexpr (sizeof...(Axes) == 0) return rfft<-1>(x);
     else if constexpr (!passes<fourier_check<"fft::rfft", X, true, Axes...>>) return refused(enter(x));
-    else return op<real_fft<counted_from_front<X, Axes>...>>(x);
+    else return transformed<real_fft<counted_from_front<X, Axes>...>>(x);
 }
 
 /// The inverse of `rfft`, with `Extent` elements along the last of `Axes`. That axis of `x` is cut or padded with zeros
