@@ -60,16 +60,16 @@ inline constexpr int all_type_count = static_cast<int>(element_type::invalid);
 template <int Position>
 using row_at = std::remove_cvref_t<decltype(boost::hana::at_c<std::size_t{Position}>(element_types))>;
 
-template <class T, int Position = 0>
-constexpr element_type find_element_type() {
-    if constexpr (Position == element_type_count) return element_type::invalid;
-    else if constexpr (std::is_same_v<T, typename row_at<Position>::storage>) return row_at<Position>::type;
-    else return find_element_type<T, Position + 1>();
+template <class T, class... Rows>
+constexpr element_type find_element_type(const boost::hana::basic_tuple<Rows...>&) {
+    element_type found = element_type::invalid;
+    ((found = std::is_same_v<T, typename Rows::storage> ? Rows::type : found), ...);
+    return found;
 }
 
 /// `invalid` if `T` has no row.
 template <class T>
-inline constexpr element_type type_of = find_element_type<T>();
+inline constexpr element_type type_of = find_element_type<T>(element_types);
 
 template <>
 inline constexpr element_type type_of<std::complex<float>> = element_type::c64;

@@ -37,6 +37,7 @@ constexpr selection picked_row(tracer& t, term rows, int row_shape, int index) {
     return part;
 }
 
+WEFT_ON_DEMAND
 class reversal {
 public:
     constexpr reversal(tracer& t, const body_copy& body, const vector<int>& operands)
@@ -110,7 +111,7 @@ private:
             const untyped goes_on = reached < target;
             vector<int> kept = part(now, top, state);
             kept.push(now[stop]);
-            kept = when(t_, reached.equals(at(now[stop])).apply<ops::logical_and>(goes_on).id, kept,
+            kept = when(t_, reached.equals(at(now[stop])).template apply<ops::logical_and>(goes_on).id, kept,
                         [&](vector<int> next) {
                             const untyped slot = at(next[0]) + 1.0;
                             next[0] = slot.id;

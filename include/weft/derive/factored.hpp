@@ -31,6 +31,7 @@ struct factored {
 
 /// Turns the terms of one graph into that form. A quotient counts as one factor, and so does a sum, unless a reshape
 /// shows its factors: [n, m + 1] into [n * m + n].
+WEFT_ON_DEMAND
 class factorizer {
 public:
     constexpr explicit factorizer(const graph& g) : g_(g) {

@@ -8,6 +8,7 @@
 namespace weft::detail {
 
 /// The changes of `results` along `tangents`, those of `sources`. Nothing passes through a loop.
+WEFT_ON_DEMAND
 constexpr vector<int> push_between_loops(tracer& t, const vector<int>& results, const vector<int>& sources,
                                          const vector<int>& tangents) {
     vector<int> seeds;
@@ -27,7 +28,8 @@ constexpr vector<int> push_between_loops(tracer& t, const vector<int>& results, 
 }
 
 /// The loops through which `results` depend on the sources of `reach`, in ascending order.
-constexpr vector<int> loops_on_the_way(const graph& g, const reverse_sweep& reach, const vector<int>& results) {
+WEFT_ON_DEMAND
+constexpr vector<int> loops_on_the_way(const graph& g, const reverse_sweep<>& reach, const vector<int>& results) {
     vector<bool> is_needed(g.nodes.size, false);
     for (const int id : results) is_needed[id] = true;
     for (int id = g.regions.size > 0 ? g.nodes.size : 0; id-- > 0;) {
@@ -43,9 +45,11 @@ constexpr vector<int> loops_on_the_way(const graph& g, const reverse_sweep& reac
 }
 
 /// The changes of `results` along `tangents`, those of `sources`.
+WEFT_ON_DEMAND
 constexpr vector<int> push_forward(tracer& t, const vector<int>& results, vector<int> sources, vector<int> tangents);
 
 /// Adds the results of the loop `id` that change to `sources`, and their changes to `tangents`.
+WEFT_ON_DEMAND
 constexpr void push_through_loop(tracer& t, int id, const vector<bool>& active, vector<int>& sources,
                                  vector<int>& tangents) {
     const node call = t.g.nodes[id];
@@ -83,6 +87,7 @@ constexpr void push_through_loop(tracer& t, int id, const vector<bool>& active, 
     for (int i = body.carries; i < outputs.size; ++i) tangents.push(first + i);
 }
 
+template <class>
 constexpr vector<int> push_forward(tracer& t, const vector<int>& results, vector<int> sources, vector<int> tangents) {
     const source_line where = t.where;
     const reverse_sweep reach(t, sources);

@@ -11,6 +11,7 @@
 namespace weft::detail {
 
 /// Sets `by` for each floating one of `operands`. A rule that speaks of one item is mapped over the items.
+WEFT_ON_DEMAND
 constexpr void apply_rule(tracer& t, declared_derivative rule, const vector<int>& operands, const int* gradients,
                           int* by) {
     if (rule.mapped_axes == 0) {
@@ -32,6 +33,7 @@ constexpr void apply_rule(tracer& t, declared_derivative rule, const vector<int>
         if (by[k] != none) by[k] = stacks[k];
 }
 
+WEFT_ON_DEMAND
 class reverse_sweep {
 public:
     /// Takes derivatives by the nodes `sources`, of any nodes that exist by now.
@@ -232,6 +234,7 @@ private:
 
 /// The gradient by each of `sources`, given `gradient`, that by `result`. Every rank's `result` counts, and the
 /// gradient is by this rank's `sources`.
+WEFT_ON_DEMAND
 constexpr vector<int> sweep_back(tracer& t, int result, int gradient, const vector<int>& sources) {
     reverse_sweep sweep(t, sources);
     sweep.add(result, gradient);
@@ -242,6 +245,7 @@ constexpr vector<int> sweep_back(tracer& t, int result, int gradient, const vect
 }
 
 /// The same, unless the trace's extension has a rule of its own.
+WEFT_ON_DEMAND
 constexpr vector<int> pull_back(tracer& t, int result, int gradient, const vector<int>& sources) {
     if (t.extension) return t.extension->pull_back(t, result, gradient, sources);
     return sweep_back(t, result, gradient, sources);

@@ -29,6 +29,7 @@ struct row_place {
     }
 };
 
+WEFT_ON_DEMAND
 class row_tracker {
 public:
     constexpr row_tracker(const graph& g, int from, int to) : g_(g), factors_(g), from_(from), to_(to) {}
@@ -241,7 +242,7 @@ private:
     }
 
     const graph& g_;
-    factorizer factors_;
+    factorizer<> factors_;
     int from_;
     int to_;
     factored rows_;

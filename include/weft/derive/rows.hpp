@@ -9,6 +9,7 @@ namespace weft::detail {
 
 /// Fails unless each row of the gradient by `source` depends only on that row of the gradient by `result`. The proof is
 /// about the nodes of a trial sweep, so it covers whatever a declared derivative does. Nothing reads those nodes.
+WEFT_ON_DEMAND
 constexpr void require_independent_rows(tracer& t, int result, int source, int row_axes) {
     if (row_axes == 0) return;
     const int seed = t.mark(untyped{&t, result}.like(0).id, node_role::watched);
@@ -31,6 +32,7 @@ constexpr void require_independent_rows(tracer& t, int result, int source, int r
 }
 
 /// [rows..., m, n], of `result` of the declared shape [rows..., m] by `source` of [rows..., n].
+WEFT_ON_DEMAND
 constexpr int row_jacobian(tracer& t, int result, int source, const shape& of_result, const shape& whole) {
     const vector<int> sources(1, source);
     const int last = of_result.rank - 1;

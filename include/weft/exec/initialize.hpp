@@ -88,6 +88,7 @@ inline bool names_weight(const graph& g, int position, std::string_view name) {
 }
 
 /// Checks that a file has left out no weight that it should have had. Returns false after writing a complaint.
+WEFT_ON_DEMAND
 WEFT_ONCE inline bool check_loaded(const graph& g, int position, const weights& store, prefix_list new_prefixes,
                                    message& complaint) {
     name_list missing;
@@ -110,6 +111,7 @@ WEFT_ONCE inline bool check_loaded(const graph& g, int position, const weights& 
 }
 
 /// Adds the weights of port `position` that a store lacks, or none. Returns false after writing a complaint.
+WEFT_ON_DEMAND
 inline bool initialize(const graph& g, const std::int64_t* values, int position, weights& store, std::uint64_t seed,
                        message& complaint, prefix_list new_prefixes = {}) {
     if (store_access::has_loaded(store) && !check_loaded(g, position, store, new_prefixes, complaint)) return false;

@@ -26,6 +26,7 @@ struct item_mask {
     int inputs = 0;  ///< so many of the body's ports may hold numbers that would trap in the other items
 };
 
+WEFT_ON_DEMAND
 class batcher {
 public:
     /// `items` is no static 1.

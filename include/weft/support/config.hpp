@@ -127,3 +127,6 @@
 
 // The same for code that runs only when a call fails.
 #define WEFT_RARE WEFT_PER_ISA WEFT_ONCE
+
+// Makes a class or a function a template, so that a program that never uses it instantiates nothing that it calls.
+#define WEFT_ON_DEMAND template <class = void>

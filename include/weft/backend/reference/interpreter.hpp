@@ -44,6 +44,7 @@ struct node_function {
     call_function kernel = nullptr;
 };
 
+WEFT_ON_DEMAND
 class interpreter {
 public:
     /// `functions` has an entry for each node, and then for each of `enclosed`.
