@@ -54,8 +54,9 @@ struct batched_fft : Op {
     static constexpr batching batch{.axes = Leading, .operands = 1};
 };
 
+/// The derivative of its derivative calls it again, so its type cannot be deduced from its body.
 template <class Op, class X>
-constexpr auto transformed(const X& x) {
+constexpr decltype(Op::shape(bare_t<X>{})) transformed(const X& x) {
     constexpr int leading =
         __builtin_popcount(static_cast<unsigned>(squeezed_mask(shape_of<X>::value, (1U << Op::first_axis) - 1)));
     return op<batched_fft<Op, leading>>(x);
