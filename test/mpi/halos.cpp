@@ -257,6 +257,7 @@ TEST_CASE("a grid that does not fit is an error, and no rank hangs") {
 TEST_CASE("complex arrays are exchanged in place, and reduced, with their derivatives") {
     patch grid({9, 8}, {1, 1}, 1);
     std::vector<wave> u;
+    u.reserve(grid.values.size());
     for (const double each : grid.values) u.emplace_back(each, -2 * each);
     std::vector<wave> pulled(u.size());
     wave total;
