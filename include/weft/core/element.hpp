@@ -161,7 +161,8 @@ WEFT_INLINE constexpr bool has_fractions(element_type type) { return is_floating
 WEFT_INLINE constexpr bits wrapped_to(element_type type, bits value) {
     if (type == element_type::boolean) return value != 0 ? 1 : 0;
     const int spare = 64 - 8 * size_of(type);
-    return is_unsigned(type) ? value & greatest_of(type) : value << spare >> spare;
+    if (is_unsigned(type)) return value & greatest_of(type);
+    return static_cast<bits>(static_cast<std::uint64_t>(value) << spare) >> spare;  // nvcc shifts no negative left
 }
 
 template <element_type Type>

@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <bit>
+#include <limits>
 #include <weft/core/sink.hpp>
 #include <weft/core/team.hpp>
 #include <weft/kernels/fft/fftw.hpp>
+#include <weft/support/vector.hpp>
 
 // Cuts a batch of transforms into chunks, each of which is one call of FFTW. The chunks do not depend on the threads,
 // so neither do the bits.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/expr/joins.hpp>
+#include <weft/expr/slice.hpp>
 #include <weft/kernels/fft/operations.hpp>
 
 // NumPy's transforms. Each takes any number of axes, and the last axis if it is given none.
