@@ -52,6 +52,37 @@ void solve() {
     race.run();
 }
 
+/// A linearly implicit Euler step, with the Jacobian `j` and the rates `f` of each cell.
+constexpr void implicit_step(in<double, n, 16, 16> j, in<double, n, 16> f, out<double, n, 16> change) {
+    change = linalg::solve(eye<double, 16>(f) - 0.125 * j, 0.125 * f);
+}
+
+void implicit() {
+    const auto j = bench::random_array<double>(items * 256);
+    const auto f = bench::random_array<double>(items * 16);
+    const auto change = bench::random_array<double>(items * 16);
+    const auto system_at = [&](std::size_t i) -> matrix<16> {
+        return matrix<16>::Identity() - 0.125 * Eigen::Map<const matrix<16>>(&j[i * 256]);
+    };
+    const auto column_at = [](std::span<double> all, std::size_t i) { return Eigen::Map<column<16>>(&all[i * 16]); };
+    const auto check = [&](const auto& work) {
+        std::ranges::fill(change, NAN);
+        work();
+        double total = 0;
+        for (std::size_t i = 0; i < items; ++i)
+            total += (system_at(i) * column_at(change, i) - 0.125 * column_at(f, i)).norm();
+        return total;
+    };
+    bench::race race(check, {.tolerance = 1e-9});
+    program<implicit_step> run;
+    race.enter("weft", [&] { run(j, f, change); });
+    race.enter_eigen([&] {
+        for (std::size_t i = 0; i < items; ++i)
+            column_at(change, i) = system_at(i).partialPivLu().solve(0.125 * column_at(f, i));
+    });
+    race.run();
+}
+
 constexpr void decompose_all(in<double, n, 3, 3> a, out<double, n, 3> values, out<double, n, 3, 3> vectors) {
     const auto [w, v] = linalg::eigh(a);
     values = w;
@@ -91,5 +122,6 @@ void eigh() {
 }  // namespace
 
 int main(int count, char** arguments) {
-    return loops::run_row(count, arguments, {{"solve-3", solve<3>}, {"solve-8", solve<8>}, {"eigh-3", eigh}});
+    return loops::run_row(count, arguments,
+                          {{"solve-3", solve<3>}, {"solve-8", solve<8>}, {"implicit-16", implicit}, {"eigh-3", eigh}});
 }

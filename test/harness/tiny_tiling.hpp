@@ -20,6 +20,7 @@ inline constexpr weft::tiling_tuning tiny_tiling{.least_buffer_bytes = 0,
                                                  .narrow_columns = 4,
                                                  .vector_product_rows = 1,
                                                  .scanned_rows = 2,
+                                                 .called_items = 3,
                                                  .bordered_rows = 2,
                                                  .least_matrix_elements = 0,
                                                  .least_row_elements = 0};

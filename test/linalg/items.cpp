@@ -1,6 +1,7 @@
 // Linear algebra among the rest of the language: fusion, vmap, loops, Jacobians, broadcasting and threads.
 
 #include <harness/pool.hpp>
+#include <harness/tiny_target.hpp>
 
 #include "hard_matrices.hpp"
 
@@ -26,6 +27,16 @@ constexpr void fused(in<double, n, 4, 4> a, in<double, n, 4> b, out<double, n, 4
     x = 2 * linalg::solve(a + 1, b) - b;
 }
 static_assert(plan<fused>.kernels == 1 && plan<fused>.temporaries == 0);
+
+/// A linearly implicit Euler step.
+constexpr void implicit_step(in<double, n, 16, 16> jacobians, in<double, n, 16> rates, var<double, n, 16> y) {
+    update(y, y + linalg::solve(eye<double, 16>(y) - 0.25 * jacobians, 0.25 * rates));
+}
+
+/// The call has two axes of a batch, and a later kernel reads ahead of its own row.
+constexpr void spectra(in<float, n, m, 5, 5, any_stride> a, out<float, n - 1, m> change) {
+    change = diff<0>(sum<2>(abs(linalg::eigvalsh(a * a))));
+}
 
 constexpr void cofactors(in<double, 5, 5> a, out<double, 5, 5> y) { y = grad(linalg::det(a), a); }
 
@@ -81,6 +92,49 @@ TEST_CASE("an energy with a determinant has its second derivative under vmap") {
                   const wide shear = 2 * volume * change(0, j, i) / stretch(i) / stretch(j);
                   return k(b, i, j) - (change(0, i, j) + (i == j ? 2 * dilation / stretch(i) : 0) - shear);
               }) < 4);
+    }
+}
+
+TEST_CASE("matrices of 16 x 16 pass from their formula to the solver and on in tiles") {
+    program<implicit_step> run;
+    CHECK(plan<implicit_step>.workspace_bytes(given(n, 1'000'000)) ==
+          plan<implicit_step>.workspace_bytes(given(n, 1000)));
+    constexpr long count = 131;
+    batch<double> a = dominant(count, 16);
+    batch<double> b{count, 16, 1};
+    for (long i = 0; i < count * 16; ++i) b.at(0, i) = std::cos(static_cast<double>(i));
+    batch<double> y{count, 16, 1};
+    run(a.all, b.all, y.all);
+    CHECK(worst<double>(count, 16, 1000, [&](long item, long i) {
+              const wide product = total(16, [&](long k) { return a(item, i, k) * (y(item, k) - 7); });
+              return y(item, i) - 7 - (product + b(item, i)) / 4;
+          }) < 10);
+    std::vector<double> again(y.all.size(), 7);
+    harness::counting_pool threads{3};
+    run(threads, a.all, b.all, again);
+    CHECK(again == y.all);
+}
+
+TEST_CASE("tiles of any height change no bit of a decomposition") {
+    using tiny = tuned_for<harness::tiny_target>;
+    using no_tiles = without<gain::slices, gain::chains, gain::wavefronts>;
+    const auto bytes = [](const auto& of) { return of.workspace_bytes(given(n, 1000), given(m, 7)); };
+    CHECK(bytes(plan<spectra, tiny>) < bytes(plan<spectra, tiny, no_tiles>) / 10);
+    program<spectra, tiny> tiled;
+    program<spectra, tiny, no_tiles> untiled;
+    for (const auto& [rows, columns] : {std::pair{1L, 3L}, {9L, 0L}, {23L, 1L}, {12L, 19L}}) {
+        std::vector<float> a(static_cast<std::size_t>(rows * columns * 25));
+        for (std::size_t i = 0; i < a.size(); ++i) a[i] = std::sin(static_cast<float>(i * i % 1009));
+        const view<float, 4> transposed(a.data(), {rows, columns, 5, 5}, {25, 25 * rows, 1, 5});
+        std::vector<float> expected(static_cast<std::size_t>((rows - 1) * columns));
+        std::vector<float> found(expected.size());
+        untiled(transposed, expected);
+        tiled(transposed, found);
+        CHECK(found == expected);
+        std::ranges::fill(found, 0);
+        harness::counting_pool threads{3};
+        tiled(threads, transposed, found);
+        CHECK(found == expected);
     }
 }
 

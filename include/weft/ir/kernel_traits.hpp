@@ -16,6 +16,9 @@ struct batching {
     int axes = 0;
     unsigned operands = 0;        ///< a bit for each
     bool is_elementwise = false;  ///< each element depends only on the same element of the operands
+    /// All its tensors have those axes, and its kernel gives the same bits on any part of them. So it can share a tile
+    /// loop with its neighbours.
+    bool takes_tiles = false;
 };
 
 /// The points of the pipeline at which an operation's own pass can run.

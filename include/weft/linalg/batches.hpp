@@ -90,12 +90,9 @@ struct small_batch {
             own[s] = matrix<V>::packed(rest, stacks[s].first.rows, stacks[s].first.columns);
             rest += own[s].rows * own[s].columns;
         }
-        for (int s = Results; s < Count; ++s)
-            for (int lane = 0; lane < lanes; ++lane)
-                transfer<true>(own[s], lane, stacks[s][first + (lane < count ? lane : count - 1)]);
+        for (int s = Results; s < Count; ++s) transfer<true, lanes>(own[s], stacks[s], first, count);
         compute(rest, own, std::make_integer_sequence<int, Count>{});
-        for (int s = 0; s < Results; ++s)
-            for (int lane = 0; lane < count; ++lane) transfer<false>(own[s], lane, stacks[s][first + lane]);
+        for (int s = 0; s < Results; ++s) transfer<false, lanes>(own[s], stacks[s], first, count);
     }
 
 private:
@@ -104,8 +101,43 @@ private:
         Algorithm::template compute<T>(work, own[Ss]...);
     }
 
+    template <bool Loads, int Lanes, class V>
+    WEFT_HOST_DEVICE static void transfer(const matrix<V> own, const matrix_stack<T>& stack, std::int64_t first,
+                                          int count) {
+        T* items[unsigned{Lanes}];
+        for (int lane = 0; lane < Lanes; ++lane) items[lane] = stack[first + (lane < count ? lane : count - 1)].at;
+        matrix<T> outer = stack.first;
+        if constexpr (Lanes > 1) {
+            const bool is_packed = outer.next_row == outer.columns && (outer.next_column == 1 || outer.columns == 1);
+            if (is_packed && own.rows * own.columns >= Lanes)
+                return transfer_squares<Loads, Lanes>(own.at, items, own.rows * own.columns);
+        }
+        for (int lane = 0; lane < (Loads ? Lanes : count); ++lane) {
+            outer.at = items[lane];
+            transfer_lane<Loads>(own, lane, outer);
+        }
+    }
+
+    /// The last square moves back over its neighbour. A spare lane stores what the last item's does.
+    template <bool Loads, int Lanes, class V>
+    static void transfer_squares(V* own, T* const* items, std::int64_t elements) {
+        for (std::int64_t next = 0; next < elements; next += Lanes) {
+            const std::int64_t first = lesser(next, elements - Lanes);
+            V square[unsigned{Lanes}];
+            WEFT_UNROLLED_16 for (int k = 0; k < Lanes; ++k) {
+                if constexpr (Loads) __builtin_memcpy(static_cast<void*>(square + k), items[k] + first, sizeof(V));
+                else square[k] = own[first + k];
+            }
+            transpose_square(square);
+            WEFT_UNROLLED_16 for (int k = 0; k < Lanes; ++k) {
+                if constexpr (Loads) own[first + k] = square[k];
+                else __builtin_memcpy(items[k] + first, square + k, sizeof(V));
+            }
+        }
+    }
+
     template <bool Loads, class V>
-    WEFT_BODY static void transfer(const matrix<V> own, int lane, const matrix<T> outer) {
+    WEFT_BODY static void transfer_lane(const matrix<V> own, int lane, const matrix<T> outer) {
         char* place = reinterpret_cast<char*>(own.at) + static_cast<std::size_t>(lane) * sizeof(T);
         for (std::int64_t i = 0; i < outer.rows; ++i) {
             for (std::int64_t j = 0; j < outer.columns; ++j) {

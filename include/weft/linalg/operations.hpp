@@ -10,13 +10,13 @@
 #include <weft/linalg/shapes.hpp>
 #include <weft/target/fixed.hpp>
 #if !defined(__CUDACC__)
-#include <weft/backend/cpu/simd/vec.hpp>
+#include <weft/backend/cpu/simd/transpose.hpp>
 #include <weft/linalg/lapack.hpp>
 #endif
 
 // Applies an algorithm to tensors. Small static matrices are graph code as long as that has few operations. Other small
-// ones take a kernel with a matrix in each lane, and the rest go to LAPACK. None of the three has a derivative:
-// `with_rule` gives a result that of its formula.
+// ones take a kernel with a matrix in each lane, which shares a tile loop with its neighbours. The rest go to LAPACK.
+// None of the three has a derivative: `with_rule` gives a result that of its formula.
 
 namespace weft::detail::matrices {
 
@@ -44,6 +44,7 @@ struct matrix_operation : ops::library_operation {
 template <class Algorithm, int Axes, int Elements>
 struct small_operation : matrix_operation<Algorithm, Axes> {
     using mapped = small_operation<Algorithm, Axes + 1, Elements>;
+    static constexpr batching batch{.axes = Axes, .operands = ~0U, .takes_tiles = true};
     static constexpr bool shares_work = true;
 
     static auto device_items(const auto&... places) { return small_batch_of<Algorithm, Elements>(places...); }

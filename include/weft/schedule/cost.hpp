@@ -132,8 +132,8 @@ WEFT_INLINE constexpr std::int64_t tile_bytes_of(const schedule& plan, const til
                                                  : sizes.short_tile_bytes;
 }
 
-/// The fewest rows for which the products of a tile loop repay reading their right operands, its scans fill their
-/// vectors, and its stencils on matrices take rows in pairs.
+/// The fewest rows for which the products of a tile loop repay reading their right operands, its scans and calls fill
+/// their vectors, and its stencils on matrices take rows in pairs.
 WEFT_PER_ISA constexpr std::int64_t least_height_of(const schedule& plan, const statement& loop,
                                                     const std::int64_t* values) {
     const tiling_tuning& sizes = target_of(plan).tiling;
@@ -145,6 +145,12 @@ WEFT_PER_ISA constexpr std::int64_t least_height_of(const schedule& plan, const 
         const shape& result = plan.shapes.data[plan.steps.data[index].shape];
         if (is_pointwise_scan(plan, plan.steps.data[index]) && result.rank == loop.tiles.axes)
             rows = greater_of(rows, sizes.scanned_rows);
+        if (const int axes = tiled_axes_of_call(plan.steps.data[index]); axes > 0) {
+            std::int64_t items = 1;
+            for (int a = loop.tiles.axes; a < axes; ++a)
+                items = saturated_product(items, value_of(result.extent[a], values));
+            rows = greater_of(rows, sizes.called_items / greater_of<std::int64_t>(items, 1));
+        }
         if (plan.steps.data[index].kind != step_kind::product) continue;
         if (is_vector_product(plan.steps.data[index])) {
             rows = greater_of(rows, sizes.vector_product_rows);

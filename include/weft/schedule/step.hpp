@@ -125,6 +125,12 @@ WEFT_INLINE constexpr bool is_vector_product(const step& each) {
     return (each.matrix_axes & has_depth) != 0 && count_matrix_axes(each) == 1;
 }
 
+/// The leading axes of a call along which a tile loop may cut it.
+WEFT_INLINE constexpr int tiled_axes_of_call(const step& each) {
+    const bool takes_tiles = each.kind == step_kind::call && each.op->kernel.batch.takes_tiles;
+    return takes_tiles ? each.op->kernel.batch.axes : 0;
+}
+
 /// Whether a step may return before the margins of its result have arrived.
 WEFT_INLINE constexpr bool is_asynchronous(const step& each) {
     return each.kind == step_kind::call && each.op->kernel.is_asynchronous;

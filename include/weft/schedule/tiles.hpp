@@ -34,7 +34,7 @@ WEFT_PER_ISA constexpr bool sums_rows(const schedule& plan, const step& each) {
 
 /// Whether a kernel gives the same bits however its rows are cut into tiles.
 WEFT_INLINE constexpr bool ignores_cuts(const step& each) {
-    return (is_pointwise(each) && !each.scatters) || each.kind == step_kind::product;
+    return (is_pointwise(each) && !each.scatters) || each.kind == step_kind::product || tiled_axes_of_call(each) > 0;
 }
 
 /// Whether a kernel can run on a part of its outermost `axes` axes at a time.
@@ -49,7 +49,8 @@ constexpr bool can_be_tiled(const schedule& plan, const step& each, int axes) {
     case step_kind::gather:
     case step_kind::scatter: return repeats_along(plan, each.table_view, axes);
     case step_kind::call:
-    case step_kind::scan: return is_pointwise_scan(plan, each) && axes <= plan.regions.data[each.region].axis;
+    case step_kind::scan:
+        return axes <= (is_pointwise_scan(plan, each) ? plan.regions.data[each.region].axis : tiled_axes_of_call(each));
     case step_kind::cumsum: return false;
     }
     return false;

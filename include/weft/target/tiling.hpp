@@ -46,6 +46,9 @@ struct tiling_tuning {
     /// The vectors of a scan along rows run across them, and only several vectors hide the latency of an iteration.
     std::int64_t scanned_rows = 16;
 
+    /// A call that has an item in each lane gets about so many in a tile, at the least.
+    std::int64_t called_items = 32;
+
     /// A loop with borders takes half a tile through all its cells, or at least so many rows, which fill the vectors
     /// of the narrow ones.
     std::int64_t bordered_rows = 32;
@@ -74,7 +77,8 @@ struct tiling_tuning {
         for (const std::int64_t size :
              {least_buffer_bytes, tile_bytes, short_tile_bytes, least_tile_bytes, wide_vector_tile_bytes,
               thread_tile_bytes, summed_thread_bytes, wide_product_rows, narrow_product_rows, narrow_columns,
-              vector_product_rows, scanned_rows, bordered_rows, least_matrix_elements, least_row_elements})
+              vector_product_rows, scanned_rows, called_items, bordered_rows, least_matrix_elements,
+              least_row_elements})
             if (size < 0 || size > most) return false;
         return critical_stride > 0 && most_lag >= 0 && most_kernels >= 0 && lookahead >= 0;
     }

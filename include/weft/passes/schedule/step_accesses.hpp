@@ -173,6 +173,7 @@ protected:
             plan_.accesses.data[s].shape = g.nodes.data[operand_of(g, n, k)].shape;
         }
         if (is_scan(n) && body_of(g, n).item_shape != none) note_items(body_of(g, n));
+        if (tiled_axes_of_call(step_) > 0) step_.shape = g.nodes.data[n.operand[0]].shape;
         // These tell the verifier what an add_to reads.
         for (int id = call + 1; id < end; ++id)
             if (at_[id].sum != none) add_input(accumulator_of(g.nodes.data[at_[id].sum]));

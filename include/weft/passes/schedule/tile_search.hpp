@@ -115,7 +115,7 @@ private:
     }
 
     constexpr bool ends_search(const step& each) const {
-        if ((each.kind == step_kind::call && !is_pointwise_scan(plan_, each)) ||
+        if ((each.kind == step_kind::call && !is_pointwise_scan(plan_, each) && tiled_axes_of_call(each) == 0) ||
             kernels_ >= lesser(limits_.most_kernels, max_tile_kernels) ||
             accesses_ + each.access_count > max_tile_accesses)
             return true;
@@ -137,7 +137,8 @@ private:
         const bool breaks_chain = chains_ && !pays_ && !may_chain(plan_, each) && !reuses_rows(each);
         // Threads share the kernels of a loop with sums, in tiles that grow with their number.
         const bool mars_sums = (sums_ || sums_rows(plan_, each)) && (minds_cuts_ || !ignores_cuts(each));
-        const bool has_driver = !how_.for_device || (!each.has_border && !runs_by_columns(plan_, each));
+        const bool has_driver =
+            !how_.for_device || (!each.has_border && !runs_by_columns(plan_, each) && tiled_axes_of_call(each) == 0);
         if (belongs && has_driver && !breaks_chain && !mars_sums && can_be_tiled(plan_, each, tiles_.axes) &&
             suits_tiles(plan_, each, tiles_) &&
             have_same_outer_extents(plan_, each, plan_.steps.data[first_], tiles_.axes)) {

@@ -11,9 +11,12 @@ namespace weft::detail::simd::inline WEFT_ISA {
 /// `arguments` has room for those of the step.
 inline void run_call_with(const context& run, const step& each, located* arguments, call_function kernel) {
     const access* accesses = run.enter(each);
-    for (int s = 0; s < each.access_count && accesses[s].shape != none; ++s)
+    for (int s = 0; s < each.access_count && accesses[s].shape != none; ++s) {
         arguments[s] = locate_argument(run.call, accesses[s].type, accesses[s].shape, run.locations[s].origin,
                                        run.locations[s].stride);
+        for (int a = 0; run.part.axes >> a != 0; ++a)
+            if (run.part.cuts(a)) arguments[s].extent[a] = run.part.count[a];
+    }
     team threads = run.call.threads;
     threads.machine = &target_of(*run.call.plan);
     const call_site site{.stray = run.call.stray, .where = each.where, .lists = run.call.plan->lists.data};
