@@ -61,7 +61,7 @@ foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_fo
         passes/graph/borders passes/graph/indices passes/graph/less_work passes/graph/unroll
         passes/schedule/inner_scans passes/schedule/item_loops passes/schedule/long_bodies passes/schedule/scans
         passes/schedule/stencil passes/schedule/tiling
-        backend/cpu/loop/inlined backend/cpu/loop/integers backend/cpu/loop/kernel backend/cpu/loop/structs exec/repeated_calls exec/binding exec/weights
+        backend/cpu/loop/inlined backend/cpu/loop/integers backend/cpu/loop/kernel backend/cpu/loop/structs exec/repeated_calls exec/binding exec/named exec/weights
         custom_op/checker kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined backend/cpu/gemm/symmetric linalg/small linalg/items nn/extremes derive/jacobian
         visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
     string(REPLACE / . name ${file})

@@ -137,7 +137,12 @@ private:
 
     template <class... Arguments>
     auto call(cudaStream_t stream, recording* into, Arguments&&... arguments) {
-        return call_at(std::make_integer_sequence<int, sizeof...(Arguments)>{}, stream, into,
+        if constexpr ((detail::is_named<Arguments> || ...))
+            return detail::call_by_position<F>(
+                [&]<class... Ordered>(Ordered&&... all) { return call(stream, into, std::forward<Ordered>(all)...); },
+                std::index_sequence_for<Arguments...>{}, std::forward<Arguments>(arguments)...);
+        else
+            return call_at(std::make_integer_sequence<int, sizeof...(Arguments)>{}, stream, into,
                        std::forward<Arguments>(arguments)...);
     }
 
@@ -146,7 +151,7 @@ private:
     auto call_at(std::integer_sequence<int, Positions...> all, cudaStream_t stream, recording* into,
                  Arguments&&... arguments) {
         [[maybe_unused]] constexpr int givens = (0 + ... + int{detail::is_given<Arguments>});
-        using ports = std::remove_const_t<decltype(detail::graph_ports<F>)>;
+        using ports = detail::graph_ports<F>;
         return runner_.call(stream, into, all,
                             detail::adapted<Positions - givens>(ports{}, std::forward<Arguments>(arguments))...);
     }

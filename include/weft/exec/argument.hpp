@@ -1,6 +1,5 @@
 #pragma once
 
-#include <iterator>
 #include <span>
 #include <type_traits>
 #include <weft/backend/frame.hpp>
@@ -8,6 +7,7 @@
 #include <weft/core/view.hpp>
 #include <weft/exec/foreign.hpp>
 #include <weft/exec/givens.hpp>
+#include <weft/exec/items.hpp>
 
 // What a caller may pass for a port.
 
@@ -28,22 +28,15 @@ inline constexpr bool is_view = false;
 template <class T, std::size_t Rank>
 inline constexpr bool is_view<view<T, Rank>> = true;
 
-template <class Range>
-concept contiguous = requires(Range& range) {
-    { range.begin() } -> std::contiguous_iterator;
-    range.data();
-    range.size();
-};
-
 /// The elements of `Argument`, with their constness, or void if it has none.
 template <class Argument>
 constexpr auto elements_of() {
     using plain = std::remove_reference_t<Argument>;
     if constexpr (is_view<std::remove_const_t<plain>>) return std::remove_pointer<decltype(plain::data)>{};
     else if constexpr (mdspan_like<plain>) return std::type_identity<typename plain::element_type>{};
-    else if constexpr (eigen_array<plain> || contiguous<plain>)
-        return std::remove_pointer<decltype(std::declval<plain&>().data())>{};
-    else if constexpr (number<std::remove_all_extents_t<plain>>) return std::remove_all_extents<plain>{};
+    else if constexpr (eigen_array<plain>) return std::type_identity<range_item_t<plain>>{};
+    else if constexpr (contiguous<plain>) return std::type_identity<typename item_form<range_item_t<plain>>::element>{};
+    else if constexpr (number<plain>) return std::type_identity<plain>{};
     else return std::type_identity<void>{};
 }
 
@@ -63,7 +56,7 @@ struct argument_traits {
         claimed,      ///< its type and its rank are known only at run time
         value,
         range,
-        nested,  ///< a C array of rank 2 or more, which also serves as a range on a port of rank 0 or 1
+        nested,  ///< a range of arrays, which also serves as a range on a port of rank 0 or 1
         vector,  ///< a view of rank 2 that also serves as one of rank 1
         view,
         store,
@@ -95,9 +88,9 @@ constexpr int traits_of() {
                            .elements = std::is_const_v<element> ? tenure::constant
                                        : lasts                  ? tenure::lasting
                                                                 : tenure::temporary};
-    if constexpr (std::rank_v<plain> > 1 && !std::is_void_v<element>) {
-        traits.is = kind::nested;
-        traits.rank = std::rank_v<plain>;
+    if constexpr (contiguous<plain>) {
+        traits.is = rank_of_range<plain> > 1 ? kind::nested : kind::range;
+        traits.rank = rank_of_range<plain>;
     }
     if constexpr (is_view<plain>) {
         traits.is = kind::view;
@@ -160,7 +153,7 @@ constexpr fault check_argument(argument_traits passed, const graph& g, int posit
     if (why == reason::none && is_written(g, position) && !is_writable) why = reason::argument_not_writable;
     if (why == reason::none) return {};
     fault problem = fault_in("call", why);
-    problem.words << ": port " << position;
+    spell_port(problem.words << ": ", g, position);
     if (why == reason::argument_type)
         problem.words << " takes " << name_of(target.type) << ", not " << name_of(passed.type);
     if (why == reason::argument_rank) problem.words << " has rank " << rank << ", not " << int{passed.rank};

@@ -23,6 +23,7 @@ struct call_tables {
 
 WEFT_ONCE inline message& name_port(message& out, const graph& g, int p) {
     if (g.ports[p].store != none) return about_tensor(out << "the weight ", g.spelled(g.ports[p].name));
+    if (g.ports[p].name.size > 0) return spell_port(out, g, p);
     const int last_digit = (p + 1) % 100 / 10 == 1 ? 0 : (p + 1) % 10;
     const char* const ending = last_digit == 1 ? "st" : last_digit == 2 ? "nd" : last_digit == 3 ? "rd" : "th";
     return out << "port " << p << " (the " << p + 1 << ending << ", " << name_of(g.ports[p].kind) << ')';
@@ -76,10 +77,17 @@ private:
     /// Ends a check whose complaint is written.
     WEFT_INLINE static bool refused(const message&) { return false; }
 
-    /// The same, with the values of the dims at its end.
-    WEFT_ONCE bool refused_with_dims(message& complaint) const {
-        for (int d = 0; d < plan_.dims.size; ++d)
+    /// The same, with the values of the dims at its end. If port `p` disagrees with one, its source is named too.
+    WEFT_ONCE bool refused_with_dims(message& complaint, int p = none) const {
+        std::uint64_t disputed = 0;
+        for (int a = 0; p != none && a < plan_.ports[p].declared.rank; ++a)
+            if (const term extent = plan_.ports[p].declared.extent[a]; !is_constant(extent))
+                disputed |= plan_.formulas[static_cast<int>(extent - first_formula)].dims;
+        for (int d = 0; d < plan_.dims.size; ++d) {
             complaint << (d == 0 ? ", with " : ", ") << plan_.dims[d].name.chars << " = " << t_.dims[d];
+            if ((disputed >> d & 1) != 0 && sources_[d] != none && sources_[d] != p)
+                name_port(complaint << " from ", plan_, sources_[d]);
+        }
         for (term k = next_counter(plan_, counters_); k != 0; k = next_counter(plan_, counters_, k + 1))
             complaint << ", at " << name_of_counter(plan_, k) << " = " << value(k);
         return false;
@@ -124,6 +132,7 @@ private:
 
     bool find_dims(std::uint64_t given) {
         for (int d = 0; d < plan_.dims.size; ++d) {
+            sources_[d] = none;
             if ((given >> d & 1) == 0) t_.dims[d] = 0;
             else if (t_.dims[d] < 0)
                 return refused(complaint_ << plan_.dims[d].name.chars << " is given as " << t_.dims[d]
@@ -134,7 +143,7 @@ private:
                 if (t_.arguments[p].extents[a] < 0)
                     return refused(about(p)
                                    << "axis " << a << " has the negative extent " << t_.arguments[p].extents[a]);
-        const std::uint64_t known = dim_solver(plan_, t_.arguments, t_.dims, t_.values).run(given);
+        const std::uint64_t known = dim_solver(plan_, t_.arguments, t_.dims, t_.values, sources_).run(given);
         for (int d = 0; d < plan_.dims.size; ++d)
             if ((known >> d & 1) == 0)
                 return refused(complaint_ << "the dim " << plan_.dims[d].name.chars
@@ -151,17 +160,17 @@ private:
         for (int a = 0; a < declared.rank; ++a) {
             const std::int64_t wanted = value(declared.extent[a]);
             if (wanted < 0)
-                return refused_with_dims(about(p) << "axis " << a << " would have the negative extent " << wanted);
+                return refused_with_dims(about(p) << "axis " << a << " would have the negative extent " << wanted, p);
             if (passed.rank > 0 && passed.extents[a] != wanted) {
                 about(p) << "axis " << a << " has extent " << passed.extents[a] << ", but needs " << wanted;
-                refused_with_dims(complaint_);
+                refused_with_dims(complaint_, p);
                 return list_shapes(p, true);
             }
         }
         const std::int64_t count = bytes_of(declared, element_type::u8, t_.values);
         if (count >= too_many_bytes / 8) return refused_with_dims(about(p) << "the number of elements overflows");
         if (passed.rank == 0 && passed.extents[0] != count)
-            return refused_with_dims(about(p) << "it has " << passed.extents[0] << " elements, but needs " << count);
+            return refused_with_dims(about(p) << "it has " << passed.extents[0] << " elements, but needs " << count, p);
         return true;
     }
 
@@ -277,6 +286,7 @@ private:
     bool on_device_;
     message& complaint_;
     std::uint64_t counters_ = 0;  ///< that the current check depends on
+    int sources_[64];             ///< for each dim, the port that it follows from
 };
 
 // These three are templates that are not inline, so that weft/precompiled.hpp can keep them, and all that they call,

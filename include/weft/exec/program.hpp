@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <span>
 #include <weft/backend/reference/backend.hpp>
+#include <weft/exec/named.hpp>
 #include <weft/exec/planning.hpp>
 #include <weft/exec/runner.hpp>
 #include <weft/exec/threads.hpp>
@@ -76,7 +77,7 @@ public:
         else return status();
     }
 
-    /// Runs the graph on one argument for each port, after any executor and any `given`s. Throws `call_error` if
+    /// Runs the graph on one argument for each port, after any executor and any `given`s, or `named`. Throws `call_error` if
     /// `try_run` would fail.
     template <class... Arguments>
     auto operator()(Arguments&&... arguments) {
@@ -133,14 +134,22 @@ private:
 
     using runner = typename decltype(detail::runner_type<F, Options...>())::type;
 
-    using ports = std::remove_const_t<decltype(detail::graph_ports<F>)>;
+    using ports = detail::graph_ports<F>;
 
     /// Such calls take the shortest way, which keeps their errors short.
     template <class... Arguments>
     static constexpr bool is_plain =
-        sizeof...(Arguments) == 0 || (!detail::has_sessions<ports> && !(executor<Arguments> || ...));
+        sizeof...(Arguments) == 0 || (!detail::has_sessions<ports> && !((executor<Arguments> || detail::is_named<Arguments>) || ...));
+
+    template <class... Arguments>
+        requires(detail::is_named<Arguments> || ...)
+    auto adapt_call(Arguments&&... arguments) {
+        return detail::call_by_position<F>([&]<class... Ordered>(Ordered&&... all) { return try_run(std::forward<Ordered>(all)...); },
+                                           std::index_sequence_for<Arguments...>{}, std::forward<Arguments>(arguments)...);
+    }
 
     template <class First, class... Others>
+        requires(!(detail::is_named<First> || ... || detail::is_named<Others>))
     auto adapt_call(First&& first, Others&&... others) {
         const std::make_integer_sequence<int, sizeof...(Others) + (executor<First> ? 0 : 1)> all{};
         if constexpr (executor<First>)

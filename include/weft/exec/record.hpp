@@ -21,12 +21,6 @@ WEFT_INLINE void note(T& field, T value, bool& changed) {
     }
 }
 
-template <class Array, std::size_t... Axes>
-WEFT_INLINE auto view_of_array(Array& array, std::index_sequence<Axes...>) {
-    return view<std::remove_all_extents_t<Array>, sizeof...(Axes)>(
-        pointer_to<std::remove_all_extents_t<Array>>(address_of(array)), {std::extent_v<Array, Axes>...});
-}
-
 WEFT_INLINE void note_claims(argument& to, claims claimed, bool& changed) {
     note(to.claimed.is, claimed.is, changed);
     note(to.claimed.type, claimed.type, changed);
@@ -75,19 +69,25 @@ struct packed_elements {
     std::int64_t count;
 };
 
-/// `source` as a view or as packed elements. A nested array of the port's `Rank` keeps its shape.
+/// A range of arrays keeps its shape, if that has the port's `Rank`.
+template <int Rank, class Range>
+WEFT_INLINE auto items_in(const Range& range) {
+    using item = range_item_t<const Range>;
+    using element = typename item_form<item>::element;
+    constexpr std::size_t element_size = sizeof(element);
+    const address first = address_of(std::data(range));
+    if constexpr (Rank > 1 && rank_of_range<const Range> == Rank)
+        return view_of_items<element>(first, std::size(range), sizeof(item), typename item_form<item>::extents{});
+    else return packed_elements{first, static_cast<std::int64_t>(std::size(range) * (sizeof(item) / element_size))};
+}
+
+/// `source` as a view or as packed elements.
 template <int Rank, class Source>
 WEFT_INLINE auto elements_in(const Source& source) {
     if constexpr (is_view<Source>) return source;
     else if constexpr (eigen_array<Source> || mdspan_like<Source>) return view_of<Rank>(source);
-    else if constexpr (Rank > 1 && std::rank_v<Source> == Rank)
-        return view_of_array(source, std::make_index_sequence<std::rank_v<Source>>{});
-    else if constexpr (contiguous<const Source>)
-        return packed_elements{address_of(source.data()), static_cast<std::int64_t>(source.size())};
-    else {
-        constexpr std::size_t element_size = sizeof(std::remove_all_extents_t<Source>);
-        return packed_elements{address_of(&source), sizeof(Source) / element_size};
-    }
+    else if constexpr (contiguous<const Source>) return items_in<Rank>(source);
+    else return packed_elements{address_of(&source), 1};
 }
 
 template <int Rank, class Source>

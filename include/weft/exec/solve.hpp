@@ -10,8 +10,9 @@ namespace weft::detail::inline WEFT_ISA {
 /// solution, settles that dim. Whether all the others then hold is for the caller to check.
 class dim_solver {
 public:
-    dim_solver(const graph& g, const argument* arguments, std::int64_t* dims, std::int64_t* values)
-        : g_(g), arguments_(arguments), dims_(dims), values_(values) {}
+    /// `sources` gets the port that settles each dim.
+    dim_solver(const graph& g, const argument* arguments, std::int64_t* dims, std::int64_t* values, int* sources)
+        : g_(g), arguments_(arguments), dims_(dims), values_(values), sources_(sources) {}
 
     /// Returns the dims that are known in the end, one bit for each.
     std::uint64_t run(std::uint64_t given) {
@@ -21,6 +22,7 @@ public:
             for (std::uint64_t before = ~known_; before != known_;) {
                 before = known_;
                 for (int p = 0; p < g_.ports.size; ++p) {
+                    port_ = p;
                     const shape& declared = g_.ports[p].declared;
                     if (arguments_[p].rank == 0)
                         solve(declared.extent, declared.rank, arguments_[p].extents[0], forcing);
@@ -80,6 +82,7 @@ private:
         }
         if (unknown == 0 || (unknown & (unknown - 1)) != 0) return;
         dim_ = __builtin_ctzll(unknown);
+        sources_[dim_] = port_;
         if (count == 1 && g_.formulas[last_formula_].kind == formula_kind::dim && size < INT64_MAX / 4) {
             dims_[dim_] = size;
             known_ |= unknown;
@@ -99,9 +102,11 @@ private:
     const argument* arguments_;
     std::int64_t* dims_;
     std::int64_t* values_;
+    int* sources_;
     std::uint64_t known_ = 0;
 
     // The equation being solved.
+    int port_ = 0;
     const term* factors_ = nullptr;
     int count_ = 0;
     int last_formula_ = 0;

@@ -74,9 +74,9 @@ private:
         return graph_->weight({.kind = detail::port_kind::var,
                                .type = type,
                                .declared = extents,
+                               .name = prefix_,
                                .trained = trained,
                                .store = store_,
-                               .name = prefix_,
                                .start = start});
     }
 

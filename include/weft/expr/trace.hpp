@@ -1,13 +1,10 @@
 #pragma once
 
-#include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/length.hpp>
-#include <boost/hana/type.hpp>
 #include <type_traits>
 #include <utility>
 #include <weft/expr/complex/split.hpp>
 #include <weft/expr/marks.hpp>
-#include <weft/expr/params.hpp>
+#include <weft/expr/signature.hpp>
 #include <weft/expr/tracer.hpp>
 #include <weft/ir/port_rules.hpp>
 #include <weft/ir/rebuilder.hpp>
@@ -15,34 +12,6 @@
 // Runs the user's function, and returns the graph that it leaves behind.
 
 namespace weft::detail {
-
-template <class... Ports>
-using port_list = boost::hana::basic_tuple<boost::hana::basic_type<std::remove_cvref_t<Ports>>...>;
-
-template <class... Ports>
-auto parameters_of(void (*)(Ports...)) -> port_list<Ports...>;
-
-/// Anything that is not a function returning void, or a lambda that converts to one, has this bad parameter.
-auto parameters_of(...) -> port_list<int>;
-
-template <class Function>
-constexpr auto ports_of(Function f) {
-    if constexpr (requires { +f; }) return decltype(parameters_of(+f)){};
-    else return port_list<int>{};
-}
-
-/// The ports of the graph `F`, as a Hana sequence of types.
-template <auto F>
-inline constexpr auto graph_ports = ports_of(F);
-
-template <class Ports>
-struct signature_check;
-
-template <class... Ports>
-struct signature_check<boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>> {
-    static constexpr fault problem =
-        ((port_like<Ports> || std::is_same_v<Ports, params>) && ...) ? fault{} : fault_in("graph", reason::not_a_port);
-};
 
 /// Refuses a graph that still needs a value from inside the body of a loop or a `vmap`.
 constexpr void check_placeholders(graph& g) {
@@ -83,7 +52,7 @@ constexpr void finish_trace(tracer& t) {
             g.roots.push(t.contents(p));
         } else if (g.ports[p].kind == port_kind::out) {
             fault problem = fault_at({}, reason::never_assigned);
-            problem.words << ": port " << p;
+            spell_port(problem.words << ": ", g, p);
             problem.figures[0] = p;
             g.fail(problem);
         }
@@ -98,22 +67,29 @@ constexpr void finish_trace(tracer& t) {
     if (g.faults.size == 0 && t.split_complex != nullptr) t.split_complex(g);
 }
 
-template <class Function, class... Ports, int... Indices>
-constexpr void trace_into(graph& g, Function f, boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>,
-                          std::integer_sequence<int, Indices...>) {
+template <class... Ports>
+constexpr void add_ports(tracer& t, types<Ports...>, const port_name* names) {
+    WEFT_FOR_EACH(t.add_port(Ports::kind, type_of<typename Ports::value_type>, Ports::order, Ports::shape_type::value));
+    for (int p = 0; p < t.g.ports.size; ++p) {
+        t.g.ports[p].name = {.first = t.g.letters.size, .size = names[p].size};
+        for (int i = 0; i < names[p].size; ++i) t.g.letters.push(names[p].chars[i]);
+    }
+}
+
+template <class Function, class... Parameters, std::size_t... Indices>
+constexpr void trace_into(graph& g, Function f, types<Parameters...> all, std::index_sequence<Indices...>) {
+    using declared = graph_signature<decltype(all)>;
     tracer t(g);
-    (t.add_port(Ports::kind, type_of<typename Ports::value_type>, Ports::order, Ports::shape_type::value), ...);
-    [&](Ports... ports) { f(ports...); }(Ports(t, Indices)...);
+    add_ports(t, typename declared::ports{}, declared::names.of);
+    [&](Parameters... each) { f(each...); }(open_ports<Parameters>(t, ports_before(all, Indices))...);
     finish_trace(t);
 }
 
 /// Adds the graph of `f` to the empty `g`. It also works at run time.
 template <class Function>
 constexpr void trace(graph& g, Function f) {
-    using ports = decltype(ports_of(f));
-    if constexpr (passes<signature_check<ports>>)
-        trace_into(g, f, ports{},
-                   std::make_integer_sequence<int, static_cast<int>(decltype(boost::hana::length(ports{}))::value)>{});
+    using parameters = decltype(list_parameters(f));
+    if constexpr (passes<graph_signature<parameters>>) trace_into(g, f, parameters{}, positions_in(parameters{}));
     else g.fail({.why = reason::already_reported});
 }
 

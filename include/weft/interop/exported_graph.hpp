@@ -38,12 +38,12 @@ inline constexpr detail::c::graph_and_options<F, Executor, Options...> with_exec
 
 namespace weft::detail::c::inline WEFT_ISA {
 
-/// The C functions of a graph whose `run` takes `Parameters`.
-template <class Graph, class... Parameters>
+/// The C functions of a graph. Its `run` takes the `Wholes`, whose members are the `Parameters`.
+template <class Graph, class Wholes, class Parameters>
 class functions;
 
-template <auto F, class Executor, class... Options, class... Parameters>
-class functions<graph_and_options<F, Executor, Options...>, Parameters...> {
+template <auto F, class Executor, class... Options, class... Wholes, class... Parameters>
+class functions<graph_and_options<F, Executor, Options...>, types<Wholes...>, types<Parameters...>> {
 public:
     struct dims {
         static constexpr int count = finished<F, Options...>::get().dims.size;
@@ -51,11 +51,22 @@ public:
     };
 
     template <std::size_t Index>
-    using parameter = std::tuple_element_t<Index, std::tuple<typename Parameters::type...>>;
+    using parameter = std::tuple_element_t<Index, std::tuple<typename Wholes::type...>>;
 
     static constexpr void describe_parameters(manifest& made, std::string_view names) {
-        int index = 0;
-        (made.add_parameter(name_at(names, index++), Parameters::role), ...);
+        using declared = graph_signature<graph_parameters<F>>;
+        const role roles[] = {Parameters::role...};
+        int port = declared::count - int{sizeof...(Parameters)};
+        int whole = 0;
+        int next = 0;
+        for (const int members : {length_of(typename Wholes::members{})...}) {
+            const std::string_view name = name_at(names, whole++);
+            for (int k = 0; k < members; ++k) {
+                const std::string_view own = port < 0 ? "" : declared::names.of[port].chars;
+                made.add_parameter(own.empty() ? name : own, roles[next++], own.empty() ? own : name);
+                ++port;
+            }
+        }
     }
 
     static constexpr side runs_on = graph_and_options<F, Executor, Options...>::runs_on;
@@ -177,11 +188,16 @@ private:
                 [&](auto... pool) { return self.call.try_run(pool..., Parameters::argument(passed)...); });
     }
 
-    static int run(handle* self, typename Parameters::type... passed) {
+    static int run(handle* self, typename Wholes::type... passed) {
+        return std::apply([&](const auto&... each) { return run_on_members(self, each...); },
+                          std::tuple_cat(Wholes::values(passed)...));
+    }
+
+    static int run_on_members(handle* self, typename Parameters::type... passed) {
         if (self == nullptr || (is_null(passed) || ...)) (decline<Parameters>(passed, "a null pointer is passed"), ...);
         return guarded(self, [&]() -> int {
             if (int position = 0; ((++position > 0 && is_null(passed)) || ...))
-                return refuse_null(*self, (message() << "argument " << position << " after the handle").chars);
+                return refuse_null(*self, name_of_member(position).chars);
             store* const passed_stores[] = {as_store(passed)...};
             for (const store* each : passed_stores)
                 if (const char* why = each != nullptr ? why_stale(*each, runs_on) : nullptr) {
@@ -193,6 +209,19 @@ private:
                 if ((updated_stores >> p & 1) != 0) passed_stores[p]->newer = runs_on;
             return outcome;
         });
+    }
+
+    /// `position` counts from 1, as C's compilers do.
+    static message name_of_member(int position) {
+        using declared = graph_signature<graph_parameters<F>>;
+        const int port = position - 1 + declared::count - int{sizeof...(Parameters)};
+        if (port >= 0 && declared::names.of[port].size > 0) return message() << declared::names.of[port].chars;
+        int whole = 0;
+        for (const int members : {length_of(typename Wholes::members{})...}) {
+            whole += position > 0 ? 1 : 0;
+            position -= members;
+        }
+        return message() << "argument " << whole << " after the handle";
     }
 
     static int set_stream(handle* self, void* stream) {
@@ -218,7 +247,7 @@ private:
     }
 
 public:
-    static constexpr entry_points<typename Parameters::type...> table{
+    static constexpr entry_points<typename Wholes::type...> table{
         .instruction_set = runs_on == side::device ? "cuda" : &WEFT_QUOTE(WEFT_ISA)[sizeof "isa_" - 1],
         .create = create<state, handle>,
         .destroy = destroy,
@@ -229,7 +258,7 @@ public:
         .synchronize = synchronize};
 };
 
-/// The graph `Graph`, exported as `Name`. `Names` has the dims that the caller gives, and then the ports.
+/// The graph `Graph`, exported as `Name`. `Names` has the dims that the caller gives, and then the parameters.
 template <fixed_string Name, auto Graph, fixed_string Names>
 struct exported_graph {
     template <int Index>
@@ -238,21 +267,25 @@ struct exported_graph {
         return typename form<fixed_string<name.size() + 1>(name.data(), static_cast<int>(name.size()))>::type{};
     }
 
-    template <auto F, class Executor, class... Options, class... Ports>
-    static constexpr auto functions_for(graph_and_options<F, Executor, Options...>,
-                                        boost::hana::basic_tuple<boost::hana::basic_type<Ports>...>) {
-        constexpr int givens = count_names(Names.chars) - int{sizeof...(Ports)};
+    template <class Exported, class... Wholes>
+    static constexpr auto functions_on(Wholes...) {
+        return functions<Exported, types<Wholes...>, decltype(chained(typename Wholes::members{}...))>{};
+    }
+
+    template <class Exported, class... Parameters>
+    static constexpr auto functions_for(Exported, types<Parameters...>) {
+        constexpr int givens = count_names(Names.chars) - int{sizeof...(Parameters)};
         static_assert(givens >= 0, "weft: export: every port needs a name");
         return []<int... Givens>(std::integer_sequence<int, Givens...>) {
-            using graph = graph_and_options<F, Executor, Options...>;
-            return functions<graph, dim_parameter<decltype(given_dim<Givens>())>...,
-                             decltype(parameter_for<Ports, graph::runs_on>())...>{};
+            return functions_on<Exported>(
+                plain_parameter<dim_parameter<decltype(given_dim<Givens>())>>{}...,
+                whole_parameter_for<Parameters, Exported::runs_on>(flattened(types<Parameters>{}))...);
         }(std::make_integer_sequence<int, greater_of(givens, 0)>{});
     }
 
     template <auto F, class Executor, class... Options>
     static constexpr auto functions_for(graph_and_options<F, Executor, Options...> graph) {
-        return functions_for(graph, graph_ports<F>);
+        return functions_for(graph, graph_parameters<F>{});
     }
 
     using type = decltype(functions_for(with_any_options<Graph>()));

@@ -25,28 +25,30 @@ public:
         add_name(name);
     }
 
-    constexpr void add_parameter(std::string_view name, const role& it) {
+    /// `whole` names the struct of ports that it is a member of, if any.
+    constexpr void add_parameter(std::string_view name, const role& it, std::string_view whole) {
         const char* const order = it.order == row_major   ? "row_major"
                                   : it.order == col_major ? "col_major"
                                                           : "any_stride";
         line_ << " parameter:";
         add_name(name);
         line_ << ':' << it.passed_as << ':' << name_of(it.type) << ':' << it.rank << ':' << order << ':'
-              << name_of(it.kind);
+              << name_of(it.kind) << ':';
+        if (!whole.empty()) add_name(whole);
     }
 
     constexpr auto finished() { return line_ << " end\n"; }
 
 private:
-    /// Whatever could mean something to CMake, C or Fortran becomes a question mark.
+    /// The dots of a nested name become `_`, and whatever else could mean something to CMake, C or Fortran a `?`.
     constexpr void add_name(std::string_view name) {
         for (const char it : name.empty() ? "?" : name) {
             const bool plain = (it >= 'a' && it <= 'z') || (it >= 'A' && it <= 'Z') || is_digit(it) || it == '_';
-            line_ << (plain ? it : '?');
+            line_ << (plain ? it : it == '.' ? '_' : '?');
         }
     }
 
-    text<8192> line_;
+    text<16384> line_;
 };
 
 /// The manifest of `Export`, without the room to spare.

@@ -2,9 +2,10 @@
 
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <weft/core/dim.hpp>
-#include <weft/expr/ports.hpp>
+#include <weft/expr/signature.hpp>
 #include <weft/interop/device_side.hpp>
 
 // The parameters of a graph's `run` in C. Each has a `type`, a `role` in the manifest, and makes a C++ `argument`.
@@ -95,14 +96,41 @@ constexpr auto parameter_for() {
     else return array_parameter<element, Port::kind, rank, Port::order>{};
 }
 
-/// Name number `index` of a list with commas between, or nothing if there are fewer.
-constexpr std::string_view name_at(std::string_view names, int index) {
-    std::size_t first = 0;
-    for (; first < names.size() && (index > 0 || names[first] == ' '); ++first) index -= names[first] == ',' ? 1 : 0;
-    std::size_t end = first;
-    while (end < names.size() && names[end] != ',') ++end;
-    while (end > first && names[end - 1] == ' ') --end;
-    return names.substr(first, end - first);
+template <std::size_t Index, class T>
+struct c_member {
+    T value;
+};
+
+/// A struct of ports. In C it has a member for each port, without the nesting.
+template <class Positions, class... Members>
+struct struct_parameter;
+
+template <std::size_t... Positions, class... Members>
+struct struct_parameter<std::index_sequence<Positions...>, Members...> {
+    /// These bases lie as the members of C's struct do, and it is passed as that is.
+    struct type : c_member<Positions, typename Members::type>... {};
+    using members = types<Members...>;
+
+    static auto values(const type& passed) {
+        return std::make_tuple(static_cast<const c_member<Positions, typename Members::type>&>(passed).value...);
+    }
+};
+
+/// Any other parameter is its own one member.
+template <class Member>
+struct plain_parameter {
+    using type = typename Member::type;
+    using members = types<Member>;
+
+    static auto values(const type& passed) { return std::make_tuple(passed); }
+};
+
+/// For a parameter of a graph, which has these `Ports`.
+template <class Parameter, side Where, class... Ports>
+constexpr auto whole_parameter_for(types<Ports...>) {
+    if constexpr (port_struct<Parameter>)
+        return struct_parameter<std::index_sequence_for<Ports...>, decltype(parameter_for<Ports, Where>())...>{};
+    else return plain_parameter<decltype(parameter_for<Parameter, Where>())>{};
 }
 
 constexpr int count_names(std::string_view names) {

@@ -85,6 +85,13 @@ struct graph {
     }
 };
 
+/// Appends what a port is called: its name, or else its position.
+WEFT_PER_ISA constexpr message& spell_port(message& out, const graph& g, int p) {
+    const name_span name = g.ports.data[p].name;
+    for (int i = 0; i < name.size; ++i) out << g.letters.data[name.first + i];
+    return name.size > 0 ? out : out << "port " << p;
+}
+
 /// Operand `k` of a node that belongs to `g`, or to one of its regions.
 WEFT_INLINE constexpr int operand_of(const graph& g, const node& n, int k) {
     return k < inline_operands ? n.operand[k] : g.lists.data[n.further + k - inline_operands];

@@ -34,11 +34,11 @@ struct port {
     layout order = layout::row_major;
     shape declared{};        ///< with its axes of extent 1
     bool invariant = false;  ///< it is only read, and seldom changes between runs
+    name_span name{};        ///< of a weight, or of a member of a struct of ports
 
     // Of a weight.
     bool trained = false;
     int store = none;  ///< its `params` port
-    name_span name{};
     init::rule start{};
 
     bool carried = false;        ///< it is a carry in a scan's body, and so no state of the call

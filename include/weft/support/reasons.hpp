@@ -116,7 +116,13 @@
     X(complex_weight, "an optimiser takes real weights: join two of them with make_complex") \
     X(bad_setting, "a setting is out of range") \
     X(bad_rewrite, "a pass would corrupt the graph") \
-    X(not_a_port, "every parameter of a graph must be an in, out, acc, var, scratch or params port, by value") \
+    X(not_a_port, "every parameter of a graph must be a port, such as in or out, or a struct of them with WEFT_NAMES") \
+    X(member_not_a_port, "every member of a struct of ports is a port: a number is an in<double>") \
+    X(names_incomplete, "WEFT_NAMES must list all members, in their order") \
+    X(names_repeat, "two ports have one name: make their structs members of another") \
+    X(unknown_name, "no port has this name") \
+    X(missing_name, "a call with names lacks the argument") \
+    X(name_twice, "an argument is named twice") \
     X(too_many_dims, "a graph has at most 64 dims") \
     X(argument_count, "the numbers of arguments and ports differ") \
     X(argument_kind, "an argument is a contiguous range, a view, or a plain value for rank 0") \
