@@ -1,4 +1,4 @@
-foreach(example IN ITEMS adam tutorial derivatives chemistry molecules operations passes backend inspect)
+foreach(example IN ITEMS heat adam tutorial derivatives chemistry molecules operations passes backend inspect)
     weft_add_program(${example} ${example}.cpp)
 endforeach()
 weft_add_program(to_c to_c/main.cpp)

@@ -6,6 +6,7 @@
 #include <weft/inspect.hpp>
 #include <weft/weft.hpp>
 
+namespace graphs {
 using namespace weft;
 
 constexpr auto n = dim<"n">;
@@ -15,18 +16,9 @@ constexpr void standardize(in<float, n, 3> points, out<float, n, 3> scores) {
     scores = centred / sqrt(mean<0>(centred * centred));
 }
 
-bool first_call() {
-    const std::vector<float> points{1, 10, 100, 3, 30, 300};
-    std::vector<float> scores(6);
-    program<standardize> run;
-    run(points, scores);  // n is 2, and the scores are -1, -1, -1, 1, 1, 1
-    if (scores != std::vector<float>{-1, -1, -1, 1, 1, 1}) return false;
+}  // namespace graphs
 
-    scores.resize(9);
-    const status outcome = run.try_run(points, scores);
-    std::cout << outcome.message() << '\n';
-    return !outcome.ok();
-}
+namespace graphs {
 
 constexpr auto curvature(auto u) { return u(range<0, -2>) - 2 * u(range<1, -1>) + u(range<2>); }
 
@@ -34,25 +26,19 @@ constexpr void diffuse(in<double> rate, var<double, n> heat) {
     update(heat(range<1, -1>), heat(range<1, -1>) + rate * curvature(heat));
 }
 
-bool state() {
-    std::vector<double> heat{0, 0, 4, 0, 0};
-    program<diffuse> step;
-    step(0.25, heat);  // 0, 1, 2, 1, 0
-    return heat == std::vector<double>{0, 1, 2, 1, 0};
-}
-
 constexpr void swing(in<double> dt, var<double> x, var<double> v) {
     const auto next_v = update(v, v - dt * x);
     update(x, x + dt * next_v);  // with v in the place of next_v, this would be forward Euler
 }
 
-/// Leapfrog keeps the amplitude of 1, which forward Euler would raise to 145.
-bool oscillator() {
-    double x = 1;
-    double v = 0;
-    program<swing> step;
-    for (int i = 0; i < 1000; ++i) step(0.1, x, v);
-    return std::abs(std::hypot(x, v) - 1) < 0.06;
+struct gas {
+    in<double, n> rho, momentum, energy;
+    in<double> gamma;
+    WEFT_NAMES(rho, momentum, energy, gamma);
+};
+
+constexpr void pressure(gas q, out<double, n> p) {
+    p = maximum((q.gamma - 1) * (q.energy - q.momentum * q.momentum / (2 * q.rho)), 0);
 }
 
 constexpr void regress(params p, in<float, n, 2> x, in<float, n> y, out<float> loss) {
@@ -65,11 +51,51 @@ constexpr void regress(params p, in<float, n, 2> x, in<float, n> y, out<float> l
 
 static_assert(plan<regress>.temporaries <= 2);
 
+}  // namespace graphs
+
+bool first_call() {
+    const std::vector<float> points{1, 10, 100, 3, 30, 300};
+    std::vector<float> scores(6);
+    weft::program<graphs::standardize> run;
+    run(points, scores);  // n is 2, and the scores are -1, -1, -1, 1, 1, 1
+    if (scores != std::vector<float>{-1, -1, -1, 1, 1, 1}) return false;
+
+    scores.resize(9);
+    const weft::status outcome = run.try_run(points, scores);
+    std::cout << outcome.message() << '\n';
+    return !outcome.ok();
+}
+
+bool state() {
+    std::vector<double> heat{0, 0, 4, 0, 0};
+    weft::program<graphs::diffuse> step;
+    step(0.25, heat);  // 0, 1, 2, 1, 0
+    return heat == std::vector<double>{0, 1, 2, 1, 0};
+}
+
+/// Leapfrog keeps the amplitude of 1, which forward Euler would raise to 145.
+bool oscillator() {
+    double x = 1;
+    double v = 0;
+    weft::program<graphs::swing> step;
+    for (int i = 0; i < 1000; ++i) step(0.1, x, v);
+    return std::abs(std::hypot(x, v) - 1) < 0.06;
+}
+
+bool names() {
+    using weft::named;
+    const std::vector<double> rho{1, 2}, momentum{2, 0}, energy{4, 6};
+    std::vector<double> p(2);
+    weft::program<graphs::pressure> state_equation;
+    state_equation(named<"gamma">(1.5), named<"rho">(rho), named<"momentum">(momentum), named<"energy">(energy), p);
+    return p == std::vector<double>{1, 3};
+}
+
 bool training() {
     const std::vector<float> x{1, 0, 0, 1, 1, 1}, y{2, -3, -1};
     float loss = 0;
-    weights store;
-    program<regress> fit;
+    weft::weights store;
+    weft::program<graphs::regress> fit;
     fit.initialize(store);  // adds "w", as zeros
     for (int i = 0; i < 200; ++i) fit(store, x, y, loss);
     const auto w = store.get<float>("w");  // close to 2 and -3
@@ -77,6 +103,6 @@ bool training() {
 }
 
 int main() {
-    std::cout << describe<regress>(given(n, 1000));
-    return first_call() && state() && oscillator() && training() ? 0 : 1;
+    std::cout << weft::describe<graphs::regress>(weft::given(graphs::n, 1000));
+    return first_call() && state() && oscillator() && names() && training() ? 0 : 1;
 }

@@ -190,7 +190,7 @@ weft_add_script(structure.names COMMAND ${WEFT_PYTHON} ${here}/structure/names.p
 set_tests_properties(structure.names PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
 
 if(TARGET adam)
-    foreach(example IN ITEMS adam tutorial derivatives chemistry molecules operations passes backend inspect audio
+    foreach(example IN ITEMS heat adam tutorial derivatives chemistry molecules operations passes backend inspect audio
             hidden)
         weft_add_script(examples.${example} NEEDS ${example} COMMAND ${example})
     endforeach()

@@ -192,6 +192,27 @@ TEST_CASE("a call or a replay that meets a bad index leaves its state as it was,
 #endif
 }
 
+namespace guest {
+
+struct cell {
+    in<float, n> rho;
+    in<float> gamma;
+    WEFT_NAMES(rho, gamma);
+};
+
+constexpr void scaled(cell q, out<float, n> p) { p = q.gamma * q.rho; }
+
+}  // namespace guest
+
+TEST_CASE("arguments go by name on a device too") {
+    const device_floats rho(3, 2);
+    device_floats p(3);
+    program<guest::scaled, on_cuda> run;
+    run(cudaStream_t{}, named<"gamma">(1.5F), named<"rho">(rho), p);
+    CHECK(on_host(p) == floats(3, 3));
+    CHECK(says(run.try_run(named<"gamma">(1.5F), named<"rho">(floats(3)), p), "rho: it is a host pointer"));
+}
+
 TEST_CASE("host memory is refused before anything runs") {
     device_floats w(3, 1);
     floats host(3);

@@ -38,6 +38,19 @@ constexpr void counts(params p) {
     update(count, next);
 }
 
+constexpr void roots(in<double, nx> squares, out<double, nx> x) {
+    const auto root = [](tensor<double> a) {
+        return while_loop(
+            a, [&](auto y) { return abs(y * y - a) > 1e-12 * a; }, [&](auto y) { return (y + a / y) / 2; });
+    };
+    x = vmap(root)(squares);
+}
+
+constexpr void excess(in<float, nx> x, out<float, nx> y, out<float> total) {
+    y = x * 0.1f - min(x * 0.1f);  // exactly 0 at the minimum, however it is fused
+    total = sum(x * 0.1f);         // 100,000 for a million ones, where a plain loop gets 100,958
+}
+
 constexpr void negate(in<float, nx, ny> x, out<float, nx, ny> y) { y = -x; }
 
 }  // namespace
@@ -50,6 +63,22 @@ TEST_CASE("arguments") {
     program<scale> run;
     run(given(parts, 2), x, view(pointer, {rows, columns}), 0.5f, y);
     CHECK(y == std::vector<float>{7.5, 9.5});
+}
+
+TEST_CASE("loops") {
+    std::vector<double> x(2);
+    program<roots, reference>()(std::vector<double>{4, 1e6}, x);
+    CHECK(x[0] == doctest::Approx(2).epsilon(1e-12));
+    CHECK(x[1] == doctest::Approx(1000).epsilon(1e-12));
+}
+
+TEST_CASE("numerics") {
+    const std::vector<float> ones(1'000'000, 1);
+    std::vector<float> y(ones.size(), 1);
+    float total = 0;
+    program<excess>()(ones, y, total);
+    CHECK(y.back() == 0);
+    CHECK(std::abs(total - 100'000) < 1);
 }
 
 TEST_CASE("modes") { CHECK(plan<demanding>.temporaries == 1); }

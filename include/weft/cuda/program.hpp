@@ -137,13 +137,19 @@ private:
 
     template <class... Arguments>
     auto call(cudaStream_t stream, recording* into, Arguments&&... arguments) {
-        if constexpr ((detail::is_named<Arguments> || ...))
-            return detail::call_by_position<F>(
-                [&]<class... Ordered>(Ordered&&... all) { return call(stream, into, std::forward<Ordered>(all)...); },
-                std::index_sequence_for<Arguments...>{}, std::forward<Arguments>(arguments)...);
+        using check = detail::names_check<F, Arguments...>;
+        if constexpr (!detail::passes<check>) return status();
+        else if constexpr ((detail::is_named<Arguments> || ...))
+            return call_by_name<check>(std::index_sequence_for<Arguments...>{}, stream, into,
+                                       std::forward_as_tuple(std::forward<Arguments>(arguments)...));
         else
             return call_at(std::make_integer_sequence<int, sizeof...(Arguments)>{}, stream, into,
-                       std::forward<Arguments>(arguments)...);
+                           std::forward<Arguments>(arguments)...);
+    }
+
+    template <class Check, std::size_t... Positions>
+    auto call_by_name(std::index_sequence<Positions...>, cudaStream_t stream, recording* into, auto arguments) {
+        return call(stream, into, detail::by_position<Check, Positions>(arguments)...);
     }
 
     /// The argument of a communicator becomes a session.

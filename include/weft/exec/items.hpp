@@ -70,7 +70,8 @@ WEFT_INLINE auto member(Range&& range, Member Struct::* which) {
                   "weft: member: strides count elements, so the struct's size must be a multiple of an element's");
     const detail::address first = std::size(range) == 0 ? 0 : detail::address_of(&(std::data(range)->*which));
     // Whatever were written to a temporary container would be lost.
-    constexpr bool lasts = std::is_lvalue_reference_v<Range> || std::ranges::enable_borrowed_range<std::remove_cvref_t<Range>>;
+    constexpr bool lasts =
+        std::is_lvalue_reference_v<Range> || std::ranges::enable_borrowed_range<std::remove_cvref_t<Range>>;
     using element = std::conditional_t<lasts, typename form::element, const typename form::element>;
     return detail::view_of_items<element>(first, std::size(range), sizeof(item), typename form::extents{});
 }

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <initializer_list>
 #include <tuple>
 #include <type_traits>
 #include <utility>
-#include <weft/core/status.hpp>
 #include <weft/expr/signature.hpp>
 
-// Arguments that go to their ports by name. They are put into the order of the ports, and the call goes on as any other.
+// Arguments that go to their ports by name. They are put into the order of the ports, and the call goes on as any
+// other.
 
 namespace weft::detail {
 
@@ -22,77 +23,108 @@ template <class T>
 concept is_named = requires { std::remove_cvref_t<T>::name_of_port(); };
 
 template <class T>
-constexpr const char* name_of_argument() {
-    if constexpr (is_named<T>) return std::remove_cvref_t<T>::name_of_port();
-    else return nullptr;
-}
-
-template <class T>
 WEFT_INLINE decltype(auto) without_name(T&& passed) {
     if constexpr (!is_named<T>) return std::forward<T>(passed);
     else if constexpr (std::is_reference_v<decltype(passed.argument)>) return (passed.argument);
     else return std::move(passed.argument);  // NOLINT(bugprone-move-forwarding-reference): a call only looks at it
 }
 
+/// In the place of a port's position: an argument has no name, or one that no port has.
+inline constexpr int unnamed = -1;
+inline constexpr int misnamed_argument = -2;
+
+template <auto F, class Argument>
+constexpr int port_named_by() {
+    if constexpr (is_named<Argument>) {
+        using declared = graph_signature<graph_parameters<F>>;
+        for (int p = 0; p < declared::count; ++p)
+            if (const port_name& name = declared::names.of[p];
+                name.size > 0 && compare(name.chars, std::remove_cvref_t<Argument>::name_of_port()) == 0)
+                return p;
+    }
+    return is_named<Argument> ? misnamed_argument : unnamed;
+}
+
 template <std::size_t Count>
 struct argument_order {
-    std::size_t source[Count]{};  ///< for each argument of the call by position
+    std::size_t source[Count + 1]{};  ///< for each argument of the same call by position
     fault problem{};
 };
 
-/// `passed` has a name or null for each argument. Those without a name that no port needs come first: they are the
-/// executor or the stream, and the `given`s.
+constexpr fault naming_fault(reason why, const char* name) {
+    fault problem = fault_in("call", why);
+    problem.words << ": " << name;
+    return problem;
+}
+
+/// `targets` has the port of each argument. Those without a name that no port needs come first: they are the executor
+/// or the stream, and the `given`s.
 template <std::size_t Count>
-constexpr argument_order<Count> order_arguments(const char* const (&passed)[Count], const port_name* ports, int size) {
-    const auto refused = [](reason why, const char* name) {
-        argument_order<Count> failed{.problem = fault_in("call", why)};
-        if (*name != 0) failed.problem.words << ": " << name;
-        return failed;
-    };
-    const auto last_with = [&](const char* name, std::size_t end) {
-        while (end > 0 && (*name == 0 ? passed[end - 1] != nullptr
-                                      : passed[end - 1] == nullptr || compare(passed[end - 1], name) != 0))
-            --end;
+constexpr argument_order<Count> order_arguments(const int* targets, const port_name* ports, int size) {
+    // One past the last argument for `target` that lies before `end`, or 0.
+    const auto find = [&](int target, std::size_t end) {
+        while (end > 0 && targets[end - 1] != target) --end;
         return end;
     };
-    for (std::size_t k = 0; k < Count; ++k) {
-        if (passed[k] == nullptr) continue;
-        bool is_known = false;
-        for (int p = 0; p < size; ++p) is_known = is_known || (ports[p].size > 0 && compare(ports[p].chars, passed[k]) == 0);
-        if (!is_known) return refused(reason::unknown_name, passed[k]);
-        if (last_with(passed[k], k) > 0) return refused(reason::name_twice, passed[k]);
+    for (int p = 0; p < size; ++p) {
+        if (ports[p].size == 0) continue;
+        const std::size_t found = find(p, Count);
+        if (found == 0) return {.problem = naming_fault(reason::missing_name, ports[p].chars)};
+        if (find(p, found - 1) > 0) return {.problem = naming_fault(reason::name_twice, ports[p].chars)};
     }
-    for (int p = 0; p < size; ++p)
-        if (ports[p].size > 0 && last_with(ports[p].chars, Count) == 0) return refused(reason::missing_name, ports[p].chars);
+    if (int{Count} < size) return {.problem = fault_in("call", reason::argument_count)};
     argument_order<Count> order;
-    std::size_t unnamed = Count + 1;
+    std::size_t rest = Count;
     for (std::size_t slot = Count; slot > 0; --slot) {
         const int p = size - 1 - static_cast<int>(Count - slot);
         const bool has_name = p >= 0 && ports[p].size > 0;
-        if (!has_name) unnamed = last_with("", unnamed - 1);
-        if (unnamed == 0 || int{Count} < size) return refused(reason::argument_count, "");
-        order.source[slot - 1] = (has_name ? last_with(ports[p].chars, Count) : unnamed) - 1;
+        order.source[slot - 1] = (has_name ? find(p, Count) : find(unnamed, rest)) - 1;
+        if (!has_name) rest = order.source[slot - 1];
     }
     return order;
 }
 
-template <class Signature, class... Arguments>
+/// The arguments travel as numbers, which keeps the errors short.
+template <auto F, int... Targets>
 struct naming_check {
-    static constexpr const char* passed[] = {name_of_argument<Arguments>()...};
-    static constexpr auto order = order_arguments(passed, Signature::names.of, Signature::count);
-    static constexpr fault problem = Signature::problem ? fault{.why = reason::already_reported} : order.problem;
+    using declared = graph_signature<graph_parameters<F>>;
+    static constexpr int targets[] = {Targets..., 0};
+    static constexpr auto order = order_arguments<sizeof...(Targets)>(targets, declared::names.of, declared::count);
+    static constexpr fault problem = declared::problem ? fault{.why = reason::already_reported} : order.problem;
 };
 
-/// Calls `run` with the arguments of the graph `F` in the order of its ports, and without their names.
-template <auto F, class Run, std::size_t... Positions, class... Arguments>
-WEFT_INLINE auto call_by_position(const Run& run, std::index_sequence<Positions...>, Arguments&&... arguments) {
-    using check = naming_check<graph_signature<graph_parameters<F>>, Arguments...>;
-    if constexpr (passes<check>) {
-        auto all = std::forward_as_tuple(std::forward<Arguments>(arguments)...);
-        return run(without_name(std::get<check::order.source[Positions]>(std::move(all)))...);
-    } else {
-        return status();
-    }
+template <class Argument>
+struct unknown_name {
+    static constexpr fault problem = naming_fault(reason::unknown_name, Argument::name_of_port());
+};
+
+struct no_names {
+    static constexpr fault problem{};
+};
+
+constexpr std::size_t first_misnamed(std::initializer_list<int> targets) {
+    std::size_t k = 0;
+    while (k < targets.size() && targets.begin()[k] != misnamed_argument) ++k;
+    return k;
+}
+
+template <auto F, class... Arguments>
+constexpr auto choose_naming_check() {
+    constexpr std::size_t wrong = first_misnamed({port_named_by<F, Arguments>()...});
+    if constexpr (!(is_named<Arguments> || ...)) return no_names{};
+    else if constexpr (wrong < sizeof...(Arguments) && !graph_signature<graph_parameters<F>>::problem)
+        return unknown_name<std::remove_cvref_t<std::tuple_element_t<wrong, std::tuple<Arguments...>>>>{};
+    else return naming_check<F, port_named_by<F, Arguments>()...>{};
+}
+
+/// Checks the names in a call of the graph `F`.
+template <auto F, class... Arguments>
+using names_check = decltype(choose_naming_check<F, Arguments...>());
+
+/// Argument `Position` of the same call without names. The `arguments` have passed `Check`.
+template <class Check, std::size_t Position, class... Arguments>
+WEFT_INLINE decltype(auto) by_position(std::tuple<Arguments...>& arguments) {
+    return without_name(std::get<Check::order.source[Position]>(std::move(arguments)));
 }
 
 }  // namespace weft::detail

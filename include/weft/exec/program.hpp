@@ -77,15 +77,18 @@ public:
         else return status();
     }
 
-    /// Runs the graph on one argument for each port, after any executor and any `given`s, or `named`. Throws `call_error` if
-    /// `try_run` would fail.
+    /// Runs the graph on one argument for each port, after any executor and any `given`s, or `named`. Throws
+    /// `call_error` if `try_run` would fail.
     template <class... Arguments>
     auto operator()(Arguments&&... arguments) {
         if constexpr (is_plain<Arguments...>) {
             if constexpr (detail::passes<typename runner::template check<Arguments...>>)
                 detail::throw_if_failed(runner_.template call<false>({}, arguments...));
-        } else {
+        } else if constexpr (!(detail::is_named<Arguments> || ...)) {
             detail::throw_if_failed(adapt_call(std::forward<Arguments>(arguments)...));
+        } else if constexpr (detail::passes<detail::names_check<F, Arguments...>>) {
+            detail::throw_if_failed(call_by_name<detail::names_check<F, Arguments...>>(
+                std::index_sequence_for<Arguments...>{}, std::forward_as_tuple(std::forward<Arguments>(arguments)...)));
         }
     }
 
@@ -93,7 +96,11 @@ public:
     /// leaves every `var`, `acc` and weight as it was.
     template <class... Arguments>
     auto try_run(Arguments&&... arguments) {
-        if constexpr (!is_plain<Arguments...>) return adapt_call(std::forward<Arguments>(arguments)...);
+        if constexpr (!detail::passes<detail::names_check<F, Arguments...>>) return status();
+        else if constexpr ((detail::is_named<Arguments> || ...))
+            return call_by_name<detail::names_check<F, Arguments...>>(
+                std::index_sequence_for<Arguments...>{}, std::forward_as_tuple(std::forward<Arguments>(arguments)...));
+        else if constexpr (!is_plain<Arguments...>) return adapt_call(std::forward<Arguments>(arguments)...);
         else if constexpr (detail::passes<typename runner::template check<Arguments...>>)
             return runner_.template call<false>({}, arguments...);
         else return status();
@@ -139,17 +146,15 @@ private:
     /// Such calls take the shortest way, which keeps their errors short.
     template <class... Arguments>
     static constexpr bool is_plain =
-        sizeof...(Arguments) == 0 || (!detail::has_sessions<ports> && !((executor<Arguments> || detail::is_named<Arguments>) || ...));
+        sizeof...(Arguments) == 0 ||
+        (!detail::has_sessions<ports> && !((executor<Arguments> || detail::is_named<Arguments>) || ...));
 
-    template <class... Arguments>
-        requires(detail::is_named<Arguments> || ...)
-    auto adapt_call(Arguments&&... arguments) {
-        return detail::call_by_position<F>([&]<class... Ordered>(Ordered&&... all) { return try_run(std::forward<Ordered>(all)...); },
-                                           std::index_sequence_for<Arguments...>{}, std::forward<Arguments>(arguments)...);
+    template <class Check, std::size_t... Positions>
+    auto call_by_name(std::index_sequence<Positions...>, auto arguments) {
+        return try_run(detail::by_position<Check, Positions>(arguments)...);
     }
 
     template <class First, class... Others>
-        requires(!(detail::is_named<First> || ... || detail::is_named<Others>))
     auto adapt_call(First&& first, Others&&... others) {
         const std::make_integer_sequence<int, sizeof...(Others) + (executor<First> ? 0 : 1)> all{};
         if constexpr (executor<First>)

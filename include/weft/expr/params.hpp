@@ -89,9 +89,10 @@ private:
 
 namespace weft::detail {
 
-/// What optimisers need of a `params`, since they work on weights of every type and shape.
+/// What weft itself needs of a `params`. Optimisers work on weights of every type and shape.
 struct params_access {
     static constexpr tracer& graph_of(const params& p) { return *p.graph_; }
+    static constexpr int position_of(const params& p) { return p.store_; }
     static constexpr params root_of(const params& p) { return params(*p.graph_, p.store_); }
 
     /// Whether a weight lies under the prefix of `p`.

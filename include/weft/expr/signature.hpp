@@ -29,22 +29,33 @@ constexpr std::string_view name_at(std::string_view names, int index) {
     return names.substr(first, end - first);
 }
 
+template <class T>
+concept port_struct = requires { T::weft_names(); };
+
+/// The position of a port, or of the first in a struct or an array.
+template <class T>
+constexpr int first_port_in(const T& part) {
+    if constexpr (port_struct<T>) return part.weft_members().first_port;
+    else if constexpr (port_like<T>) return part.id;
+    else if constexpr (std::is_same_v<T, params>) return params_access::position_of(part);
+    else if constexpr (requires { part.front(); }) return first_port_in(part.front());
+    else return none;
+}
+
 template <class... Members>
 struct member_list {
     using type = types<Members...>;
+    int first_port;
     bool is_in_order;
 };
 
 template <class... Members>
 constexpr member_list<Members...> list_members(const Members&... members) {
-    const void* const addresses[] = {&members...};
+    const int firsts[] = {first_port_in(members)...};
     bool is_in_order = true;
-    for (std::size_t k = 1; k < sizeof...(Members); ++k) is_in_order = is_in_order && addresses[k - 1] < addresses[k];
-    return {.is_in_order = is_in_order};
+    for (std::size_t k = 1; k < sizeof...(Members); ++k) is_in_order = is_in_order && firsts[k - 1] < firsts[k];
+    return {.first_port = firsts[0], .is_in_order = is_in_order};
 }
-
-template <class T>
-concept port_struct = requires { T::weft_names(); };
 
 /// The members of a struct of ports, or the elements of an array in one. Anything else has none.
 template <class T>
@@ -101,6 +112,13 @@ constexpr bool are_alike(const port_name& a, const port_name& b) {
     return alike;
 }
 
+template <class T>
+constexpr fault misnamed() {
+    fault problem = fault_in("graph", reason::names_incomplete);
+    problem.words << ": " << type_name<T>.chars;
+    return problem;
+}
+
 /// Writes the names of the ports in a `T` that is called `path`, and advances `next` past them.
 template <class T, class... Parts>
 constexpr void write_names(types<Parts...>, port_name*& next, const port_name& path, fault& problem) {
@@ -111,7 +129,7 @@ constexpr void write_names(types<Parts...>, port_name*& next, const port_name& p
         if (path.size > 0) problem.words << ": " << path.chars;
     } else {
         if (!port_struct<T> && path.size == 0) problem = fault_in("graph", reason::not_a_port);
-        if (!requires { T{std::declval<Parts>()...}; }) problem = fault_in(type_name<T>.chars, reason::names_incomplete);
+        if (!requires { T{std::declval<Parts>()...}; }) problem = misnamed<T>();
         int index = 0;
         const auto next_path = [&] {
             port_name longer = path;
@@ -161,9 +179,9 @@ constexpr T open_ports(tracer& t, int first) {
         return T(t, first);
     } else {
         return [&]<class... Parts, std::size_t... Ks>(types<Parts...> parts, std::index_sequence<Ks...>) {
-            const T whole{open_ports<Parts>(t, first + ports_before(parts, Ks))...};
+            T whole{open_ports<Parts>(t, first + ports_before(parts, Ks))...};
             if constexpr (port_struct<T>)
-                if (!whole.weft_members().is_in_order) t.g.fail(fault_in(type_name<T>.chars, reason::names_incomplete));
+                if (!whole.weft_members().is_in_order) t.g.fail(misnamed<T>());
             return whole;
         }(parts_t<T>{}, positions_in(parts_t<T>{}));
     }

@@ -89,8 +89,8 @@ constexpr void trace_into(graph& g, Function f, types<Parameters...> all, std::i
 template <class Function>
 constexpr void trace(graph& g, Function f) {
     using parameters = decltype(list_parameters(f));
-    if constexpr (passes<graph_signature<parameters>>) trace_into(g, f, parameters{}, positions_in(parameters{}));
-    else g.fail({.why = reason::already_reported});
+    if constexpr (static_cast<bool>(graph_signature<parameters>::problem)) g.fail(graph_signature<parameters>::problem);
+    else trace_into(g, f, parameters{}, positions_in(parameters{}));
 }
 
 }  // namespace weft::detail

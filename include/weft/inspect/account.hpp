@@ -155,8 +155,8 @@ public:
         if (b >= plan.ports.size)
             return (is_alias(plan.buffers[b]) ? 's' : 't') + std::to_string(b - plan.ports.size + 1);
         if (plan.ports[b].store != none) return '"' + std::string(plan.spelled(plan.ports[b].name)) + '"';
-        message name;
-        return spell_port(name, plan, b).chars;
+        message spelled;
+        return spell_port(spelled, plan, b).chars;
     }
 
     std::string type_name(element_type type, const shape& s) const {

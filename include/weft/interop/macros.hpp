@@ -5,7 +5,8 @@
 #include <weft/interop/exported_store.hpp>
 
 /// Exports `graph` as the C functions `name_create`, `name_run` and so on. The further arguments name the parameters of
-/// `name_run`: any dims that the caller gives, and then every port or struct of ports. A `graph` with a comma in it needs brackets.
+/// `name_run`: any dims that the caller gives, and then every port or struct of ports. A `graph` with a comma in it
+/// needs brackets.
 #define WEFT_EXPORT(name, graph, ...) \
     using weft_export_##name = ::weft::detail::c::exported_graph<#name, graph, #__VA_ARGS__>; \
     WEFT_GRAPH_FUNCTIONS(name, weft_export_##name::type, __VA_ARGS__) \

@@ -269,8 +269,9 @@ private:
                          << ", which are not two axes of a grid: reduce all of it over one that has all their ranks";
         const port& culprit = plan.ports[static_cast<int>(need.a)];
         if (culprit.store == none)
-            return spell_port(words, plan, static_cast<int>(need.a)) << " differs between the ranks, but a shared loss or a replica's update "
-                         << "needs it to agree. For a number of each rank's own, give the port an axis of extent 1";
+            return spell_port(words, plan, static_cast<int>(need.a))
+                   << " differs between the ranks, but a shared loss or a replica's update "
+                   << "needs it to agree. For a number of each rank's own, give the port an axis of extent 1";
         return about_tensor(words << "the weight ", plan.spelled(culprit.name))
                << " differs between the ranks, whose gradients are summed: use one seed or one file on all of them";
     }
