@@ -1,6 +1,31 @@
 weft_add_unoptimised_test(io.npy npy.cpp)
 target_link_libraries(io.npy PRIVATE Threads::Threads -Wl,--wrap=openat,--wrap=linkat)
 
+# .ci/run puts NumPy and safetensors into this environment.
+set(python ${PROJECT_SOURCE_DIR}/build/dependencies/numpy/bin/python)
+if(NOT EXISTS ${python})
+    set(python ${WEFT_PYTHON})
+endif()
+
+find_path(WEFT_ZIP_INCLUDE_DIR zip.h)
+find_library(WEFT_ZIP_LIBRARY zip)
+if(WEFT_ZIP_INCLUDE_DIR AND WEFT_ZIP_LIBRARY)
+    weft_add_flagged_test(io.npz npz.cpp)
+    weft_add_program(npz_copy npz_copy.cpp)
+    target_compile_options(npz_copy PRIVATE $<$<CONFIG:>:-O0> -fno-exceptions)
+    foreach(name IN ITEMS io.npz npz_copy)
+        target_include_directories(${name} SYSTEM PRIVATE ${WEFT_ZIP_INCLUDE_DIR})
+        target_link_libraries(${name} PRIVATE ${WEFT_ZIP_LIBRARY})
+    endforeach()
+    weft_add_script(io.npz_python NEEDS npz_copy
+                    COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/npz.py $<TARGET_FILE:npz_copy>)
+    set_tests_properties(io.npz_python PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: Python")
+else()
+    foreach(name IN ITEMS io.npz io.npz_python)
+        weft_skip_test(${name} "libzip is missing (Debian: libzip-dev)")
+    endforeach()
+endif()
+
 if(NOT WEFT_JSON_INCLUDE_DIR)
     foreach(name IN ITEMS io.safetensors io.no_exceptions io.checkpoints io.wide_forms io.python)
         weft_skip_test(${name} "nlohmann-json is missing (Debian: nlohmann-json3-dev)")
@@ -16,11 +41,6 @@ target_link_libraries(io.wide_forms PRIVATE Threads::Threads)
 weft_add_flagged_test(io.no_exceptions safetensors.cpp)
 target_compile_options(io.no_exceptions PRIVATE -fno-exceptions -fno-rtti)
 
-# .ci/run puts NumPy and safetensors into this environment.
-set(python ${PROJECT_SOURCE_DIR}/build/dependencies/numpy/bin/python)
-if(NOT EXISTS ${python})
-    set(python ${WEFT_PYTHON})
-endif()
 weft_add_script(io.python NEEDS io.safetensors
                 COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/interoperability.py $<TARGET_FILE:io.safetensors>)
 set_tests_properties(io.python PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: Python")

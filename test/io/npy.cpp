@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <csignal>
 #include <harness/files.hpp>
+#include <limits>
 #include <thread>
 #include <weft/npy.hpp>
 #include <weft/weft.hpp>
@@ -166,12 +168,43 @@ TEST_CASE("a bad file is refused with its reason") {
         {npy(header("<f8", "()"), one + one), "widens to double but not to float"},
         {npy(header("|u1", "()"), "x"), "widens to uint8_t but not to float"},
         {npy(header("<M8", "()"), one + one), "type \"<M8\""},
-        {npy(header("|O", "()"), ""), "type \"|O\""},
+        {npy(header("|O", "()"), ""), "pickled Python objects"},
         {npy(header("<", "()"), "xx"), "type \"<\""},
         {npy("{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': ()}", one), "structured"},
     };
     for (const auto& [file, words] : cases) check_refused(refusal_of(bytes_of(file)), words);
     CHECK_THROWS_AS(elements<float>(""), file_error);
+}
+
+TEST_CASE("float64 rounds to float on request, and a finite value never becomes an infinity") {
+    constexpr load_options rounding{.narrow_to_float = true};
+    constexpr float most = std::numeric_limits<float>::max(), infinity = std::numeric_limits<float>::infinity();
+    const std::string edges =
+        npy(header("<f8", "(5,)"), packed<double>({0.1, 0x1.fffffefffffffp127, -infinity, 1e-60, NAN}));
+    check_refused(refusal_of(bytes_of(edges)), "{.narrow_to_float = true}");
+    npy_array<float> x = load_npy<float>(bytes_of(edges), rounding);
+    CHECK((x[0] == 0.1F && x[1] == most && x[2] == -infinity && x[3] == 0 && std::isnan(x[4])));
+    CHECK(load_npy<double>(bytes_of(edges), rounding)[0] == 0.1);
+
+    const std::string large = npy(header("<f8", "(2,)"), packed<double>({1, -0x1.ffffffp127}));
+    check_refused(try_load_npy(x, bytes_of(large), rounding), "element 1 has the value -3.40282357e+38");
+    CHECK(x.size() == 5);
+    const std::string integer = npy(header("<i8", "()"), packed<std::int64_t>({1}));
+    check_refused(try_load_npy(x, bytes_of(integer), rounding), "but not to float");
+}
+
+TEST_CASE("a graph or a caller that wants float of a loaded double is told the option") {
+    const std::string file = npy(header("<c16", "(2,)"), packed<double>({0.1, 2, 3, 4}));
+    using wave = std::complex<float>;
+    program<[](params p, out<wave, 2> y) { y = p.get<wave, 2>("w"); }, reference> run;
+    std::array<wave, 2> y;
+    weights wide, narrow;
+    load_npy(wide, "w", bytes_of(file));
+    check_refused(run.try_run(wide, y), "narrow_to_float");
+    CHECK_THROWS_WITH(wide.get<wave>("w"), doctest::Contains("narrow_to_float"));
+    load_npy(narrow, "w", bytes_of(file), {.narrow_to_float = true});
+    run(narrow, y);
+    CHECK(y[0] == wave(0.1F, 2));
 }
 
 TEST_CASE("a damaged file that is refused leaves the array as it was") {

@@ -147,6 +147,20 @@ TEST_CASE("a payload at an odd offset loads, and so do null metadata and unknown
     }
 }
 
+TEST_CASE("F64 loads into float only on request, and an overflow changes nothing") {
+    const auto pair_of = [](double a, double w) {
+        return file_of('{' + entry("a", "F64", "1", 0, 8) + ',' + entry("w", "F64", "1", 8, 16) + '}', packed({a, w}));
+    };
+    check_load_refused(pair_of(0.1, 0.2), "load it with {.narrow_to_float = true}", zeros<float>(1));
+    weights store = zeros<float>(1), wide = zeros<double>(1);
+    load_safetensors(store, bytes_of(pair_of(0.1, 0.2)), {.narrow_to_float = true});
+    check_refused(try_load_safetensors(store, bytes_of(pair_of(5, 1e300)), {.narrow_to_float = true}),
+                  "\"w\": element 0 has the value 1e+300, which overflows float");
+    CHECK((store.get<float>("a")[0] == 0.1F && store.get<float>("w")[0] == 0.2F));
+    load_safetensors(wide, bytes_of(pair_of(0.1, 1e300)), {.narrow_to_float = true});
+    CHECK(wide.get<double>("w")[0] == 1e300);
+}
+
 TEST_CASE("another program's I16 widens in a new tensor, and a saved int16_t comes back as it was") {
     const std::string foreign = single("I16", "3", packed<std::int16_t>({-32768, 7, 32767}));
     CHECK(listed(loaded(foreign).get<std::int32_t>("w")) == std::vector{-32768, 7, 32767});
@@ -293,7 +307,7 @@ TEST_CASE("a file that shrinks during a load changes nothing") {
     write_file(folder / "a", file_of('{' + header + '}', packed<float>({1, 2, 3})));
     const auto shrink_and_read = [&](const detail::io::input& file) {
         std::filesystem::resize_file(folder / "a", static_cast<std::uintmax_t>(file.size() - 1));
-        return detail::io::read_safetensors(store, file, nullptr);
+        return detail::io::read_safetensors(store, file, nullptr, {});
     };
     check_refused(detail::io::input::with("load", folder / "a", shrink_and_read), "\"last\": it shrank");
     CHECK(saved(store) == before);

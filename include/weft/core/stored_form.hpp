@@ -56,6 +56,14 @@ struct stored_form {
     }
 };
 
+/// What `load_options::narrow_to_float` makes of a type.
+WEFT_INLINE element_type narrow_type_of(element_type type) {
+    return type == element_type::f64 ? element_type::f32 : type == element_type::c128 ? element_type::c64 : type;
+}
+
+/// Ends a complaint about a type that the option would have let through.
+inline constexpr const char* narrowing_advice = ": to round it, load it with {.narrow_to_float = true}";
+
 template <class Range>
 inline constexpr bool is_npy_array = false;
 

@@ -75,6 +75,8 @@ public:
         detail::message complaint = about(name);
         if (found == nullptr) complaint << " is missing";
         else complaint << " is " << found->form_ << ", not " << name_of(detail::type_of<T>);
+        if (found != nullptr && found->is_from_file_ && narrow_type_of(found->form_.type) == detail::type_of<T>)
+            complaint << detail::narrowing_advice;
         detail::throw_if_failed(status(complaint.chars));
         return {};
     }

@@ -20,9 +20,14 @@ inline stored_form form_of(const port& weight, const std::int64_t* values, const
 WEFT_ONCE inline bool refuse_weight(message& complaint, std::string_view name, const stored_tensor* found,
                                     const stored_form& wanted) {
     about_tensor(complaint << "the weight ", name);
-    if (found != nullptr)
-        complaint << " is " << store_access::form(*found) << " in the store, but the graph needs " << wanted;
-    else complaint << ", " << wanted << ", is not in the store: load it, or call initialize";
+    if (found == nullptr) {
+        complaint << ", " << wanted << ", is not in the store: load it, or call initialize";
+        return false;
+    }
+    const stored_form& form = store_access::form(*found);
+    complaint << " is " << form << " in the store, but the graph needs " << wanted;
+    if (store_access::is_from_file(*found) && form.as(narrow_type_of(form.type)) == wanted)
+        complaint << narrowing_advice;
     return false;
 }
 

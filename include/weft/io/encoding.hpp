@@ -26,7 +26,7 @@ struct integer_format {
                                  std::numeric_limits<To>::digits >= std::numeric_limits<Integer>::digits;
 
     template <class To>
-    static To widen(pattern raw) {
+    static To convert(pattern raw) {
         return static_cast<Integer>(raw);
     }
 };
@@ -38,7 +38,7 @@ struct bool_format {
     static constexpr bool fits = std::is_same_v<To, bool>;
 
     template <class To>
-    static bool widen(pattern raw) {
+    static bool convert(pattern raw) {
         return raw != 0;
     }
 };
@@ -53,7 +53,7 @@ struct floating_format {
 
     /// Returns the bits of the result. The processor's conversion would quieten NaNs, and might flush subnormals.
     template <class To>
-    static auto widen(pattern raw) {
+    static auto convert(pattern raw) {
         using wide = word_of_size<sizeof(To)>;
         constexpr int width = 8 * sizeof(Pattern), wide_width = 8 * sizeof(To);
         constexpr int wide_fraction_bits = std::numeric_limits<To>::digits - 1;
@@ -79,14 +79,18 @@ struct floating_format {
     }
 };
 
+/// The bits of element `index`, in the machine's byte order.
+template <class Pattern>
+Pattern pattern_at(const std::byte* from, std::int64_t index, bool big_endian) {
+    Pattern raw;
+    std::memcpy(&raw, from + index * std::int64_t{sizeof raw}, sizeof raw);
+    return big_endian ? static_cast<Pattern>(__builtin_bswap64(raw) >> (64 - 8 * sizeof raw)) : raw;
+}
+
 template <class Format, class To>
 void decode(const std::byte* from, bool big_endian, std::int64_t count, std::byte* to, std::int64_t step) {
-    using pattern = typename Format::pattern;
     for (std::int64_t i = 0; i < count; ++i) {
-        pattern raw;
-        std::memcpy(&raw, from + i * std::int64_t{sizeof raw}, sizeof raw);
-        if (big_endian) raw = static_cast<pattern>(__builtin_bswap64(raw) >> (64 - 8 * sizeof raw));
-        const auto element = Format::template widen<To>(raw);
+        const auto element = Format::template convert<To>(pattern_at<typename Format::pattern>(from, i, big_endian));
         std::memcpy(to + i * step * std::int64_t{sizeof element}, &element, sizeof element);
     }
 }

@@ -7,9 +7,11 @@
 #include <cstdint>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <weft/io/descriptor.hpp>
 
 namespace weft::detail::io::inline WEFT_ISA {
@@ -43,9 +45,15 @@ struct fetched {
     std::unique_ptr<std::byte[]> copy;
 };
 
-/// Random access to a file or to bytes. A file is not mapped, since one that shrank would then end the process.
+/// Random access to a file, to bytes or to a member of an archive. A file is not mapped, since one that shrank would
+/// then end the process.
 class input {
 public:
+    using member_reader = std::function<status(std::int64_t offset, std::int64_t count, void* to)>;
+
+    input() = default;
+    input(std::int64_t size, member_reader member) : member_(std::move(member)), size_(size) {}
+
     /// Calls `reader` with the open input, and reports a failure in the name of `function`.
     template <class Reader>
     static status with(const char* function, const path_or_bytes& source, Reader reader) {
@@ -76,6 +84,7 @@ public:
 
     /// The range must lie within `size()`.
     status read(std::int64_t offset, std::int64_t count, void* to) const {
+        if (member_) return member_(offset, count, to);
         if (file_.number < 0 && count > 0) std::memcpy(to, memory_ + offset, static_cast<std::size_t>(count));
         for (std::int64_t done = 0; file_.number >= 0 && done < count;) {
             const std::size_t wanted = std::min(static_cast<std::size_t>(count - done), longest_transfer);
@@ -90,7 +99,7 @@ public:
 
     /// The same, but it copies only what is not in memory yet.
     status fetch(std::int64_t offset, std::int64_t count, fetched& part) const {
-        if (file_.number < 0) {
+        if (file_.number < 0 && !member_) {
             part.data = memory_ + offset;
             return {};
         }
@@ -123,6 +132,7 @@ public:
 private:
     std::filesystem::path path_;
     descriptor file_;
+    member_reader member_;
     const std::byte* memory_ = nullptr;
     std::int64_t size_ = 0;
 };

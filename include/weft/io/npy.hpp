@@ -21,13 +21,6 @@ strided_tensor tensor_at(const T* origin, std::span<const std::int64_t> extents)
     return tensor;
 }
 
-/// NumPy has no `bfloat16`, so that is saved as `float` if it serves as such.
-inline strided_tensor tensor_in_store(const stored_tensor& tensor) {
-    stored_form form = store_access::form(tensor);
-    if (tensor.holds<bfloat16>() && store_access::wide_form_of(tensor) != nullptr) form.type = element_type::f32;
-    return {.origin = store_access::elements_as(tensor, form.type), .form = form};
-}
-
 template <class Elements>
 strided_tensor tensor_of(const Elements& elements) {
     if constexpr (requires { std::span(elements); }) {
@@ -56,10 +49,10 @@ namespace weft::inline WEFT_ISA {
 
 /// Replaces `array` with a .npy file, whose type must widen to `T`. A failure changes nothing.
 template <class T>
-status try_load_npy(npy_array<T>& array, const path_or_bytes& source) {
+status try_load_npy(npy_array<T>& array, const path_or_bytes& source, const load_options& options = {}) {
     return detail::io::input::with("load_npy", source, [&](const detail::io::input& file) {
         weights loaded;
-        status outcome = detail::io::read_npy(loaded, "", detail::type_of<T>, file);
+        status outcome = detail::io::read_npy(loaded, "", detail::type_of<T>, file, options);
         if (outcome) detail::array_access::adopt(array, std::move(loaded));
         return outcome;
     });
@@ -67,22 +60,24 @@ status try_load_npy(npy_array<T>& array, const path_or_bytes& source) {
 
 /// The contents of a .npy file. Throws `file_error` if `try_load_npy` would fail.
 template <class T>
-npy_array<T> load_npy(const path_or_bytes& source) {
+npy_array<T> load_npy(const path_or_bytes& source, const load_options& options = {}) {
     npy_array<T> array;
-    detail::io::insist_on(try_load_npy(array, source));
+    detail::io::insist_on(try_load_npy(array, source, options));
     return array;
 }
 
 /// Loads a .npy file into the tensor `name`, which is added if it is missing. A failure changes nothing.
-inline status try_load_npy(weights& store, std::string_view name, const path_or_bytes& source) {
+inline status try_load_npy(weights& store, std::string_view name, const path_or_bytes& source,
+                           const load_options& options = {}) {
     return detail::io::input::with("load_npy", source, [&](const detail::io::input& file) {
-        return detail::io::read_npy(store, name, detail::element_type::invalid, file);
+        return detail::io::read_npy(store, name, detail::element_type::invalid, file, options);
     });
 }
 
 /// The same, but a failure throws `file_error`.
-inline void load_npy(weights& store, std::string_view name, const path_or_bytes& source) {
-    detail::io::insist_on(try_load_npy(store, name, source));
+inline void load_npy(weights& store, std::string_view name, const path_or_bytes& source,
+                     const load_options& options = {}) {
+    detail::io::insist_on(try_load_npy(store, name, source, options));
 }
 
 /// Saves a view of any strides, an `npy_array`, a contiguous range or a plain value as a .npy file, atomically.

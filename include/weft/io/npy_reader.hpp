@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <weft/io/load_options.hpp>
 #include <weft/io/loading.hpp>
 
 namespace weft::detail::io::inline WEFT_ISA {
@@ -116,31 +117,38 @@ inline status read_npy_header(const input& file, record& tensor) {
 
     tensor.begin = start + length;
     tensor.end = tensor.begin + tensor.count() * size_of(tensor.encoded->type);
-    // Calling numpy.save again on an open file appends an array. Any other surplus means that the file is damaged.
-    if (tensor.end < file.size() && !file.has_at(tensor.end, npy_magic))
-        return status(tensor.described() + ", but " + std::to_string(file.size() - tensor.end) + " more bytes follow");
     return tensor.check(file.size());
 }
 
-/// A tensor that is new to the store gets `type`, or if that is `invalid`, that of the file.
-inline status read_npy(weights& store, std::string_view name, element_type type, const input& file) {
-    record tensor;
-    tensor.name = name;
-    if (status read = read_npy_header(file, tensor); !read) return read;
-    const stored_tensor* const known = store.find(name);
+inline status refuse_surplus(const record& tensor, const input& file) {
+    return status(tensor.described() + ", but " + std::to_string(file.size() - tensor.end) + " more bytes follow");
+}
+
+/// Unless it replaces the tensor `known`, a record gets `type`, or if that is `invalid`, that of the file.
+inline status choose_type(record& tensor, const stored_tensor* known, element_type type, const load_options& options) {
     // NumPy has no bfloat16. ml_dtypes saves it as two bytes of any meaning.
     if (tensor.form.type == element_type::bf16 && type != element_type::bf16 &&
         (known == nullptr || !known->holds<bfloat16>()))
         return status(tensor.described() +
                       ", which loads only as bfloat16, into an array or a tensor that has that type");
-    if (type != element_type::invalid) {
-        tensor.form.type = type;
-        tensor.wide = element_type::invalid;
-    }
-    if (tensor.encoded->decoder_for(tensor.form.type) == nullptr)
-        return status(tensor.described() + ", which widens to " + name_of(tensor.encoded->type) + " but not to " +
-                      name_of(type));
-    const transfer only[] = {{.file = &file, .from = &tensor, .to = known}};
+    if (options.narrow_to_float) tensor.allow_narrowing();
+    if (type == element_type::invalid) return {};
+    tensor.form.type = type;
+    tensor.wide = element_type::invalid;
+    if (tensor.decoder_for(type) != nullptr) return {};
+    return status(tensor.described() + ", which widens to " + name_of(tensor.encoded->type) + " but not to " +
+                  name_of(type) + (tensor.narrows_to(type) ? narrowing_advice : ""));
+}
+
+inline status read_npy(weights& store, std::string_view name, element_type type, const input& file,
+                       const load_options& options) {
+    record tensor;
+    tensor.name = name;
+    if (status read = read_npy_header(file, tensor); !read) return read;
+    // Calling numpy.save again on an open file appends an array. Any other surplus means that the file is damaged.
+    if (tensor.end < file.size() && !file.has_at(tensor.end, npy_magic)) return refuse_surplus(tensor, file);
+    const transfer only[] = {{.file = &file, .from = &tensor, .to = store.find(name)}};
+    if (status chosen = choose_type(tensor, only[0].to, type, options); !chosen) return chosen;
     return load(store, only);
 }
 

@@ -15,6 +15,13 @@ struct strided_tensor {
     const std::int64_t* strides = nullptr;  ///< in elements; null if they are packed in row-major order
 };
 
+/// NumPy has no `bfloat16`, so that is saved as `float` if it serves as such.
+inline strided_tensor tensor_in_store(const stored_tensor& tensor) {
+    stored_form form = store_access::form(tensor);
+    if (tensor.holds<bfloat16>() && store_access::wide_form_of(tensor) != nullptr) form.type = element_type::f32;
+    return {.origin = store_access::elements_as(tensor, form.type), .form = form};
+}
+
 /// Version 1.0, padded as NumPy does it, so that the elements start at a multiple of 64.
 inline std::string npy_header(const stored_form& form) {
     std::string header(npy_magic);

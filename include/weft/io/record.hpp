@@ -6,8 +6,11 @@
 #include <weft/core/store_access.hpp>
 #include <weft/io/encoding.hpp>
 #include <weft/io/failure.hpp>
+#include <weft/io/narrowing.hpp>
 
 namespace weft::detail::io::inline WEFT_ISA {
+
+inline constexpr std::size_t most_entries = 100'000;  ///< of tensors in a file, and of metadata
 
 /// The numbers, with `separator` between them.
 inline std::string joined(std::span<const std::int64_t> numbers, const char* separator) {
@@ -27,6 +30,7 @@ struct record {
     bool is_saved_store = false;                ///< its type is one that a store has had
     bool big_endian = false;
     bool column_major = false;
+    bool may_narrow = false;
 
     void set_type(std::string spelling, const encoding* found) {
         type_name = std::move(spelling);
@@ -35,6 +39,19 @@ struct record {
         form.type = found->type;
         wide = wide_type_of(found->type);
     }
+
+    /// Lets it round to `float`, which is also what it becomes if it is new to a store.
+    void allow_narrowing() {
+        may_narrow = true;
+        form.type = narrow_type_of(form.type);
+    }
+
+    /// Null if it does not load into the type `to`.
+    decoder decoder_for(element_type to) const {
+        return may_narrow && narrows_to(to) ? narrowing_decoder(encoded->type, to) : encoded->decoder_for(to);
+    }
+
+    bool narrows_to(element_type to) const { return narrowing_decoder(encoded->type, to) != nullptr; }
 
     std::span<const std::int64_t> extents() const { return {form.extents, form.extents + form.rank}; }
 
@@ -53,6 +70,7 @@ struct record {
     }
 
     status check_form() const {
+        if (type_name == "|O") return status(subject() + " holds pickled Python objects, which weft does not read");
         if (encoded == nullptr)
             return status(subject() + " has the type " + in_quotes(type_name) + ", which weft does not read");
         return form.bytes() < 0 ? status(described() + ", whose size overflows") : status();

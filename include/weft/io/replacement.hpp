@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
@@ -47,6 +48,15 @@ public:
         else if (count > 0) pending_.append(static_cast<const char*>(data), count);
         return error_ == 0;
     }
+
+    /// Later writes start so many bytes from the start.
+    void seek(std::int64_t offset) {
+        flush();
+        if (error_ == 0 && ::lseek(file_.number, offset, SEEK_SET) < 0) error_ = errno;
+    }
+
+    /// If the writer has failed, the old file stays.
+    void note_outcome(status outcome) { outcome_ = std::move(outcome); }
 
 private:
     static constexpr std::size_t buffer_size = 1 << 16;
@@ -164,6 +174,7 @@ private:
     status end_writing() {
         flush();
         if (error_ != 0) return system_failure("cannot write it", error_);
+        if (!outcome_) return outcome_;
         return sync(file_) ? status() : system_failure("cannot write it");
     }
 
@@ -189,6 +200,7 @@ private:
     descriptor folder_, file_;
     std::string name_, temporary_, pending_;
     int error_ = 0;
+    status outcome_;
 };
 
 }  // namespace weft::detail::io::inline WEFT_ISA

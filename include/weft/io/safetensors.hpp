@@ -12,16 +12,22 @@ namespace weft::inline WEFT_ISA {
 
 /// Overwrites every tensor of the store from a file, and adds those that only the file has. The path of an
 /// .index.json stands for all its shards. A failure changes nothing.
-inline status try_load_safetensors(weights& store, const path_or_bytes& source, file_metadata* metadata = nullptr) {
+inline status try_load_safetensors(weights& store, const path_or_bytes& source, file_metadata* metadata = nullptr,
+                                   const load_options& options = {}) {
     return detail::io::input::with("load_safetensors", source, [&](const detail::io::input& file) {
-        return detail::io::read_safetensors(store, file, metadata);
+        return detail::io::read_safetensors(store, file, metadata, options);
     });
 }
 
+/// The same, without the metadata.
+inline status try_load_safetensors(weights& store, const path_or_bytes& source, const load_options& options) {
+    return try_load_safetensors(store, source, nullptr, options);
+}
+
 /// The same, but it returns the file's metadata, and a failure throws `file_error`.
-inline file_metadata load_safetensors(weights& store, const path_or_bytes& source) {
+inline file_metadata load_safetensors(weights& store, const path_or_bytes& source, const load_options& options = {}) {
     file_metadata metadata;
-    detail::io::insist_on(try_load_safetensors(store, source, &metadata));
+    detail::io::insist_on(try_load_safetensors(store, source, &metadata, options));
     return metadata;
 }
 

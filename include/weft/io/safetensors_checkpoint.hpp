@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 #include <vector>
-#include <weft/core/name_list.hpp>
+#include <weft/io/load_options.hpp>
 #include <weft/io/safetensors_index.hpp>
 #include <weft/io/safetensors_reader.hpp>
 
@@ -50,16 +50,14 @@ public:
     }
 
     /// Loads every tensor, or none.
-    status load_into(weights& store) {
+    status load_into(weights& store, const load_options& options) {
         for (const part& each : parts_)
             if (const status checked = check_ranges(each.header, each.file_size); !checked)
                 return status(each.label + checked.message());
-        for (const stored_tensor& each : store) {
-            const auto found = positions_.find(each.name());
-            if (found == positions_.end()) return refuse_missing(store, each);
-            transfers_[found->second].to = &each;
-        }
-        return load(store, transfers_);
+        if (options.narrow_to_float)
+            for (part& each : parts_)
+                for (record& tensor : each.header.tensors) tensor.allow_narrowing();
+        return load_whole_store(store, transfers_);
     }
 
 private:
@@ -84,27 +82,18 @@ private:
         return {};
     }
 
-    status refuse_missing(const weights& store, const stored_tensor& missing) const {
-        name_list unused(missing.name());
-        for (const transfer& each : transfers_)
-            if (store.find(each.from->name) == nullptr) unused.add(each.from->name);
-        message rest;
-        if (unused.size() > 0) unused.write(rest << ". The file's unused names are ");
-        return status(in_quotes(missing.name()) + " is missing from the file, but " +
-                      spelled(store_access::form(missing)) + " in the store" + rest.chars);
-    }
-
     std::map<std::string, input> shards_;
     std::deque<part> parts_;  ///< which never moves the records that the transfers point to
     std::vector<transfer> transfers_;
     std::map<std::string_view, std::size_t> positions_;  ///< in `transfers_`, by name
 };
 
-inline status read_safetensors(weights& store, const input& source, file_metadata* metadata) {
+inline status read_safetensors(weights& store, const input& source, file_metadata* metadata,
+                               const load_options& options) {
     checkpoint files;
     if (status opened = files.open(source); !opened) return opened;
     file_metadata notes = metadata != nullptr ? files.metadata() : file_metadata();
-    status outcome = files.load_into(store);
+    status outcome = files.load_into(store, options);
     if (outcome && metadata != nullptr) *metadata = std::move(notes);
     return outcome;
 }

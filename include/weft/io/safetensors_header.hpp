@@ -23,7 +23,6 @@ inline constexpr std::string_view metadata_key = "__metadata__";
 inline constexpr const char* version_key = "weft.format";
 inline constexpr const char* format_version = "1";
 inline constexpr std::size_t longest_safetensors_header = std::size_t{32} << 20;
-inline constexpr std::size_t most_entries = 100'000;  ///< of tensors, and of metadata
 inline constexpr int most_control_characters = 2'000'000;
 inline constexpr int deepest_nesting = 16;
 
