@@ -51,8 +51,15 @@ else()
 endif()
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
-weft_add_script(interop.python NEEDS graphs COMMAND ${WEFT_PYTHON} ${here}/from_python.py $<TARGET_FILE:graphs>
-                                                    $<$<BOOL:${WEFT_JSON_INCLUDE_DIR}>:files>)
+# .ci/run puts NumPy into this environment.
+set(python ${PROJECT_SOURCE_DIR}/build/dependencies/numpy/bin/python)
+if(NOT EXISTS ${python})
+    set(python ${WEFT_PYTHON})
+endif()
+weft_add_script(interop.python NEEDS graphs
+                COMMAND ${python} ${here}/from_python.py $<TARGET_FILE:graphs> ${CMAKE_COMMAND}
+                        $<$<BOOL:${WEFT_JSON_INCLUDE_DIR}>:files>)
+set_tests_properties(interop.python PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: Python")
 weft_add_script(interop.names COMMAND ${WEFT_PYTHON} ${here}/names.py ${CMAKE_COMMAND}
                                       ${PROJECT_SOURCE_DIR}/tools/cmake/export/generate.cmake)
 
@@ -80,8 +87,15 @@ set(recent ${PROJECT_SOURCE_DIR}/build/dependencies/arrays/include)
 find_path(WEFT_EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3)
 find_path(WEFT_MDSPAN_INCLUDE_DIR experimental/mdspan HINTS ${recent})
 find_path(WEFT_DLPACK_INCLUDE_DIR dlpack/dlpack.h HINTS ${recent})
+find_path(WEFT_KOKKOS_INCLUDE_DIR Kokkos_Core.hpp PATH_SUFFIXES trilinos)
+find_library(WEFT_KOKKOS_LIBRARY NAMES trilinos_kokkoscore kokkoscore)
 weft_add_program(foreign_arrays arrays.cpp)
 target_link_libraries(foreign_arrays PRIVATE doctest_main)
+# Debian's Kokkos is built with libstdc++.
+if(WEFT_KOKKOS_INCLUDE_DIR AND WEFT_KOKKOS_LIBRARY AND NOT CMAKE_CXX_FLAGS MATCHES "stdlib=libc[+][+]")
+    target_compile_definitions(foreign_arrays PRIVATE WEFT_WITH_KOKKOS)
+    target_link_libraries(foreign_arrays PRIVATE ${WEFT_KOKKOS_LIBRARY})
+endif()
 
 # The cases of arrays.cpp whose names start with `name`. It has none if `folder` lacks their library.
 function(weft_add_array_test name folder)
@@ -96,5 +110,6 @@ endfunction()
 
 weft_add_array_test(eigen ${WEFT_EIGEN_INCLUDE_DIR})
 weft_add_array_test(mdspan ${WEFT_MDSPAN_INCLUDE_DIR})
+weft_add_array_test(kokkos ${WEFT_KOKKOS_INCLUDE_DIR})
 weft_add_array_test(dlpack ${WEFT_DLPACK_INCLUDE_DIR})
 weft_add_array_test(versioned ${WEFT_DLPACK_INCLUDE_DIR})

@@ -10,6 +10,9 @@
 #if __has_include(<experimental/mdspan>)
 #include <experimental/mdspan>
 #endif
+#if defined(WEFT_WITH_KOKKOS)
+#include <Kokkos_Core.hpp>
+#endif
 #if __has_include(<dlpack/dlpack.h>)
 #include <dlpack/dlpack.h>
 #endif
@@ -123,6 +126,107 @@ TEST_CASE("mdspan: every strided layout binds") {
     const md::layout_stride::mapping<line> odd(line(3), std::array{2});
     adder()(md::mdspan<const double, line, md::layout_stride>(x, odd), md::mdspan<double, md::extents<int>>(&y[1]));
     CHECK(y[1] == 9);
+}
+
+#endif
+#if defined(WEFT_WITH_KOKKOS)
+
+using left_view = Kokkos::View<double**, Kokkos::LayoutLeft>;
+using right_view = Kokkos::View<double**, Kokkos::LayoutRight>;
+
+/// Kokkos takes a space that it does not know for one that the host cannot reach.
+struct far_space {
+    using memory_space = far_space;
+    using execution_space = Kokkos::DefaultHostExecutionSpace;
+    using device_type = Kokkos::Device<execution_space, far_space>;
+    using size_type = std::size_t;
+    static constexpr const char* name() { return "far"; }
+};
+
+/// From Kokkos 4 on the rank is an object, and later views have the members of an mdspan too.
+struct later_view : left_view {
+    static constexpr std::integral_constant<std::size_t, 2> rank{};
+    using accessor_type = far_space;
+    int mapping() const;
+    int data_handle() const;
+};
+
+static_assert(error_for<later_view>(1) == reason::none);
+static_assert(error_for<left_view>(1) == reason::none && error_for<const right_view&>(1) == reason::none);
+static_assert(error_for<Kokkos::View<const double**>&>(1) == reason::argument_not_writable);
+static_assert(error_for<Kokkos::View<float**>>(0) == reason::argument_type);
+static_assert(error_for<Kokkos::View<double*>>(0) == reason::argument_rank);
+static_assert(error_for<Kokkos::View<double**, Kokkos::MemoryTraits<Kokkos::Atomic>>>(1) == reason::argument_unstrided);
+
+struct with_kokkos {
+    with_kokkos() { static const Kokkos::ScopeGuard started{settings()}; }
+
+#if KOKKOS_VERSION < 30700
+    using settings = Kokkos::InitArguments;
+#else
+    using settings = Kokkos::InitializationSettings;
+#endif
+
+    /// Doubles a numbered `x` into `y`, and reads both as Kokkos does.
+    template <layout Order>
+    static bool doubles(const auto& x, const auto& y) {
+        const auto for_all = [&](auto holds) {
+            bool all = true;
+            for (int i = 0; i < x.extent_int(0); ++i)
+                for (int j = 0; j < x.extent_int(1); ++j) all = holds(i, j) && all;
+            return all;
+        };
+        for_all([&](int i, int j) { return (x(i, j) = 1 + 1000 * i + j) > 0; });
+        const typename std::remove_cvref_t<decltype(x)>::const_type constant = x;
+        doubler<Order>()(constant, y);
+        return for_all([&](int i, int j) { return y(i, j) == 2 * x(i, j); });
+    }
+};
+
+TEST_CASE_FIXTURE(with_kokkos, "kokkos: views bind in both layouts, with padding too") {
+    const left_view x("x", 2, 3);
+    const right_view y("y", 2, 3);
+    CHECK(doubles<col_major>(x, left_view("z", 2, 3)));
+    CHECK(doubles<row_major>(y, Kokkos::View<double[2][3], Kokkos::LayoutRight>("z")));
+    CHECK(doubles<any_stride>(x, y));
+    CHECK(says(doubler<row_major>().try_run(x, y), "col_major"));
+    CHECK(says(doubler<any_stride>().try_run(x, right_view("z", 3, 2)), "extent"));
+    CHECK(doubler<col_major>().try_run(left_view(), left_view("empty", 0, 0)).ok());
+
+    const left_view tall(Kokkos::view_alloc("tall", Kokkos::AllowPadding), 101, 3);
+    const right_view wide(Kokkos::view_alloc("wide", Kokkos::AllowPadding), 3, 101);
+    REQUIRE((tall.stride(1) > 101 && wide.stride(0) > 101));
+    CHECK(doubles<col_major>(tall, left_view("z", 101, 3)));
+    CHECK(doubles<row_major>(right_view("z", 3, 101), wide));
+}
+
+TEST_CASE_FIXTURE(with_kokkos, "kokkos: subviews, free strides and rank 0 bind") {
+    const left_view x("x", 2, 3), grid("grid", 4, 5);
+    x(1, 2) = 3;
+    doubler<col_major> run;
+    run(x, Kokkos::subview(grid, std::pair(1, 3), std::pair(1, 4)));
+    CHECK(grid(2, 3) == 6);
+
+    const Kokkos::View<double***, Kokkos::LayoutRight> block("block", 2, 3, 4);
+    const Kokkos::View<double**, Kokkos::LayoutStride> spaced("spaced", Kokkos::LayoutStride(2, 2, 3, 7));
+    CHECK(doubles<any_stride>(Kokkos::subview(block, Kokkos::ALL, Kokkos::ALL, 2), spaced));
+
+    const Kokkos::View<double> result("result");
+    adder()(Kokkos::subview(spaced, 0, Kokkos::ALL), result);
+    CHECK(result() == 12);
+    adder()(Kokkos::subview(block, 0, Kokkos::ALL, 2), Kokkos::subview(grid, 3, 4));
+    CHECK(grid(3, 4) == 6);
+    CHECK(says(adder().try_run(Kokkos::subview(x, 0, Kokkos::ALL), Kokkos::View<double>()), "null"));
+}
+
+TEST_CASE_FIXTURE(with_kokkos,
+                  "kokkos: memory that the host cannot reach is refused, even after a view that it could") {
+    const left_view x("x", 2, 3), y("y", 2, 3);
+    const Kokkos::View<double**, Kokkos::LayoutLeft, far_space, Kokkos::MemoryUnmanaged> far(y.data(), 2, 3);
+    doubler<col_major> run;
+    run(x, y);
+    CHECK(says(run.try_run(x, far), "the host cannot reach"));
+    CHECK(run.try_run(x, y).ok());
 }
 
 #endif

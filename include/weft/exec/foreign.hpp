@@ -26,25 +26,51 @@ template <class T>
 concept eigen_borrower =
     eigen_array<T> && !requires(T& array) { array.conservativeResize(array.rows(), array.cols()); };
 
+/// A `Kokkos::View`. Its `rank` is a constant, whereas that of a `DynRankView` is a function.
 template <class T>
-concept mdspan_like = requires(const T& span) {
+concept kokkos_view = requires(const T& array) {
+    typename T::memory_space;
+    typename T::array_layout;
+    typename std::integral_constant<int, int{T::rank}>;
+    array.data();
+    array.stride(0);
+};
+
+/// Recent releases of Kokkos give a view these members too.
+template <class T>
+concept mdspan_like = !kokkos_view<T> && requires(const T& span) {
     typename T::accessor_type;
     span.mapping();
     span.data_handle();
     T::rank();
 };
 
-/// Nothing but its name tells the default accessor from one that scales or skips elements.
-template <class Accessor>
-constexpr bool is_default_accessor() {
-    const char* name = type_name<Accessor>.chars;
-    for (const char* wanted = "default_accessor<"; *wanted != 0; ++wanted)
+/// Nothing but its name tells the default accessor from one that scales elements, or a strided layout from a tiled one.
+template <class T>
+constexpr bool name_starts_with(const char* wanted) {
+    const char* name = type_name<T>.chars;
+    for (; *wanted != 0; ++wanted)
         if (*name++ != *wanted) return false;
     return true;
 }
 
 template <class T>
-concept strided_mdspan = mdspan_like<T> && T::is_always_strided() && is_default_accessor<typename T::accessor_type>();
+concept strided_mdspan =
+    mdspan_like<T> && T::is_always_strided() && name_starts_with<typename T::accessor_type>("default_accessor<");
+
+/// An atomic view gives proxies in the place of references, and weft would bypass them.
+template <class T, class Layout = typename T::array_layout>
+concept strided_kokkos_view =
+    (name_starts_with<Layout>("LayoutLeft") || name_starts_with<Layout>("LayoutRight") ||
+     name_starts_with<Layout>("LayoutStride")) &&
+    std::is_same_v<std::remove_cvref_t<typename T::reference_type>, std::remove_cv_t<typename T::value_type>>;
+
+/// Kokkos mirrors a view in its own memory space just if the host can reach that.
+template <class T>
+concept mirrored_in_place = std::is_same_v<typename T::memory_space, typename T::host_mirror_space::memory_space>;
+
+template <class T>
+concept off_host = kokkos_view<T> && !mirrored_in_place<T>;
 
 template <int Rank, eigen_array Array>
 WEFT_INLINE auto view_of(const Array& array) {
@@ -68,6 +94,18 @@ WEFT_INLINE auto view_of(const Span& span) {
     else return view_of_span(span, std::make_index_sequence<Span::rank()>{});
 }
 
+template <int Rank, kokkos_view View>
+WEFT_INLINE auto view_of(const View& array) {
+    if constexpr (Rank == 0) {
+        return view<const typename View::value_type, 1>(array.data(), {1});
+    } else {
+        return [&]<int... Axes>(std::integer_sequence<int, Axes...>) WEFT_INLINE_LAMBDA {
+            return view<const typename View::value_type, sizeof...(Axes)>(array.data(), {array.extent(Axes)...},
+                                                                          {array.stride(Axes)...});
+        }(std::make_integer_sequence<int, Rank>{});
+    }
+}
+
 /// `DLTensor`, `DLManagedTensor` or `DLManagedTensorVersioned`, or a pointer to one.
 template <class T>
 concept dlpack_tensor = requires(std::remove_pointer_t<T>& it) { it.dtype.lanes + it.byte_offset; } ||
@@ -75,7 +113,7 @@ concept dlpack_tensor = requires(std::remove_pointer_t<T>& it) { it.dtype.lanes 
 
 /// What an argument says of itself only at run time.
 struct claims {
-    enum class flaw : unsigned char { unclaimed, sound, null, version, lanes, rank } is = flaw::unclaimed;
+    enum class flaw : unsigned char { unclaimed, sound, null, version, lanes, rank, off_host } is = flaw::unclaimed;
     element_type type = element_type::invalid;
     bool read_only = false;
     int figure = 0;  ///< the version or the lanes if that is the flaw, and else the rank

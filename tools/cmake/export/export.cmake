@@ -3,8 +3,9 @@ include_guard(GLOBAL)
 # weft_add_export(<name> [SHARED] SOURCES <file>... [DISPATCH] [INSTRUCTION_SETS <level>...])
 #
 # Makes the library <name> from C++ or CUDA files that use WEFT_EXPORT, with the header <name>.h. If Fortran is enabled, the
-# library <name>_fortran has the module <name>. With DISPATCH or INSTRUCTION_SETS, the graphs are built for baseline
-# x86-64 and for each level (by default x86-64-v3 and x86-64-v4), and the best is picked at run time.
+# library <name>_fortran has the module <name>. A SHARED library gets the Python module <name>.py in its own folder.
+# With DISPATCH or INSTRUCTION_SETS, the graphs are built for baseline x86-64 and for each level (by default x86-64-v3 and
+# x86-64-v4), and the best is picked at run time.
 function(weft_add_export name)
     cmake_parse_arguments(PARSE_ARGV 1 export "SHARED;DISPATCH" "" "SOURCES;INSTRUCTION_SETS")
     if(export_UNPARSED_ARGUMENTS OR NOT export_SOURCES)
@@ -33,6 +34,12 @@ function(weft_add_export name)
                        COMMAND ${CMAKE_COMMAND} -Dlibrary=${name} -Dfolder=${folder}
                                "-Dobjects=$<TARGET_OBJECTS:${name}_objects>" -P ${here}/generate.cmake
                        DEPENDS ${name}_objects $<TARGET_OBJECTS:${name}_objects> ${generator} VERBATIM)
+    if(export_SHARED)
+        add_custom_command(TARGET ${name} POST_BUILD
+                           COMMAND ${CMAKE_COMMAND} -Dlibrary=${name} "-Dshared_library=$<TARGET_FILE:${name}>"
+                                   "-Dobjects=$<TARGET_OBJECTS:${name}_objects>" -P ${here}/generate.cmake VERBATIM)
+        set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS ${generator})
+    endif()
 
     if(CMAKE_Fortran_COMPILER_LOADED)
         add_library(${name}_fortran STATIC ${folder}/${name}.f90)

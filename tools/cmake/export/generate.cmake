@@ -1,5 +1,6 @@
-# Writes `library`.h and `library`.f90 into `folder`, from the manifests in `objects`.
-# include/weft/interop/manifest.hpp writes those, with no character in a name but letters, digits, _ and ?.
+# Writes `library`.h and `library`.f90 into `folder`, from the manifests in `objects`. If `shared_library` is
+# set, it writes `library`.py beside that file instead.
+# include/weft/interop/manifest.hpp writes the manifests, with no character in a name but letters, digits, _ and ?.
 cmake_minimum_required(VERSION 3.21)
 
 # Sets name, passed_as, type, rank, order and kind, and `array`, the name of an array's struct.
@@ -79,7 +80,12 @@ elseif(NOT "device" IN_LIST flags_of_${store} AND manifests MATCHES " flag:devic
     refuse("a graph on_cuda has a params port, so <weft/cuda.hpp> has to be included ahead of WEFT_EXPORT_STORE")
 endif()
 
-include(${CMAKE_CURRENT_LIST_DIR}/c.cmake)
-include(${CMAKE_CURRENT_LIST_DIR}/fortran.cmake)
-write_header(${folder}/${library}.h)
-write_module(${folder}/${library}.f90)
+if(DEFINED shared_library)
+    include(${CMAKE_CURRENT_LIST_DIR}/python.cmake)
+    write_python_module("${shared_library}")
+else()
+    include(${CMAKE_CURRENT_LIST_DIR}/c.cmake)
+    include(${CMAKE_CURRENT_LIST_DIR}/fortran.cmake)
+    write_header(${folder}/${library}.h)
+    write_module(${folder}/${library}.f90)
+endif()
