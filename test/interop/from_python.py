@@ -87,6 +87,7 @@ class Calls(Case):
             with self.subTest(words):
                 self.check_raises(kind, words, graphs.scale, self.x, 2, y)
         self.check_raises(TypeError, "x: it takes float64, not int64", graphs.scale, self.x.astype("i8"), 2, self.y)
+        self.check_raises(TypeError, "takes bfloat16", graphs.widen, 1, np.zeros(2, "u1,u1"), np.zeros(2, "u4"))
         self.assertFalse(self.y.any())
 
     def test_scalars_of_each_kind_pass(self):

@@ -26,8 +26,12 @@ def _dtype(element: str) -> _t.Any:
     return _np.dtype({"float": "float32", "bfloat16": "V2"}.get(element, element.removesuffix("_t")))
 
 
-def _typestr(described: str) -> str:
-    return "|V2" if described == "<V2" else described
+def _typestr(facts: _t.Any) -> str:
+    """Of an array interface. A record of two bytes has the same one as bfloat16, but also has fields."""
+    typestr: str = facts["typestr"]
+    if typestr not in ("<V2", "|V2"):
+        return typestr
+    return "" if any(field[0] for field in facts.get("descr", ())) else "|V2"
 
 
 _ELEMENT_OF = {_dtype(each).str: each for each in _ELEMENT_TYPES.split(";")}
@@ -122,7 +126,7 @@ class _Array:
     def __call__(self, array: _t.Any) -> _t.Any:
         facts = self._interface(array)
         shape, (address, is_read_only) = facts["shape"], facts["data"]
-        if _typestr(facts["typestr"]) != self.typestr:
+        if _typestr(facts) != self.typestr:
             raise TypeError(f"{self.about}: it takes {self.type_name}, not {_np.dtype(facts['typestr'])}")
         if len(shape) != self.rank and (self.rank, shape) != (0, (1,)):
             raise ValueError(f"{self.about}: it has rank {self.rank}, but the array has the shape {shape}")
@@ -216,7 +220,7 @@ class _Store:
         self._handle.call("download", _stream(stream))
 
     def _copy(self, verb: str, name: str, array: _t.Any) -> None:
-        element = _ELEMENT_OF.get(_typestr(array.dtype.str))
+        element = _ELEMENT_OF.get(_typestr(array.__array_interface__))
         if element is None:
             raise TypeError(f"weft: weights: {name!r} cannot have the type {array.dtype}")
         extents = (_c.c_int64 * array.ndim)(*array.shape)
