@@ -44,6 +44,10 @@ constexpr void as_number(in<bool> flag, out<std::int64_t> y) { y = cast<std::int
 
 WEFT_EXPORT(as_number, (with_options<as_number, reference>), flag, y);
 
+// Python has these names as keywords, as builtins or in its module.
+WEFT_EXPORT(lambda, (with_options<as_number, reference>), from, from_);
+WEFT_EXPORT(len, (with_options<as_number, reference>), self, self);
+
 constexpr void widen(in<float16> factor, in<bfloat16, n> x, out<std::uint32_t, n> y) {
     y = cast<std::uint32_t>(cast<float>(x) * cast<float>(factor));
 }

@@ -83,7 +83,7 @@ def is_allowed(folder, included):
         return folder == "backend/blas"
     if included == "fftw3.h":
         return folder == "kernels/fft"
-    if included in ("fcntl.h", "unistd.h"):
+    if included in ("fcntl.h", "unistd.h", "zip.h"):
         return folder == "io"
     if included in ("cuda_runtime.h", "cublas_v2.h", "cudnn.h") or included.startswith("cub/"):
         return folder in ("cuda", "backend/cuda")

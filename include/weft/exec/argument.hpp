@@ -34,7 +34,7 @@ constexpr auto elements_of() {
     using plain = std::remove_reference_t<Argument>;
     if constexpr (is_view<std::remove_const_t<plain>>) return std::remove_pointer<decltype(plain::data)>{};
     else if constexpr (mdspan_like<plain>) return std::type_identity<typename plain::element_type>{};
-    else if constexpr (eigen_array<plain>) return std::type_identity<range_item_t<plain>>{};
+    else if constexpr (eigen_array<plain> || kokkos_view<plain>) return std::type_identity<range_item_t<plain>>{};
     else if constexpr (contiguous<plain>) return std::type_identity<typename item_form<range_item_t<plain>>::element>{};
     else if constexpr (number<plain>) return std::type_identity<plain>{};
     else return std::type_identity<void>{};
@@ -52,7 +52,7 @@ struct argument_traits {
         other,
         no_session,
         unevaluated,  ///< an expression of Eigen's
-        unstrided,    ///< an mdspan that no view can stand for
+        unstrided,    ///< an mdspan or a Kokkos view that no view can stand for
         claimed,      ///< its type and its rank are known only at run time
         value,
         range,
@@ -79,7 +79,8 @@ constexpr int traits_of() {
     using kind = argument_traits::kind;
     using tenure = argument_traits::tenure;
     constexpr bool lasts = std::is_lvalue_reference_v<Argument> || is_view<plain> ||
-                           std::ranges::enable_borrowed_range<plain> || eigen_borrower<plain> || mdspan_like<plain>;
+                           std::ranges::enable_borrowed_range<plain> || eigen_borrower<plain> || mdspan_like<plain> ||
+                           kokkos_view<plain>;
     argument_traits traits{.is = std::is_void_v<element> ? kind::other
                                  : number<plain>         ? kind::value
                                                          : kind::range,
@@ -105,6 +106,10 @@ constexpr int traits_of() {
     if constexpr (mdspan_like<plain>) {
         traits.is = strided_mdspan<plain> ? kind::view : kind::unstrided;
         traits.rank = plain::rank();
+    }
+    if constexpr (kokkos_view<plain>) {
+        traits.is = strided_kokkos_view<plain> ? kind::view : kind::unstrided;
+        traits.rank = int{plain::rank};
     }
     if constexpr (dlpack_tensor<plain>) traits.is = kind::claimed;
     if constexpr (std::is_same_v<plain, no_session>) traits.is = kind::no_session;

@@ -117,6 +117,8 @@ private:
             about(p) << "it has rank " << it.declared.rank << ", not " << t_.arguments[p].rank;
             return list_shapes(p, false);
         }
+        if (is == flaw::off_host)  // a device checks each pointer itself
+            return on_device_ || refused(about(p) << "the host cannot reach the view's memory space: pass its mirror");
         if (is == flaw::null) about(p) << "the tensor or its shape is null";
         else if (is == flaw::version) about(p) << "the tensor is of DLPack " << figure << ", but needs DLPack 1";
         else if (on_device_ ? !is_cuda_memory(device) : !is_host_memory(device))

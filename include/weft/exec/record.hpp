@@ -85,7 +85,7 @@ WEFT_INLINE auto items_in(const Range& range) {
 template <int Rank, class Source>
 WEFT_INLINE auto elements_in(const Source& source) {
     if constexpr (is_view<Source>) return source;
-    else if constexpr (eigen_array<Source> || mdspan_like<Source>) return view_of<Rank>(source);
+    else if constexpr (eigen_array<Source> || mdspan_like<Source> || kokkos_view<Source>) return view_of<Rank>(source);
     else if constexpr (contiguous<const Source>) return items_in<Rank>(source);
     else return packed_elements{address_of(&source), 1};
 }
@@ -103,7 +103,7 @@ WEFT_INLINE void record(argument& to, const Source& source, dirty_flags& since) 
         record_npy<Rank>(to, source, since);
     } else {
         const auto it = elements_in<Rank>(source);
-        note(to.claimed.is, claims::flaw::unclaimed, since.changed);
+        note(to.claimed.is, off_host<Source> ? claims::flaw::off_host : claims::flaw::unclaimed, since.changed);
         if constexpr (is_recorded_as_view<Rank, Source>) {
             note(to.origin, address_of(it.data), since.moved);
             note<std::int64_t>(to.rank, Rank, since.changed);

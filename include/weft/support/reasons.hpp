@@ -128,7 +128,8 @@
     X(argument_kind, "an argument is a contiguous range, a view, or a plain value for rank 0") \
     X(argument_not_a_communicator, "a communicator port takes an MPI_Comm") \
     X(argument_unevaluated, "an Eigen expression has no dense memory to bind: assign it to a matrix, or call eval()") \
-    X(argument_unstrided, "an mdspan needs a strided layout and the default accessor") \
+    X(argument_unstrided, \
+      "an mdspan or a Kokkos view needs a strided layout and the default accessor, with no atomics") \
     X(argument_not_a_store, "a params port takes a weights store") \
     X(argument_not_on_device, "on_cuda, a params port takes device_weights: upload the store to them") \
     X(not_for_one_thread, "per_thread takes static extents, weights that it only reads, and loops and products alone") \
