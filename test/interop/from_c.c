@@ -40,6 +40,30 @@ static void givens_scalars_and_foreign_ports_pass_and_exceptions_do_not(void) {
     tally_destroy(tally);
 }
 
+static void structs_of_ports_keep_their_names(void) {
+    const double rho[] = {2, 4};
+    double flux[] = {0, 0}, total = 1;
+    const graphs_const_double_1d from = {rho, {2}, {1}};
+    const graphs_double_1d to = {flux, {2}, {1}};
+    const push_step step = {0.5F, 6, 100};
+    push_face face;
+    push_handle* push = NULL;
+    face.total = &total;
+    face.flux = to;
+    face.I_ = -10;
+    face.left_gamma = 1.5F;
+    face.left_rho = from;
+    face.left_is_ideal = true;
+    CHECK(push_create(&push) == graphs_ok && push_run(push, face, 0.25, step) == graphs_ok);
+    CHECK(flux[0] == -6.75 && flux[1] == -3.75 && total == 104);
+    face.flux.extents[0] = 1;
+    CHECK(push_run(push, face, 0, step) == graphs_refused && strstr(push_message(push), "flux: axis 0 has extent 1"));
+    CHECK(strstr(push_message(push), "n = 2 from left.rho"));
+    face.total = NULL;
+    CHECK(push_run(push, face, 0, step) == graphs_null_pointer && strstr(push_message(push), "for total"));
+    push_destroy(push);
+}
+
 static void shorts_pass_by_value_and_as_arrays(void) {
     int16_t samples[] = {300, -1};
     const graphs_int16_1d passed = {samples, {2}, {1}};
@@ -118,6 +142,7 @@ int main(void) {
     complex_numbers_pass_by_value_and_as_arrays();
     arrays_keep_their_padding_and_refusals_write_nothing();
     givens_scalars_and_foreign_ports_pass_and_exceptions_do_not();
+    structs_of_ports_keep_their_names();
     shorts_pass_by_value_and_as_arrays();
     halves_pass_as_their_bits();
     handles_share_a_store();

@@ -6,6 +6,7 @@ program from_fortran
   call sections_bind_in_place()
   call awkward_names_are_replaced()
   call row_major_axes_are_reversed()
+  call members_of_structs_are_keywords()
   call a_weight_needs_its_dim()
   call shorts_pass_to_graphs_and_stores()
   call complex_sections_bind_in_place()
@@ -20,6 +21,17 @@ contains
     logical, intent(in) :: holds
     character(*), intent(in) :: what
     if (.not. holds) error stop what
+  end subroutine
+
+  subroutine members_of_structs_are_keywords()
+    type(push_handle) :: push
+    real(c_double) :: flux(2), total
+    total = 1
+    call push%create()
+    call push%run(time=100d0, count=6, dt=0.5, offset=0.25d0, total=total, flux=flux, I=-10_c_int16_t, &
+                  left_gamma=1.5, left_rho=[2d0, 4d0], left_is_ideal=.true._c_bool)
+    call check(all(abs(flux - [-6.75d0, -3.75d0]) < 1d-12) .and. abs(total - 104) < 1d-12, "a struct of ports")
+    call push%destroy()
   end subroutine
 
   subroutine sections_bind_in_place()

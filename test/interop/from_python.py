@@ -48,6 +48,12 @@ class Case(unittest.TestCase):
 
 
 class Calls(Case):
+    def test_the_members_of_structs_of_ports_are_keywords(self):
+        flux, total = np.zeros(2), np.ones(())
+        left = {"left_gamma": 1.5, "left_rho": np.array([2.0, 4.0]), "left_is_ideal": True}
+        graphs.push(time=100, count=6, dt=0.5, offset=0.25, total=total, flux=flux, I=-10, **left)
+        self.assertEqual([*flux, total], [-6.75, -3.75, 104])
+
     def test_arguments_go_by_position_or_by_keyword(self):
         graphs.scale(self.x, 2, self.y)
         np.testing.assert_array_equal(self.y, 2 * self.x)

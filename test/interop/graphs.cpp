@@ -64,6 +64,37 @@ constexpr void amplify(in<std::int16_t> factor, var<std::int16_t, n> samples) { 
 
 WEFT_EXPORT(amplify, (with_options<amplify, reference>), factor, samples);
 
+struct gas {
+    in<bool> is_ideal;
+    in<double, n> rho;
+    in<float> gamma;
+    WEFT_NAMES(is_ideal, rho, gamma);
+};
+
+struct face {
+    gas left;
+    in<std::int16_t> I;
+    out<double, n> flux;
+    acc<double> total;
+    WEFT_NAMES(left, I, flux, total);
+};
+
+/// C passes one this small in registers.
+struct step {
+    in<float> dt;
+    in<std::int32_t> count;
+    in<double> time;
+    WEFT_NAMES(dt, count, time);
+};
+
+constexpr void push(face f, in<double> offset, step s) {
+    const auto flux = where(f.left.is_ideal, f.left.rho * cast<double>(f.left.gamma), 0) + cast<double>(f.I);
+    f.flux = flux + offset;
+    f.total += s.time + cast<double>(s.count) * cast<double>(s.dt);
+}
+
+WEFT_EXPORT(push, (with_options<push, reference>), face, offset, step);
+
 constexpr void layer(params p, in<float, n, 3> x, out<float, n, 2> y) {
     y = matmul(x, p.get<float, 3, 2>("weight", init::constant(1)));
 }

@@ -18,6 +18,8 @@ CASES = [
     ([f"graph Some {PORT}"], "the library has a name"),
     (["graph step parameter:p:store:uint8_t:0:any_stride:in"], "need a WEFT_EXPORT_STORE"),
     (["graph step flag:device parameter:p:store:uint8_t:0:any_stride:in", "store model"], "<weft/cuda.hpp> has to be"),
+    ([f"graph step {PORT}:q:1:1 {PORT}:q:1:1"], "a struct step_q"),
+    ([f"graph step {PORT}:run:1:1"], "a struct step_run"),
     (["store one", "store two"], "one and two"),
     ([], "no WEFT_EXPORT"),
 ]

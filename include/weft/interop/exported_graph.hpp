@@ -63,7 +63,8 @@ public:
             const std::string_view name = name_at(names, whole++);
             for (int k = 0; k < members; ++k) {
                 const std::string_view own = port < 0 ? "" : declared::names.of[port].chars;
-                made.add_parameter(own.empty() ? name : own, roles[next++], own.empty() ? own : name);
+                made.add_parameter(own.empty() ? name : own, roles[next++]);
+                if (!own.empty()) made.add_membership(name, k + 1, members);
                 ++port;
             }
         }

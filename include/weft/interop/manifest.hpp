@@ -25,16 +25,21 @@ public:
         add_name(name);
     }
 
-    /// `whole` names the struct of ports that it is a member of, if any.
-    constexpr void add_parameter(std::string_view name, const role& it, std::string_view whole) {
+    constexpr void add_parameter(std::string_view name, const role& it) {
         const char* const order = it.order == row_major   ? "row_major"
                                   : it.order == col_major ? "col_major"
                                                           : "any_stride";
         line_ << " parameter:";
         add_name(name);
         line_ << ':' << it.passed_as << ':' << name_of(it.type) << ':' << it.rank << ':' << order << ':'
-              << name_of(it.kind) << ':';
-        if (!whole.empty()) add_name(whole);
+              << name_of(it.kind);
+    }
+
+    /// Makes the last parameter member `number`, from 1, of the `count` in a struct of ports.
+    constexpr void add_membership(std::string_view whole, int number, int count) {
+        line_ << ':';
+        add_name(whole);
+        line_ << ':' << number << ':' << count;
     }
 
     constexpr auto finished() { return line_ << " end\n"; }

@@ -1,4 +1,7 @@
-# The C header. The names of ports stand only in comments, where no keyword or macro can meet them.
+# The C header. The names of parameters stand only in comments, where no keyword or macro can meet them.
+
+# What C++ allows as the name of a member, but C or its headers take for their own.
+set(reserved_in_c I complex imaginary noreturn restrict typeof typeof_unqual linux unix)
 
 function(append_c_handle export)
     append_template(declarations handle.h.in)
@@ -35,7 +38,24 @@ function(append_c_graph export)
             set(remark ${name})
             set(has_store TRUE)
         endif()
-        string(APPEND parameters ",\n    ${type} /* ${remark} */")
+        if(NOT DEFINED whole)
+            string(APPEND parameters ",\n    ${type} /* ${remark} */")
+            continue()
+        endif()
+        if(opens)
+            string(APPEND declarations "\ntypedef struct {\n")
+        endif()
+        if(name IN_LIST reserved_in_c)
+            string(APPEND name _)
+        elseif(name MATCHES "\\?")
+            set(name arg_${number})
+        endif()
+        string(REGEX REPLACE "^[^:]*: " "" remark "${remark}")
+        string(APPEND declarations "    ${type} ${name}; /* ${remark} */\n")
+        if(closes)
+            string(APPEND declarations "} ${export}_${whole};\n")
+            string(APPEND parameters ",\n    ${export}_${whole}")
+        endif()
     endforeach()
     list(JOIN dims_of_${export} ", " dims)
 

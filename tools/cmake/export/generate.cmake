@@ -3,10 +3,13 @@
 # include/weft/interop/manifest.hpp writes the manifests, with no character in a name but letters, digits, _ and ?.
 cmake_minimum_required(VERSION 3.21)
 
-# Sets name, passed_as, type, rank, order and kind, and `array`, the name of an array's struct.
+# Sets name, passed_as, type, rank, order and kind, and `array`, the name of an array's struct. For a member of a struct
+# of ports it sets `whole`, the struct's name, and `opens` and `closes`, which tell whether it is the first or the last.
 macro(read_parameter parameter)
     string(REPLACE ":" ";" fields "${parameter}")
-    list(POP_FRONT fields name passed_as type rank order kind)
+    list(POP_FRONT fields name passed_as type rank order kind whole number count)
+    string(COMPARE EQUAL "${number}" 1 opens)
+    string(COMPARE EQUAL "${number}" "${count}" closes)
     string(REGEX REPLACE "_t$" "" array ${type})
     set(array ${array}_${rank}d)
 endmacro()
@@ -54,6 +57,15 @@ foreach(manifest IN LISTS manifests)
         set(entries ${words})
         list(FILTER entries INCLUDE REGEX "^${field}:")
         list(TRANSFORM entries REPLACE "^${field}:(.*)" "\\1" OUTPUT_VARIABLE ${field}s_of_${export})
+    endforeach()
+    set(structs "")
+    foreach(parameter IN LISTS parameters_of_${export})
+        read_parameter(${parameter})
+        if(opens AND (whole IN_LIST structs OR whole MATCHES "\\?|^(${suffixes})$"))
+            refuse("C cannot have a struct ${export}_${whole}: give that parameter another name")
+        elseif(opens)
+            list(APPEND structs ${whole})
+        endif()
     endforeach()
     # Each manifest lists weft's element types, with their names in C and in Fortran, and what stands for one that C lacks.
     foreach(word IN LISTS words)

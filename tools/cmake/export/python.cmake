@@ -2,19 +2,27 @@
 
 function(append_python_graph export)
     set(parameters "")
+    set(structs "")
+    set(position 0)
     foreach(parameter IN LISTS parameters_of_${export})
         read_parameter(${parameter})
         string(APPEND parameters
                "            (\"${name}\", \"${passed_as}\", \"${type}\", ${rank}, \"${order}\", \"${kind}\"),\n")
+        if(opens)
+            list(APPEND structs "${position}: ${count}")
+        endif()
+        math(EXPR position "${position} + 1")
     endforeach()
     list(TRANSFORM dims_of_${export} REPLACE "(.+)" "\"\\1\"" OUTPUT_VARIABLE dims)
     list(JOIN dims ", " dims)
+    list(JOIN structs ", " structs)
     set(on_device False)
     if("device" IN_LIST flags_of_${export})
         set(on_device True)
     endif()
     string(APPEND module "    _Graph(\n        \"${export}\",\n        dims=[${dims}],\n"
-                         "        parameters=[\n${parameters}        ],\n        on_device=${on_device},\n    ),\n")
+                         "        parameters=[\n${parameters}        ],\n        structs={${structs}},\n"
+                         "        on_device=${on_device},\n    ),\n")
     set(module "${module}" PARENT_SCOPE)
 endfunction()
 
@@ -23,7 +31,7 @@ function(write_python_module shared_library)
     # What `import` cannot take, and what the module itself imports.
     set(reserved False None True and as assert async await break class continue def del elif else except finally for
         from global if import in is lambda nonlocal not or pass raise return try while with yield
-        ctypes inspect keyword math numbers numpy os threading typing)
+        ctypes functools inspect keyword math numbers numpy os threading typing)
     set(file ${library}.py)
     if(library IN_LIST reserved)
         set(file ${library}_.py)

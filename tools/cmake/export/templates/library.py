@@ -3,6 +3,7 @@
 
 # An export's name starts with a letter, so every name of this module's own starts with an underscore.
 import ctypes as _c
+import functools as _functools
 import inspect as _inspect
 import keyword as _keyword
 import math as _math
@@ -53,6 +54,7 @@ def _signature(names: _t.Sequence[str]) -> _inspect.Signature:
     return _inspect.Signature([_inspect.Parameter(name, _inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in names])
 
 
+@_functools.cache
 def _record(*types: _t.Any) -> _t.Any:
     return type("record", (_c.Structure,), {"_fields_": [(f"field_{i}", each) for i, each in enumerate(types)]})
 
@@ -231,9 +233,15 @@ class _Graph:
     """A graph. Each thread that uses it gets a program of its own, which ends with the thread."""
 
     def __init__(
-        self, export: str, dims: list[str], parameters: list[tuple[str, str, str, int, str, str]], on_device: bool
+        self,
+        export: str,
+        dims: list[str],
+        parameters: list[tuple[str, str, str, int, str, str]],
+        structs: dict[int, int],
+        on_device: bool,
     ) -> None:
-        self.__name__, self._local = export, _threading.local()
+        """`structs` has the position of the first member of each struct of ports, and the number of its members."""
+        self.__name__, self._local, self._structs = export, _threading.local(), structs
         self._dims = _python_names(dims, reserved=("store", "seed", "which", "new_weights"))
         names = _python_names([each[0] for each in parameters])
         self.__signature__ = _signature(names)
@@ -256,7 +264,11 @@ class _Graph:
     def __call__(self, /, *arguments: _t.Any, **named: _t.Any) -> None:
         if named or len(arguments) != len(self._converters):
             arguments = self._bind(self.__signature__, arguments, named)
-        self._handle().call("run", *[convert(arguments[i]) for i, convert in enumerate(self._converters)])
+        values = [convert(arguments[i]) for i, convert in enumerate(self._converters)]
+        for first, count in reversed(self._structs.items()):
+            members = values[first : first + count]
+            values[first : first + count] = [_record(*map(type, members))(*members)]
+        self._handle().call("run", *values)
 
     def reserve(self, /, *dims: int, **named: int) -> None:
         """Makes this thread's workspace large enough for calls whose dims are at most these."""
