@@ -1,35 +1,21 @@
 #pragma once
 
 // The plan as a listing and as pictures. Each function takes the options of `program`, and a `given` for any dim. A dim
-// without one is taken to be 1,000.
+// without one is taken to be 1,000. `describe(run)` and the rest of `debug::timed` come with it.
 
 #include <weft/weft.hpp>
 
 WEFT_BEGIN_HEADER
 
 #include <weft/inspect/dot.hpp>
+#include <weft/inspect/inspected.hpp>
 #include <weft/inspect/listing.hpp>
 #include <weft/inspect/timeline.hpp>
 
-namespace weft::detail::inline WEFT_ISA {
-
-template <auto F, class... Options>
-struct inspected {
-    static_assert(report<planning<F, Options...>>);
-    static_assert(strategy_of<Options...>() != strategy::plain,
-                  "weft: reference has no plan to describe: it runs every node alone");
-
-    static constexpr schedule whole = keep<finished<F, Options...>>(schedule::tables{});
-
-    template <class... Dims>
-    static account with(given_extent<Dims>... givens) {
-        static_assert(((dim_index<whole, Dims> != none) && ...),
-                      "weft: given names a dim that the graph does not have");
-        return {whole, graph_name<F>.size > 0 ? graph_name<F>.chars : "graph", {{pattern_of(Dims{}), givens.value}...}};
-    }
-};
-
-}  // namespace weft::detail::inline WEFT_ISA
+// The SIMD kernels, which this times, do not compile with nvcc.
+#if !defined(__CUDACC__)
+#include <weft/inspect/timed.hpp>
+#endif
 
 namespace weft::inline WEFT_ISA {
 

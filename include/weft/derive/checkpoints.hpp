@@ -73,6 +73,7 @@ public:
             for (int i = positions; i < now.size; ++i) now[i] = i < total ? reached[i] : sums[i - total];
             return now;
         });
+        if (t_.takes_notes) t_.g.nodes[last[0] - 1].flags.note = add_note(t_.g, note_text{} << reversal_subject, {});
         return part(last, total, last.size);
     }
 
@@ -80,6 +81,7 @@ private:
     /// The first carries of both loops: the condition, a number of iterations, the last slot in use, the positions of
     /// the checkpoints, and from `saved` on the checkpoints.
     enum : int { going, place, top, positions, saved };
+    static_assert(place == iterations_left_in_reversal);
 
     constexpr untyped at(int id) const { return {&t_, id}; }
 

@@ -66,7 +66,7 @@ constexpr auto one_or_tuple(const Tensors&... tensors) {
 
 template <bool Ok, class Y, class Seed, class... Xs, std::size_t... Ks>
 constexpr auto pulled_back(std::index_sequence<Ks...>, const Y& y, const Seed& seed, const Xs&... xs) {
-    const pinned_line pin(y);
+    const pinned_line pin(y, "");
     tracer& t = enter(y);
     if constexpr (Ok) {
         vector<int> sources;

@@ -69,8 +69,10 @@ public:
                 (gradients_.data[id - first_] == none && t_.g.nodes.data[id].kind != family::call))
                 continue;
             t_.where = t_.g.nodes.data[id].where;
+            first_of_rule_ = t_.g.nodes.size;
             if (t_.g.nodes.data[id].kind == family::call) visit_call(id);
             else if (has_gradient(id)) visit(id);
+            if (t_.takes_notes) note_derivative(id);
         }
         --t_.pinned;
         t_.where = where_;
@@ -87,6 +89,18 @@ private:
     constexpr bool has_gradient(int id) const {
         const int gradient = gradient_of(id);
         return gradient != none && !at(gradient).is_zero();
+    }
+
+    /// The sweep of a loop's body has noted its nodes itself.
+    constexpr void note_derivative(int id) {
+        const node n = t_.g.nodes.data[id];
+        if (is_scan(n)) return;
+        note_expansion(t_.g, first_of_rule_, "the derivative of ", n);
+        for (int made = first_of_rule_; made < t_.g.nodes.size && n.arity > 0; ++made)
+            if (node& each = t_.g.nodes.data[made]; each.shape != n.shape)
+                for (int k = 0; k < n.arity; ++k)
+                    if (const node& from = t_.g.nodes.data[operand_of(t_.g, n, k)]; from.shape == each.shape)
+                        each.flags.declared_axes = from.flags.declared_axes;
     }
 
     /// The node from which a rule reads the value of `id`: itself, or its twin if it is to be recomputed.
@@ -115,6 +129,7 @@ private:
             n.flags.demands &= write_mode;
             twins_.data[id] = is_original ? id : add_clone(t_, n, t_.rule_of(id));
         }
+        first_of_rule_ = t_.g.nodes.size;
     }
 
     /// `n` as the rules see it.
@@ -224,6 +239,7 @@ private:
     source_line where_;
     int first_;
     int end_;
+    int first_of_rule_ = 0;  ///< the first node that the derivative of the current one has added
     bool enters_loops_ = true;
     // For each node from `first_` on.
     vector<bool> active_;

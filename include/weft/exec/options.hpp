@@ -23,6 +23,17 @@ struct without {};
 template <const target_record& Target>
 struct tuned_for {};
 
+namespace debug {
+
+/// Runs like `reference`, and fails a call at the first operation that makes a NaN or an infinity from finite operands,
+/// unless the graph discards that. Every `var`, `acc` and weight is then as it was.
+struct check_finite {};
+
+/// Times each kernel for `describe(run)`, and changes neither the plan nor a bit. It needs <weft/inspect.hpp>.
+struct timed {};
+
+}  // namespace debug
+
 namespace detail {
 struct exclusive_t {};
 }  // namespace detail
@@ -33,6 +44,12 @@ inline constexpr detail::exclusive_t exclusive{};
 namespace detail {
 
 enum class strategy : unsigned char { fused, unfused, plain };
+
+template <class Wanted, class... Options>
+inline constexpr bool has_option = (std::is_same_v<Options, Wanted> || ...);
+
+template <class Option>
+concept debugs = has_option<Option, debug::check_finite, debug::timed>;
 
 template <class Option>
 concept extends = declares_pass<Option> || declares_backend<Option>;
@@ -68,11 +85,18 @@ template <class... Options>
 constexpr strategy strategy_of() {
     static_assert(
         ((std::is_same_v<Options, reference> || std::is_same_v<Options, no_fusion> || gains_off<Options> != 0 ||
-          std::is_base_of_v<device_option, Options> || names_target<Options> || extends<Options>) &&
+          std::is_base_of_v<device_option, Options> || names_target<Options> || extends<Options> || debugs<Options>) &&
          ...),
-        "weft: an option is reference, no_fusion, without, tuned_for, on_cuda, a pass with rewrite, or a "
-        "back end with takes");
-    if ((std::is_same_v<Options, reference> || ...)) return strategy::plain;
+        "weft: an option is reference, no_fusion, without, tuned_for, on_cuda, debug::check_finite, debug::timed, "
+        "a pass with rewrite, or a back end with takes");
+    constexpr bool is_on_device = (std::is_base_of_v<device_option, Options> || ...);
+    constexpr bool is_plain =
+        has_option<reference, Options...> || (has_option<debug::check_finite, Options...> && !is_on_device);
+    static_assert(!is_on_device || !(debugs<Options> || ...),
+                  "weft: debug::check_finite and debug::timed run on the host, and not on_cuda");
+    static_assert(is_on_device || !is_plain || !has_option<debug::timed, Options...>,
+                  "weft: debug::timed has no kernels to time beside reference or debug::check_finite");
+    if (is_plain) return strategy::plain;
     return (std::is_same_v<Options, no_fusion> || ...) ? strategy::unfused : strategy::fused;
 }
 

@@ -25,6 +25,22 @@ bool find_room(binding& call, Memory& memory, address& scratch, team& threads, m
     return true;
 }
 
+/// Whether a plan has a `debug::print`. That of `reference` keeps its nodes in the place of steps.
+constexpr bool prints(const schedule& plan) {
+    for (const step& each : plan.steps)
+        if (each.kind == step_kind::call && each.op->kernel.prints) return true;
+    for (const node& n : plan.nodes)
+        if (prints(plan, n)) return true;
+    return false;
+}
+
+/// A back end that can fail a call for a reason of its own. It then sets `frame::stray.seen` too.
+template <class Backend>
+concept complains = requires(Backend& backend) { backend.complaint; };
+
+struct no_backend {};
+struct no_output {};
+
 /// The state of a program. It remembers its last arguments, so a call that repeats them skips the checks, and one
 /// that only moves them skips most.
 template <const schedule& Plan, class Backend, const text<96>& Name, class Memory = workspace_memory>
@@ -103,6 +119,12 @@ public:
                 .threads = team_};
     }
     WEFT_INLINE Memory& memory() { return memory_; }
+    WEFT_INLINE auto& backend() { return backend_; }
+    WEFT_INLINE const auto& backend() const { return backend_; }
+
+    void print_to([[maybe_unused]] const text_output& output) {
+        if constexpr (prints(Plan)) output_ = output;
+    }
 
     WEFT_INLINE std::span<std::byte> workspace() const {
         const std::int64_t hidden = keeps_ ? lesser(kept, memory_.size()) : 0;
@@ -113,6 +135,7 @@ private:
     static constexpr bool has_weights = count_parameters(Plan) < Plan.ports.size;
     static constexpr bool uses_workspace = needs_workspace(Plan);
     static constexpr std::int64_t kept = kept_bytes(Plan);
+    static constexpr bool may_fail = reads_indices(Plan) || complains<Backend>;
 
     /// Returns a dim that is given two values, or `none`.
     template <class... Arguments>
@@ -184,10 +207,9 @@ private:
     /// A bad index fails the call on all processes. They hear of it at the gate, or without one at the end.
     template <bool HasThreads, class Group>
     status execute_with_peers(const Group& all) {
-        constexpr bool may_fail = reads_indices(Plan);
         std::optional<status> shared;
         const auto share = [&](const bad_index& own) {
-            const status here = all.close(own.seen ? failure(Name.chars, own) : status());
+            const status here = all.close(own.seen ? failure_of(own) : status());
             return shared.emplace(may_fail ? all.agree({}, values_, here) : here).ok();
         };
         if constexpr (gate_of(Plan) == none) {
@@ -220,18 +242,25 @@ private:
 
     template <bool HasThreads>
     WEFT_INLINE bool run_plan(bool stale) {
+        if constexpr (prints(Plan)) team_.output = &output_;
         if (Backend::template run_inlined<Plan>(bound(stale))) return true;
         frame current = bound(stale);
         if constexpr (gate_of(Plan) != none) current.others = peers_;
-        Backend::template run<Plan, HasThreads>(current);
+        backend_.template run<Plan, HasThreads>(current);
         if (current.stray.seen) stray_ = current.stray;
         return !current.stray.seen;
     }
 
     WEFT_INLINE status outcome_of([[maybe_unused]] bool is_sound) const {
-        if constexpr (reads_indices(Plan))
-            if (!is_sound) return failure(Name.chars, stray_);
+        if constexpr (may_fail)
+            if (!is_sound) return failure_of(stray_);
         return {};
+    }
+
+    WEFT_INLINE status failure_of(const bad_index& stray) const {
+        if constexpr (complains<Backend>)
+            if (backend_.complaint.size > 0) return failure(Name.chars, backend_.complaint);
+        return failure(Name.chars, stray);
     }
 
     Memory memory_;
@@ -254,6 +283,8 @@ private:
     strided buffers_[room_for(Plan.buffers.size)]{};
     std::int64_t offsets_[room_for(Plan.buffers.size)]{};
     std::int64_t heights_[room_for(skyline_size(Plan))]{};
+    [[no_unique_address]] std::conditional_t<std::is_void_v<Backend>, no_backend, Backend> backend_;
+    [[no_unique_address]] std::conditional_t<prints(Plan), text_output, no_output> output_;
 };
 
 /// Stands in for the runner of a graph that was refused, so that its one error has no sequel.
@@ -270,6 +301,7 @@ struct no_runner {
     template <int, class...>
     using weights_check = no_runner;
 
+    static void print_to(const text_output&) {}
     static status reserve(const auto&...) { return {}; }
     static std::span<std::byte> workspace() { return {}; }
 };

@@ -218,6 +218,47 @@ public:
         return joined(places, ", ");
     }
 
+    /// The figures of a kernel each time that the executor starts it. One that runs its scan makes all the iterations.
+    kernel_account one_run_of(int step_index) const {
+        const step& each = plan.steps[step_index];
+        const double times = each.iterates ? repeats_of(plan.regions[plan.steps[step_index - 1].region].length) : 1;
+        return {.step = step_index,
+                .group = each.group,
+                .bytes = times * traffic_of(each),
+                .flops = times * work_of(each.group)};
+    }
+
+    /// Takes the formulas as a running call has them, with the counters of its loops.
+    void set_values(const std::int64_t* values) { std::copy_n(values, plan.formulas.size, values_.begin()); }
+
+    double elements_in(int shape_index) const {
+        return static_cast<double>(bytes_of(plan.shapes[shape_index], element_type::u8, values_.data()));
+    }
+
+    /// Their floating operations.
+    double work_of(const std::vector<ir::node>& operations) const {
+        double flops = 0;
+        for (const ir::node& each : operations) {
+            const node& n = handles::record(each);
+            if (n.kind == family::call || n.kind == family::view || n.kind == family::gather ||
+                n.code == opcode::copy ||
+                !is_floating(n.kind == family::contract ? n.type
+                                                        : each.operand(n.code == opcode::where ? 1 : 0).type()))
+                continue;
+            const ir::node from = each.operand(n.kind == family::scatter ? 1 : 0);
+            const bool fused = n.code == opcode::multiply_add || n.code == opcode::multiply_subtract ||
+                               n.code == opcode::subtract_product;
+            if (n.kind == family::contract)
+                flops += 2 * elements_in(n.shape) *
+                         static_cast<double>((n.matrix_axes() & has_depth) != 0
+                                                 ? value(handles::term_in(from.extent(from.rank() - 1)))
+                                                 : 1);
+            else if (n.kind != family::scatter || n.code == opcode::add)
+                flops += (fused ? 2 : 1) * elements_in(handles::record(from).shape);
+        }
+        return flops;
+    }
+
 private:
     void add_operations(int id, std::vector<ir::node>& all) const {
         const node& n = plan.nodes[id];
@@ -250,10 +291,6 @@ private:
     }
 
     std::int64_t value(term t) const { return value_of(t, values_.data()); }
-
-    double elements_in(int shape_index) const {
-        return static_cast<double>(bytes_of(plan.shapes[shape_index], element_type::u8, values_.data()));
-    }
 
     /// A view that repeats its source, or overlaps itself, moves each element once.
     double elements_in(const access& it) const {
@@ -296,29 +333,6 @@ private:
             std::vector<ir::node> own;
             add_operations(id, own);
             flops += work_of(own) * (n.role == node_role::item_loop ? repeats_of(body_of(plan, n).length) : 1);
-        }
-        return flops;
-    }
-
-    double work_of(const std::vector<ir::node>& operations) const {
-        double flops = 0;
-        for (const ir::node& each : operations) {
-            const node& n = handles::record(each);
-            if (n.kind == family::call || n.kind == family::view || n.kind == family::gather ||
-                n.code == opcode::copy ||
-                !is_floating(n.kind == family::contract ? n.type
-                                                        : each.operand(n.code == opcode::where ? 1 : 0).type()))
-                continue;
-            const ir::node from = each.operand(n.kind == family::scatter ? 1 : 0);
-            const bool fused = n.code == opcode::multiply_add || n.code == opcode::multiply_subtract ||
-                               n.code == opcode::subtract_product;
-            if (n.kind == family::contract)
-                flops += 2 * elements_in(n.shape) *
-                         static_cast<double>((n.matrix_axes() & has_depth) != 0
-                                                 ? value(handles::term_in(from.extent(from.rank() - 1)))
-                                                 : 1);
-            else if (n.kind != family::scatter || n.code == opcode::add)
-                flops += (fused ? 2 : 1) * elements_in(handles::record(from).shape);
         }
         return flops;
     }

@@ -15,8 +15,13 @@ inline std::string counted(std::int64_t count, const char* one, const char* many
 
 class listing {
 public:
-    listing(const account& figures, bool for_device)
-        : figures_(figures), plan_(figures.plan), reasons_(figures), for_device_(for_device) {}
+    /// `times` has the row of that name for each step that has been timed.
+    listing(const account& figures, bool for_device, std::map<int, std::string> times = {})
+        : figures_(figures),
+          plan_(figures.plan),
+          reasons_(figures),
+          for_device_(for_device),
+          times_(std::move(times)) {}
 
     std::string text() {
         out_ = figures_.name + ": " + counted(plan_.operations[0], "node", "nodes") + ", " +
@@ -154,6 +159,7 @@ private:
         const bool is_opaque = each.kind == step_kind::call && each.region == none;
         add_row("costs", amount(kernel.bytes, "B") + " moved, " + amount(kernel.flops, "FLOP") +
                              (is_opaque ? " besides its own" : ""));
+        add_row("time", times_[kernel.step]);
     }
 
     void add_accesses(const step& each) {
@@ -247,6 +253,7 @@ private:
     const schedule& plan_;
     reasons reasons_;
     bool for_device_;
+    std::map<int, std::string> times_;
     std::string out_;
 };
 

@@ -153,8 +153,8 @@ constexpr kernel kernel_of() {
     else return {};
 }
 
-template <const schedule& Plan, bool HasThreads, int... Steps, int... Bodies>
-__attribute__((noinline)) void run_steps(frame& call, std::integer_sequence<int, Steps...>,
+template <const schedule& Plan, bool HasThreads, class Observer, int... Steps, int... Bodies>
+__attribute__((noinline)) void run_steps(frame& call, Observer observer, std::integer_sequence<int, Steps...>,
                                          std::integer_sequence<int, Bodies...>) {
     [[maybe_unused]] static constexpr driver_key keys[] = {key_of(Plan, Steps)..., {}};
     static constexpr driver drivers[] = {function_of<Plan, keys[Steps].how, keys[Steps].type, keys[Steps].step>()...,
@@ -163,8 +163,13 @@ __attribute__((noinline)) void run_steps(frame& call, std::integer_sequence<int,
     location locations[unsigned{most_accesses(Plan)}];
     cursor cursors[unsigned{most_accesses(Plan)}];
     context run{.call = call, .kernels = kernels, .locations = locations, .cursors = cursors, .stale = call.stale};
-    if constexpr (!HasThreads && Plan.statements.size == 2 && features_of(Plan) == 0) drivers[0](run, Plan.steps[0]);
-    else execute<HasThreads, features_of(Plan)>(run, drivers);
+    if constexpr (!HasThreads && Plan.statements.size == 2 && features_of(Plan) == 0) {
+        observer.start(0);
+        drivers[0](run, Plan.steps[0]);
+        observer.finish(0);
+    } else {
+        execute<HasThreads, features_of(Plan)>(run, drivers, observer);
+    }
 }
 
 /// What a program runs on, unless an option says otherwise.
@@ -174,22 +179,22 @@ struct backend {
                               &schedule::bodies, &schedule::instructions>;
 
     /// Returns false, having done nothing, if the call needs `run`. The compiler keeps this frame in registers.
-    template <const schedule& Plan>
-    WEFT_INLINE static bool run_inlined([[maybe_unused]] const frame& call) {
+    template <const schedule& Plan, class Observer = unobserved>
+    WEFT_INLINE static bool run_inlined([[maybe_unused]] const frame& call, [[maybe_unused]] Observer observer = {}) {
         constexpr executor_use use = executor_use_of(Plan);
         if constexpr (use == executor_use::always) {
             return false;
         } else {
             if ((use == executor_use::if_large_or_stale && call.stale) || !inlined_plan<Plan>::fits(call)) return false;
-            inlined_plan<Plan>::run(call);
+            inlined_plan<Plan>::run(call, observer);
             return true;
         }
     }
 
-    template <const schedule& Plan, bool HasThreads>
-    WEFT_INLINE static void run([[maybe_unused]] frame& call) {
+    template <const schedule& Plan, bool HasThreads, class Observer = unobserved>
+    WEFT_INLINE static void run([[maybe_unused]] frame& call, [[maybe_unused]] Observer observer = {}) {
         if constexpr (executor_use_of(Plan) != executor_use::never)
-            run_steps<Plan, HasThreads>(call, indices<Plan.steps.size>{}, indices<Plan.bodies.size>{});
+            run_steps<Plan, HasThreads>(call, observer, indices<Plan.steps.size>{}, indices<Plan.bodies.size>{});
     }
 };
 

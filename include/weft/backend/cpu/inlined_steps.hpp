@@ -104,7 +104,9 @@ public:
             if (!are_whole(call, indices<Plan.buffers.size>{})) return false;
         return all_fit(call, indices<Plan.steps.size>{});
     }
-    WEFT_INLINE static void run(const frame& call) { run_all(call, indices<Plan.steps.size>{}); }
+    WEFT_INLINE static void run(const frame& call, auto observer) {
+        run_all(call, observer, indices<Plan.steps.size>{});
+    }
 
 private:
     template <int Step>
@@ -116,8 +118,9 @@ private:
     }
 
     template <int... Steps>
-    WEFT_INLINE static void run_all([[maybe_unused]] const frame& call, std::integer_sequence<int, Steps...>) {
-        (run_step<Steps>(call), ...);
+    WEFT_INLINE static void run_all([[maybe_unused]] const frame& call, [[maybe_unused]] auto observer,
+                                    std::integer_sequence<int, Steps...>) {
+        (run_step<Steps>(call, observer), ...);
     }
 
     template <int Step>
@@ -145,9 +148,12 @@ private:
     }
 
     template <int Step>
-    WEFT_INLINE static void run_step([[maybe_unused]] const frame& call) {
-        if constexpr (is_due<Step>)
+    WEFT_INLINE static void run_step([[maybe_unused]] const frame& call, [[maybe_unused]] auto observer) {
+        if constexpr (is_due<Step>) {
+            observer.start(Step);
             run_inlined_step<Plan, model_of(Plan, Step)>(call, call.stale, Plan.steps.data[Step]);
+            observer.finish(Step);
+        }
     }
 };
 

@@ -52,15 +52,16 @@ constexpr node_function function_of() {
 }
 
 /// It is a template so that `weft::precompiled` can hold it.
-template <class = void>
+template <class Later = void>
 void interpret(frame& call, const node_function* functions) {
-    interpreter(call, functions).run();
+    deferred<unwatched, Later> nobody;
+    interpreter(call, functions, nobody).run();
 }
 
 template <const schedule& Plan, int... Ids>
-void run_nodes(frame& call, std::integer_sequence<int, Ids...>) {
+const node_function* functions_of(std::integer_sequence<int, Ids...>) {
     static constexpr node_function functions[] = {function_of<Plan, Ids>()..., {}};
-    interpret(call, functions);
+    return functions;
 }
 
 /// What the option `reference` runs on. It has the members of `simd::backend`, and takes none of its short paths.
@@ -75,7 +76,7 @@ struct backend {
 
     template <const schedule& Plan, bool>
     static void run(frame& call) {
-        run_nodes<Plan>(call, std::make_integer_sequence<int, Plan.placements.size>{});
+        interpret(call, functions_of<Plan>(std::make_integer_sequence<int, Plan.placements.size>{}));
     }
 };
 

@@ -2,6 +2,7 @@
 
 #include <weft/backend/call.hpp>
 #include <weft/backend/loop_control.hpp>
+#include <weft/backend/reference/counter.hpp>
 #include <weft/backend/reference/elements.hpp>
 #include <weft/ir/region.hpp>
 
@@ -10,33 +11,6 @@
 
 namespace weft::detail::plain::inline WEFT_ISA {
 
-/// Counts through the indices of a shape in row-major order.
-struct counter {
-    int rank;
-    std::int64_t extent[max_rank]{};
-    std::int64_t index[max_rank]{};
-    std::int64_t position = 0;
-    std::int64_t size = 1;
-
-    counter(const frame& call, int shape_index) : rank(lesser(call.plan->shapes[shape_index].rank, max_rank)) {
-        for (int a = 0; a < rank; ++a) size *= extent[a] = call.value(call.plan->shapes[shape_index].extent[a]);
-    }
-
-    bool running() const { return position < size; }
-
-    void advance() {
-        ++position;
-        for (int a = rank - 1; a >= 0 && ++index[a] == extent[a]; --a) index[a] = 0;
-    }
-
-    /// The number of elements that one step along `axis` skips.
-    std::int64_t pitch(int axis) const {
-        std::int64_t product = 1;
-        for (int a = axis + 1; a < rank; ++a) product *= extent[a];
-        return product;
-    }
-};
-
 /// The operation of a map or a reduction, or the kernel of a call, which writes all its results.
 struct node_function {
     element_function element = nullptr;
@@ -44,21 +18,43 @@ struct node_function {
     call_function kernel = nullptr;
 };
 
-WEFT_ON_DEMAND
+/// The elements of node `id` in a graph or a body, from position `first` on.
+template <class Interpreter>
+struct node_part {
+    const Interpreter& in;
+    int id;
+    std::int64_t first = 0;
+};
+
+/// A watcher is told of all that the interpreter does. `finite_check` says when. This one does nothing.
+struct unwatched {
+    static void follow(const auto&, int) {}
+    static void copy(const auto&, const auto&, std::int64_t) {}
+    static bool enter(const auto&, int, std::int64_t, running_loop&) { return true; }
+    static void leave() {}
+    static void end_loop(const auto&, int) {}
+    static void finish(const auto&) {}
+};
+
+template <class Watcher>
 class interpreter {
+    friend Watcher;
+
 public:
     /// `functions` has an entry for each node, and then for each of `enclosed`.
-    interpreter(frame& call, const node_function* functions)
+    interpreter(frame& call, const node_function* functions, Watcher& watcher)
         : call_(call),
           plan_(*call.plan),
           nodes_(plan_.nodes.data),
           size_(plan_.nodes.size),
           at_(plan_.placements.data),
-          functions_(functions) {}
+          functions_(functions),
+          watcher_(watcher) {}
 
     void run() {
         for (int id = 0; id < size_; ++id)
-            if (at_[id].buffer != none) compute(id);
+            if (at_[id].buffer != none) evaluate(id);
+        watcher_.finish(*this);
         const bool keeps_state = gate_of(plan_) != none && !call_.passes_gate();
         for (const int root : plan_.roots)
             if (!keeps_state || !is_state_write(plan_, root)) commit(root);
@@ -76,6 +72,11 @@ private:
         for (int a = whole.rank - 1; a >= 0; position /= whole.extent[a--])
             at += position % whole.extent[a] * call_.buffers[port_index].stride[a];
         return at;
+    }
+
+    void evaluate(int id) {
+        compute(id);
+        watcher_.follow(*this, id);
     }
 
     void compute(int id) {
@@ -127,10 +128,14 @@ private:
         for (std::int64_t i = 0; i < size; ++i) set(id, i, converted(wide, n.type, read(wide, sum_at(i))));
     }
 
-    std::int64_t bytes_in(int id) const { return counter(call_, nodes_[id].shape).size * size_of(nodes_[id].type); }
+    std::int64_t elements_in(int id) const { return counter(call_, nodes_[id].shape).size; }
 
-    static void copy(address to, address from, std::int64_t bytes) {
-        if (bytes > 0) __builtin_memcpy(pointer_to<char>(to), pointer_to<char>(from), static_cast<std::size_t>(bytes));
+    void copy(node_part<interpreter> to, node_part<interpreter> from, std::int64_t count) const {
+        if (count == 0) return;
+        __builtin_memcpy(pointer_to<char>(to.in.place(to.id, to.first)),
+                         pointer_to<char>(from.in.place(from.id, from.first)),
+                         static_cast<std::size_t>(count * size_of(to.in.nodes_[to.id].type)));
+        watcher_.copy(to, from, count);
     }
 
     void run_scan(int id) const {
@@ -142,29 +147,33 @@ private:
         inner.at_ = plan_.placements.data + plan_.nodes.size + body.first;
         inner.functions_ += inner.at_ - at_;
         for (int k = 0; k < body.carries; ++k)
-            copy(place(id + 1 + k, 0), place(operand_of(plan_, n, k), 0), inner.bytes_in(k));
+            copy({*this, id + 1 + k}, {*this, operand_of(plan_, n, k)}, inner.elements_in(k));
         const std::int64_t length = call_.value(body.length);
         for (std::int64_t iteration = 0; iteration < length; ++iteration) {
             const std::int64_t index = body.descends ? length - 1 - iteration : iteration;
             if (body.condition != none &&
                 !goes_on(call_, body, has_effect(n), call_.buffers[at_[id + 1 + body.condition].buffer]))
                 break;
+            running_loop record;
+            if (!watcher_.enter(*this, id, index, record)) break;
             if (body.counter != 0)
                 enter_iteration(call_, body, body.counted_by != none ? get(id + 1 + body.counted_by, 0) : index,
                                 plan_.ports.size, plan_.buffers.size);
             for (int k = 0; k < body.inputs; ++k) {
                 const bool is_slice = k >= body.carries && k < body.carries + body.sliced;
-                const address whole = place(k < body.carries ? id + 1 + k : operand_of(plan_, n, k), 0);
-                copy(inner.place(k, 0), whole + (is_slice ? index * inner.bytes_in(k) : 0), inner.bytes_in(k));
+                const int whole = k < body.carries ? id + 1 + k : operand_of(plan_, n, k);
+                copy({inner, k}, {*this, whole, is_slice ? index * inner.elements_in(k) : 0}, inner.elements_in(k));
             }
-            for (int member = body.inputs; member < body.size; ++member) inner.compute(member);
+            for (int member = body.inputs; member < body.size; ++member) inner.evaluate(member);
             for (int i = 0; i < body.outputs; ++i) {
-                const std::int64_t bytes = inner.bytes_in(output_of(plan_, body, i));
-                copy(place(id + 1 + i, 0) + (i < body.carries ? 0 : index * bytes),
-                     inner.place(output_of(plan_, body, i), 0), bytes);
+                const int output = output_of(plan_, body, i);
+                const std::int64_t count = inner.elements_in(output);
+                copy({*this, id + 1 + i, i < body.carries ? 0 : index * count}, {inner, output}, count);
             }
+            watcher_.leave();
         }
         if (body.counter != 0) release_counter(plan_, body.counter, changeable_values(call_));
+        watcher_.end_loop(*this, id);
     }
 
     void run_kernel(int id) const {
@@ -181,6 +190,7 @@ private:
         const call_site site{.stray = call_.stray, .where = n.where, .lists = plan_.lists.data};
         team alone;
         alone.site = &site;
+        alone.output = call_.threads.output;
         functions_[id].kernel(arguments, call_.values, alone);
     }
 
@@ -246,20 +256,25 @@ private:
         return position;
     }
 
-    bits contract(const node& n, const counter& at) const {
+    /// Calls `f` with the positions of the two factors in each term of one element of a product.
+    void for_each_term(const node& n, const counter& at, const auto& f) const {
         const counter left(call_, nodes_[n.operand[0]].shape);
         const std::int64_t depth = (n.matrix_axes() & has_depth) != 0 ? left.extent[left.rank - 1] : 1;
         const std::int64_t columns = (n.matrix_axes() & has_columns) != 0 ? at.extent[at.rank - 1] : 1;
         const std::int64_t rows =
             (n.matrix_axes() & has_rows) != 0 ? at.extent[at.rank - ((n.matrix_axes() & has_columns) != 0 ? 2 : 1)] : 1;
         const std::int64_t line = at.position / columns;
+        for (std::int64_t k = 0; k < depth; ++k)
+            f(line * depth + k, (line / rows * depth + k) * columns + at.position % columns);
+    }
+
+    bits contract(const node& n, const counter& at) const {
         const element_type wide = accumulator_of(n.type);
         bits total = 0;
-        for (std::int64_t k = 0; k < depth; ++k) {
-            const bits a = get(n.operand[0], line * depth + k);
-            const bits b = get(n.operand[1], (line / rows * depth + k) * columns + at.position % columns);
-            total = product_plus(wide, converted(n.type, wide, a), converted(n.type, wide, b), total);
-        }
+        for_each_term(n, at, [&](std::int64_t left, std::int64_t right) {
+            total = product_plus(wide, converted(n.type, wide, get(n.operand[0], left)),
+                                 converted(n.type, wide, get(n.operand[1], right)), total);
+        });
         return converted(wide, n.type, total);
     }
 
@@ -305,6 +320,7 @@ private:
     int size_;
     const placement* at_;
     const node_function* functions_;
+    Watcher& watcher_;
 };
 
 }  // namespace weft::detail::plain::inline WEFT_ISA

@@ -23,9 +23,18 @@ constexpr void place_body(schedule& plan, const region& body) {
     }
 }
 
+/// Gives each temporary another of its shape, with 64 bits for each element. They follow all others, in the same order.
+constexpr void add_shadows(schedule& plan) {
+    for (int b = plan.ports.size, end = plan.buffers.size; b < end; ++b) {
+        buffer shadow = plan.buffers[b];
+        shadow.type = element_type::i64;
+        plan.stacking.push(plan.buffers.push(shadow));
+    }
+}
+
 /// The plan of `reference`: each node that a root needs gets a packed buffer, which lives throughout the call. Its one
-/// step stands for storing the results.
-constexpr void plan_plainly(schedule& plan) {
+/// step stands for storing the results. One that `checks_finite` can fail without an index.
+constexpr void plan_plainly(schedule& plan, bool checks_finite = false) {
     plan.targets.push(default_target);
     const vector<int> uses = count_uses(plan);
     for (int p = 0; p < plan.ports.size; ++p)
@@ -39,11 +48,12 @@ constexpr void plan_plainly(schedule& plan) {
     }
     for (int id = 0; id < plan.nodes.size; ++id)
         if (uses.data[id] > 0 && is_scan(plan.nodes.data[id])) place_body(plan, body_of(plan, plan.nodes.data[id]));
+    if (checks_finite) add_shadows(plan);
     bool writes = false;
     for (const int root : plan.roots) writes = writes || is_state_write(plan, root);
     plan.steps.push({});
     sequence_steps(plan);
-    if (writes && reads_indices(plan)) add_gate(plan, 0);
+    if (writes && (checks_finite || reads_indices(plan))) add_gate(plan, 0);
 }
 
 }  // namespace weft::detail

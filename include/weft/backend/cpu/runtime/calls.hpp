@@ -18,8 +18,10 @@ inline void run_call_with(const context& run, const step& each, located* argumen
             if (run.part.cuts(a)) arguments[s].extent[a] = run.part.count[a];
     }
     team threads = run.call.threads;
-    threads.machine = &target_of(*run.call.plan);
-    const call_site site{.stray = run.call.stray, .where = each.where, .lists = run.call.plan->lists.data};
+    const call_site site{.stray = run.call.stray,
+                         .where = each.where,
+                         .lists = run.call.plan->lists.data,
+                         .machine = &target_of(*run.call.plan)};
     threads.site = &site;
     kernel(arguments, run.call.values, threads);
 }

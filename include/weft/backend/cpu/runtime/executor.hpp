@@ -28,10 +28,11 @@ constexpr unsigned features_of(const schedule& plan) {
     return needed;
 }
 
-template <unsigned Features>
+template <unsigned Features, class Observer = unobserved>
 class executor {
 public:
-    executor(context& run, const driver* drivers) : run_(run), plan_(*run.call.plan), drivers_(drivers), calls_(run) {}
+    executor(context& run, const driver* drivers, Observer observer)
+        : run_(run), plan_(*run.call.plan), drivers_(drivers), calls_(run), observer_(observer) {}
 
     /// `stale` says whether the cached work of the graph, or of the innermost loop's body, has to be done.
     void run_children(const statement& parent, bool stale) {
@@ -66,8 +67,10 @@ private:
 
     WEFT_INLINE void run_kernel(int index, bool stale) {
         run_.stale = stale;
+        observer_.start(index);
         if constexpr (has(feature::asynchronous_calls)) calls_.run_beside(index, drivers_[index]);
         else run_step(run_, drivers_[index], plan_.steps[index]);
+        observer_.finish(index);
     }
 
     WEFT_INLINE void finish_calls() {
@@ -79,12 +82,18 @@ private:
         finish_calls();
         scan_function run_scan = nullptr;
         if constexpr (has(feature::loops)) run_scan = &run_inner_scan<>;
-        tile_loop<has(feature::bound_kernels)>(run_, loop, drivers_, run_scan).run(stale);
+        observer_.start_tiles(loop);
+        tile_loop<has(feature::bound_kernels), Observer>(run_, loop, drivers_, run_scan, observer_).run(stale);
+        observer_.finish_tiles(loop);
     }
 
     __attribute__((noinline)) void run_loop(const statement& loop) {
         finish_calls();
-        if (iterates_in_kernel(plan_, loop)) return run_inner_scan(run_, loop, drivers_);
+        if (iterates_in_kernel(plan_, loop)) {
+            observer_.start(loop.first_step + 1);
+            run_inner_scan(run_, loop, drivers_);
+            return observer_.finish(loop.first_step + 1);
+        }
         const step& head = plan_.steps[loop.first_step];
         const region& body = plan_.regions[head.region];
         const frame& call = run_.call;
@@ -113,13 +122,14 @@ private:
     const driver* drivers_;
     [[maybe_unused]] std::conditional_t<(Features & feature::asynchronous_calls) != 0, calls_under_way<>, context&>
         calls_;
+    [[no_unique_address]] Observer observer_;
 };
 
 /// Runs the plan of a call. `drivers` has an entry for each step.
-template <bool HasThreads, unsigned Features>
-WEFT_INLINE void execute(context& run, const driver* drivers) {
+template <bool HasThreads, unsigned Features, class Observer>
+WEFT_INLINE void execute(context& run, const driver* drivers, Observer observer) {
     if constexpr (HasThreads) in_parallel<>::prepare(run);
-    executor<Features>(run, drivers).run_children(run.call.plan->statements[0], run.call.stale);
+    executor<Features, Observer>(run, drivers, observer).run_children(run.call.plan->statements[0], run.call.stale);
 }
 
 }  // namespace weft::detail::simd::inline WEFT_ISA

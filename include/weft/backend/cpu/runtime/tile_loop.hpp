@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/backend/cpu/runtime/bound_loop.hpp>
+#include <weft/backend/cpu/runtime/observer.hpp>
 #include <weft/backend/cpu/runtime/parallel.hpp>
 #include <weft/schedule/tree.hpp>
 
@@ -12,12 +13,13 @@ namespace weft::detail::simd::inline WEFT_ISA {
 using scan_function = void (*)(context&, const statement&, const driver*);
 
 /// `MayBind` says whether the plan has bound kernels, whose code is otherwise left out.
-template <bool MayBind>
+template <bool MayBind, class Observer = unobserved>
 class tile_loop {
 public:
     /// `run_scan` may be null in a plan without scans.
-    tile_loop(context& run, const statement& loop, const driver* drivers, scan_function run_scan)
-        : run_(run),
+    tile_loop(context& run, const statement& loop, const driver* drivers, scan_function run_scan, Observer observer)
+        : observer_(observer),
+          run_(run),
           plan_(*run.call.plan),
           loop_(tiled_for_call(plan_, loop, run.call.values)),
           drivers_(drivers),
@@ -97,6 +99,7 @@ private:
         const std::int64_t top = tile % tiles_per_slab_ * height_;
         for (int m = 0; m < member_count_; ++m) {
             member& it = members_[m];
+            const auto started = observer_.start_tile();
             const std::int64_t end = lesser(top + height_ - it.lag, it.rows);
             if (tile == 0 && it.rows == 0) drive_rows(own, it, slab, 0, 0, stale);
             for (std::int64_t row = greater_of<std::int64_t>(top - it.lag, 0); row < end;) {
@@ -108,6 +111,7 @@ private:
                 }
                 row += drive_rows(own, it, slab, row, end - row, stale && slab == 0 && row == 0);
             }
+            observer_.finish_tile(it.step_index, started);
         }
     }
 
@@ -135,6 +139,7 @@ private:
         return count;
     }
 
+    [[no_unique_address]] Observer observer_;
     context& run_;
     const schedule& plan_;
     const statement loop_;
