@@ -16,8 +16,19 @@ constexpr void waves(in<double, n> rho, in<double, n> momentum, in<double, n> en
     ratio = speed / max(speed);
 }
 
+/// A place for a breakpoint: its body is ordinary C++, which runs during the call.
+struct probe {
+    static constexpr bool has_effect = true;
+    static void shape(auto) {}
+    static void run(operand<double, 1> x) {
+        for (std::int64_t i = 0; i < x.size(); ++i)
+            if (x(i) < 0) std::cerr << "negative at " << i << '\n';
+    }
+};
+
 constexpr void pressure(in<double, n> rho, in<double, n> momentum, in<double, n> energy, out<double, n> p) {
     p = debug::print("p", 0.4 * (energy - 0.5 * momentum * momentum / rho));
+    op<probe>(p);
 }
 
 bool find_the_nan() {

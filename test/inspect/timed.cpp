@@ -95,7 +95,7 @@ TEST_CASE("an inlined kernel is timed, its label outlives the program, and its r
         run(x, y);
         run(x, y);
         const std::string text = describe(run, debug::roofline{.gb_per_second = 1e-4, .gflop_per_second = 50});
-        has(text, {"(100%) in 2 runs: ", " GB/s, ", " GFLOP/s, ", "% of the roofline (memory)\n", "of 2 calls\n",
+        has(text, {" a call (100%): ", " GB/s, ", " GFLOP/s, ", "% of the roofline (memory)\n", "of 2 calls\n",
                    "and 50.0 GFLOP/s, as given\n", "by line:\n", "solver.cpp:2"});
         const auto& totals = detail::program_access::runner_of(run).backend().records.totals().steps[0];
         CHECK(totals.bytes == 2 * cost_of<small>().bytes);
@@ -117,7 +117,7 @@ TEST_CASE("the kernels of loops count the iterations and the extents that the ca
     CHECK(y == 11.0 / 16);
     CHECK(std::ranges::count(events, "+shrinking: kernel 1, solver.cpp:31") == 4);
     run(std::vector<double>(2, 1.0), 1.0, y);
-    has(describe(run, limits), {"with n = 2\n", "in 6 runs", "at least", "2 calls with several sets of dims"});
+    has(describe(run, limits), {"with n = 2\n", "with 6 runs in all", "at least", "2 calls with several sets of dims"});
     double flops = 0;
     for (const auto& each : detail::program_access::runner_of(run).backend().records.totals().steps)
         if (each.runs == 6) flops += each.flops;

@@ -92,11 +92,11 @@ private:
         const double nanoseconds = std::max(own.seconds * 1e9, 1.0);
         const double for_bytes = own.bytes / limits_.gb_per_second;
         const double for_flops = own.flops / limits_.gflop_per_second;
-        return per_call(own.seconds) + " (" + percent(own.seconds, in_kernels_) + ") in " +
-               counted(own.runs, "run", "runs") + ": " + (does_more(kernel) ? "at least " : "") +
-               rounded(own.bytes / nanoseconds) + " GB/s, " + rounded(own.flops / nanoseconds) + " GFLOP/s, " +
-               percent(std::max(for_bytes, for_flops), nanoseconds) + " of the roofline (" +
-               (for_bytes >= for_flops ? "memory" : "compute") + ')';
+        return per_call(own.seconds) + " a call (" + percent(own.seconds, in_kernels_) + ')' +
+               (own.runs == totals_.calls ? "" : ", with " + counted(own.runs, "run", "runs") + " in all") + ": " +
+               (does_more(kernel) ? "at least " : "") + rounded(own.bytes / nanoseconds) + " GB/s, " +
+               rounded(own.flops / nanoseconds) + " GFLOP/s, " + percent(std::max(for_bytes, for_flops), nanoseconds) +
+               " of the roofline (" + (for_bytes >= for_flops ? "memory" : "compute") + ')';
     }
 
     std::string summary() const {

@@ -50,13 +50,15 @@ public:
         const auto made = static_cast<number_class>((culprit - found.first) % classes);
         message words;
         if (n.where.line > 0) add_line(words, n.where) << ": ";
-        words << subject_of(*call_.plan, n) << " gave "
+        // A `where` makes nothing itself, but a composite fails through one.
+        const char* composite = note_of(*call_.plan, n).composite;
+        const bool is_failure = n.code == opcode::where && *note_of(*call_.plan, n).subject == 0;
+        words << (is_failure ? std::exchange(composite, "") : subject_of(*call_.plan, n)) << " gave "
               << (made == number_class::nan        ? "NaN"
                   : made == number_class::infinity ? "infinity"
                                                    : "-infinity");
         add_index(words, found, (culprit - found.first) / classes);
-        if (const char* const composite = note_of(*call_.plan, n).composite; *composite != 0)
-            words << ", inside " << composite;
+        if (*composite != 0) words << ", inside " << composite;
         if (n.where.caller > n.where.line) words << ", called from line " << n.where.caller;
         for (int i = found.first_loop; i < found.end_loop; ++i) {
             const node& loop = *loops_[i].call;

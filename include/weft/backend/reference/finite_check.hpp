@@ -70,7 +70,11 @@ public:
             const int condition = id + 1 + body.condition;
             for (counter at(call_, in.nodes_[condition].shape); at.running(); at.advance())
                 if (in.get(condition, at.position) != 0) convict(blame_of(in, condition, at.position));
-            if (is_culprit(verdict_)) return false;
+            if (is_culprit(verdict_)) {
+                // A loop that sends messages leaves that to its condition, so that all ranks stop together.
+                call_.stray.seen = true;
+                if (!has_effect(plan_, n, sends_messages)) return false;
+            }
         }
         loop_ = &record;
         return true;
@@ -101,6 +105,7 @@ public:
 
 private:
     static bool is_culprit(blame found) { return found < inherited; }
+    static bool sends_messages(const kernel_traits& kernel) { return kernel.is_repeatable && !kernel.prints; }
     static void join(blame& so_far, blame more) { so_far = lesser(so_far, more); }
     static bool share_line(const node& a, const node& b) {
         return a.where.line == b.where.line && (a.where.line == 0 || compare(a.where.file, b.where.file) == 0);
