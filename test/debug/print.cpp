@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
+#include <unistd.h>
 
 #include <complex>
+#include <cstdio>
 #include <sstream>
 #include <vector>
 #include <weft/weft.hpp>
@@ -59,4 +61,20 @@ TEST_CASE("print runs once in each iteration and in the arm that is taken, and a
     CHECK(slope == 32);
     CHECK(printed<nested>(2.0, slope).ends_with("y = 32\nlarge = 2\n"));
     CHECK(printed<nested, debug::check_finite>(1.0, slope) == expected);
+}
+
+TEST_CASE("print writes to the standard output unless the program has a stream") {
+    std::FILE* const file = std::tmpfile();
+    REQUIRE(file != nullptr);
+    std::fflush(stdout);
+    const int original = dup(STDOUT_FILENO);
+    dup2(fileno(file), STDOUT_FILENO);
+    double slope = 0;
+    program<nested>()(1.0, slope);
+    dup2(original, STDOUT_FILENO);
+    close(original);
+    char first[16] = {};
+    CHECK(pread(fileno(file), first, 10, 0) == 10);
+    CHECK(std::string(first) == "outer = 1\n");
+    std::fclose(file);
 }

@@ -13,9 +13,13 @@ struct timed_backend;
 
 template <class Backend, auto F, class... Options>
 constexpr auto debugging_backend() {
+    constexpr bool is_timed = has_option<debug::timed, Options...>;
+    constexpr bool has_kernels = strategy_of<Options...>() != strategy::plain;
+    static_assert(has_kernels || !is_timed,
+                  "weft: debug::timed has no kernels to time beside reference or debug::check_finite");
     if constexpr (has_option<debug::check_finite, Options...>) {
         return std::type_identity<plain::checking_backend<deferred<void, Backend>>>{};
-    } else if constexpr (has_option<debug::timed, Options...> && !has_option<reference, Options...>) {
+    } else if constexpr (is_timed && has_kernels) {
         constexpr bool is_included = requires { sizeof(timed_backend<F, Options...>); };
         static_assert(is_included, "weft: debug::timed needs <weft/inspect.hpp>");
         return std::type_identity<std::conditional_t<is_included, timed_backend<F, Options...>, Backend>>{};

@@ -94,8 +94,6 @@ constexpr strategy strategy_of() {
         has_option<reference, Options...> || (has_option<debug::check_finite, Options...> && !is_on_device);
     static_assert(!is_on_device || !(debugs<Options> || ...),
                   "weft: debug::check_finite and debug::timed run on the host, and not on_cuda");
-    static_assert(is_on_device || !is_plain || !has_option<debug::timed, Options...>,
-                  "weft: debug::timed has no kernels to time beside reference or debug::check_finite");
     if (is_plain) return strategy::plain;
     return (std::is_same_v<Options, no_fusion> || ...) ? strategy::unfused : strategy::fused;
 }

@@ -148,13 +148,14 @@ private:
     std::string by_line() const {
         const std::map<std::string, line_totals> lines = divide_among_lines();
         std::vector<std::pair<std::string, line_totals>> rows(lines.begin(), lines.end());
-        std::ranges::stable_sort(rows, std::greater{}, [](const auto& row) { return row.second.seconds; });
+        std::ranges::sort(rows, {}, [](const auto& row) { return std::pair(-row.second.seconds, row.first); });
         const auto column = [](const std::string& content, std::size_t width) {
             return std::string(width - std::min(width, content.size()), ' ') + content;
         };
         std::string out = "\nby line:\n";
         for (const auto& [place, sums] : rows) {
             std::vector<std::string> numbers;
+            numbers.reserve(sums.kernels.size());
             for (const int number : sums.kernels) numbers.push_back(std::to_string(number));
             out += column(percent(sums.seconds, in_kernels_), 6) + column(per_call(sums.seconds), 10) + "  " + place +
                    (numbers.size() == 1 ? ", in kernel " : ", in kernels ") + joined(numbers, ", ") + '\n';
