@@ -55,7 +55,7 @@ constexpr auto print(std::string_view label, X x) {
 /// Sends what the program `run` prints to `stream`, such as a `std::ostream`, and no longer to the standard output. The
 /// stream has to outlive the calls.
 template <class Program, class Stream>
-    requires requires(Stream& to) { (to << "").flush(); }
+    requires requires { (std::declval<Stream&>() << "").flush(); }
 void print_to(Program& run, Stream& stream) {
     detail::program_access::runner_of(run).print_to(
         {.write = [](void* to, const char* line) { (*static_cast<Stream*>(to) << line).flush(); }, .stream = &stream});

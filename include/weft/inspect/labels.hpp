@@ -8,11 +8,11 @@ namespace weft::detail {
 
 using kernel_label = text<128>;
 
-/// The kernels are numbered from 1, as in the listing.
-constexpr int kernels_before(const schedule& plan, int step_index) {
-    int count = 0;
-    for (int index = 0; index < step_index; ++index) count += is_kernel(plan, plan.steps.data[index]) ? 1 : 0;
-    return count;
+/// For each step and for the end, the kernels ahead of it. The listing numbers them from 1.
+constexpr vector<int> kernels_before(const schedule& plan) {
+    vector<int> counts(1, 0);
+    for (const step& each : plan.steps) counts.push(counts[counts.size - 1] + (is_kernel(plan, each) ? 1 : 0));
+    return counts;
 }
 
 /// As in "euler: kernel 2, euler.cpp:17-19", for `count` kernels from number `first` on, which the statement has. The
@@ -43,11 +43,12 @@ constexpr kernel_label label_of(const schedule& plan, const char* graph_label, c
 template <const schedule& Plan, const text<96>& Name>
 inline constexpr auto labels_of = [] {
     exact_table<kernel_label, Plan.statements.size> labels{};
+    const vector<int> counts = kernels_before(Plan);
     for (int s = 0; s < Plan.statements.size; ++s) {
         const statement& each = Plan.statements.data[s];
         if (each.kind != statement_kind::kernel && each.kind != statement_kind::tile_loop) continue;
-        const int before = kernels_before(Plan, each.first_step);
-        if (const int count = kernels_before(Plan, each.end_step) - before; count > 0)
+        const int before = counts[each.first_step];
+        if (const int count = counts[each.end_step] - before; count > 0)
             labels.elements[s] = label_of(Plan, Name.chars, each, before + 1, count);
     }
     return labels;

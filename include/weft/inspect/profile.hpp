@@ -145,6 +145,15 @@ private:
         return lines;
     }
 
+    /// As in "kernels 2, 5". Many are only counted.
+    static std::string named(const std::set<int>& kernels) {
+        constexpr int most_named = 8;
+        if (std::ssize(kernels) > most_named) return counted(std::ssize(kernels), "kernel", "kernels");
+        std::string numbers;
+        for (const int number : kernels) numbers += (numbers.empty() ? "" : ", ") + std::to_string(number);
+        return (kernels.size() == 1 ? "kernel " : "kernels ") + numbers;
+    }
+
     std::string by_line() const {
         const std::map<std::string, line_totals> lines = divide_among_lines();
         std::vector<std::pair<std::string, line_totals>> rows(lines.begin(), lines.end());
@@ -153,13 +162,9 @@ private:
             return std::string(width - std::min(width, content.size()), ' ') + content;
         };
         std::string out = "\nby line:\n";
-        for (const auto& [place, sums] : rows) {
-            std::vector<std::string> numbers;
-            numbers.reserve(sums.kernels.size());
-            for (const int number : sums.kernels) numbers.push_back(std::to_string(number));
+        for (const auto& [place, sums] : rows)
             out += column(percent(sums.seconds, in_kernels_), 6) + column(per_call(sums.seconds), 10) + "  " + place +
-                   (numbers.size() == 1 ? ", in kernel " : ", in kernels ") + joined(numbers, ", ") + '\n';
-        }
+                   ", in " + named(sums.kernels) + '\n';
         return out;
     }
 

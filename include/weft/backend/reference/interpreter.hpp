@@ -187,7 +187,8 @@ private:
         };
         for (int result = id + 1; result < size_ && nodes_[result].kind == family::result; ++result) pass(result);
         for (int k = 0; k < n.arity; ++k) pass(operand_of(plan_, n, k));
-        const call_site site{.stray = call_.stray, .where = n.where, .lists = plan_.lists.data};
+        const call_site site{
+            .stray = call_.stray, .where = n.where, .lists = plan_.lists.data, .machine = &target_of(plan_)};
         team alone;
         alone.site = &site;
         alone.output = call_.threads.output;
