@@ -1,4 +1,4 @@
-foreach(example IN ITEMS heat adam tutorial derivatives chemistry molecules operations passes backend inspect)
+foreach(example IN ITEMS heat adam tutorial derivatives chemistry molecules operations passes backend inspect debugging)
     weft_add_program(${example} ${example}.cpp)
 endforeach()
 weft_add_program(to_c to_c/main.cpp)
@@ -56,7 +56,7 @@ if(MPI_CXX_FOUND AND ZLIB_FOUND)
 endif()
 
 # The other examples are header-only.
-foreach(example IN ITEMS tutorial derivatives chemistry molecules operations passes backend inspect to_c fashion resnet minilm gpt2 turbulence)
+foreach(example IN ITEMS tutorial derivatives chemistry molecules operations passes backend inspect debugging to_c fashion resnet minilm gpt2 turbulence)
     if(TARGET ${example})
         target_link_libraries(${example} PRIVATE weft_optimised)
     endif()

@@ -63,7 +63,8 @@ foreach(file IN ITEMS core/elements core/extents schedule/verify target/tuned_fo
         passes/schedule/stencil passes/schedule/tiling
         backend/cpu/loop/inlined backend/cpu/loop/integers backend/cpu/loop/kernel backend/cpu/loop/structs exec/repeated_calls exec/binding exec/named exec/weights
         custom_op/checker kernels/contract kernels/conv/prepacking nn/convolution backend/cpu/gemm/inlined backend/cpu/gemm/symmetric linalg/small linalg/items nn/extremes derive/jacobian
-        visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook)
+        visitor/rewrite visitor/visit partition/regions inspect/describe structure/phrasebook
+        debug/check_finite debug/print inspect/timed)
     string(REPLACE / . name ${file})
     weft_add_unoptimised_test(${name} ${file}.cpp)
 endforeach()
@@ -76,6 +77,7 @@ set_tests_properties(exec.allocation PROPERTIES ENVIRONMENT ASAN_OPTIONS=alloc_d
 target_include_directories(exec.allocation PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_sources(exec.weights PRIVATE exec/sequences.cpp)
 target_link_libraries(exec.weights PRIVATE Threads::Threads)
+target_link_libraries(inspect.timed PRIVATE Threads::Threads)
 
 weft_add_test(exec.host exec/host.cpp)
 target_link_libraries(exec.host PRIVATE weft_drivers Threads::Threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
@@ -190,7 +192,7 @@ weft_add_script(structure.names COMMAND ${WEFT_PYTHON} ${here}/structure/names.p
 set_tests_properties(structure.names PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
 
 if(TARGET adam)
-    foreach(example IN ITEMS heat adam tutorial derivatives chemistry molecules operations passes backend inspect audio
+    foreach(example IN ITEMS heat adam tutorial derivatives chemistry molecules operations passes backend inspect debugging audio
             hidden)
         weft_add_script(examples.${example} NEEDS ${example} COMMAND ${example})
     endforeach()

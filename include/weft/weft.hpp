@@ -43,4 +43,7 @@ WEFT_BEGIN_HEADER
 #include <weft/kernels/order/sorting.hpp>
 #include <weft/kernels/sparse/operations.hpp>
 
+// This comes last, so that it lengthens the chain of includes in no error.
+#include <weft/debug/print.hpp>
+
 WEFT_END_HEADER

@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "world.hpp"
 
 using namespace weft;
@@ -37,6 +39,13 @@ constexpr void branched(mpi::communicator comm, in<bool> flag, var<double> x) {
 
 constexpr void chased(mpi::communicator comm, in<std::int32_t, n> next, var<std::int32_t> at) {
     update(at, while_loop(at, [&](auto i) { return mpi::all_max(comm, i) > 0; }, [&](auto i) { return next(i); }));
+}
+
+/// On a NaN its loop would never end.
+constexpr void spoiled(mpi::communicator comm, in<double> x, var<double> v) {
+    cond(x < 0, [&] { debug::print("x", x); }, [] {});
+    const auto step = [&](auto u) { return u * mpi::all_sum(comm, sqrt(x)); };
+    update(v, while_loop(v, [](auto u) { return !(u < 1); }, step));
 }
 
 /// Each iteration multiplies by a sum of entries that a chain of indices picks.
@@ -152,4 +161,15 @@ TEST_CASE("the derivative of a loop sends only the messages that it reads") {
     CHECK(all_reduces == 1 + 3 * 5);
     CHECK(sends == 3 * 5 * 2);
     MPI_Comm_free(&ring);
+}
+
+TEST_CASE("one rank may print alone, and its NaN fails a checked call on all ranks") {
+    program<spoiled, debug::check_finite> run;
+    std::ostringstream printed;
+    debug::print_to(run, printed);
+    double v = 5;
+    const status outcome = run.try_run(MPI_COMM_WORLD, rank == 0 ? -1.0 : 0.0, v);
+    CHECK(outcome.message().find(rank == 0 ? "sqrt gave NaN" : "gave NaN") != std::string::npos);
+    CHECK(printed.str() == (rank == 0 ? "x = -1\n" : ""));
+    CHECK(v == 5);
 }

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-SPACES = ("border", "fft", "init", "ir", "linalg", "mode", "mpi", "nn", "sparse")
+SPACES = ("border", "debug", "fft", "init", "ir", "linalg", "mode", "mpi", "nn", "sparse")
 PARAMETERS = {"f", "pool"}  # of the concept `executor`, which clang lists too
 
 

@@ -6,6 +6,10 @@
 
 // What a call can find wrong only once it runs. It is found before any state changes.
 
+namespace weft {
+struct target_record;
+}  // namespace weft
+
 namespace weft::detail {
 
 enum class index_fault : unsigned char {
@@ -35,7 +39,8 @@ WEFT_HOST_DEVICE WEFT_INLINE constexpr bool is_idle(std::int64_t index, std::int
 struct call_site {
     bad_index& stray;
     const source_line& where;
-    const int* lists;  ///< of the graph
+    const int* lists;                        ///< of the graph
+    const target_record* machine = nullptr;  ///< that the plan is tuned for
 
     WEFT_INLINE void report(index_fault what, std::int64_t index = 0, std::int64_t choices = 0) const {
         if (!stray.seen) stray = {.seen = true, .what = what, .index = index, .choices = choices, .where = where};

@@ -10,8 +10,6 @@
 
 namespace weft {
 
-struct target_record;
-
 /// What an executor runs. It can be copied, and called from any thread.
 struct task {
     void (*function)(const void*, int);
@@ -53,6 +51,12 @@ struct transit {
     int margin[max_rank]{};
 };
 
+/// Where a call prints. Without `write` that is the standard output.
+struct text_output {
+    void (*write)(void* stream, const char* line) = nullptr;
+    void* stream = nullptr;
+};
+
 /// The threads of a call, and what else a kernel may need of it.
 struct team {
     int size = 1;
@@ -60,9 +64,9 @@ struct team {
     void* pool = nullptr;
     std::byte* scratch = nullptr;  ///< `scratch_bytes` for each thread
     std::int64_t scratch_bytes = 0;
-    const target_record* machine = nullptr;  ///< that the plan is tuned for, or null outside a plan
-    transit* pending = nullptr;              ///< where an asynchronous kernel may leave unfinished work
-    const call_site* site = nullptr;         ///< null outside a plan
+    const text_output* output = nullptr;  ///< null unless the plan prints
+    transit* pending = nullptr;           ///< where an asynchronous kernel may leave unfinished work
+    const call_site* site = nullptr;      ///< null outside a plan
 
     double least_work = 0;  ///< for which a further thread pays off, as the target has it
 
@@ -80,7 +84,8 @@ struct team {
 
 /// Lets weft's own kernels look into a `teamwork`.
 struct teamwork_access {
-    WEFT_INLINE static const target_record* machine(const auto& work) { return work.team_.machine; }
+    WEFT_INLINE static bool is_in_plan(const auto& work) { return work.team_.site != nullptr; }
+    WEFT_INLINE static const target_record* machine(const auto& work) { return work.team_.site->machine; }
     WEFT_INLINE static const call_site& site(const auto& work) { return *work.team_.site; }
 };
 

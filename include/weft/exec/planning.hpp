@@ -15,11 +15,11 @@ namespace weft::detail {
 template <>
 inline constexpr int most_entries<target_record> = 1;
 
-template <auto F>
+template <auto F, bool TakesNotes = false>
 struct traced {
     static constexpr schedule run() {
         schedule plan;
-        trace(plan, F);
+        trace(plan, F, TakesNotes);
         return plan;
     }
     static constexpr schedule get() { return result_of<traced, 256>(); }
@@ -73,7 +73,7 @@ struct planned {
     static constexpr schedule run() {
         schedule plan = std::conditional_t<(first > 0), planned<Source, first, Options...>, start>::get();
         if (how != strategy::plain) run_passes(plan, first, Last, tuning_of<Options...>());
-        else if (plan.faults.size == 0) plan_plainly(plan);
+        else if (plan.faults.size == 0) plan_plainly(plan, has_option<debug::check_finite, Options...>);
         return plan;
     }
     static constexpr schedule get() { return result_of<planned, 3 * nodes + 64>(); }
@@ -132,7 +132,8 @@ struct with_bodies<Outer, std::integer_sequence<int, Bodies...>, Options...> {
 };
 
 template <auto F, class... Options>
-struct finished : completed<planned<traced<F>, pass_count, Options...>, Options...> {};
+struct finished
+    : completed<planned<traced<F, has_option<debug::check_finite, Options...>>, pass_count, Options...>, Options...> {};
 
 /// What remains to be known of a plan outside its tables.
 struct plan_summary {

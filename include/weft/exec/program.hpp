@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <span>
 #include <weft/backend/reference/backend.hpp>
+#include <weft/exec/debugging.hpp>
 #include <weft/exec/named.hpp>
 #include <weft/exec/planning.hpp>
 #include <weft/exec/runner.hpp>
@@ -27,7 +28,8 @@ constexpr auto runner_type() {
 #endif
     if constexpr (static_cast<bool>(planning<F, Options...>::problem)) return std::type_identity<no_runner>{};
     else
-        return std::type_identity<runner<kept_plan<F, typename backend::tables, Options...>, backend, graph_name<F>>>{};
+        return std::type_identity<runner<kept_plan<F, typename backend::tables, Options...>,
+                                         with_debugging<backend, F, Options...>, graph_name<F>>>{};
 }
 
 }  // namespace weft::detail::inline WEFT_ISA
@@ -137,6 +139,8 @@ public:
     std::span<std::byte> workspace() const { return runner_.workspace(); }
 
 private:
+    friend detail::program_access;
+
     static_assert(detail::report<detail::planning<F, Options...>>);
 
     using runner = typename decltype(detail::runner_type<F, Options...>())::type;

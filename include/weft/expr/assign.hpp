@@ -61,7 +61,10 @@ template <bool Ok, class Op, class Target, class Source>
 constexpr void assign(handle& target, const selection& part, const Source& source) {
     tracer& t = enter(source, target);
     if constexpr (Ok) {
+        const int first = t.g.nodes.size;
         store(t, target, part, operation_of<Op>, node_as<typename Target::element, typename Target::shape>(t, source));
+        for (int id = first; t.takes_notes && id < t.g.nodes.size; ++id)
+            if (t.g.nodes.data[id].kind == family::map) note_axes(t.g, id, Target::shape::value);
     } else {
         t.g.fail({.why = reason::already_reported});
         if (target.id == none) target = {.graph = &t, .id = 0};

@@ -158,6 +158,7 @@ private:
         const bool keeps_table = old.kind == family::gather && !operands[0].is_batched;
         node n = old;
         n.shape = wide_shape(old.shape);
+        shift_declared_axes(n);
         change_operands(t_.g, n, [&](int k, int) {
             if (k > 0 || !reaches) return wide(operands[k]);
             return keeps_table ? operands[0].id : wide_base(operands[0]);
@@ -190,6 +191,7 @@ private:
             id = t_.contract(left, wide(b), wide_shape(n.shape), static_cast<int>(axes));
         }
         t_.g.nodes[id].flags = n.flags;
+        shift_declared_axes(t_.g.nodes[id]);
         return id;
     }
 
@@ -270,6 +272,7 @@ private:
             outputs.push(results[i].id);
         }
         const int first = loop.finish(outputs);
+        t_.g.nodes[first - 1].flags.note = call.flags.note;
         for (int i = 0; i < body.outputs; ++i)
             results[i].id = i >= body.carries && results[i].is_batched ? swap_first_axes(first + i) : first + i;
         return results;

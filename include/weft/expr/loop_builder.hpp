@@ -71,11 +71,11 @@ public:
         if (t_.extension) t_.extension->end_loop(t_, first_, outputs, header_.length);
         if (number_ != none && t_.draws != outer_.draws) carry_number(outputs);
         if (has_tape(header_)) add_tape(outputs);
-        const bool must_agree = is_guarded() && t_.extension && has_effects();
+        const bool must_agree = is_guarded() && t_.extension && has_effects(false);
         if (must_agree && header_.length != 1) agree_on(outputs[header_.condition]);
         enclose(outputs);
         keep_shared_products();
-        const int body = merge_latest_region(t_.g);
+        const int body = t_.takes_notes ? t_.g.regions.size - 1 : merge_latest_region(t_.g);  // each keeps its lines
         t_.enclosed_rules.size = t_.g.enclosed.size;
         if (must_agree) agree_on(operands_[header_.condition]);
         if (operands_.size + outputs.size + carries_.size > max_loop_ports) t_.fail(reason::loop_too_wide);
@@ -94,7 +94,7 @@ public:
     /// In the place of `finish`: takes the body out of the graph, and makes no loop. It must have no effect.
     constexpr body_copy cut_out(const vector<int>& outputs) {
         t_.where = where_;
-        if (has_effects() || t_.updates != outer_.updates) t_.fail(reason::effect_in_vmap);
+        if (has_effects(true) || t_.updates != outer_.updates) t_.fail(reason::effect_in_vmap);
         enclose(outputs);
         body_copy body(t_, t_.g.regions.size - 1);
         drop_latest_region(t_.g);
@@ -133,9 +133,10 @@ private:
 
     constexpr void agree_on(int& condition) { condition = t_.extension->agree_on(t_, condition, outer_.requirements); }
 
-    constexpr bool has_effects() const {
+    constexpr bool has_effects(bool counts_printing) const {
+        const auto counts = [&](const kernel_traits& kernel) { return counts_printing || !kernel.prints; };
         for (int id = first_; id < t_.g.nodes.size; ++id)
-            if (has_effect(t_.g.nodes.data[id])) return true;
+            if (has_effect(t_.g, t_.g.nodes.data[id], counts)) return true;
         return false;
     }
 

@@ -132,6 +132,7 @@ constexpr auto add_results(tracer& t, [[maybe_unused]] int call, types<Results..
         t.result(call, int{Rs}, type_of<typename Results::value_type>, Results::shape_type::index_in(t))...,
         t.result(call, int{sizeof...(Rs)}, type_of<typename Scratch::value_type>, Scratch::shape_type::index_in(t))...,
         none};
+    if (t.takes_notes) WEFT_FOR_EACH(note_axes(t.g, ids[Rs], Results::shape_type::value));
     if constexpr (!std::is_void_v<Returned>)
         return Returned(Results(handle{.graph = &t, .id = ids[Rs], .where = t.where})...);
 }

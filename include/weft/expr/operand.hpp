@@ -114,17 +114,28 @@ constexpr tracer& enter_at(source_line where, const handle& value) {
     return enter(handle{.graph = value.graph, .id = value.id, .where = where});
 }
 
-/// While it lives, all nodes belong to the line of `value`, or to the one that `t` was last told.
+/// While it lives, all nodes belong to the line of `value`, or to the one that `t` was last told. They are part of
+/// the composite `function`, unless that is empty.
 class pinned_line {
 public:
-    constexpr explicit pinned_line(tracer& t) : tracer_(t) { ++tracer_.pinned; }
-    constexpr explicit pinned_line(const handle& value) : tracer_(enter(value)) { ++tracer_.pinned; }
-    constexpr ~pinned_line() { --tracer_.pinned; }
+    constexpr explicit pinned_line(tracer& t, const char* function = __builtin_FUNCTION())
+        : tracer_(t), function_(function), first_(t.g.nodes.size), first_enclosed_(t.g.enclosed.size) {
+        ++tracer_.pinned;
+    }
+    constexpr explicit pinned_line(const handle& value, const char* function = __builtin_FUNCTION())
+        : pinned_line(enter(value), function) {}
+    constexpr ~pinned_line() {
+        --tracer_.pinned;
+        if (tracer_.takes_notes) note_composite(tracer_.g, first_, first_enclosed_, function_);
+    }
     pinned_line(const pinned_line&) = delete;
     pinned_line& operator=(const pinned_line&) = delete;
 
 private:
     tracer& tracer_;
+    const char* function_;
+    int first_;
+    int first_enclosed_;
 };
 
 template <class T, class Literal>

@@ -129,6 +129,7 @@ using bare_t = decltype(bare<typename X::value_type>(typename X::shape_type{}));
 
 template <class Op, class T, auto... Extents>
 constexpr expression<Op, T, Extents...> result(extents<Extents...>, tracer& t, int id) {
+    if (t.takes_notes) note_axes(t.g, id, extents<Extents...>::value);
     return expression<Op, T, Extents...>(handle{.graph = &t, .id = id, .where = t.where});
 }
 

@@ -77,9 +77,11 @@ constexpr void add_ports(tracer& t, types<Ports...>, const port_name* names) {
 }
 
 template <class Function, class... Parameters, std::size_t... Indices>
-constexpr void trace_into(graph& g, Function f, types<Parameters...> all, std::index_sequence<Indices...>) {
+constexpr void trace_into(graph& g, Function f, types<Parameters...> all, std::index_sequence<Indices...>,
+                          bool takes_notes) {
     using declared = graph_signature<decltype(all)>;
     tracer t(g);
+    t.takes_notes = takes_notes;
     add_ports(t, typename declared::ports{}, declared::names.of);
     [&](Parameters... each) { f(each...); }(open_ports<Parameters>(t, ports_before(all, Indices))...);
     finish_trace(t);
@@ -87,10 +89,10 @@ constexpr void trace_into(graph& g, Function f, types<Parameters...> all, std::i
 
 /// Adds the graph of `f` to the empty `g`. It also works at run time.
 template <class Function>
-constexpr void trace(graph& g, Function f) {
+constexpr void trace(graph& g, Function f, bool takes_notes = false) {
     using parameters = decltype(list_parameters(f));
     if constexpr (static_cast<bool>(graph_signature<parameters>::problem)) g.fail(graph_signature<parameters>::problem);
-    else trace_into(g, f, parameters{}, positions_in(parameters{}));
+    else trace_into(g, f, parameters{}, positions_in(parameters{}), takes_notes);
 }
 
 }  // namespace weft::detail

@@ -3,6 +3,7 @@
 #include <weft/core/store_access.hpp>
 #include <weft/expr/trace_extension.hpp>
 #include <weft/ir/builder.hpp>
+#include <weft/ir/notes.hpp>
 #include <weft/ir/write_history.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/view_rules.hpp>
@@ -66,6 +67,7 @@ public:
 
     write_history history{g};
     vector<int> body_positions;       ///< working memory of `loop_builder`, with an entry for each node
+    bool takes_notes = false;         ///< see ir/notes.hpp
     bool has_bodies = false;          ///< of loops, or of `vmap`
     bool touches_unassigned = false;  ///< an out has been used before it was assigned as a whole
 

@@ -40,6 +40,7 @@ struct kernel_traits {
     unsigned in_step = 0;  ///< a bit for each operand that a result may replace
     bool has_effect = false;
     bool is_repeatable = false;    ///< the effect is only a message, so a derivative may make the call again
+    bool prints = false;           ///< the effect is to write to `team::output`, which a derivative does not repeat
     bool checks_indices = false;   ///< it may report a bad index
     bool has_scratch = false;      ///< its last result is working memory
     bool shares_work = false;      ///< each thread needs that memory

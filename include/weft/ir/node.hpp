@@ -64,9 +64,12 @@ enum class node_role : unsigned char {
 struct node_flags {
     unsigned demands = 0;     ///< the modes that `must` asked for
     int demanded_at = none;   ///< the line of that `must`, in `graph::demand_lines`
+    int note = none;          ///< for `note_of`
     bool backward = false;    ///< it is a part of a derivative
     bool as_written = false;  ///< it is neither fused nor reassociated, since its value is also computed elsewhere
     bool invariant = false;   ///< it depends on call-invariant ports alone, so it is cached until they change
+    /// A bit for each axis of its tensor that has the static extent 1, and one above the last axis. 0 if not noted.
+    unsigned char declared_axes = 0;
 };
 
 /// The axes of a product whose extent is not a static 1, a bit for each.
@@ -270,6 +273,11 @@ constexpr node scatter_node(element_type type, int shape_index, int base, int vi
             .view = view,
             .payload = indexed_axes,
             .where = where};
+}
+
+/// Tells the notes of a node that it has got a further axis at the front.
+constexpr void shift_declared_axes(node& n) {
+    n.flags.declared_axes = static_cast<unsigned char>(n.flags.declared_axes << 1);
 }
 
 /// Renumbers the axes that a node names, after its first operand has got a further one at the front.

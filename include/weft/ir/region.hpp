@@ -45,6 +45,23 @@ constexpr bool is_repeatable(const graph& g, const node& n) {
     return true;
 }
 
+/// Whether `n` has an effect whose `kernel_traits` pass a test, or is a loop with one in its body.
+constexpr bool has_effect(const graph& g, const node& n, const auto& test) {
+    if (!has_effect(n)) return false;
+    if (!is_scan(n)) return test(n.op->kernel);
+    const region& body = body_of(g, n);
+    for (int id = body.inputs; id < body.size; ++id)
+        if (has_effect(g, nodes_of(g, body)[id], test)) return true;
+    return false;
+}
+
+constexpr bool prints(const graph& g, const node& n) {
+    return has_effect(g, n, [](const kernel_traits& kernel) { return kernel.prints; });
+}
+
+/// The carry that counts down in the loop with which a derivative goes back through another loop from checkpoints.
+inline constexpr int iterations_left_in_reversal = 1;
+
 /// Whether a loop stacks the carries of all its iterations, for a derivative.
 constexpr bool has_tape(const region& body) {
     return body.condition == none && body.checkpoints == 0 && body.length != 1;

@@ -43,6 +43,9 @@ public:
             this->where = old.data[id].where;
             this->epoch = old.data[id].epoch;
             split(id);
+            // Only a trace that takes notes has declared axes.
+            if (const node n = old.data[id]; (n.flags.declared_axes != 0 || n.flags.note != none) && is_expanded(n))
+                note_expansion(g, known, "", n);
             for (int i = known; i < g.nodes.size; ++i) g.nodes.data[i].flags.backward = old.data[id].flags.backward;
         }
         if (g.faults.size > 0) return;
@@ -84,6 +87,11 @@ private:
     }
 
     constexpr bool is_complex_node(int id) const { return is_complex(old.data[id].type); }
+
+    /// Whether a node turns into a formula on parts.
+    constexpr bool is_expanded(const node& n) const {
+        return n.arity > 0 && is_computed(n.kind) && n.kind != family::call && is_complex_node(n.operand[0]);
+    }
 
     constexpr void refuse(const node& n, reason why = reason::needs_real) {
         fault problem = fault_at(n.where, why);

@@ -116,8 +116,7 @@ WEFT_INLINE Images share_of(Images all, share part, const window_tuning& tuning)
 /// The target of the plan that a kernel runs in.
 template <class T>
 WEFT_INLINE const target_record& machine_for(const teamwork<T>& work) {
-    const target_record* const machine = teamwork_access::machine(work);
-    return machine != nullptr ? *machine : default_target;
+    return teamwork_access::is_in_plan(work) ? *teamwork_access::machine(work) : default_target;
 }
 
 /// A number for each channel, or zeros if `data` is null.
