@@ -4,6 +4,7 @@ usage: check.py GROUP FOLDER COMPILER [FLAG...]
 """
 
 import fcntl
+import functools
 import re
 import subprocess
 import sys
@@ -29,10 +30,18 @@ template <class Op> void use(std::vector<float>& v) { program<sums<Op>>()(v, v);
 """
 MARK = re.compile(r"\{\{(.*?)\|(.*?)\}\}")
 LIMIT = 3000
+# A compiler that rejects an evaluation also lists the calls that it was in, and at its limit those are many.
+LIMIT_IF_REJECTED = 4000
+LIMIT_AT_LIMIT = 8000
 OWN = "(in any form)"
+REJECTED = "(rejected by the compiler)"
+DROPPED = "(g++ drops the statement)"
+STEPS = re.compile(r"\(within (\d+) steps\)")
+TAGS = re.compile("|".join([STEPS.pattern, *map(re.escape, [OWN, REJECTED, DROPPED])]))
 ROOT = Path(__file__).resolve().parents[2]
 # The public headers of each group that needs more than weft.hpp.
 HEADERS = {
+    "habits": ["inspect", "export"],
     "visitor": ["extend"],
     "partition": ["extend"],
     "mpi": ["mpi"],
@@ -75,15 +84,47 @@ def size_of(output):
     return len(output.replace(f"{ROOT}/", "").encode())
 
 
-def complaints_about(output, heading, line):
-    expected = [part.strip() for part in heading.replace(OWN, "").split("|")]
-    found = [f"it lacks '{part}'" for part in expected if not any(w in readable(output) for w in part.split(" OR "))]
+def errors_in(output):
+    """Splits off a second error, which is always in a header, with the includes and the backtrace ahead of it."""
+    if output.count("error:") < 2:
+        return [output]
+    chains = re.finditer(r"(?:^(?:In file included| +) from .*\n)+", output[: output.rindex("error:")], re.MULTILINE)
+    starts = [each.start() for each in chains if each.start() > output.index("error:")]
+    return [output[: starts[-1]], output[starts[-1] :]] if starts else [output]
+
+
+def without_quotes(output, text):
+    """Leaves out what the compiler quotes of a case's `text`, since that has all of its names."""
+    for line in sorted(text.splitlines(), key=len, reverse=True):
+        if len(line) > 2:
+            output = output.replace(line, "")
+    return output
+
+
+def limit_flags(heading, compiler):
+    """Lowers the limit of constant evaluation if the heading says so, since meeting the usual one takes long."""
+    flag, operations_per_step = ("steps", 1) if "clang" in version_of(compiler) else ("ops-limit", 4)
+    return [f"-fconstexpr-{flag}={int(steps) * operations_per_step}" for steps in STEPS.findall(heading)]
+
+
+@functools.cache
+def version_of(compiler):
+    return subprocess.run([compiler, "--version"], capture_output=True, text=True, check=True).stdout
+
+
+def complaints_about(output, heading, text, line):
+    expected = [part.strip() for part in TAGS.sub("", heading).split("|")]
+    errors = errors_in(output)
+    words = readable(without_quotes(errors[0], text) if REJECTED in heading else output)
+    found = [f"it lacks '{part}'" for part in expected if not any(w in words for w in part.split(" OR "))]
     if OWN in heading:
         return found + ([] if "error:" in output else ["it compiles"])
-    if output.count("error:") != 1:
+    if not 1 <= output.count("error:") <= (2 if REJECTED in heading else 1):
         found.append(f"it has {output.count('error:')} errors")
-    if size_of(output) > LIMIT:
-        found.append(f"it has {size_of(output)} bytes")
+    if "static assertion failed" in output and REJECTED in heading and DROPPED not in heading:
+        found.append("it has a false sequel")
+    limit = LIMIT_AT_LIMIT if STEPS.search(heading) else LIMIT_IF_REJECTED if REJECTED in heading else LIMIT
+    found += [f"an error has {size_of(each)} bytes" for each in errors if size_of(each) > limit]
     if not re.search(rf"(wrong\.cpp:|at_line<){line}\b", output):
         found.append(f"it does not name line {line}")
     return found
@@ -92,14 +133,14 @@ def complaints_about(output, heading, line):
 def precompiled(folder, names, command):
     """A header that makes each case five times as fast. Groups share it, until the command or the library changes."""
     header = folder / f"{'_'.join(names)}.hpp"
-    version = subprocess.run([command[0], "--version"], capture_output=True, text=True, check=True).stdout
+    version = version_of(command[0])
     inputs = repr([command, version, [each.stat().st_mtime_ns for each in sorted((ROOT / "include").rglob("*.hpp"))]])
     with header.with_suffix(".inputs").open("a+") as record:
         fcntl.flock(record, fcntl.LOCK_EX)
         record.seek(0)
         if record.read() != inputs:
             record.truncate(0)
-            includes = ["utility", "vector", *(f"weft/{name}.hpp" for name in names)]
+            includes = ["algorithm", "cmath", "iostream", "utility", "vector", *(f"weft/{name}.hpp" for name in names)]
             header.write_text("".join(f"#include <{each}>\n" for each in includes))
             arguments = ["-c", "-x", "c++-header", header.name, "-o", f"{header.name}.gch"]
             subprocess.run([*command, *arguments], cwd=folder, check=True)
@@ -130,8 +171,8 @@ def main():
     for heading, body in cases:
         text = PRELUDE + source_of(body, "graph", True)
         line = PRELUDE.count("\n") + {"file:": 1, "call:": 2}.get(body[:5], 3) + marked_line(body)
-        output = compile_text("wrong.cpp", text, *flags, "wrong.cpp").stderr
-        complaints = complaints_about(output, heading, line)
+        output = compile_text("wrong.cpp", text, *flags, *limit_flags(heading, command[0]), "wrong.cpp").stderr
+        complaints = complaints_about(output, heading, text, line)
         print(f"{size_of(output):5} bytes:{heading}", *complaints, sep="\n    WRONG: ")
         if complaints:
             failed += 1

@@ -77,8 +77,23 @@ constexpr extent to_extent(Extent e) {
     }
 }
 
+/// The type of an extent that was refused.
+using unknown_form = typename form<"?">::type;
+
+/// Whether the normal form of `Extent` has too many terms or characters, which stops its evaluation.
+template <auto Extent>
+concept too_long = symbolic<std::remove_const_t<decltype(Extent)>> &&
+                   !requires { typename std::integral_constant<int, to_extent(Extent).form.size>; };
+
+template <auto... Extents>
+using length_check = refusal<"dim", (too_long<Extents> || ...) ? reason::extent_too_long : reason::none>;
+
 template <auto Extent>
 inline constexpr extent extent_value = to_extent(Extent);
+
+template <auto Extent>
+    requires too_long<Extent>
+inline constexpr extent extent_value<Extent> = fatal<length_check<Extent>> ? to_extent(unknown_form{}) : extent();
 
 struct packed_form {
     spelling pattern;
@@ -117,6 +132,8 @@ constexpr auto to_argument() {
 
 template <auto Extent>
 struct lone_extent {
+    static_assert(fatal<length_check<Extent>>);
+
     static constexpr const extent& get(int) { return extent_value<Extent>; }
 };
 
@@ -208,6 +225,19 @@ template <class A, class B>
 constexpr bool operator==(A a, B b) {
     return to_extent(a) == to_extent(b);
 }
+
+// A dim has no order while the graph is traced. These say so, where the compiler would list every other overload.
+#define WEFT_REFUSED_ORDER(symbol) \
+    template <class A, class B> \
+        requires extent_operands<A, B> \
+    constexpr auto operator symbol(A, B) { \
+        return !fatal<refusal<#symbol, reason::extent_as_number, A>>; \
+    }
+WEFT_REFUSED_ORDER(<)
+WEFT_REFUSED_ORDER(<=)
+WEFT_REFUSED_ORDER(>)
+WEFT_REFUSED_ORDER(>=)
+#undef WEFT_REFUSED_ORDER
 
 constexpr bool is_dim_name(const char* name) {
     bool valid = *name != 0 && *name != '-' && !is_digit(*name);

@@ -15,14 +15,38 @@ namespace weft::detail {
 template <>
 inline constexpr int most_entries<target_record> = 1;
 
+template <class Result, class... Parameters>
+    requires(!std::is_void_v<Result>)
+void takes_function_with_result(Result (*)(Parameters...));
+
+template <auto F>
+inline constexpr bool returns_value = requires { takes_function_with_result(+F); };
+
+template <auto F>
+using result_check = refusal<"graph", returns_value<F> ? reason::graph_returns : reason::none>;
+
+inline constexpr int usual_nodes = 256;
+
+/// Stands for the function `F` under a short name. Its own type would list all ports in each line of a backtrace.
+template <auto F>
+struct named_function {
+    constexpr operator std::remove_const_t<decltype(F)>() const { return F; }
+};
+
+template <auto F>
+constexpr auto graph_function() {
+    if constexpr (std::is_pointer_v<decltype(F)>) return named_function<F>{};
+    else return F;
+}
+
 template <auto F>
 struct traced {
     static constexpr schedule run() {
         schedule plan;
-        trace(plan, F);
+        trace(plan, graph_function<F>());
         return plan;
     }
-    static constexpr schedule get() { return result_of<traced, 256>(); }
+    static constexpr schedule get() { return result_of<traced, usual_nodes>(); }
 };
 
 template <class Source>
@@ -153,6 +177,10 @@ constexpr plan_summary summarize(const schedule& plan, strategy how) {
 
 template <auto F, class... Options>
 struct planning {
+    // The trace comes first, so that an error in the user's function has no passes in its backtrace.
+    static_assert(fatal<result_check<F>>);
+    using first = decltype(result_of<traced<F>, usual_nodes>());
+
     static constexpr plan_summary summary = summarize(finished<F, Options...>::get(), strategy_of<Options...>());
     static constexpr const fault& problem = summary.problem;
 };

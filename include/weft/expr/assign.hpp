@@ -10,20 +10,27 @@ namespace weft::detail {
 /// Who stands on the left.
 enum class rights : unsigned char { in, scratch, out, acc, var, name, temporary };
 
+/// `%` is `remainder` wherever C++ gives it no other meaning.
+template <class T>
+inline constexpr bool has_one_modulo = !std::signed_integral<T>;
+
 template <rights Rights, class Op, class Target, class Source>
 struct assignment {
     static constexpr fault problem = [] {
         using T = typename Target::element;
         constexpr bool replaces_all = Op::code == opcode::copy;
         constexpr bool only_adds = Op::code == opcode::add || Op::code == opcode::subtract;
+        constexpr bool is_modulo = Op::code == opcode::remainder;
         text<8> operator_name;
-        operator_name << (replaces_all ? "" : Op::name) << '=';
+        operator_name << (replaces_all ? "" : is_modulo ? "%" : Op::name) << '=';
         if (!Target::shape::known || !Source::shape::known) return fault{.why = reason::already_reported};
         if (Rights == rights::in || Rights == rights::scratch)
             return fault_in(operator_name.chars, reason::write_to_input);
         if (Rights == rights::var) return fault_in(operator_name.chars, reason::write_to_variable);
         if (Rights == rights::temporary) return fault_in(operator_name.chars, reason::write_to_temporary);
         if (Rights == rights::acc && !only_adds) return fault_in(operator_name.chars, reason::write_to_accumulator);
+        if (is_modulo && !has_one_modulo<T>) return fault_in(operator_name.chars, reason::signed_modulo);
+        if (is_modulo && complex_number<T>) return fault_in(operator_name.chars, reason::needs_real);
         return first_fault(check_mixed_element<T, Source>(operator_name.chars),
                            check_domain(operator_name.chars, Op::takes, type_of<part_t<T>>),
                            ops::check_fills(operator_name.chars, Source::shape::value, Target::shape::value));
@@ -86,6 +93,7 @@ constexpr void assign(handle& target, const selection& part, const Source& sourc
     WEFT_ASSIGNMENT(-=, subtract, qualifier, Rights, __VA_ARGS__) \
     WEFT_ASSIGNMENT(*=, multiply, qualifier, Rights, __VA_ARGS__) \
     WEFT_ASSIGNMENT(/=, divide, qualifier, Rights, __VA_ARGS__) \
+    WEFT_ASSIGNMENT(%=, remainder, qualifier, Rights, __VA_ARGS__) \
     WEFT_ASSIGNMENT(&=, logical_and, qualifier, Rights, __VA_ARGS__) \
     WEFT_ASSIGNMENT(|=, logical_or, qualifier, Rights, __VA_ARGS__) \
     WEFT_ASSIGNMENT(^=, logical_xor, qualifier, Rights, __VA_ARGS__) \

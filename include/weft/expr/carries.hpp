@@ -52,12 +52,17 @@ constexpr auto without_literals(tracer& t, const Tree& whole) {
 template <bool TakesType, class Model, class Tree>
 using without_literals_t = decltype(without_literals<TakesType, Model>(std::declval<tracer&>(), std::declval<Tree>()));
 
+/// Only a start with literals has to try the body. `std::is_invocable` would lengthen each error in that by five
+/// frames.
+template <class Start, class Next, class Carry>
+concept may_widen = !tree<Start> && requires(const Next& next, const Carry& carry) { next(carry); };
+
 /// The first carry of a loop. `Next` takes a carry, and returns the next. One literal's shape may follow from that of
 /// another, so this goes on until the types settle.
 template <class Next, class Model = int, int Rounds = 16, class Start>
 constexpr auto first_carry(tracer& t, const Start& start) {
     using carry = without_literals_t<false, Model, Start>;
-    if constexpr (tree<Start> || Rounds == 0 || !std::is_invocable_v<const Next&, const carry&>) {
+    if constexpr (Rounds == 0 || !may_widen<Start, Next, carry>) {
         return without_literals<false, Model>(t, start);
     } else {
         using next = std::invoke_result_t<const Next&, const carry&>;

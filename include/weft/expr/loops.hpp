@@ -52,8 +52,9 @@ constexpr vector<int> next_nodes(tracer& t, const Carry& model, const vector<int
     }
 }
 
-template <fixed_string Subject, class Carry, class Body>
-using body_check_t = decltype(check_carry<Subject, Carry, std::invoke_result_t<const Body&, Carry>>());
+/// Loops call their body themselves for `Returned`, which keeps the backtrace of an error in that short.
+template <fixed_string Subject, class Carry, class Returned>
+using body_check_t = decltype(check_carry<Subject, Carry, Returned>());
 
 /// The results of a loop, on its line.
 template <class Carry>
@@ -155,7 +156,8 @@ constexpr auto repeat(const Start& start, const Body& body, Limit = {},
     if constexpr (passes<start_check<"repeat", Start>> && passes<steps_check<Steps>>) {
         tracer& t = enter_at(line, first_leaf(start));
         auto first = first_carry<Body>(t, start);
-        constexpr bool is_sound = passes<body_check_t<"repeat", decltype(first), Body>>;
+        using returned = decltype(body(std::move(first)));
+        constexpr bool is_sound = passes<body_check_t<"repeat", decltype(first), returned>>;
         const region header = counted_header(t, t.term_of(extent_value<Steps>), Counter, checkpoints_in<Limit>);
         return last_carry(t, first, add_loop(t, header, nodes_in_tree(first), [&](const detail::vector<int>& carries) {
                               return next_nodes<is_sound>(t, first, carries, body);
@@ -175,7 +177,8 @@ constexpr auto repeat(const Count& count, const Start& start, const Body& body, 
     tracer& t = enter_at(line, count);
     if constexpr (are_known(leaves_t<Start>{}) && passes<scalar_check<"repeat", false, bare_t<Count>>>) {
         auto first = first_carry<Body>(t, start);
-        constexpr bool is_sound = passes<body_check_t<"repeat", decltype(first), Body>>;
+        using returned = decltype(body(std::move(first)));
+        constexpr bool is_sound = passes<body_check_t<"repeat", decltype(first), returned>>;
         const auto iterate = [&](const detail::vector<int>& carries) {
             return next_nodes<is_sound>(t, first, carries, body);
         };
@@ -199,7 +202,8 @@ constexpr auto while_loop(const Start& start, const Condition& condition, const 
         line = t.where;
         auto first = first_carry<Body>(t, start);
         using flag = bare_if_tensor_t<decltype(condition(tree_at(t, first, nullptr)))>;
-        constexpr bool is_sound = passes<body_check_t<"while_loop", decltype(first), Body>>;
+        using returned = decltype(body(std::move(first)));
+        constexpr bool is_sound = passes<body_check_t<"while_loop", decltype(first), returned>>;
         if constexpr (is_sound && passes<scalar_check<"while_loop", true, flag>>) {
             // The marks let the condition take a derivative by a carry.
             const auto with_condition = [&](detail::vector<int> ids) {

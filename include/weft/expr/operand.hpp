@@ -236,12 +236,6 @@ constexpr fault first_fault(const auto&... problems) {
     return first;
 }
 
-/// A fault that is plain from the types alone.
-template <fixed_string Subject, reason Why>
-struct refusal {
-    static constexpr fault problem = fault_in(Subject.chars, Why);
-};
-
 /// Checks the element type of the only operand.
 template <fixed_string Subject, ops::domain Takes, class Typed>
 struct domain_check {

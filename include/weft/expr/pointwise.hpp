@@ -1,5 +1,6 @@
 #pragma once
 
+#include <iosfwd>
 #include <weft/expr/functions.hpp>
 #include <weft/expr/geometry.hpp>
 #include <weft/expr/pointwise_call.hpp>
@@ -43,6 +44,20 @@ struct cast_check {
             : domain_check<"cast", ops::domain::stored, typed<T, typename Typed::shape>>::problem;
 };
 
+template <class Check>
+struct modulo_check {
+    static constexpr fault problem = Check::problem || has_one_modulo<typename Check::element>
+                                         ? Check::problem
+                                         : fault_in("%", reason::signed_modulo);
+};
+
+/// Takes the rest of a statement that prints a tensor, so that this is one error.
+template <class Stream>
+struct refused_stream {
+    constexpr refused_stream operator<<(const auto&) const { return {}; }
+    constexpr refused_stream operator<<(Stream& (*)(Stream&)) const { return {}; }
+};
+
 }  // namespace weft::detail
 
 namespace weft {
@@ -67,6 +82,22 @@ WEFT_ON_TENSORS(floor_divide, floor_divide, a, b)
 WEFT_ON_TENSORS(remainder, remainder, a, b)
 WEFT_ON_TENSOR(operator-, negate)
 WEFT_ON_TENSOR(operator!, logical_not)
+
+/// `remainder(a, b)` of floating numbers or unsigned integers. It refuses signed ones, on which C++ and NumPy differ.
+template <class A, class B>
+    requires detail::operands<A, B>
+constexpr auto operator%(A a, B b) {
+    using namespace detail;
+    return pointwise<ops::remainder, passes<modulo_check<check_of<ops::remainder, A, B>>>>(a, b);
+}
+
+/// An error that names `debug::print`.
+template <class Char, class Traits, detail::tensor_like X>
+constexpr auto operator<<(std::basic_ostream<Char, Traits>&, const X&) {
+    using namespace detail;
+    static_assert(fatal<refusal<"<<", reason::tensor_in_stream, X>>);
+    return refused_stream<std::basic_ostream<Char, Traits>>{};
+}
 
 /// `a & b` of `bool`. Both sides are computed.
 template <class A, class B>

@@ -33,13 +33,23 @@ struct port_arguments {
         return parsed_so_far;
     }();
     static_assert(!result.misplaced, "weft: a port's layout comes once, after its extents");
-    static_assert(result.to.rank <= max_rank, "weft: the rank is at most 6");
+
+    static constexpr fault problem = check_extents("port", result.to);
 
     static constexpr const extent& get(int axis) { return result.to.at[axis]; }
 };
 
+template <auto... Arguments>
+constexpr auto port_shape() {
+    using parsed = port_arguments<Arguments...>;
+    static_assert(fatal<length_check<Arguments...>>);
+    static_assert(fatal<parsed>);
+    if constexpr (static_cast<bool>(parsed::problem)) return extents<unknown>{};
+    else return shape_t<parsed>{};
+}
+
 template <class T, auto... Arguments>
-using port_tensor = decltype(bare<T>(shape_t<port_arguments<Arguments...>>{}));
+using port_tensor = decltype(bare<T>(port_shape<Arguments...>()));
 
 template <class T>
 concept port_like = tensor_like<T> && requires { T::kind; };
@@ -130,3 +140,4 @@ constexpr auto update(const Target& target, const Source& source,
 #undef WEFT_ASSIGNMENT
 #undef WEFT_ASSIGNMENTS
 #undef WEFT_SLICING
+#undef WEFT_SUBSCRIPT

@@ -74,6 +74,11 @@ constexpr auto reduction(const X& x) {
 template <class Op, class X>
 using checked_t = std::conditional_t<Op::code == opcode::add, part_t<typename X::value_type>, typename X::value_type>;
 
+/// Checks `max(a, b)` or `min(a, b)`. In NumPy, an integer `b` would be an axis of `a`.
+template <fixed_string Subject, class Op, class A, class B>
+using bound_check = std::conditional_t<std::is_integral_v<B> && shape_of<A>::known && (shape_of<A>::rank > 0),
+                                       refusal<Subject, reason::axis_or_bound>, check_of<Op, A, B>>;
+
 template <class Rule>
 struct reduced_count {
     static constexpr const extent& get(int) { return Rule::result.count; }
@@ -113,6 +118,22 @@ WEFT_REDUCTION(any_of, max, bool, truth, false)
 WEFT_REDUCTION(argmax, argmax, std::int64_t, any, true)
 /// The first index of the least element, or of a NaN. Over several axes it counts in row-major order.
 WEFT_REDUCTION(argmin, argmin, std::int64_t, any, true)
+
+/// `maximum(a, b)`. It refuses an integer literal as `b` if that could be an axis of `a`.
+template <class A, class B>
+    requires detail::operands<A, B>
+constexpr auto max(A a, B b) {
+    using namespace detail;
+    return pointwise<ops::maximum, passes<bound_check<"max", ops::maximum, A, B>>>(a, b);
+}
+
+/// `minimum(a, b)`, likewise.
+template <class A, class B>
+    requires detail::operands<A, B>
+constexpr auto min(A a, B b) {
+    using namespace detail;
+    return pointwise<ops::minimum, passes<bound_check<"min", ops::minimum, A, B>>>(a, b);
+}
 
 /// The running sum along an axis. Integers and bool add up in `std::int64_t`, but `std::uint64_t` in itself.
 template <int Axis, detail::tensor_like X>

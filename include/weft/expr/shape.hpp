@@ -10,7 +10,10 @@
 namespace weft::detail {
 
 /// The extent of a result whose operation was refused. Whatever uses it is skipped, so that one fault is one error.
-inline constexpr auto unknown = typename form<"?">::type{};
+inline constexpr auto unknown = unknown_form{};
+
+template <auto Extent>
+concept is_unknown = std::is_same_v<const decltype(Extent), const unknown_form>;
 
 constexpr extent_list list_of(const auto&... each) {
     extent_list list;
@@ -22,7 +25,7 @@ constexpr extent_list list_of(const auto&... each) {
 template <auto... Extents>
 struct extents {
     static constexpr int rank = sizeof...(Extents);
-    static constexpr bool known = !(std::is_same_v<const decltype(Extents), decltype(unknown)> || ...);
+    static constexpr bool known = !(is_unknown<Extents> || ...);
     static constexpr extent_list value = list_of(extent_value<Extents>...);
     static constexpr std::uint64_t key = value.hash(0);
 
@@ -53,12 +56,29 @@ constexpr fault check_extents(const char* subject, const extent_list& list) {
     return {};
 }
 
+constexpr bool has_sum(const extent_list& list) {
+    for (int axis = 0; axis < lesser(list.rank, max_rank); ++axis)
+        for (const char* at = list.at[axis].form.chars; *at != 0; ++at)
+            if (*at == '+') return true;
+    return false;
+}
+
+/// Whether `Rule` makes an extent that is too long, which stops its evaluation. A trial tells. It is left out where
+/// there are too few terms to begin with.
+template <class Rule, class... Shapes>
+constexpr bool outgrows_extents() {
+    if constexpr (sizeof...(Shapes) <= monomials::capacity && !(has_sum(Shapes::value) || ...)) return false;
+    else return !requires { typename std::integral_constant<int, Rule::apply("", Shapes::value...).to.rank>; };
+}
+
 /// What `Rule` makes of `Shapes`: its `result`, and a `problem` to report or a `shape`.
 template <fixed_string Subject, class Rule, class... Shapes>
 struct inferred {
     static constexpr auto result = [] {
         decltype(Rule::apply("", Shapes::value...)) outcome{};
         if (!(Shapes::known && ...)) outcome.problem.why = reason::already_reported;
+        else if (outgrows_extents<Rule, Shapes...>())
+            outcome.problem = fault_in(Subject.chars, reason::extent_too_long);
         else outcome = Rule::apply(Subject.chars, Shapes::value...);
         if (!outcome.problem) outcome.problem = check_extents(Subject.chars, outcome.to);
         return outcome;

@@ -11,6 +11,8 @@ enum class open_end : unsigned char {};
 
 template <auto Begin, auto End, std::int64_t Step>
 struct range_index {
+    static_assert(fatal<length_check<Begin, End>>);
+
     static constexpr ops::slicer value = [] {
         if constexpr (std::is_same_v<const decltype(End), const open_end>)
             return ops::slicer{.begin = extent_value<Begin>, .step = Step};

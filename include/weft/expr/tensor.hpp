@@ -21,6 +21,43 @@ constexpr int read_on_line(const handle& copy, const handle& original) {
 template <class>
 constexpr void split_complex(graph& g);
 
+/// A use of a tensor with `Extents` that only a C++ value allows. It is no new fault for a refused result.
+template <fixed_string Subject, reason Why, auto... Extents>
+using misuse = refusal<Subject, (is_unknown<Extents> || ...) ? reason::already_reported : Why>;
+
+/// Raises the error once it is instantiated, which g++ does at the end of the file if nothing evaluates it.
+template <class Source>
+constexpr void fatal_later() {
+    static_assert(fatal<Source>);
+}
+
+/// Picks one overload of a function in <cmath>, also beside a literal of the tensor's type.
+template <class T>
+using cmath_t = std::conditional_t<std::is_same_v<T, float>, float, double>;
+
+/// The integer in `x[i]`. An operator has no default argument, so the conversion learns the line.
+struct subscript {
+    std::int64_t index;
+    source_line where;
+
+    template <std::integral Index>
+        requires(!std::is_same_v<Index, bool>)
+    constexpr subscript(Index value, source_line line = source_line::current())
+        : index(static_cast<std::int64_t>(value)), where(line) {}
+};
+
+template <class Shape>
+using subscript_check = refusal<"[]", Shape::rank == 1 ? reason::none : reason::subscript_needs_vector>;
+
+/// `x[i]`, which is `x(i)`.
+template <bool Ok, rights Rights, class Owner, class Index>
+constexpr auto subscript_of(const handle& owner, handle* name, const Index& i) {
+    if constexpr (!Ok) return refused(enter(owner, i));
+    else if constexpr (std::is_same_v<Index, subscript>) return slice_of<Rights, Owner>(owner, name, i.where, i.index);
+    else if constexpr (tensor_like<Index>) return slice_of<Rights, Owner>(owner, name, i.where, i);
+    else return slice_of<Rights, Owner>(owner, name, {.file = "", .line = 0}, i);
+}
+
 template <class T, class Shape>
 struct declaration {
     static constexpr fault problem =
@@ -29,7 +66,8 @@ struct declaration {
 
 }  // namespace weft::detail
 
-// `operator()` for slices. It is no variadic template, since it needs a default argument to learn its line.
+// `operator()` and `operator[]` for slices. The first is no variadic template, since it needs a default argument to
+// learn its line.
 #define WEFT_SLICING(qualifier, Rights, name) \
     template <class A = ::weft::detail::absent, class B = ::weft::detail::absent, class C = ::weft::detail::absent, \
               class D = ::weft::detail::absent, class E = ::weft::detail::absent, class F = ::weft::detail::absent> \
@@ -38,13 +76,29 @@ struct declaration {
                               ::weft::detail::source_line line = ::weft::detail::source_line::current()) qualifier { \
         using owner = typename std::remove_cvref_t<decltype(*this)>::typed_type; \
         return detail::slice_of<Rights, owner>(*this, name, line, i0, i1, i2, i3, i4, i5); \
-    }
+    } \
+    template <class Index> \
+        requires(!std::is_integral_v<Index>) \
+    constexpr auto operator[](Index i) qualifier { \
+        WEFT_SUBSCRIPT(Rights, name) \
+    } \
+    constexpr auto operator[](::weft::detail::subscript i) qualifier { WEFT_SUBSCRIPT(Rights, name) }
+
+#define WEFT_SUBSCRIPT(Rights, name) \
+    using namespace ::weft::detail; \
+    using owner = typename std::remove_cvref_t<decltype(*this)>::typed_type; \
+    return subscript_of<passes<subscript_check<typename owner::shape>>, Rights, owner>(*this, name, i);
 
 namespace weft {
 
 /// A value of a graph. It has value semantics: assigning to it rebinds the name, and changes nothing derived from it.
 template <class T, auto... Extents>
 class tensor : public detail::handle {
+    static_assert(detail::fatal<detail::length_check<Extents...>>);
+
+    using as_bool = detail::misuse<"bool", detail::reason::tensor_as_condition, Extents...>;
+    using as_number = detail::misuse<"conversion", detail::reason::tensor_as_number, Extents...>;
+
 public:
     /// The type of the elements.
     using value_type = T;
@@ -94,6 +148,19 @@ public:
     WEFT_ASSIGNMENTS(&&, detail::rights::temporary, *this, {})
     WEFT_SLICING(&, detail::rights::name, this)
     WEFT_SLICING(const&, detail::rights::temporary, nullptr)
+
+    /// An error that names `where` and `cond`. It is raised from `noexcept`, which compilers instantiate on the spot.
+    constexpr explicit operator bool() const noexcept(detail::fatal<as_bool>) {
+        graph->g.fail({.why = detail::reason::already_reported});
+        return false;
+    }
+
+    /// An error too, as for `std::sqrt(x)`. Traits may ask about this conversion, so only its body raises it.
+    constexpr operator detail::cmath_t<T>() const {
+        static_cast<void>(&detail::fatal_later<as_number>);
+        graph->g.fail({.why = detail::reason::already_reported});
+        return 0.5F;  // g++ goes on to fold the function of <cmath>, so this is within most domains
+    }
 };
 
 template <class T, auto... Extents>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <weft/support/reasons.hpp>
 #include <weft/support/text.hpp>
@@ -122,10 +123,51 @@ inline constexpr bool report = true;
 template <class Source, bool = (is_new(Source::problem.why))>
 inline constexpr bool passes = !Source::problem;
 
+// Some errors leave a function that cannot be traced, or whose graph would only have false faults. So the first of
+// them stops all further tracing, planning and reporting in its file. The flag for that is whether `is_set` has been
+// defined.
+
+struct stop_flag {
+    friend auto is_set(stop_flag);
+};
+
+/// Instantiating this sets the flag. That must never happen without a compile error.
+template <class = void>
+struct stop_setter {
+    friend auto is_set(stop_flag) {}
+};
+
+template <class Asker>
+inline constexpr bool set_stop = sizeof(stop_setter<std::conditional_t<true, void, Asker>>) > 0;
+
+/// Whether the flag was set when `Asker` first asked.
+template <class Asker>
+inline constexpr bool has_stopped = requires { is_set(std::conditional_t<true, stop_flag, Asker>{}); };
+
+struct no_error {
+    static constexpr bool raise() { return false; }
+};
+
+template <class Source>
+using error_in = std::conditional_t<has_stopped<Source>, no_error, error_of<Source>>;
+
 // `raise` is instantiated but not evaluated. Otherwise clang gives up on whatever depends on it, with an error each.
 template <class Source>
-inline constexpr bool report<Source, true> = true || error_of<Source>::raise();
+inline constexpr bool report<Source, true> = true || error_in<Source>::raise();
 template <class Source>
-inline constexpr bool passes<Source, true> = false && error_of<Source>::raise();
+inline constexpr bool passes<Source, true> = false && error_in<Source>::raise();
+
+/// `report` for an error that sets the flag.
+template <class Source, bool = (is_new(Source::problem.why) && !has_stopped<Source>)>
+inline constexpr bool fatal = true;
+template <class Source>
+inline constexpr bool fatal<Source, true> =  // compilers quote the next line, so it is short
+    set_stop<Source> || error_of<Source>::raise();
+
+/// A fault that is plain from the types alone. `Cause` makes it wait for the instantiation of a template.
+template <fixed_string Subject, reason Why, class Cause = void>
+struct refusal {
+    static constexpr fault problem = fault_in(Subject.chars, Why);
+};
 
 }  // namespace weft::detail

@@ -22,6 +22,15 @@
     X(needs_integer, "an index must be an integer") \
     X(needs_vector, "starts and columns have rank 1") \
     X(needs_vector_or_matrix, "the dense operand has rank 1 or 2") \
+    X(tensor_as_condition, "a tensor is no C++ condition: use where, cond, while_loop, repeat or maximum") \
+    X(tensor_as_number, \
+      "a tensor is no C++ number: write sqrt(x) and the like without std::, and use auto or cast<T>") \
+    X(tensor_in_stream, "a tensor has no value until the graph runs: use debug::print(\"x\", x)") \
+    X(extent_as_number, "a dim has no value until the graph runs: use repeat<n> for a loop, or min_extent") \
+    X(axis_or_bound, "an integer could be a bound or an axis: write maximum(x, 0) or max<0>(x), and likewise for min") \
+    X(signed_modulo, "C++ and NumPy differ on negative integers: use remainder(a, b), which has the sign of b") \
+    X(subscript_needs_vector, "x[i] is for rank 1, since C++ drops the i of x[i, j]: write x(i) or x(i, j)") \
+    X(extent_too_long, "an extent has at most 12 terms and 126 characters") \
     X(rank_too_high, "the rank is at most 6") \
     X(negative_extent, "an extent is negative") \
     X(no_broadcast, "the shapes do not broadcast") \
@@ -59,7 +68,7 @@
     X(write_to_accumulator, "an acc can only be added to, with += or -=") \
     X(read_of_accumulator, "an acc cannot be read") \
     X(read_of_unassigned, "reads elements of an out that are unassigned") \
-    X(never_assigned, "an out is never assigned") \
+    X(never_assigned, "an out is never assigned, or only by a statement that has an error above") \
     X(not_a_variable, "only a var or a slice of one can be updated") \
     X(updates_overlap, "two updates of one variable overlap") \
     X(updates_may_overlap, "whether two updates of one variable overlap depends on a tensor's value") \
@@ -118,6 +127,7 @@
     X(bad_rewrite, "a pass would corrupt the graph") \
     X(not_a_port, "every parameter of a graph must be an in, out, acc, var, scratch or params port, by value") \
     X(too_many_dims, "a graph has at most 64 dims") \
+    X(graph_returns, "a graph returns void: assign its result to an out port") \
     X(argument_count, "the numbers of arguments and ports differ") \
     X(argument_kind, "an argument is a contiguous range, a view, or a plain value for rank 0") \
     X(argument_not_a_communicator, "a communicator port takes an MPI_Comm") \
