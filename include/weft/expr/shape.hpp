@@ -12,9 +12,6 @@ namespace weft::detail {
 /// The extent of a result whose operation was refused. Whatever uses it is skipped, so that one fault is one error.
 inline constexpr auto unknown = unknown_form{};
 
-template <auto Extent>
-concept is_unknown = std::is_same_v<const decltype(Extent), const unknown_form>;
-
 constexpr extent_list list_of(const auto&... each) {
     extent_list list;
     (list.push(each), ...);
@@ -25,7 +22,7 @@ constexpr extent_list list_of(const auto&... each) {
 template <auto... Extents>
 struct extents {
     static constexpr int rank = sizeof...(Extents);
-    static constexpr bool known = !(is_unknown<Extents> || ...);
+    static constexpr bool known = !(std::is_same_v<const decltype(Extents), decltype(unknown)> || ...);
     static constexpr extent_list value = list_of(extent_value<Extents>...);
     static constexpr std::uint64_t key = value.hash(0);
 

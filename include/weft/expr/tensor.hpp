@@ -21,16 +21,6 @@ constexpr int read_on_line(const handle& copy, const handle& original) {
 template <class>
 constexpr void split_complex(graph& g);
 
-/// A use of a tensor with `Extents` that only a C++ value allows. It is no new fault for a refused result.
-template <fixed_string Subject, reason Why, auto... Extents>
-using misuse = refusal<Subject, (is_unknown<Extents> || ...) ? reason::already_reported : Why>;
-
-/// Raises the error once it is instantiated, which g++ does at the end of the file if nothing evaluates it.
-template <class Source>
-constexpr void fatal_later() {
-    static_assert(fatal<Source>);
-}
-
 /// Picks one overload of a function in <cmath>, also beside a literal of the tensor's type.
 template <class T>
 using cmath_t = std::conditional_t<std::is_same_v<T, float>, float, double>;
@@ -96,8 +86,9 @@ template <class T, auto... Extents>
 class tensor : public detail::handle {
     static_assert(detail::fatal<detail::length_check<Extents...>>);
 
-    using as_bool = detail::misuse<"bool", detail::reason::tensor_as_condition, Extents...>;
-    using as_number = detail::misuse<"conversion", detail::reason::tensor_as_number, Extents...>;
+    using as_bool = detail::refusal<"bool", detail::reason::tensor_as_condition, T>;
+    using as_number = std::conditional_t<std::is_same_v<T, bool>, as_bool,
+                                         detail::refusal<"conversion", detail::reason::tensor_as_number, T>>;
 
 public:
     /// The type of the elements.
@@ -149,17 +140,16 @@ public:
     WEFT_SLICING(&, detail::rights::name, this)
     WEFT_SLICING(const&, detail::rights::temporary, nullptr)
 
-    /// An error that names `where` and `cond`. It is raised from `noexcept`, which compilers instantiate on the spot.
-    constexpr explicit operator bool() const noexcept(detail::fatal<as_bool>) {
-        graph->g.fail({.why = detail::reason::already_reported});
+    // These two only explain why they are errors. Compilers instantiate `noexcept` on the spot, and a body later.
+
+    constexpr explicit operator bool() const  // if (x)
+        noexcept(detail::fatal<as_bool>) {
         return false;
     }
 
-    /// An error too, as for `std::sqrt(x)`. Traits may ask about this conversion, so only its body raises it.
-    constexpr operator detail::cmath_t<T>() const {
-        static_cast<void>(&detail::fatal_later<as_number>);
-        graph->g.fail({.why = detail::reason::already_reported});
-        return 0.5F;  // g++ goes on to fold the function of <cmath>, so this is within most domains
+    constexpr operator detail::cmath_t<T>() const  // std::sqrt(x)
+        noexcept(detail::fatal<as_number>) {
+        return 1;
     }
 };
 

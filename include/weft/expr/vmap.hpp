@@ -14,8 +14,8 @@ constexpr auto check_item() {
 /// What `vmap` returns.
 /// `std::apply`, with one frame in the backtrace of an error in the body.
 template <class Body, class Tuple, std::size_t... Ks>
-constexpr auto apply_to_slices(const Body& body, Tuple& arguments, std::index_sequence<Ks...>) {
-    return body(std::get<Ks>(arguments)...);
+constexpr auto on_items(const Body& body, Tuple& items, std::index_sequence<Ks...>) {
+    return body(std::get<Ks>(items)...);
 }
 
 template <int Axis, class Body>
@@ -35,7 +35,8 @@ struct mapped_function {
             loop_builder loop(t, {.length = items});
             auto slices = along::sliced(t, loop, std::tie(inputs...));
             loop.number_iterations();
-            auto returned = apply_to_slices(body, slices, std::index_sequence_for<Inputs...>{});
+            const std::index_sequence_for<Inputs...> each;
+            auto returned = on_items(body, slices, each);
             if constexpr (passes<decltype(check_item<Axis, length, decltype(returned)>())>) {
                 vector<int> ids = nodes_in_tree(returned);
                 if (along::loops) ids = batcher(t, items).map(loop, ids);

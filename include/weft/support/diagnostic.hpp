@@ -100,10 +100,15 @@ struct in_pieces<Source, std::integer_sequence<int, Pieces...>> {
 };
 
 template <class Source, int Length = lesser(longest_details, Source::problem.words.size - Source::problem.details)>
-using details_of =
+using all_details =
     with<at_line<Source::problem.line, Source::problem.other_line>,
          typename in_pieces<Source, std::make_integer_sequence<int, (Length + piece_length - 1) / piece_length>>::type,
          says<Source::problem.figures[0], Source::problem.figures[1]>>;
+
+constexpr bool has_details(const fault& problem) { return problem.line > 0 || problem.details < problem.words.size; }
+
+template <class Source>
+using details_of = std::conditional_t<has_details(Source::problem), all_details<Source>, void>;
 #else
 template <class Source>
 using details_of = says<excerpt<Source, 0, Source::problem.words.size>>;
@@ -143,6 +148,8 @@ inline constexpr bool set_stop = sizeof(stop_setter<std::conditional_t<true, voi
 /// Whether the flag was set when `Asker` first asked.
 template <class Asker>
 inline constexpr bool has_stopped = requires { is_set(std::conditional_t<true, stop_flag, Asker>{}); };
+
+static_assert(!has_stopped<stop_flag>, "weft: this compiler would skip every graph");
 
 struct no_error {
     static constexpr bool raise() { return false; }
