@@ -140,10 +140,12 @@ struct stop_flag {
 template <class = void>
 struct stop_setter {
     friend auto is_set(stop_flag) {}
+
+    static constexpr bool done = true;
 };
 
 template <class Asker>
-inline constexpr bool set_stop = sizeof(stop_setter<std::conditional_t<true, void, Asker>>) > 0;
+inline constexpr bool set_stop = stop_setter<std::conditional_t<true, void, Asker>>::done;
 
 /// Whether the flag was set when `Asker` first asked.
 template <class Asker>
