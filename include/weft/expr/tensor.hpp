@@ -21,6 +21,33 @@ constexpr int read_on_line(const handle& copy, const handle& original) {
 template <class>
 constexpr void split_complex(graph& g);
 
+/// Picks one overload of a function in <cmath>, also beside a literal of the tensor's type.
+template <class T>
+using cmath_t = std::conditional_t<std::is_same_v<T, float>, float, double>;
+
+/// The integer in `x[i]`. An operator has no default argument, so the conversion learns the line.
+struct subscript {
+    std::int64_t index;
+    source_line where;
+
+    template <std::integral Index>
+        requires(!std::is_same_v<Index, bool>)
+    constexpr subscript(Index value, source_line line = source_line::current())
+        : index(static_cast<std::int64_t>(value)), where(line) {}
+};
+
+template <class Shape>
+using subscript_check = refusal<"[]", Shape::rank == 1 ? reason::none : reason::subscript_needs_vector>;
+
+/// `x[i]`, which is `x(i)`.
+template <bool Ok, rights Rights, class Owner, class Index>
+constexpr auto subscript_of(const handle& owner, handle* name, const Index& i) {
+    if constexpr (!Ok) return refused(enter(owner, i));
+    else if constexpr (std::is_same_v<Index, subscript>) return slice_of<Rights, Owner>(owner, name, i.where, i.index);
+    else if constexpr (tensor_like<Index>) return slice_of<Rights, Owner>(owner, name, i.where, i);
+    else return slice_of<Rights, Owner>(owner, name, {.file = "", .line = 0}, i);
+}
+
 template <class T, class Shape>
 struct declaration {
     static constexpr fault problem =
@@ -29,7 +56,8 @@ struct declaration {
 
 }  // namespace weft::detail
 
-// `operator()` for slices. It is no variadic template, since it needs a default argument to learn its line.
+// `operator()` and `operator[]` for slices. The first is no variadic template, since it needs a default argument to
+// learn its line.
 #define WEFT_SLICING(qualifier, Rights, name) \
     template <class A = ::weft::detail::absent, class B = ::weft::detail::absent, class C = ::weft::detail::absent, \
               class D = ::weft::detail::absent, class E = ::weft::detail::absent, class F = ::weft::detail::absent> \
@@ -38,13 +66,30 @@ struct declaration {
                               ::weft::detail::source_line line = ::weft::detail::source_line::current()) qualifier { \
         using owner = typename std::remove_cvref_t<decltype(*this)>::typed_type; \
         return detail::slice_of<Rights, owner>(*this, name, line, i0, i1, i2, i3, i4, i5); \
-    }
+    } \
+    template <class Index> \
+        requires(!std::is_integral_v<Index>) \
+    constexpr auto operator[](Index i) qualifier { \
+        WEFT_SUBSCRIPT(Rights, name) \
+    } \
+    constexpr auto operator[](::weft::detail::subscript i) qualifier { WEFT_SUBSCRIPT(Rights, name) }
+
+#define WEFT_SUBSCRIPT(Rights, name) \
+    using namespace ::weft::detail; \
+    using owner = typename std::remove_cvref_t<decltype(*this)>::typed_type; \
+    return subscript_of<passes<subscript_check<typename owner::shape>>, Rights, owner>(*this, name, i);
 
 namespace weft {
 
 /// A value of a graph. It has value semantics: assigning to it rebinds the name, and changes nothing derived from it.
 template <class T, auto... Extents>
 class tensor : public detail::handle {
+    static_assert(detail::fatal<detail::length_check<Extents...>>);
+
+    using as_bool = detail::refusal<"bool", detail::reason::tensor_as_condition, T>;
+    using as_number = std::conditional_t<std::is_same_v<T, bool>, as_bool,
+                                         detail::refusal<"conversion", detail::reason::tensor_as_number, T>>;
+
 public:
     /// The type of the elements.
     using value_type = T;
@@ -94,6 +139,18 @@ public:
     WEFT_ASSIGNMENTS(&&, detail::rights::temporary, *this, {})
     WEFT_SLICING(&, detail::rights::name, this)
     WEFT_SLICING(const&, detail::rights::temporary, nullptr)
+
+    // These two only explain why they are errors. Compilers instantiate `noexcept` on the spot, and a body later.
+
+    constexpr explicit operator bool() const  // if (x)
+        noexcept(detail::fatal<as_bool>) {
+        return false;
+    }
+
+    constexpr operator detail::cmath_t<T>() const  // std::sqrt(x)
+        noexcept(detail::fatal<as_number>) {
+        return 1;
+    }
 };
 
 template <class T, auto... Extents>
