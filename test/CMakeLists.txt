@@ -176,7 +176,7 @@ function(weft_add_errors_test name)
                     -I${WEFT_XSIMD_INCLUDE_DIR} -I${WEFT_HANA_INCLUDE_DIR} ${ARGN})
 endfunction()
 
-foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls errors.loops errors.complex
+foreach(name IN ITEMS errors.shapes errors.types errors.ports errors.modes errors.calls errors.loops errors.complex errors.habits
         custom_op.errors derive.errors nn.errors linalg.errors visitor.errors partition.errors)
     weft_add_errors_test(${name})
 endforeach()

@@ -2,8 +2,9 @@
 
 // The language, the planner and the CPU back ends.
 
-// This comes first, so that a compile error starts with a short chain of includes.
+// These come first, so that a compile error starts with a short chain of includes.
 #include <weft/support/diagnostic.hpp>
+#include <weft/support/frozen.hpp>
 
 WEFT_BEGIN_HEADER
 

@@ -31,7 +31,56 @@ constexpr void uses_helpers(in<float, n> x, out<float, n> y) {
 
 constexpr auto lambda = [](in<double> x, out<double> y) { y = x * x; };
 
+constexpr void clamps(in<float, n> x, in<float> limit, out<float, 5, n> y) {
+    y(0) = max(x, 0.0);
+    y(1) = min(1, x + 1);
+    y(2) = max(-x, limit);
+    y(3) = min(x(whole), flip<0>(x));
+    y(4) = max(min(x), 0) + min(limit, 9);
+}
+
+constexpr void subscripts(in<float, n> x, in<std::int32_t, n> i, out<float, 4> y, out<float, n> z, var<float, n> v) {
+    tensor t = x;
+    t[0] = x[-1];
+    y[0] = t[std::size_t{0}] + (2 * x)[1];
+    y[1] = x[i[0]];
+    y[range<2>] = x[range<1>][range<0, 2>];
+    y[3] += x[n - 3];
+    z = x[i];
+    update(v[1], x[0]);
+}
+
+constexpr void modulo(in<float, n> x, in<std::uint32_t, n> u, out<float, n> y, out<std::uint32_t, n> w) {
+    y = x % 2;
+    y(0) %= -0.75;
+    w = u % 3 + 7 % u;
+}
+
 }  // namespace
+
+TEST_CASE("max and min of two operands work on each element") {
+    floats y = nans(10);
+    program<clamps, reference>()(floats{-2, 3}, 1.5F, view(y.data(), {5, 2}));
+    CHECK(y == floats{0, 3, -1, 1, 2, 1.5, -2, -2, 1.5, 1.5});
+}
+
+TEST_CASE("a subscript of a vector reads and writes like a slice") {
+    floats y = nans(4);
+    floats z = nans(3);
+    floats v{0, 0, 0};
+    program<subscripts, reference>()(floats{1, 2, 4}, std::vector<std::int32_t>{1, 2, 0}, y, z, v);
+    CHECK(y == floats{8, 2, 2, 5});
+    CHECK(z == floats{2, 4, 1});
+    CHECK(v == floats{0, 1, 0});
+}
+
+TEST_CASE("% is remainder, with the sign of the divisor") {
+    floats y = nans(2);
+    std::vector<std::uint32_t> w(2);
+    program<modulo, reference>()(floats{5, -0.5}, std::vector<std::uint32_t>{4, 4294967295}, y, w);
+    CHECK(y == floats{-0.5, 1.5});
+    CHECK(w == std::vector<std::uint32_t>{4, 7});
+}
 
 TEST_CASE("assigning to a name changes nothing that was derived from it") {
     holds<rebinds>([](auto& run) {

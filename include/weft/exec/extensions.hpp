@@ -43,6 +43,8 @@ struct extended<Source, Backend> {
 
 template <auto F, class... Options>
 struct shown_graph {
+    static_assert(fatal<result_check<F>>);
+
     using source = tidied<typename with_extensions<traced<F>, Options...>::type>;
 
     static constexpr fault problem = source::get().faults.size > 0 ? source::get().faults[0] : fault{};

@@ -187,10 +187,10 @@ constexpr T open_ports(tracer& t, int first) {
     }
 }
 
-template <class... Parameters>
-auto parameters_of(void (*)(Parameters...)) -> types<std::remove_cvref_t<Parameters>...>;
+template <class Result, class... Parameters>
+auto parameters_of(Result (*)(Parameters...)) -> types<std::remove_cvref_t<Parameters>...>;
 
-/// Anything that is not a function returning void, or a lambda that converts to one, has this bad parameter.
+/// Anything that is not a function, or a lambda that converts to one, has this bad parameter.
 auto parameters_of(...) -> types<int>;
 
 template <class Function>

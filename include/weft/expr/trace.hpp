@@ -76,6 +76,12 @@ constexpr void add_ports(tracer& t, types<Ports...>, const port_name* names) {
     }
 }
 
+/// For a parameter that is a reference. A lambda around the call would add kilobytes to each of g++'s backtraces.
+template <class T>
+constexpr T& as_lvalue(T&& temporary) {
+    return static_cast<T&>(temporary);
+}
+
 template <class Function, class... Parameters, std::size_t... Indices>
 constexpr void trace_into(graph& g, Function f, types<Parameters...> all, std::index_sequence<Indices...>,
                           bool takes_notes) {
@@ -83,7 +89,7 @@ constexpr void trace_into(graph& g, Function f, types<Parameters...> all, std::i
     tracer t(g);
     t.takes_notes = takes_notes;
     add_ports(t, typename declared::ports{}, declared::names.of);
-    [&](Parameters... each) { f(each...); }(open_ports<Parameters>(t, ports_before(all, Indices))...);
+    f(as_lvalue(open_ports<Parameters>(t, ports_before(all, Indices)))...);
     finish_trace(t);
 }
 

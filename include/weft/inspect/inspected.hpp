@@ -21,7 +21,7 @@ struct inspected {
 
     template <class... Dims>
     static account with(given_extent<Dims>... givens) {
-        static_assert(((dim_index<whole, Dims> != none) && ...),
+        static_assert(planning<F, Options...>::problem || ((dim_index<whole, Dims> != none) && ...),
                       "weft: given names a dim that the graph does not have");
         return with_dims({{pattern_of(Dims{}), givens.value}...});
     }

@@ -12,6 +12,8 @@ namespace weft::detail::c {
 /// `Executor` is void for serial calls.
 template <auto F, class Executor, class... Options>
 struct graph_and_options {
+    static_assert(report<planning<F, Options...>>);
+
     static constexpr side runs_on = (std::is_base_of_v<device_option, Options> || ...) ? side::device : side::host;
     static_assert(runs_on == side::host || std::is_void_v<Executor>, "weft: export: on_cuda takes no executor");
 };

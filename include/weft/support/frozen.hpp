@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <weft/support/diagnostic.hpp>
 #include <weft/support/vector.hpp>
 
 // Memory from a constant evaluation cannot outlive it, and every compiler limits the work of one evaluation. So a
@@ -125,9 +126,19 @@ struct frozen : Tables... {
     }
 };
 
-// nvcc crashes if this variable's type is deduced.
+// nvcc crashes if this variable's type is deduced. clang quotes its line, and would not name the flag otherwise.
 template <class Step, class Frozen>
-inline constexpr Frozen frozen_result{Step::run()};
+inline constexpr Frozen frozen_result{Step::run()};  // any step limit: -fconstexpr-steps
+
+inline constexpr fault reported_fault{.why = reason::already_reported};
+
+/// Stands in for the result of a step after an error that has stopped all planning.
+template <class Record>
+constexpr Record stopped_result() {
+    Record record;
+    if constexpr (requires { record.faults; }) record.faults.borrow(&reported_fault, 1);
+    return record;
+}
 
 #if defined(__CUDACC__)
 // nvcc spends hundreds of bytes on each member of each element, used or not. So a first run finds the sizes.
@@ -155,23 +166,41 @@ constexpr auto exact_frozen(table_list<Members...>) {
 template <class Step, int>
 constexpr auto result_of() {
     using record = decltype(Step::run());
-    return frozen_result<Step, std::remove_pointer_t<decltype(exact_frozen<Step, record>(typename record::tables{}))>>.thaw();
+    if constexpr (has_stopped<Step>) return stopped_result<record>();
+    else
+        return frozen_result<Step, std::remove_pointer_t<decltype(exact_frozen<Step, record>(typename record::tables{}))>>.thaw();
 }
 #else
 template <class Record, int Capacity, auto... Members>
 auto even_frozen(table_list<Members...>) -> frozen<Record, frozen_table<Members, Capacity>...>;
 
+/// A class, since an alias would spell out every table in an error.
 template <class Record, int Capacity>
-using frozen_in = decltype(even_frozen<Record, Capacity>(typename Record::tables{}));
+struct frozen_in : decltype(even_frozen<Record, Capacity>(typename Record::tables{})) {
+    constexpr explicit frozen_in(const Record& record) : frozen_in::frozen(record) {}
+};
 
 /// The record that `Step::run()` returns, computed in a constant evaluation of its own. It runs a second time only if
-/// a table outgrows its `first_capacity`.
-template <class Step, int Expected>
+/// a table outgrows its `first_capacity`. If the compiler rejects the evaluation, that is the last error: the variable
+/// is then no constant, which costs nothing to ask.
+template <class Step, int Expected, int Capacity = first_capacity(Expected)>
 constexpr auto result_of() {
     using record = decltype(Step::run());
-    constexpr int first = first_capacity(Expected);
-    constexpr int capacity = greater_of(first, frozen_result<Step, frozen_in<record, first>>.needed);
-    return frozen_result<Step, frozen_in<record, capacity>>.thaw();
+    using stored = frozen_in<record, Capacity>;
+    if constexpr (!has_stopped<Step>) {
+        // The error comes from here, and not from the longer line below.
+        static_cast<void>(&frozen_result<Step, stored>);
+    }
+    if constexpr (has_stopped<Step>) {
+        return stopped_result<record>();
+    } else if constexpr (!requires { typename std::integral_constant<int, frozen_result<Step, stored>.needed>; }) {
+        static_assert(set_stop<Step>);
+        return stopped_result<record>();
+    } else if constexpr (frozen_result<Step, stored>.needed > Capacity) {
+        return result_of<Step, Expected, frozen_result<Step, stored>.needed>();
+    } else {
+        return frozen_result<Step, stored>.thaw();
+    }
 }
 #endif
 
