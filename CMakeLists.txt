@@ -12,6 +12,7 @@ option(WEFT_INSTALL "Add rules that install weft" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_DOWNLOAD "Download a pinned release of each dependency that is not installed" OFF)
 
 include(GNUInstallDirs)
+include(tools/cmake/commit.cmake)
 include(tools/cmake/dependencies.cmake)
 include(tools/cmake/export/export.cmake)
 
@@ -30,6 +31,10 @@ target_include_directories(weft SYSTEM INTERFACE $<BUILD_INTERFACE:${WEFT_XSIMD_
 # clang's default allows a thirtieth of the steps that g++'s does. This flag follows a user's own, so it is near the
 # highest. g++ gets none, since clangd and clang-tidy refuse a command that has g++'s flag.
 target_compile_options(weft INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang>:-fconstexpr-steps=2000000000>)
+# weft's own programs do without the commit, or each new one would rebuild them all.
+if(NOT PROJECT_IS_TOP_LEVEL)
+    _weft_define_commit()
+endif()
 include(tools/cmake/precompiled.cmake)
 
 if(WEFT_INSTALL)

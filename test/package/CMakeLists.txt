@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.21)
 project(consumer LANGUAGES CXX)
 
 if(HOW STREQUAL "find_package")
-    find_package(weft 0.1 REQUIRED)
+    find_package(weft 0.1 REQUIRED PATHS ${WEFT_PREFIX} NO_DEFAULT_PATH)
 elseif(HOW STREQUAL "add_subdirectory")
     add_subdirectory(${WEFT_SOURCE} weft)
 else()
@@ -14,6 +14,8 @@ endif()
 
 add_executable(adam ${WEFT_SOURCE}/examples/adam.cpp)
 target_link_libraries(adam PRIVATE weft::weft)
+add_executable(version version.cpp)
+target_link_libraries(version PRIVATE weft::weft)
 
 if(NOT TARGET weft::precompiled)
     message(FATAL_ERROR "weft::precompiled is missing")
