@@ -6,7 +6,7 @@ if(NOT MPI_CXX_FOUND)
 endif()
 
 weft_add_program(mpi_cases main.cpp derivatives.cpp halos.cpp loops.cpp reductions.cpp replicas.cpp solvers.cpp)
-target_link_libraries(mpi_cases PRIVATE weft_unoptimised MPI::MPI_CXX Threads::Threads)
+target_link_libraries(mpi_cases PRIVATE weft_unoptimised MPI::MPI_CXX Threads::Threads ${CMAKE_DL_LIBS})
 
 weft_add_errors_test(mpi.errors ${mpi_flags})
 

@@ -248,6 +248,7 @@ TEST_CASE("a grid that does not fit is an error, and no rank hangs") {
     auto shorter = u.all();
     shorter.extents[1] -= rank;
     CHECK(says(program<exchanges<1>>().try_run(u.comm, shorter), "another size") == (ranks > 1));
+    CHECK(program<exchanges<1>>().try_run(u.comm, u.all()).ok());  // no message is left over
     patch square({4, 4}, {0, 0}, 1);
     auto holed = square.all();
     holed.extents[0] = rank == 0 ? 2 : holed.extents[0];

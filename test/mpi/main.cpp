@@ -1,4 +1,9 @@
 #define DOCTEST_CONFIG_IMPLEMENT
+#include <dlfcn.h>
+#include <sched.h>
+
+#include <utility>
+
 #include "world.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): MPI has chosen these names
@@ -11,10 +16,26 @@ int MPI_Isend(const void* from, int count, MPI_Datatype type, int peer, int tag,
 }
 
 int MPI_Waitall(int count, MPI_Request* requests, MPI_Status* results) {
-    if (harness::before_waiting) harness::before_waiting();
+    if (harness::before_waiting) std::exchange(harness::before_waiting, nullptr)();
     return PMPI_Waitall(count, requests, results);
 }
+
+int MPI_Probe(int peer, int tag, MPI_Comm comm, MPI_Status* result) {
+    if (harness::before_waiting) std::exchange(harness::before_waiting, nullptr)();
+    return PMPI_Probe(peer, tag, comm, result);
+}
 // NOLINTEND(readability-identifier-naming)
+
+#if defined(MPICH)
+// Debian's MPICH polls this function of UCX while it waits, and cannot be told to yield. With more ranks than cores,
+// every message would cost a time slice.
+extern "C" unsigned ucp_worker_progress(void* worker) {
+    static const auto progress = reinterpret_cast<unsigned (*)(void*)>(dlsym(RTLD_NEXT, "ucp_worker_progress"));
+    const unsigned events = progress(worker);
+    if (events == 0) sched_yield();
+    return events;
+}
+#endif
 
 int main(int count, char** arguments) {
     MPI_Init(&count, &arguments);

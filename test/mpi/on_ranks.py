@@ -13,8 +13,10 @@ MPIRUN, PROGRAM = sys.argv.pop(1), sys.argv.pop(1)
 # These let Open MPI run more ranks than cores, in a container, over shared memory alone.
 OPEN_MPI = """--allow-run-as-root --oversubscribe --bind-to none
     --mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"""
+# MPICH starts its ranks itself, and they use the loopback interface and shared memory.
+MPICH = "-launcher fork -hosts 127.0.0.1 -iface lo -genv UCX_TLS self,sm"
 VERSION = subprocess.run([MPIRUN, "--version"], capture_output=True, text=True).stdout
-FLAGS = OPEN_MPI.split() if "Open" in VERSION else []
+FLAGS = (MPICH if "HYDRA" in VERSION else OPEN_MPI if "Open" in VERSION else "").split()
 
 
 def launch(ranks, *arguments):

@@ -117,7 +117,7 @@ private:
     /// Returns whether this rank takes part.
     bool prepare() {
         if (session_.has_empty_ranks() && !survey()) return false;
-        session_.expect(2 * directions());
+        session_.expect(directions());
         return true;
     }
 
@@ -224,8 +224,6 @@ private:
     }
 
     void post(bool sends, int peer, int tag, const located& part) {
-        void* const origin = part.origin;
-        const std::int64_t bytes = bytes_in(part);
         MPI_Datatype type = MPI_DATATYPE_NULL;
         MPI_Type_contiguous(layout_.element_bytes, MPI_BYTE, &type);
         for (int depth = 0; depth < layout_.rank; ++depth) {
@@ -236,9 +234,9 @@ private:
             MPI_Type_free(&inner);
         }
         MPI_Type_commit(&type);
-        session_.succeeds(sends ? MPI_Isend(origin, 1, type, peer, tag, session_.comm(), session_.next_request(-1))
-                                : MPI_Irecv(origin, 1, type, peer, tag, session_.comm(), session_.next_request(bytes)));
-        MPI_Type_free(&type);
+        const transfer what{.origin = part.origin, .type = type, .bytes = bytes_in(part), .peer = peer, .tag = tag};
+        if (sends) session_.send(what);
+        else session_.receive(what);
     }
 
     mpi_session& session_;

@@ -1,23 +1,13 @@
 #pragma once
 
-// Their C++ bindings are long deprecated, and would need a library of their own.
-#if !defined(OMPI_SKIP_MPICXX)
-#define OMPI_SKIP_MPICXX 1
-#endif
-#if !defined(MPICH_SKIP_MPICXX)
-#define MPICH_SKIP_MPICXX 1
-#endif
-#include <mpi.h>
-#if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
-#include <mpi-ext.h>
-#endif
-
 #include <string>
 #include <weft/core/sink.hpp>
 #include <weft/exec/failure.hpp>
 #include <weft/exec/sessions.hpp>
 #include <weft/mpi/digest.hpp>
+#include <weft/mpi/library.hpp>
 #include <weft/mpi/rank_checks.hpp>
+#include <weft/mpi/transfers.hpp>
 #include <weft/schedule/schedule.hpp>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -44,7 +34,6 @@ inline bool mpi_takes_device_memory() {
 class mpi_session {
 public:
     static constexpr bool is_session = true;
-    static constexpr int most_requests = 208;
 
     explicit mpi_session(MPI_Comm hosts) : hosts_(hosts) {}
     mpi_session(const mpi_session&) = delete;
@@ -100,32 +89,18 @@ public:
         return false;
     }
 
-    /// Makes room for `count` more requests.
+    /// Makes room for `count` more sends, and as many receives.
     void expect(int count) {
-        if (pending_ + count > most_requests) wait();
+        if (!transfers_.has_room_for(count)) wait();
     }
 
-    /// `bytes` is what a receive has to bring, and -1 for a send.
-    MPI_Request* next_request(std::int64_t bytes) {
-        expected_[pending_] = bytes;
-        requests_[pending_] = MPI_REQUEST_NULL;
-        return &requests_[pending_++];
-    }
+    void send(const transfer& what) { succeeds(transfers_.send(what, comm_)); }
+    void receive(const transfer& what) { succeeds(transfers_.receive(what, comm_)); }
 
     void wait() {
-        MPI_Status results[most_requests];
-        const int code = MPI_Waitall(pending_, requests_, results);
-        for (int i = 0; i < pending_; ++i) {
-            MPI_Count bytes = 0;
-            int kind = MPI_SUCCESS;
-            if (code == MPI_ERR_IN_STATUS) MPI_Error_class(results[i].MPI_ERROR, &kind);
-            if (kind == MPI_ERR_PENDING) MPI_Wait(requests_ + i, MPI_STATUS_IGNORE);
-            if (code == MPI_SUCCESS && expected_[i] >= 0) MPI_Get_elements_x(results + i, MPI_BYTE, &bytes);
-            if (kind == MPI_ERR_TRUNCATE || (code == MPI_SUCCESS && expected_[i] >= 0 && bytes != expected_[i]))
-                fail("exchange_halos: a neighbour's face has another size than this rank's");
-        }
+        const int code = transfers_.wait(comm_);
+        if (code == MPI_ERR_TRUNCATE) fail("exchange_halos: a neighbour's face has another size than this rank's");
         succeeds(code);
-        pending_ = 0;
     }
 
 private:
@@ -301,9 +276,7 @@ private:
     bool has_empty_ranks_ = false;
     bool is_column_major_ = false;
     message complaint_;
-    int pending_ = 0;
-    MPI_Request requests_[most_requests];
-    std::int64_t expected_[most_requests];
+    pending_transfers transfers_;
 };
 
 }  // namespace weft::detail::inline WEFT_ISA
