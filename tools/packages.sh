@@ -12,7 +12,8 @@ install_missing() {
     echo "Installing the missing packages: ${missing[*]}"
     ((EUID == 0)) || as_root=(sudo)
     "${as_root[@]}" apt-get update -qq || true
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null && return 0
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        -o DPkg::Lock::Timeout=300 "${missing[@]}" >/dev/null && return 0
     echo "Could not install: ${missing[*]}" >&2
     return 1
 }
