@@ -15,6 +15,7 @@ forbid "M3: use the caller's communicator" '\bMPI_(COMM_WORLD|Init|Init_thread|F
 forbid "M6: leave the process's settings alone" \
     '\b(signal|sigaction|set_terminate|setenv|setlocale|feenableexcept|fesetround|\w+_set_num_threads)\(' 'signal(SIGFPE, f);'
 forbid "M9: a macro's name starts with WEFT_" '#\s*define (?!WEFT_|(OMPI|MPICH)_SKIP_MPICXX)' '#define MIN(a, b) a'
-forbid "M11: print only where the caller says" '\b(stdout|stderr|std::(cout|cerr|clog))\b|\b(printf|puts|perror)\(' 'puts("");'
+forbid "M11: only debug::print has a default stream" \
+    '^(?!weft/debug/print.hpp).*\b((stdout|stderr|std::(cout|cerr|clog))\b|(printf|puts|perror)\()' 'puts("");'
 [[ $(ls) == weft ]] || { echo "M9: every header lies in weft/" && failed=1; }
 exit $failed
