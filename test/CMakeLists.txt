@@ -157,6 +157,9 @@ weft_add_script(package.consumers COMMAND bash ${here}/package/check.sh ${CMAKE_
                                 ${CMAKE_CXX_COMPILER} ${WEFT_XSIMD_INCLUDE_DIR} ${WEFT_HANA_INCLUDE_DIR})
 weft_add_script(package.precompiled COMMAND bash ${here}/package/precompiled/check.sh ${CMAKE_CURRENT_BINARY_DIR}/precompiled
                                   ${CMAKE_CXX_COMPILER} ${WEFT_XSIMD_INCLUDE_DIR} ${WEFT_HANA_INCLUDE_DIR})
+weft_add_script(package.presets COMMAND bash ${here}/package/presets.sh ${CMAKE_CURRENT_BINARY_DIR}/presets
+                              ${CMAKE_CXX_COMPILER} ${WEFT_XSIMD_INCLUDE_DIR} ${WEFT_HANA_INCLUDE_DIR})
+weft_add_script(package.policies COMMAND bash ${here}/package/policies.sh)
 
 find_program(WEFT_PYTHON python3)
 if(NOT WEFT_PYTHON)

@@ -43,6 +43,7 @@ WEFT_BEGIN_HEADER
 #include <weft/kernels/order/searching.hpp>
 #include <weft/kernels/order/sorting.hpp>
 #include <weft/kernels/sparse/operations.hpp>
+#include <weft/version.hpp>
 
 // This comes last, so that it lengthens the chain of includes in no error.
 #include <weft/debug/print.hpp>

@@ -150,7 +150,9 @@ TEST_CASE("threads share a store for reading, each with its own packed weights")
             program<wide> run;
             for (int call = 0; call < 20; ++call) run(std::as_const(store), x, y);
         };
-        const std::jthread first(work, std::ref(got[0])), second(work, std::ref(got[1]));
+        std::thread first(work, std::ref(got[0])), second(work, std::ref(got[1]));
+        first.join();
+        second.join();
     }
     CHECK(got[0] == got[1]);
     for (std::size_t i = 0; i < wanted.size(); ++i) CHECK(got[0][i] == doctest::Approx(wanted[i]).epsilon(1e-4));

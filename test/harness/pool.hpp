@@ -15,8 +15,9 @@ struct counting_pool {
 
     void run(int count, weft::task work) {
         launches += count <= threads ? 1 : 1'000'000;
-        std::vector<std::jthread> all;
+        std::vector<std::thread> all;
         for (int i = count - 1; i >= 0; --i) all.emplace_back(work, i);
+        for (std::thread& each : all) each.join();
     }
 };
 

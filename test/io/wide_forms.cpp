@@ -124,9 +124,10 @@ TEST_CASE("threads may be the first to ask for the wide type together") {
     const weights store = saved_and_loaded(source);
     std::array<float, 4> last{};
     {
-        std::vector<std::jthread> threads;
+        std::vector<std::thread> threads;
         threads.reserve(last.size());
         for (float& each : last) threads.emplace_back([&] { each = store.get<float>("w").back(); });
+        for (std::thread& each : threads) each.join();
     }
     CHECK(last == std::array{1.5F, 1.5F, 1.5F, 1.5F});
 }

@@ -122,8 +122,9 @@ TEST_CASE("threads change no bit of a transform, and may plan at the same time")
     };
     std::vector<cd> results[4];
     {
-        std::jthread planners[4];
-        for (int i = 0; i < 4; ++i) planners[i] = std::jthread([&, i] { results[i] = transformed(300 + i); });
+        std::thread planners[4];
+        for (int i = 0; i < 4; ++i) planners[i] = std::thread([&, i] { results[i] = transformed(300 + i); });
+        for (std::thread& each : planners) each.join();
     }
     harness::counting_pool three{3};
     for (int i = 0; i < 4; ++i) {
