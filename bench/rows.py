@@ -117,7 +117,10 @@ OTHERS = {
         for family, names in LOOPS.items()
         for name in names.split()
     },
-    **{f"linalg-{name}": contest(f"linalg_small {name}", "eigen") for name in ("solve-3", "solve-8", "implicit-16", "eigh-3")},
+    **{
+        f"linalg-{name}": contest(f"linalg_small {name}", "eigen")
+        for name in ("solve-3", "solve-8", "implicit-16", "eigh-3")
+    },
     "linalg-solve-2000": contest("linalg_large solve-2000", "lapack"),
     **{f"linalg-gram-{of}": contest(f"linalg_large gram-{of}", "two-matrices") for of in ("rows", "columns")},
     **kernel_rows("kernels", KERNELS, kernel),
