@@ -116,6 +116,13 @@ class Archives(unittest.TestCase):
         np.savez_compressed(pipe, np.arange(3))
         self.check_same(self.copy(pipe.getvalue()), {"arr_0": np.arange(3)})
 
+    def test_other_archivers_may_pad_an_archive_and_fill_in_more_of_a_header(self):
+        pipe = Pipe()
+        np.savez_compressed(pipe, x=np.arange(3))
+        archive = bytearray(pipe.getvalue())
+        struct.pack_into("<I", archive, SIZE - 2, len(saved(np.save, np.arange(3))))  # as libarchive does
+        self.check_same(self.copy(archive + bytes(512)), {"x": np.arange(3)})
+
     def test_zip64_passes_both_ways(self):
         """More than 65,535 members need its directory."""
         one = saved(np.save, np.int8(5))
@@ -165,7 +172,6 @@ class Archives(unittest.TestCase):
             (w[1], "it is a .npy file"),
             (b"some text that is long enough", "it is no .npz file"),
             (whole[:-1], "damaged or cut short"),
-            (whole.replace(b"x.npy", b"y.npy", 1), "the archive is damaged"),
             (many + many[-22:] * 2000, "is there many times"),
             (with_field(whole, CRC, 1), '"x": it is damaged: CRC error'),
             (with_field(zipped(w, ("x.npy", header((0,)))), CRC, 1), "CRC error"),

@@ -52,7 +52,7 @@ private:
             if (each.name.ends_with(".npy")) each.name.resize(each.name.size() - 4);
             if (!names.insert(each.name).second) return status(in_quotes(each.name) + " is in the archive twice");
         }
-        return archive_.check_consistency();
+        return {};
     }
 
     status take_room(const zip_member& member) {

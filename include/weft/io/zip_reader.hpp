@@ -24,7 +24,7 @@ public:
     /// `file` must outlive this.
     explicit zip_reader(const input& file) : file_(file), stream_(file) {}
 
-    /// Reads the directory.
+    /// Reads the directory. `ZIP_CHECKCONS` would refuse sound archives, such as those that libarchive writes.
     status open(std::vector<zip_member>& members) {
         if (file_.size() == 0) return file_.is_no(".npz", "");
         if (const status opened = stream_.open(archive_, ZIP_RDONLY); !opened)
@@ -42,15 +42,6 @@ public:
             members.push_back({.name = facts.name, .index = index, .size = static_cast<std::int64_t>(facts.size)});
         }
         return {};
-    }
-
-    /// Compares the directory with the members' own headers, since no CRC covers a name. libzip does that only as it
-    /// opens an archive, and then names no member, so this comes after the checks that can.
-    status check_consistency() {
-        const status opened = stream_.open(archive_, ZIP_RDONLY | ZIP_CHECKCONS);
-        return opened ? status()
-                      : status("the archive is damaged, or its directory and its members' headers differ: " +
-                               opened.message());
     }
 
     /// The range must lie within the member. One that reaches its end has its length and its CRC checked.
