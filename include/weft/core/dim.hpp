@@ -5,22 +5,38 @@
 #include <type_traits>
 #include <weft/core/extent.hpp>
 
-// An extent as a template argument. A run-time extent is a value of a scoped enum, since nvcc misprints class types
-// there. The enum's type holds the spelling, with a `#` for each integer. The integers are packed into the value,
-// because the type of `n - 2` cannot depend on the 2.
+// An extent as a template argument. The type of a run-time extent holds the spelling, with a `#` for each integer. The
+// integers are packed into the value, because the type of `n - 2` cannot depend on the 2.
 
 namespace weft::detail {
 
 template <fixed_string Pattern>
 struct form {
+#if defined(__CUDACC__)
+    // nvcc misprints class types as template arguments. So there, nothing stops a cast of a dim to a number.
     enum class type : std::uint64_t {};
+    friend constexpr std::uint64_t integers_of(type value) { return static_cast<std::uint64_t>(value); }
+#else
+    struct type {
+        std::uint64_t integers;
+
+        /// It only explains why it is an error.
+        template <class Number>
+            requires std::is_arithmetic_v<Number>
+        constexpr explicit operator Number() const
+            noexcept(fatal<refusal<"cast", reason::extent_in_arithmetic, Number>>) {
+            return 1;
+        }
+    };
+    friend constexpr std::uint64_t integers_of(type value) { return value.integers; }
+#endif
     friend constexpr const char* pattern_of(type) { return pattern.chars; }
 
     static constexpr auto pattern = Pattern;
 };
 
 template <class T>
-concept symbolic = std::is_enum_v<T> && requires(T value) { pattern_of(value); };
+concept symbolic = requires(T value) { integers_of(value); };
 
 template <class T>
 concept extent_argument = symbolic<T> || (std::integral<T> && !std::same_as<T, bool>);
@@ -53,7 +69,7 @@ struct packed_integers {
     template <class Extent>
     constexpr void append(Extent e) {
         if constexpr (symbolic<Extent>) {
-            packed_integers source{static_cast<std::uint64_t>(e)};
+            packed_integers source{integers_of(e)};
             for (const char* at = pattern_of(e); *at != 0; ++at)
                 if (*at == '#') append(source.pop());
         } else if (!push(static_cast<std::int64_t>(e))) {
@@ -65,7 +81,7 @@ struct packed_integers {
 template <extent_argument Extent>
 constexpr extent to_extent(Extent e) {
     if constexpr (symbolic<Extent>) {
-        packed_integers integers{static_cast<std::uint64_t>(e)};
+        packed_integers integers{integers_of(e)};
         text<256> filled;
         for (const char* at = pattern_of(e); *at != 0; ++at) {
             if (*at == '#') filled << integers.pop();
@@ -122,7 +138,7 @@ constexpr auto to_argument() {
     if constexpr (!Source::get(Axis).is_static()) {
         constexpr packed_form packed = pack_form(Source::get(Axis).form);
         constexpr fixed_string<packed.pattern.size + 1> pattern(packed.pattern.chars, packed.pattern.size);
-        return static_cast<typename form<pattern>::type>(packed.integers.word);
+        return typename form<pattern>::type{packed.integers.word};
     } else if constexpr (size <= INT32_MAX && size >= INT32_MIN) {
         return static_cast<int>(size);
     } else {
@@ -181,7 +197,7 @@ constexpr auto join_forms(A a, B b) {
     packed_integers integers;
     integers.append(a);
     integers.append(b);
-    return static_cast<typename form<pattern>::type>(integers.word);
+    return typename form<pattern>::type{integers.word};
 }
 
 template <class A, class B>
@@ -238,6 +254,22 @@ WEFT_REFUSED_ORDER(<=)
 WEFT_REFUSED_ORDER(>)
 WEFT_REFUSED_ORDER(>=)
 #undef WEFT_REFUSED_ORDER
+
+template <class A, class B>
+concept extent_and_fraction = (symbolic<A> && std::floating_point<B>) || (std::floating_point<A> && symbolic<B>);
+
+// Nor has it a value beside a floating number.
+#define WEFT_REFUSED_ARITHMETIC(symbol) \
+    template <class A, class B> \
+        requires extent_and_fraction<A, B> \
+    constexpr auto operator symbol(A, B) { \
+        return fatal<refusal<#symbol, reason::extent_in_arithmetic, A>> ? 1.0 : 2.0; \
+    }
+WEFT_REFUSED_ARITHMETIC(+)
+WEFT_REFUSED_ARITHMETIC(-)
+WEFT_REFUSED_ARITHMETIC(*)
+WEFT_REFUSED_ARITHMETIC(/)
+#undef WEFT_REFUSED_ARITHMETIC
 
 constexpr bool is_dim_name(const char* name) {
     bool valid = *name != 0 && *name != '-' && !is_digit(*name);

@@ -27,6 +27,7 @@
       "a tensor is no C++ number: write sqrt(x) and the like without std::, and use auto or cast<T>") \
     X(tensor_in_stream, "a tensor has no value until the graph runs: use debug::print(\"x\", x)") \
     X(extent_as_number, "a dim has no value until the graph runs: use repeat<n> for a loop, or min_extent") \
+    X(extent_in_arithmetic, "a dim is a number only beside a tensor: use x / n, or cast<T>(extent_of<0>(x))") \
     X(axis_or_bound, "an integer could be a bound or an axis: write maximum(x, 0) or max<0>(x), and likewise for min") \
     X(signed_modulo, "C++ and NumPy differ on negative integers: use remainder(a, b), which has the sign of b") \
     X(subscript_needs_vector, "x[i] is for rank 1, since C++ drops the i of x[i, j]: write x(i) or x(i, j)") \
@@ -129,7 +130,7 @@
     X(member_not_a_port, "every member of a struct of ports is a port: a number is an in<double>") \
     X(names_incomplete, "WEFT_NAMES must list all members, in their order") \
     X(names_repeat, "two ports have one name: make their structs members of another") \
-    X(unknown_name, "no port has this name") \
+    X(unknown_name, "no port has this name: only the members of a struct with WEFT_NAMES have one") \
     X(missing_name, "a call with names lacks the argument") \
     X(name_twice, "an argument is named twice") \
     X(too_many_dims, "a graph has at most 64 dims") \
