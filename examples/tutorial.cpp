@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <iostream>
+#include <numeric>
 #include <vector>
 #include <weft/inspect.hpp>
 #include <weft/weft.hpp>
@@ -29,6 +30,19 @@ constexpr void diffuse(in<double> rate, var<double, n> heat) {
 constexpr void swing(in<double> dt, var<double> x, var<double> v) {
     const auto next_v = update(v, v - dt * x);
     update(x, x + dt * next_v);  // with v in the place of next_v, this would be forward Euler
+}
+
+constexpr void burgers(in<double> inflow, in<double> end, var<double, n> u) {
+    const auto dx = 1 / cast<double>(extent_of<0>(u));
+    const auto step = [&](auto state) {
+        auto [v, time] = state;
+        const auto dt = minimum(0.9 * dx / max(v), end - time);
+        v(range<1>) -= dt / dx * diff(v * v / 2);
+        v(0) = inflow;
+        return std::pair{v, time + dt};
+    };
+    const auto goes_on = [&](auto state) { return state.second < end; };
+    update(u, while_loop(std::pair{u, 0.0}, goes_on, step).first);
 }
 
 struct gas {
@@ -82,6 +96,14 @@ bool oscillator() {
     return std::abs(std::hypot(x, v) - 1) < 0.06;
 }
 
+/// The shock between 2 and 1 moves at 1.5, so the mean grows at that rate.
+bool solver() {
+    std::vector<double> u(100, 1);
+    u[0] = 2;
+    weft::program<graphs::burgers>()(2.0, 0.4, u);
+    return std::abs(std::accumulate(u.begin(), u.end(), 0.0) / 100 - (1.01 + 1.5 * 0.4)) < 1e-9;
+}
+
 bool names() {
     using weft::named;
     const std::vector<double> rho{1, 2}, momentum{2, 0}, energy{4, 6};
@@ -104,5 +126,5 @@ bool training() {
 
 int main() {
     std::cout << weft::describe<graphs::regress>(weft::given(graphs::n, 1000));
-    return first_call() && state() && oscillator() && names() && training() ? 0 : 1;
+    return first_call() && state() && oscillator() && solver() && names() && training() ? 0 : 1;
 }

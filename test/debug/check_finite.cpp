@@ -148,8 +148,8 @@ TEST_CASE("check_finite says of which operation a derivative is, on that operati
     CHECK(verdict<slopes>(large, large, y, z) == "");
     CHECK(verdict<slopes>(values{1, 0}, large, y, z) == "euler.cpp:41: the derivative of sqrt gave infinity at [1, 0]");
     CHECK(verdict<slopes>(large, values{1e6, 4}, y, z) ==
-          "euler.cpp:43: the derivative of sqrt gave infinity at [1], called from line 44, in iteration 2 of the loop "
-          "at euler.cpp:44");
+          "euler.cpp:43: the derivative of sqrt gave infinity at [1], with an operand from line 44, in iteration 2 of "
+          "the loop at euler.cpp:44");
 }
 
 TEST_CASE("check_finite gives the iteration of each loop, and looks only at the arms and the items that run") {

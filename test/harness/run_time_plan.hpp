@@ -186,7 +186,7 @@ inline void run_steps(detail::frame& call) {
     }
     detail::simd::context run{
         .call = call, .kernels = kernels.data(), .locations = locations.data(), .cursors = cursors.data()};
-    detail::simd::execute<true, detail::simd::feature::all>(run, drivers.data());
+    detail::simd::execute<true, detail::simd::feature::all>(run, drivers.data(), detail::simd::unobserved{});
 }
 
 inline void run_nodes(detail::frame& call) {
@@ -201,7 +201,7 @@ inline void run_nodes(detail::frame& call) {
         else if (is_fusible(n.kind) && n.kind != detail::family::contract && n.code != opcode::cast)
             functions.back() = functions_for(n.op, detail::plain::operand_type(*call.plan, id));
     }
-    detail::plain::interpreter(call, functions.data()).run();
+    detail::plain::interpret(call, functions.data());
 }
 
 /// Plans a traced graph, and the bodies of its scans.

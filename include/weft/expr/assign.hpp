@@ -45,7 +45,7 @@ constexpr void store(tracer& t, handle& target, const selection& part, const ope
                        : target.view != entire         ? target.node()
                                                        : target.id;
     const element_type type = t.g.nodes.data[value].type;
-    if (before == none && !replaces_all) a_tensor_is_read_before_it_has_a_value();
+    if (before == none && !replaces_all) a_tensor_has_no_value_yet_so_start_it_from_zeros_like();
     int after = value;
     if (part.count > 0 && (op->code == opcode::add || op->code == opcode::subtract)) {
         if (op->code == opcode::subtract) value = t.map(operation_of<ops::negate>, type, value);

@@ -12,7 +12,7 @@
 namespace weft::detail {
 
 /// Not constexpr: reaching it stops the compilation with its name.
-inline void a_tensor_is_read_before_it_has_a_value() {}
+inline void a_tensor_has_no_value_yet_so_start_it_from_zeros_like() {}
 
 /// In place of the caller of a name's line.
 inline constexpr int reassigned = -1;
@@ -41,7 +41,7 @@ struct handle {
     }
 
     constexpr int node() const {
-        if (id == none) a_tensor_is_read_before_it_has_a_value();
+        if (id == none) a_tensor_has_no_value_yet_so_start_it_from_zeros_like();
         return is_port ? graph->read(id) : view == entire ? id : graph->look(id, view);
     }
 };
@@ -102,7 +102,7 @@ using shape_of = typename typed_t<Operand>::shape;
 template <class First, class... Others>
 constexpr tracer& enter(const First& first, const Others&... others) {
     if constexpr (tensor_like<First>) {
-        if (first.id == none) a_tensor_is_read_before_it_has_a_value();
+        if (first.id == none) a_tensor_has_no_value_yet_so_start_it_from_zeros_like();
         if (first.graph->pinned == 0) first.graph->where = first.where;
         return *first.graph;
     } else {

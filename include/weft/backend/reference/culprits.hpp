@@ -59,7 +59,7 @@ public:
                                                    : "-infinity");
         add_index(words, found, (culprit - found.first) / classes);
         if (*composite != 0) words << ", inside " << composite;
-        if (n.where.caller > n.where.line) words << ", called from line " << n.where.caller;
+        if (n.where.caller > n.where.line) words << ", with an operand from line " << n.where.caller;
         for (int i = found.first_loop; i < found.end_loop; ++i) {
             const node& loop = *loops_[i].call;
             words << ", in iteration " << loops_[i].iteration << " of the "
