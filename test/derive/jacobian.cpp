@@ -283,5 +283,5 @@ TEST_CASE("the check of the rows adds no effect") {
     detail::trace(plan, stamps_once);
     detail::plan_plainly(plan);
     REQUIRE(plan.faults.size == 0);
-    CHECK(std::ranges::count_if(plan.nodes, detail::has_effect) == 1);
+    CHECK(std::ranges::count_if(plan.nodes, [](const detail::node& each) { return has_effect(each); }) == 1);
 }
