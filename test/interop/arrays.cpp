@@ -201,11 +201,11 @@ TEST_CASE_FIXTURE(with_kokkos, "kokkos: views bind in both layouts, with padding
 }
 
 TEST_CASE_FIXTURE(with_kokkos, "kokkos: subviews, free strides and rank 0 bind") {
-    const left_view x("x", 2, 3), grid("grid", 4, 5);
+    const left_view x("x", 2, 3), canvas("canvas", 4, 5);
     x(1, 2) = 3;
     doubler<col_major> run;
-    run(x, Kokkos::subview(grid, std::pair(1, 3), std::pair(1, 4)));
-    CHECK(grid(2, 3) == 6);
+    run(x, Kokkos::subview(canvas, std::pair(1, 3), std::pair(1, 4)));
+    CHECK(canvas(2, 3) == 6);
 
     const Kokkos::View<double***, Kokkos::LayoutRight> block("block", 2, 3, 4);
     const Kokkos::View<double**, Kokkos::LayoutStride> spaced("spaced", Kokkos::LayoutStride(2, 2, 3, 7));
@@ -214,8 +214,8 @@ TEST_CASE_FIXTURE(with_kokkos, "kokkos: subviews, free strides and rank 0 bind")
     const Kokkos::View<double> result("result");
     adder()(Kokkos::subview(spaced, 0, Kokkos::ALL), result);
     CHECK(result() == 12);
-    adder()(Kokkos::subview(block, 0, Kokkos::ALL, 2), Kokkos::subview(grid, 3, 4));
-    CHECK(grid(3, 4) == 6);
+    adder()(Kokkos::subview(block, 0, Kokkos::ALL, 2), Kokkos::subview(canvas, 3, 4));
+    CHECK(canvas(3, 4) == 6);
     CHECK(says(adder().try_run(Kokkos::subview(x, 0, Kokkos::ALL), Kokkos::View<double>()), "null"));
 }
 
