@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 #include <weft/core/extent.hpp>
 
 // An extent as a template argument. The type of a run-time extent holds the spelling, with a `#` for each integer. The
@@ -10,30 +11,41 @@
 
 namespace weft::detail {
 
+#if defined(__CUDACC__)
+// nvcc misprints class types as template arguments. So there, nothing stops a cast of a dim to a number.
 template <fixed_string Pattern>
 struct form {
-#if defined(__CUDACC__)
-    // nvcc misprints class types as template arguments. So there, nothing stops a cast of a dim to a number.
     enum class type : std::uint64_t {};
     friend constexpr std::uint64_t integers_of(type value) { return static_cast<std::uint64_t>(value); }
-#else
-    struct type {
-        std::uint64_t integers;
-
-        /// It only explains why it is an error.
-        template <class Number>
-            requires std::is_arithmetic_v<Number>
-        constexpr explicit operator Number() const
-            noexcept(fatal<refusal<"cast", reason::extent_in_arithmetic, Number>>) {
-            return 1;
-        }
-    };
-    friend constexpr std::uint64_t integers_of(type value) { return value.integers; }
-#endif
     friend constexpr const char* pattern_of(type) { return pattern.chars; }
 
     static constexpr auto pattern = Pattern;
 };
+#else
+/// Its pattern goes letter by letter, which g++ prints more briefly than a `fixed_string`.
+template <char... Pattern>
+struct run_time {
+    static constexpr char pattern[] = {Pattern..., 0};
+
+    std::uint64_t integers;
+
+    friend constexpr std::uint64_t integers_of(run_time value) { return value.integers; }
+    friend constexpr const char* pattern_of(run_time) { return pattern; }
+
+    /// It only explains why it is an error.
+    template <class Number>
+        requires std::is_arithmetic_v<Number>
+    constexpr explicit operator Number() const noexcept(fatal<refusal<"cast", reason::extent_in_arithmetic, Number>>) {
+        return 1;
+    }
+};
+
+template <fixed_string Pattern, class Positions = std::make_index_sequence<sizeof(Pattern.chars) - 1>>
+struct form;
+
+template <fixed_string Pattern, std::size_t... Positions>
+struct form<Pattern, std::index_sequence<Positions...>> : std::type_identity<run_time<Pattern.chars[Positions]...>> {};
+#endif
 
 template <class T>
 concept symbolic = requires(T value) { integers_of(value); };

@@ -49,7 +49,13 @@ struct fetched {
 /// then end the process.
 class input {
 public:
-    using member_reader = std::function<status(std::int64_t offset, std::int64_t count, void* to)>;
+    /// As a parameter, it puts the instruction set into the symbols of `std::function`.
+    struct request {
+        std::int64_t offset;
+        std::int64_t count;
+        void* to;
+    };
+    using member_reader = std::function<status(request)>;
 
     input() = default;
     input(std::int64_t size, member_reader member) : member_(std::move(member)), size_(size) {}
@@ -84,7 +90,7 @@ public:
 
     /// The range must lie within `size()`.
     status read(std::int64_t offset, std::int64_t count, void* to) const {
-        if (member_) return member_(offset, count, to);
+        if (member_) return member_({.offset = offset, .count = count, .to = to});
         if (file_.number < 0 && count > 0) std::memcpy(to, memory_ + offset, static_cast<std::size_t>(count));
         for (std::int64_t done = 0; file_.number >= 0 && done < count;) {
             const std::size_t wanted = std::min(static_cast<std::size_t>(count - done), longest_transfer);

@@ -64,8 +64,8 @@ private:
     }
 
     status add(const zip_member& member, const weights& store, element_type type) {
-        const input& file = files_.emplace_back(member.size, [this, &member](auto offset, auto count, void* to) {
-            return archive_.read(member, offset, count, to);
+        const input& file = files_.emplace_back(member.size, [this, &member](input::request part) {
+            return archive_.read(member, part.offset, part.count, part.to);
         });
         record& tensor = records_.emplace_back();
         status outcome = read_npy_header(file, tensor);
