@@ -180,7 +180,7 @@ TEST_CASE("float64 rounds to float on request, and a finite value never becomes 
     constexpr load_options rounding{.narrow_to_float = true};
     constexpr float most = std::numeric_limits<float>::max(), infinity = std::numeric_limits<float>::infinity();
     const std::string edges =
-        npy(header("<f8", "(5,)"), packed<double>({0.1, 0x1.fffffefffffffp127, -infinity, 1e-60, NAN}));
+        npy(header("<f8", "(5,)"), packed<double>({0.1, 0x1.fffffefffffffp127, -HUGE_VAL, 1e-60, NAN}));
     check_refused(refusal_of(bytes_of(edges)), "{.narrow_to_float = true}");
     npy_array<float> x = load_npy<float>(bytes_of(edges), rounding);
     CHECK((x[0] == 0.1F && x[1] == most && x[2] == -infinity && x[3] == 0 && std::isnan(x[4])));
